@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.21)
+project(Tally VERSION 0.1.0 LANGUAGES C DESCRIPTION "Fused run-time reductions for CPUs and GPUs")
+
+option(BUILD_SHARED_LIBS "Build libtally as a shared library" ON)
+option(TALLY_TESTS "Build the tests, if Criterion is found" ${PROJECT_IS_TOP_LEVEL})
+option(TALLY_PROGRAMS "Build the tools, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TALLY_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.0)
+
+set(TALLY_WARNINGS -Wall -Wextra -Wshadow -Wvla -Wundef -Wno-missing-field-initializers)
+if(TALLY_WERROR)
+  list(APPEND TALLY_WARNINGS -Werror)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${TALLY_WARNINGS}>")
+
+# Each operation of a plan rounds once, on every target, so nothing is contracted unless a kernel
+# asks for it. Traps are masked and errno is unused while Tally computes, which lets loops vectorise.
+set(TALLY_MATH_FLAGS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
+# The library's objects. Tests of its internals link these, and everything else links `tally`.
+add_library(tally_objects OBJECT)
+target_include_directories(tally_objects PUBLIC include src ${PROJECT_SOURCE_DIR})
+target_compile_definitions(tally_objects PUBLIC _GNU_SOURCE)
+target_compile_options(tally_objects PRIVATE ${TALLY_MATH_FLAGS} -fvisibility=hidden)
+target_link_libraries(tally_objects PUBLIC OpenMP::OpenMP_C PkgConfig::HWLOC m ${CMAKE_DL_LIBS})
+
+add_library(tally)
+add_library(Tally::tally ALIAS tally)
+target_include_directories(tally PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(tally PRIVATE tally_objects)
+set_target_properties(tally PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+add_subdirectory(src)
+add_subdirectory(host)
+add_subdirectory(offload)
+
+if(TALLY_PROGRAMS)
+  add_subdirectory(tools)
+  add_subdirectory(examples)
+  add_subdirectory(perf)
+endif()
+if(TALLY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

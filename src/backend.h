@@ -1,0 +1,67 @@
+/* The table through which the core reaches a back end. The core has checked every argument. */
+#ifndef TALLY_BACKEND_H
+#define TALLY_BACKEND_H
+
+#include "blocks.h"
+#include "plan.h"
+
+/* A context's books, which its back ends keep up to date. The core counts calls and elements. */
+typedef struct tally_ledger {
+  tally_statistics statistics;
+  int64_t workspace_limit; /* INT64_MAX if there is none */
+} tally_ledger;
+
+static inline int64_t tally_ledger_room(const tally_ledger *ledger) {
+  return ledger->workspace_limit - ledger->statistics.workspace_bytes;
+}
+
+/* Records that a workspace buffer of `old_bytes` is about to be replaced by one of `new_bytes`, or
+ * refuses if that exceeds the limit. Shrinking always succeeds. */
+tally_status tally_ledger_resize(tally_ledger *ledger, int64_t old_bytes, int64_t new_bytes,
+                                 tally_error *error);
+
+/* One reduction over at least one element. The calling thread is in the default floating-point
+ * state. */
+typedef struct tally_job {
+  const tally_plan *plan;
+  const tally_blocks *blocks;
+  tally_word *values; /* one per node: the per-call ones are set, and the rest is scratch */
+  tally_word *state;  /* empty at first; receives these blocks' state; ignored after a failure */
+} tally_job;
+
+typedef struct tally_backend tally_backend;
+
+typedef struct tally_backend_table {
+  tally_status (*reduce)(tally_backend *self, const tally_job *job, tally_error *error);
+  /* Sizes are positive. */
+  tally_status (*allocate)(tally_backend *self, int64_t bytes, void **memory, tally_error *error);
+  void (*release)(tally_backend *self, void *memory);
+  tally_status (*copy_in)(tally_backend *self, void *target, const void *host, int64_t bytes,
+                          tally_error *error);
+  tally_status (*copy_out)(tally_backend *self, void *host, const void *target, int64_t bytes,
+                           tally_error *error);
+  void (*destroy)(tally_backend *self);
+} tally_backend_table;
+
+/* The first member of each back end's own struct. */
+struct tally_backend {
+  const tally_backend_table *table;
+  tally_ledger *ledger;
+  char target[16]; /* "cpu", "emu" or "gpu:N" */
+  char name[128];  /* the instruction set, or the device */
+  int32_t threads; /* on the CPU */
+};
+
+tally_status tally_host_open(const tally_context_options *options, tally_ledger *ledger,
+                             tally_backend **backend, tally_error *error);
+
+typedef struct tally_device_request {
+  bool emu;
+  int32_t number; /* among real GPUs; TALLY_NONE lets the back end choose */
+} tally_device_request;
+
+/* Fails with TALLY_ERROR_TARGET, and the reason, if no such device is usable. */
+tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
+                                tally_ledger *ledger, tally_backend **backend, tally_error *error);
+
+#endif

@@ -1,0 +1,170 @@
+/* Every operator and function of the plan language. One row here gives the parser its name, the
+ * planner its types and cost, and both back ends their kernels. */
+#ifndef TALLY_OPS_ELEMENTWISE_H
+#define TALLY_OPS_ELEMENTWISE_H
+
+#include "ops/word.h"
+
+TALLY_INLINE int64_t tally_wrap_add(int64_t a, int64_t b) {
+  return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+TALLY_INLINE int64_t tally_wrap_sub(int64_t a, int64_t b) {
+  return (int64_t)((uint64_t)a - (uint64_t)b);
+}
+
+TALLY_INLINE int64_t tally_wrap_mul(int64_t a, int64_t b) {
+  return (int64_t)((uint64_t)a * (uint64_t)b);
+}
+
+/* A remainder takes the sign of the divisor, as in Python. */
+TALLY_INLINE int64_t tally_integer_mod(int64_t a, int64_t b) {
+  if (b == 0 || b == -1) return 0;
+  const int64_t r = a % b;
+  return r != 0 && (r ^ b) < 0 ? r + b : r;
+}
+
+TALLY_INLINE double tally_real_mod(double a, double b) {
+  const double r = fmod(a, b);
+  if (r == 0) return __builtin_copysign(0.0, b);
+  return (r < 0) != (b < 0) ? r + b : r;
+}
+
+TALLY_INLINE int64_t tally_shift_left(int64_t a, int64_t b) {
+  return (uint64_t)b < 64 ? (int64_t)((uint64_t)a << b) : 0;
+}
+
+TALLY_INLINE int64_t tally_shift_logical(int64_t a, int64_t b) {
+  return (uint64_t)b < 64 ? (int64_t)((uint64_t)a >> b) : 0;
+}
+
+TALLY_INLINE int64_t tally_truncate(double a) {
+  if (a >= 0x1p63) return INT64_MAX;
+  if (a >= -0x1p63) return (int64_t)a;
+  return a < 0 ? INT64_MIN : 0;
+}
+
+/* The two selections differ only for zeros of both signs and for NaN, where the union of their bits
+ * is -0 or a NaN. */
+TALLY_INLINE double tally_real_min(double a, double b) {
+  return tally_from_bits(tally_bits(a < b ? a : b) | tally_bits(b < a ? b : a));
+}
+
+/* X(name, spelling, arity, operand kind, result kind, cost, value of a, b and c)
+ *
+ * A spelling may have a REAL and an INTEGER row. Integer operands take the INTEGER row if there is
+ * one, and are converted otherwise. A TRUTH result is an integer that is 0 or 1. Rows without a
+ * spelling are used by the compiler alone. The cost is roughly in cycles per four elements. */
+// clang-format off
+#define TALLY_ARITHMETIC_OPS(X)                                                                    \
+  X(ADD,      "+",        2, REAL,    REAL,     1, a + b)                                          \
+  X(SUB,      "-",        2, REAL,    REAL,     1, a - b)                                          \
+  X(MUL,      "*",        2, REAL,    REAL,     1, a * b)                                          \
+  X(DIV,      "/",        2, REAL,    REAL,     5, a / b)                                          \
+  X(NEG,      "-",        1, REAL,    REAL,     1, -a)                                             \
+  X(ABS,      "abs",      1, REAL,    REAL,     1, __builtin_fabs(a))                              \
+  X(MIN,      "min",      2, REAL,    REAL,     1, tally_real_min(a, b))                           \
+  X(MAX,      "max",      2, REAL,    REAL,     2, -tally_real_min(-a, -b))                        \
+  X(SQRT,     "sqrt",     1, REAL,    REAL,     9, __builtin_sqrt(a))                              \
+  X(FLOOR,    "floor",    1, REAL,    REAL,     1, __builtin_floor(a))                             \
+  X(CEIL,     "ceil",     1, REAL,    REAL,     1, __builtin_ceil(a))                              \
+  X(LT,       "<",        2, REAL,    TRUTH,    1, a < b)                                          \
+  X(LE,       "<=",       2, REAL,    TRUTH,    1, a <= b)                                         \
+  X(EQ,       "==",       2, REAL,    TRUTH,    1, a == b)                                         \
+  X(NE,       "!=",       2, REAL,    TRUTH,    1, a != b)                                         \
+  X(ISNAN,    "isnan",    1, REAL,    TRUTH,    1, __builtin_isnan(a) != 0)                        \
+  X(ISFINITE, "isfinite", 1, REAL,    TRUTH,    1, tally_is_finite(a))                             \
+  X(TRUNCATE, "int",      1, REAL,    INTEGER,  8, tally_truncate(a))                              \
+  X(IADD,     "+",        2, INTEGER, INTEGER,  1, tally_wrap_add(a, b))                           \
+  X(ISUB,     "-",        2, INTEGER, INTEGER,  1, tally_wrap_sub(a, b))                           \
+  X(IMUL,     "*",        2, INTEGER, INTEGER,  3, tally_wrap_mul(a, b))                           \
+  X(INEG,     "-",        1, INTEGER, INTEGER,  1, tally_wrap_sub(0, a))                           \
+  X(IABS,     "abs",      1, INTEGER, INTEGER,  1, a < 0 ? tally_wrap_sub(0, a) : a)               \
+  X(IMIN,     "min",      2, INTEGER, INTEGER,  1, a < b ? a : b)                                  \
+  X(IMAX,     "max",      2, INTEGER, INTEGER,  1, a > b ? a : b)                                  \
+  X(ILT,      "<",        2, INTEGER, TRUTH,    1, a < b)                                          \
+  X(ILE,      "<=",       2, INTEGER, TRUTH,    1, a <= b)                                         \
+  X(IEQ,      "==",       2, INTEGER, TRUTH,    1, a == b)                                         \
+  X(INE,      "!=",       2, INTEGER, TRUTH,    1, a != b)                                         \
+  X(AND,      "&",        2, INTEGER, INTEGER,  1, a & b)                                          \
+  X(OR,       "|",        2, INTEGER, INTEGER,  1, a | b)                                          \
+  X(SHL,      "<<",       2, INTEGER, INTEGER,  1, tally_shift_left(a, b))                         \
+  X(SHR,      ">>",       2, INTEGER, INTEGER,  2, a >> ((uint64_t)b < 64 ? b : 63))               \
+  X(USHR,     "",         2, INTEGER, INTEGER,  1, tally_shift_logical(a, b))                      \
+  X(TO_REAL,  "",         1, INTEGER, REAL,     4, (double)a)                                      \
+  X(COPY,     "",         1, INTEGER, INTEGER,  1, a)                                              \
+  X(SELECT,   "",         3, INTEGER, INTEGER,  2, a != 0 ? b : c)
+
+/* These are long routines: scalar on the CPU, and costly in registers on a GPU. */
+#define TALLY_LIBRARY_OPS(X)                                                                       \
+  X(IMOD,     "%",        2, INTEGER, INTEGER, 40, tally_integer_mod(a, b))                        \
+  X(MOD,      "%",        2, REAL,    REAL,   100, tally_real_mod(a, b))                           \
+  X(POW,      "pow",      2, REAL,    REAL,   200, pow(a, b))                                      \
+  X(EXP,      "exp",      1, REAL,    REAL,    60, exp(a))                                         \
+  X(LOG,      "log",      1, REAL,    REAL,    60, log(a))                                         \
+  X(LOG10,    "log10",    1, REAL,    REAL,   100, log10(a))                                       \
+  X(SIN,      "sin",      1, REAL,    REAL,   120, sin(a))                                         \
+  X(COS,      "cos",      1, REAL,    REAL,   120, cos(a))                                         \
+  X(TAN,      "tan",      1, REAL,    REAL,   160, tan(a))                                         \
+  X(ASIN,     "asin",     1, REAL,    REAL,   120, asin(a))                                        \
+  X(ACOS,     "acos",     1, REAL,    REAL,   120, acos(a))                                        \
+  X(ATAN,     "atan",     1, REAL,    REAL,   120, atan(a))                                        \
+  X(ATAN2,    "atan2",    2, REAL,    REAL,   240, atan2(a, b))                                    \
+  X(TANH,     "tanh",     1, REAL,    REAL,   160, tanh(a))                                        \
+  X(ERF,      "erf",      1, REAL,    REAL,   120, erf(a))
+// clang-format on
+
+#define TALLY_OPS(X) TALLY_ARITHMETIC_OPS(X) TALLY_LIBRARY_OPS(X)
+
+/* COPY and SELECT move bits, so they serve reals as well. */
+typedef enum tally_op {
+#define TALLY_OP_NAME(name, ...) TALLY_OP_##name,
+  TALLY_OPS(TALLY_OP_NAME)
+#undef TALLY_OP_NAME
+  /* The rest take no operands. Each has a `source`, described beside it. */
+  TALLY_OP_CONSTANT,    /* the bits of the value */
+  TALLY_OP_PARAM,       /* the number of a call parameter */
+  TALLY_OP_BLOCK_PARAM, /* the number of a block parameter */
+  TALLY_OP_LO,          /* a dimension */
+  TALLY_OP_HI,          /* a dimension */
+  TALLY_OP_INDEX,       /* a dimension */
+  TALLY_OP_LOAD,        /* a column, widened to its own kind */
+  TALLY_OP_LOAD_REAL,   /* an integer column, converted to real */
+  TALLY_OP_READING,     /* the number of a reading: a value finished from an accumulator */
+  TALLY_OP_SINK         /* in programs only: the number of a demand whose operands are ready */
+} tally_op;
+
+enum { TALLY_NOPS = TALLY_OP_CONSTANT };
+
+/* The C type and the field of tally_word for each kind in the table. */
+#define TALLY_CTYPE_REAL double
+#define TALLY_CTYPE_INTEGER int64_t
+#define TALLY_CTYPE_TRUTH int64_t
+#define TALLY_FIELD_REAL real
+#define TALLY_FIELD_INTEGER integer
+#define TALLY_FIELD_TRUTH integer
+
+/* tally_op_ADD(a, b, c) and so on. Operands beyond the arity are ignored. */
+#define TALLY_OP_FUNCTION(name, spelling, arity, in, out, cost, value)                             \
+  TALLY_INLINE TALLY_CTYPE_##out tally_op_##name(TALLY_CTYPE_##in a, TALLY_CTYPE_##in b,           \
+                                                 TALLY_CTYPE_##in c) {                             \
+    (void)b, (void)c;                                                                              \
+    return value;                                                                                  \
+  }
+TALLY_OPS(TALLY_OP_FUNCTION)
+#undef TALLY_OP_FUNCTION
+
+/* Applies an operation of the table to one element. */
+TALLY_INLINE tally_word tally_op_apply(tally_op op, tally_word a, tally_word b, tally_word c) {
+  switch (op) {
+#define TALLY_OP_CASE(name, spelling, arity, in, out, ...)                                         \
+  case TALLY_OP_##name:                                                                            \
+    return (tally_word){.TALLY_FIELD_##out = tally_op_##name(                                      \
+                            a.TALLY_FIELD_##in, b.TALLY_FIELD_##in, c.TALLY_FIELD_##in)};
+    TALLY_OPS(TALLY_OP_CASE)
+#undef TALLY_OP_CASE
+  default: return a;
+  }
+}
+
+#endif

@@ -1,0 +1,125 @@
+/* Weighted means and centred products.
+ *
+ * Kernels sum w, w d and w d d', where d = x - shift. The digits lost in centring those sums depend
+ * on how far the shift is from the mean. If it is the mean of elements that weigh W0, and elements
+ * that weigh W are summed about it, the loss is at most a factor of about W / W0, whatever the
+ * data. So a kernel folds its sums into the state, and takes the state's mean as its next shift,
+ * before W exceeds TALLY_SHIFT_REACH times W0. The mean is held in two doubles, which keeps merges
+ * accurate when it is far larger than the spread.
+ *
+ * A negative weight is recorded as a NaN total weight, and a non-finite value leaves its column's
+ * mean non-finite. Merges keep both marks, even where the weight is 0. */
+#ifndef TALLY_OPS_MOMENTS_H
+#define TALLY_OPS_MOMENTS_H
+
+#include "ops/sum.h"
+
+/* Costs at most four of the twelve bits between a double's precision and the promised 1e-12. */
+enum { TALLY_SHIFT_REACH = 16 };
+
+typedef struct tally_pair {
+  int32_t a, b; /* columns of the same accumulator */
+} tally_pair;
+
+/* The state is an array of tally_sum: the total weight, each column's mean, then each pair's sum of
+ * centred products. All zero is the empty state. */
+TALLY_INLINE int tally_moments_mean(int column) { return 1 + column; }
+TALLY_INLINE int tally_moments_product(int ncolumns, int pair) { return 1 + ncolumns + pair; }
+
+/* The mean's offset from the shift, given the sums of w and w d. Without weight, w d is 0 or the
+ * NaN that marks the column. */
+TALLY_INLINE double tally_moments_offset(double weight, double sum) {
+  return weight == 0 ? sum : sum / weight;
+}
+
+/* Centres a sum of w da db, given the sum of w da and the offset of b's mean. */
+TALLY_INLINE double tally_moments_centre(double product, double sum_a, double offset_b) {
+  return product - sum_a * offset_b;
+}
+
+/* What a merge of two states does to each of their means and products (Chan, Golub and LeVeque). */
+typedef struct tally_blend {
+  bool from_heavier;
+  double light_share; /* the lighter side's part of the total weight */
+  double reduced;     /* Wa Wb / (Wa + Wb) */
+} tally_blend;
+
+TALLY_INLINE tally_blend tally_blend_of(double into_weight, double from_weight) {
+  const bool from_heavier = from_weight > into_weight;
+  const double light = from_heavier ? into_weight : from_weight;
+  const double heavy = from_heavier ? from_weight : into_weight;
+  const double total = light + heavy;
+  if (total == 0) return (tally_blend){false, 0, 0};
+  return (tally_blend){from_heavier, light / total, light * (heavy / total)};
+}
+
+TALLY_INLINE double tally_mean_gap(tally_sum into, tally_sum from) {
+  return (from.high - into.high) + (from.low - into.low);
+}
+
+/* Steps from the heavier side, so that a light, distant outlier cannot cost the mean its digits. */
+TALLY_INLINE tally_sum tally_blend_mean(tally_blend blend, tally_sum into, tally_sum from) {
+  const double step = tally_mean_gap(into, from) * blend.light_share;
+  return tally_sum_add(blend.from_heavier ? from : into, blend.from_heavier ? -step : step);
+}
+
+TALLY_INLINE tally_sum tally_blend_product(tally_blend blend, tally_sum into, tally_sum from,
+                                           double gap_a, double gap_b) {
+  return tally_sum_add(into, (from.high + from.low) + blend.reduced * gap_a * gap_b);
+}
+
+TALLY_INLINE void tally_moments_merge(tally_sum *into, const tally_sum *from, int ncolumns,
+                                      int npairs, const tally_pair *pairs) {
+  const tally_blend blend = tally_blend_of(into[0].high, from[0].high);
+  for (int p = 0; p < npairs; p++) {
+    const int a = tally_moments_mean(pairs[p].a);
+    const int b = tally_moments_mean(pairs[p].b);
+    const int at = tally_moments_product(ncolumns, p);
+    into[at] = tally_blend_product(blend, into[at], from[at], tally_mean_gap(into[a], from[a]),
+                                   tally_mean_gap(into[b], from[b]));
+  }
+  for (int c = tally_moments_mean(0); c < tally_moments_mean(ncolumns); c++)
+    into[c] = tally_blend_mean(blend, into[c], from[c]);
+  into[0] = tally_sum_merge(into[0], from[0]);
+}
+
+TALLY_INLINE bool tally_moments_defined(const tally_sum *state, int column) {
+  return state[0].high > 0 && tally_is_finite(state[0].high) &&
+         tally_is_finite(state[tally_moments_mean(column)].high);
+}
+
+TALLY_INLINE double tally_moments_finish_mean(const tally_sum *state, int column) {
+  if (!tally_moments_defined(state, column)) return __builtin_nan("");
+  return tally_sum_finish(state[tally_moments_mean(column)]);
+}
+
+TALLY_INLINE double tally_moments_finish_covariance(const tally_sum *state, int ncolumns,
+                                                    const tally_pair *pairs, int pair) {
+  const tally_pair of = pairs[pair];
+  if (!tally_moments_defined(state, of.a) || !tally_moments_defined(state, of.b))
+    return __builtin_nan("");
+  const double value = tally_sum_finish(state[tally_moments_product(ncolumns, pair)]);
+  if (of.a != of.b) return value / state[0].high;
+  /* With finite values and weights, only squares that overflowed leave a NaN here. */
+  if (__builtin_isnan(value)) return __builtin_inf();
+  return value > 0 ? value / state[0].high : 0;
+}
+
+/* A panel is the part of an accumulator that one kernel keeps in registers: at most nine products.
+ * Three columns a side fit the 16 vector registers of AVX2, and leave a GPU thread room to load. */
+enum { TALLY_PANEL_SIDE = 3, TALLY_PANEL_PRODUCTS = TALLY_PANEL_SIDE * TALLY_PANEL_SIDE };
+
+typedef enum tally_panel_shape {
+  TALLY_PANEL_DIAGONAL, /* the means of side a, and a[i] with a[i] */
+  TALLY_PANEL_TRIANGLE, /* the means of side a, and a[i] with a[j] for i <= j */
+  TALLY_PANEL_RECTANGLE /* a[i] with b[j]; the means belong to other panels */
+} tally_panel_shape;
+
+typedef struct tally_panel {
+  tally_panel_shape shape;
+  int32_t na, nb; /* sides a and b are the same unless this is a rectangle */
+  int32_t a[TALLY_PANEL_SIDE], b[TALLY_PANEL_SIDE]; /* columns */
+  int32_t pair[TALLY_PANEL_SIDE][TALLY_PANEL_SIDE]; /* that of a[i] and b[j], or -1 if unwanted */
+} tally_panel;
+
+#endif

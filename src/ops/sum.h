@@ -1,0 +1,33 @@
+/* A running total held in two doubles, so that any number of merges loses no digits. */
+#ifndef TALLY_OPS_SUM_H
+#define TALLY_OPS_SUM_H
+
+#include "ops/word.h"
+
+/* `high` is the double nearest to the total. All zero is the empty sum. */
+typedef struct __attribute__((may_alias)) tally_sum {
+  double high, low;
+} tally_sum;
+
+/* a + b, and its rounding error (Knuth's two-sum). */
+TALLY_INLINE tally_sum tally_sum_of(double a, double b) {
+  const double high = a + b;
+  const double b_part = high - a;
+  const double low = (a - (high - b_part)) + (b - b_part);
+  return (tally_sum){high, tally_is_finite(low) ? low : 0};
+}
+
+TALLY_INLINE tally_sum tally_sum_add(tally_sum a, double b) {
+  const tally_sum sum = tally_sum_of(a.high, b);
+  return tally_sum_of(sum.high, sum.low + a.low);
+}
+
+TALLY_INLINE tally_sum tally_sum_merge(tally_sum a, tally_sum b) {
+  const tally_sum sum = tally_sum_of(a.high, b.high);
+  return tally_sum_of(sum.high, sum.low + (a.low + b.low));
+}
+
+/* A zero sum is +0. */
+TALLY_INLINE double tally_sum_finish(tally_sum a) { return a.high + 0.0; }
+
+#endif

@@ -1,0 +1,31 @@
+/* The unit of all computation and state. Everything under ops/ is header-only and compiles for the
+ * host and for devices, so that each operation has one definition. */
+#ifndef TALLY_OPS_WORD_H
+#define TALLY_OPS_WORD_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TALLY_INLINE static inline __attribute__((always_inline))
+
+/* Loops over accumulators must unroll completely for them to stay in registers. */
+#ifdef __clang__
+#define TALLY_UNROLL _Pragma("unroll")
+#else
+#define TALLY_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+typedef union tally_word {
+  int64_t integer;
+  double real;
+} tally_word;
+
+TALLY_INLINE tally_word tally_word_real(double x) { return (tally_word){.real = x}; }
+TALLY_INLINE tally_word tally_word_integer(int64_t x) { return (tally_word){.integer = x}; }
+TALLY_INLINE int64_t tally_bits(double x) { return tally_word_real(x).integer; }
+TALLY_INLINE double tally_from_bits(int64_t x) { return tally_word_integer(x).real; }
+
+TALLY_INLINE bool tally_is_finite(double x) { return __builtin_fabs(x) < __builtin_inf(); }
+
+#endif

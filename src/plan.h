@@ -1,0 +1,110 @@
+/* A compiled plan, as back ends and results see it. */
+#ifndef TALLY_PLAN_H
+#define TALLY_PLAN_H
+
+#include "arena.h"
+#include "hash.h"
+#include "names.h"
+#include "ops/accumulator.h"
+#include "tally.h"
+
+enum { TALLY_NONE = -1 };
+
+/* How often a value changes, and so when it is computed. */
+typedef enum tally_level {
+  TALLY_PER_CALL,    /* constants, call parameters, and functions of them */
+  TALLY_PER_BLOCK,   /* block parameters and bounds */
+  TALLY_PER_ELEMENT, /* what the kernels compute */
+  TALLY_PER_RESULT,  /* readings of accumulators */
+  TALLY_NLEVELS
+} tally_level;
+
+/* A value in the expression graph. Its operands are earlier nodes. */
+typedef struct tally_node {
+  tally_op op;
+  tally_level level;
+  int32_t real;   /* whether the value is real, and not an integer */
+  int32_t arg[3]; /* TALLY_NONE beyond the operation's arity */
+  int64_t source; /* see tally_op; in a plan, a load's is an entry of `inputs` */
+} tally_node;
+
+/* The order of an accumulator's operands. An element is selected if the mask, an integer, is
+ * nonzero. The mask may be TALLY_NONE, as may the value of moments, which is their weight. */
+enum { TALLY_MASK, TALLY_VALUE, TALLY_EXTRAS };
+
+typedef struct tally_accumulator {
+  tally_form form;
+  int32_t offset;      /* of its state in a result's, in words */
+  int32_t *operands;   /* TALLY_EXTRAS + form.nextras nodes, all per element */
+  tally_pair *pairs;   /* form.npairs; pair c is (c, c) for every column c */
+  tally_panel *panels; /* they cover each mean and each pair once; rectangles come last */
+  int32_t npanels;
+} tally_accumulator;
+
+typedef enum tally_reading_kind {
+  TALLY_READ_TOTAL,      /* of a sum or a product */
+  TALLY_READ_EXTREME,    /* item: TALLY_RANGE_MIN or TALLY_RANGE_MAX */
+  TALLY_READ_POSITION,   /* its value is the offset of the position's state */
+  TALLY_READ_PAYLOAD,    /* item: an extra */
+  TALLY_READ_MEAN,       /* item: an extra */
+  TALLY_READ_COVARIANCE, /* item: a pair */
+} tally_reading_kind;
+
+typedef struct tally_reading {
+  tally_reading_kind kind;
+  int32_t accumulator, item;
+} tally_reading;
+
+/* A column that the plan reads. */
+typedef struct tally_input {
+  int32_t column; /* in the schema */
+  tally_column declared;
+} tally_input;
+
+/* A call parameter that the plan uses. */
+typedef struct tally_binding {
+  tally_param declared;
+  int32_t param; /* in the schema */
+  int32_t node;
+  bool kept; /* an output uses it outside reductions, so results remember it */
+} tally_binding;
+
+typedef struct tally_named_output {
+  const char *name;
+  tally_kind kind;
+  int32_t node;
+} tally_named_output;
+
+struct tally_plan {
+  tally_arena arena;
+  tally_hash identity; /* of everything that it computes */
+  tally_hash layout;   /* of the schema; blocks must have the same */
+  int32_t ndims;
+
+  /* Sorted by level: those of level L are first[L] to first[L + 1] - 1. None is unused. */
+  tally_node *nodes;
+  int32_t first[TALLY_NLEVELS + 1];
+
+  tally_input *inputs;
+  int32_t ninputs;
+  tally_binding *bindings;
+  int32_t nbindings;
+  tally_accumulator *accumulators;
+  int32_t naccumulators;
+  tally_reading *readings;
+  tally_named_output *outputs;
+  int32_t noutputs;
+  tally_names output_names;
+
+  int32_t state_words;
+  tally_word *empty_state;
+
+  /* One pass that feeds every accumulator in turn: demand k is the operands of accumulator k. */
+  struct tally_program *program;
+  int64_t cost; /* of that pass, in the unit of ops/elementwise.h */
+};
+
+/* Merges one whole state of the plan into another. */
+void tally_state_merge(const tally_plan *plan, tally_word *into, const tally_word *from);
+
+#endif
