@@ -1,0 +1,30 @@
+/* The target under test. */
+#ifndef TEST_TARGET_H
+#define TEST_TARGET_H
+
+#include "tally.h"
+
+#include <stdbool.h>
+
+const char *test_target(void);
+bool test_on_cpu(void);
+bool test_on_emu(void);
+
+/* Sizes a test. A call on `emu` starts hundreds of threads and costs milliseconds. */
+int64_t test_scale(int64_t usual, int64_t on_emu);
+
+/* A context on the target under test, or on the one named. `options` may be NULL. */
+tally_context *test_context(const tally_context_options *options);
+tally_context *test_context_on(const char *target, const tally_context_options *options);
+
+tally_context_info test_info(const tally_context *context);
+tally_statistics test_statistics(const tally_context *context);
+
+/* A copy on the context's target, aligned to 64 bytes, in memory of kind test_info().memory. */
+void *test_upload(tally_context *context, const void *host, int64_t bytes);
+
+/* tally_reduce, which must succeed, and must have run on the device if the context has one. */
+void test_reduce(tally_context *context, const tally_blocks *blocks, const tally_value *params,
+                 tally_result *result);
+
+#endif
