@@ -30,6 +30,9 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${TALLY_WARNINGS}>")
 # asks for it. Traps are masked and errno is unused while Tally computes, which lets loops vectorise.
 set(TALLY_MATH_FLAGS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math)
 
+include(TallySanitize)
+include(TallyOffload)
+
 # The library's objects. Tests of its internals link these, and everything else links `tally`.
 add_library(tally_objects OBJECT)
 target_include_directories(tally_objects PUBLIC include src ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,56 @@
+# Finds TALLY_CLANG, a Clang that can build offload code, whatever compiler builds the core.
+
+set(TALLY_OLDEST_CLANG 19)
+
+function(tally_clang_version clang out)
+  execute_process(COMMAND ${clang} --version OUTPUT_VARIABLE text ERROR_QUIET)
+  string(REGEX MATCH "clang version ([0-9]+\\.[0-9]+\\.[0-9]+)" _ "${text}")
+  set(${out} "${CMAKE_MATCH_1}" PARENT_SCOPE)
+endfunction()
+
+# The folder of the offload runtime that belongs to `clang`, or "".
+function(tally_clang_runtime_dir clang out)
+  file(REAL_PATH ${clang} real)
+  cmake_path(GET real PARENT_PATH bin)
+  cmake_path(GET bin PARENT_PATH prefix)
+  execute_process(COMMAND ${clang} -print-target-triple OUTPUT_VARIABLE triple
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  set(${out} "" PARENT_SCOPE)
+  foreach(folder lib/${triple} lib lib64)
+    if(EXISTS ${prefix}/${folder}/libomptarget.so)
+      set(${out} ${prefix}/${folder} PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+endfunction()
+
+# Some distributions ship a Clang without the runtime for GPUs, so one that has it comes first, and
+# among equals the order is the core's compiler, `clang` on PATH, then the newest.
+function(tally_find_clang)
+  set(TALLY_CLANG "$ENV{TALLY_CLANG}" CACHE STRING "The Clang that builds the offload modules")
+  if(TALLY_CLANG)
+    find_program(path ${TALLY_CLANG} NO_CACHE REQUIRED)
+    set_property(CACHE TALLY_CLANG PROPERTY VALUE ${path})
+    return()
+  endif()
+  foreach(name ${CMAKE_C_COMPILER} clang clang-22 clang-21 clang-20 clang-19)
+    unset(path)
+    find_program(path ${name} NO_CACHE)
+    if(NOT path)
+      continue()
+    endif()
+    tally_clang_version(${path} version)
+    tally_clang_runtime_dir(${path} runtime)
+    if(NOT version VERSION_GREATER_EQUAL TALLY_OLDEST_CLANG OR NOT runtime)
+      continue()
+    endif()
+    file(GLOB device_runtime ${runtime}/libomptarget*.bc ${runtime}/*/libomptarget*.bc
+         ${runtime}/../nvptx64-*/libomp* ${runtime}/../amdgcn-*/libomp*)
+    if(device_runtime OR NOT TALLY_CLANG)
+      set_property(CACHE TALLY_CLANG PROPERTY VALUE ${path})
+    endif()
+    if(device_runtime)
+      return()
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,119 @@
+# Builds offload code with Clang, whatever compiler builds the rest. CMake allows one C compiler per
+# build, so these are custom commands. TallyOffloadToolchain.cmake lists the variables it sets.
+include_guard(GLOBAL)
+include(TallySanitize)
+include(TallyOffloadToolchain)
+tally_configure_offload()
+
+# Compiles `source` into `object`, and appends its entry of a compilation database to `database`.
+function(tally_compile_offload source object flags database)
+  cmake_path(RELATIVE_PATH object BASE_DIRECTORY ${PROJECT_BINARY_DIR} OUTPUT_VARIABLE label)
+  add_custom_command(
+    OUTPUT ${object}
+    COMMAND ${TALLY_CLANG_COMMAND} ${flags} -MD -MF ${object}.d -c ${source} -o ${object}
+    DEPENDS ${source} DEPFILE ${object}.d
+    COMMENT "Building offload object ${label}" VERBATIM COMMAND_EXPAND_LISTS)
+  string(REGEX REPLACE "([\"\\])" "\\\\\\1" flags "${flags}")
+  list(JOIN flags "\", \"" flags)
+  string(CONCAT entry "{\"directory\": \"${CMAKE_CURRENT_BINARY_DIR}\", \"file\": \"${source}\", "
+         "\"arguments\": [\"${TALLY_CLANG}\", \"${flags}\", \"-c\", \"${source}\"]}")
+  set(${database} ${${database}} "${entry}" PARENT_SCOPE)
+endfunction()
+
+# tally_add_offload_binary(<name> KIND emu|gpu SOURCES <file>... [EXECUTABLE] [EXCLUDE_FROM_ALL]
+#                          [OUTPUT <path>] [OPTIONS <flag>...] [LIBRARIES <target or flag>...])
+#
+# Adds the target <name>, which builds lib/lib<name>.so, or bin/<name>. Symbols are hidden unless
+# the source exports them. Intermediate files stay in offload-code/<name>, where
+# tools/check_gpu_code reads the device assembly.
+function(tally_add_offload_binary name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EXECUTABLE;EXCLUDE_FROM_ALL" "KIND;OUTPUT"
+                        "SOURCES;OPTIONS;LIBRARIES")
+  string(TOUPPER ${arg_KIND} kind)
+  set(work ${PROJECT_BINARY_DIR}/offload-code/${name})
+  set(root ${PROJECT_SOURCE_DIR})
+  set(flags -O3 ${TALLY_${kind}_FLAGS} ${TALLY_MATH_FLAGS})
+  if(kind STREQUAL "EMU" AND CMAKE_BUILD_TYPE MATCHES "Deb")
+    list(APPEND flags -g)
+  endif()
+  if(kind STREQUAL "GPU" OR CMAKE_BUILD_TYPE MATCHES "Rel")
+    list(APPEND flags -DNDEBUG)
+  endif()
+  set(compile_flags ${flags} -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden ${TALLY_WARNINGS}
+                    -I${root}/include -I${root}/src -I${root} ${arg_OPTIONS})
+
+  set(objects "")
+  set(database "")
+  foreach(source ${arg_SOURCES})
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${root} OUTPUT_VARIABLE object)
+    string(REPLACE "/" "-" object ${object}.o)
+    tally_compile_offload(${source} ${work}/${object} "${compile_flags}" database)
+    list(APPEND objects ${work}/${object})
+  endforeach()
+  list(JOIN database ",\n" database)
+  file(GENERATE OUTPUT ${work}/compile_commands.json CONTENT "[${database}]\n")
+
+  if(arg_EXECUTABLE)
+    set(output ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
+  else()
+    set(output ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lib${name}.so)
+    list(APPEND flags -shared)
+  endif()
+  if(arg_OUTPUT)
+    set(output ${arg_OUTPUT})
+  endif()
+  if(NOT TALLY_SANITIZE)
+    # With libomp first, a module loaded with RTLD_LOCAL counts no devices.
+    list(APPEND flags -Wl,--no-undefined -Wl,--push-state,--no-as-needed -lomptarget -Wl,--pop-state)
+  endif()
+  if(kind STREQUAL "GPU")
+    list(APPEND flags -save-temps)
+  endif()
+  set(libraries "")
+  set(needed "")
+  foreach(library ${arg_LIBRARIES})
+    if(TARGET ${library})
+      list(APPEND needed ${library})
+      set(library $<TARGET_LINKER_FILE:${library}>)
+    endif()
+    list(APPEND libraries ${library})
+  endforeach()
+
+  # The link starts in an empty folder, so that no image of an earlier configuration is checked.
+  # With -save-temps, the Clang that the linker wrapper starts warns about the wrapper's own flags.
+  cmake_path(GET output PARENT_PATH folder)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${work}/link
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${work}/link ${folder}
+    COMMAND ${CMAKE_COMMAND} -E chdir ${work}/link
+            ${CMAKE_COMMAND} -E env "CCC_OVERRIDE_OPTIONS=#+-Qunused-arguments"
+            ${TALLY_CLANG_COMMAND} ${objects} ${flags} ${libraries} -lm -ldl
+            -Wl,-rpath,${CMAKE_LIBRARY_OUTPUT_DIRECTORY}:${TALLY_OFFLOAD_RUNTIME_DIR} -o ${output}
+    DEPENDS ${objects} ${needed}
+    COMMENT "Linking offload code ${name}" VERBATIM COMMAND_EXPAND_LISTS)
+  set(all ALL)
+  if(arg_EXCLUDE_FROM_ALL)
+    set(all "")
+  endif()
+  add_custom_target(${name} ${all} DEPENDS ${output})
+  set_target_properties(${name} PROPERTIES TALLY_FILE ${output} TALLY_LINK_DIR ${work}/link)
+endfunction()
+
+# tally_add_offload_modules(SOURCES <file>... [OPTIONS <flag>...] [LIBRARIES <target or flag>...])
+#
+# Builds the sources into lib/libtally_emu.so and lib/libtally_gpu.so, where the toolchain allows.
+# They are two modules because the host plugin's devices would otherwise be numbered before the
+# GPUs, in every application that loads one.
+function(tally_add_offload_modules)
+  foreach(kind emu gpu)
+    string(TOUPPER TALLY_HAVE_${kind} have)
+    if(${have})
+      tally_add_offload_binary(tally_${kind} KIND ${kind} ${ARGN})
+    else()
+      # A module left by an earlier configuration would still be loaded.
+      file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtally_${kind}.so)
+    endif()
+  endforeach()
+endfunction()
