@@ -134,7 +134,7 @@ function(tally_check_arch arch out)
   set(${out} "${problem}" PARENT_SCOPE)
 endfunction()
 
-# Sets TALLY_GPU_IMAGES, TALLY_GPU_FLAGS and TALLY_PTXAS, and `out` to why there is no image, or "".
+# Sets TALLY_GPU_IMAGES and TALLY_GPU_FLAGS, and `out` to why there is no image, or "".
 function(tally_choose_gpu_images out)
   if(TALLY_SANITIZE)
     set(${out} "sanitized builds have no GPU module" PARENT_SCOPE)
@@ -180,6 +180,5 @@ function(tally_choose_gpu_images out)
   tally_gpu_flags("${images}" flags)
   set(TALLY_GPU_FLAGS ${flags} CACHE INTERNAL "")
   set(TALLY_GPU_IMAGES ${images} CACHE INTERNAL "")
-  set(TALLY_PTXAS ${cuda}/bin/ptxas CACHE INTERNAL "")
   set(${out} "" PARENT_SCOPE)
 endfunction()

@@ -4,6 +4,7 @@ include_guard(GLOBAL)
 include(TallySanitize)
 include(TallyOffloadToolchain)
 tally_configure_offload()
+add_custom_target(tally_modules) # whichever modules this build has
 
 # Compiles `source` into `object`, and appends its entry of a compilation database to `database`.
 function(tally_compile_offload source object flags database)
@@ -25,7 +26,7 @@ endfunction()
 #
 # Adds the target <name>, which builds lib/lib<name>.so, or bin/<name>. Symbols are hidden unless
 # the source exports them. Intermediate files stay in offload-code/<name>, where
-# tools/check_gpu_code reads the device assembly.
+# tools/check_gpu_code reads them.
 function(tally_add_offload_binary name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "EXECUTABLE;EXCLUDE_FROM_ALL" "KIND;OUTPUT"
                         "SOURCES;OPTIONS;LIBRARIES")
@@ -70,6 +71,9 @@ function(tally_add_offload_binary name)
   if(kind STREQUAL "GPU")
     list(APPEND flags -save-temps)
   endif()
+  if(kind STREQUAL "GPU" AND TALLY_GPU_IMAGES MATCHES "sm_")
+    list(APPEND flags -Xcuda-ptxas -v)
+  endif()
   set(libraries "")
   set(needed "")
   foreach(library ${arg_LIBRARIES})
@@ -80,15 +84,11 @@ function(tally_add_offload_binary name)
     list(APPEND libraries ${library})
   endforeach()
 
-  # The link starts in an empty folder, so that no image of an earlier configuration is checked.
-  # With -save-temps, the Clang that the linker wrapper starts warns about the wrapper's own flags.
   cmake_path(GET output PARENT_PATH folder)
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -E rm -rf ${work}/link
-    COMMAND ${CMAKE_COMMAND} -E make_directory ${work}/link ${folder}
-    COMMAND ${CMAKE_COMMAND} -E chdir ${work}/link
-            ${CMAKE_COMMAND} -E env "CCC_OVERRIDE_OPTIONS=#+-Qunused-arguments"
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${work}/link -P ${root}/cmake/link-offload.cmake --
             ${TALLY_CLANG_COMMAND} ${objects} ${flags} ${libraries} -lm -ldl
             -Wl,-rpath,${CMAKE_LIBRARY_OUTPUT_DIRECTORY}:${TALLY_OFFLOAD_RUNTIME_DIR} -o ${output}
     DEPENDS ${objects} ${needed}
@@ -98,7 +98,6 @@ function(tally_add_offload_binary name)
     set(all "")
   endif()
   add_custom_target(${name} ${all} DEPENDS ${output})
-  set_target_properties(${name} PROPERTIES TALLY_FILE ${output} TALLY_LINK_DIR ${work}/link)
 endfunction()
 
 # tally_add_offload_modules(SOURCES <file>... [OPTIONS <flag>...] [LIBRARIES <target or flag>...])
@@ -111,6 +110,7 @@ function(tally_add_offload_modules)
     string(TOUPPER TALLY_HAVE_${kind} have)
     if(${have})
       tally_add_offload_binary(tally_${kind} KIND ${kind} ${ARGN})
+      add_dependencies(tally_modules tally_${kind})
     else()
       # A module left by an earlier configuration would still be loaded.
       file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtally_${kind}.so)

@@ -1,0 +1,111 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: where things are, installing packages, and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+preset=${TALLY_PRESET:-default}
+build=$root/build/$preset
+# cmake/TallyGpuImages.cmake looks in the same place.
+# shellcheck disable=SC2034
+cache=${TALLY_CACHE:-$HOME/.cache/tally}
+
+# Each entry is a Debian package and, after a colon, a command that succeeds on any system that has
+# it. A package with no command is optional elsewhere: CMake reports what it can do without it.
+build_packages=(
+  "gcc:command -v ${CC:-cc}" libc6-dev "make:command -v make" "cmake:command -v cmake"
+  "pkg-config:command -v pkg-config" "libhwloc-dev:pkg-config --exists hwloc"
+  clang-19 clang-tools-19 lld-19 llvm-19 libomp-19-dev rocm-device-libs
+)
+# shellcheck disable=SC2034
+test_packages=(
+  "libcriterion-dev:pkg-config --exists criterion" libclang-rt-19-dev python3 python3-pyelftools
+  python3-msgpack
+)
+
+say() { printf '%s\n' "$*" >&2; }
+
+fail() {
+  say "${0##*/}: $*"
+  exit 1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local log status=0
+  log=$("$@" 2>&1) || status=$?
+  ((status == 0)) || say "$log"
+  return $status
+}
+
+is_debian_12() {
+  grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>&1) == installed* ]]; }
+
+apt_install() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=120)
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || return 1
+    apt=(sudo "${apt[@]}")
+  fi
+  say "Installing $*"
+  # One stale source fails the update, and need not stop the installation.
+  quietly "${apt[@]}" update || true
+  quietly "${apt[@]}" install -y --no-install-recommends "$@"
+}
+
+# Installs what is missing on Debian 12. Elsewhere, or without the right to install, it stops with a
+# list if anything essential is missing.
+require_packages() {
+  local entry missing=() essential=() optional=()
+  if is_debian_12; then
+    for entry; do is_installed "${entry%%:*}" || missing+=("${entry%%:*}"); done
+    if ((${#missing[@]} == 0)) || apt_install "${missing[@]}"; then return 0; fi
+    say "Could not install: ${missing[*]}"
+  fi
+  for entry; do
+    if [[ $entry != *:* ]]; then
+      optional+=("$entry")
+    elif ! eval "${entry#*:}" &>/dev/null; then
+      essential+=("${entry%%:*}")
+    fi
+  done
+  ((${#essential[@]} > 0)) || return 0
+  say "Install these, or load their modules (the names are Debian's):"
+  say "  required: ${essential[*]}"
+  ((${#optional[@]} == 0)) || say "  for offload and its checks: ${optional[*]}"
+  exit 1
+}
+
+# Configures the preset, and prints what offload it has. TALLY_CMAKE_ARGS adds arguments for CMake.
+configure() {
+  local log extra
+  read -ra extra <<<"${TALLY_CMAKE_ARGS:-}"
+  if ! log=$(cmake -S "$root" --preset "$preset" "${extra[@]}" "$@" 2>&1); then
+    say "$log"
+    fail "configuration failed"
+  fi
+  sed -n -e '/^CMake Warning/,/^Call Stack\|^$/{/^  /p}' -e 's/^-- \(Tally: offload\)/\1/p' <<<"$log" >&2
+}
+
+# Fetches CUDA 12's tools on a machine with an NVIDIA GPU, unless they would add nothing.
+configure_for_this_machine() {
+  configure
+  if [[ -e /dev/nvidiactl ]] && lacks_nvidia_images; then
+    if "$root/scripts/install-cuda" >/dev/null; then configure; else say "Going on without NVIDIA images."; fi
+  fi
+}
+
+cmake_value() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+
+lacks_nvidia_images() {
+  [[ $(cmake_value TALLY_HAVE_EMU) == ON && -z $(cmake_value TALLY_SANITIZE) &&
+    $(cmake_value TALLY_GPU_ARCHS) == auto && $(cmake_value TALLY_GPU_IMAGES) != *sm_* ]]
+}
+
+# Builds the named targets, or all.
+compile() {
+  say "Building in ${build#"$PWD"/}"
+  quietly cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
+    --target "${@:-all}" || fail "the build failed"
+}
