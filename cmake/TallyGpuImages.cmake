@@ -4,17 +4,20 @@ set(TALLY_GPU_ARCHS auto CACHE STRING "GPU architectures: a list such as sm_90;g
 set(TALLY_CUDA_PATH "$ENV{TALLY_CUDA_PATH}" CACHE PATH "The CUDA toolkit that assembles GPU images")
 set(TALLY_ROCM_DEVICE_LIBS "" CACHE PATH "The folder of ROCm's device libraries (ockl.bc)")
 
+# Where the scripts install what they download.
+if("$ENV{TALLY_CACHE}" STREQUAL "")
+  set(TALLY_CACHE_DIR $ENV{HOME}/.cache/tally CACHE INTERNAL "")
+else()
+  set(TALLY_CACHE_DIR $ENV{TALLY_CACHE} CACHE INTERNAL "")
+endif()
+
 # Toolkits to try, best first. The first of them is where scripts/install-cuda puts its own.
 function(tally_cuda_candidates out)
   if(TALLY_CUDA_PATH)
     set(${out} ${TALLY_CUDA_PATH} PARENT_SCOPE)
     return()
   endif()
-  set(cache $ENV{HOME}/.cache/tally)
-  if(NOT "$ENV{TALLY_CACHE}" STREQUAL "")
-    set(cache $ENV{TALLY_CACHE})
-  endif()
-  set(folders ${cache}/cuda12 ${CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH})
+  set(folders ${TALLY_CACHE_DIR}/cuda12 ${CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH})
   find_program(ptxas ptxas NO_CACHE)
   if(ptxas)
     file(REAL_PATH ${ptxas} ptxas)

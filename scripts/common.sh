@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 preset=${TALLY_PRESET:-default}
 build=$root/build/$preset
-# cmake/TallyGpuImages.cmake looks in the same place.
+# CMake knows this folder as TALLY_CACHE_DIR.
 # shellcheck disable=SC2034
 cache=${TALLY_CACHE:-$HOME/.cache/tally}
 
@@ -75,6 +75,22 @@ require_packages() {
   say "  required: ${essential[*]}"
   ((${#optional[@]} == 0)) || say "  for offload and its checks: ${optional[*]}"
   exit 1
+}
+
+# conda_install PREFIX WHAT PACKAGE...: makes PREFIX hold these packages of conda-forge, without root.
+conda_install() {
+  local prefix=$1 what=$2 conda
+  shift 2
+  [[ $(cat "$prefix/tally-packages" 2>/dev/null) != "$*" ]] || return 0
+  conda=$(type -P micromamba mamba conda | head -n 1) || true
+  [[ -n $conda ]] || fail "installing $what from conda-forge needs micromamba, mamba or conda on" \
+    "PATH. Install one of them, or see docs/building.md for using a copy of your own."
+  say "Installing $what in $prefix"
+  [[ ! -d $prefix/conda-meta ]] || rm -rf "$prefix"
+  mkdir -p "$(dirname "$prefix")"
+  quietly "$conda" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" ||
+    fail "$conda could not install $*"
+  echo "$*" >"$prefix/tally-packages"
 }
 
 # Configures the preset, and prints what offload it has. TALLY_CMAKE_ARGS adds arguments for CMake.
