@@ -1,1 +1,8 @@
-target_sources(tally_objects PRIVATE error.c)
+target_sources(tally_objects PRIVATE
+  arena.c blocks.c context.c error.c evaluate.c loop.c names.c plan.c program.c reduce.c result.c
+  schema.c targets.c
+  language/bind.c language/compiler.c language/functions.c language/lexer.c language/operators.c
+  language/parser.c language/reductions.c language/term.c
+  planner/accumulators.c planner/assemble.c planner/graph.c planner/panels.c)
+target_compile_definitions(tally_objects PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
+add_subdirectory(presets)

@@ -43,7 +43,8 @@ typedef struct tally_accumulator {
 
 typedef enum tally_reading_kind {
   TALLY_READ_TOTAL,      /* of a sum or a product */
-  TALLY_READ_EXTREME,    /* item: TALLY_RANGE_MIN or TALLY_RANGE_MAX */
+  TALLY_READ_MIN,
+  TALLY_READ_MAX,
   TALLY_READ_POSITION,   /* its value is the offset of the position's state */
   TALLY_READ_PAYLOAD,    /* item: an extra */
   TALLY_READ_MEAN,       /* item: an extra */
@@ -103,6 +104,10 @@ struct tally_plan {
   struct tally_program *program;
   int64_t cost; /* of that pass, in the unit of ops/elementwise.h */
 };
+
+/* Looks up an output, or fails with the nearest name. */
+tally_status tally_find_output(const tally_names *outputs, const char *name, int32_t *number,
+                               tally_error *error);
 
 /* Merges one whole state of the plan into another. */
 void tally_state_merge(const tally_plan *plan, tally_word *into, const tally_word *from);

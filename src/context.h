@@ -1,0 +1,18 @@
+#ifndef TALLY_CONTEXT_H
+#define TALLY_CONTEXT_H
+
+#include "backend.h"
+
+struct tally_context {
+  tally_ledger ledger;
+  tally_backend *host;   /* always open, since it also describes the CPU */
+  tally_backend *target; /* the host, or a device */
+  bool host_data_stays;  /* host data goes to the CPU, whatever the target */
+  char fallback[sizeof((tally_error *)0)->message];
+};
+
+/* Opens the first usable target of a list as `context->target`. The host must be open already. */
+tally_status tally_choose_target(tally_context *context, const char *list,
+                                 const tally_context_options *options, tally_error *error);
+
+#endif

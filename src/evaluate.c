@@ -1,0 +1,63 @@
+#include "evaluate.h"
+
+static tally_word read_accumulator(const tally_plan *plan, const tally_node *node,
+                                   const tally_word *whole_state) {
+  const tally_reading *reading = &plan->readings[node->source];
+  const tally_accumulator *accumulator = &plan->accumulators[reading->accumulator];
+  const tally_form *form = &accumulator->form;
+  const tally_word *state = whole_state + accumulator->offset;
+  const tally_sum *sums = (const tally_sum *)state;
+  switch (reading->kind) {
+  case TALLY_READ_TOTAL:
+    if (form->primitive == TALLY_ADD && form->real) return tally_word_real(tally_sum_finish(*sums));
+    return *state;
+  case TALLY_READ_MIN: return tally_key_value(state[TALLY_RANGE_MIN].integer, form->real, false);
+  case TALLY_READ_MAX: return tally_key_value(state[TALLY_RANGE_MAX].integer, form->real, true);
+  case TALLY_READ_POSITION: return tally_word_integer(accumulator->offset);
+  case TALLY_READ_PAYLOAD:
+    if (!state[TALLY_PLACE_FOUND].integer && node->real) return tally_word_real(NAN);
+    return state[tally_place_payload(form->ndims) + reading->item];
+  case TALLY_READ_MEAN: return tally_word_real(tally_moments_finish_mean(sums, reading->item));
+  default:
+    return tally_word_real(
+        tally_moments_finish_covariance(sums, form->nextras, accumulator->pairs, reading->item));
+  }
+}
+
+static tally_word read_box(const tally_node *node, const tally_box *box) {
+  if (node->op == TALLY_OP_BLOCK_PARAM) return tally_word_integer(box->params[node->source]);
+  const int64_t lo = box->origin[node->source];
+  return tally_word_integer(node->op == TALLY_OP_LO ? lo : lo + (box->extent[node->source] - 1));
+}
+
+static __attribute__((noinline)) tally_word apply(const tally_node *node,
+                                                  const tally_word *values) {
+  tally_word arg[3] = {0};
+  for (int i = 0; i < 3 && node->arg[i] != TALLY_NONE; i++) arg[i] = values[node->arg[i]];
+  return tally_op_apply(node->op, arg[0], arg[1], arg[2]);
+}
+
+void tally_evaluate_call(const tally_plan *plan, tally_word *values) {
+  for (int32_t n = 0; n < plan->first[TALLY_PER_BLOCK]; n++) {
+    const tally_node *node = &plan->nodes[n];
+    if (node->op == TALLY_OP_CONSTANT)
+      values[n].integer = node->source;
+    else if (node->op != TALLY_OP_PARAM)
+      values[n] = apply(node, values);
+  }
+}
+
+void tally_evaluate_block(const tally_plan *plan, const tally_box *box, tally_word *values) {
+  for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++) {
+    const tally_node *node = &plan->nodes[n];
+    values[n] = (int)node->op < TALLY_NOPS ? apply(node, values) : read_box(node, box);
+  }
+}
+
+void tally_evaluate_result(const tally_plan *plan, const tally_word *state, tally_word *values) {
+  for (int32_t n = plan->first[TALLY_PER_RESULT]; n < plan->first[TALLY_NLEVELS]; n++) {
+    const tally_node *node = &plan->nodes[n];
+    values[n] =
+        node->op == TALLY_OP_READING ? read_accumulator(plan, node, state) : apply(node, values);
+  }
+}

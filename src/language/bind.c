@@ -1,0 +1,220 @@
+#include "language/bind.h"
+
+#include "language/term.h"
+#include "ops/columns.h"
+#include "schema.h"
+
+typedef enum progress { UNSEEN, WAITING, BOUND } progress;
+
+/* Names are numbered in the order columns, call parameters, block parameters, statements. */
+typedef struct binder {
+  tally_compiler *compiler;
+  tally_graph *graph;
+  const tally_syntax *syntax;
+  tally_names names;
+  int32_t first_param, first_block_param, first_statement;
+  tally_term *terms;  /* per expression */
+  progress *progress; /* per statement */
+  int32_t *resume;    /* per statement: its next expression to bind */
+  int32_t *waiting;   /* a stack of statements */
+  tally_term filter;
+  bool filtered;
+} binder;
+
+static void declare_schema(binder *b) {
+  const tally_schema *schema = b->graph->schema;
+  b->first_param = schema->ncolumns;
+  b->first_block_param = b->first_param + schema->nparams;
+  b->first_statement = b->first_block_param + schema->nblock_params;
+  const size_t count = (size_t)b->first_statement + b->syntax->nstatements;
+  if (!tally_names_init(&b->names, count, &b->compiler->arena))
+    tally_compiler_check(b->compiler, NULL);
+  for (int32_t n = 0; n < b->first_statement; n++)
+    tally_names_add(&b->names, tally_text_of(tally_schema_name(schema, n)), n);
+}
+
+static void declare_statement(binder *b, int32_t statement) {
+  const tally_token *name = &b->syntax->statements[statement].head;
+  const int32_t held = tally_names_add(&b->names, name->text, b->first_statement + statement);
+  if (held < b->first_statement)
+    TALLY_REJECT(b->compiler, name->place, "'%.*s' would hide the %s of that name; choose another",
+                 TALLY_SHOW(name->text), held < b->first_param ? "column" : "parameter");
+  if (held != b->first_statement + statement)
+    TALLY_REJECT(b->compiler, name->place, "'%.*s' is defined twice; it is already on line %d",
+                 TALLY_SHOW(name->text),
+                 b->syntax->statements[held - b->first_statement].head.place.line);
+}
+
+static tally_term leaf(const binder *b, tally_op op, tally_type type, int32_t source,
+                       unsigned uses) {
+  tally_term term =
+      tally_term_of(b->graph, tally_graph_leaf(b->graph, op, tally_type_is_real(type), source));
+  if (type == TALLY_U64) term.type = TALLY_TERM_BITS;
+  term.uses = uses;
+  return term;
+}
+
+static tally_term bind_name(const binder *b, const tally_token *name) {
+  const tally_schema *schema = b->graph->schema;
+  int32_t n = tally_names_find(&b->names, name->text);
+  if (n >= b->first_statement) return b->terms[b->syntax->statements[n - b->first_statement].last];
+  if (n >= b->first_block_param) {
+    n -= b->first_block_param;
+    return leaf(b, TALLY_OP_BLOCK_PARAM, schema->block_params[n].type, n, TALLY_USES_BLOCK);
+  }
+  if (n >= b->first_param) {
+    n -= b->first_param;
+    return leaf(b, TALLY_OP_PARAM, schema->params[n].type, n, 0);
+  }
+  if (n >= 0) return leaf(b, TALLY_OP_LOAD, schema->columns[n].type, n, TALLY_USES_ELEMENT);
+  if (tally_text_is(name->text, "pi"))
+    return tally_term_of(b->graph, tally_graph_real(b->graph, M_PI));
+
+  /* A name that is being defined cannot be what was meant. */
+  tally_nearest nearest = {.wanted = name->text};
+  for (n = 0; n < b->first_statement; n++)
+    tally_nearest_offer(&nearest, tally_text_of(tally_schema_name(schema, n)));
+  for (n = 0; n < b->syntax->nstatements; n++)
+    if (!b->syntax->statements[n].filter && b->progress[n] != WAITING)
+      tally_nearest_offer(&nearest, b->syntax->statements[n].head.text);
+  tally_nearest_offer(&nearest, tally_text_of("pi"));
+  TALLY_REJECT(b->compiler, name->place, "unknown name '%.*s'; did you mean '%.*s'?",
+               TALLY_SHOW(name->text), TALLY_SHOW(nearest.best));
+}
+
+static tally_term bind_application(const binder *b, const tally_expression *expression) {
+  tally_call call = {.graph = b->graph,
+                     .token = &expression->token,
+                     .nargs = expression->nargs,
+                     .filter = expression->filter < 0 ? NULL : &b->terms[expression->filter],
+                     .plan_filter = b->filtered ? &b->filter : NULL};
+  for (int i = 0; i < call.nargs && i < TALLY_MAX_ARGUMENTS; i++)
+    call.arg[i] = b->terms[expression->arg[i]];
+  if (expression->call) return tally_apply_function(&call);
+  tally_term term = tally_apply_operator(&call);
+  term.uses = tally_call_uses(&call);
+  return term;
+}
+
+static tally_term bind_expression(const binder *b, const tally_expression *expression) {
+  const tally_token *token = &expression->token;
+  if (expression->call || expression->nargs) return bind_application(b, expression);
+  if (token->kind == TALLY_TOKEN_NAME) return bind_name(b, token);
+  const bool real = token->kind == TALLY_TOKEN_REAL;
+  tally_term term = tally_term_of(
+      b->graph, tally_graph_leaf(b->graph, TALLY_OP_CONSTANT, real, token->number.integer));
+  if (token->kind == TALLY_TOKEN_UNSIGNED) term.type = TALLY_TERM_HUGE;
+  return term;
+}
+
+/* An operator's term is placed at the operand that brings in a reduction, for errors about it. */
+static tally_place place_of(const binder *b, const tally_expression *expression) {
+  for (int i = 0; !expression->call && i < expression->nargs; i++)
+    if (b->terms[expression->arg[i]].uses & TALLY_USES_REDUCTION)
+      return b->terms[expression->arg[i]].place;
+  return expression->token.place;
+}
+
+/* The statement that must be bound before this expression, or TALLY_NONE. */
+static int32_t prerequisite(const binder *b, const tally_expression *expression) {
+  const tally_token *name = &expression->token;
+  if (expression->call || name->kind != TALLY_TOKEN_NAME) return TALLY_NONE;
+  const int32_t statement = tally_names_find(&b->names, name->text) - b->first_statement;
+  if (statement < 0 || b->progress[statement] == BOUND) return TALLY_NONE;
+  if (b->progress[statement] == WAITING)
+    TALLY_REJECT(b->compiler, name->place, "'%.*s' is defined in terms of itself, in a cycle",
+                 TALLY_SHOW(name->text));
+  return statement;
+}
+
+static void conclude(binder *b, const tally_statement *statement) {
+  const tally_term *term = &b->terms[statement->last];
+  const tally_token *name = &statement->head;
+  if (statement->filter) {
+    tally_refuse_reduction(b->graph, term, "a `where` line");
+    b->filter = tally_conjunction(b->graph, b->filtered ? &b->filter : NULL, term);
+    b->filtered = true;
+  }
+  if (!(term->uses & TALLY_USES_REDUCTION)) return;
+  if (term->uses & TALLY_USES_ELEMENT)
+    TALLY_REJECT(b->compiler, name->place,
+                 "'%.*s' mixes a reduction with a per-element value, which would need a second "
+                 "pass; " TALLY_SECOND_PASS_REMEDY,
+                 TALLY_SHOW(name->text));
+  if (term->uses & TALLY_USES_BLOCK)
+    TALLY_REJECT(b->compiler, name->place,
+                 "'%.*s' uses a block parameter or bound outside a reduction, where it has no one "
+                 "value; move it inside, as in sum(rho * dV)",
+                 TALLY_SHOW(name->text));
+}
+
+/* Binds a statement and, first, the definitions that it uses. The stack is explicit because a chain
+ * of definitions may be as long as the text. */
+static void bind_statement(binder *b, int32_t wanted) {
+  if (b->progress[wanted] == BOUND) return;
+  int32_t depth = 0;
+  b->waiting[depth++] = wanted;
+  while (depth) {
+    const int32_t current = b->waiting[depth - 1];
+    const tally_statement *statement = &b->syntax->statements[current];
+    if (b->progress[current] == UNSEEN) {
+      b->progress[current] = WAITING;
+      b->resume[current] = statement->first;
+    }
+    const int32_t e = b->resume[current];
+    const tally_expression *expression = &b->syntax->expressions[e];
+    const int32_t needed = prerequisite(b, expression);
+    if (needed != TALLY_NONE) {
+      b->waiting[depth++] = needed;
+      continue;
+    }
+    b->terms[e] = bind_expression(b, expression);
+    b->terms[e].place = place_of(b, expression);
+    if (b->resume[current]++ < statement->last) continue;
+    conclude(b, statement);
+    b->progress[current] = BOUND;
+    depth--;
+  }
+}
+
+static void add_output(const binder *b, const tally_statement *statement, tally_outputs *outputs) {
+  const tally_term *term = &b->terms[statement->last];
+  const tally_text name = statement->head.text;
+  if (statement->filter || !(term->uses & TALLY_USES_REDUCTION) || *name.start == '_') return;
+  if (outputs->count == TALLY_MAX_OUTPUTS)
+    tally_compiler_fail(b->compiler, TALLY_ERROR_LIMIT, statement->head.place,
+                        "there are more outputs than the limit of %d", TALLY_MAX_OUTPUTS);
+  tally_named_output output = {.kind = TALLY_INTEGER, .node = term->node};
+  if (term->type == TALLY_TERM_REAL) output.kind = TALLY_REAL;
+  if (term->type == TALLY_TERM_POSITION) output.kind = TALLY_POSITION;
+  output.name = tally_compiler_check(
+      b->compiler, tally_arena_text(&b->compiler->arena, name.start, name.length));
+  TALLY_GROW(b->compiler, outputs->list, outputs->count);
+  outputs->list[outputs->count++] = output;
+}
+
+tally_outputs tally_bind(tally_graph *graph, const tally_syntax *syntax) {
+  tally_compiler *compiler = graph->compiler;
+  binder b = {.compiler = compiler, .graph = graph, .syntax = syntax};
+  b.terms = TALLY_SCRATCH(compiler, tally_term, syntax->nexpressions);
+  b.progress = TALLY_SCRATCH(compiler, progress, syntax->nstatements);
+  b.resume = TALLY_SCRATCH(compiler, int32_t, syntax->nstatements);
+  b.waiting = TALLY_SCRATCH(compiler, int32_t, syntax->nstatements);
+  declare_schema(&b);
+  for (int32_t s = 0; s < syntax->nstatements; s++)
+    if (!syntax->statements[s].filter) declare_statement(&b, s);
+
+  /* Every reduction takes the filter of all `where` lines, wherever they stand. */
+  for (int32_t s = 0; s < syntax->nstatements; s++)
+    if (syntax->statements[s].filter) bind_statement(&b, s);
+  tally_outputs outputs = {0};
+  for (int32_t s = 0; s < syntax->nstatements; s++) {
+    bind_statement(&b, s);
+    add_output(&b, &syntax->statements[s], &outputs);
+  }
+  if (!outputs.count)
+    TALLY_REJECT(compiler, ((tally_place){1, 1}),
+                 "the plan has no outputs; an output is a name that depends on a reduction and "
+                 "does not start with _, as in total = sum(x)");
+  return outputs;
+}

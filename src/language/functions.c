@@ -1,0 +1,156 @@
+/* Finds the function that a call names, and lowers those that are built from several operations. */
+#include "language/term.h"
+
+static tally_term apply_if(const tally_call *call) {
+  tally_graph *graph = call->graph;
+  const tally_term condition = tally_as_condition(graph, call->arg[0]);
+  tally_term a = tally_as_number(graph, call->arg[1]);
+  tally_term b = tally_as_number(graph, call->arg[2]);
+  if (a.type == TALLY_TERM_REAL || b.type == TALLY_TERM_REAL) {
+    a.node = tally_as_real(graph, a);
+    b.node = tally_as_real(graph, b);
+  }
+  return tally_term_of(graph, tally_graph_select(graph, condition.node, a.node, b.node));
+}
+
+static tally_term coordinate(const tally_call *call, tally_op op, unsigned uses) {
+  tally_graph *graph = call->graph;
+  const tally_term argument = tally_as_number(graph, call->arg[0]);
+  const int64_t dimension = graph->nodes[argument.node].source;
+  if (argument.type == TALLY_TERM_REAL || !tally_graph_is_constant(graph, argument.node) ||
+      dimension < 0 || dimension >= graph->schema->ndims)
+    TALLY_REJECT(graph->compiler, argument.place,
+                 "the dimension in %.*s() must be a constant integer from 0 to %d",
+                 TALLY_SHOW(call->token->text), graph->schema->ndims - 1);
+  tally_term term = tally_term_of(graph, tally_graph_leaf(graph, op, false, dimension));
+  term.uses = uses;
+  return term;
+}
+
+static tally_term apply_index(const tally_call *call) {
+  return coordinate(call, TALLY_OP_INDEX, TALLY_USES_ELEMENT);
+}
+
+static tally_term apply_lo(const tally_call *call) {
+  return coordinate(call, TALLY_OP_LO, TALLY_USES_BLOCK);
+}
+
+static tally_term apply_hi(const tally_call *call) {
+  return coordinate(call, TALLY_OP_HI, TALLY_USES_BLOCK);
+}
+
+static bool is_always(const tally_graph *graph, int32_t truth, bool value) {
+  return tally_graph_is_constant(graph, truth) && graph->nodes[truth].source == value;
+}
+
+static tally_term apply_bin(const tally_call *call) {
+  tally_graph *graph = call->graph;
+  const int32_t x = tally_as_real(graph, call->arg[0]);
+  const int32_t lo = tally_as_real(graph, call->arg[1]);
+  const int32_t hi = tally_as_real(graph, call->arg[2]);
+  const tally_term n = tally_as_number(graph, call->arg[3]);
+  const int32_t one = tally_graph_integer(graph, 1);
+  if (n.type == TALLY_TERM_REAL ||
+      is_always(graph, tally_graph_binary(graph, TALLY_OP_ILT, n.node, one), true))
+    TALLY_REJECT(graph->compiler, n.place, "the number of bins must be a positive integer");
+  if (is_always(graph, tally_graph_binary(graph, TALLY_OP_LT, lo, hi), false))
+    TALLY_REJECT(graph->compiler, call->arg[2].place, "bin(x, lo, hi, n) needs lo < hi");
+
+  const int32_t width = tally_graph_binary(graph, TALLY_OP_SUB, hi, lo);
+  const int32_t scale = tally_graph_binary(graph, TALLY_OP_DIV, tally_as_real(graph, n), width);
+  const int32_t offset = tally_graph_binary(graph, TALLY_OP_SUB, x, lo);
+  const int32_t scaled = tally_graph_binary(graph, TALLY_OP_MUL, offset, scale);
+  const int32_t whole = tally_graph_unary(graph, TALLY_OP_TRUNCATE, scaled); /* floor, inside */
+  const int32_t last = tally_graph_binary(graph, TALLY_OP_ISUB, n.node, one);
+  const int32_t bin = tally_graph_binary(graph, TALLY_OP_IMIN, whole, last);
+  const int32_t above = tally_graph_binary(graph, TALLY_OP_LE, lo, x);
+  const int32_t below = tally_graph_binary(graph, TALLY_OP_LE, x, hi);
+  const int32_t inside = tally_graph_binary(graph, TALLY_OP_AND, above, below);
+  return tally_term_of(graph,
+                       tally_graph_select(graph, inside, bin, tally_graph_integer(graph, -1)));
+}
+
+static const tally_function composites[] = {{"if", 3, 3, apply_if},
+                                            {"pow", 2, 2, tally_apply_power},
+                                            {"bin", 4, 4, apply_bin},
+                                            {"index", 1, 1, apply_index},
+                                            {"lo", 1, 1, apply_lo},
+                                            {"hi", 1, 1, apply_hi},
+                                            {"at", 2, 2, tally_apply_at},
+                                            {NULL}};
+
+/* What the functions of the called name take, for the message when none of them fits. */
+typedef struct search {
+  const tally_call *call;
+  int32_t fewest, most;
+} search;
+
+static bool fits(search *s, const char *name, int32_t fewest, int32_t most) {
+  if (!tally_text_is(s->call->token->text, name)) return false;
+  if (fewest < s->fewest) s->fewest = fewest;
+  if (most > s->most) s->most = most;
+  return s->call->nargs >= fewest && s->call->nargs <= most;
+}
+
+static const tally_function *find_in(search *s, const tally_function *list) {
+  for (; list->name; list++)
+    if (fits(s, list->name, list->fewest, list->most)) return list;
+  return NULL;
+}
+
+static bool find_in_table(search *s) {
+  for (const tally_op_info *row = tally_op_table; row < tally_op_table + TALLY_NOPS; row++)
+    if (fits(s, row->spelling, row->arity, row->arity)) return true;
+  return false;
+}
+
+static tally_text nearest_function(tally_text wanted) {
+  tally_nearest nearest = {.wanted = wanted};
+  for (const tally_function *f = tally_reductions; f->name; f++)
+    tally_nearest_offer(&nearest, tally_text_of(f->name));
+  for (const tally_function *f = composites; f->name; f++)
+    tally_nearest_offer(&nearest, tally_text_of(f->name));
+  for (int op = 0; op < TALLY_NOPS; op++) {
+    const tally_text spelling = tally_text_of(tally_op_table[op].spelling);
+    if (tally_is_name(spelling)) tally_nearest_offer(&nearest, spelling);
+  }
+  return nearest.best;
+}
+
+static _Noreturn void reject_call(const search *s) {
+  tally_compiler *compiler = s->call->graph->compiler;
+  const tally_token *name = s->call->token;
+  if (s->fewest > s->most) {
+    const tally_text nearest = nearest_function(name->text);
+    TALLY_REJECT(compiler, name->place, "unknown function '%.*s'; did you mean '%.*s'?",
+                 TALLY_SHOW(name->text), TALLY_SHOW(nearest));
+  }
+  if (s->fewest == s->most)
+    TALLY_REJECT(compiler, name->place, "%.*s() takes %d argument%s, not %d",
+                 TALLY_SHOW(name->text), s->most, s->most == 1 ? "" : "s", s->call->nargs);
+  TALLY_REJECT(compiler, name->place, "%.*s() takes %d or %d arguments, not %d",
+               TALLY_SHOW(name->text), s->fewest, s->most, s->call->nargs);
+}
+
+tally_term tally_apply_function(const tally_call *call) {
+  search s = {call, INT32_MAX, 0};
+  const tally_function *reduction = find_in(&s, tally_reductions);
+  if (reduction) {
+    for (int i = 0; i < call->nargs; i++)
+      tally_refuse_reduction(call->graph, &call->arg[i], "a reduction");
+    if (call->filter) tally_refuse_reduction(call->graph, call->filter, "a reduction");
+    tally_term term = reduction->apply(call);
+    term.uses = TALLY_USES_REDUCTION;
+    return term;
+  }
+
+  const tally_function *composite = find_in(&s, composites);
+  if (!composite && !find_in_table(&s)) reject_call(&s);
+  if (call->filter)
+    TALLY_REJECT(call->graph->compiler, call->filter->place,
+                 "only a reduction takes `where`, and this %.*s() is not one",
+                 TALLY_SHOW(call->token->text));
+  tally_term term = composite ? composite->apply(call) : tally_apply_table(call, call->token->text);
+  if (!composite || composite->apply != tally_apply_at) term.uses |= tally_call_uses(call);
+  return term;
+}

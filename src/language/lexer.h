@@ -1,0 +1,40 @@
+/* Text to tokens. */
+#ifndef TALLY_LANGUAGE_LEXER_H
+#define TALLY_LANGUAGE_LEXER_H
+
+#include "language/compiler.h"
+#include "names.h"
+#include "ops/word.h"
+
+typedef enum tally_token_kind {
+  TALLY_TOKEN_END,
+  TALLY_TOKEN_BREAK, /* a `;`, or a line break outside parentheses */
+  TALLY_TOKEN_NAME,  /* also `where`, `by` and `into`, which are keywords only in their places */
+  TALLY_TOKEN_INTEGER,
+  TALLY_TOKEN_UNSIGNED, /* a decimal integer that needs all 64 bits */
+  TALLY_TOKEN_REAL,
+  TALLY_TOKEN_SYMBOL
+} tally_token_kind;
+
+typedef struct tally_token {
+  tally_token_kind kind;
+  tally_place place;
+  tally_text text;
+  const char *symbol; /* its one canonical spelling: "**" for `^`, "and" for `&&`, and so on */
+  tally_word number;
+} tally_token;
+
+typedef struct tally_lexer {
+  tally_compiler *compiler;
+  const char *next;
+  tally_place place; /* of `next` */
+  int32_t open;      /* parentheses */
+} tally_lexer;
+
+tally_lexer tally_lexer_start(tally_compiler *compiler, const char *text);
+tally_token tally_lexer_next(tally_lexer *lexer);
+
+/* Whether the text would be read as one name. */
+bool tally_is_name(tally_text text);
+
+#endif

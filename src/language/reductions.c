@@ -1,0 +1,142 @@
+/* Lowers each reduction to primitive accumulators, and arithmetic on their readings. */
+#include "language/term.h"
+
+void tally_refuse_reduction(const tally_graph *graph, const tally_term *term, const char *inside) {
+  if (term->uses & TALLY_USES_REDUCTION)
+    TALLY_REJECT(graph->compiler, term->place,
+                 "a reduction inside %s would need a second pass; " TALLY_SECOND_PASS_REMEDY,
+                 inside);
+}
+
+static tally_term mask_of(const tally_call *call) {
+  return tally_conjunction(call->graph, call->plan_filter, call->filter);
+}
+
+static int32_t number(const tally_call *call) {
+  return tally_as_number(call->graph, call->arg[0]).node;
+}
+
+static int32_t reduce(const tally_call *call, tally_primitive primitive, int32_t value,
+                      tally_reading_kind kind) {
+  const int32_t accumulator =
+      tally_graph_accumulator(call->graph, primitive, mask_of(call).node, value);
+  return tally_graph_reading(call->graph, kind, accumulator, TALLY_NONE, TALLY_NONE);
+}
+
+static tally_term apply_sum(const tally_call *call) {
+  return tally_term_of(call->graph, reduce(call, TALLY_ADD, number(call), TALLY_READ_TOTAL));
+}
+
+static tally_term apply_prod(const tally_call *call) {
+  return tally_term_of(call->graph, reduce(call, TALLY_PRODUCT, number(call), TALLY_READ_TOTAL));
+}
+
+static tally_term apply_min(const tally_call *call) {
+  return tally_term_of(call->graph, reduce(call, TALLY_RANGE, number(call), TALLY_READ_MIN));
+}
+
+/* The largest magnitude is at one end of the range, so it shares that of min(x) and max(x). */
+static int32_t largest_magnitude(const tally_call *call, int32_t x) {
+  tally_graph *graph = call->graph;
+  const int32_t min = reduce(call, TALLY_RANGE, x, TALLY_READ_MIN);
+  const int32_t max = reduce(call, TALLY_RANGE, x, TALLY_READ_MAX);
+  const int32_t empty = tally_graph_binary(graph, TALLY_OP_LT, max, min);
+  const int32_t low = tally_graph_unary(graph, TALLY_OP_ABS, min);
+  const int32_t high = tally_graph_unary(graph, TALLY_OP_ABS, max);
+  return tally_graph_select(graph, empty, max, tally_graph_binary(graph, TALLY_OP_MAX, low, high));
+}
+
+static tally_term apply_max(const tally_call *call) {
+  const int32_t value = number(call);
+  const tally_node node = call->graph->nodes[value];
+  return tally_term_of(call->graph, node.op == TALLY_OP_ABS
+                                        ? largest_magnitude(call, node.arg[0])
+                                        : reduce(call, TALLY_RANGE, value, TALLY_READ_MAX));
+}
+
+static tally_term position(const tally_call *call, tally_primitive primitive) {
+  return (tally_term){.node = reduce(call, primitive, number(call), TALLY_READ_POSITION),
+                      .type = TALLY_TERM_POSITION};
+}
+
+static tally_term apply_argmin(const tally_call *call) { return position(call, TALLY_ARGMIN); }
+static tally_term apply_argmax(const tally_call *call) { return position(call, TALLY_ARGMAX); }
+
+tally_term tally_apply_at(const tally_call *call) {
+  tally_graph *graph = call->graph;
+  if (call->arg[0].type != TALLY_TERM_POSITION)
+    TALLY_REJECT(graph->compiler, call->arg[0].place,
+                 "the first argument of at() must be a position, from argmin() or argmax()");
+  tally_refuse_reduction(graph, &call->arg[1], "the expression of at()");
+  tally_term value = call->arg[1];
+  if (value.type == TALLY_TERM_BITS)
+    value.type = TALLY_TERM_UNSIGNED;
+  else
+    value = tally_as_number(graph, value);
+  const int32_t accumulator = graph->nodes[call->arg[0].node].arg[0];
+  value.node = tally_graph_reading(graph, TALLY_READ_PAYLOAD, accumulator, value.node, TALLY_NONE);
+  value.uses = TALLY_USES_REDUCTION;
+  return value;
+}
+
+static int32_t count_true(const tally_call *call, tally_term truth) {
+  return reduce(call, TALLY_ADD, truth.node, TALLY_READ_TOTAL);
+}
+
+static tally_term apply_count(const tally_call *call) {
+  tally_graph *graph = call->graph;
+  if (call->nargs)
+    return tally_term_of(graph, count_true(call, tally_as_truth(graph, call->arg[0])));
+  const tally_term mask = mask_of(call);
+  const tally_call unfiltered = {.graph = graph};
+  const tally_term selected = mask.node == TALLY_NONE
+                                  ? tally_term_of(graph, tally_graph_integer(graph, 1))
+                                  : tally_as_truth(graph, mask);
+  return tally_term_of(graph, count_true(&unfiltered, selected));
+}
+
+static tally_term apply_any(const tally_call *call) {
+  return tally_as_truth(call->graph, apply_count(call));
+}
+
+static tally_term apply_all(const tally_call *call) {
+  const int32_t failures = count_true(call, tally_negation(call->graph, call->arg[0]));
+  return tally_negation(call->graph, tally_term_of(call->graph, failures));
+}
+
+/* All moments with the same filter and weight share one accumulator. The weight, if there is one,
+ * follows the `ncolumns` columns. */
+static tally_term moment(const tally_call *call, tally_reading_kind kind, int ncolumns) {
+  tally_graph *graph = call->graph;
+  const int32_t a = tally_as_real(graph, call->arg[0]);
+  const int32_t b = tally_as_real(graph, call->arg[ncolumns - 1]);
+  const int32_t weight =
+      call->nargs > ncolumns ? tally_as_real(graph, call->arg[ncolumns]) : TALLY_NONE;
+  const int32_t accumulator =
+      tally_graph_accumulator(graph, TALLY_MOMENTS, mask_of(call).node, weight);
+  return tally_term_of(graph, tally_graph_reading(graph, kind, accumulator, a, b));
+}
+
+static tally_term apply_mean(const tally_call *call) { return moment(call, TALLY_READ_MEAN, 1); }
+
+static tally_term apply_var(const tally_call *call) {
+  return moment(call, TALLY_READ_COVARIANCE, 1);
+}
+
+static tally_term apply_cov(const tally_call *call) {
+  return moment(call, TALLY_READ_COVARIANCE, 2);
+}
+
+static tally_term apply_std(const tally_call *call) {
+  return tally_term_of(call->graph,
+                       tally_graph_unary(call->graph, TALLY_OP_SQRT, apply_var(call).node));
+}
+
+const tally_function tally_reductions[] = {
+    {"sum", 1, 1, apply_sum},       {"prod", 1, 1, apply_prod},
+    {"min", 1, 1, apply_min},       {"max", 1, 1, apply_max},
+    {"argmin", 1, 1, apply_argmin}, {"argmax", 1, 1, apply_argmax},
+    {"count", 0, 1, apply_count},   {"any", 1, 1, apply_any},
+    {"all", 1, 1, apply_all},       {"mean", 1, 2, apply_mean},
+    {"var", 1, 2, apply_var},       {"std", 1, 2, apply_std},
+    {"cov", 2, 3, apply_cov},       {NULL}};

@@ -1,0 +1,37 @@
+/* Tokens to a syntax tree.
+ *
+ * The tree is an array in which operands come before what uses them. Later stages walk it with a
+ * loop, so that a sum of 100,000 terms needs no more stack than a sum of two. */
+#ifndef TALLY_LANGUAGE_SYNTAX_H
+#define TALLY_LANGUAGE_SYNTAX_H
+
+#include "language/lexer.h"
+
+enum { TALLY_MAX_ARGUMENTS = 4 };
+
+/* A number, a name, an operator with its operands, or a call. */
+typedef struct tally_expression {
+  tally_token token;
+  bool call;
+  int32_t nargs; /* as written; only the first TALLY_MAX_ARGUMENTS are kept */
+  int32_t arg[TALLY_MAX_ARGUMENTS];
+  int32_t filter; /* the condition after `where` in a call, or -1 */
+} tally_expression;
+
+/* `name = expression`, or `where expression`. */
+typedef struct tally_statement {
+  tally_token head; /* the name, or the word `where` */
+  bool filter;
+  int32_t first, last; /* its expressions; the last is the whole */
+} tally_statement;
+
+typedef struct tally_syntax {
+  tally_expression *expressions;
+  int32_t nexpressions;
+  tally_statement *statements;
+  int32_t nstatements;
+} tally_syntax;
+
+tally_syntax tally_parse(tally_compiler *compiler, const char *text);
+
+#endif

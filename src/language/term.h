@@ -1,0 +1,90 @@
+/* The meaning of expressions: each becomes a term, a node of the graph with its type. */
+#ifndef TALLY_LANGUAGE_TERM_H
+#define TALLY_LANGUAGE_TERM_H
+
+#include "language/syntax.h"
+#include "planner/graph.h"
+
+typedef enum tally_term_type {
+  TALLY_TERM_REAL,
+  TALLY_TERM_INTEGER,
+  TALLY_TERM_TRUTH,    /* an integer that is 0 or 1 */
+  TALLY_TERM_UNSIGNED, /* an integer cut from a bit field, whose >> is logical */
+  TALLY_TERM_BITS,     /* a u64 column */
+  TALLY_TERM_HUGE,     /* a literal from 2^63 to 2^64 - 1: bits beside bits, and otherwise real */
+  TALLY_TERM_POSITION
+} tally_term_type;
+
+/* What a term depends on as written, whatever the graph has simplified away. */
+enum { TALLY_USES_ELEMENT = 1, TALLY_USES_BLOCK = 2, TALLY_USES_REDUCTION = 4 };
+
+typedef struct tally_term {
+  int32_t node;
+  tally_term_type type;
+  unsigned uses;
+  tally_place place;
+} tally_term;
+
+/* An operator or a function, applied to terms. */
+typedef struct tally_call {
+  tally_graph *graph;
+  const tally_token *token;
+  int32_t nargs;
+  tally_term arg[TALLY_MAX_ARGUMENTS];
+  const tally_term *filter;      /* after `where` in the call, or NULL */
+  const tally_term *plan_filter; /* of all `where` lines, or NULL */
+} tally_call;
+
+static inline unsigned tally_call_uses(const tally_call *call) {
+  unsigned uses = 0;
+  for (int i = 0; i < call->nargs && i < TALLY_MAX_ARGUMENTS; i++) uses |= call->arg[i].uses;
+  return uses;
+}
+
+#define TALLY_SECOND_PASS_REMEDY                                                                   \
+  "use var() or cov(), which centre their arguments, or reduce first and pass the value as a "     \
+  "parameter"
+
+/* ---- term.c: conversions, which refuse bit fields and positions ---- */
+
+/* A term of the node's own kind, that uses nothing. */
+tally_term tally_term_of(const tally_graph *graph, int32_t node);
+
+/* A real or an integer. */
+tally_term tally_as_number(tally_graph *graph, tally_term term);
+int32_t tally_as_real(tally_graph *graph, tally_term term);
+/* An integer that is nonzero where the term is. */
+tally_term tally_as_condition(tally_graph *graph, tally_term term);
+/* 1 where the term is nonzero, and where it is zero. */
+tally_term tally_as_truth(tally_graph *graph, tally_term term);
+tally_term tally_negation(tally_graph *graph, tally_term term);
+/* The condition that holds where both do. Either may be NULL; if both are, the node is TALLY_NONE. */
+tally_term tally_conjunction(tally_graph *graph, const tally_term *a, const tally_term *b);
+
+/* ---- operators.c: the caller sets `uses` and `place` in what these return ---- */
+
+tally_term tally_apply_operator(const tally_call *call);
+tally_term tally_apply_power(const tally_call *call);
+/* The row of ops/elementwise.h with this spelling that suits the arguments. */
+tally_term tally_apply_table(const tally_call *call, tally_text spelling);
+
+/* ---- functions.c ---- */
+
+tally_term tally_apply_function(const tally_call *call);
+
+/* A function that is not a row of ops/elementwise.h. */
+typedef struct tally_function {
+  const char *name;
+  int32_t fewest, most; /* arguments */
+  tally_term (*apply)(const tally_call *call);
+} tally_function;
+
+/* ---- reductions.c ---- */
+
+/* The list ends with a NULL name. */
+extern const tally_function tally_reductions[];
+tally_term tally_apply_at(const tally_call *call);
+/* Refuses a term that depends on a reduction, as the argument of one or as a filter. */
+void tally_refuse_reduction(const tally_graph *graph, const tally_term *term, const char *inside);
+
+#endif

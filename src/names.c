@@ -1,0 +1,93 @@
+#include "names.h"
+
+#include "hash.h"
+
+#include <string.h>
+
+struct tally_name {
+  tally_text text;
+  int32_t number;
+};
+
+static int lower(int c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
+
+tally_text tally_text_of(const char *terminated) {
+  return (tally_text){terminated, (int32_t)strnlen(terminated, INT32_MAX)};
+}
+
+bool tally_text_is(tally_text text, const char *word) {
+  for (int32_t i = 0; i < text.length; i++)
+    if (lower(text.start[i]) != word[i]) return false;
+  return word[text.length] == '\0';
+}
+
+bool tally_names_init(tally_names *names, size_t capacity, tally_arena *arena) {
+  names->size = 4;
+  while (names->size < 2 * capacity) names->size *= 2;
+  names->entries = TALLY_NEW(arena, struct tally_name, names->size);
+  return names->entries != NULL;
+}
+
+/* The entry that holds the name, or the empty one where it belongs. */
+static struct tally_name *entry_for(const tally_names *names, tally_text name) {
+  uint64_t hash = 0;
+  for (int32_t i = 0; i < name.length; i++) hash = hash * 131 + (unsigned char)name.start[i];
+  for (size_t i = tally_scramble(hash);; i++) {
+    struct tally_name *entry = &names->entries[i & (names->size - 1)];
+    if (!entry->text.start) return entry;
+    if (entry->text.length == name.length && !memcmp(entry->text.start, name.start, name.length))
+      return entry;
+  }
+}
+
+int32_t tally_names_add(tally_names *names, tally_text name, int32_t number) {
+  struct tally_name *entry = entry_for(names, name);
+  if (!entry->text.start) *entry = (struct tally_name){name, number};
+  return entry->number;
+}
+
+int32_t tally_names_find(const tally_names *names, tally_text name) {
+  const struct tally_name *entry = entry_for(names, name);
+  return entry->text.start ? entry->number : -1;
+}
+
+/* Only this many characters are compared, which bounds the time of a search. */
+enum { COMPARED = 48 };
+enum { CASE_COST = 1, SWAP_COST = 3, EDIT_COST = 4 };
+
+static int least(int a, int b) { return a < b ? a : b; }
+
+static int change_cost(char a, char b) {
+  if (a == b) return 0;
+  return lower(a) == lower(b) ? CASE_COST : EDIT_COST;
+}
+
+/* Edit distance, in which a change of case and a swap of neighbours are the likeliest slips. */
+static int distance(tally_text a, tally_text b) {
+  const int na = least(a.length, COMPARED);
+  const int nb = least(b.length, COMPARED);
+  int cost[COMPARED + 1][COMPARED + 1];
+  for (int i = 0; i <= na; i++) cost[i][0] = i * EDIT_COST;
+  for (int j = 0; j <= nb; j++) cost[0][j] = j * EDIT_COST;
+  for (int i = 1; i <= na; i++)
+    for (int j = 1; j <= nb; j++) {
+      int best = least(cost[i - 1][j], cost[i][j - 1]) + EDIT_COST;
+      best = least(best, cost[i - 1][j - 1] + change_cost(a.start[i - 1], b.start[j - 1]));
+      if (i > 1 && j > 1 && a.start[i - 1] == b.start[j - 2] && a.start[i - 2] == b.start[j - 1])
+        best = least(best, cost[i - 2][j - 2] + SWAP_COST);
+      cost[i][j] = best;
+    }
+  return cost[na][nb];
+}
+
+void tally_nearest_offer(tally_nearest *nearest, tally_text candidate) {
+  const int32_t found = distance(nearest->wanted, candidate);
+  if (nearest->best.start && found >= nearest->distance) return;
+  nearest->best = candidate;
+  nearest->distance = found;
+}
+
+void tally_nearest_search(tally_nearest *nearest, const tally_names *names) {
+  for (size_t i = 0; i < names->size; i++)
+    if (names->entries[i].text.start) tally_nearest_offer(nearest, names->entries[i].text);
+}

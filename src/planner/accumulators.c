@@ -1,0 +1,104 @@
+/* Gives each accumulator the extras and pairs that its readings ask for, and a place in the state. */
+#include "planner/assemble.h"
+
+typedef struct assembly {
+  const tally_graph *graph;
+  const int32_t *renumbered;
+  tally_plan *plan;
+  int32_t *next_reading; /* per graph node: from a SINK through its readings, to TALLY_NONE */
+  int32_t *extra_after;  /* per plan node: 1 + its number among the current extras, or 0 */
+  int32_t nreadings;
+} assembly;
+
+static int32_t in_plan(const assembly *s, int32_t node) {
+  return node == TALLY_NONE ? TALLY_NONE : s->renumbered[node];
+}
+
+/* The node's number among the accumulator's extras, to which it is added if it is new. */
+static int32_t extra(const assembly *s, tally_accumulator *accumulator, int32_t graph_node) {
+  const int32_t node = in_plan(s, graph_node);
+  if (node == TALLY_NONE) return TALLY_NONE;
+  if (!s->extra_after[node]) {
+    accumulator->operands[TALLY_EXTRAS + accumulator->form.nextras++] = node;
+    s->extra_after[node] = accumulator->form.nextras;
+  }
+  return s->extra_after[node] - 1;
+}
+
+static void add_readings(assembly *s, int32_t sink, tally_accumulator *accumulator) {
+  tally_form *form = &accumulator->form;
+  for (int32_t n = s->next_reading[sink]; n != TALLY_NONE; n = s->next_reading[n]) {
+    const tally_node *node = &s->graph->nodes[n];
+    tally_reading reading = {(tally_reading_kind)node->source, s->renumbered[sink],
+                             extra(s, accumulator, node->arg[1])};
+    if (reading.kind == TALLY_READ_COVARIANCE && node->arg[1] != node->arg[2]) {
+      accumulator->pairs[form->npairs] =
+          (tally_pair){reading.item, extra(s, accumulator, node->arg[2])};
+      reading.item = form->npairs++;
+    }
+    s->plan->nodes[s->renumbered[n]].source = s->nreadings;
+    s->plan->readings[s->nreadings++] = reading;
+  }
+}
+
+static void assemble_one(assembly *s, int32_t sink) {
+  tally_compiler *compiler = s->graph->compiler;
+  const tally_node *node = &s->graph->nodes[sink];
+  tally_accumulator *accumulator = &s->plan->accumulators[s->renumbered[sink]];
+  tally_form *form = &accumulator->form;
+  *form = (tally_form){(tally_primitive)node->source, node->real, s->plan->ndims};
+
+  size_t readings = 0;
+  for (int32_t n = s->next_reading[sink]; n != TALLY_NONE; n = s->next_reading[n]) readings++;
+  accumulator->operands = TALLY_KEEP(compiler, s->plan, int32_t, TALLY_EXTRAS + 2 * readings);
+  accumulator->operands[TALLY_MASK] = in_plan(s, node->arg[0]);
+  accumulator->operands[TALLY_VALUE] = in_plan(s, node->arg[1]);
+  for (int32_t n = s->next_reading[sink]; n != TALLY_NONE; n = s->next_reading[n])
+    for (int i = 1; i < 3; i++) extra(s, accumulator, s->graph->nodes[n].arg[i]);
+
+  const bool moments = form->primitive == TALLY_MOMENTS;
+  if (moments) {
+    accumulator->pairs = TALLY_KEEP(compiler, s->plan, tally_pair, form->nextras + readings);
+    for (int32_t c = 0; c < form->nextras; c++)
+      accumulator->pairs[form->npairs++] = (tally_pair){c, c};
+  }
+  add_readings(s, sink, accumulator);
+  if (moments) tally_assemble_panels(compiler, accumulator, s->plan);
+  for (int32_t e = 0; e < form->nextras; e++)
+    s->extra_after[accumulator->operands[TALLY_EXTRAS + e]] = 0;
+}
+
+static void lay_out_state(tally_compiler *compiler, tally_plan *plan) {
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    plan->accumulators[a].offset = plan->state_words;
+    plan->state_words += tally_form_words(&plan->accumulators[a].form);
+  }
+  plan->empty_state = TALLY_KEEP(compiler, plan, tally_word, plan->state_words);
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    const tally_accumulator *accumulator = &plan->accumulators[a];
+    for (int i = 0; i < tally_form_words(&accumulator->form); i++)
+      plan->empty_state[accumulator->offset + i] = tally_form_identity(&accumulator->form);
+  }
+}
+
+void tally_assemble_accumulators(const tally_graph *graph, const int32_t *renumbered,
+                                 tally_plan *plan) {
+  tally_compiler *compiler = graph->compiler;
+  const int32_t nnodes = plan->first[TALLY_NLEVELS];
+  assembly s = {graph, renumbered, plan, TALLY_SCRATCH(compiler, int32_t, graph->count),
+                TALLY_SCRATCH(compiler, int32_t, nnodes)};
+  plan->accumulators = TALLY_KEEP(compiler, plan, tally_accumulator, plan->naccumulators);
+  plan->readings =
+      TALLY_KEEP(compiler, plan, tally_reading, nnodes - plan->first[TALLY_PER_RESULT]);
+
+  for (int32_t n = 0; n < graph->count; n++) s.next_reading[n] = TALLY_NONE;
+  for (int32_t n = graph->count - 1; n >= 0; n--) {
+    if (renumbered[n] == TALLY_NONE || graph->nodes[n].op != TALLY_OP_READING) continue;
+    const int32_t sink = graph->nodes[n].arg[0];
+    s.next_reading[n] = s.next_reading[sink];
+    s.next_reading[sink] = n;
+  }
+  for (int32_t n = 0; n < graph->count; n++)
+    if (renumbered[n] != TALLY_NONE && graph->nodes[n].op == TALLY_OP_SINK) assemble_one(&s, n);
+  lay_out_state(compiler, plan);
+}

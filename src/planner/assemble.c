@@ -1,0 +1,160 @@
+#include "planner/assemble.h"
+
+#include "program.h"
+#include "schema.h"
+
+#include <string.h>
+
+/* Who needs a node: an accumulator, the finishing of outputs, or both. */
+enum { FOR_REDUCING = 1, FOR_FINISHING = 2 };
+
+static unsigned char *mark_needed(const tally_graph *graph, tally_outputs outputs) {
+  unsigned char *needed = TALLY_SCRATCH(graph->compiler, unsigned char, graph->count);
+  for (int32_t o = 0; o < outputs.count; o++) needed[outputs.list[o].node] = FOR_FINISHING;
+  for (int32_t n = graph->count - 1; n >= 0; n--) {
+    const tally_node *node = &graph->nodes[n];
+    for (int i = 0; needed[n] && i < 3; i++)
+      if (node->arg[i] != TALLY_NONE)
+        needed[node->arg[i]] |= node->op == TALLY_OP_READING ? FOR_REDUCING : needed[n];
+  }
+  return needed;
+}
+
+/* Numbers the needed nodes by level, and the accumulators apart from them. */
+static int32_t *renumber(const tally_graph *graph, const unsigned char *needed, tally_plan *plan) {
+  int32_t *renumbered = TALLY_SCRATCH(graph->compiler, int32_t, graph->count);
+  int32_t count = 0;
+  for (tally_level level = 0; level < TALLY_NLEVELS; level++) {
+    for (int32_t n = 0; n < graph->count; n++) {
+      if (graph->nodes[n].level != level) continue;
+      if (!needed[n])
+        renumbered[n] = TALLY_NONE;
+      else
+        renumbered[n] = graph->nodes[n].op == TALLY_OP_SINK ? plan->naccumulators++ : count++;
+    }
+    plan->first[level + 1] = count;
+  }
+  return renumbered;
+}
+
+static void copy_nodes(const tally_graph *graph, const int32_t *renumbered, tally_plan *plan) {
+  plan->nodes = TALLY_KEEP(graph->compiler, plan, tally_node, plan->first[TALLY_NLEVELS]);
+  for (int32_t n = 0; n < graph->count; n++) {
+    tally_node node = graph->nodes[n];
+    if (renumbered[n] == TALLY_NONE || node.op == TALLY_OP_SINK) continue;
+    for (int i = 0; i < 3; i++) {
+      const bool has_operand = node.arg[i] != TALLY_NONE && node.op != TALLY_OP_READING;
+      node.arg[i] = has_operand ? renumbered[node.arg[i]] : TALLY_NONE;
+    }
+    plan->nodes[renumbered[n]] = node;
+  }
+}
+
+static const char *keep_text(tally_compiler *compiler, tally_plan *plan, const char *text) {
+  return tally_compiler_check(compiler, tally_arena_text(&plan->arena, text, strlen(text)));
+}
+
+static void list_inputs(const tally_graph *graph, tally_plan *plan) {
+  const tally_schema *schema = graph->schema;
+  int32_t *input_after = TALLY_SCRATCH(graph->compiler, int32_t, schema->ncolumns);
+  plan->inputs = TALLY_KEEP(graph->compiler, plan, tally_input, schema->ncolumns);
+  for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++) {
+    tally_node *node = &plan->nodes[n];
+    if (node->op != TALLY_OP_LOAD && node->op != TALLY_OP_LOAD_REAL) continue;
+    const int32_t column = (int32_t)node->source;
+    if (!input_after[column]) {
+      tally_input *input = &plan->inputs[plan->ninputs++];
+      *input = (tally_input){column, schema->columns[column]};
+      input->declared.name = keep_text(graph->compiler, plan, input->declared.name);
+      input_after[column] = plan->ninputs;
+    }
+    node->source = input_after[column] - 1;
+  }
+}
+
+static void list_bindings(const tally_graph *graph, const unsigned char *needed,
+                          const int32_t *renumbered, tally_plan *plan) {
+  plan->bindings = TALLY_KEEP(graph->compiler, plan, tally_binding, graph->schema->nparams);
+  for (int32_t n = 0; n < graph->count; n++) {
+    if (!needed[n] || graph->nodes[n].op != TALLY_OP_PARAM) continue;
+    const int32_t param = (int32_t)graph->nodes[n].source;
+    tally_binding *binding = &plan->bindings[plan->nbindings++];
+    *binding = (tally_binding){graph->schema->params[param], param, renumbered[n],
+                               needed[n] & FOR_FINISHING};
+    binding->declared.name = keep_text(graph->compiler, plan, binding->declared.name);
+  }
+}
+
+static void list_outputs(tally_compiler *compiler, tally_outputs outputs, const int32_t *renumbered,
+                         tally_plan *plan) {
+  plan->outputs = TALLY_KEEP(compiler, plan, tally_named_output, outputs.count);
+  plan->noutputs = outputs.count;
+  if (!tally_names_init(&plan->output_names, outputs.count, &plan->arena))
+    tally_compiler_check(compiler, NULL);
+  for (int32_t o = 0; o < outputs.count; o++) {
+    const tally_named_output *output = &outputs.list[o];
+    const char *name = keep_text(compiler, plan, output->name);
+    plan->outputs[o] = (tally_named_output){name, output->kind, renumbered[output->node]};
+    tally_names_add(&plan->output_names, tally_text_of(name), o);
+  }
+}
+
+static void schedule(tally_compiler *compiler, tally_plan *plan) {
+  tally_demand *demands = TALLY_SCRATCH(compiler, tally_demand, plan->naccumulators);
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    const tally_accumulator *accumulator = &plan->accumulators[a];
+    demands[a] = (tally_demand){accumulator->operands, TALLY_EXTRAS + accumulator->form.nextras};
+    plan->cost += 1 + accumulator->form.nextras + accumulator->form.npairs / 2;
+  }
+  plan->program = tally_compiler_check(
+      compiler, tally_program_build(plan, demands, plan->naccumulators, false, &plan->arena));
+  for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++) {
+    const int op = plan->nodes[n].op;
+    plan->cost += op < TALLY_NOPS ? tally_op_table[op].cost : 1;
+  }
+}
+
+static void hash_integers(tally_hash *hash, const int32_t *integers, int32_t count) {
+  for (int32_t i = 0; i < count; i++) tally_hash_add(hash, integers[i]);
+}
+
+static tally_hash identity_of(const tally_plan *plan) {
+  tally_hash hash = plan->layout;
+  for (const tally_node *n = plan->nodes; n < plan->nodes + plan->first[TALLY_NLEVELS]; n++) {
+    hash_integers(&hash, (int32_t[]){n->op, n->real, n->arg[0], n->arg[1], n->arg[2]}, 5);
+    tally_hash_add(&hash, n->source);
+    if (n->op != TALLY_OP_READING) continue;
+    const tally_reading *reading = &plan->readings[n->source];
+    hash_integers(&hash, (int32_t[]){reading->kind, reading->accumulator, reading->item}, 3);
+  }
+  for (int32_t i = 0; i < plan->ninputs; i++) tally_hash_add(&hash, plan->inputs[i].column);
+  for (int32_t b = 0; b < plan->nbindings; b++)
+    tally_hash_text(&hash, plan->bindings[b].declared.name);
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    const tally_accumulator *accumulator = &plan->accumulators[a];
+    const tally_form *form = &accumulator->form;
+    hash_integers(&hash, (int32_t[]){form->primitive, form->nextras, form->npairs}, 3);
+    hash_integers(&hash, accumulator->operands, TALLY_EXTRAS + form->nextras);
+    for (int32_t p = 0; p < form->npairs; p++)
+      hash_integers(&hash, (int32_t[]){accumulator->pairs[p].a, accumulator->pairs[p].b}, 2);
+  }
+  for (int32_t o = 0; o < plan->noutputs; o++) {
+    tally_hash_text(&hash, plan->outputs[o].name);
+    tally_hash_add(&hash, plan->outputs[o].node);
+  }
+  return hash;
+}
+
+void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan) {
+  plan->ndims = graph->schema->ndims;
+  plan->layout = tally_schema_layout(graph->schema);
+  const unsigned char *needed = mark_needed(graph, outputs);
+  const int32_t *renumbered = renumber(graph, needed, plan);
+  copy_nodes(graph, renumbered, plan);
+  list_inputs(graph, plan);
+  list_bindings(graph, needed, renumbered, plan);
+  list_outputs(graph->compiler, outputs, renumbered, plan);
+  tally_assemble_accumulators(graph, renumbered, plan);
+  schedule(graph->compiler, plan);
+  plan->identity = identity_of(plan);
+}

@@ -1,0 +1,22 @@
+/* From the graph of a whole text to the plan for the outputs that were selected. */
+#ifndef TALLY_PLANNER_ASSEMBLE_H
+#define TALLY_PLANNER_ASSEMBLE_H
+
+#include "language/bind.h"
+
+#define TALLY_KEEP(compiler, plan, type, count)                                                    \
+  ((type *)tally_compiler_check(compiler, TALLY_NEW(&(plan)->arena, type, count)))
+
+/* Fills in all of `plan`, which must be zero. */
+void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan);
+
+/* Makes the plan's accumulators and readings. `renumbered` gives, for each node of the graph, its
+ * number in the plan, or for a SINK among the accumulators; TALLY_NONE if it is unused. */
+void tally_assemble_accumulators(const tally_graph *graph, const int32_t *renumbered,
+                                 tally_plan *plan);
+
+/* Covers an accumulator of moments with panels. */
+void tally_assemble_panels(tally_compiler *compiler, tally_accumulator *accumulator,
+                           tally_plan *plan);
+
+#endif

@@ -1,0 +1,148 @@
+#include "planner/graph.h"
+
+#include <string.h>
+
+enum { KIND_REAL, KIND_INTEGER, KIND_TRUTH };
+
+const tally_op_info tally_op_table[TALLY_NOPS] = {
+#define ROW(name, spelling, arity, in, out, cost, value)                                           \
+  {spelling, arity, KIND_##in == KIND_REAL, KIND_##out == KIND_REAL, KIND_##out == KIND_TRUTH, cost},
+    TALLY_OPS(ROW)
+#undef ROW
+};
+
+int tally_op_find(tally_text spelling, int32_t arity, bool real) {
+  for (int op = 0; op < TALLY_NOPS; op++) {
+    const tally_op_info *info = &tally_op_table[op];
+    if (info->arity == arity && info->takes_real == real && tally_text_is(spelling, info->spelling))
+      return op;
+  }
+  return TALLY_NONE;
+}
+
+/* The entry that holds the node, or the empty one where it belongs. */
+static int32_t *entry_for(const tally_graph *graph, const tally_node *node) {
+  tally_hash hash = {(uint64_t)node->op << 1 | (uint64_t)node->real, 0};
+  tally_hash_add(&hash, node->source);
+  for (int i = 0; i < 3; i++) tally_hash_add(&hash, node->arg[i]);
+  for (size_t i = hash.a;; i++) {
+    int32_t *entry = &graph->table[i & (graph->table_size - 1)];
+    if (!*entry) return entry;
+    const tally_node *held = &graph->nodes[*entry - 1];
+    if (held->op == node->op && held->real == node->real && held->source == node->source &&
+        !memcmp(held->arg, node->arg, sizeof node->arg))
+      return entry;
+  }
+}
+
+static int32_t intern(tally_graph *graph, tally_node node) {
+  if (2 * (size_t)graph->count >= graph->table_size) {
+    graph->table_size = graph->table_size ? 4 * graph->table_size : 256;
+    graph->table = TALLY_SCRATCH(graph->compiler, int32_t, graph->table_size);
+    for (int32_t n = 0; n < graph->count; n++) *entry_for(graph, &graph->nodes[n]) = n + 1;
+  }
+  int32_t *entry = entry_for(graph, &node);
+  if (!*entry) {
+    TALLY_GROW(graph->compiler, graph->nodes, graph->count);
+    graph->nodes[graph->count++] = node;
+    *entry = graph->count;
+  }
+  return *entry - 1;
+}
+
+static tally_level leaf_level(tally_op op) {
+  switch (op) {
+  case TALLY_OP_CONSTANT:
+  case TALLY_OP_PARAM: return TALLY_PER_CALL;
+  case TALLY_OP_BLOCK_PARAM:
+  case TALLY_OP_LO:
+  case TALLY_OP_HI: return TALLY_PER_BLOCK;
+  default: return TALLY_PER_ELEMENT;
+  }
+}
+
+int32_t tally_graph_leaf(tally_graph *graph, tally_op op, bool real, int64_t source) {
+  return intern(graph,
+                (tally_node){op, leaf_level(op), real, {TALLY_NONE, TALLY_NONE, TALLY_NONE}, source});
+}
+
+int32_t tally_graph_real(tally_graph *graph, double value) {
+  return tally_graph_leaf(graph, TALLY_OP_CONSTANT, true, tally_bits(value));
+}
+
+int32_t tally_graph_integer(tally_graph *graph, int64_t value) {
+  return tally_graph_leaf(graph, TALLY_OP_CONSTANT, false, value);
+}
+
+static int32_t operation(tally_graph *graph, tally_op op, bool real, int32_t a, int32_t b,
+                         int32_t c) {
+  tally_node node = {op, TALLY_PER_CALL, real, {a, b, c}, 0};
+  tally_word constants[3] = {0};
+  bool constant = true;
+  for (int i = 0; i < 3 && node.arg[i] != TALLY_NONE; i++) {
+    const tally_node *operand = &graph->nodes[node.arg[i]];
+    if (operand->level > node.level) node.level = operand->level;
+    constant = constant && operand->op == TALLY_OP_CONSTANT;
+    constants[i].integer = operand->source;
+  }
+  if (!constant) return intern(graph, node);
+  const tally_word folded = tally_op_apply(op, constants[0], constants[1], constants[2]);
+  return tally_graph_leaf(graph, TALLY_OP_CONSTANT, real, folded.integer);
+}
+
+/* Below AVX-512 only narrow integers convert in SIMD, so those loaded from memory do it at once. */
+static bool converts_on_load(const tally_graph *graph, const tally_node *node) {
+  return node->op == TALLY_OP_LOAD && !graph->schema->columns[node->source].fill;
+}
+
+int32_t tally_graph_unary(tally_graph *graph, tally_op op, int32_t a) {
+  if (op == TALLY_OP_TO_REAL && converts_on_load(graph, &graph->nodes[a]))
+    return tally_graph_leaf(graph, TALLY_OP_LOAD_REAL, true, graph->nodes[a].source);
+  return operation(graph, op, tally_op_table[op].gives_real, a, TALLY_NONE, TALLY_NONE);
+}
+
+static bool commutes(tally_op op) {
+  return op == TALLY_OP_ADD || op == TALLY_OP_MUL || op == TALLY_OP_IADD || op == TALLY_OP_IMUL ||
+         op == TALLY_OP_AND || op == TALLY_OP_OR;
+}
+
+int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b) {
+  const bool swap = commutes(op) && a > b;
+  return operation(graph, op, tally_op_table[op].gives_real, swap ? b : a, swap ? a : b,
+                   TALLY_NONE);
+}
+
+int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b) {
+  if (tally_graph_is_constant(graph, condition)) return graph->nodes[condition].source ? a : b;
+  return operation(graph, TALLY_OP_SELECT, graph->nodes[a].real, condition, a, b);
+}
+
+/* Accumulators read whole tiles, so a value that is the same throughout is spread over one. */
+static int32_t per_element(tally_graph *graph, int32_t node) {
+  if (node == TALLY_NONE || graph->nodes[node].level == TALLY_PER_ELEMENT) return node;
+  return intern(graph, (tally_node){TALLY_OP_COPY,
+                                    TALLY_PER_ELEMENT,
+                                    graph->nodes[node].real,
+                                    {node, TALLY_NONE, TALLY_NONE},
+                                    0});
+}
+
+int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, int32_t mask,
+                                int32_t value) {
+  const bool real = value == TALLY_NONE || graph->nodes[value].real;
+  mask = per_element(graph, mask);
+  value = per_element(graph, value);
+  return intern(graph, (tally_node){TALLY_OP_SINK, TALLY_PER_RESULT, real,
+                                    {mask, value, TALLY_NONE}, primitive});
+}
+
+int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t accumulator,
+                            int32_t a, int32_t b) {
+  const bool real =
+      kind != TALLY_READ_POSITION && graph->nodes[a == TALLY_NONE ? accumulator : a].real;
+  a = per_element(graph, a);
+  b = per_element(graph, b);
+  const bool swap = b != TALLY_NONE && a > b;
+  return intern(graph, (tally_node){TALLY_OP_READING, TALLY_PER_RESULT, real,
+                                    {accumulator, swap ? b : a, swap ? a : b}, kind});
+}

@@ -1,0 +1,53 @@
+/* The expression graph while it is built. Asking twice for the same node gives the same number, so
+ * common subexpressions and reductions exist once, and operations on constants are folded. */
+#ifndef TALLY_PLANNER_GRAPH_H
+#define TALLY_PLANNER_GRAPH_H
+
+#include "language/compiler.h"
+#include "plan.h"
+
+typedef struct tally_graph {
+  tally_compiler *compiler;
+  const tally_schema *schema;
+  tally_node *nodes;
+  int32_t count;
+  int32_t *table; /* open addressing; an entry is a node's number plus 1 */
+  size_t table_size;
+} tally_graph;
+
+/* A row of ops/elementwise.h. */
+typedef struct tally_op_info {
+  const char *spelling;
+  int32_t arity;
+  bool takes_real, gives_real, gives_truth;
+  int32_t cost;
+} tally_op_info;
+
+extern const tally_op_info tally_op_table[TALLY_NOPS];
+
+/* The operation with this spelling, arity and kind of operands, or TALLY_NONE. */
+int tally_op_find(tally_text spelling, int32_t arity, bool real);
+
+int32_t tally_graph_leaf(tally_graph *graph, tally_op op, bool real, int64_t source);
+int32_t tally_graph_real(tally_graph *graph, double value);
+int32_t tally_graph_integer(tally_graph *graph, int64_t value);
+
+/* The operands must be of the kind that the operation takes. */
+int32_t tally_graph_unary(tally_graph *graph, tally_op op, int32_t a);
+int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b);
+int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b);
+
+/* An accumulator is a SINK node whose operands are its mask and its value, and whose source is its
+ * primitive. A reading is a READING node whose operands are the accumulator and the extras that it
+ * needs, and whose source is a tally_reading_kind. Any of `mask`, `value`, `a` and `b` may be
+ * TALLY_NONE. */
+int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, int32_t mask,
+                                int32_t value);
+int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t accumulator,
+                            int32_t a, int32_t b);
+
+static inline bool tally_graph_is_constant(const tally_graph *graph, int32_t node) {
+  return graph->nodes[node].op == TALLY_OP_CONSTANT;
+}
+
+#endif
