@@ -1,0 +1,36 @@
+target_sources(tally_objects PRIVATE
+  backend.c division.c isa.c lanes.c load.c memory.c moments.c quota.c reduce.c sweep.c threads.c
+  topology.c worker.c)
+
+# Compiles the kernels for one instruction set, as the object library tally_kernels_<isa>.
+function(tally_add_kernels isa lanes)
+  add_library(tally_kernels_${isa} OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/host/kernels/table.c)
+  target_include_directories(tally_kernels_${isa} PRIVATE
+    $<TARGET_PROPERTY:tally_objects,INCLUDE_DIRECTORIES>)
+  target_compile_definitions(tally_kernels_${isa} PRIVATE TALLY_ISA=${isa} TALLY_LANES=${lanes})
+  # Kernels read the caller's arrays as words, doubles, integers and vectors alike.
+  target_compile_options(tally_kernels_${isa} PRIVATE
+    ${TALLY_MATH_FLAGS} -fvisibility=hidden -fno-strict-aliasing -fopenmp-simd ${ARGN})
+endfunction()
+
+tally_add_kernels(baseline 2)
+set(isas baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  tally_add_kernels(avx2 4 -mavx2 -mfma)
+  tally_add_kernels(avx512 8 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
+    -mprefer-vector-width=512)
+  list(APPEND isas avx2 avx512)
+endif()
+foreach(isa IN LISTS isas)
+  target_link_libraries(tally_objects INTERFACE $<TARGET_OBJECTS:tally_kernels_${isa}>)
+  add_dependencies(tally_objects tally_kernels_${isa})
+endforeach()
+
+# The library again, with TALLY_ISA=wide besides: it tests the eight-lane shape of the AVX-512 kernels
+# on machines that cannot run them.
+if(TALLY_TESTS)
+  tally_add_kernels(wide 8 -Wno-psabi)
+  add_library(tally_wide SHARED EXCLUDE_FROM_ALL $<TARGET_OBJECTS:tally_kernels_wide>)
+  target_include_directories(tally_wide PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(tally_wide PRIVATE tally_objects)
+endif()

@@ -151,7 +151,8 @@ int32_t tally_plan_output_count(const tally_plan *plan);
 tally_status tally_plan_output(const tally_plan *plan, int32_t number, tally_output *output,
                                tally_error *error);
 
-/* The text of a ready-made plan, "beam" or "norms" (docs/presets.md). It is never freed. */
+/* The text of a ready-made plan, "beam", "norms" or "volume_norms" (docs/presets.md).
+ * It is never freed. */
 tally_status tally_preset(const char *name, const char **text, tally_error *error);
 
 /* ---- Blocks ---------------------------------------------------------------------------------- */

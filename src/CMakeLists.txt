@@ -3,6 +3,6 @@ target_sources(tally_objects PRIVATE
   schema.c targets.c
   language/bind.c language/compiler.c language/functions.c language/lexer.c language/operators.c
   language/parser.c language/reductions.c language/term.c
-  planner/accumulators.c planner/assemble.c planner/graph.c planner/panels.c)
+  planner/accumulators.c planner/assemble.c planner/graph.c planner/panels.c planner/pass.c)
 target_compile_definitions(tally_objects PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
 add_subdirectory(presets)

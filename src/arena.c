@@ -59,6 +59,12 @@ void *tally_arena_grow(tally_arena *arena, void *items, size_t count, size_t siz
   return larger;
 }
 
+void tally_arena_hash(const tally_arena *arena, tally_hash *hash) {
+  for (const struct tally_arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
+    tally_hash_add(hash, (intptr_t)chunk);
+  tally_hash_add(hash, (intptr_t)arena->next);
+}
+
 void tally_arena_free(tally_arena *arena) {
   struct tally_arena_chunk *chunk = arena->chunks;
   *arena = (tally_arena){0};

@@ -2,6 +2,8 @@
 #ifndef TALLY_ARENA_H
 #define TALLY_ARENA_H
 
+#include "hash.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -23,6 +25,9 @@ char *tally_arena_text(tally_arena *arena, const char *text, size_t length);
 /* Returns an array with room for one more than the `count` items in `items`, or NULL. The array
  * must have been made by this function alone, starting from a count of 0. */
 void *tally_arena_grow(tally_arena *arena, void *items, size_t count, size_t size);
+
+/* Adds the addresses of the arena's memory to a hash. */
+void tally_arena_hash(const tally_arena *arena, tally_hash *hash);
 
 void tally_arena_free(tally_arena *arena);
 

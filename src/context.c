@@ -32,7 +32,8 @@ tally_status tally_context_create(const char *target, const tally_context_option
   if (!made) return TALLY_OUT_OF_MEMORY(error, "the context");
   made->ledger.workspace_limit = options->workspace_limit ? options->workspace_limit : INT64_MAX;
 
-  /* hwloc and the offload runtime compute too, and the threads that they start inherit the state. */
+  /* hwloc and the offload runtime compute too, and the threads that they start inherit the state.
+   */
   const tally_fpstate callers = tally_fpstate_enter();
   tally_status status = tally_host_open(options, &made->ledger, &made->host, error);
   if (!status) status = tally_choose_target(made, target, options, error);

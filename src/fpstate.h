@@ -1,7 +1,8 @@
 /* Puts a thread in the default floating-point state (round to nearest, subnormals on, traps masked)
  * and gives the caller's modes and flags back afterwards.
  *
- * Compilers move arithmetic freely across these, so keep it in a function of its own between them. */
+ * Compilers move arithmetic freely across these, so keep it in a function of its own between them.
+ */
 #ifndef TALLY_FPSTATE_H
 #define TALLY_FPSTATE_H
 

@@ -41,8 +41,17 @@ typedef struct tally_accumulator {
   int32_t npanels;
 } tally_accumulator;
 
+enum { TALLY_BUNDLE_SIZE = 3 };
+
+/* Accumulators that are fed in one loop: real ranges with the same mask, or any other one alone.
+ * Its operands are those of its first accumulator, followed by the values of the others. */
+typedef struct tally_bundle {
+  int32_t count;
+  int32_t accumulators[TALLY_BUNDLE_SIZE];
+} tally_bundle;
+
 typedef enum tally_reading_kind {
-  TALLY_READ_TOTAL,      /* of a sum or a product */
+  TALLY_READ_TOTAL, /* of a sum or a product */
   TALLY_READ_MIN,
   TALLY_READ_MAX,
   TALLY_READ_POSITION,   /* its value is the offset of the position's state */
@@ -79,7 +88,10 @@ typedef struct tally_named_output {
 struct tally_plan {
   tally_arena arena;
   tally_hash identity; /* of everything that it computes */
-  tally_hash layout;   /* of the schema; blocks must have the same */
+  /* Of that and of where its parts lie. A new plan may be given a destroyed one's address, so
+   * whoever keeps pointers into a plan between calls must check this too. */
+  tally_hash addresses;
+  tally_hash layout; /* of the schema; blocks must have the same */
   int32_t ndims;
 
   /* Sorted by level: those of level L are first[L] to first[L + 1] - 1. None is unused. */
@@ -88,6 +100,7 @@ struct tally_plan {
 
   tally_input *inputs;
   int32_t ninputs;
+  int64_t element_bytes; /* of all inputs together */
   tally_binding *bindings;
   int32_t nbindings;
   tally_accumulator *accumulators;
@@ -100,8 +113,12 @@ struct tally_plan {
   int32_t state_words;
   tally_word *empty_state;
 
-  /* One pass that feeds every accumulator in turn: demand k is the operands of accumulator k. */
+  /* One pass that feeds every accumulator. Its first `nloads` steps fill slots 0, 1, ... from the
+   * inputs, and nothing else writes those slots. Demand k is the operands of bundle k. */
   struct tally_program *program;
+  int32_t nloads;
+  tally_bundle *bundles;
+  int32_t nbundles;
   int64_t cost; /* of that pass, in the unit of ops/elementwise.h */
 };
 

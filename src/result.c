@@ -107,8 +107,9 @@ tally_status tally_result_merge(tally_result *into, const tally_result *from, ta
 }
 
 /* Finishes all outputs at the first read, since a caller usually goes on to read the others. */
-static __attribute__((noinline)) tally_word
-output_value(tally_result *result, const tally_named_output *output, tally_kind wanted) {
+static __attribute__((noinline)) tally_word output_value(tally_result *result,
+                                                         const tally_named_output *output,
+                                                         tally_kind wanted) {
   if (!result->finished) {
     tally_result_bind(result, result->params);
     tally_evaluate_result(result->plan, result->state, result->values);

@@ -8,7 +8,7 @@ struct tally_result {
   const tally_plan *plan;
   tally_word *state;
   tally_word *params; /* per binding; only the kept ones matter */
-  bool started; /* something has been added since the last reset */
+  bool started;       /* something has been added since the last reset */
 
   tally_word *values; /* per node; the outputs, while `finished` */
   bool finished;

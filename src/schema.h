@@ -11,7 +11,8 @@
 tally_status tally_schema_copy(const tally_schema *schema, tally_arena *arena, tally_schema *copy,
                                tally_error *error);
 
-/* The names of the columns, the call parameters and the block parameters, numbered in that order. */
+/* The names of the columns, the call parameters and the block parameters, numbered in that order.
+ */
 const char *tally_schema_name(const tally_schema *schema, int32_t number);
 
 /* Identifies all that a plan and blocks must agree on. The schema must be a checked copy. */

@@ -70,14 +70,11 @@ static tally_term apply_bin(const tally_call *call) {
                        tally_graph_select(graph, inside, bin, tally_graph_integer(graph, -1)));
 }
 
-static const tally_function composites[] = {{"if", 3, 3, apply_if},
-                                            {"pow", 2, 2, tally_apply_power},
-                                            {"bin", 4, 4, apply_bin},
-                                            {"index", 1, 1, apply_index},
-                                            {"lo", 1, 1, apply_lo},
-                                            {"hi", 1, 1, apply_hi},
-                                            {"at", 2, 2, tally_apply_at},
-                                            {NULL}};
+static const tally_function composites[] = {
+    {"if", 3, 3, apply_if},       {"pow", 2, 2, tally_apply_power},
+    {"bin", 4, 4, apply_bin},     {"index", 1, 1, apply_index},
+    {"lo", 1, 1, apply_lo},       {"hi", 1, 1, apply_hi},
+    {"at", 2, 2, tally_apply_at}, {NULL}};
 
 /* What the functions of the called name take, for the message when none of them fits. */
 typedef struct search {

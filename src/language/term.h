@@ -58,7 +58,8 @@ tally_term tally_as_condition(tally_graph *graph, tally_term term);
 /* 1 where the term is nonzero, and where it is zero. */
 tally_term tally_as_truth(tally_graph *graph, tally_term term);
 tally_term tally_negation(tally_graph *graph, tally_term term);
-/* The condition that holds where both do. Either may be NULL; if both are, the node is TALLY_NONE. */
+/* The condition that holds where both do. Either may be NULL; if both are, the node is TALLY_NONE.
+ */
 tally_term tally_conjunction(tally_graph *graph, const tally_term *a, const tally_term *b);
 
 /* ---- operators.c: the caller sets `uses` and `place` in what these return ---- */

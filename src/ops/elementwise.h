@@ -154,6 +154,14 @@ enum { TALLY_NOPS = TALLY_OP_CONSTANT };
 TALLY_OPS(TALLY_OP_FUNCTION)
 #undef TALLY_OP_FUNCTION
 
+/* Loads and indices cost 1. */
+TALLY_INLINE int tally_op_cost(tally_op op) {
+#define TALLY_OP_COST(name, spelling, arity, in, out, cost, value) cost,
+  static const unsigned char costs[TALLY_NOPS] = {TALLY_OPS(TALLY_OP_COST)};
+#undef TALLY_OP_COST
+  return (int)op < TALLY_NOPS ? costs[op] : 1;
+}
+
 /* Applies an operation of the table to one element. */
 TALLY_INLINE tally_word tally_op_apply(tally_op op, tally_word a, tally_word b, tally_word c) {
   switch (op) {

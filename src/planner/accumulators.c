@@ -1,4 +1,5 @@
-/* Gives each accumulator the extras and pairs that its readings ask for, and a place in the state. */
+/* Gives each accumulator the extras and pairs that its readings ask for, and a place in the state.
+ */
 #include "planner/assemble.h"
 
 typedef struct assembly {

@@ -1,6 +1,6 @@
 #include "planner/assemble.h"
 
-#include "program.h"
+#include "ops/columns.h"
 #include "schema.h"
 
 #include <string.h>
@@ -67,6 +67,7 @@ static void list_inputs(const tally_graph *graph, tally_plan *plan) {
       *input = (tally_input){column, schema->columns[column]};
       input->declared.name = keep_text(graph->compiler, plan, input->declared.name);
       input_after[column] = plan->ninputs;
+      plan->element_bytes += tally_type_size(input->declared.type);
     }
     node->source = input_after[column] - 1;
   }
@@ -96,21 +97,6 @@ static void list_outputs(tally_compiler *compiler, tally_outputs outputs, const 
     const char *name = keep_text(compiler, plan, output->name);
     plan->outputs[o] = (tally_named_output){name, output->kind, renumbered[output->node]};
     tally_names_add(&plan->output_names, tally_text_of(name), o);
-  }
-}
-
-static void schedule(tally_compiler *compiler, tally_plan *plan) {
-  tally_demand *demands = TALLY_SCRATCH(compiler, tally_demand, plan->naccumulators);
-  for (int32_t a = 0; a < plan->naccumulators; a++) {
-    const tally_accumulator *accumulator = &plan->accumulators[a];
-    demands[a] = (tally_demand){accumulator->operands, TALLY_EXTRAS + accumulator->form.nextras};
-    plan->cost += 1 + accumulator->form.nextras + accumulator->form.npairs / 2;
-  }
-  plan->program = tally_compiler_check(
-      compiler, tally_program_build(plan, demands, plan->naccumulators, false, &plan->arena));
-  for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++) {
-    const int op = plan->nodes[n].op;
-    plan->cost += op < TALLY_NOPS ? tally_op_table[op].cost : 1;
   }
 }
 
@@ -155,6 +141,7 @@ void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan 
   list_bindings(graph, needed, renumbered, plan);
   list_outputs(graph->compiler, outputs, renumbered, plan);
   tally_assemble_accumulators(graph, renumbered, plan);
-  schedule(graph->compiler, plan);
-  plan->identity = identity_of(plan);
+  tally_assemble_program(graph->compiler, plan);
+  plan->identity = plan->addresses = identity_of(plan);
+  tally_arena_hash(&plan->arena, &plan->addresses);
 }

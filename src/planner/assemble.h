@@ -19,4 +19,7 @@ void tally_assemble_accumulators(const tally_graph *graph, const int32_t *renumb
 void tally_assemble_panels(tally_compiler *compiler, tally_accumulator *accumulator,
                            tally_plan *plan);
 
+/* Bundles the accumulators, and schedules the plan's own pass. */
+void tally_assemble_program(tally_compiler *compiler, tally_plan *plan);
+
 #endif

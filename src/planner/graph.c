@@ -6,7 +6,7 @@ enum { KIND_REAL, KIND_INTEGER, KIND_TRUTH };
 
 const tally_op_info tally_op_table[TALLY_NOPS] = {
 #define ROW(name, spelling, arity, in, out, cost, value)                                           \
-  {spelling, arity, KIND_##in == KIND_REAL, KIND_##out == KIND_REAL, KIND_##out == KIND_TRUTH, cost},
+  {spelling, arity, KIND_##in == KIND_REAL, KIND_##out == KIND_REAL, KIND_##out == KIND_TRUTH},
     TALLY_OPS(ROW)
 #undef ROW
 };
@@ -62,8 +62,8 @@ static tally_level leaf_level(tally_op op) {
 }
 
 int32_t tally_graph_leaf(tally_graph *graph, tally_op op, bool real, int64_t source) {
-  return intern(graph,
-                (tally_node){op, leaf_level(op), real, {TALLY_NONE, TALLY_NONE, TALLY_NONE}, source});
+  return intern(
+      graph, (tally_node){op, leaf_level(op), real, {TALLY_NONE, TALLY_NONE, TALLY_NONE}, source});
 }
 
 int32_t tally_graph_real(tally_graph *graph, double value) {
@@ -132,8 +132,9 @@ int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, i
   const bool real = value == TALLY_NONE || graph->nodes[value].real;
   mask = per_element(graph, mask);
   value = per_element(graph, value);
-  return intern(graph, (tally_node){TALLY_OP_SINK, TALLY_PER_RESULT, real,
-                                    {mask, value, TALLY_NONE}, primitive});
+  return intern(
+      graph,
+      (tally_node){TALLY_OP_SINK, TALLY_PER_RESULT, real, {mask, value, TALLY_NONE}, primitive});
 }
 
 int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t accumulator,
@@ -143,6 +144,9 @@ int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t
   a = per_element(graph, a);
   b = per_element(graph, b);
   const bool swap = b != TALLY_NONE && a > b;
-  return intern(graph, (tally_node){TALLY_OP_READING, TALLY_PER_RESULT, real,
-                                    {accumulator, swap ? b : a, swap ? a : b}, kind});
+  return intern(graph, (tally_node){TALLY_OP_READING,
+                                    TALLY_PER_RESULT,
+                                    real,
+                                    {accumulator, swap ? b : a, swap ? a : b},
+                                    kind});
 }

@@ -20,7 +20,6 @@ typedef struct tally_op_info {
   const char *spelling;
   int32_t arity;
   bool takes_real, gives_real, gives_truth;
-  int32_t cost;
 } tally_op_info;
 
 extern const tally_op_info tally_op_table[TALLY_NOPS];

@@ -114,8 +114,8 @@ static void place_pairs(tally_compiler *compiler, tally_accumulator *accumulator
       panel = &accumulator->panels[a.panel];
       panel->shape = TALLY_PANEL_TRIANGLE;
     } else if (p == 0 || pairs[p - 1].group != a.panel || pairs[p - 1].subgroup != b.panel) {
-      panel = add_rectangle(accumulator, &accumulator->panels[a.panel],
-                            &accumulator->panels[b.panel]);
+      panel =
+          add_rectangle(accumulator, &accumulator->panels[a.panel], &accumulator->panels[b.panel]);
     }
     panel->pair[a.position][b.position] = pairs[p].number;
   }

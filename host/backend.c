@@ -1,0 +1,88 @@
+/* Opens and closes the CPU back end. */
+#include "error.h"
+#include "host/host.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* An OpenMP runtime aborts if it cannot start a thread, so an absurd count is refused here. */
+enum { MOST_THREADS = 4096 };
+
+static tally_status copy(tally_backend *self, void *to, const void *from, int64_t bytes,
+                         tally_error *error) {
+  (void)self, (void)error;
+  memmove(to, from, bytes);
+  return TALLY_OK;
+}
+
+static void destroy(tally_backend *self) {
+  tally_host *host = (tally_host *)self;
+  free(host->workspace);
+  free(host->cpus);
+  free(host);
+}
+
+static const tally_backend_table table = {.reduce = tally_host_reduce,
+                                          .allocate = tally_host_allocate,
+                                          .release = tally_host_release,
+                                          .copy_in = copy,
+                                          .copy_out = copy,
+                                          .destroy = destroy};
+
+/* The runtime's thread count, if the user set it by OMP_NUM_THREADS or omp_set_num_threads. */
+static int32_t openmp_threads(void) {
+  const char *text = getenv("OMP_NUM_THREADS"); // NOLINT(concurrency-mt-unsafe)
+  const int threads = omp_get_max_threads();
+  return (text && *text) || threads != omp_get_num_procs() ? threads : 0;
+}
+
+static tally_status fit_machine(tally_host *host, hwloc_topology_t topology, hwloc_cpuset_t set,
+                                const tally_context_options *options, tally_error *error) {
+  tally_usable_cpus(topology, set);
+  host->machine = tally_machine_of(topology, set);
+  int32_t threads =
+      tally_choose_threads(&host->machine, tally_cpu_quota(""), options->threads, openmp_threads());
+  if (threads > MOST_THREADS)
+    return TALLY_FAIL(error, TALLY_ERROR_LIMIT, "%d threads were asked for, and the limit is %d",
+                      threads, MOST_THREADS);
+  if (threads > omp_get_thread_limit()) threads = omp_get_thread_limit();
+  host->backend.threads = threads;
+  if (!options->bind_threads) return TALLY_OK;
+  host->cpus = calloc(threads, sizeof *host->cpus);
+  if (!host->cpus) return TALLY_OUT_OF_MEMORY(error, "the context");
+  for (int32_t t = 0; t < threads; t++)
+    host->cpus[t] = tally_place_thread(topology, set, t, threads);
+  return TALLY_OK;
+}
+
+static tally_status survey(tally_host *host, const tally_context_options *options,
+                           tally_error *error) {
+  hwloc_topology_t topology = tally_topology_load();
+  if (!topology) return TALLY_FAIL(error, TALLY_ERROR_TARGET, "hwloc cannot describe this machine");
+  hwloc_cpuset_t set = hwloc_bitmap_alloc();
+  const tally_status status = set ? fit_machine(host, topology, set, options, error)
+                                  : TALLY_OUT_OF_MEMORY(error, "the context");
+  hwloc_bitmap_free(set);
+  hwloc_topology_destroy(topology);
+  return status;
+}
+
+tally_status tally_host_open(const tally_context_options *options, tally_ledger *ledger,
+                             tally_backend **backend, tally_error *error) {
+  const tally_kernels *kernels = NULL;
+  TALLY_TRY(tally_kernels_choose(options->isa, &kernels, error));
+  tally_host *host = calloc(1, sizeof *host);
+  if (!host) return TALLY_OUT_OF_MEMORY(error, "the context");
+  host->backend = (tally_backend){.table = &table, .ledger = ledger, .target = "cpu"};
+  (void)snprintf(host->backend.name, sizeof host->backend.name, "%s", kernels->name);
+  host->kernels = kernels;
+  host->asked_tile = options->tile;
+  const tally_status status = survey(host, options, error);
+  if (status)
+    destroy(&host->backend);
+  else
+    *backend = &host->backend;
+  return status;
+}

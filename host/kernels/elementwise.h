@@ -1,0 +1,42 @@
+/* A kernel for each row of ops/elementwise.h. The compiler vectorises the scalar definition. */
+#ifndef TALLY_HOST_KERNELS_ELEMENTWISE_H
+#define TALLY_HOST_KERNELS_ELEMENTWISE_H
+
+#include "host/kernels/simd.h"
+
+/* One group, or only `length` elements of it. `out` may be one of the operands. */
+#define GROUP_FUNCTION(name, spelling, arity, in, result, ...)                                     \
+  TALLY_INLINE void group_##name(void *out, const void *a, const void *b, const void *c,           \
+                                 int length) {                                                     \
+    typedef const TALLY_CTYPE_##in *operand;                                                       \
+    _Pragma("omp simd") for (int i = 0; i < length; i++)((TALLY_CTYPE_##result *)out)[i] =         \
+        tally_op_##name(((operand)a)[i], ((operand)b)[i], ((operand)c)[i]);                        \
+  }
+TALLY_OPS(GROUP_FUNCTION)
+
+typedef void group_function(void *out, const void *a, const void *b, const void *c, int length);
+
+/* Library calls are too slow to spend on padding. */
+TALLY_INLINE void apply(const tally_task *task, const tally_word *const *at, int64_t count,
+                        group_function *group, bool skip_padding) {
+  const tally_word *a = at[task->operand[0]];
+  const tally_word *b = at[task->operand[1]];
+  const tally_word *c = at[task->operand[2]];
+  const int64_t advance[3] = {task->advance[0], task->advance[1], task->advance[2]};
+  for (tally_word *out = task->out, *end = out + count; out < end; out += TALLY_GROUP) {
+    group(out, a, b, c, skip_padding && end - out < TALLY_GROUP ? (int)(end - out) : TALLY_GROUP);
+    a += advance[0];
+    b += advance[1];
+    c += advance[2];
+  }
+}
+
+#define ARITHMETIC_KERNEL(name, ...) KERNEL(operation_##name, apply, group_##name, false)
+#define LIBRARY_KERNEL(name, ...) KERNEL(operation_##name, apply, group_##name, true)
+TALLY_ARITHMETIC_OPS(ARITHMETIC_KERNEL)
+TALLY_LIBRARY_OPS(LIBRARY_KERNEL)
+
+#define OPERATION_ENTRY(name, ...) operation_##name,
+#define ELEMENTWISE_ENTRIES .operation = {TALLY_OPS(OPERATION_ENTRY)}
+
+#endif

@@ -1,0 +1,109 @@
+/* Vectors of TALLY_LANES doubles or integers, in the vector extension of GCC and Clang. Only the
+ * few operations that it lacks are written per instruction set. */
+#ifndef TALLY_HOST_KERNELS_SIMD_H
+#define TALLY_HOST_KERNELS_SIMD_H
+
+#include "host/task.h"
+
+#include <string.h>
+
+#if defined(__x86_64__) && TALLY_LANES == 2
+#define X86(name) _mm_##name
+#elif defined(__AVX2__) && TALLY_LANES == 4
+#define X86(name) _mm256_##name
+#elif defined(__AVX512F__) && TALLY_LANES == 8
+#define X86(name) _mm512_##name
+#endif
+
+#ifdef X86
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+enum { LANES = TALLY_LANES, GROUP_VECTORS = TALLY_GROUP / LANES };
+
+typedef double reals __attribute__((vector_size(8 * LANES)));
+typedef int64_t integers __attribute__((vector_size(8 * LANES))); /* or a comparison's 0 and -1 */
+typedef uint64_t wrapping __attribute__((vector_size(8 * LANES)));
+
+TALLY_INLINE reals load(const tally_word *at) {
+  reals x;
+  memcpy(&x, at, sizeof x);
+  return x;
+}
+
+TALLY_INLINE integers load_integers(const tally_word *at) { return (integers)load(at); }
+
+/* Vector `number` of a task's lanes. */
+TALLY_INLINE reals *lanes_of(const tally_task *task, int number) {
+  return (reals *)task->out + number;
+}
+
+TALLY_INLINE integers splat_integer(int64_t x) { return (integers){0} + x; }
+TALLY_INLINE reals splat(double x) { return (reals)splat_integer(tally_bits(x)); }
+
+TALLY_INLINE integers choose(integers where, integers a, integers b) {
+  return (a & where) | (b & ~where);
+}
+
+/* -1 in the lanes that the mask excludes. */
+TALLY_INLINE integers excluded_at(const tally_word *mask, int64_t i, bool masked) {
+  return masked ? (integers)(load_integers(mask + i) == 0) : (integers){0};
+}
+
+TALLY_INLINE reals zero_where(integers where, reals x) { return (reals)((integers)x & ~where); }
+TALLY_INLINE reals nan_where(integers where, reals x) { return (reals)((integers)x | where); }
+
+/* x < best ? x : best, and the reverse: a NaN in x is passed over. */
+TALLY_INLINE reals lesser(reals x, reals best) {
+#ifdef X86
+  return X86(min_pd)(x, best);
+#else
+  return (reals)choose((integers)(x < best), (integers)x, (integers)best);
+#endif
+}
+
+TALLY_INLINE reals greater(reals x, reals best) {
+#ifdef X86
+  return X86(max_pd)(x, best);
+#else
+  return (reals)choose((integers)(x > best), (integers)x, (integers)best);
+#endif
+}
+
+/* a b + c, fused where that is free. */
+TALLY_INLINE reals multiply_add(reals a, reals b, reals c) {
+#if defined(X86) && defined(__FMA__)
+  return X86(fmadd_pd)(a, b, c);
+#elif defined(__aarch64__) && TALLY_LANES == 2
+  return vfmaq_f64(c, a, b);
+#else
+  return a * b + c;
+#endif
+}
+
+/* Whether a comparison holds in any lane. */
+TALLY_INLINE bool any(integers holds) {
+#if defined(X86) && TALLY_LANES < 8
+  return X86(movemask_pd)((reals)holds) != 0;
+#elif defined(X86)
+  return _mm512_test_epi64_mask((__m512i)holds, (__m512i)holds) != 0;
+#else
+  int64_t all = 0;
+  for (int l = 0; l < LANES; l++) all |= holds[l];
+  return all != 0;
+#endif
+}
+
+/* Defines the kernels `name` and `name_masked`, which pass constant arguments on to an inline
+ * function, and lists them for the table. */
+#define KERNEL(name, body, ...)                                                                    \
+  static void name(const tally_task *task, const tally_word *const *at, int64_t count) {           \
+    body(task, at, count, __VA_ARGS__);                                                            \
+  }
+#define KERNELS(name, body, ...)                                                                   \
+  KERNEL(name, body, __VA_ARGS__, false) KERNEL(name##_masked, body, __VA_ARGS__, true)
+#define BOTH(name) {name, name##_masked}
+
+#endif

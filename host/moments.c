@@ -1,0 +1,127 @@
+/* Chooses the shifts that the kernels of moments sum about, and folds those sums into the state. */
+#include "host/worker.h"
+
+#include <string.h>
+
+static int64_t panel_vector(int64_t panel, int vector) {
+  return TALLY_WEIGHT_VECTORS + panel * TALLY_PANEL_VECTORS + vector;
+}
+
+/* Gives the panels the sink's shifts, which are the mean of elements that weigh `behind`, and empty
+ * sums. */
+static void restart(const tally_worker *worker, const tally_sink *sink, double behind) {
+  const tally_accumulator *accumulator = sink->accumulator;
+  const int lanes = worker->kernels->lanes;
+  memset(sink->lanes, 0, panel_vector(accumulator->npanels, 0) * lanes * sizeof(tally_word));
+  if (behind == 0) return;
+  tally_sink_fill(worker, sink, TALLY_LANES_REACH,
+                  tally_word_real(behind * ((double)TALLY_SHIFT_REACH / lanes)));
+  for (int32_t p = 0; p < accumulator->npanels; p++) {
+    const tally_panel *panel = &accumulator->panels[p];
+    for (int i = 0; panel->shape == TALLY_PANEL_RECTANGLE && i < panel->na; i++)
+      tally_sink_fill(worker, sink, panel_vector(p, TALLY_LANES_SHIFT_A + i),
+                      tally_word_real(sink->shifts[panel->a[i]]));
+    for (int j = 0; j < panel->nb; j++)
+      tally_sink_fill(worker, sink, panel_vector(p, TALLY_LANES_SHIFT_B + j),
+                      tally_word_real(sink->shifts[panel->b[j]]));
+  }
+}
+
+void tally_moments_start(const tally_worker *worker, const tally_sink *sink) {
+  const tally_sum *state = (const tally_sum *)tally_sink_state(worker, sink);
+  for (int32_t c = 0; c < sink->accumulator->form.nextras; c++)
+    sink->shifts[c] = state[tally_moments_mean(c)].high;
+  restart(worker, sink, state[0].high);
+}
+
+/* Puts each column's sum of w d, and the offset of its mean, where its mean goes in the spare
+ * state. Returns whether any sum is not zero. */
+static bool total_columns(const tally_worker *worker, const tally_sink *sink, double weight) {
+  const tally_accumulator *accumulator = sink->accumulator;
+  bool any = false;
+  for (int32_t p = 0; p < accumulator->npanels; p++) {
+    const tally_panel *panel = &accumulator->panels[p];
+    for (int i = 0; panel->shape != TALLY_PANEL_RECTANGLE && i < panel->na; i++) {
+      const double sum = tally_sink_total(worker, sink, panel_vector(p, TALLY_LANES_SUMS + i));
+      sink->spare[tally_moments_mean(panel->a[i])] =
+          (tally_sum){sum, tally_moments_offset(weight, sum)};
+      any = any || sum != 0;
+    }
+  }
+  return any;
+}
+
+static void centre_panel(const tally_worker *worker, const tally_sink *sink, int32_t p) {
+  const tally_panel *panel = &sink->accumulator->panels[p];
+  tally_sum *spare = sink->spare;
+  for (int i = 0; i < panel->na; i++)
+    for (int j = 0; j < panel->nb; j++) {
+      if (panel->pair[i][j] == TALLY_NONE) continue;
+      const double product = tally_sink_total(
+          worker, sink, panel_vector(p, TALLY_LANES_PRODUCTS + i * TALLY_PANEL_SIDE + j));
+      spare[tally_moments_product(sink->accumulator->form.nextras, panel->pair[i][j])] =
+          (tally_sum){tally_moments_centre(product, spare[tally_moments_mean(panel->a[i])].high,
+                                           spare[tally_moments_mean(panel->b[j])].low),
+                      0};
+    }
+}
+
+void tally_moments_fold(const tally_worker *worker, const tally_sink *sink) {
+  const tally_accumulator *accumulator = sink->accumulator;
+  const tally_form *form = &accumulator->form;
+  const double weight = tally_sink_total(worker, sink, TALLY_LANES_WEIGHT);
+  if (!total_columns(worker, sink, weight) && weight == 0) return;
+  for (int32_t p = 0; p < accumulator->npanels; p++) centre_panel(worker, sink, p);
+  sink->spare[0] = (tally_sum){weight, 0};
+  for (int32_t c = 0; c < form->nextras; c++) {
+    tally_sum *mean = &sink->spare[tally_moments_mean(c)];
+    *mean = tally_sum_of(sink->shifts[c], mean->low);
+  }
+  tally_moments_merge((tally_sum *)tally_sink_state(worker, sink), sink->spare, form->nextras,
+                      form->npairs, accumulator->pairs);
+}
+
+/* A selected element with at least half the average weight. It lies within sqrt(2 count) standard
+ * deviations of the tile's mean. */
+static int64_t heavy_element(const tally_task *task, const tally_word *const *at, int64_t count,
+                             double weight) {
+  const bool weighted = task->sink->slots[TALLY_VALUE] != TALLY_NONE;
+  const tally_word *mask = at[task->operand[TALLY_MASK]];
+  const tally_word *w = at[task->operand[TALLY_VALUE]];
+  const double enough = weight / (double)(2 * count);
+  for (int64_t i = 0; i < count; i++)
+    if (mask[i].integer && (!weighted || (w[i].real >= enough && w[i].real > 0))) return i;
+  return 0; /* the total overflowed, and the moments will be NaN */
+}
+
+/* Finds the tile's own mean, by a trial run of its panels about a heavy element. */
+static void shift_to_tile(const tally_task *task, const tally_word *const *at, int64_t count,
+                          double weight) {
+  const tally_worker *worker = task->worker;
+  const tally_sink *sink = task->sink;
+  const tally_accumulator *accumulator = sink->accumulator;
+  const int64_t heavy = heavy_element(task, at, count, weight);
+  for (int32_t c = 0; c < accumulator->form.nextras; c++)
+    sink->shifts[c] = at[sink->slots[TALLY_EXTRAS + c]][heavy].real;
+  restart(worker, sink, weight);
+
+  for (int32_t p = 0; p < accumulator->npanels; p++) {
+    const tally_task *trial = task + 1 + p;
+    if (accumulator->panels[p].shape != TALLY_PANEL_RECTANGLE)
+      (count % TALLY_GROUP ? trial->run_ragged : trial->run)(trial, at, count);
+  }
+  total_columns(worker, sink, weight);
+  for (int32_t c = 0; c < accumulator->form.nextras; c++)
+    sink->shifts[c] += sink->spare[tally_moments_mean(c)].low;
+  restart(worker, sink, weight);
+}
+
+void tally_moments_reshift(const tally_task *task, const tally_word *const *at, int64_t count,
+                           double weight) {
+  const tally_worker *worker = task->worker;
+  tally_moments_fold(worker, task->sink);
+  if (weight > TALLY_SHIFT_REACH * tally_sink_state(worker, task->sink)->real)
+    shift_to_tile(task, at, count, weight);
+  else
+    tally_moments_start(worker, task->sink);
+}

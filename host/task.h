@@ -1,0 +1,88 @@
+/* A task is one step of a plan, bound to a kernel and to one thread's memory. The kernels are
+ * compiled once per instruction set, and reached through a table. */
+#ifndef TALLY_HOST_TASK_H
+#define TALLY_HOST_TASK_H
+
+#include "ops/columns.h"
+#include "plan.h"
+
+/* Kernels take elements in groups: two of the widest vectors. A tile whose length is no multiple is
+ * ragged: its slots are padded, and every accumulator takes it with a mask that excludes that. */
+enum { TALLY_GROUP = 16 };
+
+typedef struct tally_task tally_task;
+
+/* `at[operand]` is where the tile's values of that operand are: in a slot, or still in the caller's
+ * array. */
+typedef void (*tally_kernel)(const tally_task *task, const tally_word *const *at, int64_t count);
+
+/* A task has at most the operands of a rectangle: mask, weight and two sides. */
+enum { TALLY_SIDE_A = TALLY_EXTRAS, TALLY_SIDE_B = TALLY_SIDE_A + TALLY_PANEL_SIDE };
+enum { TALLY_TASK_OPERANDS = TALLY_SIDE_B + TALLY_PANEL_SIDE };
+
+struct tally_task {
+  tally_kernel run;
+  tally_kernel run_ragged; /* an accumulator's masked kernel; otherwise NULL */
+  tally_word *out;         /* a slot, or an accumulator's lanes */
+  int32_t operand[TALLY_TASK_OPERANDS];
+  int32_t advance[3];      /* an operation's operands move by a group at a time, or uniforms by 0 */
+  int32_t progress;        /* the share of a tile's work that is done after it, of TALLY_ALL_DONE */
+  struct tally_sink *sink; /* of an accumulator */
+  struct tally_worker *worker;
+};
+
+enum { TALLY_ALL_DONE = 1024 };
+
+/* Between tiles an accumulator lives in lanes: a few vectors, named here, that are folded into its
+ * state now and then. A sum, a product or a position has one vector. */
+enum { TALLY_LANES_MIN, TALLY_LANES_MAX, TALLY_LANES_SEEN, TALLY_RANGE_VECTORS };
+/* Bits of TALLY_LANES_SEEN: the reals that SIMD minima and maxima do not order. */
+enum { TALLY_SEEN_NAN = 1, TALLY_SEEN_PLUS_ZERO = 2, TALLY_SEEN_MINUS_ZERO = 4 };
+/* Moments have these, followed by the vectors of each panel. */
+enum { TALLY_LANES_WEIGHT, TALLY_LANES_REACH, TALLY_WEIGHT_VECTORS };
+enum {
+  TALLY_LANES_SHIFT_A = 0,
+  TALLY_LANES_SHIFT_B = TALLY_LANES_SHIFT_A + TALLY_PANEL_SIDE,
+  TALLY_LANES_SUMS = TALLY_LANES_SHIFT_B + TALLY_PANEL_SIDE,
+  TALLY_LANES_PRODUCTS = TALLY_LANES_SUMS + TALLY_PANEL_SIDE,
+  TALLY_PANEL_VECTORS = TALLY_LANES_PRODUCTS + TALLY_PANEL_PRODUCTS
+};
+
+/* Rows of one column, in the caller's memory. */
+typedef struct tally_patch {
+  const char *start;
+  int64_t length, stride;
+  int64_t rows, row_stride;
+} tally_patch;
+
+typedef void (*tally_gather)(tally_word *out, const tally_patch *patch);
+
+/* The last index of each accumulator's kernels says whether it has a mask. */
+typedef struct tally_kernels {
+  const char *name;
+  int32_t lanes;
+  tally_gather gather[TALLY_NTYPES][2]; /* [type][as real] */
+  tally_kernel operation[TALLY_NOPS];
+  tally_kernel add[2][2], product[2][2]; /* [real] */
+  tally_kernel integer_range[2];
+  tally_kernel real_ranges[TALLY_BUNDLE_SIZE][2]; /* [count - 1] */
+  tally_kernel position[2][2][2];                 /* [maximum][real] */
+  tally_kernel weigh[2][2];                       /* [weighted] */
+  /* [shape][na - 1][nb - 1][weighted] */
+  tally_kernel panel[TALLY_PANEL_RECTANGLE + 1][TALLY_PANEL_SIDE][TALLY_PANEL_SIDE][2][2];
+} tally_kernels;
+
+/* The rare paths, which kernels call and which are compiled once. */
+
+/* The tile holds `key`, which may win. */
+void tally_position_offer(const tally_task *task, const tally_word *const *at, int64_t key);
+
+/* The tile, which weighs `weight`, is beyond the reach of the present shifts. */
+void tally_moments_reshift(const tally_task *task, const tally_word *const *at, int64_t count,
+                           double weight);
+
+/* Takes the instruction set that is named, or else TALLY_ISA's, or else the widest. */
+tally_status tally_kernels_choose(const char *name, const tally_kernels **kernels,
+                                  tally_error *error);
+
+#endif

@@ -1,0 +1,147 @@
+/* One thread's part of a call: its tasks, slots and lanes, all in its own stretch of workspace. */
+#ifndef TALLY_HOST_WORKER_H
+#define TALLY_HOST_WORKER_H
+
+#include "backend.h"
+#include "host/cursor.h"
+#include "host/division.h"
+#include "host/task.h"
+#include "program.h"
+
+/* How a load reads the block at hand. */
+typedef struct tally_source {
+  const char *data;
+  const int64_t *strides;
+  int64_t stride, row_stride; /* of the two innermost loops */
+  bool in_place;              /* kernels can read its rows where they are */
+} tally_source;
+
+/* A block, ready to be walked. */
+typedef struct tally_frame {
+  int64_t number;
+  tally_box box;
+  tally_loop ordered, merged;
+  tally_source *sources; /* per load */
+  bool in_place;         /* all of them are */
+} tally_frame;
+
+/* A tile: consecutive elements of one block, in the order of its loops. */
+typedef struct tally_span {
+  const tally_frame *frame;
+  int64_t first, count; /* within the block */
+  tally_cursor cursor;  /* at `first`, in the merged loops */
+} tally_span;
+
+/* An accumulator, as one worker holds it. */
+typedef struct tally_sink {
+  const tally_accumulator *accumulator;
+  const int32_t *slots; /* of its operands */
+  tally_word *lanes;
+  double *shifts;   /* of moments, per column */
+  tally_sum *spare; /* of moments: room for one state */
+} tally_sink;
+
+/* The most addresses to prefetch for one tile. Each stands for TALLY_PIECE_BYTES. */
+enum { TALLY_MOST_PIECES = 128, TALLY_PIECE_BYTES = 256, TALLY_LINE_BYTES = 64 };
+
+typedef struct tally_worker {
+  /* Set by tally_worker_prepare. */
+  const tally_plan *plan;
+  const tally_kernels *kernels;
+  int64_t tile;
+  tally_task *tasks;
+  int32_t ntasks;
+  tally_sink *sinks;     /* per accumulator */
+  tally_word *slots;     /* a tile for each slot of the program, then a group for each uniform */
+  const tally_word **at; /* per operand of the program, then `edge` */
+  int32_t edge;          /* the operand that masks the padding of a ragged tile */
+  tally_word *ones;      /* a tile of ones and then a group of zeros, into which `edge` points */
+  tally_word *values;    /* per node that is not per element */
+  tally_word *states;    /* TALLY_MOST_SUBTREES of them */
+  tally_frame frames[2]; /* for the tile in progress and the one ahead */
+
+  /* The call in progress. */
+  tally_span span;
+  tally_word *state; /* of the unit */
+  tally_forest forest;
+  int32_t npieces;
+  uintptr_t pieces[TALLY_MOST_PIECES];
+  const tally_input *failed; /* a computed column whose callback refused, or NULL */
+  int failure;               /* what it returned */
+  int64_t failed_block_id;
+} tally_worker;
+
+static inline tally_word *tally_worker_slot(const tally_worker *worker, int32_t slot) {
+  return worker->slots + slot * worker->tile;
+}
+
+static inline tally_runs tally_worker_runs(const tally_worker *worker) {
+  const tally_span *span = &worker->span;
+  return tally_runs_of(&span->frame->box, &span->frame->ordered, worker->plan->ndims, span->first,
+                       span->count);
+}
+
+/* ---- worker.c ---- */
+
+/* The bytes that a worker takes, a multiple of a cache line. */
+int64_t tally_worker_bytes(const tally_plan *plan, const tally_kernels *kernels, int64_t tile);
+
+/* Lays a worker out at `memory`, which is aligned to a cache line, and binds its tasks. */
+tally_worker *tally_worker_prepare(void *memory, const tally_plan *plan,
+                                   const tally_kernels *kernels, int64_t tile);
+
+/* ---- sweep.c ---- */
+
+/* Reduces units `first` to `last` - 1 into the worker's forest, unless a callback fails. */
+void tally_worker_sweep(tally_worker *worker, const tally_job *job, const tally_division *division,
+                        int32_t first, int32_t last, bool prefetch);
+
+/* ---- load.c ---- */
+
+void tally_frame_open(tally_frame *frame, const tally_plan *plan, const tally_blocks *blocks,
+                      int64_t number);
+
+/* Makes the values of every load available for the worker's span. */
+void tally_load_tile(tally_worker *worker);
+
+/* Lists the memory that a span will read as the worker's pieces. */
+void tally_list_pieces(tally_worker *worker, const tally_span *span);
+
+/* The kernel of index(d), where d is the first operand. */
+void tally_fill_index(const tally_task *task, const tally_word *const *at, int64_t count);
+
+/* ---- lanes.c and moments.c ---- */
+
+/* Empties every accumulator's lanes, to go on from the worker's state. */
+void tally_lanes_start(const tally_worker *worker);
+
+/* Moves what the lanes hold into the worker's state. They must be started again afterwards. */
+void tally_lanes_fold(const tally_worker *worker);
+
+void tally_moments_start(const tally_worker *worker, const tally_sink *sink);
+void tally_moments_fold(const tally_worker *worker, const tally_sink *sink);
+
+static inline tally_word *tally_sink_state(const tally_worker *worker, const tally_sink *sink) {
+  return worker->state + sink->accumulator->offset;
+}
+
+static inline tally_word *tally_sink_vector(const tally_worker *worker, const tally_sink *sink,
+                                            int64_t number) {
+  return sink->lanes + number * worker->kernels->lanes;
+}
+
+static inline void tally_sink_fill(const tally_worker *worker, const tally_sink *sink,
+                                   int64_t vector, tally_word value) {
+  tally_word *lanes = tally_sink_vector(worker, sink, vector);
+  for (int l = worker->kernels->lanes - 1; l >= 0; l--) lanes[l] = value;
+}
+
+static inline double tally_sink_total(const tally_worker *worker, const tally_sink *sink,
+                                      int64_t vector) {
+  const tally_word *lanes = tally_sink_vector(worker, sink, vector);
+  double total = 0;
+  for (int l = 0; l < worker->kernels->lanes; l += 2) total += lanes[l].real + lanes[l + 1].real;
+  return total;
+}
+
+#endif
