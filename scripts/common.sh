@@ -1,11 +1,10 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Sourced by the other scripts: where things are, installing packages, and building.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 preset=${TALLY_PRESET:-default}
 build=$root/build/$preset
 # CMake knows this folder as TALLY_CACHE_DIR.
-# shellcheck disable=SC2034
 cache=${TALLY_CACHE:-$HOME/.cache/tally}
 
 # Each entry is a Debian package and, after a colon, a command that succeeds on any system that has
@@ -15,10 +14,9 @@ build_packages=(
   "pkg-config:command -v pkg-config" "libhwloc-dev:pkg-config --exists hwloc"
   clang-19 clang-tools-19 lld-19 llvm-19 libomp-19-dev rocm-device-libs
 )
-# shellcheck disable=SC2034
 test_packages=(
   "libcriterion-dev:pkg-config --exists criterion" libclang-rt-19-dev python3 python3-pyelftools
-  python3-msgpack
+  python3-msgpack locales
 )
 
 say() { printf '%s\n' "$*" >&2; }
@@ -97,18 +95,20 @@ conda_install() {
 configure() {
   local log extra
   read -ra extra <<<"${TALLY_CMAKE_ARGS:-}"
-  if ! log=$(cmake -S "$root" --preset "$preset" "${extra[@]}" "$@" 2>&1); then
+  if ! log=$(cmake -S "$root" --preset "$preset" "${extra[@]}" 2>&1); then
     say "$log"
     fail "configuration failed"
   fi
-  sed -n -e '/^CMake Warning/,/^Call Stack\|^$/{/^  /p}' -e 's/^-- \(Tally: offload\)/\1/p' <<<"$log" >&2
+  sed -n -e '/^CMake Warning/,/^Call Stack\|^$/{/^  /p}' -e 's/^-- \(Tally: offload\)/\1/p' \
+    <<<"$log" >&2
 }
 
 # Fetches CUDA 12's tools on a machine with an NVIDIA GPU, unless they would add nothing.
 configure_for_this_machine() {
   configure
   if [[ -e /dev/nvidiactl ]] && lacks_nvidia_images; then
-    if "$root/scripts/install-cuda" >/dev/null; then configure; else say "Going on without NVIDIA images."; fi
+    "$root/scripts/install-cuda" >/dev/null || say "Going on without NVIDIA images."
+    configure
   fi
 }
 
@@ -119,9 +119,9 @@ lacks_nvidia_images() {
     $(cmake_value TALLY_GPU_ARCHS) == auto && $(cmake_value TALLY_GPU_IMAGES) != *sm_* ]]
 }
 
-# Builds the named targets, or all.
+# compile TARGET...
 compile() {
   say "Building in ${build#"$PWD"/}"
   quietly cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
-    --target "${@:-all}" || fail "the build failed"
+    --target "$@" || fail "the build failed"
 }

@@ -44,7 +44,9 @@ def select_images(arguments: argparse.Namespace) -> list[Image]:
     if arguments.function:
         prefix = arguments.function + ":"
         for image in images:
-            image.kernels[:] = [k for k in image.kernels if source_name(k.symbol).startswith(prefix)]
+            image.kernels[:] = [
+                k for k in image.kernels if source_name(k.symbol).startswith(prefix)
+            ]
     if not any(image.kernels for image in images):
         raise Unreadable(f"{arguments.module} has no kernel to check")
     return images

@@ -1,0 +1,41 @@
+#include "application.h"
+
+#include <cuda_runtime.h>
+
+namespace {
+
+const char *describe(cudaError_t status) {
+  return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
+}
+
+__global__ void fill(double *values, int64_t count, double first) {
+  const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count) values[i] = first + static_cast<double>(i);
+}
+
+} // namespace
+
+const char *application_allocate(application_memory memory, int64_t count, double **values) {
+  const size_t bytes = sizeof(double) * count;
+  switch (memory) {
+  case APPLICATION_MANAGED: return describe(cudaMallocManaged(values, bytes));
+  case APPLICATION_PINNED: return describe(cudaMallocHost(values, bytes));
+  default: return describe(cudaMalloc(values, bytes));
+  }
+}
+
+const char *application_free(application_memory memory, double *values) {
+  return describe(memory == APPLICATION_PINNED ? cudaFreeHost(values) : cudaFree(values));
+}
+
+const char *application_fill(double *values, int64_t count, double first) {
+  constexpr int threads = 256;
+  cudaStream_t stream;
+  cudaError_t status = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  if (status != cudaSuccess) return describe(status);
+  fill<<<(count + threads - 1) / threads, threads, 0, stream>>>(values, count, first);
+  status = cudaGetLastError();
+  if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
+  cudaStreamDestroy(stream);
+  return describe(status);
+}

@@ -1,0 +1,28 @@
+/* The CUDA side of an application, built by nvcc. Each function returns NULL or CUDA's error. */
+#ifndef TEST_APPLICATION_H
+#define TEST_APPLICATION_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum application_memory {
+  APPLICATION_DEVICE,  /* cudaMalloc */
+  APPLICATION_MANAGED, /* cudaMallocManaged */
+  APPLICATION_PINNED   /* cudaMallocHost */
+} application_memory;
+
+/* Allocates on CUDA's device 0, which is Tally's gpu:0. */
+const char *application_allocate(application_memory memory, int64_t count, double **values);
+const char *application_free(application_memory memory, double *values);
+
+/* Sets values[i] = first + i in a kernel, on a stream of its own, and waits for it. */
+const char *application_fill(double *values, int64_t count, double first);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
