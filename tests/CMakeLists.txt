@@ -22,6 +22,11 @@ function(tally_add_test_program program)
   endif()
   add_executable(${program} ${arg_SOURCES})
   target_link_libraries(${program} PRIVATE tally_test_support ${arg_LIBRARY})
+  foreach(module tally_emu tally_gpu)
+    if(TARGET ${module})
+      add_dependencies(${program} ${module})
+    endif()
+  endforeach()
 endfunction()
 
 # tally_add_test(<name> PROGRAM <program> [TARGET cpu|emu|gpu] [ISA <isa>]

@@ -15,16 +15,16 @@ const char *test_current_note(void);
 #define ASSERT_OK(call)                                                                            \
   do {                                                                                             \
     tally_error error = {0};                                                                       \
-    const tally_status returned = (call);                                                          \
-    cr_assert_eq(returned, TALLY_OK, "%s\n%s\n%s", #call, error.message, test_current_note());     \
+    const tally_status test_status = (call);                                                       \
+    cr_assert_eq(test_status, TALLY_OK, "%s\n%s\n%s", #call, error.message, test_current_note());  \
   } while (0)
 
 /* The message must contain `cause`, in any case. */
 #define EXPECT_ERROR(call, expected, cause)                                                        \
   do {                                                                                             \
     tally_error error = {0};                                                                       \
-    const tally_status returned = (call);                                                          \
-    EXPECT_NO_FAULT(test_error_fault(returned, &error, expected, cause));                          \
+    const tally_status test_status = (call);                                                       \
+    EXPECT_NO_FAULT(test_error_fault(test_status, &error, expected, cause));                       \
   } while (0)
 
 /* The same bits; if `expected` is any NaN, the positive quiet one. */

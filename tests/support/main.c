@@ -9,17 +9,6 @@
 
 enum { EXIT_SKIPPED = 77 };
 
-/* Asks the processor, not Tally, so that a kernel table that is wrongly refused fails the run. */
-static bool machine_lacks(const char *isa) {
-  const bool avx2 = strcmp(isa, "avx2") == 0, avx512 = strcmp(isa, "avx512") == 0;
-#ifdef __x86_64__
-  if (avx2) return !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma");
-  return avx512 && !(__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"));
-#else
-  return avx2 || avx512;
-#endif
-}
-
 /* The probe runs in a child, which keeps the offload runtime out of the process that forks the
  * tests. A probe that crashes is not a reason to skip. */
 static bool target_is_absent(const char *target) {
@@ -40,14 +29,14 @@ static bool target_is_absent(const char *target) {
  * in TALLY_TEST_TARGET is never optional. */
 static bool run_is_skipped(void) {
   const char *isa = getenv("TALLY_ISA");
-  if (isa && machine_lacks(isa)) {
+  if (isa && !test_machine_has(isa)) {
     (void)fprintf(stderr, "Skipped: this machine has no %s\n", isa);
     return true;
   }
   const char *optional = getenv("TALLY_TEST_OPTIONAL_TARGET");
   if (!optional || strncmp(test_target(), optional, strlen(optional)) == 0) return false;
   setenv("TALLY_TEST_TARGET", optional, 1);
-  return target_is_absent(optional);
+  return target_is_absent(test_target());
 }
 
 int main(int argc, char *argv[]) {

@@ -11,6 +11,16 @@ bool test_on_cpu(void) { return strcmp(test_target(), "cpu") == 0; }
 bool test_on_emu(void) { return strcmp(test_target(), "emu") == 0; }
 int64_t test_scale(int64_t usual, int64_t on_emu) { return test_on_emu() ? on_emu : usual; }
 
+bool test_machine_has(const char *isa) {
+  const bool avx2 = strcmp(isa, "avx2") == 0, avx512 = strcmp(isa, "avx512") == 0;
+#ifdef __x86_64__
+  if (avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return !avx512 || (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"));
+#else
+  return !avx2 && !avx512;
+#endif
+}
+
 static void destroy_context(void *owner, void *context) {
   (void)owner;
   tally_context_destroy(context);

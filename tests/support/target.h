@@ -10,6 +10,10 @@ const char *test_target(void);
 bool test_on_cpu(void);
 bool test_on_emu(void);
 
+/* Asks the processor, not Tally, so that an instruction set that is wrongly refused is a failure.
+ */
+bool test_machine_has(const char *isa);
+
 /* Sizes a test. A call on `emu` starts hundreds of threads and costs milliseconds. */
 int64_t test_scale(int64_t usual, int64_t on_emu);
 

@@ -1,0 +1,39 @@
+# The suite that every target and instruction set must pass. It uses the public API alone.
+add_library(tally_suite OBJECT
+  api/arguments.c api/presets.c api/results.c api/targets.c
+  contracts/accuracy.c contracts/cases.c contracts/empty.c contracts/floating_point.c
+  contracts/memory.c contracts/nan.c contracts/threads.c contracts/ties.c
+  data/blocks.c data/bounds.c data/computed.c data/types.c data/views.c
+  language/diagnostics.c language/expressions.c language/limits.c language/operations.c
+  language/outputs.c language/parameters.c language/reductions.c language/text.c
+  property/expression.c property/mesh.c property/property.c property/reference.c
+  tools/allocator.c tools/layout.c tools/oracle.c tools/pages.c tools/sweep.c)
+target_include_directories(tally_suite PRIVATE .)
+target_link_libraries(tally_suite PUBLIC tally_test_support OpenMP::OpenMP_C)
+
+# A locale with a decimal comma, for one test, which skips without it.
+set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
+if(NOT EXISTS ${locales})
+  file(MAKE_DIRECTORY ${locales})
+  execute_process(COMMAND localedef -i tr_TR -f ISO-8859-9 ${locales}/tr_TR.ISO-8859-9
+                  OUTPUT_QUIET ERROR_QUIET)
+endif()
+
+function(tally_add_suite_program program library)
+  tally_add_test_program(${program} LIBRARY ${library})
+  target_link_libraries(${program} PRIVATE tally_suite)
+endfunction()
+
+tally_add_suite_program(tally-tests tally)
+foreach(isa baseline avx2 avx512)
+  tally_add_test(cpu.${isa} PROGRAM tally-tests ISA ${isa} ENVIRONMENT LOCPATH=${locales})
+endforeach()
+foreach(target emu gpu)
+  tally_add_test(${target} PROGRAM tally-tests TARGET ${target} ENVIRONMENT LOCPATH=${locales})
+endforeach()
+
+# The AVX-512 kernels' eight lanes, compiled for any machine.
+if(TARGET tally_wide)
+  tally_add_suite_program(tally-tests-wide tally_wide)
+  tally_add_test(cpu.wide PROGRAM tally-tests-wide ISA wide ENVIRONMENT LOCPATH=${locales})
+endif()

@@ -1,0 +1,210 @@
+/* Sums and moments of ill-conditioned data, under any cut or merge. */
+#include "tools/oracle.h"
+#include "tools/sweep.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+TEST_SUITE(accuracy);
+
+typedef struct sample {
+  double *x, *y, *w;
+  int64_t count;
+  int64_t spot; /* where the scenario puts its odd element */
+  test_random *random;
+} sample;
+
+static const char moments[] =
+    "mean = mean(x, w); vx = var(x, w); vy = var(y, w); c = cov(x, y, w)\n"
+    "plain = var(x where w > 0); plain_c = cov(x, y where w > 0)";
+
+static void expect_moments(tally_result *result, const oracle_moments *weighted,
+                           const oracle_moments *plain) {
+  EXPECT_NEAR(result, "mean", weighted->mean_x, oracle_mean_tolerance(weighted));
+  EXPECT_NEAR(result, "vx", weighted->var_x, MOMENT_TOLERANCE * weighted->var_x);
+  EXPECT_NEAR(result, "vy", weighted->var_y, MOMENT_TOLERANCE * weighted->var_y);
+  EXPECT_NEAR(result, "c", weighted->cov, oracle_cov_tolerance(weighted));
+  EXPECT_NEAR(result, "plain", plain->var_x, MOMENT_TOLERANCE * plain->var_x);
+  EXPECT_NEAR(result, "plain_c", plain->cov, oracle_cov_tolerance(plain));
+}
+
+/* Reduces the pieces of a random cut separately, and merges them in a random tree. */
+static tally_result *merge_pieces(test_table table, const tally_plan *plan, test_random *random) {
+  int64_t count = test_scale(12, 3);
+  const int64_t *edges = test_random_edges(random, table.count, count);
+  tally_result **pieces = test_array(count, sizeof(tally_result *));
+  table.on_host = true;
+  for (int64_t p = 0; p < count; p++)
+    pieces[p] = test_reduced(table.context, plan, table_part(&table, edges[p], edges[p + 1]), NULL);
+  for (; count > 1; count--) {
+    const int64_t from = test_random_between(random, 0, count - 1);
+    const tally_result *taken = pieces[from];
+    pieces[from] = pieces[count - 1];
+    ASSERT_OK(tally_result_merge(pieces[test_random_between(random, 0, count - 2)], taken, &error));
+  }
+  return pieces[0];
+}
+
+static void check_sample(tally_context *context, void (*spoil)(sample *), int64_t count,
+                         int64_t spot, test_random *random) {
+  const size_t mark = test_mark();
+  test_table *table = test_table_create(context, "x y w", count);
+  sample data = {table->columns[0], table->columns[1], table->columns[2], count, spot, random};
+  for (int64_t i = 0; i < count; i++) {
+    const double common = test_random_normal(random);
+    data.x[i] = 1e12 + common;
+    data.y[i] = -3e9 + 0.003 * (common + test_random_uniform(random));
+    data.w[i] = test_random_uniform(random);
+  }
+  spoil(&data);
+  double *kept = test_array(count, sizeof *kept);
+  for (int64_t i = 0; i < count; i++) kept[i] = data.w[i] > 0;
+  const oracle_moments weighted = oracle_moments_of(data.x, data.y, data.w, count);
+  const oracle_moments plain = oracle_moments_of(data.x, data.y, kept, count);
+  const tally_plan *plan = test_plan(table->schema, moments);
+  const int64_t nblocks = test_random_between(random, 2, test_scale(300, 30));
+  const tally_blocks *cut =
+      test_table_cut(table, test_random_edges(random, count, nblocks), nblocks);
+  tally_result *results[] = {test_reduced(context, plan, test_table_blocks(table), NULL),
+                             test_reduced(context, plan, cut, NULL),
+                             merge_pieces(*table, plan, random)};
+  for (int r = 0; r < COUNT_OF(results); r++) {
+    test_note("%" PRId64 " elements, spot %" PRId64 ", %s", count, spot,
+              (const char *[]){"whole", "cut", "merged"}[r]);
+    expect_moments(results[r], &weighted, &plain);
+  }
+  test_release(mark);
+}
+
+static void check_scenario(void (*spoil)(sample *)) {
+  tally_context *context = test_context(&(tally_context_options){.threads = 3});
+  test_random random = {test_seed(2)};
+  const int64_t cases[][2] = {{3, 0},       {700, 0},     {4100, 2048}, {2, 1},
+                              {70, 69},     {300, 1},     {2049, 2048}, {5000, 0},
+                              {5000, 4999}, {9000, 4321}, {70001, 0}}; /* count, spot */
+  for (int c = 0; c < test_scale(COUNT_OF(cases), 3); c++)
+    check_sample(context, spoil, cases[c][0], cases[c][1], &random);
+}
+
+static void equal_weights(sample *data) {
+  for (int64_t i = 0; i < data->count; i++) data->w[i] = 0.1;
+}
+
+Test(accuracy, a_mean_far_above_the_spread) { check_scenario(equal_weights); }
+
+static void outlier(sample *data) { data->x[data->spot] += 1e7, data->y[data->spot] = 0; }
+
+Test(accuracy, an_outlier) { check_scenario(outlier); }
+
+static void weightless_outlier(sample *data) {
+  data->x[data->spot] = 1e100, data->y[data->spot] = -DBL_MAX, data->w[data->spot] = 0;
+}
+
+Test(accuracy, an_outlier_of_weight_zero) { check_scenario(weightless_outlier); }
+
+static void light_outlier(sample *data) {
+  data->x[data->spot] = data->y[data->spot] = 0, data->w[data->spot] = 1e-30;
+}
+
+Test(accuracy, an_outlier_of_almost_no_weight) { check_scenario(light_outlier); }
+
+static void heavy_element(sample *data) { data->x[data->spot] += 100, data->w[data->spot] = 1e25; }
+
+Test(accuracy, one_element_with_almost_all_the_weight) { check_scenario(heavy_element); }
+
+static void wild_weights(sample *data) {
+  for (int64_t i = 0; i < data->count; i++) data->w[i] = pow(10, 80 * data->w[i] - 40);
+}
+
+Test(accuracy, weights_over_eighty_decades) { check_scenario(wild_weights); }
+
+static void rising_weights(sample *data) {
+  for (int64_t i = 0; i < data->count; i++) {
+    data->w[i] = ldexp(data->w[i], (int)(i % 200));
+    data->x[i] = 1 + ldexp(data->x[i] - 1e12, 50 - (int)(i % 200) / 2);
+  }
+}
+
+Test(accuracy, values_that_close_in_as_their_weights_rise) { check_scenario(rising_weights); }
+
+static void weightless_runs(sample *data) {
+  for (int64_t i = 0; i < data->count; i++)
+    if (i < data->count / 2 || i % 97 < 60) data->x[i] = data->y[i] = data->w[i] = 0;
+  data->w[data->count - 1] = 1;
+}
+
+Test(accuracy, long_runs_of_weight_zero) { check_scenario(weightless_runs); }
+
+static void drift(sample *data) {
+  for (int64_t i = 0; i < data->count; i++) {
+    data->x[i] += 0.01 * (double)i;
+    data->y[i] += i > data->spot ? 1e3 : 0;
+  }
+}
+
+Test(accuracy, a_drift_and_a_jump) { check_scenario(drift); }
+
+static void constant(sample *data) {
+  for (int64_t i = 0; i < data->count; i++) data->x[i] = data->y[i] = 1e12 / 3;
+  data->y[data->spot] = nextafter(1e12 / 3, 0);
+}
+
+Test(accuracy, constant_data_and_data_one_bit_away_from_it) { check_scenario(constant); }
+
+/* Adding these one at a time is wrong in the tenth digit. */
+Test(accuracy, sums_are_blocked) {
+  const int64_t count = test_scale(20000000, 300000);
+  tally_context *context = test_context(&(tally_context_options){.threads = 1});
+  const tally_schema *schema = test_schema(1, "x", NULL, NULL);
+  const tally_view view = {test_upload(context, &(const double){0.1}, 8), &(const int64_t){0}};
+  tally_blocks *blocks = test_blocks(schema, test_info(context).memory);
+  test_add_block(blocks, &(tally_block){.extent = {count}, .views = &view});
+  const double expected = 0.1 * (double)count;
+  EXPECT_NEAR(test_reduced(context, test_plan(schema, "a = sum(x)"), blocks, NULL), "a", expected,
+              5e-13 * expected);
+}
+
+typedef struct certified {
+  double mean, deviation, values[2000];
+  int count;
+} certified;
+
+static const certified *read_nist(const char *path) {
+  FILE *file = fopen(path, "r");
+  cr_assert_not_null(file, "cannot open %s", path);
+  certified *set = test_array(1, sizeof *set);
+  bool in_data = false;
+  for (char line[256]; fgets(line, sizeof line, file) && set->count < COUNT_OF(set->values);) {
+    char *end = line;
+    if (strstr(line, "Sample Mean")) set->mean = strtod(strchr(line, ':') + 1, NULL);
+    if (strstr(line, "n-1)")) set->deviation = strtod(strchr(line, ':') + 1, NULL);
+    if (in_data) set->values[set->count] = strtod(line, &end);
+    set->count += end != line;
+    in_data |= strncmp(line, "Data: Y", strlen("Data: Y")) == 0;
+  }
+  (void)fclose(file);
+  cr_assert(set->count > 2 && set->deviation > 0, "cannot read %s", path);
+  return set;
+}
+
+/* Rounding the decimal input to double moves the deviation by up to half a unit of the mean. */
+Test(accuracy, nist_certified_values) {
+  const char *folder = getenv("TALLY_DATA");
+  if (!folder || !*folder) cr_skip_test("TALLY_DATA is not set");
+  const char *names[] = {"Lew",     "Lottery", "Mavro",   "Michelso",
+                         "NumAcc1", "NumAcc2", "NumAcc3", "NumAcc4"};
+  tally_context *context = test_context(NULL);
+  for (int n = 0; n < COUNT_OF(names); n++) {
+    const certified *set = read_nist(test_format("%s/nist/%s.dat", folder, names[n]));
+    test_table *table = test_table_create(context, "y", set->count);
+    memcpy(table->columns[0], set->values, (size_t)set->count * sizeof(double));
+    tally_result *result =
+        test_run(table, "m = mean(y); v = var(y); s = sqrt(v * count() / (count() - 1))");
+    const double variance = oracle_moments_of(set->values, set->values, NULL, set->count).var_x;
+    test_note("%s", names[n]);
+    EXPECT_NEAR(result, "m", set->mean, 5e-15 * fabs(set->mean));
+    EXPECT_NEAR(result, "s", set->deviation,
+                1e-14 * set->deviation + DBL_EPSILON * fabs(set->mean) / 2);
+    EXPECT_NEAR(result, "v", variance, MOMENT_TOLERANCE * variance);
+  }
+}

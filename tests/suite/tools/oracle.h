@@ -1,0 +1,29 @@
+/* Sums and moments in 113-bit arithmetic. */
+#ifndef TEST_ORACLE_H
+#define TEST_ORACLE_H
+
+#include <stdint.h>
+
+#ifdef __SIZEOF_FLOAT128__
+typedef __float128 quad;
+#else
+typedef long double quad; /* 113 bits on AArch64 */
+#endif
+
+/* The promised accuracy of variances and covariances, relative to the spread. */
+#define MOMENT_TOLERANCE 1e-12
+
+typedef struct oracle_moments {
+  double mean_x, mean_y, var_x, var_y, cov;
+} oracle_moments;
+
+/* `w` may be NULL. A moment is NaN where the contracts say so. */
+oracle_moments oracle_moments_of(const double *x, const double *y, const double *w, int64_t count);
+
+/* The errors allowed in mean_x and in cov. */
+double oracle_mean_tolerance(const oracle_moments *moments);
+double oracle_cov_tolerance(const oracle_moments *moments);
+
+double oracle_sum(const double *x, int64_t count);
+
+#endif
