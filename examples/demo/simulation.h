@@ -1,0 +1,30 @@
+/* Tracks the beam, with diagnostics on one target after every turn. */
+#ifndef DEMO_SIMULATION_H
+#define DEMO_SIMULATION_H
+
+#include <tally.h>
+
+enum { MAX_SNAPSHOTS = 11 };
+
+/* The names that a plan may use. */
+extern const tally_schema demo_schema;
+
+/* One output's value. The fields of the other kinds are zero. */
+typedef struct reading {
+  double real;
+  int64_t integer; /* also a position's particle, or -1 for none */
+} reading;
+
+typedef struct simulation {
+  char target[32];
+  int nsnapshots;
+  int64_t turns[MAX_SNAPSHOTS]; /* evenly spread, from 0 to the last */
+  reading readings[MAX_SNAPSHOTS][TALLY_MAX_OUTPUTS];
+  double particles_per_second; /* of the reduction alone */
+} simulation;
+
+/* `record` must be zeroed. */
+tally_status simulate(tally_context *context, const tally_plan *plan, int64_t particles,
+                      int64_t turns, simulation *record, tally_error *error);
+
+#endif

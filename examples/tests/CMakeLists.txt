@@ -1,0 +1,21 @@
+function(add_example_test test program)
+  add_test(NAME examples/${test}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${test} $<TARGET_FILE:${program}>)
+  set_tests_properties(examples/${test} PROPERTIES LABELS example)
+endfunction()
+
+add_executable(tally-demo-skewed skew.c)
+target_link_libraries(tally-demo-skewed PRIVATE tally_demo_objects)
+target_link_options(tally-demo-skewed PRIVATE
+  LINKER:--wrap=tally_result_create,--wrap=tally_result_real)
+
+add_example_test(first tally-example-first)
+add_example_test(amr tally-example-amr)
+add_example_test(demo_default tally-demo)
+add_example_test(demo_plan_files tally-demo)
+add_example_test(demo_bad_input tally-demo)
+add_example_test(demo_on_emu tally-demo)
+add_example_test(demo_disagreement tally-demo-skewed)
+if(NOT TARGET tally_emu)
+  set_tests_properties(examples/demo_on_emu examples/demo_disagreement PROPERTIES DISABLED ON)
+endif()
