@@ -1,0 +1,31 @@
+option(TALLY_BENCH_NATIVE "Compile the benchmark's floor and peers for this machine alone" ON)
+
+# Tally's rivals get every advantage that keeps IEEE arithmetic.
+set(bench_flags -O3 -fno-math-errno -fno-trapping-math)
+set(bench_build "portable baselines")
+if(TALLY_BENCH_NATIVE AND NOT CMAKE_CROSSCOMPILING)
+  include(CheckCCompilerFlag)
+  check_c_compiler_flag(-march=native TALLY_HAS_MARCH_NATIVE)
+  if(TALLY_HAS_MARCH_NATIVE)
+    list(APPEND bench_flags -march=native)
+    set(bench_build "native baselines")
+  endif()
+endif()
+
+add_executable(tally-bench
+  main.c
+  harness/data.c harness/library.c harness/measure.c harness/options.c harness/peers.c
+  harness/report.c harness/statistics.c harness/trial.c
+  baselines/copy.c baselines/empty_region.c baselines/floor.c
+  cases/beam.c cases/cfl.c cases/integral.c cases/mesh5.c cases/sum.c cases/table.c)
+target_include_directories(tally-bench PRIVATE .)
+target_compile_options(tally-bench PRIVATE ${bench_flags})
+target_compile_definitions(tally-bench PRIVATE _GNU_SOURCE
+  "BENCH_BUILD=\"${bench_build} from ${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}\"")
+target_link_libraries(tally-bench PRIVATE Tally::tally OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+add_dependencies(tally-bench tally_modules)
+
+add_subdirectory(peers)
+if(TALLY_TESTS)
+  add_subdirectory(tests)
+endif()

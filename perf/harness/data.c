@@ -1,0 +1,108 @@
+/* Lays out, allocates and fills a trial's columns. */
+#include "harness/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* As a double these bytes are a NaN, so a contender that uses a ghost cell gets a wrong answer. */
+enum { GHOST_BYTE = 0xff };
+
+int64_t bench_type_bytes(tally_type type) {
+  switch (type) {
+  case TALLY_I8:
+  case TALLY_U8: return 1;
+  case TALLY_I16:
+  case TALLY_U16: return 2;
+  case TALLY_F32:
+  case TALLY_I32:
+  case TALLY_U32: return 4;
+  default: return 8;
+  }
+}
+
+static bench_data lay_out(const bench_case *spec) {
+  const bench_workload *workload = spec->workload;
+  const int64_t size = spec->size;
+  if (workload->schema.ndims != 3)
+    return (bench_data){.ndims = 1,
+                        .side = size,
+                        .pitch = size,
+                        .across = 1,
+                        .boxes = 1,
+                        .elements = size,
+                        .stored = size};
+  bench_data data = {.ndims = 3, .side = spec->box, .ghosts = workload->ghosts};
+  data.pitch = data.side + 2 * data.ghosts;
+  data.across = size / data.side;
+  data.boxes = data.across * data.across * data.across * (workload->levels ? workload->levels : 1);
+  data.elements = data.boxes * data.side * data.side * data.side;
+  data.stored = data.boxes * data.pitch * data.pitch * data.pitch;
+  return data;
+}
+
+static void fill_box(const bench_workload *workload, const bench_data *data, int64_t box) {
+  for (int c = 0; c < workload->schema.ncolumns; c++) {
+    const int64_t bytes =
+        data->stored / data->boxes * bench_type_bytes(workload->schema.columns[c].type);
+    memset((char *)data->host[c] + box * bytes, GHOST_BYTE, (size_t)bytes);
+  }
+  for (int64_t k = 0; k < data->side; k++)
+    for (int64_t j = 0; j < data->side; j++)
+      workload->fill(data, bench_row(data, box, j, k), data->side);
+}
+
+/* Each thread first touches an equal, contiguous share, as a careful application would. */
+static void fill(const bench_workload *workload, const bench_data *data) {
+  const int64_t parts = data->ndims == 1 ? data->threads : data->boxes;
+#pragma omp parallel for schedule(static) num_threads(data->threads)
+  for (int64_t part = 0; part < parts; part++) {
+    if (data->ndims == 1) {
+      const int64_t first = data->side * part / parts;
+      workload->fill(data, first, data->side * (part + 1) / parts - first);
+    } else {
+      fill_box(workload, data, part);
+    }
+  }
+}
+
+static bench_problem allocate_column(bench_trial *trial, int column, int64_t bytes) {
+  const bench_placement placement = trial->spec->placement;
+  void **host = &trial->data.host[column], **target = &trial->data.columns[column];
+  if (placement != BENCH_MALLOC && tally_allocate(trial->context, bytes, target, &trial->error))
+    return trial->error.message;
+  *host = placement == BENCH_ALLOCATE ? *target : malloc((size_t)bytes);
+  if (placement == BENCH_MALLOC) *target = *host;
+  return *host ? NULL : "out of memory for the data";
+}
+
+bench_problem bench_data_create(bench_trial *trial, int threads) {
+  const bench_workload *workload = trial->spec->workload;
+  const tally_schema *schema = &workload->schema;
+  const char *device_number = strchr(trial->target, ':');
+  bench_data *data = &trial->data;
+  *data = lay_out(trial->spec);
+  data->threads = threads;
+  data->device = device_number ? (int)strtol(device_number + 1, NULL, 10) : 0;
+
+  for (int c = 0; c < schema->ncolumns; c++) {
+    const int64_t width = bench_type_bytes(schema->columns[c].type);
+    BENCH_TRY(allocate_column(trial, c, data->stored * width));
+    if (bench_reads(workload, c)) trial->bytes += data->elements * width;
+  }
+  fill(workload, data);
+  if (trial->spec->placement != BENCH_DEVICE) return NULL;
+  for (int c = 0; c < schema->ncolumns; c++) {
+    const int64_t bytes = data->stored * bench_type_bytes(schema->columns[c].type);
+    if (tally_copy_in(trial->context, data->columns[c], data->host[c], bytes, &trial->error))
+      return trial->error.message;
+  }
+  return NULL;
+}
+
+void bench_data_destroy(bench_trial *trial) {
+  const bench_placement placement = trial->spec->placement;
+  for (int c = 0; c < BENCH_MAX_COLUMNS; c++) {
+    if (placement != BENCH_ALLOCATE) free(trial->data.host[c]);
+    if (placement != BENCH_MALLOC) tally_free(trial->context, trial->data.columns[c]);
+  }
+}

@@ -1,0 +1,92 @@
+/* Sets up a trial: the context, the data, and the contenders that its case calls for. */
+#include "harness/trial.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+bench_problem bench_trial_fail(bench_trial *trial, const char *format, ...) {
+  char text[sizeof trial->error.message]; /* an argument may be the previous message */
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  return memcpy(trial->error.message, text, sizeof text);
+}
+
+bool bench_trial_wants(const bench_trial *trial, const char *name) {
+  if (!trial->only) return true;
+  for (const char *word = trial->only; *word; word += *word == ',') {
+    const size_t length = strcspn(word, ",");
+    if (length == strlen(name) && strncmp(word, name, length) == 0) return true;
+    word += length;
+  }
+  return false;
+}
+
+bench_entry *bench_trial_enter(bench_trial *trial, const char *name, const char *variant) {
+  if (trial->nentries == BENCH_MAX_ENTRIES) return NULL;
+  bench_entry *entry = &trial->entries[trial->nentries++];
+  entry->name = name;
+  entry->variant = variant;
+  return entry;
+}
+
+static bench_problem enter_contender(bench_trial *trial, const bench_contender *contender) {
+  if (!bench_trial_wants(trial, contender->name)) return NULL;
+  bench_entry *entry = bench_trial_enter(trial, contender->name, contender->variant);
+  if (!entry) return "too many contenders";
+  entry->run = contender->run;
+  entry->release = contender->release;
+  if (!contender->prepare) {
+    entry->state = &trial->data;
+    return NULL;
+  }
+  const bench_problem problem = contender->prepare(&trial->data, &entry->state);
+  return problem ? bench_trial_fail(trial, "%s: %s", contender->name, problem) : NULL;
+}
+
+static bench_problem enter_peer(bench_trial *trial, const bench_peer *peer) {
+  if (peer->copy && trial->spec->placement == BENCH_DEVICE && bench_trial_wants(trial, "copy"))
+    BENCH_TRY(bench_enter_copy(trial, peer));
+  for (int i = 0; i < peer->ncontenders; i++)
+    if (strcmp(peer->contenders[i].workload, trial->spec->workload->name) == 0)
+      BENCH_TRY(enter_contender(trial, &peer->contenders[i]));
+  return NULL;
+}
+
+static bench_problem enter_floor_and_peers(bench_trial *trial, const bench_peers *peers) {
+  if (trial->spec->placement != BENCH_DEVICE) {
+    const bench_contender fused = {.name = "fused", .run = trial->spec->workload->fused};
+    if (bench_trial_wants(trial, "floor")) BENCH_TRY(bench_enter_floor(trial));
+    if (fused.run) BENCH_TRY(enter_contender(trial, &fused));
+  }
+  for (int i = 0; i < peers->count; i++) BENCH_TRY(enter_peer(trial, peers->list[i]));
+  return NULL;
+}
+
+bench_problem bench_trial_start(bench_trial *trial, int threads, const bench_peers *peers) {
+  const tally_context_options options = {.threads = threads};
+  if (tally_context_create(trial->target, &options, &trial->context, &trial->error))
+    return trial->error.message;
+  BENCH_TRY(bench_data_create(trial, threads));
+  BENCH_TRY(bench_enter_tally(trial, "tally", threads));
+  switch (trial->spec->rivals) {
+  case BENCH_FLOOR_AND_PEERS: return enter_floor_and_peers(trial, peers);
+  case BENCH_EMPTY_REGION:
+    return bench_trial_wants(trial, "empty-region") ? bench_enter_empty_region(trial) : NULL;
+  case BENCH_ONE_THREAD:
+    return bench_trial_wants(trial, "one-thread") ? bench_enter_tally(trial, "one-thread", 1)
+                                                  : NULL;
+  }
+  return NULL;
+}
+
+void bench_trial_end(bench_trial *trial) {
+  for (int i = trial->nentries - 1; i >= 0; i--) {
+    const bench_entry *entry = &trial->entries[i];
+    if (entry->release && entry->state) entry->release(entry->state);
+  }
+  bench_data_destroy(trial);
+  tally_context_destroy(trial->context);
+}

@@ -1,0 +1,187 @@
+// AMReX's fused reductions, whose operations are fixed at compile time. Its containers are laid
+// over the trial's own arrays, so that every contender reads the same memory.
+#include "cases/beam46.h"
+
+#include <AMReX.H>
+#include <AMReX_MultiFab.H>
+#include <AMReX_ParReduce.H>
+#include <AMReX_ParmParse.H>
+#include <AMReX_ParticleReduceSIMD.H>
+#include <AMReX_Particles.H>
+#include <AMReX_Version.H>
+
+#include <omp.h>
+
+#include <array>
+#include <bit>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+namespace {
+
+void start_amrex(int threads) {
+  if (!amrex::Initialized()) {
+    int argc = 0;
+    char **argv = nullptr;
+    amrex::Initialize(argc, argv, false, amrex::mpidatatypes::MPI_COMM_WORLD, [] {
+      amrex::ParmParse parameters;
+      parameters.add("amrex.verbose", 0);
+      parameters.add("amrex.signal_handling", 0);
+      parameters.add("tiny_profiler.enabled", 0);
+      parameters.add("tiny_profiler.memprof_enabled", 0);
+    });
+    std::atexit([] { amrex::Finalize(); });
+  }
+  omp_set_num_threads(threads);
+}
+
+template <typename State> bench_problem prepare(const bench_data *data, void **state) {
+  start_amrex(data->threads);
+  try {
+    *state = new State(*data);
+  } catch (const std::bad_alloc &) {
+    return "out of memory";
+  }
+  return nullptr;
+}
+
+template <typename State> void release(void *state) { delete static_cast<State *>(state); }
+
+// ---- beam46, as ImpactX runs it: a pure SoA container with one tile for each thread
+
+// Answers an allocation with memory that already holds the data.
+struct LendingArena final : amrex::Arena {
+  void *next = nullptr;
+  void *alloc(std::size_t) override { return next; }
+  void free(void *) override {}
+};
+
+struct Beam {
+  using Container =
+      amrex::ParticleContainerPureSoA<BEAM_W + 1, 0, amrex::PolymorphicArenaAllocator>;
+
+  LendingArena arena;
+  std::vector<std::uint64_t> ids; // the container needs them; the reduction does not read them
+  Container particles;
+  beam_input input;
+
+  explicit Beam(const bench_data &data) : ids(data.elements), input(beam_input_of(&data)) {
+    const amrex::Box domain(amrex::IntVect(0), amrex::IntVect(7));
+    const amrex::BoxArray boxes(domain);
+    const amrex::Geometry geometry(domain, amrex::RealBox(0, 0, 0, 1, 1, 1), 0, {0, 0, 0});
+    particles.Define(geometry, amrex::DistributionMapping(boxes), boxes);
+    particles.SetArena(&arena);
+    for (int tile = 0; tile < data.threads; tile++) {
+      const int64_t first = data.elements * tile / data.threads;
+      const int64_t count = data.elements * (tile + 1) / data.threads - first;
+      auto &arrays = particles.DefineAndReturnParticleTile(0, 0, tile).GetStructOfArrays();
+      arena.next = ids.data() + first;
+      arrays.GetIdCPUData().resize(count);
+      for (int c = 0; c <= BEAM_W; c++) {
+        arena.next = static_cast<double *>(data.columns[c]) + first;
+        arrays.GetRealData(c).resize(count);
+      }
+    }
+  }
+};
+
+constexpr auto pairs = [] {
+  std::array<std::pair<int, int>, BEAM_PAIRS> list;
+  for (int a = 0, pair = 0; a < BEAM_PHASE; a++)
+    for (int b = a + 1; b < BEAM_PHASE; b++) list[pair++] = {a, b};
+  return list;
+}();
+
+// One particle's terms, or one SIMD register's, in the order of beam_totals. The packs expand to
+// the straight-line code that an application spells out.
+template <typename, typename, typename> struct BeamTermsOf;
+template <int... Value, int... Pair, int... Phase>
+struct BeamTermsOf<std::integer_sequence<int, Value...>, std::integer_sequence<int, Pair...>,
+                   std::integer_sequence<int, Phase...>> {
+  beam_input input;
+
+  template <typename Index>
+  AMREX_FORCE_INLINE auto operator()(const Beam::Container::ConstPTDType &tile,
+                                     Index i) const noexcept {
+    const auto w = amrex::simd::load_1d(tile.rdata(BEAM_W), i);
+    const decltype(w) value[] = {amrex::simd::load_1d(tile.rdata(Value), i)...};
+    const decltype(w) offset[] = {value[Value] - input.shift[Value]...};
+    const decltype(w) weighted[] = {offset[Value] * w...};
+    return amrex::makeTuple(w, weighted[Value]..., weighted[Value] * offset[Value]...,
+                            weighted[pairs[Pair].first] * offset[pairs[Pair].second]...,
+                            value[Phase]..., value[Phase]...);
+  }
+};
+using BeamTerms = BeamTermsOf<std::make_integer_sequence<int, BEAM_VALUES>,
+                              std::make_integer_sequence<int, BEAM_PAIRS>,
+                              std::make_integer_sequence<int, BEAM_PHASE>>;
+
+template <bool Simd> bench_problem run_beam(void *state, double *answers) {
+  using Data = amrex::TypeMultiplier<amrex::ReduceData, double[BEAM_SUMS + 2 * BEAM_PHASE]>;
+  amrex::TypeMultiplier<amrex::ReduceOps, amrex::ReduceOpSum[BEAM_SUMS],
+                        amrex::ReduceOpMin[BEAM_PHASE], amrex::ReduceOpMax[BEAM_PHASE]>
+      operations;
+  const Beam &beam = *static_cast<Beam *>(state);
+  const BeamTerms terms{beam.input};
+  Data::Type tuple;
+  if constexpr (Simd) {
+    tuple = amrex::ParticleReduceSIMD<Data>(beam.particles, terms, operations);
+  } else {
+    tuple = amrex::ParticleReduce<Data>(
+        beam.particles,
+        [=](const Beam::Container::ConstPTDType &tile, int i) noexcept { return terms(tile, i); },
+        operations);
+  }
+  const auto totals = std::bit_cast<beam_totals>(amrex::tupleToArray(tuple));
+  beam_finish(&totals, beam.input.shift, answers);
+  return nullptr;
+}
+
+// ---- mesh5. ParReduce tiles the boxes and opens its own parallel region.
+
+struct Mesh {
+  amrex::MultiFab field;
+
+  explicit Mesh(const bench_data &data) {
+    amrex::BoxList list;
+    for (int64_t box = 0; box < data.boxes; box++) {
+      amrex::IntVect low;
+      for (int d = 0; d < 3; d++) low[d] = static_cast<int>(bench_origin(&data, box, d));
+      list.push_back(amrex::Box(low, low + static_cast<int>(data.side - 1)));
+    }
+    const amrex::BoxArray boxes(list);
+    field.define(boxes, amrex::DistributionMapping(boxes), 1, static_cast<int>(data.ghosts),
+                 amrex::MFInfo().SetAlloc(false));
+    for (int box = 0; box < data.boxes; box++) {
+      double *cells = static_cast<double *>(data.columns[0]) + box * (data.stored / data.boxes);
+      field.setFab(box, amrex::FArrayBox(field.fabbox(box), 1, cells));
+    }
+  }
+};
+
+bench_problem run_mesh(void *state, double *answers) {
+  using amrex::ReduceOpMax, amrex::ReduceOpMin, amrex::ReduceOpSum;
+  const amrex::MultiFab &field = static_cast<Mesh *>(state)->field;
+  const auto arrays = field.const_arrays();
+  const auto tuple = amrex::ParReduce(
+      amrex::TypeList<ReduceOpMin, ReduceOpMax, ReduceOpSum, ReduceOpSum, ReduceOpMax>{},
+      amrex::TypeList<double, double, double, double, double>{}, field, amrex::IntVect(0),
+      [=](int box, int i, int j, int k) noexcept {
+        const double u = arrays[box](i, j, k);
+        return amrex::makeTuple(u, u, u, std::abs(u), std::abs(u));
+      });
+  for (const double answer : amrex::tupleToArray(tuple)) *answers++ = answer;
+  return nullptr;
+}
+
+constexpr bench_contender contenders[] = {
+    {"amrex-simd", nullptr, "beam46", prepare<Beam>, run_beam<true>, release<Beam>},
+    {"amrex", "ParticleReduce", "beam46", prepare<Beam>, run_beam<false>, release<Beam>},
+    {"amrex", "ParReduce", "mesh5", prepare<Mesh>, run_mesh, release<Mesh>},
+};
+
+} // namespace
+
+const bench_peer bench_module = {"AMReX " AMREX_GIT_VERSION, contenders, BENCH_COUNT(contenders),
+                                 nullptr};
