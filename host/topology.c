@@ -74,7 +74,7 @@ static int64_t smallest_cache(hwloc_topology_t topology, hwloc_const_cpuset_t se
 }
 
 tally_machine tally_machine_of(hwloc_topology_t topology, hwloc_const_cpuset_t set) {
-  return (tally_machine){count_cores(topology, set), hwloc_bitmap_weight(set),
+  return (tally_machine){count_cores(topology, set),
                          smallest_cache(topology, set, HWLOC_OBJ_L1CACHE, USUAL_L1),
                          smallest_cache(topology, set, HWLOC_OBJ_L2CACHE, USUAL_L2)};
 }

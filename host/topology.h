@@ -10,7 +10,6 @@
 /* The part of a machine that the process may use. */
 typedef struct tally_machine {
   int32_t ncores;
-  int32_t ncpus;              /* hardware threads */
   int64_t l1_bytes, l2_bytes; /* the least that any of its cores has */
 } tally_machine;
 

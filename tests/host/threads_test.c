@@ -1,0 +1,104 @@
+/* Affinity and first touch, on the machine at hand. */
+#include "tally.h"
+
+#include <criterion/criterion.h>
+#include <omp.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+static cpu_set_t affinity(void) {
+  cpu_set_t set;
+  cr_assert_eq(sched_getaffinity(0, sizeof set, &set), 0);
+  return set;
+}
+
+static cpu_set_t seen[2];
+
+static int note_affinity(void *user, const void *block_data, const tally_tile *tile, void *values) {
+  (void)user, (void)block_data;
+  for (int64_t i = 0; i < tile->count; i++) ((double *)values)[i] = 1;
+  return sched_getaffinity(0, sizeof *seen, &seen[omp_get_thread_num()]);
+}
+
+static void run_on_two_threads(int32_t bind) {
+  const tally_column column = {"x", TALLY_F64, note_affinity};
+  const tally_schema schema = {.columns = &column, .ncolumns = 1};
+  const tally_block block = {.extent = {1 << 19}, .views = &(tally_view){0}};
+  const tally_context_options options = {.threads = 2, .bind_threads = bind};
+  tally_context *context = NULL;
+  tally_plan *plan = NULL;
+  tally_blocks *blocks = NULL;
+  tally_result *result = NULL;
+  tally_error error;
+  cr_assert(!tally_context_create("cpu", &options, &context, &error) &&
+                !tally_plan_create(&schema, "s = sum(x)", NULL, &plan, &error) &&
+                !tally_blocks_create(&schema, TALLY_HOST, &blocks, &error) &&
+                !tally_blocks_add(blocks, &block, 1, &error) &&
+                !tally_result_create(plan, &result, &error) &&
+                !tally_reduce(context, blocks, NULL, result, &error),
+            "%s", error.message);
+  tally_result_destroy(result);
+  tally_blocks_destroy(blocks);
+  tally_plan_destroy(plan);
+  tally_context_destroy(context);
+}
+
+static cpu_set_t unbound_affinity(void) {
+  const cpu_set_t set = affinity();
+  if (CPU_COUNT(&set) < 2 || omp_get_num_places()) cr_skip_test("needs two CPUs, and no places");
+  return set;
+}
+
+Test(threads, none_is_rebound_unless_asked) {
+  const cpu_set_t before = unbound_affinity();
+  run_on_two_threads(0);
+  cr_expect(CPU_EQUAL(&seen[0], &before) && CPU_EQUAL(&seen[1], &before));
+}
+
+Test(threads, binding_gives_each_its_own_cpu_inside_the_set) {
+  const cpu_set_t before = unbound_affinity();
+  run_on_two_threads(1);
+  cpu_set_t both;
+  CPU_OR(&both, &seen[0], &seen[1]);
+  CPU_AND(&both, &both, &before);
+  cr_expect(CPU_COUNT(&seen[0]) == 1 && CPU_COUNT(&seen[1]) == 1 && CPU_COUNT(&both) == 2);
+}
+
+static int32_t default_threads(void) {
+  tally_context *context = NULL;
+  tally_context_info info;
+  cr_assert_eq(tally_context_create("cpu", NULL, &context, NULL), TALLY_OK);
+  cr_assert_eq(tally_context_describe(context, &info, NULL), TALLY_OK);
+  tally_context_destroy(context);
+  return info.threads;
+}
+
+Test(threads, the_default_follows_the_runtime_when_the_user_sets_it) {
+  omp_set_num_threads(omp_get_num_procs() + 3);
+  cr_expect_eq(default_threads(), omp_get_num_procs() + 3);
+}
+
+static long faults_of_second_thread(void) {
+  struct rusage usage = {0};
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 1) getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_minflt;
+}
+
+Test(threads, an_array_is_first_touched_by_the_threads_that_reduce_it) {
+  enum { BYTES = 64 << 20, HUGE_PAGE = 2 << 20 };
+  tally_context *context = NULL;
+  cr_assert_eq(tally_context_create("cpu", &(tally_context_options){.threads = 2}, &context, NULL),
+               TALLY_OK);
+  void *arrays[2];
+  const long before = faults_of_second_thread();
+  cr_assert_eq(tally_allocate(context, BYTES, &arrays[0], NULL), TALLY_OK);
+  cr_expect_geq(faults_of_second_thread() - before, BYTES / 2 / HUGE_PAGE - 1);
+
+  cr_assert_eq(tally_allocate(context, BYTES, &arrays[1], NULL), TALLY_OK);
+  cr_expect_neq((uintptr_t)arrays[0] % 4096, (uintptr_t)arrays[1] % 4096, "they share L1 sets");
+  tally_free(context, arrays[0]);
+  tally_free(context, arrays[1]);
+  tally_context_destroy(context);
+}
