@@ -1,1 +1,27 @@
-target_sources(tally_objects PRIVATE backend.c)
+# The driver is part of the core library, and needs no LLVM.
+target_sources(tally_objects PRIVATE
+  allocations.c backend.c cache.c cuda.c device.c guard.c loader.c machine.c nearest.c reducer.c
+  schedule.c sinks.c stream.c table.c)
+
+# The kernels make the modules, which the driver loads on first use.
+tally_add_offload_modules(
+  SOURCES kernels/module.c kernels/probe.c kernels/reduce_general.c kernels/reduce_lean.c
+  # True of these kernels, and it keeps the runtime's per-thread state out of them.
+  OPTIONS -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism)
+
+# What the driver says when it cannot use a module.
+set(runtime "")
+if(TALLY_HAVE_EMU)
+  file(REAL_PATH ${TALLY_OFFLOAD_RUNTIME_DIR}/libomptarget.so runtime)
+  cmake_path(GET runtime FILENAME runtime)
+endif()
+list(JOIN TALLY_GPU_IMAGES " " images)
+file(CONFIGURE OUTPUT generated/offload/build.h CONTENT [[
+#cmakedefine01 TALLY_HAVE_EMU
+#cmakedefine01 TALLY_HAVE_GPU
+#define TALLY_OFFLOAD_OFF_REASON "@TALLY_OFFLOAD_OFF_REASON@"
+#define TALLY_OFFLOAD_RUNTIME "@runtime@"
+#define TALLY_GPU_IMAGES "@images@"
+#define TALLY_INSTALL_LIBDIR "@CMAKE_INSTALL_FULL_LIBDIR@"
+]] @ONLY)
+target_include_directories(tally_objects PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)

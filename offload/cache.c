@@ -1,0 +1,69 @@
+#include "offload/cache.h"
+
+#include "error.h"
+
+static int find_key(const tally_cache_tag *tags, tally_hash key) {
+  for (int i = 0; i < TALLY_CACHED; i++)
+    if (tags[i].last_use && tally_hash_equal(tags[i].key, key)) return i;
+  return TALLY_NONE;
+}
+
+static int least_recent(const tally_cache_tag *tags) {
+  int oldest = 0;
+  for (int i = 1; i < TALLY_CACHED; i++)
+    if (tags[i].last_use < tags[oldest].last_use) oldest = i;
+  return oldest;
+}
+
+tally_status tally_cache_schedule(const tally_device *device, tally_cache *cache,
+                                  const tally_job *job, const tally_schedule **schedule,
+                                  tally_error *error) {
+  int entry = find_key(cache->schedule_tags, job->plan->identity);
+  if (entry == TALLY_NONE) {
+    entry = least_recent(cache->schedule_tags);
+    cache->schedule_tags[entry].last_use = 0;
+    TALLY_TRY(tally_schedule_build(device, job->plan, &cache->schedules[entry], error));
+  }
+  cache->schedule_tags[entry] = (tally_cache_tag){job->plan->identity, ++cache->clock};
+  *schedule = &cache->schedules[entry];
+  return tally_schedule_upload(device, &cache->schedules[entry], job->values, error);
+}
+
+/* A list that has been refilled takes the place of its old table, so a regrid allocates only if the
+ * list has grown. */
+static int table_to_replace(const tally_cache *cache, const tally_job *job) {
+  for (int i = 0; i < TALLY_CACHED; i++)
+    if (cache->tables[i].blocks == (uintptr_t)job->blocks &&
+        tally_hash_equal(cache->tables[i].plan, job->plan->identity))
+      return i;
+  return least_recent(cache->table_tags);
+}
+
+tally_status tally_cache_table(const tally_device *device, tally_cache *cache,
+                               const tally_guard *guard, const tally_cut *cut, tally_table *table,
+                               tally_error *error) {
+  const tally_job *job = cut->job;
+  const tally_hash key = tally_table_key(job);
+  int entry = find_key(cache->table_tags, key);
+  if (entry == TALLY_NONE) {
+    TALLY_TRY(tally_guard_views(guard, job, error));
+    entry = table_to_replace(cache, job);
+    tally_cached_table *made = &cache->tables[entry];
+    cache->table_tags[entry].last_use = 0;
+    made->plan = job->plan->identity;
+    made->blocks = (uintptr_t)job->blocks;
+    TALLY_TRY(tally_table_upload(device, cut, &cache->staging, &made->buffer, &made->table, error));
+  }
+  cache->table_tags[entry] = (tally_cache_tag){key, ++cache->clock};
+  *table = cache->tables[entry].table;
+  return TALLY_OK;
+}
+
+void tally_cache_clear(const tally_device *device, tally_cache *cache) {
+  for (int i = 0; i < TALLY_CACHED; i++) {
+    tally_schedule_free(device, &cache->schedules[i]);
+    tally_buffer_free(device, &cache->tables[i].buffer);
+  }
+  tally_buffer_free(device, &cache->staging);
+  *cache = (tally_cache){0};
+}

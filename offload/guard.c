@@ -1,0 +1,77 @@
+#include "offload/guard.h"
+
+#include "error.h"
+#include "ops/columns.h"
+
+#include <inttypes.h>
+
+/* The addresses of a view's element at the origin, and of its first and last bytes. */
+typedef struct reach {
+  uintptr_t origin, first, last;
+} reach;
+
+static reach reach_of(const tally_box *box, int ndims, const tally_input *input) {
+  const uintptr_t origin = (uintptr_t)tally_box_data(box, ndims, input->column);
+  const int64_t *strides = tally_box_strides(box, ndims, input->column);
+  reach view = {origin, origin, origin + tally_type_size(input->declared.type) - 1};
+  for (int d = 0; d < ndims; d++)
+    *(strides[d] < 0 ? &view.first : &view.last) += strides[d] * (box->extent[d] - 1);
+  return view;
+}
+
+static bool leaves_allocation(const tally_guard *guard, reach view) {
+  const tally_allocation *own = tally_allocations_find(guard->allocations, view.origin);
+  return own && (view.first < own->begin || view.last >= own->end);
+}
+
+/* `seen` remembers the driver's last answer, which usually covers the next block as well. */
+static const char *address_fault(const tally_guard *guard, tally_memory memory, uintptr_t address,
+                                 tally_cuda_region *seen) {
+  if (address < seen->begin || address >= seen->end)
+    *seen = tally_cuda_locate(guard->cuda, address);
+  if (seen->known)
+    return seen->owner == TALLY_NONE || seen->owner == guard->ordinal
+               ? NULL
+               : "is in the memory of another GPU";
+  if (memory == TALLY_DEVICE)
+    return "is not all in device memory; declare host memory as TALLY_HOST";
+  return guard->reads_pageable ? NULL
+                               : "is not all in managed or pinned memory, and this GPU can read no "
+                                 "other host memory; declare it as TALLY_HOST";
+}
+
+static const char *view_fault(const tally_guard *guard, tally_memory memory, reach view,
+                              tally_cuda_region *seen) {
+  if (leaves_allocation(guard, view)) return "reaches outside its allocation";
+  if (guard->ordinal == TALLY_NONE) return NULL;
+  const char *fault = address_fault(guard, memory, view.first, seen);
+  return fault ? fault : address_fault(guard, memory, view.last, seen);
+}
+
+tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, tally_error *error) {
+  const tally_plan *plan = job->plan;
+  for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {
+    tally_cuda_region seen = {0};
+    for (int64_t b = 0; b < job->blocks->count; b++) {
+      const tally_box box = tally_blocks_box(job->blocks, b);
+      const char *fault =
+          view_fault(guard, job->blocks->memory, reach_of(&box, plan->ndims, input), &seen);
+      if (fault)
+        return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                          "column '%s' of the block with id %" PRId64 " %s", input->declared.name,
+                          box.id, fault);
+    }
+  }
+  return TALLY_OK;
+}
+
+tally_status tally_guard_copy(const tally_guard *guard, const void *target, int64_t bytes,
+                              tally_error *error) {
+  const uintptr_t first = (uintptr_t)target;
+  if (leaves_allocation(guard, (reach){first, first, first + bytes - 1}))
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "a copy of %" PRId64 " bytes reaches outside its allocation", bytes);
+  if (guard->ordinal != TALLY_NONE && !tally_cuda_locate(guard->cuda, first).known)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "a copy's `target` is not in device memory");
+  return TALLY_OK;
+}

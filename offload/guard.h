@@ -1,0 +1,24 @@
+/* Checks callers' addresses before a device touches them, since a fault in a kernel aborts the
+ * process. It refuses only what is known to be wrong, from the context's own allocations or from
+ * NVIDIA's driver. */
+#ifndef TALLY_OFFLOAD_GUARD_H
+#define TALLY_OFFLOAD_GUARD_H
+
+#include "offload/allocations.h"
+#include "offload/machine.h"
+
+typedef struct tally_guard {
+  const tally_allocations *allocations;
+  const tally_cuda *cuda;
+  int ordinal;         /* of the device in use, or TALLY_NONE if the driver does not know it */
+  bool reads_pageable; /* that device can read ordinary host memory */
+} tally_guard;
+
+/* The views that the job's plan reads, in device or shared memory. */
+tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, tally_error *error);
+
+/* The device's side of a copy. */
+tally_status tally_guard_copy(const tally_guard *guard, const void *target, int64_t bytes,
+                              tally_error *error);
+
+#endif

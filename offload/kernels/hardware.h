@@ -1,0 +1,105 @@
+/* The few lines that differ between GPUs and emu. Everything else in the kernels is common code,
+ * which the tests run on emu. */
+#ifndef TALLY_OFFLOAD_KERNELS_HARDWARE_H
+#define TALLY_OFFLOAD_KERNELS_HARDWARE_H
+
+#include "ops/word.h"
+
+#include <omp.h>
+#include <string.h>
+
+#define TALLY_PRAGMA(text) _Pragma(#text)
+#define TALLY_ROLLED _Pragma("nounroll")
+
+/* A clause that holds a kernel to the registers that let `teams` of it share a multiprocessor. It
+ * poses as one large team, because Clang 19 drops the second argument of launch_bounds. */
+#ifdef TALLY_MODULE_GPU
+#define TALLY_LAUNCH_BOUNDS(threads, teams)                                                        \
+  ompx_attribute(__attribute__((launch_bounds((threads) * (teams)))))
+#else
+#define TALLY_LAUNCH_BOUNDS(threads, teams)
+#endif
+
+#if defined(__NVPTX__) || defined(__AMDGPU__)
+
+#define TALLY_TEAM_MEMORY(variable)                                                                \
+  TALLY_PRAGMA(omp allocate(variable) allocator(omp_pteam_mem_alloc))
+
+/* GPUs always round to nearest, keep subnormals and never trap. */
+typedef int tally_fpstate;
+TALLY_INLINE tally_fpstate tally_fpstate_enter(void) { return 0; }
+TALLY_INLINE void tally_fpstate_leave(const tally_fpstate *saved) { (void)saved; }
+
+#else
+
+#include "fpstate.h"
+
+/* The host has no such allocator, and warns. The stack of the team's first thread serves. */
+#define TALLY_TEAM_MEMORY(variable)
+
+#endif
+
+/* Copies of 4 or 8 aligned bytes into team memory, which the same thread may read once it has
+ * called finish_copies(). They pass through no register, so a whole tile can be in flight. */
+#if defined(__NVPTX__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+
+enum { HAVE_BACKGROUND_COPIES = true };
+
+TALLY_INLINE void start_copy(void *team, const void *global, int size) {
+  const uint32_t to = (uint32_t)(uintptr_t)(__attribute__((address_space(3))) void *)team;
+  if (size == 8)
+    __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(to), "l"(global));
+  else
+    __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(global));
+}
+
+TALLY_INLINE void finish_copies(void) { __asm__ volatile("cp.async.wait_all;" ::: "memory"); }
+
+#else
+
+#if defined(__NVPTX__) || defined(__AMDGPU__)
+enum { HAVE_BACKGROUND_COPIES = false };
+#else
+enum { HAVE_BACKGROUND_COPIES = true }; /* so that emu runs the code around them */
+#endif
+
+/* The casts let the sanitizer see a misaligned copy, which would fault on a GPU. */
+TALLY_INLINE void start_copy(void *team, const void *global, int size) {
+  if (size == 8)
+    memcpy(team, (const uint64_t *)global, 8);
+  else
+    memcpy(team, (const uint32_t *)global, 4);
+}
+
+TALLY_INLINE void finish_copies(void) {}
+
+#endif
+
+/* A sanitized emu has no device: its kernels are host code, and stand in for one. */
+TALLY_INLINE bool is_on_device(void) {
+#ifdef TALLY_MODULE_NO_DEVICE
+  return true;
+#else
+  return !omp_is_initial_device();
+#endif
+}
+
+/* Returns x, but hides that from the compiler, so that what is derived from it is computed here.
+ * Otherwise dozens of cheap values are hoisted out of the tile loop, where they crowd out the bank:
+ * the lean kernel then needs 194 registers on sm_90. */
+TALLY_INLINE int32_t afresh(int32_t x) {
+#if defined(__NVPTX__)
+  __asm__ volatile("" : "+r"(x));
+#elif defined(__AMDGPU__)
+  __asm__ volatile("" : "+v"(x));
+#endif
+  return x;
+}
+
+/* Fused where the machine has the instruction. */
+TALLY_INLINE double multiply_add(double a, double b, double c) {
+#pragma STDC FP_CONTRACT ON
+  return a * b + c;
+}
+
+#endif

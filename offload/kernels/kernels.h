@@ -1,0 +1,11 @@
+/* The module's kernels, one for each source file. */
+#ifndef TALLY_OFFLOAD_KERNELS_KERNELS_H
+#define TALLY_OFFLOAD_KERNELS_KERNELS_H
+
+#include "offload/module.h"
+
+tally_probe tally_kernel_probe(int device, int threads);
+void tally_kernel_reduce_lean(int device, const tally_launch *launch);
+void tally_kernel_reduce_general(int device, const tally_launch *launch);
+
+#endif

@@ -1,0 +1,81 @@
+/* The module's table, and device memory. These routines report failure, where a `map` clause would
+ * abort. */
+#include "offload/kernels/kernels.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef TALLY_MODULE_NO_DEVICE
+
+/* Under a sanitizer, which must see every allocation. */
+
+static int device_count(void) { return 1; }
+
+static void *allocate(int device, tally_space space, size_t bytes) {
+  (void)device, (void)space;
+  return malloc(bytes);
+}
+
+static void release(int device, tally_space space, void *memory) {
+  (void)device, (void)space;
+  free(memory);
+}
+
+static bool copy_in(int device, void *target, const void *host, size_t bytes) {
+  (void)device;
+  memcpy(target, host, bytes);
+  return true;
+}
+
+static bool copy_out(int device, void *host, const void *target, size_t bytes) {
+  return copy_in(device, host, target, bytes);
+}
+
+#else
+
+/* LLVM exports these, but its omp.h does not declare them. */
+void *llvm_omp_target_alloc_host(size_t bytes, int device);
+void llvm_omp_target_free_host(void *memory, int device);
+
+static int device_count(void) { return omp_get_num_devices(); }
+
+static void *allocate(int device, tally_space space, size_t bytes) {
+  if (space == TALLY_SPACE_PINNED) return llvm_omp_target_alloc_host(bytes, device);
+  return omp_target_alloc(bytes, device);
+}
+
+static void release(int device, tally_space space, void *memory) {
+  if (space == TALLY_SPACE_PINNED)
+    llvm_omp_target_free_host(memory, device);
+  else
+    omp_target_free(memory, device);
+}
+
+static bool copy_in(int device, void *target, const void *host, size_t bytes) {
+  return omp_target_memcpy(target, host, bytes, 0, 0, device, omp_get_initial_device()) == 0;
+}
+
+static bool copy_out(int device, void *host, const void *target, size_t bytes) {
+  return omp_target_memcpy(host, target, bytes, 0, 0, omp_get_initial_device(), device) == 0;
+}
+
+#endif
+
+static void reduce(int device, const tally_launch *launch) {
+  if (launch->general)
+    tally_kernel_reduce_general(device, launch);
+  else
+    tally_kernel_reduce_lean(device, launch);
+}
+
+__attribute__((visibility("default"))) const tally_module tally_module_table = {
+    .version = TALLY_MODULE_VERSION,
+    .device_count = device_count,
+    .probe = tally_kernel_probe,
+    .allocate = allocate,
+    .release = release,
+    .copy_in = copy_in,
+    .copy_out = copy_out,
+    .reduce = reduce,
+};

@@ -1,0 +1,159 @@
+/* One pass of a whole reduction, as each thread runs it.
+ *
+ * A team takes a contiguous share of the strips. For each tile, every warp loads and evaluates one
+ * strip; then every crew feeds the tile to its sink. The team that finishes last merges all teams'
+ * banks in the order of their numbers, so the result does not depend on which team that is. */
+#ifndef TALLY_OFFLOAD_KERNELS_REDUCE_H
+#define TALLY_OFFLOAD_KERNELS_REDUCE_H
+
+#include "offload/kernels/load.h"
+#include "offload/kernels/sink.h"
+#include "offload/kernels/steps.h"
+
+/* The most elements that a bank takes before it is folded and started afresh. Their rounding errors
+ * stay near 1e-14, and a fold costs about as much as thirty of them. */
+enum { BANK_ELEMENTS = 1024 };
+
+/* The strips that a team has left. */
+typedef struct share {
+  int64_t next, end;
+  int64_t record; /* at or before that of this warp's next strip */
+} share;
+
+TALLY_INLINE share team_share(const tally_launch *launch) {
+  const int64_t team = omp_get_team_num();
+  const int64_t each = launch->nstrips / omp_get_num_teams();
+  const int64_t spare = launch->nstrips - each * omp_get_num_teams();
+  const int64_t first = team * each + (team < spare ? team : spare);
+  return (share){first, first + each + (team < spare), find_record(launch, first)};
+}
+
+TALLY_INLINE tile team_tile(const tally_launch *launch, team_memory *team) {
+  const int32_t length = afresh(launch->strip);
+  if (!launch->spill) return (tile){team->words, length};
+  const int64_t words = (int64_t)launch->nslots * TALLY_TEAM_WARPS * length;
+  return (tile){launch->spill + omp_get_team_num() * words, length};
+}
+
+/* Loads and evaluates this warp's strip of the next tile. */
+TALLY_INLINE void stage_tile(const tally_launch *launch, team_memory *team, share *work) {
+  const seat me = take_seat();
+  const int64_t number = work->next + me.warp;
+  work->next += me.warps;
+  if (me.warp >= me.warps) return;
+  if (number >= work->end) {
+    if (me.lane == 0) team->count[me.warp] = 0;
+    return;
+  }
+  while (tally_record_at(launch->table, launch->layout, work->record)->strip_end <= number)
+    work->record++;
+  const tally_record *record = tally_record_at(launch->table, launch->layout, work->record);
+  tile slots = team_tile(launch, team);
+  const strip at = locate_strip(record, number, slots.strip);
+  if (me.lane == 0) {
+    team->count[me.warp] = at.count;
+    team->record[me.warp] = work->record;
+    team->block_id[me.warp] = record->id;
+  }
+  const int32_t offset = me.warp * slots.strip;
+  slots.words += offset;
+  const visit mine = {me.lane, at.count, me.lanes};
+  load_strip(launch, &at, mine, slots);
+  run_steps(launch, &at, mine, slots);
+}
+
+/* Full strips and the one after them have no gap between their elements, so they go together. */
+TALLY_INLINE void feed_tile(const tally_launch *launch, team_memory *team, crew mine,
+                            tally_bank *bank) {
+  if (!mine.working) return;
+  const tile slots = team_tile(launch, team);
+  const int32_t warps = take_seat().warps;
+  uint32_t ends = 1U << (warps - 1);
+  TALLY_UNROLL
+  for (int k = 0; k < TALLY_TEAM_WARPS; k++)
+    if (k < warps && team->count[k] != slots.strip) ends |= 1U << k;
+  TALLY_ROLLED
+  for (int32_t first = 0; ends; ends &= ends - 1) {
+    const int32_t last = __builtin_ctz(ends);
+    const visit run = {first * slots.strip + mine.rank, last * slots.strip + team->count[last],
+                       mine.size};
+    if (run.first < run.end) feed_bank(&launch->sinks[afresh(mine.sink)], team, slots, run, bank);
+    first = last + 1;
+  }
+}
+
+TALLY_INLINE tally_word *partial_of(const tally_launch *launch, int32_t team, crew mine) {
+  return launch->partials[team * TALLY_TEAM_WARPS + mine.sink].word;
+}
+
+/* Folds the crew's banks into the team's partial one. */
+TALLY_INLINE void save_banks(const tally_launch *launch, team_memory *team, crew mine, bool first,
+                             tally_bank *bank) {
+  fold_crew(launch, team, mine, mine.size, bank);
+  if (!mine.working || mine.rank != 0) return;
+  tally_word *partial = partial_of(launch, omp_get_team_num(), mine);
+  if (!first) merge_bank(launch, mine, bank, (stored_bank){partial, 1});
+  store_bank(bank, partial, 1);
+}
+
+/* Leaves the team's partial banks for the sinks from `turn` on. */
+TALLY_INLINE void reduce_share(const tally_launch *launch, team_memory *team, int32_t turn) {
+  share work = team_share(launch);
+  for (bool first = true; first || work.next < work.end; first = false) {
+    const crew mine = join_crew(launch, turn);
+    int32_t tiles = divide(BANK_ELEMENTS * mine.size, take_seat().warps * launch->strip);
+    tally_bank bank = empty_bank(launch, mine);
+    do {
+      stage_tile(launch, team, &work);
+#pragma omp barrier
+      feed_tile(launch, team, join_crew(launch, turn), &bank);
+#pragma omp barrier
+    } while (--tiles > 0 && work.next < work.end);
+    save_banks(launch, team, join_crew(launch, turn), first, &bank);
+  }
+}
+
+/* No team waits for another. The flushes order every thread's writes before the count, and the last
+ * team's reads after it: GPUs ignore the ordering of the atomic itself. */
+TALLY_INLINE bool finishes_last(const tally_launch *launch, team_memory *team) {
+#pragma omp flush
+#pragma omp barrier
+  if (omp_get_thread_num() == 0) {
+#pragma omp flush
+    const uint32_t before = __atomic_fetch_add(launch->finished, 1, __ATOMIC_ACQ_REL);
+#pragma omp flush
+    team->last = before + 1 == (uint32_t)omp_get_num_teams();
+  }
+#pragma omp barrier
+  return team->last;
+}
+
+TALLY_INLINE void merge_teams(const tally_launch *launch, team_memory *team, crew mine) {
+  tally_bank bank = empty_bank(launch, mine);
+  TALLY_ROLLED
+  for (int32_t t = mine.rank; mine.working && t < omp_get_num_teams(); t += mine.size)
+    merge_bank(launch, mine, &bank, (stored_bank){partial_of(launch, t, mine), 1});
+  fold_crew(launch, team, mine, omp_get_num_teams(), &bank);
+  if (mine.working && mine.rank == 0) store_bank(&bank, launch->outcome->banks[mine.sink].word, 1);
+}
+
+TALLY_INLINE void reduce_pass(const tally_launch *launch, team_memory *team) {
+  const tally_fpstate saved = tally_fpstate_enter();
+  /* A team with fewer warps than the pass has sinks goes over its share again. */
+  for (int32_t turn = 0; turn < launch->nsinks; turn += take_seat().warps)
+    reduce_share(launch, team, turn);
+
+  if (finishes_last(launch, team)) {
+    for (int32_t turn = 0; turn < launch->nsinks; turn += take_seat().warps)
+      merge_teams(launch, team, join_crew(launch, turn));
+    if (omp_get_thread_num() == 0) {
+      *launch->finished = 0;
+      launch->outcome->on_device = is_on_device();
+      launch->outcome->teams = omp_get_num_teams();
+      launch->outcome->threads = omp_get_num_threads();
+    }
+  }
+  tally_fpstate_leave(&saved);
+}
+
+#endif

@@ -1,0 +1,85 @@
+/* How a team is organised, and the tile that it shares. */
+#ifndef TALLY_OFFLOAD_KERNELS_TEAM_H
+#define TALLY_OFFLOAD_KERNELS_TEAM_H
+
+#include "offload/kernels/hardware.h"
+#include "offload/launch.h"
+
+typedef struct team_memory {
+  tally_word words[TALLY_TEAM_WORDS]; /* slots, and between tiles the banks that threads exchange */
+  /* For each strip of the tile. */
+  int64_t record[TALLY_TEAM_WARPS];
+  int64_t block_id[TALLY_TEAM_WARPS];
+  int32_t count[TALLY_TEAM_WARPS];
+  bool last; /* every other team has finished */
+} team_memory;
+
+/* A thread's place. A full team has 8 warps of 32 lanes, as the hardware does. A smaller one has
+ * narrower warps, then fewer; threads beyond a power of two only attend the barriers. */
+typedef struct seat {
+  int32_t thread;
+  int32_t warps, lanes;
+  int32_t warp, lane;
+} seat;
+
+TALLY_INLINE int32_t floor_log2(int32_t n) { return 31 - __builtin_clz((unsigned)n); }
+TALLY_INLINE int32_t round_up_to_power(int32_t n) { return 1 << floor_log2(2 * n - 1); }
+TALLY_INLINE int32_t smaller(int32_t a, int32_t b) { return a < b ? a : b; }
+
+/* x / n, where n is a power of two. */
+TALLY_INLINE int32_t divide(int32_t x, int32_t n) { return x >> floor_log2(n); }
+
+/* Each phase of the kernel calls this again, which is cheaper than keeping the answer. */
+TALLY_INLINE seat take_seat(void) {
+  const int32_t thread = afresh(omp_get_thread_num());
+  const int32_t present = afresh(omp_get_num_threads());
+  const int32_t working = 1 << floor_log2(smaller(present, TALLY_TEAM_THREADS));
+  const int32_t warps = smaller(working, TALLY_TEAM_WARPS);
+  const int32_t lanes = divide(working, warps);
+  return (seat){thread, warps, lanes, divide(thread, lanes), thread & (lanes - 1)};
+}
+
+/* Slot s holds element i of strip k at word (s * TALLY_TEAM_WARPS + k) * strip + i. */
+typedef struct tile {
+  tally_word *words;
+  int32_t strip;
+} tile;
+
+TALLY_INLINE tally_word *tile_slot(tile slots, int32_t slot) {
+  const int32_t offset = slot * TALLY_TEAM_WARPS * slots.strip;
+  return slots.words + offset;
+}
+
+/* A slot that may be absent. Then it is never read, but stays a pointer into the tile, which lets
+ * the compiler see what kind of memory it is. */
+typedef struct optional_slot {
+  bool present;
+  const tally_word *words;
+} optional_slot;
+
+TALLY_INLINE optional_slot tile_optional(tile slots, int32_t slot) {
+  return (optional_slot){slot >= 0, tile_slot(slots, slot >= 0 ? slot : 0)};
+}
+
+TALLY_INLINE bool is_selected(optional_slot mask, int32_t i) {
+  return !mask.present || mask.words[i].integer != 0;
+}
+
+/* Another thread's bank, in memory. Two banks do not fit the registers, so a merge reads each part
+ * when it needs it. Volatile reads are neither brought forward nor kept. */
+typedef struct stored_bank {
+  const tally_word *first;
+  int32_t pitch; /* from each word to the next */
+} stored_bank;
+
+TALLY_INLINE tally_word stored_word(stored_bank bank, int32_t word) {
+  const int32_t offset = word * bank.pitch;
+  return tally_word_integer(*(const volatile int64_t *)&bank.first[offset].integer);
+}
+
+/* The elements of a tile that one thread visits. */
+typedef struct visit {
+  int32_t first, end, step;
+} visit;
+
+#endif

@@ -1,0 +1,118 @@
+#include "offload/loader.h"
+
+#include "error.h"
+#include "offload/build.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *module_name(bool emu) { return emu ? "libtally_emu.so" : "libtally_gpu.so"; }
+
+static bool is_in(const char *folder, const char *below, tally_module_file *file) {
+  const int length =
+      snprintf(file->path, sizeof file->path, "%s/%s%s", folder, below, module_name(file->emu));
+  return length < (int)sizeof file->path && access(file->path, F_OK) == 0;
+}
+
+/* The folder of the library or program that holds this code, or "". */
+static void find_own_folder(char folder[PATH_MAX]) {
+  Dl_info info;
+  struct link_map *object = NULL;
+  const bool in_library =
+      dladdr1((void *)tally_module_find, &info, (void **)&object, RTLD_DL_LINKMAP) &&
+      *object->l_name;
+  char *slash = realpath(in_library ? object->l_name : "/proc/self/exe", folder)
+                    ? strrchr(folder, '/')
+                    : NULL;
+  *(slash ? slash : folder) = '\0';
+}
+
+tally_status tally_module_find(bool emu, tally_module_file *file, tally_error *error) {
+  file->emu = emu;
+  const char *chosen = secure_getenv("TALLY_MODULE_DIR");
+  if (chosen && *chosen) {
+    if (is_in(chosen, "", file)) return TALLY_OK;
+    return TALLY_FAIL(error, TALLY_ERROR_TARGET, "the module %s is not in TALLY_MODULE_DIR (%s)",
+                      module_name(emu), chosen);
+  }
+  const bool built[] = {TALLY_HAVE_GPU, TALLY_HAVE_EMU};
+  if (!built[emu])
+    return TALLY_FAIL(error, TALLY_ERROR_TARGET, "Tally was built without offload%s: %s",
+                      built[true] ? " to GPUs" : "", TALLY_OFFLOAD_OFF_REASON);
+  char own[PATH_MAX];
+  find_own_folder(own);
+  if (is_in(own, "", file) || is_in(own, "../lib/", file) || is_in(TALLY_INSTALL_LIBDIR, "", file))
+    return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_TARGET,
+                    "the module %s is not in %s or ../lib; set TALLY_MODULE_DIR to its folder",
+                    module_name(emu), own);
+}
+
+typedef struct search {
+  const char *prefix;
+  const char *path;
+} search;
+
+static int match_library(struct dl_phdr_info *library, size_t size, void *data) {
+  (void)size;
+  search *wanted = data;
+  const char *slash = strrchr(library->dlpi_name, '/');
+  if (!slash || strncmp(slash + 1, wanted->prefix, strlen(wanted->prefix)) != 0) return 0;
+  wanted->path = library->dlpi_name;
+  return 1;
+}
+
+/* The path of a library in this process whose file name starts so, or NULL. */
+static const char *loaded_library(const char *prefix) {
+  search wanted = {prefix, NULL};
+  dl_iterate_phdr(match_library, &wanted);
+  return wanted.path;
+}
+
+static bool is_loaded(const char *soname) {
+  void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
+  if (library) dlclose(library);
+  return library != NULL;
+}
+
+/* A module registers its images as it loads, so whatever would go wrong must be seen before. */
+static tally_status check_process(const tally_module_file *file, tally_error *error) {
+  if (is_loaded(file->path)) return TALLY_OK;
+  if (loaded_library(module_name(!file->emu)))
+    return TALLY_FAIL(error, TALLY_ERROR_TARGET,
+                      "this process has already used %s; emu and gpu cannot share a process, "
+                      "because LLVM's runtime would number their devices together",
+                      file->emu ? "gpu" : "emu");
+  const char *runtime = loaded_library("libomptarget.so");
+  if (runtime && *TALLY_OFFLOAD_RUNTIME && !is_loaded(TALLY_OFFLOAD_RUNTIME))
+    return TALLY_FAIL(error, TALLY_ERROR_TARGET,
+                      "this process holds another version of LLVM's offload runtime (%s) than "
+                      "Tally's (%s); build both with the same Clang",
+                      runtime, TALLY_OFFLOAD_RUNTIME);
+  return TALLY_OK;
+}
+
+tally_status tally_module_load(const tally_module_file *file, const tally_module **module,
+                               tally_error *error) {
+  TALLY_TRY(check_process(file, error));
+  void *library = dlopen(file->path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (!library) {
+    const char *cause = dlerror();
+    if (strstr(cause, "libomp") || strstr(cause, "libLLVM"))
+      return TALLY_FAIL(error, TALLY_ERROR_TARGET,
+                        "LLVM's offload runtime is missing (%s); install it, or put its folder on "
+                        "LD_LIBRARY_PATH",
+                        cause);
+    return TALLY_FAIL(error, TALLY_ERROR_TARGET, "the module does not load: %s", cause);
+  }
+  const tally_module *table = dlsym(library, TALLY_MODULE_SYMBOL);
+  if (!table || table->version != TALLY_MODULE_VERSION)
+    return TALLY_FAIL(error, TALLY_ERROR_TARGET, "%s belongs to another version of Tally",
+                      file->path);
+  *module = table;
+  return TALLY_OK;
+}

@@ -1,0 +1,42 @@
+/* All that the core library knows of an offload module. A module holds the code that needs LLVM's
+ * runtime and nothing else: it makes no decisions and keeps no state. */
+#ifndef TALLY_OFFLOAD_MODULE_H
+#define TALLY_OFFLOAD_MODULE_H
+
+#include "offload/launch.h"
+
+#include <stddef.h>
+
+/* Raise it with any change to this table or to what a launch points at, src/ops included. */
+enum { TALLY_MODULE_VERSION = 1 };
+
+#define TALLY_MODULE_SYMBOL "tally_module_table"
+
+typedef enum tally_vendor { TALLY_VENDOR_HOST, TALLY_VENDOR_NVIDIA, TALLY_VENDOR_AMD } tally_vendor;
+
+typedef struct tally_probe {
+  tally_vendor vendor;
+  int32_t teams;   /* enough to fill the device */
+  int32_t threads; /* to ask for in each */
+} tally_probe;
+
+typedef enum tally_space {
+  TALLY_SPACE_DEVICE,
+  TALLY_SPACE_PINNED, /* host memory that kernels can reach */
+  TALLY_SPACE_HOST    /* never asked of a module */
+} tally_space;
+
+/* Devices have OpenMP's numbers. The runtime aborts on a bad one, and on any fault in a kernel. */
+typedef struct tally_module {
+  int32_t version;
+  int (*device_count)(void);
+  /* `threads` is the team size wanted of emu, or 0. */
+  tally_probe (*probe)(int device, int threads);
+  void *(*allocate)(int device, tally_space space, size_t bytes); /* NULL on failure */
+  void (*release)(int device, tally_space space, void *memory);
+  bool (*copy_in)(int device, void *target, const void *host, size_t bytes);
+  bool (*copy_out)(int device, void *host, const void *target, size_t bytes);
+  void (*reduce)(int device, const tally_launch *launch); /* returns when it is done */
+} tally_module;
+
+#endif

@@ -1,0 +1,145 @@
+#include "offload/sinks.h"
+
+#include "offload/device.h"
+
+static bool is_scalar(const tally_accumulator *accumulator) {
+  const tally_primitive primitive = accumulator->form.primitive;
+  return primitive == TALLY_ADD || primitive == TALLY_PRODUCT || primitive == TALLY_RANGE;
+}
+
+/* The sinks of moments or of a position. */
+static int32_t count_parts(const tally_accumulator *accumulator) {
+  if (accumulator->form.primitive == TALLY_MOMENTS) return accumulator->npanels;
+  return (int32_t)tally_most(1, tally_parts(accumulator->form.nextras, TALLY_PAYLOADS));
+}
+
+/* As few scalars to a sink as need no more passes, which spreads the work over the most warps. */
+static int32_t scalars_per_sink(int32_t nscalars, int32_t nothers) {
+  const int64_t passes =
+      tally_parts(nothers + tally_parts(nscalars, TALLY_SCALARS), TALLY_TEAM_WARPS);
+  int32_t each = 1;
+  while (nothers + tally_parts(nscalars, each) > passes * TALLY_TEAM_WARPS) each++;
+  return each;
+}
+
+static tally_sink empty_sink(tally_sink_kind kind) {
+  tally_sink sink = {.kind = kind};
+  for (int s = 0; s < TALLY_SCALARS; s++) sink.feed[s].mask = sink.feed[s].value = TALLY_NONE;
+  for (int e = 0; e < TALLY_PAYLOADS; e++) sink.extra[e] = TALLY_NONE;
+  return sink;
+}
+
+static void connect(const tally_plan *plan, int32_t number, tally_sink *sink, int32_t feed) {
+  const tally_accumulator *accumulator = &plan->accumulators[number];
+  sink->accumulator[feed] = number;
+  sink->feed[feed] =
+      (tally_feed){accumulator->form.primitive, accumulator->form.real,
+                   accumulator->operands[TALLY_MASK], accumulator->operands[TALLY_VALUE]};
+}
+
+/* A short side repeats its first column, which costs less than a kernel for each size. */
+static tally_sink panel_sink(const tally_accumulator *accumulator, int32_t part) {
+  const tally_panel *panel = &accumulator->panels[part];
+  const int32_t *columns = accumulator->operands + TALLY_EXTRAS;
+  const bool rectangle = panel->shape == TALLY_PANEL_RECTANGLE;
+  tally_sink sink = empty_sink(rectangle ? TALLY_SINK_RECTANGLE : TALLY_SINK_TRIANGLE);
+  sink.part = part;
+  for (int i = 0; i < TALLY_PANEL_SIDE; i++) {
+    sink.extra[i] = columns[panel->a[i < panel->na ? i : 0]];
+    sink.extra[TALLY_PANEL_SIDE + i] = columns[panel->b[i < panel->nb ? i : 0]];
+  }
+  return sink;
+}
+
+static tally_sink position_sink(const tally_accumulator *accumulator, int32_t part) {
+  tally_sink sink = empty_sink(TALLY_SINK_POSITION);
+  sink.part = part * TALLY_PAYLOADS;
+  sink.count = (int32_t)tally_least(accumulator->form.nextras - sink.part, TALLY_PAYLOADS);
+  sink.ndims = accumulator->form.ndims;
+  for (int p = 0; p < sink.count; p++)
+    sink.extra[p] = accumulator->operands[TALLY_EXTRAS + sink.part + p];
+  return sink;
+}
+
+tally_sink *tally_deal_sinks(const tally_plan *plan, int32_t *count, tally_arena *arena) {
+  int32_t nscalars = 0;
+  int32_t nothers = 0;
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    if (is_scalar(&plan->accumulators[a]))
+      nscalars++;
+    else
+      nothers += count_parts(&plan->accumulators[a]);
+  }
+  const int32_t each = scalars_per_sink(nscalars, nothers);
+  tally_sink *sinks = TALLY_NEW(arena, tally_sink, nothers + tally_parts(nscalars, each));
+  if (!sinks) return NULL;
+
+  /* In the plan's order, since neighbours tend to read the same columns. */
+  tally_sink *next = sinks;
+  tally_sink *scalars = NULL;
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    const tally_accumulator *accumulator = &plan->accumulators[a];
+    if (is_scalar(accumulator)) {
+      if (!scalars || scalars->count == each) *(scalars = next++) = empty_sink(TALLY_SINK_SCALARS);
+      connect(plan, a, scalars, scalars->count++);
+      continue;
+    }
+    for (int32_t part = 0; part < count_parts(accumulator); part++) {
+      *next = accumulator->form.primitive == TALLY_MOMENTS ? panel_sink(accumulator, part)
+                                                           : position_sink(accumulator, part);
+      connect(plan, a, next++, 0);
+    }
+  }
+  *count = (int32_t)(next - sinks);
+  return sinks;
+}
+
+static void collect_scalars(const tally_plan *plan, const tally_sink *sink, const tally_bank *bank,
+                            tally_word *state) {
+  for (int s = 0; s < sink->count; s++) {
+    const tally_accumulator *accumulator = &plan->accumulators[sink->accumulator[s]];
+    for (int w = 0; w < tally_form_words(&accumulator->form); w++)
+      state[accumulator->offset + w] = bank->word[s * TALLY_SCALAR_WORDS + w];
+  }
+}
+
+/* Panels of one accumulator agree on its weight, up to rounding. */
+static void collect_panel(const tally_accumulator *accumulator, const tally_panel *panel,
+                          const tally_bank *bank, tally_sum *state) {
+  const double weight = bank->word[TALLY_BANK_WEIGHT].real;
+  const tally_word *sums = &bank->word[TALLY_BANK_SUMS];
+  const bool rectangle = panel->shape == TALLY_PANEL_RECTANGLE;
+  state[0] = (tally_sum){weight, 0};
+  for (int i = 0; i < panel->na; i++) {
+    if (!rectangle)
+      state[tally_moments_mean(panel->a[i])] = tally_sum_of(
+          bank->word[TALLY_BANK_SHIFTS + i].real, tally_moments_offset(weight, sums[i].real));
+    for (int j = 0; j < panel->nb; j++) {
+      if (panel->pair[i][j] == TALLY_NONE) continue;
+      const double product = bank->word[TALLY_BANK_PRODUCTS + i * TALLY_PANEL_SIDE + j].real;
+      const double offset =
+          tally_moments_offset(weight, sums[rectangle ? TALLY_PANEL_SIDE + j : j].real);
+      state[tally_moments_product(accumulator->form.nextras, panel->pair[i][j])] =
+          (tally_sum){tally_moments_centre(product, sums[i].real, offset), 0};
+    }
+  }
+}
+
+static void collect_position(const tally_sink *sink, const tally_bank *bank, tally_word *state) {
+  for (int w = 0; w < tally_place_block_id(sink->ndims); w++) state[w] = bank->word[w];
+  state[tally_place_block_id(sink->ndims)] = bank->word[TALLY_BANK_BLOCK_ID];
+  for (int p = 0; p < sink->count; p++)
+    state[tally_place_payload(sink->ndims) + sink->part + p] = bank->word[TALLY_BANK_PAYLOADS + p];
+}
+
+void tally_collect_bank(const tally_plan *plan, const tally_sink *sink, const tally_bank *bank,
+                        tally_word *state) {
+  const tally_accumulator *accumulator = &plan->accumulators[sink->accumulator[0]];
+  tally_word *own = state + accumulator->offset;
+  if (sink->kind == TALLY_SINK_SCALARS)
+    collect_scalars(plan, sink, bank, state);
+  else if (sink->kind == TALLY_SINK_POSITION)
+    collect_position(sink, bank, own);
+  else
+    collect_panel(accumulator, &accumulator->panels[sink->part], bank, (tally_sum *)own);
+}

@@ -1,0 +1,142 @@
+#include "offload/stream.h"
+
+#include "error.h"
+#include "ops/columns.h"
+
+#include <string.h>
+
+/* Packing this much takes about a millisecond, beside which a load's copies and launch are small.
+ */
+enum { DEFAULT_STREAM_BYTES = 16 << 20 };
+
+/* Packed columns start on word boundaries, so that kernels take their aligned path. */
+enum { WORD = sizeof(tally_word) };
+
+static int input_size(const tally_plan *plan, int32_t input) {
+  return tally_type_size(plan->inputs[input].declared.type);
+}
+
+/* The most that a run of strips takes besides its elements. */
+static int64_t run_overhead(const tally_cut *cut) {
+  return cut->layout.bytes + (int64_t)cut->job->plan->ninputs * WORD;
+}
+
+tally_status tally_stream_start(const tally_device *device, tally_stream_buffers *buffers,
+                                tally_cut cut, tally_stream *stream, tally_error *error) {
+  const tally_plan *plan = cut.job->plan;
+  int64_t element_bytes = 0;
+  for (int32_t i = 0; i < plan->ninputs; i++) element_bytes += input_size(plan, i);
+
+  /* The buffer exists twice, and the two copies may take half of a workspace limit. */
+  const int64_t wanted = buffers->wanted_bytes ? buffers->wanted_bytes : DEFAULT_STREAM_BYTES;
+  const int64_t smallest = run_overhead(&cut) + tally_parts(element_bytes, WORD) * WORD;
+  const int64_t capacity =
+      tally_most(tally_device_allowance(device, wanted, 4) / WORD * WORD, smallest);
+  while (run_overhead(&cut) + cut.strip * element_bytes > capacity) cut.strip /= 2;
+
+  TALLY_TRY(tally_buffer_reserve(device, &buffers->host, TALLY_SPACE_PINNED, capacity, error));
+  TALLY_TRY(tally_buffer_reserve(device, &buffers->device, TALLY_SPACE_DEVICE, capacity, error));
+  *stream = (tally_stream){buffers, cut, capacity, element_bytes};
+  return TALLY_OK;
+}
+
+static const char *element_address(const tally_record *record, const int64_t *view,
+                                   int64_t element) {
+  uint64_t address = view[TALLY_VIEW_ADDRESS];
+  for (int k = 0; k < record->depth; k++) {
+    if (k > 0) element /= record->words[k - 1];
+    address += (uint64_t)element * (uint64_t)view[TALLY_VIEW_JUMPS + k];
+  }
+  return (const char *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): views are words
+}
+
+TALLY_INLINE void gather(char *to, const char *from, int64_t stride, int64_t count, int size) {
+  for (int64_t i = 0; i < count; i++) memcpy(to + i * size, from + i * stride, size);
+}
+
+static void pack_row(char *to, const char *from, int64_t stride, int64_t count, int size) {
+  if (stride == size)
+    memcpy(to, from, count * size);
+  else if (size == 8) /* constant sizes make each copy one instruction */
+    gather(to, from, stride, count, 8);
+  else if (size == 4)
+    gather(to, from, stride, count, 4);
+  else
+    gather(to, from, stride, count, size);
+}
+
+static void pack_view(const tally_record *record, const int64_t *view, int size, int64_t first,
+                      int64_t end, char *to) {
+  const int64_t row = record->words[0];
+  while (first < end) {
+    const int64_t count = tally_least(end - first, row - first % row);
+    pack_row(to, element_address(record, view, first), view[TALLY_VIEW_JUMPS], count, size);
+    to += count * size;
+    first += count;
+  }
+}
+
+/* Records fill the buffer from the front, and elements from the back. */
+typedef struct load {
+  tally_table table;
+  int64_t front, back; /* the free bytes between them */
+  int64_t packed;      /* bytes of elements */
+} load;
+
+/* Packs the record's elements, and points its views at where they will be on the device. */
+static void pack_record(const tally_stream *stream, tally_record *record, load *next) {
+  const tally_cut *cut = &stream->cut;
+  const int64_t first = tally_strip_span(record, next->table.nstrips, cut->strip).first;
+  const tally_span last = tally_strip_span(record, record->strip_end - 1, cut->strip);
+  const int64_t end = last.first + last.count;
+  for (int32_t i = 0; i < cut->job->plan->ninputs; i++) {
+    const int size = input_size(cut->job->plan, i);
+    int64_t *view = record->words + tally_view_offset(cut->layout, i);
+    next->back -= tally_parts((end - first) * size, WORD) * WORD;
+    pack_view(record, view, size, first, end, (char *)stream->buffers->host.data + next->back);
+    memset(view, 0, cut->layout.view_words * sizeof *view);
+    view[TALLY_VIEW_ADDRESS] = tally_wrap_sub((intptr_t)stream->buffers->device.data + next->back,
+                                              tally_wrap_mul(first, size));
+    view[TALLY_VIEW_JUMPS] = size;
+  }
+  next->packed += (end - first) * stream->element_bytes;
+}
+
+/* Adds as much of the next block as fits. Returns false if nothing does. */
+static bool add_run(tally_stream *stream, load *next) {
+  const tally_cut *cut = &stream->cut;
+  const int64_t room = next->back - next->front - run_overhead(cut);
+  const int64_t strip_bytes = cut->strip * stream->element_bytes;
+  if (room < strip_bytes) return false;
+
+  tally_record *record = (tally_record *)((char *)stream->buffers->host.data + next->front);
+  tally_cut_record(cut, stream->block, next->table.nstrips - stream->strip, record);
+  if (strip_bytes && record->strip_end - next->table.nstrips > room / strip_bytes) {
+    record->strip_end = next->table.nstrips + room / strip_bytes;
+    stream->strip += room / strip_bytes;
+  } else {
+    stream->block++;
+    stream->strip = 0;
+  }
+  pack_record(stream, record, next);
+  next->front += cut->layout.bytes;
+  next->table.nrecords++;
+  next->table.nstrips = record->strip_end;
+  return true;
+}
+
+tally_status tally_stream_send(const tally_device *device, tally_stream *stream, tally_table *table,
+                               tally_error *error) {
+  const char *host = stream->buffers->host.data;
+  char *target = stream->buffers->device.data;
+  load next = {.table = {target}, .back = stream->capacity};
+  while (tally_stream_has_more(stream) && add_run(stream, &next)) continue;
+
+  TALLY_TRY(tally_device_copy_in(device, target, host, next.front, error));
+  if (next.packed)
+    TALLY_TRY(tally_device_copy_in(device, target + next.back, host + next.back,
+                                   stream->capacity - next.back, error));
+  device->ledger->statistics.bytes_streamed += next.packed;
+  *table = next.table;
+  return TALLY_OK;
+}

@@ -1,0 +1,34 @@
+/* Sends host data to the device through a bounded buffer, one load at a time. A load is a table of
+ * records for runs of strips, and the elements of those strips, packed column by column. */
+#ifndef TALLY_OFFLOAD_STREAM_H
+#define TALLY_OFFLOAD_STREAM_H
+
+#include "offload/table.h"
+
+/* It lasts between calls. */
+typedef struct tally_stream_buffers {
+  int64_t wanted_bytes; /* 0 for the default */
+  tally_buffer host, device;
+} tally_stream_buffers;
+
+typedef struct tally_stream {
+  const tally_stream_buffers *buffers;
+  tally_cut cut;
+  int64_t capacity;      /* bytes */
+  int64_t element_bytes; /* of all inputs together */
+  int64_t block, strip;  /* the next to send */
+} tally_stream;
+
+/* Shortens the cut's strips if one would not fit the buffer. */
+tally_status tally_stream_start(const tally_device *device, tally_stream_buffers *buffers,
+                                tally_cut cut, tally_stream *stream, tally_error *error);
+
+static inline bool tally_stream_has_more(const tally_stream *stream) {
+  return stream->block < stream->cut.job->blocks->count;
+}
+
+/* Replaces the last load on the device with the next. */
+tally_status tally_stream_send(const tally_device *device, tally_stream *stream, tally_table *table,
+                               tally_error *error);
+
+#endif

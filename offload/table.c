@@ -1,0 +1,124 @@
+#include "offload/table.h"
+
+#include "error.h"
+#include "evaluate.h"
+#include "loop.h"
+
+#include <string.h>
+
+/* A copy of this size takes several times its fixed cost, so a larger one gains little. */
+enum { STAGING_BYTES = 1 << 20 };
+
+static int32_t count_block_values(const tally_plan *plan) {
+  return plan->first[TALLY_PER_ELEMENT] - plan->first[TALLY_PER_BLOCK];
+}
+
+tally_cut tally_cut_blocks(const tally_job *job, int32_t strip, bool indexed) {
+  const tally_plan *plan = job->plan;
+  tally_record_layout layout = {.values = plan->ndims,
+                                .views = plan->ndims + count_block_values(plan),
+                                .view_words = TALLY_VIEW_JUMPS + plan->ndims};
+  const int32_t words = tally_view_offset(layout, plan->ninputs + (indexed ? plan->ndims : 0));
+  layout.bytes = (int32_t)(sizeof(tally_record) + words * sizeof(int64_t));
+  return (tally_cut){job, layout, strip, indexed};
+}
+
+static void write_loops(const tally_loop *loop, int64_t elements, int32_t strip,
+                        tally_record *record) {
+  record->depth = loop->depth;
+  record->slab_elements = 1;
+  for (int k = 0; k < loop->depth; k++) {
+    record->words[k] = loop->extent[k];
+    if (k < TALLY_SLAB_DEPTH) record->slab_elements *= loop->extent[k];
+    if (k + 1 < loop->depth && k + 1 < TALLY_SLAB_DEPTH)
+      record->reciprocal[k] = (uint32_t)tally_parts(
+          1 << TALLY_FRACTION_BITS, tally_least(loop->extent[k], TALLY_CLIPPED_EXTENT));
+  }
+  record->slab_strips = tally_parts(record->slab_elements, strip);
+  record->strip_end = record->strip_origin + elements / record->slab_elements * record->slab_strips;
+}
+
+/* A loop's jump is its stride, less the way that the loop inside it has come. */
+static void write_view(const tally_loop *loop, int64_t address, const int64_t *strides,
+                       int64_t *view) {
+  view[TALLY_VIEW_ADDRESS] = address;
+  int64_t inner = 0;
+  for (int k = 0; k < loop->depth; k++) {
+    /* A lone element may have any stride, which must not make it look misaligned. */
+    const int64_t stride = loop->extent[k] > 1 ? strides[loop->dimension[k]] : 0;
+    view[TALLY_VIEW_JUMPS + k] = tally_wrap_sub(stride, inner);
+    inner = tally_wrap_mul(stride, loop->extent[k]);
+  }
+}
+
+void tally_cut_record(const tally_cut *cut, int64_t block, int64_t first_strip,
+                      tally_record *record) {
+  const tally_plan *plan = cut->job->plan;
+  const tally_box box = tally_blocks_box(cut->job->blocks, block);
+  tally_loop ordered;
+  tally_loop_order(plan, &box, &ordered);
+  tally_loop loop = ordered;
+  if (!cut->indexed) tally_loop_merge(plan, &box, &ordered, &loop);
+
+  memset(record, 0, cut->layout.bytes);
+  record->id = box.id;
+  record->strip_origin = first_strip;
+  write_loops(&loop, box.count, cut->strip, record);
+
+  tally_evaluate_block(plan, &box, cut->job->values);
+  memcpy(record->words + cut->layout.values, cut->job->values + plan->first[TALLY_PER_BLOCK],
+         count_block_values(plan) * sizeof(tally_word));
+
+  for (int32_t i = 0; i < plan->ninputs; i++) {
+    const int32_t column = plan->inputs[i].column;
+    write_view(&loop, (intptr_t)tally_box_data(&box, plan->ndims, column),
+               tally_box_strides(&box, plan->ndims, column),
+               record->words + tally_view_offset(cut->layout, i));
+  }
+  for (int32_t d = 0; cut->indexed && d < plan->ndims; d++) {
+    int64_t strides[TALLY_MAX_DIMS] = {0};
+    strides[d] = 1;
+    write_view(&loop, box.origin[d], strides,
+               record->words + tally_view_offset(cut->layout, plan->ninputs + d));
+  }
+}
+
+tally_hash tally_table_key(const tally_job *job) {
+  const tally_plan *plan = job->plan;
+  tally_hash key = plan->identity;
+  tally_hash_add(&key, (int64_t)job->blocks->contents.a);
+  tally_hash_add(&key, (int64_t)job->blocks->contents.b);
+  tally_hash_add(&key, job->blocks->memory);
+  /* Call parameters count only where a per-block value is computed from them. */
+  for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++)
+    for (int i = 0; i < 3; i++) {
+      const int32_t operand = plan->nodes[n].arg[i];
+      if (operand != TALLY_NONE && operand < plan->first[TALLY_PER_BLOCK])
+        tally_hash_add(&key, job->values[operand].integer);
+    }
+  return key;
+}
+
+tally_status tally_table_upload(const tally_device *device, const tally_cut *cut,
+                                tally_buffer *staging, tally_buffer *buffer, tally_table *table,
+                                tally_error *error) {
+  const int64_t count = cut->job->blocks->count;
+  const int64_t bytes = cut->layout.bytes;
+  const int64_t room = tally_device_allowance(device, STAGING_BYTES, 8);
+  const int64_t batch = tally_least(count, tally_most(1, room / bytes));
+  TALLY_TRY(tally_buffer_reserve(device, buffer, TALLY_SPACE_DEVICE, count * bytes, error));
+  TALLY_TRY(tally_buffer_reserve(device, staging, TALLY_SPACE_HOST, batch * bytes, error));
+
+  *table = (tally_table){buffer->data, count, 0};
+  for (int64_t first = 0; first < count; first += batch) {
+    const int64_t length = tally_least(batch, count - first);
+    for (int64_t i = 0; i < length; i++) {
+      tally_record *record = (tally_record *)((char *)staging->data + i * bytes);
+      tally_cut_record(cut, first + i, table->nstrips, record);
+      table->nstrips = record->strip_end;
+    }
+    TALLY_TRY(tally_device_copy_in(device, (char *)buffer->data + first * bytes, staging->data,
+                                   length * bytes, error));
+  }
+  return TALLY_OK;
+}
