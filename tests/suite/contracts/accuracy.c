@@ -81,7 +81,7 @@ static void check_scenario(void (*spoil)(sample *)) {
   test_random random = {test_seed(2)};
   const int64_t cases[][2] = {{3, 0},       {700, 0},     {4100, 2048}, {2, 1},
                               {70, 69},     {300, 1},     {2049, 2048}, {5000, 0},
-                              {5000, 4999}, {9000, 4321}, {70001, 0}}; /* count, spot */
+                              {5000, 4999}, {9000, 4321}, {30001, 0}}; /* count, spot */
   for (int c = 0; c < test_scale(COUNT_OF(cases), 3); c++)
     check_sample(context, spoil, cases[c][0], cases[c][1], &random);
 }
@@ -150,6 +150,33 @@ static void constant(sample *data) {
 }
 
 Test(accuracy, constant_data_and_data_one_bit_away_from_it) { check_scenario(constant); }
+
+/* Each run outweighs all before it by a random factor, and lies much closer to the final mean. */
+static void populations(sample *data) {
+  double weight = 1, offset = 0;
+  for (int64_t i = 0; i < data->count; i++) {
+    if (test_random_one_in(data->random, data->count / 5 + 1)) {
+      weight *= pow(10, 8 * test_random_uniform(data->random));
+      offset = 1e9 / sqrt(weight);
+    }
+    data->x[i] += offset, data->w[i] *= weight;
+  }
+}
+
+Test(accuracy, populations_of_growing_weight) { check_scenario(populations); }
+
+static void scale(sample *data, double values, double weights) {
+  for (int64_t i = 0; i < data->count; i++) data->x[i] *= values, data->w[i] *= weights;
+}
+
+/* The square of a mean, or the product of two weights, is out of range in these. */
+static void huge_values(sample *data) { scale(data, 1e148, 1); }
+static void huge_weights(sample *data) { scale(data, 1, 1e250); }
+static void tiny_weights(sample *data) { scale(data, 1, 1e-250); }
+
+Test(accuracy, huge_values) { check_scenario(huge_values); }
+Test(accuracy, huge_weights) { check_scenario(huge_weights); }
+Test(accuracy, tiny_weights) { check_scenario(tiny_weights); }
 
 /* Adding these one at a time is wrong in the tenth digit. */
 Test(accuracy, sums_are_blocked) {

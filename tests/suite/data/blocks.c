@@ -65,13 +65,13 @@ Test(blocks, more_than_2_to_the_32_elements) {
     cr_skip_test("this takes minutes here; TALLY_TEST_SLOW=1 runs it");
   const int64_t count = (INT64_C(1) << 32) + 3;
   tally_context *context = test_context(NULL);
-  const tally_schema *schema = test_schema(1, "x", NULL, NULL);
+  const tally_schema *schema = test_schema(1, "x", NULL, "half");
   tally_blocks *blocks = test_blocks(schema, test_info(context).memory);
-  const tally_view view = {test_upload(context, &(const double){0.5}, sizeof(double)),
-                           &(const int64_t){0}};
-  test_add_block(blocks, &(tally_block){.extent = {count}, .views = &view});
+  test_add_block(
+      blocks,
+      &(tally_block){.extent = {count}, .views = &(tally_view){0}, .params = &(tally_value){0.5}});
   tally_result *result =
-      test_reduced(context, test_plan(schema, "n = count(); a = sum(x)"), blocks, NULL);
+      test_reduced(context, test_plan(schema, "n = count(); a = sum(half)"), blocks, NULL);
   EXPECT_INTEGER(result, "n", count);
   EXPECT_REAL(result, "a", 0.5 * (double)count);
   cr_expect_eq(test_statistics(context).elements, count);

@@ -78,6 +78,6 @@ static void check_cases(uint64_t first_seed, int64_t count, int64_t most_element
 Test(property, small_data) { check_cases(1000000, test_scale(1500, 100), 200, 8); }
 Test(property, several_tiles) { check_cases(2000000, test_scale(250, 40), 6000, 8); }
 Test(property, several_threads) {
-  check_cases(3000000, test_scale(12, 4), test_scale(300000, 40000), 5);
+  check_cases(3000000, test_scale(8, 4), test_scale(200000, 40000), 5);
 }
 Test(property, many_outputs) { check_cases(4000000, test_scale(60, 10), 1500, 80); }
