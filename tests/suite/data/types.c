@@ -82,3 +82,29 @@ Test(types, integers_beyond_53_bits_are_compared_exactly) {
   EXPECT_INTEGER(result, "low", INT64_MAX - 100);
   EXPECT_INTEGER(result, "there", INT64_MAX - 1);
 }
+
+/* As doubles, the bits of these would be NaN, zeros, or in the opposite order. */
+static void check_integer_order(test_table *table) {
+  static const int64_t starts[] = {INT64_MIN, -(INT64_C(1) << 61), -5, INT64_MAX - (1 << 20)};
+  int64_t *n = test_column(table, "n");
+  for (int64_t i = 0; i < table->count; i++) n[i] = i;
+  test_text text = {0};
+  for (int s = 0; s < COUNT_OF(starts); s++)
+    test_append(&text,
+                "up%d = 0x%" PRIx64 " + n; down%d = up%d + hi(0) - 2 * n\n"
+                "p%d = argmax(up%d); q%d = argmin(down%d); a%d = max(up%d); b%d = min(down%d)\n",
+                s, (uint64_t)starts[s], s, s, s, s, s, s, s, s, s, s);
+  test_append(&text, "kept = count(n << 63); top = argmax(n where n << 63 or n == 0)");
+  tally_result *result = test_run(table, text.string);
+  const int64_t last = table->count - 1;
+  for (int s = 0; s < COUNT_OF(starts); s++) {
+    EXPECT_POSITION(result, test_format("p%d", s), 0, last);
+    EXPECT_POSITION(result, test_format("q%d", s), 0, last);
+    EXPECT_INTEGER(result, test_format("a%d", s), starts[s] + last);
+    EXPECT_INTEGER(result, test_format("b%d", s), starts[s]);
+  }
+  EXPECT_INTEGER(result, "kept", table->count / 2);
+  EXPECT_POSITION(result, "top", 0, last % 2 || last == 0 ? last : last - 1);
+}
+
+Test(types, integers_are_never_compared_as_reals) { sweep("n:i64", check_integer_order); }

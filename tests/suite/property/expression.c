@@ -45,17 +45,34 @@ enum operation {
 };
 
 /* Each @ is an operand. */
-static const char *const patterns[OPERATIONS] = {
-    [ADD] = "(@ + @)",          [SUBTRACT] = "(@ - @)",      [MULTIPLY] = "(@ * @)",
-    [MODULO] = "(@ % @)",       [NEGATE] = "(-@)",           [ABS] = "abs(@)",
-    [MIN] = "min(@, @)",        [MAX] = "max(@, @)",         [IF] = "if(@, @, @)",
-    [DIVIDE] = "(@ / @)",       [SQRT] = "sqrt(abs(@))",     [SQUARE] = "(@^2)",
-    [FLOOR] = "floor(@)",       [CEIL] = "ceil(@)",          [LESS] = "(@ < @)",
-    [AT_LEAST] = "(@ >= @)",    [EQUAL] = "(@ == @)",        [UNEQUAL] = "(@ != @)",
-    [BETWEEN] = "(@ <= @ < @)", [AND] = "(@ and @)",         [OR] = "(@ or @)",
-    [NOT] = "(not @)",          [IS_FINITE] = "isfinite(@)", [INT] = "int(@)",
-    [BIT_AND] = "(@ & @)",      [BIT_OR] = "(@ | @)",        [SHIFT_LEFT] = "(@ << @)",
-    [SHIFT_RIGHT] = "(@ >> @)"};
+static const char *const patterns[OPERATIONS] = {[ADD] = "(@ + @)",
+                                                 [SUBTRACT] = "(@ - @)",
+                                                 [MULTIPLY] = "(@ * @)",
+                                                 [MODULO] = "(@ % @)",
+                                                 [NEGATE] = "(-@)",
+                                                 [ABS] = "abs(@)",
+                                                 [MIN] = "min(@, @)",
+                                                 [MAX] = "max(@, @)",
+                                                 [IF] = "if(@, @, @)",
+                                                 [DIVIDE] = "(@ / @)",
+                                                 [SQRT] = "sqrt(abs(1.0 * @))",
+                                                 [SQUARE] = "(@^2)",
+                                                 [FLOOR] = "floor(@)",
+                                                 [CEIL] = "ceil(@)",
+                                                 [LESS] = "(@ < @)",
+                                                 [AT_LEAST] = "(@ >= @)",
+                                                 [EQUAL] = "(@ == @)",
+                                                 [UNEQUAL] = "(@ != @)",
+                                                 [BETWEEN] = "(@ <= @ < @)",
+                                                 [AND] = "(@ and @)",
+                                                 [OR] = "(@ or @)",
+                                                 [NOT] = "(not @)",
+                                                 [IS_FINITE] = "isfinite(@)",
+                                                 [INT] = "int(@)",
+                                                 [BIT_AND] = "(@ & @)",
+                                                 [BIT_OR] = "(@ | @)",
+                                                 [SHIFT_LEFT] = "(@ << @)",
+                                                 [SHIFT_RIGHT] = "(@ >> @)"};
 
 static int pick(expression_source *source, int first, int last) {
   return (int)test_random_between(source->random, first, last);
