@@ -34,10 +34,10 @@ static void run_trial(suite *self, const bench_case *spec, int threads) {
   if (!problem) problem = bench_measure_all(trial, self->options.seconds);
   if (problem) {
     printf("\n%s: FAILED with --threads %d: %s\n", spec->name, threads, problem);
-    self->failures++;
   } else {
     bench_report_trial(&self->report, trial);
   }
+  if (problem || trial->disqualified) self->failures++;
   fflush(stdout);
   if (trial) bench_trial_end(trial);
   free(trial);

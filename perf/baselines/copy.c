@@ -61,5 +61,6 @@ bench_problem bench_enter_copy(bench_trial *trial, const bench_peer *peer) {
   uint64_t *host = malloc((size_t)size_of(self));
   const bench_problem problem = host ? fill_and_check(self, host) : "out of memory";
   free(host);
-  return problem ? bench_trial_fail(trial, "copy: %s", problem) : NULL;
+  if (problem) bench_trial_disqualify(trial, entry, problem);
+  return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <omp.h>
+#include <stdio.h>
 
 /* A plain running sum of 2^28 terms is good to about 1e-12, and leaving one term out changes it by
  * about 4e-9. The workloads keep their answers away from zero, so a relative test suits them all.
@@ -21,15 +22,13 @@ static bench_problem check_entry(bench_trial *trial, const bench_entry *entry,
                                  const double *expected) {
   double answers[BENCH_MAX_ANSWERS];
   clear(answers);
-  const bench_problem problem = entry->run(entry->state, answers);
-  if (problem) return bench_trial_fail(trial, "%s: %s", entry->name, problem);
-  if (entry->no_answers) return NULL;
-  for (int i = 0; i < BENCH_MAX_ANSWERS; i++) {
-    const bool both_unused =
-        i >= trial->spec->workload->noutputs && isnan(expected[i]) && isnan(answers[i]);
-    if (!both_unused && !(fabs(answers[i] - expected[i]) <= TOLERANCE * fabs(expected[i])))
-      return bench_trial_fail(trial, "%s is wrong: answer %d is %.17g, not %.17g", entry->name, i,
-                              answers[i], expected[i]);
+  BENCH_TRY(entry->run(entry->state, answers));
+  for (int i = 0; i < BENCH_MAX_ANSWERS && !entry->no_answers; i++) {
+    const bool unused = i >= trial->spec->workload->noutputs && isnan(expected[i]);
+    if (unused || fabs(answers[i] - expected[i]) <= TOLERANCE * fabs(expected[i])) continue;
+    snprintf(trial->error.message, sizeof trial->error.message, "answer %d is %.17g, not %.17g", i,
+             answers[i], expected[i]);
+    return trial->error.message;
   }
   return NULL;
 }
@@ -39,9 +38,13 @@ bench_problem bench_check(bench_trial *trial) {
   clear(expected);
   trial->spec->workload->reference(&trial->data, expected);
   /* Timed calls are repeats, so check a repeat too: it shows state left over from the first. */
-  for (int repeat = 0; repeat < 2; repeat++)
-    for (int i = 0; i < trial->nentries; i++)
-      BENCH_TRY(check_entry(trial, &trial->entries[i], expected));
+  for (int repeat = 0; repeat < 2; repeat++) {
+    BENCH_TRY(check_entry(trial, &trial->entries[0], expected));
+    for (int i = trial->nentries - 1; i > 0; i--) {
+      const bench_problem problem = check_entry(trial, &trial->entries[i], expected);
+      if (problem) bench_trial_disqualify(trial, &trial->entries[i], problem);
+    }
+  }
   return NULL;
 }
 

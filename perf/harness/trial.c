@@ -1,17 +1,20 @@
 /* Sets up a trial: the context, the data, and the contenders that its case calls for. */
 #include "harness/trial.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-bench_problem bench_trial_fail(bench_trial *trial, const char *format, ...) {
-  char text[sizeof trial->error.message]; /* an argument may be the previous message */
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(text, sizeof text, format, arguments);
-  va_end(arguments);
-  return memcpy(trial->error.message, text, sizeof text);
+static void release(const bench_entry *entry) {
+  if (entry->release && entry->state) entry->release(entry->state);
+}
+
+void bench_trial_disqualify(bench_trial *trial, bench_entry *rival, bench_problem problem) {
+  printf("\n%s: %s FAILED: %s\n", trial->spec->name, rival->name, problem);
+  release(rival);
+  bench_entry *last = &trial->entries[--trial->nentries];
+  memmove(rival, rival + 1, (size_t)(last - rival) * sizeof *rival);
+  memset(last, 0, sizeof *last);
+  trial->disqualified++;
 }
 
 bool bench_trial_wants(const bench_trial *trial, const char *name) {
@@ -43,7 +46,8 @@ static bench_problem enter_contender(bench_trial *trial, const bench_contender *
     return NULL;
   }
   const bench_problem problem = contender->prepare(&trial->data, &entry->state);
-  return problem ? bench_trial_fail(trial, "%s: %s", contender->name, problem) : NULL;
+  if (problem) bench_trial_disqualify(trial, entry, problem);
+  return NULL;
 }
 
 static bench_problem enter_peer(bench_trial *trial, const bench_peer *peer) {
@@ -83,10 +87,7 @@ bench_problem bench_trial_start(bench_trial *trial, int threads, const bench_pee
 }
 
 void bench_trial_end(bench_trial *trial) {
-  for (int i = trial->nentries - 1; i >= 0; i--) {
-    const bench_entry *entry = &trial->entries[i];
-    if (entry->release && entry->state) entry->release(entry->state);
-  }
+  for (int i = trial->nentries - 1; i >= 0; i--) release(&trial->entries[i]);
   bench_data_destroy(trial);
   tally_context_destroy(trial->context);
 }

@@ -31,6 +31,7 @@ typedef struct bench_trial {
   int64_t bytes;                          /* that the workload must read */
   bench_entry entries[BENCH_MAX_ENTRIES]; /* Tally's is the first */
   int nentries;
+  int disqualified; /* rivals that failed, and were removed */
   int rounds;
   tally_error error; /* holds the text of the last problem */
 } bench_trial;
@@ -53,8 +54,8 @@ void bench_trial_end(bench_trial *trial);
 bool bench_trial_wants(const bench_trial *trial, const char *name);
 /* Returns a blank entry of that name, or NULL if there is no room. */
 bench_entry *bench_trial_enter(bench_trial *trial, const char *name, const char *variant);
-bench_problem bench_trial_fail(bench_trial *trial, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* Reports a rival's problem and removes its entry, so that the others are still measured. */
+void bench_trial_disqualify(bench_trial *trial, bench_entry *rival, bench_problem problem);
 
 /* data.c */
 bench_problem bench_data_create(bench_trial *trial, int threads);
