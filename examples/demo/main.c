@@ -8,6 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { EXIT_USAGE = 2, MAX_TARGETS = 3, MAX_PARTICLES = 100000000, MAX_TURNS = 1000000000 };
 
@@ -81,47 +84,71 @@ static tally_plan *default_plan(void) {
   return plan;
 }
 
-/* Leaves NULL for a target that will not run. Returns false if a required one is unusable. */
-static bool open_targets(const char *named, tally_context **contexts) {
-  const char *targets[MAX_TARGETS] = {"cpu", named ? named : "gpu", named ? NULL : "emu"};
-  for (int i = 0; i < MAX_TARGETS && targets[i]; i++) {
-    tally_context_info info;
-    tally_error error;
-    if (tally_context_create(targets[i], NULL, &contexts[i], &error) ||
-        tally_context_describe(contexts[i], &info, &error)) {
-      const bool required = i == 0 || named;
-      fprintf(required ? stderr : stdout, "Cannot use %s: %s\n", targets[i], error.message);
-      if (required) return false;
-      continue;
-    }
-    if (*info.fallback) printf("%s chose %s: %s\n", targets[i], info.target, info.fallback);
-    if (i == 0) {
-      printf("Using cpu: %s, threads: %d\n", info.isa, info.threads);
-    } else if (strcmp(info.target, "cpu") != 0) {
-      printf("Using %s: %s\n", info.target, info.device);
-    } else {
-      tally_context_destroy(contexts[i]);
-      contexts[i] = NULL;
-    }
+/* These pass as exit statuses. */
+typedef enum outcome { RAN = 0, FAILED = 1, LEFT_OUT = 77 } outcome;
+
+/* `is_cpu` marks the run that the others are compared with. */
+static outcome run_on(const char *target, bool is_cpu, const options *chosen,
+                      const tally_plan *plan, simulation *record) {
+  tally_context *context = NULL;
+  tally_context_info info;
+  tally_error error;
+  if (tally_context_create(target, NULL, &context, &error) ||
+      tally_context_describe(context, &info, &error)) {
+    const bool required = is_cpu || chosen->target;
+    fprintf(required ? stderr : stdout, "Cannot use %s: %s\n", target, error.message);
+    tally_context_destroy(context);
+    return required ? FAILED : LEFT_OUT;
   }
-  return true;
+  if (*info.fallback) printf("%s chose %s: %s\n", target, info.target, info.fallback);
+  outcome result = LEFT_OUT;
+  if (is_cpu || strcmp(info.target, "cpu") != 0) {
+    printf("Using %s: %s\n", info.target, is_cpu ? info.isa : info.device);
+    fflush(stdout);
+    result =
+        simulate(context, plan, chosen->particles, chosen->turns, record, &error) ? FAILED : RAN;
+    if (result == FAILED) fprintf(stderr, "tally-demo: %s\n", error.message);
+  }
+  tally_context_destroy(context);
+  return result;
 }
 
-static bool run(const options *chosen, const tally_plan *plan, tally_context **contexts) {
+/* LLVM's runtime cannot drive both emu and a GPU in one process, so each target gets its own. An
+ * application needs nothing of the kind: CPU and GPU contexts live side by side. */
+static outcome run_apart(const char *target, bool is_cpu, const options *chosen,
+                         const tally_plan *plan, simulation *record) {
+  fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) exit((int)run_on(target, is_cpu, chosen, plan, record));
+  int status;
+  if (child < 0 || waitpid(child, &status, 0) < 0) {
+    perror("tally-demo");
+    return FAILED;
+  }
+  if (status == 0) return RAN;
+  if (WIFEXITED(status)) return WEXITSTATUS(status) == LEFT_OUT ? LEFT_OUT : FAILED;
+  fprintf(stderr, "tally-demo: the run on %s ended: %s\n", target, strsignal(WTERMSIG(status)));
+  return FAILED;
+}
+
+static bool run(const options *chosen, const tally_plan *plan) {
   static const char *const headline[] = {"survivors",   "sigma_x",      "sigma_y", "emittance_x",
                                          "emittance_y", "dispersion_x", NULL};
-  static simulation records[MAX_TARGETS];
-  int count = 0;
+  const char *targets[MAX_TARGETS] = {"cpu", chosen->target ? chosen->target : "gpu",
+                                      chosen->target ? NULL : "emu"};
+  simulation *records = mmap(NULL, MAX_TARGETS * sizeof *records, PROT_READ | PROT_WRITE,
+                             MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (records == MAP_FAILED) {
+    perror("tally-demo");
+    return false;
+  }
   printf("Tracking %" PRId64 " particles for %" PRId64 " turns, with %d outputs after each\n",
          chosen->particles, chosen->turns, tally_plan_output_count(plan));
-  fflush(stdout);
-  for (int i = 0; i < MAX_TARGETS; i++) {
-    tally_error error;
-    if (!contexts[i]) continue;
-    if (simulate(contexts[i], plan, chosen->particles, chosen->turns, &records[count++], &error)) {
-      fprintf(stderr, "tally-demo: %s\n", error.message);
-      return false;
-    }
+  int count = 0;
+  for (int i = 0; i < MAX_TARGETS && targets[i]; i++) {
+    const outcome result = run_apart(targets[i], i == 0, chosen, plan, &records[count]);
+    if (result == FAILED) return false;
+    count += result == RAN;
   }
   print_outputs(plan, records, count);
   print_history(plan, records, chosen->plan ? NULL : headline);
@@ -132,9 +159,7 @@ static bool run(const options *chosen, const tally_plan *plan, tally_context **c
 int main(int argc, char **argv) {
   const options chosen = parse_options(argc, argv);
   tally_plan *plan = chosen.plan ? plan_from_file(&demo_schema, chosen.plan) : default_plan();
-  tally_context *contexts[MAX_TARGETS] = {0};
-  const bool passed = plan && open_targets(chosen.target, contexts) && run(&chosen, plan, contexts);
-  for (int i = 0; i < MAX_TARGETS; i++) tally_context_destroy(contexts[i]);
+  const bool passed = plan && run(&chosen, plan);
   tally_plan_destroy(plan);
   return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
