@@ -6,3 +6,6 @@ target_compile_definitions(tally_test_support PUBLIC _GNU_SOURCE)
 target_compile_options(tally_test_support PUBLIC
   "$<$<COMPILE_LANGUAGE:C>:-fno-fast-math;-ffp-contract=off>")
 target_link_libraries(tally_test_support PUBLIC PkgConfig::CRITERION m)
+if(TALLY_SANITIZE STREQUAL "thread" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_sources(tally_test_support PRIVATE thread_sanitizer.c)
+endif()
