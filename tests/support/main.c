@@ -9,6 +9,10 @@
 
 enum { EXIT_SKIPPED = 77 };
 
+/* LLVM's OpenMP runtime leaks a buffer whenever a team grows. */
+const char *ignored_leaks(void) __asm__("__lsan_default_suppressions");
+const char *ignored_leaks(void) { return "leak:libomp.so\n"; }
+
 /* The probe runs in a child, which keeps the offload runtime out of the process that forks the
  * tests. A probe that crashes is not a reason to skip. */
 static bool target_is_absent(const char *target) {

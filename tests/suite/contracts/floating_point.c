@@ -2,11 +2,15 @@
 #include "tools/sweep.h"
 
 #include <fenv.h>
+#include <stdlib.h>
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
 
-TEST_SUITE(floating_point);
+/* LLVM's OpenMP would otherwise copy the caller's modes to its pool at every parallel region. */
+static void keep_states_apart(void) { setenv("KMP_INHERIT_FP_CONTROL", "false", 1); }
+
+TestSuite(floating_point, .init = keep_states_apart, .fini = test_release_all);
 
 enum { THREADS = 3, TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW };
 
