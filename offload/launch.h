@@ -20,11 +20,10 @@ enum {
 typedef struct tally_load {
   _Alignas(16) int32_t slot;
   int32_t view;
-  int32_t size; /* of an element */
+  int32_t size; /* of an element; 0 for a global index, which is computed instead */
 } tally_load;
 
-/* An operation of the table, INDEX (arg[0] is a view), or LOAD, which widens a loaded slot in
- * place (arg[0] is its tally_type). */
+/* An operation of the table, or LOAD, which widens a loaded slot in place (arg[0] is its type). */
 typedef struct tally_device_step {
   _Alignas(16) tally_op op;
   int32_t out;
@@ -50,10 +49,12 @@ typedef struct tally_launch {
   const tally_device_step *steps;
   const tally_sink *sinks;
   const tally_word *values; /* per call */
-  int32_t nloads, nsteps, nsinks, nslots;
+  int32_t ncolumns, nloads; /* the loads of columns come before those of indices */
+  int32_t nsteps, nsinks, nslots;
 
   const void *table;
-  int64_t nrecords, nstrips;
+  int32_t nrecords;
+  int64_t nstrips;
   tally_record_layout layout;
   int32_t strip; /* elements; a power of two */
 

@@ -23,7 +23,8 @@ typedef struct tally_record {
   int64_t strip_end;    /* the first that belongs to a later record */
   int64_t slab_elements, slab_strips;
   int64_t id;
-  int64_t depth;                             /* loops in use */
+  int32_t alike; /* it has several columns, all of aligned words and with the same jumps */
+  int32_t depth; /* loops in use */
   uint32_t reciprocal[TALLY_SLAB_DEPTH - 1]; /* of the clipped extents; 0 for the outermost loop */
   /* The extent of each loop, innermost first; the per-block values; then the views. */
   int64_t words[];
@@ -41,8 +42,8 @@ typedef struct tally_record_layout {
 } tally_record_layout;
 
 TALLY_INLINE const tally_record *tally_record_at(const void *table, tally_record_layout layout,
-                                                 int64_t number) {
-  return (const tally_record *)((const char *)table + number * layout.bytes);
+                                                 int32_t number) {
+  return (const tally_record *)((const char *)table + (int64_t)number * layout.bytes);
 }
 
 TALLY_INLINE int32_t tally_view_offset(tally_record_layout layout, int32_t view) {

@@ -12,6 +12,7 @@ typedef struct draft {
   const tally_plan *plan;
   tally_arena arena;
   tally_schedule made;
+  int32_t index_slots[TALLY_MAX_DIMS]; /* in the pass at hand, or TALLY_NONE */
 } draft;
 
 static void add_load(draft *d, tally_load load) {
@@ -30,9 +31,18 @@ static void add_step(draft *d, tally_device_step step) {
     d->made.nsteps = 0;
 }
 
-static void add_index(draft *d, int32_t slot, int32_t dimension) {
-  add_step(d, (tally_device_step){TALLY_OP_INDEX, slot, {d->plan->ninputs + dimension}});
-  d->made.indexed = true;
+/* A global index is written together with the loads, so it needs a slot that they do not use. */
+static int32_t index_slot(draft *d, tally_pass *pass, int32_t dimension) {
+  if (d->index_slots[dimension] == TALLY_NONE) d->index_slots[dimension] = pass->nslots++;
+  return d->index_slots[dimension];
+}
+
+static void add_indices(draft *d) {
+  for (int32_t dimension = 0; dimension < d->plan->ndims; dimension++) {
+    if (d->index_slots[dimension] == TALLY_NONE) continue;
+    add_load(d, (tally_load){d->index_slots[dimension], d->plan->ninputs + dimension, 0});
+    d->made.indexed = true;
+  }
 }
 
 static void add_column(draft *d, const tally_step *step) {
@@ -65,7 +75,8 @@ static void add_program(draft *d, const tally_program *program, tally_pass *pass
     if (step->op == TALLY_OP_LOAD || step->op == TALLY_OP_LOAD_REAL) {
       add_column(d, step);
     } else if (step->op == TALLY_OP_INDEX) {
-      add_index(d, step->out, step->source);
+      const int32_t from = index_slot(d, pass, step->source);
+      add_step(d, (tally_device_step){TALLY_OP_COPY, step->out, {from, from, from}});
     } else {
       tally_device_step translated = {step->op, step->out};
       for (int i = 0; i < 3; i++)
@@ -90,15 +101,15 @@ static int32_t list_operands(tally_sink *sinks, int32_t nsinks, int32_t **operan
   return count;
 }
 
-/* The positions of a pass share one slot for each global index. */
-static void add_position_indices(draft *d, tally_sink *sinks, tally_pass *pass) {
+/* A position needs every global index, in consecutive slots. */
+static void place_position_indices(draft *d, tally_sink *sinks, tally_pass *pass) {
   bool wanted = false;
   for (int32_t s = 0; s < pass->nsinks; s++) {
     wanted |= sinks[s].kind == TALLY_SINK_POSITION;
     sinks[s].index = pass->nslots;
   }
   for (int32_t dimension = 0; wanted && dimension < d->plan->ndims; dimension++)
-    add_index(d, pass->nslots++, dimension);
+    index_slot(d, pass, dimension);
 }
 
 /* All sinks are fed after one barrier, so together they make a single demand. */
@@ -116,8 +127,11 @@ static bool add_pass(draft *d, tally_pass *pass) {
   pass->first_load = d->made.nloads;
   pass->first_step = d->made.nsteps;
   pass->nslots = program->nslots;
+  for (int i = 0; i < TALLY_MAX_DIMS; i++) d->index_slots[i] = TALLY_NONE;
+  place_position_indices(d, sinks, pass);
   add_program(d, program, pass);
-  add_position_indices(d, sinks, pass);
+  pass->ncolumns = d->made.nloads - pass->first_load;
+  add_indices(d);
   pass->nloads = d->made.nloads - pass->first_load;
   pass->nsteps = d->made.nsteps - pass->first_step;
   if (pass->nslots > d->made.most_slots) d->made.most_slots = pass->nslots;
@@ -219,6 +233,7 @@ void tally_schedule_launch(const tally_schedule *schedule, const tally_pass *pas
   launch->steps = on_device(schedule, schedule->steps + pass->first_step);
   launch->sinks = on_device(schedule, schedule->sinks + pass->first_sink);
   launch->values = on_device(schedule, schedule->values);
+  launch->ncolumns = pass->ncolumns;
   launch->nloads = pass->nloads;
   launch->nsteps = pass->nsteps;
   launch->nsinks = pass->nsinks;

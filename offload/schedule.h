@@ -6,7 +6,7 @@
 #include "offload/device.h"
 
 typedef struct tally_pass {
-  int32_t first_load, nloads;
+  int32_t first_load, ncolumns, nloads;
   int32_t first_step, nsteps;
   int32_t first_sink, nsinks;
   int32_t nslots;

@@ -99,6 +99,7 @@ static void pack_record(const tally_stream *stream, tally_record *record, load *
                                               tally_wrap_mul(first, size));
     view[TALLY_VIEW_JUMPS] = size;
   }
+  record->alike = tally_cut_is_alike(cut, record);
   next->packed += (end - first) * stream->element_bytes;
 }
 
@@ -107,7 +108,7 @@ static bool add_run(tally_stream *stream, load *next) {
   const tally_cut *cut = &stream->cut;
   const int64_t room = next->back - next->front - run_overhead(cut);
   const int64_t strip_bytes = cut->strip * stream->element_bytes;
-  if (room < strip_bytes) return false;
+  if (room < strip_bytes || next->table.nrecords == INT32_MAX) return false;
 
   tally_record *record = (tally_record *)((char *)stream->buffers->host.data + next->front);
   tally_cut_record(cut, stream->block, next->table.nstrips - stream->strip, record);

@@ -3,11 +3,15 @@
 #include "error.h"
 #include "evaluate.h"
 #include "loop.h"
+#include "ops/columns.h"
 
 #include <string.h>
 
 /* A copy of this size takes several times its fixed cost, so a larger one gains little. */
 enum { STAGING_BYTES = 1 << 20 };
+
+/* With fewer columns, a path for each takes fewer instructions. */
+enum { FEWEST_ALIKE = 3 };
 
 static int32_t count_block_values(const tally_plan *plan) {
   return plan->first[TALLY_PER_ELEMENT] - plan->first[TALLY_PER_BLOCK];
@@ -51,6 +55,20 @@ static void write_view(const tally_loop *loop, int64_t address, const int64_t *s
   }
 }
 
+bool tally_cut_is_alike(const tally_cut *cut, const tally_record *record) {
+  const tally_plan *plan = cut->job->plan;
+  if (plan->ninputs < FEWEST_ALIKE) return false;
+  const int64_t *model = record->words + tally_view_offset(cut->layout, 0);
+  for (int32_t i = 0; i < plan->ninputs; i++) {
+    const int64_t *view = record->words + tally_view_offset(cut->layout, i);
+    if (tally_type_size(plan->inputs[i].declared.type) != sizeof(tally_word)) return false;
+    for (int w = 0; w < cut->layout.view_words; w++)
+      if (view[w] % (int)sizeof(tally_word) || (w >= TALLY_VIEW_JUMPS && view[w] != model[w]))
+        return false;
+  }
+  return true;
+}
+
 void tally_cut_record(const tally_cut *cut, int64_t block, int64_t first_strip,
                       tally_record *record) {
   const tally_plan *plan = cut->job->plan;
@@ -81,6 +99,7 @@ void tally_cut_record(const tally_cut *cut, int64_t block, int64_t first_strip,
     write_view(&loop, box.origin[d], strides,
                record->words + tally_view_offset(cut->layout, plan->ninputs + d));
   }
+  record->alike = tally_cut_is_alike(cut, record);
 }
 
 tally_hash tally_table_key(const tally_job *job) {
@@ -106,10 +125,13 @@ tally_status tally_table_upload(const tally_device *device, const tally_cut *cut
   const int64_t bytes = cut->layout.bytes;
   const int64_t room = tally_device_allowance(device, STAGING_BYTES, 8);
   const int64_t batch = tally_least(count, tally_most(1, room / bytes));
+  if (count > INT32_MAX)
+    return TALLY_FAIL(error, TALLY_ERROR_LIMIT, "a device takes at most %d blocks in one call",
+                      INT32_MAX);
   TALLY_TRY(tally_buffer_reserve(device, buffer, TALLY_SPACE_DEVICE, count * bytes, error));
   TALLY_TRY(tally_buffer_reserve(device, staging, TALLY_SPACE_HOST, batch * bytes, error));
 
-  *table = (tally_table){buffer->data, count, 0};
+  *table = (tally_table){buffer->data, (int32_t)count, 0};
   for (int64_t first = 0; first < count; first += batch) {
     const int64_t length = tally_least(batch, count - first);
     for (int64_t i = 0; i < length; i++) {

@@ -18,10 +18,14 @@ tally_cut tally_cut_blocks(const tally_job *job, int32_t strip, bool indexed);
 void tally_cut_record(const tally_cut *cut, int64_t block, int64_t first_strip,
                       tally_record *record);
 
+/* Whether kernels can share one path between the record's columns. */
+bool tally_cut_is_alike(const tally_cut *cut, const tally_record *record);
+
 /* Records on the device. */
 typedef struct tally_table {
   const void *records;
-  int64_t nrecords, nstrips;
+  int32_t nrecords;
+  int64_t nstrips;
 } tally_table;
 
 /* A fingerprint of all that the job's records depend on. */

@@ -6,7 +6,6 @@
 #include "ops/word.h"
 
 #include <omp.h>
-#include <string.h>
 
 #define TALLY_PRAGMA(text) _Pragma(#text)
 #define TALLY_ROLLED _Pragma("nounroll")
@@ -39,6 +38,18 @@ TALLY_INLINE void tally_fpstate_leave(const tally_fpstate *saved) { (void)saved;
 
 #endif
 
+/* One access of 1, 4 or 8 bytes. A misaligned one faults on a GPU, and under the sanitizer. */
+TALLY_INLINE void copy_aligned(void *to, const void *from, int size) {
+  typedef uint32_t __attribute__((may_alias)) any_32;
+  typedef uint64_t __attribute__((may_alias)) any_64;
+  if (size == 8)
+    *(any_64 *)to = *(const any_64 *)from;
+  else if (size == 4)
+    *(any_32 *)to = *(const any_32 *)from;
+  else
+    *(uint8_t *)to = *(const uint8_t *)from;
+}
+
 /* Copies of 4 or 8 aligned bytes into team memory, which the same thread may read once it has
  * called finish_copies(). They pass through no register, so a whole tile can be in flight. */
 #if defined(__NVPTX__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -63,12 +74,8 @@ enum { HAVE_BACKGROUND_COPIES = false };
 enum { HAVE_BACKGROUND_COPIES = true }; /* so that emu runs the code around them */
 #endif
 
-/* The casts let the sanitizer see a misaligned copy, which would fault on a GPU. */
 TALLY_INLINE void start_copy(void *team, const void *global, int size) {
-  if (size == 8)
-    memcpy(team, (const uint64_t *)global, 8);
-  else
-    memcpy(team, (const uint32_t *)global, 4);
+  copy_aligned(team, global, size);
 }
 
 TALLY_INLINE void finish_copies(void) {}

@@ -4,8 +4,6 @@
 
 #include "offload/kernels/strip.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "loads fill a word from its low end");
-
 /* Loads that a thread has in flight when they must pass through its registers. */
 enum { LOAD_BATCH = 4 };
 
@@ -13,34 +11,24 @@ TALLY_INLINE const void *as_pointer(uint64_t address) {
   return (const void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): views are words
 }
 
-/* Reads `width` aligned bytes. */
-TALLY_INLINE uint64_t read_piece(uint64_t address, int width) {
-  typedef uint32_t __attribute__((may_alias)) any_32;
-  typedef uint64_t __attribute__((may_alias)) any_64;
-  if (width == 8) return *(const any_64 *)as_pointer(address);
-  if (width == 4) return *(const any_32 *)as_pointer(address);
-  return *(const uint8_t *)as_pointer(address);
-}
-
-/* Reads each element in pieces of `width` bytes. */
+/* Copies each element in aligned pieces of `width` bytes, which is a constant. */
 TALLY_INLINE void load_in_batches(const strip *at, const path *along, visit mine, int size,
                                   int width, tally_word *slot) {
-  const int32_t step = afresh(mine.step);
   TALLY_ROLLED
-  for (int32_t first = afresh(mine.first); first < mine.end; first += LOAD_BATCH * step) {
-    uint64_t bits[LOAD_BATCH] = {0};
+  for (int32_t first = mine.first; first < mine.end; first += LOAD_BATCH * mine.step) {
     TALLY_ROLLED
     for (int byte = 0; byte < size; byte += width) {
+      int32_t element[LOAD_BATCH];
+      tally_word piece[LOAD_BATCH];
       TALLY_UNROLL
-      for (int b = 0; b < LOAD_BATCH; b++) {
-        /* Rereading the last element costs less than a branch between the loads. */
-        const int32_t i = smaller(first + b * step, mine.end - 1);
-        bits[b] |= read_piece(path_address(at, along, i) + byte, width) << 8 * byte;
+      for (int b = 0, i = afresh(first); b < LOAD_BATCH; b++, i += mine.step) {
+        element[b] = i < mine.end ? i : first; /* a repeat costs less than a branch */
+        copy_aligned(&piece[b], as_pointer(path_address(at, along, element[b]) + byte), width);
       }
+      TALLY_UNROLL
+      for (int b = 0; b < LOAD_BATCH; b++)
+        copy_aligned((char *)&slot[element[b]] + byte, &piece[b], width);
     }
-    TALLY_UNROLL
-    for (int b = 0; b < LOAD_BATCH; b++)
-      if (first + b * step < mine.end) slot[first + b * step].integer = (int64_t)bits[b];
   }
 }
 
@@ -55,31 +43,69 @@ TALLY_INLINE void load_aligned(const strip *at, const path *along, visit mine, i
     start_copy(&slot[i], as_pointer(path_address(at, along, i)), size);
 }
 
-TALLY_INLINE void load_columns(const tally_launch *launch, const strip *at, bool flat, visit mine,
-                               tile slots) {
-  const bool background = HAVE_BACKGROUND_COPIES && !launch->spill;
+TALLY_INLINE void write_indices(const strip *at, const path *along, visit mine, tally_word *slot) {
   TALLY_ROLLED
-  for (int32_t l = 0; l < launch->nloads; l++) {
+  for (int32_t i = mine.first; i < mine.end; i += mine.step)
+    slot[i].integer = (int64_t)path_address(at, along, i);
+}
+
+TALLY_INLINE const int64_t *view_of(const tally_launch *launch, const strip *at, tally_load load) {
+  return at->record->words + tally_view_offset(launch->layout, load.view);
+}
+
+TALLY_INLINE bool loads_in_background(const tally_launch *launch) {
+  return HAVE_BACKGROUND_COPIES && !launch->spill;
+}
+
+/* Runs the loads from `first` on, each along its own path. */
+TALLY_INLINE void load_each(const tally_launch *launch, int32_t first, const strip *at, bool flat,
+                            visit mine, tile slots) {
+  TALLY_ROLLED
+  for (int32_t l = first; l < launch->nloads; l++) {
     const tally_load load = launch->loads[l];
-    const int64_t *view = at->record->words + tally_view_offset(launch->layout, load.view);
-    const path along = strip_path(at, view, flat);
+    const path along = strip_path(at, view_of(launch, at, load), flat);
     const uint32_t low_bits = along.start | along.jump[0] | along.jump[1] | along.jump[2];
     tally_word *slot = tile_slot(slots, load.slot);
     if (load.size == 8 && low_bits % 8 == 0)
-      load_aligned(at, &along, mine, 8, background, slot);
+      load_aligned(at, &along, mine, 8, loads_in_background(launch), slot);
     else if (load.size == 4 && low_bits % 4 == 0)
-      load_aligned(at, &along, mine, 4, background, slot);
+      load_aligned(at, &along, mine, 4, loads_in_background(launch), slot);
+    else if (load.size == 0)
+      write_indices(at, &along, mine, slot);
     else
       load_in_batches(at, &along, mine, load.size, 1, slot);
   }
 }
 
+/* With many columns a thread has few elements, and a path for each column would cost more than its
+ * copies. Columns that are alike share one. */
+TALLY_INLINE void load_alike(const tally_launch *launch, const strip *at, visit mine, tile slots) {
+  const int64_t *model = view_of(launch, at, launch->loads[0]);
+  path along = strip_path(at, model, false);
+  along.start -= (uint64_t)model[TALLY_VIEW_ADDRESS];
+  TALLY_ROLLED
+  for (int32_t i = mine.first; i < mine.end; i += 2 * mine.step) {
+    const int32_t j = i + mine.step;
+    const uint64_t offsets[] = {path_address(at, &along, i), path_address(at, &along, j)};
+    for (int32_t l = 0; l < launch->ncolumns; l++) {
+      const tally_load load = launch->loads[l];
+      const uint64_t address = (uint64_t)view_of(launch, at, load)[TALLY_VIEW_ADDRESS];
+      tally_word *slot = tile_slot(slots, load.slot);
+      start_copy(&slot[i], as_pointer(address + offsets[0]), sizeof *slot);
+      if (j < mine.end) start_copy(&slot[j], as_pointer(address + offsets[1]), sizeof *slot);
+    }
+  }
+}
+
 /* `slots` starts at the strip. On return, this thread may read the elements that it loaded. */
 TALLY_INLINE void load_strip(const tally_launch *launch, const strip *at, visit mine, tile slots) {
+  const bool alike = loads_in_background(launch) && at->record->alike && launch->ncolumns > 0;
+  if (alike) load_alike(launch, at, mine, slots);
+  const int32_t first = alike ? launch->ncolumns : 0;
   if (at->depth == 1)
-    load_columns(launch, at, true, mine, slots);
+    load_each(launch, first, at, true, mine, slots);
   else
-    load_columns(launch, at, false, mine, slots);
+    load_each(launch, first, at, false, mine, slots);
   finish_copies();
 }
 

@@ -14,18 +14,24 @@
  * stay near 1e-14, and a fold costs about as much as thirty of them. */
 enum { BANK_ELEMENTS = 1024 };
 
-/* The strips that a team has left. */
+/* Where a team has come to in its share of the strips. */
 typedef struct share {
-  int64_t next, end;
-  int64_t record; /* at or before that of this warp's next strip */
+  int64_t next;
+  int32_t record; /* at or before that of this warp's next strip */
 } share;
 
-TALLY_INLINE share team_share(const tally_launch *launch) {
-  const int64_t team = omp_get_team_num();
-  const int64_t each = launch->nstrips / omp_get_num_teams();
+/* The whole team calls it. What will not change is left in team memory, to spare registers. */
+TALLY_INLINE share start_share(const tally_launch *launch, team_memory *team, int32_t turn) {
+  const int64_t number = afresh(omp_get_team_num());
+  const int64_t each = launch->nstrips / afresh(omp_get_num_teams());
   const int64_t spare = launch->nstrips - each * omp_get_num_teams();
-  const int64_t first = team * each + (team < spare ? team : spare);
-  return (share){first, first + each + (team < spare), find_record(launch, first)};
+  const int64_t first = number * each + (number < spare ? number : spare);
+  if (omp_get_thread_num() == 0) {
+    team->turn = turn;
+    team->end = first + each + (number < spare);
+  }
+#pragma omp barrier
+  return (share){first, find_record(launch, first)};
 }
 
 TALLY_INLINE tile team_tile(const tally_launch *launch, team_memory *team) {
@@ -41,7 +47,7 @@ TALLY_INLINE void stage_tile(const tally_launch *launch, team_memory *team, shar
   const int64_t number = work->next + me.warp;
   work->next += me.warps;
   if (me.warp >= me.warps) return;
-  if (number >= work->end) {
+  if (number >= team->end) {
     if (me.lane == 0) team->count[me.warp] = 0;
     return;
   }
@@ -59,7 +65,7 @@ TALLY_INLINE void stage_tile(const tally_launch *launch, team_memory *team, shar
   slots.words += offset;
   const visit mine = {me.lane, at.count, me.lanes};
   load_strip(launch, &at, mine, slots);
-  run_steps(launch, &at, mine, slots);
+  run_steps(launch, record, mine, slots);
 }
 
 /* Full strips and the one after them have no gap between their elements, so they go together. */
@@ -96,21 +102,24 @@ TALLY_INLINE void save_banks(const tally_launch *launch, team_memory *team, crew
   store_bank(bank, partial, 1);
 }
 
-/* Leaves the team's partial banks for the sinks from `turn` on. */
-TALLY_INLINE void reduce_share(const tally_launch *launch, team_memory *team, int32_t turn) {
-  share work = team_share(launch);
-  for (bool first = true; first || work.next < work.end; first = false) {
-    const crew mine = join_crew(launch, turn);
+/* Leaves the team's partial banks for the sinks from `turn` on, and returns the next turn. */
+TALLY_INLINE int32_t reduce_share(const tally_launch *launch, team_memory *team, int32_t turn) {
+  share work = start_share(launch, team, turn);
+  for (bool first = true, more = true; more; first = false) {
+    const crew mine = join_crew(launch, team->turn);
     int32_t tiles = divide(BANK_ELEMENTS * mine.size, take_seat().warps * launch->strip);
     tally_bank bank = empty_bank(launch, mine);
     do {
       stage_tile(launch, team, &work);
 #pragma omp barrier
-      feed_tile(launch, team, join_crew(launch, turn), &bank);
+      feed_tile(launch, team, join_crew(launch, team->turn), &bank);
 #pragma omp barrier
-    } while (--tiles > 0 && work.next < work.end);
+      more = work.next < team->end;
+    } while (--tiles > 0 && more);
+    turn = team->turn;
     save_banks(launch, team, join_crew(launch, turn), first, &bank);
   }
+  return turn + take_seat().warps;
 }
 
 /* No team waits for another. The flushes order every thread's writes before the count, and the last
@@ -140,8 +149,7 @@ TALLY_INLINE void merge_teams(const tally_launch *launch, team_memory *team, cre
 TALLY_INLINE void reduce_pass(const tally_launch *launch, team_memory *team) {
   const tally_fpstate saved = tally_fpstate_enter();
   /* A team with fewer warps than the pass has sinks goes over its share again. */
-  for (int32_t turn = 0; turn < launch->nsinks; turn += take_seat().warps)
-    reduce_share(launch, team, turn);
+  for (int32_t turn = 0; turn < launch->nsinks;) turn = reduce_share(launch, team, turn);
 
   if (finishes_last(launch, team)) {
     for (int32_t turn = 0; turn < launch->nsinks; turn += take_seat().warps)

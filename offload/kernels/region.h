@@ -10,12 +10,13 @@ void REDUCE_FUNCTION(int device, const tally_launch *launch) {
   const tally_device_step *steps = launch->steps;
   const tally_sink *sinks = launch->sinks;
   const tally_word *values = launch->values;
+  const int32_t ncolumns = launch->ncolumns;
   const int32_t nloads = launch->nloads;
   const int32_t nsteps = launch->nsteps;
   const int32_t nsinks = launch->nsinks;
   const int32_t nslots = launch->nslots;
   const void *table = launch->table;
-  const int64_t nrecords = launch->nrecords;
+  const int32_t nrecords = launch->nrecords;
   const int64_t nstrips = launch->nstrips;
   const int32_t record_bytes = launch->layout.bytes;
   const int32_t record_values = launch->layout.values;
@@ -35,16 +36,17 @@ void REDUCE_FUNCTION(int device, const tally_launch *launch) {
   {
     team_memory team;
     TALLY_TEAM_MEMORY(team)
-#pragma omp parallel firstprivate(loads, steps, sinks, values, nloads, nsteps, nsinks, nslots,     \
-                                      table, nrecords, nstrips, record_bytes, record_values,       \
-                                      record_views, view_words, length, finished, partials, spill, \
-                                      outcome)
+#pragma omp parallel firstprivate(loads, steps, sinks, values, ncolumns, nloads, nsteps, nsinks,   \
+                                      nslots, table, nrecords, nstrips, record_bytes,              \
+                                      record_values, record_views, view_words, length, finished,   \
+                                      partials, spill, outcome)
     {
       const tally_launch rebuilt = {
           .loads = loads,
           .steps = steps,
           .sinks = sinks,
           .values = values,
+          .ncolumns = ncolumns,
           .nloads = nloads,
           .nsteps = nsteps,
           .nsinks = nsinks,

@@ -3,7 +3,7 @@
 #ifndef TALLY_OFFLOAD_KERNELS_STEPS_H
 #define TALLY_OFFLOAD_KERNELS_STEPS_H
 
-#include "offload/kernels/strip.h"
+#include "offload/kernels/team.h"
 #include "ops/columns.h"
 
 typedef struct operand {
@@ -11,13 +11,12 @@ typedef struct operand {
   tally_word uniform; /* if there is no slot */
 } operand;
 
-TALLY_INLINE operand find_operand(const tally_launch *launch, const strip *at, tile slots,
-                                  int32_t code) {
+TALLY_INLINE operand find_operand(const tally_launch *launch, const tally_record *record,
+                                  tile slots, int32_t code) {
   operand found = {tile_optional(slots, code)};
   if (code >= 0) return found;
-  const int64_t *values = tally_uniform_is_per_block(code)
-                              ? at->record->words + launch->layout.values
-                              : &launch->values->integer;
+  const int64_t *values = tally_uniform_is_per_block(code) ? record->words + launch->layout.values
+                                                           : &launch->values->integer;
   found.uniform.integer = values[tally_uniform_number(code)];
   return found;
 }
@@ -68,28 +67,19 @@ TALLY_INLINE void widen(tally_type type, visit mine, tally_word *slot) {
 #undef WIDEN_CASE
 }
 
-TALLY_INLINE void write_indices(const strip *at, const int64_t *view, visit mine, tally_word *out) {
-  const path along = strip_path(at, view, false);
-  TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step)
-    out[i].integer = (int64_t)path_address(at, &along, i);
-}
-
 /* `slots` starts at the strip. */
-TALLY_INLINE void run_steps(const tally_launch *launch, const strip *at, visit mine, tile slots) {
+TALLY_INLINE void run_steps(const tally_launch *launch, const tally_record *record, visit mine,
+                            tile slots) {
   TALLY_ROLLED
   for (int32_t s = 0; s < launch->nsteps; s++) {
     const tally_device_step step = launch->steps[s];
     tally_word *out = tile_slot(slots, step.out);
     if (step.op == TALLY_OP_LOAD) {
       widen((tally_type)step.arg[0], mine, out);
-    } else if (step.op == TALLY_OP_INDEX) {
-      write_indices(at, at->record->words + tally_view_offset(launch->layout, step.arg[0]), mine,
-                    out);
     } else {
-      const operand in[3] = {find_operand(launch, at, slots, step.arg[0]),
-                             find_operand(launch, at, slots, step.arg[1]),
-                             find_operand(launch, at, slots, step.arg[2])};
+      const operand in[3] = {find_operand(launch, record, slots, step.arg[0]),
+                             find_operand(launch, record, slots, step.arg[1]),
+                             find_operand(launch, record, slots, step.arg[2])};
       apply_arithmetic(step.op, in, mine, out);
       if (launch->general) apply_library(step.op, in, mine, out);
     }

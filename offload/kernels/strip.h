@@ -5,11 +5,11 @@
 #include "offload/kernels/team.h"
 
 /* The first record that ends after the strip with this number. */
-TALLY_INLINE int64_t find_record(const tally_launch *launch, int64_t strip) {
-  int64_t low = 0;
-  int64_t high = launch->nrecords - 1;
+TALLY_INLINE int32_t find_record(const tally_launch *launch, int64_t strip) {
+  int32_t low = 0;
+  int32_t high = launch->nrecords - 1;
   while (low < high) {
-    const int64_t middle = low + (high - low) / 2;
+    const int32_t middle = low + (high - low) / 2;
     if (tally_record_at(launch->table, launch->layout, middle)->strip_end > strip)
       high = middle;
     else
@@ -36,7 +36,7 @@ typedef struct strip {
 
 TALLY_INLINE strip locate_strip(const tally_record *record, int64_t number, int32_t length) {
   const tally_span span = tally_strip_span(record, number, length);
-  strip found = {record, span.count, (int32_t)record->depth, {(uint64_t)span.first}};
+  strip found = {record, span.count, record->depth, {(uint64_t)span.first}};
   TALLY_UNROLL
   for (int k = 0; k < TALLY_SLAB_DEPTH - 1; k++) {
     if (k + 1 >= found.depth) continue;

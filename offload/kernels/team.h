@@ -7,9 +7,11 @@
 
 typedef struct team_memory {
   tally_word words[TALLY_TEAM_WORDS]; /* slots, and between tiles the banks that threads exchange */
+  int32_t turn;                       /* the first of the sinks being fed */
+  int64_t end;                        /* of the team's share of the strips */
   /* For each strip of the tile. */
-  int64_t record[TALLY_TEAM_WARPS];
   int64_t block_id[TALLY_TEAM_WARPS];
+  int32_t record[TALLY_TEAM_WARPS];
   int32_t count[TALLY_TEAM_WARPS];
   bool last; /* every other team has finished */
 } team_memory;

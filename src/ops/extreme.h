@@ -38,13 +38,13 @@ enum { TALLY_PLACE_FOUND, TALLY_PLACE_KEY, TALLY_PLACE_INDEX };
 TALLY_INLINE int tally_place_block_id(int ndims) { return TALLY_PLACE_INDEX + ndims; }
 TALLY_INLINE int tally_place_payload(int ndims) { return TALLY_PLACE_INDEX + ndims + 1; }
 
-/* Whether `a` wins over `b`: by key, then global index, then block id. */
+/* Whether `a` wins over `b`: by key, then global index, then block id. Early returns would leave
+ * undefined values on some paths, to which a GPU's compiler gives registers for the whole kernel. */
 TALLY_INLINE bool tally_place_beats(const tally_word *a, const tally_word *b, int ndims) {
-  if (!a[TALLY_PLACE_FOUND].integer) return false;
-  if (!b[TALLY_PLACE_FOUND].integer) return true;
-  for (int i = TALLY_PLACE_KEY; i < tally_place_payload(ndims); i++)
-    if (a[i].integer != b[i].integer) return a[i].integer < b[i].integer;
-  return false;
+  bool lower = false;
+  for (int i = tally_place_block_id(ndims); i >= TALLY_PLACE_KEY; i--)
+    lower = a[i].integer == b[i].integer ? lower : a[i].integer < b[i].integer;
+  return a[TALLY_PLACE_FOUND].integer && (lower || !b[TALLY_PLACE_FOUND].integer);
 }
 
 #endif
