@@ -34,8 +34,11 @@ static int find_ordinal(const tally_machine *machine, int device) {
   return ordinal;
 }
 
+/* Either vendor's will do. */
 static tally_status open_driver(tally_cuda *cuda, tally_error *error) {
-  return has_amd_driver() ? (tally_cuda_open(cuda, NULL), TALLY_OK) : tally_cuda_open(cuda, error);
+  if (!has_amd_driver()) return tally_cuda_open(cuda, error);
+  tally_cuda_open(cuda, NULL);
+  return TALLY_OK;
 }
 
 tally_status tally_machine_open(bool emu, tally_machine *machine, tally_error *error) {

@@ -103,6 +103,17 @@ TALLY_INLINE int32_t afresh(int32_t x) {
   return x;
 }
 
+/* ThreadSanitizer is told about `parallel`, but not that a `teams` region starts after the code
+ * before it and ends before the code after it. These say so, each with an address of its own. */
+#if __has_feature(thread_sanitizer)
+#include <sanitizer/tsan_interface.h>
+TALLY_INLINE void happens_before(const void *event) { __tsan_release((void *)event); }
+TALLY_INLINE void happens_after(const void *event) { __tsan_acquire((void *)event); }
+#else
+TALLY_INLINE void happens_before(const void *event) { (void)event; }
+TALLY_INLINE void happens_after(const void *event) { (void)event; }
+#endif
+
 /* Fused where the machine has the instruction. */
 TALLY_INLINE double multiply_add(double a, double b, double c) {
 #pragma STDC FP_CONTRACT ON

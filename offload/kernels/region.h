@@ -30,12 +30,14 @@ void REDUCE_FUNCTION(int device, const tally_launch *launch) {
   const int32_t teams = launch->teams;
   const int32_t threads = launch->threads;
 
+  happens_before(table);
 #pragma omp target teams device(device) num_teams(teams) thread_limit(threads)                     \
     is_device_ptr(loads, steps, sinks, values, table, finished, partials, spill, outcome)          \
     TALLY_LAUNCH_BOUNDS(TALLY_TEAM_THREADS, TALLY_RESIDENT_TEAMS)
   {
     team_memory team;
     TALLY_TEAM_MEMORY(team)
+    happens_after(table);
 #pragma omp parallel firstprivate(loads, steps, sinks, values, ncolumns, nloads, nsteps, nsinks,   \
                                       nslots, table, nrecords, nstrips, record_bytes,              \
                                       record_values, record_views, view_words, length, finished,   \
@@ -64,5 +66,7 @@ void REDUCE_FUNCTION(int device, const tally_launch *launch) {
       };
       reduce_pass(&rebuilt, &team);
     }
+    happens_before(outcome);
   }
+  happens_after(outcome);
 }
