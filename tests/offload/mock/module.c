@@ -1,0 +1,109 @@
+/* Poses as the GPU module and forwards to emu's. A host pointer that would fault on a GPU works on
+ * emu, so this checks every pointer that a kernel or a copy is given. */
+#include "mock.h"
+
+#include "offload/module.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+extern mock_node mock;
+static const tally_module *emu;
+
+static int ordinal_of(int device) { return device + mock.without_image; }
+
+static void check(int device, uintptr_t address, size_t size) {
+  if (size == 0) return;
+  const mock_region *region = mock_find(&mock, address, size);
+  mock.pointers_checked++;
+  mock.stray_pointers +=
+      !region || (region->kind == MOCK_DEVICE && region->ordinal != ordinal_of(device));
+}
+
+static int device_count(void) {
+  emu = dlsym(dlopen(EMU_MODULE, RTLD_NOW), TALLY_MODULE_SYMBOL);
+  return mock.gpus - mock.without_image + mock.extra_devices;
+}
+
+static tally_probe probe(int device, int threads) {
+  (void)device;
+  return (tally_probe){TALLY_VENDOR_NVIDIA, 1, emu->probe(0, threads).threads};
+}
+
+static void *allocate(int device, tally_space space, size_t bytes) {
+  if (mock.allocation_limit && mock.allocations >= mock.allocation_limit) return NULL;
+  void *memory = emu->allocate(0, space, bytes);
+  const mock_kind kind = space == TALLY_SPACE_PINNED ? MOCK_PINNED : MOCK_DEVICE;
+  if (!memory ||
+      !mock_register(&mock, (mock_region){kind, ordinal_of(device), (uintptr_t)memory, bytes}))
+    return NULL;
+  mock.allocations++;
+  return memset(memory, 0xa5, bytes); /* nothing may rely on fresh memory being zero */
+}
+
+static void release(int device, tally_space space, void *memory) {
+  check(device, (uintptr_t)memory, 1);
+  mock_find(&mock, (uintptr_t)memory, 1)->kind = MOCK_FREE;
+  emu->release(0, space, memory);
+}
+
+static bool may_copy(int device, const void *target, size_t bytes) {
+  if (mock.copy_limit && mock.copies >= mock.copy_limit) return false;
+  check(device, (uintptr_t)target, bytes);
+  mock.copies++;
+  return true;
+}
+
+static bool copy_in(int device, void *target, const void *host, size_t bytes) {
+  return may_copy(device, target, bytes) && emu->copy_in(0, target, host, bytes);
+}
+
+static bool copy_out(int device, void *host, const void *target, size_t bytes) {
+  return may_copy(device, target, bytes) && emu->copy_out(0, host, target, bytes);
+}
+
+/* Every element of one strip, by the definition in record.h. */
+static void check_strip(int device, const tally_launch *launch, const tally_record *record,
+                        tally_span span) {
+  for (const tally_load *load = launch->loads; load < launch->loads + launch->ncolumns; load++)
+    for (int64_t element = span.first; element < span.first + span.count; element++) {
+      const int64_t *view = record->words + tally_view_offset(launch->layout, load->view);
+      uint64_t address = view[TALLY_VIEW_ADDRESS];
+      for (int64_t k = 0, q = element; k < record->depth; q /= record->words[k++])
+        address += (uint64_t)q * (uint64_t)view[TALLY_VIEW_JUMPS + k];
+      check(device, address, load->size);
+    }
+}
+
+static void check_launch(int device, const tally_launch *launch) {
+  const size_t warps = (size_t)launch->teams * TALLY_TEAM_WARPS;
+  check(device, (uintptr_t)launch->loads, launch->nloads * sizeof *launch->loads);
+  check(device, (uintptr_t)launch->steps, launch->nsteps * sizeof *launch->steps);
+  check(device, (uintptr_t)launch->sinks, launch->nsinks * sizeof *launch->sinks);
+  check(device, (uintptr_t)launch->table, (size_t)launch->nrecords * launch->layout.bytes);
+  check(device, (uintptr_t)launch->finished, sizeof *launch->finished);
+  check(device, (uintptr_t)launch->partials, warps * sizeof *launch->partials);
+  check(device, (uintptr_t)launch->outcome, sizeof *launch->outcome);
+  if (launch->spill)
+    check(device, (uintptr_t)launch->spill,
+          warps * launch->strip * launch->nslots * sizeof *launch->spill);
+  for (const tally_device_step *step = launch->steps; step < launch->steps + launch->nsteps; step++)
+    for (int i = 0; i < 3; i++)
+      if (step->arg[i] < 0 && !tally_uniform_is_per_block(step->arg[i]))
+        check(device, (uintptr_t)&launch->values[tally_uniform_number(step->arg[i])], 8);
+  int64_t strip = 0;
+  for (int32_t r = 0; r < launch->nrecords; r++)
+    for (const tally_record *record = tally_record_at(launch->table, launch->layout, r);
+         strip < record->strip_end; strip++)
+      check_strip(device, launch, record, tally_strip_span(record, strip, launch->strip));
+}
+
+static void reduce(int device, const tally_launch *launch) {
+  check_launch(device, launch);
+  mock.launches++;
+  mock.last_ordinal = ordinal_of(device);
+  if (!mock.drops_launches) emu->reduce(0, launch);
+}
+
+const tally_module tally_module_table = {
+    TALLY_MODULE_VERSION, device_count, probe, allocate, release, copy_in, copy_out, reduce};
