@@ -14,6 +14,9 @@ endif()
 
 if(TALLY_SANITIZE)
   list(APPEND TALLY_SANITIZE_FLAGS -g -fno-omit-frame-pointer)
+  if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+    list(APPEND TALLY_SANITIZE_FLAGS -Wno-pass-failed) # instrumented loops do not vectorise
+  endif()
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${TALLY_SANITIZE_FLAGS}>")
   add_link_options("$<$<LINK_LANGUAGE:C,CXX>:${TALLY_SANITIZE_FLAGS}>")
 endif()
