@@ -14,7 +14,7 @@ typedef struct tally_cuda {
   int (*name)(char *name, int size, int device);
   int (*bus_id)(char *id, int size, int device);
   int (*attribute)(int *value, int attribute, int device);
-  int (*pointer)(unsigned count, int *attributes, void **values, unsigned long long address);
+  int (*pointer)(unsigned count, const int *attributes, void **values, unsigned long long address);
 } tally_cuda;
 
 /* Succeeds if the driver has a GPU and LLVM's runtime will find it. */
