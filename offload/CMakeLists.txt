@@ -7,7 +7,10 @@ target_sources(tally_objects PRIVATE
 tally_add_offload_modules(
   SOURCES kernels/module.c kernels/probe.c kernels/reduce_general.c kernels/reduce_lean.c
   # True of these kernels, and it keeps the runtime's per-thread state out of them.
-  OPTIONS -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism)
+  OPTIONS -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
+  # The link compiles the images. For AMD it would otherwise hoist the constants of every library
+  # function out of the tile loop: 256 registers and spills, against 132.
+  LIBRARIES -mllvm -disable-machine-licm)
 
 # What the driver says when it cannot use a module.
 set(runtime "")

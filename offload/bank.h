@@ -21,8 +21,8 @@ enum { TALLY_SCALARS = 4, TALLY_SCALAR_WORDS = 2 };
 enum {
   TALLY_PANEL_COLUMNS = 2 * TALLY_PANEL_SIDE,
   TALLY_BANK_WEIGHT = 0,
-  TALLY_BANK_REACH, /* the weight at which the shifts must move */
-  TALLY_BANK_SHIFTS,
+  TALLY_BANK_REACH = 1, /* the weight at which the shifts must move */
+  TALLY_BANK_SHIFTS = 2,
   TALLY_BANK_SUMS = TALLY_BANK_SHIFTS + TALLY_PANEL_COLUMNS,
   TALLY_BANK_PRODUCTS = TALLY_BANK_SUMS + TALLY_PANEL_COLUMNS,
   TALLY_PANEL_WORDS = TALLY_BANK_PRODUCTS + TALLY_PANEL_PRODUCTS
@@ -33,16 +33,16 @@ enum {
  * blocks have the same id and indices. */
 enum {
   TALLY_BANK_BLOCK_ID = TALLY_PLACE_INDEX + TALLY_MAX_DIMS,
-  TALLY_BANK_RECORD,
-  TALLY_BANK_PAYLOADS,
+  TALLY_BANK_RECORD = TALLY_BANK_BLOCK_ID + 1,
+  TALLY_BANK_PAYLOADS = TALLY_BANK_RECORD + 1,
   TALLY_PAYLOADS = 8,
   TALLY_POSITION_WORDS = TALLY_BANK_PAYLOADS + TALLY_PAYLOADS
 };
 
 /* Even, so that the banks of a team fill whole cache lines of 128 bytes. */
 enum { TALLY_BANK_WORDS = 24 };
-_Static_assert((int)TALLY_PANEL_WORDS <= TALLY_BANK_WORDS, "a panel must fit a bank");
-_Static_assert((int)TALLY_POSITION_WORDS <= TALLY_BANK_WORDS, "a position must fit a bank");
+_Static_assert(TALLY_BANK_WORDS - TALLY_PANEL_WORDS >= 0, "a panel must fit a bank");
+_Static_assert(TALLY_BANK_WORDS - TALLY_POSITION_WORDS >= 0, "a position must fit a bank");
 
 /* Kernels index `word` with constants only. One run-time index would move it all to memory. */
 typedef struct tally_bank {

@@ -4,8 +4,9 @@
 
 #include "offload/kernels/strip.h"
 
-/* Loads that a thread has in flight when they must pass through its registers. */
-enum { LOAD_BATCH = 4 };
+/* Loads that a thread has in flight when they must pass through its registers. The general kernel's
+ * pointers to slots are twice as wide, which leaves it room for fewer. */
+enum { LOAD_BATCH = REDUCE_GENERAL ? 2 : 4 };
 
 TALLY_INLINE const void *as_pointer(uint64_t address) {
   return (const void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): views are words

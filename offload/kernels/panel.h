@@ -54,14 +54,18 @@ TALLY_INLINE void add_restated(tally_bank *bank, bool rectangle, const cloud *fr
   add_products(bank, rectangle, sum, gap);
 }
 
-/* Moves the shifts to the means that the bank will have once `coming` has joined it. As in
- * tally_blend_mean, it steps from the heavier side. A shift need only be near the mean, so one
- * reciprocal serves all columns; if that overflows, the heavier side's shifts are taken. */
-TALLY_INLINE void move_shifts(tally_bank *bank, bool rectangle, const cloud *coming) {
+/* A shift need only be near the mean, so one reciprocal serves all columns. If it overflows, the
+ * result is 0, which leaves the heavier side's shifts as they are. */
+TALLY_INLINE double scale_of(double total_weight) {
+  const double reciprocal = 1 / total_weight;
+  return tally_is_finite(reciprocal) ? reciprocal : 0;
+}
+
+/* Moves the shifts to the means that the bank will have once `coming` has joined it, given the
+ * scale of their total weight. As in tally_blend_mean, it steps from the heavier side. */
+TALLY_INLINE void move_shifts(tally_bank *bank, bool rectangle, const cloud *coming, double scale) {
   cloud own = {*weight_of(bank)};
   const bool heavier = coming->weight > own.weight;
-  const double reciprocal = 1 / (own.weight + coming->weight);
-  const double scale = tally_is_finite(reciprocal) ? reciprocal : 0;
   const double pull = (heavier ? -own.weight : coming->weight) * scale;
   TALLY_UNROLL
   for (int c = 0; c < panel_columns(rectangle); c++) {
@@ -80,7 +84,7 @@ TALLY_INLINE void add_element(tally_bank *bank, bool rectangle, const cloud *ele
   const double weight = element->weight;
   const double total = *weight_of(bank) + weight;
   if (__builtin_expect(total > bank->word[TALLY_BANK_REACH].real, 0)) {
-    move_shifts(bank, rectangle, element);
+    move_shifts(bank, rectangle, element, scale_of(total));
     bank->word[TALLY_BANK_REACH].real = TALLY_SHIFT_REACH * total;
   }
   double d[TALLY_PANEL_COLUMNS];
@@ -99,16 +103,18 @@ TALLY_INLINE void feed_panel(const tally_sink *sink, bool rectangle, tile slots,
                              tally_bank *bank) {
   const optional_slot mask = tile_optional(slots, sink->feed[0].mask);
   const optional_slot weights = tile_optional(slots, sink->feed[0].value);
-  const tally_word *columns[TALLY_PANEL_COLUMNS];
+  uint32_t columns[TALLY_PANEL_COLUMNS]; /* offsets take half the registers of pointers */
   TALLY_UNROLL
-  for (int c = 0; c < panel_columns(rectangle); c++) columns[c] = tile_slot(slots, sink->extra[c]);
+  for (int c = 0; c < panel_columns(rectangle); c++)
+    columns[c] = slot_offset(slots, sink->extra[c]);
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
     if (!is_selected(mask, i)) continue;
     const double weight = weights.present ? weights.words[i].real : 1;
     cloud element = {weight < 0 ? __builtin_nan("") : weight};
     TALLY_UNROLL
-    for (int c = 0; c < panel_columns(rectangle); c++) element.shift[c] = columns[c][i].real;
+    for (int c = 0; c < panel_columns(rectangle); c++)
+      element.shift[c] = slots.words[columns[c] + i].real;
     add_element(bank, rectangle, &element);
   }
 }
@@ -123,15 +129,18 @@ TALLY_INLINE cloud stored_cloud(stored_bank from, bool rectangle) {
   return read;
 }
 
+/* A division is a call, which nothing is moved across. In the middle, it keeps the two groups of
+ * reads from needing registers at the same time. */
 TALLY_INLINE void merge_panels(bool rectangle, tally_bank *into, stored_bank from) {
-  cloud coming = stored_cloud(from, rectangle);
-  move_shifts(into, rectangle, &coming);
-  coming = stored_cloud(from, rectangle);
-  add_restated(into, rectangle, &coming);
-  *weight_of(into) += coming.weight;
   TALLY_UNROLL
   for (int w = TALLY_BANK_PRODUCTS; w < TALLY_PANEL_WORDS; w++)
     into->word[w].real += stored_word(from, w).real;
+  const double total = *weight_of(into) + stored_word(from, TALLY_BANK_WEIGHT).real;
+  const double scale = scale_of(total);
+  const cloud coming = stored_cloud(from, rectangle);
+  move_shifts(into, rectangle, &coming, scale);
+  add_restated(into, rectangle, &coming);
+  *weight_of(into) = total;
 }
 
 #endif

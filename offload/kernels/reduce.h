@@ -23,10 +23,12 @@ typedef struct share {
 /* The whole team calls it. What will not change is left in team memory, to spare registers. */
 TALLY_INLINE share start_share(const tally_launch *launch, team_memory *team, int32_t turn) {
   const int64_t number = afresh(omp_get_team_num());
-  const int64_t each = launch->nstrips / afresh(omp_get_num_teams());
-  const int64_t spare = launch->nstrips - each * omp_get_num_teams();
+  const int64_t teams = afresh(omp_get_num_teams());
+  const int64_t each = launch->nstrips / teams;
+  const int64_t spare = launch->nstrips - each * teams;
   const int64_t first = number * each + (number < spare ? number : spare);
   if (omp_get_thread_num() == 0) {
+    team->teams = (int32_t)teams;
     team->turn = turn;
     team->end = first + each + (number < spare);
   }
@@ -38,7 +40,7 @@ TALLY_INLINE tile team_tile(const tally_launch *launch, team_memory *team) {
   const int32_t length = afresh(launch->strip);
   if (!launch->spill) return (tile){team->words, length};
   const int64_t words = (int64_t)launch->nslots * TALLY_TEAM_WARPS * length;
-  return (tile){launch->spill + omp_get_team_num() * words, length};
+  return (tile){launch->spill + afresh(omp_get_team_num()) * words, length};
 }
 
 /* Loads and evaluates this warp's strip of the next tile. */
@@ -97,7 +99,7 @@ TALLY_INLINE void save_banks(const tally_launch *launch, team_memory *team, crew
                              tally_bank *bank) {
   fold_crew(launch, team, mine, mine.size, bank);
   if (!mine.working || mine.rank != 0) return;
-  tally_word *partial = partial_of(launch, omp_get_team_num(), mine);
+  tally_word *partial = partial_of(launch, afresh(omp_get_team_num()), mine);
   if (!first) merge_bank(launch, mine, bank, (stored_bank){partial, 1});
   store_bank(bank, partial, 1);
 }
@@ -131,7 +133,7 @@ TALLY_INLINE bool finishes_last(const tally_launch *launch, team_memory *team) {
 #pragma omp flush
     const uint32_t before = __atomic_fetch_add(launch->finished, 1, __ATOMIC_ACQ_REL);
 #pragma omp flush
-    team->last = before + 1 == (uint32_t)omp_get_num_teams();
+    team->last = before + 1 == (uint32_t)team->teams;
   }
 #pragma omp barrier
   return team->last;
@@ -140,9 +142,9 @@ TALLY_INLINE bool finishes_last(const tally_launch *launch, team_memory *team) {
 TALLY_INLINE void merge_teams(const tally_launch *launch, team_memory *team, crew mine) {
   tally_bank bank = empty_bank(launch, mine);
   TALLY_ROLLED
-  for (int32_t t = mine.rank; mine.working && t < omp_get_num_teams(); t += mine.size)
+  for (int32_t t = mine.rank; mine.working && t < team->teams; t += mine.size)
     merge_bank(launch, mine, &bank, (stored_bank){partial_of(launch, t, mine), 1});
-  fold_crew(launch, team, mine, omp_get_num_teams(), &bank);
+  fold_crew(launch, team, mine, team->teams, &bank);
   if (mine.working && mine.rank == 0) store_bank(&bank, launch->outcome->banks[mine.sink].word, 1);
 }
 
@@ -157,7 +159,7 @@ TALLY_INLINE void reduce_pass(const tally_launch *launch, team_memory *team) {
     if (omp_get_thread_num() == 0) {
       *launch->finished = 0;
       launch->outcome->on_device = is_on_device();
-      launch->outcome->teams = omp_get_num_teams();
+      launch->outcome->teams = team->teams;
       launch->outcome->threads = omp_get_num_threads();
     }
   }

@@ -27,8 +27,10 @@ void REDUCE_FUNCTION(int device, const tally_launch *launch) {
   tally_bank *partials = launch->partials;
   tally_word *spill = launch->spill;
   tally_outcome *outcome = launch->outcome;
+  // NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): the analyser does not see clauses
   const int32_t teams = launch->teams;
   const int32_t threads = launch->threads;
+  // NOLINTEND(clang-analyzer-deadcode.DeadStores)
 
   happens_before(table);
 #pragma omp target teams device(device) num_teams(teams) thread_limit(threads)                     \

@@ -7,6 +7,7 @@
 
 typedef struct team_memory {
   tally_word words[TALLY_TEAM_WORDS]; /* slots, and between tiles the banks that threads exchange */
+  int32_t teams;                      /* in the launch */
   int32_t turn;                       /* the first of the sinks being fed */
   int64_t end;                        /* of the team's share of the strips */
   /* For each strip of the tile. */
@@ -47,9 +48,12 @@ typedef struct tile {
   int32_t strip;
 } tile;
 
+TALLY_INLINE int32_t slot_offset(tile slots, int32_t slot) {
+  return slot * TALLY_TEAM_WARPS * slots.strip;
+}
+
 TALLY_INLINE tally_word *tile_slot(tile slots, int32_t slot) {
-  const int32_t offset = slot * TALLY_TEAM_WARPS * slots.strip;
-  return slots.words + offset;
+  return slots.words + slot_offset(slots, slot);
 }
 
 /* A slot that may be absent. Then it is never read, but stays a pointer into the tile, which lets
