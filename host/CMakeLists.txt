@@ -1,6 +1,6 @@
 target_sources(tally_objects PRIVATE
-  backend.c division.c isa.c lanes.c load.c memory.c moments.c quota.c reduce.c sweep.c threads.c
-  topology.c worker.c)
+  backend.c bind.c division.c frame.c isa.c lanes.c load.c memory.c moments.c
+  pieces.c quota.c reduce.c sweep.c threads.c tiling.c topology.c walker.c worker.c)
 
 # Compiles the kernels for one instruction set, as the object library tally_kernels_<isa>.
 function(tally_add_kernels isa lanes)
@@ -11,6 +11,10 @@ function(tally_add_kernels isa lanes)
   # Kernels read the caller's arrays as words, doubles, integers and vectors alike.
   target_compile_options(tally_kernels_${isa} PRIVATE
     ${TALLY_MATH_FLAGS} -fvisibility=hidden -fno-strict-aliasing -fopenmp-simd ${ARGN})
+  # GCC's expression replacement reorders an unrolled panel until it spills, which costs a quarter.
+  # Clang warns of loops that an instruction set or a sanitizer does not let it vectorise.
+  target_compile_options(tally_kernels_${isa} PRIVATE
+    $<$<C_COMPILER_ID:GNU>:-fno-tree-ter> $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 endfunction()
 
 tally_add_kernels(baseline 2)

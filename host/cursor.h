@@ -35,13 +35,29 @@ static inline tally_stretch tally_cursor_stretch(const tally_cursor *cursor, con
   return (tally_stretch){in_row, in_plane * in_row <= most ? in_plane : most / in_row};
 }
 
+/* Takes some steps of loop `l`, at most to its end. */
+static inline void tally_cursor_step(tally_cursor *cursor, const tally_loop *loop, int l,
+                                     int64_t steps) {
+  cursor->at[l] += steps;
+  for (; l < loop->depth - 1 && cursor->at[l] == loop->extent[l]; l++) {
+    cursor->at[l] = 0;
+    cursor->at[l + 1]++;
+  }
+}
+
 static inline void tally_cursor_skip(tally_cursor *cursor, const tally_loop *loop,
                                      tally_stretch stretch) {
-  cursor->at[0] += stretch.length;
-  int64_t carry = stretch.rows;
-  for (int l = 0; l < loop->depth - 1 && cursor->at[l] == loop->extent[l]; l++, carry = 1) {
-    cursor->at[l] = 0;
-    cursor->at[l + 1] += carry;
+  if (stretch.rows > 1)
+    tally_cursor_step(cursor, loop, 1, stretch.rows);
+  else
+    tally_cursor_step(cursor, loop, 0, stretch.length);
+}
+
+static inline void tally_cursor_pass(tally_cursor *cursor, const tally_loop *loop, int64_t count) {
+  while (count) {
+    const tally_stretch stretch = tally_cursor_stretch(cursor, loop, count);
+    tally_cursor_skip(cursor, loop, stretch);
+    count -= stretch.length * stretch.rows;
   }
 }
 
@@ -79,7 +95,7 @@ static inline bool tally_runs_next(tally_runs *runs) {
   const int64_t in_row = loop->extent[0] - runs->cursor.at[0];
   const int64_t left = runs->count - runs->done;
   runs->tile.count = in_row < left ? in_row : left;
-  tally_cursor_skip(&runs->cursor, loop, (tally_stretch){runs->tile.count, 1});
+  tally_cursor_step(&runs->cursor, loop, 0, runs->tile.count);
   return true;
 }
 

@@ -5,14 +5,14 @@ enum { BLOCK_ALLOWANCE = 64 };
 
 /* A unit is at least this many elements times the plan's cost, or about 10 us. That is several
  * times what a parallel region costs, so a second thread pays as soon as there is a second unit. */
-enum { UNIT_WORK = 1 << 17, FEWEST_UNIT_ELEMENTS = 256 };
+enum { UNIT_WORK = 1 << 17, FEWEST_UNIT_ELEMENTS = 512 };
 
 /* Beyond this many, units grow in size as fast as in number. Starting and merging one costs a few
  * percent of the smallest size, and that should vanish in a large call. */
-enum { SMALLEST_UNITS = 256 };
+enum { SMALLEST_UNITS = 128 };
 
 /* Units start at multiples of this within a block, which keeps tiles whole and aligned. */
-enum { UNIT_ALIGNMENT = 64 };
+enum { UNIT_ALIGNMENT = 256 };
 
 tally_division tally_divide(const tally_blocks *blocks, int64_t cost) {
   tally_division division = {blocks, blocks->elements + blocks->count * BLOCK_ALLOWANCE, 1};
@@ -30,11 +30,11 @@ static int64_t work_before(const tally_blocks *blocks, int64_t block) {
   return tally_blocks_box(blocks, block).start + block * BLOCK_ALLOWANCE;
 }
 
-tally_mark tally_unit_start(const tally_division *division, int32_t unit) {
+tally_mark tally_part_start(const tally_division *division, int32_t part, int32_t nparts) {
   const tally_blocks *blocks = division->blocks;
-  if (unit == 0) return (tally_mark){0, 0};
-  if (unit == division->nunits) return (tally_mark){blocks->count, blocks->elements};
-  const int64_t work = tally_share(division->work, unit, division->nunits);
+  if (part == 0) return (tally_mark){0, 0};
+  if (part == nparts) return (tally_mark){blocks->count, blocks->elements};
+  const int64_t work = tally_share(division->work, part, nparts);
   int64_t block = 0;
   for (int64_t beyond = blocks->count; beyond - block > 1;) {
     const int64_t middle = block + (beyond - block) / 2;

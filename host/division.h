@@ -25,8 +25,9 @@ typedef struct tally_mark {
   int64_t block, element;
 } tally_mark;
 
-/* Where a unit starts; for `nunits`, where the last one ends. */
-tally_mark tally_unit_start(const tally_division *division, int32_t unit);
+/* Where a part starts, when the work is cut into `nparts`; for `nparts`, where the last one ends.
+ * The parts are the units, or a whole number of parts to each unit. */
+tally_mark tally_part_start(const tally_division *division, int32_t part, int32_t nparts);
 
 /* Where part `part` starts, when `count` things are cut into `nparts` consecutive, equal parts. */
 static inline int64_t tally_share(int64_t count, int64_t part, int64_t nparts) {

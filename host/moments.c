@@ -94,6 +94,15 @@ static int64_t heavy_element(const tally_task *task, const tally_word *const *at
   return 0; /* the total overflowed, and the moments will be NaN */
 }
 
+/* Adds the tile to the sums of one panel, without weighing it. */
+static void run_panel(const tally_task *leader, int32_t p, const tally_word *const *at,
+                      int64_t count) {
+  const tally_sink *sink = leader->sink;
+  const bool masked = sink->slots[TALLY_MASK] != TALLY_NONE || count % TALLY_GROUP;
+  tally_panel_kernel(leader->worker, sink, &sink->accumulator->panels[p], false)[masked](leader + p,
+                                                                                         at, count);
+}
+
 /* Finds the tile's own mean, by a trial run of its panels about a heavy element. */
 static void shift_to_tile(const tally_task *task, const tally_word *const *at, int64_t count,
                           double weight) {
@@ -105,11 +114,8 @@ static void shift_to_tile(const tally_task *task, const tally_word *const *at, i
     sink->shifts[c] = at[sink->slots[TALLY_EXTRAS + c]][heavy].real;
   restart(worker, sink, weight);
 
-  for (int32_t p = 0; p < accumulator->npanels; p++) {
-    const tally_task *trial = task + 1 + p;
-    if (accumulator->panels[p].shape != TALLY_PANEL_RECTANGLE)
-      (count % TALLY_GROUP ? trial->run_ragged : trial->run)(trial, at, count);
-  }
+  for (int32_t p = 0; p < accumulator->npanels; p++)
+    if (accumulator->panels[p].shape != TALLY_PANEL_RECTANGLE) run_panel(task, p, at, count);
   total_columns(worker, sink, weight);
   for (int32_t c = 0; c < accumulator->form.nextras; c++)
     sink->shifts[c] += sink->spare[tally_moments_mean(c)].low;
@@ -124,4 +130,5 @@ void tally_moments_reshift(const tally_task *task, const tally_word *const *at, 
     shift_to_tile(task, at, count, weight);
   else
     tally_moments_start(worker, task->sink);
+  run_panel(task, 0, at, count);
 }

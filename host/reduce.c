@@ -11,15 +11,12 @@
 /* Workers start on pages of their own, which each touches first. */
 enum { PAGE_BYTES = 4096 };
 
-/* Data within this many times L2 per thread may well be cached, and the hardware then keeps up. */
-enum { CACHED_L2S = 4 };
-
 typedef struct call {
   const tally_host *host;
   const tally_job *job;
   tally_division division;
+  tally_tiling tiling;
   int32_t nworkers;
-  bool prefetch;
 } call;
 
 static tally_worker *worker_at(const tally_host *host, int32_t number) {
@@ -45,7 +42,7 @@ static tally_status grow_workspace(tally_host *host, int64_t bytes, tally_error 
 static tally_status adopt_plan(tally_host *host, const tally_plan *plan, tally_error *error) {
   host->plan = NULL;
   host->nprepared = 0;
-  host->tile = tally_choose_tile(&host->machine, plan, host->asked_tile);
+  host->tile = tally_choose_tiling(&host->machine, plan, 0, host->asked_tile).tile;
   host->worker_bytes =
       (tally_worker_bytes(plan, host->kernels, host->tile) + PAGE_BYTES - 1) & -PAGE_BYTES;
   const int64_t allowed =
@@ -65,9 +62,9 @@ static void run_worker(void *data, int32_t number) {
   tally_worker *worker = worker_at(host, number);
   if (number >= host->nprepared)
     tally_worker_prepare(worker, host->plan, host->kernels, host->tile);
-  tally_worker_sweep(
-      worker, c->job, &c->division, (int32_t)tally_share(c->division.nunits, number, c->nworkers),
-      (int32_t)tally_share(c->division.nunits, number + 1, c->nworkers), c->prefetch);
+  tally_worker_sweep(worker, c->job, &c->division, c->tiling,
+                     (int32_t)tally_share(c->division.nunits, number, c->nworkers),
+                     (int32_t)tally_share(c->division.nunits, number + 1, c->nworkers));
 }
 
 static tally_status merge_workers(const call *c, tally_error *error) {
@@ -93,11 +90,10 @@ tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_
   if (host->plan != plan || !tally_hash_equal(host->plan_addresses, plan->addresses))
     TALLY_TRY(adopt_plan(host, plan, error));
 
-  call c = {host, job, tally_divide(job->blocks, plan->cost), 1};
+  call c = {host, job, tally_divide(job->blocks, plan->cost),
+            tally_choose_tiling(&host->machine, plan, job->blocks->elements, host->asked_tile), 1};
   if (c.division.nunits > 1 && tally_host_threads(host) > 1)
     c.nworkers = c.division.nunits < host->nworkers ? c.division.nunits : host->nworkers;
-  c.prefetch = (double)job->blocks->elements * (double)plan->element_bytes >
-               (double)(CACHED_L2S * host->machine.l2_bytes * c.nworkers);
   tally_host_spread(host, c.nworkers, run_worker, &c);
   if (c.nworkers > host->nprepared) host->nprepared = c.nworkers;
   TALLY_TRY(merge_workers(&c, error));
@@ -106,6 +102,6 @@ tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_
   statistics->passes++;
   statistics->teams = 1;
   statistics->threads = c.nworkers;
-  statistics->tile = host->tile;
+  statistics->tile = c.tiling.tile;
   return TALLY_OK;
 }

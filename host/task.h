@@ -3,6 +3,7 @@
 #ifndef TALLY_HOST_TASK_H
 #define TALLY_HOST_TASK_H
 
+#include "host/prefetch.h"
 #include "ops/columns.h"
 #include "plan.h"
 
@@ -25,16 +26,19 @@ struct tally_task {
   tally_kernel run_ragged; /* an accumulator's masked kernel; otherwise NULL */
   tally_word *out;         /* a slot, or an accumulator's lanes */
   int32_t operand[TALLY_TASK_OPERANDS];
-  int32_t advance[3];      /* an operation's operands move by a group at a time, or uniforms by 0 */
-  int32_t progress;        /* the share of a tile's work that is done after it, of TALLY_ALL_DONE */
-  struct tally_sink *sink; /* of an accumulator */
+  int32_t advance[3]; /* an operation's operands move by a group at a time, or uniforms by 0 */
+  int32_t dimension;  /* of index() */
+  int32_t progress;   /* the share of a tile's work that is done after it, of TALLY_ALL_DONE */
+  tally_lookahead *lookahead; /* if the kernel prefetches for itself; otherwise NULL */
+  struct tally_sink *sink;    /* of an accumulator */
   struct tally_worker *worker;
 };
 
 enum { TALLY_ALL_DONE = 1024 };
 
 /* Between tiles an accumulator lives in lanes: a few vectors, named here, that are folded into its
- * state now and then. A sum, a product or a position has one vector. */
+ * state now and then. A sum, a product or a position has one vector. Those of a bundle's riders lie
+ * just before its own, whether or not it has any. */
 enum { TALLY_LANES_MIN, TALLY_LANES_MAX, TALLY_LANES_SEEN, TALLY_RANGE_VECTORS };
 /* Bits of TALLY_LANES_SEEN: the reals that SIMD minima and maxima do not order. */
 enum { TALLY_SEEN_NAN = 1, TALLY_SEEN_PLUS_ZERO = 2, TALLY_SEEN_MINUS_ZERO = 4 };
@@ -57,19 +61,25 @@ typedef struct tally_patch {
 
 typedef void (*tally_gather)(tally_word *out, const tally_patch *patch);
 
+/* Only the first rows of ops/elementwise.h, the common ones on reals, are fused. */
+enum { TALLY_FUSABLE_OPS = TALLY_OP_SQRT + 1 };
+
 /* The last index of each accumulator's kernels says whether it has a mask. */
 typedef struct tally_kernels {
   const char *name;
   int32_t lanes;
   tally_gather gather[TALLY_NTYPES][2]; /* [type][as real] */
   tally_kernel operation[TALLY_NOPS];
-  tally_kernel add[2][2], product[2][2]; /* [real] */
-  tally_kernel integer_range[2];
+  /* The outer operation takes the inner one's value as its first or second operand, and the task's
+   * third as the other. NULL where a pair has no kernel. */
+  tally_kernel pair[TALLY_FUSABLE_OPS][TALLY_FUSABLE_OPS][2]; /* [outer][inner][second] */
+  tally_kernel add_of[TALLY_FUSABLE_OPS][2]; /* a sum of an operation's values, or NULL */
+  tally_kernel add[2][2], product[2][2];     /* [real] */
+  tally_kernel integer_range[2], range_with_riders[2];
   tally_kernel real_ranges[TALLY_BUNDLE_SIZE][2]; /* [count - 1] */
   tally_kernel position[2][2][2];                 /* [maximum][real] */
-  tally_kernel weigh[2][2];                       /* [weighted] */
-  /* [shape][na - 1][nb - 1][weighted] */
-  tally_kernel panel[TALLY_PANEL_RECTANGLE + 1][TALLY_PANEL_SIDE][TALLY_PANEL_SIDE][2][2];
+  /* [shape][na - 1][nb - 1][leads][weighted] */
+  tally_kernel panel[TALLY_PANEL_RECTANGLE + 1][TALLY_PANEL_SIDE][TALLY_PANEL_SIDE][2][2][2];
 } tally_kernels;
 
 /* The rare paths, which kernels call and which are compiled once. */
@@ -77,7 +87,8 @@ typedef struct tally_kernels {
 /* The tile holds `key`, which may win. */
 void tally_position_offer(const tally_task *task, const tally_word *const *at, int64_t key);
 
-/* The tile, which weighs `weight`, is beyond the reach of the present shifts. */
+/* The tile, which weighs `weight`, is beyond the reach of the present shifts. Chooses new ones, and
+ * adds the sums of the leading panel, whose task this is. */
 void tally_moments_reshift(const tally_task *task, const tally_word *const *at, int64_t count,
                            double weight);
 

@@ -1,22 +1,10 @@
 #include "host/topology.h"
 
-#include "host/task.h"
-#include "program.h"
-
 #include <omp.h>
 #include <sched.h>
 
 /* For machines that do not report their caches. */
 enum { USUAL_L1 = 32 * 1024, USUAL_L2 = 512 * 1024 };
-
-/* A tile's inputs take this part of L1. Small tiles keep all streams of a wide plan moving at once:
- * out of cache, beam46 took 1.15 times the floor with 64 elements, 1.3 with 128 and 1.55 with 256.
- */
-enum { INPUT_SHARE = 6 };
-/* Its slots take at most this part, which leaves room for the tile being prefetched. */
-enum { SLOT_SHARE = 2 };
-/* Below this, starting each task costs more than the cache misses that it saves. */
-enum { SHORTEST_TILE = 64, LONGEST_TILE = 1024, LONGEST_ASKED_TILE = 16384 };
 
 hwloc_topology_t tally_topology_load(void) {
   hwloc_topology_t topology = NULL;
@@ -79,15 +67,10 @@ tally_machine tally_machine_of(hwloc_topology_t topology, hwloc_const_cpuset_t s
                          smallest_cache(topology, set, HWLOC_OBJ_L2CACHE, USUAL_L2)};
 }
 
-static int64_t clamp(int64_t x, int64_t low, int64_t high) {
-  if (x > high) x = high;
-  return x < low ? low : x;
-}
-
 int32_t tally_choose_threads(const tally_machine *machine, int32_t quota, int32_t asked,
                              int32_t openmp) {
   if (asked || openmp) return asked ? asked : openmp;
-  return (int32_t)clamp(machine->ncores, 1, quota);
+  return machine->ncores < quota ? machine->ncores : quota;
 }
 
 int32_t tally_place_thread(hwloc_topology_t topology, hwloc_const_cpuset_t set, int32_t thread,
@@ -104,14 +87,4 @@ int32_t tally_place_thread(hwloc_topology_t topology, hwloc_const_cpuset_t set, 
     cpu = hwloc_bitmap_next(core->cpuset, cpu);
     if (cpu >= 0 && hwloc_bitmap_isset(set, cpu) && turn-- == 0) return cpu;
   }
-}
-
-int64_t tally_choose_tile(const tally_machine *machine, const tally_plan *plan, int64_t asked) {
-  if (asked) return (clamp(asked, 1, LONGEST_ASKED_TILE) + TALLY_GROUP - 1) & -TALLY_GROUP;
-  const int64_t slot_bytes = plan->program->nslots * (int64_t)sizeof(tally_word);
-  const int64_t per_element =
-      clamp(INPUT_SHARE * plan->element_bytes, SLOT_SHARE * slot_bytes, INT64_MAX);
-  int64_t tile = SHORTEST_TILE;
-  while (tile < LONGEST_TILE && 2 * tile * per_element <= machine->l1_bytes) tile *= 2;
-  return tile;
 }

@@ -36,7 +36,4 @@ int32_t tally_choose_threads(const tally_machine *machine, int32_t quota, int32_
 int32_t tally_place_thread(hwloc_topology_t topology, hwloc_const_cpuset_t set, int32_t thread,
                            int32_t nthreads);
 
-/* Elements per tile, a multiple of TALLY_GROUP. `asked` is the context's size, or 0. */
-int64_t tally_choose_tile(const tally_machine *machine, const tally_plan *plan, int64_t asked);
-
 #endif

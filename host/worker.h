@@ -3,34 +3,9 @@
 #define TALLY_HOST_WORKER_H
 
 #include "backend.h"
-#include "host/cursor.h"
-#include "host/division.h"
-#include "host/task.h"
+#include "host/tiling.h"
+#include "host/walker.h"
 #include "program.h"
-
-/* How a load reads the block at hand. */
-typedef struct tally_source {
-  const char *data;
-  const int64_t *strides;
-  int64_t stride, row_stride; /* of the two innermost loops */
-  bool in_place;              /* kernels can read its rows where they are */
-} tally_source;
-
-/* A block, ready to be walked. */
-typedef struct tally_frame {
-  int64_t number;
-  tally_box box;
-  tally_loop ordered, merged;
-  tally_source *sources; /* per load */
-  bool in_place;         /* all of them are */
-} tally_frame;
-
-/* A tile: consecutive elements of one block, in the order of its loops. */
-typedef struct tally_span {
-  const tally_frame *frame;
-  int64_t first, count; /* within the block */
-  tally_cursor cursor;  /* at `first`, in the merged loops */
-} tally_span;
 
 /* An accumulator, as one worker holds it. */
 typedef struct tally_sink {
@@ -41,34 +16,32 @@ typedef struct tally_sink {
   tally_sum *spare; /* of moments: room for one state */
 } tally_sink;
 
-/* The most addresses to prefetch for one tile. Each stands for TALLY_PIECE_BYTES. */
-enum { TALLY_MOST_PIECES = 128, TALLY_PIECE_BYTES = 256, TALLY_LINE_BYTES = 64 };
-
 typedef struct tally_worker {
   /* Set by tally_worker_prepare. */
   const tally_plan *plan;
   const tally_kernels *kernels;
-  int64_t tile;
+  int64_t tile; /* the longest */
   tally_task *tasks;
   int32_t ntasks;
+  int32_t *first_reads; /* loads, in the order in which the tasks first read them */
+  int32_t nfirst_reads;
   tally_sink *sinks;     /* per accumulator */
   tally_word *slots;     /* a tile for each slot of the program, then a group for each uniform */
   const tally_word **at; /* per operand of the program, then `edge` */
   int32_t edge;          /* the operand that masks the padding of a ragged tile */
   tally_word *ones;      /* a tile of ones and then a group of zeros, into which `edge` points */
-  tally_word *values;    /* per node that is not per element */
   tally_word *states;    /* TALLY_MOST_SUBTREES of them */
-  tally_frame frames[2]; /* for the tile in progress and the one ahead */
 
   /* The call in progress. */
   tally_span span;
-  tally_word *state; /* of the unit */
-  tally_forest forest;
-  int32_t npieces;
-  uintptr_t pieces[TALLY_MOST_PIECES];
+  int64_t entered; /* the block whose uniforms are in the slots */
+  tally_lookahead lookahead;
+  tally_word *state;         /* of the unit */
   const tally_input *failed; /* a computed column whose callback refused, or NULL */
   int failure;               /* what it returned */
   int64_t failed_block_id;
+  tally_walker walkers[TALLY_STREAMS];
+  tally_forest forest;
 } tally_worker;
 
 static inline tally_word *tally_worker_slot(const tally_worker *worker, int32_t slot) {
@@ -90,24 +63,23 @@ int64_t tally_worker_bytes(const tally_plan *plan, const tally_kernels *kernels,
 tally_worker *tally_worker_prepare(void *memory, const tally_plan *plan,
                                    const tally_kernels *kernels, int64_t tile);
 
+/* ---- bind.c ---- */
+
+void tally_worker_bind(tally_worker *worker);
+
 /* ---- sweep.c ---- */
 
 /* Reduces units `first` to `last` - 1 into the worker's forest, unless a callback fails. */
 void tally_worker_sweep(tally_worker *worker, const tally_job *job, const tally_division *division,
-                        int32_t first, int32_t last, bool prefetch);
+                        tally_tiling tiling, int32_t first, int32_t last);
 
 /* ---- load.c ---- */
 
-void tally_frame_open(tally_frame *frame, const tally_plan *plan, const tally_blocks *blocks,
-                      int64_t number);
+/* Makes the values of every load available for the walker's next tile, which is the worker's span.
+ */
+void tally_load_tile(tally_worker *worker, const tally_walker *walker);
 
-/* Makes the values of every load available for the worker's span. */
-void tally_load_tile(tally_worker *worker);
-
-/* Lists the memory that a span will read as the worker's pieces. */
-void tally_list_pieces(tally_worker *worker, const tally_span *span);
-
-/* The kernel of index(d), where d is the first operand. */
+/* The kernel of index(d). */
 void tally_fill_index(const tally_task *task, const tally_word *const *at, int64_t count);
 
 /* ---- lanes.c and moments.c ---- */
@@ -120,6 +92,14 @@ void tally_lanes_fold(const tally_worker *worker);
 
 void tally_moments_start(const tally_worker *worker, const tally_sink *sink);
 void tally_moments_fold(const tally_worker *worker, const tally_sink *sink);
+
+/* The pair without and with a mask. */
+static inline const tally_kernel *tally_panel_kernel(const tally_worker *worker,
+                                                     const tally_sink *sink,
+                                                     const tally_panel *panel, bool leads) {
+  const bool weighted = sink->slots[TALLY_VALUE] != TALLY_NONE;
+  return worker->kernels->panel[panel->shape][panel->na - 1][panel->nb - 1][leads][weighted];
+}
 
 static inline tally_word *tally_sink_state(const tally_worker *worker, const tally_sink *sink) {
   return worker->state + sink->accumulator->offset;

@@ -42,13 +42,22 @@ typedef struct tally_accumulator {
 } tally_accumulator;
 
 enum { TALLY_BUNDLE_SIZE = 3 };
+enum { TALLY_RIDER_SUM, TALLY_RIDER_MAGNITUDES, TALLY_NRIDERS };
 
-/* Accumulators that are fed in one loop: real ranges with the same mask, or any other one alone.
- * Its operands are those of its first accumulator, followed by the values of the others. */
+/* Accumulators that are fed together: real ranges with one mask, or any other one alone. Its
+ * operands are its first accumulator's, and then the values of any further ranges. */
 typedef struct tally_bundle {
   int32_t count;
   int32_t accumulators[TALLY_BUNDLE_SIZE];
+  /* Sums that moments or a lone range produce on the way: of their value, and for a range of its
+   * magnitude. TALLY_NONE where the plan has no such sum. */
+  int32_t riders[TALLY_NRIDERS];
 } tally_bundle;
+
+static inline bool tally_bundle_has_riders(const tally_bundle *bundle) {
+  return bundle->riders[TALLY_RIDER_SUM] != TALLY_NONE ||
+         bundle->riders[TALLY_RIDER_MAGNITUDES] != TALLY_NONE;
+}
 
 typedef enum tally_reading_kind {
   TALLY_READ_TOTAL, /* of a sum or a product */

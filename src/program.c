@@ -64,7 +64,7 @@ static int32_t consume(scheduler *s, int32_t node) {
 
 static tally_step compute_step(scheduler *s, int32_t n) {
   const tally_node *node = &s->plan->nodes[n];
-  tally_step step = {.op = node->op, .source = (int32_t)node->source};
+  tally_step step = {.op = node->op, .source = (int32_t)node->source, .used_once = s->uses[n] == 1};
   for (int i = 0; i < 3; i++)
     step.arg[i] = node->arg[i] == TALLY_NONE ? step.arg[0] : consume(s, node->arg[i]);
   step.out = s->where[n] = s->nfree ? s->free_slots[--s->nfree] : s->program->nslots++;

@@ -19,6 +19,7 @@ typedef struct tally_step {
   int32_t out; /* a slot; for SINK, where the demand's slots start in `sink_slots` */
   int32_t arg[3];
   int32_t source; /* see tally_op */
+  bool used_once; /* one operand of one later step reads its value */
 } tally_step;
 
 typedef struct tally_program {

@@ -6,78 +6,135 @@
 #include "host/kernels/simd.h"
 
 /* Records the NaNs and zeros of one column. */
-TALLY_INLINE void audit(reals *seen, const tally_word *x, const tally_word *mask, int64_t count,
-                        bool masked) {
+TALLY_INLINE void audit(const tally_task *task, const tally_word *const *at, int64_t count,
+                        int column, bool masked) {
+  const tally_word *mask = at[task->operand[TALLY_MASK]];
+  const tally_word *x = at[task->operand[TALLY_VALUE + column]];
+  reals *seen = lanes_of(task, column * TALLY_RANGE_VECTORS + TALLY_LANES_SEEN);
   integers nan = {0};
   integers plus_zero = {0};
   integers minus_zero = {0};
   for (int64_t i = 0; i < count; i += LANES) {
     const integers selected = ~excluded_at(mask, i, masked);
-    const reals value = load(x + i);
-    nan |= selected & (integers)(value != value);
-    plus_zero |= selected & (integers)((integers)value == 0);
-    minus_zero |= selected & (integers)((integers)value == INT64_MIN);
+    const integers bits = load_integers(x + i);
+    nan |= selected & is_nan(load(x + i));
+    plus_zero |= selected & (integers)(bits == 0);
+    minus_zero |= selected & (integers)(bits == INT64_MIN);
   }
   *seen = (reals)((integers)*seen | (nan & TALLY_SEEN_NAN) | (plus_zero & TALLY_SEEN_PLUS_ZERO) |
                   (minus_zero & TALLY_SEEN_MINUS_ZERO));
 }
 
-/* SIMD minima and maxima pass over NaN and take the zeros for equal. A sum of the values, which
- * runs on the otherwise idle adders, shows whether there may have been a NaN; the sign of a zero
- * matters only if an extreme is zero. */
+/* One column's extremes in registers, as two chains to cover the latency of an instruction. SIMD
+ * minima and maxima pass over NaN, which also serves to exclude an element. */
+typedef struct extremes {
+  reals min[2], max[2];
+} extremes;
+
+TALLY_INLINE extremes take_extremes(const tally_task *task, int column) {
+  const reals *lanes = lanes_of(task, column * TALLY_RANGE_VECTORS);
+  return (extremes){{lanes[TALLY_LANES_MIN], lanes[TALLY_LANES_MIN]},
+                    {lanes[TALLY_LANES_MAX], lanes[TALLY_LANES_MAX]}};
+}
+
+/* Returns the values with 0 for those excluded. */
+TALLY_INLINE reals extend(extremes *e, int chain, const tally_word *x, const tally_word *mask,
+                          int64_t i, bool masked) {
+  const integers excluded = excluded_at(mask, i, masked);
+  const reals value = load(x + i);
+  e->min[chain] = lesser(nan_where(excluded, value), e->min[chain]);
+  e->max[chain] = greater(nan_where(excluded, value), e->max[chain]);
+  return zero_where(excluded, value);
+}
+
+/* Returns the lanes that call for an audit: `probe`, which is NaN if a value was, or an extreme of
+ * zero, whose sign SIMD does not tell. */
+TALLY_INLINE integers put_extremes(const tally_task *task, int column, const extremes *e,
+                                   int chains, reals probe) {
+  reals *lanes = lanes_of(task, column * TALLY_RANGE_VECTORS);
+  const reals min = chains == 1 ? e->min[0] : lesser(e->min[1], e->min[0]);
+  const reals max = chains == 1 ? e->max[0] : greater(e->max[1], e->max[0]);
+  lanes[TALLY_LANES_MIN] = min;
+  lanes[TALLY_LANES_MAX] = max;
+  return is_nan(probe) | (integers)(min == 0) | (integers)(max == 0);
+}
+
+/* The probe is a sum of products of the values, which takes half an instruction per vector. */
 TALLY_INLINE void real_ranges(const tally_task *task, const tally_word *const *at, int64_t count,
                               int ncolumns, bool masked) {
-  enum { WAYS = 2 }; /* independent chains per column, to cover the latency of min and add */
+  const int chains = ncolumns == 1 ? 2 : 1;
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *x[TALLY_BUNDLE_SIZE];
-  reals min[TALLY_BUNDLE_SIZE][WAYS];
-  reals max[TALLY_BUNDLE_SIZE][WAYS];
-  reals probe[WAYS] = {0};
-  const int ways = ncolumns == 1 ? WAYS : 1;
+  extremes e[TALLY_BUNDLE_SIZE];
+  reals probe[TALLY_BUNDLE_SIZE][2] = {0};
   TALLY_UNROLL
   for (int c = 0; c < ncolumns; c++) {
     x[c] = at[task->operand[TALLY_VALUE + c]];
-    min[c][0] = min[c][1] = *lanes_of(task, c * TALLY_RANGE_VECTORS + TALLY_LANES_MIN);
-    max[c][0] = max[c][1] = *lanes_of(task, c * TALLY_RANGE_VECTORS + TALLY_LANES_MAX);
+    e[c] = take_extremes(task, c);
   }
-  for (int64_t i = 0; i < count; i += (int64_t)WAYS * LANES) {
+  tally_lookahead ahead = *task->lookahead;
+  for (int64_t i = 0; i < count; i += TALLY_GROUP) {
+    tally_prefetch_next(&ahead);
     TALLY_UNROLL
-    for (int64_t w = 0; w < WAYS; w++) {
-      const integers excluded = excluded_at(mask, i + w * LANES, masked);
-      reals sum = {0};
+    for (int64_t v = 0; v < GROUP_VECTORS; v += 2) {
       TALLY_UNROLL
       for (int c = 0; c < ncolumns; c++) {
-        const reals value = load(x[c] + i + w * LANES);
-        sum = c ? sum + value : value;
-        min[c][w % ways] = lesser(nan_where(excluded, value), min[c][w % ways]);
-        max[c][w % ways] = greater(nan_where(excluded, value), max[c][w % ways]);
+        const reals even = extend(&e[c], 0, x[c], mask, i + v * LANES, masked);
+        const reals odd = extend(&e[c], chains - 1, x[c], mask, i + (v + 1) * LANES, masked);
+        probe[c][v / 2 % chains] = multiply_add(even, odd, probe[c][v / 2 % chains]);
       }
-      probe[w] += zero_where(excluded, sum);
     }
   }
+  task->lookahead->next = ahead.next;
 
-  /* An extreme that is zero makes this product zero or NaN, as may underflow. */
-  reals product = splat(1) + 0 * (probe[0] + probe[1]);
+  integers doubtful = {0};
   TALLY_UNROLL
-  for (int c = 0; c < ncolumns; c++) {
-    const reals least = lesser(min[c][ways - 1], min[c][0]);
-    const reals most = greater(max[c][ways - 1], max[c][0]);
-    *lanes_of(task, c * TALLY_RANGE_VECTORS + TALLY_LANES_MIN) = least;
-    *lanes_of(task, c * TALLY_RANGE_VECTORS + TALLY_LANES_MAX) = most;
-    product *= least * most;
+  for (int c = 0; c < ncolumns; c++)
+    doubtful |=
+        put_extremes(task, c, &e[c], chains, chains == 1 ? probe[c][0] : probe[c][0] + probe[c][1]);
+  if (__builtin_expect(any(doubtful), 0))
+    for (int c = 0; c < ncolumns; c++) audit(task, at, count, c, masked);
+}
+
+/* The sum of magnitudes is the probe. The sums multiply by one to run on the units that minima and
+ * maxima leave idle. */
+TALLY_INLINE void range_and_sums(const tally_task *task, const tally_word *const *at, int64_t count,
+                                 bool masked) {
+  enum { CHAINS = GROUP_VECTORS < 4 ? GROUP_VECTORS : 4 };
+  const tally_word *mask = at[task->operand[TALLY_MASK]];
+  const tally_word *x = at[task->operand[TALLY_VALUE]];
+  extremes e = take_extremes(task, 0);
+  reals sums[CHAINS] = {0};
+  reals magnitudes[CHAINS] = {0};
+  tally_lookahead ahead = *task->lookahead;
+  for (int64_t i = 0; i < count; i += TALLY_GROUP) {
+    tally_prefetch_next(&ahead);
+    TALLY_UNROLL
+    for (int v = 0; v < GROUP_VECTORS; v++) {
+      const reals value = extend(&e, v % 2, x, mask, i + (int64_t)v * LANES, masked);
+      sums[v % CHAINS] = multiply_add(value, splat(1), sums[v % CHAINS]);
+      magnitudes[v % CHAINS] = multiply_add(magnitude(value), splat(1), magnitudes[v % CHAINS]);
+    }
   }
-  if (__builtin_expect(any(~((integers)(product < 0) | (integers)(product > 0))), 0))
-    for (int c = 0; c < ncolumns; c++)
-      audit(lanes_of(task, c * TALLY_RANGE_VECTORS + TALLY_LANES_SEEN),
-            at[task->operand[TALLY_VALUE + c]], mask, count, masked);
+  task->lookahead->next = ahead.next;
+
+  TALLY_UNROLL
+  for (int c = 1; c < CHAINS; c++) {
+    sums[0] += sums[c];
+    magnitudes[0] += magnitudes[c];
+  }
+  *lanes_of(task, TALLY_RIDER_SUM - TALLY_NRIDERS) += sums[0];
+  *lanes_of(task, TALLY_RIDER_MAGNITUDES - TALLY_NRIDERS) += magnitudes[0];
+  if (__builtin_expect(any(put_extremes(task, 0, &e, 2, magnitudes[0])), 0))
+    audit(task, at, count, 0, masked);
 }
 
 TALLY_INLINE void integer_range(const tally_task *task, const tally_word *const *at, int64_t count,
                                 bool masked) {
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *x = at[task->operand[TALLY_VALUE]];
-  integers min = (integers)*lanes_of(task, TALLY_LANES_MIN);
-  integers max = (integers)*lanes_of(task, TALLY_LANES_MAX);
+  integers min = load_integers(lanes_of(task, TALLY_LANES_MIN));
+  integers max = load_integers(lanes_of(task, TALLY_LANES_MAX));
   for (int64_t i = 0; i < count; i += LANES) {
     const integers selected = ~excluded_at(mask, i, masked);
     const integers value = load_integers(x + i);
@@ -105,15 +162,14 @@ TALLY_INLINE void position(const tally_task *task, const tally_word *const *at, 
                            bool maximum, bool real, bool masked) {
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *x = at[task->operand[TALLY_VALUE]];
-  const reals best = *lanes_of(task, 0);
   integers all_lose = splat_integer(-1);
   for (int64_t i = 0; i < count; i += TALLY_GROUP) {
     TALLY_UNROLL
     for (int64_t v = 0; v < GROUP_VECTORS; v++) {
-      const reals low = maximum ? load(x + i + v * LANES) : best;
-      const reals high = maximum ? best : load(x + i + v * LANES);
-      const integers loses =
-          real ? (integers)(low < high) : (integers)((integers)low < (integers)high);
+      const tally_word *low = maximum ? x + i + v * LANES : task->out;
+      const tally_word *high = maximum ? task->out : x + i + v * LANES;
+      const integers loses = real ? (integers)(load(low) < load(high))
+                                  : (integers)(load_integers(low) < load_integers(high));
       all_lose &= loses | excluded_at(mask, i + v * LANES, masked);
     }
   }
@@ -124,6 +180,8 @@ TALLY_INLINE void position(const tally_task *task, const tally_word *const *at, 
 KERNELS(one_range, real_ranges, 1)
 KERNELS(two_ranges, real_ranges, 2)
 KERNELS(three_ranges, real_ranges, 3)
+KERNEL(range_with_riders, range_and_sums, false)
+KERNEL(range_with_riders_masked, range_and_sums, true)
 KERNEL(range_of_integers, integer_range, false)
 KERNEL(range_of_integers_masked, integer_range, true)
 KERNELS(argmin_integers, position, false, false)
@@ -132,7 +190,7 @@ KERNELS(argmax_integers, position, true, false)
 KERNELS(argmax_reals, position, true, true)
 
 #define EXTREMES_ENTRIES                                                                           \
-  .integer_range = BOTH(range_of_integers),                                                        \
+  .integer_range = BOTH(range_of_integers), .range_with_riders = BOTH(range_with_riders),          \
   .real_ranges = {BOTH(one_range), BOTH(two_ranges), BOTH(three_ranges)},                          \
   .position = {{BOTH(argmin_integers), BOTH(argmin_reals)},                                        \
                {BOTH(argmax_integers), BOTH(argmax_reals)}}

@@ -10,8 +10,7 @@
 #define WIDEN_FUNCTION(name, from, to)                                                             \
   TALLY_INLINE void name(tally_word *out, const char *in, int length) {                            \
     typedef from unaligned __attribute__((aligned(1)));                                            \
-    _Pragma("omp simd") for (int i = 0; i < length; i++)((to *)out)[i] =                           \
-        (to)((const unaligned *)in)[i];                                                            \
+    GROUP_LOOP for (int i = 0; i < length; i++)((to *)out)[i] = (to)((const unaligned *)in)[i];    \
   }
 
 typedef void widen_function(tally_word *out, const char *in, int length);

@@ -1,5 +1,8 @@
-/* Moments: one kernel weighs the tile, and then one per panel sums its shifted products in
- * registers, like the micro-kernel of a matrix product. ops/moments.h explains the shifts. */
+/* Moments: a kernel per panel sums its shifted products in registers, like the micro-kernel of a
+ * matrix product. ops/moments.h explains the shifts.
+ *
+ * An accumulator's first panel leads: it also weighs the tile, and so learns whether the shifts
+ * still serve. If they do not, it has committed nothing yet, and starts again with new ones. */
 #ifndef TALLY_HOST_KERNELS_MOMENTS_H
 #define TALLY_HOST_KERNELS_MOMENTS_H
 
@@ -7,107 +10,140 @@
 
 enum { SIDE = TALLY_PANEL_SIDE };
 
-TALLY_INLINE void weigh(const tally_task *task, const tally_word *const *at, int64_t count,
-                        bool weighted, bool masked) {
-  const tally_word *mask = at[task->operand[TALLY_MASK]];
-  const tally_word *w = at[task->operand[TALLY_VALUE]];
-  reals sums[GROUP_VECTORS] = {0};
-  reals lightest[GROUP_VECTORS] = {0};
-  if (!weighted && !masked) sums[0] = splat((double)count / LANES);
-  for (int64_t i = 0; (weighted || masked) && i < count; i += TALLY_GROUP) {
-    TALLY_UNROLL
-    for (int64_t v = 0; v < GROUP_VECTORS; v++) {
-      const reals weight = zero_where(excluded_at(mask, i + v * LANES, masked),
-                                      weighted ? load(w + i + v * LANES) : splat(1));
-      sums[v] += weight;
-      if (weighted) lightest[v] = lesser(weight, lightest[v]);
-    }
-  }
-  TALLY_UNROLL
-  for (int v = 1; v < GROUP_VECTORS; v++) {
-    sums[0] += sums[v];
-    lightest[0] = lesser(lightest[v], lightest[0]);
-  }
-  const reals tile = nan_where((integers)(lightest[0] < 0), sums[0]);
+/* What a kernel is compiled for. */
+typedef struct variant {
+  tally_panel_shape shape;
+  int na, nb;
+  bool leads, weighted, masked;
+} variant;
 
-  reals *pending = lanes_of(task, TALLY_LANES_WEIGHT);
-  if (any((integers)(*pending + tile > *lanes_of(task, TALLY_LANES_REACH)))) {
-    double weight = 0;
-    for (int l = 0; l < LANES; l++) weight += tile[l];
-    tally_moments_reshift(task, at, count, weight);
-  }
-  *pending += tile;
+typedef struct columns {
+  const tally_word *mask, *weight, *a[SIDE], *b[SIDE];
+} columns;
+
+typedef struct registers {
+  reals weight, lightest;
+  reals sums[SIDE], products[SIDE][SIDE];
+} registers;
+
+TALLY_INLINE bool multiplies(variant k, int i, int j) {
+  return k.shape == TALLY_PANEL_RECTANGLE || i == j || (k.shape == TALLY_PANEL_TRIANGLE && i < j);
 }
 
-TALLY_INLINE bool multiplies(tally_panel_shape shape, int i, int j) {
-  return shape == TALLY_PANEL_RECTANGLE || i == j || (shape == TALLY_PANEL_TRIANGLE && i < j);
+/* Short of registers, compilers hoist the loads of the shifts out of the loop and spill the sums.
+ * Hiding the address from them keeps the shifts as memory operands. */
+TALLY_INLINE const reals *shifts_in(const reals *lanes, variant k) {
+  if (REGISTERS < 32 && k.na * k.nb > 2 * SIDE) __asm__ volatile("" : "+r"(lanes));
+  return lanes;
+}
+
+/* Takes one vector of elements, from element `e` on. */
+TALLY_INLINE void accumulate(registers *r, const columns *in, const reals *lanes, int64_t e,
+                             variant k) {
+  const bool rectangle = k.shape == TALLY_PANEL_RECTANGLE;
+  const reals *shifts = shifts_in(lanes, k);
+  const integers excluded = excluded_at(in->mask, e, k.masked);
+  const reals weight = zero_where(excluded, k.weighted ? load(in->weight + e) : splat(1));
+  if (k.leads && (k.weighted || k.masked)) r->weight += weight;
+  if (k.leads && k.weighted) r->lightest = lesser(weight, r->lightest);
+
+  reals db[SIDE];
+  TALLY_UNROLL
+  for (int j = 0; j < k.nb; j++)
+    db[j] = zero_where(excluded, load(in->b[j] + e) - shifts[TALLY_LANES_SHIFT_B + j]);
+  TALLY_UNROLL
+  for (int i = 0; i < k.na; i++) {
+    reals da = rectangle
+                   ? zero_where(excluded, load(in->a[i] + e) - shifts[TALLY_LANES_SHIFT_A + i])
+                   : db[i];
+    if (k.weighted) da *= weight;
+    if (!rectangle) r->sums[i] += da;
+    TALLY_UNROLL
+    for (int j = 0; j < k.nb; j++)
+      if (multiplies(k, i, j)) r->products[i][j] = multiply_add(da, db[j], r->products[i][j]);
+  }
+}
+
+TALLY_INLINE void commit(reals *lanes, const registers *r, variant k) {
+  TALLY_UNROLL
+  for (int i = 0; i < k.na; i++) {
+    if (k.shape != TALLY_PANEL_RECTANGLE) lanes[TALLY_LANES_SUMS + i] += r->sums[i];
+    TALLY_UNROLL
+    for (int j = 0; j < k.nb; j++)
+      if (multiplies(k, i, j)) lanes[TALLY_LANES_PRODUCTS + i * SIDE + j] += r->products[i][j];
+  }
+}
+
+static __attribute__((noinline)) void start_again(const tally_task *task,
+                                                  const tally_word *const *at, int64_t count,
+                                                  const reals *weight) {
+  const reals tile = *weight;
+  double total = 0;
+  for (int l = 0; l < LANES; l++) total += tile[l];
+  tally_moments_reshift(task, at, count, total);
+  *lanes_of(task, TALLY_LANES_WEIGHT - TALLY_WEIGHT_VECTORS) += tile;
+}
+
+/* Returns whether the tile's sums stand. The weight's vectors lie just before the leader's. */
+TALLY_INLINE bool weigh(const tally_task *task, const tally_word *const *at, int64_t count,
+                        const registers *r, variant k) {
+  reals *lanes = lanes_of(task, -TALLY_WEIGHT_VECTORS);
+  reals tile = k.weighted || k.masked ? r->weight : splat((double)count / LANES);
+  if (k.weighted) {
+    lanes[TALLY_RIDER_SUM - TALLY_NRIDERS] += tile;
+    tile = nan_where((integers)(r->lightest < 0), tile);
+  }
+  const reals pending = lanes[TALLY_LANES_WEIGHT] + tile;
+  if (__builtin_expect(any((integers)(pending > lanes[TALLY_LANES_REACH])), 0)) {
+    const reals copy = tile;
+    start_again(task, at, count, &copy);
+    return false;
+  }
+  lanes[TALLY_LANES_WEIGHT] = pending;
+  return true;
 }
 
 TALLY_INLINE void panel(const tally_task *task, const tally_word *const *at, int64_t count,
-                        tally_panel_shape shape, int na, int nb, bool weighted, bool masked) {
-  const bool rectangle = shape == TALLY_PANEL_RECTANGLE;
-  const tally_word *mask = at[task->operand[TALLY_MASK]];
-  const tally_word *w = at[task->operand[TALLY_VALUE]];
-  const tally_word *a[SIDE];
-  const tally_word *b[SIDE];
+                        tally_panel_shape shape, int na, int nb, bool leads, bool weighted,
+                        bool masked) {
+  const variant k = {shape, na, nb, leads, weighted, masked};
+  columns in = {at[task->operand[TALLY_MASK]], at[task->operand[TALLY_VALUE]]};
   TALLY_UNROLL
   for (int i = 0; i < SIDE; i++) {
-    a[i] = at[task->operand[TALLY_SIDE_A + i]];
-    b[i] = at[task->operand[TALLY_SIDE_B + i]];
+    in.a[i] = at[task->operand[TALLY_SIDE_A + i]];
+    in.b[i] = at[task->operand[TALLY_SIDE_B + i]];
   }
   reals *lanes = lanes_of(task, 0);
-  reals sums[SIDE] = {0};
-  reals products[SIDE][SIDE] = {0};
-
-#pragma GCC unroll 2
-  for (int64_t e = 0; e < count; e += LANES) {
-    const integers excluded = excluded_at(mask, e, masked);
-    const reals weight = weighted ? zero_where(excluded, load(w + e)) : splat(1);
-    reals db[SIDE];
-    TALLY_UNROLL
-    for (int j = 0; j < nb; j++)
-      db[j] = zero_where(excluded, load(b[j] + e) - lanes[TALLY_LANES_SHIFT_B + j]);
-    TALLY_UNROLL
-    for (int i = 0; i < na; i++) {
-      reals da =
-          rectangle ? zero_where(excluded, load(a[i] + e) - lanes[TALLY_LANES_SHIFT_A + i]) : db[i];
-      if (weighted) da *= weight;
-      if (!rectangle) sums[i] += da;
-      TALLY_UNROLL
-      for (int j = 0; j < nb; j++)
-        if (multiplies(shape, i, j)) products[i][j] = multiply_add(da, db[j], products[i][j]);
-    }
+  registers r = {0};
+  tally_lookahead ahead = *task->lookahead;
+  for (int64_t e = 0; e < count; e += TALLY_GROUP) {
+    tally_prefetch_next(&ahead);
+#pragma GCC unroll 4
+    for (int64_t v = 0; v < GROUP_VECTORS; v++) accumulate(&r, &in, lanes, e + v * LANES, k);
   }
-
-  TALLY_UNROLL
-  for (int i = 0; i < na; i++) {
-    if (!rectangle) lanes[TALLY_LANES_SUMS + i] += sums[i];
-    TALLY_UNROLL
-    for (int j = 0; j < nb; j++)
-      if (multiplies(shape, i, j)) lanes[TALLY_LANES_PRODUCTS + i * SIDE + j] += products[i][j];
-  }
+  task->lookahead->next = ahead.next;
+  if (!leads || weigh(task, at, count, &r, k)) commit(lanes, &r, k);
 }
 
 // clang-format off
+#define SQUARE_PANELS(X, leads)                                                                    \
+  X(DIAGONAL, 1, 1, leads) X(DIAGONAL, 2, 2, leads) X(DIAGONAL, 3, 3, leads)                       \
+                           X(TRIANGLE, 2, 2, leads) X(TRIANGLE, 3, 3, leads)
 #define PANELS(X)                                                                                  \
-  X(DIAGONAL, 1, 1)  X(DIAGONAL, 2, 2)  X(DIAGONAL, 3, 3)                                          \
-                     X(TRIANGLE, 2, 2)  X(TRIANGLE, 3, 3)                                          \
-  X(RECTANGLE, 1, 1) X(RECTANGLE, 1, 2) X(RECTANGLE, 1, 3)                                         \
-  X(RECTANGLE, 2, 1) X(RECTANGLE, 2, 2) X(RECTANGLE, 2, 3)                                         \
-  X(RECTANGLE, 3, 1) X(RECTANGLE, 3, 2) X(RECTANGLE, 3, 3)
+  SQUARE_PANELS(X, 0) SQUARE_PANELS(X, 1)                                                          \
+  X(RECTANGLE, 1, 1, 0) X(RECTANGLE, 1, 2, 0) X(RECTANGLE, 1, 3, 0)                                \
+  X(RECTANGLE, 2, 1, 0) X(RECTANGLE, 2, 2, 0) X(RECTANGLE, 2, 3, 0)                                \
+  X(RECTANGLE, 3, 1, 0) X(RECTANGLE, 3, 2, 0) X(RECTANGLE, 3, 3, 0)
 // clang-format on
 
-#define PANEL_KERNELS(shape, na, nb)                                                               \
-  KERNELS(shape##_##na##nb, panel, TALLY_PANEL_##shape, na, nb, false)                             \
-  KERNELS(weighted_##shape##_##na##nb, panel, TALLY_PANEL_##shape, na, nb, true)
+#define PANEL_KERNELS(shape, na, nb, leads)                                                        \
+  KERNELS(shape##_##na##nb##leads, panel, TALLY_PANEL_##shape, na, nb, leads, false)               \
+  KERNELS(weighted_##shape##_##na##nb##leads, panel, TALLY_PANEL_##shape, na, nb, leads, true)
 PANELS(PANEL_KERNELS)
-KERNELS(weigh_ones, weigh, false)
-KERNELS(weigh_weights, weigh, true)
 
-#define PANEL_ENTRY(shape, na, nb)                                                                 \
-  [TALLY_PANEL_##                                                                                  \
-      shape][(na) - 1][(nb) - 1] = {BOTH(shape##_##na##nb), BOTH(weighted_##shape##_##na##nb)},
-#define MOMENTS_ENTRIES                                                                            \
-  .weigh = {BOTH(weigh_ones), BOTH(weigh_weights)}, .panel = {PANELS(PANEL_ENTRY)}
+#define PANEL_ENTRY(shape, na, nb, leads)                                                          \
+  [TALLY_PANEL_##shape][(na) - 1][(nb) - 1][leads] = {BOTH(shape##_##na##nb##leads),               \
+                                                      BOTH(weighted_##shape##_##na##nb##leads)},
+#define MOMENTS_ENTRIES .panel = {PANELS(PANEL_ENTRY)}
 
 #endif

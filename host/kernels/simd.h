@@ -21,11 +21,28 @@
 #include <arm_neon.h>
 #endif
 
+#if defined(__x86_64__) && !defined(__AVX512F__)
+enum { REGISTERS = 16 };
+#else
+enum { REGISTERS = 32 };
+#endif
+
 enum { LANES = TALLY_LANES, GROUP_VECTORS = TALLY_GROUP / LANES };
 
 typedef double reals __attribute__((vector_size(8 * LANES)));
 typedef int64_t integers __attribute__((vector_size(8 * LANES))); /* or a comparison's 0 and -1 */
 typedef uint64_t wrapping __attribute__((vector_size(8 * LANES)));
+
+/* Precedes a loop over one group, to vectorise it even though `out` may be an operand. Clang would
+ * unroll a loop this short first, and then no longer know that to be safe. */
+#ifdef __clang__
+#define PRAGMA(words) _Pragma(#words)
+#define GROUP_LOOP                                                                                 \
+  PRAGMA(clang loop vectorize(assume_safety) unroll(disable) vectorize_width(LANES)                \
+             interleave_count(GROUP_VECTORS))
+#else
+#define GROUP_LOOP _Pragma("omp simd")
+#endif
 
 TALLY_INLINE reals load(const tally_word *at) {
   reals x;
@@ -33,7 +50,13 @@ TALLY_INLINE reals load(const tally_word *at) {
   return x;
 }
 
-TALLY_INLINE integers load_integers(const tally_word *at) { return (integers)load(at); }
+/* Integers that will be compared must be loaded as integers. Where GCC 12 has to split a vector, it
+ * compares those that were cast from reals as reals. */
+TALLY_INLINE integers load_integers(const void *at) {
+  integers x;
+  memcpy(&x, at, sizeof x);
+  return x;
+}
 
 /* Vector `number` of a task's lanes. */
 TALLY_INLINE reals *lanes_of(const tally_task *task, int number) {
@@ -52,6 +75,9 @@ TALLY_INLINE integers excluded_at(const tally_word *mask, int64_t i, bool masked
   return masked ? (integers)(load_integers(mask + i) == 0) : (integers){0};
 }
 
+// NOLINTNEXTLINE(misc-redundant-expression)
+TALLY_INLINE integers is_nan(reals x) { return (integers)(x != x); }
+TALLY_INLINE reals magnitude(reals x) { return (reals)((integers)x & INT64_MAX); }
 TALLY_INLINE reals zero_where(integers where, reals x) { return (reals)((integers)x & ~where); }
 TALLY_INLINE reals nan_where(integers where, reals x) { return (reals)((integers)x | where); }
 

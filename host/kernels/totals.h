@@ -11,21 +11,30 @@ TALLY_INLINE integers combine(integers a, integers b, tally_form form) {
   return form.real ? (integers)((reals)a * (reals)b) : (integers)((wrapping)a * (wrapping)b);
 }
 
+/* `op` is COPY, or makes the values from operands a and b: ABS for 1-norms, MUL for dot products.
+ */
+TALLY_INLINE integers values_of(tally_op op, const tally_word *a, const tally_word *b) {
+  if (op == TALLY_OP_ABS) return (integers)magnitude(load(a));
+  return op == TALLY_OP_MUL ? (integers)(load(a) * load(b)) : load_integers(a);
+}
+
 TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int64_t count,
-                        tally_primitive primitive, bool real, bool masked) {
+                        tally_primitive primitive, bool real, tally_op op, bool masked) {
   const tally_form form = {primitive, real};
   const integers identity = splat_integer(tally_form_identity(&form).integer);
   const tally_word *mask = at[task->operand[TALLY_MASK]];
-  const tally_word *x = at[task->operand[TALLY_VALUE]];
+  const tally_word *a = at[task->operand[TALLY_VALUE]];
+  const tally_word *b = at[task->operand[TALLY_EXTRAS]];
+  const int64_t advance = task->advance[0];
   integers totals[GROUP_VECTORS];
   TALLY_UNROLL
   for (int v = 0; v < GROUP_VECTORS; v++) totals[v] = identity;
-  for (int64_t i = 0; i < count; i += TALLY_GROUP) {
+  for (int64_t i = 0; i < count; i += TALLY_GROUP, b += advance) {
     TALLY_UNROLL
     for (int64_t v = 0; v < GROUP_VECTORS; v++) {
       const integers excluded = excluded_at(mask, i + v * LANES, masked);
-      const integers value = choose(excluded, identity, load_integers(x + i + v * LANES));
-      totals[v] = combine(totals[v], value, form);
+      const integers value = values_of(op, a + i + v * LANES, b + v * LANES);
+      totals[v] = combine(totals[v], choose(excluded, identity, value), form);
     }
   }
   TALLY_UNROLL
@@ -33,13 +42,16 @@ TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int
   *lanes_of(task, 0) = (reals)combine((integers)*lanes_of(task, 0), totals[0], form);
 }
 
-KERNELS(add_integers, total, TALLY_ADD, false)
-KERNELS(add_reals, total, TALLY_ADD, true)
-KERNELS(multiply_integers, total, TALLY_PRODUCT, false)
-KERNELS(multiply_reals, total, TALLY_PRODUCT, true)
+KERNELS(add_integers, total, TALLY_ADD, false, TALLY_OP_COPY)
+KERNELS(add_reals, total, TALLY_ADD, true, TALLY_OP_COPY)
+KERNELS(add_magnitudes, total, TALLY_ADD, true, TALLY_OP_ABS)
+KERNELS(add_products, total, TALLY_ADD, true, TALLY_OP_MUL)
+KERNELS(multiply_integers, total, TALLY_PRODUCT, false, TALLY_OP_COPY)
+KERNELS(multiply_reals, total, TALLY_PRODUCT, true, TALLY_OP_COPY)
 
 #define TOTALS_ENTRIES                                                                             \
   .add = {BOTH(add_integers), BOTH(add_reals)},                                                    \
+  .add_of = {[TALLY_OP_ABS] = BOTH(add_magnitudes), [TALLY_OP_MUL] = BOTH(add_products)},          \
   .product = {BOTH(multiply_integers), BOTH(multiply_reals)}
 
 #endif

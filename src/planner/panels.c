@@ -21,21 +21,22 @@ static int32_t find_root(int32_t *parent, int32_t column) {
   return column;
 }
 
-/* Sorts the columns so that each set connected by covariances is consecutive. Lone columns come
- * last, and `subgroup` identifies the set. */
+/* Sorts the columns so that each set connected by covariances is consecutive. `subgroup` identifies
+ * the set. Lone columns come first, so that the others are the latest in cache for the rectangles.
+ */
 static member *connected_columns(tally_compiler *compiler, const tally_accumulator *accumulator) {
   const int32_t ncolumns = accumulator->form.nextras;
   int32_t *parent = TALLY_SCRATCH(compiler, int32_t, ncolumns);
   member *columns = TALLY_SCRATCH(compiler, member, ncolumns);
   for (int32_t c = 0; c < ncolumns; c++) {
     parent[c] = c;
-    columns[c] = (member){.group = 1, .number = c};
+    columns[c] = (member){.number = c};
   }
   for (int32_t p = ncolumns; p < accumulator->form.npairs; p++) {
     const tally_pair pair = accumulator->pairs[p];
     const int32_t root = find_root(parent, pair.a);
     parent[find_root(parent, pair.b)] = root;
-    columns[pair.a].group = columns[pair.b].group = 0;
+    columns[pair.a].group = columns[pair.b].group = 1;
   }
   for (int32_t c = 0; c < ncolumns; c++) columns[c].subgroup = find_root(parent, c);
   qsort(columns, ncolumns, sizeof *columns, compare_members);

@@ -1,20 +1,67 @@
-/* The single pass over all accumulators, which the CPU runs. */
+/* The single pass over all accumulators, which the CPU runs. Accumulators that can share a loop,
+ * and so their operands in registers, are bundled. */
 #include "planner/assemble.h"
 #include "program.h"
 
-static void bundle_accumulators(tally_compiler *compiler, tally_plan *plan) {
-  /* Per mask, with one more entry for no mask: the latest bundle of ranges. */
-  tally_bundle **latest = TALLY_SCRATCH(compiler, tally_bundle *, plan->first[TALLY_NLEVELS] + 1);
-  plan->bundles = TALLY_KEEP(compiler, plan, tally_bundle, plan->naccumulators);
+static bool is_real(const tally_accumulator *accumulator, tally_primitive primitive) {
+  return accumulator->form.primitive == primitive && accumulator->form.real;
+}
+
+/* Lets a sum ride with the moments or the range whose value it adds, or whose value's magnitude. */
+static bool ride(const tally_plan *plan, tally_bundle *const *carrier_of, int32_t sum) {
+  const int32_t *operands = plan->accumulators[sum].operands;
+  const tally_node *value = &plan->nodes[operands[TALLY_VALUE]];
+  const bool magnitude = !carrier_of[operands[TALLY_VALUE]] && value->op == TALLY_OP_ABS;
+  tally_bundle *bundle = carrier_of[magnitude ? value->arg[0] : operands[TALLY_VALUE]];
+  if (!bundle) return false;
+  const tally_accumulator *carrier = &plan->accumulators[bundle->accumulators[0]];
+  if (carrier->operands[TALLY_MASK] != operands[TALLY_MASK] ||
+      (magnitude && carrier->form.primitive != TALLY_RANGE))
+    return false;
+  bundle->riders[magnitude ? TALLY_RIDER_MAGNITUDES : TALLY_RIDER_SUM] = sum;
+  return true;
+}
+
+/* A bundle for each accumulator, of which those of the riders are left empty. */
+static tally_bundle *lone_bundles(tally_compiler *compiler, const tally_plan *plan) {
+  tally_bundle *bundles = TALLY_SCRATCH(compiler, tally_bundle, plan->naccumulators);
+  tally_bundle **carrier_of =
+      TALLY_SCRATCH(compiler, tally_bundle *, plan->first[TALLY_PER_RESULT]);
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_accumulator *accumulator = &plan->accumulators[a];
-    tally_bundle *alone = NULL;
-    tally_bundle **bundle = &alone;
-    if (accumulator->form.primitive == TALLY_RANGE && accumulator->form.real)
-      bundle = &latest[accumulator->operands[TALLY_MASK] + 1];
-    if (!*bundle || (*bundle)->count == TALLY_BUNDLE_SIZE)
-      *bundle = &plan->bundles[plan->nbundles++];
-    (*bundle)->accumulators[(*bundle)->count++] = a;
+    const int32_t value = accumulator->operands[TALLY_VALUE];
+    bundles[a] = (tally_bundle){1, {a}, {TALLY_NONE, TALLY_NONE}};
+    if (value != TALLY_NONE &&
+        (is_real(accumulator, TALLY_MOMENTS) || is_real(accumulator, TALLY_RANGE)))
+      carrier_of[value] = &bundles[a];
+  }
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    if (is_real(&plan->accumulators[a], TALLY_ADD) && ride(plan, carrier_of, a))
+      bundles[a].count = 0;
+  return bundles;
+}
+
+/* Moments go first. They read the most columns, which the lighter loops then find in cache. */
+static void bundle_accumulators(tally_compiler *compiler, tally_plan *plan) {
+  const tally_bundle *lone = lone_bundles(compiler, plan);
+  /* Per mask, with one more entry for no mask: the latest bundle of ranges without riders. */
+  tally_bundle **latest =
+      TALLY_SCRATCH(compiler, tally_bundle *, plan->first[TALLY_PER_RESULT] + 1);
+  plan->bundles = TALLY_KEEP(compiler, plan, tally_bundle, plan->naccumulators);
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    if (is_real(&plan->accumulators[a], TALLY_MOMENTS)) plan->bundles[plan->nbundles++] = lone[a];
+
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    const tally_accumulator *accumulator = &plan->accumulators[a];
+    if (!lone[a].count || is_real(accumulator, TALLY_MOMENTS)) continue;
+    tally_bundle **ranges = &latest[accumulator->operands[TALLY_MASK] + 1];
+    const bool joins = is_real(accumulator, TALLY_RANGE) && !tally_bundle_has_riders(&lone[a]);
+    if (joins && *ranges && (*ranges)->count < TALLY_BUNDLE_SIZE) {
+      (*ranges)->accumulators[(*ranges)->count++] = a;
+      continue;
+    }
+    if (joins) *ranges = &plan->bundles[plan->nbundles];
+    plan->bundles[plan->nbundles++] = lone[a];
   }
 }
 

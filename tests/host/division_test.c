@@ -24,13 +24,15 @@ Test(division, units_are_even_over_very_uneven_blocks) {
   const tally_division division = tally_divide(blocks, 10);
   cr_assert_geq(division.nunits, 64);
   for (int32_t u = 0; u < division.nunits; u++) {
-    const tally_mark start = tally_unit_start(&division, u);
-    const int64_t size = tally_unit_start(&division, u + 1).element - start.element;
+    const tally_mark start = tally_part_start(&division, u, division.nunits);
+    const int64_t size =
+        tally_part_start(&division, u + 1, division.nunits).element - start.element;
     const tally_box box = tally_blocks_box(blocks, start.block);
     cr_expect(box.start <= start.element && start.element < box.start + box.count);
-    cr_expect_lt(llabs(size - blocks->elements / division.nunits), 512);
+    cr_expect_lt(llabs(size - blocks->elements / division.nunits), 1024);
   }
-  cr_expect_eq(tally_unit_start(&division, division.nunits).element, blocks->elements);
+  cr_expect_eq(tally_part_start(&division, division.nunits, division.nunits).element,
+               blocks->elements);
   tally_blocks_destroy(blocks);
 }
 
@@ -40,7 +42,8 @@ Test(division, the_number_of_units_is_bounded) {
   cr_expect_eq(tally_divide(few, 1000000).nunits, 1);
   const tally_division division = tally_divide(many, 1);
   cr_expect_eq(division.nunits, 1 << TALLY_TREE_HEIGHT);
-  cr_expect_gt(tally_unit_start(&division, division.nunits - 1).element, INT64_MAX / 5);
+  cr_expect_gt(tally_part_start(&division, division.nunits - 1, division.nunits).element,
+               INT64_MAX / 5);
   tally_blocks_destroy(few);
   tally_blocks_destroy(many);
 }
@@ -52,7 +55,8 @@ static double product_by(const tally_plan *plan, int32_t nthreads) {
   tally_forest whole = {0};
   for (int32_t t = 0; t < nthreads; t++) {
     tally_forest part = {0};
-    for (int64_t u = tally_share(UNITS, t, nthreads); u < tally_share(UNITS, t + 1, nthreads); u++) {
+    for (int64_t u = tally_share(UNITS, t, nthreads); u < tally_share(UNITS, t + 1, nthreads);
+         u++) {
       if (part.count == TALLY_MOST_SUBTREES) cr_assert_fail("no room for the next state");
       states[u].real = 1 + sin((double)u) / 7;
       tally_forest_add(&part, plan, (tally_subtree){(int32_t)u, 1, &states[u]});

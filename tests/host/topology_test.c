@@ -1,10 +1,11 @@
 /* Threads, placement and tiles on machines that exist only as hwloc descriptions. */
 #include "host/task.h"
-#include "host/topology.h"
+#include "host/tiling.h"
 
 #include <criterion/criterion.h>
 
-/* As Linux numbers them: CPUs 0-15 are the cores' first hardware threads, and 16-31 their second. */
+/* As Linux numbers them: CPUs 0-15 are the cores' first hardware threads, and 16-31 their second.
+ */
 static const char two_sockets[] =
     "package:2 numa:1 l3:1 l2:8(size=2097152) l1d:1(size=49152) core:1 pu:2(indexes=2*16:1*2)";
 
@@ -76,27 +77,40 @@ Test(topology, a_machine_without_cores_or_caches_still_works) {
   expect_placement(3, (int32_t[]){0, 1, 2});
 }
 
-static int64_t tile_for(const tally_machine *m, const char *text, int64_t asked) {
+static tally_tiling tiling_for(const tally_machine *m, const char *text, int64_t elements,
+                               int64_t asked) {
   const tally_column columns[] = {{"a"}, {"b"}, {"c"}, {"d"}, {"e"},
                                   {"f"}, {"g"}, {"h"}, {"i"}, {"j"}};
   const tally_schema schema = {.columns = columns, .ncolumns = 10};
   tally_plan *plan = NULL;
   cr_assert_eq(tally_plan_create(&schema, text, NULL, &plan, NULL), TALLY_OK);
-  const int64_t tile = tally_choose_tile(m, plan, asked);
+  const tally_tiling tiling = tally_choose_tiling(m, plan, elements, asked);
   tally_plan_destroy(plan);
-  return tile;
+  return tiling;
 }
 
+static const char narrow[] = "s = sum(a)";
+static const char wide[] = "s = sum(a + b + c + d + e + f + g + h + i + j)";
+
 Test(topology, tiles_follow_the_cache_and_the_plan) {
-  static const char narrow[] = "s = sum(a * b)";
-  static const char wide[] = "s = sum(a + b + c + d + e + f + g + h + i + j)";
   const tally_machine usual = machine(two_sockets, "0-31");
   tally_machine large = usual;
   large.l1_bytes *= 2;
-  cr_expect_gt(tile_for(&usual, narrow, 0), tile_for(&usual, wide, 0));
-  cr_expect_gt(tile_for(&large, wide, 0), tile_for(&usual, wide, 0));
-  cr_expect_leq(tile_for(&usual, wide, 0) * 10 * 8, usual.l1_bytes / 2);
-  cr_expect_eq(tile_for(&usual, wide, 1), TALLY_GROUP);
-  cr_expect_eq(tile_for(&usual, wide, 100), 112);
-  cr_expect_eq(tile_for(&usual, wide, INT64_MAX) % TALLY_GROUP, 0);
+  const int64_t tile = tiling_for(&usual, wide, 1000, 0).tile;
+  cr_expect_gt(tiling_for(&usual, narrow, 1000, 0).tile, tile);
+  cr_expect_gt(tiling_for(&large, wide, 1000, 0).tile, tile);
+  cr_expect_lt(tile * 10 * 8, usual.l1_bytes);
+  cr_expect_eq(tiling_for(&usual, wide, 1000, 1).tile, TALLY_GROUP);
+  cr_expect_eq(tiling_for(&usual, wide, 1000, 100).tile, 112);
+  cr_expect_eq(tiling_for(&usual, wide, 1000, INT64_MAX).tile % TALLY_GROUP, 0);
+}
+
+Test(topology, data_beyond_the_cache_is_streamed_in_short_tiles) {
+  const tally_machine m = machine(two_sockets, "0-31");
+  const tally_tiling cached = tiling_for(&m, narrow, 1000, 0);
+  const tally_tiling streamed = tiling_for(&m, narrow, INT64_MAX / 4, 0);
+  cr_expect(!cached.prefetch && cached.ways == 1);
+  cr_expect(streamed.prefetch && streamed.ways == TALLY_STREAMS && streamed.tile < cached.tile);
+  cr_expect_eq(tiling_for(&m, wide, INT64_MAX / 4, 0).ways, 1, "ten columns are streams enough");
+  cr_expect_eq(tiling_for(&m, "s = sum(sin(a))", INT64_MAX / 4, 0).tile, cached.tile);
 }

@@ -1,0 +1,159 @@
+/* Binds the steps of a plan to kernels, as one worker's tasks. */
+#include "host/worker.h"
+
+/* `progress` holds the task's cost until all tasks are known. */
+static tally_task *add_task(tally_worker *worker, tally_word *out, int32_t cost) {
+  tally_task *task = &worker->tasks[worker->ntasks++];
+  *task = (tally_task){.out = out, .progress = cost, .worker = worker};
+  for (int i = 0; i < TALLY_TASK_OPERANDS; i++) task->operand[i] = worker->edge;
+  return task;
+}
+
+static void set_operand(tally_task *task, int i, int32_t operand) {
+  task->operand[i] = operand;
+  task->advance[i] = operand < task->worker->plan->program->nslots ? TALLY_GROUP : 0;
+}
+
+static tally_task *bind_operation(tally_worker *worker, const tally_step *step) {
+  tally_task *task =
+      add_task(worker, tally_worker_slot(worker, step->out), tally_op_cost(step->op));
+  if (step->op == TALLY_OP_INDEX) {
+    task->run = tally_fill_index;
+    task->dimension = step->source;
+    return task;
+  }
+  task->run = worker->kernels->operation[step->op];
+  for (int i = 0; i < 3; i++) set_operand(task, i, step->arg[i]);
+  return task;
+}
+
+static bool fuse_operations(tally_worker *worker, const tally_step *inner,
+                            const tally_step *outer) {
+  if ((int)outer->op >= TALLY_FUSABLE_OPS) return false;
+  const bool second = outer->arg[0] != inner->out;
+  const tally_kernel *forms = worker->kernels->pair[outer->op][inner->op];
+  if (outer->arg[second] != inner->out || !forms[0]) return false;
+  tally_task *task = bind_operation(worker, inner);
+  task->run = forms[second] ? forms[second] : forms[0];
+  task->out = tally_worker_slot(worker, outer->out);
+  task->progress += tally_op_cost(outer->op);
+  set_operand(task, 2, outer->arg[!second]);
+  return true;
+}
+
+/* `kernel` is the pair without and with a mask. */
+static tally_task *add_sink_task(tally_worker *worker, tally_sink *sink, const tally_kernel *kernel,
+                                 int64_t vector, int32_t cost) {
+  tally_task *task = add_task(worker, tally_sink_vector(worker, sink, vector), cost);
+  task->sink = sink;
+  task->run = kernel[sink->slots[TALLY_MASK] != TALLY_NONE];
+  task->run_ragged = kernel[true];
+  for (int i = 0; i < TALLY_EXTRAS; i++)
+    task->operand[i] = sink->slots[i] == TALLY_NONE ? worker->edge : sink->slots[i];
+  return task;
+}
+
+static void bind_moments(tally_worker *worker, tally_sink *sink) {
+  for (int64_t p = 0; p < sink->accumulator->npanels; p++) {
+    const tally_panel *panel = &sink->accumulator->panels[p];
+    tally_task *task = add_sink_task(worker, sink, tally_panel_kernel(worker, sink, panel, p == 0),
+                                     TALLY_WEIGHT_VECTORS + p * TALLY_PANEL_VECTORS,
+                                     panel->na + (panel->shape != TALLY_PANEL_DIAGONAL));
+    task->lookahead = &worker->lookahead;
+    for (int i = 0; i < TALLY_PANEL_SIDE; i++) {
+      task->operand[TALLY_SIDE_A + i] = sink->slots[TALLY_EXTRAS + panel->a[i]];
+      task->operand[TALLY_SIDE_B + i] = sink->slots[TALLY_EXTRAS + panel->b[i]];
+    }
+  }
+}
+
+static const tally_kernel *kernel_for(const tally_kernels *kernels, const tally_form *form,
+                                      const tally_bundle *bundle) {
+  if (tally_bundle_has_riders(bundle)) return kernels->range_with_riders;
+  switch (form->primitive) {
+  case TALLY_ADD: return kernels->add[form->real];
+  case TALLY_PRODUCT: return kernels->product[form->real];
+  case TALLY_RANGE:
+    return form->real ? kernels->real_ranges[bundle->count - 1] : kernels->integer_range;
+  default: return kernels->position[form->primitive == TALLY_ARGMAX][form->real];
+  }
+}
+
+static void bind_bundle(tally_worker *worker, const tally_step *step) {
+  const tally_bundle *bundle = &worker->plan->bundles[step->source];
+  tally_sink *sink = &worker->sinks[bundle->accumulators[0]];
+  const tally_form *form = &sink->accumulator->form;
+  sink->slots = worker->plan->program->sink_slots + step->out;
+  if (form->primitive == TALLY_MOMENTS) {
+    bind_moments(worker, sink);
+    return;
+  }
+  tally_task *task =
+      add_sink_task(worker, sink, kernel_for(worker->kernels, form, bundle), 0, bundle->count);
+  if (form->primitive == TALLY_RANGE && form->real) task->lookahead = &worker->lookahead;
+  for (int i = 1; i < bundle->count; i++)
+    task->operand[TALLY_VALUE + i] = sink->slots[TALLY_VALUE + i];
+}
+
+static bool fuse_sum(tally_worker *worker, const tally_step *inner, const tally_step *outer) {
+  const tally_program *program = worker->plan->program;
+  const tally_kernel *kernel = worker->kernels->add_of[inner->op];
+  tally_sink *sink = &worker->sinks[worker->plan->bundles[outer->source].accumulators[0]];
+  sink->slots = program->sink_slots + outer->out;
+  if (!kernel[0] || sink->accumulator->form.primitive != TALLY_ADD ||
+      sink->slots[TALLY_VALUE] != inner->out)
+    return false;
+  tally_task *task = add_sink_task(worker, sink, kernel, 0, 1);
+  const bool swap = inner->arg[0] >= program->nslots; /* only the second may be a uniform */
+  task->operand[TALLY_VALUE] = inner->arg[swap];
+  task->operand[TALLY_EXTRAS] = inner->arg[!swap];
+  task->advance[0] = inner->arg[!swap] < program->nslots ? TALLY_GROUP : 0;
+  return true;
+}
+
+/* Binds a step and the next as one task, if only that one reads its value and a kernel does both.
+ */
+static bool fuse(tally_worker *worker, const tally_step *step) {
+  if ((int)step->op >= TALLY_FUSABLE_OPS || !step->used_once) return false;
+  const tally_step *next = step + 1;
+  return next->op == TALLY_OP_SINK ? fuse_sum(worker, step, next)
+                                   : fuse_operations(worker, step, next);
+}
+
+static void measure_progress(const tally_worker *worker) {
+  int64_t total = 0;
+  for (int32_t t = 0; t < worker->ntasks; t++) total += worker->tasks[t].progress;
+  int64_t done = 0;
+  for (int32_t t = 0; t < worker->ntasks; t++) {
+    done += worker->tasks[t].progress;
+    worker->tasks[t].progress = (int32_t)(done * TALLY_ALL_DONE / total);
+  }
+}
+
+/* Columns are prefetched in this order, so that each has a whole tile's time to arrive. Those that
+ * only `at` reads are left out. Marks loads by their entries of `at`, which every tile sets anew.
+ */
+static void order_reads(tally_worker *worker) {
+  for (int32_t t = 0; t < worker->ntasks; t++)
+    for (int i = 0; i < TALLY_TASK_OPERANDS; i++) {
+      const int32_t operand = worker->tasks[t].operand[i];
+      if (operand >= worker->plan->nloads || !worker->at[operand]) continue;
+      worker->first_reads[worker->nfirst_reads++] = operand;
+      worker->at[operand] = NULL;
+    }
+}
+
+void tally_worker_bind(tally_worker *worker) {
+  const tally_program *program = worker->plan->program;
+  for (int32_t s = worker->plan->nloads; s < program->nsteps; s++) {
+    const tally_step *step = &program->steps[s];
+    if (step->op == TALLY_OP_SINK)
+      bind_bundle(worker, step);
+    else if (fuse(worker, step))
+      s++;
+    else
+      bind_operation(worker, step);
+  }
+  measure_progress(worker);
+  order_reads(worker);
+}

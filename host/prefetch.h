@@ -1,0 +1,39 @@
+/* Fetching the next tile while this one is worked on.
+ *
+ * Its addresses are listed as pieces, and every task issues its share of them. In one burst they
+ * would fill the core's miss queue and stall it, and memory would then idle while the tasks run. */
+#ifndef TALLY_HOST_PREFETCH_H
+#define TALLY_HOST_PREFETCH_H
+
+#include "ops/word.h"
+
+enum { TALLY_LINE_BYTES = 64, TALLY_PIECE_BYTES = 4 * TALLY_LINE_BYTES };
+
+/* It is placed from the start of its column's tile, so it serves every tile of the same shape. */
+typedef struct tally_piece {
+  const char *const *tile;
+  int64_t offset;
+} tally_piece;
+
+/* The running task's share. A kernel with a long loop issues it there, and moves `next` on. */
+typedef struct tally_lookahead {
+  const tally_piece *next, *end;
+} tally_lookahead;
+
+TALLY_INLINE void tally_prefetch_next(tally_lookahead *ahead) {
+  if (ahead->next >= ahead->end) return;
+  const uintptr_t start = (uintptr_t)*ahead->next->tile + ahead->next->offset;
+  ahead->next++;
+  TALLY_UNROLL
+  for (int line = 0; line < TALLY_PIECE_BYTES; line += TALLY_LINE_BYTES)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
+    __builtin_prefetch((const char *)(start + line));
+}
+
+TALLY_INLINE void tally_prefetch_rest(tally_lookahead *ahead) {
+  tally_lookahead rest = *ahead;
+  while (rest.next < rest.end) tally_prefetch_next(&rest);
+  ahead->next = rest.next;
+}
+
+#endif
