@@ -6,8 +6,8 @@ include(TallyOffloadToolchain)
 tally_configure_offload()
 add_custom_target(tally_modules) # whichever modules this build has
 
-# Compiles `source` into `object`, and appends its entry of a compilation database to `database`.
-function(tally_compile_offload source object flags database)
+# Compiles `source` into `object`, and sets `out` to its entry in a compilation database.
+function(tally_compile_offload source object flags out)
   cmake_path(RELATIVE_PATH object BASE_DIRECTORY ${PROJECT_BINARY_DIR} OUTPUT_VARIABLE label)
   add_custom_command(
     OUTPUT ${object}
@@ -18,7 +18,7 @@ function(tally_compile_offload source object flags database)
   list(JOIN flags "\", \"" flags)
   string(CONCAT entry "{\"directory\": \"${CMAKE_CURRENT_BINARY_DIR}\", \"file\": \"${source}\", "
          "\"arguments\": [\"${TALLY_CLANG}\", \"${flags}\", \"-c\", \"${source}\"]}")
-  set(${database} ${${database}} "${entry}" PARENT_SCOPE)
+  set(${out} "${entry}" PARENT_SCOPE)
 endfunction()
 
 # tally_add_offload_binary(<name> KIND emu|gpu SOURCES <file>... [EXECUTABLE] [EXCLUDE_FROM_ALL]
@@ -49,7 +49,8 @@ function(tally_add_offload_binary name)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${root} OUTPUT_VARIABLE object)
     string(REPLACE "/" "-" object ${object}.o)
-    tally_compile_offload(${source} ${work}/${object} "${compile_flags}" database)
+    tally_compile_offload(${source} ${work}/${object} "${compile_flags}" entry)
+    list(APPEND database "${entry}")
     list(APPEND objects ${work}/${object})
   endforeach()
   list(JOIN database ",\n" database)
