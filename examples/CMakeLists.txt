@@ -1,7 +1,8 @@
-foreach(example first amr)
+foreach(example first amr tracks)
   add_executable(tally-example-${example} ${example}.c)
   target_link_libraries(tally-example-${example} PRIVATE Tally::tally)
 endforeach()
+target_link_libraries(tally-example-tracks PRIVATE m)
 
 add_library(tally_demo_objects OBJECT
   demo/main.c demo/plan_file.c demo/report.c demo/ring.c demo/simulation.c)

@@ -29,7 +29,8 @@ static const tally_backend_table table = {.reduce = tally_host_reduce,
                                           .release = tally_host_release,
                                           .copy_in = copy,
                                           .copy_out = copy,
-                                          .destroy = destroy};
+                                          .destroy = destroy,
+                                          .hausdorff = tally_host_hausdorff};
 
 /* The runtime's thread count, if the user set it by OMP_NUM_THREADS or omp_set_num_threads. */
 static int32_t openmp_threads(void) {

@@ -32,6 +32,11 @@ int32_t tally_host_threads(const tally_host *host);
 void tally_host_spread(const tally_host *host, int32_t nparts, void (*work)(void *, int32_t part),
                        void *data);
 
+/* Makes the workspace at least this large, for a use that overwrites the workers. */
+tally_status tally_host_take_workspace(tally_host *host, int64_t bytes, tally_error *error);
+
+tally_status tally_host_hausdorff(tally_backend *self, const tally_hausdorff_job *job,
+                                  tally_error *error);
 tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_error *error);
 tally_status tally_host_allocate(tally_backend *self, int64_t bytes, void **memory,
                                  tally_error *error);

@@ -26,7 +26,7 @@ static tally_worker *worker_at(const tally_host *host, int32_t number) {
 static tally_status grow_workspace(tally_host *host, int64_t bytes, tally_error *error) {
   tally_ledger *ledger = host->backend.ledger;
   TALLY_TRY(tally_ledger_resize(ledger, host->workspace_bytes, bytes, error));
-  char *larger = aligned_alloc(PAGE_BYTES, bytes);
+  char *larger = aligned_alloc(PAGE_BYTES, (bytes + PAGE_BYTES - 1) & -PAGE_BYTES);
   if (!larger) {
     tally_ledger_resize(ledger, bytes, host->workspace_bytes, NULL);
     return TALLY_FAIL(error, TALLY_ERROR_MEMORY, "out of memory for %" PRId64 " bytes of workspace",
@@ -36,6 +36,12 @@ static tally_status grow_workspace(tally_host *host, int64_t bytes, tally_error 
   host->workspace = larger;
   host->workspace_bytes = bytes;
   return TALLY_OK;
+}
+
+tally_status tally_host_take_workspace(tally_host *host, int64_t bytes, tally_error *error) {
+  host->plan = NULL;
+  if (bytes <= host->workspace_bytes) return TALLY_OK;
+  return grow_workspace(host, bytes, error);
 }
 
 /* Makes room for a worker per thread, or for as many as the workspace limit allows. */

@@ -3,6 +3,7 @@
 #ifndef TALLY_HOST_TASK_H
 #define TALLY_HOST_TASK_H
 
+#include "host/hausdorff/kernels.h"
 #include "host/prefetch.h"
 #include "ops/columns.h"
 #include "plan.h"
@@ -80,6 +81,7 @@ typedef struct tally_kernels {
   tally_kernel position[2][2][2];                 /* [maximum][real] */
   /* [shape][na - 1][nb - 1][leads][weighted] */
   tally_kernel panel[TALLY_PANEL_RECTANGLE + 1][TALLY_PANEL_SIDE][TALLY_PANEL_SIDE][2][2][2];
+  tally_hausdorff_kernels hausdorff[TALLY_MAX_POINT_DIMS]; /* [ndims - 1] */
 } tally_kernels;
 
 /* The rare paths, which kernels call and which are compiled once. */

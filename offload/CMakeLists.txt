@@ -1,11 +1,12 @@
 # The driver is part of the core library, and needs no LLVM.
 target_sources(tally_objects PRIVATE
   allocations.c backend.c cache.c cuda.c device.c guard.c loader.c machine.c nearest.c reducer.c
-  schedule.c sinks.c stream.c table.c)
+  schedule.c sinks.c stream.c table.c hausdorff/run.c hausdorff/sides.c)
 
 # The kernels make the modules, which the driver loads on first use.
 tally_add_offload_modules(
-  SOURCES kernels/module.c kernels/probe.c kernels/reduce_general.c kernels/reduce_lean.c
+  SOURCES kernels/hausdorff.c kernels/module.c kernels/probe.c kernels/reduce_general.c
+          kernels/reduce_lean.c
   # True of these kernels, and it keeps the runtime's per-thread state out of them.
   OPTIONS -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
   # The link compiles the images. For AMD it would otherwise hoist the constants of every library

@@ -2,6 +2,7 @@
 #include "backend.h"
 
 #include "error.h"
+#include "offload/hausdorff/call.h"
 #include "offload/reducer.h"
 
 #include <stdio.h>
@@ -17,6 +18,7 @@ typedef struct offload {
   tally_guard guard;
   tally_allocations allocations;
   tally_reducer reducer;
+  tally_pair_buffers pairs;
 } offload;
 
 static void name_device(offload *self, const tally_cuda_gpu *gpu) {
@@ -43,23 +45,51 @@ static void use_device(offload *self, int number) {
   name_device(self, &gpu);
 }
 
-/* Moves the context to the GPU that owns the job's first view. The guard checks the others. */
-static void follow_data(offload *self, const tally_job *job) {
-  const tally_plan *plan = job->plan;
-  if (!self->follows_data || job->blocks->memory == TALLY_HOST || !plan->ninputs) return;
-  const tally_box box = tally_blocks_box(job->blocks, 0);
-  const char *data = tally_box_data(&box, plan->ndims, plan->inputs[0].column);
+static void release_workspace(offload *self) {
+  tally_reducer_release(&self->device, &self->reducer);
+  tally_pairs_release(&self->device, &self->pairs);
+}
+
+/* Moves the context to the GPU that owns one of a call's arrays. The guard checks the others. */
+static void follow_data(offload *self, tally_memory memory, const void *data) {
+  if (!self->follows_data || memory == TALLY_HOST) return;
   const int ordinal = tally_cuda_locate(&self->machine.cuda, (uintptr_t)data).owner;
   const int owner = tally_machine_device(&self->machine, ordinal);
   if (owner == TALLY_NONE || owner == self->device.number) return;
-  tally_reducer_release(&self->device, &self->reducer);
+  release_workspace(self);
   use_device(self, owner);
 }
 
+/* In both kinds of call, what earlier calls left behind must not be the reason for a failure. */
+
 static tally_status reduce(tally_backend *base, const tally_job *job, tally_error *error) {
   offload *self = (offload *)base;
-  follow_data(self, job);
-  return tally_reducer_run(&self->device, &self->reducer, &self->guard, job, error);
+  const tally_plan *plan = job->plan;
+  if (plan->ninputs) {
+    const tally_box box = tally_blocks_box(job->blocks, 0);
+    follow_data(self, job->blocks->memory,
+                tally_box_data(&box, plan->ndims, plan->inputs[0].column));
+  }
+  tally_error cause;
+  tally_status status = tally_reducer_run(&self->device, &self->reducer, &self->guard, job, &cause);
+  if (status == TALLY_ERROR_MEMORY && self->pairs.device.data) {
+    release_workspace(self);
+    status = tally_reducer_run(&self->device, &self->reducer, &self->guard, job, &cause);
+  }
+  return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
+}
+
+static tally_status hausdorff(tally_backend *base, const tally_hausdorff_job *job,
+                              tally_error *error) {
+  offload *self = (offload *)base;
+  follow_data(self, job->memory, job->matrix.distances);
+  tally_error cause;
+  tally_status status = tally_pairs_run(&self->device, &self->pairs, &self->guard, job, &cause);
+  if (status == TALLY_ERROR_MEMORY) {
+    release_workspace(self);
+    status = tally_pairs_run(&self->device, &self->pairs, &self->guard, job, &cause);
+  }
+  return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
 }
 
 static tally_status allocate(tally_backend *base, int64_t bytes, void **memory,
@@ -99,14 +129,15 @@ static tally_status copy_out(tally_backend *base, void *host, const void *target
 
 static void destroy(tally_backend *base) {
   offload *self = (offload *)base;
-  tally_reducer_release(&self->device, &self->reducer);
+  release_workspace(self);
   tally_allocations_clear(&self->allocations, self->device.module);
   free(self);
 }
 
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
                                 tally_ledger *ledger, tally_backend **backend, tally_error *error) {
-  static const tally_backend_table table = {reduce, allocate, release, copy_in, copy_out, destroy};
+  static const tally_backend_table table = {reduce,   allocate, release,  copy_in,
+                                            copy_out, destroy,  hausdorff};
   tally_machine machine;
   int number = 0;
   TALLY_TRY(tally_machine_open(request.emu, &machine, error));
@@ -118,7 +149,7 @@ tally_status tally_offload_open(tally_device_request request, const tally_contex
   self->machine = machine;
   self->follows_data = request.number == TALLY_NONE && machine.cuda.count > 1;
   self->emu_threads = options->threads;
-  self->reducer.stream.wanted_bytes = options->stream_bytes;
+  self->reducer.stream.wanted_bytes = self->pairs.stream_bytes = options->stream_bytes;
   use_device(self, number);
   *backend = &self->base;
   return TALLY_OK;

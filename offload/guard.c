@@ -65,6 +65,34 @@ tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, t
   return TALLY_OK;
 }
 
+static const char *array_fault(const tally_guard *guard, tally_memory memory, const void *data,
+                               int64_t count, int64_t stride, int size) {
+  if (!data) return NULL;
+  const uintptr_t origin = (uintptr_t)data;
+  reach view = {origin, origin, origin + size - 1};
+  *(stride < 0 ? &view.first : &view.last) += stride * (count - 1);
+  return view_fault(guard, memory, view, &(tally_cuda_region){0});
+}
+
+tally_status tally_guard_points(const tally_guard *guard, const tally_hausdorff_job *job,
+                                tally_error *error) {
+  for (const tally_side *side = job->sides; side < job->sides + job->nsides; side++) {
+    for (int d = 0; d < side->ndims; d++) {
+      const char *fault = array_fault(guard, job->memory, side->data[d], side->npoints,
+                                      side->stride[d], tally_type_size(side->type));
+      if (fault)
+        return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`%s`: coordinate %d %s", side->name, d,
+                          fault);
+    }
+  }
+  enum { WORD = sizeof(tally_word) };
+  const int64_t cells = job->sides[0].nsets * job->sides[1].nsets;
+  const char *fault = array_fault(guard, job->memory, job->matrix.distances, cells, WORD, WORD);
+  if (fault) return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`distances` %s", fault);
+  fault = array_fault(guard, job->memory, job->matrix.witnesses, 2 * cells, WORD, WORD);
+  return fault ? TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`witnesses` %s", fault) : TALLY_OK;
+}
+
 tally_status tally_guard_copy(const tally_guard *guard, const void *target, int64_t bytes,
                               tally_error *error) {
   const uintptr_t first = (uintptr_t)target;

@@ -17,6 +17,10 @@ typedef struct tally_guard {
 /* The views that the job's plan reads, in device or shared memory. */
 tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, tally_error *error);
 
+/* The coordinates and the outputs, likewise. */
+tally_status tally_guard_points(const tally_guard *guard, const tally_hausdorff_job *job,
+                                tally_error *error);
+
 /* The device's side of a copy. */
 tally_status tally_guard_copy(const tally_guard *guard, const void *target, int64_t bytes,
                               tally_error *error);

@@ -3,12 +3,13 @@
 #ifndef TALLY_OFFLOAD_MODULE_H
 #define TALLY_OFFLOAD_MODULE_H
 
+#include "offload/hausdorff/launch.h"
 #include "offload/launch.h"
 
 #include <stddef.h>
 
 /* Raise it with any change to this table or to what a launch points at, src/ops included. */
-enum { TALLY_MODULE_VERSION = 1 };
+enum { TALLY_MODULE_VERSION = 2 };
 
 #define TALLY_MODULE_SYMBOL "tally_module_table"
 
@@ -37,6 +38,8 @@ typedef struct tally_module {
   bool (*copy_in)(int device, void *target, const void *host, size_t bytes);
   bool (*copy_out)(int device, void *host, const void *target, size_t bytes);
   void (*reduce)(int device, const tally_launch *launch); /* returns when it is done */
+  void (*hausdorff)(int device, tally_hausdorff_step step, tally_hausdorff_launch *launch,
+                    int teams, int threads);
 } tally_module;
 
 #endif

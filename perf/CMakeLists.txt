@@ -16,8 +16,9 @@ add_executable(tally-bench
   main.c
   harness/data.c harness/library.c harness/measure.c harness/options.c harness/peers.c
   harness/report.c harness/statistics.c harness/trial.c
-  baselines/copy.c baselines/empty_region.c baselines/floor.c
-  cases/beam.c cases/cfl.c cases/integral.c cases/mesh5.c cases/sum.c cases/table.c)
+  baselines/brute_force.c baselines/copy.c baselines/empty_region.c baselines/floor.c
+  cases/beam.c cases/cfl.c cases/hausdorff.c cases/integral.c cases/mesh5.c cases/sum.c
+  cases/table.c)
 target_include_directories(tally-bench PRIVATE .)
 target_compile_options(tally-bench PRIVATE ${bench_flags})
 target_compile_definitions(tally-bench PRIVATE _GNU_SOURCE

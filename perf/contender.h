@@ -20,7 +20,8 @@ extern "C" {
 enum { BENCH_MAX_COLUMNS = 16, BENCH_MAX_ANSWERS = 128 };
 
 /* Particles are one box of one dimension. A mesh is a cube of cubic boxes on each level, with the
- * first index fastest. A column holds its boxes one after another, ghost cells included. */
+ * first index fastest. A column holds its boxes one after another, ghost cells included.
+ * Point sets are boxes of one dimension, and their elements are the pairs of points. */
 typedef struct bench_data {
   int ndims;
   int64_t side;     /* elements along the edge of a box, without ghosts */
@@ -73,6 +74,8 @@ typedef struct bench_contender {
   bench_problem (*run)(void *state, double *answers);
   /* Optional. It is called after a failed `prepare` too, if that set the state. */
   void (*release)(void *state);
+  /* Optional and untimed, for outputs too large to be answers: sets them from the last run's. */
+  bench_problem (*digest)(void *state, double *answers);
 } bench_contender;
 
 /* A peer is a module that exports one of these as `bench_module`. */

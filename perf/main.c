@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Several tiles and boxes, and no multiple of a vector's width. */
-enum { TINY_PARTICLES = 5003, TINY_BOX = 10, TINY_ACROSS = 2 };
+enum { TINY_PARTICLES = 5003, TINY_BOX = 10, TINY_ACROSS = 2, TINY_SETS = 21 };
 
 typedef struct suite {
   bench_options options;
@@ -45,7 +45,9 @@ static void run_trial(suite *self, const bench_case *spec, int threads) {
 
 static void run_case(suite *self, bench_case spec) {
   const bench_options *options = &self->options;
-  if (options->tiny && spec.box) {
+  if (options->tiny && spec.workload->point_sets) {
+    spec.size = TINY_SETS;
+  } else if (options->tiny && spec.box) {
     spec.box = TINY_BOX;
     spec.size = TINY_ACROSS * spec.box;
   } else if (options->tiny && spec.size > TINY_PARTICLES) {
@@ -135,6 +137,7 @@ static bench_problem open_target(suite *self, tally_error *error) {
     return "--target takes cpu, gpu, gpu:N or emu, so that the cases are known in advance";
 
   const bool emulated = strcmp(self->info.target, "emu") == 0;
+  if (!self->on_device) load_peer(self, "scipy");
   if (self->on_device) load_peer(self, emulated ? "clause-emu" : "clause-gpu");
   if (self->on_device && !emulated) load_peer(self, "cub");
   if (self->options.peer) BENCH_TRY(bench_peers_load(&self->peers, self->options.peer));

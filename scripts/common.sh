@@ -16,7 +16,7 @@ build_packages=(
 )
 test_packages=(
   "libcriterion-dev:pkg-config --exists criterion" libclang-rt-19-dev python3 python3-pyelftools
-  python3-msgpack locales
+  python3-msgpack python3-scipy locales
 )
 
 say() { printf '%s\n' "$*" >&2; }

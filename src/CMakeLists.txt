@@ -1,6 +1,7 @@
 target_sources(tally_objects PRIVATE
   arena.c blocks.c context.c error.c evaluate.c loop.c names.c plan.c program.c reduce.c result.c
   schema.c targets.c
+  hausdorff/call.c hausdorff/points.c hausdorff/progress.c hausdorff/tree.c
   language/bind.c language/compiler.c language/functions.c language/lexer.c language/operators.c
   language/parser.c language/reductions.c language/term.c
   planner/accumulators.c planner/assemble.c planner/graph.c planner/panels.c planner/pass.c)

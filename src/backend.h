@@ -3,6 +3,7 @@
 #define TALLY_BACKEND_H
 
 #include "blocks.h"
+#include "hausdorff/job.h"
 #include "plan.h"
 
 /* A context's books, which its back ends keep up to date. The core counts calls and elements. */
@@ -41,6 +42,8 @@ typedef struct tally_backend_table {
   tally_status (*copy_out)(tally_backend *self, void *host, const void *target, int64_t bytes,
                            tally_error *error);
   void (*destroy)(tally_backend *self);
+  tally_status (*hausdorff)(tally_backend *self, const tally_hausdorff_job *job,
+                            tally_error *error);
 } tally_backend_table;
 
 /* The first member of each back end's own struct. */

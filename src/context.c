@@ -75,6 +75,16 @@ tally_status tally_context_statistics(const tally_context *context, tally_statis
   return TALLY_OK;
 }
 
+tally_status tally_choose_backend(const tally_context *context, tally_memory memory,
+                                  const char *what, tally_backend **backend, tally_error *error) {
+  const bool stays = memory == TALLY_HOST && context->host_data_stays;
+  *backend = stays ? context->host : context->target;
+  if (*backend != context->host || memory != TALLY_DEVICE) return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_TARGET,
+                    "the %s are in device memory, which a cpu context cannot read%s%s", what,
+                    *context->fallback ? "; it fell back from " : "", context->fallback);
+}
+
 tally_status tally_ledger_resize(tally_ledger *ledger, int64_t old_bytes, int64_t new_bytes,
                                  tally_error *error) {
   const int64_t growth = new_bytes - old_bytes;

@@ -15,4 +15,8 @@ struct tally_context {
 tally_status tally_choose_target(tally_context *context, const char *list,
                                  const tally_context_options *options, tally_error *error);
 
+/* The back end for data in this kind of memory. `what` names the data, in the plural. */
+tally_status tally_choose_backend(const tally_context *context, tally_memory memory,
+                                  const char *what, tally_backend **backend, tally_error *error);
+
 #endif

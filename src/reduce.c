@@ -8,16 +8,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static tally_status choose_backend(const tally_context *context, const tally_blocks *blocks,
-                                   tally_backend **backend, tally_error *error) {
-  const bool stays = blocks->memory == TALLY_HOST && context->host_data_stays;
-  *backend = stays ? context->host : context->target;
-  if (*backend != context->host || blocks->memory != TALLY_DEVICE) return TALLY_OK;
-  return TALLY_FAIL(error, TALLY_ERROR_TARGET,
-                    "the blocks are in device memory, which a cpu context cannot read%s%s",
-                    *context->fallback ? "; it fell back from " : "", context->fallback);
-}
-
 static tally_status check_inputs(const tally_plan *plan, const tally_blocks *blocks, bool on_device,
                                  tally_error *error) {
   if (!tally_hash_equal(plan->layout, blocks->layout))
@@ -70,7 +60,7 @@ tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,
   TALLY_REQUIRE(blocks, error);
   TALLY_REQUIRE(result, error);
   tally_backend *backend = NULL;
-  TALLY_TRY(choose_backend(context, blocks, &backend, error));
+  TALLY_TRY(tally_choose_backend(context, blocks->memory, "blocks", &backend, error));
   TALLY_TRY(check_inputs(result->plan, blocks, backend != context->host, error));
 
   const tally_fpstate callers = tally_fpstate_enter();

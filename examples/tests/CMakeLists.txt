@@ -11,6 +11,7 @@ target_link_options(tally-demo-skewed PRIVATE
 
 add_example_test(first tally-example-first)
 add_example_test(amr tally-example-amr)
+add_example_test(tracks tally-example-tracks)
 add_example_test(demo_default tally-demo)
 add_example_test(demo_plan_files tally-demo)
 add_example_test(demo_bad_input tally-demo)

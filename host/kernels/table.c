@@ -2,6 +2,7 @@
 #include "host/kernels/elementwise.h"
 #include "host/kernels/extremes.h"
 #include "host/kernels/gather.h"
+#include "host/kernels/hausdorff.h"
 #include "host/kernels/moments.h"
 #include "host/kernels/totals.h"
 
@@ -11,6 +12,7 @@
                                              ELEMENTWISE_ENTRIES,                                  \
                                              EXTREMES_ENTRIES,                                     \
                                              GATHER_ENTRIES,                                       \
+                                             HAUSDORFF_ENTRIES,                                    \
                                              MOMENTS_ENTRIES,                                      \
                                              TOTALS_ENTRIES};
 #define EXPANDED_TABLE(isa) TABLE(isa)

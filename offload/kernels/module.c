@@ -78,4 +78,5 @@ __attribute__((visibility("default"))) const tally_module tally_module_table = {
     .copy_in = copy_in,
     .copy_out = copy_out,
     .reduce = reduce,
+    .hausdorff = tally_kernel_hausdorff,
 };

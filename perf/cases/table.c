@@ -37,6 +37,19 @@ const bench_case bench_cases[] = {
     {"threads/beam", &bench_beam46, .size = 1 << 7, .last_size = 1 << 17, .rivals = BENCH_ONE_THREAD,
      .goals = {{"one-thread", BENCH_TIME_AT_MOST, SAME_WITHIN_NOISE}}},
 
+    {"hausdorff/tracks/500x100", &bench_tracks, .size = 500, .box = 100, .rivals = BENCH_OWN_RIVALS,
+     .goals = {{"brute-force", BENCH_SPEED_AT_LEAST, 3}}},
+    {"hausdorff/tracks/100x100", &bench_tracks, .size = 100, .box = 100,
+     .rivals = BENCH_OWN_RIVALS_AND_PEERS,
+     .goals = {{"brute-force", BENCH_SPEED_AT_LEAST, 3},
+               {"scipy", BENCH_SPEED_AT_LEAST, 300, BENCH_ON_ONE_THREAD}}},
+    {"hausdorff/clouds/500x100", &bench_clouds, .size = 500, .box = 100, .rivals = BENCH_OWN_RIVALS,
+     .goals = {{"brute-force", BENCH_SPEED_AT_LEAST, 0.85}}},
+    {"hausdorff/clouds/6000x10", &bench_clouds, .size = 6000, .box = 10, .rivals = BENCH_OWN_RIVALS,
+     .goals = {{"brute-force", BENCH_SPEED_AT_LEAST, 0.85}}},
+    {"hausdorff/tracks/100x10", &bench_tracks, .size = 100, .box = 10, .rivals = BENCH_OWN_RIVALS,
+     .goals = {{"brute-force", BENCH_SPEED_AT_LEAST, 0.85}}},
+
     /* The goals of these are for an H100 or H200. */
     {"sum/256M", &bench_sum, .size = 1 << 28, .placement = BENCH_DEVICE,
      .goals = {{"cub", BENCH_SPEED_AT_LEAST, 0.95}}},
@@ -48,6 +61,9 @@ const bench_case bench_cases[] = {
      .goals = {{"copy", BENCH_SPEED_AT_LEAST, 0.6}}},
     {"cfl/box64", &bench_cfl, .size = 256, .box = 64, .placement = BENCH_DEVICE},
     {"integral/box64", &bench_integral, .size = 256, .box = 64, .placement = BENCH_DEVICE},
+    {"hausdorff/clouds/6000x100", &bench_clouds, .size = 6000, .box = 100,
+     .placement = BENCH_DEVICE, .rivals = BENCH_OWN_RIVALS,
+     .goals = {{"tally", BENCH_MICROSECONDS_AT_MOST, 240000}}}, /* 1,500 G pairs/s */
 };
 /* clang-format on */
 

@@ -9,11 +9,14 @@
 
 enum { BENCH_MAX_GOALS = 3, BENCH_MAX_BLOCK_PARAMS = 4 };
 
+struct bench_trial;
+
 typedef struct bench_workload {
   const char *name; /* peers offer their contenders under it */
   tally_schema schema;
   int64_t ghosts;
-  int64_t levels; /* 0 means 1 */
+  int64_t levels;  /* 0 means 1 */
+  bool point_sets; /* the case's `size` of them, each of `box` points */
 
   /* The plan is the preset, if any, followed by the text, if any. */
   const char *preset;
@@ -24,12 +27,15 @@ typedef struct bench_workload {
   const tally_value *params;
   void (*block_params)(const bench_data *data, int64_t box, tally_value *values);
 
-  /* Sets `count` elements from `first` on in every host column. In a mesh they are one row. */
+  /* Sets `count` elements from `first` on in every host column. In a mesh they are one row, and
+   * among point sets one set. */
   void (*fill)(const bench_data *data, int64_t first, int64_t count);
   /* The right answers, from the host columns, by the simplest loop. */
   void (*reference)(const bench_data *data, double *answers);
   /* Optional: a SIMD loop written for this workload alone. Its state is the bench_data. */
   bench_problem (*fused)(void *state, double *answers);
+  /* For a workload that is not a plan: enters Tally, and then the workload's own rivals. */
+  bench_problem (*enter)(struct bench_trial *trial);
 } bench_workload;
 
 typedef enum bench_measure {
@@ -55,7 +61,9 @@ typedef enum bench_placement {
 } bench_placement;
 
 typedef enum bench_rivals {
-  BENCH_FLOOR_AND_PEERS, /* also the fused loop; on a device, a copy stands for the floor */
+  BENCH_FLOOR_AND_PEERS,      /* also the fused loop; on a device, a copy stands for the floor */
+  BENCH_OWN_RIVALS,           /* those that the workload enters */
+  BENCH_OWN_RIVALS_AND_PEERS, /* the peers join on one thread */
   BENCH_EMPTY_REGION,
   BENCH_ONE_THREAD /* Tally itself; the case runs on two threads */
 } bench_rivals;

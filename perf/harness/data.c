@@ -23,6 +23,14 @@ int64_t bench_type_bytes(tally_type type) {
 static bench_data lay_out(const bench_case *spec) {
   const bench_workload *workload = spec->workload;
   const int64_t size = spec->size;
+  if (workload->point_sets)
+    return (bench_data){.ndims = 1,
+                        .side = spec->box,
+                        .pitch = spec->box,
+                        .across = size,
+                        .boxes = size,
+                        .elements = size * spec->box * size * spec->box,
+                        .stored = size * spec->box};
   if (workload->schema.ndims != 3)
     return (bench_data){.ndims = 1,
                         .side = size,
@@ -53,10 +61,12 @@ static void fill_box(const bench_workload *workload, const bench_data *data, int
 
 /* Each thread first touches an equal, contiguous share, as a careful application would. */
 static void fill(const bench_workload *workload, const bench_data *data) {
-  const int64_t parts = data->ndims == 1 ? data->threads : data->boxes;
+  const int64_t parts = data->ndims == 1 && !workload->point_sets ? data->threads : data->boxes;
 #pragma omp parallel for schedule(static) num_threads(data->threads)
   for (int64_t part = 0; part < parts; part++) {
-    if (data->ndims == 1) {
+    if (workload->point_sets) {
+      workload->fill(data, part * data->side, data->side);
+    } else if (data->ndims == 1) {
       const int64_t first = data->side * part / parts;
       workload->fill(data, first, data->side * (part + 1) / parts - first);
     } else {
@@ -89,6 +99,7 @@ bench_problem bench_data_create(bench_trial *trial, int threads) {
     BENCH_TRY(allocate_column(trial, c, data->stored * width));
     if (bench_reads(workload, c)) trial->bytes += data->elements * width;
   }
+  if (workload->point_sets) trial->bytes = data->elements; /* for a rate in pairs */
   fill(workload, data);
   if (trial->spec->placement != BENCH_DEVICE) return NULL;
   for (int c = 0; c < schema->ncolumns; c++) {

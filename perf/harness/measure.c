@@ -23,6 +23,7 @@ static bench_problem check_entry(bench_trial *trial, const bench_entry *entry,
   double answers[BENCH_MAX_ANSWERS];
   clear(answers);
   BENCH_TRY(entry->run(entry->state, answers));
+  if (entry->digest) BENCH_TRY(entry->digest(entry->state, answers));
   for (int i = 0; i < BENCH_MAX_ANSWERS && !entry->no_answers; i++) {
     const bool unused = i >= trial->spec->workload->noutputs && isnan(expected[i]);
     if (unused || fabs(answers[i] - expected[i]) <= TOLERANCE * fabs(expected[i])) continue;

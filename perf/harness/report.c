@@ -108,7 +108,8 @@ void bench_report_trial(bench_report *report, const bench_trial *trial) {
     printf("on %s", trial->target);
   else
     printf("%d thread%s", trial->data.threads, trial->data.threads == 1 ? "" : "s");
-  printf(", %d rounds\n", trial->rounds);
+  printf(", %d rounds%s\n", trial->rounds,
+         trial->spec->workload->point_sets ? " (for GB/s read G pairs/s)" : "");
 
   for (int i = 0; i < trial->nentries; i++) {
     const bench_entry *entry = &trial->entries[i];

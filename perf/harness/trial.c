@@ -35,12 +35,13 @@ bench_entry *bench_trial_enter(bench_trial *trial, const char *name, const char 
   return entry;
 }
 
-static bench_problem enter_contender(bench_trial *trial, const bench_contender *contender) {
+bench_problem bench_enter_contender(bench_trial *trial, const bench_contender *contender) {
   if (!bench_trial_wants(trial, contender->name)) return NULL;
   bench_entry *entry = bench_trial_enter(trial, contender->name, contender->variant);
   if (!entry) return "too many contenders";
   entry->run = contender->run;
   entry->release = contender->release;
+  entry->digest = contender->digest;
   if (!contender->prepare) {
     entry->state = &trial->data;
     return NULL;
@@ -55,7 +56,12 @@ static bench_problem enter_peer(bench_trial *trial, const bench_peer *peer) {
     BENCH_TRY(bench_enter_copy(trial, peer));
   for (int i = 0; i < peer->ncontenders; i++)
     if (strcmp(peer->contenders[i].workload, trial->spec->workload->name) == 0)
-      BENCH_TRY(enter_contender(trial, &peer->contenders[i]));
+      BENCH_TRY(bench_enter_contender(trial, &peer->contenders[i]));
+  return NULL;
+}
+
+static bench_problem enter_peers(bench_trial *trial, const bench_peers *peers) {
+  for (int i = 0; i < peers->count; i++) BENCH_TRY(enter_peer(trial, peers->list[i]));
   return NULL;
 }
 
@@ -63,10 +69,9 @@ static bench_problem enter_floor_and_peers(bench_trial *trial, const bench_peers
   if (trial->spec->placement != BENCH_DEVICE) {
     const bench_contender fused = {.name = "fused", .run = trial->spec->workload->fused};
     if (bench_trial_wants(trial, "floor")) BENCH_TRY(bench_enter_floor(trial));
-    if (fused.run) BENCH_TRY(enter_contender(trial, &fused));
+    if (fused.run) BENCH_TRY(bench_enter_contender(trial, &fused));
   }
-  for (int i = 0; i < peers->count; i++) BENCH_TRY(enter_peer(trial, peers->list[i]));
-  return NULL;
+  return enter_peers(trial, peers);
 }
 
 bench_problem bench_trial_start(bench_trial *trial, int threads, const bench_peers *peers) {
@@ -74,9 +79,12 @@ bench_problem bench_trial_start(bench_trial *trial, int threads, const bench_pee
   if (tally_context_create(trial->target, &options, &trial->context, &trial->error))
     return trial->error.message;
   BENCH_TRY(bench_data_create(trial, threads));
-  BENCH_TRY(bench_enter_tally(trial, "tally", threads));
+  const bench_workload *workload = trial->spec->workload;
+  BENCH_TRY(workload->enter ? workload->enter(trial) : bench_enter_tally(trial, "tally", threads));
   switch (trial->spec->rivals) {
   case BENCH_FLOOR_AND_PEERS: return enter_floor_and_peers(trial, peers);
+  case BENCH_OWN_RIVALS: return NULL;
+  case BENCH_OWN_RIVALS_AND_PEERS: return threads == 1 ? enter_peers(trial, peers) : NULL;
   case BENCH_EMPTY_REGION:
     return bench_trial_wants(trial, "empty-region") ? bench_enter_empty_region(trial) : NULL;
   case BENCH_ONE_THREAD:

@@ -15,6 +15,7 @@ typedef struct bench_entry {
   const char *name, *variant;
   bench_problem (*run)(void *state, double *answers);
   void (*release)(void *state);
+  bench_problem (*digest)(void *state, double *answers);
   void *state;
   bool no_answers;                  /* it computes something else, and checks that itself */
   bool no_data;                     /* so it has no rate */
@@ -54,6 +55,7 @@ void bench_trial_end(bench_trial *trial);
 bool bench_trial_wants(const bench_trial *trial, const char *name);
 /* Returns a blank entry of that name, or NULL if there is no room. */
 bench_entry *bench_trial_enter(bench_trial *trial, const char *name, const char *variant);
+bench_problem bench_enter_contender(bench_trial *trial, const bench_contender *contender);
 /* Reports a rival's problem and removes its entry, so that the others are still measured. */
 void bench_trial_disqualify(bench_trial *trial, bench_entry *rival, bench_problem problem);
 

@@ -43,7 +43,17 @@ if(TALLY_HAVE_NVCC)
     OPTIONS -I${PROJECT_SOURCE_DIR}/perf)
 endif()
 
-foreach(peer amrex clause-emu clause-gpu cub)
+include(TallySciPy)
+if(TALLY_SCIPY_PYTHON)
+  add_library(tally-bench-scipy MODULE scipy.c)
+  set_target_properties(tally-bench-scipy PROPERTIES PREFIX "")
+  target_include_directories(tally-bench-scipy PRIVATE ..)
+  target_compile_definitions(tally-bench-scipy PRIVATE _GNU_SOURCE
+    "BENCH_PYTHON=\"${TALLY_SCIPY_PYTHON}\""
+    "BENCH_SCRIPT=\"${CMAKE_CURRENT_SOURCE_DIR}/scipy_peer.py\"")
+endif()
+
+foreach(peer amrex clause-emu clause-gpu cub scipy)
   if(TARGET tally-bench-${peer})
     add_dependencies(tally-bench tally-bench-${peer})
   else()

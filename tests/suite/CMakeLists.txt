@@ -4,12 +4,20 @@ add_library(tally_suite OBJECT
   contracts/accuracy.c contracts/cases.c contracts/empty.c contracts/floating_point.c
   contracts/memory.c contracts/nan.c contracts/threads.c contracts/ties.c
   data/blocks.c data/bounds.c data/computed.c data/types.c data/views.c
+  hausdorff/answers.c hausdorff/contracts.c hausdorff/sets.c
   language/diagnostics.c language/expressions.c language/limits.c language/operations.c
   language/outputs.c language/parameters.c language/reductions.c language/text.c
   property/expression.c property/mesh.c property/property.c property/reference.c
   tools/allocator.c tools/layout.c tools/oracle.c tools/pages.c tools/sweep.c)
 target_include_directories(tally_suite PRIVATE .)
 target_link_libraries(tally_suite PUBLIC tally_test_support OpenMP::OpenMP_C)
+
+include(TallySciPy)
+set_property(SOURCE hausdorff/answers.c PROPERTY COMPILE_DEFINITIONS
+  "TEST_SCIPY_PYTHON=\"${TALLY_SCIPY_PYTHON}\""
+  "TEST_SCIPY_SCRIPT=\"${CMAKE_CURRENT_SOURCE_DIR}/hausdorff/scipy_rows.py\"")
+# Brute force must round as Tally does.
+set_property(SOURCE hausdorff/sets.c PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 
 # A locale with a decimal comma, for one test, which skips without it.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)

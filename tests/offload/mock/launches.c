@@ -29,6 +29,32 @@ Test(launches, every_pointer_lies_in_a_device_allocation) {
   cr_expect_eq(statistics.teams, 2 * MOCK_MULTIPROCESSORS);
 }
 
+Test(launches, so_does_every_pointer_of_a_hausdorff_distance) {
+  mock_node *node = mock_install(1);
+  tally_context *context = mock_context("gpu");
+  enum { POINTS = 5000 }; /* the first set gets a tree */
+  double *x = test_array(POINTS, sizeof *x), out[4];
+  for (int p = 0; p < POINTS; p++) x[p] = p;
+  tally_point_sets sets = {.npoints = POINTS,
+                           .coordinates = {{x}},
+                           .nsets = 2,
+                           .offsets = (int64_t[]){0, POINTS - 10, POINTS}};
+  const tally_hausdorff_options options = {.witnesses = (int64_t[8]){0}};
+  ASSERT_OK(tally_hausdorff(context, &sets, NULL, &options, out, &error));
+  cr_expect(out[1] == POINTS - 10 && out[2] == 10);
+
+  sets.memory = TALLY_DEVICE;
+  sets.coordinates[0].data = test_upload(context, x, POINTS * sizeof *x);
+  double *on_device = test_upload(context, out, sizeof out);
+  EXPECT_ERROR(tally_hausdorff(context, &sets, NULL, NULL, out, &error), TALLY_ERROR_ARGUMENT,
+               "`distances` is not all in device memory");
+  ASSERT_OK(tally_hausdorff(context, &sets, NULL, NULL, on_device, &error));
+  cr_expect(node->pointers_checked > 0 && node->stray_pointers == 0);
+  node->drops_launches = true;
+  EXPECT_ERROR(tally_hausdorff(context, &sets, NULL, NULL, on_device, &error), TALLY_ERROR_TARGET,
+               "did not run");
+}
+
 Test(launches, the_check_of_pointers_notices_host_memory) {
   mock_node *node = mock_install(1);
   node->reads_pageable = true;

@@ -105,5 +105,43 @@ static void reduce(int device, const tally_launch *launch) {
   if (!mock.drops_launches) emu->reduce(0, launch);
 }
 
-const tally_module tally_module_table = {
-    TALLY_MODULE_VERSION, device_count, probe, allocate, release, copy_in, copy_out, reduce};
+static void check_sets(int device, const tally_set *sets, int64_t count, int ndims) {
+  check(device, (uintptr_t)sets, count * sizeof *sets);
+  for (const tally_set *set = sets; set < sets + count; set++) {
+    for (int d = 0; d < ndims; d++)
+      check(device, (uintptr_t)(set->x + d * set->pitch), set->count * 8);
+    if (!set->tree) continue;
+    check(device, (uintptr_t)set->tree, sizeof *set->tree);
+    check(device, (uintptr_t)set->tree->entries, set->count * sizeof(tally_tree_entry));
+    check(device, (uintptr_t)set->tree->boxes, sizeof(tally_tree_box) * 2 << set->tree->depth);
+  }
+}
+
+static void hausdorff(int device, tally_hausdorff_step step, tally_hausdorff_launch *launch,
+                      int teams, int threads) {
+  const size_t cells = launch->nsources * launch->ntargets;
+  check(device, (uintptr_t)launch, sizeof *launch);
+  check(device, (uintptr_t)launch->outcome, sizeof *launch->outcome);
+  check(device, (uintptr_t)launch->points, launch->npoints * launch->ndims * 8);
+  check_sets(device, launch->sources, launch->nsources, launch->ndims);
+  check_sets(device, launch->targets, launch->ntargets, launch->ndims);
+  check(device, (uintptr_t)launch->pieces, launch->npieces * sizeof *launch->pieces);
+  check(device, (uintptr_t)launch->first_piece, launch->nsources * 8);
+  check(device, (uintptr_t)launch->partials,
+        launch->npieces * launch->ntargets * sizeof(tally_match));
+  check(device, (uintptr_t)launch->matrix.distances, cells * 8);
+  if (launch->matrix.witnesses) check(device, (uintptr_t)launch->matrix.witnesses, cells * 16);
+  mock.launches++;
+  mock.last_ordinal = ordinal_of(device);
+  if (!mock.drops_launches) emu->hausdorff(0, step, launch, teams, threads);
+}
+
+const tally_module tally_module_table = {TALLY_MODULE_VERSION,
+                                         device_count,
+                                         probe,
+                                         allocate,
+                                         release,
+                                         copy_in,
+                                         copy_out,
+                                         reduce,
+                                         hausdorff};
