@@ -10,17 +10,25 @@
  * room for two teams; an AMD compute unit holds 32, and its 64 KiB of team memory serve one. */
 enum { WARPS_PER_TEAM = 32 };
 
+/* No target region may hold an #if. The host's pass and the device's each derive the kernel's
+ * parameters from the variables that they see in it, and nothing checks that they agree. */
+static inline tally_vendor own_vendor(void) {
+#if defined(__NVPTX__)
+  return TALLY_VENDOR_NVIDIA;
+#elif defined(__AMDGPU__)
+  return TALLY_VENDOR_AMD;
+#else
+  return TALLY_VENDOR_HOST;
+#endif
+}
+
 tally_probe tally_kernel_probe(int device, int threads) {
   (void)threads;
   tally_vendor vendor = TALLY_VENDOR_HOST;
   int warps = 0;
 #pragma omp target teams distribute parallel for device(device) map(tofrom : vendor, warps)
   for (int once = 0; once < 1; once++) {
-#if defined(__NVPTX__)
-    vendor = TALLY_VENDOR_NVIDIA;
-#elif defined(__AMDGPU__)
-    vendor = TALLY_VENDOR_AMD;
-#endif
+    vendor = own_vendor();
     warps = omp_get_num_procs();
   }
   return (tally_probe){vendor, warps > WARPS_PER_TEAM ? warps / WARPS_PER_TEAM : 1,
