@@ -60,8 +60,8 @@ static bool parse(char *line, point *p) {
   if (!x) return false;
   *x++ = '\0';
   p->x = strtod(x, &y);
-  if (y == x || *y++ != ',') return false;
-  p->y = strtod(y, &end);
+  if (y == x || *y != ',') return false;
+  p->y = strtod(++y, &end);
   return end != y && !end[strspn(end, " \t\r\n")];
 }
 

@@ -8,7 +8,7 @@ enum {
   TREE_POINTS = 2048,
   /* A band's points fill L1, unless the call is too small to give each thread several bands. */
   BAND_POINTS = 2048,
-  BANDS_PER_THREAD = 4,
+  BANDS_PER_THREAD = 2,
   /* A set costs about this many points besides its own. */
   SET_OVERHEAD = 2
 };

@@ -100,8 +100,8 @@ TALLY_INLINE tally_match winner(contest c, bool maximum) {
 TALLY_INLINE tally_match find_nearest(const tally_set *source, int64_t index,
                                       const tally_set *target, bool break_ties, int ndims) {
   if (target->tree)
-    return tally_tree_nearest(target->tree, tally_set_point(source, index, ndims), ndims, 0,
-                              break_ties);
+    return tally_host_tree_nearest(target->tree, tally_set_point(source, index, ndims), ndims,
+                                   break_ties);
   const points from = splat_point(source, index, ndims);
   contest c = {splat(INFINITY)};
   for (int64_t i = 0; i < target->count; i += LANES)
@@ -185,13 +185,7 @@ TALLY_INLINE tally_match close_the_rest(tally_set chunk, const tally_set *target
     open[count] = i;
     count += scratch->bounds[i] >= farthest.squared;
   }
-  if (target->tree) {
-    int64_t neighbour = 0;
-    for (int32_t p = 0; p < count; p++)
-      farthest = tally_tree_offer(target, tally_set_point(&chunk, open[p], ndims), open[p], ndims,
-                                  farthest, &neighbour);
-    return farthest;
-  }
+  if (target->tree) return tally_host_tree_offer(&chunk, open, count, target, ndims, farthest);
   for (int p = 0; p < SWEEP_POINTS; p++) open[count + p] = open[0];
   for (int32_t p = 0; p < count; p += SWEEP_POINTS)
     farthest = sweep(chunk, open + p, scratch->bounds, target, sampled, farthest, ndims);
