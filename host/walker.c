@@ -5,6 +5,9 @@
  * a tile. */
 enum { LONG_ROW = 64 };
 
+/* A row must have this many elements left to be worth a short first tile that aligns the rest. */
+enum { ALIGNED_ROW = 4096 };
+
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 /* Sets the tile's count and first stretch. A stretch that is short or ragged is filled up from the
@@ -43,17 +46,34 @@ static void find_repeats(tally_walker *walker, int32_t nloads, int64_t left) {
   tally_cursor_step(&walker->after, loop, l, ntiles * steps[l]);
 }
 
+/* The elements before most loads reach a cache line, or 0. Large arrays from malloc all start 16
+ * bytes into one, and beam46 took a fifth longer with every other vector across two lines. */
+static int64_t unaligned_head(const tally_walker *walker, int32_t nloads) {
+  const uintptr_t offset = (uintptr_t)walker->starts[0] % TALLY_LINE_BYTES;
+  int32_t alike = 0;
+  for (int32_t k = 0; k < nloads; k++)
+    alike += (uintptr_t)walker->starts[k] % TALLY_LINE_BYTES == offset;
+  return offset && 2 * alike > nloads ? (int64_t)((TALLY_LINE_BYTES - offset) / sizeof(tally_word))
+                                      : 0;
+}
+
 static void cut(tally_walker *walker, const tally_route *route, bool new_frame) {
   tally_span *span = &walker->span;
   const tally_frame *frame = span->frame;
-  const int64_t left = least(frame->box.count, walker->end - frame->box.start) - span->first;
+  const int32_t nloads = route->plan->nloads;
+  int64_t left = least(frame->box.count, walker->end - frame->box.start) - span->first;
   const tally_stretch before = walker->shape;
   const bool was_one_stretch = before.length * before.rows == span->count;
   walker->first = walker->after;
-  shape_tile(walker, least(route->tile, left));
-  for (int32_t k = 0; k < route->plan->nloads; k++)
+  for (int32_t k = 0; k < nloads; k++)
     walker->starts[k] = tally_frame_address(frame, k, &walker->first);
-  find_repeats(walker, route->plan->nloads, left);
+  if (route->nprefetched && frame->in_place &&
+      least(left, frame->merged.extent[0] - walker->first.at[0]) >= ALIGNED_ROW) {
+    const int64_t head = unaligned_head(walker, nloads);
+    if (head) left = head;
+  }
+  shape_tile(walker, least(route->tile, left));
+  find_repeats(walker, nloads, left);
 
   const bool same_pieces = !new_frame && was_one_stretch && before.length == walker->shape.length &&
                            before.rows == walker->shape.rows &&
