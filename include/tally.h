@@ -205,7 +205,7 @@ typedef struct tally_context_options {
   int32_t threads;         /* default: OMP_NUM_THREADS, or one per core the process may use */
   int32_t bind_threads;    /* nonzero pins each thread, the caller included, to its own core */
   const char *isa;         /* "baseline", "avx2" or "avx512"; default: TALLY_ISA, or the widest */
-  int64_t tile;            /* elements per CPU tile; default: from the size of the L1 cache */
+  int64_t tile;            /* elements per CPU tile, at most 1024; default: from the caches */
   int64_t workspace_limit; /* bytes, host and device together; default: no limit */
   int64_t stream_bytes;    /* size of the buffer through which host data reaches a device */
   int64_t reserved[8];
@@ -302,6 +302,16 @@ tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,
 /* Adds the elements of `from` to `into`. Their plans must compute the same outputs in the same
  * way, but need not be the same object. */
 tally_status tally_result_merge(tally_result *into, const tally_result *from, tally_error *error);
+
+/* A result as bytes, to send to another process or to store. They carry a format version, the
+ * plan's identity and a checksum, and need no alignment. The size depends on the plan alone.
+ * Unpacking replaces what `result` holds, and refuses bytes that are cut short, corrupt or another
+ * plan's. */
+int64_t tally_result_packed_size(const tally_result *result);
+tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t size,
+                               tally_error *error);
+tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_t size,
+                                 tally_error *error);
 
 /* Read an output, at any time and any number of times. Real and integer outputs can be read as
  * either: a real is truncated and saturated, and NaN becomes 0. */

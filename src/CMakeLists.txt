@@ -1,5 +1,5 @@
 target_sources(tally_objects PRIVATE
-  arena.c blocks.c context.c error.c evaluate.c loop.c names.c plan.c program.c reduce.c result.c
+  arena.c blocks.c context.c error.c evaluate.c loop.c names.c pack.c plan.c program.c reduce.c result.c
   schema.c targets.c
   hausdorff/call.c hausdorff/points.c hausdorff/progress.c hausdorff/tree.c
   language/bind.c language/compiler.c language/functions.c language/lexer.c language/operators.c

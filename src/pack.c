@@ -1,0 +1,107 @@
+/* A result as bytes. The format is a sequence of little-endian 64-bit words:
+ *
+ *   "TALLYRES", the format's version, the plan's identity (2 words), whether anything was added,
+ *   one word for each call parameter that the plan uses, the state, and a checksum (2 words). */
+#include "error.h"
+#include "result.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { FORMAT = 1 };
+enum { MAGIC, VERSION, IDENTITY_A, IDENTITY_B, STARTED, HEADER_WORDS };
+enum { CHECKSUM_WORDS = 2, WORD_BYTES = 8 };
+
+static const char magic[WORD_BYTES] = {'T', 'A', 'L', 'L', 'Y', 'R', 'E', 'S'};
+
+static void put(unsigned char *bytes, int64_t word, uint64_t value) {
+  value = htole64(value);
+  memcpy(bytes + word * WORD_BYTES, &value, WORD_BYTES);
+}
+
+static uint64_t get(const unsigned char *bytes, int64_t word) {
+  uint64_t value = 0;
+  memcpy(&value, bytes + word * WORD_BYTES, WORD_BYTES);
+  return le64toh(value);
+}
+
+static int64_t body_words(const tally_plan *plan) {
+  return (int64_t)HEADER_WORDS + plan->nbindings + plan->state_words;
+}
+
+static tally_hash checksum(const unsigned char *bytes, int64_t words) {
+  tally_hash hash = {0};
+  for (int64_t w = 0; w < words; w++) tally_hash_add(&hash, (int64_t)get(bytes, w));
+  return hash;
+}
+
+int64_t tally_result_packed_size(const tally_result *result) {
+  return result ? (body_words(result->plan) + CHECKSUM_WORDS) * WORD_BYTES : 0;
+}
+
+tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t size,
+                               tally_error *error) {
+  TALLY_REQUIRE(result, error);
+  TALLY_REQUIRE(bytes, error);
+  if (size < tally_result_packed_size(result))
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "the result needs %" PRId64 " bytes, and `size` is %" PRId64,
+                      tally_result_packed_size(result), size);
+  const tally_plan *plan = result->plan;
+  memcpy(bytes, magic, sizeof magic);
+  put(bytes, VERSION, FORMAT);
+  put(bytes, IDENTITY_A, plan->identity.a);
+  put(bytes, IDENTITY_B, plan->identity.b);
+  put(bytes, STARTED, result->started);
+  int64_t word = HEADER_WORDS;
+  for (int32_t b = 0; b < plan->nbindings; b++) put(bytes, word++, result->params[b].integer);
+  for (int32_t s = 0; s < plan->state_words; s++) put(bytes, word++, result->state[s].integer);
+  const tally_hash sum = checksum(bytes, word);
+  put(bytes, word, sum.a);
+  put(bytes, word + 1, sum.b);
+  return TALLY_OK;
+}
+
+static tally_status check(const tally_result *result, const unsigned char *bytes, int64_t size,
+                          tally_error *error) {
+  const int64_t words = body_words(result->plan);
+  if (size >= WORD_BYTES && memcmp(bytes, magic, sizeof magic) != 0)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "the bytes are not a packed Tally result");
+  if (size >= (int64_t)HEADER_WORDS * WORD_BYTES) {
+    if (get(bytes, VERSION) != FORMAT)
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                        "the packed result has format %" PRIu64 ", and this Tally reads format %d",
+                        get(bytes, VERSION), FORMAT);
+    const tally_hash identity = {get(bytes, IDENTITY_A), get(bytes, IDENTITY_B)};
+    if (!tally_hash_equal(identity, result->plan->identity))
+      return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                        "the packed result belongs to a different plan: its schema, text or "
+                        "selected outputs differ");
+  }
+  if (size < tally_result_packed_size(result))
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "the packed result is truncated: it has %" PRId64 " of %" PRId64 " bytes",
+                      size, tally_result_packed_size(result));
+  if (!tally_hash_equal(checksum(bytes, words),
+                        (tally_hash){get(bytes, words), get(bytes, words + 1)}))
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "the packed result is corrupt: its checksum is wrong");
+  return TALLY_OK;
+}
+
+tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_t size,
+                                 tally_error *error) {
+  TALLY_REQUIRE(result, error);
+  TALLY_REQUIRE(bytes, error);
+  TALLY_TRY(check(result, bytes, size, error));
+  const tally_plan *plan = result->plan;
+  int64_t word = HEADER_WORDS;
+  for (int32_t b = 0; b < plan->nbindings; b++)
+    result->params[b].integer = (int64_t)get(bytes, word++);
+  for (int32_t s = 0; s < plan->state_words; s++)
+    result->state[s].integer = (int64_t)get(bytes, word++);
+  result->started = get(bytes, STARTED);
+  result->finished = false;
+  return TALLY_OK;
+}
