@@ -103,7 +103,7 @@ static tally_term bind_expression(const binder *b, const tally_expression *expre
   const bool real = token->kind == TALLY_TOKEN_REAL;
   tally_term term = tally_term_of(
       b->graph, tally_graph_leaf(b->graph, TALLY_OP_CONSTANT, real, token->number.integer));
-  if (token->kind == TALLY_TOKEN_UNSIGNED) term.type = TALLY_TERM_HUGE;
+  if (token->kind == TALLY_TOKEN_HUGE) term.type = TALLY_TERM_HUGE;
   return term;
 }
 

@@ -105,9 +105,9 @@ static const char *read_hexadecimal(tally_lexer *lexer, tally_token *token) {
   const char *digits = lexer->next + 2;
   const char *end = digits + strspn(digits, "0123456789abcdefABCDEF");
   if (end == digits) return lexer->next + 1;
-  token->kind = TALLY_TOKEN_INTEGER;
   if (!integer_value(digits, end, 16, &token->number.integer))
     TALLY_REJECT(lexer->compiler, token->place, "this number does not fit 64 bits");
+  token->kind = token->number.integer < 0 ? TALLY_TOKEN_HUGE : TALLY_TOKEN_INTEGER;
   return end;
 }
 
@@ -124,7 +124,7 @@ static const char *read_decimal(tally_lexer *lexer, tally_token *token) {
     }
   }
   if (end == whole_end && integer_value(lexer->next, end, 10, &token->number.integer)) {
-    token->kind = token->number.integer < 0 ? TALLY_TOKEN_UNSIGNED : TALLY_TOKEN_INTEGER;
+    token->kind = token->number.integer < 0 ? TALLY_TOKEN_HUGE : TALLY_TOKEN_INTEGER;
     return end;
   }
   token->kind = TALLY_TOKEN_REAL;

@@ -11,7 +11,7 @@ typedef enum tally_token_kind {
   TALLY_TOKEN_BREAK, /* a `;`, or a line break outside parentheses */
   TALLY_TOKEN_NAME,  /* also `where`, `by` and `into`, which are keywords only in their places */
   TALLY_TOKEN_INTEGER,
-  TALLY_TOKEN_UNSIGNED, /* a decimal integer that needs all 64 bits */
+  TALLY_TOKEN_HUGE, /* an integer that needs all 64 bits */
   TALLY_TOKEN_REAL,
   TALLY_TOKEN_SYMBOL
 } tally_token_kind;

@@ -119,7 +119,8 @@ static bool at_bare_filter(const parser *p) {
   if (!is_word(&p->token, "where")) return false;
   parser ahead = *p;
   take(&ahead);
-  return !ahead.token.symbol || at_symbol(&ahead, "(") || at_symbol(&ahead, "not");
+  return !ahead.token.symbol || at_symbol(&ahead, "(") || at_symbol(&ahead, "not") ||
+         at_symbol(&ahead, "-") || at_symbol(&ahead, "+");
 }
 
 static int32_t parse_call(parser *p, tally_token name) {

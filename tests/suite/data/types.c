@@ -91,9 +91,9 @@ static void check_integer_order(test_table *table) {
   test_text text = {0};
   for (int s = 0; s < COUNT_OF(starts); s++)
     test_append(&text,
-                "up%d = 0x%" PRIx64 " + n; down%d = up%d + hi(0) - 2 * n\n"
+                "up%d = %" PRId64 " + n; down%d = up%d + hi(0) - 2 * n\n"
                 "p%d = argmax(up%d); q%d = argmin(down%d); a%d = max(up%d); b%d = min(down%d)\n",
-                s, (uint64_t)starts[s], s, s, s, s, s, s, s, s, s, s);
+                s, starts[s], s, s, s, s, s, s, s, s, s, s);
   test_append(&text, "kept = count(n << 63); top = argmax(n where n << 63 or n == 0)");
   tally_result *result = test_run(table, text.string);
   const int64_t last = table->count - 1;

@@ -82,3 +82,13 @@ Test(text, the_plan_keeps_its_own_copy) {
       test_reduced(context, plan, test_table_blocks(test_table_create(context, "x", 3)), NULL),
       "total", 3);
 }
+
+Test(text, a_bare_filter_may_start_with_a_sign_and_hexadecimals_are_never_negative) {
+  test_table *table = test_table_create(test_context(NULL), "x", 3);
+  ((double *)table->columns[0])[1] = 2;
+  tally_result *result = test_run(
+      table, "a = count(where -x < 0); b = count(where +x < 1); c = count(0x8000000000000000 > x)");
+  EXPECT_INTEGER(result, "a", 1);
+  EXPECT_INTEGER(result, "b", 2);
+  EXPECT_INTEGER(result, "c", 3);
+}
