@@ -32,19 +32,21 @@ static const tally_backend_table table = {.reduce = tally_host_reduce,
                                           .destroy = destroy,
                                           .hausdorff = tally_host_hausdorff};
 
-/* The runtime's thread count, if the user set it by OMP_NUM_THREADS or omp_set_num_threads. */
+/* The runtime's thread count, if the user set OMP_NUM_THREADS; otherwise 0. */
 static int32_t openmp_threads(void) {
   const char *text = getenv("OMP_NUM_THREADS"); // NOLINT(concurrency-mt-unsafe)
-  const int threads = omp_get_max_threads();
-  return (text && *text) || threads != omp_get_num_procs() ? threads : 0;
+  return text && *text ? omp_get_max_threads() : 0;
 }
 
 static tally_status fit_machine(tally_host *host, hwloc_topology_t topology, hwloc_cpuset_t set,
                                 const tally_context_options *options, tally_error *error) {
   tally_usable_cpus(topology, set);
   host->machine = tally_machine_of(topology, set);
+  /* The runtime's count may date from before the CPU set was narrowed, so it only lowers ours. */
+  const int32_t quota = tally_cpu_quota("");
+  const int32_t ceiling = quota < omp_get_max_threads() ? quota : omp_get_max_threads();
   int32_t threads =
-      tally_choose_threads(&host->machine, tally_cpu_quota(""), options->threads, openmp_threads());
+      tally_choose_threads(&host->machine, ceiling, options->threads, openmp_threads());
   if (threads > MOST_THREADS)
     return TALLY_FAIL(error, TALLY_ERROR_LIMIT, "%d threads were asked for, and the limit is %d",
                       threads, MOST_THREADS);

@@ -2,6 +2,7 @@
 #include "tally.h"
 
 #include <criterion/criterion.h>
+#include <dirent.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -74,10 +75,26 @@ static int32_t default_threads(void) {
   return info.threads;
 }
 
-Test(threads, the_default_follows_the_runtime_when_the_user_sets_it) {
-  omp_set_num_threads(omp_get_num_procs() + 3);
-  cr_expect_eq(default_threads(), omp_get_num_procs() + 3);
+Test(threads, the_default_is_no_more_than_the_runtime_was_told) {
+  omp_set_num_threads(1);
+  cr_expect_eq(default_threads(), 1);
 }
+
+// NOLINTBEGIN(concurrency-mt-unsafe)
+Test(threads, the_default_follows_a_cpu_set_that_was_narrowed_after_the_start) {
+  (void)unbound_affinity();
+  cr_assert_eq(unsetenv("OMP_NUM_THREADS"), 0);
+  cr_assert_gt(omp_get_max_threads(), 0);
+  cpu_set_t one = {0};
+  CPU_SET(sched_getcpu(), &one);
+  DIR *tasks = opendir("/proc/self/task"); /* the test runner has threads of its own */
+  cr_assert_not_null(tasks);
+  for (const struct dirent *task; (task = readdir(tasks));)
+    sched_setaffinity((pid_t)strtol(task->d_name, NULL, 10), sizeof one, &one);
+  closedir(tasks);
+  cr_expect_eq(default_threads(), 1);
+}
+// NOLINTEND(concurrency-mt-unsafe)
 
 static long faults_of_second_thread(void) {
   struct rusage usage = {0};
