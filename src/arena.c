@@ -24,7 +24,7 @@ static char *add_chunk(tally_arena *arena, size_t bytes) {
   return chunk->bytes;
 }
 
-void *tally_arena_take(tally_arena *arena, size_t count, size_t size) {
+static void *take(tally_arena *arena, size_t count, size_t size) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2) {
     arena->failed = true;
@@ -44,6 +44,12 @@ void *tally_arena_take(tally_arena *arena, size_t count, size_t size) {
   return taken;
 }
 
+void *tally_arena_take(tally_arena *arena, size_t count, size_t size) {
+  void *taken = take(arena, count, size);
+  tally_hash_add(&arena->addresses, (intptr_t)taken);
+  return taken;
+}
+
 char *tally_arena_text(tally_arena *arena, const char *text, size_t length) {
   char *copy = TALLY_NEW(arena, char, length + 1);
   if (copy) memcpy(copy, text, length);
@@ -57,12 +63,6 @@ void *tally_arena_grow(tally_arena *arena, void *items, size_t count, size_t siz
   void *larger = tally_arena_take(arena, 2 * count, size);
   if (larger) memcpy(larger, items, count * size);
   return larger;
-}
-
-void tally_arena_hash(const tally_arena *arena, tally_hash *hash) {
-  for (const struct tally_arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
-    tally_hash_add(hash, (intptr_t)chunk);
-  tally_hash_add(hash, (intptr_t)arena->next);
 }
 
 void tally_arena_free(tally_arena *arena) {

@@ -12,7 +12,8 @@ typedef struct tally_arena {
   struct tally_arena_chunk *chunks;
   char *next;
   size_t left;
-  bool failed; /* an allocation has failed */
+  tally_hash addresses; /* of everything that it has handed out */
+  bool failed;          /* an allocation has failed */
 } tally_arena;
 
 /* Returns `count` zeroed items, or NULL. A count of 0 is fine. */
@@ -25,9 +26,6 @@ char *tally_arena_text(tally_arena *arena, const char *text, size_t length);
 /* Returns an array with room for one more than the `count` items in `items`, or NULL. The array
  * must have been made by this function alone, starting from a count of 0. */
 void *tally_arena_grow(tally_arena *arena, void *items, size_t count, size_t size);
-
-/* Adds the addresses of the arena's memory to a hash. */
-void tally_arena_hash(const tally_arena *arena, tally_hash *hash);
 
 void tally_arena_free(tally_arena *arena);
 

@@ -143,5 +143,6 @@ void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan 
   tally_assemble_accumulators(graph, renumbered, plan);
   tally_assemble_program(graph->compiler, plan);
   plan->identity = plan->addresses = identity_of(plan);
-  tally_arena_hash(&plan->arena, &plan->addresses);
+  tally_hash_add(&plan->addresses, (int64_t)plan->arena.addresses.a);
+  tally_hash_add(&plan->addresses, (int64_t)plan->arena.addresses.b);
 }

@@ -109,3 +109,25 @@ Test(results, success_does_not_write_the_error) {
                TALLY_OK);
   cr_expect(error.line == 7 && strcmp(error.message, "untouched") == 0);
 }
+
+/* The allocator gives each plan the last one's memory, in which their parts lie differently. */
+Test(results, do_not_depend_on_plans_that_the_context_ran_before) {
+  test_table *table = ramp();
+  const tally_blocks *blocks = test_table_blocks(table);
+  const tally_schema *schemas[] = {test_schema(1, "x", "p", NULL),
+                                   test_schema(1, "x", "p q", NULL)};
+  const char *lines = "s0 = sum(x * 0.5)";
+  for (int n = 1; n < 130; n++) {
+    lines = test_format("%s\ns%d = sum(x * %d.5)", lines, n, n);
+    for (int round = 0; n >= 30 && n % 10 == 9 && round < 12; round++) {
+      tally_plan *plan = NULL;
+      tally_result *result = NULL;
+      ASSERT_OK(tally_plan_create(schemas[round % 2], lines, NULL, &plan, &error));
+      ASSERT_OK(tally_result_create(plan, &result, &error));
+      ASSERT_OK(tally_reduce(table->context, blocks, NULL, result, &error));
+      EXPECT_REAL(result, "s0", 2475);
+      tally_result_destroy(result);
+      tally_plan_destroy(plan);
+    }
+  }
+}
