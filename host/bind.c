@@ -99,10 +99,11 @@ static bool fuse_sum(tally_worker *worker, const tally_step *inner, const tally_
   const tally_program *program = worker->plan->program;
   const tally_kernel *kernel = worker->kernels->add_of[inner->op];
   tally_sink *sink = &worker->sinks[worker->plan->bundles[outer->source].accumulators[0]];
-  sink->slots = program->sink_slots + outer->out;
+  const int32_t *slots = program->sink_slots + outer->out;
   if (!kernel[0] || sink->accumulator->form.primitive != TALLY_ADD ||
-      sink->slots[TALLY_VALUE] != inner->out)
+      slots[TALLY_VALUE] != inner->out)
     return false;
+  sink->slots = slots;
   tally_task *task = add_sink_task(worker, sink, kernel, 0, 1);
   const bool swap = inner->arg[0] >= program->nslots; /* only the second may be a uniform */
   task->operand[TALLY_VALUE] = inner->arg[swap];

@@ -61,8 +61,8 @@ static void fold_total(const tally_worker *worker, const tally_sink *sink) {
   tally_word *state = tally_sink_state(worker, sink);
   if (form->primitive == TALLY_ADD && form->real)
     *(tally_sum *)state = tally_sum_add(*(tally_sum *)state, tally_sink_total(worker, sink, 0));
-  else
-    for (int l = 0; l < worker->kernels->lanes; l++)
+  else /* a real product is one state, and integers one for each lane */
+    for (int l = 0; l < (form->real ? 1 : worker->kernels->lanes); l++)
       tally_form_merge(form, NULL, state, &sink->lanes[l]);
 }
 

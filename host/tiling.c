@@ -5,8 +5,8 @@
 
 /* Below the shortest, starting each task costs more than it saves: out of cache, beam46 took about
  * 5% longer with 64 elements and with 128. The others are powers of two, like the sides of boxes.
- */
-enum { SHORTEST_TILE = 96, LONGEST_TILE = 1024, LONGEST_ASKED_TILE = 16384 };
+ * The longest bounds the rounding of the plain sums within a tile. */
+enum { SHORTEST_TILE = 96, LONGEST_TILE = 1024 };
 
 /* Data within this many times L2 may well be in some cache, and the hardware then keeps up. */
 enum { CACHED_L2S = 8 };
@@ -39,7 +39,7 @@ tally_tiling tally_choose_tiling(const tally_machine *machine, const tally_plan 
     tiling.tile = longest_tile(tiling.ways * plan->element_bytes,
                                machine->l1_bytes / STREAMING_SHARE, tiling.tile);
   }
-  if (asked > LONGEST_ASKED_TILE) asked = LONGEST_ASKED_TILE;
+  if (asked > LONGEST_TILE) asked = LONGEST_TILE;
   if (asked) tiling.tile = (asked + TALLY_GROUP - 1) & -TALLY_GROUP;
   return tiling;
 }

@@ -9,8 +9,10 @@ static tally_word read_accumulator(const tally_plan *plan, const tally_node *nod
   const tally_sum *sums = (const tally_sum *)state;
   switch (reading->kind) {
   case TALLY_READ_TOTAL:
-    if (form->primitive == TALLY_ADD && form->real) return tally_word_real(tally_sum_finish(*sums));
-    return *state;
+    if (!form->real) return *state;
+    return tally_word_real(form->primitive == TALLY_ADD
+                               ? tally_sum_finish(*sums)
+                               : tally_product_finish(*(const tally_product *)state));
   case TALLY_READ_MIN: return tally_key_value(state[TALLY_RANGE_MIN].integer, form->real, false);
   case TALLY_READ_MAX: return tally_key_value(state[TALLY_RANGE_MAX].integer, form->real, true);
   case TALLY_READ_POSITION: return tally_word_integer(accumulator->offset);

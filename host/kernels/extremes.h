@@ -123,8 +123,8 @@ TALLY_INLINE void range_and_sums(const tally_task *task, const tally_word *const
     sums[0] += sums[c];
     magnitudes[0] += magnitudes[c];
   }
-  *lanes_of(task, TALLY_RIDER_SUM - TALLY_NRIDERS) += sums[0];
-  *lanes_of(task, TALLY_RIDER_MAGNITUDES - TALLY_NRIDERS) += magnitudes[0];
+  *rider_of(lanes_of(task, 0), TALLY_RIDER_SUM) += sums[0];
+  *rider_of(lanes_of(task, 0), TALLY_RIDER_MAGNITUDES) += magnitudes[0];
   if (__builtin_expect(any(put_extremes(task, 0, &e, 2, magnitudes[0])), 0))
     audit(task, at, count, 0, masked);
 }

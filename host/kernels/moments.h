@@ -90,7 +90,7 @@ TALLY_INLINE bool weigh(const tally_task *task, const tally_word *const *at, int
   reals *lanes = lanes_of(task, -TALLY_WEIGHT_VECTORS);
   reals tile = k.weighted || k.masked ? r->weight : splat((double)count / LANES);
   if (k.weighted) {
-    lanes[TALLY_RIDER_SUM - TALLY_NRIDERS] += tile;
+    *rider_of(lanes, TALLY_RIDER_SUM) += tile;
     tile = nan_where((integers)(r->lightest < 0), tile);
   }
   const reals pending = lanes[TALLY_LANES_WEIGHT] + tile;

@@ -63,6 +63,9 @@ TALLY_INLINE reals *lanes_of(const tally_task *task, int number) {
   return (reals *)task->out + number;
 }
 
+/* The vector of one of a bundle's riders, given the first of the bundle's own. */
+TALLY_INLINE reals *rider_of(reals *lanes, int rider) { return lanes - TALLY_NRIDERS + rider; }
+
 TALLY_INLINE integers splat_integer(int64_t x) { return (integers){0} + x; }
 TALLY_INLINE reals splat(double x) { return (reals)splat_integer(tally_bits(x)); }
 

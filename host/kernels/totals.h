@@ -8,7 +8,7 @@
 TALLY_INLINE integers combine(integers a, integers b, tally_form form) {
   if (form.primitive == TALLY_ADD)
     return form.real ? (integers)((reals)a + (reals)b) : (integers)((wrapping)a + (wrapping)b);
-  return form.real ? (integers)((reals)a * (reals)b) : (integers)((wrapping)a * (wrapping)b);
+  return (integers)((wrapping)a * (wrapping)b);
 }
 
 /* `op` is COPY, or makes the values from operands a and b: ABS for 1-norms, MUL for dot products.
@@ -42,12 +42,32 @@ TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int
   *lanes_of(task, 0) = (reals)combine((integers)*lanes_of(task, 0), totals[0], form);
 }
 
+/* The first two lanes hold a tally_product. A group's significands cannot overflow, so they are
+ * multiplied plainly. */
+TALLY_INLINE void real_product(const tally_task *task, const tally_word *const *at, int64_t count,
+                               bool masked) {
+  const tally_word *mask = at[task->operand[TALLY_MASK]];
+  const tally_word *x = at[task->operand[TALLY_VALUE]];
+  tally_product *product = (tally_product *)task->out;
+  for (int64_t first = 0; first < count; first += TALLY_GROUP) {
+    double significand = 1;
+    int64_t exponent = 0;
+    for (int64_t i = first; i < first + TALLY_GROUP; i++) {
+      const tally_product factor = tally_product_of(!masked || mask[i].integer ? x[i].real : 1);
+      significand *= tally_significand(factor);
+      exponent += factor.exponent;
+    }
+    *product = tally_product_merge(*product, tally_normalise(significand, exponent));
+  }
+}
+
 KERNELS(add_integers, total, TALLY_ADD, false, TALLY_OP_COPY)
 KERNELS(add_reals, total, TALLY_ADD, true, TALLY_OP_COPY)
 KERNELS(add_magnitudes, total, TALLY_ADD, true, TALLY_OP_ABS)
 KERNELS(add_products, total, TALLY_ADD, true, TALLY_OP_MUL)
 KERNELS(multiply_integers, total, TALLY_PRODUCT, false, TALLY_OP_COPY)
-KERNELS(multiply_reals, total, TALLY_PRODUCT, true, TALLY_OP_COPY)
+KERNEL(multiply_reals, real_product, false)
+KERNEL(multiply_reals_masked, real_product, true)
 
 #define TOTALS_ENTRIES                                                                             \
   .add = {BOTH(add_integers), BOTH(add_reals)},                                                    \

@@ -28,7 +28,7 @@ TALLY_INLINE scalar empty_scalar(tally_primitive primitive, bool real) {
   return (scalar){{identity, identity}};
 }
 
-/* A sum or a product, by the operation `op`. */
+/* A sum or a product of integers, by the operation `op`. */
 TALLY_INLINE scalar chain(tally_op op, scalar total, optional_slot mask, const tally_word *values,
                           visit mine) {
 #pragma unroll 2
@@ -37,6 +37,15 @@ TALLY_INLINE scalar chain(tally_op op, scalar total, optional_slot mask, const t
     if (is_selected(mask, i)) total.word[0] = next;
   }
   return total;
+}
+
+TALLY_INLINE scalar real_product(optional_slot mask, const tally_word *values, visit mine) {
+  tally_product product = {0};
+#pragma unroll 1
+  for (int32_t i = mine.first; i < mine.end; i += mine.step)
+    product =
+        tally_product_merge(product, tally_product_of(is_selected(mask, i) ? values[i].real : 1));
+  return (scalar){{{product.significand}, {product.exponent}}};
 }
 
 /* Ordered bits put every NaN beyond an infinity, so only the two extremes need become keys. */
@@ -71,7 +80,7 @@ TALLY_INLINE scalar reduce_scalar(tally_feed feed, tile slots, visit mine) {
   if (feed.primitive == TALLY_ADD)
     return feed.real ? chain(TALLY_OP_ADD, empty, mask, values, mine)
                      : chain(TALLY_OP_IADD, empty, mask, values, mine);
-  return feed.real ? chain(TALLY_OP_MUL, empty, mask, values, mine)
+  return feed.real ? real_product(mask, values, mine)
                    : chain(TALLY_OP_IMUL, empty, mask, values, mine);
 }
 

@@ -6,10 +6,11 @@
 #include "ops/elementwise.h"
 #include "ops/extreme.h"
 #include "ops/moments.h"
+#include "ops/product.h"
 
 typedef enum tally_primitive {
   TALLY_ADD,     /* a tally_sum, or one wrapping integer; also counts, any and all */
-  TALLY_PRODUCT, /* one word */
+  TALLY_PRODUCT, /* a tally_product, or one wrapping integer */
   TALLY_RANGE,   /* the keys of the minimum and the maximum */
   TALLY_ARGMIN,  /* a position */
   TALLY_ARGMAX,  /* a position */
@@ -27,8 +28,8 @@ typedef struct tally_form {
 
 TALLY_INLINE int tally_form_words(const tally_form *form) {
   switch (form->primitive) {
-  case TALLY_ADD: return form->real ? 2 : 1;
-  case TALLY_PRODUCT: return 1;
+  case TALLY_ADD:
+  case TALLY_PRODUCT: return form->real ? 2 : 1;
   case TALLY_RANGE: return TALLY_RANGE_WORDS;
   case TALLY_MOMENTS: return 2 * tally_moments_product(form->nextras, form->npairs);
   default: return tally_place_payload(form->ndims) + form->nextras;
@@ -38,8 +39,7 @@ TALLY_INLINE int tally_form_words(const tally_form *form) {
 /* The value of every word of the empty state. */
 TALLY_INLINE tally_word tally_form_identity(const tally_form *form) {
   if (form->primitive == TALLY_RANGE) return tally_word_integer(tally_key_empty(form->real));
-  if (form->primitive != TALLY_PRODUCT) return tally_word_integer(0);
-  return form->real ? tally_word_real(1) : tally_word_integer(1);
+  return tally_word_integer(form->primitive == TALLY_PRODUCT && !form->real);
 }
 
 /* `pairs` is read for moments only. */
@@ -54,7 +54,8 @@ TALLY_INLINE void tally_form_merge(const tally_form *form, const tally_pair *pai
     break;
   case TALLY_PRODUCT:
     if (form->real)
-      into->real *= from->real;
+      *(tally_product *)into =
+          tally_product_merge(*(tally_product *)into, *(const tally_product *)from);
     else
       into->integer = tally_wrap_mul(into->integer, from->integer);
     break;

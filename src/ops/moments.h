@@ -14,8 +14,9 @@
 
 #include "ops/sum.h"
 
-/* Costs at most four of the twelve bits between a double's precision and the promised 1e-12. */
-enum { TALLY_SHIFT_REACH = 16 };
+/* The loss multiplies the rounding of a kernel's plain sums, of up to 1,024 terms. On a step in
+ * value and weight, a reach of 16 left errors of 7e-13, too near the promised 1e-12. */
+enum { TALLY_SHIFT_REACH = 4 };
 
 typedef struct tally_pair {
   int32_t a, b; /* columns of the same accumulator */

@@ -51,20 +51,20 @@ Test(division, the_number_of_units_is_bounded) {
 /* A product of reals shows the order of its merges in its last bits. */
 static double product_by(const tally_plan *plan, int32_t nthreads) {
   enum { UNITS = 1 << TALLY_TREE_HEIGHT };
-  static tally_word states[UNITS];
+  static tally_product states[UNITS];
   tally_forest whole = {0};
   for (int32_t t = 0; t < nthreads; t++) {
     tally_forest part = {0};
     for (int64_t u = tally_share(UNITS, t, nthreads); u < tally_share(UNITS, t + 1, nthreads);
          u++) {
       if (part.count == TALLY_MOST_SUBTREES) cr_assert_fail("no room for the next state");
-      states[u].real = 1 + sin((double)u) / 7;
-      tally_forest_add(&part, plan, (tally_subtree){(int32_t)u, 1, &states[u]});
+      states[u] = tally_product_of(1 + sin((double)u) / 7);
+      tally_forest_add(&part, plan, (tally_subtree){(int32_t)u, 1, (tally_word *)&states[u]});
     }
     for (int32_t s = 0; s < part.count; s++) tally_forest_add(&whole, plan, part.subtrees[s]);
   }
   cr_assert_eq(whole.count, 1);
-  return whole.subtrees[0].state->real;
+  return tally_product_finish(*(tally_product *)whole.subtrees[0].state);
 }
 
 Test(division, any_number_of_threads_merges_in_the_same_order) {

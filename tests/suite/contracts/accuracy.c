@@ -235,3 +235,39 @@ Test(accuracy, nist_certified_values) {
     EXPECT_NEAR(result, "v", variance, MOMENT_TOLERANCE * variance);
   }
 }
+
+Test(accuracy, a_product_does_not_depend_on_where_it_would_overflow) {
+  enum { COUNT = 6000 };
+  test_table *table = test_table_create(test_context(NULL), "x", COUNT);
+  double *x = table->columns[0];
+  for (int i = 0; i < COUNT; i++) x[i] = i % 2 ? 0x1p-700 : -0x1p700;
+  x[0] = -0x3p-1074;
+  x[2] = -0x1p1023;
+  tally_result *result = test_run(
+      table, "a = prod(x); b = prod(if(index(0) == 9, 0, 10.0)); c = prod(abs(x) + 1); d = "
+             "prod(x where index(0) % 2); e = prod(if(index(0) == 9, 0, 1 / (x - x)))\n"
+             "f = prod(x where index(0) < 2 or index(0) == 2 or index(0) == 4)");
+  EXPECT_REAL(result, "a", 0);
+  EXPECT_REAL(result, "b", 0);
+  EXPECT_REAL(result, "c", INFINITY);
+  EXPECT_REAL(result, "d", 0);
+  EXPECT_REAL(result, "e", NAN);
+  EXPECT_REAL(result, "f", -0x3p-51);
+  EXPECT_REAL(test_run(table, "a = prod(x where index(0) > 3)"), "a", 1);
+}
+
+/* A long run of equal terms rounds the same way each time, and a far shift magnifies that. */
+Test(accuracy, of_a_step_in_value_and_weight_with_the_longest_tiles) {
+  const tally_context_options options = {.tile = 1 << 20};
+  for (int half = 1024; half <= 16384; half *= 16)
+    for (int k = 0; k < 8; k++) {
+      test_table *table = test_table_create(test_context(&options), "x w", 2 * (int64_t)half);
+      const double step = 1.5 + 0.013 * k, heavy = k % 2 ? 13.9 : 3.9;
+      for (int i = 0; i < 2 * half; i++) {
+        ((double *)table->columns[0])[i] = i < half ? 0 : step;
+        ((double *)table->columns[1])[i] = i < half ? 1 : heavy;
+      }
+      const double variance = step * step * heavy / ((1 + heavy) * (1 + heavy));
+      EXPECT_NEAR(test_run(table, "v = var(x, w)"), "v", variance, 0.5e-12 * variance);
+    }
+}
