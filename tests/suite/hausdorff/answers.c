@@ -161,7 +161,9 @@ Test(hausdorff, storm_tracks_agree_with_scipy) {
   cr_assert_eq(tracks.count, 693);
   tally_context *context = test_context(NULL);
   const tally_point_sets described = on_target(context, &tracks);
-  const matrix got = measure(context, &described, NULL, (tally_hausdorff_options){0}, false);
+  /* On emu, the barriers of large teams would take most of a minute. */
+  const tally_hausdorff_options options = {.team_threads = (int32_t)test_scale(0, 1)};
+  const matrix got = measure(context, &described, NULL, options, false);
 
   const int step = getenv("TALLY_TEST_SLOW") ? 1 : 100;
   double *row = test_array(tracks.count, sizeof *row);

@@ -122,7 +122,7 @@ Test(hausdorff_contracts, six_thousand_sets_need_under_64_mib) {
   const tally_hausdorff_options options = {.progress = cancel_once_started};
   EXPECT_ERROR(tally_hausdorff(context, &described, NULL, &options, out, &error),
                TALLY_ERROR_CALLBACK, "cancelled");
-  cr_expect_eq(out[1], brute_force(&s, 0, &s, 1, false).distance);
+  cr_expect_eq(out[s.count], brute_force(&s, 1, &s, 0, false).distance);
 }
 
 Test(hausdorff_contracts, more_pairs_of_points_than_fit_32_bits) {
@@ -171,7 +171,7 @@ static int hear(void *user, double done) {
 Test(hausdorff_contracts, progress_and_cancellation) {
   tally_context *context =
       test_context(&(tally_context_options){.threads = 1, .stream_bytes = 2000});
-  const sets s = even_sets(60, 40, CLOUDS);
+  const sets s = even_sets(test_scale(200, 60), 40, CLOUDS);
   const tally_point_sets described = on_host(&s);
   listener heard = {pthread_self()};
   const tally_hausdorff_options options = {.progress = hear, .user = &heard};
