@@ -3,6 +3,7 @@
 #include "error.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 /* From the driver's stable ABI. */
 enum { CUDA_NO_DEVICE = 100, CUDA_MEMORY_ON_DEVICE = 2 };
@@ -18,11 +19,27 @@ enum {
 /* A driver starts threads, so it is never unloaded. */
 static void *open_library(const char *name) { return dlopen(name, RTLD_NOW | RTLD_NODELETE); }
 
+/* LLVM's runtime opens libcuda.so, and silently finds no GPU if that is absent or does not work. */
+static tally_status check_unversioned_name(tally_error *error) {
+  void *library = open_library("libcuda.so");
+  if (!library)
+    return TALLY_FAIL(error, TALLY_ERROR_TARGET,
+                      "the NVIDIA driver is installed only as libcuda.so.1, and LLVM's runtime "
+                      "opens libcuda.so; put a link of that name in a folder on LD_LIBRARY_PATH");
+  int (*start)(unsigned flags) = dlsym(library, "cuInit");
+  if (start && start(0) == 0) return TALLY_OK;
+  struct link_map *file = NULL;
+  return TALLY_FAIL(error, TALLY_ERROR_TARGET,
+                    "LLVM's runtime opens %s, which is a stub and not the NVIDIA driver; put a "
+                    "link named libcuda.so to the driver's libcuda.so.1 first on LD_LIBRARY_PATH",
+                    dlinfo(library, RTLD_DI_LINKMAP, &file) == 0 ? file->l_name : "libcuda.so");
+}
+
 tally_status tally_cuda_open(tally_cuda *cuda, tally_error *error) {
   void *driver = open_library("libcuda.so.1");
   if (!driver)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,
-                      "no GPU driver is installed (neither libcuda.so.1 nor AMD's /dev/kfd)");
+                      "no GPU driver is installed for NVIDIA (libcuda.so.1)");
   int (*start)(unsigned flags) = dlsym(driver, "cuInit");
   int (*count)(int *count) = dlsym(driver, "cuDeviceGetCount");
   tally_cuda found = {.device = dlsym(driver, "cuDeviceGet"),
@@ -42,10 +59,7 @@ tally_status tally_cuda_open(tally_cuda *cuda, tally_error *error) {
   if (found.count == 0)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                       "the NVIDIA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
-  if (!open_library("libcuda.so"))
-    return TALLY_FAIL(error, TALLY_ERROR_TARGET,
-                      "the NVIDIA driver is installed only as libcuda.so.1, and LLVM's runtime "
-                      "opens libcuda.so; put a link of that name in a folder on LD_LIBRARY_PATH");
+  TALLY_TRY(check_unversioned_name(error));
   *cuda = found;
   return TALLY_OK;
 }

@@ -9,14 +9,16 @@
 
 static bool has_amd_driver(void) { return access("/dev/kfd", F_OK) == 0; }
 
-static tally_status explain_no_device(const tally_machine *machine, tally_error *error) {
+/* `nvidia` says why NVIDIA's driver is of no use, if it is not. */
+static tally_status explain_no_device(const tally_machine *machine, const tally_error *nvidia,
+                                      tally_error *error) {
   if (machine->emu)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET, "LLVM's offload runtime has no host plugin");
   if (!machine->cuda.count)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,
-                      "LLVM's runtime finds no AMD GPU: it needs libhsa-runtime64.so, access to "
-                      "/dev/kfd, and a matching image among %s",
-                      TALLY_GPU_IMAGES);
+                      "%s; and LLVM's runtime finds no AMD GPU: it needs libhsa-runtime64.so, "
+                      "access to /dev/kfd, and a matching image among %s",
+                      nvidia->message, TALLY_GPU_IMAGES);
   const tally_cuda_gpu gpu = tally_cuda_describe(&machine->cuda, 0);
   return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                     "no matching image: LLVM's runtime can load none of the module's (%s) on the "
@@ -34,22 +36,18 @@ static int find_ordinal(const tally_machine *machine, int device) {
   return ordinal;
 }
 
-/* Either vendor's will do. */
-static tally_status open_driver(tally_cuda *cuda, tally_error *error) {
-  if (!has_amd_driver()) return tally_cuda_open(cuda, error);
-  tally_cuda_open(cuda, NULL);
-  return TALLY_OK;
-}
-
 tally_status tally_machine_open(bool emu, tally_machine *machine, tally_error *error) {
   *machine = (tally_machine){.emu = emu};
   tally_module_file file;
   TALLY_TRY(tally_module_find(emu, &file, error));
-  if (!emu) TALLY_TRY(open_driver(&machine->cuda, error));
+  tally_error nvidia = {0};
+  if (!emu && tally_cuda_open(&machine->cuda, &nvidia) != TALLY_OK && !has_amd_driver())
+    return TALLY_FAIL(error, TALLY_ERROR_TARGET, "%s; and there is no AMD driver (/dev/kfd)",
+                      nvidia.message);
   TALLY_TRY(tally_module_load(&file, &machine->module, error));
 
   const int count = machine->module->device_count();
-  if (count < 1) return explain_no_device(machine, error);
+  if (count < 1) return explain_no_device(machine, &nvidia, error);
   /* A kernel launched on a device for which the module has no image would abort the process. */
   if (!emu && count > machine->cuda.count && !has_amd_driver())
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,

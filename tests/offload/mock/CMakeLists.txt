@@ -19,11 +19,14 @@ endfunction()
 tally_add_test_program(tally-mock-gpu-tests LIBRARY tally_objects
   SOURCES ../compare.c choice.c launches.c nearest.c reasons.c setup.c)
 target_compile_definitions(tally-mock-gpu-tests PRIVATE MOCK_FOLDER="${folder}")
+target_link_options(tally-mock-gpu-tests PRIVATE -Wl,--wrap=access) # to pretend /dev/kfd
 add_dependencies(tally-mock-gpu-tests tally_modules)
 tally_add_test(device.mock PROGRAM tally-mock-gpu-tests TARGET emu)
 
 tally_add_mock(tally_mock_driver libcuda.so.1 driver.c)
 tally_add_mock(tally_mock_driver_link link/libcuda.so empty.c)
+target_link_libraries(tally_mock_driver_link PRIVATE -Wl,--no-as-needed tally_mock_driver)
+tally_add_mock(tally_mock_driver_stub stub/libcuda.so stub.c)
 tally_add_mock(tally_mock_module libtally_gpu.so module.c)
 target_link_libraries(tally_mock_module PRIVATE tally_mock_driver ${CMAKE_DL_LIBS})
 target_compile_definitions(tally_mock_module

@@ -8,6 +8,15 @@
 
 TEST_SUITE(reasons);
 
+static bool pretends_amd_driver;
+
+/* The linker sends this program's calls of access() here. */
+int real_access(const char *path, int mode) __asm__("__real_access");
+int mock_access(const char *path, int mode) __asm__("__wrap_access");
+int mock_access(const char *path, int mode) {
+  return pretends_amd_driver && strcmp(path, "/dev/kfd") == 0 ? 0 : real_access(path, mode);
+}
+
 static void expect_reason(const char *cause) {
   tally_context *context = NULL;
   EXPECT_ERROR(tally_context_create("gpu", NULL, &context, &error), TALLY_ERROR_TARGET, cause);
@@ -61,6 +70,19 @@ Test(reasons, a_driver_that_does_not_start_or_sees_nothing) {
   node->start_error = node->gpus = 0;
   expect_reason("sees no GPU");
   cr_expect_eq(dl_iterate_phdr(is_offload_library, NULL), 0);
+}
+
+Test(reasons, a_stub_under_the_unversioned_name) {
+  mock_load("stub/libcuda.so");
+  install_alone();
+  expect_reason("stub/libcuda.so, which is a stub");
+}
+
+Test(reasons, both_vendors_are_heard) {
+  mock_install(0)->start_error = 803;
+  pretends_amd_driver = true;
+  expect_reason("CUDA error 803");
+  expect_reason("finds no AMD GPU");
 }
 
 Test(reasons, no_runtime) {
