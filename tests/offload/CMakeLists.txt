@@ -10,3 +10,4 @@ tally_add_test(device.emu PROGRAM tally-device-tests TARGET emu ENVIRONMENT OMP_
 tally_add_test(device.gpu PROGRAM tally-device-tests TARGET gpu)
 
 add_subdirectory(mock)
+add_subdirectory(plugin)
