@@ -7,6 +7,8 @@
 /* The first `length` elements of a group. `out` may be one of the operands. */
 typedef void group_function(void *out, const void *a, const void *b, const void *c, int length);
 
+/* `loop` is a pragma, or nothing. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define GROUP_FUNCTION(name, loop, in, result)                                                     \
   TALLY_INLINE void group_##name(void *out, const void *a, const void *b, const void *c,           \
                                  int length) {                                                     \
@@ -14,6 +16,7 @@ typedef void group_function(void *out, const void *a, const void *b, const void 
     loop for (int i = 0; i < length; i++)((TALLY_CTYPE_##result *)out)[i] =                        \
         tally_op_##name(((operand)a)[i], ((operand)b)[i], ((operand)c)[i]);                        \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Library calls are too slow to spend on padding. */
 TALLY_INLINE void apply(const tally_task *task, const tally_word *const *at, int64_t count,

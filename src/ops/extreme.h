@@ -39,7 +39,8 @@ TALLY_INLINE int tally_place_block_id(int ndims) { return TALLY_PLACE_INDEX + nd
 TALLY_INLINE int tally_place_payload(int ndims) { return TALLY_PLACE_INDEX + ndims + 1; }
 
 /* Whether `a` wins over `b`: by key, then global index, then block id. Early returns would leave
- * undefined values on some paths, to which a GPU's compiler gives registers for the whole kernel. */
+ * undefined values on some paths, to which a GPU's compiler gives registers for the whole kernel.
+ */
 TALLY_INLINE bool tally_place_beats(const tally_word *a, const tally_word *b, int ndims) {
   bool lower = false;
   for (int i = tally_place_block_id(ndims); i >= TALLY_PLACE_KEY; i--)
