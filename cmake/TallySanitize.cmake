@@ -13,7 +13,7 @@ elseif(TALLY_SANITIZE)
 endif()
 
 if(TALLY_SANITIZE)
-  list(APPEND TALLY_SANITIZE_FLAGS -g -fno-omit-frame-pointer)
+  list(APPEND TALLY_SANITIZE_FLAGS -g1 -fno-omit-frame-pointer -DTALLY_SANITIZED)
   if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
     list(APPEND TALLY_SANITIZE_FLAGS -Wno-pass-failed) # instrumented loops do not vectorise
   endif()

@@ -1,19 +1,9 @@
 /* Lays out a worker's memory. */
 #include "host/worker.h"
 
+#include "carver.h"
+
 #include <string.h>
-
-/* Hands out aligned parts of the worker's memory. Without a base it only counts them. */
-typedef struct layout {
-  char *base;
-  int64_t used;
-} layout;
-
-static void *carve(layout *memory, int64_t count, size_t size) {
-  void *part = memory->base ? memory->base + memory->used : NULL;
-  memory->used += (count * (int64_t)size + TALLY_LINE_BYTES - 1) & -TALLY_LINE_BYTES;
-  return part;
-}
 
 static int64_t vectors_of(const tally_accumulator *accumulator) {
   if (accumulator->form.primitive == TALLY_MOMENTS)
@@ -28,15 +18,15 @@ static void place_sink(tally_worker *worker, int32_t accumulator, tally_sink sin
   worker->sinks[accumulator] = sink;
 }
 
-static void lay_out_bundle(layout *memory, tally_worker *worker, const tally_bundle *bundle) {
+static void lay_out_bundle(tally_carver *memory, tally_worker *worker, const tally_bundle *bundle) {
   const tally_accumulator *first = &worker->plan->accumulators[bundle->accumulators[0]];
   const int64_t each = vectors_of(first);
-  tally_sink sink = {.lanes = carve(memory,
-                                    (TALLY_NRIDERS + bundle->count * each) * worker->kernels->lanes,
-                                    sizeof(tally_word))};
+  tally_sink sink = {
+      .lanes = tally_carve(memory, (TALLY_NRIDERS + bundle->count * each) * worker->kernels->lanes,
+                           sizeof(tally_word))};
   if (first->form.primitive == TALLY_MOMENTS) {
-    sink.shifts = carve(memory, first->form.nextras, sizeof(double));
-    sink.spare = carve(memory, tally_form_words(&first->form), sizeof(tally_word));
+    sink.shifts = tally_carve(memory, first->form.nextras, sizeof(double));
+    sink.spare = tally_carve(memory, tally_form_words(&first->form), sizeof(tally_word));
   }
   if (!memory->base) return;
   for (int r = 0; r < TALLY_NRIDERS; r++) place_sink(worker, bundle->riders[r], sink, r);
@@ -44,12 +34,12 @@ static void lay_out_bundle(layout *memory, tally_worker *worker, const tally_bun
     place_sink(worker, bundle->accumulators[i], sink, TALLY_NRIDERS + i * each);
 }
 
-static void lay_out_walker(layout *memory, const tally_plan *plan, tally_walker *walker) {
-  walker->starts = carve(memory, plan->nloads, sizeof(char *));
-  walker->advances = carve(memory, plan->nloads, sizeof(int64_t));
-  walker->values = carve(memory, plan->first[TALLY_PER_ELEMENT], sizeof(tally_word));
+static void lay_out_walker(tally_carver *memory, const tally_plan *plan, tally_walker *walker) {
+  walker->starts = tally_carve(memory, plan->nloads, sizeof(char *));
+  walker->advances = tally_carve(memory, plan->nloads, sizeof(int64_t));
+  walker->values = tally_carve(memory, plan->first[TALLY_PER_ELEMENT], sizeof(tally_word));
   for (int f = 0; f < 2; f++)
-    walker->frames[f].sources = carve(memory, plan->nloads, sizeof(tally_source));
+    walker->frames[f].sources = tally_carve(memory, plan->nloads, sizeof(tally_source));
 }
 
 static int64_t lay_out(void *base, tally_worker *worker) {
@@ -59,20 +49,20 @@ static int64_t lay_out(void *base, tally_worker *worker) {
   for (int32_t a = 0; a < plan->naccumulators; a++) ntasks += plan->accumulators[a].npanels;
   worker->edge = program->nslots + program->nuniforms;
 
-  layout memory = {base, 0};
-  carve(&memory, 1, sizeof *worker);
-  worker->tasks = carve(&memory, ntasks, sizeof(tally_task));
-  worker->sinks = carve(&memory, plan->naccumulators, sizeof(tally_sink));
-  worker->at = carve(&memory, worker->edge + 1, sizeof(tally_word *));
+  tally_carver memory = {base, 0};
+  tally_carve(&memory, 1, sizeof *worker);
+  worker->tasks = tally_carve(&memory, ntasks, sizeof(tally_task));
+  worker->sinks = tally_carve(&memory, plan->naccumulators, sizeof(tally_sink));
+  worker->at = tally_carve(&memory, worker->edge + 1, sizeof(tally_word *));
   for (int32_t b = 0; b < plan->nbundles; b++) lay_out_bundle(&memory, worker, &plan->bundles[b]);
-  worker->first_reads = carve(&memory, plan->nloads, sizeof(int32_t));
+  worker->first_reads = tally_carve(&memory, plan->nloads, sizeof(int32_t));
   for (int w = 0; w < TALLY_STREAMS; w++) lay_out_walker(&memory, plan, &worker->walkers[w]);
-  worker->slots =
-      carve(&memory, program->nslots * worker->tile + (int64_t)program->nuniforms * TALLY_GROUP,
-            sizeof(tally_word));
-  worker->ones = carve(&memory, worker->tile + TALLY_GROUP, sizeof(tally_word));
+  worker->slots = tally_carve(
+      &memory, program->nslots * worker->tile + (int64_t)program->nuniforms * TALLY_GROUP,
+      sizeof(tally_word));
+  worker->ones = tally_carve(&memory, worker->tile + TALLY_GROUP, sizeof(tally_word));
   worker->states =
-      carve(&memory, (int64_t)TALLY_MOST_SUBTREES * plan->state_words, sizeof(tally_word));
+      tally_carve(&memory, (int64_t)TALLY_MOST_SUBTREES * plan->state_words, sizeof(tally_word));
   return memory.used;
 }
 

@@ -9,8 +9,11 @@
 
 #define TALLY_INLINE static inline __attribute__((always_inline))
 
-/* Loops over accumulators must unroll completely for them to stay in registers. */
-#ifdef __clang__
+/* Loops over accumulators must unroll completely for them to stay in registers. Under a sanitizer
+ * that would only take minutes to compile. */
+#if defined(TALLY_SANITIZED)
+#define TALLY_UNROLL
+#elif defined(__clang__)
 #define TALLY_UNROLL _Pragma("unroll")
 #else
 #define TALLY_UNROLL _Pragma("GCC unroll 16")
