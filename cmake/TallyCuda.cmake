@@ -39,7 +39,7 @@ function(tally_add_cuda_library name)
     set(arg_OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lib${name}.so)
   endif()
   cmake_path(GET arg_OUTPUT FILENAME soname)
-  set(flags -O3 -std=c++17 -shared -Xcompiler -fPIC,-Wall,-Wextra -Xlinker -soname=${soname}
+  set(flags -O3 -std=c++17 -shared -Xcompiler -fPIC,-Wall,-Wextra,-Wno-missing-field-initializers -Xlinker -soname=${soname}
             -I${PROJECT_SOURCE_DIR}/include)
   if(TALLY_WERROR)
     list(APPEND flags -Werror all-warnings)
