@@ -42,23 +42,29 @@ TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int
   *lanes_of(task, 0) = (reals)combine((integers)*lanes_of(task, 0), totals[0], form);
 }
 
-/* The first two lanes hold a tally_product. A group's significands cannot overflow, so they are
- * multiplied plainly. */
+/* The first two lanes hold a tally_product. Each element of a group gets at most 64 significands
+ * from a tile, which cannot overflow, so they are multiplied plainly. */
 TALLY_INLINE void real_product(const tally_task *task, const tally_word *const *at, int64_t count,
                                bool masked) {
-  const tally_word *mask = at[task->operand[TALLY_MASK]];
-  const tally_word *x = at[task->operand[TALLY_VALUE]];
-  tally_product *product = (tally_product *)task->out;
+  const int64_t *mask = (const int64_t *)at[task->operand[TALLY_MASK]];
+  const int64_t *x = (const int64_t *)at[task->operand[TALLY_VALUE]];
+  double significands[TALLY_GROUP];
+  int64_t exponents[TALLY_GROUP] = {0};
+  for (int i = 0; i < TALLY_GROUP; i++) significands[i] = 1;
   for (int64_t first = 0; first < count; first += TALLY_GROUP) {
-    double significand = 1;
-    int64_t exponent = 0;
-    for (int64_t i = first; i < first + TALLY_GROUP; i++) {
-      const tally_product factor = tally_product_of(!masked || mask[i].integer ? x[i].real : 1);
-      significand *= tally_significand(factor);
-      exponent += factor.exponent;
+    GROUP_LOOP
+    for (int i = 0; i < TALLY_GROUP; i++) {
+      const int64_t excluded = masked ? -(int64_t)(mask[first + i] == 0) : 0;
+      const int64_t bits = (x[first + i] & ~excluded) | (tally_bits(1) & excluded);
+      const tally_product factor = tally_product_of(tally_from_bits(bits));
+      significands[i] *= tally_significand(factor);
+      exponents[i] += factor.exponent;
     }
-    *product = tally_product_merge(*product, tally_normalise(significand, exponent));
   }
+  tally_product *product = (tally_product *)task->out;
+#pragma GCC unroll 1
+  for (int i = 0; i < TALLY_GROUP; i++)
+    *product = tally_product_merge(*product, tally_normalise(significands[i], exponents[i]));
 }
 
 KERNELS(add_integers, total, TALLY_ADD, false, TALLY_OP_COPY)

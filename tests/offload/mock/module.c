@@ -109,7 +109,7 @@ static void check_sets(int device, const tally_set *sets, int64_t count, int ndi
   check(device, (uintptr_t)sets, count * sizeof *sets);
   for (const tally_set *set = sets; set < sets + count; set++) {
     for (int d = 0; d < ndims; d++)
-      check(device, (uintptr_t)(set->x + d * set->pitch), set->count * 8);
+      check(device, (uintptr_t)set->x + d * set->pitch * 8, set->count * 8);
     if (!set->tree) continue;
     check(device, (uintptr_t)set->tree, sizeof *set->tree);
     check(device, (uintptr_t)set->tree->entries, set->count * sizeof(tally_tree_entry));
