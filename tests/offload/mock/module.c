@@ -107,7 +107,8 @@ static void reduce(int device, const tally_launch *launch) {
 
 static void check_sets(int device, const tally_set *sets, int64_t count, int ndims) {
   check(device, (uintptr_t)sets, count * sizeof *sets);
-  for (const tally_set *set = sets; set < sets + count; set++) {
+  for (int64_t s = 0; s < count; s++) {
+    const tally_set *set = &sets[s];
     for (int d = 0; d < ndims; d++)
       check(device, (uintptr_t)set->x + d * set->pitch * 8, set->count * 8);
     if (!set->tree) continue;
