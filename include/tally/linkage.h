@@ -1,0 +1,23 @@
+/* Gives what the public headers declare C linkage, and exports it. */
+#ifndef TALLY_LINKAGE_H
+#define TALLY_LINKAGE_H
+
+#ifdef __GNUC__
+#define TALLY_BEGIN_EXPORTS _Pragma("GCC visibility push(default)")
+#define TALLY_END_EXPORTS _Pragma("GCC visibility pop")
+#else
+#define TALLY_BEGIN_EXPORTS
+#define TALLY_END_EXPORTS
+#endif
+
+/* clang-format off */
+#ifdef __cplusplus
+#define TALLY_BEGIN_DECLARATIONS extern "C" { TALLY_BEGIN_EXPORTS
+#define TALLY_END_DECLARATIONS TALLY_END_EXPORTS }
+#else
+#define TALLY_BEGIN_DECLARATIONS TALLY_BEGIN_EXPORTS
+#define TALLY_END_DECLARATIONS TALLY_END_EXPORTS
+#endif
+/* clang-format on */
+
+#endif

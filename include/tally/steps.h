@@ -1,0 +1,75 @@
+/* The steps around a reduction: map, scan, find and compact (docs/steps.md).
+ *
+ * They take a plan made with the option `elementwise`. It has no reductions; its outputs are the
+ * names that do not start with _, with one value for each element; and its `where` lines are its
+ * condition.
+ *
+ * What they write is a second list of blocks, `to`, with a schema of its own and in the same kind
+ * of memory. Block b of `from` goes to block b of `to`. A view of `to` may be exactly one of that
+ * block's in `from`, which works in place. Any other overlap with what the call reads or writes is
+ * refused.
+ *
+ * A call whose callback or device fails may have written part of its outputs. Other failures leave
+ * them as they were. */
+#ifndef TALLY_STEPS_H
+#define TALLY_STEPS_H
+
+#include "tally/core.h"
+
+TALLY_BEGIN_DECLARATIONS
+
+/* Writes output k of the plan to column k of `to`, converted to its type. The blocks of both lists
+ * have the same extents; zero strides in `from` broadcast. Elements that the condition excludes
+ * keep what they hold. */
+tally_status tally_map(tally_context *context, const tally_plan *plan, const tally_blocks *from,
+                       const tally_value *params, const tally_blocks *to, tally_error *error);
+
+typedef enum tally_scan_op {
+  TALLY_SCAN_SUM = 0,
+  TALLY_SCAN_PROD = 1,
+  TALLY_SCAN_MIN = 2,
+  TALLY_SCAN_MAX = 3
+} tally_scan_op;
+
+typedef struct tally_scan_options {
+  tally_scan_op op;
+  int32_t dimension;
+  int32_t exclusive; /* nonzero leaves each element out of its own value */
+  const tally_value *
+      initial; /* one per output, of its kind, which each line starts from; default: the identity */
+  int64_t reserved[4];
+} tally_scan_options;
+
+/* Like tally_map, but writes running totals along one dimension, within each block. Elements that
+ * the condition excludes count as the identity. `options` may be NULL. */
+tally_status tally_scan(tally_context *context, const tally_plan *plan, const tally_blocks *from,
+                        const tally_value *params, const tally_scan_options *options,
+                        const tally_blocks *to, tally_error *error);
+
+/* The calls below use the condition alone. They take the blocks in turn, and the elements of each
+ * with the last dimension fastest. An element's number counts all elements before it in that order.
+ */
+
+/* Stops at the first element that meets the condition. */
+tally_status tally_find_first(tally_context *context, const tally_plan *plan,
+                              const tally_blocks *blocks, const tally_value *params,
+                              tally_position *position, tally_error *error);
+
+/* Writes the numbers of those that meet it, in order. `numbers` is in the same kind of memory as
+ * the blocks, and has room for `capacity`.
+ * `*count` receives how many there are, also with TALLY_ERROR_CAPACITY. */
+tally_status tally_find_all(tally_context *context, const tally_plan *plan,
+                            const tally_blocks *blocks, const tally_value *params, int64_t *numbers,
+                            int64_t capacity, int64_t *count, tally_error *error);
+
+/* Copies the elements that meet it, in order and bit for bit, to the front of each block of `to`.
+ * These have one dimension, whose extent is their room. Each column of `to` takes the column of
+ * `from` that has its name and type. `to` may be `from`. `counts`, in host memory, receives how
+ * many there are in each block, also with TALLY_ERROR_CAPACITY. */
+tally_status tally_compact(tally_context *context, const tally_plan *plan, const tally_blocks *from,
+                           const tally_value *params, const tally_blocks *to, int64_t *counts,
+                           tally_error *error);
+
+TALLY_END_DECLARATIONS
+
+#endif

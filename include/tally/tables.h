@@ -1,0 +1,85 @@
+/* Reductions along axes and by key (docs/axes.md, docs/keys.md).
+ *
+ * Both make every output a table. Its dimensions are the axes that are kept, and then the keys of
+ * the plan's `by` line: at most TALLY_MAX_DIMS together. A cell that no element reaches has the
+ * values of empty input. */
+#ifndef TALLY_TABLES_H
+#define TALLY_TABLES_H
+
+#include "tally/core.h"
+
+TALLY_BEGIN_DECLARATIONS
+
+/* The dimensions of the blocks that are kept. All others are reduced. */
+typedef struct tally_axes {
+  int32_t count;
+  int32_t dimension[TALLY_MAX_DIMS]; /* each at most once, in the table's order */
+  /* The global indices that the table covers along each of them. A block that leaves them is an
+   * error. */
+  int64_t origin[TALLY_MAX_DIMS], extent[TALLY_MAX_DIMS];
+  int64_t reserved[4];
+} tally_axes;
+
+typedef struct tally_shape {
+  int32_t ndims; /* 0 for a single value */
+  int64_t extent[TALLY_MAX_DIMS];
+  int64_t cells;
+} tally_shape;
+
+/* Receives one output of a table, and has the table's shape. Its elements must not overlap. */
+typedef struct tally_array {
+  void *data; /* at any alignment */
+  const int64_t
+      *strides; /* bytes, of any sign; NULL means packed, with the last dimension fastest */
+  /* TALLY_F64, TALLY_F32, TALLY_I32 or TALLY_I64. Integers truncate, saturate and turn NaN into 0.
+   */
+  tally_type type;
+  tally_memory memory;
+  /* Nonzero combines the output with what the array holds, once, in place of overwriting it. The
+   * output must be a plain sum, prod, count, min, max, any or all. */
+  int32_t combine;
+  int64_t reserved[2];
+} tally_array;
+
+/* The shape of the plan's outputs. `axes` may be NULL, here and below, which keeps none. */
+tally_status tally_plan_shape(const tally_plan *plan, const tally_axes *axes, tally_shape *shape,
+                              tally_error *error);
+
+/* ---- Straight into arrays -------------------------------------------------------------------- */
+
+/* Reduces `blocks` into `outputs`, one array for each output of the plan. They must not overlap
+ * each other or the blocks. One block without keys needs no table in between, however many cells
+ * there are.
+ *
+ * A position is written as one integer, or -1 if there is none: the element's number among the
+ * reduced dimensions of the box that bounds the blocks, with the last fastest. Along one axis, that
+ * is the offset along it.
+ *
+ * A call whose callback or device fails may have written part of the outputs. Other failures, a bad
+ * key included, leave them as they were. */
+tally_status tally_reduce_into(tally_context *context, const tally_plan *plan,
+                               const tally_blocks *blocks, const tally_value *params,
+                               const tally_axes *axes, const tally_array *outputs,
+                               tally_error *error);
+
+/* ---- Into a result, over many calls and ranks ------------------------------------------------ */
+
+/* Like tally_result_create, with axes. The table is in host memory. It is reduced into, merged,
+ * packed and reset like any result; two that are merged must have the same axes. */
+tally_status tally_result_create_table(const tally_plan *plan, const tally_axes *axes,
+                                       tally_result **result, tally_error *error);
+
+tally_status tally_result_shape(const tally_result *result, tally_shape *shape, tally_error *error);
+
+/* Reads a real or integer output of any result, into host or shared memory. */
+tally_status tally_result_read(tally_result *result, const char *name, const tally_array *array,
+                               tally_error *error);
+
+/* Reads a position for each cell, with the last dimension fastest. `count` is the room in
+ * `positions`. */
+tally_status tally_result_positions(tally_result *result, const char *name,
+                                    tally_position *positions, int64_t count, tally_error *error);
+
+TALLY_END_DECLARATIONS
+
+#endif
