@@ -46,10 +46,20 @@ target_include_directories(tally PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
 target_link_libraries(tally PRIVATE tally_objects)
 set_target_properties(tally PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
+# Adds each folder under the current one that has a CMakeLists.txt.
+function(tally_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
 enable_testing()
 add_subdirectory(src)
 add_subdirectory(host)
 add_subdirectory(offload)
+add_subdirectory(bindings)
 
 if(TALLY_PROGRAMS)
   add_subdirectory(tools)

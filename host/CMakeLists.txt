@@ -39,3 +39,14 @@ if(TALLY_TESTS)
   target_include_directories(tally_wide PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(tally_wide PRIVATE tally_objects)
 endif()
+
+# Adds a source to those that are compiled once for each instruction set.
+function(tally_add_kernel_source source)
+  foreach(isa baseline avx2 avx512 wide)
+    if(TARGET tally_kernels_${isa})
+      target_sources(tally_kernels_${isa} PRIVATE ${source})
+    endif()
+  endforeach()
+endfunction()
+
+tally_add_subdirectories()

@@ -24,13 +24,20 @@ static void destroy(tally_backend *self) {
   free(host);
 }
 
+static tally_status reduce_table(tally_backend *self, const tally_table_job *job,
+                                 tally_error *error) {
+  return job->plan->nkeys ? tally_host_keys(self, job, error) : tally_host_axes(self, job, error);
+}
+
 static const tally_backend_table table = {.reduce = tally_host_reduce,
                                           .allocate = tally_host_allocate,
                                           .release = tally_host_release,
                                           .copy_in = copy,
                                           .copy_out = copy,
                                           .destroy = destroy,
-                                          .hausdorff = tally_host_hausdorff};
+                                          .hausdorff = tally_host_hausdorff,
+                                          .reduce_table = reduce_table,
+                                          .step = tally_host_step};
 
 /* The runtime's thread count, if the user set OMP_NUM_THREADS; otherwise 0. */
 static int32_t openmp_threads(void) {

@@ -142,6 +142,8 @@ static void order_reads(tally_worker *worker) {
       worker->first_reads[worker->nfirst_reads++] = operand;
       worker->at[operand] = NULL;
     }
+  for (int32_t k = 0; !worker->plan->naccumulators && k < worker->plan->nloads; k++)
+    if (worker->at[k]) worker->first_reads[worker->nfirst_reads++] = k;
 }
 
 void tally_worker_bind(tally_worker *worker) {
@@ -150,7 +152,7 @@ void tally_worker_bind(tally_worker *worker) {
     const tally_step *step = &program->steps[s];
     if (step->op == TALLY_OP_SINK)
       bind_bundle(worker, step);
-    else if (fuse(worker, step))
+    else if (s + 1 < program->nsteps && fuse(worker, step))
       s++;
     else
       bind_operation(worker, step);

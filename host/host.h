@@ -38,6 +38,9 @@ tally_status tally_host_take_workspace(tally_host *host, int64_t bytes, tally_er
 tally_status tally_host_hausdorff(tally_backend *self, const tally_hausdorff_job *job,
                                   tally_error *error);
 tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_error *error);
+tally_status tally_host_axes(tally_backend *self, const tally_table_job *job, tally_error *error);
+tally_status tally_host_keys(tally_backend *self, const tally_table_job *job, tally_error *error);
+tally_status tally_host_step(tally_backend *self, const tally_step_job *job, tally_error *error);
 tally_status tally_host_allocate(tally_backend *self, int64_t bytes, void **memory,
                                  tally_error *error);
 void tally_host_release(tally_backend *self, void *memory);

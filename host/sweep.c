@@ -60,7 +60,7 @@ static void run_ragged(tally_worker *worker, const tally_walker *walker, int64_t
   worker->at[worker->edge] = worker->ones;
 }
 
-static inline void run_tile(tally_worker *worker, tally_walker *walker, const tally_route *route) {
+TALLY_INLINE void run_tile(tally_worker *worker, tally_walker *walker, const tally_route *route) {
   const tally_plan *plan = route->plan;
   const int64_t count = walker->span.count;
   worker->span = walker->span;
@@ -99,19 +99,28 @@ static void run_unit(tally_worker *worker, const tally_route *route, int32_t way
   tally_lanes_fold(worker);
 }
 
+void tally_worker_run_tile(tally_worker *worker, tally_walker *walker, const tally_route *route) {
+  run_tile(worker, walker, route);
+}
+
+tally_route tally_worker_begin(tally_worker *worker, const tally_blocks *blocks,
+                               const tally_word *values, tally_tiling tiling) {
+  const tally_plan *plan = worker->plan;
+  for (int32_t w = 0; w < tiling.ways; w++)
+    memcpy(worker->walkers[w].values, values, plan->first[TALLY_PER_BLOCK] * sizeof(tally_word));
+  spread_uniforms(worker, values, TALLY_PER_CALL);
+  worker->entered = TALLY_NONE;
+  worker->failed = NULL;
+  return (tally_route){
+      plan,        worker->kernels,     blocks,
+      tiling.tile, worker->first_reads, tiling.prefetch ? worker->nfirst_reads : 0};
+}
+
 void tally_worker_sweep(tally_worker *worker, const tally_job *job, const tally_division *division,
                         tally_tiling tiling, int32_t first, int32_t last) {
   const tally_plan *plan = job->plan;
-  const tally_route route = {
-      plan,        worker->kernels,     job->blocks,
-      tiling.tile, worker->first_reads, tiling.prefetch ? worker->nfirst_reads : 0};
-  for (int32_t w = 0; w < tiling.ways; w++)
-    memcpy(worker->walkers[w].values, job->values,
-           plan->first[TALLY_PER_BLOCK] * sizeof(tally_word));
-  spread_uniforms(worker, job->values, TALLY_PER_CALL);
-  worker->entered = TALLY_NONE;
+  const tally_route route = tally_worker_begin(worker, job->blocks, job->values, tiling);
   worker->forest.count = 0;
-  worker->failed = NULL;
 
   const int32_t nparts = division->nunits * tiling.ways;
   tally_mark mark = tally_part_start(division, first * tiling.ways, nparts);

@@ -82,7 +82,17 @@ typedef struct tally_kernels {
   /* [shape][na - 1][nb - 1][leads][weighted] */
   tally_kernel panel[TALLY_PANEL_RECTANGLE + 1][TALLY_PANEL_SIDE][TALLY_PANEL_SIDE][2][2][2];
   tally_hausdorff_kernels hausdorff[TALLY_MAX_POINT_DIMS]; /* [ndims - 1] */
+  /* Each is compiled apart, and named with TALLY_FOR_ISA. */
+  const struct tally_axes_kernels *axes;
+  const struct tally_keys_kernels *keys;
+  const struct tally_steps_kernels *steps;
+  const struct tally_exact_kernels *exact;
 } tally_kernels;
+
+/* In a source of kernels: `name` with the instruction set that it is being compiled for. */
+#define TALLY_JOIN(name, isa) name##_##isa
+#define TALLY_EXPAND_AND_JOIN(name, isa) TALLY_JOIN(name, isa)
+#define TALLY_FOR_ISA(name) TALLY_EXPAND_AND_JOIN(name, TALLY_ISA)
 
 /* The rare paths, which kernels call and which are compiled once. */
 

@@ -69,6 +69,19 @@ void tally_worker_bind(tally_worker *worker);
 
 /* ---- sweep.c ---- */
 
+/* Readies the worker for a call with these per-call values. */
+tally_route tally_worker_begin(tally_worker *worker, const tally_blocks *blocks,
+                               const tally_word *values, tally_tiling tiling);
+
+/* Runs every task over the walker's next tile, which becomes the worker's span, and moves on. */
+void tally_worker_run_tile(tally_worker *worker, tally_walker *walker, const tally_route *route);
+
+/* After that, in a worker for a plan's `evaluation`: the tile's values of a node that has a slot.
+ */
+static inline const tally_word *tally_worker_values(const tally_worker *worker, int32_t node) {
+  return worker->at[worker->plan->slot_of[node]];
+}
+
 /* Reduces units `first` to `last` - 1 into the worker's forest, unless a callback fails. */
 void tally_worker_sweep(tally_worker *worker, const tally_job *job, const tally_division *division,
                         tally_tiling tiling, int32_t first, int32_t last);

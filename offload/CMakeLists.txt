@@ -3,10 +3,18 @@ target_sources(tally_objects PRIVATE
   allocations.c backend.c cache.c cuda.c device.c guard.c loader.c machine.c nearest.c reducer.c
   schedule.c sinks.c stream.c table.c hausdorff/run.c hausdorff/sides.c)
 
+# Adds a source of kernels to the modules.
+function(tally_add_module_source source)
+  set_property(GLOBAL APPEND PROPERTY tally_module_sources ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+endfunction()
+
+tally_add_subdirectories()
+get_property(added GLOBAL PROPERTY tally_module_sources)
+
 # The kernels make the modules, which the driver loads on first use.
 tally_add_offload_modules(
   SOURCES kernels/hausdorff.c kernels/module.c kernels/probe.c kernels/reduce_general.c
-          kernels/reduce_lean.c
+          kernels/reduce_lean.c ${added}
   # True of these kernels, and it keeps the runtime's per-thread state out of them.
   OPTIONS -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
   # The link compiles the images. For AMD it would otherwise hoist the constants of every library

@@ -8,6 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+tally_status tally_offload_reduce_table(tally_backend *self, const tally_table_job *job,
+                                        tally_error *error);
+tally_status tally_offload_step(tally_backend *self, const tally_step_job *job, tally_error *error);
+
 typedef struct offload {
   tally_backend base;
   tally_machine machine;
@@ -136,8 +140,15 @@ static void destroy(tally_backend *base) {
 
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
                                 tally_ledger *ledger, tally_backend **backend, tally_error *error) {
-  static const tally_backend_table table = {reduce,   allocate, release,  copy_in,
-                                            copy_out, destroy,  hausdorff};
+  static const tally_backend_table table = {reduce,
+                                            allocate,
+                                            release,
+                                            copy_in,
+                                            copy_out,
+                                            destroy,
+                                            hausdorff,
+                                            tally_offload_reduce_table,
+                                            tally_offload_step};
   tally_machine machine;
   int number = 0;
   TALLY_TRY(tally_machine_open(request.emu, &machine, error));

@@ -5,6 +5,7 @@
 #include "blocks.h"
 #include "hausdorff/job.h"
 #include "plan.h"
+#include "tables/job.h"
 
 /* A context's books, which its back ends keep up to date. The core counts calls and elements. */
 typedef struct tally_ledger {
@@ -31,6 +32,7 @@ typedef struct tally_job {
 } tally_job;
 
 typedef struct tally_backend tally_backend;
+typedef struct tally_step_job tally_step_job; /* steps/job.h */
 
 typedef struct tally_backend_table {
   tally_status (*reduce)(tally_backend *self, const tally_job *job, tally_error *error);
@@ -44,6 +46,8 @@ typedef struct tally_backend_table {
   void (*destroy)(tally_backend *self);
   tally_status (*hausdorff)(tally_backend *self, const tally_hausdorff_job *job,
                             tally_error *error);
+  tally_status (*reduce_table)(tally_backend *self, const tally_table_job *job, tally_error *error);
+  tally_status (*step)(tally_backend *self, const tally_step_job *job, tally_error *error);
 } tally_backend_table;
 
 /* The first member of each back end's own struct. */

@@ -97,9 +97,8 @@ static tally_status count_elements(const tally_block *block, int ndims, int64_t 
   return TALLY_OK;
 }
 
-/* Writes a view's strides, and returns whether all its bytes have addresses. */
-static bool record_strides(const tally_view *view, const int64_t *extent, int ndims, int size,
-                           int64_t *strides) {
+bool tally_view_strides(const tally_view *view, const int64_t *extent, int ndims, int size,
+                        int64_t *strides) {
   int64_t packed = size;
   int64_t below = 0;
   int64_t above = size;
@@ -131,8 +130,8 @@ static tally_status record_views(tally_blocks *blocks, const tally_block *block,
     if (column->fill || !view->data) {
       memset(words + 1, 0, ndims * sizeof *words);
       if (!column->fill && blocks->first_null[c] < 0) blocks->first_null[c] = blocks->added;
-    } else if (!record_strides(view, block->extent, ndims, tally_type_size(column->type),
-                               words + 1)) {
+    } else if (!tally_view_strides(view, block->extent, ndims, tally_type_size(column->type),
+                                   words + 1)) {
       return BAD_BLOCK(error, blocks->added,
                        "the extents and strides of column '%s' overflow the address space",
                        column->name);
@@ -171,6 +170,7 @@ static tally_status append(tally_blocks *blocks, const tally_block *block, tally
   record[TALLY_RECORD_START] = blocks->elements;
   record[TALLY_RECORD_COUNT] = count;
   record[TALLY_RECORD_ID] = block->id;
+  record[TALLY_RECORD_NUMBER] = blocks->added;
   int64_t *origin = record + TALLY_RECORD_ORIGIN;
   int64_t *extent = origin + ndims;
   int64_t *params = extent + ndims;

@@ -27,12 +27,19 @@ typedef struct tally_box {
   int64_t start; /* elements in the blocks before it */
   int64_t count; /* its own */
   int64_t id;
+  int64_t number;                 /* in the order of adding, which counts empty blocks too */
   const int64_t *origin, *extent; /* per dimension */
   const int64_t *params;          /* the bits of each block parameter */
   const int64_t *views;           /* per column: the address, then a stride per dimension */
 } tally_box;
 
-enum { TALLY_RECORD_START, TALLY_RECORD_COUNT, TALLY_RECORD_ID, TALLY_RECORD_ORIGIN };
+enum {
+  TALLY_RECORD_START,
+  TALLY_RECORD_COUNT,
+  TALLY_RECORD_ID,
+  TALLY_RECORD_NUMBER,
+  TALLY_RECORD_ORIGIN
+};
 
 static inline tally_box tally_blocks_box(const tally_blocks *blocks, int64_t number) {
   const int64_t *record = blocks->records + number * blocks->record_words;
@@ -42,6 +49,7 @@ static inline tally_box tally_blocks_box(const tally_blocks *blocks, int64_t num
   return (tally_box){record[TALLY_RECORD_START],
                      record[TALLY_RECORD_COUNT],
                      record[TALLY_RECORD_ID],
+                     record[TALLY_RECORD_NUMBER],
                      origin,
                      extent,
                      params,
@@ -56,5 +64,9 @@ static inline const char *tally_box_data(const tally_box *box, int ndims, int co
   // NOLINTNEXTLINE(performance-no-int-to-ptr): records hold addresses as words
   return (const char *)(intptr_t)tally_box_strides(box, ndims, column)[-1];
 }
+
+/* Writes a view's strides, and returns whether all its bytes have addresses. No extent is 0. */
+bool tally_view_strides(const tally_view *view, const int64_t *extent, int ndims, int size,
+                        int64_t *strides);
 
 #endif

@@ -50,6 +50,7 @@ void tally_context_destroy(tally_context *context) {
   if (context->target && context->target != context->host)
     context->target->table->destroy(context->target);
   if (context->host) context->host->table->destroy(context->host);
+  free(context->scratch);
   free(context);
 }
 

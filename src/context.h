@@ -8,6 +8,8 @@ struct tally_context {
   tally_backend *host;   /* always open, since it also describes the CPU */
   tally_backend *target; /* the host, or a device */
   bool host_data_stays;  /* host data goes to the CPU, whatever the target */
+  tally_word *scratch;   /* see tally_call_values */
+  int64_t scratch_bytes;
   char fallback[sizeof((tally_error *)0)->message];
 };
 

@@ -56,10 +56,14 @@ void tally_evaluate_block(const tally_plan *plan, const tally_box *box, tally_wo
   }
 }
 
+void tally_evaluate_node(const tally_plan *plan, int32_t n, const tally_word *state,
+                         tally_word *values) {
+  const tally_node *node = &plan->nodes[n];
+  values[n] =
+      node->op == TALLY_OP_READING ? read_accumulator(plan, node, state) : apply(node, values);
+}
+
 void tally_evaluate_result(const tally_plan *plan, const tally_word *state, tally_word *values) {
-  for (int32_t n = plan->first[TALLY_PER_RESULT]; n < plan->first[TALLY_NLEVELS]; n++) {
-    const tally_node *node = &plan->nodes[n];
-    values[n] =
-        node->op == TALLY_OP_READING ? read_accumulator(plan, node, state) : apply(node, values);
-  }
+  for (int32_t n = plan->first[TALLY_PER_RESULT]; n < plan->first[TALLY_NLEVELS]; n++)
+    tally_evaluate_node(plan, n, state, values);
 }

@@ -12,4 +12,8 @@ void tally_evaluate_call(const tally_plan *plan, tally_word *values);
 void tally_evaluate_block(const tally_plan *plan, const tally_box *box, tally_word *values);
 void tally_evaluate_result(const tally_plan *plan, const tally_word *state, tally_word *values);
 
+/* One per-result node, whose operands are set. */
+void tally_evaluate_node(const tally_plan *plan, int32_t n, const tally_word *state,
+                         tally_word *values);
+
 #endif

@@ -26,8 +26,8 @@ static uint64_t get(const unsigned char *bytes, int64_t word) {
   return le64toh(value);
 }
 
-static int64_t body_words(const tally_plan *plan) {
-  return (int64_t)HEADER_WORDS + plan->nbindings + plan->state_words;
+static int64_t body_words(const tally_result *result) {
+  return HEADER_WORDS + result->plan->nbindings + tally_result_words(result);
 }
 
 static tally_hash checksum(const unsigned char *bytes, int64_t words) {
@@ -37,7 +37,7 @@ static tally_hash checksum(const unsigned char *bytes, int64_t words) {
 }
 
 int64_t tally_result_packed_size(const tally_result *result) {
-  return result ? (body_words(result->plan) + CHECKSUM_WORDS) * WORD_BYTES : 0;
+  return result ? (body_words(result) + CHECKSUM_WORDS) * WORD_BYTES : 0;
 }
 
 tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t size,
@@ -56,7 +56,8 @@ tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t 
   put(bytes, STARTED, result->started);
   int64_t word = HEADER_WORDS;
   for (int32_t b = 0; b < plan->nbindings; b++) put(bytes, word++, result->params[b].integer);
-  for (int32_t s = 0; s < plan->state_words; s++) put(bytes, word++, result->state[s].integer);
+  for (int64_t s = 0; s < tally_result_words(result); s++)
+    put(bytes, word++, result->state[s].integer);
   const tally_hash sum = checksum(bytes, word);
   put(bytes, word, sum.a);
   put(bytes, word + 1, sum.b);
@@ -65,7 +66,7 @@ tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t 
 
 static tally_status check(const tally_result *result, const unsigned char *bytes, int64_t size,
                           tally_error *error) {
-  const int64_t words = body_words(result->plan);
+  const int64_t words = body_words(result);
   if (size >= WORD_BYTES && memcmp(bytes, magic, sizeof magic) != 0)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "the bytes are not a packed Tally result");
   if (size >= (int64_t)HEADER_WORDS * WORD_BYTES) {
@@ -99,7 +100,7 @@ tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_
   int64_t word = HEADER_WORDS;
   for (int32_t b = 0; b < plan->nbindings; b++)
     result->params[b].integer = (int64_t)get(bytes, word++);
-  for (int32_t s = 0; s < plan->state_words; s++)
+  for (int64_t s = 0; s < tally_result_words(result); s++)
     result->state[s].integer = (int64_t)get(bytes, word++);
   result->started = get(bytes, STARTED);
   result->finished = false;

@@ -24,7 +24,8 @@ static tally_outputs select_outputs(tally_compiler *compiler, tally_outputs all,
       longjmp(compiler->exit, 1);
     wanted[found] = true;
   }
-  tally_outputs selected = {all.list, 0};
+  tally_outputs selected = all;
+  selected.count = 0;
   for (int32_t o = 0; o < all.count; o++)
     if (wanted[o]) selected.list[selected.count++] = all.list[o];
   return selected;
@@ -38,7 +39,11 @@ static __attribute__((noinline)) bool compile(tally_compiler *compiler,
   tally_schema schema;
   if (tally_schema_copy(declared, &compiler->arena, &schema, &compiler->failure)) return false;
   const tally_syntax syntax = tally_parse(compiler, text);
-  tally_graph graph = {.compiler = compiler, .schema = &schema};
+  tally_graph graph = {.compiler = compiler,
+                       .schema = &schema,
+                       .exact = options->exact,
+                       .elementwise = options->elementwise};
+  plan->drop_keys = options->drop_keys;
   const tally_outputs outputs = tally_bind(&graph, &syntax);
   tally_assemble(&graph, select_outputs(compiler, outputs, options), plan);
   return true;

@@ -6,6 +6,7 @@
 #include "hash.h"
 #include "names.h"
 #include "ops/accumulator.h"
+#include "ops/store.h"
 #include "tally.h"
 
 enum { TALLY_NONE = -1 };
@@ -91,8 +92,18 @@ typedef struct tally_binding {
 typedef struct tally_named_output {
   const char *name;
   tally_kind kind;
-  int32_t node;
+  int32_t node;            /* in an elementwise plan, one that is per element */
+  tally_combiner combiner; /* TALLY_OVERWRITE if combining has no meaning */
 } tally_named_output;
+
+/* A key of the `by` line. An element is skipped if the plan's filter excludes it or a binned key is
+ * negative. Otherwise a key outside its count is an error, unless the plan drops such keys. */
+typedef struct tally_plan_key {
+  int32_t node; /* an integer; per call, per block or per element */
+  bool binned;
+  int64_t count;    /* back ends take it from the grid */
+  const char *text; /* for messages */
+} tally_plan_key;
 
 struct tally_plan {
   tally_arena arena;
@@ -102,6 +113,7 @@ struct tally_plan {
   tally_hash addresses;
   tally_hash layout; /* of the schema; blocks must have the same */
   int32_t ndims;
+  bool exact, drop_keys, elementwise;
 
   /* Sorted by level: those of level L are first[L] to first[L + 1] - 1. None is unused. */
   tally_node *nodes;
@@ -118,6 +130,11 @@ struct tally_plan {
   tally_named_output *outputs;
   int32_t noutputs;
   tally_names output_names;
+  tally_plan_key keys[TALLY_MAX_DIMS];
+  int32_t nkeys;
+  /* Of the `where` lines: an integer per element, or TALLY_NONE. The accumulators' masks include
+   * it, so it is kept only if the plan has keys or is elementwise. */
+  int32_t filter;
 
   int32_t state_words;
   tally_word *empty_state;
@@ -129,11 +146,18 @@ struct tally_plan {
   tally_bundle *bundles;
   int32_t nbundles;
   int64_t cost; /* of that pass, in the unit of ops/elementwise.h */
+
+  /* The same plan without accumulators. Its program leaves every per-element node that is an
+   * operand of one, a key, the filter or an output in a slot, for another kind of sink. */
+  const struct tally_plan *evaluation;
+  int32_t *slot_of; /* per node: that slot, or TALLY_NONE */
 };
 
 /* Looks up an output, or fails with the nearest name. */
 tally_status tally_find_output(const tally_names *outputs, const char *name, int32_t *number,
                                tally_error *error);
+
+void tally_states_empty(const tally_plan *plan, tally_word *states, int64_t count);
 
 /* Merges one whole state of the plan into another. */
 void tally_state_merge(const tally_plan *plan, tally_word *into, const tally_word *from);

@@ -8,23 +8,36 @@
 #include <stdlib.h>
 #include <string.h>
 
+tally_status tally_result_create_table(const tally_plan *plan, const tally_axes *axes,
+                                       tally_result **result, tally_error *error) {
+  TALLY_REQUIRE(plan, error);
+  TALLY_REQUIRE(result, error);
+  tally_grid grid;
+  TALLY_TRY(tally_grid_make(plan, axes, NULL, &grid, error));
+  const size_t nnodes = plan->first[TALLY_NLEVELS];
+  const size_t words = (grid.cells + 1) * plan->state_words + 2 * (size_t)plan->nbindings + nnodes;
+  const size_t bytes = sizeof(tally_result) + words * sizeof(tally_word) + nnodes * sizeof(int32_t);
+  tally_result *made = calloc(1, bytes);
+  if (!made)
+    return TALLY_FAIL(error, TALLY_ERROR_MEMORY, "out of memory for a result of %zu bytes", bytes);
+  made->plan = plan;
+  made->grid = grid;
+  made->state = (tally_word *)(made + 1);
+  made->incoming_state = made->state + tally_result_words(made);
+  made->params = made->incoming_state + plan->state_words;
+  made->incoming_params = made->params + plan->nbindings;
+  made->values = made->incoming_params + plan->nbindings;
+  made->needed = (int32_t *)(made->values + nnodes);
+  tally_result_reset(made);
+  *result = made;
+  return TALLY_OK;
+}
+
 tally_status tally_result_create(const tally_plan *plan, tally_result **result,
                                  tally_error *error) {
   TALLY_REQUIRE(plan, error);
   TALLY_REQUIRE(result, error);
-  const size_t words =
-      2 * ((size_t)plan->state_words + plan->nbindings) + plan->first[TALLY_NLEVELS];
-  tally_result *made = calloc(1, sizeof *made + words * sizeof(tally_word));
-  if (!made) return TALLY_OUT_OF_MEMORY(error, "the result");
-  made->plan = plan;
-  made->state = (tally_word *)(made + 1);
-  made->incoming_state = made->state + plan->state_words;
-  made->params = made->incoming_state + plan->state_words;
-  made->incoming_params = made->params + plan->nbindings;
-  made->values = made->incoming_params + plan->nbindings;
-  tally_result_reset(made);
-  *result = made;
-  return TALLY_OK;
+  return tally_result_create_table(plan, NULL, result, error);
 }
 
 void tally_result_destroy(tally_result *result) { free(result); }
@@ -32,9 +45,23 @@ void tally_result_destroy(tally_result *result) { free(result); }
 void tally_result_reset(tally_result *result) {
   if (!result) return;
   const tally_plan *plan = result->plan;
-  memcpy(result->state, plan->empty_state, plan->state_words * sizeof(tally_word));
+  tally_states_empty(plan, result->state, result->grid.cells);
   memset(result->params, 0, plan->nbindings * sizeof(tally_word));
   result->started = result->finished = false;
+}
+
+void tally_states_empty(const tally_plan *plan, tally_word *states, int64_t count) {
+  enum { CACHED_WORDS = 1024 };
+  const int64_t words = count * plan->state_words;
+  if (!words) return;
+  memcpy(states, plan->empty_state, plan->state_words * sizeof *states);
+  /* Copies ever more of what is done, until that would leave the cache. */
+  for (int64_t done = plan->state_words, step = done; done < words;) {
+    const int64_t now = tally_op_IMIN(step, words - done, 0);
+    memcpy(states + done, states, now * sizeof *states);
+    done += now;
+    if (step < CACHED_WORDS) step = done;
+  }
 }
 
 void tally_state_merge(const tally_plan *plan, tally_word *into, const tally_word *from) {
@@ -64,17 +91,24 @@ tally_status tally_result_check_params(const tally_result *result, const tally_w
   return TALLY_OK;
 }
 
+void tally_result_start(tally_result *result, const tally_word *params) {
+  if (!result->started) memcpy(result->params, params, result->plan->nbindings * sizeof *params);
+  result->started = true;
+  result->finished = false;
+}
+
 __attribute__((noinline)) void tally_result_absorb(tally_result *result, const tally_word *state,
                                                    const tally_word *params) {
   const tally_plan *plan = result->plan;
-  if (result->started) {
-    tally_state_merge(plan, result->state, state);
-  } else {
-    memcpy(result->state, state, plan->state_words * sizeof *state);
-    memcpy(result->params, params, plan->nbindings * sizeof *params);
+  const int64_t words = tally_result_words(result);
+  if (!result->started) memcpy(result->state, state, words * sizeof *state);
+  for (int64_t w = 0; result->started && w < words; w += plan->state_words) {
+    const tally_word *from = state + w;
+    if (state == result->state) /* a result merged with itself */
+      from = memcpy(result->incoming_state, from, plan->state_words * sizeof *from);
+    tally_state_merge(plan, result->state + w, from);
   }
-  result->started = true;
-  result->finished = false;
+  tally_result_start(result, params);
 }
 
 void tally_result_bind(tally_result *result, const tally_word *params) {
@@ -86,9 +120,7 @@ void tally_result_bind(tally_result *result, const tally_word *params) {
 
 static tally_status merge(tally_result *into, const tally_result *from, tally_error *error) {
   TALLY_TRY(tally_result_check_params(into, from->params, error));
-  /* Through a copy, so that a result may be merged with itself. */
-  memcpy(into->incoming_state, from->state, into->plan->state_words * sizeof(tally_word));
-  tally_result_absorb(into, into->incoming_state, from->params);
+  tally_result_absorb(into, from->state, from->params);
   return TALLY_OK;
 }
 
@@ -99,75 +131,12 @@ tally_status tally_result_merge(tally_result *into, const tally_result *from, ta
     return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
                       "the results belong to different plans: their schemas, texts or selected "
                       "outputs differ");
+  if (!tally_hash_equal(tally_grid_hash(&into->grid), tally_grid_hash(&from->grid)))
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                      "the results have different axes, origins or extents");
   if (!from->started) return TALLY_OK;
   const tally_fpstate callers = tally_fpstate_enter();
   const tally_status status = merge(into, from, error);
   tally_fpstate_leave(&callers);
   return status;
-}
-
-/* Finishes all outputs at the first read, since a caller usually goes on to read the others. */
-static __attribute__((noinline)) tally_word output_value(tally_result *result,
-                                                         const tally_named_output *output,
-                                                         tally_kind wanted) {
-  if (!result->finished) {
-    tally_result_bind(result, result->params);
-    tally_evaluate_result(result->plan, result->state, result->values);
-    result->finished = true;
-  }
-  const tally_word value = result->values[output->node];
-  if (output->kind != TALLY_REAL)
-    return wanted == TALLY_REAL ? tally_word_real((double)value.integer) : value;
-  if (wanted == TALLY_INTEGER) return tally_word_integer(tally_truncate(value.real));
-  return isnan(value.real) ? tally_word_real(NAN) : value;
-}
-
-static tally_status read_output(tally_result *result, const char *name, tally_kind wanted,
-                                tally_word *value, tally_error *error) {
-  int32_t number = 0;
-  TALLY_TRY(tally_find_output(&result->plan->output_names, name, &number, error));
-  const tally_named_output *output = &result->plan->outputs[number];
-  if (output->kind == TALLY_POSITION && wanted != TALLY_POSITION)
-    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
-                      "output '%s' is a position: read it with tally_result_position", name);
-  if (output->kind != TALLY_POSITION && wanted == TALLY_POSITION)
-    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "output '%s' is a number, not a position", name);
-  const tally_fpstate callers = tally_fpstate_enter();
-  *value = output_value(result, output, wanted);
-  tally_fpstate_leave(&callers);
-  return TALLY_OK;
-}
-
-tally_status tally_result_real(tally_result *result, const char *name, double *value,
-                               tally_error *error) {
-  TALLY_REQUIRE(result, error);
-  TALLY_REQUIRE(value, error);
-  tally_word word;
-  TALLY_TRY(read_output(result, name, TALLY_REAL, &word, error));
-  *value = word.real;
-  return TALLY_OK;
-}
-
-tally_status tally_result_integer(tally_result *result, const char *name, int64_t *value,
-                                  tally_error *error) {
-  TALLY_REQUIRE(result, error);
-  TALLY_REQUIRE(value, error);
-  tally_word word;
-  TALLY_TRY(read_output(result, name, TALLY_INTEGER, &word, error));
-  *value = word.integer;
-  return TALLY_OK;
-}
-
-tally_status tally_result_position(tally_result *result, const char *name, tally_position *position,
-                                   tally_error *error) {
-  TALLY_REQUIRE(result, error);
-  TALLY_REQUIRE(position, error);
-  tally_word offset;
-  TALLY_TRY(read_output(result, name, TALLY_POSITION, &offset, error));
-  const tally_word *state = result->state + offset.integer;
-  const int ndims = result->plan->ndims;
-  *position = (tally_position){.found = state[TALLY_PLACE_FOUND].integer,
-                               .block_id = state[tally_place_block_id(ndims)].integer};
-  for (int d = 0; d < ndims; d++) position->index[d] = state[TALLY_PLACE_INDEX + d].integer;
-  return TALLY_OK;
 }

@@ -1,26 +1,35 @@
 #ifndef TALLY_RESULT_H
 #define TALLY_RESULT_H
 
-#include "plan.h"
+#include "tables/grid.h"
 
 /* One allocation: the arrays follow the struct. */
 struct tally_result {
   const tally_plan *plan;
-  tally_word *state;
+  tally_grid grid;
+  tally_word *state;  /* each cell's in turn */
   tally_word *params; /* per binding; only the kept ones matter */
   bool started;       /* something has been added since the last reset */
 
   tally_word *values; /* per node; the outputs, while `finished` */
   bool finished;
-  tally_word *incoming_state, *incoming_params; /* of the call in progress */
+  tally_word *incoming_state, *incoming_params; /* of the call in progress; one cell */
+  int32_t *needed;                              /* per node: scratch for reading a table */
 };
 
 /* Refuses parameters that differ from those that the result keeps. */
 tally_status tally_result_check_params(const tally_result *result, const tally_word *params,
                                        tally_error *error);
 
-/* Adds a state that was reduced with checked parameters. It needs the default floating-point
- * state. */
+static inline int64_t tally_result_words(const tally_result *result) {
+  return result->grid.cells * result->plan->state_words;
+}
+
+/* Notes that something reduced with these checked parameters has been added. */
+void tally_result_start(tally_result *result, const tally_word *params);
+
+/* Adds the states of all cells, which were reduced with checked parameters. It needs the default
+ * floating-point state. */
 void tally_result_absorb(tally_result *result, const tally_word *state, const tally_word *params);
 
 /* Sets the per-call entries of `values`. It needs the default floating-point state. */

@@ -75,7 +75,7 @@ static tally_term bind_name(const binder *b, const tally_token *name) {
   for (n = 0; n < b->first_statement; n++)
     tally_nearest_offer(&nearest, tally_text_of(tally_schema_name(schema, n)));
   for (n = 0; n < b->syntax->nstatements; n++)
-    if (!b->syntax->statements[n].filter && b->progress[n] != WAITING)
+    if (b->syntax->statements[n].kind == TALLY_DEFINITION && b->progress[n] != WAITING)
       tally_nearest_offer(&nearest, b->syntax->statements[n].head.text);
   tally_nearest_offer(&nearest, tally_text_of("pi"));
   TALLY_REJECT(b->compiler, name->place, "unknown name '%.*s'; did you mean '%.*s'?",
@@ -88,8 +88,11 @@ static tally_term bind_application(const binder *b, const tally_expression *expr
                      .nargs = expression->nargs,
                      .filter = expression->filter < 0 ? NULL : &b->terms[expression->filter],
                      .plan_filter = b->filtered ? &b->filter : NULL};
-  for (int i = 0; i < call.nargs && i < TALLY_MAX_ARGUMENTS; i++)
+  for (int i = 0; i < call.nargs && i < TALLY_MAX_ARGUMENTS; i++) {
     call.arg[i] = b->terms[expression->arg[i]];
+    call.arg[i].combiner = TALLY_OVERWRITE;
+    call.arg[i].bins = 0;
+  }
   if (expression->call) return tally_apply_function(&call);
   tally_term term = tally_apply_operator(&call);
   term.uses = tally_call_uses(&call);
@@ -130,7 +133,8 @@ static int32_t prerequisite(const binder *b, const tally_expression *expression)
 static void conclude(binder *b, const tally_statement *statement) {
   const tally_term *term = &b->terms[statement->last];
   const tally_token *name = &statement->head;
-  if (statement->filter) {
+  if (statement->kind == TALLY_KEY) return;
+  if (statement->kind == TALLY_FILTER) {
     tally_refuse_reduction(b->graph, term, "a `where` line");
     b->filter = tally_conjunction(b->graph, b->filtered ? &b->filter : NULL, term);
     b->filtered = true;
@@ -177,16 +181,26 @@ static void bind_statement(binder *b, int32_t wanted) {
   }
 }
 
+static void add_key(const binder *b, const tally_statement *statement, tally_outputs *outputs) {
+  const tally_term *count = statement->key == statement->last ? NULL : &b->terms[statement->last];
+  if (outputs->nkeys == TALLY_MAX_DIMS)
+    tally_compiler_fail(b->compiler, TALLY_ERROR_LIMIT, statement->head.place,
+                        "there are more keys than the limit of %d", TALLY_MAX_DIMS);
+  outputs->keys[outputs->nkeys++] =
+      tally_bind_key(b->graph, statement, b->terms[statement->key], count);
+}
+
 static void add_output(const binder *b, const tally_statement *statement, tally_outputs *outputs) {
-  const tally_term *term = &b->terms[statement->last];
+  tally_term term = b->terms[statement->last];
   const tally_text name = statement->head.text;
-  if (statement->filter || !(term->uses & TALLY_USES_REDUCTION) || *name.start == '_') return;
+  if (*name.start == '_' || !(b->graph->elementwise || term.uses & TALLY_USES_REDUCTION)) return;
+  if (b->graph->elementwise) term.node = tally_graph_per_element(b->graph, term.node);
   if (outputs->count == TALLY_MAX_OUTPUTS)
     tally_compiler_fail(b->compiler, TALLY_ERROR_LIMIT, statement->head.place,
                         "there are more outputs than the limit of %d", TALLY_MAX_OUTPUTS);
-  tally_named_output output = {.kind = TALLY_INTEGER, .node = term->node};
-  if (term->type == TALLY_TERM_REAL) output.kind = TALLY_REAL;
-  if (term->type == TALLY_TERM_POSITION) output.kind = TALLY_POSITION;
+  tally_named_output output = {.kind = TALLY_INTEGER, .node = term.node, .combiner = term.combiner};
+  if (term.type == TALLY_TERM_REAL) output.kind = TALLY_REAL;
+  if (term.type == TALLY_TERM_POSITION) output.kind = TALLY_POSITION;
   output.name = tally_compiler_check(
       b->compiler, tally_arena_text(&b->compiler->arena, name.start, name.length));
   TALLY_GROW(b->compiler, outputs->list, outputs->count);
@@ -202,17 +216,25 @@ tally_outputs tally_bind(tally_graph *graph, const tally_syntax *syntax) {
   b.waiting = TALLY_SCRATCH(compiler, int32_t, syntax->nstatements);
   declare_schema(&b);
   for (int32_t s = 0; s < syntax->nstatements; s++)
-    if (!syntax->statements[s].filter) declare_statement(&b, s);
+    if (syntax->statements[s].kind == TALLY_DEFINITION) declare_statement(&b, s);
 
   /* Every reduction takes the filter of all `where` lines, wherever they stand. */
   for (int32_t s = 0; s < syntax->nstatements; s++)
-    if (syntax->statements[s].filter) bind_statement(&b, s);
-  tally_outputs outputs = {0};
+    if (syntax->statements[s].kind == TALLY_FILTER) bind_statement(&b, s);
+  tally_outputs outputs = {.filter = TALLY_NONE};
   for (int32_t s = 0; s < syntax->nstatements; s++) {
     bind_statement(&b, s);
-    add_output(&b, &syntax->statements[s], &outputs);
+    const tally_statement *statement = &syntax->statements[s];
+    if (statement->kind == TALLY_DEFINITION) add_output(&b, statement, &outputs);
+    if (statement->kind == TALLY_KEY) add_key(&b, statement, &outputs);
   }
-  if (!outputs.count)
+  if (b.filtered && (outputs.nkeys || graph->elementwise))
+    outputs.filter = tally_graph_per_element(graph, b.filter.node);
+  if (!outputs.count && graph->elementwise && !b.filtered)
+    TALLY_REJECT(compiler, ((tally_place){1, 1}),
+                 "the plan has no outputs and no `where` line; an output is a name that does not "
+                 "start with _, as in y = 2 * x");
+  if (!outputs.count && !graph->elementwise)
     TALLY_REJECT(compiler, ((tally_place){1, 1}),
                  "the plan has no outputs; an output is a name that depends on a reduction and "
                  "does not start with _, as in total = sum(x)");

@@ -9,6 +9,9 @@
 typedef struct tally_outputs {
   tally_named_output *list;
   int32_t count;
+  /* What they are grouped and filtered by, as in tally_plan. */
+  tally_plan_key keys[TALLY_MAX_DIMS];
+  int32_t nkeys, filter;
 } tally_outputs;
 
 tally_outputs tally_bind(tally_graph *graph, const tally_syntax *syntax);

@@ -66,8 +66,10 @@ static tally_term apply_bin(const tally_call *call) {
   const int32_t above = tally_graph_binary(graph, TALLY_OP_LE, lo, x);
   const int32_t below = tally_graph_binary(graph, TALLY_OP_LE, x, hi);
   const int32_t inside = tally_graph_binary(graph, TALLY_OP_AND, above, below);
-  return tally_term_of(graph,
-                       tally_graph_select(graph, inside, bin, tally_graph_integer(graph, -1)));
+  tally_term term =
+      tally_term_of(graph, tally_graph_select(graph, inside, bin, tally_graph_integer(graph, -1)));
+  term.bins = tally_graph_is_constant(graph, n.node) ? graph->nodes[n.node].source : TALLY_NONE;
+  return term;
 }
 
 static const tally_function composites[] = {
@@ -133,11 +135,17 @@ tally_term tally_apply_function(const tally_call *call) {
   search s = {call, INT32_MAX, 0};
   const tally_function *reduction = find_in(&s, tally_reductions);
   if (reduction) {
+    if (call->graph->elementwise)
+      TALLY_REJECT(call->graph->compiler, call->token->place,
+                   "%.*s() is a reduction, which an elementwise plan cannot have; reduce first and "
+                   "pass the value as a parameter",
+                   TALLY_SHOW(call->token->text));
     for (int i = 0; i < call->nargs; i++)
       tally_refuse_reduction(call->graph, &call->arg[i], "a reduction");
     if (call->filter) tally_refuse_reduction(call->graph, call->filter, "a reduction");
     tally_term term = reduction->apply(call);
     term.uses = TALLY_USES_REDUCTION;
+    term.combiner = reduction->combiner;
     return term;
   }
 

@@ -26,14 +26,17 @@ typedef struct parser {
   tally_lexer lexer;
   tally_token token; /* the next one */
   tally_syntax syntax;
-  int32_t parentheses; /* open ones */
-  int32_t prefixes;    /* signs, negations and powers that wait for their operand */
+  int32_t parentheses;   /* open ones */
+  int32_t prefixes;      /* signs, negations and powers that wait for their operand */
+  const char *taken_end; /* of the token before the next */
+  bool grouped;
 } parser;
 
 static int32_t parse_expression(parser *p, precedence loosest);
 
 static tally_token take(parser *p) {
   const tally_token taken = p->token;
+  if (taken.text.start) p->taken_end = taken.text.start + taken.text.length;
   p->token = tally_lexer_next(&p->lexer);
   return taken;
 }
@@ -202,29 +205,57 @@ static int32_t parse_expression(parser *p, precedence loosest) {
   return left;
 }
 
-static void parse_statement(parser *p) {
+static void add_statement(parser *p, tally_statement statement) {
   tally_syntax *syntax = &p->syntax;
+  TALLY_GROW(p->compiler, syntax->statements, syntax->nstatements);
+  syntax->statements[syntax->nstatements++] = statement;
+}
+
+static void parse_keys(parser *p, tally_place by) {
+  if (p->grouped)
+    TALLY_REJECT(
+        p->compiler, by,
+        "a plan has one `by` line; list all the keys there, as in by level into 3, species into 2");
+  p->grouped = true;
+  for (bool more = true; more;) {
+    tally_statement statement = {TALLY_KEY, p->token, p->syntax.nexpressions};
+    statement.last = statement.key = parse_expression(p, OR);
+    statement.head.text.length = (int32_t)(p->taken_end - statement.head.text.start);
+    if (is_word(&p->token, "into")) {
+      take(p);
+      statement.last = parse_expression(p, OR);
+    }
+    add_statement(p, statement);
+    more = at_symbol(p, ",");
+    if (more) take(p);
+  }
+}
+
+static void parse_statement(parser *p) {
   if (p->token.kind != TALLY_TOKEN_NAME) expected(p, "'name = expression' or 'where condition'");
-  tally_statement statement = {.head = take(p), .first = syntax->nexpressions};
-  if (at_symbol(p, "="))
-    take(p);
-  else if (is_word(&statement.head, "where"))
-    statement.filter = true;
-  else if (is_word(&statement.head, "by"))
-    TALLY_REJECT(p->compiler, statement.head.place,
-                 "grouping with `by` is not available in this version");
-  else
-    expected(p, "'=', as in 'name = expression'");
-  statement.last = parse_expression(p, OR);
+  tally_statement statement = {.head = take(p), .first = p->syntax.nexpressions};
+  if (is_word(&statement.head, "by") && !at_symbol(p, "=")) {
+    parse_keys(p, statement.head.place);
+  } else {
+    if (at_symbol(p, "="))
+      take(p);
+    else if (is_word(&statement.head, "where"))
+      statement.kind = TALLY_FILTER;
+    else
+      expected(p, "'=', as in 'name = expression'");
+    statement.last = parse_expression(p, OR);
+    add_statement(p, statement);
+  }
 
   reject_assignment(p);
   if (is_word(&p->token, "where"))
     TALLY_REJECT(p->compiler, p->token.place,
                  "`where` goes on a line of its own, or inside a reduction: sum(w where x > 0)");
+  if (is_word(&p->token, "by"))
+    TALLY_REJECT(p->compiler, p->token.place,
+                 "`by` goes on a line of its own, and groups every output");
   if (p->token.kind != TALLY_TOKEN_BREAK && p->token.kind != TALLY_TOKEN_END)
     expected(p, "an operator or the end of the line");
-  TALLY_GROW(p->compiler, syntax->statements, syntax->nstatements);
-  syntax->statements[syntax->nstatements++] = statement;
 }
 
 tally_syntax tally_parse(tally_compiler *compiler, const char *text) {

@@ -132,11 +132,17 @@ static tally_term apply_std(const tally_call *call) {
                        tally_graph_unary(call->graph, TALLY_OP_SQRT, apply_var(call).node));
 }
 
-const tally_function tally_reductions[] = {
-    {"sum", 1, 1, apply_sum},       {"prod", 1, 1, apply_prod},
-    {"min", 1, 1, apply_min},       {"max", 1, 1, apply_max},
-    {"argmin", 1, 1, apply_argmin}, {"argmax", 1, 1, apply_argmax},
-    {"count", 0, 1, apply_count},   {"any", 1, 1, apply_any},
-    {"all", 1, 1, apply_all},       {"mean", 1, 2, apply_mean},
-    {"var", 1, 2, apply_var},       {"std", 1, 2, apply_std},
-    {"cov", 2, 3, apply_cov},       {NULL}};
+const tally_function tally_reductions[] = {{"sum", 1, 1, apply_sum, TALLY_COMBINE_SUM},
+                                           {"prod", 1, 1, apply_prod, TALLY_COMBINE_PROD},
+                                           {"min", 1, 1, apply_min, TALLY_COMBINE_MIN},
+                                           {"max", 1, 1, apply_max, TALLY_COMBINE_MAX},
+                                           {"argmin", 1, 1, apply_argmin},
+                                           {"argmax", 1, 1, apply_argmax},
+                                           {"count", 0, 1, apply_count, TALLY_COMBINE_SUM},
+                                           {"any", 1, 1, apply_any, TALLY_COMBINE_ANY},
+                                           {"all", 1, 1, apply_all, TALLY_COMBINE_ALL},
+                                           {"mean", 1, 2, apply_mean},
+                                           {"var", 1, 2, apply_var},
+                                           {"std", 1, 2, apply_std},
+                                           {"cov", 2, 3, apply_cov},
+                                           {NULL}};

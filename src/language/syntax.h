@@ -18,11 +18,17 @@ typedef struct tally_expression {
   int32_t filter; /* the condition after `where` in a call, or -1 */
 } tally_expression;
 
-/* `name = expression`, or `where expression`. */
+typedef enum tally_statement_kind {
+  TALLY_DEFINITION, /* name = expression */
+  TALLY_FILTER,     /* where expression */
+  TALLY_KEY         /* one key of a `by` line: expression, or expression into expression */
+} tally_statement_kind;
+
 typedef struct tally_statement {
-  tally_token head; /* the name, or the word `where` */
-  bool filter;
-  int32_t first, last; /* its expressions; the last is the whole */
+  tally_statement_kind kind;
+  tally_token head;    /* the name; the word `where`; or a key, with all its text */
+  int32_t first, last; /* its expressions; the last is the whole, or what follows `into` */
+  int32_t key;         /* the whole of a key's expression */
 } tally_statement;
 
 typedef struct tally_syntax {

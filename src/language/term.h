@@ -23,6 +23,9 @@ typedef struct tally_term {
   tally_term_type type;
   unsigned uses;
   tally_place place;
+  /* These two describe the outermost call, and are 0 after any other operation. */
+  tally_combiner combiner; /* of a reduction */
+  int64_t bins;            /* of bin(): their number, or TALLY_NONE if it is not a constant */
 } tally_term;
 
 /* An operator or a function, applied to terms. */
@@ -78,6 +81,7 @@ typedef struct tally_function {
   const char *name;
   int32_t fewest, most; /* arguments */
   tally_term (*apply)(const tally_call *call);
+  tally_combiner combiner;
 } tally_function;
 
 /* ---- reductions.c ---- */
@@ -87,5 +91,11 @@ extern const tally_function tally_reductions[];
 tally_term tally_apply_at(const tally_call *call);
 /* Refuses a term that depends on a reduction, as the argument of one or as a filter. */
 void tally_refuse_reduction(const tally_graph *graph, const tally_term *term, const char *inside);
+
+/* ---- keys.c ---- */
+
+/* `count` is what follows `into`, or NULL. */
+tally_plan_key tally_bind_key(tally_graph *graph, const tally_statement *statement, tally_term key,
+                              const tally_term *count);
 
 #endif

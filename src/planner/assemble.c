@@ -11,6 +11,8 @@ enum { FOR_REDUCING = 1, FOR_FINISHING = 2 };
 static unsigned char *mark_needed(const tally_graph *graph, tally_outputs outputs) {
   unsigned char *needed = TALLY_SCRATCH(graph->compiler, unsigned char, graph->count);
   for (int32_t o = 0; o < outputs.count; o++) needed[outputs.list[o].node] = FOR_FINISHING;
+  for (int32_t k = 0; k < outputs.nkeys; k++) needed[outputs.keys[k].node] |= FOR_REDUCING;
+  if (outputs.filter != TALLY_NONE) needed[outputs.filter] |= FOR_REDUCING;
   for (int32_t n = graph->count - 1; n >= 0; n--) {
     const tally_node *node = &graph->nodes[n];
     for (int i = 0; needed[n] && i < 3; i++)
@@ -95,8 +97,20 @@ static void list_outputs(tally_compiler *compiler, tally_outputs outputs, const 
   for (int32_t o = 0; o < outputs.count; o++) {
     const tally_named_output *output = &outputs.list[o];
     const char *name = keep_text(compiler, plan, output->name);
-    plan->outputs[o] = (tally_named_output){name, output->kind, renumbered[output->node]};
+    plan->outputs[o] =
+        (tally_named_output){name, output->kind, renumbered[output->node], output->combiner};
     tally_names_add(&plan->output_names, tally_text_of(name), o);
+  }
+}
+
+static void list_keys(tally_compiler *compiler, tally_outputs outputs, const int32_t *renumbered,
+                      tally_plan *plan) {
+  plan->filter = outputs.filter == TALLY_NONE ? TALLY_NONE : renumbered[outputs.filter];
+  plan->nkeys = outputs.nkeys;
+  for (int32_t k = 0; k < outputs.nkeys; k++) {
+    const tally_plan_key *key = &outputs.keys[k];
+    plan->keys[k] = (tally_plan_key){renumbered[key->node], key->binned, key->count,
+                                     keep_text(compiler, plan, key->text)};
   }
 }
 
@@ -106,6 +120,12 @@ static void hash_integers(tally_hash *hash, const int32_t *integers, int32_t cou
 
 static tally_hash identity_of(const tally_plan *plan) {
   tally_hash hash = plan->layout;
+  hash_integers(&hash, (int32_t[]){plan->exact, plan->drop_keys, plan->elementwise, plan->filter},
+                4);
+  for (const tally_plan_key *key = plan->keys; key < plan->keys + plan->nkeys; key++) {
+    hash_integers(&hash, (int32_t[]){key->node, key->binned}, 2);
+    tally_hash_add(&hash, key->count);
+  }
   for (const tally_node *n = plan->nodes; n < plan->nodes + plan->first[TALLY_NLEVELS]; n++) {
     hash_integers(&hash, (int32_t[]){n->op, n->real, n->arg[0], n->arg[1], n->arg[2]}, 5);
     tally_hash_add(&hash, n->source);
@@ -133,6 +153,8 @@ static tally_hash identity_of(const tally_plan *plan) {
 
 void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan) {
   plan->ndims = graph->schema->ndims;
+  plan->exact = graph->exact;
+  plan->elementwise = graph->elementwise;
   plan->layout = tally_schema_layout(graph->schema);
   const unsigned char *needed = mark_needed(graph, outputs);
   const int32_t *renumbered = renumber(graph, needed, plan);
@@ -140,9 +162,13 @@ void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan 
   list_inputs(graph, plan);
   list_bindings(graph, needed, renumbered, plan);
   list_outputs(graph->compiler, outputs, renumbered, plan);
+  list_keys(graph->compiler, outputs, renumbered, plan);
   tally_assemble_accumulators(graph, renumbered, plan);
   tally_assemble_program(graph->compiler, plan);
+  tally_plan *evaluation = tally_assemble_evaluation(graph->compiler, plan);
   plan->identity = plan->addresses = identity_of(plan);
   tally_hash_add(&plan->addresses, (int64_t)plan->arena.addresses.a);
   tally_hash_add(&plan->addresses, (int64_t)plan->arena.addresses.b);
+  evaluation->identity = plan->identity;
+  evaluation->addresses = plan->addresses;
 }

@@ -22,4 +22,10 @@ void tally_assemble_panels(tally_compiler *compiler, tally_accumulator *accumula
 /* Bundles the accumulators, and schedules the plan's own pass. */
 void tally_assemble_program(tally_compiler *compiler, tally_plan *plan);
 
+/* Makes the plan's `evaluation`, all but its hashes. */
+tally_plan *tally_assemble_evaluation(tally_compiler *compiler, tally_plan *plan);
+
+/* Lists the plan's loads in `nodes`, which has room for two per input, and returns their number. */
+int32_t tally_list_loads(const tally_plan *plan, int32_t *nodes);
+
 #endif

@@ -117,8 +117,7 @@ int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int
   return operation(graph, TALLY_OP_SELECT, graph->nodes[a].real, condition, a, b);
 }
 
-/* Accumulators read whole tiles, so a value that is the same throughout is spread over one. */
-static int32_t per_element(tally_graph *graph, int32_t node) {
+int32_t tally_graph_per_element(tally_graph *graph, int32_t node) {
   if (node == TALLY_NONE || graph->nodes[node].level == TALLY_PER_ELEMENT) return node;
   return intern(graph, (tally_node){TALLY_OP_COPY,
                                     TALLY_PER_ELEMENT,
@@ -130,8 +129,8 @@ static int32_t per_element(tally_graph *graph, int32_t node) {
 int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, int32_t mask,
                                 int32_t value) {
   const bool real = value == TALLY_NONE || graph->nodes[value].real;
-  mask = per_element(graph, mask);
-  value = per_element(graph, value);
+  mask = tally_graph_per_element(graph, mask);
+  value = tally_graph_per_element(graph, value);
   return intern(
       graph,
       (tally_node){TALLY_OP_SINK, TALLY_PER_RESULT, real, {mask, value, TALLY_NONE}, primitive});
@@ -141,8 +140,8 @@ int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t
                             int32_t a, int32_t b) {
   const bool real =
       kind != TALLY_READ_POSITION && graph->nodes[a == TALLY_NONE ? accumulator : a].real;
-  a = per_element(graph, a);
-  b = per_element(graph, b);
+  a = tally_graph_per_element(graph, a);
+  b = tally_graph_per_element(graph, b);
   const bool swap = b != TALLY_NONE && a > b;
   return intern(graph, (tally_node){TALLY_OP_READING,
                                     TALLY_PER_RESULT,

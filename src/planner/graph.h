@@ -9,6 +9,7 @@
 typedef struct tally_graph {
   tally_compiler *compiler;
   const tally_schema *schema;
+  bool exact, elementwise; /* the plan's options */
   tally_node *nodes;
   int32_t count;
   int32_t *table; /* open addressing; an entry is a node's number plus 1 */
@@ -35,6 +36,9 @@ int32_t tally_graph_integer(tally_graph *graph, int64_t value);
 int32_t tally_graph_unary(tally_graph *graph, tally_op op, int32_t a);
 int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b);
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b);
+
+/* Sinks read whole tiles, so a value that is the same throughout is spread over one. */
+int32_t tally_graph_per_element(tally_graph *graph, int32_t node);
 
 /* An accumulator is a SINK node whose operands are its mask and its value, and whose source is its
  * primitive. A reading is a READING node whose operands are the accumulator and the extras that it

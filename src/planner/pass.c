@@ -77,20 +77,20 @@ static tally_demand demand_of(tally_compiler *compiler, const tally_plan *plan,
   return (tally_demand){nodes, TALLY_VALUE + bundle->count};
 }
 
-static tally_demand all_loads(tally_compiler *compiler, const tally_plan *plan) {
-  int32_t *nodes = TALLY_SCRATCH(compiler, int32_t, 2 * (size_t)plan->ninputs);
+int32_t tally_list_loads(const tally_plan *plan, int32_t *nodes) {
   int32_t count = 0;
   for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++)
     if (plan->nodes[n].op == TALLY_OP_LOAD || plan->nodes[n].op == TALLY_OP_LOAD_REAL)
       nodes[count++] = n;
-  return (tally_demand){nodes, count};
+  return count;
 }
 
 /* Demanding the loads first and last keeps their slots for the whole pass. The two extra SINK steps
  * are then taken out. */
 static void schedule(tally_compiler *compiler, tally_plan *plan) {
   tally_demand *demands = TALLY_SCRATCH(compiler, tally_demand, plan->nbundles + 2);
-  demands[0] = demands[plan->nbundles + 1] = all_loads(compiler, plan);
+  int32_t *loads = TALLY_SCRATCH(compiler, int32_t, 2 * (size_t)plan->ninputs);
+  demands[0] = demands[plan->nbundles + 1] = (tally_demand){loads, tally_list_loads(plan, loads)};
   for (int32_t b = 0; b < plan->nbundles; b++)
     demands[b + 1] = demand_of(compiler, plan, &plan->bundles[b]);
   tally_program *program = tally_compiler_check(

@@ -12,6 +12,8 @@ add_library(tally_suite OBJECT
 target_include_directories(tally_suite PRIVATE .)
 target_link_libraries(tally_suite PUBLIC tally_test_support OpenMP::OpenMP_C)
 
+tally_add_subdirectories()
+
 include(TallySciPy)
 set_property(SOURCE hausdorff/answers.c PROPERTY COMPILE_DEFINITIONS
   "TEST_SCIPY_PYTHON=\"${TALLY_SCIPY_PYTHON}\""

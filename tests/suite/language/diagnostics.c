@@ -91,7 +91,7 @@ Test(diagnostics, definitions) {
       {"@charge = 1; a = sum(x)", "parameter"},     {"@level = 1; a = sum(x)", "parameter"},
       {"loop = loop + 1; a = sum(x)", "loop"},      {"one = two; two = one; a = sum(one)", "one"},
       {"total = sum(x) + total", "total"},          {"and = sum(x)", ""},
-      {"@by n into 3\na = count()", "by"}};
+      {"by @n\na = count()", "into"}};
   check_mistakes(mistakes, COUNT_OF(mistakes));
 }
 

@@ -1,0 +1,1 @@
+target_sources(tally_objects PRIVATE run.c)

@@ -1,0 +1,40 @@
+/* The keys of a `by` line. */
+#include "language/term.h"
+
+/* Messages quote no more of a key than this. */
+enum { QUOTED_BYTES = 64 };
+
+static int64_t count_of(tally_graph *graph, const tally_token *head, tally_term key,
+                        const tally_term *count) {
+  if (!count) {
+    if (key.bins > 0) return key.bins;
+    if (key.type == TALLY_TERM_TRUTH) return 2;
+    TALLY_REJECT(graph->compiler, head->place,
+                 "the key '%.*s' needs a constant count, as in by species into 3",
+                 TALLY_SHOW(head->text));
+  }
+  const tally_term n = tally_as_number(graph, *count);
+  if (n.type == TALLY_TERM_REAL || !tally_graph_is_constant(graph, n.node) ||
+      graph->nodes[n.node].source < 1)
+    TALLY_REJECT(graph->compiler, count->place,
+                 "the count after `into` must be a constant, positive integer");
+  return graph->nodes[n.node].source;
+}
+
+tally_plan_key tally_bind_key(tally_graph *graph, const tally_statement *statement, tally_term key,
+                              const tally_term *count) {
+  tally_compiler *compiler = graph->compiler;
+  const tally_token *head = &statement->head;
+  if (graph->elementwise)
+    TALLY_REJECT(compiler, head->place, "an elementwise plan cannot have a `by` line");
+  tally_refuse_reduction(graph, &key, "a key");
+  key = tally_as_number(graph, key);
+  if (key.type == TALLY_TERM_REAL)
+    TALLY_REJECT(compiler, head->place,
+                 "the key '%.*s' is real, and must be an integer; use bin(x, lo, hi, n) or int(x)",
+                 TALLY_SHOW(head->text));
+  const int32_t quoted = head->text.length < QUOTED_BYTES ? head->text.length : QUOTED_BYTES;
+  return (tally_plan_key){
+      key.node, key.bins != 0, count_of(graph, head, key, count),
+      tally_compiler_check(compiler, tally_arena_text(&compiler->arena, head->text.start, quoted))};
+}

@@ -1,0 +1,52 @@
+/* The pass that only evaluates: tables and steps take its slots to sinks of their own. */
+#include "planner/assemble.h"
+#include "program.h"
+
+typedef struct roots {
+  const tally_plan *plan;
+  int32_t *nodes, count;
+  bool *listed; /* per node */
+} roots;
+
+static void add_root(roots *r, int32_t node) {
+  if (node == TALLY_NONE || r->plan->nodes[node].level != TALLY_PER_ELEMENT || r->listed[node])
+    return;
+  r->listed[node] = true;
+  r->nodes[r->count++] = node;
+}
+
+/* The loads come first, so that they keep slots 0, 1, ... */
+static tally_demand list_roots(tally_compiler *compiler, const tally_plan *plan) {
+  const int32_t nnodes = plan->first[TALLY_PER_RESULT];
+  roots r = {plan, TALLY_SCRATCH(compiler, int32_t, nnodes), 0,
+             TALLY_SCRATCH(compiler, bool, nnodes)};
+  r.count = tally_list_loads(plan, r.nodes);
+  for (int32_t k = 0; k < r.count; k++) r.listed[r.nodes[k]] = true;
+  add_root(&r, plan->filter);
+  for (int32_t k = 0; k < plan->nkeys; k++) add_root(&r, plan->keys[k].node);
+  for (int32_t o = 0; o < plan->noutputs; o++) add_root(&r, plan->outputs[o].node);
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    const tally_accumulator *accumulator = &plan->accumulators[a];
+    for (int32_t i = 0; i < TALLY_EXTRAS + accumulator->form.nextras; i++)
+      add_root(&r, accumulator->operands[i]);
+  }
+  return (tally_demand){r.nodes, r.count};
+}
+
+tally_plan *tally_assemble_evaluation(tally_compiler *compiler, tally_plan *plan) {
+  const tally_demand demand = list_roots(compiler, plan);
+  tally_program *program =
+      tally_compiler_check(compiler, tally_program_build(plan, &demand, 1, false, &plan->arena));
+  program->nsteps--; /* the demand's SINK */
+  plan->slot_of = TALLY_KEEP(compiler, plan, int32_t, plan->first[TALLY_PER_RESULT]);
+  for (int32_t n = 0; n < plan->first[TALLY_PER_RESULT]; n++) plan->slot_of[n] = TALLY_NONE;
+  for (int32_t k = 0; k < demand.count; k++)
+    plan->slot_of[demand.nodes[k]] = program->sink_slots[k];
+
+  tally_plan *evaluation = TALLY_KEEP(compiler, plan, tally_plan, 1);
+  plan->evaluation = evaluation;
+  *evaluation = *plan;
+  evaluation->program = program;
+  evaluation->naccumulators = evaluation->nbundles = evaluation->state_words = 0;
+  return evaluation;
+}

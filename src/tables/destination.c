@@ -1,0 +1,49 @@
+#include "tables/destination.h"
+
+#include "error.h"
+
+#define BAD_ARRAY(error, output, format, ...)                                                      \
+  TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "the array for output '%s' " format, (output)->name,     \
+             __VA_ARGS__)
+
+tally_status tally_destination_check(const tally_grid *grid, const tally_named_output *output,
+                                     const tally_array *array, tally_error *error) {
+  const tally_type type = array->type;
+  TALLY_TRY(tally_check_reserved(array->reserved, sizeof array->reserved, "an array", error));
+  if (!tally_type_is_real(type) && type != TALLY_I32 && type != TALLY_I64)
+    return BAD_ARRAY(error, output, "has type %d, not TALLY_F64, TALLY_F32, TALLY_I32 or TALLY_I64",
+                     (int)type);
+  if ((unsigned)array->memory > TALLY_SHARED)
+    return BAD_ARRAY(error, output, "has `memory` %d, not TALLY_HOST, TALLY_DEVICE or TALLY_SHARED",
+                     (int)array->memory);
+  if (array->combine && !output->combiner)
+    return BAD_ARRAY(error, output, "cannot be combined with it, since it is not a plain %s",
+                     "sum, prod, count, min, max, any or all; accumulate in a result");
+  if (!grid->cells) return TALLY_OK;
+  if (!array->data) return BAD_ARRAY(error, output, "has a NULL `%s`", "data");
+
+  int64_t strides[TALLY_MAX_DIMS];
+  if (!tally_view_strides(&(tally_view){array->data, array->strides}, grid->extent, grid->ndims,
+                          tally_type_size(type), strides))
+    return BAD_ARRAY(error, output, "has strides that overflow the %s", "address space");
+  for (int t = 0; t < grid->ndims; t++)
+    if (grid->extent[t] > 1 && strides[t] > -tally_type_size(type) &&
+        strides[t] < tally_type_size(type))
+      return BAD_ARRAY(error, output, "overlaps itself along dimension %d; strides are in bytes",
+                       t);
+  return TALLY_OK;
+}
+
+tally_destination tally_destination_of(const tally_grid *grid, const tally_named_output *output,
+                                       const tally_array *array) {
+  tally_destination destination = {.data = array->data,
+                                   .memory = array->memory,
+                                   .form = {output->kind == TALLY_REAL, array->type,
+                                            array->combine ? output->combiner : TALLY_OVERWRITE},
+                                   .node = output->node,
+                                   .position = output->kind == TALLY_POSITION};
+  for (int t = 0; t < grid->ndims; t++)
+    destination.strides[t] =
+        array->strides ? array->strides[t] : grid->pitch[t] * tally_type_size(array->type);
+  return destination;
+}

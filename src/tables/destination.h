@@ -1,0 +1,50 @@
+/* One of the caller's arrays, with the output that it receives. */
+#ifndef TALLY_TABLES_DESTINATION_H
+#define TALLY_TABLES_DESTINATION_H
+
+#include "tables/grid.h"
+
+typedef struct tally_destination {
+  char *data;
+  int64_t strides[TALLY_MAX_DIMS]; /* per dimension of the grid */
+  tally_memory memory;
+  tally_store_form form;
+  int32_t node;
+  bool position; /* the node's value is the offset of a position in the cell's state */
+} tally_destination;
+
+tally_status tally_destination_check(const tally_grid *grid, const tally_named_output *output,
+                                     const tally_array *array, tally_error *error);
+
+/* The array must have passed the check. */
+tally_destination tally_destination_of(const tally_grid *grid, const tally_named_output *output,
+                                       const tally_array *array);
+
+/* A cell by its index in each dimension, to go through a grid without dividing. */
+typedef struct tally_cell_cursor {
+  int64_t at[TALLY_MAX_DIMS];
+} tally_cell_cursor;
+
+static inline tally_cell_cursor tally_cell_seek(const tally_grid *grid, int64_t cell) {
+  tally_cell_cursor cursor = {0};
+  for (int t = 0; cell && t < grid->ndims; t++) {
+    cursor.at[t] = cell / grid->pitch[t];
+    cell %= grid->pitch[t];
+  }
+  return cursor;
+}
+
+static inline void tally_cell_next(const tally_grid *grid, tally_cell_cursor *cursor) {
+  for (int t = grid->ndims - 1; t >= 0 && ++cursor->at[t] == grid->extent[t]; t--)
+    cursor->at[t] = 0;
+}
+
+static inline char *tally_destination_address(const tally_destination *destination,
+                                              const tally_grid *grid,
+                                              const tally_cell_cursor *cursor) {
+  int64_t offset = 0;
+  for (int t = 0; t < grid->ndims; t++) offset += cursor->at[t] * destination->strides[t];
+  return destination->data + offset;
+}
+
+#endif
