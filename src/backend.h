@@ -5,12 +5,14 @@
 #include "blocks.h"
 #include "hausdorff/job.h"
 #include "plan.h"
+#include "strategy.h"
 #include "tables/job.h"
 
 /* A context's books, which its back ends keep up to date. The core counts calls and elements. */
 typedef struct tally_ledger {
   tally_statistics statistics;
   int64_t workspace_limit; /* INT64_MAX if there is none */
+  uint64_t forced;         /* a bit for each tally_strategy */
 } tally_ledger;
 
 static inline int64_t tally_ledger_room(const tally_ledger *ledger) {
@@ -58,6 +60,10 @@ struct tally_backend {
   char name[128];  /* the instruction set, or the device */
   int32_t threads; /* on the CPU */
 };
+
+static inline bool tally_forced(const tally_backend *backend, tally_strategy strategy) {
+  return backend->ledger->forced >> strategy & 1;
+}
 
 tally_status tally_host_open(const tally_context_options *options, tally_ledger *ledger,
                              tally_backend **backend, tally_error *error);

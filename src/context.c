@@ -35,7 +35,8 @@ tally_status tally_context_create(const char *target, const tally_context_option
   /* hwloc and the offload runtime compute too, and the threads that they start inherit the state.
    */
   const tally_fpstate callers = tally_fpstate_enter();
-  tally_status status = tally_host_open(options, &made->ledger, &made->host, error);
+  tally_status status = tally_read_strategies(&made->ledger.forced, error);
+  if (!status) status = tally_host_open(options, &made->ledger, &made->host, error);
   if (!status) status = tally_choose_target(made, target, options, error);
   tally_fpstate_leave(&callers);
   if (status)

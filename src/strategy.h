@@ -1,0 +1,27 @@
+/* The strategies that TALLY_STRATEGY can force, for tests and measurements. It is read when a
+ * context is created, and holds names with commas between. One that cannot run a call is passed
+ * over. */
+#ifndef TALLY_STRATEGY_H
+#define TALLY_STRATEGY_H
+
+#include "tally.h"
+
+/* X(the end of its constant, its name) */
+// clang-format off
+#define TALLY_STRATEGIES(X)                                                                        \
+  /* Keys on the CPU (docs/keys.md) */                                                             \
+  X(BLOCKS, "blocks") X(CACHED, "cached") X(PRIVATE, "private") X(PARTITIONED, "partitioned")      \
+  X(PANELS, "panels") X(SORTED, "sorted")
+// clang-format on
+
+typedef enum tally_strategy {
+#define TALLY_STRATEGY_CONSTANT(constant, name) TALLY_STRATEGY_##constant,
+  TALLY_STRATEGIES(TALLY_STRATEGY_CONSTANT)
+#undef TALLY_STRATEGY_CONSTANT
+      TALLY_NSTRATEGIES
+} tally_strategy;
+
+/* Sets a bit for each strategy that the variable names. */
+tally_status tally_read_strategies(uint64_t *forced, tally_error *error);
+
+#endif
