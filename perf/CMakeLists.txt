@@ -12,13 +12,9 @@ if(TALLY_BENCH_NATIVE AND NOT CMAKE_CROSSCOMPILING)
   endif()
 endif()
 
-add_executable(tally-bench
-  main.c
-  harness/data.c harness/library.c harness/measure.c harness/options.c harness/peers.c
-  harness/report.c harness/statistics.c harness/trial.c
-  baselines/brute_force.c baselines/copy.c baselines/empty_region.c baselines/floor.c
-  cases/beam.c cases/cfl.c cases/hausdorff.c cases/integral.c cases/mesh5.c cases/sum.c
-  cases/table.c)
+# A file in cases/ registers its own cases.
+file(GLOB sources CONFIGURE_DEPENDS baselines/*.c cases/*.c harness/*.c)
+add_executable(tally-bench main.c ${sources})
 target_include_directories(tally-bench PRIVATE .)
 target_compile_options(tally-bench PRIVATE ${bench_flags})
 target_compile_definitions(tally-bench PRIVATE _GNU_SOURCE

@@ -2,6 +2,9 @@
 #ifndef BENCH_CONTENDER_H
 #define BENCH_CONTENDER_H
 
+#include "tally/core.h"
+
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,7 +20,28 @@ extern "C" {
 
 #define BENCH_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-enum { BENCH_MAX_COLUMNS = 16, BENCH_MAX_ANSWERS = 128 };
+enum { BENCH_MAX_COLUMNS = 16, BENCH_MAX_ANSWERS = 128, BENCH_MAX_ARRAYS = 64 };
+
+/* An input or an output of a case that has a `setup` (harness/setup.h). */
+typedef struct bench_array {
+  const char *name; /* of its column in plans, and of its variable in Python */
+  tally_type type;
+  int ndims;
+  int64_t extent[TALLY_MAX_DIMS];
+  int64_t strides[TALLY_MAX_DIMS]; /* bytes; packed, with the last dimension fastest */
+  int64_t count;
+  void *host; /* an input's values, or those that an output must get */
+  void *data; /* what contenders read or write, on the target */
+
+  /* A case may change these two. */
+  int64_t used;     /* elements at the front that are checked, and that the floor moves */
+  double tolerance; /* relative to an element's size plus the mean size; 0 compares bits */
+
+  bool is_output;
+  bool on_host;   /* `data` is in host memory */
+  void *shared;   /* host memory that Python sees too: `data`, or a place to copy it to */
+  int64_t offset; /* of `shared`, in the file that both map */
+} bench_array;
 
 /* Particles are one box of one dimension. A mesh is a cube of cubic boxes on each level, with the
  * first index fastest. A column holds its boxes one after another, ghost cells included.
@@ -35,6 +59,11 @@ typedef struct bench_data {
   int device;                       /* N of gpu:N */
   void *host[BENCH_MAX_COLUMNS];    /* where the values were made */
   void *columns[BENCH_MAX_COLUMNS]; /* what contenders read: the same, or a device's copy */
+
+  /* A case with a `setup` has only these, `elements`, `threads` and `device`. */
+  const bench_array *arrays; /* inputs and outputs, in the order in which it made them */
+  int narrays;
+  int64_t keys, option; /* as in its bench_case */
 } bench_data;
 
 /* Where a mesh's row of `side` cells starts in a column. j and k count from the box's corner. */
@@ -70,7 +99,8 @@ typedef struct bench_contender {
   const char *workload;
   /* Untimed. Without it, the state is the bench_data. */
   bench_problem (*prepare)(const bench_data *data, void **state);
-  /* Timed. It returns once `answers` holds the workload's outputs, in the workload's order. */
+  /* Timed. It returns once `answers` holds the workload's outputs, in the workload's order, or
+   * else the output arrays do. */
   bench_problem (*run)(void *state, double *answers);
   /* Optional. It is called after a failed `prepare` too, if that set the state. */
   void (*release)(void *state);

@@ -3,13 +3,9 @@
 #include "harness/report.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Several tiles and boxes, and no multiple of a vector's width. */
-enum { TINY_PARTICLES = 5003, TINY_BOX = 10, TINY_ACROSS = 2, TINY_SETS = 21 };
 
 typedef struct suite {
   bench_options options;
@@ -45,14 +41,7 @@ static void run_trial(suite *self, const bench_case *spec, int threads) {
 
 static void run_case(suite *self, bench_case spec) {
   const bench_options *options = &self->options;
-  if (options->tiny && spec.workload->point_sets) {
-    spec.size = TINY_SETS;
-  } else if (options->tiny && spec.box) {
-    spec.box = TINY_BOX;
-    spec.size = TINY_ACROSS * spec.box;
-  } else if (options->tiny && spec.size > TINY_PARTICLES) {
-    spec.size = TINY_PARTICLES;
-  }
+  if (options->tiny) bench_make_tiny(&spec);
   if (self->on_device) {
     run_trial(self, &spec, self->info.threads);
   } else if (spec.rivals != BENCH_ONE_THREAD) {
@@ -81,18 +70,13 @@ static bool matches(const char *name, char *const *patterns, int count) {
 /* Counts the target's cases that match, each size of a sweep as one, and visits them if asked. */
 static int for_each_case(suite *self, char *const *patterns, int npatterns,
                          void (*visit)(suite *, bench_case)) {
-  int count = 0;
-  for (const bench_case *row = bench_cases; row < bench_cases + bench_ncases; row++) {
-    if ((row->placement == BENCH_DEVICE) != self->on_device) continue;
-    for (bench_case spec = *row; spec.size == row->size || spec.size <= row->last_size;
-         spec.size *= 2) {
-      char name[128];
-      snprintf(name, sizeof name, "%s/%" PRId64, row->name, spec.size);
-      spec.name = row->last_size ? name : row->name;
-      if (!matches(spec.name, patterns, npatterns)) continue;
-      if (visit) visit(self, spec);
-      count++;
-    }
+  int count = 0, ncases;
+  const bench_case *cases = bench_cases(&ncases);
+  for (int i = 0; i < ncases; i++) {
+    const bench_case spec = bench_case_on(cases[i], self->on_device);
+    if (!spec.name || !matches(spec.name, patterns, npatterns)) continue;
+    if (visit) visit(self, spec);
+    count++;
   }
   return count;
 }
@@ -138,8 +122,8 @@ static bench_problem open_target(suite *self, tally_error *error) {
 
   const bool emulated = strcmp(self->info.target, "emu") == 0;
   if (!self->on_device) load_peer(self, "scipy");
-  if (self->on_device) load_peer(self, emulated ? "clause-emu" : "clause-gpu");
-  if (self->on_device && !emulated) load_peer(self, "cub");
+  if (self->on_device) load_peer(self, emulated ? "*-emu" : "*-gpu");
+  if (self->on_device && !emulated) load_peer(self, "cub*");
   if (self->options.peer) BENCH_TRY(bench_peers_load(&self->peers, self->options.peer));
   settle_threads(&self->options, self->info.threads);
 

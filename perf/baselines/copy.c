@@ -1,5 +1,5 @@
 /* A device's copy bandwidth. A copy moves each byte twice, so this one copies half the bytes that
- * the workload reads: the ratio of the times is then the ratio of the bandwidths. */
+ * the case reads and writes: the ratio of the times is then the ratio of the bandwidths. */
 #include "harness/random.h"
 #include "harness/trial.h"
 
@@ -47,13 +47,12 @@ static bench_problem fill_and_check(copier *self, uint64_t *host) {
   return NULL;
 }
 
-bench_problem bench_enter_copy(bench_trial *trial, const bench_peer *peer) {
+static bench_problem enter_copy(bench_trial *trial, const bench_peer *peer) {
   bench_entry *entry = bench_trial_enter(trial, "copy", peer->name);
   if (!entry) return "too many contenders";
   copier *self = entry->state = calloc(1, sizeof *self);
   if (!self) return "out of memory";
-  *self =
-      (copier){.trial = trial, .peer = peer, .words = trial->bytes / 2 / (int64_t)sizeof(uint64_t)};
+  *self = (copier){.trial = trial, .peer = peer, .words = (trial->bytes + 15) / 16};
   entry->run = run;
   entry->release = release;
   entry->no_answers = true;
@@ -62,5 +61,11 @@ bench_problem bench_enter_copy(bench_trial *trial, const bench_peer *peer) {
   const bench_problem problem = host ? fill_and_check(self, host) : "out of memory";
   free(host);
   if (problem) bench_trial_disqualify(trial, entry, problem);
+  return NULL;
+}
+
+bench_problem bench_enter_copies(bench_trial *trial) {
+  for (int i = 0; i < trial->peers->count && bench_trial_wants(trial, "copy"); i++)
+    if (trial->peers->list[i]->copy) BENCH_TRY(enter_copy(trial, trial->peers->list[i]));
   return NULL;
 }

@@ -1,25 +1,16 @@
 /* The floor: plain SIMD loops that read a workload's columns and do next to nothing with them.
  * Which order of reading is fastest depends on the machine, so each is a variant. They add up the
  * data as 32-bit words, and the total shows that every word was read once. */
+#include "baselines/lines.h"
 #include "harness/trial.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#if defined(__AVX512F__)
-enum { VECTOR_BYTES = 64 };
-#elif defined(__AVX2__)
-enum { VECTOR_BYTES = 32 };
-#else
-enum { VECTOR_BYTES = 16 };
-#endif
 enum {
-  LINE_BYTES = 64,
-  LINE_VECTORS = LINE_BYTES / VECTOR_BYTES,
   GRAIN = 16,     /* elements: whole lines of 4-byte and of 8-byte columns */
   FEW_COLUMNS = 2 /* on Zen 3, two streams leave a tenth of a core's bandwidth unused */
 };
-typedef uint32_t vector __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Distances are in elements. */
 static const struct order {
@@ -66,18 +57,6 @@ static uint32_t add_words(const reader *self, span range) {
   return total;
 }
 
-BENCH_INLINE void add_lines(vector *totals, const char *start, int64_t bytes, int64_t ahead) {
-#pragma GCC unroll 2
-  for (int64_t at = 0; at < bytes; at += LINE_BYTES) {
-    if (ahead) __builtin_prefetch(start + at + ahead);
-    for (int64_t v = 0; v < LINE_VECTORS; v++) {
-      vector words;
-      memcpy(&words, start + at + v * VECTOR_BYTES, sizeof words);
-      totals[v] += words;
-    }
-  }
-}
-
 /* Reads the span, and those that follow it at intervals of `gap`: `order.ways` in all. */
 BENCH_INLINE uint32_t read_spans(const reader *self, struct order order, span range, int64_t gap) {
   const int64_t rest = range.count % GRAIN, end = range.first + range.count - rest;
@@ -92,9 +71,7 @@ BENCH_INLINE uint32_t read_spans(const reader *self, struct order order, span ra
         add_lines(totals, self->columns[c] + at * 4, count * 4, order.ahead * 4);
     }
   }
-  uint32_t total = 0;
-  for (int v = 1; v < LINE_VECTORS; v++) totals[0] += totals[v];
-  for (size_t lane = 0; lane < sizeof(vector) / sizeof total; lane++) total += totals[0][lane];
+  uint32_t total = add_lanes(totals);
   for (int64_t way = 0; way < order.ways; way++)
     total += add_words(self, (span){end + way * gap, rest});
   return total;

@@ -1,11 +1,11 @@
-/* Every case, with the speed that Tally aims for in it. */
+/* The whole reductions and Hausdorff distances, with the speed that Tally aims for in each. */
 #include "cases/workloads.h"
 
 /* Two contexts that do identical work differ by a few percent, through where their memory lies. */
 #define SAME_WITHIN_NOISE 1.05
 
 /* clang-format off */
-const bench_case bench_cases[] = {
+static const bench_case cases[] = {
     {"beam46/8M/malloc", &bench_beam46, .size = 1 << 23,
      .goals = {{"floor", BENCH_TIME_AT_MOST, 1.35},
                {"amrex-simd", BENCH_SPEED_AT_LEAST, 1.5, BENCH_ON_ONE_THREAD},
@@ -67,4 +67,4 @@ const bench_case bench_cases[] = {
 };
 /* clang-format on */
 
-const int bench_ncases = BENCH_COUNT(bench_cases);
+BENCH_REGISTER { bench_add_table(cases, BENCH_COUNT(cases)); }

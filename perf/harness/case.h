@@ -1,16 +1,15 @@
-/* What a benchmark is made of: a workload (a file in cases/) at a size (a row of cases/table.c). */
+/* What a benchmark is made of: a workload or a setup, at a size, with its goals. */
 #ifndef BENCH_CASE_H
 #define BENCH_CASE_H
 
 #include "contender.h"
 #include "tally.h"
 
-#include <stdbool.h>
+enum { BENCH_MAX_GOALS = 4, BENCH_MAX_BLOCK_PARAMS = 4 };
 
-enum { BENCH_MAX_GOALS = 3, BENCH_MAX_BLOCK_PARAMS = 4 };
+typedef struct bench_trial bench_trial;
 
-struct bench_trial;
-
+/* Columns of particles or of a mesh, reduced to a few numbers. */
 typedef struct bench_workload {
   const char *name; /* peers offer their contenders under it */
   tally_schema schema;
@@ -35,7 +34,7 @@ typedef struct bench_workload {
   /* Optional: a SIMD loop written for this workload alone. Its state is the bench_data. */
   bench_problem (*fused)(void *state, double *answers);
   /* For a workload that is not a plan: enters Tally, and then the workload's own rivals. */
-  bench_problem (*enter)(struct bench_trial *trial);
+  bench_problem (*enter)(bench_trial *trial);
 } bench_workload;
 
 typedef enum bench_measure {
@@ -44,7 +43,12 @@ typedef enum bench_measure {
   BENCH_MICROSECONDS_AT_MOST
 } bench_measure;
 
-typedef enum bench_when { BENCH_ALWAYS, BENCH_ON_ONE_THREAD, BENCH_ON_MANY_THREADS } bench_when;
+typedef enum bench_when {
+  BENCH_ALWAYS, /* but for a case that runs anywhere, only on the CPU */
+  BENCH_ON_ONE_THREAD,
+  BENCH_ON_MANY_THREADS,
+  BENCH_ON_DEVICE
+} bench_when;
 
 /* A speed that Tally aims for. Missing it is reported, and is not an error. */
 typedef struct bench_goal {
@@ -52,12 +56,15 @@ typedef struct bench_goal {
   bench_measure measure;
   double bound;
   bench_when when;
+  const char *subject; /* the contender that is judged; NULL means the first */
+  const char *isa;     /* NULL, or the only instruction set with which it applies */
 } bench_goal;
 
 typedef enum bench_placement {
-  BENCH_MALLOC,
-  BENCH_ALLOCATE, /* tally_allocate, on the CPU */
-  BENCH_DEVICE    /* such a case runs on gpu and emu, and the others on cpu */
+  BENCH_MALLOC,   /* on the CPU */
+  BENCH_ALLOCATE, /* on the CPU, from tally_allocate; for workloads only */
+  BENCH_DEVICE,   /* on gpu and emu */
+  BENCH_ANYWHERE  /* the first or the third, as the target requires */
 } bench_placement;
 
 typedef enum bench_rivals {
@@ -68,19 +75,63 @@ typedef enum bench_rivals {
   BENCH_ONE_THREAD /* Tally itself; the case runs on two threads */
 } bench_rivals;
 
-typedef struct bench_case {
+typedef struct bench_case bench_case;
+struct bench_case {
   const char *name;
+
   const bench_workload *workload;
   int64_t size;      /* particles, or cells along the edge of a level */
   int64_t last_size; /* makes a sweep, which doubles the size up to this */
   int64_t box;       /* cells along the edge of a box */
-  bench_placement placement;
   bench_rivals rivals;
-  bench_goal goals[BENCH_MAX_GOALS];
-} bench_case;
 
-extern const bench_case bench_cases[];
-extern const int bench_ncases;
+  /* Makes arrays and enters contenders (setup.h). After a workload, it adds contenders. */
+  void (*setup)(bench_trial *trial, const bench_case *spec);
+  /* The sizes, whose product is the number of elements. --tiny and the memory limit halve the
+   * largest until the case is small enough, and --tiny also caps `keys`. */
+  int64_t shape[TALLY_MAX_DIMS], keys;
+  int64_t tiny[TALLY_MAX_DIMS]; /* the shape for --tiny, where halving does not suit */
+  const char *peers;            /* peer modules enter what they offer for this workload name */
+  /* For `setup` to interpret. */
+  tally_type type;
+  int64_t option;
+  const char *text;
+  const void *user;
+
+  bench_placement placement;
+  bench_goal goals[BENCH_MAX_GOALS];
+};
+
+/* Starts a block that adds a file's cases before main runs. */
+#define BENCH_REGISTER __attribute__((constructor)) static void register_cases(void)
+
+/* Adds a copy of the case under a formatted name, or copies of cases that have names. */
+__attribute__((format(printf, 2, 3))) void bench_add(bench_case spec, const char *format, ...);
+void bench_add_table(const bench_case *cases, int count);
+
+/* All that were added, with each size of a sweep as one. */
+const bench_case *bench_cases(int *count);
+
+/* The case as it runs on a CPU or on a device. Its name is NULL if it does not. */
+bench_case bench_case_on(bench_case spec, bool device);
+bool bench_goal_applies(const bench_goal *goal, const bench_case *spec, int threads,
+                        const char *isa);
+
+/* Make it as small as can still be checked, or about half as large if that is possible. */
+void bench_make_tiny(bench_case *spec);
+bool bench_halve(bench_case *spec);
+
+static inline int bench_ndims(const int64_t *shape) {
+  int ndims = 0;
+  while (ndims < TALLY_MAX_DIMS && shape[ndims]) ndims++;
+  return ndims;
+}
+
+static inline int64_t bench_elements(const int64_t *shape) {
+  int64_t count = 1;
+  for (int d = 0; d < bench_ndims(shape); d++) count *= shape[d];
+  return count;
+}
 
 static inline bool bench_reads(const bench_workload *workload, int column) {
   return !workload->reads || (workload->reads >> column & 1);

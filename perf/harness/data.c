@@ -20,32 +20,21 @@ int64_t bench_type_bytes(tally_type type) {
   }
 }
 
-static bench_data lay_out(const bench_case *spec) {
+static void lay_out(const bench_case *spec, bench_data *data) {
   const bench_workload *workload = spec->workload;
-  const int64_t size = spec->size;
-  if (workload->point_sets)
-    return (bench_data){.ndims = 1,
-                        .side = spec->box,
-                        .pitch = spec->box,
-                        .across = size,
-                        .boxes = size,
-                        .elements = size * spec->box * size * spec->box,
-                        .stored = size * spec->box};
-  if (workload->schema.ndims != 3)
-    return (bench_data){.ndims = 1,
-                        .side = size,
-                        .pitch = size,
-                        .across = 1,
-                        .boxes = 1,
-                        .elements = size,
-                        .stored = size};
-  bench_data data = {.ndims = 3, .side = spec->box, .ghosts = workload->ghosts};
-  data.pitch = data.side + 2 * data.ghosts;
-  data.across = size / data.side;
-  data.boxes = data.across * data.across * data.across * (workload->levels ? workload->levels : 1);
-  data.elements = data.boxes * data.side * data.side * data.side;
-  data.stored = data.boxes * data.pitch * data.pitch * data.pitch;
-  return data;
+  const bool mesh = workload->schema.ndims == 3;
+  data->ndims = mesh ? 3 : 1;
+  data->side = mesh || workload->point_sets ? spec->box : spec->size;
+  data->ghosts = workload->ghosts;
+  data->pitch = data->side + 2 * data->ghosts;
+  data->across = workload->point_sets ? spec->size : spec->size / data->side;
+  data->boxes = data->elements = data->stored = workload->levels ? workload->levels : 1;
+  for (int d = 0; d < data->ndims; d++) {
+    data->boxes *= data->across;
+    data->elements *= data->across * data->side;
+    data->stored *= data->across * data->pitch;
+  }
+  if (workload->point_sets) data->elements *= data->elements;
 }
 
 static void fill_box(const bench_workload *workload, const bench_data *data, int64_t box) {
@@ -85,14 +74,11 @@ static bench_problem allocate_column(bench_trial *trial, int column, int64_t byt
   return *host ? NULL : "out of memory for the data";
 }
 
-bench_problem bench_data_create(bench_trial *trial, int threads) {
+bench_problem bench_data_create(bench_trial *trial) {
   const bench_workload *workload = trial->spec->workload;
   const tally_schema *schema = &workload->schema;
-  const char *device_number = strchr(trial->target, ':');
   bench_data *data = &trial->data;
-  *data = lay_out(trial->spec);
-  data->threads = threads;
-  data->device = device_number ? (int)strtol(device_number + 1, NULL, 10) : 0;
+  lay_out(trial->spec, data);
 
   for (int c = 0; c < schema->ncolumns; c++) {
     const int64_t width = bench_type_bytes(schema->columns[c].type);

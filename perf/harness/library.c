@@ -44,9 +44,10 @@ static void release(void *state) {
   free(self);
 }
 
-static bench_problem compile(library *self) {
+static bench_problem compile(library *self, tally_plan_options options) {
   const bench_workload *workload = self->workload;
-  const tally_plan_options options = {.outputs = workload->outputs, .noutputs = workload->noutputs};
+  options.outputs = workload->outputs;
+  options.noutputs = workload->noutputs;
   const char *preset = "";
   char *text;
   if (workload->preset && tally_preset(workload->preset, &preset, &self->error))
@@ -90,7 +91,8 @@ static bench_problem add_box(library *self, const bench_data *data, int64_t box)
   return tally_blocks_add(self->blocks, &block, 1, &self->error) ? self->error.message : NULL;
 }
 
-bench_problem bench_enter_tally(bench_trial *trial, const char *name, int threads) {
+bench_problem bench_enter_tally(bench_trial *trial, const char *name, int threads,
+                                tally_plan_options plan_options) {
   bench_entry *entry = bench_trial_enter(trial, name, NULL);
   if (!entry) return "too many contenders";
   library *self = entry->state = calloc(1, sizeof *self);
@@ -99,7 +101,7 @@ bench_problem bench_enter_tally(bench_trial *trial, const char *name, int thread
   entry->release = release;
   self->workload = trial->spec->workload;
 
-  BENCH_TRY(compile(self));
+  BENCH_TRY(compile(self, plan_options));
   BENCH_TRY(find_positions(self));
   const tally_context_options options = {.threads = threads};
   const tally_memory memory = trial->spec->placement == BENCH_DEVICE ? TALLY_DEVICE : TALLY_HOST;

@@ -22,9 +22,12 @@ static bench_problem check_entry(bench_trial *trial, const bench_entry *entry,
                                  const double *expected) {
   double answers[BENCH_MAX_ANSWERS];
   clear(answers);
+  BENCH_TRY(bench_poison_outputs(trial, entry));
   BENCH_TRY(entry->run(entry->state, answers));
   if (entry->digest) BENCH_TRY(entry->digest(entry->state, answers));
-  for (int i = 0; i < BENCH_MAX_ANSWERS && !entry->no_answers; i++) {
+  if (entry->no_answers) return NULL;
+  if (trial->data.narrays) return bench_check_outputs(trial, entry);
+  for (int i = 0; i < BENCH_MAX_ANSWERS; i++) {
     const bool unused = i >= trial->spec->workload->noutputs && isnan(expected[i]);
     if (unused || fabs(answers[i] - expected[i]) <= TOLERANCE * fabs(expected[i])) continue;
     snprintf(trial->error.message, sizeof trial->error.message, "answer %d is %.17g, not %.17g", i,
@@ -37,7 +40,7 @@ static bench_problem check_entry(bench_trial *trial, const bench_entry *entry,
 bench_problem bench_check(bench_trial *trial) {
   double expected[BENCH_MAX_ANSWERS];
   clear(expected);
-  trial->spec->workload->reference(&trial->data, expected);
+  if (trial->spec->workload) trial->spec->workload->reference(&trial->data, expected);
   /* Timed calls are repeats, so check a repeat too: it shows state left over from the first. */
   for (int repeat = 0; repeat < 2; repeat++) {
     BENCH_TRY(check_entry(trial, &trial->entries[0], expected));
@@ -50,6 +53,7 @@ bench_problem bench_check(bench_trial *trial) {
 }
 
 static bench_problem time_calls(const bench_entry *entry, int64_t calls, double *seconds_per_call) {
+  if (entry->time) return entry->time(entry->state, calls, seconds_per_call);
   double answers[BENCH_MAX_ANSWERS];
   const double start = omp_get_wtime();
   for (int64_t call = 0; call < calls; call++) BENCH_TRY(entry->run(entry->state, answers));

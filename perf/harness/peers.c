@@ -2,9 +2,12 @@
  * the same process, on the same arrays. They stay loaded: their runtimes cannot be unloaded. */
 #include "harness/trial.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,12 +20,30 @@ bench_problem bench_peers_load(bench_peers *peers, const char *path) {
   return NULL;
 }
 
-bench_problem bench_peers_load_named(bench_peers *peers, const char *name) {
-  char folder[PATH_MAX] = "", path[2 * PATH_MAX];
+const char *bench_program_folder(void) {
+  static char folder[PATH_MAX];
+  if (*folder) return folder;
   char *slash =
       readlink("/proc/self/exe", folder, sizeof folder - 1) > 0 ? strrchr(folder, '/') : NULL;
-  if (!slash) return "cannot tell where this program is";
+  if (!slash) return ".";
   *slash = '\0';
-  snprintf(path, sizeof path, "%s/../lib/tally-bench-%s.so", folder, name);
-  return access(path, F_OK) == 0 ? bench_peers_load(peers, path) : "not built";
+  return folder;
+}
+
+bench_problem bench_peers_load_named(bench_peers *peers, const char *pattern) {
+  char wanted[128], path[2 * PATH_MAX];
+  snprintf(wanted, sizeof wanted, "tally-bench-%s.so", pattern);
+  snprintf(path, sizeof path, "%s/../lib", bench_program_folder());
+  const size_t folder_length = strlen(path);
+  struct dirent **files;
+  const int count = scandir(path, &files, NULL, alphasort), before = peers->count;
+  bench_problem problem = NULL;
+  for (int i = 0; i < count; i++) {
+    snprintf(path + folder_length, sizeof path - folder_length, "/%s", files[i]->d_name);
+    if (!problem && fnmatch(wanted, files[i]->d_name, 0) == 0)
+      problem = bench_peers_load(peers, path);
+    free(files[i]);
+  }
+  if (count >= 0) free((void *)files);
+  return problem || peers->count > before ? problem : "not built";
 }

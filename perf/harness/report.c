@@ -15,11 +15,12 @@ static bench_estimate time_of(const bench_trial *trial, const bench_entry *entry
   return bench_median(samples, trial->rounds);
 }
 
-/* Tally's time over the rival's, paired by round so that the machine's drift cancels. */
-static bench_estimate ratio_to(const bench_trial *trial, const bench_entry *rival) {
+/* The subject's time over the rival's, paired by round so that the machine's drift cancels. */
+static bench_estimate ratio_to(const bench_trial *trial, const bench_entry *subject,
+                               const bench_entry *rival) {
   double samples[BENCH_MAX_ROUNDS];
   for (int round = 0; round < trial->rounds; round++)
-    samples[round] = trial->entries[0].seconds[round] / rival->seconds[round];
+    samples[round] = subject->seconds[round] / rival->seconds[round];
   return bench_median(samples, trial->rounds);
 }
 
@@ -35,8 +36,9 @@ static const bench_entry *fastest_named(const bench_trial *trial, const char *na
 
 static const bench_goal *goal_in_force(const bench_trial *trial, int number) {
   const bench_goal *goal = &trial->spec->goals[number];
-  const bench_when now = trial->data.threads == 1 ? BENCH_ON_ONE_THREAD : BENCH_ON_MANY_THREADS;
-  return goal->rival && (goal->when == BENCH_ALWAYS || goal->when == now) ? goal : NULL;
+  tally_context_info info = {.isa = ""};
+  tally_context_describe(trial->context, &info, NULL);
+  return bench_goal_applies(goal, trial->spec, trial->data.threads, info.isa) ? goal : NULL;
 }
 
 static bench_verdict at_most(bench_estimate estimate, double bound) {
@@ -47,14 +49,18 @@ static bench_verdict at_most(bench_estimate estimate, double bound) {
 static void print_goal(bench_report *report, const bench_trial *trial, const bench_goal *goal,
                        const bench_entry *rival) {
   bench_verdict verdict = BENCH_UNMEASURED;
+  const bench_entry *subject = goal->subject ? fastest_named(trial, goal->subject) : trial->entries;
+  if (!subject) rival = NULL;
+  if (rival && goal->subject)
+    printf("  %s takes %.2f,", goal->subject, ratio_to(trial, subject, rival).median);
   switch (goal->measure) {
   case BENCH_TIME_AT_MOST:
     printf("  time <= %.2f", goal->bound);
-    if (rival) verdict = at_most(ratio_to(trial, rival), goal->bound);
+    if (rival) verdict = at_most(ratio_to(trial, subject, rival), goal->bound);
     break;
   case BENCH_SPEED_AT_LEAST:
     printf("  speed >= %.2f", goal->bound);
-    if (rival) verdict = at_most(ratio_to(trial, rival), 1 / goal->bound);
+    if (rival) verdict = at_most(ratio_to(trial, subject, rival), 1 / goal->bound);
     break;
   case BENCH_MICROSECONDS_AT_MOST:
     printf("  <= %g us", goal->bound);
@@ -86,7 +92,7 @@ static void print_entry(bench_report *report, const bench_trial *trial, const be
     printf(" %9.4f %7.1f", time.median * 1e9 / (double)trial->data.elements,
            (double)trial->bytes * 1e-9 / time.median);
   if (entry != &trial->entries[0]) {
-    const bench_estimate ratio = ratio_to(trial, entry);
+    const bench_estimate ratio = ratio_to(trial, &trial->entries[0], entry);
     printf(" %6.2f %5.2f-%-5.2f %6.2f", ratio.median, ratio.low, ratio.high, 1 / ratio.median);
   }
   for (int i = 0; report->judge && i < BENCH_MAX_GOALS; i++) {
@@ -109,7 +115,8 @@ void bench_report_trial(bench_report *report, const bench_trial *trial) {
   else
     printf("%d thread%s", trial->data.threads, trial->data.threads == 1 ? "" : "s");
   printf(", %d rounds%s\n", trial->rounds,
-         trial->spec->workload->point_sets ? " (for GB/s read G pairs/s)" : "");
+         trial->spec->workload && trial->spec->workload->point_sets ? " (for GB/s read G pairs/s)"
+                                                                    : "");
 
   for (int i = 0; i < trial->nentries; i++) {
     const bench_entry *entry = &trial->entries[i];

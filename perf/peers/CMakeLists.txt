@@ -12,7 +12,7 @@ if(EXISTS ${amrex_library} AND EXISTS ${TALLY_AMREX_ROOT}/include/AMReX_Particle
   find_package(OpenMP REQUIRED COMPONENTS CXX)
   add_library(tally-bench-amrex MODULE amrex.cpp)
   set_target_properties(tally-bench-amrex PROPERTIES PREFIX "" CXX_STANDARD 20)
-  target_include_directories(tally-bench-amrex PRIVATE ..)
+  target_include_directories(tally-bench-amrex PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(tally-bench-amrex SYSTEM PRIVATE ${TALLY_AMREX_ROOT}/include .)
   target_compile_definitions(tally-bench-amrex PRIVATE AMREX_SPACEDIM=3 NDEBUG)
   # The inlining limit is the one that AMReX gives its applications. Hidden symbols get the code
@@ -28,32 +28,46 @@ else()
   message(STATUS "tally-bench: no AMReX (perf/install-peers installs it)")
 endif()
 
-foreach(kind emu gpu)
-  string(TOUPPER TALLY_HAVE_${kind} have)
-  if(${have})
-    tally_add_offload_binary(tally-bench-clause-${kind} KIND ${kind} SOURCES clause.c
-      OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tally-bench-clause-${kind}.so
-      OPTIONS -I${PROJECT_SOURCE_DIR}/perf -ffp-contract=fast)
-  endif()
+set(peers amrex scipy)
+file(GLOB sources CONFIGURE_DEPENDS clause*.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM stem)
+  foreach(kind emu gpu)
+    list(APPEND peers ${stem}-${kind})
+    string(TOUPPER TALLY_HAVE_${kind} have)
+    if(${have})
+      tally_add_offload_binary(tally-bench-${stem}-${kind} KIND ${kind} SOURCES ${source}
+        OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tally-bench-${stem}-${kind}.so
+        OPTIONS -I${PROJECT_SOURCE_DIR}/perf -ffp-contract=fast)
+    endif()
+  endforeach()
 endforeach()
 
-if(TALLY_HAVE_NVCC)
-  tally_add_cuda_library(tally-bench-cub SOURCE cub.cu
-    OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tally-bench-cub.so
-    OPTIONS -I${PROJECT_SOURCE_DIR}/perf)
-endif()
+file(GLOB sources CONFIGURE_DEPENDS cub*.cu)
+foreach(source ${sources})
+  cmake_path(GET source STEM stem)
+  list(APPEND peers ${stem})
+  if(TALLY_HAVE_NVCC)
+    tally_add_cuda_library(tally-bench-${stem} SOURCE ${source}
+      OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tally-bench-${stem}.so
+      OPTIONS -I${PROJECT_SOURCE_DIR}/perf)
+  endif()
+endforeach()
 
 include(TallySciPy)
 if(TALLY_SCIPY_PYTHON)
   add_library(tally-bench-scipy MODULE scipy.c)
   set_target_properties(tally-bench-scipy PROPERTIES PREFIX "")
-  target_include_directories(tally-bench-scipy PRIVATE ..)
+  target_include_directories(tally-bench-scipy PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(tally-bench-scipy PRIVATE _GNU_SOURCE
     "BENCH_PYTHON=\"${TALLY_SCIPY_PYTHON}\""
     "BENCH_SCRIPT=\"${CMAKE_CURRENT_SOURCE_DIR}/scipy_peer.py\"")
 endif()
 
-foreach(peer amrex clause-emu clause-gpu cub scipy)
+target_compile_definitions(tally-bench PRIVATE "BENCH_PYTHON=\"${TALLY_SCIPY_PYTHON}\"")
+configure_file(python_peer.py ${PROJECT_BINARY_DIR}/share/tally/bench/python_peer.py COPYONLY)
+
+foreach(peer ${peers})
   if(TARGET tally-bench-${peer})
     add_dependencies(tally-bench tally-bench-${peer})
   else()

@@ -1,6 +1,6 @@
 # These check results and messages, and never a time.
 add_library(tally_faulty_peer MODULE faulty_peer.c)
-target_include_directories(tally_faulty_peer PRIVATE ..)
+target_include_directories(tally_faulty_peer PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
 
 function(add_bench_test test)
   add_test(NAME bench/${test}
@@ -18,7 +18,7 @@ if(NOT TARGET tally_emu)
 endif()
 
 add_executable(tally_bench_statistics_test statistics_test.c ../harness/statistics.c)
-target_include_directories(tally_bench_statistics_test PRIVATE ..)
+target_include_directories(tally_bench_statistics_test PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tally_bench_statistics_test PRIVATE m)
 add_test(NAME bench/statistics COMMAND tally_bench_statistics_test)
 set_tests_properties(bench/statistics PROPERTIES LABELS bench)

@@ -1,0 +1,81 @@
+/* Poisons a contender's output arrays before it runs, and compares them in full afterwards. */
+#include "harness/setup.h"
+#include "harness/trial.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A NaN as a real; as an integer, nothing that a case expects, which -1 might be. */
+enum { REAL_POISON = 0xff, INTEGER_POISON = 0xa5 };
+
+bool bench_writes(const bench_entry *entry, const bench_array *array) {
+  for (int i = 0; i < bench_length(entry->outputs); i++)
+    if (entry->outputs[i]->shared == array->shared) return true;
+  return array->is_output && !entry->outputs && !entry->no_answers;
+}
+
+static bool is_real(const bench_array *array) {
+  return array->type == TALLY_F64 || array->type == TALLY_F32;
+}
+
+bench_problem bench_poison_outputs(bench_trial *trial, const bench_entry *entry) {
+  for (int i = 0; i < trial->data.narrays; i++) {
+    const bench_array *array = &trial->arrays[i];
+    if (!bench_writes(entry, array)) continue;
+    const int64_t bytes = bench_used_bytes(array);
+    memset(array->shared, is_real(array) ? REAL_POISON : INTEGER_POISON, (size_t)bytes);
+    if (!array->on_host &&
+        tally_copy_in(trial->context, array->data, array->shared, bytes, &trial->error))
+      return trial->error.message;
+  }
+  return NULL;
+}
+
+static double mean_size(const bench_array *array) {
+  double mean = 0;
+  for (int64_t i = 0; i < array->used; i++) {
+    const double size = fabs(bench_get(array, i));
+    if (isfinite(size)) mean += size / (double)array->used;
+  }
+  return mean;
+}
+
+/* The first element that is wrong, or -1. */
+static int64_t first_wrong(const bench_array *got, const bench_array *expected, double tolerance) {
+  if (memcmp(got->host, expected->host, (size_t)bench_used_bytes(got)) == 0) return -1;
+  const int64_t width = bench_type_bytes(got->type);
+  const double scale = mean_size(expected);
+  for (int64_t i = 0; i < got->used; i++) {
+    const double value = bench_get(got, i), right = bench_get(expected, i);
+    const bool close = isfinite(right) && fabs(value - right) <= tolerance * (fabs(right) + scale);
+    if (tolerance > 0 && close) continue;
+    if (memcmp((char *)got->host + i * width, (char *)expected->host + i * width, (size_t)width) !=
+        0)
+      return i;
+  }
+  return -1;
+}
+
+bench_problem bench_check_outputs(bench_trial *trial, const bench_entry *entry) {
+  int checked = 0;
+  for (int i = 0; i < trial->data.narrays; i++) {
+    const bench_array *expected = &trial->arrays[i];
+    if (!bench_writes(entry, expected)) continue;
+    checked++;
+    bench_array got = *expected;
+    got.host = got.shared;
+    if (!got.on_host && !entry->writes_shared &&
+        tally_copy_out(trial->context, got.host, got.data, bench_used_bytes(&got), &trial->error))
+      return trial->error.message;
+    const double tolerance = is_real(&got) ? fmax(got.tolerance, entry->tolerance) : 0;
+    const int64_t wrong = first_wrong(&got, expected, tolerance);
+    if (wrong < 0) continue;
+    snprintf(trial->error.message, sizeof trial->error.message,
+             "element %" PRId64 " of %s is %.17g, not %.17g", wrong, got.name,
+             bench_get(&got, wrong), bench_get(expected, wrong));
+    return trial->error.message;
+  }
+  return checked ? NULL : "it has no output to check";
+}
