@@ -1,7 +1,7 @@
 # The driver is part of the core library, and needs no LLVM.
 target_sources(tally_objects PRIVATE
-  allocations.c backend.c cache.c cuda.c device.c guard.c loader.c machine.c nearest.c reducer.c
-  schedule.c sinks.c stream.c table.c hausdorff/run.c hausdorff/sides.c)
+  allocations.c backend.c cache.c cuda.c device.c feeder.c guard.c loader.c machine.c nearest.c
+  reducer.c schedule.c sinks.c stream.c table.c workspace.c hausdorff/run.c hausdorff/sides.c)
 
 # Adds a source of kernels to the modules.
 function(tally_add_module_source source)

@@ -2,15 +2,11 @@
 #include "backend.h"
 
 #include "error.h"
+#include "offload/calls.h"
 #include "offload/hausdorff/call.h"
-#include "offload/reducer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-tally_status tally_offload_reduce_table(tally_backend *self, const tally_table_job *job,
-                                        tally_error *error);
-tally_status tally_offload_step(tally_backend *self, const tally_step_job *job, tally_error *error);
 
 typedef struct offload {
   tally_backend base;
@@ -21,7 +17,8 @@ typedef struct offload {
   tally_device device;
   tally_guard guard;
   tally_allocations allocations;
-  tally_reducer reducer;
+  tally_workspace workspace;
+  tally_site site;
   tally_pair_buffers pairs;
 } offload;
 
@@ -50,7 +47,7 @@ static void use_device(offload *self, int number) {
 }
 
 static void release_workspace(offload *self) {
-  tally_reducer_release(&self->device, &self->reducer);
+  tally_workspace_release(&self->device, &self->workspace);
   tally_pairs_release(&self->device, &self->pairs);
 }
 
@@ -64,22 +61,48 @@ static void follow_data(offload *self, tally_memory memory, const void *data) {
   use_device(self, owner);
 }
 
-/* In both kinds of call, what earlier calls left behind must not be the reason for a failure. */
+/* Where a call over these blocks runs. */
+static const tally_site *site_for(offload *self, const tally_plan *plan,
+                                  const tally_blocks *blocks) {
+  if (plan->ninputs && blocks->count) {
+    const tally_box box = tally_blocks_box(blocks, 0);
+    follow_data(self, blocks->memory, tally_box_data(&box, plan->ndims, plan->inputs[0].column));
+  }
+  return &self->site;
+}
+
+/* Whether to make a call again, since what earlier ones left behind must not be why it fails. */
+static bool retries(offload *self, tally_status status) {
+  if (status == TALLY_ERROR_MEMORY) release_workspace(self);
+  return status == TALLY_ERROR_MEMORY;
+}
 
 static tally_status reduce(tally_backend *base, const tally_job *job, tally_error *error) {
   offload *self = (offload *)base;
-  const tally_plan *plan = job->plan;
-  if (plan->ninputs) {
-    const tally_box box = tally_blocks_box(job->blocks, 0);
-    follow_data(self, job->blocks->memory,
-                tally_box_data(&box, plan->ndims, plan->inputs[0].column));
-  }
+  const tally_site *site = site_for(self, job->plan, job->blocks);
   tally_error cause;
-  tally_status status = tally_reducer_run(&self->device, &self->reducer, &self->guard, job, &cause);
-  if (status == TALLY_ERROR_MEMORY && self->pairs.device.data) {
-    release_workspace(self);
-    status = tally_reducer_run(&self->device, &self->reducer, &self->guard, job, &cause);
-  }
+  tally_status status = tally_offload_reduce(site, job, &cause);
+  if (retries(self, status)) status = tally_offload_reduce(site, job, &cause);
+  return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
+}
+
+static tally_status reduce_table(tally_backend *base, const tally_table_job *job,
+                                 tally_error *error) {
+  offload *self = (offload *)base;
+  if (job->arrays) follow_data(self, job->arrays->memory, job->arrays->data);
+  const tally_site *site = site_for(self, job->plan, job->blocks);
+  tally_error cause;
+  tally_status status = tally_offload_reduce_table(site, job, &cause);
+  if (retries(self, status)) status = tally_offload_reduce_table(site, job, &cause);
+  return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
+}
+
+static tally_status step(tally_backend *base, const tally_step_job *job, tally_error *error) {
+  offload *self = (offload *)base;
+  const tally_site *site = &self->site;
+  tally_error cause;
+  tally_status status = tally_offload_step(site, job, &cause);
+  if (retries(self, status)) status = tally_offload_step(site, job, &cause);
   return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
 }
 
@@ -89,10 +112,8 @@ static tally_status hausdorff(tally_backend *base, const tally_hausdorff_job *jo
   follow_data(self, job->memory, job->matrix.distances);
   tally_error cause;
   tally_status status = tally_pairs_run(&self->device, &self->pairs, &self->guard, job, &cause);
-  if (status == TALLY_ERROR_MEMORY) {
-    release_workspace(self);
+  if (retries(self, status))
     status = tally_pairs_run(&self->device, &self->pairs, &self->guard, job, &cause);
-  }
   return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
 }
 
@@ -140,15 +161,8 @@ static void destroy(tally_backend *base) {
 
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
                                 tally_ledger *ledger, tally_backend **backend, tally_error *error) {
-  static const tally_backend_table table = {reduce,
-                                            allocate,
-                                            release,
-                                            copy_in,
-                                            copy_out,
-                                            destroy,
-                                            hausdorff,
-                                            tally_offload_reduce_table,
-                                            tally_offload_step};
+  static const tally_backend_table table = {reduce,  allocate,  release,      copy_in, copy_out,
+                                            destroy, hausdorff, reduce_table, step};
   tally_machine machine;
   int number = 0;
   TALLY_TRY(tally_machine_open(request.emu, &machine, error));
@@ -160,7 +174,8 @@ tally_status tally_offload_open(tally_device_request request, const tally_contex
   self->machine = machine;
   self->follows_data = request.number == TALLY_NONE && machine.cuda.count > 1;
   self->emu_threads = options->threads;
-  self->reducer.stream.wanted_bytes = self->pairs.stream_bytes = options->stream_bytes;
+  self->site = (tally_site){&self->device, &self->guard, &self->workspace};
+  self->workspace.stream.wanted_bytes = self->pairs.stream_bytes = options->stream_bytes;
   use_device(self, number);
   *backend = &self->base;
   return TALLY_OK;

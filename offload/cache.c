@@ -15,42 +15,53 @@ static int least_recent(const tally_cache_tag *tags) {
   return oldest;
 }
 
+static tally_hash schedule_key(const tally_plan *plan, const tally_recipe *recipe) {
+  tally_hash key = plan->identity;
+  tally_hash_text(&key, recipe->name);
+  tally_hash_add(&key, recipe->variant);
+  tally_hash_add(&key, recipe->nviews);
+  return key;
+}
+
 tally_status tally_cache_schedule(const tally_device *device, tally_cache *cache,
-                                  const tally_job *job, const tally_schedule **schedule,
-                                  tally_error *error) {
-  int entry = find_key(cache->schedule_tags, job->plan->identity);
+                                  const tally_job *job, const tally_recipe *recipe,
+                                  const tally_schedule **schedule, tally_error *error) {
+  const tally_hash key = schedule_key(job->plan, recipe);
+  int entry = find_key(cache->schedule_tags, key);
   if (entry == TALLY_NONE) {
     entry = least_recent(cache->schedule_tags);
     cache->schedule_tags[entry].last_use = 0;
-    TALLY_TRY(tally_schedule_build(device, job->plan, &cache->schedules[entry], error));
+    TALLY_TRY(tally_schedule_build(device, job->plan, recipe, &cache->schedules[entry], error));
   }
-  cache->schedule_tags[entry] = (tally_cache_tag){job->plan->identity, ++cache->clock};
+  cache->schedule_tags[entry] = (tally_cache_tag){key, ++cache->clock};
   *schedule = &cache->schedules[entry];
   return tally_schedule_upload(device, &cache->schedules[entry], job->values, error);
 }
 
 /* A list that has been refilled takes the place of its old table, so a regrid allocates only if the
  * list has grown. */
-static int table_to_replace(const tally_cache *cache, const tally_job *job) {
+static int table_to_replace(const tally_cache *cache, const tally_job *job, tally_hash schedule) {
   for (int i = 0; i < TALLY_CACHED; i++)
     if (cache->tables[i].blocks == (uintptr_t)job->blocks &&
-        tally_hash_equal(cache->tables[i].plan, job->plan->identity))
+        tally_hash_equal(cache->tables[i].schedule, schedule))
       return i;
   return least_recent(cache->table_tags);
 }
 
 tally_status tally_cache_table(const tally_device *device, tally_cache *cache,
-                               const tally_guard *guard, const tally_cut *cut, tally_table *table,
-                               tally_error *error) {
+                               const tally_guard *guard, const tally_recipe *recipe,
+                               const tally_cut *cut, tally_table *table, tally_error *error) {
   const tally_job *job = cut->job;
-  const tally_hash key = tally_table_key(job);
+  const tally_hash schedule = schedule_key(job->plan, recipe);
+  tally_hash key = tally_table_key(cut);
+  tally_hash_add(&key, (int64_t)schedule.a);
   int entry = find_key(cache->table_tags, key);
   if (entry == TALLY_NONE) {
     TALLY_TRY(tally_guard_views(guard, job, error));
-    entry = table_to_replace(cache, job);
+    entry = table_to_replace(cache, job, schedule);
     tally_cached_table *made = &cache->tables[entry];
     cache->table_tags[entry].last_use = 0;
-    made->plan = job->plan->identity;
+    made->schedule = schedule;
     made->blocks = (uintptr_t)job->blocks;
     TALLY_TRY(tally_table_upload(device, cut, &cache->staging, &made->buffer, &made->table, error));
   }

@@ -18,7 +18,7 @@ typedef struct tally_cached_table {
   tally_buffer buffer;
   tally_table table;
   /* What it was made for. The list is only compared, and may no longer exist. */
-  tally_hash plan;
+  tally_hash schedule;
   uintptr_t blocks;
 } tally_cached_table;
 
@@ -31,15 +31,15 @@ typedef struct tally_cache {
   tally_buffer staging;
 } tally_cache;
 
-/* The schedule of the job's plan, on the device with the job's values. */
+/* The recipe's schedule of the job's plan, on the device with the job's values. */
 tally_status tally_cache_schedule(const tally_device *device, tally_cache *cache,
-                                  const tally_job *job, const tally_schedule **schedule,
-                                  tally_error *error);
+                                  const tally_job *job, const tally_recipe *recipe,
+                                  const tally_schedule **schedule, tally_error *error);
 
 /* The table of the cut's blocks, which pass the guard whenever it is made. */
 tally_status tally_cache_table(const tally_device *device, tally_cache *cache,
-                               const tally_guard *guard, const tally_cut *cut, tally_table *table,
-                               tally_error *error);
+                               const tally_guard *guard, const tally_recipe *recipe,
+                               const tally_cut *cut, tally_table *table, tally_error *error);
 
 void tally_cache_clear(const tally_device *device, tally_cache *cache);
 

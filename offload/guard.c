@@ -10,13 +10,18 @@ typedef struct reach {
   uintptr_t origin, first, last;
 } reach;
 
-static reach reach_of(const tally_box *box, int ndims, const tally_input *input) {
-  const uintptr_t origin = (uintptr_t)tally_box_data(box, ndims, input->column);
-  const int64_t *strides = tally_box_strides(box, ndims, input->column);
-  reach view = {origin, origin, origin + tally_type_size(input->declared.type) - 1};
+static reach reach_of(const void *data, int size, int ndims, const int64_t *extent,
+                      const int64_t *strides) {
+  const uintptr_t origin = (uintptr_t)data;
+  reach view = {origin, origin, origin + size - 1};
   for (int d = 0; d < ndims; d++)
-    *(strides[d] < 0 ? &view.first : &view.last) += strides[d] * (box->extent[d] - 1);
+    *(strides[d] < 0 ? &view.first : &view.last) += strides[d] * (extent[d] - 1);
   return view;
+}
+
+static reach input_reach(const tally_box *box, int ndims, const tally_input *input) {
+  return reach_of(tally_box_data(box, ndims, input->column), tally_type_size(input->declared.type),
+                  ndims, box->extent, tally_box_strides(box, ndims, input->column));
 }
 
 static bool leaves_allocation(const tally_guard *guard, reach view) {
@@ -55,7 +60,7 @@ tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, t
     for (int64_t b = 0; b < job->blocks->count; b++) {
       const tally_box box = tally_blocks_box(job->blocks, b);
       const char *fault =
-          view_fault(guard, job->blocks->memory, reach_of(&box, plan->ndims, input), &seen);
+          view_fault(guard, job->blocks->memory, input_reach(&box, plan->ndims, input), &seen);
       if (fault)
         return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                           "column '%s' of the block with id %" PRId64 " %s", input->declared.name,
@@ -65,13 +70,15 @@ tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, t
   return TALLY_OK;
 }
 
+const char *tally_guard_array(const tally_guard *guard, tally_memory memory, const void *data,
+                              int size, int ndims, const int64_t *extent, const int64_t *strides) {
+  return view_fault(guard, memory, reach_of(data, size, ndims, extent, strides),
+                    &(tally_cuda_region){0});
+}
+
 static const char *array_fault(const tally_guard *guard, tally_memory memory, const void *data,
                                int64_t count, int64_t stride, int size) {
-  if (!data) return NULL;
-  const uintptr_t origin = (uintptr_t)data;
-  reach view = {origin, origin, origin + size - 1};
-  *(stride < 0 ? &view.first : &view.last) += stride * (count - 1);
-  return view_fault(guard, memory, view, &(tally_cuda_region){0});
+  return data ? tally_guard_array(guard, memory, data, size, 1, &count, &stride) : NULL;
 }
 
 tally_status tally_guard_points(const tally_guard *guard, const tally_hausdorff_job *job,

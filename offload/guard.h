@@ -17,6 +17,11 @@ typedef struct tally_guard {
 /* The views that the job's plan reads, in device or shared memory. */
 tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, tally_error *error);
 
+/* Any other strided array there. Returns NULL, or words that follow the array's name in a message.
+ */
+const char *tally_guard_array(const tally_guard *guard, tally_memory memory, const void *data,
+                              int size, int ndims, const int64_t *extent, const int64_t *strides);
+
 /* The coordinates and the outputs, likewise. */
 tally_status tally_guard_points(const tally_guard *guard, const tally_hausdorff_job *job,
                                 tally_error *error);

@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 /* Raise it with any change to this table or to what a launch points at, src/ops included. */
-enum { TALLY_MODULE_VERSION = 2 };
+enum { TALLY_MODULE_VERSION = 3 };
 
 #define TALLY_MODULE_SYMBOL "tally_module_table"
 
@@ -27,6 +27,18 @@ typedef enum tally_space {
   TALLY_SPACE_HOST    /* never asked of a module */
 } tally_space;
 
+/* The kernels that are made with kernels/posted.h: X(its constant's end, its function's end). */
+// clang-format off
+#define TALLY_KERNELS(X)
+// clang-format on
+
+typedef enum tally_kernel {
+#define TALLY_KERNEL_CONSTANT(constant, name) TALLY_KERNEL_##constant,
+  TALLY_KERNELS(TALLY_KERNEL_CONSTANT)
+#undef TALLY_KERNEL_CONSTANT
+      TALLY_NKERNELS
+} tally_kernel;
+
 /* Devices have OpenMP's numbers. The runtime aborts on a bad one, and on any fault in a kernel. */
 typedef struct tally_module {
   int32_t version;
@@ -40,6 +52,7 @@ typedef struct tally_module {
   void (*reduce)(int device, const tally_launch *launch); /* returns when it is done */
   void (*hausdorff)(int device, tally_hausdorff_step step, tally_hausdorff_launch *launch,
                     int teams, int threads);
+  void (*launch)(int device, tally_kernel kernel, tally_envelope *envelope, int teams, int threads);
 } tally_module;
 
 #endif

@@ -50,6 +50,17 @@ TALLY_INLINE int32_t tally_view_offset(tally_record_layout layout, int32_t view)
   return layout.views + view * layout.view_words;
 }
 
+/* By the definition above, which divides. Kernels follow a path instead. */
+TALLY_INLINE int64_t tally_view_value(const tally_record *record, const int64_t *view,
+                                      int64_t element) {
+  uint64_t value = (uint64_t)view[TALLY_VIEW_ADDRESS];
+  for (int k = 0; k < record->depth; k++) {
+    if (k > 0) element /= record->words[k - 1];
+    value += (uint64_t)element * (uint64_t)view[TALLY_VIEW_JUMPS + k];
+  }
+  return (int64_t)value;
+}
+
 typedef struct tally_span {
   int64_t first; /* an element's number in its block */
   int32_t count;

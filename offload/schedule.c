@@ -1,21 +1,28 @@
 #include "offload/schedule.h"
 
 #include "error.h"
-#include "offload/sinks.h"
 #include "ops/columns.h"
 #include "program.h"
 
 #include <string.h>
 
 /* A schedule whose arrays are still growing, in an arena. */
-typedef struct draft {
+struct tally_draft {
   const tally_plan *plan;
+  int32_t nviews;
   tally_arena arena;
   tally_schedule made;
-  int32_t index_slots[TALLY_MAX_DIMS]; /* in the pass at hand, or TALLY_NONE */
-} draft;
+  int32_t *number_slots; /* of each index and view in the pass at hand, or TALLY_NONE */
+};
 
-static void add_load(draft *d, tally_load load) {
+tally_arena *tally_draft_arena(tally_draft *draft) { return &draft->arena; }
+
+void tally_draft_sinks(tally_draft *draft, void *sinks, int64_t bytes) {
+  draft->made.sinks = sinks;
+  draft->made.sink_bytes = bytes;
+}
+
+static void add_load(tally_draft *d, tally_load load) {
   d->made.loads = tally_arena_grow(&d->arena, d->made.loads, d->made.nloads, sizeof load);
   if (d->made.loads)
     d->made.loads[d->made.nloads++] = load;
@@ -23,7 +30,7 @@ static void add_load(draft *d, tally_load load) {
     d->made.nloads = 0;
 }
 
-static void add_step(draft *d, tally_device_step step) {
+static void add_step(tally_draft *d, tally_device_step step) {
   d->made.steps = tally_arena_grow(&d->arena, d->made.steps, d->made.nsteps, sizeof step);
   if (d->made.steps)
     d->made.steps[d->made.nsteps++] = step;
@@ -31,21 +38,24 @@ static void add_step(draft *d, tally_device_step step) {
     d->made.nsteps = 0;
 }
 
-/* A global index is written together with the loads, so it needs a slot that they do not use. */
-static int32_t index_slot(draft *d, tally_pass *pass, int32_t dimension) {
-  if (d->index_slots[dimension] == TALLY_NONE) d->index_slots[dimension] = pass->nslots++;
-  return d->index_slots[dimension];
+/* A number is written together with the loads, so it needs a slot that they do not use. */
+static int32_t number_slot(tally_draft *d, tally_pass *pass, int32_t operand) {
+  int32_t *slot = &d->number_slots[tally_index_operand(0) - operand];
+  if (*slot == TALLY_NONE) *slot = pass->nslots++;
+  return *slot;
 }
 
-static void add_indices(draft *d) {
-  for (int32_t dimension = 0; dimension < d->plan->ndims; dimension++) {
-    if (d->index_slots[dimension] == TALLY_NONE) continue;
-    add_load(d, (tally_load){d->index_slots[dimension], d->plan->ninputs + dimension, 0});
-    d->made.indexed = true;
+static void add_numbers(tally_draft *d) {
+  for (int32_t n = 0; n < TALLY_MAX_DIMS + d->nviews; n++) {
+    if (d->number_slots[n] == TALLY_NONE) continue;
+    const bool index = n < TALLY_MAX_DIMS;
+    const int32_t view = d->plan->ninputs + (index ? d->nviews + n : n - TALLY_MAX_DIMS);
+    add_load(d, (tally_load){d->number_slots[n], view, 0});
+    d->made.indexed |= index;
   }
 }
 
-static void add_column(draft *d, const tally_step *step) {
+static void add_column(tally_draft *d, const tally_step *step) {
   const tally_type type = d->plan->inputs[step->source].declared.type;
   const int32_t slot = step->out;
   add_load(d, (tally_load){slot, step->source, tally_type_size(type)});
@@ -55,13 +65,20 @@ static void add_column(draft *d, const tally_step *step) {
     add_step(d, (tally_device_step){TALLY_OP_TO_REAL, slot, {slot, slot, slot}});
 }
 
-static int32_t translate_operand(const tally_plan *plan, const tally_program *program,
-                                 int32_t operand) {
-  if (operand < program->nslots) return operand;
-  const int32_t node = program->uniforms[operand - program->nslots];
+static int32_t uniform_operand(const tally_plan *plan, int32_t node) {
   const int32_t first = plan->first[TALLY_PER_BLOCK];
   return node < first ? tally_uniform_operand(node, false)
                       : tally_uniform_operand(node - first, true);
+}
+
+static int32_t translate_operand(const tally_plan *plan, const tally_program *program,
+                                 int32_t operand) {
+  if (operand < program->nslots) return operand;
+  return uniform_operand(plan, program->uniforms[operand - program->nslots]);
+}
+
+static void add_copy(tally_draft *d, int32_t slot, int32_t from) {
+  add_step(d, (tally_device_step){TALLY_OP_COPY, slot, {from, from, from}});
 }
 
 static bool is_library(tally_op op) {
@@ -70,13 +87,12 @@ static bool is_library(tally_op op) {
 #undef IS_OP
 }
 
-static void add_program(draft *d, const tally_program *program, tally_pass *pass) {
+static void add_program(tally_draft *d, const tally_program *program, tally_pass *pass) {
   for (const tally_step *step = program->steps; step->op != TALLY_OP_SINK; step++) {
     if (step->op == TALLY_OP_LOAD || step->op == TALLY_OP_LOAD_REAL) {
       add_column(d, step);
     } else if (step->op == TALLY_OP_INDEX) {
-      const int32_t from = index_slot(d, pass, step->source);
-      add_step(d, (tally_device_step){TALLY_OP_COPY, step->out, {from, from, from}});
+      add_copy(d, step->out, number_slot(d, pass, tally_index_operand(step->source)));
     } else {
       tally_device_step translated = {step->op, step->out};
       for (int i = 0; i < 3; i++)
@@ -87,71 +103,43 @@ static void add_program(draft *d, const tally_program *program, tally_pass *pass
   }
 }
 
-enum { PASS_OPERANDS = TALLY_TEAM_WARPS * (2 * TALLY_SCALARS + TALLY_PAYLOADS) };
-
-static int32_t list_operands(tally_sink *sinks, int32_t nsinks, int32_t **operands) {
-  int32_t count = 0;
-  for (tally_sink *sink = sinks; sink < sinks + nsinks; sink++) {
-    for (int s = 0; s < TALLY_SCALARS; s++) {
-      operands[count++] = &sink->feed[s].mask;
-      operands[count++] = &sink->feed[s].value;
-    }
-    for (int e = 0; e < TALLY_PAYLOADS; e++) operands[count++] = &sink->extra[e];
-  }
-  return count;
+static const tally_program *build_program(tally_draft *d, int32_t *const *operands, int32_t count) {
+  int32_t *nodes = TALLY_NEW(&d->arena, int32_t, count);
+  if (!nodes) return NULL;
+  for (int32_t i = 0; i < count; i++)
+    nodes[i] = *operands[i] >= d->plan->first[TALLY_PER_ELEMENT] ? *operands[i] : TALLY_NONE;
+  return tally_program_build(d->plan, &(tally_demand){nodes, count}, 1, true, &d->arena);
 }
 
-/* A position needs every global index, in consecutive slots. */
-static void place_position_indices(draft *d, tally_sink *sinks, tally_pass *pass) {
-  bool wanted = false;
-  for (int32_t s = 0; s < pass->nsinks; s++) {
-    wanted |= sinks[s].kind == TALLY_SINK_POSITION;
-    sinks[s].index = pass->nslots;
-  }
-  for (int32_t dimension = 0; wanted && dimension < d->plan->ndims; dimension++)
-    index_slot(d, pass, dimension);
+/* `slot` is the program's, which knows only the per-element nodes. */
+static int32_t place_operand(tally_draft *d, tally_pass *pass, int32_t operand, int32_t slot) {
+  if (operand < TALLY_NONE) return number_slot(d, pass, operand);
+  if (operand == TALLY_NONE || slot != TALLY_NONE) return slot;
+  add_copy(d, pass->nslots, uniform_operand(d->plan, operand));
+  return pass->nslots++;
 }
 
-/* All sinks are fed after one barrier, so together they make a single demand. */
-static bool add_pass(draft *d, tally_pass *pass) {
-  tally_sink *sinks = d->made.sinks + pass->first_sink;
-  int32_t *operands[PASS_OPERANDS];
-  int32_t nodes[PASS_OPERANDS];
-  const int32_t count = list_operands(sinks, pass->nsinks, operands);
-  for (int32_t i = 0; i < count; i++) nodes[i] = *operands[i];
-  const tally_program *program =
-      tally_program_build(d->plan, &(tally_demand){nodes, count}, 1, true, &d->arena);
-  if (!program) return false;
-  for (int32_t i = 0; i < count; i++) *operands[i] = program->sink_slots[i];
+bool tally_draft_pass(tally_draft *draft, int32_t *const *operands, int32_t count) {
+  tally_schedule *made = &draft->made;
+  const tally_program *program = build_program(draft, operands, count);
+  made->passes = tally_arena_grow(&draft->arena, made->passes, made->npasses, sizeof(tally_pass));
+  if (!program || !made->passes) return false;
+  tally_pass *pass = &made->passes[made->npasses++];
+  *pass = (tally_pass){
+      .first_load = made->nloads, .first_step = made->nsteps, .nslots = program->nslots};
 
-  pass->first_load = d->made.nloads;
-  pass->first_step = d->made.nsteps;
-  pass->nslots = program->nslots;
-  for (int i = 0; i < TALLY_MAX_DIMS; i++) d->index_slots[i] = TALLY_NONE;
-  place_position_indices(d, sinks, pass);
-  add_program(d, program, pass);
-  pass->ncolumns = d->made.nloads - pass->first_load;
-  add_indices(d);
-  pass->nloads = d->made.nloads - pass->first_load;
-  pass->nsteps = d->made.nsteps - pass->first_step;
-  if (pass->nslots > d->made.most_slots) d->made.most_slots = pass->nslots;
-  return !d->arena.failed;
-}
-
-static bool add_passes(draft *d) {
-  tally_schedule *made = &d->made;
-  made->sinks = tally_deal_sinks(d->plan, &made->nsinks, &d->arena);
-  made->npasses = (int32_t)tally_parts(made->nsinks, TALLY_TEAM_WARPS);
-  made->passes = TALLY_NEW(&d->arena, tally_pass, made->npasses);
-  made->values = TALLY_NEW(&d->arena, tally_word, d->plan->first[TALLY_PER_BLOCK]);
-  if (d->arena.failed) return false;
-  for (int32_t p = 0; p < made->npasses; p++) {
-    tally_pass *pass = &made->passes[p];
-    pass->first_sink = p * TALLY_TEAM_WARPS;
-    pass->nsinks = (int32_t)tally_least(made->nsinks - pass->first_sink, TALLY_TEAM_WARPS);
-    if (!add_pass(d, pass)) return false;
-  }
-  return true;
+  for (int32_t n = 0; n < TALLY_MAX_DIMS + draft->nviews; n++) draft->number_slots[n] = TALLY_NONE;
+  for (int32_t i = 0; i < count; i++)
+    if (*operands[i] < TALLY_NONE) number_slot(draft, pass, *operands[i]);
+  for (int32_t i = 0; i < count; i++)
+    *operands[i] = place_operand(draft, pass, *operands[i], program->sink_slots[i]);
+  add_program(draft, program, pass);
+  pass->ncolumns = made->nloads - pass->first_load;
+  add_numbers(draft);
+  pass->nloads = made->nloads - pass->first_load;
+  pass->nsteps = made->nsteps - pass->first_step;
+  if (pass->nslots > made->most_slots) made->most_slots = pass->nslots;
+  return !draft->arena.failed;
 }
 
 static void *append(char **end, const void *items, int64_t bytes) {
@@ -161,10 +149,11 @@ static void *append(char **end, const void *items, int64_t bytes) {
   return start;
 }
 
-static tally_status store(const tally_device *device, const draft *d, tally_schedule *schedule,
-                          tally_error *error) {
+static tally_status store(const tally_device *device, const tally_draft *d,
+                          tally_schedule *schedule, tally_error *error) {
   tally_schedule made = d->made;
-  const int64_t sinks = made.nsinks * (int64_t)sizeof *made.sinks;
+  enum { ALIGNMENT = _Alignof(tally_load) }; /* the buffers are never empty */
+  const int64_t sinks = tally_parts(tally_most(made.sink_bytes, 1), ALIGNMENT) * ALIGNMENT;
   const int64_t loads = made.nloads * (int64_t)sizeof *made.loads;
   const int64_t steps = made.nsteps * (int64_t)sizeof *made.steps;
   const int64_t values = d->plan->first[TALLY_PER_BLOCK] * (int64_t)sizeof *made.values;
@@ -176,7 +165,9 @@ static tally_status store(const tally_device *device, const draft *d, tally_sche
   made.host = schedule->host;
   made.device = schedule->device;
   char *end = made.host.data;
-  made.sinks = append(&end, made.sinks, sinks);
+  made.sinks = append(&end, made.sinks, made.sink_bytes);
+  memset(end, 0, sinks - made.sink_bytes);
+  end += sinks - made.sink_bytes;
   made.loads = append(&end, made.loads, loads);
   made.steps = append(&end, made.steps, steps);
   made.values = append(&end, made.values, values);
@@ -186,10 +177,14 @@ static tally_status store(const tally_device *device, const draft *d, tally_sche
 }
 
 tally_status tally_schedule_build(const tally_device *device, const tally_plan *plan,
-                                  tally_schedule *schedule, tally_error *error) {
-  draft d = {plan};
-  const tally_status status = add_passes(&d) ? store(device, &d, schedule, error)
-                                             : TALLY_OUT_OF_MEMORY(error, "the plan's passes");
+                                  const tally_recipe *recipe, tally_schedule *schedule,
+                                  tally_error *error) {
+  tally_draft d = {plan, recipe->nviews};
+  d.number_slots = TALLY_NEW(&d.arena, int32_t, TALLY_MAX_DIMS + recipe->nviews);
+  d.made.values = TALLY_NEW(&d.arena, tally_word, plan->first[TALLY_PER_BLOCK]);
+  const bool written = !d.arena.failed && recipe->write(&d, plan, recipe->self) && !d.arena.failed;
+  const tally_status status = written ? store(device, &d, schedule, error)
+                                      : TALLY_OUT_OF_MEMORY(error, "the plan's passes");
   tally_arena_free(&d.arena);
   return status;
 }
@@ -197,10 +192,6 @@ tally_status tally_schedule_build(const tally_device *device, const tally_plan *
 void tally_schedule_free(const tally_device *device, tally_schedule *schedule) {
   tally_buffer_free(device, &schedule->host);
   tally_buffer_free(device, &schedule->device);
-}
-
-static void *on_device(const tally_schedule *schedule, const void *host) {
-  return (char *)schedule->device.data + ((const char *)host - (char *)schedule->host.data);
 }
 
 /* Returns whether any has changed. Parameters that only outputs use cause no upload. */
@@ -221,21 +212,9 @@ tally_status tally_schedule_upload(const tally_device *device, tally_schedule *s
                                    const tally_word *values, tally_error *error) {
   if (!take_values(schedule, values) && schedule->uploaded) return TALLY_OK;
   const char *first = schedule->uploaded ? (char *)schedule->values : schedule->host.data;
-  const tally_status status = tally_device_copy_in(device, on_device(schedule, first), first,
-                                                   (char *)schedule->passes - first, error);
+  const tally_status status =
+      tally_device_copy_in(device, tally_schedule_on_device(schedule, first), first,
+                           (char *)schedule->passes - first, error);
   schedule->uploaded = status == TALLY_OK;
   return status;
-}
-
-void tally_schedule_launch(const tally_schedule *schedule, const tally_pass *pass,
-                           tally_launch *launch) {
-  launch->loads = on_device(schedule, schedule->loads + pass->first_load);
-  launch->steps = on_device(schedule, schedule->steps + pass->first_step);
-  launch->sinks = on_device(schedule, schedule->sinks + pass->first_sink);
-  launch->values = on_device(schedule, schedule->values);
-  launch->ncolumns = pass->ncolumns;
-  launch->nloads = pass->nloads;
-  launch->nsteps = pass->nsteps;
-  launch->nsinks = pass->nsinks;
-  launch->nslots = pass->nslots;
 }

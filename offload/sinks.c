@@ -1,7 +1,5 @@
 #include "offload/sinks.h"
 
-#include "offload/device.h"
-
 static bool is_scalar(const tally_accumulator *accumulator) {
   const tally_primitive primitive = accumulator->form.primitive;
   return primitive == TALLY_ADD || primitive == TALLY_PRODUCT || primitive == TALLY_RANGE;
@@ -61,7 +59,8 @@ static tally_sink position_sink(const tally_accumulator *accumulator, int32_t pa
   return sink;
 }
 
-tally_sink *tally_deal_sinks(const tally_plan *plan, int32_t *count, tally_arena *arena) {
+/* Where a sink has slots, it is given the nodes that they will hold, or TALLY_NONE. */
+static tally_sink *deal_sinks(const tally_plan *plan, int32_t *count, tally_arena *arena) {
   int32_t nscalars = 0;
   int32_t nothers = 0;
   for (int32_t a = 0; a < plan->naccumulators; a++) {
@@ -93,6 +92,47 @@ tally_sink *tally_deal_sinks(const tally_plan *plan, int32_t *count, tally_arena
   *count = (int32_t)(next - sinks);
   return sinks;
 }
+
+enum { SINK_OPERANDS = 2 * TALLY_SCALARS + TALLY_PAYLOADS };
+
+/* All sinks of a pass are fed after one barrier, so their operands are wanted together. A position
+ * needs every global index, in consecutive slots. */
+static bool write_pass(tally_draft *draft, int32_t ndims, tally_sink *sinks, int32_t nsinks) {
+  int32_t *operands[TALLY_TEAM_WARPS * SINK_OPERANDS + TALLY_MAX_DIMS];
+  int32_t count = 0;
+  bool positions = false;
+  for (tally_sink *sink = sinks; sink < sinks + nsinks; sink++) {
+    for (int s = 0; s < TALLY_SCALARS; s++) {
+      operands[count++] = &sink->feed[s].mask;
+      operands[count++] = &sink->feed[s].value;
+    }
+    for (int e = 0; e < TALLY_PAYLOADS; e++) operands[count++] = &sink->extra[e];
+    positions |= sink->kind == TALLY_SINK_POSITION;
+  }
+  int32_t indices[TALLY_MAX_DIMS] = {0};
+  for (int32_t d = 0; positions && d < ndims; d++) {
+    indices[d] = tally_index_operand(d);
+    operands[count++] = &indices[d];
+  }
+  if (!tally_draft_pass(draft, operands, count)) return false;
+  for (int32_t s = 0; s < nsinks; s++) sinks[s].index = indices[0];
+  return true;
+}
+
+static bool write_passes(tally_draft *draft, const tally_plan *plan, const void *self) {
+  (void)self;
+  int32_t count = 0;
+  tally_sink *sinks = deal_sinks(plan, &count, tally_draft_arena(draft));
+  if (!sinks) return false;
+  tally_draft_sinks(draft, sinks, count * (int64_t)sizeof *sinks);
+  for (int32_t first = 0; first < count; first += TALLY_TEAM_WARPS)
+    if (!write_pass(draft, plan->ndims, sinks + first,
+                    (int32_t)tally_least(count - first, TALLY_TEAM_WARPS)))
+      return false;
+  return true;
+}
+
+const tally_recipe tally_whole_recipe = {.name = "whole", .write = write_passes};
 
 static void collect_scalars(const tally_plan *plan, const tally_sink *sink, const tally_bank *bank,
                             tally_word *state) {

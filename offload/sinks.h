@@ -3,11 +3,10 @@
 #define TALLY_OFFLOAD_SINKS_H
 
 #include "offload/launch.h"
-#include "plan.h"
+#include "offload/schedule.h"
 
-/* Each TALLY_TEAM_WARPS in turn make a pass. Where a sink has slots, it is given the nodes that
- * they will hold, or TALLY_NONE. Returns NULL if memory runs out. */
-tally_sink *tally_deal_sinks(const tally_plan *plan, int32_t *count, tally_arena *arena);
+/* Its sinks are an array of tally_sink. Each TALLY_TEAM_WARPS in turn make a pass. */
+extern const tally_recipe tally_whole_recipe;
 
 /* Writes the sink's part of a whole state of the plan. */
 void tally_collect_bank(const tally_plan *plan, const tally_sink *sink, const tally_bank *bank,

@@ -42,12 +42,8 @@ tally_status tally_stream_start(const tally_device *device, tally_stream_buffers
 
 static const char *element_address(const tally_record *record, const int64_t *view,
                                    int64_t element) {
-  uint64_t address = view[TALLY_VIEW_ADDRESS];
-  for (int k = 0; k < record->depth; k++) {
-    if (k > 0) element /= record->words[k - 1];
-    address += (uint64_t)element * (uint64_t)view[TALLY_VIEW_JUMPS + k];
-  }
-  return (const char *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): views are words
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): views are words
+  return (const char *)(uintptr_t)tally_view_value(record, view, element);
 }
 
 TALLY_INLINE void gather(char *to, const char *from, int64_t stride, int64_t count, int size) {
@@ -65,8 +61,8 @@ static void pack_row(char *to, const char *from, int64_t stride, int64_t count, 
     gather(to, from, stride, count, size);
 }
 
-static void pack_view(const tally_record *record, const int64_t *view, int size, int64_t first,
-                      int64_t end, char *to) {
+void tally_pack_view(const tally_record *record, const int64_t *view, int size, int64_t first,
+                     int64_t end, char *to) {
   const int64_t row = record->words[0];
   while (first < end) {
     const int64_t count = tally_least(end - first, row - first % row);
@@ -93,7 +89,8 @@ static void pack_record(const tally_stream *stream, tally_record *record, load *
     const int size = input_size(cut->job->plan, i);
     int64_t *view = record->words + tally_view_offset(cut->layout, i);
     next->back -= tally_parts((end - first) * size, WORD) * WORD;
-    pack_view(record, view, size, first, end, (char *)stream->buffers->host.data + next->back);
+    tally_pack_view(record, view, size, first, end,
+                    (char *)stream->buffers->host.data + next->back);
     memset(view, 0, cut->layout.view_words * sizeof *view);
     view[TALLY_VIEW_ADDRESS] = tally_wrap_sub((intptr_t)stream->buffers->device.data + next->back,
                                               tally_wrap_mul(first, size));

@@ -27,8 +27,13 @@ static inline bool tally_stream_has_more(const tally_stream *stream) {
   return stream->block < stream->cut.job->blocks->count;
 }
 
-/* Replaces the last load on the device with the next. */
+/* Replaces the last load on the device with the next. Its records stay at the front of the host's
+ * buffer. */
 tally_status tally_stream_send(const tally_device *device, tally_stream *stream, tally_table *table,
                                tally_error *error);
+
+/* Copies a view's elements from `first` up to `end`, in host memory, one after another. */
+void tally_pack_view(const tally_record *record, const int64_t *view, int size, int64_t first,
+                     int64_t end, char *to);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "error.h"
 #include "evaluate.h"
-#include "loop.h"
 #include "ops/columns.h"
 
 #include <string.h>
@@ -17,17 +16,18 @@ static int32_t count_block_values(const tally_plan *plan) {
   return plan->first[TALLY_PER_ELEMENT] - plan->first[TALLY_PER_BLOCK];
 }
 
-tally_cut tally_cut_blocks(const tally_job *job, int32_t strip, bool indexed) {
+tally_cut tally_cut_blocks(const tally_job *job, tally_walk walk, int32_t strip, bool indexed) {
   const tally_plan *plan = job->plan;
   tally_record_layout layout = {.values = plan->ndims,
                                 .views = plan->ndims + count_block_values(plan),
                                 .view_words = TALLY_VIEW_JUMPS + plan->ndims};
-  const int32_t words = tally_view_offset(layout, plan->ninputs + (indexed ? plan->ndims : 0));
+  const int32_t nviews = plan->ninputs + walk.nviews + (indexed ? plan->ndims : 0);
+  const int32_t words = tally_view_offset(layout, nviews);
   layout.bytes = (int32_t)(sizeof(tally_record) + words * sizeof(int64_t));
-  return (tally_cut){job, layout, strip, indexed};
+  return (tally_cut){job, walk, layout, strip, indexed};
 }
 
-static void write_loops(const tally_loop *loop, int64_t elements, int32_t strip,
+void tally_record_loops(const tally_loop *loop, int64_t elements, int32_t strip,
                         tally_record *record) {
   record->depth = loop->depth;
   record->slab_elements = 1;
@@ -43,7 +43,7 @@ static void write_loops(const tally_loop *loop, int64_t elements, int32_t strip,
 }
 
 /* A loop's jump is its stride, less the way that the loop inside it has come. */
-static void write_view(const tally_loop *loop, int64_t address, const int64_t *strides,
+void tally_record_view(const tally_loop *loop, int64_t address, const int64_t *strides,
                        int64_t *view) {
   view[TALLY_VIEW_ADDRESS] = address;
   int64_t inner = 0;
@@ -69,45 +69,91 @@ bool tally_cut_is_alike(const tally_cut *cut, const tally_record *record) {
   return true;
 }
 
+static int32_t count_views(const tally_cut *cut) {
+  const tally_plan *plan = cut->job->plan;
+  return plan->ninputs + cut->walk.nviews + (cut->indexed ? plan->ndims : 0);
+}
+
+/* Returns the view's value at the block's first element. */
+static int64_t describe_view(const tally_cut *cut, int64_t block, const tally_box *box,
+                             int32_t view, int64_t strides[TALLY_MAX_DIMS]) {
+  const tally_plan *plan = cut->job->plan;
+  if (view < plan->ninputs) {
+    const int32_t column = plan->inputs[view].column;
+    memcpy(strides, tally_box_strides(box, plan->ndims, column), plan->ndims * sizeof *strides);
+    return (intptr_t)tally_box_data(box, plan->ndims, column);
+  }
+  memset(strides, 0, TALLY_MAX_DIMS * sizeof *strides);
+  view -= plan->ninputs;
+  if (view < cut->walk.nviews) return cut->walk.view(cut->walk.self, block, view, strides);
+  strides[view - cut->walk.nviews] = 1;
+  return box->origin[view - cut->walk.nviews];
+}
+
+/* Bit k is set if, in some view, loop k does not carry on where the one inside it ends. */
+static uint32_t find_breaks(const tally_cut *cut, int64_t block, const tally_box *box,
+                            const tally_loop *loop) {
+  uint32_t breaks = 1;
+  for (int32_t v = 0; v < count_views(cut) && breaks + 1 < 1U << loop->depth; v++) {
+    int64_t strides[TALLY_MAX_DIMS];
+    describe_view(cut, block, box, v, strides);
+    for (int k = 1; k < loop->depth; k++)
+      if (tally_wrap_mul(strides[loop->dimension[k - 1]], loop->extent[k - 1]) !=
+          strides[loop->dimension[k]])
+        breaks |= 1U << k;
+  }
+  return breaks;
+}
+
+tally_loop tally_cut_loops(const tally_cut *cut, int64_t block) {
+  const tally_box box = tally_blocks_box(cut->job->blocks, block);
+  tally_loop ordered;
+  tally_loop_order(cut->job->plan, &box, &ordered);
+  if (cut->walk.order) cut->walk.order(cut->walk.self, block, &ordered);
+  const uint32_t breaks = find_breaks(cut, block, &box, &ordered);
+  tally_loop merged = {0};
+  for (int k = 0; k < ordered.depth; k++) {
+    if (breaks >> k & 1) {
+      merged.dimension[merged.depth] = ordered.dimension[k];
+      merged.extent[merged.depth++] = 1;
+    }
+    merged.extent[merged.depth - 1] *= ordered.extent[k];
+  }
+  return merged;
+}
+
 void tally_cut_record(const tally_cut *cut, int64_t block, int64_t first_strip,
                       tally_record *record) {
   const tally_plan *plan = cut->job->plan;
   const tally_box box = tally_blocks_box(cut->job->blocks, block);
-  tally_loop ordered;
-  tally_loop_order(plan, &box, &ordered);
-  tally_loop loop = ordered;
-  if (!cut->indexed) tally_loop_merge(plan, &box, &ordered, &loop);
-
+  const tally_loop loop = tally_cut_loops(cut, block);
   memset(record, 0, cut->layout.bytes);
   record->id = box.id;
   record->strip_origin = first_strip;
-  write_loops(&loop, box.count, cut->strip, record);
+  tally_record_loops(&loop, box.count, cut->strip, record);
 
   tally_evaluate_block(plan, &box, cut->job->values);
   memcpy(record->words + cut->layout.values, cut->job->values + plan->first[TALLY_PER_BLOCK],
          count_block_values(plan) * sizeof(tally_word));
 
-  for (int32_t i = 0; i < plan->ninputs; i++) {
-    const int32_t column = plan->inputs[i].column;
-    write_view(&loop, (intptr_t)tally_box_data(&box, plan->ndims, column),
-               tally_box_strides(&box, plan->ndims, column),
-               record->words + tally_view_offset(cut->layout, i));
-  }
-  for (int32_t d = 0; cut->indexed && d < plan->ndims; d++) {
-    int64_t strides[TALLY_MAX_DIMS] = {0};
-    strides[d] = 1;
-    write_view(&loop, box.origin[d], strides,
-               record->words + tally_view_offset(cut->layout, plan->ninputs + d));
+  for (int32_t v = 0; v < count_views(cut); v++) {
+    int64_t strides[TALLY_MAX_DIMS];
+    const int64_t start = describe_view(cut, block, &box, v, strides);
+    tally_record_view(&loop, start, strides, record->words + tally_view_offset(cut->layout, v));
   }
   record->alike = tally_cut_is_alike(cut, record);
 }
 
-tally_hash tally_table_key(const tally_job *job) {
+tally_hash tally_table_key(const tally_cut *cut) {
+  const tally_job *job = cut->job;
   const tally_plan *plan = job->plan;
   tally_hash key = plan->identity;
   tally_hash_add(&key, (int64_t)job->blocks->contents.a);
   tally_hash_add(&key, (int64_t)job->blocks->contents.b);
   tally_hash_add(&key, job->blocks->memory);
+  tally_hash_add(&key, (int64_t)cut->walk.key.a);
+  tally_hash_add(&key, (int64_t)cut->walk.key.b);
+  tally_hash_add(&key, cut->strip);
   /* Call parameters count only where a per-block value is computed from them. */
   for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++)
     for (int i = 0; i < 3; i++) {

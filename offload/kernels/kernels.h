@@ -10,4 +10,10 @@ void tally_kernel_reduce_general(int device, const tally_launch *launch);
 void tally_kernel_hausdorff(int device, tally_hausdorff_step step, tally_hausdorff_launch *launch,
                             int teams, int threads);
 
+typedef void tally_kernel_function(int device, tally_envelope *envelope, int teams, int threads);
+
+#define TALLY_DECLARE_KERNEL(constant, name) tally_kernel_function tally_kernel_##name;
+TALLY_KERNELS(TALLY_DECLARE_KERNEL)
+#undef TALLY_DECLARE_KERNEL
+
 #endif

@@ -63,10 +63,18 @@ static bool copy_out(int device, void *host, const void *target, size_t bytes) {
 #endif
 
 static void reduce(int device, const tally_launch *launch) {
-  if (launch->general)
+  if (launch->source.general)
     tally_kernel_reduce_general(device, launch);
   else
     tally_kernel_reduce_lean(device, launch);
+}
+
+static void launch(int device, tally_kernel kernel, tally_envelope *envelope, int teams,
+                   int threads) {
+#define KERNEL_ADDRESS(constant, name) tally_kernel_##name,
+  static tally_kernel_function *const functions[] = {TALLY_KERNELS(KERNEL_ADDRESS) NULL};
+#undef KERNEL_ADDRESS
+  functions[kernel](device, envelope, teams, threads);
 }
 
 __attribute__((visibility("default"))) const tally_module tally_module_table = {
@@ -79,4 +87,5 @@ __attribute__((visibility("default"))) const tally_module tally_module_table = {
     .copy_out = copy_out,
     .reduce = reduce,
     .hausdorff = tally_kernel_hausdorff,
+    .launch = launch,
 };

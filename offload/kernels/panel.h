@@ -4,7 +4,7 @@
 #ifndef TALLY_OFFLOAD_KERNELS_PANEL_H
 #define TALLY_OFFLOAD_KERNELS_PANEL_H
 
-#include "offload/kernels/team.h"
+#include "offload/kernels/banks.h"
 
 TALLY_INLINE int panel_columns(bool rectangle) {
   return rectangle ? TALLY_PANEL_COLUMNS : TALLY_PANEL_SIDE;

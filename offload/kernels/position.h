@@ -2,7 +2,7 @@
 #ifndef TALLY_OFFLOAD_KERNELS_POSITION_H
 #define TALLY_OFFLOAD_KERNELS_POSITION_H
 
-#include "offload/kernels/team.h"
+#include "offload/kernels/banks.h"
 
 /* If the rival wins, copies all of it but the payloads. The record's number counts as one more
  * dimension; see bank.h. */

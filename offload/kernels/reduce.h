@@ -6,9 +6,8 @@
 #ifndef TALLY_OFFLOAD_KERNELS_REDUCE_H
 #define TALLY_OFFLOAD_KERNELS_REDUCE_H
 
-#include "offload/kernels/load.h"
 #include "offload/kernels/sink.h"
-#include "offload/kernels/steps.h"
+#include "offload/kernels/stage.h"
 
 /* The most elements that a bank takes before it is folded and started afresh. Their rounding errors
  * stay near 1e-14, and a fold costs about as much as thirty of them. */
@@ -22,25 +21,14 @@ typedef struct share {
 
 /* The whole team calls it. What will not change is left in team memory, to spare registers. */
 TALLY_INLINE share start_share(const tally_launch *launch, team_memory *team, int32_t turn) {
-  const int64_t number = afresh(omp_get_team_num());
-  const int64_t teams = afresh(omp_get_num_teams());
-  const int64_t each = launch->nstrips / teams;
-  const int64_t spare = launch->nstrips - each * teams;
-  const int64_t first = number * each + (number < spare ? number : spare);
+  const portion mine = team_portion(launch->source.nstrips);
   if (omp_get_thread_num() == 0) {
-    team->teams = (int32_t)teams;
+    team->teams = afresh(omp_get_num_teams());
     team->turn = turn;
-    team->end = first + each + (number < spare);
+    team->end = mine.end;
   }
 #pragma omp barrier
-  return (share){first, find_record(launch, first)};
-}
-
-TALLY_INLINE tile team_tile(const tally_launch *launch, team_memory *team) {
-  const int32_t length = afresh(launch->strip);
-  if (!launch->spill) return (tile){team->words, length};
-  const int64_t words = (int64_t)launch->nslots * TALLY_TEAM_WARPS * length;
-  return (tile){launch->spill + afresh(omp_get_team_num()) * words, length};
+  return (share){mine.first, find_record(&launch->source, mine.first)};
 }
 
 /* Loads and evaluates this warp's strip of the next tile. */
@@ -53,28 +41,23 @@ TALLY_INLINE void stage_tile(const tally_launch *launch, team_memory *team, shar
     if (me.lane == 0) team->count[me.warp] = 0;
     return;
   }
-  while (tally_record_at(launch->table, launch->layout, work->record)->strip_end <= number)
-    work->record++;
-  const tally_record *record = tally_record_at(launch->table, launch->layout, work->record);
-  tile slots = team_tile(launch, team);
+  const tally_record *record = advance_to_strip(&launch->source, number, &work->record);
+  const tile slots = team_tile(&launch->source, team->words);
   const strip at = locate_strip(record, number, slots.strip);
   if (me.lane == 0) {
     team->count[me.warp] = at.count;
     team->record[me.warp] = work->record;
     team->block_id[me.warp] = record->id;
   }
-  const int32_t offset = me.warp * slots.strip;
-  slots.words += offset;
-  const visit mine = {me.lane, at.count, me.lanes};
-  load_strip(launch, &at, mine, slots);
-  run_steps(launch, record, mine, slots);
+  stage_strip(&launch->source, &at, (visit){me.lane, at.count, me.lanes},
+              warp_part(slots, me.warp));
 }
 
 /* Full strips and the one after them have no gap between their elements, so they go together. */
 TALLY_INLINE void feed_tile(const tally_launch *launch, team_memory *team, crew mine,
                             tally_bank *bank) {
   if (!mine.working) return;
-  const tile slots = team_tile(launch, team);
+  const tile slots = team_tile(&launch->source, team->words);
   const int32_t warps = take_seat().warps;
   uint32_t ends = 1U << (warps - 1);
   TALLY_UNROLL
@@ -109,7 +92,7 @@ TALLY_INLINE int32_t reduce_share(const tally_launch *launch, team_memory *team,
   share work = start_share(launch, team, turn);
   for (bool first = true, more = true; more; first = false) {
     const crew mine = join_crew(launch, team->turn);
-    int32_t tiles = divide(BANK_ELEMENTS * mine.size, take_seat().warps * launch->strip);
+    int32_t tiles = divide(BANK_ELEMENTS * mine.size, take_seat().warps * launch->source.strip);
     tally_bank bank = empty_bank(launch, mine);
     do {
       stage_tile(launch, team, &work);
@@ -158,9 +141,7 @@ TALLY_INLINE void reduce_pass(const tally_launch *launch, team_memory *team) {
       merge_teams(launch, team, join_crew(launch, turn));
     if (omp_get_thread_num() == 0) {
       *launch->finished = 0;
-      launch->outcome->on_device = is_on_device();
-      launch->outcome->teams = team->teams;
-      launch->outcome->threads = omp_get_num_threads();
+      launch->outcome->seen = (tally_sighting){is_on_device(), team->teams, omp_get_num_threads()};
     }
   }
   tally_fpstate_leave(&saved);

@@ -1,4 +1,4 @@
 /* The kernel that can run any pass. */
-#define REDUCE_FUNCTION tally_kernel_reduce_general
-#define REDUCE_GENERAL true
+#define KERNEL_FUNCTION tally_kernel_reduce_general
+#define KERNEL_GENERAL true
 #include "offload/kernels/region.h"

@@ -1,31 +1,31 @@
-/* The reduction's target region. A file that defines REDUCE_FUNCTION and REDUCE_GENERAL includes it
+/* The reduction's target region. A file that defines KERNEL_FUNCTION and KERNEL_GENERAL includes it
  * to make one variant of the kernel. */
 #include "offload/kernels/kernels.h"
 #include "offload/kernels/reduce.h"
 
 /* The launch is taken apart because scalars travel with the kernel, whereas for a struct the
  * runtime would allocate and copy on every call. */
-void REDUCE_FUNCTION(int device, const tally_launch *launch) {
-  const tally_load *loads = launch->loads;
-  const tally_device_step *steps = launch->steps;
+void KERNEL_FUNCTION(int device, const tally_launch *launch) {
+  const tally_load *loads = launch->source.loads;
+  const tally_device_step *steps = launch->source.steps;
   const tally_sink *sinks = launch->sinks;
-  const tally_word *values = launch->values;
-  const int32_t ncolumns = launch->ncolumns;
-  const int32_t nloads = launch->nloads;
-  const int32_t nsteps = launch->nsteps;
+  const tally_word *values = launch->source.values;
+  const int32_t ncolumns = launch->source.ncolumns;
+  const int32_t nloads = launch->source.nloads;
+  const int32_t nsteps = launch->source.nsteps;
   const int32_t nsinks = launch->nsinks;
-  const int32_t nslots = launch->nslots;
-  const void *table = launch->table;
-  const int32_t nrecords = launch->nrecords;
-  const int64_t nstrips = launch->nstrips;
-  const int32_t record_bytes = launch->layout.bytes;
-  const int32_t record_values = launch->layout.values;
-  const int32_t record_views = launch->layout.views;
-  const int32_t view_words = launch->layout.view_words;
-  const int32_t length = launch->strip;
+  const int32_t nslots = launch->source.nslots;
+  const void *table = launch->source.table;
+  const int32_t nrecords = launch->source.nrecords;
+  const int64_t nstrips = launch->source.nstrips;
+  const int32_t record_bytes = launch->source.layout.bytes;
+  const int32_t record_values = launch->source.layout.values;
+  const int32_t record_views = launch->source.layout.views;
+  const int32_t view_words = launch->source.layout.view_words;
+  const int32_t length = launch->source.strip;
   uint32_t *finished = launch->finished;
   tally_bank *partials = launch->partials;
-  tally_word *spill = launch->spill;
+  tally_word *spill = launch->source.spill;
   tally_outcome *outcome = launch->outcome;
   // NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): the analyser does not see clauses
   const int32_t teams = launch->teams;
@@ -46,25 +46,24 @@ void REDUCE_FUNCTION(int device, const tally_launch *launch) {
                                       partials, spill, outcome)
     {
       const tally_launch rebuilt = {
-          .loads = loads,
-          .steps = steps,
+          .source = {.loads = loads,
+                     .steps = steps,
+                     .values = values,
+                     .ncolumns = ncolumns,
+                     .nloads = nloads,
+                     .nsteps = nsteps,
+                     .nslots = nslots,
+                     .table = table,
+                     .nstrips = nstrips,
+                     .nrecords = nrecords,
+                     .layout = {record_bytes, record_values, record_views, view_words},
+                     .strip = length,
+                     .spill = spill},
           .sinks = sinks,
-          .values = values,
-          .ncolumns = ncolumns,
-          .nloads = nloads,
-          .nsteps = nsteps,
           .nsinks = nsinks,
-          .nslots = nslots,
-          .table = table,
-          .nrecords = nrecords,
-          .nstrips = nstrips,
-          .layout = {record_bytes, record_values, record_views, view_words},
-          .strip = length,
           .finished = finished,
           .partials = partials,
-          .spill = REDUCE_GENERAL ? spill : NULL,
           .outcome = outcome,
-          .general = REDUCE_GENERAL,
       };
       reduce_pass(&rebuilt, &team);
     }

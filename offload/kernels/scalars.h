@@ -2,7 +2,7 @@
 #ifndef TALLY_OFFLOAD_KERNELS_SCALARS_H
 #define TALLY_OFFLOAD_KERNELS_SCALARS_H
 
-#include "offload/kernels/team.h"
+#include "offload/kernels/banks.h"
 
 typedef struct scalar {
   tally_word word[TALLY_SCALAR_WORDS];

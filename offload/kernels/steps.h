@@ -11,12 +11,12 @@ typedef struct operand {
   tally_word uniform; /* if there is no slot */
 } operand;
 
-TALLY_INLINE operand find_operand(const tally_launch *launch, const tally_record *record,
+TALLY_INLINE operand find_operand(const tally_source *source, const tally_record *record,
                                   tile slots, int32_t code) {
   operand found = {tile_optional(slots, code)};
   if (code >= 0) return found;
-  const int64_t *values = tally_uniform_is_per_block(code) ? record->words + launch->layout.values
-                                                           : &launch->values->integer;
+  const int64_t *values = tally_uniform_is_per_block(code) ? record->words + source->layout.values
+                                                           : &source->values->integer;
   found.uniform.integer = values[tally_uniform_number(code)];
   return found;
 }
@@ -68,20 +68,20 @@ TALLY_INLINE void widen(tally_type type, visit mine, tally_word *slot) {
 }
 
 /* `slots` starts at the strip. */
-TALLY_INLINE void run_steps(const tally_launch *launch, const tally_record *record, visit mine,
+TALLY_INLINE void run_steps(const tally_source *source, const tally_record *record, visit mine,
                             tile slots) {
   TALLY_ROLLED
-  for (int32_t s = 0; s < launch->nsteps; s++) {
-    const tally_device_step step = launch->steps[s];
+  for (int32_t s = 0; s < source->nsteps; s++) {
+    const tally_device_step step = source->steps[s];
     tally_word *out = tile_slot(slots, step.out);
     if (step.op == TALLY_OP_LOAD) {
       widen((tally_type)step.arg[0], mine, out);
     } else {
-      const operand in[3] = {find_operand(launch, record, slots, step.arg[0]),
-                             find_operand(launch, record, slots, step.arg[1]),
-                             find_operand(launch, record, slots, step.arg[2])};
+      const operand in[3] = {find_operand(source, record, slots, step.arg[0]),
+                             find_operand(source, record, slots, step.arg[1]),
+                             find_operand(source, record, slots, step.arg[2])};
       apply_arithmetic(step.op, in, mine, out);
-      if (launch->general) apply_library(step.op, in, mine, out);
+      if (KERNEL_GENERAL) apply_library(step.op, in, mine, out);
     }
   }
 }

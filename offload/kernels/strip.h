@@ -5,12 +5,12 @@
 #include "offload/kernels/team.h"
 
 /* The first record that ends after the strip with this number. */
-TALLY_INLINE int32_t find_record(const tally_launch *launch, int64_t strip) {
+TALLY_INLINE int32_t find_record(const tally_source *source, int64_t strip) {
   int32_t low = 0;
-  int32_t high = launch->nrecords - 1;
+  int32_t high = source->nrecords - 1;
   while (low < high) {
     const int32_t middle = low + (high - low) / 2;
-    if (tally_record_at(launch->table, launch->layout, middle)->strip_end > strip)
+    if (tally_record_at(source->table, source->layout, middle)->strip_end > strip)
       high = middle;
     else
       low = middle + 1;
@@ -34,8 +34,8 @@ typedef struct strip {
   odometer loop[TALLY_SLAB_DEPTH - 1];
 } strip;
 
-TALLY_INLINE strip locate_strip(const tally_record *record, int64_t number, int32_t length) {
-  const tally_span span = tally_strip_span(record, number, length);
+/* The span has at most TALLY_MAX_STRIP elements, all in one slab. */
+TALLY_INLINE strip locate_span(const tally_record *record, tally_span span) {
   strip found = {record, span.count, record->depth, {(uint64_t)span.first}};
   TALLY_UNROLL
   for (int k = 0; k < TALLY_SLAB_DEPTH - 1; k++) {
@@ -48,6 +48,10 @@ TALLY_INLINE strip locate_strip(const tally_record *record, int64_t number, int3
     found.loop[k] = (odometer){done * record->reciprocal[k], record->reciprocal[k]};
   }
   return found;
+}
+
+TALLY_INLINE strip locate_strip(const tally_record *record, int64_t number, int32_t length) {
+  return locate_span(record, tally_strip_span(record, number, length));
 }
 
 /* One view's addresses along a strip. */

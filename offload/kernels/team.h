@@ -3,19 +3,7 @@
 #define TALLY_OFFLOAD_KERNELS_TEAM_H
 
 #include "offload/kernels/hardware.h"
-#include "offload/launch.h"
-
-typedef struct team_memory {
-  tally_word words[TALLY_TEAM_WORDS]; /* slots, and between tiles the banks that threads exchange */
-  int32_t teams;                      /* in the launch */
-  int32_t turn;                       /* the first of the sinks being fed */
-  int64_t end;                        /* of the team's share of the strips */
-  /* For each strip of the tile. */
-  int64_t block_id[TALLY_TEAM_WARPS];
-  int32_t record[TALLY_TEAM_WARPS];
-  int32_t count[TALLY_TEAM_WARPS];
-  bool last; /* every other team has finished */
-} team_memory;
+#include "offload/source.h"
 
 /* A thread's place. A full team has 8 warps of 32 lanes, as the hardware does. A smaller one has
  * narrower warps, then fewer; threads beyond a power of two only attend the barriers. */
@@ -69,18 +57,6 @@ TALLY_INLINE optional_slot tile_optional(tile slots, int32_t slot) {
 
 TALLY_INLINE bool is_selected(optional_slot mask, int32_t i) {
   return !mask.present || mask.words[i].integer != 0;
-}
-
-/* Another thread's bank, in memory. Two banks do not fit the registers, so a merge reads each part
- * when it needs it. Volatile reads are neither brought forward nor kept. */
-typedef struct stored_bank {
-  const tally_word *first;
-  int32_t pitch; /* from each word to the next */
-} stored_bank;
-
-TALLY_INLINE tally_word stored_word(stored_bank bank, int32_t word) {
-  const int32_t offset = word * bank.pitch;
-  return tally_word_integer(*(const volatile int64_t *)&bank.first[offset].integer);
 }
 
 /* The elements of a tile that one thread visits. */

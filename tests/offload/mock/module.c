@@ -63,11 +63,11 @@ static bool copy_out(int device, void *host, const void *target, size_t bytes) {
 }
 
 /* Every element of one strip, by the definition in record.h. */
-static void check_strip(int device, const tally_launch *launch, const tally_record *record,
+static void check_strip(int device, const tally_source *source, const tally_record *record,
                         tally_span span) {
-  for (const tally_load *load = launch->loads; load < launch->loads + launch->ncolumns; load++)
+  for (const tally_load *load = source->loads; load < source->loads + source->ncolumns; load++)
     for (int64_t element = span.first; element < span.first + span.count; element++) {
-      const int64_t *view = record->words + tally_view_offset(launch->layout, load->view);
+      const int64_t *view = record->words + tally_view_offset(source->layout, load->view);
       uint64_t address = view[TALLY_VIEW_ADDRESS];
       for (int64_t k = 0, q = element; k < record->depth; q /= record->words[k++])
         address += (uint64_t)q * (uint64_t)view[TALLY_VIEW_JUMPS + k];
@@ -75,31 +75,31 @@ static void check_strip(int device, const tally_launch *launch, const tally_reco
     }
 }
 
-static void check_launch(int device, const tally_launch *launch) {
-  const size_t warps = (size_t)launch->teams * TALLY_TEAM_WARPS;
-  check(device, (uintptr_t)launch->loads, launch->nloads * sizeof *launch->loads);
-  check(device, (uintptr_t)launch->steps, launch->nsteps * sizeof *launch->steps);
-  check(device, (uintptr_t)launch->sinks, launch->nsinks * sizeof *launch->sinks);
-  check(device, (uintptr_t)launch->table, (size_t)launch->nrecords * launch->layout.bytes);
-  check(device, (uintptr_t)launch->finished, sizeof *launch->finished);
-  check(device, (uintptr_t)launch->partials, warps * sizeof *launch->partials);
-  check(device, (uintptr_t)launch->outcome, sizeof *launch->outcome);
-  if (launch->spill)
-    check(device, (uintptr_t)launch->spill,
-          warps * launch->strip * launch->nslots * sizeof *launch->spill);
-  for (const tally_device_step *step = launch->steps; step < launch->steps + launch->nsteps; step++)
+static void check_source(int device, const tally_source *source, int teams) {
+  const size_t warps = (size_t)teams * TALLY_TEAM_WARPS;
+  check(device, (uintptr_t)source->loads, source->nloads * sizeof *source->loads);
+  check(device, (uintptr_t)source->steps, source->nsteps * sizeof *source->steps);
+  check(device, (uintptr_t)source->table, (size_t)source->nrecords * source->layout.bytes);
+  if (source->spill)
+    check(device, (uintptr_t)source->spill,
+          warps * source->strip * source->nslots * sizeof *source->spill);
+  for (const tally_device_step *step = source->steps; step < source->steps + source->nsteps; step++)
     for (int i = 0; i < 3; i++)
       if (step->arg[i] < 0 && !tally_uniform_is_per_block(step->arg[i]))
-        check(device, (uintptr_t)&launch->values[tally_uniform_number(step->arg[i])], 8);
+        check(device, (uintptr_t)&source->values[tally_uniform_number(step->arg[i])], 8);
   int64_t strip = 0;
-  for (int32_t r = 0; r < launch->nrecords; r++)
-    for (const tally_record *record = tally_record_at(launch->table, launch->layout, r);
+  for (int32_t r = 0; r < source->nrecords; r++)
+    for (const tally_record *record = tally_record_at(source->table, source->layout, r);
          strip < record->strip_end; strip++)
-      check_strip(device, launch, record, tally_strip_span(record, strip, launch->strip));
+      check_strip(device, source, record, tally_strip_span(record, strip, source->strip));
 }
 
 static void reduce(int device, const tally_launch *launch) {
-  check_launch(device, launch);
+  check_source(device, &launch->source, launch->teams);
+  check(device, (uintptr_t)launch->sinks, launch->nsinks * sizeof *launch->sinks);
+  check(device, (uintptr_t)launch->finished, sizeof *launch->finished);
+  check(device, (uintptr_t)launch->partials, sizeof(tally_bank) * launch->teams * TALLY_TEAM_WARPS);
+  check(device, (uintptr_t)launch->outcome, sizeof *launch->outcome);
   mock.launches++;
   mock.last_ordinal = ordinal_of(device);
   if (!mock.drops_launches) emu->reduce(0, launch);
@@ -137,6 +137,14 @@ static void hausdorff(int device, tally_hausdorff_step step, tally_hausdorff_lau
   if (!mock.drops_launches) emu->hausdorff(0, step, launch, teams, threads);
 }
 
+static void launch(int device, tally_kernel kernel, tally_envelope *envelope, int teams,
+                   int threads) {
+  check(device, (uintptr_t)envelope, sizeof *envelope);
+  mock.launches++;
+  mock.last_ordinal = ordinal_of(device);
+  if (!mock.drops_launches) emu->launch(0, kernel, envelope, teams, threads);
+}
+
 const tally_module tally_module_table = {TALLY_MODULE_VERSION,
                                          device_count,
                                          probe,
@@ -145,4 +153,5 @@ const tally_module tally_module_table = {TALLY_MODULE_VERSION,
                                          copy_in,
                                          copy_out,
                                          reduce,
-                                         hausdorff};
+                                         hausdorff,
+                                         launch};

@@ -10,9 +10,13 @@
 static void launch_every_kernel(const tally_module *module) {
   enum { DEVICE = 0, TEAMS = 2, THREADS = 64 };
   module->probe(DEVICE, 0);
-  module->reduce(DEVICE, &(tally_launch){.teams = TEAMS, .threads = THREADS, .general = false});
-  module->reduce(DEVICE, &(tally_launch){.teams = TEAMS, .threads = THREADS, .general = true});
+  module->reduce(DEVICE,
+                 &(tally_launch){.teams = TEAMS, .threads = THREADS, .source.general = false});
+  module->reduce(DEVICE,
+                 &(tally_launch){.teams = TEAMS, .threads = THREADS, .source.general = true});
   module->hausdorff(DEVICE, TALLY_HAUSDORFF_SEARCH, &(tally_hausdorff_launch){0}, TEAMS, THREADS);
+  for (int kernel = 0; kernel < TALLY_NKERNELS; kernel++)
+    module->launch(DEVICE, kernel, &(tally_envelope){0}, TEAMS, THREADS);
 }
 
 Test(plugin, every_kernel_is_given_the_parameters_that_it_declares) {
