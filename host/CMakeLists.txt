@@ -18,23 +18,38 @@ function(tally_add_kernels isa lanes)
     $<$<C_COMPILER_ID:GNU>:-fno-tree-ter> $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 endfunction()
 
+set(TALLY_ISAS avx2,avx512,wide CACHE STRING "Instruction sets to build besides the baseline, or none")
+string(REGEX REPLACE "[, ]+" ";" wanted "${TALLY_ISAS}")
+if(NOT "${wanted};" MATCHES "^((baseline|avx2|avx512|wide|none|);)+$")
+  message(FATAL_ERROR "TALLY_ISAS is '${TALLY_ISAS}'. It can list avx2, avx512 and wide, or be none.")
+endif()
+
 tally_add_kernels(baseline 2)
-set(isas baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND avx2 IN_LIST wanted)
   tally_add_kernels(avx2 4 -mavx2 -mfma)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND avx512 IN_LIST wanted)
   tally_add_kernels(avx512 8 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
     -mprefer-vector-width=512)
-  list(APPEND isas avx2 avx512)
 endif()
-foreach(isa IN LISTS isas)
-  target_link_libraries(tally_objects INTERFACE $<TARGET_OBJECTS:tally_kernels_${isa}>)
-  add_dependencies(tally_objects tally_kernels_${isa})
+foreach(isa baseline avx2 avx512)
+  string(TOUPPER TALLY_HAVE_${isa} have)
+  set(${have} OFF)
+  if(TARGET tally_kernels_${isa})
+    set(${have} ON)
+    target_sources(tally_objects INTERFACE $<TARGET_OBJECTS:tally_kernels_${isa}>)
+    add_dependencies(tally_objects tally_kernels_${isa})
+  endif()
 endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/offload/generated/host/build.h CONTENT [[
+#cmakedefine01 TALLY_HAVE_AVX2
+#cmakedefine01 TALLY_HAVE_AVX512
+]])
 
 # The library again, with TALLY_ISA=wide besides: it tests the eight-lane shape of the AVX-512 kernels
-# on machines that cannot run them.
-if(TALLY_TESTS)
-  tally_add_kernels(wide 8 -Wno-psabi)
+# on machines that cannot run them. Its speed does not matter.
+if(TALLY_TESTS AND wide IN_LIST wanted)
+  tally_add_kernels(wide 8 -Wno-psabi -O1)
   add_library(tally_wide SHARED EXCLUDE_FROM_ALL $<TARGET_OBJECTS:tally_kernels_wide>)
   target_include_directories(tally_wide PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(tally_wide PRIVATE tally_objects)

@@ -1,5 +1,6 @@
 /* The choice of instruction set. */
 #include "error.h"
+#include "host/build.h"
 #include "host/task.h"
 
 #include <stdlib.h>
@@ -10,18 +11,18 @@ extern const tally_kernels tally_kernels_wide __attribute__((weak, visibility("h
 
 typedef struct choice {
   const char *name;
-  const tally_kernels *kernels; /* NULL if this processor cannot run them */
+  const tally_kernels *kernels; /* NULL if they were not built, or cannot run here */
 } choice;
 
 static const tally_kernels *avx2(void) {
-#ifdef __x86_64__
+#if TALLY_HAVE_AVX2
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return &tally_kernels_avx2;
 #endif
   return NULL;
 }
 
 static const tally_kernels *avx512(void) {
-#ifdef __x86_64__
+#if TALLY_HAVE_AVX512
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
     return &tally_kernels_avx512;
@@ -45,7 +46,8 @@ tally_status tally_kernels_choose(const char *name, const tally_kernels **kernel
     if (wanted.length ? !tally_text_is(wanted, candidate->name) : !candidate->kernels) continue;
     if (!candidate->kernels)
       return TALLY_FAIL(error, TALLY_ERROR_TARGET,
-                        "this processor lacks the instruction set '%s'%s", candidate->name, origin);
+                        "this processor or build lacks the instruction set '%s'%s", candidate->name,
+                        origin);
     *kernels = candidate->kernels;
     return TALLY_OK;
   }

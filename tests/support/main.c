@@ -34,7 +34,7 @@ static bool target_is_absent(const char *target) {
 static bool run_is_skipped(void) {
   const char *isa = getenv("TALLY_ISA");
   if (isa && !test_machine_has(isa)) {
-    (void)fprintf(stderr, "Skipped: this machine has no %s\n", isa);
+    (void)fprintf(stderr, "Skipped: this machine or build has no %s\n", isa);
     return true;
   }
   const char *optional = getenv("TALLY_TEST_OPTIONAL_TARGET");

@@ -1,4 +1,5 @@
 #include "harness.h"
+#include "host/build.h"
 
 #include <stdlib.h>
 
@@ -14,6 +15,7 @@ int64_t test_scale(int64_t usual, int64_t on_emu) { return test_on_emu() ? on_em
 bool test_machine_has(const char *isa) {
   const bool avx2 = strcmp(isa, "avx2") == 0, avx512 = strcmp(isa, "avx512") == 0;
 #ifdef __x86_64__
+  if ((avx2 && !TALLY_HAVE_AVX2) || (avx512 && !TALLY_HAVE_AVX512)) return false;
   if (avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   return !avx512 || (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"));
 #else
