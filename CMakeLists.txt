@@ -32,6 +32,7 @@ set(TALLY_MATH_FLAGS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapp
 
 include(TallySanitize)
 include(TallyOffload)
+include(TallyInstall)
 
 # The library's objects. Tests of its internals link these, and everything else links `tally`.
 add_library(tally_objects OBJECT)
@@ -41,10 +42,12 @@ target_compile_options(tally_objects PRIVATE ${TALLY_MATH_FLAGS} -fvisibility=hi
 target_link_libraries(tally_objects PUBLIC OpenMP::OpenMP_C PkgConfig::HWLOC m ${CMAKE_DL_LIBS})
 
 add_library(tally)
-add_library(Tally::tally ALIAS tally)
 target_include_directories(tally PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(tally PRIVATE tally_objects)
-set_target_properties(tally PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_link_libraries(tally PRIVATE $<BUILD_INTERFACE:tally_objects>)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_dependencies(tally tally_modules) # also when the parent excludes this folder from `all`
+endif()
+tally_install_core()
 
 # Adds each folder under the current one that has a CMakeLists.txt.
 function(tally_add_subdirectories)
@@ -68,4 +71,7 @@ if(TALLY_PROGRAMS)
 endif()
 if(TALLY_TESTS)
   add_subdirectory(tests)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(TallyPackages)
 endif()

@@ -9,9 +9,13 @@ add_custom_target(tally_modules) # whichever modules this build has
 # Compiles `source` into `object`, and sets `out` to its entry in a compilation database.
 function(tally_compile_offload source object flags out)
   cmake_path(RELATIVE_PATH object BASE_DIRECTORY ${PROJECT_BINARY_DIR} OUTPUT_VARIABLE label)
+  set(compiler ${TALLY_CLANG_COMMAND})
+  if(CMAKE_C_COMPILER_LAUNCHER)
+    list(INSERT compiler -1 ${CMAKE_C_COMPILER_LAUNCHER})
+  endif()
   add_custom_command(
     OUTPUT ${object}
-    COMMAND ${TALLY_CLANG_COMMAND} ${flags} -MD -MF ${object}.d -c ${source} -o ${object}
+    COMMAND ${compiler} ${flags} -MD -MF ${object}.d -c ${source} -o ${object}
     DEPENDS ${source} DEPFILE ${object}.d
     COMMENT "Building offload object ${label}" VERBATIM COMMAND_EXPAND_LISTS)
   string(REGEX REPLACE "([\"\\])" "\\\\\\1" flags "${flags}")
@@ -58,8 +62,10 @@ function(tally_add_offload_binary name)
 
   if(arg_EXECUTABLE)
     set(output ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
+    set(libraries_at $ORIGIN/../lib)
   else()
     set(output ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lib${name}.so)
+    set(libraries_at $ORIGIN)
     list(APPEND flags -shared)
   endif()
   if(arg_OUTPUT)
@@ -91,7 +97,7 @@ function(tally_add_offload_binary name)
     COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${work}/link -P ${root}/cmake/link-offload.cmake --
             ${TALLY_CLANG_COMMAND} ${objects} ${flags} ${libraries} -lm -ldl
-            -Wl,-rpath,${CMAKE_LIBRARY_OUTPUT_DIRECTORY}:${TALLY_OFFLOAD_RUNTIME_DIR} -o ${output}
+            -Wl,-rpath,${libraries_at}:${TALLY_OFFLOAD_RUNTIME_DIR} -o ${output}
     DEPENDS ${objects} ${needed}
     COMMENT "Linking offload code ${name}" VERBATIM COMMAND_EXPAND_LISTS)
   set(all ALL)

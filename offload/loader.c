@@ -18,13 +18,33 @@ static bool is_in(const char *folder, const char *below, tally_module_file *file
   return length < (int)sizeof file->path && access(file->path, F_OK) == 0;
 }
 
-/* The folder of the library or program that holds this code, or "". */
-static void find_own_folder(char folder[PATH_MAX]) {
+/* The library or program that holds this code. */
+static struct link_map *own_object(void) {
   Dl_info info;
-  struct link_map *object = NULL;
-  const bool in_library =
-      dladdr1((void *)tally_module_find, &info, (void **)&object, RTLD_DL_LINKMAP) &&
-      *object->l_name;
+  void *object = NULL;
+  return dladdr1((void *)tally_module_find, &info, &object, RTLD_DL_LINKMAP) ? object : NULL;
+}
+
+/* Looks where the dynamic linker would. Linking the static core puts its folder on that path. */
+static bool is_on_search_path(tally_module_file *file) {
+  struct link_map *object = own_object();
+  Dl_serinfo size;
+  if (!object || dlinfo(object, RTLD_DI_SERINFOSIZE, &size) != 0) return false;
+  Dl_serinfo *path = calloc(1, sizeof size + size.dls_size);
+  if (!path) return false;
+  *path = size;
+  bool found = false;
+  if (dlinfo(object, RTLD_DI_SERINFO, path) == 0)
+    for (unsigned i = 0; i < path->dls_cnt && !found; i++)
+      found = is_in(path->dls_serpath[i].dls_name, "", file);
+  free(path);
+  return found;
+}
+
+/* The folder of own_object(), or "". */
+static void find_own_folder(char folder[PATH_MAX]) {
+  const struct link_map *object = own_object();
+  const bool in_library = object && *object->l_name;
   char *slash = realpath(in_library ? object->l_name : "/proc/self/exe", folder)
                     ? strrchr(folder, '/')
                     : NULL;
@@ -45,7 +65,8 @@ tally_status tally_module_find(bool emu, tally_module_file *file, tally_error *e
                       built[true] ? " to GPUs" : "", TALLY_OFFLOAD_OFF_REASON);
   char own[PATH_MAX];
   find_own_folder(own);
-  if (is_in(own, "", file) || is_in(own, "../lib/", file) || is_in(TALLY_INSTALL_LIBDIR, "", file))
+  if (is_in(own, "", file) || is_in(own, "../lib/", file) || is_on_search_path(file) ||
+      is_in(TALLY_INSTALL_LIBDIR, "", file))
     return TALLY_OK;
   return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                     "the module %s is not in %s or ../lib; set TALLY_MODULE_DIR to its folder",

@@ -2,6 +2,7 @@ add_executable(tally-info info.c)
 target_link_libraries(tally-info PRIVATE tally PkgConfig::HWLOC)
 target_compile_definitions(tally-info PRIVATE _GNU_SOURCE)
 add_dependencies(tally-info tally_modules)
+tally_install_program(tally-info)
 
 include(TallyGpuCheck)
 if(TARGET tally_gpu AND TALLY_CHECK_PYTHON)
