@@ -1,4 +1,5 @@
 /* Binds the steps of a plan to kernels, as one worker's tasks. */
+#include "host/exact/kernels.h"
 #include "host/worker.h"
 
 /* `progress` holds the task's cost until all tasks are known. */
@@ -75,6 +76,7 @@ static const tally_kernel *kernel_for(const tally_kernels *kernels, const tally_
   case TALLY_PRODUCT: return kernels->product[form->real];
   case TALLY_RANGE:
     return form->real ? kernels->real_ranges[bundle->count - 1] : kernels->integer_range;
+  case TALLY_EXACT: return kernels->exact->add[form->nextras > 0];
   default: return kernels->position[form->primitive == TALLY_ARGMAX][form->real];
   }
 }
@@ -91,8 +93,8 @@ static void bind_bundle(tally_worker *worker, const tally_step *step) {
   tally_task *task =
       add_sink_task(worker, sink, kernel_for(worker->kernels, form, bundle), 0, bundle->count);
   if (form->primitive == TALLY_RANGE && form->real) task->lookahead = &worker->lookahead;
-  for (int i = 1; i < bundle->count; i++)
-    task->operand[TALLY_VALUE + i] = sink->slots[TALLY_VALUE + i];
+  const int32_t nvalues = form->primitive == TALLY_EXACT ? tally_form_factors(form) : bundle->count;
+  for (int i = 1; i < nvalues; i++) task->operand[TALLY_VALUE + i] = sink->slots[TALLY_VALUE + i];
 }
 
 static bool fuse_sum(tally_worker *worker, const tally_step *inner, const tally_step *outer) {

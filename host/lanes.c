@@ -31,6 +31,7 @@ void tally_lanes_start(const tally_worker *worker) {
     case TALLY_PRODUCT: tally_sink_fill(worker, sink, 0, tally_form_identity(form)); break;
     case TALLY_RANGE: start_range(worker, sink); break;
     case TALLY_MOMENTS: tally_moments_start(worker, sink); break;
+    case TALLY_EXACT: break;
     default: start_position(worker, sink);
     }
   }
@@ -74,7 +75,7 @@ void tally_lanes_fold(const tally_worker *worker) {
     case TALLY_PRODUCT: fold_total(worker, sink); break;
     case TALLY_RANGE: fold_range(worker, sink); break;
     case TALLY_MOMENTS: tally_moments_fold(worker, sink); break;
-    default: break; /* a position goes straight to the state */
+    default: break; /* a position or an exact sum goes straight to the state */
     }
   }
 }

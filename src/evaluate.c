@@ -1,5 +1,7 @@
 #include "evaluate.h"
 
+#include "exact/exact.h"
+
 static tally_word read_accumulator(const tally_plan *plan, const tally_node *node,
                                    const tally_word *whole_state) {
   const tally_reading *reading = &plan->readings[node->source];
@@ -7,6 +9,8 @@ static tally_word read_accumulator(const tally_plan *plan, const tally_node *nod
   const tally_form *form = &accumulator->form;
   const tally_word *state = whole_state + accumulator->offset;
   const tally_sum *sums = (const tally_sum *)state;
+  if (form->primitive == TALLY_EXACT)
+    return tally_word_real(tally_exact_read(plan, reading, whole_state));
   switch (reading->kind) {
   case TALLY_READ_TOTAL:
     if (!form->real) return *state;

@@ -40,6 +40,9 @@ typedef struct tally_accumulator {
   tally_pair *pairs;   /* form.npairs; pair c is (c, c) for every column c */
   tally_panel *panels; /* they cover each mean and each pair once; rectangles come last */
   int32_t npanels;
+  /* Of an exact sum in a moment: the accumulator that lacks only its last factor. For a lone factor
+   * that is the count. Otherwise TALLY_NONE. */
+  int32_t base;
 } tally_accumulator;
 
 enum { TALLY_BUNDLE_SIZE = 3 };
@@ -66,8 +69,8 @@ typedef enum tally_reading_kind {
   TALLY_READ_MAX,
   TALLY_READ_POSITION,   /* its value is the offset of the position's state */
   TALLY_READ_PAYLOAD,    /* item: an extra */
-  TALLY_READ_MEAN,       /* item: an extra */
-  TALLY_READ_COVARIANCE, /* item: a pair */
+  TALLY_READ_MEAN,       /* item: an extra; of the exact sum of w a, none */
+  TALLY_READ_COVARIANCE, /* item: a pair; of the exact sum of w a b, the accumulator of w b */
 } tally_reading_kind;
 
 typedef struct tally_reading {

@@ -2,6 +2,7 @@
 
 #include "error.h"
 #include "evaluate.h"
+#include "exact/exact.h"
 #include "fpstate.h"
 
 #include <inttypes.h>
@@ -93,6 +94,8 @@ tally_status tally_result_check_params(const tally_result *result, const tally_w
 
 void tally_result_start(tally_result *result, const tally_word *params) {
   if (!result->started) memcpy(result->params, params, result->plan->nbindings * sizeof *params);
+  for (int64_t c = 0; result->plan->exact && c < result->grid.cells; c++)
+    tally_exact_settle(result->plan, result->state + c * result->plan->state_words);
   result->started = true;
   result->finished = false;
 }

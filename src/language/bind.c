@@ -93,6 +93,7 @@ static tally_term bind_application(const binder *b, const tally_expression *expr
     call.arg[i].combiner = TALLY_OVERWRITE;
     call.arg[i].bins = 0;
   }
+  b->graph->place = expression->token.place;
   if (expression->call) return tally_apply_function(&call);
   tally_term term = tally_apply_operator(&call);
   term.uses = tally_call_uses(&call);

@@ -50,12 +50,15 @@ tally_term tally_apply_power(const tally_call *call) {
   tally_graph *graph = call->graph;
   const int32_t base = tally_as_real(graph, call->arg[0]);
   const int32_t exponent = tally_as_real(graph, call->arg[1]);
+  bool whole = tally_as_number(graph, call->arg[1]).type != TALLY_TERM_REAL;
   if (tally_graph_is_constant(graph, exponent)) {
     const double value = tally_from_bits(graph->nodes[exponent].source);
-    if (fabs(value) <= LARGEST_MULTIPLIED_POWER && value == (int)value)
+    whole = fabs(value) < 0x1p63 && value == floor(value);
+    if (whole && fabs(value) <= LARGEST_MULTIPLIED_POWER)
       return tally_term_of(graph, multiplied_power(graph, base, (int)value));
   }
-  return tally_term_of(graph, tally_graph_binary(graph, TALLY_OP_POW, base, exponent));
+  const tally_op op = graph->exact && whole ? TALLY_OP_POWER : TALLY_OP_POW;
+  return tally_term_of(graph, tally_graph_binary(graph, op, base, exponent));
 }
 
 static bool is_unsigned(tally_term_type type) {

@@ -24,7 +24,13 @@ static int32_t reduce(const tally_call *call, tally_primitive primitive, int32_t
 }
 
 static tally_term apply_sum(const tally_call *call) {
-  return tally_term_of(call->graph, reduce(call, TALLY_ADD, number(call), TALLY_READ_TOTAL));
+  tally_graph *graph = call->graph;
+  const int32_t value = number(call);
+  if (!graph->exact || !graph->nodes[value].real)
+    return tally_term_of(graph, reduce(call, TALLY_ADD, value, TALLY_READ_TOTAL));
+  const int32_t sum = tally_graph_exact(graph, mask_of(call).node, TALLY_NONE, value);
+  return tally_term_of(graph,
+                       tally_graph_reading(graph, TALLY_READ_TOTAL, sum, TALLY_NONE, TALLY_NONE));
 }
 
 static tally_term apply_prod(const tally_call *call) {
@@ -83,16 +89,20 @@ static int32_t count_true(const tally_call *call, tally_term truth) {
   return reduce(call, TALLY_ADD, truth.node, TALLY_READ_TOTAL);
 }
 
-static tally_term apply_count(const tally_call *call) {
+static int32_t count_selected(const tally_call *call) {
   tally_graph *graph = call->graph;
-  if (call->nargs)
-    return tally_term_of(graph, count_true(call, tally_as_truth(graph, call->arg[0])));
   const tally_term mask = mask_of(call);
   const tally_call unfiltered = {.graph = graph};
   const tally_term selected = mask.node == TALLY_NONE
                                   ? tally_term_of(graph, tally_graph_integer(graph, 1))
                                   : tally_as_truth(graph, mask);
-  return tally_term_of(graph, count_true(&unfiltered, selected));
+  return count_true(&unfiltered, selected);
+}
+
+static tally_term apply_count(const tally_call *call) {
+  tally_graph *graph = call->graph;
+  return tally_term_of(graph, call->nargs ? count_true(call, tally_as_truth(graph, call->arg[0]))
+                                          : count_selected(call));
 }
 
 static tally_term apply_any(const tally_call *call) {
@@ -104,6 +114,36 @@ static tally_term apply_all(const tally_call *call) {
   return tally_negation(call->graph, tally_term_of(call->graph, failures));
 }
 
+/* The sums of w, w a, w b and w a b, each built on the one with a factor fewer. */
+static int32_t exact_moment(const tally_call *call, tally_reading_kind kind, int32_t a, int32_t b,
+                            int32_t weight) {
+  tally_graph *graph = call->graph;
+  const int32_t mask = mask_of(call).node;
+  int32_t total = TALLY_NONE;
+  if (weight == TALLY_NONE) {
+    const int32_t count = count_selected(call);
+    total = graph->nodes[count].arg[0];
+  } else {
+    total = tally_graph_exact(graph, mask, TALLY_NONE, weight);
+  }
+  const int32_t first = tally_graph_exact(graph, mask, total, a < b ? a : b);
+  if (kind == TALLY_READ_MEAN)
+    return tally_graph_reading(graph, kind, first, TALLY_NONE, TALLY_NONE);
+  const int32_t second = tally_graph_exact(graph, mask, total, a < b ? b : a);
+  const int32_t both = tally_graph_exact(graph, mask, first, a < b ? b : a);
+  return tally_graph_reading(graph, kind, both, second, TALLY_NONE);
+}
+
+/* An exact sum of weights does not show whether any was negative, so those are counted. */
+static int32_t unless_negative(const tally_call *call, int32_t weight, int32_t value) {
+  if (weight == TALLY_NONE) return value;
+  tally_graph *graph = call->graph;
+  const int32_t negative =
+      tally_graph_binary(graph, TALLY_OP_LT, weight, tally_graph_real(graph, 0));
+  const int32_t count = count_true(call, tally_term_of(graph, negative));
+  return tally_graph_select(graph, count, tally_graph_real(graph, NAN), value);
+}
+
 /* All moments with the same filter and weight share one accumulator. The weight, if there is one,
  * follows the `ncolumns` columns. */
 static tally_term moment(const tally_call *call, tally_reading_kind kind, int ncolumns) {
@@ -112,6 +152,9 @@ static tally_term moment(const tally_call *call, tally_reading_kind kind, int nc
   const int32_t b = tally_as_real(graph, call->arg[ncolumns - 1]);
   const int32_t weight =
       call->nargs > ncolumns ? tally_as_real(graph, call->arg[ncolumns]) : TALLY_NONE;
+  if (graph->exact)
+    return tally_term_of(graph,
+                         unless_negative(call, weight, exact_moment(call, kind, a, b, weight)));
   const int32_t accumulator =
       tally_graph_accumulator(graph, TALLY_MOMENTS, mask_of(call).node, weight);
   return tally_term_of(graph, tally_graph_reading(graph, kind, accumulator, a, b));

@@ -4,6 +4,7 @@
 #define TALLY_OPS_ACCUMULATOR_H
 
 #include "ops/elementwise.h"
+#include "ops/exact.h"
 #include "ops/extreme.h"
 #include "ops/moments.h"
 #include "ops/product.h"
@@ -14,7 +15,8 @@ typedef enum tally_primitive {
   TALLY_RANGE,   /* the keys of the minimum and the maximum */
   TALLY_ARGMIN,  /* a position */
   TALLY_ARGMAX,  /* a position */
-  TALLY_MOMENTS  /* a weight, means and centred products */
+  TALLY_MOMENTS, /* a weight, means and centred products */
+  TALLY_EXACT    /* the unrounded sum of the value times its extras; see ops/exact.h */
 } tally_primitive;
 
 /* All that an accumulator's state depends on. It has no pointers, so it can be sent to a device. */
@@ -22,9 +24,11 @@ typedef struct tally_form {
   tally_primitive primitive;
   int32_t real;    /* whether the value is real, and not an integer */
   int32_t ndims;   /* of a position */
-  int32_t nextras; /* the values kept with a position, or the columns of moments */
+  int32_t nextras; /* the values kept with a position, the columns of moments, or further factors */
   int32_t npairs;  /* of moments */
 } tally_form;
+
+TALLY_INLINE int tally_form_factors(const tally_form *form) { return 1 + form->nextras; }
 
 TALLY_INLINE int tally_form_words(const tally_form *form) {
   switch (form->primitive) {
@@ -32,6 +36,7 @@ TALLY_INLINE int tally_form_words(const tally_form *form) {
   case TALLY_PRODUCT: return form->real ? 2 : 1;
   case TALLY_RANGE: return TALLY_RANGE_WORDS;
   case TALLY_MOMENTS: return 2 * tally_moments_product(form->nextras, form->npairs);
+  case TALLY_EXACT: return TALLY_EXACT_WORDS(tally_form_factors(form));
   default: return tally_place_payload(form->ndims) + form->nextras;
   }
 }
@@ -67,6 +72,7 @@ TALLY_INLINE void tally_form_merge(const tally_form *form, const tally_pair *pai
     tally_moments_merge((tally_sum *)into, (const tally_sum *)from, form->nextras, form->npairs,
                         pairs);
     break;
+  case TALLY_EXACT: tally_exact_merge(into, from, tally_form_factors(form)); break;
   default:
     if (tally_place_beats(from, into, form->ndims))
       for (int i = 0; i < tally_form_words(form); i++) into[i] = from[i];

@@ -52,6 +52,14 @@ TALLY_INLINE void tally_cell_add_scalar(const tally_form *form, tally_word *stat
   }
 }
 
+/* Any number of threads may add to a `shared` state at once. */
+TALLY_INLINE void tally_cell_add_exact(const tally_form *form, tally_word *state, bool shared,
+                                       double value, tally_element element) {
+  const double y = form->nextras > 0 ? element.extras[0][element.i].real : 0;
+  const double z = form->nextras > 1 ? element.extras[1][element.i].real : 0;
+  tally_exact_add((tally_exact){state, tally_form_factors(form), shared}, value, y, z);
+}
+
 TALLY_INLINE int64_t tally_cell_place_key(const tally_form *form, tally_word value) {
   return tally_key(value, form->real, form->primitive == TALLY_ARGMAX);
 }

@@ -44,6 +44,16 @@ TALLY_INLINE int64_t tally_truncate(double a) {
   return a < 0 ? INT64_MIN : 0;
 }
 
+/* Repeated multiplication, in the order in which the planner writes out a small constant power. */
+TALLY_INLINE double tally_whole_power(double base, int64_t exponent) {
+  double power = 1;
+  for (uint64_t left = exponent < 0 ? -(uint64_t)exponent : (uint64_t)exponent; left; left >>= 1) {
+    if (left & 1) power *= base;
+    base *= base;
+  }
+  return exponent < 0 ? 1 / power : power;
+}
+
 /* The two selections differ only for zeros of both signs and for NaN, where the union of their bits
  * is -0 or a NaN. */
 TALLY_INLINE double tally_real_min(double a, double b) {
@@ -95,10 +105,12 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   X(COPY,     "",         1, INTEGER, INTEGER,  1, a)                                              \
   X(SELECT,   "",         3, INTEGER, INTEGER,  2, a != 0 ? b : c)
 
-/* These are long routines: scalar on the CPU, and costly in registers on a GPU. */
+/* These are long routines: scalar on the CPU, and costly in registers on a GPU. From POW on, the
+ * last digits are each platform's own, so exact plans take POWER where the exponent is whole. */
 #define TALLY_LIBRARY_OPS(X)                                                                       \
   X(IMOD,     "%",        2, INTEGER, INTEGER, 40, tally_integer_mod(a, b))                        \
   X(MOD,      "%",        2, REAL,    REAL,   100, tally_real_mod(a, b))                           \
+  X(POWER,    "",         2, REAL,    REAL,    60, tally_whole_power(a, tally_truncate(b)))        \
   X(POW,      "pow",      2, REAL,    REAL,   200, pow(a, b))                                      \
   X(EXP,      "exp",      1, REAL,    REAL,    60, exp(a))                                         \
   X(LOG,      "log",      1, REAL,    REAL,    60, log(a))                                         \
@@ -135,6 +147,10 @@ typedef enum tally_op {
 } tally_op;
 
 enum { TALLY_NOPS = TALLY_OP_CONSTANT };
+
+TALLY_INLINE bool tally_op_varies(tally_op op) {
+  return op >= TALLY_OP_POW && (int)op < TALLY_NOPS;
+}
 
 /* The C type and the field of tally_word for each kind in the table. */
 #define TALLY_CTYPE_REAL double

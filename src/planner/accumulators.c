@@ -30,9 +30,11 @@ static void add_readings(assembly *s, int32_t sink, tally_accumulator *accumulat
   tally_form *form = &accumulator->form;
   for (int32_t n = s->next_reading[sink]; n != TALLY_NONE; n = s->next_reading[n]) {
     const tally_node *node = &s->graph->nodes[n];
+    const bool exact = form->primitive == TALLY_EXACT;
     tally_reading reading = {(tally_reading_kind)node->source, s->renumbered[sink],
-                             extra(s, accumulator, node->arg[1])};
-    if (reading.kind == TALLY_READ_COVARIANCE && node->arg[1] != node->arg[2]) {
+                             exact ? in_plan(s, node->arg[1])
+                                   : extra(s, accumulator, node->arg[1])};
+    if (!exact && reading.kind == TALLY_READ_COVARIANCE && node->arg[1] != node->arg[2]) {
       accumulator->pairs[form->npairs] =
           (tally_pair){reading.item, extra(s, accumulator, node->arg[2])};
       reading.item = form->npairs++;
@@ -42,12 +44,35 @@ static void add_readings(assembly *s, int32_t sink, tally_accumulator *accumulat
   }
 }
 
+/* Its factors are those of its base, which was assembled earlier, and then its own. */
+static void assemble_exact(assembly *s, int32_t sink, tally_accumulator *accumulator) {
+  const tally_node *node = &s->graph->nodes[sink];
+  int32_t *operands =
+      TALLY_KEEP(s->graph->compiler, s->plan, int32_t, TALLY_VALUE + TALLY_MOST_FACTORS);
+  if (accumulator->base != TALLY_NONE) {
+    const tally_accumulator *base = &s->plan->accumulators[accumulator->base];
+    if (base->form.primitive == TALLY_EXACT)
+      accumulator->form.nextras = tally_form_factors(&base->form);
+    for (int32_t f = 0; f < accumulator->form.nextras; f++)
+      operands[TALLY_VALUE + f] = base->operands[TALLY_VALUE + f];
+  }
+  operands[TALLY_MASK] = in_plan(s, node->arg[0]);
+  operands[TALLY_VALUE + accumulator->form.nextras] = in_plan(s, node->arg[1]);
+  accumulator->operands = operands;
+  add_readings(s, sink, accumulator);
+}
+
 static void assemble_one(assembly *s, int32_t sink) {
   tally_compiler *compiler = s->graph->compiler;
   const tally_node *node = &s->graph->nodes[sink];
   tally_accumulator *accumulator = &s->plan->accumulators[s->renumbered[sink]];
   tally_form *form = &accumulator->form;
   *form = (tally_form){(tally_primitive)node->source, node->real, s->plan->ndims};
+  accumulator->base = in_plan(s, node->arg[2]);
+  if (form->primitive == TALLY_EXACT) {
+    assemble_exact(s, sink, accumulator);
+    return;
+  }
 
   size_t readings = 0;
   for (int32_t n = s->next_reading[sink]; n != TALLY_NONE; n = s->next_reading[n]) readings++;

@@ -1,5 +1,6 @@
 #include "planner/assemble.h"
 
+#include "exact/refuse.h"
 #include "ops/columns.h"
 #include "schema.h"
 
@@ -20,6 +21,12 @@ static unsigned char *mark_needed(const tally_graph *graph, tally_outputs output
         needed[node->arg[i]] |= node->op == TALLY_OP_READING ? FOR_REDUCING : needed[n];
   }
   return needed;
+}
+
+static void refuse_inexact(const tally_graph *graph, const unsigned char *needed) {
+  for (int32_t n = 0; n < graph->count; n++)
+    if (needed[n] & FOR_REDUCING || (needed[n] && graph->elementwise))
+      tally_refuse_inexact(graph, n);
 }
 
 /* Numbers the needed nodes by level, and the accumulators apart from them. */
@@ -157,6 +164,7 @@ void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan 
   plan->elementwise = graph->elementwise;
   plan->layout = tally_schema_layout(graph->schema);
   const unsigned char *needed = mark_needed(graph, outputs);
+  if (graph->exact) refuse_inexact(graph, needed);
   const int32_t *renumbered = renumber(graph, needed, plan);
   copy_nodes(graph, renumbered, plan);
   list_inputs(graph, plan);

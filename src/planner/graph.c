@@ -44,6 +44,8 @@ static int32_t intern(tally_graph *graph, tally_node node) {
   int32_t *entry = entry_for(graph, &node);
   if (!*entry) {
     TALLY_GROW(graph->compiler, graph->nodes, graph->count);
+    TALLY_GROW(graph->compiler, graph->places, graph->count);
+    graph->places[graph->count] = graph->place;
     graph->nodes[graph->count++] = node;
     *entry = graph->count;
   }
@@ -78,7 +80,8 @@ static int32_t operation(tally_graph *graph, tally_op op, bool real, int32_t a, 
                          int32_t c) {
   tally_node node = {op, TALLY_PER_CALL, real, {a, b, c}, 0};
   tally_word constants[3] = {0};
-  bool constant = true;
+  /* Left unfolded, it can still be refused if an accumulator turns out to need it. */
+  bool constant = !(graph->exact && tally_op_varies(op));
   for (int i = 0; i < 3 && node.arg[i] != TALLY_NONE; i++) {
     const tally_node *operand = &graph->nodes[node.arg[i]];
     if (operand->level > node.level) node.level = operand->level;
@@ -118,7 +121,7 @@ int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int
 }
 
 int32_t tally_graph_per_element(tally_graph *graph, int32_t node) {
-  if (node == TALLY_NONE || graph->nodes[node].level == TALLY_PER_ELEMENT) return node;
+  if (node == TALLY_NONE || graph->nodes[node].level >= TALLY_PER_ELEMENT) return node;
   return intern(graph, (tally_node){TALLY_OP_COPY,
                                     TALLY_PER_ELEMENT,
                                     graph->nodes[node].real,
@@ -134,6 +137,14 @@ int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, i
   return intern(
       graph,
       (tally_node){TALLY_OP_SINK, TALLY_PER_RESULT, real, {mask, value, TALLY_NONE}, primitive});
+}
+
+int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_t factor) {
+  mask = tally_graph_per_element(graph, mask);
+  factor = tally_graph_per_element(graph, factor);
+  return intern(
+      graph,
+      (tally_node){TALLY_OP_SINK, TALLY_PER_RESULT, true, {mask, factor, base}, TALLY_EXACT});
 }
 
 int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t accumulator,

@@ -11,6 +11,8 @@ typedef struct tally_graph {
   const tally_schema *schema;
   bool exact, elementwise; /* the plan's options */
   tally_node *nodes;
+  tally_place *places; /* per node: where the text first asked for it */
+  tally_place place;   /* of the operator or function that is being applied */
   int32_t count;
   int32_t *table; /* open addressing; an entry is a node's number plus 1 */
   size_t table_size;
@@ -48,6 +50,10 @@ int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, i
                                 int32_t value);
 int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t accumulator,
                             int32_t a, int32_t b);
+
+/* The exact sum of `factor` times the factors of `base`, which is its third operand: an exact sum,
+ * a count, or TALLY_NONE. A reading's `a` may be another such sum. */
+int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_t factor);
 
 static inline bool tally_graph_is_constant(const tally_graph *graph, int32_t node) {
   return graph->nodes[node].op == TALLY_OP_CONSTANT;

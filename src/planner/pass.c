@@ -3,6 +3,9 @@
 #include "planner/assemble.h"
 #include "program.h"
 
+/* Of an exact sum of one factor, in the unit of ops/elementwise.h. */
+enum { EXACT_COST = 3 };
+
 static bool is_real(const tally_accumulator *accumulator, tally_primitive primitive) {
   return accumulator->form.primitive == primitive && accumulator->form.real;
 }
@@ -110,7 +113,8 @@ void tally_assemble_program(tally_compiler *compiler, tally_plan *plan) {
   schedule(compiler, plan);
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_form *form = &plan->accumulators[a].form;
-    plan->cost += 1 + form->nextras + form->npairs / 2;
+    plan->cost += form->primitive == TALLY_EXACT ? EXACT_COST + 4 * EXACT_COST * form->nextras
+                                                 : 1 + form->nextras + form->npairs / 2;
   }
   for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++)
     plan->cost += tally_op_cost(plan->nodes[n].op);

@@ -1,0 +1,1 @@
+tally_add_kernel_source(kernels.c)

@@ -1,0 +1,10 @@
+#ifndef TALLY_HOST_EXACT_KERNELS_H
+#define TALLY_HOST_EXACT_KERNELS_H
+
+#include "host/task.h"
+
+typedef struct tally_exact_kernels {
+  tally_kernel add[2][2]; /* [has further factors][masked] */
+} tally_exact_kernels;
+
+#endif

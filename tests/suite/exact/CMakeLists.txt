@@ -1,0 +1,7 @@
+target_sources(tally_suite PRIVATE moments.c oracle.c plans.c sameness.c samples.c sums.c)
+
+pkg_check_modules(MPFR IMPORTED_TARGET GLOBAL mpfr>=4.0)
+if(MPFR_FOUND)
+  target_compile_definitions(tally_suite PRIVATE TEST_HAVE_MPFR)
+  target_link_libraries(tally_suite PUBLIC PkgConfig::MPFR)
+endif()
