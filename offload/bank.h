@@ -10,7 +10,8 @@ typedef enum tally_sink_kind {
   TALLY_SINK_SCALARS,   /* a few sums, products and ranges */
   TALLY_SINK_TRIANGLE,  /* a diagonal or triangular panel of moments */
   TALLY_SINK_RECTANGLE, /* a rectangular one */
-  TALLY_SINK_POSITION   /* a position, and a few of the values kept with it */
+  TALLY_SINK_POSITION,  /* a position, and a few of the values kept with it */
+  TALLY_SINK_EXACT      /* an exact sum; see exact/sink.h */
 } tally_sink_kind;
 
 /* Scalars: the state of each accumulator in turn. */
@@ -58,13 +59,12 @@ typedef struct tally_feed {
 
 typedef struct tally_sink {
   tally_feed feed[TALLY_SCALARS]; /* only scalars have more than one */
-  int32_t extra[TALLY_PAYLOADS];  /* the slots of a panel's columns, or of payloads */
+  int32_t extra[TALLY_PAYLOADS];  /* the slots of a panel's columns, payloads or further factors */
   tally_sink_kind kind;
-  int32_t count;        /* of scalars, or of payloads */
+  int32_t count;        /* of scalars, payloads or factors */
   int32_t index, ndims; /* of a position: the first of the slots with global indices */
-  /* For the host. */
-  int32_t accumulator[TALLY_SCALARS];
-  int32_t part; /* the panel's number, or the first payload's */
+  int32_t accumulator[TALLY_SCALARS]; /* for the host */
+  int32_t part; /* the panel's number, the first payload's, or an exact sink's own in its pass */
 } tally_sink;
 
 #endif

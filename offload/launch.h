@@ -5,6 +5,11 @@
 #include "offload/bank.h"
 #include "offload/source.h"
 
+/* The states of a pass's exact sums, by sink. */
+typedef struct tally_pass_sums {
+  tally_word of[TALLY_TEAM_WARPS][TALLY_EXACT_WORDS(TALLY_MOST_FACTORS)];
+} tally_pass_sums;
+
 /* Written by the team that finishes last. */
 typedef struct tally_outcome {
   tally_sighting seen;

@@ -1,11 +1,13 @@
 #include "offload/sinks.h"
 
+#include <string.h>
+
 static bool is_scalar(const tally_accumulator *accumulator) {
   const tally_primitive primitive = accumulator->form.primitive;
   return primitive == TALLY_ADD || primitive == TALLY_PRODUCT || primitive == TALLY_RANGE;
 }
 
-/* The sinks of moments or of a position. */
+/* The sinks of moments, a position or an exact sum. */
 static int32_t count_parts(const tally_accumulator *accumulator) {
   if (accumulator->form.primitive == TALLY_MOMENTS) return accumulator->npanels;
   return (int32_t)tally_most(1, tally_parts(accumulator->form.nextras, TALLY_PAYLOADS));
@@ -59,6 +61,15 @@ static tally_sink position_sink(const tally_accumulator *accumulator, int32_t pa
   return sink;
 }
 
+static tally_sink exact_sink(const tally_accumulator *accumulator, int32_t number) {
+  tally_sink sink = empty_sink(TALLY_SINK_EXACT);
+  sink.part = number % TALLY_TEAM_WARPS;
+  sink.count = tally_form_factors(&accumulator->form);
+  for (int e = 0; e < accumulator->form.nextras; e++)
+    sink.extra[e] = accumulator->operands[TALLY_EXTRAS + e];
+  return sink;
+}
+
 /* Where a sink has slots, it is given the nodes that they will hold, or TALLY_NONE. */
 static tally_sink *deal_sinks(const tally_plan *plan, int32_t *count, tally_arena *arena) {
   int32_t nscalars = 0;
@@ -84,8 +95,11 @@ static tally_sink *deal_sinks(const tally_plan *plan, int32_t *count, tally_aren
       continue;
     }
     for (int32_t part = 0; part < count_parts(accumulator); part++) {
-      *next = accumulator->form.primitive == TALLY_MOMENTS ? panel_sink(accumulator, part)
-                                                           : position_sink(accumulator, part);
+      switch (accumulator->form.primitive) {
+      case TALLY_MOMENTS: *next = panel_sink(accumulator, part); break;
+      case TALLY_EXACT: *next = exact_sink(accumulator, (int32_t)(next - sinks)); break;
+      default: *next = position_sink(accumulator, part);
+      }
       connect(plan, a, next++, 0);
     }
   }
@@ -173,11 +187,13 @@ static void collect_position(const tally_sink *sink, const tally_bank *bank, tal
 }
 
 void tally_collect_bank(const tally_plan *plan, const tally_sink *sink, const tally_bank *bank,
-                        tally_word *state) {
+                        const tally_pass_sums *sums, tally_word *state) {
   const tally_accumulator *accumulator = &plan->accumulators[sink->accumulator[0]];
   tally_word *own = state + accumulator->offset;
   if (sink->kind == TALLY_SINK_SCALARS)
     collect_scalars(plan, sink, bank, state);
+  else if (sink->kind == TALLY_SINK_EXACT)
+    memcpy(own, sums->of[sink->part], tally_form_words(&accumulator->form) * sizeof *own);
   else if (sink->kind == TALLY_SINK_POSITION)
     collect_position(sink, bank, own);
   else

@@ -12,17 +12,27 @@ tally_status tally_site_scratch(const tally_site *site, tally_space space, int n
   return TALLY_OK;
 }
 
-tally_status tally_site_counter(const tally_site *site, uint32_t **counter, tally_error *error) {
-  const uint32_t zero = 0;
-  tally_buffer *buffer = &site->workspace->counter;
-  tally_status status = TALLY_OK;
-  if (!buffer->data) {
-    TALLY_TRY(tally_buffer_reserve(site->device, buffer, TALLY_SPACE_DEVICE, sizeof zero, error));
-    status = tally_device_copy_in(site->device, buffer->data, &zero, sizeof zero, error);
-    if (status) tally_buffer_free(site->device, buffer);
-  }
-  *counter = buffer->data;
+/* Only a new buffer is cleared, since kernels leave it as they found it. */
+static tally_status reserve_zeros(const tally_device *device, tally_buffer *buffer, int64_t bytes,
+                                  tally_error *error) {
+  static const tally_pass_sums zeros;
+  if (buffer->data) return TALLY_OK;
+  TALLY_TRY(tally_buffer_reserve(device, buffer, TALLY_SPACE_DEVICE, bytes, error));
+  const tally_status status = tally_device_copy_in(device, buffer->data, &zeros, bytes, error);
+  if (status) tally_buffer_free(device, buffer);
   return status;
+}
+
+tally_status tally_site_counter(const tally_site *site, uint32_t **counter, tally_error *error) {
+  TALLY_TRY(reserve_zeros(site->device, &site->workspace->counter, sizeof **counter, error));
+  *counter = site->workspace->counter.data;
+  return TALLY_OK;
+}
+
+tally_status tally_site_sums(const tally_site *site, tally_pass_sums **sums, tally_error *error) {
+  TALLY_TRY(reserve_zeros(site->device, &site->workspace->sums, sizeof **sums, error));
+  *sums = site->workspace->sums.data;
+  return TALLY_OK;
 }
 
 tally_status tally_site_reserve_envelope(const tally_site *site, tally_error *error) {
@@ -58,7 +68,7 @@ tally_status tally_site_launch(const tally_site *site, tally_kernel kernel, cons
 void tally_workspace_release(const tally_device *device, tally_workspace *workspace) {
   tally_cache_clear(device, &workspace->cache);
   tally_buffer *buffers[] = {&workspace->stream.host, &workspace->stream.device, &workspace->spill,
-                             &workspace->envelope, &workspace->counter};
+                             &workspace->envelope,    &workspace->counter,       &workspace->sums};
   for (size_t i = 0; i < sizeof buffers / sizeof(tally_buffer *); i++)
     tally_buffer_free(device, buffers[i]);
   for (int space = 0; space <= TALLY_SPACE_HOST; space++)

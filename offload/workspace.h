@@ -11,7 +11,7 @@ enum { TALLY_SCRATCH_BUFFERS = 6 };
 typedef struct tally_workspace {
   tally_cache cache;
   tally_stream_buffers stream;
-  tally_buffer spill, envelope, counter;
+  tally_buffer spill, envelope, counter, sums;
   tally_buffer scratch[TALLY_SPACE_HOST + 1][TALLY_SCRATCH_BUFFERS];
 } tally_workspace;
 
@@ -30,6 +30,9 @@ tally_status tally_site_scratch(const tally_site *site, tally_space space, int n
 
 /* A word on the device with which teams count themselves. The last one sets it back to 0. */
 tally_status tally_site_counter(const tally_site *site, uint32_t **counter, tally_error *error);
+
+/* The same for the total of a pass's exact sums. */
+tally_status tally_site_sums(const tally_site *site, tally_pass_sums **sums, tally_error *error);
 
 /* Runs a kernel made with kernels/posted.h, and returns when it is done. Only a site's first launch
  * can run out of memory, and not even that once a feeder is open. */

@@ -73,7 +73,7 @@ TALLY_INLINE bool add_terms(tally_bank *bank, const double *terms, int nterms, b
   return true;
 }
 
-TALLY_INLINE void add_element(tally_exact sum, tally_bank *bank, double x, double y, double z) {
+TALLY_INLINE void add_product(tally_exact sum, tally_bank *bank, double x, double y, double z) {
   double terms[TALLY_MOST_TERMS] = {x};
   if (sum.nfactors > 1) multiply_term(terms, 0, 1, y);
   if (sum.nfactors > 2) {
@@ -102,7 +102,7 @@ TALLY_INLINE void feed_factors(const tally_sink *sink, const team_memory *team, 
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step)
     if (is_selected(mask, i))
-      add_element(team_sum(sink, team, nfactors), bank, x[i].real, y[i].real, z[i].real);
+      add_product(team_sum(sink, team, nfactors), bank, x[i].real, y[i].real, z[i].real);
 }
 
 TALLY_INLINE void feed_exact(const tally_sink *sink, const team_memory *team, tile slots,

@@ -13,6 +13,9 @@
  * stay near 1e-14, and a fold costs about as much as thirty of them. */
 enum { BANK_ELEMENTS = 1024 };
 
+_Static_assert(TALLY_TEAM_WARPS *TALLY_MAX_STRIP <= TALLY_SLICE_TERMS,
+               "one tile must fit the slices of a bank");
+
 /* Where a team has come to in its share of the strips. */
 typedef struct share {
   int64_t next;
@@ -80,6 +83,7 @@ TALLY_INLINE tally_word *partial_of(const tally_launch *launch, int32_t team, cr
 /* Folds the crew's banks into the team's partial one. */
 TALLY_INLINE void save_banks(const tally_launch *launch, team_memory *team, crew mine, bool first,
                              tally_bank *bank) {
+  if (KERNEL_EXACT && mine.working) close_exact(&launch->sinks[mine.sink], team, bank);
   fold_crew(launch, team, mine, mine.size, bank);
   if (!mine.working || mine.rank != 0) return;
   tally_word *partial = partial_of(launch, afresh(omp_get_team_num()), mine);
@@ -131,19 +135,21 @@ TALLY_INLINE void merge_teams(const tally_launch *launch, team_memory *team, cre
   if (mine.working && mine.rank == 0) store_bank(&bank, launch->outcome->banks[mine.sink].word, 1);
 }
 
+/* The whole of the last team calls it. */
+TALLY_INLINE void finish_pass(const tally_launch *launch, team_memory *team) {
+  for (int32_t turn = 0; turn < launch->nsinks; turn += take_seat().warps)
+    merge_teams(launch, team, join_crew(launch, turn));
+  if (omp_get_thread_num() == 0) {
+    *launch->finished = 0;
+    launch->outcome->seen = (tally_sighting){is_on_device(), team->teams, omp_get_num_threads()};
+  }
+}
+
 TALLY_INLINE void reduce_pass(const tally_launch *launch, team_memory *team) {
   const tally_fpstate saved = tally_fpstate_enter();
   /* A team with fewer warps than the pass has sinks goes over its share again. */
   for (int32_t turn = 0; turn < launch->nsinks;) turn = reduce_share(launch, team, turn);
-
-  if (finishes_last(launch, team)) {
-    for (int32_t turn = 0; turn < launch->nsinks; turn += take_seat().warps)
-      merge_teams(launch, team, join_crew(launch, turn));
-    if (omp_get_thread_num() == 0) {
-      *launch->finished = 0;
-      launch->outcome->seen = (tally_sighting){is_on_device(), team->teams, omp_get_num_threads()};
-    }
-  }
+  if (finishes_last(launch, team)) finish_pass(launch, team);
   tally_fpstate_leave(&saved);
 }
 

@@ -2,6 +2,7 @@
 #ifndef TALLY_OFFLOAD_KERNELS_SINK_H
 #define TALLY_OFFLOAD_KERNELS_SINK_H
 
+#include "offload/exact/sink.h"
 #include "offload/kernels/panel.h"
 #include "offload/kernels/position.h"
 #include "offload/kernels/scalars.h"
@@ -33,9 +34,16 @@ TALLY_INLINE void feed_bank(const tally_sink *sink, const team_memory *team, til
                             tally_bank *bank) {
   switch (sink->kind) {
   case TALLY_SINK_SCALARS: feed_scalars(sink, slots, mine, bank); break;
-  case TALLY_SINK_TRIANGLE: feed_panel(sink, false, slots, mine, bank); break;
-  case TALLY_SINK_RECTANGLE: feed_panel(sink, true, slots, mine, bank); break;
+  case TALLY_SINK_TRIANGLE:
+    if (!KERNEL_EXACT) feed_panel(sink, false, slots, mine, bank);
+    break;
+  case TALLY_SINK_RECTANGLE:
+    if (!KERNEL_EXACT) feed_panel(sink, true, slots, mine, bank);
+    break;
   case TALLY_SINK_POSITION: feed_position(sink, team, slots, mine, bank); break;
+  case TALLY_SINK_EXACT:
+    if (KERNEL_EXACT) feed_exact(sink, team, slots, mine, bank);
+    break;
   }
 }
 
@@ -49,9 +57,14 @@ TALLY_INLINE void merge_bank(const tally_launch *launch, crew mine, tally_bank *
   const tally_sink *sink = &launch->sinks[afresh(mine.sink)];
   switch (sink->kind) {
   case TALLY_SINK_SCALARS: merge_scalars(sink, into, from); break;
-  case TALLY_SINK_TRIANGLE: merge_panels(false, into, from); break;
-  case TALLY_SINK_RECTANGLE: merge_panels(true, into, from); break;
+  case TALLY_SINK_TRIANGLE:
+    if (!KERNEL_EXACT) merge_panels(false, into, from);
+    break;
+  case TALLY_SINK_RECTANGLE:
+    if (!KERNEL_EXACT) merge_panels(true, into, from);
+    break;
   case TALLY_SINK_POSITION: merge_positions(into, from); break;
+  case TALLY_SINK_EXACT: break; /* it has been closed */
   }
 }
 

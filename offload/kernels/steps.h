@@ -27,6 +27,7 @@ TALLY_INLINE tally_word operand_at(const operand *from, int32_t i) {
 
 /* `op` is a constant. */
 TALLY_INLINE void apply(tally_op op, const operand *in, visit mine, tally_word *out) {
+  if (KERNEL_EXACT && tally_op_varies(op)) return;
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step)
     out[i] =

@@ -5,6 +5,11 @@
 #include "offload/kernels/hardware.h"
 #include "offload/source.h"
 
+/* A kernel that defines it as true runs only exact plans, and leaves out what they cannot have. */
+#ifndef KERNEL_EXACT
+#define KERNEL_EXACT false
+#endif
+
 /* A thread's place. A full team has 8 warps of 32 lanes, as the hardware does. A smaller one has
  * narrower warps, then fewer; threads beyond a power of two only attend the barriers. */
 typedef struct seat {

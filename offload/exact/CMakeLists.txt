@@ -1,0 +1,2 @@
+tally_add_module_source(general.c)
+tally_add_module_source(lean.c)
