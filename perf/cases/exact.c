@@ -1,0 +1,91 @@
+/* What exact mode costs: the same calls with and without it. */
+#include "cases/workloads.h"
+#include "harness/setup.h"
+
+#include <math.h>
+
+static const tally_plan_options exact = {.exact = 1};
+
+/* Box and Muller's transform. */
+static double normal(int64_t i) {
+  return sqrt(-2 * log(1 - bench_random(0, i, 0, 1))) * cos(bench_random(1, i, 0, 2 * M_PI));
+}
+
+static void fill_normal(const bench_data *data, int64_t first, int64_t count) {
+  double *x = data->host[0];
+  for (int64_t i = first; i < first + count; i++) x[i] = normal(i);
+}
+
+/* Either sign, with a logarithm that is uniform over this many decades around 1. */
+static void fill_decades(const bench_data *data, int64_t first, int64_t count, double decades) {
+  double *x = data->host[0];
+  for (int64_t i = first; i < first + count; i++)
+    x[i] = copysign(exp(M_LN10 * bench_random(0, i, -decades / 2, decades / 2)),
+                    bench_random(1, i, -1, 1));
+}
+
+static void fill_30_decades(const bench_data *data, int64_t first, int64_t count) {
+  fill_decades(data, first, count, 30);
+}
+
+static void fill_600_decades(const bench_data *data, int64_t first, int64_t count) {
+  fill_decades(data, first, count, 600);
+}
+
+static void enter_exact(bench_trial *trial, const bench_case *spec) {
+  (void)spec;
+  bench_enter_workload(trial, "tally-exact", exact);
+}
+
+static void setup_keyed(bench_trial *trial, const bench_case *spec) {
+  bench_array *x = bench_input(trial, "x", TALLY_F64, spec->shape);
+  bench_array *key = bench_input(trial, "key", TALLY_I32, spec->shape);
+  bench_array *total = bench_output(trial, "total", TALLY_F64, BENCH_SHAPE(spec->keys));
+  bench_fill(trial, x, 0, 1);
+  bench_fill(trial, key, 0, (double)spec->keys);
+  double *expected = total->host;
+  for (int64_t i = 0; i < x->count; i++) expected[(int64_t)bench_get(key, i)] += bench_get(x, i);
+
+  const char *text = bench_format(trial, "by key into %d\ntotal = sum(x)", (int)spec->keys);
+  bench_enter_reduction(trial,
+                        (bench_reduction){"tally", .text = text, .inputs = BENCH_LIST(x, key)});
+  bench_enter_reduction(trial, (bench_reduction){"tally-exact", .text = text, .options = exact,
+                                                 .inputs = BENCH_LIST(x, key)});
+  bench_enter_floor_of(trial, BENCH_LIST(x, key), BENCH_LIST(total));
+}
+
+/* The workloads keep the name of the plain sum, so that its peers join them. */
+static void add_sums(void) {
+  static bench_workload sums[3];
+  for (int s = 0; s < BENCH_COUNT(sums); s++) sums[s] = bench_sum;
+  sums[0].fill = fill_normal;
+  sums[1].fill = fill_30_decades;
+  sums[2].fill = fill_600_decades;
+  bench_case spec = {.setup = enter_exact, .size = 1 << 25, .placement = BENCH_ANYWHERE};
+  spec.workload = &sums[1];
+  bench_add(spec, "exact/30-decades/32M");
+  spec.workload = &sums[2];
+  bench_add(spec, "exact/600-decades/32M");
+  spec.workload = &sums[0];
+  spec.goals[0] =
+      (bench_goal){"tally", BENCH_TIME_AT_MOST, 1.5, .subject = "tally-exact", .isa = "avx2"};
+  spec.goals[1] =
+      (bench_goal){"tally", BENCH_TIME_AT_MOST, 1.3, .subject = "tally-exact", .isa = "avx512"};
+  bench_add(spec, "exact/normal/32M");
+}
+
+BENCH_REGISTER {
+  add_sums();
+  bench_add((bench_case){.workload = &bench_beam46,
+                         .setup = enter_exact,
+                         .size = 1 << 21,
+                         .placement = BENCH_ANYWHERE},
+            "exact/beam46/2M");
+  bench_add((bench_case){.workload = &bench_beam46, .setup = enter_exact, .size = 10000},
+            "exact/beam46/10k");
+  for (int keys = 8; keys <= 32768; keys *= 64)
+    bench_add(
+        (bench_case){
+            .setup = setup_keyed, .shape = {1 << 24}, .keys = keys, .placement = BENCH_ANYWHERE},
+        "exact/keys/%d", keys);
+}
