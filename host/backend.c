@@ -1,6 +1,7 @@
 /* Opens and closes the CPU back end. */
 #include "error.h"
 #include "host/host.h"
+#include "host/share.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -48,9 +49,11 @@ static int32_t openmp_threads(void) {
 static tally_status fit_machine(tally_host *host, hwloc_topology_t topology, hwloc_cpuset_t set,
                                 const tally_context_options *options, tally_error *error) {
   tally_usable_cpus(topology, set);
+  if (options->processes) TALLY_TRY(tally_share_cores(topology, options->processes, set, error));
   host->machine = tally_machine_of(topology, set);
   /* The runtime's count may date from before the CPU set was narrowed, so it only lowers ours. */
-  const int32_t quota = tally_cpu_quota("");
+  const int32_t sharers = options->processes ? options->processes->count : 1;
+  const int32_t quota = (int32_t)tally_op_IMAX(tally_cpu_quota("") / sharers, 1, 0);
   const int32_t ceiling = quota < omp_get_max_threads() ? quota : omp_get_max_threads();
   int32_t threads =
       tally_choose_threads(&host->machine, ceiling, options->threads, openmp_threads());

@@ -1,7 +1,11 @@
 /* A result as bytes. The format is a sequence of little-endian 64-bit words:
  *
- *   "TALLYRES", the format's version, the plan's identity (2 words), whether anything was added,
- *   one word for each call parameter that the plan uses, the state, and a checksum (2 words). */
+ *   "TALLYRES", the format's version, the plan's signature (2 words), a hash of the table's shape,
+ *   whether anything was added, one word for each call parameter that the plan uses, the state of
+ *   each cell, and a checksum (2 words).
+ *
+ * Every later release must read these bytes. So a change to the hash, the signature or the layout
+ * of a state needs a new version, and a migration from this one. */
 #include "error.h"
 #include "result.h"
 
@@ -10,7 +14,7 @@
 #include <string.h>
 
 enum { FORMAT = 1 };
-enum { MAGIC, VERSION, IDENTITY_A, IDENTITY_B, STARTED, HEADER_WORDS };
+enum { MAGIC, VERSION, SIGNATURE_A, SIGNATURE_B, SHAPE, STARTED, HEADER_WORDS };
 enum { CHECKSUM_WORDS = 2, WORD_BYTES = 8 };
 
 static const char magic[WORD_BYTES] = {'T', 'A', 'L', 'L', 'Y', 'R', 'E', 'S'};
@@ -51,8 +55,9 @@ tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t 
   const tally_plan *plan = result->plan;
   memcpy(bytes, magic, sizeof magic);
   put(bytes, VERSION, FORMAT);
-  put(bytes, IDENTITY_A, plan->identity.a);
-  put(bytes, IDENTITY_B, plan->identity.b);
+  put(bytes, SIGNATURE_A, plan->signature.a);
+  put(bytes, SIGNATURE_B, plan->signature.b);
+  put(bytes, SHAPE, tally_grid_hash(&result->grid).a);
   put(bytes, STARTED, result->started);
   int64_t word = HEADER_WORDS;
   for (int32_t b = 0; b < plan->nbindings; b++) put(bytes, word++, result->params[b].integer);
@@ -74,11 +79,14 @@ static tally_status check(const tally_result *result, const unsigned char *bytes
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                         "the packed result has format %" PRIu64 ", and this Tally reads format %d",
                         get(bytes, VERSION), FORMAT);
-    const tally_hash identity = {get(bytes, IDENTITY_A), get(bytes, IDENTITY_B)};
-    if (!tally_hash_equal(identity, result->plan->identity))
+    const tally_hash signature = {get(bytes, SIGNATURE_A), get(bytes, SIGNATURE_B)};
+    if (!tally_hash_equal(signature, result->plan->signature))
       return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
-                        "the packed result belongs to a different plan: its schema, text or "
+                        "the packed result belongs to a different plan: its text, options or "
                         "selected outputs differ");
+    if (get(bytes, SHAPE) != tally_grid_hash(&result->grid).a)
+      return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                        "the packed result has different axes, origins or extents");
   }
   if (size < tally_result_packed_size(result))
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,

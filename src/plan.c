@@ -46,6 +46,7 @@ static __attribute__((noinline)) bool compile(tally_compiler *compiler,
   plan->drop_keys = options->drop_keys;
   const tally_outputs outputs = tally_bind(&graph, &syntax);
   tally_assemble(&graph, select_outputs(compiler, outputs, options), plan);
+  plan->signature = tally_plan_signature(plan, &syntax);
   return true;
 }
 

@@ -110,7 +110,8 @@ typedef struct tally_plan_key {
 
 struct tally_plan {
   tally_arena arena;
-  tally_hash identity; /* of everything that it computes */
+  tally_hash signature; /* results with the same one can be merged, in any release */
+  tally_hash identity;  /* of all its nodes and accumulators, as they are numbered */
   /* Of that and of where its parts lie. A new plan may be given a destroyed one's address, so
    * whoever keeps pointers into a plan between calls must check this too. */
   tally_hash addresses;

@@ -93,9 +93,10 @@ tally_status tally_result_check_params(const tally_result *result, const tally_w
 }
 
 void tally_result_start(tally_result *result, const tally_word *params) {
-  if (!result->started) memcpy(result->params, params, result->plan->nbindings * sizeof *params);
   for (int64_t c = 0; result->plan->exact && c < result->grid.cells; c++)
     tally_exact_settle(result->plan, result->state + c * result->plan->state_words);
+  for (int32_t b = 0; b < result->plan->nbindings; b++)
+    if (result->plan->bindings[b].kept) result->params[b] = params[b];
   result->started = true;
   result->finished = false;
 }
@@ -130,9 +131,9 @@ static tally_status merge(tally_result *into, const tally_result *from, tally_er
 tally_status tally_result_merge(tally_result *into, const tally_result *from, tally_error *error) {
   TALLY_REQUIRE(into, error);
   TALLY_REQUIRE(from, error);
-  if (!tally_hash_equal(into->plan->identity, from->plan->identity))
+  if (!tally_hash_equal(into->plan->signature, from->plan->signature))
     return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
-                      "the results belong to different plans: their schemas, texts or selected "
+                      "the results belong to different plans: their texts, options or selected "
                       "outputs differ");
   if (!tally_hash_equal(tally_grid_hash(&into->grid), tally_grid_hash(&from->grid)))
     return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,

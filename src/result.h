@@ -8,7 +8,7 @@ struct tally_result {
   const tally_plan *plan;
   tally_grid grid;
   tally_word *state;  /* each cell's in turn */
-  tally_word *params; /* per binding; only the kept ones matter */
+  tally_word *params; /* per binding; 0 unless it is kept */
   bool started;       /* something has been added since the last reset */
 
   tally_word *values; /* per node; the outputs, while `finished` */

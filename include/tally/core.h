@@ -190,6 +190,8 @@ typedef struct tally_context_options {
   int64_t tile;            /* elements per CPU tile, at most 1024; default: from the caches */
   int64_t workspace_limit; /* bytes, host and device together; default: no limit */
   int64_t stream_bytes;    /* size of the buffer through which host data reaches a device */
+  const struct tally_processes
+      *processes; /* that share the node; tally_mpi_context_create sets it */
   int64_t reserved[8];
 } tally_context_options;
 
@@ -282,8 +284,8 @@ void tally_result_reset(tally_result *result);
 tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,
                           const tally_value *params, tally_result *result, tally_error *error);
 
-/* Adds the elements of `from` to `into`. Their plans must compute the same outputs in the same
- * way, but need not be the same object. */
+/* Adds the elements of `from` to `into`. Their plans need not be the same object, but must have the
+ * same options, outputs and text, apart from comments and spacing. */
 tally_status tally_result_merge(tally_result *into, const tally_result *from, tally_error *error);
 
 /* A result as bytes, to send to another process or to store. They carry a format version, the

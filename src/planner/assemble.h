@@ -22,6 +22,8 @@ void tally_assemble_panels(tally_compiler *compiler, tally_accumulator *accumula
 /* Bundles the accumulators, and schedules the plan's own pass. */
 void tally_assemble_program(tally_compiler *compiler, tally_plan *plan);
 
+tally_hash tally_plan_signature(const tally_plan *plan, const tally_syntax *syntax);
+
 /* Makes the plan's `evaluation`, all but its hashes. */
 tally_plan *tally_assemble_evaluation(tally_compiler *compiler, tally_plan *plan);
 

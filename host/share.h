@@ -1,0 +1,12 @@
+#ifndef TALLY_HOST_SHARE_H
+#define TALLY_HOST_SHARE_H
+
+#include "tally/exchange.h"
+
+#include <hwloc.h>
+
+/* Narrows the process's CPU set to its share of the node's cores, which is never empty. */
+tally_status tally_share_cores(hwloc_topology_t topology, const tally_processes *processes,
+                               hwloc_cpuset_t set, tally_error *error);
+
+#endif

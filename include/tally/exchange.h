@@ -1,0 +1,55 @@
+/* For libraries that join processes, as tally_mpi.h does over MPI. Applications need none of it,
+ * and tally.h does not include it. */
+#ifndef TALLY_EXCHANGE_H
+#define TALLY_EXCHANGE_H
+
+#include "tally/core.h"
+
+TALLY_BEGIN_DECLARATIONS
+
+/* ---- A result's memory, to be sent and merged in place --------------------------------------- */
+
+typedef struct tally_exchange {
+  uint64_t identity[2]; /* of the plan and the shape: only results that agree in it can be merged */
+  int64_t started;      /* 0 if nothing was added since the last reset */
+  uint64_t params;      /* a hash of the kept parameters, in which started results must agree */
+  int64_t cells, cell_words;
+  int64_t param_words;
+  /* The states of the cells, followed by a copy of the parameters. The pointer is valid until the
+   * result is destroyed, and the copy until it is next used. */
+  int64_t *words;
+  int64_t reserved[4];
+} tally_exchange;
+
+tally_status tally_exchange_begin(tally_result *result, tally_exchange *exchange,
+                                  tally_error *error);
+
+/* Merges the states of `cells` cells, which may lie anywhere: `later` becomes `earlier` followed by
+ * `later`. It uses scratch memory of the result, and may run on any one thread at a time. */
+void tally_exchange_merge(tally_result *result, const int64_t *earlier, int64_t *later,
+                          int64_t cells);
+
+/* Tells the result that its words now hold those of some started result, parameters included. */
+void tally_exchange_end(tally_result *result);
+
+/* ---- Sharing a node's cores ------------------------------------------------------------------ */
+
+enum { TALLY_CPU_MASK_WORDS = 128 };
+
+/* CPU c, as the operating system numbers it, is bit c % 64 of word c / 64. */
+typedef struct tally_cpu_mask {
+  uint64_t word[TALLY_CPU_MASK_WORDS];
+} tally_cpu_mask;
+
+/* The CPUs that this process may use. */
+tally_status tally_process_cpus(tally_cpu_mask *mask, tally_error *error);
+
+/* For tally_context_options. The context takes only its share of the cores that several may use. */
+typedef struct tally_processes {
+  const tally_cpu_mask *masks; /* of each process on the node, in the same order in all of them */
+  int32_t count, self;
+} tally_processes;
+
+TALLY_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,69 @@
+/* Tally across MPI ranks (docs/mpi.md). Link libtally_mpi; the core never links MPI.
+ *
+ * Every function here but tally_mpi_test and tally_mpi_wait is collective over its communicator,
+ * which must be an intracommunicator. A merge makes three collectives, whatever the plan: the ranks
+ * agree on a small header, reduce in rank order, and broadcast. So all of them get the same bits.
+ *
+ * `local` is the status of this rank's own work, usually of tally_reduce. Pass it on instead of
+ * returning early, which would leave the other ranks waiting:
+ *
+ *   tally_status status = tally_reduce(context, blocks, params, result, &error);
+ *   status = tally_mpi_allreduce(result, status, comm, &error);
+ *
+ * If it is not TALLY_OK, `result` may be NULL, and `error` must be NULL or describe that failure.
+ * Such a rank gets its own status back. The others get TALLY_ERROR_MPI, with the lowest such rank
+ * and its message. Ranks that differ in plan, shape, kept parameters, call or root all get
+ * TALLY_ERROR_MISMATCH. No result changes in these cases. If MPI itself fails, and its error
+ * handler returns, the status is TALLY_ERROR_MPI and the result must be reset. */
+#ifndef TALLY_MPI_H
+#define TALLY_MPI_H
+
+#include "tally.h"
+
+#include <mpi.h>
+
+TALLY_BEGIN_DECLARATIONS
+
+/* Like tally_context_create, but ranks that may run on the same cores divide them, where each would
+ * otherwise start a thread on every one. `comm` should hold all ranks of the job. `threads` and
+ * OMP_NUM_THREADS still set the count. If any rank fails, all do. */
+tally_status tally_mpi_context_create(MPI_Comm comm, const char *target,
+                                      const tally_context_options *options, tally_context **context,
+                                      tally_error *error);
+
+/* Replaces each rank's result with the merge of them all. A rank with no data passes an empty one.
+ */
+tally_status tally_mpi_allreduce(tally_result *result, tally_status local, MPI_Comm comm,
+                                 tally_error *error);
+
+/* The same, but only the root's result changes. */
+tally_status tally_mpi_reduce(tally_result *result, tally_status local, int root, MPI_Comm comm,
+                              tally_error *error);
+
+/* ---- Without blocking ------------------------------------------------------------------------ */
+
+/* Carries one merge at a time, and any number in turn. It holds a duplicate of the communicator, so
+ * its later collectives cannot be confused with the caller's or another request's. */
+typedef struct tally_mpi_request tally_mpi_request;
+
+tally_status tally_mpi_request_create(MPI_Comm comm, tally_mpi_request **request,
+                                      tally_error *error);
+
+/* Waits for a merge in progress. Call it before MPI_Finalize. */
+void tally_mpi_request_destroy(tally_mpi_request *request);
+
+/* Starts tally_mpi_allreduce. It fails only if it starts nothing: tally_mpi_test or tally_mpi_wait
+ * reports the outcome, `local` included. Leave the result alone until then. */
+tally_status tally_mpi_iallreduce(tally_result *result, tally_status local,
+                                  tally_mpi_request *request, tally_error *error);
+
+/* A merge goes on to its next collective only inside these two. So call tally_mpi_test now and
+ * then; wait for several requests in the same order on all ranks; and do not block on a message
+ * that another rank sends only after its own wait. `*done` is set also if the merge failed. With no
+ * merge in progress, both succeed at once. */
+tally_status tally_mpi_test(tally_mpi_request *request, int32_t *done, tally_error *error);
+tally_status tally_mpi_wait(tally_mpi_request *request, tally_error *error);
+
+TALLY_END_DECLARATIONS
+
+#endif

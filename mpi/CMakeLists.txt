@@ -1,0 +1,29 @@
+# The optional MPI library. It uses the core's public headers alone.
+option(TALLY_MPI "Build libtally_mpi, if MPI is found" ON)
+if(TALLY_MPI)
+  find_package(MPI 3.0 QUIET COMPONENTS C)
+endif()
+if(NOT TALLY_MPI OR NOT MPI_C_FOUND)
+  message(STATUS "Tally: the MPI library is off")
+  return()
+endif()
+
+find_package(Threads REQUIRED)
+add_library(tally_mpi blocking.c context.c header.c merge.c outcome.c request.c)
+target_compile_options(tally_mpi PRIVATE -fvisibility=hidden)
+target_link_libraries(tally_mpi PUBLIC tally MPI::MPI_C PRIVATE $<BUILD_INTERFACE:Threads::Threads>)
+tally_install_library(tally_mpi COMPONENT mpi HEADERS ${PROJECT_SOURCE_DIR}/include/tally_mpi.h)
+
+# tally_add_mpi_test(<name> <ranks> <command>...)
+#
+# Runs unbound ranks on this machine, more of them than cores if need be. MPICH does so by default.
+function(tally_add_mpi_test name ranks)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+  set(environment OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 ASAN_OPTIONS=detect_leaks=0
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
+    OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
+    OMPI_MCA_oob_tcp_if_include=lo PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    PRTE_MCA_hwloc_default_binding_policy=none)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS mpi TIMEOUT 300)
+endfunction()
