@@ -62,6 +62,7 @@ enable_testing()
 add_subdirectory(src)
 add_subdirectory(host)
 add_subdirectory(offload)
+add_subdirectory(mpi)
 add_subdirectory(bindings)
 
 if(TALLY_PROGRAMS)

@@ -4,6 +4,11 @@ foreach(example first amr tracks)
 endforeach()
 target_link_libraries(tally-example-tracks PRIVATE m)
 
+if(TARGET tally_mpi)
+  add_executable(tally-example-hierarchy hierarchy.c)
+  target_link_libraries(tally-example-hierarchy PRIVATE Tally::mpi)
+endif()
+
 add_library(tally_demo_objects OBJECT
   demo/main.c demo/plan_file.c demo/report.c demo/ring.c demo/simulation.c)
 target_compile_definitions(tally_demo_objects PRIVATE _GNU_SOURCE)

@@ -14,11 +14,9 @@ target_compile_options(tally_mpi PRIVATE -fvisibility=hidden)
 target_link_libraries(tally_mpi PUBLIC tally MPI::MPI_C PRIVATE $<BUILD_INTERFACE:Threads::Threads>)
 tally_install_library(tally_mpi COMPONENT mpi HEADERS ${PROJECT_SOURCE_DIR}/include/tally_mpi.h)
 
-# tally_add_mpi_test(<name> <ranks> <command>...)
-#
-# Runs unbound ranks on this machine, more of them than cores if need be. MPICH does so by default.
-function(tally_add_mpi_test name ranks)
-  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+# Lets a test run unbound ranks on this machine, more of them than cores if need be. MPICH does so by
+# default.
+function(tally_set_mpi_test name)
   set(environment OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 ASAN_OPTIONS=detect_leaks=0
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1

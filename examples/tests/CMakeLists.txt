@@ -20,3 +20,9 @@ add_example_test(demo_disagreement tally-demo-skewed)
 if(NOT TARGET tally_emu)
   set_tests_properties(examples/demo_on_emu examples/demo_disagreement PROPERTIES DISABLED ON)
 endif()
+
+if(TARGET tally-example-hierarchy)
+  add_test(NAME examples/hierarchy COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hierarchy
+    $<TARGET_FILE:tally-example-hierarchy> ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 5)
+  tally_set_mpi_test(examples/hierarchy)
+endif()

@@ -5,5 +5,7 @@ add_executable(tally-mpi-tests failures.c merges.c ranks.c)
 target_compile_definitions(tally-mpi-tests PRIVATE _GNU_SOURCE)
 target_link_libraries(tally-mpi-tests PRIVATE tally_mpi m)
 foreach(ranks 1 2 3 7)
-  tally_add_mpi_test(mpi.${ranks} ${ranks} $<TARGET_FILE:tally-mpi-tests>)
+  add_test(NAME mpi.${ranks} COMMAND
+    ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:tally-mpi-tests>)
+  tally_set_mpi_test(mpi.${ranks})
 endforeach()
