@@ -57,7 +57,7 @@ function(tally_add_test name)
     ENVIRONMENT "${environment}" LABELS ${arg_TARGET} SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(folder suite host offload gpu_code interop mpi fuzz)
+foreach(folder suite host offload gpu_code interop mpi fuzz growth)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
