@@ -190,8 +190,8 @@ typedef struct tally_context_options {
   int64_t tile;            /* elements per CPU tile, at most 1024; default: from the caches */
   int64_t workspace_limit; /* bytes, host and device together; default: no limit */
   int64_t stream_bytes;    /* size of the buffer through which host data reaches a device */
-  const struct tally_processes
-      *processes; /* that share the node; tally_mpi_context_create sets it */
+  /* Those that share the node's cores. tally_mpi_context_create sets it. */
+  const struct tally_processes *processes;
   int64_t reserved[8];
 } tally_context_options;
 
