@@ -3,10 +3,9 @@
 #include "host/worker.h"
 
 /* `progress` holds the task's cost until all tasks are known. */
-static tally_task *add_task(tally_worker *worker, tally_word *out, int32_t cost) {
-  tally_task *task = &worker->tasks[worker->ntasks++];
-  *task = (tally_task){.out = out, .progress = cost, .worker = worker};
-  for (int i = 0; i < TALLY_TASK_OPERANDS; i++) task->operand[i] = worker->edge;
+static tally_task new_task(tally_worker *worker, tally_word *out, int32_t cost) {
+  tally_task task = {.out = out, .progress = cost, .worker = worker};
+  for (int i = 0; i < TALLY_TASK_OPERANDS; i++) task.operand[i] = worker->edge;
   return task;
 }
 
@@ -15,37 +14,47 @@ static void set_operand(tally_task *task, int i, int32_t operand) {
   task->advance[i] = operand < task->worker->plan->program->nslots ? TALLY_GROUP : 0;
 }
 
-static tally_task *bind_operation(tally_worker *worker, const tally_step *step) {
-  tally_task *task =
-      add_task(worker, tally_worker_slot(worker, step->out), tally_op_cost(step->op));
+static void bind_operation(tally_worker *worker, const tally_step *step, tally_task *task) {
+  *task = new_task(worker, tally_worker_slot(worker, step->out), tally_op_cost(step->op));
   if (step->op == TALLY_OP_INDEX) {
     task->run = tally_fill_index;
     task->dimension = step->source;
-    return task;
+    return;
   }
   task->run = worker->kernels->operation[step->op];
   for (int i = 0; i < 3; i++) set_operand(task, i, step->arg[i]);
-  return task;
 }
 
-static bool fuse_operations(tally_worker *worker, const tally_step *inner,
-                            const tally_step *outer) {
-  if ((int)outer->op >= TALLY_FUSABLE_OPS) return false;
+const tally_step *tally_only_reader(const tally_program *program, const tally_step *step) {
+  const tally_step *next = step + 1;
+  if (!step->used_once || next == program->steps + program->nsteps) return NULL;
+  const bool reads =
+      next->op == TALLY_OP_SINK
+          ? program->sink_slots[next->out + TALLY_VALUE] == step->out
+          : (int)next->op < TALLY_NOPS && (next->arg[0] == step->out || next->arg[1] == step->out);
+  return reads ? next : NULL;
+}
+
+int32_t tally_bind_operations(tally_worker *worker, const tally_step *inner, tally_task *task) {
+  bind_operation(worker, inner, task);
+  const tally_step *outer = tally_only_reader(worker->plan->program, inner);
+  if (!outer || (int)outer->op >= TALLY_FUSABLE_OPS || (int)inner->op >= TALLY_FUSABLE_OPS)
+    return 1;
   const bool second = outer->arg[0] != inner->out;
   const tally_kernel *forms = worker->kernels->pair[outer->op][inner->op];
-  if (outer->arg[second] != inner->out || !forms[0]) return false;
-  tally_task *task = bind_operation(worker, inner);
+  if (!forms[0]) return 1;
   task->run = forms[second] ? forms[second] : forms[0];
   task->out = tally_worker_slot(worker, outer->out);
   task->progress += tally_op_cost(outer->op);
   set_operand(task, 2, outer->arg[!second]);
-  return true;
+  return 2;
 }
 
 /* `kernel` is the pair without and with a mask. */
 static tally_task *add_sink_task(tally_worker *worker, tally_sink *sink, const tally_kernel *kernel,
                                  int64_t vector, int32_t cost) {
-  tally_task *task = add_task(worker, tally_sink_vector(worker, sink, vector), cost);
+  tally_task *task = &worker->tasks[worker->ntasks++];
+  *task = new_task(worker, tally_sink_vector(worker, sink, vector), cost);
   task->sink = sink;
   task->run = kernel[sink->slots[TALLY_MASK] != TALLY_NONE];
   task->run_ragged = kernel[true];
@@ -97,14 +106,15 @@ static void bind_bundle(tally_worker *worker, const tally_step *step) {
   for (int i = 1; i < nvalues; i++) task->operand[TALLY_VALUE + i] = sink->slots[TALLY_VALUE + i];
 }
 
-static bool fuse_sum(tally_worker *worker, const tally_step *inner, const tally_step *outer) {
+/* Binds a step and the sum of its values as one task, if a kernel does both. */
+static bool fuse_sum(tally_worker *worker, const tally_step *inner) {
   const tally_program *program = worker->plan->program;
+  const tally_step *outer = tally_only_reader(program, inner);
+  if (!outer || outer->op != TALLY_OP_SINK || (int)inner->op >= TALLY_FUSABLE_OPS) return false;
   const tally_kernel *kernel = worker->kernels->add_of[inner->op];
   tally_sink *sink = &worker->sinks[worker->plan->bundles[outer->source].accumulators[0]];
   const int32_t *slots = program->sink_slots + outer->out;
-  if (!kernel[0] || sink->accumulator->form.primitive != TALLY_ADD ||
-      slots[TALLY_VALUE] != inner->out)
-    return false;
+  if (!kernel[0] || sink->accumulator->form.primitive != TALLY_ADD) return false;
   sink->slots = slots;
   tally_task *task = add_sink_task(worker, sink, kernel, 0, 1);
   const bool swap = inner->arg[0] >= program->nslots; /* only the second may be a uniform */
@@ -112,15 +122,6 @@ static bool fuse_sum(tally_worker *worker, const tally_step *inner, const tally_
   task->operand[TALLY_EXTRAS] = inner->arg[!swap];
   task->advance[0] = inner->arg[!swap] < program->nslots ? TALLY_GROUP : 0;
   return true;
-}
-
-/* Binds a step and the next as one task, if only that one reads its value and a kernel does both.
- */
-static bool fuse(tally_worker *worker, const tally_step *step) {
-  if ((int)step->op >= TALLY_FUSABLE_OPS || !step->used_once) return false;
-  const tally_step *next = step + 1;
-  return next->op == TALLY_OP_SINK ? fuse_sum(worker, step, next)
-                                   : fuse_operations(worker, step, next);
 }
 
 static void measure_progress(const tally_worker *worker) {
@@ -154,10 +155,10 @@ void tally_worker_bind(tally_worker *worker) {
     const tally_step *step = &program->steps[s];
     if (step->op == TALLY_OP_SINK)
       bind_bundle(worker, step);
-    else if (s + 1 < program->nsteps && fuse(worker, step))
+    else if (fuse_sum(worker, step))
       s++;
     else
-      bind_operation(worker, step);
+      s += tally_bind_operations(worker, step, &worker->tasks[worker->ntasks++]) - 1;
   }
   measure_progress(worker);
   order_reads(worker);

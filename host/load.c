@@ -1,16 +1,31 @@
 /* Brings a tile's inputs to the kernels: in place, gathered into slots, or from a callback. */
+#include "error.h"
 #include "host/worker.h"
 
-static void compute_column(tally_worker *worker, int32_t load) {
+#include <inttypes.h>
+
+void tally_compute_run(tally_worker *worker, int32_t load, const void *block_data,
+                       const tally_tile *run, tally_word *values) {
   const tally_plan *plan = worker->plan;
   const tally_input *input = &plan->inputs[plan->program->steps[load].source];
-  const tally_frame *frame = worker->span.frame;
-  for (tally_runs runs = tally_worker_runs(worker); !worker->failed && tally_runs_next(&runs);) {
-    worker->failure = input->declared.fill(input->declared.user, frame->sources[load].data,
-                                           &runs.tile, tally_worker_slot(worker, load) + runs.done);
-    worker->failed = worker->failure ? input : NULL;
-    worker->failed_block_id = frame->box.id;
-  }
+  if (worker->failed) return;
+  worker->failure = input->declared.fill(input->declared.user, block_data, run, values);
+  worker->failed = worker->failure ? input : NULL;
+  worker->failed_block_id = run->block_id;
+}
+
+tally_status tally_worker_status(const tally_worker *worker, tally_error *error) {
+  if (!worker->failed) return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_CALLBACK,
+                    "the callback of computed column '%s' returned %d in the block with id "
+                    "%" PRId64,
+                    worker->failed->declared.name, worker->failure, worker->failed_block_id);
+}
+
+static void compute_column(tally_worker *worker, int32_t load) {
+  for (tally_runs runs = tally_worker_runs(worker); tally_runs_next(&runs);)
+    tally_compute_run(worker, load, worker->span.frame->sources[load].data, &runs.tile,
+                      tally_worker_slot(worker, load) + runs.done);
 }
 
 /* Gathers what follows the tile's first stretch. */

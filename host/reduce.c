@@ -78,11 +78,7 @@ static tally_status merge_workers(const call *c, tally_error *error) {
   tally_forest *forest = &worker_at(c->host, 0)->forest;
   for (int32_t w = 0; w < c->nworkers; w++) {
     const tally_worker *worker = worker_at(c->host, w);
-    if (worker->failed)
-      return TALLY_FAIL(error, TALLY_ERROR_CALLBACK,
-                        "the callback of computed column '%s' returned %d in the block with id "
-                        "%" PRId64,
-                        worker->failed->declared.name, worker->failure, worker->failed_block_id);
+    TALLY_TRY(tally_worker_status(worker, error));
     for (int32_t s = 0; w > 0 && s < worker->forest.count; s++)
       tally_forest_add(forest, plan, worker->forest.subtrees[s]);
   }

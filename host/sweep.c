@@ -116,6 +116,23 @@ tally_route tally_worker_begin(tally_worker *worker, const tally_blocks *blocks,
       tiling.tile, worker->first_reads, tiling.prefetch ? worker->nfirst_reads : 0};
 }
 
+void tally_worker_enter(tally_worker *worker, const tally_box *box) {
+  tally_evaluate_block(worker->plan, box, worker->walkers[0].values);
+  spread_uniforms(worker, worker->walkers[0].values, TALLY_PER_BLOCK);
+  worker->entered = 0;
+}
+
+void tally_worker_reduce(tally_worker *worker, const tally_route *route, int32_t ways,
+                         tally_word *state) {
+  const int64_t count = route->blocks->elements;
+  const int64_t each = ways == 1 ? count : count / ways / route->tile * route->tile;
+  for (int32_t w = 0; w < ways; w++)
+    tally_walker_start(&worker->walkers[w], route, (tally_mark){0, w * each},
+                       w + 1 < ways ? (w + 1) * each : count);
+  worker->state = state;
+  run_unit(worker, route, ways);
+}
+
 void tally_worker_sweep(tally_worker *worker, const tally_job *job, const tally_division *division,
                         tally_tiling tiling, int32_t first, int32_t last) {
   const tally_plan *plan = job->plan;

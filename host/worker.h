@@ -67,6 +67,13 @@ tally_worker *tally_worker_prepare(void *memory, const tally_plan *plan,
 
 void tally_worker_bind(tally_worker *worker);
 
+/* The next step, if it alone reads this one's value: as its first or second operand, or as the
+ * value of a sink. Otherwise NULL. */
+const tally_step *tally_only_reader(const tally_program *program, const tally_step *step);
+
+/* Makes a task of an operation, and of the next too if a kernel does both. Returns 1 or 2. */
+int32_t tally_bind_operations(tally_worker *worker, const tally_step *inner, tally_task *task);
+
 /* ---- sweep.c ---- */
 
 /* Readies the worker for a call with these per-call values. */
@@ -82,6 +89,13 @@ static inline const tally_word *tally_worker_values(const tally_worker *worker, 
   return worker->at[worker->plan->slot_of[node]];
 }
 
+/* Takes the per-block values from `box`, for work on a piece of it that is block 0 of its route. */
+void tally_worker_enter(tally_worker *worker, const tally_box *box);
+
+/* Adds all elements of the route's one block to `state`, unless a callback fails. */
+void tally_worker_reduce(tally_worker *worker, const tally_route *route, int32_t ways,
+                         tally_word *state);
+
 /* Reduces units `first` to `last` - 1 into the worker's forest, unless a callback fails. */
 void tally_worker_sweep(tally_worker *worker, const tally_job *job, const tally_division *division,
                         tally_tiling tiling, int32_t first, int32_t last);
@@ -91,6 +105,13 @@ void tally_worker_sweep(tally_worker *worker, const tally_job *job, const tally_
 /* Makes the values of every load available for the walker's next tile, which is the worker's span.
  */
 void tally_load_tile(tally_worker *worker, const tally_walker *walker);
+
+/* Has a computed column's callback fill `values`, unless one has already failed. */
+void tally_compute_run(tally_worker *worker, int32_t load, const void *block_data,
+                       const tally_tile *run, tally_word *values);
+
+/* Reports the worker's failed callback, if it has one. */
+tally_status tally_worker_status(const tally_worker *worker, tally_error *error);
 
 /* The kernel of index(d). */
 void tally_fill_index(const tally_task *task, const tally_word *const *at, int64_t count);

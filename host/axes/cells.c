@@ -1,0 +1,57 @@
+/* Adds a tile to whole states, element by element. It serves plans whose accumulators are too large
+ * for lanes, which exact sums are. */
+#include "host/axes/sweeper.h"
+#include "ops/cell.h"
+
+/* With positions, loops are not merged, so an area's corner gives indices. */
+static void offer(const tally_sweeper *sweeper, const tally_form *form, tally_word *state,
+                  tally_word value, const tally_spot *spot, tally_element element) {
+  tally_word place[TALLY_PLACE_INDEX + TALLY_MAX_DIMS + 1] = {{1},
+                                                              {tally_cell_place_key(form, value)}};
+  for (int d = 0; d < form->ndims; d++)
+    place[TALLY_PLACE_INDEX + d].integer = sweeper->box.origin[d] + spot->at[d];
+  place[tally_place_block_id(form->ndims)].integer = sweeper->box.id;
+  tally_cell_add_place(form, state, place, element);
+}
+
+static void add_lane(const tally_sweeper *sweeper, const tally_feed *feed, tally_word *state,
+                     const tally_area *area, const tally_strip_tile *tile, int64_t lane) {
+  const tally_form form = feed->accumulator->form;
+  const tally_word *mask = tile->at[feed->operand[TALLY_MASK]];
+  const tally_word *values = tile->at[feed->operand[TALLY_VALUE]];
+  const bool weighted = feed->accumulator->operands[TALLY_VALUE] != TALLY_NONE;
+  for (int64_t r = 0; r < tile->rows; r++) {
+    const tally_element element = {sweeper->extras, r * tile->pitch + lane};
+    const tally_word value = values[element.i];
+    if (!mask[element.i].integer) continue;
+    switch (form.primitive) {
+    case TALLY_MOMENTS:
+      tally_cell_add_moments(&form, feed->accumulator->pairs, (tally_sum *)state,
+                             weighted ? value.real : 1, element);
+      break;
+    case TALLY_EXACT: tally_cell_add_exact(&form, state, false, value.real, element); break;
+    case TALLY_ARGMIN:
+    case TALLY_ARGMAX:
+      if (tally_cell_may_take(state, tally_cell_place_key(&form, value))) {
+        tally_spot spot = area->corner;
+        spot.at[tally_lane_dimension(&sweeper->nest)] += lane;
+        spot.at[sweeper->nest.reduced.of[0].dimension] += r;
+        offer(sweeper, &form, state, value, &spot, element);
+      }
+      break;
+    default:
+      tally_cell_add_scalar(&form, state,
+                            feed->magnitudes ? tally_word_real(fabs(value.real)) : value);
+    }
+  }
+}
+
+void tally_add_to_cells(const tally_sweeper *sweeper, const tally_feed *feed,
+                        const tally_strip *strip, const tally_area *area,
+                        const tally_strip_tile *tile) {
+  for (int32_t e = 0; e < feed->accumulator->form.nextras; e++)
+    sweeper->extras[e] = tile->at[feed->extras[e]];
+  tally_word *states = strip->cells + feed->accumulator->offset;
+  for (int64_t l = 0; l < area->lanes; l++)
+    add_lane(sweeper, feed, states + (tile->lane + l) * strip->cell_words, area, tile, l);
+}

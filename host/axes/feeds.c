@@ -1,0 +1,95 @@
+/* Binds the steps of a plan to the kernels of strips. Operations are a worker's own. */
+#include "host/axes/sweeper.h"
+
+/* 0 for a primitive that has no kernel for lanes. */
+int64_t tally_strip_words(const tally_form *form) {
+  switch (form->primitive) {
+  case TALLY_ADD: return form->real ? TALLY_SUM_WORDS : 1;
+  case TALLY_ARGMIN:
+  case TALLY_ARGMAX: return TALLY_BEST_PAYLOAD + form->nextras;
+  case TALLY_PRODUCT:
+  case TALLY_RANGE:
+  case TALLY_MOMENTS: return tally_form_words(form);
+  default: return 0;
+  }
+}
+
+/* The pair without and with a mask. */
+static const tally_feed_kernel *kernel_for(const tally_axes_kernels *kernels,
+                                           const tally_accumulator *accumulator) {
+  const tally_form *form = &accumulator->form;
+  switch (form->primitive) {
+  case TALLY_ADD: return kernels->add[form->real];
+  case TALLY_PRODUCT: return kernels->product[form->real];
+  case TALLY_RANGE: return kernels->range[form->real];
+  case TALLY_MOMENTS: return kernels->moments[accumulator->operands[TALLY_VALUE] != TALLY_NONE];
+  default: return kernels->position[form->primitive == TALLY_ARGMAX][form->real];
+  }
+}
+
+/* `slots` are those of its bundle. An operand that it lacks is the worker's ones. */
+static tally_feed *add_feed(tally_sweeper *sweeper, int32_t accumulator, const int32_t *slots,
+                            int32_t value, const tally_feed_kernel *kernel) {
+  tally_feed *feed = &sweeper->feeds[accumulator];
+  const int32_t ones = sweeper->worker->edge;
+  const bool masked = slots[TALLY_MASK] != TALLY_NONE;
+  feed->run = (kernel ? kernel : kernel_for(sweeper->kernels, feed->accumulator))[masked];
+  feed->operand[TALLY_MASK] = masked ? slots[TALLY_MASK] : ones;
+  feed->operand[TALLY_VALUE] = value == TALLY_NONE ? ones : value;
+  feed->operand[TALLY_EXTRAS] = ones;
+  feed->extras = slots + TALLY_EXTRAS;
+  sweeper->steps[sweeper->nsteps++].feed = feed;
+  return feed;
+}
+
+static void bind_bundle(tally_sweeper *sweeper, const tally_step *step) {
+  const tally_bundle *bundle = &sweeper->plan->bundles[step->source];
+  const int32_t *slots = sweeper->plan->program->sink_slots + step->out;
+  const int32_t *riders = bundle->riders;
+  for (int32_t i = 0; i < bundle->count; i++)
+    add_feed(sweeper, bundle->accumulators[i], slots, slots[TALLY_VALUE + i], NULL);
+  if (riders[TALLY_RIDER_SUM] != TALLY_NONE)
+    add_feed(sweeper, riders[TALLY_RIDER_SUM], slots, slots[TALLY_VALUE], NULL);
+  if (riders[TALLY_RIDER_MAGNITUDES] != TALLY_NONE)
+    add_feed(sweeper, riders[TALLY_RIDER_MAGNITUDES], slots, slots[TALLY_VALUE],
+             sweeper->kernels->add_of[TALLY_OP_ABS])
+        ->magnitudes = true;
+}
+
+/* Binds a step and the sum of its values as one feed, if a kernel does both. */
+static bool fuse_sum(tally_sweeper *sweeper, const tally_step *inner) {
+  const tally_program *program = sweeper->plan->program;
+  const tally_step *outer = tally_only_reader(program, inner);
+  if (!outer || outer->op != TALLY_OP_SINK || (int)inner->op >= TALLY_NOPS ||
+      sweeper->call->whole_states)
+    return false;
+  const int32_t accumulator = sweeper->plan->bundles[outer->source].accumulators[0];
+  const tally_form *form = &sweeper->plan->accumulators[accumulator].form;
+  const int32_t *slots = program->sink_slots + outer->out;
+  const bool counts = inner->op == TALLY_OP_COPY && inner->arg[0] >= program->nslots &&
+                      !form->real && slots[TALLY_MASK] == TALLY_NONE;
+  const tally_feed_kernel *kernel =
+      counts ? &sweeper->kernels->add_uniform : sweeper->kernels->add_of[inner->op];
+  if (form->primitive != TALLY_ADD || !kernel[0]) return false;
+  const bool swap = inner->arg[0] >= program->nslots; /* only the second may be a uniform */
+  tally_feed *feed = add_feed(sweeper, accumulator, slots, inner->arg[swap], kernel);
+  feed->operand[TALLY_EXTRAS] = inner->arg[!swap];
+  feed->uniform = inner->arg[!swap] >= program->nslots;
+  return true;
+}
+
+void tally_bind_feeds(tally_sweeper *sweeper) {
+  const tally_program *program = sweeper->plan->program;
+  for (int32_t s = sweeper->plan->nloads; s < program->nsteps; s++) {
+    const tally_step *step = &program->steps[s];
+    if (step->op == TALLY_OP_SINK) {
+      bind_bundle(sweeper, step);
+    } else if (fuse_sum(sweeper, step)) {
+      s++;
+    } else {
+      tally_strip_step *bound = &sweeper->steps[sweeper->nsteps++];
+      bound->feed = NULL;
+      s += tally_bind_operations(sweeper->worker, step, &bound->task) - 1;
+    }
+  }
+}

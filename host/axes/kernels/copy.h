@@ -1,0 +1,104 @@
+/* Copies a sheet of 8-byte values or floats into a slot, so that its cells lie side by side. Each
+ * line that is read asks for its counterpart in the next tile. */
+#ifndef TALLY_HOST_AXES_KERNELS_COPY_H
+#define TALLY_HOST_AXES_KERNELS_COPY_H
+
+#include "host/axes/kernels/vectors.h"
+
+TALLY_INLINE void prefetch_band(const char *at, int64_t ahead, int size) {
+  TALLY_UNROLL
+  for (int line = 0; line < BAND * size; line += TALLY_LINE_BYTES) prefetch(at, ahead + line);
+}
+
+/* The last vector of a row overlaps the one before it, so nothing beyond the row is read. */
+TALLY_INLINE void copy_rows(tally_word *out, int64_t pitch, tally_sheet s, int size) {
+  const int64_t last = s.lanes - LANES;
+  for (int64_t r = 0; r < s.rows; r++, out += pitch) {
+    const char *row = s.start + r * s.row_stride;
+    int64_t l = 0;
+    for (; l + BAND <= s.lanes; l += BAND) {
+      prefetch_band(row + l * size, s.ahead, size);
+      EACH_VECTOR(v) store(out + l + v * LANES, load_column(row + (l + v * LANES) * size, size));
+    }
+    if (l == s.lanes) continue;
+    prefetch_band(row + l * size, s.ahead, size);
+    for (; l < last; l += LANES) store(out + l, load_column(row + l * size, size));
+    store(out + last, load_column(row + last * size, size));
+  }
+}
+
+TALLY_INLINE void transpose_two_rows(tally_word *out, int64_t pitch, const char *at, int64_t stride,
+                                     int size) {
+  const integers even = load_pairs(at, 2 * stride, size);
+  const integers odd = load_pairs(at + stride, 2 * stride, size);
+  store(out, firsts(even, odd));
+  store(out + pitch, seconds(even, odd));
+}
+
+/* Each lane's rows are consecutive in memory. The last two rows, and the last vector of lanes, may
+ * overlap those before. A constant `rows` unrolls the loop over them. */
+TALLY_INLINE void transpose(tally_word *out, int64_t pitch, tally_sheet s, int64_t rows, int size) {
+  const int64_t line_rows = TALLY_LINE_BYTES / size;
+  const bool dense = s.lane_stride == rows * size;
+  for (int64_t next = 0; next < s.lanes; next += LANES) {
+    const int64_t l = next < s.lanes - LANES ? next : s.lanes - LANES;
+    const char *at = s.start + l * s.lane_stride;
+    if (dense)
+      for (int64_t i = 0; i < LANES * rows; i += line_rows) prefetch(at, s.ahead + i * size);
+    else
+      for (int64_t r = 0; r < rows; r += line_rows)
+        for (int64_t k = 0; k < LANES; k++) prefetch(at, s.ahead + k * s.lane_stride + r * size);
+    for (int64_t r = 0; r < rows - 2; r += 2)
+      transpose_two_rows(out + r * pitch + l, pitch, at + r * size, s.lane_stride, size);
+    transpose_two_rows(out + (rows - 2) * pitch + l, pitch, at + (rows - 2) * size, s.lane_stride,
+                       size);
+  }
+}
+
+TALLY_INLINE void broadcast(tally_word *out, int64_t pitch, tally_sheet s, int size) {
+  for (int64_t r = 0; r < s.rows; r++, out += pitch) {
+    const integers x = splat_integer(load_element(s.start + r * s.row_stride, size));
+    for (int64_t l = 0; l < s.lanes; l += LANES) store(out + l, x);
+  }
+}
+
+TALLY_INLINE void copy_singly(tally_word *out, int64_t pitch, tally_sheet s, int size) {
+  for (int64_t r = 0; r < s.rows; r++, out += pitch)
+    for (int64_t l = 0; l < s.lanes; l++) {
+      const char *at = s.start + r * s.row_stride + l * s.lane_stride;
+      prefetch(at, s.ahead);
+      out[l].integer = load_element(at, size);
+    }
+}
+
+TALLY_INLINE void copy(tally_word *out, int64_t pitch, tally_sheet s, int size) {
+  const bool vectors = s.lanes >= LANES;
+  if (s.lane_stride == 0)
+    broadcast(out, pitch, s, size);
+  else if (vectors && s.lane_stride == size)
+    copy_rows(out, pitch, s, size);
+  else if (!vectors || s.row_stride != size || s.rows == 1)
+    copy_singly(out, pitch, s, size);
+  else if (s.rows == 2)
+    transpose(out, pitch, s, 2, size);
+  else if (s.rows == 3)
+    transpose(out, pitch, s, 3, size);
+  else
+    transpose(out, pitch, s, s.rows, size);
+}
+
+static void copy_words(tally_word *out, int64_t pitch, const tally_sheet *sheet) {
+  copy(out, pitch, *sheet, sizeof(tally_word));
+}
+
+static void copy_floats(tally_word *out, int64_t pitch, const tally_sheet *sheet) {
+  copy(out, pitch, *sheet, sizeof(float));
+}
+
+#define COPY_ENTRIES                                                                               \
+  .copy = {[TALLY_F64] = copy_words,                                                               \
+           [TALLY_F32] = copy_floats,                                                              \
+           [TALLY_I64] = copy_words,                                                               \
+           [TALLY_U64] = copy_words}
+
+#endif

@@ -1,0 +1,192 @@
+/* Moments, a cell to each lane.
+ *
+ * A tile's rows are summed about their heaviest, which lies within sqrt(rows) standard deviations
+ * of their mean. Centring thus magnifies the rounding of a sum of `rows` terms at most `rows`
+ * times, and TALLY_MOST_ROWS keeps that near 1e-13. The tile then merges into the lanes like any
+ * state. */
+#ifndef TALLY_HOST_AXES_KERNELS_MOMENTS_H
+#define TALLY_HOST_AXES_KERNELS_MOMENTS_H
+
+#include "host/axes/kernels/vectors.h"
+
+/* One band of a tile's lanes. */
+typedef struct band {
+  const tally_feed *feed;
+  tally_strip_tile tile;
+  int64_t lane;
+  const tally_word *mask, *weight;
+  bool weighted, masked;
+} band;
+
+TALLY_INLINE const tally_word *column_of(const band *b, int32_t column) {
+  return b->tile.at[b->feed->extras[column]] + b->lane;
+}
+
+/* A word of the band's own state, which is laid out like the lanes. */
+TALLY_INLINE tally_word *own(const band *b, int64_t word) {
+  return b->feed->scratch + word * TALLY_GROUP;
+}
+
+TALLY_INLINE reals weight_at(const band *b, int64_t i) {
+  return zero_where(excluded_at(b->mask, i, b->masked),
+                    b->weighted ? load(b->weight + i) : splat(1));
+}
+
+/* Also finds the element of each lane's heaviest row, or -1 if none has weight. */
+TALLY_INLINE void weigh(const band *b, tally_word *heaviest) {
+  for (int64_t l = 0; l < BAND; l += LANES) {
+    reals total = {0}, most = {0}, lightest = {0};
+    integers row = splat_integer(-1);
+    for (int64_t i = 0; i < b->tile.rows * b->tile.pitch; i += b->tile.pitch) {
+      const reals weight = weight_at(b, i + l);
+      total += weight;
+      row = choose((integers)(weight > most), splat_integer(i), row);
+      most = greater(weight, most);
+      lightest = lesser(weight, lightest);
+    }
+    store(own(b, 0) + l, (integers)nan_where((integers)(lightest < 0), total));
+    store(heaviest + l, row);
+  }
+}
+
+/* Sums w da db, and w da. The shifts are where the means will be. */
+TALLY_INLINE void sum_pair(const band *b, tally_pair pair, reals *products, reals *sums) {
+  const tally_word *xa = column_of(b, pair.a), *xb = column_of(b, pair.b);
+  const tally_word *shift_a = own(b, 2 * (int64_t)tally_moments_mean(pair.a));
+  const tally_word *shift_b = own(b, 2 * (int64_t)tally_moments_mean(pair.b));
+  EACH_VECTOR(v) products[v] = sums[v] = (reals){0};
+  for (int64_t row = 0; row < b->tile.rows * b->tile.pitch; row += b->tile.pitch) {
+    EACH_VECTOR(v) {
+      const int64_t l = v * LANES, i = row + l;
+      const integers excluded = excluded_at(b->mask, i, b->masked);
+      reals da = load(xa + i) - load(shift_a + l);
+      const reals db = zero_where(excluded, load(xb + i) - load(shift_b + l));
+      if (b->weighted) da *= load(b->weight + i);
+      da = zero_where(excluded, da);
+      sums[v] += da;
+      products[v] = multiply_add(da, db, products[v]);
+    }
+  }
+}
+
+/* Leaves each column's shift in the high word of its mean, and the mean's offset in the low one. */
+TALLY_INLINE void centre_pair(const band *b, int32_t p, tally_pair pair) {
+  reals products[ABREAST], sums[ABREAST];
+  sum_pair(b, pair, products, sums);
+  const double *weight = &own(b, 0)->real, *product = (double *)products, *sum = (double *)sums;
+  double *offset = &own(b, 2 * (int64_t)tally_moments_mean(pair.b) + 1)->real;
+  double *centred =
+      &own(b, 2 * (int64_t)tally_moments_product(b->feed->accumulator->form.nextras, p))->real;
+  if (pair.a == pair.b) {
+#pragma omp simd
+    for (int l = 0; l < BAND; l++) offset[l] = tally_moments_offset(weight[l], sum[l]);
+  }
+#pragma omp simd
+  for (int l = 0; l < BAND; l++) centred[l] = tally_moments_centre(product[l], sum[l], offset[l]);
+}
+
+TALLY_INLINE void sum_band(const band *b) {
+  const tally_accumulator *accumulator = b->feed->accumulator;
+  const bool even = !b->weighted && !b->masked;
+  tally_word heaviest[BAND];
+  if (even)
+    for (int l = 0; l < BAND; l += LANES)
+      store(own(b, 0) + l, (integers)splat((double)b->tile.rows));
+  else
+    weigh(b, heaviest);
+  for (int32_t c = 0; c < accumulator->form.nextras; c++) {
+    const tally_word *x = column_of(b, c);
+    tally_word *shift = own(b, 2 * (int64_t)tally_moments_mean(c));
+    if (even) memcpy(shift, x, BAND * sizeof *shift);
+    for (int l = 0; !even && l < BAND; l++)
+      shift[l].real = heaviest[l].integer < 0 ? 0 : x[heaviest[l].integer + l].real;
+  }
+  for (int32_t p = 0; p < accumulator->form.npairs; p++)
+    centre_pair(b, p, p < accumulator->form.nextras ? (tally_pair){p, p} : accumulator->pairs[p]);
+}
+
+/* One tally_sum of each lane of a band. */
+typedef struct band_sums {
+  double *high, *low;
+} band_sums;
+
+TALLY_INLINE band_sums own_sums(const band *b, int64_t number) {
+  return (band_sums){&own(b, 2 * number)->real, &own(b, 2 * number + 1)->real};
+}
+
+TALLY_INLINE band_sums held_sums(const band *b, int64_t number) {
+  return (band_sums){&word_of(b->feed, &b->tile, 2 * number)[b->lane].real,
+                     &word_of(b->feed, &b->tile, 2 * number + 1)[b->lane].real};
+}
+
+TALLY_INLINE tally_sum get(band_sums sums, int l) { return (tally_sum){sums.high[l], sums.low[l]}; }
+
+TALLY_INLINE void put(band_sums sums, int l, tally_sum x) {
+  sums.high[l] = x.high;
+  sums.low[l] = x.low;
+}
+
+/* The low words of a band's own weight and products are always 0. */
+static void start_from_band(const band *b) {
+  const tally_form *form = &b->feed->accumulator->form;
+  for (int32_t k = 0; k < tally_moments_product(form->nextras, form->npairs); k++) {
+    const band_sums from = own_sums(b, k), into = held_sums(b, k);
+#pragma omp simd
+    for (int l = 0; l < BAND; l++) put(into, l, tally_sum_of(from.high[l], from.low[l]));
+  }
+}
+
+/* tally_moments_merge, in each lane. */
+static void merge_band(const band *b) {
+  const tally_accumulator *accumulator = b->feed->accumulator;
+  const int32_t ncolumns = accumulator->form.nextras;
+  const band_sums weight = held_sums(b, 0), own_weight = own_sums(b, 0);
+  for (int32_t p = 0; p < accumulator->form.npairs; p++) {
+    const int ka = tally_moments_mean(accumulator->pairs[p].a);
+    const int kb = tally_moments_mean(accumulator->pairs[p].b);
+    const band_sums into_a = held_sums(b, ka), from_a = own_sums(b, ka);
+    const band_sums into_b = held_sums(b, kb), from_b = own_sums(b, kb);
+    const band_sums into = held_sums(b, tally_moments_product(ncolumns, p));
+    const band_sums from = own_sums(b, tally_moments_product(ncolumns, p));
+#pragma omp simd
+    for (int l = 0; l < BAND; l++)
+      put(into, l,
+          tally_blend_product(tally_blend_of(weight.high[l], own_weight.high[l]), get(into, l),
+                              get(from, l), tally_mean_gap(get(into_a, l), get(from_a, l)),
+                              tally_mean_gap(get(into_b, l), get(from_b, l))));
+  }
+  for (int32_t c = 0; c < ncolumns; c++) {
+    const band_sums into = held_sums(b, tally_moments_mean(c));
+    const band_sums from = own_sums(b, tally_moments_mean(c));
+#pragma omp simd
+    for (int l = 0; l < BAND; l++)
+      put(into, l,
+          tally_blend_mean(tally_blend_of(weight.high[l], own_weight.high[l]), get(into, l),
+                           get(from, l)));
+  }
+#pragma omp simd
+  for (int l = 0; l < BAND; l++) put(weight, l, tally_sum_add(get(weight, l), own_weight.high[l]));
+}
+
+TALLY_INLINE void moments(const tally_feed *feed, const tally_strip_tile *tile, bool weighted,
+                          bool masked) {
+  for (int64_t lane = 0; lane < tile->pitch; lane += BAND) {
+    const band b = {feed,
+                    *tile,
+                    lane,
+                    operand_of(feed, tile, TALLY_MASK) + lane,
+                    operand_of(feed, tile, TALLY_VALUE) + lane,
+                    weighted,
+                    masked};
+    const band opaque = b; /* the merge sees a copy, which keeps the flags constant here */
+    sum_band(&b);
+    (tile->fresh ? start_from_band : merge_band)(&opaque);
+  }
+}
+
+FEEDS(even_moments, moments, false)
+FEEDS(weighted_moments, moments, true)
+
+#define MOMENTS_ENTRIES .moments = {BOTH(even_moments), BOTH(weighted_moments)}
+
+#endif

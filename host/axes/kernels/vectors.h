@@ -1,0 +1,122 @@
+/* What the kernels of a strip need beyond host/kernels/simd.h. */
+#ifndef TALLY_HOST_AXES_KERNELS_VECTORS_H
+#define TALLY_HOST_AXES_KERNELS_VECTORS_H
+
+#include "host/axes/kernels.h"
+#include "host/kernels/simd.h"
+
+/* A kernel walks down the rows with this many vectors side by side, in registers. */
+enum { ABREAST = GROUP_VECTORS < 4 ? GROUP_VECTORS : 4, BAND = ABREAST * LANES };
+
+#define EACH_VECTOR(v) TALLY_UNROLL for (int64_t v = 0; v < ABREAST; v++)
+
+typedef int64_t two_words __attribute__((vector_size(16)));
+
+TALLY_INLINE void store(tally_word *at, integers x) { memcpy(at, &x, sizeof x); }
+
+/* What the lanes hold, or `empty` if this is their first tile. */
+TALLY_INLINE integers held(const tally_strip_tile *tile, const tally_word *state, int64_t empty) {
+  return tile->fresh ? splat_integer(empty) : load_integers(state);
+}
+
+TALLY_INLINE const tally_word *operand_of(const tally_feed *feed, const tally_strip_tile *tile,
+                                          int k) {
+  return tile->at[feed->operand[k]];
+}
+
+/* A word of the accumulator, from the tile's first lane on. */
+TALLY_INLINE tally_word *word_of(const tally_feed *feed, const tally_strip_tile *tile,
+                                 int64_t word) {
+  return tally_strip_word(feed->state, word) + tile->lane;
+}
+
+TALLY_INLINE void prefetch(const char *address, int64_t ahead) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
+  __builtin_prefetch((const char *)((uintptr_t)address + ahead));
+}
+
+/* The first, or the second, of every two elements of a and b in turn: a0 b0 a2 b2 ... */
+#if TALLY_LANES == 2
+#define FIRSTS 0, 2
+#define SECONDS 1, 3
+#elif TALLY_LANES == 4
+#define FIRSTS 0, 4, 2, 6
+#define SECONDS 1, 5, 3, 7
+#else
+#define FIRSTS 0, 8, 2, 10, 4, 12, 6, 14
+#define SECONDS 1, 9, 3, 11, 5, 13, 7, 15
+#endif
+
+TALLY_INLINE integers firsts(integers a, integers b) {
+  return __builtin_shufflevector(a, b, FIRSTS);
+}
+
+TALLY_INLINE integers seconds(integers a, integers b) {
+  return __builtin_shufflevector(a, b, SECONDS);
+}
+
+typedef float floats __attribute__((vector_size(4 * LANES)));
+typedef double float_pairs __attribute__((vector_size(4 * LANES)));
+
+/* GCC 12 converts a generic vector in two halves. */
+TALLY_INLINE integers widen_floats(floats x) {
+#if defined(X86) && TALLY_LANES > 2
+  return (integers)X86(cvtps_pd)(x);
+#else
+  return (integers) __builtin_convertvector(x, reals);
+#endif
+}
+
+/* Consecutive elements of a column, whose `size` is 8, or 4 for floats. */
+TALLY_INLINE integers load_column(const char *at, int size) {
+  if (size == sizeof(tally_word)) return load_integers(at);
+  floats x;
+  memcpy(&x, at, sizeof x);
+  return widen_floats(x);
+}
+
+TALLY_INLINE int64_t load_element(const char *at, int size) {
+  float narrow;
+  int64_t word;
+  if (size == sizeof(tally_word))
+    memcpy(&word, at, sizeof word);
+  else
+    memcpy(&narrow, at, sizeof narrow), word = tally_bits(narrow);
+  return word;
+}
+
+TALLY_INLINE two_words load_two_words(const char *at) {
+  two_words x;
+  memcpy(&x, at, sizeof x);
+  return x;
+}
+
+/* Two consecutive elements from each of LANES / 2 places that lie `stride` apart. */
+TALLY_INLINE integers load_pairs(const char *at, int64_t stride, int size) {
+  if (size != sizeof(tally_word)) {
+    float_pairs x = {0};
+    TALLY_UNROLL
+    for (int p = 0; p < LANES / 2; p++) x[p] = tally_from_bits(load_element(at + p * stride, 8));
+    return widen_floats((floats)x);
+  }
+#define TWO_PAIRS(at)                                                                              \
+  __builtin_shufflevector(load_two_words(at), load_two_words((at) + stride), 0, 1, 2, 3)
+#if TALLY_LANES == 2
+  return load_two_words(at);
+#elif TALLY_LANES == 4
+  return TWO_PAIRS(at);
+#else
+  return __builtin_shufflevector(TWO_PAIRS(at), TWO_PAIRS(at + 2 * stride), 0, 1, 2, 3, 4, 5, 6, 7);
+#endif
+#undef TWO_PAIRS
+}
+
+/* Defines the kernels `name` and `name_masked` of a feed, as KERNELS does for a task. */
+#define FEED(name, body, ...)                                                                      \
+  static void name(const tally_feed *feed, const tally_strip_tile *tile) {                         \
+    body(feed, tile, __VA_ARGS__);                                                                 \
+  }
+#define FEEDS(name, body, ...)                                                                     \
+  FEED(name, body, __VA_ARGS__, false) FEED(name##_masked, body, __VA_ARGS__, true)
+
+#endif

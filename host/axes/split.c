@@ -1,0 +1,131 @@
+#include "host/axes/split.h"
+
+#include "loop.h"
+
+/* Emptying, filling and merging a part's cell takes about as long as summing 200 elements. */
+enum { ELEMENTS_PER_CELL = 2048 };
+
+/* For all parts' tables together. They also take at most a quarter of a workspace limit. */
+enum { TABLE_BYTES = 8 << 20 };
+
+enum { FORCED_PARTS = 4 };
+
+/* A dimension this long can be cut finely enough, so none further in is considered. */
+enum { LONG_DIMENSION = 64 };
+
+/* With this many parts each, the threads' shares are near enough to equal. */
+enum { PARTS_PER_THREAD = 8 };
+
+/* The outermost long dimension among `candidates`, or else the longest, or TALLY_NONE. */
+static int32_t dimension_to_cut(const tally_plan *plan, const tally_box *box, const int64_t *extent,
+                                uint32_t candidates) {
+  int32_t best = TALLY_NONE;
+  tally_loop loop;
+  tally_loop_order(plan, box, &loop);
+  for (int l = loop.depth - 1; l >= 0; l--)
+    if (candidates >> loop.dimension[l] & 1 && extent[loop.dimension[l]] >= LONG_DIMENSION)
+      return loop.dimension[l];
+  for (int d = 0; d < plan->ndims; d++)
+    if (candidates >> d & 1 && (best == TALLY_NONE || extent[d] > extent[best])) best = d;
+  return best;
+}
+
+/* Their number grows as the root of the units', so that starting one vanishes in a large call. */
+static int32_t count_parts(const tally_host *host, const tally_table_job *job, int64_t nunits) {
+  const int64_t limit = host->backend.ledger->workspace_limit / 4;
+  const int64_t table_bytes =
+      job->grid->cells * job->plan->state_words * (int64_t)sizeof(tally_word);
+  const int64_t per_cell = job->blocks->elements / job->grid->cells;
+  int64_t most = (limit < TABLE_BYTES ? limit : TABLE_BYTES) / (table_bytes ? table_bytes : 1);
+  if (tally_forced(&host->backend, TALLY_STRATEGY_SPLIT))
+    return most >= FORCED_PARTS ? FORCED_PARTS : 1;
+  if (per_cell / ELEMENTS_PER_CELL < most) most = per_cell / ELEMENTS_PER_CELL;
+  int64_t nparts = 1;
+  while (2 * nparts <= most && 2 * nparts <= nunits && nparts * nparts <= nunits) nparts *= 2;
+  return (int32_t)nparts;
+}
+
+tally_split tally_split_parts(const tally_host *host, const tally_table_job *job) {
+  const tally_grid *grid = job->grid;
+  const tally_box first = tally_blocks_box(job->blocks, 0);
+  tally_split split = {tally_divide(job->blocks, job->plan->cost ? job->plan->cost : 1)};
+  int64_t extent[TALLY_MAX_DIMS] = {0};
+  for (int a = 0; a < grid->naxes; a++) {
+    const int32_t d = grid->dimension[a];
+    split.kept |= 1U << d;
+    extent[d] = job->blocks->count == 1 ? first.extent[d] : grid->extent[a];
+  }
+  split.dimension = dimension_to_cut(job->plan, &first, extent, split.kept);
+  split.nparts = count_parts(host, job, split.division.nunits);
+  split.nthreads =
+      tally_forced(&host->backend, TALLY_STRATEGY_SPLIT) ? INT32_MAX : split.division.nunits;
+  return split;
+}
+
+static int64_t table_origin(const tally_grid *grid, int32_t dimension) {
+  int a = 0;
+  while (grid->dimension[a] != dimension) a++;
+  return grid->origin[a];
+}
+
+static void bound_blocks(tally_split *split, const tally_table_job *job) {
+  const int64_t origin = table_origin(job->grid, split->dimension);
+  int64_t low = INT64_MAX, high = 0;
+  for (int64_t b = 0; b < job->blocks->count; b++) {
+    const tally_box box = tally_blocks_box(job->blocks, b);
+    low = tally_op_IMIN(low, box.origin[split->dimension] - origin, 0);
+    high = tally_op_IMAX(high, box.origin[split->dimension] - origin + box.extent[split->dimension],
+                         0);
+  }
+  split->origin = low;
+  split->extent = high - low;
+}
+
+void tally_split_slabs(tally_split *split, const tally_table_job *job, int32_t nthreads) {
+  if (nthreads < split->nthreads) split->nthreads = nthreads;
+  split->nslabs = 1;
+  if (split->nparts >= PARTS_PER_THREAD * split->nthreads) return;
+  split->nslabs = split->nthreads;
+  for (int32_t n = split->nparts; n > 1 && split->nslabs % 2 == 0; n /= 2) split->nslabs /= 2;
+  if (split->nslabs == 1) return;
+  bound_blocks(split, job);
+  if (split->nslabs > split->extent) split->nslabs = (int32_t)split->extent;
+  if (split->nthreads > split->nparts * split->nslabs)
+    split->nthreads = split->nparts * split->nslabs;
+}
+
+/* Long ranges are cut at whole groups. */
+static int64_t aligned(int64_t cut, int64_t extent, int64_t nranges) {
+  return cut < extent && extent >= 4 * nranges * TALLY_GROUP ? cut & -TALLY_GROUP : cut;
+}
+
+/* An offset in the block, which may lie outside it. */
+static int64_t slab_start(const tally_split *split, int32_t slab, int64_t block_origin) {
+  const int64_t cut = tally_share(split->extent, slab, split->nslabs);
+  return split->origin + aligned(cut, split->extent, split->nslabs) - block_origin;
+}
+
+bool tally_portion_of(const tally_split *split, const tally_table_job *job, const tally_box *box,
+                      int64_t start, int64_t end, int32_t slab, tally_portion *portion) {
+  for (int d = 0; d < job->plan->ndims; d++) {
+    portion->first[d] = 0;
+    portion->end[d] = box->extent[d];
+  }
+  if (split->nslabs > 1) {
+    const int32_t d = split->dimension;
+    const int64_t origin = box->origin[d] - table_origin(job->grid, d);
+    portion->first[d] = tally_op_IMAX(slab_start(split, slab, origin), 0, 0);
+    portion->end[d] = tally_op_IMIN(slab_start(split, slab + 1, origin), box->extent[d], 0);
+    if (portion->first[d] >= portion->end[d]) return false;
+  }
+  start = tally_op_IMAX(start - box->start, 0, 0);
+  end = tally_op_IMIN(end - box->start, box->count, 0);
+  if (start >= end || end - start == box->count) return start < end;
+
+  const int32_t d = dimension_to_cut(job->plan, box, box->extent, ~split->kept);
+  if (d == TALLY_NONE) return end == box->count;
+  const int64_t layer = box->count / box->extent[d];
+  portion->first[d] = aligned(start / layer, box->extent[d], split->nparts);
+  portion->end[d] = aligned(end / layer, box->extent[d], split->nparts);
+  return portion->first[d] < portion->end[d];
+}

@@ -1,0 +1,1 @@
+target_sources(tally_suite PRIVATE answers.c arrays.c contracts.c field.c reference.c)
