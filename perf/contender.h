@@ -44,8 +44,7 @@ typedef struct bench_array {
 } bench_array;
 
 /* Particles are one box of one dimension. A mesh is a cube of cubic boxes on each level, with the
- * first index fastest. A column holds its boxes one after another, ghost cells included.
- * Point sets are boxes of one dimension, and their elements are the pairs of points. */
+ * first index fastest. A column holds its boxes one after another, ghost cells included. */
 typedef struct bench_data {
   int ndims;
   int64_t side;     /* elements along the edge of a box, without ghosts */
@@ -55,6 +54,7 @@ typedef struct bench_data {
   int64_t boxes;    /* on all levels */
   int64_t elements; /* in all boxes, without ghosts */
   int64_t stored;   /* with ghosts */
+  int64_t before;   /* particles that lower ranks hold */
   int threads;
   int device;                       /* N of gpu:N */
   void *host[BENCH_MAX_COLUMNS];    /* where the values were made */
@@ -104,7 +104,8 @@ typedef struct bench_contender {
   bench_problem (*run)(void *state, double *answers);
   /* Optional. It is called after a failed `prepare` too, if that set the state. */
   void (*release)(void *state);
-  /* Optional and untimed, for outputs too large to be answers: sets them from the last run's. */
+  /* Optional and untimed: finishes or checks the last run's work, before its answers are checked.
+   */
   bench_problem (*digest)(void *state, double *answers);
 } bench_contender;
 

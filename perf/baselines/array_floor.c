@@ -134,15 +134,14 @@ void bench_enter_floor_of(bench_trial *trial, bench_array *const *reads,
   take_arrays(trial, &self, reads);
   take_arrays(trial, &self, writes);
   if (bench_memory(trial) == TALLY_DEVICE) {
-    const bench_problem problem = bench_enter_copies(trial);
-    if (problem) bench_fail(trial, problem);
+    bench_try(trial, bench_enter_copies(trial));
     return;
   }
+  if (!bench_trial_wants(trial, "floor")) return;
   self.expected = expected_total(&self);
   for (int i = 0; i < BENCH_COUNT(orders); i++) {
     if (orders[i].ways > 1 && self.narrays > FEW_ARRAYS) continue;
     bench_entry *entry = bench_setup_entry(trial, "floor", orders[i].name, writes);
-    if (!entry) return;
     self.order = orders[i];
     entry->state = BENCH_KEEP(trial, self);
     entry->run = run;

@@ -1,7 +1,11 @@
 /* Hausdorff distances by brute force, at the machine's arithmetic peak. The sets are of one size,
  * so each lane takes a target of its own, and no instruction is spent on anything but distances. */
-#include "cases/hausdorff.h"
+#include "baselines/brute_force.h"
 
+#include "harness/setup.h"
+
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef __x86_64__
@@ -31,7 +35,9 @@ typedef struct target_points {
 } target_points;
 
 typedef struct brute_force {
-  const bench_data *data;
+  const double *x, *y;
+  int64_t sets, points; /* in each */
+  int threads;
   double *distances;
   int64_t ngroups;
   target_points *targets; /* [group][point] */
@@ -48,12 +54,11 @@ BENCH_INLINE reals greater(reals a, reals b) { return (reals){fmax(a[0], b[0]), 
 static int64_t at_most(int64_t a, int64_t b) { return a < b ? a : b; }
 
 static void transpose(const brute_force *self, int64_t group) {
-  const bench_data *data = self->data;
-  const double *x = data->host[0], *y = data->host[1];
-  target_points *targets = self->targets + group * data->side;
+  const double *x = self->x, *y = self->y;
+  target_points *targets = self->targets + group * self->points;
   for (int t = 0; t < TARGETS; t++) {
-    const int64_t first = at_most(group * TARGETS + t, data->boxes - 1) * data->side;
-    for (int64_t p = 0; p < data->side; p++) {
+    const int64_t first = at_most(group * TARGETS + t, self->sets - 1) * self->points;
+    for (int64_t p = 0; p < self->points; p++) {
       targets[p].x[t / LANES][t % LANES] = x[first + p];
       targets[p].y[t / LANES][t % LANES] = y[first + p];
     }
@@ -85,8 +90,8 @@ BENCH_INLINE void compare(const double *x, const double *y, const target_points 
 }
 
 static void fill_row(const brute_force *self, int64_t row) {
-  const int64_t sets = self->data->boxes, count = self->data->side;
-  const double *x = self->data->host[0], *y = self->data->host[1];
+  const int64_t sets = self->sets, count = self->points;
+  const double *x = self->x, *y = self->y;
   for (int64_t group = 0; group < self->ngroups; group++) {
     double distances[TARGETS], *cells = self->distances + row * sets + group * TARGETS;
     compare(x + row * count, y + row * count, self->targets + group * count, count, distances);
@@ -97,40 +102,25 @@ static void fill_row(const brute_force *self, int64_t row) {
   }
 }
 
-static bench_problem run(void *state, double *answers) { // NOLINT(readability-non-const-parameter)
-  (void)answers;
+static tally_status run(tally_context *context, void *state, tally_error *error) {
+  (void)context, (void)error;
   const brute_force *self = state;
-#pragma omp parallel num_threads(self->data->threads)
+#pragma omp parallel num_threads(self->threads)
   {
 #pragma omp for
     for (int64_t group = 0; group < self->ngroups; group++) transpose(self, group);
 #pragma omp for schedule(dynamic, 4)
-    for (int64_t row = 0; row < self->data->boxes; row++) fill_row(self, row);
+    for (int64_t row = 0; row < self->sets; row++) fill_row(self, row);
   }
-  return NULL;
+  return TALLY_OK;
 }
 
-static bench_problem digest(void *state, double *answers) {
-  const brute_force *self = state;
-  bench_digest(self->data, self->distances, answers);
-  return NULL;
+void bench_enter_brute_force(bench_trial *trial, const bench_array *x, const bench_array *y,
+                             const bench_array *distances) {
+  brute_force self = {x->data,        y->data, x->extent[0], x->extent[1], bench_threads(trial),
+                      distances->data};
+  self.ngroups = (self.sets + TARGETS - 1) / TARGETS;
+  const size_t bytes = (size_t)(self.ngroups * self.points) * sizeof(target_points);
+  self.targets = bench_own(trial, aligned_alloc(64, bytes), free);
+  bench_enter(trial, (bench_call){"brute-force", .run = run, .state = BENCH_KEEP(trial, self)});
 }
-
-static bench_problem prepare(const bench_data *data, void **state) {
-  brute_force *self = *state = malloc(sizeof *self);
-  if (!self) return "out of memory";
-  const int64_t ngroups = (data->boxes + TARGETS - 1) / TARGETS;
-  const size_t bytes = (size_t)(ngroups * data->side) * sizeof(target_points);
-  *self = (brute_force){data, bench_blank_matrix(data), ngroups, aligned_alloc(64, bytes)};
-  return self->distances && self->targets ? NULL : "out of memory";
-}
-
-static void release(void *state) {
-  brute_force *self = state;
-  free(self->distances);
-  free(self->targets);
-  free(self);
-}
-
-const bench_contender bench_hausdorff_brute_force = {
-    .name = "brute-force", .prepare = prepare, .run = run, .release = release, .digest = digest};

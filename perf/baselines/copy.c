@@ -65,7 +65,8 @@ static bench_problem enter_copy(bench_trial *trial, const bench_peer *peer) {
 }
 
 bench_problem bench_enter_copies(bench_trial *trial) {
-  for (int i = 0; i < trial->peers->count && bench_trial_wants(trial, "copy"); i++)
-    if (trial->peers->list[i]->copy) BENCH_TRY(enter_copy(trial, trial->peers->list[i]));
+  for (int i = 0; i < trial->terms.peers->count && bench_trial_wants(trial, "copy"); i++)
+    if (trial->terms.peers->list[i]->copy)
+      BENCH_TRY(enter_copy(trial, trial->terms.peers->list[i]));
   return NULL;
 }

@@ -12,6 +12,7 @@ static bench_problem run(void *state, double *answers) {
 }
 
 bench_problem bench_enter_empty_region(bench_trial *trial) {
+  if (!bench_trial_wants(trial, "empty-region")) return NULL;
   int threads = 0;
 #pragma omp parallel num_threads(2)
 #pragma omp single

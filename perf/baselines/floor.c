@@ -136,6 +136,7 @@ static void take_columns(reader *self, const bench_workload *workload, int64_t w
 }
 
 bench_problem bench_enter_floor(bench_trial *trial) {
+  if (!bench_trial_wants(trial, "floor")) return NULL;
   reader common = {.data = &trial->data};
   take_columns(&common, trial->spec->workload, 8);
   common.nwide = common.ncolumns;

@@ -40,12 +40,14 @@ static const char *const x_outputs[] = {"mean_x", "sigma_x"};
 static void fill(const bench_data *data, int64_t first, int64_t count) {
   uint64_t *idcpu = data->host[BEAM_IDCPU];
   for (int64_t i = first; i < first + count; i++) {
-    const double common = bench_random(BENCH_MAX_COLUMNS, i, -1, 1);
+    const int64_t id = data->before + i;
+    const double common = bench_random(BENCH_MAX_COLUMNS, id, -1, 1);
     for (int c = 0; c < BEAM_VALUES; c++)
-      ((double *)data->host[c])[i] = 1e-3 * (c + 1) * (common + bench_random(c, i, 0, 2));
-    ((double *)data->host[BEAM_W])[i] = bench_random(BEAM_W, i, 0.5, 1.5);
+      ((double *)data->host[c])[i] = 1e-3 * (c + 1) * (common + bench_random(c, id, 0, 2));
+    ((double *)data->host[BEAM_W])[i] = bench_random(BEAM_W, id, 0.5, 1.5);
     if (idcpu)
-      idcpu[i] = (uint64_t)(bench_random(BEAM_IDCPU, i, 0, 1) >= INVALID_SHARE) << 63 | (uint64_t)i;
+      idcpu[i] =
+          (uint64_t)(bench_random(BEAM_IDCPU, id, 0, 1) >= INVALID_SHARE) << 63 | (uint64_t)id;
   }
 }
 

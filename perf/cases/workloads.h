@@ -6,6 +6,5 @@
 extern const bench_workload bench_beam46, bench_beam46_valid, bench_beam_x;
 extern const bench_workload bench_mesh5, bench_cfl, bench_integral;
 extern const bench_workload bench_sum;
-extern const bench_workload bench_tracks, bench_clouds;
 
 #endif

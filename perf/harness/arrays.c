@@ -12,7 +12,7 @@
  */
 enum { STAGGER_BYTES = 576, MAPPING_BYTES = 65536 };
 
-/* A correctly rounded float is within 6e-8. For doubles, see measure.c. */
+/* A correctly rounded float is within 6e-8. For doubles, see check.c. */
 static const double F32_TOLERANCE = 2e-7, F64_TOLERANCE = 1e-10;
 
 int bench_shared_file(void) {
@@ -67,6 +67,7 @@ static bench_array *make(bench_trial *trial, bench_array description, const int6
   if (array->type == TALLY_F32) array->tolerance = F32_TOLERANCE;
   array->on_host |= bench_memory(trial) == TALLY_HOST;
 
+  bench_reserve(trial, bytes_of(array) * (array->is_output ? 2 : 1));
   share(trial, array);
   array->host = array->is_output ? bench_scratch(trial, bytes_of(array)) : array->shared;
   if (array->on_host)

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Several tiles and boxes, and no multiple of a vector's width. */
-enum { TINY_ELEMENTS = 5003, TINY_KEYS = 2503, TINY_BOX = 10, TINY_ACROSS = 2, TINY_SETS = 21 };
+enum { TINY_ELEMENTS = 5003, TINY_KEYS = 2503, TINY_BOX = 10, TINY_ACROSS = 2 };
 enum { MAX_CASES = 2048, MAX_NAME = 96 };
 
 static bench_case all_cases[MAX_CASES];
@@ -61,16 +61,25 @@ bool bench_goal_applies(const bench_goal *goal, const bench_case *spec, int thre
   return goal->when == BENCH_ALWAYS || goal->when == now;
 }
 
-static bool halve_shape(int64_t *shape) {
+static int64_t *largest_of(int64_t *shape) {
   int64_t *largest = shape;
   for (int d = 1; d < bench_ndims(shape); d++)
     if (shape[d] > *largest) largest = &shape[d];
+  return largest;
+}
+
+static bool halve_shape(int64_t *shape) {
+  int64_t *largest = largest_of(shape);
   if (*largest < 4) return false;
   *largest /= 2;
   return true;
 }
 
 bool bench_halve(bench_case *spec) {
+  if (!spec->workload && spec->keys > *largest_of(spec->shape) && spec->keys > 1) {
+    spec->keys /= 2;
+    return true;
+  }
   if (!spec->workload) return halve_shape(spec->shape);
   const bool mesh = spec->workload->schema.ndims == 3;
   if (spec->size < 4) return false;
@@ -95,8 +104,6 @@ static void make_shape_tiny(bench_case *spec) {
 void bench_make_tiny(bench_case *spec) {
   if (!spec->workload) {
     make_shape_tiny(spec);
-  } else if (spec->workload->point_sets) {
-    spec->size = TINY_SETS;
   } else if (spec->box) {
     spec->box = TINY_BOX;
     spec->size = TINY_ACROSS * spec->box;

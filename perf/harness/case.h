@@ -14,8 +14,7 @@ typedef struct bench_workload {
   const char *name; /* peers offer their contenders under it */
   tally_schema schema;
   int64_t ghosts;
-  int64_t levels;  /* 0 means 1 */
-  bool point_sets; /* the case's `size` of them, each of `box` points */
+  int64_t levels; /* 0 means 1 */
 
   /* The plan is the preset, if any, followed by the text, if any. */
   const char *preset;
@@ -26,15 +25,12 @@ typedef struct bench_workload {
   const tally_value *params;
   void (*block_params)(const bench_data *data, int64_t box, tally_value *values);
 
-  /* Sets `count` elements from `first` on in every host column. In a mesh they are one row, and
-   * among point sets one set. */
+  /* Sets `count` elements from `first` on in every host column. In a mesh they are one row. */
   void (*fill)(const bench_data *data, int64_t first, int64_t count);
   /* The right answers, from the host columns, by the simplest loop. */
   void (*reference)(const bench_data *data, double *answers);
   /* Optional: a SIMD loop written for this workload alone. Its state is the bench_data. */
   bench_problem (*fused)(void *state, double *answers);
-  /* For a workload that is not a plan: enters Tally, and then the workload's own rivals. */
-  bench_problem (*enter)(bench_trial *trial);
 } bench_workload;
 
 typedef enum bench_measure {
@@ -68,11 +64,11 @@ typedef enum bench_placement {
 } bench_placement;
 
 typedef enum bench_rivals {
-  BENCH_FLOOR_AND_PEERS,      /* also the fused loop; on a device, a copy stands for the floor */
-  BENCH_OWN_RIVALS,           /* those that the workload enters */
-  BENCH_OWN_RIVALS_AND_PEERS, /* the peers join on one thread */
+  BENCH_FLOOR_AND_PEERS, /* also the fused loop; on a device, a copy stands for the floor */
+  BENCH_OWN_RIVALS,      /* those that the setup enters */
   BENCH_EMPTY_REGION,
-  BENCH_ONE_THREAD /* Tally itself; the case runs on two threads */
+  BENCH_ONE_THREAD, /* Tally itself */
+  BENCH_NOBODY      /* not even Tally: the setup enters all */
 } bench_rivals;
 
 typedef struct bench_case bench_case;
@@ -84,6 +80,7 @@ struct bench_case {
   int64_t last_size; /* makes a sweep, which doubles the size up to this */
   int64_t box;       /* cells along the edge of a box */
   bench_rivals rivals;
+  int64_t before; /* particles that lower ranks hold */
 
   /* Makes arrays and enters contenders (setup.h). After a workload, it adds contenders. */
   void (*setup)(bench_trial *trial, const bench_case *spec);
@@ -91,7 +88,9 @@ struct bench_case {
    * largest until the case is small enough, and --tiny also caps `keys`. */
   int64_t shape[TALLY_MAX_DIMS], keys;
   int64_t tiny[TALLY_MAX_DIMS]; /* the shape for --tiny, where halving does not suit */
-  const char *peers;            /* peer modules enter what they offer for this workload name */
+  /* The shape or `size` for --quick, which otherwise halves the case down to a few megabytes. */
+  int64_t quick[TALLY_MAX_DIMS];
+  const char *peers; /* peer modules enter what they offer for this workload name */
   /* For `setup` to interpret. */
   tally_type type;
   int64_t option;
@@ -99,6 +98,8 @@ struct bench_case {
   const void *user;
 
   bench_placement placement;
+  int threads;       /* the only count that it runs on, if there is one */
+  bool thread_sweep; /* by default it runs on 1, 2, 4, ... threads, and not just on 1 and all */
   bench_goal goals[BENCH_MAX_GOALS];
 };
 

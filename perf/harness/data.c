@@ -24,17 +24,17 @@ static void lay_out(const bench_case *spec, bench_data *data) {
   const bench_workload *workload = spec->workload;
   const bool mesh = workload->schema.ndims == 3;
   data->ndims = mesh ? 3 : 1;
-  data->side = mesh || workload->point_sets ? spec->box : spec->size;
+  data->side = mesh ? spec->box : spec->size;
+  data->before = spec->before;
   data->ghosts = workload->ghosts;
   data->pitch = data->side + 2 * data->ghosts;
-  data->across = workload->point_sets ? spec->size : spec->size / data->side;
+  data->across = spec->size / data->side;
   data->boxes = data->elements = data->stored = workload->levels ? workload->levels : 1;
   for (int d = 0; d < data->ndims; d++) {
     data->boxes *= data->across;
     data->elements *= data->across * data->side;
     data->stored *= data->across * data->pitch;
   }
-  if (workload->point_sets) data->elements *= data->elements;
 }
 
 static void fill_box(const bench_workload *workload, const bench_data *data, int64_t box) {
@@ -50,12 +50,10 @@ static void fill_box(const bench_workload *workload, const bench_data *data, int
 
 /* Each thread first touches an equal, contiguous share, as a careful application would. */
 static void fill(const bench_workload *workload, const bench_data *data) {
-  const int64_t parts = data->ndims == 1 && !workload->point_sets ? data->threads : data->boxes;
+  const int64_t parts = data->ndims == 1 ? data->threads : data->boxes;
 #pragma omp parallel for schedule(static) num_threads(data->threads)
   for (int64_t part = 0; part < parts; part++) {
-    if (workload->point_sets) {
-      workload->fill(data, part * data->side, data->side);
-    } else if (data->ndims == 1) {
+    if (data->ndims == 1) {
       const int64_t first = data->side * part / parts;
       workload->fill(data, first, data->side * (part + 1) / parts - first);
     } else {
@@ -80,12 +78,14 @@ bench_problem bench_data_create(bench_trial *trial) {
   bench_data *data = &trial->data;
   lay_out(trial->spec, data);
 
+  for (int c = 0; c < schema->ncolumns; c++)
+    BENCH_TRY(bench_trial_reserve(trial, data->stored * bench_type_bytes(schema->columns[c].type)));
+  trial->bytes = 0;
   for (int c = 0; c < schema->ncolumns; c++) {
     const int64_t width = bench_type_bytes(schema->columns[c].type);
     BENCH_TRY(allocate_column(trial, c, data->stored * width));
     if (bench_reads(workload, c)) trial->bytes += data->elements * width;
   }
-  if (workload->point_sets) trial->bytes = data->elements; /* for a rate in pairs */
   fill(workload, data);
   if (trial->spec->placement != BENCH_DEVICE) return NULL;
   for (int c = 0; c < schema->ncolumns; c++) {
@@ -98,7 +98,7 @@ bench_problem bench_data_create(bench_trial *trial) {
 
 void bench_data_destroy(bench_trial *trial) {
   const bench_placement placement = trial->spec->placement;
-  for (int c = 0; c < BENCH_MAX_COLUMNS; c++) {
+  for (int c = 0; c < BENCH_MAX_COLUMNS && trial->context; c++) {
     if (placement != BENCH_ALLOCATE) free(trial->data.host[c]);
     if (placement != BENCH_MALLOC) tally_free(trial->context, trial->data.columns[c]);
   }

@@ -1,18 +1,18 @@
 /* Python contenders. One child process (peers/python_peer.py) serves the whole run. It maps the
  * trial's arrays, sleeps until its turn, and reads its own clock, so the messages cost it nothing.
  */
-#include "harness/json.h"
-#include "harness/setup.h"
-#include "harness/trial.h"
+#include "harness/python.h"
 
+#include "harness/json.h"
+#include "harness/process.h"
+#include "harness/setup.h"
+
+#include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <sched.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 static const char LOST[] = "the Python process has ended";
@@ -28,45 +28,65 @@ static struct {
 typedef struct contender {
   int number;
   bool one_thread;
+  char version[32];
 } contender;
 
-static const char *interpreter(void) {
-  const char *chosen = getenv("TALLY_BENCH_PYTHON");
+/* The one that the user names, that install-peers installs, or that the build found. */
+static char *interpreter(void) {
+  static char peers[PATH_MAX];
+  char *chosen = getenv("TALLY_BENCH_PYTHON");
+  const char *cache = getenv("TALLY_CACHE"), *home = getenv("HOME");
   if (chosen && *chosen) return chosen;
+  snprintf(peers, sizeof peers, "%s%s/peers/bin/python3",
+           cache  ? cache
+           : home ? home
+                  : "",
+           cache ? "" : "/.cache/tally");
+  if (access(peers, X_OK) == 0) return peers;
   return access(BENCH_PYTHON, X_OK) == 0 ? BENCH_PYTHON : "python3";
 }
 
-static void start(void) {
-  char script[2 * PATH_MAX], file[16];
-  snprintf(script, sizeof script, "%s/../share/tally/bench/python_peer.py", bench_program_folder());
-  snprintf(file, sizeof file, "%d", bench_shared_file());
-  char *arguments[] = {(char *)interpreter(), script, file, NULL};
-  int ends[2];
-  child.tried = true;
-  if (access(script, R_OK) || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return;
-  signal(SIGPIPE, SIG_IGN);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-  pid_t id;
-  if (posix_spawnp(&id, arguments[0], &actions, NULL, arguments, environ) == 0) {
-    child.requests = fdopen(ends[0], "w");
-    child.replies = fdopen(ends[0], "r");
-  } else {
-    close(ends[0]);
-  }
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
+static bool find_script(char path[static PATH_MAX], const char *name) {
+  return bench_find_file(path, "../share/tally/bench/%s.py", name) ||
+         bench_find_file(path, BENCH_SCRIPT_FOLDER "/%s.py", name);
 }
 
-/* Ends the request. The reply is a number, "absent", or what went wrong. */
+void bench_run_tool(const char *name, char **arguments) {
+  enum { STOP_BISECTING = 128 };
+  char script[PATH_MAX];
+  const bool found = find_script(script, name);
+  arguments[0] = interpreter();
+  arguments[1] = script;
+  setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
+  if (found) execvp(arguments[0], arguments);
+  fprintf(stderr, "tally-bench: cannot run %s: %s\n", arguments[found ? 0 : 1], strerror(errno));
+  exit(STOP_BISECTING);
+}
+
+static void start(void) {
+  char script[PATH_MAX], file[16];
+  snprintf(file, sizeof file, "%d", bench_shared_file());
+  char *arguments[] = {interpreter(), script, file, NULL};
+  pid_t id;
+  const int channel = find_script(script, "python_peer") ? bench_spawn(arguments, &id) : -1;
+  child.tried = true;
+  if (channel < 0) {
+    printf("Python's peers are absent: cannot run %s %s\n", arguments[0], script);
+    return;
+  }
+  signal(SIGPIPE, SIG_IGN);
+  child.requests = fdopen(channel, "w");
+  child.replies = fdopen(channel, "r");
+}
+
+/* Ends the request. The reply is a number and perhaps a remark, "absent", or what went wrong. */
 static bench_problem ask(double *number) {
   fputs("}\n", child.requests);
   if (fflush(child.requests) || !fgets(child.reply, sizeof child.reply, child.replies)) return LOST;
   child.reply[strcspn(child.reply, "\n")] = '\0';
   char *end;
   *number = strtod(child.reply, &end);
-  if (end != child.reply && !*end) return NULL;
+  if (end != child.reply && (!*end || *end == ' ')) return NULL;
   return strcmp(child.reply, ABSENT) == 0 ? ABSENT : child.reply;
 }
 
@@ -115,13 +135,14 @@ static void describe_arrays(const bench_trial *trial, const bench_entry *entry) 
   fputs("], ", child.requests);
 }
 
-static bool is_library(const char *name, const char *library) {
-  return strcspn(name, "-") == strlen(library) && strncmp(name, library, strlen(library)) == 0;
+const char *bench_python_version(const bench_entry *entry) {
+  return entry->run == run ? ((const contender *)entry->state)->version : NULL;
 }
 
 static bool suits(const bench_trial *trial, const char *name) {
-  if (bench_memory(trial) == TALLY_DEVICE) return is_library(name, "torch");
-  return !is_library(name, "torch") && (trial->data.threads == 1 || is_library(name, "numexpr"));
+  if (bench_memory(trial) == TALLY_DEVICE) return bench_is_named(name, "torch");
+  return !bench_is_named(name, "torch") &&
+         (trial->data.threads == 1 || bench_is_named(name, "numexpr"));
 }
 
 void bench_enter_python(bench_trial *trial, bench_python python) {
@@ -142,7 +163,7 @@ void bench_enter_python(bench_trial *trial, bench_python python) {
   const char *const texts[][2] = {{"name", python.name},
                                   {"statement", python.statement},
                                   {"before", python.before},
-                                  {"target", trial->target}};
+                                  {"target", trial->terms.target}};
   for (int i = 0; i < BENCH_COUNT(texts); i++) {
     bench_json_text(child.requests, texts[i][0], texts[i][1]);
     fputs(", ", child.requests);
@@ -153,5 +174,7 @@ void bench_enter_python(bench_trial *trial, bench_python python) {
   if (problem == ABSENT)
     memset(&trial->entries[--trial->nentries], 0, sizeof *entry);
   else if (problem)
-    bench_trial_disqualify(trial, entry, bench_format(trial, "%s", problem));
+    bench_trial_disqualify(trial, entry, problem);
+  else
+    sscanf(child.reply, "%*s %31s", ((contender *)entry->state)->version);
 }

@@ -2,19 +2,11 @@
 #ifndef BENCH_REPORT_H
 #define BENCH_REPORT_H
 
-#include "harness/trial.h"
-
-typedef enum bench_verdict {
-  BENCH_MET,
-  BENCH_UNCLEAR, /* the bound lies inside the interval */
-  BENCH_MISSED,
-  BENCH_UNMEASURED, /* the rival is absent */
-  BENCH_VERDICTS
-} bench_verdict;
+#include "harness/summary.h"
 
 typedef struct bench_report {
-  bool judge; /* false when the figures say nothing about the goals */
   int verdicts[BENCH_VERDICTS];
+  int failed, skipped, done, planned; /* trials */
 } bench_report;
 
 void bench_report_heading(void);

@@ -14,20 +14,34 @@ typedef struct bench_possession {
   void (*destroy)(void *object);
 } bench_possession;
 
-bench_problem bench_run_setup(bench_trial *trial) {
+bench_problem bench_guarded(bench_trial *trial, void (*code)(bench_trial *trial)) {
   if (setjmp(trial->failure)) return trial->error.message;
-  trial->spec->setup(trial, trial->spec);
-  if (!trial->nentries) return "the setup entered no contender";
-  if (!trial->bytes)
-    for (int i = 0; i < trial->data.narrays; i++)
-      trial->bytes += bench_used_bytes(&trial->arrays[i]);
-  return bench_upload_inputs(trial);
+  code(trial);
+  return NULL;
 }
 
 void bench_fail(bench_trial *trial, bench_problem problem) {
   if (problem != trial->error.message)
     snprintf(trial->error.message, sizeof trial->error.message, "%s", problem);
   longjmp(trial->failure, 1);
+}
+
+void bench_skip(bench_trial *trial, const char *reason) {
+  trial->skipped = true;
+  bench_fail(trial, reason);
+}
+
+void bench_try(bench_trial *trial, bench_problem problem) {
+  if (problem) bench_fail(trial, problem);
+}
+
+void bench_reserve(bench_trial *trial, int64_t bytes) {
+  bench_try(trial, bench_trial_reserve(trial, bytes));
+}
+
+void bench_count(bench_trial *trial, int64_t elements, int64_t bytes) {
+  trial->data.elements = elements;
+  trial->bytes = bytes;
 }
 
 void bench_must(bench_trial *trial, tally_status status) {
@@ -60,6 +74,26 @@ void bench_release_possessions(bench_trial *trial) {
     possession->destroy(possession->object);
     free(possession);
   }
+}
+
+static void destroy_context(void *context) { tally_context_destroy(context); }
+
+tally_context *bench_new_context(bench_trial *trial, int threads) {
+  const tally_context_options options = {.threads = threads};
+  tally_context *context;
+  bench_must(trial, tally_context_create(trial->terms.target, &options, &context, &trial->error));
+  return bench_own(trial, context, destroy_context);
+}
+
+tally_statistics bench_statistics(const bench_trial *trial) {
+  tally_statistics all = {0}, one;
+  for (const bench_possession *owned = trial->possessions; owned; owned = owned->next) {
+    if (owned->destroy != destroy_context || tally_context_statistics(owned->object, &one, NULL))
+      continue;
+    all.allocations += one.allocations;
+    all.workspace_bytes += one.workspace_bytes;
+  }
+  return all;
 }
 
 void *bench_scratch(bench_trial *trial, int64_t bytes) {
@@ -111,10 +145,4 @@ void bench_enter(bench_trial *trial, bench_call call) {
   entry->state = BENCH_KEEP(trial, self);
   entry->run = run_call;
   entry->tolerance = call.tolerance;
-}
-
-void bench_enter_workload(bench_trial *trial, const char *name, tally_plan_options options) {
-  if (!bench_trial_wants(trial, name)) return;
-  const bench_problem problem = bench_enter_tally(trial, name, trial->data.threads, options);
-  if (problem) bench_fail(trial, problem);
 }

@@ -94,13 +94,21 @@ tally_result *bench_result(bench_trial *trial, const tally_plan *plan);
 tally_array bench_destination(const bench_array *output);
 
 tally_context *bench_context(const bench_trial *trial);
+tally_context *bench_new_context(bench_trial *trial, int threads);
 tally_memory bench_memory(const bench_trial *trial); /* where `data` is */
 int bench_threads(const bench_trial *trial);
 
 /* Fails the trial unless a call succeeded: bench_must(trial, tally_x(..., bench_error(trial))). */
 void bench_must(bench_trial *trial, tally_status status);
 tally_error *bench_error(bench_trial *trial);
+void bench_try(bench_trial *trial, bench_problem problem);
 _Noreturn void bench_fail(bench_trial *trial, bench_problem problem);
+_Noreturn void bench_skip(bench_trial *trial, const char *reason);
+
+/* Counts memory other than arrays against the limit. */
+void bench_reserve(bench_trial *trial, int64_t bytes);
+/* Sets the elements and the bytes of one call, where the shape and the arrays do not give them. */
+void bench_count(bench_trial *trial, int64_t elements, int64_t bytes);
 
 /* Zeroed memory, a copy of a variable, a formatted string, and anything else to destroy. */
 void *bench_scratch(bench_trial *trial, int64_t bytes);

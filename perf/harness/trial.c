@@ -1,6 +1,9 @@
 /* Sets up a trial: the context, the data, and the contenders that its case calls for. */
 #include "harness/trial.h"
 
+#include "harness/machine.h"
+#include "harness/setup.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,22 +13,39 @@ static void release(const bench_entry *entry) {
 }
 
 void bench_trial_disqualify(bench_trial *trial, bench_entry *rival, bench_problem problem) {
-  printf("\n%s: %s FAILED: %s\n", trial->spec->name, rival->name, problem);
+  if (trial->ndisqualified < BENCH_MAX_ENTRIES) {
+    const int next = trial->ndisqualified++;
+    trial->disqualified[next].name = rival->name;
+    snprintf(trial->disqualified[next].problem, sizeof trial->disqualified->problem, "%s", problem);
+  }
   release(rival);
   bench_entry *last = &trial->entries[--trial->nentries];
   memmove(rival, rival + 1, (size_t)(last - rival) * sizeof *rival);
   memset(last, 0, sizeof *last);
-  trial->disqualified++;
+}
+
+static bool starts_with_word(const char *name, const char *word, size_t length) {
+  return strncmp(name, word, length) == 0 && (!name[length] || name[length] == '-');
+}
+
+bool bench_is_named(const char *name, const char *family) {
+  return starts_with_word(name, family, strlen(family));
 }
 
 bool bench_trial_wants(const bench_trial *trial, const char *name) {
-  if (!trial->only) return true;
-  for (const char *word = trial->only; *word; word += *word == ',') {
+  if (!trial->terms.only) return true;
+  for (const char *word = trial->terms.only; *word; word += *word == ',') {
     const size_t length = strcspn(word, ",");
-    if (length == strlen(name) && strncmp(word, name, length) == 0) return true;
+    if (starts_with_word(name, word, length)) return true;
     word += length;
   }
   return false;
+}
+
+bench_problem bench_trial_reserve(bench_trial *trial, int64_t bytes) {
+  trial->data_bytes += bytes;
+  trial->too_large = trial->skipped = trial->data_bytes > trial->terms.memory_limit;
+  return trial->too_large ? "it cannot be made to fit the memory limit" : NULL;
 }
 
 bench_entry *bench_trial_enter(bench_trial *trial, const char *name, const char *variant) {
@@ -53,8 +73,8 @@ bench_problem bench_enter_contender(bench_trial *trial, const bench_contender *c
 }
 
 static bench_problem enter_peers(bench_trial *trial, const char *workload) {
-  for (int p = 0; p < trial->peers->count; p++) {
-    const bench_peer *peer = trial->peers->list[p];
+  for (int p = 0; p < trial->terms.peers->count; p++) {
+    const bench_peer *peer = trial->terms.peers->list[p];
     for (int i = 0; i < peer->ncontenders; i++)
       if (strcmp(peer->contenders[i].workload, workload) == 0)
         BENCH_TRY(bench_enter_contender(trial, &peer->contenders[i]));
@@ -67,53 +87,71 @@ static bench_problem enter_floor_and_peers(bench_trial *trial) {
     BENCH_TRY(bench_enter_copies(trial));
   } else {
     const bench_contender fused = {.name = "fused", .run = trial->spec->workload->fused};
-    if (bench_trial_wants(trial, "floor")) BENCH_TRY(bench_enter_floor(trial));
+    BENCH_TRY(bench_enter_floor(trial));
     if (fused.run) BENCH_TRY(bench_enter_contender(trial, &fused));
   }
   return enter_peers(trial, trial->spec->workload->name);
 }
 
-static bench_problem start_workload(bench_trial *trial, int threads) {
-  const bench_workload *workload = trial->spec->workload;
-  const tally_plan_options plain = {0};
-  BENCH_TRY(bench_data_create(trial));
-  BENCH_TRY(workload->enter ? workload->enter(trial)
-                            : bench_enter_tally(trial, "tally", threads, plain));
-  switch (trial->spec->rivals) {
-  case BENCH_FLOOR_AND_PEERS: return enter_floor_and_peers(trial);
-  case BENCH_OWN_RIVALS: return NULL;
-  case BENCH_OWN_RIVALS_AND_PEERS: return threads == 1 ? enter_peers(trial, workload->name) : NULL;
-  case BENCH_EMPTY_REGION:
-    return bench_trial_wants(trial, "empty-region") ? bench_enter_empty_region(trial) : NULL;
-  case BENCH_ONE_THREAD:
-    return bench_trial_wants(trial, "one-thread") ? bench_enter_tally(trial, "one-thread", 1, plain)
-                                                  : NULL;
-  }
-  return NULL;
+static void start_workload(bench_trial *trial) {
+  const bench_rivals rivals = trial->spec->rivals;
+  bench_try(trial, bench_data_create(trial));
+  if (rivals == BENCH_NOBODY) return;
+  bench_enter_tally(trial, (bench_library){"tally", trial->data.threads});
+  if (rivals == BENCH_FLOOR_AND_PEERS) bench_try(trial, enter_floor_and_peers(trial));
+  if (rivals == BENCH_EMPTY_REGION) bench_try(trial, bench_enter_empty_region(trial));
+  if (rivals == BENCH_ONE_THREAD) bench_enter_tally(trial, (bench_library){"one-thread", 1});
 }
 
-bench_problem bench_trial_start(bench_trial *trial, int threads, const bench_peers *peers) {
+static void start(bench_trial *trial) {
   const bench_case *spec = trial->spec;
-  const char *device_number = strchr(trial->target, ':');
-  trial->peers = peers;
+  const char *device_number = strchr(trial->terms.target, ':');
   trial->data = (bench_data){.elements = bench_elements(spec->shape),
-                             .threads = threads,
+                             .threads = trial->terms.threads,
                              .device = device_number ? (int)strtol(device_number + 1, NULL, 10) : 0,
                              .arrays = trial->arrays,
                              .keys = spec->keys,
                              .option = spec->option};
-  const tally_context_options options = {.threads = threads};
-  if (tally_context_create(trial->target, &options, &trial->context, &trial->error))
-    return trial->error.message;
-  if (spec->workload) BENCH_TRY(start_workload(trial, threads));
-  if (spec->setup) BENCH_TRY(bench_run_setup(trial));
-  return spec->peers ? enter_peers(trial, spec->peers) : NULL;
+  trial->context = bench_new_context(trial, trial->terms.threads);
+  trial->bytes = -1;
+  if (spec->workload) start_workload(trial);
+  if (spec->setup) spec->setup(trial, spec);
+  if (!trial->nentries) bench_fail(trial, "the case entered no contender");
+  if (trial->bytes < 0) {
+    trial->bytes = 0;
+    for (int i = 0; i < trial->data.narrays; i++)
+      trial->bytes += bench_used_bytes(&trial->arrays[i]);
+  }
+  bench_try(trial, bench_upload_inputs(trial));
+  if (spec->peers) bench_try(trial, enter_peers(trial, spec->peers));
+  if (spec->placement != BENCH_DEVICE) bench_try(trial, bench_enter_yardstick(trial));
 }
 
-void bench_trial_end(bench_trial *trial) {
+bench_trial *bench_trial_create(const bench_case *spec, bench_terms terms) {
+  bench_case sized = *spec;
+  for (bool shrunk = false;; shrunk = true) {
+    bench_trial *trial = calloc(1, sizeof *trial);
+    if (!trial) {
+      fputs("tally-bench: out of memory\n", stderr);
+      exit(EXIT_FAILURE);
+    }
+    trial->sized = sized;
+    trial->spec = &trial->sized;
+    trial->terms = terms;
+    trial->shrunk = shrunk;
+    bench_forget_peak_memory();
+    trial->problem = bench_guarded(trial, start);
+    if (!trial->problem) trial->problem = bench_check(trial);
+    if (!trial->too_large || !bench_halve(&sized)) return trial;
+    bench_trial_destroy(trial);
+  }
+}
+
+void bench_trial_destroy(bench_trial *trial) {
+  if (!trial) return;
   for (int i = trial->nentries - 1; i >= 0; i--) release(&trial->entries[i]);
-  bench_release_possessions(trial);
   bench_arrays_destroy(trial);
   bench_data_destroy(trial);
-  tally_context_destroy(trial->context);
+  bench_release_possessions(trial);
+  free(trial);
 }

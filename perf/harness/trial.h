@@ -21,13 +21,16 @@ typedef struct bench_entry {
   /* For a contender that reads its own clock. */
   bench_problem (*time)(void *state, int64_t calls, double *seconds);
   void *state;
-  bench_array *const *outputs;      /* that it writes, ending with NULL; NULL means all */
-  double tolerance;                 /* if that is more than theirs */
-  bool writes_shared;               /* it leaves them in `shared`, and not in `data` */
-  bool no_answers;                  /* it computes something else, and checks that itself */
-  bool no_data;                     /* so it has no rate */
+  bench_array *const *outputs; /* that it writes, ending with NULL; NULL means all */
+  double tolerance;            /* if that is more than theirs */
+  bool writes_shared;          /* it leaves them in `shared`, and not in `data` */
+  bool no_answers;             /* it computes something else, and checks that itself */
+  bool no_data;                /* so it has no rate */
+
   int64_t calls;                    /* per sample */
   double seconds[BENCH_MAX_ROUNDS]; /* per call, in each round */
+  int64_t allocations;              /* by Tally, in all timed calls */
+  int64_t workspace_bytes;          /* the most that Tally's contexts held after one */
 } bench_entry;
 
 typedef struct bench_peers {
@@ -35,24 +38,46 @@ typedef struct bench_peers {
   int count;
 } bench_peers;
 
-struct bench_trial {
-  const bench_case *spec;
+/* What a trial is given. */
+typedef struct bench_terms {
   const char *target;
-  const char *only; /* the names of the contenders to enter, with commas between; NULL for all */
+  int threads;
+  const char *only; /* the names of the rivals to enter, with commas between; NULL for all */
+  const bench_peers *peers;
+  int64_t memory_limit; /* bytes of data */
+  bool judged;          /* false when its figures say nothing about its goals */
+  /* Under MPI: waits for all ranks, and returns the largest of their values. */
+  double (*agree)(double value);
+} bench_terms;
+
+struct bench_trial {
+  bench_case sized;
+  const bench_case *spec; /* that one */
+  bench_terms terms;
+  bool shrunk; /* to fit the memory limit */
+
   tally_context *context;
   bench_data data;
-  int64_t bytes;                          /* that the workload must read */
+  bench_array arrays[BENCH_MAX_ARRAYS]; /* `data` counts them */
+  int64_t shared_bytes, data_bytes;
+  int64_t bytes; /* that the case must read and write; 0 if it has no such rate */
+  struct bench_possession *possessions; /* newest first */
+
   bench_entry entries[BENCH_MAX_ENTRIES]; /* Tally's is the first */
   int nentries;
-  int disqualified; /* rivals that failed, and were removed */
+  struct {
+    const char *name;
+    char problem[200];
+  } disqualified[BENCH_MAX_ENTRIES];
+  int ndisqualified;
   int rounds;
-  tally_error error; /* holds the text of the last problem */
+  int64_t peak_bytes; /* of the process's resident memory */
 
-  const bench_peers *peers;
-  bench_array arrays[BENCH_MAX_ARRAYS]; /* `data` counts them */
-  int64_t shared_bytes;
-  struct bench_possession *possessions; /* newest first */
-  jmp_buf failure;                      /* where a setup that fails goes */
+  bench_problem problem; /* why it has no times; NULL if all is well so far */
+  bool skipped;          /* the problem is not a fault */
+  bool too_large;
+  tally_error error; /* holds the text of the last problem */
+  jmp_buf failure;   /* where a setup that fails goes */
 };
 
 #define BENCH_TRY(call)                                                                            \
@@ -61,15 +86,18 @@ struct bench_trial {
     if (bench_tried) return bench_tried;                                                           \
   } while (0)
 
-/* trial.c. `start` takes a zeroed trial with its first three fields set, and `end` must follow it
- * even if it fails. A problem's text lasts until then. */
-bench_problem bench_trial_start(bench_trial *trial, int threads, const bench_peers *peers);
-void bench_trial_end(bench_trial *trial);
+/* trial.c. A new trial is set up and checked, or else has a `problem`. */
+bench_trial *bench_trial_create(const bench_case *spec, bench_terms terms);
+void bench_trial_destroy(bench_trial *trial);
+/* Counts bytes of data against the memory limit. */
+bench_problem bench_trial_reserve(bench_trial *trial, int64_t bytes);
 bool bench_trial_wants(const bench_trial *trial, const char *name);
+/* Whether a name is the family's, alone or followed by a dash. */
+bool bench_is_named(const char *name, const char *family);
 /* Returns a blank entry of that name, or NULL if there is no room. */
 bench_entry *bench_trial_enter(bench_trial *trial, const char *name, const char *variant);
 bench_problem bench_enter_contender(bench_trial *trial, const bench_contender *contender);
-/* Reports a rival's problem and removes its entry, so that the others are still measured. */
+/* Notes a rival's problem and removes its entry, so that the others are still measured. */
 void bench_trial_disqualify(bench_trial *trial, bench_entry *rival, bench_problem problem);
 
 /* data.c */
@@ -77,12 +105,14 @@ bench_problem bench_data_create(bench_trial *trial);
 void bench_data_destroy(bench_trial *trial);
 int64_t bench_type_bytes(tally_type type);
 
-/* setup.c */
-bench_problem bench_run_setup(bench_trial *trial);
+/* setup.c. `guarded` runs code that may call bench_fail. */
+bench_problem bench_guarded(bench_trial *trial, void (*code)(bench_trial *trial));
 void bench_release_possessions(bench_trial *trial);
 /* Returns a blank entry, or NULL if the rival is not wanted. */
 bench_entry *bench_setup_entry(bench_trial *trial, const char *name, const char *variant,
                                bench_array *const *outputs);
+/* The allocations and the workspace of all the trial's contexts together. */
+tally_statistics bench_statistics(const bench_trial *trial);
 
 /* arrays.c */
 int bench_shared_file(void);
@@ -100,25 +130,26 @@ static inline int bench_length(bench_array *const *list) {
   return length;
 }
 
-/* outputs.c */
+/* check.c */
 bool bench_writes(const bench_entry *entry, const bench_array *array);
-bench_problem bench_poison_outputs(bench_trial *trial, const bench_entry *entry);
-bench_problem bench_check_outputs(bench_trial *trial, const bench_entry *entry);
+bench_problem bench_check(bench_trial *trial);
 
 /* library.c and baselines/: each enters its contenders. */
-bench_problem bench_enter_tally(bench_trial *trial, const char *name, int threads,
-                                tally_plan_options options);
+typedef struct bench_library {
+  const char *name;
+  int threads;
+  tally_plan_options options;
+  tally_status (*merge)(tally_result *result, tally_error *error); /* optional: across ranks */
+} bench_library;
+void bench_enter_tally(bench_trial *trial, bench_library library);
 bench_problem bench_enter_floor(bench_trial *trial);
 bench_problem bench_enter_copies(bench_trial *trial);
 bench_problem bench_enter_empty_region(bench_trial *trial);
+bench_problem bench_enter_yardstick(bench_trial *trial);
 
-/* measure.c */
-bench_problem bench_check(bench_trial *trial);
+/* measure.c. `measure` calibrates, and then runs rounds for about that long. */
+bench_problem bench_calibrate(bench_trial *trial, double sample_seconds);
+bench_problem bench_run_round(bench_trial *trial);
 bench_problem bench_measure_all(bench_trial *trial, double seconds);
-
-/* peers.c. A peer that ships with the program is found by a pattern for its name. */
-const char *bench_program_folder(void);
-bench_problem bench_peers_load(bench_peers *peers, const char *path);
-bench_problem bench_peers_load_named(bench_peers *peers, const char *pattern);
 
 #endif

@@ -1,7 +1,8 @@
 """Runs the Python contenders of tally-bench, as harness/python.c asks: python_peer.py FILE.
 
 FILE is the descriptor of the file that holds the arrays. Standard input is a socket, on which each
-request is a line of JSON, and each reply a number, "absent", or what went wrong.
+request is a line of JSON, and each reply a number with perhaps a remark, "absent", or what went
+wrong.
 """
 
 from __future__ import annotations
@@ -29,6 +30,7 @@ def installed(library: str) -> Any:
     try:
         return importlib.import_module(library)
     except ImportError:
+        print(f"Peer {library} is absent from {sys.executable}", flush=True)
         return None
 
 
@@ -119,18 +121,19 @@ def time_on(core: int, contender: Contender, calls: int) -> float:
         os.sched_setaffinity(0, cores)
 
 
-def serve(request: Request, contenders: dict[int, Contender], file: int) -> float:
+def serve(request: Request, contenders: dict[int, Contender], file: int) -> str:
     action, number = request["action"], request["number"]
     if action == "prepare":
         kind = TorchContender if request["name"].startswith("torch") else Contender
         contenders[number] = kind(request, file)
-    elif action == "check":
+        return f"0 {contenders[number].library.__version__}"
+    if action == "time":
+        return repr(time_on(request["core"], contenders[number], request["calls"]))
+    if action == "check":
         contenders[number].check()
-    elif action == "time":
-        return time_on(request["core"], contenders[number], request["calls"])
     else:
         contenders.pop(number, None)
-    return 0
+    return "0"
 
 
 def main() -> None:
@@ -139,7 +142,7 @@ def main() -> None:
     contenders: dict[int, Contender] = {}
     for line in sys.stdin:
         try:
-            reply = repr(serve(json.loads(line), contenders, int(sys.argv[1])))
+            reply = serve(json.loads(line), contenders, int(sys.argv[1]))
         except AbsentError:
             reply = "absent"
         except Exception as error:

@@ -1,4 +1,4 @@
-/* Poisons a contender's output arrays before it runs, and compares them in full afterwards. */
+/* Checks every contender before any is timed: outputs are poisoned, and then compared in full. */
 #include "harness/setup.h"
 #include "harness/trial.h"
 
@@ -6,6 +6,11 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+/* For a workload's answers. A plain running sum of 2^28 terms is good to about 1e-12, and leaving
+ * one term out changes it by about 4e-9. The answers stay away from zero, so a relative test suits.
+ */
+static const double TOLERANCE = 1e-10;
 
 /* A NaN as a real; as an integer, nothing that a case expects, which -1 might be. */
 enum { REAL_POISON = 0xff, INTEGER_POISON = 0xa5 };
@@ -20,7 +25,7 @@ static bool is_real(const bench_array *array) {
   return array->type == TALLY_F64 || array->type == TALLY_F32;
 }
 
-bench_problem bench_poison_outputs(bench_trial *trial, const bench_entry *entry) {
+static bench_problem poison_outputs(bench_trial *trial, const bench_entry *entry) {
   for (int i = 0; i < trial->data.narrays; i++) {
     const bench_array *array = &trial->arrays[i];
     if (!bench_writes(entry, array)) continue;
@@ -58,7 +63,7 @@ static int64_t first_wrong(const bench_array *got, const bench_array *expected, 
   return -1;
 }
 
-bench_problem bench_check_outputs(bench_trial *trial, const bench_entry *entry) {
+static bench_problem check_outputs(bench_trial *trial, const bench_entry *entry) {
   int checked = 0;
   for (int i = 0; i < trial->data.narrays; i++) {
     const bench_array *expected = &trial->arrays[i];
@@ -78,4 +83,47 @@ bench_problem bench_check_outputs(bench_trial *trial, const bench_entry *entry) 
     return trial->error.message;
   }
   return checked ? NULL : "it has no output to check";
+}
+
+static bench_problem check_answers(bench_trial *trial, const double *answers,
+                                   const double *expected) {
+  for (int i = 0; i < BENCH_MAX_ANSWERS; i++) {
+    const bool unused = i >= trial->spec->workload->noutputs && isnan(expected[i]);
+    if (unused || fabs(answers[i] - expected[i]) <= TOLERANCE * fabs(expected[i])) continue;
+    snprintf(trial->error.message, sizeof trial->error.message, "answer %d is %.17g, not %.17g", i,
+             answers[i], expected[i]);
+    return trial->error.message;
+  }
+  return NULL;
+}
+
+static void clear(double *answers) {
+  for (int i = 0; i < BENCH_MAX_ANSWERS; i++) answers[i] = NAN;
+}
+
+static bench_problem check_entry(bench_trial *trial, const bench_entry *entry,
+                                 const double *expected) {
+  double answers[BENCH_MAX_ANSWERS];
+  clear(answers);
+  BENCH_TRY(poison_outputs(trial, entry));
+  BENCH_TRY(entry->run(entry->state, answers));
+  if (entry->digest) BENCH_TRY(entry->digest(entry->state, answers));
+  if (entry->no_answers) return NULL;
+  return trial->spec->workload && !entry->outputs ? check_answers(trial, answers, expected)
+                                                  : check_outputs(trial, entry);
+}
+
+bench_problem bench_check(bench_trial *trial) {
+  double expected[BENCH_MAX_ANSWERS];
+  clear(expected);
+  if (trial->spec->workload) trial->spec->workload->reference(&trial->data, expected);
+  /* Timed calls are repeats, so check a repeat too: it shows state left over from the first. */
+  for (int repeat = 0; repeat < 2; repeat++) {
+    BENCH_TRY(check_entry(trial, &trial->entries[0], expected));
+    for (int i = trial->nentries - 1; i > 0; i--) {
+      const bench_problem problem = check_entry(trial, &trial->entries[i], expected);
+      if (problem) bench_trial_disqualify(trial, &trial->entries[i], problem);
+    }
+  }
+  return NULL;
 }

@@ -1,8 +1,6 @@
-/* The whole reductions and Hausdorff distances, with the speed that Tally aims for in each. */
+/* The whole reductions, with the speed that Tally aims for in each. */
+#include "baselines/habits.h"
 #include "cases/workloads.h"
-
-/* Two contexts that do identical work differ by a few percent, through where their memory lies. */
-#define SAME_WITHIN_NOISE 1.05
 
 /* clang-format off */
 static const bench_case cases[] = {
@@ -16,9 +14,9 @@ static const bench_case cases[] = {
      .goals = {{"amrex-simd", BENCH_SPEED_AT_LEAST, 1.3, BENCH_ON_ONE_THREAD},
                {"amrex-simd", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_MANY_THREADS}}},
     {"beam46/10k/allocate", &bench_beam46, .size = 10000, .placement = BENCH_ALLOCATE},
-    {"beam46-valid/8M", &bench_beam46_valid, .size = 1 << 23},
+    {"beam46-valid/8M", &bench_beam46_valid, .size = 1 << 23, .placement = BENCH_ANYWHERE},
     {"beam46-valid/10k", &bench_beam46_valid, .size = 10000},
-    {"beam-x/8M", &bench_beam_x, .size = 1 << 23,
+    {"beam-x/8M", &bench_beam_x, .size = 1 << 23, .placement = BENCH_ANYWHERE,
      .goals = {{"floor", BENCH_TIME_AT_MOST, 1.25}}},
 
     {"mesh5/box16", &bench_mesh5, .size = 256, .box = 16,
@@ -30,25 +28,8 @@ static const bench_case cases[] = {
     {"integral/box64", &bench_integral, .size = 256, .box = 64,
      .goals = {{"fused", BENCH_TIME_AT_MOST, 1.5}}},
 
-    {"latency/sum100", &bench_sum, .size = 100, .rivals = BENCH_EMPTY_REGION,
-     .goals = {{"empty-region", BENCH_TIME_AT_MOST, 1}}},
-    {"threads/sum", &bench_sum, .size = 1 << 8, .last_size = 1 << 22, .rivals = BENCH_ONE_THREAD,
-     .goals = {{"one-thread", BENCH_TIME_AT_MOST, SAME_WITHIN_NOISE}}},
-    {"threads/beam", &bench_beam46, .size = 1 << 7, .last_size = 1 << 17, .rivals = BENCH_ONE_THREAD,
-     .goals = {{"one-thread", BENCH_TIME_AT_MOST, SAME_WITHIN_NOISE}}},
-
-    {"hausdorff/tracks/500x100", &bench_tracks, .size = 500, .box = 100, .rivals = BENCH_OWN_RIVALS,
-     .goals = {{"brute-force", BENCH_SPEED_AT_LEAST, 3}}},
-    {"hausdorff/tracks/100x100", &bench_tracks, .size = 100, .box = 100,
-     .rivals = BENCH_OWN_RIVALS_AND_PEERS,
-     .goals = {{"brute-force", BENCH_SPEED_AT_LEAST, 3},
-               {"scipy", BENCH_SPEED_AT_LEAST, 300, BENCH_ON_ONE_THREAD}}},
-    {"hausdorff/clouds/500x100", &bench_clouds, .size = 500, .box = 100, .rivals = BENCH_OWN_RIVALS,
-     .goals = {{"brute-force", BENCH_SPEED_AT_LEAST, 0.85}}},
-    {"hausdorff/clouds/6000x10", &bench_clouds, .size = 6000, .box = 10, .rivals = BENCH_OWN_RIVALS,
-     .goals = {{"brute-force", BENCH_SPEED_AT_LEAST, 0.85}}},
-    {"hausdorff/tracks/100x10", &bench_tracks, .size = 100, .box = 10, .rivals = BENCH_OWN_RIVALS,
-     .goals = {{"brute-force", BENCH_SPEED_AT_LEAST, 0.85}}},
+    {"baselines/2M", &bench_beam46, .size = 1 << 21, .quick = {1 << 20}, .setup = bench_enter_habits},
+    {"baselines/10k", &bench_beam46, .size = 10000, .setup = bench_enter_all_habits},
 
     /* The goals of these are for an H100 or H200. */
     {"sum/256M", &bench_sum, .size = 1 << 28, .placement = BENCH_DEVICE,
@@ -61,9 +42,6 @@ static const bench_case cases[] = {
      .goals = {{"copy", BENCH_SPEED_AT_LEAST, 0.6}}},
     {"cfl/box64", &bench_cfl, .size = 256, .box = 64, .placement = BENCH_DEVICE},
     {"integral/box64", &bench_integral, .size = 256, .box = 64, .placement = BENCH_DEVICE},
-    {"hausdorff/clouds/6000x100", &bench_clouds, .size = 6000, .box = 100,
-     .placement = BENCH_DEVICE, .rivals = BENCH_OWN_RIVALS,
-     .goals = {{"tally", BENCH_MICROSECONDS_AT_MOST, 240000}}}, /* 1,500 G pairs/s */
 };
 /* clang-format on */
 

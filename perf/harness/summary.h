@@ -1,0 +1,35 @@
+/* What a measured trial's samples say. */
+#ifndef BENCH_SUMMARY_H
+#define BENCH_SUMMARY_H
+
+#include "harness/statistics.h"
+#include "harness/trial.h"
+
+typedef enum bench_verdict {
+  BENCH_MET,
+  BENCH_UNCLEAR, /* the bound lies inside the interval */
+  BENCH_MISSED,
+  BENCH_UNMEASURED, /* the rival is absent */
+  BENCH_VERDICTS
+} bench_verdict;
+
+extern const char *const bench_verdict_names[BENCH_VERDICTS];
+
+typedef struct bench_judgement {
+  bench_goal goal;      /* with its subject named */
+  bench_estimate value; /* in the terms of its bound */
+  bench_verdict verdict;
+} bench_judgement;
+
+bench_estimate bench_time_of(const bench_trial *trial, const bench_entry *entry);
+/* The subject's time over the rival's, paired by round so that the machine's drift cancels. */
+bench_estimate bench_ratio(const bench_trial *trial, const bench_entry *subject,
+                           const bench_entry *rival);
+/* The fastest variant of that name, or NULL. */
+const bench_entry *bench_fastest(const bench_trial *trial, const char *name);
+/* The floor's time over the entry's, or 0 if there is no such thing. */
+double bench_share_of_floor(const bench_trial *trial, const bench_entry *entry);
+/* Judges the goals that are in force, at most BENCH_MAX_GOALS, and returns their number. */
+int bench_judge(const bench_trial *trial, bench_judgement *judgements);
+
+#endif
