@@ -85,7 +85,7 @@ static const tally_kernel *kernel_for(const tally_kernels *kernels, const tally_
   case TALLY_PRODUCT: return kernels->product[form->real];
   case TALLY_RANGE:
     return form->real ? kernels->real_ranges[bundle->count - 1] : kernels->integer_range;
-  case TALLY_EXACT: return kernels->exact->add[form->nextras > 0];
+  case TALLY_EXACT: return kernels->exact->add;
   default: return kernels->position[form->primitive == TALLY_ARGMAX][form->real];
   }
 }
@@ -101,7 +101,8 @@ static void bind_bundle(tally_worker *worker, const tally_step *step) {
   }
   tally_task *task =
       add_sink_task(worker, sink, kernel_for(worker->kernels, form, bundle), 0, bundle->count);
-  if (form->primitive == TALLY_RANGE && form->real) task->lookahead = &worker->lookahead;
+  if (form->primitive == TALLY_EXACT || (form->primitive == TALLY_RANGE && form->real))
+    task->lookahead = &worker->lookahead;
   const int32_t nvalues = form->primitive == TALLY_EXACT ? tally_form_factors(form) : bundle->count;
   for (int i = 1; i < nvalues; i++) task->operand[TALLY_VALUE + i] = sink->slots[TALLY_VALUE + i];
 }

@@ -1,130 +1,95 @@
 /* The kernels of TALLY_EXACT, compiled once per instruction set. They add each tile straight to the
- * state, and the sink's lanes only remember which windows suited the last one. */
+ * state, and the sink's lanes only remember which way suited the last one. */
 #include "host/exact/kernels.h"
 
+#include "host/exact/limbs.h"
 #include "host/exact/window.h"
 #include "host/worker.h"
 
-/* Elements at a time, so that their terms stay in L1 beside the tile. */
-enum { RUN = 256 };
+/* After this many runs the slow ways look whether they are still needed. A look costs about as much
+ * as one run through few slices. */
+enum { SLOW_RUNS = 16 };
 
-typedef struct runs {
-  _Alignas(reals) tally_word of[TALLY_MOST_TERMS][RUN];
-} runs;
+/* All zero knows nothing. */
+typedef struct habit {
+  window last;
+  int32_t slow_runs; /* that are left, unless there are few slices */
+} habit;
 
-_Static_assert(TALLY_MOST_TERMS * sizeof(window) <= sizeof(reals), "windows must fit the lanes");
+_Static_assert(sizeof(habit) <= sizeof(reals), "a habit must fit the lanes");
 
-TALLY_INLINE void store(tally_word *at, reals x) { memcpy(at, &x, sizeof x); }
+typedef bool slicer(tally_word *state, int32_t unit, const run *x, tally_lookahead *ahead);
 
-/* a b - product, exactly, for factors that pass products_split(). */
-#if defined(__FMA__) || (defined(__aarch64__) && TALLY_LANES == 2)
-TALLY_INLINE reals product_error(reals a, reals b, reals product) {
-  return multiply_add(a, b, -product);
-}
-#else
-/* Dekker's product, from halves of 26 bits. */
-TALLY_INLINE reals upper_half(reals x) {
-  const reals scaled = x * (0x1p27 + 1);
-  return scaled - (scaled - x);
-}
+#define SLICER(nfactors, nslices)                                                                  \
+  static bool slice_##nfactors##_##nslices(tally_word *state, int32_t unit, const run *x,          \
+                                           tally_lookahead *ahead) {                               \
+    return add_slices((tally_exact){state, nfactors, false}, unit, nslices##_SLICES, *x, ahead);   \
+  }
+// clang-format off
+SLICER(1, FEW) SLICER(1, MANY) SLICER(2, FEW) SLICER(2, MANY) SLICER(3, FEW) SLICER(3, MANY)
 
-TALLY_INLINE reals product_error(reals a, reals b, reals product) {
-  const reals a1 = upper_half(a);
-  const reals b1 = upper_half(b);
-  return (((a1 * b1 - product) + a1 * (b - b1)) + (a - a1) * b1) + (a - a1) * (b - b1);
-}
-#endif
+static slicer *const slicers[TALLY_MOST_FACTORS][2] = {
+    {slice_1_FEW, slice_1_MANY}, {slice_2_FEW, slice_2_MANY}, {slice_3_FEW, slice_3_MANY}};
+// clang-format on
 
-/* Term t is the rounded product, and term t + `apart` its error. */
-TALLY_INLINE void multiply_term(reals *terms, int t, int apart, reals by) {
-  const reals product = terms[t] * by;
-  terms[t + apart] = product_error(terms[t], by, product);
-  terms[t] = product;
+static bool try_window(tally_exact sum, window through, const run *x, tally_lookahead *ahead) {
+  return through.nslices && slicers[sum.nfactors - 1][through.nslices == MANY_SLICES](
+                                sum.state, through.unit, x, ahead);
 }
 
-/* The factors may be the first of `out`. */
-TALLY_INLINE void split_products(runs *out, const tally_word *const *factors, int nfactors,
-                                 int64_t count) {
-  for (int64_t i = 0; i < count; i += LANES) {
-    reals terms[TALLY_MOST_TERMS] = {load(factors[0] + i)};
-    multiply_term(terms, 0, 1, load(factors[1] + i));
-    if (nfactors == 3) {
-      multiply_term(terms, 0, 2, load(factors[2] + i));
-      multiply_term(terms, 1, 2, load(factors[2] + i));
-    }
-    TALLY_UNROLL
-    for (int t = 0; t < 1 << (nfactors - 1); t++) store(out->of[t] + i, terms[t]);
+static __attribute__((noinline)) void add_anew(tally_exact sum, habit *way, const run *x,
+                                               tally_lookahead *ahead) {
+  const exponents range = exponents_of(x, sum.nfactors);
+  way->slow_runs = SLOW_RUNS;
+  for (int nslices = FEW_SLICES; nslices <= MANY_SLICES; nslices *= 2) {
+    way->last = window_for(range, sum.nfactors, nslices);
+    if (try_window(sum, way->last, x, ahead)) return;
+  }
+  way->last.nslices = 0;
+  add_to_limbs(sum, x);
+}
+
+static void add_run(const tally_task *task, int nfactors, const run *x) {
+  const tally_exact sum = {tally_sink_state(task->worker, task->sink), nfactors, false};
+  habit *way = (habit *)task->out;
+  const bool keep = way->last.nslices == FEW_SLICES || way->slow_runs-- > 0;
+  if (keep && !way->last.nslices) {
+    tally_prefetch_rest(task->lookahead);
+    add_to_limbs(sum, x);
+  } else if (!keep || !try_window(sum, way->last, x, task->lookahead)) {
+    add_anew(sum, way, x, task->lookahead);
   }
 }
 
-/* Whether no product of the factors, or of some of them, has a bit outside the range of doubles.
- * Without a fused multiply-add, each is scaled by 2^27 on the way. */
-static bool products_split(const tally_word *const *factors, int nfactors, int64_t count) {
-  int32_t lowest = 0;
-  int32_t highest = 0;
-  for (int f = 0; f < nfactors; f++) {
-    const spread values = spread_of(factors[f], count);
-    const int32_t low = tally_exponent_of(values.smallest) - TALLY_MANTISSA_BITS;
-    const int32_t high = tally_exponent_of(values.largest) + 1;
-    if (low < 0 && values.smallest != 0) lowest += low;
-    if (high > 0) highest += high;
-  }
-  return lowest >= TALLY_LOWEST_EXPONENT && highest + 28 <= 1023;
+static int factors_of(const tally_task *task) {
+  return tally_form_factors(&task->sink->accumulator->form);
 }
 
-static void add_products(tally_exact sum, window *windows, const tally_word *const *factors,
-                         int64_t count, runs *terms) {
-  if (!products_split(factors, sum.nfactors, count)) {
-    const tally_word *last = factors[sum.nfactors - 1];
-    for (int64_t i = 0; i < count; i++)
-      tally_exact_add(sum, factors[0][i].real, factors[1][i].real, last[i].real);
-    return;
-  }
-  if (sum.nfactors == 2)
-    split_products(terms, factors, 2, count);
-  else
-    split_products(terms, factors, 3, count);
-  for (int t = 0; t < 1 << (sum.nfactors - 1); t++) add_run(sum, &windows[t], terms->of[t], count);
+static void add(const tally_task *task, const tally_word *const *at, int64_t count) {
+  run x = {.count = count};
+  for (int f = 0; f < TALLY_MOST_FACTORS; f++) x.factor[f] = at[task->operand[TALLY_VALUE + f]];
+  add_run(task, factors_of(task), &x);
+  tally_prefetch_rest(task->lookahead);
 }
 
-static const tally_word *select_into(tally_word *out, const tally_word *x, const tally_word *mask,
-                                     int64_t count) {
-  for (int64_t i = 0; i < count; i += LANES)
-    store(out + i, zero_where(excluded_at(mask, i, true), load(x + i)));
-  return out;
-}
-
-static tally_exact sum_of(const tally_task *task, int nfactors) {
-  return (tally_exact){tally_sink_state(task->worker, task->sink), nfactors, false};
-}
-
-static void add_in_runs(const tally_task *task, const tally_word *const *at, int64_t count,
-                        bool masked) {
-  const tally_exact sum = sum_of(task, tally_form_factors(&task->sink->accumulator->form));
+/* Excluded elements become zeros, in copies that are short enough to stay in L1 beside the tile. */
+static void add_masked(const tally_task *task, const tally_word *const *at, int64_t count) {
+  enum { COPIED = 256 };
+  const int nfactors = factors_of(task);
   const tally_word *mask = at[task->operand[TALLY_MASK]];
-  window *windows = (window *)task->out;
   const int64_t padded = (count + TALLY_GROUP - 1) & -TALLY_GROUP;
-  runs terms;
-  for (int64_t first = 0; first < padded; first += RUN) {
-    const int64_t length = padded - first < RUN ? padded - first : RUN;
-    const tally_word *factors[TALLY_MOST_FACTORS] = {0};
-    for (int f = 0; f < sum.nfactors; f++) {
-      factors[f] = at[task->operand[TALLY_VALUE + f]] + first;
-      if (masked) factors[f] = select_into(terms.of[f], factors[f], mask + first, length);
+  reals copies[TALLY_MOST_FACTORS][COPIED / LANES];
+  for (int64_t first = 0; first < padded; first += COPIED) {
+    run x = {.count = padded - first < COPIED ? padded - first : COPIED};
+    for (int f = 0; f < nfactors; f++) {
+      const tally_word *values = at[task->operand[TALLY_VALUE + f]];
+      for (int64_t v = 0, i = first; i < first + x.count; v++, i += LANES)
+        copies[f][v] = zero_where(excluded_at(mask, i, true), load(values + i));
+      x.factor[f] = (const tally_word *)copies[f];
     }
-    if (sum.nfactors == 1)
-      add_run(sum, windows, factors[0], length);
-    else
-      add_products(sum, windows, factors, length, &terms);
+    add_run(task, nfactors, &x);
   }
+  tally_prefetch_rest(task->lookahead);
 }
 
-static void add_values(const tally_task *task, const tally_word *const *at, int64_t count) {
-  add_run(sum_of(task, 1), (window *)task->out, at[task->operand[TALLY_VALUE]], count);
-}
-
-KERNEL(add_any, add_in_runs, false)
-KERNEL(add_any_masked, add_in_runs, true)
-
-const tally_exact_kernels TALLY_FOR_ISA(tally_exact_kernels) = {
-    .add = {{add_values, add_any_masked}, BOTH(add_any)}};
+const tally_exact_kernels TALLY_FOR_ISA(tally_exact_kernels) = {.add = BOTH(add)};

@@ -4,7 +4,7 @@
 #include "host/task.h"
 
 typedef struct tally_exact_kernels {
-  tally_kernel add[2][2]; /* [has further factors][masked] */
+  tally_kernel add[2]; /* [masked]; they prefetch for themselves */
 } tally_exact_kernels;
 
 #endif

@@ -1,126 +1,123 @@
-/* Adds a run of doubles to an exact sum, in SIMD if they fit a window of ops/slices.h. */
+/* Adds a run to an exact sum through a window of ops/slices.h. */
 #ifndef TALLY_HOST_EXACT_WINDOW_H
 #define TALLY_HOST_EXACT_WINDOW_H
 
-#include "host/kernels/simd.h"
-#include "ops/slices.h"
+#include "host/exact/terms.h"
 
-/* Two slices hold full doubles that are within 14 decades of each other, and four within 44. With
- * more, adding one value at a time is as fast. */
-enum { FEW_SLICES = 2, MANY_SLICES = 4 };
+/* For each term. Two slices hold full doubles that are within 14 decades of each other, and four
+ * within 44. With many more, going straight to the limbs is as fast. */
+enum { FEW_SLICES = 2, MANY_SLICES = 4, DEEPEST = MANY_SLICES + TALLY_MOST_FACTORS - 1 };
 
-/* After this many runs the slow ways look whether they are still needed. A look costs about as much
- * as one run through few slices. */
-enum { SLOW_RUNS = 16 };
-
-/* What suited the last run. All zero knows nothing. */
 typedef struct window {
-  int16_t unit;
-  uint8_t nslices;   /* 0 for one value at a time */
-  uint8_t slow_runs; /* that are left, unless there are few slices */
+  int32_t unit;
+  int32_t nslices; /* 0 if no window will do */
 } window;
 
-/* The extreme magnitudes among values that are neither zero nor NaN, or 0 if there are none. */
-typedef struct spread {
-  double smallest, largest;
-} spread;
+/* Among the rounded products that are neither zero nor NaN. */
+typedef struct exponents {
+  int32_t lowest, highest;
+} exponents;
 
-/* One less than the bits of zero is a NaN, which a minimum passes over. */
-static spread spread_of(const tally_word *x, int64_t count) {
-  reals below[2] = {splat(INFINITY), splat(INFINITY)};
-  reals above[2] = {0};
-  for (int64_t i = 0; i < count; i += (int64_t)2 * LANES) {
-    TALLY_UNROLL
-    for (int64_t v = 0; v < 2; v++) {
-      const reals size = magnitude(load(x + i + v * LANES));
-      below[v] = lesser((reals)((integers)size - 1), below[v]);
-      above[v] = greater(size, above[v]);
-    }
+static exponents exponents_of(const run *x, int nfactors) {
+  reals below = splat(INFINITY);
+  reals above = {0};
+  for (int64_t i = 0; i < x->count; i += LANES) {
+    reals product = load(x->factor[0] + i);
+    for (int f = 1; f < nfactors; f++) product *= load(x->factor[f] + i);
+    below = lesser(just_below(product), below);
+    above = greater(magnitude(product), above);
   }
-  const reals low = lesser(below[0], below[1]);
-  const reals high = greater(above[0], above[1]);
-  spread all = {INFINITY, 0};
-  for (int l = 0; l < LANES; l++) {
-    all.smallest = low[l] < all.smallest ? low[l] : all.smallest;
-    all.largest = high[l] > all.largest ? high[l] : all.largest;
-  }
-  all.smallest = all.largest == 0 ? 0 : tally_from_bits(tally_bits(all.smallest) + 1);
-  return all;
+  double largest = 0;
+  for (int l = 0; l < LANES; l++) largest = above[l] > largest ? above[l] : largest;
+  double smallest = largest;
+  for (int l = 0; l < LANES; l++) smallest = below[l] < smallest ? below[l] : smallest;
+  return (exponents){tally_exponent_of(smallest), tally_exponent_of(largest)};
 }
 
 /* Small values stray further than large ones, so most of the room to spare is left below. */
-static window window_for(spread values) {
-  const int32_t top = tally_exponent_of(values.largest) + 2;
-  const int32_t span = top - (tally_exponent_of(values.smallest) - TALLY_MANTISSA_BITS);
-  const int nslices = span <= FEW_SLICES * TALLY_SLICE_BITS ? FEW_SLICES : MANY_SLICES;
-  const int32_t spare = nslices * TALLY_SLICE_BITS - span;
-  return (window){(int16_t)tally_window_unit(top + spare / 4, nslices), spare < 0 ? 0 : nslices,
-                  SLOW_RUNS};
+static window window_for(exponents range, int nfactors, int nslices) {
+  const int32_t top = range.highest + 2;
+  const int32_t bottom = range.lowest - nfactors * (TALLY_MANTISSA_BITS + 1);
+  const int32_t depth = nslices + nfactors - 1;
+  const int32_t spare = depth * TALLY_SLICE_BITS - (top - bottom);
+  return (window){tally_window_unit(top + spare / 4, depth), spare < 0 ? 0 : nslices};
 }
 
-TALLY_INLINE uint64_t lane_total(wrapping x) {
+/* What a run leaves in each lane. Terms share the slices at one depth. */
+typedef struct slices {
+  reals anchor[DEEPEST];
+  wrapping total[DEEPEST]; /* of the anchored values' bits */
+  integers too_large, left_over;
+  reals smallest_factor;
+} slices;
+
+TALLY_INLINE void slice_term(slices *s, int term, int nslices, reals rest) {
+  const int first = tally_term_depth(term);
+  TALLY_UNROLL
+  for (int d = first; d < first + nslices; d++) {
+    const reals anchored = rest + s->anchor[d];
+    const reals slice = anchored - s->anchor[d];
+    s->total[d] += (wrapping)anchored;
+    if (d == first && (term == 0 || ERRORS_MAY_OVERFLOW))
+      s->too_large |= (integers)anchored ^ (integers)s->anchor[d];
+    if (d == first + nslices - 1) s->left_over |= (integers)rest ^ (integers)slice;
+    rest -= slice;
+  }
+}
+
+TALLY_INLINE void slice_vector(slices *s, const run *x, int nfactors, int nslices, int64_t i) {
+  reals terms[TALLY_MOST_TERMS];
+  load_terms(terms, x, nfactors, i);
+  TALLY_UNROLL
+  for (int t = 0; t < 1 << (nfactors - 1); t++) slice_term(s, t, nslices, terms[t]);
+  if (nfactors == 1) return;
+  TALLY_UNROLL
+  for (int f = 0; f < nfactors; f++)
+    s->smallest_factor = lesser(just_below(load(x->factor[f] + i)), s->smallest_factor);
+}
+
+/* The signs of a last slice and of its value differ only for -0. */
+TALLY_INLINE bool all_fit(const slices *s) {
+  const wrapping misfits = (wrapping)s->too_large >> TALLY_MANTISSA_BITS | (wrapping)s->left_over
+                                                                               << 1;
+  return !any((integers)(misfits != 0) | (integers)(s->smallest_factor < TALLY_SMALLEST_FACTOR));
+}
+
+/* The number of units at one depth, over all lanes. */
+TALLY_INLINE int64_t units_at(const slices *s, int depth, int nfactors, int nslices,
+                              int64_t count) {
   uint64_t total = 0;
-  for (int l = 0; l < LANES; l++) total += x[l];
-  return total;
+  for (int l = 0; l < LANES; l++) total += s->total[depth][l];
+  TALLY_UNROLL
+  for (int t = 0; t < 1 << (nfactors - 1); t++)
+    if (depth >= tally_term_depth(t) && depth < tally_term_depth(t) + nslices)
+      total -= (uint64_t)count * (uint64_t)tally_bits(s->anchor[depth][0]);
+  return (int64_t)total;
 }
 
-/* Adds all the values if they fit, and otherwise none. */
-TALLY_INLINE bool add_slices(tally_exact sum, int32_t unit, int nslices, const tally_word *x,
-                             int64_t count) {
-  reals anchors[MANY_SLICES];
-  wrapping totals[MANY_SLICES] = {0};
-  integers too_large = {0};
-  integers left_over = {0};
+/* Adds all the elements if they fit, and otherwise none. */
+TALLY_INLINE bool add_slices(tally_exact sum, int32_t unit, int nslices, run x,
+                             tally_lookahead *lookahead) {
+  enum { STEP = TALLY_PIECE_BYTES / sizeof(tally_word) };
+  const int depth = nslices + sum.nfactors - 1;
+  const int64_t vectors = sum.nfactors == 1 ? GROUP_VECTORS : 1;
+  slices s = {.smallest_factor = splat(INFINITY)};
   TALLY_UNROLL
-  for (int s = 0; s < nslices; s++) anchors[s] = splat(tally_anchor(unit - s * TALLY_SLICE_BITS));
-  for (const tally_word *end = x + count; x < end; x += (int64_t)2 * LANES) {
+  for (int d = 0; d < depth; d++) s.anchor[d] = splat(tally_anchor(unit - d * TALLY_SLICE_BITS));
+  tally_lookahead ahead = *lookahead;
+  for (int64_t i = 0; i < x.count; i += vectors * LANES) {
+    if (i % STEP == 0) tally_prefetch_next(&ahead);
     TALLY_UNROLL
-    for (int64_t v = 0; v < 2; v++) {
-      reals rest = load(x + v * LANES);
-      TALLY_UNROLL
-      for (int s = 0; s < nslices; s++) {
-        const reals anchored = rest + anchors[s];
-        const reals slice = anchored - anchors[s];
-        totals[s] += (wrapping)anchored;
-        if (s == 0) too_large |= (integers)anchored ^ (integers)anchors[0];
-        if (s == nslices - 1) left_over |= (integers)rest ^ (integers)slice;
-        rest -= slice;
-      }
-    }
+    for (int64_t v = 0; v < vectors; v++)
+      slice_vector(&s, &x, sum.nfactors, nslices, i + v * LANES);
   }
-  /* The signs of the last slice and its value differ only for -0. */
-  if (any((integers)(((integers)((wrapping)too_large >> TALLY_MANTISSA_BITS) |
-                      (left_over & INT64_MAX)) != 0)))
-    return false;
+  lookahead->next = ahead.next;
+  if (!all_fit(&s)) return false;
   TALLY_UNROLL
-  for (int s = 0; s < nslices; s++) {
-    const int32_t own = unit - s * TALLY_SLICE_BITS;
-    const uint64_t anchored = (uint64_t)count * (uint64_t)tally_bits(tally_anchor(own));
-    tally_exact_add_scaled(sum, (int64_t)(lane_total(totals[s]) - anchored), own);
-  }
+  for (int d = 0; d < depth; d++)
+    tally_exact_add_scaled(sum, units_at(&s, d, sum.nfactors, nslices, x.count),
+                           unit - d * TALLY_SLICE_BITS);
   return true;
-}
-
-static __attribute__((noinline)) void add_slowly(tally_exact sum, window *last, const tally_word *x,
-                                                 int64_t count) {
-  const bool still = last->nslices != FEW_SLICES && last->slow_runs && --last->slow_runs;
-  if (still && last->nslices && add_slices(sum, last->unit, MANY_SLICES, x, count)) return;
-  if (!still || last->nslices) *last = window_for(spread_of(x, count));
-  if (last->nslices == FEW_SLICES && add_slices(sum, last->unit, FEW_SLICES, x, count)) return;
-  if (last->nslices == MANY_SLICES && add_slices(sum, last->unit, MANY_SLICES, x, count)) return;
-  last->nslices = 0;
-  if (sum.nfactors == 1)
-    for (int64_t i = 0; i < count; i++)
-      tally_exact_add((tally_exact){sum.state, 1, false}, x[i].real, 1, 1);
-  else
-    for (int64_t i = 0; i < count; i++)
-      tally_exact_add((tally_exact){sum.state, sum.nfactors, false}, x[i].real, 1, 1);
-}
-
-/* `count` is a multiple of TALLY_GROUP, and at most TALLY_SLICE_TERMS. */
-TALLY_INLINE void add_run(tally_exact sum, window *last, const tally_word *x, int64_t count) {
-  if (last->nslices != FEW_SLICES || !add_slices(sum, last->unit, FEW_SLICES, x, count))
-    add_slowly(sum, last, x, count);
 }
 
 #endif

@@ -13,12 +13,9 @@ _Static_assert(BANK_SLICES + 2 * TALLY_MOST_TERMS <= TALLY_BANK_WORDS, "slices m
 /* A window is placed around one element, and has 49 bits to spare. This many go above it. */
 enum { HEADROOM = 20 };
 
-/* The error of a product starts one slice below it. Term t has been through as many errors as it
- * has bits set. */
-TALLY_INLINE int32_t depth_of(int term, int slice) { return (term & 1) + (term >> 1) + slice; }
-
 TALLY_INLINE double anchor_of(const tally_bank *bank, int term, int slice) {
-  const int64_t lower = (int64_t)depth_of(term, slice) * TALLY_SLICE_BITS << TALLY_MANTISSA_BITS;
+  const int64_t lower = (int64_t)(tally_term_depth(term) + slice) * TALLY_SLICE_BITS
+                        << TALLY_MANTISSA_BITS;
   return tally_from_bits(bank->word[BANK_ANCHOR].integer - lower);
 }
 
@@ -39,10 +36,8 @@ TALLY_INLINE void empty_window(tally_exact sum, tally_bank *bank) {
   }
 }
 
-/* No product of three such factors has a bit below the range of doubles. One that overflows leaves
- * a term that fits no window. */
 TALLY_INLINE bool splits(double factor) {
-  return factor == 0 || __builtin_fabs(factor) >= 0x1p-300;
+  return factor == 0 || __builtin_fabs(factor) >= TALLY_SMALLEST_FACTOR;
 }
 
 /* Term t is the rounded product, and term t + `apart` its error. */

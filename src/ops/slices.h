@@ -34,8 +34,14 @@ TALLY_INLINE int32_t tally_window_unit(int32_t top, int nslices) {
   return unit < TALLY_HIGHEST_UNIT ? unit : TALLY_HIGHEST_UNIT;
 }
 
-/* A product of n doubles is the sum of 2^(n - 1), since each multiplication yields its rounded
- * value and its error, as long as no bit falls outside the range of doubles. */
+/* A product of n doubles is the sum of 2^(n - 1) terms, since each multiplication yields its
+ * rounded value and its error. That needs every bit to be within the range of doubles. A term that
+ * overflows fits no window, and none underflows if each factor is 0 or at least this large. */
 enum { TALLY_MOST_TERMS = 1 << (TALLY_MOST_FACTORS - 1) };
+#define TALLY_SMALLEST_FACTOR 0x1p-300
+
+/* How many slices below the rounded product a term starts: one for each error that it comes from,
+ * and so for each bit of its number. */
+TALLY_INLINE int tally_term_depth(int term) { return (term & 1) + (term >> 1); }
 
 #endif
