@@ -8,7 +8,7 @@ add_library(tally_suite OBJECT
   language/diagnostics.c language/expressions.c language/limits.c language/operations.c
   language/outputs.c language/parameters.c language/reductions.c language/text.c
   property/expression.c property/mesh.c property/property.c property/reference.c
-  tools/allocator.c tools/layout.c tools/oracle.c tools/pages.c tools/sweep.c)
+  tools/allocator.c tools/layout.c tools/nist.c tools/oracle.c tools/pages.c tools/sweep.c)
 target_include_directories(tally_suite PRIVATE .)
 target_link_libraries(tally_suite PUBLIC tally_test_support OpenMP::OpenMP_C)
 

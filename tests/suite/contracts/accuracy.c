@@ -1,8 +1,8 @@
 /* Sums and moments of ill-conditioned data, under any cut or merge. */
+#include "tools/nist.h"
 #include "tools/oracle.h"
 #include "tools/sweep.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 TEST_SUITE(accuracy);
@@ -191,44 +191,17 @@ Test(accuracy, sums_are_blocked) {
               5e-13 * expected);
 }
 
-typedef struct certified {
-  double mean, deviation, values[2000];
-  int count;
-} certified;
-
-static const certified *read_nist(const char *path) {
-  FILE *file = fopen(path, "r");
-  cr_assert_not_null(file, "cannot open %s", path);
-  certified *set = test_array(1, sizeof *set);
-  bool in_data = false;
-  for (char line[256]; fgets(line, sizeof line, file) && set->count < COUNT_OF(set->values);) {
-    char *end = line;
-    if (strstr(line, "Sample Mean")) set->mean = strtod(strchr(line, ':') + 1, NULL);
-    if (strstr(line, "n-1)")) set->deviation = strtod(strchr(line, ':') + 1, NULL);
-    if (in_data) set->values[set->count] = strtod(line, &end);
-    set->count += end != line;
-    in_data |= strncmp(line, "Data: Y", strlen("Data: Y")) == 0;
-  }
-  (void)fclose(file);
-  cr_assert(set->count > 2 && set->deviation > 0, "cannot read %s", path);
-  return set;
-}
-
 /* Rounding the decimal input to double moves the deviation by up to half a unit of the mean. */
 Test(accuracy, nist_certified_values) {
-  const char *folder = getenv("TALLY_DATA");
-  if (!folder || !*folder) cr_skip_test("TALLY_DATA is not set");
-  const char *names[] = {"Lew",     "Lottery", "Mavro",   "Michelso",
-                         "NumAcc1", "NumAcc2", "NumAcc3", "NumAcc4"};
   tally_context *context = test_context(NULL);
-  for (int n = 0; n < COUNT_OF(names); n++) {
-    const certified *set = read_nist(test_format("%s/nist/%s.dat", folder, names[n]));
+  for (int n = 0; n < NIST_SETS; n++) {
+    const certified *set = nist_set(n);
     test_table *table = test_table_create(context, "y", set->count);
     memcpy(table->columns[0], set->values, (size_t)set->count * sizeof(double));
     tally_result *result =
         test_run(table, "m = mean(y); v = var(y); s = sqrt(v * count() / (count() - 1))");
     const double variance = oracle_moments_of(set->values, set->values, NULL, set->count).var_x;
-    test_note("%s", names[n]);
+    test_note("%s", set->name);
     EXPECT_NEAR(result, "m", set->mean, 5e-15 * fabs(set->mean));
     EXPECT_NEAR(result, "s", set->deviation,
                 1e-14 * set->deviation + DBL_EPSILON * fabs(set->mean) / 2);

@@ -1,6 +1,7 @@
 /* Exact means, variances and covariances are correctly rounded. */
 #include "exact/oracle.h"
 #include "exact/samples.h"
+#include "tools/nist.h"
 
 TEST_SUITE(exact_moments);
 
@@ -28,7 +29,7 @@ static void expect_all_moments(const test_table *table) {
 
 Test(exact_moments, agree_with_mpfr) {
   static const int64_t sizes[] = {2600, 2, 1, 3, 33, 300};
-  tally_context *context = test_context(NULL);
+  tally_context *context = exact_context();
   test_random random = {test_seed(2)};
   for (const family *kind = families; kind->name; kind++)
     for (int s = 0; s < test_scale(COUNT_OF(sizes), 2); s++) {
@@ -42,7 +43,7 @@ Test(exact_moments, agree_with_mpfr) {
 Test(exact_moments, weights_and_values_may_have_any_scale) {
   static const int scales[][3] = {{-1060, -100, 0}, {1000, 400, -400}, {0, -535, -535},
                                   {0, 1000, -1000}, {-900, 510, 500},  {-320, -320, -320}};
-  tally_context *context = test_context(NULL);
+  tally_context *context = exact_context();
   test_random random = {test_seed(3)};
   for (int s = 0; s < COUNT_OF(scales); s++) {
     const test_table *table = sample_table(context, &families[0], 100, &random);
@@ -66,7 +67,7 @@ Test(exact_moments, a_mean_rounds_ties_to_even) {
                                     {0, -0x3p-1074, 1, -0x2p-1074},
                                     {DBL_MAX, DBL_MAX, DBL_MAX, DBL_MAX},
                                     {3, 3, 0x1p-1074, 3}};
-  test_table *table = test_table_create(test_context(NULL), "x w", 2);
+  test_table *table = test_table_create(exact_context(), "x w", 2);
   for (int k = 0; k < COUNT_OF(cases); k++) {
     memcpy(table->columns[0], cases[k], 2 * sizeof(double));
     memcpy(table->columns[1], (double[]){1, cases[k][2]}, 2 * sizeof(double));
@@ -78,7 +79,7 @@ Test(exact_moments, a_mean_rounds_ties_to_even) {
 Test(exact_moments, are_nan_for_bad_values_and_weights_unless_excluded) {
   static const double bad[][2] = {{NAN, 1}, {INFINITY, 1}, {-INFINITY, 0}, {1, -0x1p-1074},
                                   {1, NAN}, {0, INFINITY}, {1, -INFINITY}};
-  tally_context *context = test_context(NULL);
+  tally_context *context = exact_context();
   test_random random = {test_seed(4)};
   for (int k = 0; k < COUNT_OF(bad); k++) {
     const test_table *table = sample_table(context, &families[0], 700, &random);
@@ -97,5 +98,22 @@ Test(exact_moments, are_nan_for_bad_values_and_weights_unless_excluded) {
     EXPECT_INTEGER(result, "other", isfinite(bad[k][0]) != 0);
     EXPECT_INTEGER(result, "kept", 0);
     expect_all_moments(table);
+  }
+}
+
+/* The input is rounded to double, which moves the deviation by up to half a unit of the mean. */
+Test(exact_moments, nist_certified_values) {
+  tally_context *context = exact_context();
+  for (int n = 0; n < NIST_SETS; n++) {
+    const certified *set = nist_set(n);
+    test_table *table = test_table_create(context, "y", set->count);
+    memcpy(table->columns[0], set->values, (size_t)set->count * sizeof(double));
+    tally_result *result = exact_run(table, "mean = mean(y); var = var(y); cov = cov(y, y)\n"
+                                            "s = sqrt(var * count() / (count() - 1))");
+    test_note("%s", set->name);
+    EXPECT_NEAR(result, "mean", set->mean, 5e-15 * fabs(set->mean));
+    EXPECT_NEAR(result, "s", set->deviation,
+                5e-15 * set->deviation + DBL_EPSILON * fabs(set->mean) / 2);
+    expect_moments(result, "", rounded_of(set->values, set->values, NULL, NULL, set->count));
   }
 }

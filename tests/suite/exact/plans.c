@@ -39,7 +39,7 @@ Test(exact_plans, refuse_it_wherever_it_reaches_an_element) {
 }
 
 Test(exact_plans, take_it_on_finished_results_and_in_unselected_outputs) {
-  test_table *table = test_table_create(test_context(NULL), "x", 4);
+  test_table *table = test_table_create(exact_context(), "x", 4);
   memcpy(table->columns[0], (double[]){1, 2, 3, -6}, 4 * sizeof(double));
   const char *wanted[] = {"a"};
   const tally_plan *plan = test_plan_with(
@@ -49,7 +49,7 @@ Test(exact_plans, take_it_on_finished_results_and_in_unselected_outputs) {
 }
 
 Test(exact_plans, take_any_integer_power) {
-  test_table *table = test_table_create(test_context(NULL), "x n:i32", 3);
+  test_table *table = test_table_create(exact_context(), "x n:i32", 3);
   memcpy(table->columns[0], (double[]){-2, 3, 0.5}, 3 * sizeof(double));
   memcpy(table->columns[1], (int32_t[]){5, 0, -7}, 3 * sizeof(int32_t));
   tally_result *result = exact_run(

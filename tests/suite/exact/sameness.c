@@ -10,10 +10,6 @@ static const char text[] =
     "m = mean(y); c = cov(x, y, w); v = std(y, w where keep); lo = min(x); hi = max(abs(y))\n"
     "later = exp(m / hi)";
 
-static tally_context *reference_context(void) {
-  return test_context_on("cpu", &(tally_context_options){.threads = 1, .isa = "baseline"});
-}
-
 static tally_result *reference(test_table table, tally_context *context, const tally_plan *plan) {
   table.context = context;
   return test_reduced(context, plan, test_table_blocks(&table), NULL);
@@ -54,7 +50,7 @@ Test(exact_sameness, for_any_threads_tiles_cuts_and_memory) {
 
 Test(exact_sameness, for_any_order_of_calls_and_merges) {
   enum { PARTS = 7 };
-  tally_context *context = test_context(NULL);
+  tally_context *context = exact_context();
   test_random random = {test_seed(6)};
   for (int f = 0; f < test_scale(6, 2); f++) {
     const test_table *table = sample_table(context, &families[5 - f], 900, &random);
@@ -81,7 +77,7 @@ Test(exact_sameness, for_any_order_of_calls_and_merges) {
 
 Test(exact_sameness, for_positions_and_the_nans_kept_with_them) {
   test_random random = {test_seed(7)};
-  test_table *table = test_table_create(test_context(NULL), "x y", 3000);
+  test_table *table = test_table_create(exact_context(), "x y", 3000);
   double *x = table->columns[0];
   double *y = table->columns[1];
   for (int i = 0; i < table->count; i++) {

@@ -98,6 +98,14 @@ test_table *sample_table(tally_context *context, const family *kind, int64_t cou
   return table;
 }
 
+tally_context *exact_context(void) {
+  return test_context(&(tally_context_options){.threads = test_on_emu() ? 8 : 0});
+}
+
+tally_context *reference_context(void) {
+  return test_context_on("cpu", &(tally_context_options){.threads = 1, .isa = "baseline"});
+}
+
 tally_plan *exact_plan(const tally_schema *schema, const char *text) {
   return test_plan_with(schema, text, &(tally_plan_options){.exact = 1});
 }

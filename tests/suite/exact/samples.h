@@ -16,6 +16,12 @@ extern const family families[];
 test_table *sample_table(tally_context *context, const family *kind, int64_t count,
                          test_random *random);
 
+/* On the target under test. On emu its teams are small, so that each thread meets many elements. */
+tally_context *exact_context(void);
+
+/* One thread with the baseline instruction set. */
+tally_context *reference_context(void);
+
 tally_plan *exact_plan(const tally_schema *schema, const char *text);
 
 /* Like test_run, in exact mode. */

@@ -38,7 +38,7 @@ static const known answers[] = {
 
 Test(exact_sums, known_answers_with_either_sign) {
   enum { COUNT = 1500, APART = 301 };
-  test_table *table = test_table_create(test_context(NULL), "x", COUNT);
+  test_table *table = test_table_create(exact_context(), "x", COUNT);
   const tally_plan *plan = exact_plan(table->schema, "plus = sum(x); minus = sum(-x)");
   double *x = table->columns[0];
   for (int k = 0; k < 2 * COUNT_OF(answers); k++) {
@@ -54,7 +54,7 @@ Test(exact_sums, known_answers_with_either_sign) {
 }
 
 Test(exact_sums, nothing_sums_to_zero_and_excluded_values_have_no_effect) {
-  test_table *table = test_table_create(test_context(NULL), "x", 100);
+  test_table *table = test_table_create(exact_context(), "x", 100);
   double *x = table->columns[0];
   for (int i = 0; i < 100; i++) x[i] = i % 2 ? 0.25 : (i % 4 ? NAN : -INFINITY);
   const char *text = "odd = sum(x where index(0) % 2); none = sum(x where x > 1)";
@@ -66,7 +66,7 @@ Test(exact_sums, nothing_sums_to_zero_and_excluded_values_have_no_effect) {
 
 Test(exact_sums, agree_with_mpfr) {
   static const int64_t sizes[] = {2999, 1, 17, 256, 1025};
-  tally_context *context = test_context(NULL);
+  tally_context *context = exact_context();
   test_random random = {test_seed(1)};
   for (const family *kind = families; kind->name; kind++)
     for (int s = 0; s < test_scale(COUNT_OF(sizes), 2); s++) {
@@ -84,7 +84,7 @@ Test(exact_sums, agree_with_mpfr) {
 Test(exact_sums, full_limbs_carry) {
   enum { EACH = 1 << 14, COUNT = 2 * EACH };
   const double full = 2 - 0x1p-52;
-  test_table *table = test_table_create(test_context(NULL), "x y", COUNT);
+  test_table *table = test_table_create(exact_context(), "x y", COUNT);
   double *x = table->columns[0];
   double *y = table->columns[1];
   for (int i = 0; i < COUNT; i++) {
@@ -101,7 +101,7 @@ Test(exact_sums, full_limbs_carry) {
 }
 
 Test(exact_sums, hold_2_to_the_64_terms_and_are_nan_when_they_cannot) {
-  test_table *table = test_table_create(test_context(NULL), "x", 2);
+  test_table *table = test_table_create(exact_context(), "x", 2);
   double *x = table->columns[0];
   const char *text = "s = sum(x); m = mean(x, abs(x)); v = var(x, abs(x))";
   x[0] = DBL_MAX;
