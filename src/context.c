@@ -2,6 +2,7 @@
 
 #include "error.h"
 #include "fpstate.h"
+#include "keyed_sums/plans.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -51,6 +52,7 @@ void tally_context_destroy(tally_context *context) {
   if (context->target && context->target != context->host)
     context->target->table->destroy(context->target);
   if (context->host) context->host->table->destroy(context->host);
+  tally_keyed_plans_destroy(context->keyed_plans);
   free(context->scratch);
   free(context);
 }

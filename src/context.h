@@ -10,6 +10,7 @@ struct tally_context {
   bool host_data_stays;  /* host data goes to the CPU, whatever the target */
   tally_word *scratch;   /* see tally_call_values */
   int64_t scratch_bytes;
+  struct tally_keyed_plan *keyed_plans; /* keyed_sums/plans.h */
   char fallback[sizeof((tally_error *)0)->message];
 };
 

@@ -1,0 +1,54 @@
+/* The strategy `blocks`, for keys that are the same throughout each block. Consecutive blocks with
+ * the same keys are one whole reduction, by the plan's own fused pass, into their cell. */
+#include "evaluate.h"
+#include "host/keys/call.h"
+
+/* As in a whole reduction, this bounds the length of any plain sum. */
+enum { FOLD_TILES = 256 };
+
+static int64_t cell_of_block(const tally_table_job *job, int64_t block, tally_word *values) {
+  const tally_box box = tally_blocks_box(job->blocks, block);
+  int64_t keys[TALLY_MAX_DIMS];
+  int32_t bad_key = 0;
+  tally_evaluate_block(job->plan, &box, values);
+  for (int32_t k = 0; k < job->plan->nkeys; k++) keys[k] = values[job->plan->keys[k].node].integer;
+  return tally_cell_of_keys(job, keys, &bad_key);
+}
+
+static void reduce_range(tally_reader *reader, tally_mark start, int64_t end, tally_word *state) {
+  reader->worker->state = state;
+  tally_reader_start(reader, start, end);
+  for (bool more = true; more;) {
+    tally_lanes_start(reader->worker);
+    for (int tiles = 0; more && tiles < FOLD_TILES; tiles++) more = tally_reader_next(reader);
+    tally_lanes_fold(reader->worker);
+  }
+}
+
+/* Whether a bad key is an error depends on the filter, so that is left to another strategy. */
+static void fill(void *data, int32_t number) {
+  const tally_keyed_call *call = data;
+  const tally_table_job *job = call->job;
+  tally_keyed_thread *thread = tally_keyed_thread_start(call, number);
+  tally_mark start = tally_part_start(&call->division, number, call->nthreads);
+  const int64_t end = tally_part_start(&call->division, number + 1, call->nthreads).element;
+  if (start.element == end) return;
+  int64_t cell = cell_of_block(job, start.block, thread->values);
+  for (int64_t block = start.block; start.element < end && cell != TALLY_BAD_KEY; block++) {
+    const tally_box box = tally_blocks_box(job->blocks, block);
+    const tally_mark next = {block + 1, tally_op_IMIN(box.start + box.count, end, 0)};
+    const bool last = next.element == end;
+    const int64_t next_cell = last ? cell : cell_of_block(job, next.block, thread->values);
+    if (!last && next_cell == cell) continue;
+    if (cell != TALLY_LEFT_OUT)
+      reduce_range(&thread->reader, start, next.element,
+                   thread->table.states + cell * job->plan->state_words);
+    start = next;
+    cell = next_cell;
+  }
+  if (cell == TALLY_BAD_KEY) thread->bad.block = start.block;
+}
+
+void tally_fill_by_block(tally_keyed_call *call) {
+  tally_host_spread(call->host, call->nthreads, fill, call);
+}

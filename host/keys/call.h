@@ -1,0 +1,102 @@
+/* A keyed reduction of any plan on the CPU.
+ *
+ * Each thread reads a share of the elements, works out their cells (cells.c), and adds them to a
+ * table (table.h). The strategies differ in whose table that is. Nothing reaches the caller until
+ * every element has been seen (deliver.c). */
+#ifndef TALLY_HOST_KEYS_CALL_H
+#define TALLY_HOST_KEYS_CALL_H
+
+#include "host/host.h"
+#include "host/keys/reader.h"
+#include "host/keys/table.h"
+
+/* A thread's elements, sorted by the threads that own their cells. */
+typedef struct tally_outbox {
+  int32_t *columns, ncolumns;  /* those of a batch that the accumulators read */
+  tally_word *staged, *sorted; /* `round` words for each of them, and then for the cells */
+  int32_t *owners, *order;
+  int32_t *ends; /* per owner */
+  bool more;     /* the thread's share has not ended */
+} tally_outbox;
+
+typedef struct tally_keyed_thread {
+  tally_reader reader;
+  tally_keyed_table table;
+  tally_outbox outbox;
+  const tally_word **columns;      /* of a batch */
+  tally_word *cells, *uniform_key; /* a tile each */
+  tally_word *places;              /* a tile for each dimension, and one for the block's id */
+  tally_word *values;              /* like the job's */
+  tally_bad_key bad;               /* the first in its share; `block` is INT64_MAX if none */
+} tally_keyed_thread;
+
+typedef struct tally_keyed_call {
+  tally_host *host;
+  const tally_table_job *job;
+  tally_strategy strategy;
+  bool forced;
+  int32_t nthreads, ndeliverers;
+  bool has_positions;
+  tally_division division;
+  tally_tiling tiling;
+  int64_t round; /* the elements that a thread partitions at a time */
+  int64_t thread_bytes;
+} tally_keyed_call;
+
+static inline tally_keyed_thread *tally_keyed_thread_at(const tally_keyed_call *call,
+                                                        int32_t number) {
+  return (tally_keyed_thread *)(call->host->workspace + number * call->thread_bytes);
+}
+
+/* ---- run.c ---- */
+
+/* The threads worth starting for this much work, in the unit of a plan's cost. */
+int32_t tally_keyed_threads(const tally_host *host, int64_t elements, int64_t cost, bool forced);
+
+/* The most workspace that the context's limit allows. */
+static inline int64_t tally_keyed_room(const tally_host *host) {
+  return tally_ledger_room(host->backend.ledger) + host->workspace_bytes;
+}
+
+/* Records a pass in the statistics. */
+void tally_keyed_count(tally_host *host, int32_t nthreads, int64_t tile);
+
+/* Lays a thread out, with an empty table if that is its own, and its reader at its share. */
+tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32_t number);
+
+/* ---- cells.c ---- */
+
+/* Evaluates the thread's next tile. Returns false at the end of its share, or if a callback fails.
+ * After a bad key it only looks for an earlier one, and returns no more batches. */
+bool tally_next_batch(const tally_keyed_call *call, tally_keyed_thread *thread, tally_batch *batch);
+
+/* What becomes of an element with these keys, if the filter keeps it: its cell among those of the
+ * keys, or one of these. `bad_key` receives the first key that is out of range. */
+enum { TALLY_LEFT_OUT = -1, TALLY_BAD_KEY = -2 };
+int64_t tally_cell_of_keys(const tally_table_job *job, const int64_t *keys, int32_t *bad_key);
+
+/* Keeps the earlier of the two in `first`. */
+void tally_note_bad_key(tally_bad_key *first, const tally_bad_key *bad, int ndims);
+
+/* ---- The strategies ---- */
+
+void tally_fill_by_block(tally_keyed_call *call);
+void tally_fill_private(tally_keyed_call *call);
+void tally_fill_partitioned(tally_keyed_call *call);
+
+int64_t tally_choose_round(const tally_keyed_call *call);
+void tally_outbox_lay_out(tally_carver *memory, const tally_keyed_call *call, tally_outbox *outbox);
+
+/* ---- deliver.c ---- */
+
+/* Merges the threads' tables in order, into the job's states or arrays. */
+void tally_keyed_deliver(tally_keyed_call *call);
+
+/* Whether an output is a sum as it stands, which needs no evaluation. Sets its accumulator. */
+bool tally_output_is_sum(const tally_plan *plan, int32_t output, int32_t *accumulator);
+
+/* Stores `count` such sums, `pitch` words apart, along one dimension of a destination. */
+void tally_store_sums(const tally_host *host, const tally_destination *destination, char *address,
+                      int dimension, const tally_word *sums, int64_t pitch, int64_t count);
+
+#endif

@@ -1,0 +1,86 @@
+/* The SIMD kernels of keyed reductions. None reads or writes beyond the count that it is given. */
+#ifndef TALLY_HOST_KEYS_KERNELS_H
+#define TALLY_HOST_KEYS_KERNELS_H
+
+#include "host/task.h"
+
+/* An addition to memory must wait about 12 cycles for the last one to the same place. Where keys
+ * repeat, neighbouring elements therefore go to different replicas of a table. */
+enum { TALLY_REPLICAS = 4 };
+
+typedef struct tally_survey {
+  bool outside;    /* some cell is negative, or beyond the limit */
+  int64_t repeats; /* cells that equal the one before */
+} tally_survey;
+
+/* Keys repeat often enough for replicas to pay. Uniform keys do up to 32 of them. */
+static inline bool tally_survey_repeats(tally_survey survey, int64_t count) {
+  return 32 * survey.repeats >= count;
+}
+
+/* Values, and the cells that they are added to. */
+typedef struct tally_scatter {
+  const tally_word *cells, *values;
+  int64_t count;
+  tally_word *sums; /* of cell 0 */
+  int64_t pitch;    /* words from cell to cell */
+} tally_scatter;
+
+/* Part of a matrix of floats or doubles: `count` lines of `width` values, each line with one cell
+ * and one weight. Strides are in bytes. */
+typedef struct tally_lines {
+  const char *values;
+  int64_t count, line_stride;
+  int64_t width, value_stride;
+  const tally_word *cells;
+  const tally_word *weights; /* or NULL */
+} tally_lines;
+
+/* A panel is this many rows, which are transposed so that a key's sums lie side by side. */
+enum { TALLY_PANEL_ROWS = 8 };
+
+/* One line of such a matrix. Kernels prefetch from the entries that follow theirs. */
+typedef struct tally_entry {
+  const char *values;
+  double weight;
+} tally_entry;
+
+enum { TALLY_ENTRIES_AHEAD = 8 };
+
+/* `replica` is the words from one replica to the next, or 0 to use the first alone. */
+typedef void (*tally_add_lines)(double *sums, int64_t pitch, int64_t replica,
+                                const tally_lines *lines);
+
+typedef struct tally_keys_kernels {
+  tally_survey (*survey)(const tally_word *cells, int64_t count, int64_t limit);
+  /* Appends a key to cells as their fastest dimension. A cell is, and stays, negative once a key is
+   * outside its limit. Returns whether this one is, for an element that the filter keeps; a
+   * negative bin does not count. */
+  bool (*append_key)(tally_word *cells, const tally_word *keys, const tally_word *filter,
+                     int64_t count, int64_t limit, bool binned);
+  /* Lists the elements that have a cell and, unless it is NULL, a nonzero mask. */
+  int64_t (*pick)(int32_t *picks, const tally_word *cells, const tally_word *mask, int64_t count);
+  void (*take)(tally_word *out, const tally_word *values, const int32_t *picks, int64_t count);
+  /* Lists where each run of equal cells ends. */
+  void (*find_runs)(int32_t *ends, const tally_word *cells, int64_t count);
+
+  /* To plain sums, whose pitch is 1, and to states. The `low` of a real state is left to grow, and
+   * its `high` is no longer the nearest double. The index is whether the sums are real. */
+  void (*add_plain[2])(const tally_scatter *scatter, int64_t replica);
+  void (*add_to_states[2])(const tally_scatter *scatter);
+  void (*add_runs[2])(const tally_scatter *scatter, const int32_t *ends);
+  /* Add `from` to plain sums or to states, and set it to zero. */
+  void (*drain[2])(tally_word *into, tally_word *from, int64_t count);
+  void (*drain_to_states[2])(tally_word *states, int64_t pitch, tally_word *from, int64_t count);
+
+  /* The index is whether the values are floats. A panel's lines are neighbours in memory. */
+  tally_add_lines add_lines[2], add_panel[2];
+  /* Adds `width` packed values of each entry, from `offset` bytes into it. */
+  void (*add_entries[2])(double *sums, int64_t offset, int64_t width, const tally_entry *entries,
+                         int64_t count);
+
+  /* Finishes plain real sums, `pitch` words apart, into packed reals: [floats][combine]. */
+  void (*store_sums[2][2])(char *array, const double *sums, int64_t pitch, int64_t count);
+} tally_keys_kernels;
+
+#endif

@@ -1,0 +1,190 @@
+/* Sums of whole lines of a matrix, read in place. Every instruction set works in fours here: the
+ * loops wait for memory, and a wider transposition would only need more rows. */
+#ifndef TALLY_HOST_KEYS_KERNELS_LINES_H
+#define TALLY_HOST_KEYS_KERNELS_LINES_H
+
+#include "host/kernels/simd.h"
+#include "host/keys/kernels.h"
+
+/* Without AVX, compilers warn that a function would pass these in another way. None is called. */
+#pragma GCC diagnostic ignored "-Wpsabi"
+
+enum { QUAD = 4 };
+typedef double quad __attribute__((vector_size(QUAD * sizeof(double)), aligned(1)));
+typedef float float_quad __attribute__((vector_size(QUAD * sizeof(float)), aligned(1)));
+
+TALLY_INLINE int64_t size_of(bool floats) { return floats ? sizeof(float) : sizeof(double); }
+
+TALLY_INLINE double value_at(const char *address, bool floats) {
+  float narrow = 0;
+  double wide = 0;
+  memcpy(floats ? (void *)&narrow : &wide, address, size_of(floats));
+  return floats ? narrow : wide;
+}
+
+/* GCC 12 would convert the two halves apart. */
+TALLY_INLINE quad quad_at(const char *address, bool floats) {
+  if (!floats) return *(const quad *)address;
+#ifdef __AVX__
+  return _mm256_cvtps_pd(*(const float_quad *)address);
+#else
+  return __builtin_convertvector(*(const float_quad *)address, quad);
+#endif
+}
+
+TALLY_INLINE void prefetch(const char *address, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
+  __builtin_prefetch((const char *)((uintptr_t)address + offset));
+}
+
+TALLY_INLINE double *sums_of(double *sums, int64_t pitch, int64_t replica, const tally_lines *lines,
+                             int64_t i) {
+  return sums + (i & (TALLY_REPLICAS - 1)) * replica + lines->cells[i].integer * pitch;
+}
+
+/* Lines from `first` on, of any strides. */
+TALLY_INLINE void add_lines_from(double *sums, int64_t pitch, int64_t replica, tally_lines lines,
+                                 int64_t first, bool floats) {
+  enum { BYTES_AHEAD = 2048 };
+  const int64_t size = size_of(floats);
+  const int64_t packed = lines.value_stride == size ? lines.width : 0;
+  const int64_t per_cache_line = TALLY_LINE_BYTES / size;
+  const int64_t ahead = (1 + BYTES_AHEAD / (lines.width * size)) * lines.line_stride;
+  for (int64_t i = first; i < lines.count; i++) {
+    const char *line = lines.values + i * lines.line_stride;
+    const double weight = lines.weights ? lines.weights[i].real : 1;
+    double *sum = sums_of(sums, pitch, replica, &lines, i);
+    int64_t j = 0;
+    for (; j + per_cache_line <= packed; j += per_cache_line) {
+      prefetch(line + j * size, ahead);
+      TALLY_UNROLL
+      for (int64_t q = j; q < j + per_cache_line; q += QUAD)
+        *(quad *)(sum + q) += weight * quad_at(line + q * size, floats);
+    }
+    for (; j + QUAD <= packed; j += QUAD)
+      *(quad *)(sum + j) += weight * quad_at(line + j * size, floats);
+    for (; j < lines.width; j++) sum[j] += weight * value_at(line + j * lines.value_stride, floats);
+  }
+}
+
+TALLY_INLINE void transpose(quad *q) {
+  const quad even01 = __builtin_shufflevector(q[0], q[1], 0, 4, 2, 6);
+  const quad odd01 = __builtin_shufflevector(q[0], q[1], 1, 5, 3, 7);
+  const quad even23 = __builtin_shufflevector(q[2], q[3], 0, 4, 2, 6);
+  const quad odd23 = __builtin_shufflevector(q[2], q[3], 1, 5, 3, 7);
+  q[0] = __builtin_shufflevector(even01, even23, 0, 1, 4, 5);
+  q[1] = __builtin_shufflevector(odd01, odd23, 0, 1, 4, 5);
+  q[2] = __builtin_shufflevector(even01, even23, 2, 3, 6, 7);
+  q[3] = __builtin_shufflevector(odd01, odd23, 2, 3, 6, 7);
+}
+
+/* Four columns of four rows. */
+TALLY_INLINE void add_square(double *const *sums, const char *const *rows, int64_t offset,
+                             const tally_word *weights, bool floats) {
+  quad q[QUAD];
+  TALLY_UNROLL
+  for (int r = 0; r < QUAD; r++) q[r] = quad_at(rows[r] + offset, floats);
+  transpose(q);
+  TALLY_UNROLL
+  for (int c = 0; c < QUAD; c++) *(quad *)sums[c] += weights ? weights[c].real * q[c] : q[c];
+}
+
+/* A panel that is short of rows repeats its last one, into sums that nobody reads. */
+TALLY_INLINE void add_squares(double *sums, int64_t pitch, int64_t replica, tally_lines lines,
+                              int nrows, bool weighted, bool floats) {
+  enum { BYTES_AHEAD = 512 };
+  const int64_t size = size_of(floats);
+  const int64_t per_cache_line = TALLY_LINE_BYTES / size;
+  const char *rows[TALLY_PANEL_ROWS];
+  TALLY_UNROLL
+  for (int r = 0; r < nrows; r++)
+    rows[r] = lines.values + (r < lines.width ? r : lines.width - 1) * lines.value_stride;
+  for (int64_t i = 0; i + QUAD <= lines.count; i += QUAD) {
+    if (i % per_cache_line == 0) {
+      TALLY_UNROLL
+      for (int r = 0; r < nrows; r++) prefetch(rows[r] + i * size, BYTES_AHEAD);
+    }
+    double *cells[QUAD];
+    TALLY_UNROLL
+    for (int c = 0; c < QUAD; c++)
+      cells[c] = sums + c * replica + lines.cells[i + c].integer * pitch;
+    TALLY_UNROLL
+    for (int r = 0; r < nrows; r += QUAD) {
+      add_square(cells, rows + r, i * size, weighted ? lines.weights + i : NULL, floats);
+      TALLY_UNROLL
+      for (int c = 0; c < QUAD; c++) cells[c] += QUAD;
+    }
+  }
+}
+
+TALLY_INLINE void add_panel(double *sums, int64_t pitch, int64_t replica, tally_lines lines,
+                            bool floats) {
+  if (lines.width > QUAD && lines.weights)
+    add_squares(sums, pitch, replica, lines, TALLY_PANEL_ROWS, true, floats);
+  else if (lines.width > QUAD)
+    add_squares(sums, pitch, replica, lines, TALLY_PANEL_ROWS, false, floats);
+  else if (lines.weights)
+    add_squares(sums, pitch, replica, lines, QUAD, true, floats);
+  else
+    add_squares(sums, pitch, replica, lines, QUAD, false, floats);
+}
+
+/* `together` lines at once, which saves loads and stores of the sums. */
+TALLY_INLINE void add_some_entries(double *sums, int64_t offset, int64_t width,
+                                   const tally_entry *entries, int together, bool floats) {
+  const int64_t size = size_of(floats);
+  tally_entry now[QUAD];
+  const char *later[QUAD];
+  TALLY_UNROLL
+  for (int e = 0; e < together; e++) {
+    now[e] = (tally_entry){entries[e].values + offset, entries[e].weight};
+    later[e] = entries[e + TALLY_ENTRIES_AHEAD].values;
+    prefetch(later[e], offset + width * size - 1);
+  }
+  int64_t j = 0;
+  for (; j + QUAD <= width; j += QUAD) {
+    if (j * size % TALLY_LINE_BYTES == 0) {
+      TALLY_UNROLL
+      for (int e = 0; e < together; e++) prefetch(later[e], offset + j * size);
+    }
+    quad sum = *(quad *)(sums + j);
+    TALLY_UNROLL
+    for (int e = 0; e < together; e++)
+      sum += now[e].weight * quad_at(now[e].values + j * size, floats);
+    *(quad *)(sums + j) = sum;
+  }
+  for (; j < width; j++)
+    for (int e = 0; e < together; e++)
+      sums[j] += now[e].weight * value_at(now[e].values + j * size, floats);
+}
+
+TALLY_INLINE void add_entries(double *sums, int64_t offset, int64_t width,
+                              const tally_entry *entries, int64_t count, bool floats) {
+  int64_t e = 0;
+  for (; e + QUAD <= count; e += QUAD)
+    add_some_entries(sums, offset, width, entries + e, QUAD, floats);
+  for (; e < count; e++) add_some_entries(sums, offset, width, entries + e, 1, floats);
+}
+
+#define LINES_KERNELS(type, floats)                                                                \
+  static void add_lines_##type(double *sums, int64_t pitch, int64_t replica,                       \
+                               const tally_lines *lines) {                                         \
+    add_lines_from(sums, pitch, replica, *lines, 0, floats);                                       \
+  }                                                                                                \
+  static void add_panel_##type(double *sums, int64_t pitch, int64_t replica,                       \
+                               const tally_lines *lines) {                                         \
+    add_panel(sums, pitch, replica, *lines, floats);                                               \
+    if (lines->count % QUAD)                                                                       \
+      add_lines_from(sums, pitch, replica, *lines, lines->count & -QUAD, floats);                  \
+  }                                                                                                \
+  static void add_entries_##type(double *sums, int64_t offset, int64_t width,                      \
+                                 const tally_entry *entries, int64_t count) {                      \
+    add_entries(sums, offset, width, entries, count, floats);                                      \
+  }
+LINES_KERNELS(doubles, false)
+LINES_KERNELS(floats, true)
+
+#define BOTH_TYPES(name) .name = {name##_doubles, name##_floats}
+#define LINES_ENTRIES BOTH_TYPES(add_lines), BOTH_TYPES(add_panel), BOTH_TYPES(add_entries)
+
+#endif

@@ -1,0 +1,180 @@
+/* Recognises the sum of a matrix by key, chooses its strategy, and handles its two ends. */
+#include "host/keys/matrix.h"
+
+/* Lines of at least this many bytes can be read in any order at nearly full speed. */
+enum { LONG_LINE_BYTES = 256 };
+
+/* ---- Recognition ---- */
+
+typedef struct column {
+  const char *data; /* NULL if the node is not a column in memory */
+  tally_type type;
+  bool as_real;
+  int64_t line_stride, value_stride;
+} column;
+
+static column column_of(const tally_matrix_sum *matrix, int32_t node) {
+  const tally_plan *plan = matrix->job->plan;
+  const tally_node *load = &plan->nodes[node];
+  if (load->op != TALLY_OP_LOAD && load->op != TALLY_OP_LOAD_REAL) return (column){0};
+  const tally_input *input = &plan->inputs[load->source];
+  if (input->declared.fill) return (column){0};
+  const tally_box box = tally_blocks_box(matrix->job->blocks, 0);
+  const int64_t *strides = tally_box_strides(&box, plan->ndims, input->column);
+  return (column){tally_box_data(&box, plan->ndims, input->column), input->declared.type,
+                  load->op == TALLY_OP_LOAD_REAL, strides[matrix->line_dimension],
+                  strides[matrix->job->grid->dimension[0]]};
+}
+
+static bool take_per_line(const tally_matrix_sum *matrix, int32_t node, tally_per_line *per_line) {
+  const column c = column_of(matrix, node);
+  *per_line =
+      (tally_per_line){c.data, c.line_stride, matrix->host->kernels->gather[c.type][c.as_real]};
+  return c.data && c.value_stride == 0;
+}
+
+static bool take_values(tally_matrix_sum *matrix, int32_t node) {
+  const column c = column_of(matrix, node);
+  matrix->lines.values = c.data;
+  matrix->lines.line_stride = c.line_stride;
+  matrix->lines.value_stride = c.value_stride;
+  matrix->floats = c.type == TALLY_F32;
+  return c.data && tally_type_is_real(c.type);
+}
+
+/* One block that fills the table's one axis, and is longer than 1 in at most one other dimension.
+ */
+static bool take_shape(tally_matrix_sum *matrix) {
+  const tally_table_job *job = matrix->job;
+  if (job->blocks->count != 1 || job->grid->naxes != 1 || job->grid->ndims != 2) return false;
+  const tally_box box = tally_blocks_box(job->blocks, 0);
+  const int32_t kept = job->grid->dimension[0];
+  matrix->nkeys = job->grid->extent[1];
+  matrix->lines.width = box.extent[kept];
+  matrix->lines.count = box.count / box.extent[kept];
+  matrix->line_dimension = TALLY_NONE;
+  for (int32_t d = 0; d < job->plan->ndims; d++)
+    if (d != kept && box.extent[d] == matrix->lines.count) matrix->line_dimension = d;
+  return matrix->line_dimension != TALLY_NONE && box.extent[kept] == job->grid->extent[0] &&
+         matrix->nkeys > 0;
+}
+
+static bool take_plan(tally_matrix_sum *matrix) {
+  const tally_plan *plan = matrix->job->plan;
+  const tally_accumulator *sum = plan->accumulators;
+  if (plan->naccumulators != 1 || sum->form.primitive != TALLY_ADD || !sum->form.real ||
+      sum->operands[TALLY_MASK] != TALLY_NONE || plan->filter != TALLY_NONE ||
+      !take_per_line(matrix, plan->keys[0].node, &matrix->keys))
+    return false;
+  const tally_node *value = &plan->nodes[sum->operands[TALLY_VALUE]];
+  if (value->op != TALLY_OP_MUL) return take_values(matrix, sum->operands[TALLY_VALUE]);
+  for (int i = 0; i < 2; i++)
+    if (take_values(matrix, value->arg[i]) &&
+        take_per_line(matrix, value->arg[!i], &matrix->weights))
+      return true;
+  return false;
+}
+
+/* Panels serve while the sums of whole lines stay in L2, or if the lines are too short to sort. */
+static bool sorting_pays(const tally_matrix_sum *matrix) {
+  const int64_t size = matrix->floats ? sizeof(float) : sizeof(double);
+  return matrix->lines.width * size >= LONG_LINE_BYTES &&
+         matrix->job->grid->cells * (int64_t)sizeof(double) > matrix->host->machine.l2_bytes / 2;
+}
+
+static bool fits(tally_matrix_sum *matrix) {
+  const int64_t room = tally_keyed_room(matrix->host);
+  while (matrix->nthreads > 1 && tally_matrix_workspace(matrix) > room) matrix->nthreads /= 2;
+  return tally_matrix_workspace(matrix) <= room;
+}
+
+bool tally_matrix_choose(tally_host *host, const tally_table_job *job, tally_matrix_sum *matrix) {
+  const tally_backend *backend = &host->backend;
+  *matrix = (tally_matrix_sum){host, job};
+  if (!take_shape(matrix) || !take_plan(matrix)) return false;
+  const bool panels = tally_forced(backend, TALLY_STRATEGY_PANELS);
+  const bool sorted = tally_forced(backend, TALLY_STRATEGY_SORTED);
+  if (!panels && !sorted &&
+      (matrix->lines.width == 1 || tally_forced(backend, TALLY_STRATEGY_CACHED) ||
+       tally_forced(backend, TALLY_STRATEGY_PRIVATE) ||
+       tally_forced(backend, TALLY_STRATEGY_PARTITIONED)))
+    return false;
+  const int32_t nthreads =
+      tally_keyed_threads(host, job->blocks->elements + job->grid->cells, 2, panels || sorted);
+  matrix->nthreads = nthreads;
+  if ((sorted || (!panels && sorting_pays(matrix))) && tally_plan_sorted(matrix) && fits(matrix))
+    return true;
+  matrix->nthreads = nthreads;
+  return tally_plan_panels(matrix) && fits(matrix);
+}
+
+/* ---- Keys and weights ---- */
+
+static void read_per_line(const tally_per_line *column, tally_word *out, int64_t first,
+                          int64_t count) {
+  column->gather(out,
+                 &(tally_patch){column->data + first * column->stride, count, column->stride, 1});
+}
+
+tally_survey tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                                    int64_t first, int64_t count) {
+  const tally_keys_kernels *kernels = matrix->host->kernels->keys;
+  read_per_line(&matrix->keys, thread->cells, first, count);
+  const tally_survey survey = kernels->survey(thread->cells, count, matrix->nkeys);
+  if (!survey.outside) return survey;
+  int64_t bad_line = thread->bad_line;
+  for (int64_t i = count - 1; i >= 0; i--) {
+    const bool bad = (uint64_t)thread->cells[i].integer >= (uint64_t)matrix->nkeys;
+    thread->cells[i].integer = bad ? matrix->nkeys : thread->cells[i].integer;
+    bad_line = bad ? first + i : bad_line;
+  }
+  thread->bad_line = tally_op_IMIN(thread->bad_line, bad_line, 0);
+  return kernels->survey(thread->cells, count, matrix->nkeys);
+}
+
+const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                                            int64_t first, int64_t count) {
+  if (!matrix->weights.data) return NULL;
+  read_per_line(&matrix->weights, thread->weights, first, count);
+  return thread->weights;
+}
+
+/* ---- Delivery ---- */
+
+static void deliver_states(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t cell,
+                           int64_t nkeys, const double *sums) {
+  for (int64_t k = 0; k < nkeys; k++) {
+    const tally_word state[] = {{.real = sums[k * matrix->strip]}, {0}};
+    tally_table_deliver(matrix->job, thread->values, cell + k, 1, state);
+  }
+}
+
+/* An array whose keys are neighbours takes the sums transposed, from this many keys at a time. */
+enum { TRANSPOSED_KEYS = 256 };
+
+void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
+                          int64_t first_key, int64_t nkeys, const double *sums) {
+  const tally_table_job *job = matrix->job;
+  const int64_t first = strip * matrix->strip;
+  const int64_t width = tally_strip_width(matrix, strip);
+  int32_t accumulator = 0;
+  if (job->states || job->plan->noutputs > 1 || !tally_output_is_sum(job->plan, 0, &accumulator)) {
+    for (int64_t j = 0; j < width; j++)
+      deliver_states(matrix, thread, (first + j) * matrix->nkeys + first_key, nkeys, sums + j);
+    return;
+  }
+  const tally_destination to = tally_job_destination(job, 0);
+  char *corner = to.data + first * to.strides[0] + first_key * to.strides[1];
+  const tally_word *words = (const tally_word *)sums;
+  if (nkeys == 1 || to.strides[1] != tally_type_size(to.form.type)) {
+    for (int64_t k = 0; k < nkeys; k++)
+      tally_store_sums(matrix->host, &to, corner + k * to.strides[1], 0, words + k * matrix->strip,
+                       1, width);
+    return;
+  }
+  for (int64_t k = 0; k < nkeys; k += TRANSPOSED_KEYS)
+    for (int64_t j = 0; j < width; j++)
+      tally_store_sums(matrix->host, &to, corner + j * to.strides[0] + k * to.strides[1], 1,
+                       words + k * matrix->strip + j, matrix->strip,
+                       tally_op_IMIN(TRANSPOSED_KEYS, nkeys - k, 0));
+}

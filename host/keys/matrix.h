@@ -1,0 +1,108 @@
+/* The sum of a matrix by key, where the key and any weight are the same along the kept axis.
+ *
+ * The matrix is then a sequence of lines, each with one key, and a line is added to its key's sums
+ * in vectors, straight from the caller's floats or doubles. The keys are far fewer than the values,
+ * so they are checked first, and sums go to the caller as soon as they are complete.
+ *
+ * The kept axis is cut into strips. The strategies differ in how they sum one. */
+#ifndef TALLY_HOST_KEYS_MATRIX_H
+#define TALLY_HOST_KEYS_MATRIX_H
+
+#include "host/keys/call.h"
+
+/* Keys and weights are read this many at a time. */
+enum { TALLY_LINE_TILE = 256 };
+
+/* A column with one value for each line. */
+typedef struct tally_per_line {
+  const char *data; /* NULL if there is no such column */
+  int64_t stride;
+  tally_gather gather;
+} tally_per_line;
+
+typedef struct tally_matrix_sum tally_matrix_sum;
+
+/* What a thread keeps. Its first and last segments may be shared with its neighbours. */
+typedef struct tally_matrix_thread {
+  tally_word cells[TALLY_LINE_TILE], weights[TALLY_LINE_TILE];
+  tally_word *values;     /* like the job's */
+  double *sums, *scratch; /* `segment_words` and `scratch_words` */
+  double *parts[2];       /* its sums of those two segments */
+  int64_t part_of[2];     /* which they are, or TALLY_NONE */
+  int64_t bad_line;       /* the first that it saw, or INT64_MAX */
+} tally_matrix_thread;
+
+/* A strategy cuts the work into segments, each of which completes some of the table's sums. Threads
+ * take equal shares of the segments' total length. */
+typedef struct tally_matrix_strategy {
+  /* Checks the keys, and does whatever else comes first. */
+  void (*prepare)(tally_matrix_sum *matrix);
+  /* The total length of the segments before this one. None is empty. */
+  int64_t (*start)(const tally_matrix_sum *matrix, int64_t segment);
+  /* Adds part of a segment to the thread's `sums`, which are zero. */
+  void (*sum)(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
+              int64_t begin, int64_t end);
+  void (*deliver)(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
+                  const double *sums);
+} tally_matrix_strategy;
+
+struct tally_matrix_sum {
+  tally_host *host;
+  const tally_table_job *job;
+  tally_lines lines; /* all of them, without cells or weights */
+  bool floats;
+  int32_t line_dimension; /* of the block */
+  tally_per_line keys, weights;
+  int64_t nkeys;
+
+  const tally_matrix_strategy *strategy;
+  int32_t nthreads;
+  int64_t strip, nstrips; /* values of a line in each strip */
+  int64_t nsegments, segment_words, scratch_words;
+  int64_t thread_bytes, shared_bytes; /* the shared ones follow the threads' */
+};
+
+static inline tally_matrix_thread *tally_matrix_thread_at(const tally_matrix_sum *matrix,
+                                                          int32_t number) {
+  return (tally_matrix_thread *)(matrix->host->workspace + number * matrix->thread_bytes);
+}
+
+static inline int64_t tally_strip_width(const tally_matrix_sum *matrix, int64_t strip) {
+  return tally_op_IMIN(matrix->strip, matrix->lines.width - strip * matrix->strip, 0);
+}
+
+/* ---- matrix.c ---- */
+
+/* Whether the job is such a sum, and a strategy suits it and fits the workspace. */
+bool tally_matrix_choose(tally_host *host, const tally_table_job *job, tally_matrix_sum *matrix);
+
+/* Reads the keys of up to a tile of lines into the thread's cells. One that is out of range is
+ * noted, and becomes `nkeys`. */
+tally_survey tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                                    int64_t first, int64_t count);
+
+/* Into the thread's weights, which it returns; or NULL if there are none. */
+const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                                            int64_t first, int64_t count);
+
+/* Delivers the sums of some keys in one strip. Those of a key are `matrix->strip` words apart. */
+void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
+                          int64_t first_key, int64_t nkeys, const double *sums);
+
+/* ---- segments.c ---- */
+
+/* Sets `thread_bytes`, and returns the whole workspace. */
+int64_t tally_matrix_workspace(tally_matrix_sum *matrix);
+
+/* Lays a thread out. A strategy's `prepare` has each thread do this first. */
+tally_matrix_thread *tally_matrix_thread_start(const tally_matrix_sum *matrix, int32_t number);
+
+tally_status tally_matrix_run(tally_matrix_sum *matrix, tally_error *error);
+
+/* ---- panels.c and sorted.c ---- */
+
+/* Each sets the strategy and its sizes, or returns false if it cannot do the job. */
+bool tally_plan_panels(tally_matrix_sum *matrix);
+bool tally_plan_sorted(tally_matrix_sum *matrix);
+
+#endif

@@ -1,0 +1,112 @@
+/* Shares a matrix's segments among threads, and joins those that are cut between them. */
+#include "error.h"
+#include "host/keys/matrix.h"
+
+#include <string.h>
+
+enum { PAGE_BYTES = 4096 };
+
+static int64_t lay_out(const tally_matrix_sum *matrix, void *base, tally_matrix_thread *thread) {
+  tally_carver memory = {base, 0};
+  tally_carve(&memory, 1, sizeof *thread);
+  thread->values =
+      tally_carve(&memory, matrix->job->plan->first[TALLY_NLEVELS], sizeof(tally_word));
+  thread->sums = tally_carve(&memory, matrix->segment_words, sizeof(double));
+  thread->scratch = tally_carve(&memory, matrix->scratch_words, sizeof(double));
+  for (int p = 0; p < 2; p++) {
+    thread->parts[p] =
+        tally_carve(&memory, matrix->nthreads > 1 ? matrix->segment_words : 0, sizeof(double));
+    thread->part_of[p] = TALLY_NONE;
+  }
+  thread->bad_line = INT64_MAX;
+  return (memory.used + PAGE_BYTES - 1) & -PAGE_BYTES;
+}
+
+int64_t tally_matrix_workspace(tally_matrix_sum *matrix) {
+  tally_matrix_thread thread;
+  matrix->thread_bytes = lay_out(matrix, NULL, &thread);
+  return matrix->nthreads * matrix->thread_bytes + matrix->shared_bytes;
+}
+
+tally_matrix_thread *tally_matrix_thread_start(const tally_matrix_sum *matrix, int32_t number) {
+  const tally_table_job *job = matrix->job;
+  tally_matrix_thread *thread = tally_matrix_thread_at(matrix, number);
+  lay_out(matrix, thread, thread);
+  memcpy(thread->values, job->values, job->plan->first[TALLY_PER_BLOCK] * sizeof(tally_word));
+  return thread;
+}
+
+static int64_t segment_at(const tally_matrix_sum *matrix, int64_t place) {
+  int64_t segment = 0;
+  for (int64_t beyond = matrix->nsegments; beyond - segment > 1;) {
+    const int64_t middle = segment + (beyond - segment) / 2;
+    if (matrix->strategy->start(matrix, middle) <= place)
+      segment = middle;
+    else
+      beyond = middle;
+  }
+  return segment;
+}
+
+static void sum_share(void *data, int32_t number) {
+  const tally_matrix_sum *matrix = data;
+  const tally_matrix_strategy *strategy = matrix->strategy;
+  const size_t bytes = matrix->segment_words * sizeof(double);
+  tally_matrix_thread *thread = tally_matrix_thread_at(matrix, number);
+  const int64_t length = strategy->start(matrix, matrix->nsegments);
+  const int64_t end = tally_share(length, number + 1, matrix->nthreads);
+  int64_t place = tally_share(length, number, matrix->nthreads);
+  for (int64_t segment = segment_at(matrix, place); place < end; segment++) {
+    const int64_t start = strategy->start(matrix, segment);
+    const int64_t next = strategy->start(matrix, segment + 1);
+    memset(thread->sums, 0, bytes);
+    strategy->sum(matrix, thread, segment, place - start, tally_op_IMIN(next, end, 0) - start);
+    if (place == start && next <= end) {
+      strategy->deliver(matrix, thread, segment, thread->sums);
+    } else {
+      memcpy(thread->parts[place == start], thread->sums, bytes);
+      thread->part_of[place == start] = segment;
+    }
+    place = next;
+  }
+}
+
+/* The thread that began a segment adds its successors' parts to its own. */
+static void join_parts(void *data, int32_t number) {
+  const tally_matrix_sum *matrix = data;
+  tally_matrix_thread *thread = tally_matrix_thread_at(matrix, number);
+  const int64_t segment = thread->part_of[1];
+  if (segment == TALLY_NONE) return;
+  for (int32_t t = number + 1; t < matrix->nthreads; t++) {
+    const tally_matrix_thread *other = tally_matrix_thread_at(matrix, t);
+    if (other->part_of[0] == segment)
+      matrix->host->kernels->keys->drain[true](
+          (tally_word *)thread->parts[1], (tally_word *)other->parts[0], matrix->segment_words);
+  }
+  matrix->strategy->deliver(matrix, thread, segment, thread->parts[1]);
+}
+
+static tally_status check_keys(const tally_matrix_sum *matrix, tally_error *error) {
+  int64_t line = INT64_MAX;
+  for (int32_t t = 0; t < matrix->nthreads; t++)
+    line = tally_op_IMIN(line, tally_matrix_thread_at(matrix, t)->bad_line, 0);
+  if (line == INT64_MAX || matrix->job->plan->drop_keys) return TALLY_OK;
+  const tally_box box = tally_blocks_box(matrix->job->blocks, 0);
+  tally_word key;
+  matrix->keys.gather(&key,
+                      &(tally_patch){matrix->keys.data + line * matrix->keys.stride, 1, 0, 1});
+  tally_bad_key bad = {.value = key.integer};
+  memcpy(bad.index, box.origin, matrix->job->plan->ndims * sizeof *bad.index);
+  bad.index[matrix->line_dimension] += line;
+  return tally_table_refuse_key(matrix->job, &bad, error);
+}
+
+tally_status tally_matrix_run(tally_matrix_sum *matrix, tally_error *error) {
+  TALLY_TRY(tally_host_take_workspace(matrix->host, tally_matrix_workspace(matrix), error));
+  matrix->strategy->prepare(matrix);
+  TALLY_TRY(check_keys(matrix, error));
+  tally_host_spread(matrix->host, matrix->nthreads, sum_share, matrix);
+  if (matrix->nthreads > 1) tally_host_spread(matrix->host, matrix->nthreads, join_parts, matrix);
+  tally_keyed_count(matrix->host, matrix->nthreads, TALLY_LINE_TILE);
+  return TALLY_OK;
+}

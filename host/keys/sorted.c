@@ -1,0 +1,132 @@
+/* The strategy `sorted`, for long lines and more sums than the cache holds. The lines are listed by
+ * key, and a segment is one strip of one key's lines, so it needs no table at all. */
+#include "host/keys/matrix.h"
+
+#include <string.h>
+
+/* A strip's sums take a quarter of L1. They are blocked by this many lines. */
+enum { STRIP = 1024, BLOCK = 1024 };
+
+/* The shared workspace. Each sorter counts and then lists the lines of one share. */
+typedef struct list {
+  int32_t nsorters;
+  int64_t *starts; /* per key, and two more; dropped lines have the key `nkeys` */
+  int64_t *places; /* per sorter and key: a count, and then where its next line goes */
+  tally_entry *entries;
+  int64_t bytes;
+} list;
+
+/* The counts take no more memory than the entries, however many threads there are. */
+static list list_at(const tally_matrix_sum *matrix, void *base) {
+  const int64_t sorters =
+      tally_op_IMIN(1 + matrix->lines.count / matrix->nkeys, matrix->nthreads, 0);
+  tally_carver memory = {base, 0};
+  list made = {(int32_t)sorters};
+  made.starts = tally_carve(&memory, matrix->nkeys + 2, sizeof(int64_t));
+  made.places = tally_carve(&memory, sorters * (matrix->nkeys + 1), sizeof(int64_t));
+  made.entries =
+      tally_carve(&memory, matrix->lines.count + TALLY_ENTRIES_AHEAD, sizeof(tally_entry));
+  made.bytes = memory.used;
+  return made;
+}
+
+static list list_of(const tally_matrix_sum *matrix) {
+  return list_at(matrix, tally_matrix_thread_at(matrix, matrix->nthreads));
+}
+
+static void count_share(void *data, int32_t number) {
+  const tally_matrix_sum *matrix = data;
+  tally_matrix_thread *thread = tally_matrix_thread_start(matrix, number);
+  const list sorted = list_of(matrix);
+  if (number >= sorted.nsorters) return;
+  int64_t *counts = sorted.places + number * (matrix->nkeys + 1);
+  memset(counts, 0, (matrix->nkeys + 1) * sizeof *counts);
+  const int64_t end = tally_share(matrix->lines.count, number + 1, sorted.nsorters);
+  for (int64_t first = tally_share(matrix->lines.count, number, sorted.nsorters); first < end;
+       first += TALLY_LINE_TILE) {
+    const int64_t count = tally_op_IMIN(TALLY_LINE_TILE, end - first, 0);
+    tally_matrix_read_keys(matrix, thread, first, count);
+    for (int64_t i = 0; i < count; i++) counts[thread->cells[i].integer]++;
+  }
+}
+
+static void list_share(void *data, int32_t number) {
+  const tally_matrix_sum *matrix = data;
+  tally_matrix_thread *thread = tally_matrix_thread_at(matrix, number);
+  const list sorted = list_of(matrix);
+  const tally_lines lines = matrix->lines;
+  int64_t *places = sorted.places + number * (matrix->nkeys + 1);
+  const int64_t end = tally_share(lines.count, number + 1, sorted.nsorters);
+  for (int64_t first = tally_share(lines.count, number, sorted.nsorters); first < end;
+       first += TALLY_LINE_TILE) {
+    const int64_t count = tally_op_IMIN(TALLY_LINE_TILE, end - first, 0);
+    const tally_word *weights = tally_matrix_read_weights(matrix, thread, first, count);
+    tally_matrix_read_keys(matrix, thread, first, count);
+    for (int64_t i = 0; i < count; i++)
+      sorted.entries[places[thread->cells[i].integer]++] = (tally_entry){
+          lines.values + (first + i) * lines.line_stride, weights ? weights[i].real : 1};
+  }
+}
+
+/* A stable counting sort. */
+static void prepare(tally_matrix_sum *matrix) {
+  const list sorted = list_of(matrix);
+  tally_host_spread(matrix->host, matrix->nthreads, count_share, matrix);
+  int64_t place = 0;
+  for (int64_t key = 0; key <= matrix->nkeys; key++) {
+    sorted.starts[key] = place;
+    for (int32_t s = 0; s < sorted.nsorters; s++) {
+      int64_t *count = &sorted.places[s * (matrix->nkeys + 1) + key];
+      place += *count;
+      *count = place - *count;
+    }
+  }
+  memset(sorted.entries + place, 0, TALLY_ENTRIES_AHEAD * sizeof(tally_entry));
+  tally_host_spread(matrix->host, sorted.nsorters, list_share, matrix);
+}
+
+/* A segment's length is its lines, and one more for its delivery. */
+static int64_t start(const tally_matrix_sum *matrix, int64_t segment) {
+  const int64_t *starts = list_of(matrix).starts;
+  return segment / matrix->nkeys * starts[matrix->nkeys] + starts[segment % matrix->nkeys] +
+         segment;
+}
+
+static void sum(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
+                int64_t begin, int64_t end) {
+  const tally_keys_kernels *kernels = matrix->host->kernels->keys;
+  const list sorted = list_of(matrix);
+  const int64_t strip = segment / matrix->nkeys;
+  const int64_t *starts = sorted.starts + segment % matrix->nkeys;
+  const int64_t width = tally_strip_width(matrix, strip);
+  const int64_t offset = strip * matrix->strip * matrix->lines.value_stride;
+  end = tally_op_IMIN(end, starts[1] - starts[0], 0);
+  for (int64_t first = begin; first < end; first += BLOCK) {
+    double *sums = first == begin ? thread->sums : memset(thread->scratch, 0, width * sizeof *sums);
+    kernels->add_entries[matrix->floats](sums, offset, width, sorted.entries + starts[0] + first,
+                                         tally_op_IMIN(BLOCK, end - first, 0));
+    if (first > begin) kernels->drain[true]((tally_word *)thread->sums, (tally_word *)sums, width);
+  }
+}
+
+static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
+                    const double *sums) {
+  tally_matrix_deliver(matrix, thread, segment / matrix->nkeys, segment % matrix->nkeys, 1, sums);
+}
+
+static const tally_matrix_strategy by_sorting = {prepare, start, sum, deliver};
+
+bool tally_plan_sorted(tally_matrix_sum *matrix) {
+  const int64_t size = matrix->floats ? sizeof(float) : sizeof(double);
+  /* The sizes below must not overflow, even for broadcast lines or absurdly many keys. */
+  const int64_t most = INT64_MAX / 256;
+  if (matrix->lines.value_stride != size || matrix->lines.count > most || matrix->nkeys > most)
+    return false;
+  matrix->strategy = &by_sorting;
+  matrix->strip = tally_op_IMIN(matrix->lines.width, STRIP, 0);
+  matrix->nstrips = (matrix->lines.width + STRIP - 1) / STRIP;
+  matrix->nsegments = matrix->nstrips * matrix->nkeys;
+  matrix->segment_words = matrix->scratch_words = matrix->strip;
+  matrix->shared_bytes = list_at(matrix, NULL).bytes;
+  return true;
+}

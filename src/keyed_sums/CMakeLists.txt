@@ -1,0 +1,1 @@
+target_sources(tally_objects PRIVATE call.c plans.c)

@@ -1,0 +1,72 @@
+/* The CPU's own choice of strategy and threads, on both sides of each threshold. The machine is
+ * made up, with an L2 of 16 KiB, so that small data reaches them. */
+#include "keys/strategies.h"
+
+#include <stdlib.h>
+
+TEST_SUITE(key_strategies);
+
+static tally_context *small_machine(const char *strategy, int32_t threads) {
+  if (!test_on_cpu()) cr_skip_test("these thresholds are the CPU's");
+  setenv("HWLOC_SYNTHETIC", "l2:1(size=16384) l1d:1(size=8192) core:1 pu:1", 1);
+  return context_forced(strategy, &(tally_context_options){.threads = threads});
+}
+
+/* Sums 0, 1, 2, ... by keys that come in runs and hop about, and checks every cell. */
+static tally_statistics check_sums(tally_context *context, int64_t count, int64_t nkeys,
+                                   int64_t run) {
+  const size_t mark = test_mark();
+  NOTE_CASE("%" PRId64 " elements, %" PRId64 " keys, runs of %" PRId64, count, nkeys, run);
+  test_table *table = test_table_create(context, "x k:i64", count);
+  table->on_host = true;
+  double *wanted = test_array(2 * nkeys, sizeof *wanted), *got = test_array(2 * nkeys, sizeof *got);
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t k = ((int64_t *)table->columns[1])[i] = i / run * 7919 % nkeys;
+    wanted[k] += ((double *)table->columns[0])[i] = (double)i;
+    wanted[nkeys + k]++;
+  }
+  const tally_plan *plan = test_plan(
+      table->schema, test_format("by k into %" PRId64 "; s = sum(x); n = count()", nkeys));
+  const tally_array arrays[] = {{memset(got, POISON, 2 * (size_t)nkeys * sizeof *got)},
+                                {got + nkeys}};
+  ASSERT_OK(tally_reduce_into(context, plan, test_table_blocks(table), NULL, NULL, arrays, &error));
+  EXPECT_NO_FAULT(memcmp(got, wanted, 2 * (size_t)nkeys * sizeof *got) ? "wrong sums" : NULL);
+  test_release(mark);
+  return test_statistics(context);
+}
+
+Test(key_strategies, runs_replicas_and_plain_sums) {
+  tally_context *context = small_machine("cached", 1);
+  const int64_t runs[] = {1, 2, 11, 12, 13, 16, 17, 100, 5000};
+  for (int i = 0; i < COUNT_OF(runs); i++) check_sums(context, 9000, 100, runs[i]);
+  for (int64_t nkeys = 8192; nkeys <= 8193; nkeys++) check_sums(context, 34000, nkeys, 2);
+}
+
+Test(key_strategies, threads_and_tables) {
+  const int64_t counts[] = {100, 20000, 40000, 70000}, keys[] = {24, 26, 4000, 4200, 9000, 20000};
+  for (int32_t threads = 1; threads <= 4; threads += 3) {
+    tally_context *context = small_machine("", threads);
+    for (int c = 0; c < COUNT_OF(counts); c++)
+      for (int k = c % 2; k < COUNT_OF(keys); k += 2 - c / 3) {
+        const int64_t used = check_sums(context, counts[c], keys[k], 1).threads;
+        if (c == 0) cr_expect_eq(used, 1);
+        if (c == 3 && keys[k] != 4200) cr_expect_eq(used, threads, "%s", test_current_note());
+      }
+  }
+}
+
+Test(key_strategies, many_keys_take_one_table_for_all_threads) {
+  enum { NKEYS = 100000, TABLE_BYTES = 24 * NKEYS, THREADS = 4 };
+  const tally_statistics chosen = check_sums(small_machine("", THREADS), NKEYS, NKEYS, 1);
+  cr_expect_eq(chosen.threads, THREADS);
+  cr_expect_lt(chosen.workspace_bytes, TABLE_BYTES * 3 / 2);
+  cr_expect_gt(check_sums(small_machine("private", THREADS), 100, NKEYS, 1).workspace_bytes,
+               THREADS * TABLE_BYTES);
+}
+
+Test(key_strategies, an_unknown_name_is_refused) {
+  tally_context *context = NULL;
+  setenv("TALLY_STRATEGY", "cached, partitoned", 1);
+  EXPECT_ERROR(tally_context_create(test_target(), NULL, &context, &error), TALLY_ERROR_ARGUMENT,
+               "'partitoned' in TALLY_STRATEGY; did you mean 'partitioned'");
+}

@@ -1,0 +1,270 @@
+/* Sums of rows and of columns by key. */
+#include "keys/strategies.h"
+#include "tools/allocator.h"
+#include "tools/layout.h"
+
+TEST_SUITE(keyed_sums);
+
+typedef struct problem {
+  bool of_rows;
+  int64_t keyed, kept, nkeys; /* the lengths of the matrix, and of the sums */
+  tally_type value_type, key_type, weight_type, sum_type;
+  bool weighted, awkward, combine, drop, exact;
+} problem;
+
+/* An array on the host and on the target. */
+typedef struct twin {
+  tally_type type;
+  array_layout layout;
+  char *host, *target;
+} twin;
+
+static char *address_in(const twin *array, char *bytes, int64_t i, int64_t j) {
+  return bytes + array->layout.first + i * array->layout.strides[0] + j * array->layout.strides[1];
+}
+
+static double value_in(const twin *array, char *bytes, int64_t i, int64_t j) {
+  const tally_value value = load_element(address_in(array, bytes, i, j), array->type);
+  return is_real_type(array->type) ? value.real : (double)value.integer;
+}
+
+/* Holds whole numbers, so that every order of adding gives the same sums. */
+static twin make_twin(tally_context *context, test_random *random, tally_type type,
+                      const int64_t extent[2], const int64_t range[2], bool awkward) {
+  const int64_t size = (int64_t)test_type_size(type);
+  twin array = {type, {{extent[1] * size, size}, 0, extent[0] * extent[1] * size}};
+  if (awkward) array.layout = random_layout(random, 2, extent, size);
+  array.host = test_array(array.layout.bytes, 1);
+  for (int64_t i = 0; i < extent[0]; i++)
+    for (int64_t j = 0; j < extent[1]; j++) {
+      const int64_t value = test_random_between(random, range[0], range[1]);
+      store_element(address_in(&array, array.host, i, j), type, (double)value, value);
+    }
+  array.target = test_upload(context, array.host, array.layout.bytes);
+  return array;
+}
+
+static tally_view view_of(const twin *array) {
+  return (tally_view){array->target + array->layout.first, array->layout.strides};
+}
+
+typedef struct arrays {
+  twin values, keys, weights, sums;
+  tally_keyed_matrix matrix;
+  int64_t extent; /* of the sums along the keys: one more than there are keys */
+} arrays;
+
+static void make_arrays(arrays *a, tally_context *context, test_random *random, const problem *p) {
+  const int64_t shape[] = {p->of_rows ? p->keyed : p->kept, p->of_rows ? p->kept : p->keyed};
+  const int64_t line[] = {p->keyed, 1}, small[] = {0, 9};
+  const int64_t key_range[] = {p->drop ? -1 : 0, p->nkeys - !p->drop};
+  a->extent = p->nkeys + 1;
+  const int64_t sums[] = {p->of_rows ? a->extent : p->kept, p->of_rows ? p->kept : a->extent};
+  a->values = make_twin(context, random, p->value_type, shape, small, p->awkward);
+  a->keys = make_twin(context, random, p->key_type, line, key_range, p->awkward);
+  a->weights = make_twin(context, random, p->weight_type, line, small, p->awkward);
+  do a->sums = make_twin(context, random, p->sum_type, sums, (int64_t[]){100, 200}, p->awkward);
+  while (p->awkward && !(a->sums.layout.strides[0] && a->sums.layout.strides[1]));
+  a->matrix = (tally_keyed_matrix){
+      shape[0],      shape[1],    view_of(&a->values), view_of(&a->keys),        {0},
+      p->value_type, p->key_type, p->weight_type,      test_info(context).memory};
+  if (p->weighted) a->matrix.weights = view_of(&a->weights);
+}
+
+static tally_status run(tally_context *context, const problem *p, const arrays *a,
+                        tally_error *error) {
+  const tally_keyed_sum_options options = {p->nkeys, p->drop, p->exact};
+  const tally_array sums = {a->sums.target + a->sums.layout.first, a->sums.layout.strides,
+                            p->sum_type, a->matrix.memory, p->combine};
+  return (p->of_rows ? tally_sum_rows_by_key : tally_sum_columns_by_key)(
+      context, &a->matrix, &options, &sums, a->extent, error);
+}
+
+/* Does on the host's sums what the call must do on the target's. */
+static void add_up(const problem *p, const arrays *a) {
+  double *totals = test_array(p->nkeys, sizeof *totals);
+  for (int64_t kept = 0; kept < p->kept; kept++) {
+    memset(totals, 0, (size_t)p->nkeys * sizeof *totals);
+    for (int64_t i = 0; i < p->keyed; i++) {
+      const double key = value_in(&a->keys, a->keys.host, i, 0);
+      if (key < 0 || key >= (double)p->nkeys) continue;
+      totals[(int64_t)key] +=
+          value_in(&a->values, a->values.host, p->of_rows ? i : kept, p->of_rows ? kept : i) *
+          (p->weighted ? value_in(&a->weights, a->weights.host, i, 0) : 1);
+    }
+    for (int64_t k = 0; k < p->nkeys; k++) {
+      const int64_t i = p->of_rows ? k : kept, j = p->of_rows ? kept : k;
+      const double sum = totals[k] + (p->combine ? value_in(&a->sums, a->sums.host, i, j) : 0);
+      store_element(address_in(&a->sums, a->sums.host, i, j), p->sum_type, sum, (int64_t)sum);
+    }
+  }
+}
+
+/* All bytes are compared: those between the sums, and those beyond the keys, must not change. */
+static bool sums_agree(tally_context *context, const arrays *a) {
+  const int64_t bytes = a->sums.layout.bytes;
+  return memcmp(download(context, a->sums.target, bytes), a->sums.host, (size_t)bytes) == 0;
+}
+
+static void check(tally_context *context, test_random *random, problem p) {
+  const size_t mark = test_mark();
+  NOTE_CASE("%" PRId64 " %s of %" PRId64 " %s, %" PRId64 " %s keys, weights %s, sums %s; "
+            "awkward %d, combine %d, drop %d",
+            p.keyed, p.of_rows ? "rows" : "columns", p.kept, test_type_name(p.value_type), p.nkeys,
+            test_type_name(p.key_type), p.weighted ? test_type_name(p.weight_type) : "none",
+            test_type_name(p.sum_type), p.awkward, p.combine, p.drop);
+  arrays a;
+  make_arrays(&a, context, random, &p);
+  ASSERT_OK(run(context, &p, &a, &error));
+  add_up(&p, &a);
+  EXPECT_NO_FAULT(sums_agree(context, &a) ? NULL : "the sums are wrong");
+  test_release(mark);
+}
+
+static problem random_problem(test_random *random) {
+  const int64_t keyed[] = {1, 3, 4, 15, 16, 17, 70, 300},
+                kept[] = {1, 2, 3, 4, 5, 8, 9, 16, 17, 37};
+  const tally_type sum_types[] = {TALLY_F64, TALLY_F32, TALLY_I32, TALLY_I64};
+  const tally_type last = test_random_one_in(random, 4) ? TALLY_I64 : TALLY_F32;
+  problem p = {.of_rows = test_random_one_in(random, 2)};
+  p.keyed = keyed[test_random_between(random, 0, COUNT_OF(keyed) - 1)];
+  p.kept = kept[test_random_between(random, 0, COUNT_OF(kept) - 1)];
+  p.nkeys = test_random_between(random, 1, 21);
+  p.value_type = (tally_type)test_random_between(random, TALLY_F64, last);
+  p.key_type = (tally_type)test_random_between(random, TALLY_I8, TALLY_I64);
+  p.weight_type = (tally_type)test_random_between(random, TALLY_F64, last);
+  p.sum_type = sum_types[test_random_between(random, 0, last == TALLY_I64 ? 3 : 1)];
+  p.weighted = test_random_one_in(random, 2);
+  p.awkward = test_random_one_in(random, 2);
+  p.combine = test_random_one_in(random, 2);
+  p.drop = test_random_one_in(random, 3);
+  return p;
+}
+
+static void check_random_problems(tally_context *context) {
+  static test_random random;
+  if (!random.state) random.state = test_seed(6);
+  for (int i = 0; i < test_scale(60, 12); i++) check(context, &random, random_problem(&random));
+}
+
+Test(keyed_sums, all_types_layouts_and_options) { each_strategy(check_random_problems); }
+
+static void check_long_and_wide(tally_context *context) {
+  test_random random = {test_seed(7)};
+  for (int of_rows = 0; of_rows < 2; of_rows++) {
+    check(context, &random, (problem){of_rows, 1100, 5, 2, TALLY_F32, TALLY_I32, .weighted = true});
+    check(context, &random, (problem){of_rows, 5, 600, 3, TALLY_F64, TALLY_U64, .combine = true});
+  }
+}
+
+Test(keyed_sums, long_and_wide) { each_strategy(check_long_and_wide); }
+
+Test(keyed_sums, an_empty_matrix_gives_zeros) {
+  tally_context *context = test_context(NULL);
+  test_random random = {test_seed(8)};
+  for (int variant = 0; variant < 8; variant++)
+    check(context, &random,
+          (problem){variant & 1, variant & 2 ? 0 : 5, variant & 2 ? 5 : 0, 3, TALLY_F64, TALLY_I32,
+                    .combine = variant & 4});
+}
+
+static void check_bad_key(tally_context *context) {
+  test_random random = {test_seed(9)};
+  for (int variant = 0; variant < 4; variant++) {
+    const problem p = {variant & 1, 300, 9, 5, TALLY_F32, TALLY_I16, .combine = variant & 2};
+    arrays a;
+    make_arrays(&a, context, &random, &p);
+    ((int16_t *)a.keys.host)[123] = variant & 2 ? -7 : 5;
+    ((int16_t *)a.keys.host)[277] = 99;
+    a.matrix.keys.data = test_upload(context, a.keys.host, a.keys.layout.bytes);
+    EXPECT_ERROR(run(context, &p, &a, &error), TALLY_ERROR_KEY, "123");
+    EXPECT_NO_FAULT(sums_agree(context, &a) ? NULL : "the sums have changed");
+  }
+}
+
+Test(keyed_sums, a_bad_key_is_named_and_changes_nothing) { each_strategy(check_bad_key); }
+
+Test(keyed_sums, the_key_count_defaults_to_the_extent) {
+  const double values[2][4] = {{1, 2, 3, 4}, {10, 20, 30, 40}};
+  const tally_keyed_matrix matrix = {
+      2, 4, {values}, {(uint8_t[]){2, 0, 2, 0}}, .key_type = TALLY_U8};
+  tally_context *context = test_context(NULL);
+  double sums[12];
+  memset(sums, POISON, sizeof sums);
+  ASSERT_OK(tally_sum_columns_by_key(context, &matrix, NULL, &(tally_array){sums}, 3, &error));
+  cr_expect_arr_eq(sums, ((double[]){6, 0, 4, 60, 0, 40}), 6 * sizeof *sums);
+  cr_expect(is_poison(sums + 6, 6 * sizeof *sums));
+  ASSERT_OK(tally_sum_rows_by_key(context, &matrix, NULL, &(tally_array){sums}, 3, &error));
+  cr_expect_arr_eq(sums, ((double[]){10, 20, 30, 40, 0, 0, 0, 0, 1, 2, 3, 4}), sizeof sums);
+
+  /* Packed sums keep the pitch of their extent when there are fewer keys. */
+  const tally_keyed_sum_options fewer = {.nkeys = 3};
+  ASSERT_OK(tally_sum_columns_by_key(context, &matrix, &fewer, &(tally_array){sums}, 4, &error));
+  cr_expect_arr_eq(sums, ((double[]){6, 0, 4, 40, 60, 0, 40, 0}), 8 * sizeof *sums);
+}
+
+Test(keyed_sums, nothing_is_allocated_in_steady_state) {
+  tally_context *context = test_context(NULL);
+  test_random random = {test_seed(10)};
+  const problem problems[] = {{true, 200, 20, 7, TALLY_F32, TALLY_I32, .weighted = true},
+                              {false, 300, 9, 5, TALLY_F64, TALLY_I64},
+                              {false, 100, 1, 9, TALLY_I32, TALLY_U8}};
+  arrays a[COUNT_OF(problems)];
+  for (int i = 0; i < COUNT_OF(problems); i++) make_arrays(&a[i], context, &random, &problems[i]);
+  for (int turn = 0; turn < 2; turn++) {
+    bool failed = false;
+    allocator_watch(0);
+    for (int i = 0; i < COUNT_OF(problems); i++) failed |= run(context, &problems[i], &a[i], NULL);
+    cr_expect_eq(allocator_unwatch() > 0, turn == 0);
+    cr_assert_not(failed);
+  }
+  cr_expect_eq(test_statistics(context).calls, 6);
+}
+
+Test(keyed_sums, bad_arguments) {
+  tally_context *context = test_context(NULL);
+  double sums[4];
+  memset(sums, POISON, sizeof sums);
+  const tally_keyed_matrix good = {
+      2, 2, {(double[4]){0}}, {(int32_t[2]){0}}, .key_type = TALLY_I32};
+  const tally_array out = {sums};
+  tally_keyed_matrix bad[9];
+  for (int i = 0; i < COUNT_OF(bad); i++) bad[i] = good;
+  bad[0].rows = -1;
+  bad[1].values.data = NULL;
+  bad[2].keys.data = NULL;
+  bad[3].key_type = TALLY_F64;
+  bad[4].value_type = TALLY_U64;
+  bad[5].weights = good.values, bad[5].weight_type = (tally_type)77;
+  bad[6].memory = (tally_memory)9;
+  bad[7].reserved[1] = 1;
+  bad[8].rows = bad[8].columns = INT64_MAX / 2;
+  const char *const causes[] = {"rows",        "values", "keys",     "key_type", "value_type",
+                                "weight_type", "memory", "reserved", "overflow"};
+  for (int i = 0; i < 2 * COUNT_OF(bad); i++)
+    EXPECT_ERROR((i % 2 ? tally_sum_rows_by_key : tally_sum_columns_by_key)(context, &bad[i / 2],
+                                                                            NULL, &out, 2, &error),
+                 TALLY_ERROR_ARGUMENT, causes[i / 2]);
+
+  const tally_keyed_sum_options options[] = {{3}, {-1}, {.reserved = {1}}};
+  for (int i = 0; i < COUNT_OF(options); i++)
+    EXPECT_ERROR(tally_sum_rows_by_key(context, &good, &options[i], &out, 2, &error),
+                 TALLY_ERROR_ARGUMENT, i < 2 ? "nkeys" : "reserved");
+  const tally_array wrong[] = {{NULL}, {sums, NULL, TALLY_U8}};
+  for (int i = 0; i < COUNT_OF(wrong); i++)
+    EXPECT_ERROR(tally_sum_rows_by_key(context, &good, NULL, &wrong[i], 2, &error),
+                 TALLY_ERROR_ARGUMENT, "sums");
+  EXPECT_ERROR(tally_sum_rows_by_key(context, &good, NULL, &out, -1, &error), TALLY_ERROR_ARGUMENT,
+               "extent");
+  EXPECT_ERROR(tally_sum_columns_by_key(context, &good, NULL, &out, INT64_MAX, &error),
+               TALLY_ERROR_ARGUMENT, "overflow");
+  EXPECT_ERROR(tally_sum_rows_by_key(context, &good, NULL, &out, 0, &error), TALLY_ERROR_ARGUMENT,
+               "extent");
+  EXPECT_ERROR(tally_sum_rows_by_key(NULL, &good, NULL, &out, 2, &error), TALLY_ERROR_ARGUMENT,
+               "context");
+  EXPECT_ERROR(tally_sum_rows_by_key(context, NULL, NULL, &out, 2, &error), TALLY_ERROR_ARGUMENT,
+               "matrix");
+  EXPECT_ERROR(tally_sum_rows_by_key(context, &good, NULL, NULL, 2, &error), TALLY_ERROR_ARGUMENT,
+               "sums");
+  cr_expect(is_poison(sums, sizeof sums));
+}

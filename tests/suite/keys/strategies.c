@@ -1,0 +1,78 @@
+#include "keys/strategies.h"
+
+#include <stdlib.h>
+
+typedef struct setting {
+  const char *strategy;
+  tally_context_options options;
+} setting;
+
+/* A forced strategy takes all the threads, however few the elements. */
+static const setting on_cpu[] = {{"", {0}},
+                                 {"blocks", {.threads = 3}},
+                                 {"cached", {.threads = 1}},
+                                 {"cached", {.threads = 3, .tile = 48}},
+                                 {"private", {.threads = 2}},
+                                 {"partitioned", {.threads = 3, .tile = 32}},
+                                 {"panels", {.threads = 3}},
+                                 {"sorted", {.threads = 3}}};
+static const setting on_device[] = {{"", {0}}};
+
+const char *current_strategy(void) {
+  const char *strategy = getenv("TALLY_STRATEGY");
+  return strategy ? strategy : "";
+}
+
+static void stop_forcing(void *owner, void *object) {
+  (void)owner, (void)object;
+  unsetenv("TALLY_STRATEGY");
+}
+
+tally_context *context_forced(const char *strategy, const tally_context_options *options) {
+  setenv("TALLY_STRATEGY", strategy, 1);
+  test_defer(stop_forcing, NULL, NULL);
+  return test_context(options);
+}
+
+void each_strategy(void (*check)(tally_context *context)) {
+  const setting *settings = test_on_cpu() ? on_cpu : on_device;
+  const int count = test_on_cpu() ? COUNT_OF(on_cpu) : COUNT_OF(on_device);
+  for (int s = 0; s < count; s++) {
+    const size_t mark = test_mark();
+    test_note("strategy '%s'", settings[s].strategy);
+    check(context_forced(settings[s].strategy, &settings[s].options));
+    test_release(mark);
+  }
+}
+
+static void *read_table(tally_result *result, const char *name, tally_type type) {
+  tally_shape shape;
+  ASSERT_OK(tally_result_shape(result, &shape, &error));
+  void *values = memset(test_array(shape.cells, 8), POISON, 8 * (size_t)shape.cells);
+  ASSERT_OK(tally_result_read(result, name, &(tally_array){values, NULL, type}, &error));
+  return values;
+}
+
+double *read_reals(tally_result *result, const char *name) {
+  return read_table(result, name, TALLY_F64);
+}
+
+int64_t *read_integers(tally_result *result, const char *name) {
+  return read_table(result, name, TALLY_I64);
+}
+
+void *poisoned(tally_context *context, int64_t bytes) {
+  return test_upload(context, memset(test_array(bytes, 1), POISON, (size_t)bytes), bytes);
+}
+
+void *download(tally_context *context, const void *memory, int64_t bytes) {
+  void *copy = test_array(bytes, 1);
+  ASSERT_OK(tally_copy_out(context, copy, memory, bytes, &error));
+  return copy;
+}
+
+bool is_poison(const void *memory, int64_t bytes) {
+  for (int64_t i = 0; i < bytes; i++)
+    if (((const unsigned char *)memory)[i] != POISON) return false;
+  return true;
+}

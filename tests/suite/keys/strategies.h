@@ -1,0 +1,28 @@
+/* Runs a check under each strategy that the target has for keys. */
+#ifndef TEST_KEYS_STRATEGIES_H
+#define TEST_KEYS_STRATEGIES_H
+
+#include "support/harness.h"
+
+/* A context with TALLY_STRATEGY set to `strategy` until the test's objects are released. */
+tally_context *context_forced(const char *strategy, const tally_context_options *options);
+
+/* The first context chooses for itself. What each check made is released after it. */
+void each_strategy(void (*check)(tally_context *context));
+
+/* Like test_note, after the name of the strategy in hand. */
+#define NOTE_CASE(...) test_note("strategy '%s': %s", current_strategy(), test_format(__VA_ARGS__))
+const char *current_strategy(void);
+
+/* Read an output of a table, into memory that was poisoned first. */
+double *read_reals(tally_result *result, const char *name);
+int64_t *read_integers(tally_result *result, const char *name);
+
+enum { POISON = 0xa5 };
+
+/* Poisoned memory on the context's target, and a copy of such memory on the host. */
+void *poisoned(tally_context *context, int64_t bytes);
+void *download(tally_context *context, const void *memory, int64_t bytes);
+bool is_poison(const void *memory, int64_t bytes);
+
+#endif
