@@ -1,8 +1,10 @@
-foreach(example first amr tracks)
+foreach(example first amr kmeans staggered tracks)
   add_executable(tally-example-${example} ${example}.c)
   target_link_libraries(tally-example-${example} PRIVATE Tally::tally)
 endforeach()
-target_link_libraries(tally-example-tracks PRIVATE m)
+foreach(example kmeans staggered tracks)
+  target_link_libraries(tally-example-${example} PRIVATE m)
+endforeach()
 
 if(TARGET tally_mpi)
   add_executable(tally-example-hierarchy hierarchy.c)

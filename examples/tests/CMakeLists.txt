@@ -11,6 +11,8 @@ target_link_options(tally-demo-skewed PRIVATE
 
 add_example_test(first tally-example-first)
 add_example_test(amr tally-example-amr)
+add_example_test(kmeans tally-example-kmeans)
+add_example_test(staggered tally-example-staggered)
 add_example_test(tracks tally-example-tracks)
 add_example_test(demo_default tally-demo)
 add_example_test(demo_plan_files tally-demo)

@@ -110,10 +110,9 @@ bool tally_matrix_choose(tally_host *host, const tally_table_job *job, tally_mat
 
 /* ---- Keys and weights ---- */
 
-static void read_per_line(const tally_per_line *column, tally_word *out, int64_t first,
+static void read_per_line(const tally_per_line *from, tally_word *out, int64_t first,
                           int64_t count) {
-  column->gather(out,
-                 &(tally_patch){column->data + first * column->stride, count, column->stride, 1});
+  from->gather(out, &(tally_patch){from->data + first * from->stride, count, from->stride, 1});
 }
 
 tally_survey tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
@@ -132,8 +131,9 @@ tally_survey tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix
   return kernels->survey(thread->cells, count, matrix->nkeys);
 }
 
-const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
-                                            int64_t first, int64_t count) {
+const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix,
+                                            tally_matrix_thread *thread, int64_t first,
+                                            int64_t count) {
   if (!matrix->weights.data) return NULL;
   read_per_line(&matrix->weights, thread->weights, first, count);
   return thread->weights;
@@ -141,8 +141,8 @@ const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix, tall
 
 /* ---- Delivery ---- */
 
-static void deliver_states(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t cell,
-                           int64_t nkeys, const double *sums) {
+static void deliver_states(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                           int64_t cell, int64_t nkeys, const double *sums) {
   for (int64_t k = 0; k < nkeys; k++) {
     const tally_word state[] = {{.real = sums[k * matrix->strip]}, {0}};
     tally_table_deliver(matrix->job, thread->values, cell + k, 1, state);
@@ -152,8 +152,8 @@ static void deliver_states(const tally_matrix_sum *matrix, tally_matrix_thread *
 /* An array whose keys are neighbours takes the sums transposed, from this many keys at a time. */
 enum { TRANSPOSED_KEYS = 256 };
 
-void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
-                          int64_t first_key, int64_t nkeys, const double *sums) {
+void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                          int64_t strip, int64_t first_key, int64_t nkeys, const double *sums) {
   const tally_table_job *job = matrix->job;
   const int64_t first = strip * matrix->strip;
   const int64_t width = tally_strip_width(matrix, strip);

@@ -82,12 +82,13 @@ tally_survey tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix
                                     int64_t first, int64_t count);
 
 /* Into the thread's weights, which it returns; or NULL if there are none. */
-const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
-                                            int64_t first, int64_t count);
+const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix,
+                                            tally_matrix_thread *thread, int64_t first,
+                                            int64_t count);
 
 /* Delivers the sums of some keys in one strip. Those of a key are `matrix->strip` words apart. */
-void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
-                          int64_t first_key, int64_t nkeys, const double *sums);
+void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                          int64_t strip, int64_t first_key, int64_t nkeys, const double *sums);
 
 /* ---- segments.c ---- */
 

@@ -2,7 +2,6 @@
 #include "error.h"
 #include "host/keys/matrix.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* Threads start on pages of their own, which each touches first. */
@@ -173,12 +172,7 @@ static tally_status fill_tables(tally_keyed_call *call, bool by_block, tally_bad
   *bad = (tally_bad_key){INT64_MAX};
   for (int32_t t = 0; t < call->nthreads; t++) {
     const tally_keyed_thread *thread = tally_keyed_thread_at(call, t);
-    const tally_worker *worker = thread->reader.worker;
-    if (worker->failed)
-      return TALLY_FAIL(error, TALLY_ERROR_CALLBACK,
-                        "the callback of computed column '%s' returned %d in the block with id "
-                        "%" PRId64,
-                        worker->failed->declared.name, worker->failure, worker->failed_block_id);
+    TALLY_TRY(tally_worker_status(thread->reader.worker, error));
     tally_note_bad_key(bad, &thread->bad, call->job->plan->ndims);
   }
   return TALLY_OK;

@@ -9,14 +9,15 @@ static const char text[] =
     "peak = max(abs(y) where n > 0); centre = mean(x, w)\n"
     "spread = var(x, w); joint = cov(x, y, w); plain = var(y where n > 0)\n"
     "_best = argmax(n); there = at(_best, x)\n"
-    "members = count(); balance = sum(n); odd = prod(n | 1); least = min(n)\n"
+    "members = count(); balance = sum(n); least = min(n)\n"
     "large = any(n > 8); modest = all(n > -9)\n"
     "first = argmin(x where n > 0)\n";
-static const char product_text[] = "growth = prod(1 + x / 64)"; /* which exact plans refuse */
+static const char product_text[] =
+    "growth = prod(1 + x / 64); odd = prod(n | 1)"; /* not if exact */
 
 // clang-format off
 enum { TOTAL, SOME, LOW, HIGH, PEAK, CENTRE, SPREAD, JOINT, PLAIN, THERE,
-       MEMBERS, BALANCE, ODD, LEAST, LARGE, MODEST, FIRST, GROWTH, NOUTPUTS };
+       MEMBERS, BALANCE, LEAST, LARGE, MODEST, FIRST, GROWTH, ODD, NOUTPUTS };
 // clang-format on
 
 typedef struct answer {
