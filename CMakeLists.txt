@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
 project(Tally VERSION 0.1.0 LANGUAGES C DESCRIPTION "Fused run-time reductions for CPUs and GPUs")
 
-option(BUILD_SHARED_LIBS "Build libtally as a shared library" ON)
+if(PROJECT_IS_TOP_LEVEL) # a parent project's choice is left alone
+  option(BUILD_SHARED_LIBS "Build libtally as a shared library" ON)
+endif()
 option(TALLY_TESTS "Build the tests, if Criterion is found" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_PROGRAMS "Build the tools, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_WERROR "Treat warnings as errors" OFF)
@@ -9,6 +11,7 @@ option(TALLY_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+add_compile_options($<$<CONFIG:>:-O3>) # in a parent project that has no build type
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

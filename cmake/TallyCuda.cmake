@@ -4,6 +4,8 @@
 include_guard(GLOBAL)
 include(TallyOffload)
 
+set(TALLY_NVCC_ARCHS "" CACHE STRING "Architectures of the CUDA test and peers, if not the module's")
+
 # Takes the first toolkit whose nvcc works, in builds that have NVIDIA images.
 function(tally_find_nvcc)
   set(TALLY_HAVE_NVCC OFF CACHE INTERNAL "")
@@ -30,7 +32,7 @@ endfunction()
 
 # tally_add_cuda_library(<name> SOURCE <file> [OUTPUT <path>] [OPTIONS <flag>...])
 #
-# Adds the target <name>, which builds lib/lib<name>.so for the module's NVIDIA architectures. The
+# Adds the target <name>, which builds lib/lib<name>.so for TALLY_NVCC_ARCHS. The
 # CUDA runtime is linked statically, so the library needs only a driver.
 function(tally_add_cuda_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "SOURCE;OUTPUT" OPTIONS)
@@ -44,7 +46,11 @@ function(tally_add_cuda_library name)
   if(TALLY_WERROR)
     list(APPEND flags -Werror all-warnings)
   endif()
-  foreach(arch ${TALLY_GPU_IMAGES})
+  string(REGEX REPLACE "[, ]+" ";" archs "${TALLY_NVCC_ARCHS}")
+  if(NOT archs)
+    set(archs ${TALLY_GPU_IMAGES})
+  endif()
+  foreach(arch ${archs})
     if(arch MATCHES "^sm_(.*)")
       list(APPEND flags -gencode arch=compute_${CMAKE_MATCH_1},code=${arch})
     endif()

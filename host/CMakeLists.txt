@@ -32,6 +32,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND avx512 IN_LIST wanted)
   tally_add_kernels(avx512 8 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
     -mprefer-vector-width=512)
 endif()
+if(TALLY_SANITIZE AND TARGET tally_kernels_avx2)
+  target_compile_options(tally_kernels_baseline PRIVATE -O0) # seldom run then, and slow to optimise
+endif()
 foreach(isa baseline avx2 avx512)
   string(TOUPPER TALLY_HAVE_${isa} have)
   set(${have} OFF)

@@ -6,6 +6,8 @@ endif()
 
 # Idle threads sleep, since the tests start more threads than most machines have cores.
 set(TALLY_TEST_ENVIRONMENT OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0)
+# hwloc's plugins, which MPI brings along, slow the start of each test, and one of them leaks.
+list(APPEND TALLY_TEST_ENVIRONMENT HWLOC_PLUGINS_PATH=)
 # The host plugin's teams default to one thread, which would hide every race.
 set(TALLY_EMU_ENVIRONMENT OMP_NUM_THREADS=64 KMP_TEAMS_THREAD_LIMIT=1024)
 
