@@ -16,8 +16,9 @@ build_packages=(
 )
 test_packages=(
   "libcriterion-dev:pkg-config --exists criterion" libclang-rt-19-dev python3 python3-pyelftools
-  python3-msgpack python3-scipy locales
+  python3-msgpack python3-scipy locales libmpfr-dev gfortran python3-dev python3-pytest
 )
+mpi_packages=("libopenmpi-dev:command -v mpicc" "openmpi-bin:command -v mpiexec")
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -89,6 +90,17 @@ conda_install() {
   quietly "$conda" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" ||
     fail "$conda could not install $*"
   echo "$*" >"$prefix/tally-packages"
+}
+
+# pip_install FOLDER PACKAGE...: makes FOLDER a virtual environment that holds these packages.
+pip_install() {
+  local venv=$1
+  shift
+  [[ $(cat "$venv/tally-packages" 2>/dev/null) != "$*" ]] || return 0
+  require_packages "python3:command -v python3" python3-venv
+  say "Installing $* in $venv"
+  python3 -m venv --clear "$venv" && quietly "$venv/bin/pip" install "$@" || return 1
+  echo "$*" >"$venv/tally-packages"
 }
 
 # Configures the preset, and prints what offload it has. TALLY_CMAKE_ARGS adds arguments for CMake.

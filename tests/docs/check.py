@@ -20,7 +20,9 @@ ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
 }
 # For each language: the suffix, the compiler, its MPI wrapper, and flags.
 LANGUAGES = {
@@ -36,8 +38,8 @@ class MissingError(Exception):
 
 
 class Checker:
-    def __init__(self, build: Path, python: str, scratch: Path) -> None:
-        self.build, self.python, self.scratch = build, python, scratch
+    def __init__(self, build: Path, scratch: Path) -> None:
+        self.build, self.scratch = build, scratch
 
     def run(self, *command: str | Path, text: str = "") -> str:
         if not shutil.which(command[0]):
@@ -49,7 +51,7 @@ class Checker:
                 capture_output=True,
                 text=True,
                 cwd=self.scratch,
-                env=os.environ | ENVIRONMENT,
+                env=os.environ | ENVIRONMENT | {"PYTHONPATH": str(self.build / "python")},
                 timeout=120,
             )
         except subprocess.TimeoutExpired as timeout:
@@ -73,8 +75,8 @@ class Checker:
         if parallel := "tally_mpi" in text:
             libraries.insert(0, "tally_mpi")
         if kind == "fortran":
-            libraries.insert(0, "tally_fortran")
-            folders |= {module.parent for module in self.build.rglob("tally.mod")}
+            libraries[:0] = ["tally_fortran_mpi"] * parallel + ["tally_fortran"]
+            folders |= {module.parent for module in self.build.rglob("tally*.mod")}
         self.run(
             wrapper if parallel else compiler,
             *flags,
@@ -90,20 +92,20 @@ class Checker:
         return self.compile("c", Path(__file__).with_name("run_plan.c").read_text(), "run_plan")
 
     @cached_property
-    def has_python_package(self) -> bool:
-        try:
-            self.run(self.python, "-c", "import tally")
-        except FaultError:
-            return False
-        return True
+    def python(self) -> str:
+        cache = (self.build / "CMakeCache.txt").read_text()
+        interpreter = re.search(r"^TALLY_PYTHON_INTERPRETER:\w+=(.+)", cache, re.MULTILINE)
+        if not interpreter or not any(self.build.glob("python/tally/*.so")):
+            raise MissingError("the target tally_python")
+        return interpreter[1]
 
     def run_python(self, block: Block, earlier: list[Block]) -> str:
         """A block goes on from the page's earlier ones. Returns what it alone prints."""
-        if not self.has_python_package:
-            raise MissingError("the Python package (--python)")
         texts = [b.text for b in (*earlier, block) if b.kind == "python" and not b.source]
         script = f"print({NEXT_BLOCK!r}, end='')\n".join(texts)
-        return self.run(self.python, "-W", "error", "-", text=script).rpartition(NEXT_BLOCK)[2]
+        return self.run(self.python, "-B", "-W", "error", "-", text=script).rpartition(NEXT_BLOCK)[
+            2
+        ]
 
     def check(self, block: Block, earlier: list[Block]) -> None:
         printed = None
@@ -165,13 +167,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build with shared libraries")
     parser.add_argument("pages", type=Path, nargs="*", help="default: README.md and docs/*.md")
-    parser.add_argument("--python", default=sys.executable, help="one that has the package")
     parser.add_argument("--strict", action="store_true", help="fail if a block is skipped")
     arguments = parser.parse_args()
     pages = arguments.pages or [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    python = str(Path(shutil.which(arguments.python) or arguments.python).absolute())
     with tempfile.TemporaryDirectory() as scratch:
-        checker = Checker(arguments.build.resolve(), python, Path(scratch))
+        checker = Checker(arguments.build.resolve(), Path(scratch))
         try:
             total = sum((check_page(checker, page) for page in pages), Counter[str]())
         except FaultError as fault:

@@ -1,0 +1,109 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# The stages of .ci/run. docs/building.md says what each one checks.
+
+# The two lanes run side by side. The first shares build/default, which `test` makes.
+lanes=("test gpu demo abi gcc_only packages python docs pack lint" "asan tsan clang aarch64")
+
+packages=(
+  "${build_packages[@]}" "${test_packages[@]}" "${mpi_packages[@]}" "g++:command -v c++"
+  "gfortran:command -v gfortran" "git:command -v git" "ccache:command -v ccache"
+  "abigail-tools:command -v abidiff" "dpkg-dev:command -v dpkg-shlibdeps" "file:command -v file"
+  "patchelf:command -v patchelf" "xz-utils:command -v xz" "shellcheck:command -v shellcheck"
+  "clang-format-19:command -v clang-format-19" "clang-tidy-19:command -v clang-tidy-19"
+  "gcc-aarch64-linux-gnu:command -v aarch64-linux-gnu-gcc" libc6-dev-arm64-cross
+  python3-venv python3-numexpr python3-matplotlib
+)
+
+# Naming the architectures makes a missing one an error. The CUDA peers are only compiled.
+export TALLY_CMAKE_ARGS="-DTALLY_WERROR=ON -DTALLY_GPU_ARCHS=sm_80,sm_90,gfx90a -DTALLY_NVCC_ARCHS=sm_90"
+
+# expect PATTERN FILE
+expect() { grep -qE -- "$1" "$2" || { cat "$2" && fail "expected a line like '$1'"; }; }
+
+stage_test() {
+  scripts/install-cuda
+  perf/install-peers
+  "$root/scripts/test" --parallel 2 | tee "$scratch/log"
+  # Users may lack these, so without them the tests would have been skipped and not failed.
+  for part in amrex fortran mpi python; do expect "Test +#[0-9]+: $part.* Passed" "$scratch/log"; done
+}
+
+# Each of these is optional for users, so its absence would not have failed the tests.
+stage_gpu() {
+  ctest --preset default --label-regex gpu_code --verbose | tee "$scratch/log" | grep -E '^[0-9]+: [^ ]'
+  expect 'gpu_code.module .* Passed' "$scratch/log"
+  expect 'gpu_code.rules .* Passed' "$scratch/log"
+  ls "$build"/{bin/tally-interop-tests,lib/tally-bench-{cub,clause-gpu}.so}
+
+  # Where there is no CUDA 13, CUDA 12.8 and later write its format for sm_100.
+  local toolkit arch=sm_90
+  toolkit=$(compgen -G '/usr/local/cuda-13*' | sed -n 1p) || { toolkit=$cache/cuda12 arch=sm_100; }
+  if cmake -B "$scratch/refused" -DTALLY_CUDA_PATH="$toolkit" -DTALLY_GPU_ARCHS=$arch \
+    -DTALLY_CLANG=clang-19 &>"$scratch/log"; then
+    fail "$toolkit was accepted for $arch, although LLVM 19 cannot load its images"
+  fi
+  tr -s '\n ' ' ' <"$scratch/log" >"$scratch/line"
+  expect 'cannot load. Install CUDA 12' "$scratch/line"
+  say "Refused, as it should be: LLVM 19 with $toolkit for $arch"
+}
+
+stage_demo() { scripts/demo; }
+
+stage_abi() {
+  python3 -B tests/abi/test_check_abi.py
+  scripts/check-abi
+}
+
+# Hiding the system's programs from CMake's search stands for a machine without LLVM.
+stage_gcc_only() {
+  local build=$root/build/gcc-only
+  cmake -B "$build" -DTALLY_WERROR=ON -DTALLY_TESTS=OFF -DTALLY_AMREX_ROOT= \
+    -DTALLY_{FORTRAN,MPI,PYTHON}=OFF -DCMAKE_IGNORE_PATH="${PATH//:/;};/bin" \
+    -DCMAKE_C_COMPILER="$(command -v cc)" -DCMAKE_MAKE_PROGRAM="$(command -v make)" \
+    -DPKG_CONFIG_EXECUTABLE="$(command -v pkg-config)" -DCMAKE_UNAME="$(command -v uname)" \
+    >"$scratch/log"
+  expect 'offload is off: no suitable Clang' "$scratch/log"
+  compile tally-info
+  "$build/bin/tally-info" | tee "$scratch/log"
+  expect '^  gpu +not usable: .*no suitable Clang' "$scratch/log"
+  expect '^  auto +chooses cpu' "$scratch/log"
+  ! ldd "$build/lib/libtally.so" | grep -E 'libomp|LLVM' || fail "the core links LLVM's libraries"
+}
+
+stage_packages() { tests/packages/check "$build"; }
+
+stage_python() { bindings/python/tests/install; }
+
+stage_docs() { python3 -B tests/docs/check.py "$build" --strict; }
+
+# Light compression is quick, and only makes the limit on the size harder to meet.
+stage_pack() { TALLY_PRESET=default TALLY_XZ_LEVEL=1 scripts/pack "$scratch/node.tar.xz"; }
+
+stage_lint() { scripts/lint; }
+
+# test_preset PRESET INSTRUCTION_SETS TESTS_LEFT_OUT [CMAKE_ARGUMENT...]
+# The GPU module, the bindings and the peers do not depend on how the core is built.
+test_preset() {
+  local arguments=(-DTALLY_WERROR=ON -DTALLY_GPU_ARCHS=none -DTALLY_ISAS="$2" -DTALLY_AMREX_ROOT=
+    -DTALLY_FORTRAN=OFF -DTALLY_PYTHON=OFF "${@:4}")
+  TALLY_PRESET=$1 TALLY_CMAKE_ARGS="${arguments[*]}" \
+    scripts/test --parallel 2 --exclude-regex "^($3)\$"
+}
+# The instruction sets differ in vector width, which matters to bounds and not to races. cpu.streamed
+# runs the widest that is built.
+stage_asan() { test_preset asan avx2,wide 'cpu.baseline|cpu.avx2|mpi.[127]'; }
+stage_tsan() { test_preset tsan none cpu.streamed -DTALLY_MPI=OFF; }
+# The sanitized builds run the suite on emu with a Clang core too.
+stage_clang() { test_preset clang avx2 'emu|cpu.streamed' -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF; }
+
+# Nothing is linked, so this machine's hwloc headers will do.
+stage_aarch64() {
+  local build=$root/build/aarch64 cross=aarch64-linux-gnu
+  quietly cmake -B "$build" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+    -DCMAKE_C_COMPILER=$cross-gcc -DCMAKE_C_FLAGS="-idirafter /usr/include/$(gcc -print-multiarch)" \
+    -DTALLY_WERROR=ON -DTALLY_OFFLOAD=OFF -DTALLY_TESTS=OFF -DTALLY_PROGRAMS=OFF \
+    -DTALLY_{FORTRAN,MPI,PYTHON}=OFF
+  compile tally_objects
+  find "$build" -path '*/tally_kernels_baseline.dir/*.o' -exec $cross-objdump -d {} + |
+    awk -f .ci/vectorised.awk
+}
