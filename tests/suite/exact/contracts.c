@@ -8,7 +8,7 @@ TEST_SUITE(exact_contracts);
 
 Test(exact_contracts, a_repeated_call_allocates_nothing_and_keeps_nothing) {
   test_random random = {test_seed(8)};
-  const test_table *table = sample_table(exact_context(), &families[0], 3000, &random);
+  const test_table *table = sample_table(exact_context(), family_named("normal"), 3000, &random);
   const tally_plan *plan = exact_plan(table->schema, "s = sum(x); v = var(y, w); p = argmin(x)");
   const tally_blocks *blocks = test_table_blocks(table);
   const tally_result *first = test_reduced(table->context, plan, blocks, NULL);
@@ -22,7 +22,7 @@ Test(exact_contracts, a_repeated_call_allocates_nothing_and_keeps_nothing) {
 
 Test(exact_contracts, the_callers_rounding_mode_and_flags_play_no_part) {
   test_random random = {test_seed(9)};
-  const test_table *table = sample_table(exact_context(), &families[0], 3000, &random);
+  const test_table *table = sample_table(exact_context(), family_named("normal"), 3000, &random);
   const double *x = table->columns[0];
   const rounded expected = rounded_of(x, x, table->columns[2], NULL, table->count);
   const tally_plan *plan = exact_plan(table->schema, "s = sum(x); v = var(x, w)");

@@ -46,7 +46,7 @@ Test(exact_moments, weights_and_values_may_have_any_scale) {
   tally_context *context = exact_context();
   test_random random = {test_seed(3)};
   for (int s = 0; s < COUNT_OF(scales); s++) {
-    const test_table *table = sample_table(context, &families[0], 100, &random);
+    const test_table *table = sample_table(context, family_named("normal"), 100, &random);
     for (int c = 0; c < 3; c++) {
       double *column = table->columns[(c + 2) % 3];
       for (int i = 0; i < table->count; i++) column[i] = ldexp(column[i], scales[s][c]);
@@ -82,7 +82,7 @@ Test(exact_moments, are_nan_for_bad_values_and_weights_unless_excluded) {
   tally_context *context = exact_context();
   test_random random = {test_seed(4)};
   for (int k = 0; k < COUNT_OF(bad); k++) {
-    const test_table *table = sample_table(context, &families[0], 700, &random);
+    const test_table *table = sample_table(context, family_named("normal"), 700, &random);
     const int64_t i = test_random_between(&random, 0, table->count - 1);
     ((double *)table->columns[0])[i] = bad[k][0];
     ((double *)table->columns[2])[i] = bad[k][1];

@@ -81,6 +81,13 @@ const family families[] = {{"normal", normal},
                            {"cancelling", cancelling},
                            {NULL}};
 
+const family *family_named(const char *name) {
+  const family *kind = families;
+  while (kind->name && strcmp(kind->name, name) != 0) kind++;
+  cr_assert_not_null(kind->name, "there is no family '%s'", name);
+  return kind;
+}
+
 test_table *sample_table(tally_context *context, const family *kind, int64_t count,
                          test_random *random) {
   test_table *table = test_table_create(context, "x y w keep:i32", count);

@@ -11,6 +11,7 @@ typedef struct family {
 
 /* The list ends with a NULL name. */
 extern const family families[];
+const family *family_named(const char *name);
 
 /* Columns x and y of the family, weights w from its magnitudes, and a mask `keep` of 0 and 1. */
 test_table *sample_table(tally_context *context, const family *kind, int64_t count,
