@@ -79,13 +79,14 @@ static void add_masked(const tally_task *task, const tally_word *const *at, int6
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const int64_t padded = (count + TALLY_GROUP - 1) & -TALLY_GROUP;
   reals copies[TALLY_MOST_FACTORS][COPIED / LANES];
+  run x = {0};
+  for (int f = 0; f < TALLY_MOST_FACTORS; f++) x.factor[f] = (const tally_word *)copies[f];
   for (int64_t first = 0; first < padded; first += COPIED) {
-    run x = {.count = padded - first < COPIED ? padded - first : COPIED};
+    x.count = padded - first < COPIED ? padded - first : COPIED;
     for (int f = 0; f < nfactors; f++) {
       const tally_word *values = at[task->operand[TALLY_VALUE + f]];
       for (int64_t v = 0, i = first; i < first + x.count; v++, i += LANES)
         copies[f][v] = zero_where(excluded_at(mask, i, true), load(values + i));
-      x.factor[f] = (const tally_word *)copies[f];
     }
     add_run(task, nfactors, &x);
   }

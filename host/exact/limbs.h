@@ -37,6 +37,7 @@ TALLY_INLINE void add_each(tally_exact sum, const run *x, int64_t first, int64_t
   const tally_word *a = x->factor[0];
   const tally_word *b = x->factor[sum.nfactors > 1];
   const tally_word *c = x->factor[sum.nfactors - 1];
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): masked copies are stored as vectors
   for (int64_t i = first; i < end; i++) tally_exact_add(sum, a[i].real, b[i].real, c[i].real);
 }
 

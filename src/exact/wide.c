@@ -145,6 +145,7 @@ double tally_wide_round_quotient(const tally_wide *a, const tally_wide *b, int32
   if (!a->count) return 0;
   const leading above = leading_bits(a, 64 + ROUNDED_BITS);
   const leading below = leading_bits(b, 64);
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): its top bit is set
   leading quotient = {above.bits / below.bits, above.exponent - below.exponent, false};
   tally_wide estimate;
   tally_wide product;

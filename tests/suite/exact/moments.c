@@ -41,8 +41,9 @@ Test(exact_moments, agree_with_mpfr) {
 
 /* The products leave the range of doubles on either side, and the moments do not. */
 Test(exact_moments, weights_and_values_may_have_any_scale) {
-  static const int scales[][3] = {{-1060, -100, 0}, {1000, 400, -400}, {0, -535, -535},
-                                  {0, 1000, -1000}, {-900, 510, 500},  {-320, -320, -320}};
+  static const int scales[][3] = {{-1060, -100, 0},   {1000, 400, -400},  {0, -535, -535},
+                                  {0, 1000, -1000},   {-900, 510, 500},   {-320, -320, -320},
+                                  {-200, 1000, -250}, {-290, -290, -290}, {250, 510, 250}};
   tally_context *context = exact_context();
   test_random random = {test_seed(3)};
   for (int s = 0; s < COUNT_OF(scales); s++) {

@@ -39,7 +39,7 @@ static tally_blocks *blocks_of(const problem *p, tally_context *context, test_ra
                              COLUMNS};
   const char *uploaded[4];
   for (int c = 0; c < 4; c++)
-    uploaded[c] = test_upload(context, p->data->columns[c], COUNT * (c < 3 ? 8 : 4));
+    uploaded[c] = test_upload(context, p->data->columns[c], (int64_t)COUNT * (c < 3 ? 8 : 4));
   tally_blocks *blocks = test_blocks(p->schema, test_info(context).memory);
   const int64_t first = random ? test_random_between(random, 0, 3) : 0;
   for (int64_t b = 0; b < (random ? 4 : 1); b++) {
