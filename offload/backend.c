@@ -4,6 +4,7 @@
 #include "error.h"
 #include "offload/calls.h"
 #include "offload/hausdorff/call.h"
+#include "steps/job.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -99,7 +100,12 @@ static tally_status reduce_table(tally_backend *base, const tally_table_job *job
 
 static tally_status step(tally_backend *base, const tally_step_job *job, tally_error *error) {
   offload *self = (offload *)base;
-  const tally_site *site = &self->site;
+  if (job->nwrites && job->to->count) {
+    const tally_box box = tally_blocks_box(job->to, 0);
+    follow_data(self, job->to->memory, tally_box_data(&box, job->to->schema.ndims, 0));
+  }
+  if (job->capacity) follow_data(self, job->from->memory, job->numbers);
+  const tally_site *site = site_for(self, job->plan, job->from);
   tally_error cause;
   tally_status status = tally_offload_step(site, job, &cause);
   if (retries(self, status)) status = tally_offload_step(site, job, &cause);

@@ -30,6 +30,7 @@ typedef enum tally_space {
 /* The kernels that are made with kernels/posted.h: X(its constant's end, its function's end). */
 // clang-format off
 #define TALLY_KERNELS(X)                                                                           \
+  X(STEPS, steps)                                                                                  \
   X(EXACT_LEAN, exact_lean)                                                                        \
   X(EXACT_GENERAL, exact_general)
 // clang-format on

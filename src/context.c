@@ -54,6 +54,8 @@ void tally_context_destroy(tally_context *context) {
   if (context->host) context->host->table->destroy(context->host);
   tally_keyed_plans_destroy(context->keyed_plans);
   free(context->scratch);
+  free(context->steps.writes);
+  free(context->steps.views);
   free(context);
 }
 

@@ -2,6 +2,7 @@
 #define TALLY_CONTEXT_H
 
 #include "backend.h"
+#include "steps/memo.h"
 
 struct tally_context {
   tally_ledger ledger;
@@ -11,6 +12,7 @@ struct tally_context {
   tally_word *scratch;   /* see tally_call_values */
   int64_t scratch_bytes;
   struct tally_keyed_plan *keyed_plans; /* keyed_sums/plans.h */
+  tally_steps_memo steps;
   char fallback[sizeof((tally_error *)0)->message];
 };
 

@@ -1,7 +1,130 @@
+/* Lays out the steppers of a call, and shares its blocks among them. */
+#include "carver.h"
 #include "error.h"
-#include "host/host.h"
+#include "host/steps/stepper.h"
+
+/* Steppers start on pages of their own, which each thread touches first. */
+enum { PAGE_BYTES = 4096 };
+
+/* Storing a value costs about as much as this many operations. */
+enum { WRITE_COST = 3 };
+
+static int64_t lay_out(const tally_steps_call *call, void *base, tally_stepper *stepper) {
+  const tally_step_job *job = call->job;
+  const tally_plan *plan = job->plan->evaluation;
+  const int64_t tile = call->tile;
+  const int64_t scanned = job->kind == TALLY_SCAN ? tile : 0;
+  const int64_t held = job->kind == TALLY_MAP && call->guards_inputs ? tile : 0;
+  tally_carver memory = {base, 0};
+  tally_carve(&memory, 1, sizeof *stepper);
+  stepper->needed = tally_carve(&memory, plan->nloads, sizeof(bool));
+  stepper->worker = tally_carve(&memory, tally_worker_bytes(plan, call->host->kernels, tile), 1);
+  stepper->narrowed = tally_carve(&memory, tile, sizeof(tally_word));
+  stepper->held = tally_carve(&memory, held * job->nwrites, sizeof(tally_word));
+  stepper->terms = tally_carve(&memory, scanned, sizeof(tally_word));
+  stepper->totals = tally_carve(&memory, 2 * scanned, sizeof(tally_word));
+  stepper->lines = tally_carve(&memory, 5 * scanned, sizeof(int64_t));
+  stepper->carries = tally_carve(&memory, scanned * job->nwrites, sizeof(tally_running));
+  stepper->spans = tally_carve(&memory, scanned ? TALLY_HELD_TOTALS : 0, sizeof(tally_running));
+  return (memory.used + PAGE_BYTES - 1) & -PAGE_BYTES;
+}
+
+tally_stepper *tally_stepper_of(const tally_steps_call *call, int32_t part) {
+  return (tally_stepper *)(call->host->workspace + part * call->part_bytes);
+}
+
+tally_stepper *tally_stepper_start(const tally_steps_call *call, int32_t part) {
+  const tally_step_job *job = call->job;
+  tally_stepper *stepper = tally_stepper_of(call, part);
+  *stepper = (tally_stepper){call, .wall.record = TALLY_NONE, .found = TALLY_NONE};
+  lay_out(call, stepper, stepper);
+  tally_worker_prepare(stepper->worker, job->plan->evaluation, call->host->kernels, call->tile);
+  tally_worker_begin(stepper->worker, job->from, job->values, (tally_tiling){call->tile, 1});
+  tally_stepper_list_needs(stepper);
+  return stepper;
+}
+
+static const tally_worker *failed_worker(const tally_steps_call *call) {
+  for (int32_t part = 0; part < call->nparts; part++)
+    if (tally_stepper_of(call, part)->worker->failed) return tally_stepper_of(call, part)->worker;
+  return NULL;
+}
+
+bool tally_steps_failed(const tally_steps_call *call) { return failed_worker(call) != NULL; }
+
+/* The things before an element, if a block's are spread evenly over its elements. */
+static int64_t things_before(const tally_box *box, int64_t things, int64_t element) {
+  const int64_t offset = element - box->start;
+  if (offset <= 0) return 0;
+  if (offset >= box->count) return things;
+  return (int64_t)((double)offset / (double)box->count * (double)things + 0.5);
+}
+
+void tally_stepper_share(tally_stepper *stepper, int32_t part,
+                         int64_t (*count_things)(const tally_stepper *),
+                         void (*work)(tally_stepper *, int64_t first, int64_t end)) {
+  const tally_steps_call *call = stepper->call;
+  const tally_blocks *blocks = call->job->from;
+  const tally_mark start = tally_part_start(&call->division, part, call->nparts);
+  const int64_t end = tally_part_start(&call->division, part + 1, call->nparts).element;
+  for (int64_t r = start.block; r < blocks->count && tally_blocks_box(blocks, r).start < end; r++) {
+    tally_stepper_enter(stepper, r);
+    const tally_box *box = &stepper->wall.from;
+    const int64_t things = count_things(stepper);
+    work(stepper, things_before(box, things, start.element), things_before(box, things, end));
+    if (stepper->worker->failed) return;
+  }
+}
+
+/* A small call gets a short tile, because preparing a worker clears it. */
+static int64_t choose_tile(const tally_host *host, const tally_step_job *job) {
+  const int64_t tile =
+      tally_choose_tiling(&host->machine, job->plan->evaluation, 0, host->asked_tile).tile;
+  const int64_t all = (job->from->elements + TALLY_GROUP - 1) & -TALLY_GROUP;
+  return all < tile ? all : tile;
+}
+
+/* Makes room for a stepper per thread, or for as many as the work and the workspace limit allow. */
+static tally_status reserve(tally_host *host, tally_steps_call *call, tally_error *error) {
+  const tally_step_job *job = call->job;
+  const bool marks = job->kind == TALLY_FIND_ALL || job->kind == TALLY_COMPACT;
+  const int64_t marks_bytes =
+      marks ? (job->from->elements / TALLY_MARK_BITS + 2) * (int64_t)sizeof *call->marks : 0;
+  call->part_bytes = lay_out(call, NULL, &(tally_stepper){0});
+  int64_t nparts = (tally_ledger_room(host->backend.ledger) + host->workspace_bytes - marks_bytes) /
+                   call->part_bytes;
+  if (nparts > tally_host_threads(host)) nparts = tally_host_threads(host);
+  if (nparts > call->division.nunits) nparts = call->division.nunits;
+  call->nparts = nparts < 1 ? 1 : (int32_t)nparts;
+  TALLY_TRY(tally_host_take_workspace(host, call->nparts * call->part_bytes + marks_bytes, error));
+  call->marks = (uint64_t *)tally_stepper_of(call, call->nparts);
+  return TALLY_OK;
+}
 
 tally_status tally_host_step(tally_backend *self, const tally_step_job *job, tally_error *error) {
-  (void)self, (void)job;
-  return TALLY_FAIL(error, TALLY_ERROR_TARGET, "not available on this target");
+  static void (*const runs[])(tally_steps_call *) = {[TALLY_MAP] = tally_host_map,
+                                                     [TALLY_SCAN] = tally_host_scan,
+                                                     [TALLY_FIND_FIRST] = tally_host_find_first,
+                                                     [TALLY_FIND_ALL] = tally_host_select,
+                                                     [TALLY_COMPACT] = tally_host_select};
+  tally_host *host = (tally_host *)self;
+  tally_steps_call call = {
+      .host = host,
+      .job = job,
+      .kernels = host->kernels->steps,
+      .division = tally_divide(job->from, job->plan->cost + (int64_t)WRITE_COST * job->nwrites),
+      .tile = choose_tile(host, job),
+      .indexed = tally_steps_indexed(job->plan),
+      .guards_inputs = job->in_place && job->nwrites > 1 && job->kind != TALLY_COMPACT};
+  TALLY_TRY(reserve(host, &call, error));
+  runs[job->kind](&call);
+
+  const tally_worker *worker = failed_worker(&call);
+  if (worker) return tally_worker_status(worker, error);
+  tally_statistics *statistics = &self->ledger->statistics;
+  statistics->passes++;
+  statistics->teams = 1;
+  statistics->threads = call.nparts;
+  statistics->tile = call.tile;
+  return TALLY_OK;
 }

@@ -1,0 +1,71 @@
+/* The kernels that take a tile's values on to the outputs of a step. They are compiled once per
+ * instruction set. */
+#ifndef TALLY_HOST_STEPS_KERNELS_H
+#define TALLY_HOST_STEPS_KERNELS_H
+
+#include "ops/columns.h"
+#include "steps/running.h"
+
+/* Rows of elements. The two sides are the same elements, or else share none. */
+typedef struct tally_transfer {
+  char *to;
+  const char *from;
+  int64_t length, rows;
+  int64_t to_stride, to_row_stride;
+  int64_t from_stride, from_row_stride;
+  const tally_word *mask; /* a word for each element, row after row; NULL takes them all */
+} tally_transfer;
+
+/* A tile of a scan: `sheets` of `length` rows of `width` values. Each column of each sheet is a run
+ * of one line, and has a carry. */
+typedef struct tally_scan_tile {
+  const tally_word *in;
+  tally_word *out; /* the inclusive totals, apart from `in`; NULL if only the carries are wanted */
+  int64_t width, length, sheets;
+  tally_running *carries; /* they take in the tile */
+  int64_t *scratch;       /* five words for each of the `width` */
+} tally_scan_tile;
+
+/* One bit for each element of a call, set if it meets the condition. */
+enum { TALLY_MARK_BITS = 64 };
+
+typedef struct tally_marked {
+  const uint64_t *marks;
+  int64_t first, count; /* elements */
+} tally_marked;
+
+/* The marks of up to a word's worth of these elements, from element `skipped` of them on. There is
+ * always a spare word after the last mark. */
+TALLY_INLINE uint64_t tally_marks_at(tally_marked span, int64_t skipped) {
+  const uint64_t bit = span.first + skipped;
+  const uint64_t *word = span.marks + bit / TALLY_MARK_BITS;
+  const int shift = (int)(bit % TALLY_MARK_BITS);
+  const uint64_t marks = shift ? word[0] >> shift | word[1] << (TALLY_MARK_BITS - shift) : word[0];
+  const int64_t left = span.count - skipped;
+  return left < TALLY_MARK_BITS ? marks & ((UINT64_C(1) << left) - 1) : marks;
+}
+
+enum { TALLY_NSIZES = 4 };
+
+TALLY_INLINE int tally_size_class(tally_type type) { return __builtin_ctz(tally_type_size(type)); }
+
+typedef struct tally_steps_kernels {
+  /* To packed elements, at any alignment. */
+  void (*narrow[TALLY_NTYPES][2])(void *out, const tally_word *in, int64_t count); /* [real] */
+  void (*copy[TALLY_NSIZES])(const tally_transfer *transfer);
+
+  void (*scan[TALLY_NRUNNING_KINDS])(const tally_scan_tile *tile);
+  void (*exclude)(tally_word *out, const tally_word *in, const tally_word *mask,
+                  tally_word identity, int64_t count);
+
+  /* Marks the words of a mask that are not zero, from the first bit on. It reads whole groups. */
+  void (*mark)(uint64_t *marks, const tally_word *mask, int64_t count);
+  int64_t (*count)(tally_marked span);
+  /* These write the marked elements, or their numbers, and return where the next one goes. `to`
+   * may trail `from` along one row. Numbers may be written in vain up to `end`. */
+  char *(*pack[TALLY_NSIZES])(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                              tally_marked span);
+  int64_t *(*list)(int64_t *to, const int64_t *end, tally_marked span);
+} tally_steps_kernels;
+
+#endif

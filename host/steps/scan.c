@@ -1,0 +1,187 @@
+/* tally_scan on the CPU.
+ *
+ * The tiles that follow the same lines make a chain. Each tile is totalled from nothing, and the
+ * carries pass from tile to tile in order. A thread usually takes whole chains. Where there are too
+ * few, the threads first total some tiles each, and then scan them from the carries, which gives
+ * the same bits. */
+#include "host/steps/stepper.h"
+
+/* Tiles that a thread totals at a time: few enough to be in its caches when it scans them. */
+enum { ROUND_TILES = 64 };
+
+/* A chain is shared only if its carries are this many times fewer than a tile's elements, since one
+ * thread passes them all on. */
+enum { SHARED_RUN = 16 };
+
+static int64_t chain_tiles(const tally_wall *wall) { return wall->tiles[wall->leading]; }
+static int64_t count_chains(const tally_wall *wall) { return wall->ntiles / chain_tiles(wall); }
+
+/* The most lines in one tile. Each write has this many carries. */
+static int64_t tile_lines(const tally_wall *wall) {
+  int64_t lines = 1;
+  for (int l = 0; l < wall->loop.depth; l++) lines *= l == wall->leading ? 1 : wall->side[l];
+  return lines;
+}
+
+static void start_carries(const tally_stepper *stepper, tally_running *carries, bool initial) {
+  const tally_step_job *job = stepper->call->job;
+  const int64_t lines = tile_lines(&stepper->wall);
+  for (const tally_write *write = job->writes; write < job->writes + job->nwrites; write++) {
+    const tally_running start = initial ? write->initial : tally_running_empty(write->running);
+    for (int64_t line = 0; line < lines; line++) *carries++ = start;
+  }
+}
+
+static tally_scan_tile tile_of(const tally_stepper *stepper, const tally_brick *brick) {
+  const int scanned = stepper->wall.leading;
+  tally_scan_tile tile = {.width = 1, .length = brick->extent[scanned], .sheets = 1};
+  for (int l = 0; l < scanned; l++) tile.width *= brick->extent[l];
+  for (int l = scanned + 1; l < brick->loop->depth; l++) tile.sheets *= brick->extent[l];
+  tile.scratch = stepper->lines;
+  return tile;
+}
+
+/* An exclusive scan is the inclusive one a row later, behind the values of the carries. */
+static void scan_exclusively(const tally_stepper *stepper, tally_running_kind kind,
+                             tally_scan_tile tile) {
+  tally_word *firsts = stepper->narrowed;
+  for (int64_t line = 0; line < tile.sheets * tile.width; line++)
+    firsts[line] = tally_running_value(kind, tile.carries[line]);
+  tally_word *out = tile.out;
+  tile.out += tile.width;
+  stepper->call->kernels->scan[kind](&tile);
+  for (int64_t s = 0; s < tile.sheets; s++, out += tile.length * tile.width)
+    for (int64_t w = 0; w < tile.width; w++) out[w] = *firsts++;
+}
+
+/* Takes a tile into the carries, and writes its outputs if it is asked to. */
+static bool scan_tile(tally_stepper *stepper, int64_t number, tally_running *carries, bool writes) {
+  const tally_steps_call *call = stepper->call;
+  const tally_brick brick = tally_grid_brick(&stepper->wall, number);
+  if (!tally_stepper_evaluate(stepper, &brick)) return false;
+  const tally_word *mask = tally_stepper_mask(stepper);
+  tally_scan_tile tile = tile_of(stepper, &brick);
+  tile.out = writes ? stepper->totals : NULL;
+  for (int32_t w = 0; w < call->job->nwrites; w++) {
+    const tally_running_kind kind = call->job->writes[w].running;
+    tile.in = tally_stepper_output(stepper, w);
+    tile.carries = carries + w * tile_lines(&stepper->wall);
+    if (mask) {
+      call->kernels->exclude(stepper->terms, tile.in, mask, tally_running_identity(kind),
+                             brick.count);
+      tile.in = stepper->terms;
+    }
+    if (writes && call->job->exclusive)
+      scan_exclusively(stepper, kind, tile);
+    else
+      call->kernels->scan[kind](&tile);
+    if (writes) tally_store_values(stepper, &brick, w, stepper->totals, NULL);
+  }
+  return true;
+}
+
+/* ---- Whole chains ---- */
+
+static bool holds_a_share(const tally_steps_call *call, int64_t elements) {
+  return call->nparts > 1 && elements > call->job->from->elements / call->nparts;
+}
+
+/* The tiles whose totals a thread takes at a time, or 0 if the block's chains are not shared. */
+static int64_t round_tiles(const tally_stepper *stepper) {
+  const tally_steps_call *call = stepper->call;
+  const tally_wall *wall = &stepper->wall;
+  if (!holds_a_share(call, wall->from.count) || count_chains(wall) >= call->nparts ||
+      wall->side[wall->leading] < SHARED_RUN || chain_tiles(wall) == 1)
+    return 0;
+  const int64_t most = TALLY_HELD_TOTALS / (tile_lines(wall) * call->job->nwrites);
+  return most < ROUND_TILES ? most : ROUND_TILES;
+}
+
+static int64_t count_own_chains(const tally_stepper *stepper) {
+  return round_tiles(stepper) ? 0 : count_chains(&stepper->wall);
+}
+
+static void scan_chains(tally_stepper *stepper, int64_t first, int64_t end) {
+  const int64_t tiles = chain_tiles(&stepper->wall);
+  for (int64_t chain = first; chain < end; chain++) {
+    start_carries(stepper, stepper->carries, true);
+    for (int64_t t = chain * tiles; t < (chain + 1) * tiles; t++)
+      if (!scan_tile(stepper, t, stepper->carries, true)) return;
+  }
+}
+
+static void scan_part(void *call, int32_t part) {
+  tally_stepper_share(tally_stepper_start(call, part), part, count_own_chains, scan_chains);
+}
+
+/* ---- Shared chains ---- */
+
+typedef struct round {
+  const tally_steps_call *call;
+  int64_t record, first, count; /* tiles of one chain */
+  int64_t pitch;                /* carries for each */
+  bool writes;
+} round_of_tiles;
+
+static int64_t part_start(const round_of_tiles *round, int32_t part) {
+  return round->first + tally_share(round->count, part, round->call->nparts);
+}
+
+static void run_round(void *data, int32_t part) {
+  const round_of_tiles *round = data;
+  tally_stepper *stepper = tally_stepper_of(round->call, part);
+  tally_stepper_enter(stepper, round->record);
+  tally_running *span = stepper->spans;
+  for (int64_t t = part_start(round, part), end = part_start(round, part + 1); t < end; t++) {
+    if (!round->writes) start_carries(stepper, span, false);
+    if (!scan_tile(stepper, t, span, round->writes)) return;
+    span += round->pitch;
+  }
+}
+
+/* Replaces each tile's totals with the carries that reach it. */
+static void pass_carries(const round_of_tiles *round, tally_running *carries) {
+  const tally_step_job *job = round->call->job;
+  const int64_t lines = round->pitch / job->nwrites;
+  for (int32_t part = 0; part < round->call->nparts; part++) {
+    tally_running *span = tally_stepper_of(round->call, part)->spans;
+    for (int64_t t = part_start(round, part + 1) - part_start(round, part); t > 0; t--)
+      for (int32_t w = 0; w < job->nwrites; w++)
+        for (int64_t c = w * lines; c < (w + 1) * lines; c++, span++) {
+          const tally_running total = *span;
+          *span = carries[c];
+          carries[c] = tally_running_join(job->writes[w].running, carries[c], total);
+        }
+  }
+}
+
+static void share_chain(const tally_stepper *leader, int64_t chain) {
+  const tally_steps_call *call = leader->call;
+  const tally_wall *wall = &leader->wall;
+  const int64_t end = (chain + 1) * chain_tiles(wall);
+  const int64_t most = round_tiles(leader) * call->nparts;
+  round_of_tiles round = {call, wall->record, chain * chain_tiles(wall), 0,
+                          tile_lines(wall) * call->job->nwrites};
+  start_carries(leader, leader->carries, true);
+  for (; round.first < end && !tally_steps_failed(call); round.first += round.count) {
+    round.count = end - round.first < most ? end - round.first : most;
+    round.writes = false;
+    tally_host_spread(call->host, call->nparts, run_round, &round);
+    if (tally_steps_failed(call)) return;
+    pass_carries(&round, leader->carries);
+    round.writes = true;
+    tally_host_spread(call->host, call->nparts, run_round, &round);
+  }
+}
+
+void tally_host_scan(tally_steps_call *call) {
+  const tally_blocks *blocks = call->job->from;
+  tally_host_spread(call->host, call->nparts, scan_part, call);
+  tally_stepper *leader = tally_stepper_of(call, 0);
+  for (int64_t r = 0; call->nparts > 1 && r < blocks->count; r++) {
+    if (!holds_a_share(call, tally_blocks_box(blocks, r).count)) continue;
+    tally_stepper_enter(leader, r);
+    for (int64_t chain = 0; round_tiles(leader) && chain < count_chains(&leader->wall); chain++)
+      share_chain(leader, chain);
+  }
+}

@@ -1,0 +1,228 @@
+/* What steps promise like every other call. */
+#include "steps/arrays.h"
+#include "tools/allocator.h"
+#include "tools/pages.h"
+
+#include <fenv.h>
+
+TEST_SUITE(step_contracts);
+
+enum { NSTEPS = 5, COUNT = 300 };
+
+/* Every step, with x = 0, 1, 2, ... and a condition that keeps the odd ones. */
+typedef struct program {
+  rig on;
+  const tally_plan *plan;
+  const tally_blocks *from, *to;
+  array *x, *y, *numbers;
+  tally_position first;
+  int64_t found, kept;
+} program;
+
+static program program_on(rig on) {
+  const tally_schema *schema = test_schema(1, "x", "k", NULL);
+  program p = {on, step_plan(schema, "y = x / k; where int(x) & 1")};
+  p.x = packed_array(on, TALLY_F64, COUNT);
+  p.y = packed_array(on, TALLY_F64, COUNT);
+  p.numbers = packed_array(on, TALLY_I64, COUNT);
+  for (int i = 0; i < COUNT; i++) ((double *)p.x->expected)[i] = i;
+  p.from = one_block(schema, COUNT, &p.x);
+  p.to = one_block(schema, COUNT, &p.y);
+  place(p.numbers);
+  return p;
+}
+
+static tally_status run_step(program *p, int step, double k, tally_error *error) {
+  tally_context *c = p->on.context;
+  const tally_value *params = &(tally_value){.real = k};
+  const tally_scan_options options = {.initial = params};
+  switch (step) {
+  case 0: return tally_map(c, p->plan, p->from, params, p->to, error);
+  case 1: return tally_scan(c, p->plan, p->from, params, &options, p->to, error);
+  case 2: return tally_find_first(c, p->plan, p->from, params, &p->first, error);
+  case 3:
+    return tally_find_all(c, p->plan, p->from, params, (int64_t *)p->numbers->placed, COUNT,
+                          &p->found, error);
+  default: return tally_compact(c, p->plan, p->from, params, p->to, &p->kept, error);
+  }
+}
+
+/* After all the steps, with k = 1. */
+static void expect_outcome(const program *p) {
+  for (int i = 0; i < COUNT; i++) {
+    const int odds = (i + 1) / 2;
+    ((double *)p->y->expected)[i] = i < COUNT / 2 ? 2 * i + 1 : 1 + odds * odds;
+    if (i < COUNT / 2) ((int64_t *)p->numbers->expected)[i] = 2 * i + 1;
+  }
+  cr_expect(p->first.index[0] == 1 && p->found == COUNT / 2 && p->kept == COUNT / 2);
+  expect_array(p->y);
+  expect_array(p->numbers);
+}
+
+Test(step_contracts, steady_state_allocates_nothing_and_is_counted) {
+  for (int r = 0; r < 2; r++) {
+    program p = program_on(make_rig(r));
+    for (int step = 0; step < NSTEPS; step++) ASSERT_OK(run_step(&p, step, 2, &error));
+    const tally_statistics before = test_statistics(p.on.context);
+    int failures = 0;
+    allocator_watch(0);
+    for (int step = 0; step < NSTEPS; step++) failures += run_step(&p, step, 1, NULL) != TALLY_OK;
+    cr_expect_eq(allocator_unwatch() + failures, 0);
+    const tally_statistics after = test_statistics(p.on.context);
+    cr_expect_eq(after.allocations, before.allocations);
+    cr_expect_eq(after.calls - before.calls, NSTEPS);
+    cr_expect_eq(after.elements - before.elements, (int64_t)NSTEPS * COUNT);
+    cr_expect_eq(after.device_calls - before.device_calls, test_on_cpu() ? 0 : NSTEPS);
+    const bool streams = !test_on_cpu() && p.on.memory == TALLY_HOST;
+    cr_expect_eq(after.bytes_streamed > 0, streams);
+    cr_expect_eq(after.bytes_to_host > before.bytes_to_host, streams);
+    expect_outcome(&p);
+  }
+}
+
+Test(step_contracts, every_allocation_may_fail) {
+  for (int step = 0; step < NSTEPS; step++) {
+    bool reached = true;
+    for (int64_t refused = 1; reached; refused++) {
+      const size_t mark = test_mark();
+      program p = program_on((rig){make_rig(1).context, TALLY_HOST});
+      test_note("allocation %" PRId64 " of step %d", refused, step);
+      allocator_watch(refused);
+      const tally_status status = run_step(&p, step, 1, NULL);
+      reached = allocator_unwatch() >= refused;
+      if (status) {
+        cr_assert(reached && status == TALLY_ERROR_MEMORY, "%s", test_current_note());
+        expect_array(p.y);
+        expect_array(p.numbers);
+      }
+      for (int again = 0; again < NSTEPS; again++) ASSERT_OK(run_step(&p, again, 1, &error));
+      expect_outcome(&p);
+      test_release(mark);
+    }
+  }
+}
+
+Test(step_contracts, the_workspace_limit_is_kept) {
+  int refusals = 0;
+  for (int64_t limit = 100; limit < 1000000; limit *= 4) {
+    tally_context *context =
+        test_context(&(tally_context_options){.threads = 2, .workspace_limit = limit});
+    program p = program_on((rig){context, TALLY_HOST});
+    tally_status status = TALLY_OK;
+    for (int step = 0; step < NSTEPS && !status; step++) status = run_step(&p, step, 1, NULL);
+    cr_assert_leq(test_statistics(context).workspace_bytes, limit);
+    cr_assert(status == TALLY_OK || (status == TALLY_ERROR_MEMORY && limit < 400000));
+    if (status == TALLY_OK) expect_outcome(&p);
+    refusals += status != TALLY_OK;
+  }
+  cr_expect_gt(refusals, 0);
+}
+
+Test(step_contracts, the_callers_rounding_and_traps_play_no_part) {
+  program p = program_on(make_rig(0));
+  for (int i = 1; i < COUNT; i += 2) ((double *)p.y->expected)[i] = i / 3.0;
+  tally_value *zero = test_array(1, sizeof *zero), *three = test_array(1, sizeof *three);
+  three->real = 3;
+  fesetround(FE_UPWARD);
+  feclearexcept(FE_ALL_EXCEPT);
+  feenableexcept(FE_INVALID | FE_DIVBYZERO);
+  const bool succeeded = !tally_map(p.on.context, p.plan, p.from, zero, p.to, NULL) &&
+                         !tally_map(p.on.context, p.plan, p.from, three, p.to, NULL);
+  const bool kept = fegetround() == FE_UPWARD && !fetestexcept(FE_ALL_EXCEPT);
+  fesetenv(FE_DFL_ENV);
+  cr_expect(succeeded && kept);
+  expect_array(p.y);
+}
+
+Test(step_contracts, no_blocks_leave_nothing_over) {
+  program p = program_on(make_rig(0));
+  for (int step = 0; step < NSTEPS; step++) ASSERT_OK(run_step(&p, step, 1, &error));
+  tally_blocks *empty = test_blocks(test_schema(1, "x", NULL, NULL), p.on.memory);
+  p.from = p.to = empty;
+  for (int step = 0; step < NSTEPS; step++) ASSERT_OK(run_step(&p, step, 1, &error));
+  cr_expect(!p.first.found && p.first.index[0] == 0 && p.found == 0);
+  test_add_block(empty, &(tally_block){.extent = {0}});
+  ASSERT_OK(run_step(&p, NSTEPS - 1, 1, &error));
+  cr_expect_eq(p.kept, 0);
+}
+
+/* Both arrays end where a page that nobody may touch begins. */
+Test(step_contracts, nothing_beyond_the_views_is_touched) {
+  char *pages = forbidden_pages(4);
+  permit_pages(pages, 1);
+  permit_pages(pages + 2 * page_size(), 1);
+  tally_context *context = make_rig(3).context;
+  for (int64_t n = 1; n <= 140; n += test_scale(1, 23)) {
+    const size_t mark = test_mark();
+    const tally_type type = (tally_type)(n % TALLY_U64);
+    const tally_schema *schema =
+        test_schema(1, test_format("x:%s", test_type_name(type)), NULL, NULL);
+    const int64_t size = (int64_t)test_type_size(type);
+    tally_blocks *lists[2];
+    for (int64_t l = 0; l < 2; l++) {
+      const tally_view view = {pages + (2 * l + 1) * page_size() - n * size};
+      lists[l] = test_blocks(schema, TALLY_HOST);
+      test_add_block(lists[l], &(tally_block){.extent = {n}, .views = &view});
+    }
+    const tally_plan *plan = step_plan(schema, "y = x; where x");
+    int64_t *numbers = (int64_t *)(pages + 3 * page_size()) - n, counts[2];
+    ASSERT_OK(tally_map(context, step_plan(schema, "y = 1"), lists[1], NULL, lists[0], &error));
+    ASSERT_OK(tally_find_all(context, plan, lists[0], NULL, numbers, n, &counts[0], &error));
+    ASSERT_OK(tally_compact(context, plan, lists[0], NULL, lists[1], &counts[1], &error));
+    ASSERT_OK(tally_scan(context, plan, lists[1], NULL, NULL, lists[0], &error));
+    const tally_value last = load_element(pages + page_size() - size, type);
+    cr_expect(counts[0] == n && counts[1] == n);
+    cr_expect_eq((int64_t)last.real + last.integer, type == TALLY_I8 && n > 127 ? 127 : n);
+    test_release(mark);
+  }
+}
+
+static int fill_numbers(void *user, const void *block_data, const tally_tile *tile, void *values) {
+  (void)block_data;
+  for (int64_t i = 0; i < tile->count; i++) {
+    int64_t index[] = {tile->index[0], tile->index[1]};
+    index[tile->dimension] += i;
+    ((int64_t *)values)[i] = 100 * index[0] + index[1];
+    if (100 * index[0] + index[1] == *(const int64_t *)user) return 7;
+  }
+  return 0;
+}
+
+Test(step_contracts, computed_columns_run_on_the_cpu_and_may_fail) {
+  enum { ROWS = 40, COLUMNS = 70 };
+  int64_t refused = -1, count = 0;
+  const tally_schema schema = {&(tally_column){"n", TALLY_I64, fill_numbers, &refused}, 1, 2};
+  const rig on = make_rig(2);
+  tally_blocks *from = test_blocks(&schema, on.memory);
+  tally_blocks *to = test_blocks(test_schema(2, "y:i64", NULL, NULL), on.memory);
+  array *y = new_array(on, TALLY_I64, 2, (array_layout){{8, 8L * ROWS}, 0, 8L * ROWS * COLUMNS});
+  const tally_view view = place(y);
+  const tally_block block = {{ROWS, COLUMNS}, {1, 2}, .views = &view};
+  test_add_block(from, &block);
+  test_add_block(to, &block);
+  const tally_plan *plan = step_plan(&schema, "y = n; where n > 0");
+  if (!test_on_cpu()) {
+    EXPECT_ERROR(tally_map(on.context, plan, from, NULL, to, &error), TALLY_ERROR_TARGET,
+                 "callback");
+    return;
+  }
+  ASSERT_OK(tally_map(on.context, plan, from, NULL, to, &error));
+  int64_t index[2] = {0};
+  do store_integer(element_at(y, index), TALLY_I64, 100 * (index[0] + 1) + index[1] + 2);
+  while (next_index(2, block.extent, index));
+  expect_array(y);
+
+  refused = 3030;
+  const tally_status failed = TALLY_ERROR_CALLBACK;
+  tally_position position;
+  EXPECT_ERROR(tally_find_all(on.context, plan, from, NULL, (int64_t *)y->placed,
+                              (int64_t)ROWS * COLUMNS, &count, &error),
+               failed, "returned 7");
+  expect_array(y);
+  ASSERT_OK(tally_find_first(on.context, plan, from, NULL, &position, &error));
+  EXPECT_ERROR(tally_find_first(on.context, step_plan(&schema, "where n < 0"), from, NULL,
+                                &position, &error),
+               failed, "returned 7");
+  EXPECT_ERROR(tally_map(on.context, plan, from, NULL, to, &error), failed, "returned 7");
+  EXPECT_ERROR(tally_scan(on.context, plan, from, NULL, NULL, to, &error), failed, "returned 7");
+}

@@ -1,0 +1,258 @@
+#include "steps/arrays.h"
+
+TEST_SUITE(map);
+
+enum { X, N, NINPUTS };
+enum { A, B, C, NOUTPUTS };
+enum { MOST_BLOCKS = 3 };
+
+typedef struct trial {
+  test_random random;
+  rig on;
+  int ndims, along; /* `along` is the dimension of index(), or -1 */
+  bool masked;
+  tally_type in[NINPUTS], out[NOUTPUTS];
+  tally_blocks *from, *to;
+  array *outputs[MOST_BLOCKS][NOUTPUTS];
+} trial;
+
+static void expect_element(const trial *t, const tally_block *block, array *const *in,
+                           array *const *out, const int64_t *index) {
+  const double x = load_element(element_at(in[X], index), t->in[X]).real;
+  const int64_t n = load_element(element_at(in[N], index), t->in[N]).integer;
+  if (t->masked && !(n & 1)) return;
+  const int64_t at = t->along < 0 ? 0 : block->origin[t->along] + index[t->along];
+  store_real(element_at(out[A], index), t->out[A], x * 3 + block->params->real + (double)at);
+  store_integer(element_at(out[B], index), t->out[B], n * 300 - block->origin[0]);
+  store_real(element_at(out[C], index), t->out[C], x);
+}
+
+static void add_block(trial *t, int number, int64_t most) {
+  tally_view views[NINPUTS], targets[NOUTPUTS];
+  tally_block block = {.views = views, .params = &(tally_value){.real = number + 0.5}};
+  random_extents(&t->random, t->ndims, most, block.extent);
+  for (int d = 0; d < t->ndims; d++) block.origin[d] = test_random_between(&t->random, -9, 9);
+  const bool any = element_count(t->ndims, block.extent) > 0;
+
+  array *in[NINPUTS], **out = t->outputs[number];
+  for (int c = 0; c < NINPUTS; c++) {
+    const int64_t size = (int64_t)test_type_size(t->in[c]);
+    in[c] = new_array(t->on, t->in[c], t->ndims,
+                      random_layout(&t->random, t->ndims, block.extent, size));
+    int64_t index[TALLY_MAX_DIMS] = {0};
+    for (bool more = any; more; more = next_index(t->ndims, block.extent, index))
+      store_element(element_at(in[c], index), t->in[c], 400 * test_random_uniform(&t->random) - 200,
+                    test_random_between(&t->random, -200, 200));
+    views[c] = place(in[c]);
+  }
+  for (int c = 0; c < NOUTPUTS; c++) {
+    out[c] = new_array(t->on, t->out[c], t->ndims,
+                       writable_layout(&t->random, t->ndims, block.extent, t->out[c]));
+    targets[c] = place(out[c]);
+  }
+  int64_t index[TALLY_MAX_DIMS] = {0};
+  for (bool more = any; more; more = next_index(t->ndims, block.extent, index))
+    expect_element(t, &block, in, out, index);
+  test_add_block(t->from, &block);
+  block.views = targets;
+  test_add_block(t->to, &block);
+}
+
+static void run_trial(rig on, uint64_t seed, int64_t most) {
+  const size_t mark = test_mark();
+  trial t = {{seed}, on};
+  t.ndims = (int)test_random_between(&t.random, 1, test_random_one_in(&t.random, 8) ? 8 : 3);
+  t.along = (int)test_random_between(&t.random, -t.ndims, t.ndims - 1);
+  t.masked = test_random_one_in(&t.random, 3);
+  t.in[X] = (tally_type)test_random_between(&t.random, TALLY_F64, TALLY_F32);
+  t.in[N] = (tally_type)test_random_between(&t.random, TALLY_I8, TALLY_I64);
+  for (int c = 0; c < NOUTPUTS; c++)
+    t.out[c] = (tally_type)test_random_between(&t.random, TALLY_F64, TALLY_U64);
+  if (!test_random_one_in(&t.random, 4)) t.out[C] = t.in[X];
+  test_note("seed %" PRIu64 ", at most %" PRId64 " elements", seed, most);
+
+  const tally_schema *schema = test_schema(
+      t.ndims, test_format("x:%s n:%s", test_type_name(t.in[X]), test_type_name(t.in[N])), "k",
+      "dv");
+  const char *outputs = test_format("a:%s b:%s c:%s", test_type_name(t.out[A]),
+                                    test_type_name(t.out[B]), test_type_name(t.out[C]));
+  t.from = test_blocks(schema, on.memory);
+  t.to = test_blocks(test_schema(t.ndims, outputs, NULL, NULL), on.memory);
+  const int nblocks = (int)test_random_between(&t.random, 1, MOST_BLOCKS);
+  for (int b = 0; b < nblocks; b++) add_block(&t, b, most);
+
+  const char *text = test_format("a = x * k + dv%s; b = n * 300 - lo(0); c = x; %s",
+                                 t.along < 0 ? "" : test_format(" + index(%d)", t.along),
+                                 t.masked ? "where n & 1" : "");
+  ASSERT_OK(tally_map(on.context, step_plan(schema, text), t.from, &(tally_value){.real = 3}, t.to,
+                      &error));
+  for (int b = 0; b < nblocks; b++)
+    for (int c = 0; c < NOUTPUTS; c++) expect_array(t.outputs[b][c]);
+  test_release(mark);
+}
+
+Test(map, random_types_layouts_and_blocks) {
+  for (int r = 0; r < NRIGS; r++) {
+    const rig on = make_rig(r);
+    for (int64_t round = 0; round < count_rounds(50); round++)
+      run_trial(on, test_seed(1) + 1000 * round + r,
+                round % 25 == 9 ? test_scale(40000, 6000) : 1500);
+  }
+}
+
+static void check_transpose(rig on, tally_type type, int64_t rows, int64_t columns) {
+  const size_t mark = test_mark();
+  const int64_t size = (int64_t)test_type_size(type), bytes = rows * columns * size;
+  test_note("%" PRId64 " by %" PRId64 " of %s", rows, columns, test_type_name(type));
+  array *in = new_array(on, type, 2, (array_layout){{size, rows * size}, 0, bytes});
+  array *out = new_array(on, type, 2, (array_layout){{columns * size, size}, 0, bytes});
+  test_random random = {test_seed(2)};
+  for (int64_t i = 0; i < bytes; i++) in->expected[i] = (char)test_random_bits(&random);
+  const tally_schema *schema =
+      test_schema(2, test_format("x:%s", test_type_name(type)), NULL, NULL);
+  tally_blocks *lists[] = {test_blocks(schema, on.memory), test_blocks(schema, on.memory)};
+  const tally_view views[] = {place(in), place(out)};
+  for (int l = 0; l < 2; l++)
+    test_add_block(lists[l], &(tally_block){.extent = {rows, columns}, .views = &views[l]});
+  int64_t index[2] = {0};
+  do memcpy(element_at(out, index), element_at(in, index), size);
+  while (next_index(2, (int64_t[]){rows, columns}, index));
+  ASSERT_OK(tally_map(on.context, step_plan(schema, "y = x"), lists[0], NULL, lists[1], &error));
+  expect_array(out);
+  test_release(mark);
+}
+
+Test(map, transposes_around_the_sides_of_squares) {
+  const int64_t sides[] = {3, 4, 5, 15, 16, 17, 35, 64, 67};
+  const tally_type types[] = {TALLY_F32, TALLY_U64, TALLY_I16, TALLY_F64, TALLY_U8};
+  const rig on = make_rig(0);
+  for (int n = 0; n < COUNT_OF(sides) * COUNT_OF(sides); n++)
+    for (int t = 0; t < COUNT_OF(types); t++)
+      if (test_on_cpu() || (n % 2 == 0 && t == n % COUNT_OF(types)))
+        check_transpose(on, types[t], sides[n / COUNT_OF(sides)], sides[n % COUNT_OF(sides)]);
+}
+
+Test(map, conversions_saturate_at_the_ends_of_every_type) {
+  enum { COUNT = 4 * 2 * 11 + 8 };
+  const int bits[] = {0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 64};
+  const rig on = make_rig(0);
+  array *in[] = {packed_array(on, TALLY_F64, COUNT), packed_array(on, TALLY_I64, COUNT)};
+  double *x = (double *)in[0]->expected;
+  int64_t *n = (int64_t *)in[1]->expected;
+  for (int i = 0; i < COUNT - 8; i++) {
+    const int power = bits[i / 8], sign = i & 4 ? -1 : 1, near = i % 4 - 2;
+    x[i] = sign * (near == -2 ? nextafter(ldexp(1, power), 0) : ldexp(1, power) + near);
+    n[i] = (int64_t)((uint64_t)sign * ((power < 64 ? UINT64_C(1) << power : 0) + near));
+  }
+  memcpy(x + COUNT - 8, (double[]){INFINITY, -INFINITY, -0.0, 1e300, -1e300, 1e-320, -0.9, NAN},
+         8 * sizeof *x);
+  n[COUNT - 1] = (INT64_C(1) << 60) + (INT64_C(1) << 36) + 1; /* rounds wrongly through a double */
+  const tally_schema *schema = test_schema(1, "x n:i64", NULL, NULL);
+  const tally_blocks *from = one_block(schema, COUNT, in);
+  for (int type = TALLY_F64; type <= TALLY_U64; type++) {
+    const char *name = test_type_name((tally_type)type);
+    test_note("to %s", name);
+    array *out[] = {packed_array(on, (tally_type)type, COUNT),
+                    packed_array(on, (tally_type)type, COUNT)};
+    const tally_blocks *to =
+        one_block(test_schema(1, test_format("a:%s b:%s", name, name), NULL, NULL), COUNT, out);
+    ASSERT_OK(tally_map(on.context, step_plan(schema, "a = x; b = n"), from, NULL, to, &error));
+    for (int64_t i = 0; i < COUNT; i++) {
+      store_real(element_at(out[0], &i), (tally_type)type, x[i]);
+      store_integer(element_at(out[1], &i), (tally_type)type, n[i]);
+    }
+    char *last = fetch(out[0]) + (COUNT - 1) * sizeof(float);
+    if (type == TALLY_F32 && isnan(load_element(last, TALLY_F32).real)) /* any NaN will do */
+      memcpy(element_at(out[0], &(int64_t){COUNT - 1}), last, sizeof(float));
+    expect_array(out[0]);
+    expect_array(out[1]);
+  }
+}
+
+/* Random bits include signalling NaNs, which a conversion would change. */
+static void fill_bits(array *a, test_random *random, uint64_t set) {
+  const size_t size = test_type_size(a->type);
+  for (int64_t at = 0; at < a->layout.bytes; at += (int64_t)size)
+    memcpy(a->expected + at, &(uint64_t){test_random_bits(random) | set}, size);
+}
+
+Test(map, columns_swap_in_place_and_keep_their_bits) {
+  enum { COUNT = 1100 };
+  const tally_schema *schema = test_schema(1, "a:f32 b:f32 x y i:u64 j:i64", NULL, NULL);
+  const tally_plan *plan = step_plan(schema, "A = b; B = a; X = y; Y = if(1, x, y); I = j; J = i");
+  test_random random = {test_seed(3)};
+  for (int r = 0; r < NRIGS; r++) {
+    const rig on = make_rig(r);
+    array *columns[6];
+    for (int c = 0; c < 6; c++) {
+      columns[c] = packed_array(on, schema->columns[c].type, COUNT);
+      fill_bits(columns[c], &random, c < 2 ? 0x7F800000 : c < 4 ? UINT64_C(0x7FF) << 52 : 0);
+    }
+    const tally_blocks *blocks = one_block(schema, COUNT, columns);
+    ASSERT_OK(tally_map(on.context, plan, blocks, NULL, blocks, &error));
+    for (int c = 0; c < 6; c += 2) {
+      char *first = columns[c]->expected;
+      columns[c]->expected = columns[c + 1]->expected;
+      columns[c + 1]->expected = first;
+      expect_array(columns[c]);
+      expect_array(columns[c + 1]);
+    }
+  }
+}
+
+Test(map, a_condition_that_is_overwritten_holds_for_every_output) {
+  enum { COUNT = 256 };
+  const rig on = make_rig(0);
+  const tally_schema *schema = test_schema(1, "n:i64 m:i64", NULL, NULL);
+  array *columns[] = {packed_array(on, TALLY_I64, COUNT), packed_array(on, TALLY_I64, COUNT)};
+  int64_t *n = (int64_t *)columns[0]->expected, *m = (int64_t *)columns[1]->expected;
+  for (int i = 0; i < COUNT; i++) n[i] = i % 3;
+  const tally_blocks *blocks = one_block(schema, COUNT, columns);
+  ASSERT_OK(tally_map(on.context, step_plan(schema, "where n; N = n - 1; M = n"), blocks, NULL,
+                      blocks, &error));
+  for (int i = 0; i < COUNT; i++)
+    if (n[i]) m[i] = n[i]--;
+  expect_array(columns[0]);
+  expect_array(columns[1]);
+}
+
+Test(map, a_fill_reads_nothing_and_keeps_the_bits_of_its_parameters) {
+  enum { COUNT = 77 };
+  const uint64_t payload = UINT64_C(0xFFF0000000000123);
+  const tally_schema *schema = test_schema(1, "x id:u64", "value", NULL);
+  for (int r = 0; r < 2; r++) {
+    const rig on = make_rig(r);
+    array *out[] = {packed_array(on, TALLY_F64, COUNT), packed_array(on, TALLY_U64, COUNT)};
+    const tally_blocks *blocks = one_block(schema, COUNT, out);
+    ASSERT_OK(tally_map(on.context, step_plan(schema, "a = value; b = 0x8000000000000001 | 2"),
+                        blocks, &(tally_value){.real = test_from_bits(payload)}, blocks, &error));
+    for (int i = 0; i < COUNT; i++) {
+      ((uint64_t *)out[0]->expected)[i] = payload;
+      ((uint64_t *)out[1]->expected)[i] = UINT64_C(0x8000000000000003);
+    }
+    expect_array(out[0]);
+    expect_array(out[1]);
+  }
+}
+
+/* More outputs than a device has room for in team memory. */
+Test(map, hundreds_of_outputs_and_a_library_function) {
+  enum { OUTPUTS = 200, COUNT = 70 };
+  const rig on = make_rig(0);
+  test_text text = {0}, names = {0};
+  array *in = packed_array(on, TALLY_I32, COUNT), *out[OUTPUTS];
+  for (int i = 0; i < COUNT; i++) ((int32_t *)in->expected)[i] = i * i;
+  for (int o = 0; o < OUTPUTS; o++) {
+    test_append(&text, "y%d = n %% %d\n", o, o + 2);
+    test_append(&names, "y%d:i16 ", o);
+    out[o] = packed_array(on, TALLY_I16, COUNT);
+  }
+  const tally_schema *schema = test_schema(1, "n:i32", NULL, NULL);
+  const tally_blocks *to = one_block(test_schema(1, names.string, NULL, NULL), COUNT, out);
+  ASSERT_OK(tally_map(on.context, step_plan(schema, text.string), one_block(schema, COUNT, &in),
+                      NULL, to, &error));
+  for (int o = 0; o < OUTPUTS; o++) {
+    for (int i = 0; i < COUNT; i++) ((int16_t *)out[o]->expected)[i] = (int16_t)(i * i % (o + 2));
+    expect_array(out[o]);
+  }
+}
