@@ -41,10 +41,10 @@ target_link_libraries(tally_bench_harness
   PUBLIC Tally::tally OpenMP::OpenMP_C PkgConfig::HWLOC m ${CMAKE_DL_LIBS})
 add_dependencies(tally_bench_harness tally_bench_commit)
 
-# A file in cases/ registers its own cases.
+# A file in cases/ registers its own cases, which run in the order of the files.
 file(GLOB sources CONFIGURE_DEPENDS cases/*.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/cases/beam.c)
-add_executable(tally-bench main.c ${sources})
+add_executable(tally-bench main.c cases/whole.c ${sources})
 target_link_libraries(tally-bench PRIVATE tally_bench_harness)
 add_dependencies(tally-bench tally_modules)
 tally_install_program(tally-bench)

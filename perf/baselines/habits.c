@@ -5,6 +5,8 @@
 #include "harness/setup.h"
 #include "harness/trial.h"
 
+#include <string.h>
+
 /* A reduction that is chosen at run time. Its number is its place in `beam_totals`. */
 typedef struct reduction {
   enum { WEIGHT, FIRST, SECOND, LOW, HIGH } kind;
@@ -111,11 +113,15 @@ static bench_problem run_clause(void *state, double *answers) {
   const bench_data *data = state;
   const beam_input input = beam_input_of(data);
   beam_totals totals = beam_empty();
-  double *sums = totals.sums, *low = totals.low, *high = totals.high;
+  double sums[BEAM_SUMS] = {0}, low[BEAM_PHASE], high[BEAM_PHASE];
+  memcpy(low, totals.low, sizeof low);
+  memcpy(high, totals.high, sizeof high);
 #pragma omp parallel for schedule(static) num_threads(data->threads) firstprivate(input)           \
-    reduction(+ : sums[ : BEAM_SUMS]) reduction(min : low[ : BEAM_PHASE])                          \
-    reduction(max : high[ : BEAM_PHASE])
+    reduction(+ : sums) reduction(min : low) reduction(max : high)
   for (int64_t i = 0; i < data->elements; i++) beam_add(&input, i, sums, low, high);
+  memcpy(totals.sums, sums, sizeof sums);
+  memcpy(totals.low, low, sizeof low);
+  memcpy(totals.high, high, sizeof high);
   beam_finish(&totals, input.shift, answers);
   return NULL;
 }

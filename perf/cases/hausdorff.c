@@ -164,6 +164,7 @@ static void setup_storms(bench_trial *trial, const bench_case *spec) {
 
 static void add(const char *kind, int64_t option, int sets, int points, bench_case spec) {
   spec.setup = setup;
+  spec.peers = "hausdorff";
   spec.option = option;
   spec.shape[0] = sets;
   spec.shape[1] = spec.quick[1] = spec.tiny[1] = points;

@@ -32,8 +32,11 @@ void bench_add(bench_case spec, const char *format, ...) {
 void bench_add_table(const bench_case *cases, int count) {
   for (int i = 0; i < count; i++) {
     if (!cases[i].last_size) bench_add(cases[i], "%s", cases[i].name);
-    for (bench_case spec = cases[i]; spec.last_size && spec.size <= spec.last_size; spec.size *= 2)
+    for (bench_case spec = cases[i]; spec.last_size && spec.size <= spec.last_size;
+         spec.size *= 2) {
+      spec.quick[0] = spec.size;
       bench_add(spec, "%s/%" PRId64, spec.name, spec.size);
+    }
   }
 }
 

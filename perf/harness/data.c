@@ -1,6 +1,7 @@
 /* Lays out, allocates and fills a trial's columns. */
 #include "harness/trial.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,12 +63,28 @@ static void fill(const bench_workload *workload, const bench_data *data) {
   }
 }
 
+/* As a new process gets it. glibc maps a large array by itself, at one offset in a page, but takes
+ * it from the heap once one has been freed, and a case's time would depend on those before it. */
+static void *fresh_malloc(size_t bytes) {
+#ifdef M_MMAP_THRESHOLD
+  enum { AT_FIRST = 128 << 10, AT_MOST = 32 << 20 };
+  malloc_trim(0);
+  mallopt(M_MMAP_THRESHOLD, AT_FIRST);
+  void *memory = malloc(bytes);
+  mallopt(M_MMAP_THRESHOLD, AT_MOST);
+  mallopt(M_TRIM_THRESHOLD, 2 * AT_MOST);
+  return memory;
+#else
+  return malloc(bytes);
+#endif
+}
+
 static bench_problem allocate_column(bench_trial *trial, int column, int64_t bytes) {
   const bench_placement placement = trial->spec->placement;
   void **host = &trial->data.host[column], **target = &trial->data.columns[column];
   if (placement != BENCH_MALLOC && tally_allocate(trial->context, bytes, target, &trial->error))
     return trial->error.message;
-  *host = placement == BENCH_ALLOCATE ? *target : malloc((size_t)bytes);
+  *host = placement == BENCH_ALLOCATE ? *target : fresh_malloc((size_t)bytes);
   if (placement == BENCH_MALLOC) *target = *host;
   return *host ? NULL : "out of memory for the data";
 }

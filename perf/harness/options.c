@@ -29,6 +29,7 @@ static const char usage[] =
     "  --memory SIZE    cut cases down to this much data, as in 500M (default: half of what is "
     "free)\n"
     "  --only LIST      leave out the other rivals, as in --only floor, or all: --only tally\n"
+    "  --without LIST   leave out these rivals, as in --without numpy,amrex\n"
     "  --peer FILE      also load this peer module\n"
     "  --tiny           shrink every case to a few thousand elements\n"
     "  --check          check the results, and time nothing\n"
@@ -88,21 +89,15 @@ static void settle(bench_options *options) {
 }
 
 bench_options bench_options_parse(int argc, char **argv) {
-  static const struct option known[] = {{"list", no_argument, NULL, 'l'},
-                                        {"quick", no_argument, NULL, 'q'},
-                                        {"goals", no_argument, NULL, 'g'},
-                                        {"json", required_argument, NULL, 'j'},
-                                        {"target", required_argument, NULL, 'd'},
-                                        {"threads", required_argument, NULL, 't'},
-                                        {"seconds", required_argument, NULL, 's'},
-                                        {"memory", required_argument, NULL, 'm'},
-                                        {"only", required_argument, NULL, 'o'},
-                                        {"peer", required_argument, NULL, 'p'},
-                                        {"tiny", no_argument, NULL, 'y'},
-                                        {"check", no_argument, NULL, 'c'},
-                                        {"serve", no_argument, NULL, 'v'},
-                                        {"help", no_argument, NULL, 'h'},
-                                        {0}};
+  static const struct option known[] = {
+      {"list", no_argument, NULL, 'l'},          {"quick", no_argument, NULL, 'q'},
+      {"goals", no_argument, NULL, 'g'},         {"json", required_argument, NULL, 'j'},
+      {"target", required_argument, NULL, 'd'},  {"threads", required_argument, NULL, 't'},
+      {"seconds", required_argument, NULL, 's'}, {"memory", required_argument, NULL, 'm'},
+      {"only", required_argument, NULL, 'o'},    {"without", required_argument, NULL, 'w'},
+      {"peer", required_argument, NULL, 'p'},    {"tiny", no_argument, NULL, 'y'},
+      {"check", no_argument, NULL, 'c'},         {"serve", no_argument, NULL, 'v'},
+      {"help", no_argument, NULL, 'h'},          {0}};
   bench_options options = {.target = "cpu", .seconds = -1};
   for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
     switch (option) {
@@ -115,6 +110,7 @@ bench_options bench_options_parse(int argc, char **argv) {
     case 's': options.seconds = parse_seconds(optarg); break;
     case 'm': options.memory = parse_memory(optarg); break;
     case 'o': options.only = optarg; break;
+    case 'w': options.without = optarg; break;
     case 'p': options.peer = optarg; break;
     case 'y': options.tiny = true; break;
     case 'c': options.check = true; break;

@@ -8,7 +8,7 @@ enum { BENCH_MAX_THREAD_COUNTS = 32, BENCH_ALL_THREADS = 0, BENCH_EXIT_USAGE = 2
 
 typedef struct bench_options {
   const char *target;
-  const char *only;
+  const char *only, *without;
   const char *peer;
   const char *json;
   int threads[BENCH_MAX_THREAD_COUNTS];

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* At this size a trial takes about 50 ms on Zen 3, with its setup and its checks. */
-enum { QUICK_BYTES = 4 << 20 };
+/* At this size a trial takes about 70 ms on Zen 3, with its setup and its checks. */
+enum { QUICK_BYTES = 5 << 20 };
 
 bool bench_is_chosen(const bench_options *options, const bench_case *spec) {
   bool has_goals = false;
@@ -79,6 +79,7 @@ static void add_jobs(bench_schedule *schedule, const bench_options *options,
       bench_job *job = &schedule->jobs[schedule->count];
       *job = (bench_job){spec, terms};
       job->terms.threads = threads.list[i];
+      job->terms.judged &= spec.threads <= info->threads;
       if (options->goals && !name_contenders(job, info->isa)) continue;
       if (options->goals && !terms.only) job->terms.only = job->only;
       size_job(job, options);
@@ -93,6 +94,7 @@ bench_schedule bench_schedule_make(const bench_options *options, const tally_con
   bench_cases(&ncases);
   const bench_terms terms = {.target = info->target,
                              .only = options->serve ? "tally" : options->only,
+                             .without = options->without,
                              .peers = peers,
                              /* The other half is for rivals' copies and temporaries. */
                              .memory_limit =

@@ -32,14 +32,18 @@ bool bench_is_named(const char *name, const char *family) {
   return starts_with_word(name, family, strlen(family));
 }
 
-bool bench_trial_wants(const bench_trial *trial, const char *name) {
-  if (!trial->terms.only) return true;
-  for (const char *word = trial->terms.only; *word; word += *word == ',') {
+static bool is_listed(const char *name, const char *list) {
+  for (const char *word = list; word && *word; word += *word == ',') {
     const size_t length = strcspn(word, ",");
     if (starts_with_word(name, word, length)) return true;
     word += length;
   }
   return false;
+}
+
+bool bench_trial_wants(const bench_trial *trial, const char *name) {
+  return (!trial->terms.only || is_listed(name, trial->terms.only)) &&
+         !is_listed(name, trial->terms.without);
 }
 
 bench_problem bench_trial_reserve(bench_trial *trial, int64_t bytes) {

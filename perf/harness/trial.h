@@ -42,7 +42,8 @@ typedef struct bench_peers {
 typedef struct bench_terms {
   const char *target;
   int threads;
-  const char *only; /* the names of the rivals to enter, with commas between; NULL for all */
+  const char *only;    /* the names of the rivals to enter, with commas between; NULL for all */
+  const char *without; /* and of those to leave out */
   const bench_peers *peers;
   int64_t memory_limit; /* bytes of data */
   bool judged;          /* false when its figures say nothing about its goals */

@@ -19,6 +19,9 @@ from typing import Any
 
 ALIASES = {"numpy": "np", "numexpr": "ne"}
 Request = dict[str, Any]
+# The libraries are imported only when a contender needs them, so their types are unknown.
+Module = Any
+Array = Any
 
 
 class AbsentError(Exception):
@@ -26,7 +29,7 @@ class AbsentError(Exception):
 
 
 @functools.cache
-def installed(library: str) -> Any:
+def installed(library: str) -> Module:
     try:
         return importlib.import_module(library)
     except ImportError:
@@ -65,7 +68,7 @@ class Contender:
     def bind(self, names: list[str]) -> None:
         self.variables.update({name: self.arrays[name] for name in names})
 
-    def fetch(self, name: str) -> Any:
+    def fetch(self, name: str) -> Array:
         return self.np.asarray(self.variables[name])
 
     def time(self, calls: int) -> float:
@@ -102,7 +105,7 @@ class TorchContender(Contender):
         for name in names:
             self.variables[name] = self.library.from_numpy(self.arrays[name]).to(self.device)
 
-    def fetch(self, name: str) -> Any:
+    def fetch(self, name: str) -> Array:
         return self.library.as_tensor(self.variables[name]).cpu().numpy()
 
     def __del__(self) -> None:

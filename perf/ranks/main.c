@@ -206,8 +206,8 @@ static void run_all(suite *self) {
   if (tally_mpi_context_create(MPI_COMM_WORLD, options->target, &wanted, &context, &error) ||
       tally_context_describe(context, &info, &error))
     give_up(options->target, error.message);
-  self->terms =
-      (bench_terms){info.target, info.threads, options->only, &no_peers, INT64_MAX, .agree = agree};
+  self->terms = (bench_terms){info.target, info.threads, options->only, options->without,
+                              &no_peers,   INT64_MAX,    .agree = agree};
   self->most_particles = most_particles(options);
   if (!self->rank) {
     printf("Tally %s (%s) on %d ranks; the first has %s\n", tally_version(), bench_commit,

@@ -24,7 +24,6 @@ matplotlib.rcParams.update(
         "grid.color": "#e4e4e4",
         "legend.frameon": False,
         "figure.constrained_layout.use": True,
-        "svg.fonttype": "none",
         "svg.hashsalt": "tally",
     }
 )
@@ -73,7 +72,7 @@ def errors(values: Iterable[Estimate]) -> list[list[float]]:
     return [[below for below, _ in pairs], [above for _, above in pairs]]
 
 
-def label_log_axis(axis: Any, unit: str = "") -> None:  # noqa: ANN401
+def label_log_axis(axis: Axes, unit: str = "") -> None:
     """Plain numbers, at 2 and 5 too where the range is short."""
     low, high = axis.get_view_interval()
     steps = (1,) if high / low > 300 else (1, 2, 5) if high / low > 6 else (1, 1.5, 2, 3, 4, 5, 7)
@@ -103,7 +102,10 @@ def style(name: str, names: list[str]) -> dict[str, Any]:
 
 def draw_curves(axes: Axes, curves: dict[str, Points], x_label: str, unit: str = "") -> None:
     for name, points in curves.items():
-        places, values = zip(*sorted(points))  # noqa: B905
+        places, values = (
+            [place for place, _ in sorted(points)],
+            [value for _, value in sorted(points)],
+        )
         medians = [value.median for value in values]
         look = style(name, list(curves))
         axes.errorbar(places, medians, errors(values), label=name, capsize=2, linewidth=1, **look)
@@ -151,17 +153,24 @@ def by_threads(results: Results, entries: list[Entry]) -> Iterator[tuple[str, li
 
 
 def sweep(results: Results, entries: list[Entry], x_label: str) -> Figure:
-    """The time of a call against the number at the end of the case's name."""
+    """The time against the number at the end of the case's name."""
+    per_element = x_label == "blocks"  # their total is the same only in a full run
     groups = list(by_threads(results, entries))
     drawing, row = panels(len(groups), 3.2, sharey=True)
     for number, (title, chosen) in enumerate(groups):
         curves = {
-            name: [(float(e.case.rsplit("/")[-1]), e.seconds) for e in points]
+            name: [
+                (
+                    float(e.case.rsplit("/")[-1]),
+                    e.seconds.times(1 / e.elements if per_element else 1),
+                )
+                for e in points
+            ]
             for name, points in sorted(group(chosen, lambda entry: entry.contender).items())
         }
         draw_curves(row[number], curves, x_label, "s")
         row[number].set_title(title)
-    row[0].set_ylabel("time of a call")
+    row[0].set_ylabel("time per element" if per_element else "time of a call")
     return drawing
 
 
@@ -190,7 +199,9 @@ def dots(
     rows = list(dict.fromkeys(row_name(entry) for entry in entries))
     names = list(dict.fromkeys(name for entry in entries for name in values(entry)))
     groups = list(by_threads(results, entries))
-    drawing, row = panels(len(groups), 1.2 + 0.2 * len(rows), sharex=True, sharey=True)
+    drawing, row = panels(
+        len(groups), 1.1 + 0.2 * max(len(rows), len(names)), sharex=True, sharey=True
+    )
     for number, (title, chosen) in enumerate(groups):
         axes = row[number]
         for name in names:

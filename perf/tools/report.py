@@ -36,6 +36,8 @@ SPEEDUPS = {
     "speedup": ("Speed-up against threads", "One call, shared among threads."),
     "callers": ("Many callers", "Each thread of the application has a context of its own."),
 }
+WHOLE = "Whole reductions"
+WHOLE_FAMILIES = ("beam", "mesh", "cfl", "integral", "dot", "sum")
 CAVEATS = {
     "quick": "A quick run cuts most cases down to a size that fits a cache.",
     "tiny": "Tiny sizes check results: these times mean nothing.",
@@ -70,7 +72,7 @@ def conditions(results: Results) -> Iterator[str]:
     warnings += [] if results.complete else ["The run did not finish."]
     failures = (problem for problem in results.problems if not problem.skipped)
     warnings += [f"{p.case}: {p.contender} failed: {p.message}" for p in failures]
-    yield from (f'<p class="warning">{escape(text)}</p>' for text in warnings)
+    yield from (f'<p class="warning">{escape(text)}</p>' for text in dict.fromkeys(warnings))
 
 
 def ratios_to_rivals(entry: Entry) -> dict[str, Estimate]:
@@ -112,9 +114,10 @@ def rank_sections(entries: list[Entry]) -> Iterator[str]:
 def family_sections(results: Results, family: str, entries: list[Entry]) -> Iterator[str]:
     own = [entry for entry in entries if entry.is_tally]
     curves = against_one_thread(own, by_size=family == "threads")
-    if family in SWEEPS:
+    whole = [entry for entry in entries if not entry.fields.get("cut_to_fit")]
+    if family in SWEEPS and whole:
         title, x_label, caption = SWEEPS[family]
-        yield section(title, caption, plots.sweep(results, entries, x_label))
+        yield section(title, caption, plots.sweep(results, whole, x_label))
     elif family in SPEEDUPS and curves:
         yield section(*SPEEDUPS[family], plots.speedups(curves, "threads", "speed-up", "linear"))
     elif family == "threads" and curves:
@@ -124,10 +127,10 @@ def family_sections(results: Results, family: str, entries: list[Entry]) -> Iter
         yield from rank_sections(entries)
     elif family != "latency" and any(map(ratios_to_rivals, own)):
         drawing = plots.dots(results, own, ratios_to_rivals, "Tally's time / the rival's")
-        yield section(family, "Left of the line, Tally is faster.", drawing)
+        yield section(family.capitalize(), "Left of the line, Tally is faster.", drawing)
     elif own:
         drawing = plots.dots(results, own, lambda e: {"tally": e.seconds}, "time of a call", "s")
-        yield section(family, "", drawing)
+        yield section(family.capitalize(), "", drawing)
 
 
 def goals(results: Results) -> Iterator[str]:
@@ -161,15 +164,20 @@ def figures(results: Results, entry: Entry) -> list[object]:
     ]
 
 
+def family_of(entry: Entry) -> str:
+    family = entry.case.split("/")[0]
+    return WHOLE if family.startswith(WHOLE_FAMILIES) else family
+
+
 def chapter(results: Results) -> Iterator[str]:
     yield f"<h2>{escape(results.path.name)}</h2>"
     yield from conditions(results)
     if drawing := plots.headline(results):
         yield section("What Tally replaces", "Lower is faster.", drawing)
     entries = [entry for entry in results.entries if entry.contender != "yardstick"]
-    families = plots.group(entries, lambda entry: entry.case.split("/")[0])
-    curves = [*SWEEPS, *SPEEDUPS, "threads", "latency"]
-    for family in sorted(families, key=lambda name: (name not in curves, name)):
+    families = plots.group(entries, family_of)
+    last = ["latency", *SWEEPS, *SPEEDUPS, "threads"]
+    for family in sorted(families, key=lambda name: last.index(name) if name in last else -1):
         yield from family_sections(results, family, families[family])
     yield from goals(results)
     heading = ["Case", "On", "Contender", "Median", "95% interval", "GB/s", "Share of floor"]

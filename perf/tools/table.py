@@ -93,7 +93,7 @@ def main() -> None:
     rows, columns = gather(files, not options.each)
     if not rows:
         raise InputError("no goal was judged in these runs; try `tally-bench --goals --json FILE`")
-    notes = [note for results in files for note in caveats(results)]
+    notes = dict.fromkeys(note for results in files for note in caveats(results))
     print(*goal_lines(rows, columns), *score_lines(rows), *notes, sep="\n")
 
 
