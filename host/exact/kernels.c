@@ -37,6 +37,10 @@ static bool try_window(tally_exact sum, window through, const run *x, tally_look
                                 sum.state, through.unit, x, ahead);
 }
 
+static __attribute__((noinline)) void add_directly(tally_exact sum, const run *x) {
+  add_to_limbs((tally_exact_cells){sum.state}, sum.nfactors, x);
+}
+
 static __attribute__((noinline)) void add_anew(tally_exact sum, habit *way, const run *x,
                                                tally_lookahead *ahead) {
   const exponents range = exponents_of(x, sum.nfactors);
@@ -46,7 +50,7 @@ static __attribute__((noinline)) void add_anew(tally_exact sum, habit *way, cons
     if (try_window(sum, way->last, x, ahead)) return;
   }
   way->last.nslices = 0;
-  add_to_limbs(sum, x);
+  add_directly(sum, x);
 }
 
 static void add_run(const tally_task *task, int nfactors, const run *x) {
@@ -55,7 +59,7 @@ static void add_run(const tally_task *task, int nfactors, const run *x) {
   const bool keep = way->last.nslices == FEW_SLICES || way->slow_runs-- > 0;
   if (keep && !way->last.nslices) {
     tally_prefetch_rest(task->lookahead);
-    add_to_limbs(sum, x);
+    add_directly(sum, x);
   } else if (!keep || !try_window(sum, way->last, x, task->lookahead)) {
     add_anew(sum, way, x, task->lookahead);
   }
@@ -93,4 +97,10 @@ static void add_masked(const tally_task *task, const tally_word *const *at, int6
   tally_prefetch_rest(task->lookahead);
 }
 
-const tally_exact_kernels TALLY_FOR_ISA(tally_exact_kernels) = {.add = BOTH(add)};
+static void scatter(tally_exact_cells to, const tally_word *const *factors, int nfactors,
+                    int64_t count) {
+  const run x = {{factors[0], factors[nfactors > 1], factors[nfactors - 1]}, count};
+  add_to_limbs(to, nfactors, &x);
+}
+
+const tally_exact_kernels TALLY_FOR_ISA(tally_exact_kernels) = {BOTH(add), scatter};

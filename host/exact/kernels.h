@@ -3,8 +3,17 @@
 
 #include "host/task.h"
 
+/* Element i goes to the state at states + cells[i] * pitch, or to `states` if `cells` is NULL. */
+typedef struct tally_exact_cells {
+  tally_word *states;
+  const tally_word *cells;
+  int64_t pitch;
+} tally_exact_cells;
+
 typedef struct tally_exact_kernels {
   tally_kernel add[2]; /* [masked]; they prefetch for themselves */
+  void (*scatter)(tally_exact_cells to, const tally_word *const *factors, int nfactors,
+                  int64_t count);
 } tally_exact_kernels;
 
 #endif

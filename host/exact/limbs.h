@@ -1,7 +1,8 @@
-/* Adds a run straight to the limbs of an exact sum, whatever it holds. */
+/* Adds a run straight to the limbs of exact sums, whatever it holds. */
 #ifndef TALLY_HOST_EXACT_LIMBS_H
 #define TALLY_HOST_EXACT_LIMBS_H
 
+#include "host/exact/kernels.h"
 #include "host/exact/terms.h"
 
 /* What tally_exact_add() works out for one factor, for a group at once. */
@@ -33,36 +34,45 @@ TALLY_INLINE bool cut_group(digits *out, const tally_word *x) {
   return !any(~finite);
 }
 
-TALLY_INLINE void add_each(tally_exact sum, const run *x, int64_t first, int64_t end) {
-  const tally_word *a = x->factor[0];
-  const tally_word *b = x->factor[sum.nfactors > 1];
-  const tally_word *c = x->factor[sum.nfactors - 1];
-  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): masked copies are stored as vectors
-  for (int64_t i = first; i < end; i++) tally_exact_add(sum, a[i].real, b[i].real, c[i].real);
+TALLY_INLINE tally_exact sum_at(tally_exact_cells to, int nfactors, int64_t i) {
+  return (tally_exact){to.states + (to.cells ? to.cells[i].integer * to.pitch : 0), nfactors,
+                       false};
 }
 
-static void add_values_to_limbs(tally_word *state, const run *x) {
-  const tally_exact sum = {state, 1, false};
+TALLY_INLINE void add_each(tally_exact_cells to, int nfactors, const run *x, int64_t first,
+                           int64_t end) {
+  const tally_word *a = x->factor[0];
+  const tally_word *b = x->factor[nfactors > 1];
+  const tally_word *c = x->factor[nfactors - 1];
+  for (int64_t i = first; i < end; i++)
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): masked copies are stored as vectors
+    tally_exact_add(sum_at(to, nfactors, i), a[i].real, b[i].real, c[i].real);
+}
+
+TALLY_INLINE void add_values(tally_exact_cells to, const run *x) {
   for (int64_t first = 0; first < x->count; first += TALLY_GROUP) {
+    const int64_t end = first + TALLY_GROUP;
     digits cut;
-    if (!cut_group(&cut, x->factor[0] + first)) {
-      add_each(sum, x, first, first + TALLY_GROUP);
+    if (end > x->count || !cut_group(&cut, x->factor[0] + first)) {
+      add_each(to, 1, x, first, end < x->count ? end : x->count);
       continue;
     }
     for (int i = 0; i < TALLY_GROUP; i++) {
+      const tally_exact sum = sum_at(to, 1, first + i);
       tally_exact_deposit(sum, (int32_t)cut.limb[i], cut.low[i]);
       tally_exact_deposit(sum, (int32_t)cut.limb[i] + 1, cut.high[i]);
     }
   }
 }
 
-static void add_to_limbs(tally_exact sum, const run *x) {
-  if (sum.nfactors == 1)
-    add_values_to_limbs(sum.state, x);
-  else if (sum.nfactors == 2)
-    add_each((tally_exact){sum.state, 2, false}, x, 0, x->count);
+/* The run may have any length. */
+TALLY_INLINE void add_to_limbs(tally_exact_cells to, int nfactors, const run *x) {
+  if (nfactors == 1)
+    add_values(to, x);
+  else if (nfactors == 2)
+    add_each(to, 2, x, 0, x->count);
   else
-    add_each((tally_exact){sum.state, 3, false}, x, 0, x->count);
+    add_each(to, 3, x, 0, x->count);
 }
 
 #endif

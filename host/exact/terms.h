@@ -5,7 +5,7 @@
 #include "host/kernels/simd.h"
 #include "ops/slices.h"
 
-/* Elements in whole groups, and at most a tile. */
+/* Elements, which a window takes only in whole groups, and at most a tile at once. */
 typedef struct run {
   const tally_word *factor[TALLY_MOST_FACTORS];
   int64_t count;
