@@ -37,6 +37,15 @@ static void enter_exact(bench_trial *trial, const bench_case *spec) {
   bench_enter_workload(trial, "tally-exact", exact);
 }
 
+static void enter_both(bench_trial *trial, bench_reduction reduction, bench_array *total) {
+  reduction.name = "tally";
+  bench_enter_reduction(trial, reduction);
+  reduction.name = "tally-exact";
+  reduction.options = exact;
+  bench_enter_reduction(trial, reduction);
+  bench_enter_floor_of(trial, reduction.inputs, BENCH_LIST(total));
+}
+
 static void setup_keyed(bench_trial *trial, const bench_case *spec) {
   bench_array *x = bench_input(trial, "x", TALLY_F64, spec->shape);
   bench_array *key = bench_input(trial, "key", TALLY_I32, spec->shape);
@@ -47,11 +56,22 @@ static void setup_keyed(bench_trial *trial, const bench_case *spec) {
   for (int64_t i = 0; i < x->count; i++) expected[(int64_t)bench_get(key, i)] += bench_get(x, i);
 
   const char *text = bench_format(trial, "by key into %d\ntotal = sum(x)", (int)spec->keys);
-  bench_enter_reduction(trial,
-                        (bench_reduction){"tally", .text = text, .inputs = BENCH_LIST(x, key)});
-  bench_enter_reduction(trial, (bench_reduction){"tally-exact", .text = text, .options = exact,
-                                                 .inputs = BENCH_LIST(x, key)});
-  bench_enter_floor_of(trial, BENCH_LIST(x, key), BENCH_LIST(total));
+  enter_both(trial, (bench_reduction){.text = text, .inputs = BENCH_LIST(x, key)}, total);
+}
+
+/* The sums of rows if the first dimension is the shorter, and otherwise those of columns. */
+static void setup_axis(bench_trial *trial, const bench_case *spec) {
+  const int kept = spec->shape[0] > spec->shape[1];
+  bench_array *x = bench_input(trial, "x", TALLY_F64, spec->shape);
+  bench_array *total = bench_output(trial, "total", TALLY_F64, BENCH_SHAPE(spec->shape[kept]));
+  bench_fill(trial, x, 0, 1);
+  double *expected = total->host;
+  for (int64_t i = 0; i < x->count; i++)
+    expected[kept ? i % spec->shape[1] : i / spec->shape[1]] += bench_get(x, i);
+  enter_both(
+      trial,
+      (bench_reduction){.text = "total = sum(x)", .inputs = BENCH_LIST(x), .keep = 1U << kept},
+      total);
 }
 
 /* The workloads keep the name of the plain sum, so that its peers join them. */
@@ -83,6 +103,12 @@ BENCH_REGISTER {
             "exact/beam46/2M");
   bench_add((bench_case){.workload = &bench_beam46, .setup = enter_exact, .size = 10000},
             "exact/beam46/10k");
+  bench_add(
+      (bench_case){.setup = setup_axis, .shape = {1 << 10, 1 << 14}, .placement = BENCH_ANYWHERE},
+      "exact/rows/16M");
+  bench_add(
+      (bench_case){.setup = setup_axis, .shape = {1 << 14, 1 << 10}, .placement = BENCH_ANYWHERE},
+      "exact/columns/16M");
   for (int keys = 8; keys <= 32768; keys *= 64)
     bench_add(
         (bench_case){
