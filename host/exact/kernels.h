@@ -3,7 +3,7 @@
 
 #include "host/task.h"
 
-/* Element i goes to the state at states + cells[i] * pitch, or to `states` if `cells` is NULL. */
+/* Element i goes to the state at states + cells[i] * pitch. Without `cells` its cell is i. */
 typedef struct tally_exact_cells {
   tally_word *states;
   const tally_word *cells;

@@ -35,7 +35,7 @@ TALLY_INLINE bool cut_group(digits *out, const tally_word *x) {
 }
 
 TALLY_INLINE tally_exact sum_at(tally_exact_cells to, int nfactors, int64_t i) {
-  return (tally_exact){to.states + (to.cells ? to.cells[i].integer * to.pitch : 0), nfactors,
+  return (tally_exact){to.states + (to.cells ? to.cells[i].integer : i) * to.pitch, nfactors,
                        false};
 }
 
