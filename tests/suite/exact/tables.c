@@ -9,8 +9,8 @@ TEST_SUITE(exact_tables);
 enum { ROWS = 13, COLUMNS = 70, COUNT = ROWS * COLUMNS, KEYS = 5, NO_AXIS = -1 };
 
 static const char *const outputs[] = {"total", "plain", "m", "c"};
-static const char text[] = "where keep\n"
-                           "total = sum(x); plain = var(x); m = mean(x, w); c = cov(x, y, w)\n";
+static const char text[] = "total = sum(x); plain = var(x where keep)\n"
+                           "m = mean(x, w where keep); c = cov(x, y, w)\n";
 
 typedef struct problem {
   const test_table *data; /* as ROWS by COLUMNS */
@@ -78,10 +78,12 @@ static void expect_mpfr(const problem *p) {
   for (int o = 0; o < COUNT_OF(outputs); o++) got[o] = read_reals(p->expected, outputs[o]);
   int32_t *keep = test_array(COUNT, sizeof *keep);
   for (int64_t cell = 0; cell < p->cells; cell++) {
-    for (int i = 0; i < COUNT; i++) keep[i] = ((int32_t *)columns[3])[i] && cell_of(p, i) == cell;
-    const rounded weighted = rounded_of(columns[0], columns[1], columns[2], keep, COUNT);
-    const double want[] = {weighted.sum, rounded_of(columns[0], columns[0], NULL, keep, COUNT).var,
-                           weighted.mean, weighted.cov};
+    for (int i = 0; i < COUNT; i++) keep[i] = cell_of(p, i) == cell;
+    const rounded all = rounded_of(columns[0], columns[1], columns[2], keep, COUNT);
+    for (int i = 0; i < COUNT; i++) keep[i] &= ((int32_t *)columns[3])[i];
+    const double want[] = {all.sum, rounded_of(columns[0], columns[0], NULL, keep, COUNT).var,
+                           rounded_of(columns[0], columns[0], columns[2], keep, COUNT).mean,
+                           all.cov};
     for (int o = 0; o < COUNT_OF(outputs); o++)
       cr_assert_eq(test_bits(got[o][cell]), test_bits(want[o]), "%s in cell %d is %a, not %a: %s",
                    outputs[o], (int)cell, got[o][cell], want[o], test_current_note());
