@@ -1,24 +1,37 @@
-/* A fixed amount of arithmetic on each thread, which keeps a core's vector units full. It slows
- * down when the clock does or the core is shared, as the floor does when memory is, so that a
- * comparison of two runs can tell a change in Tally from a change in the machine. */
+/* Fixed amounts of arithmetic on each thread, which keep a core's vector units or its integer units
+ * full. They slow down when the clock does or the core is shared, as the floor does when memory is,
+ * so that a comparison of two runs can tell a change in Tally from a change in the machine. */
 #include "harness/trial.h"
 
-enum { CHAINS = 12, STEPS = 4000 };
+enum { VECTOR_CHAINS = 12, SCALAR_CHAINS = 8, STEPS = 4000 };
 typedef double pair __attribute__((vector_size(16)));
 
-static double work(void) {
+static double vector_work(void) {
   static const volatile double factor = 0.5;
   const double half = factor;
-  pair chains[CHAINS];
-  for (int c = 0; c < CHAINS; c++) chains[c] = (pair){c, -c};
+  pair chains[VECTOR_CHAINS];
+  for (int c = 0; c < VECTOR_CHAINS; c++) chains[c] = (pair){c, -c};
   for (int step = 0; step < STEPS; step++)
-    for (int c = 0; c < CHAINS; c++) chains[c] = chains[c] * half + half;
-  for (int c = 1; c < CHAINS; c++) chains[0] += chains[c];
+    for (int c = 0; c < VECTOR_CHAINS; c++) chains[c] = chains[c] * half + half;
+  for (int c = 1; c < VECTOR_CHAINS; c++) chains[0] += chains[c];
   return chains[0][0] + chains[0][1];
 }
 
-static bench_problem run(void *state, double *answers) {
-  const bench_data *data = state;
+static double scalar_work(void) {
+  uint32_t chains[SCALAR_CHAINS] = {0};
+  for (uint32_t step = 0; step < STEPS; step++) {
+#pragma GCC unroll 8
+    for (uint32_t c = 0; c < SCALAR_CHAINS; c++) {
+      uint32_t chain = (chains[c] + step) ^ (c + 1);
+      __asm__("" : "+r"(chain)); /* not to be vectorised */
+      chains[c] = chain;
+    }
+  }
+  for (int c = 1; c < SCALAR_CHAINS; c++) chains[0] += chains[c];
+  return chains[0];
+}
+
+static bench_problem share(const bench_data *data, double (*work)(void), double *answers) {
   double total = 0;
 #pragma omp parallel num_threads(data->threads) reduction(+ : total)
   total += work();
@@ -26,12 +39,21 @@ static bench_problem run(void *state, double *answers) {
   return NULL;
 }
 
-bench_problem bench_enter_yardstick(bench_trial *trial) {
-  if (!bench_trial_wants(trial, "yardstick")) return NULL;
-  bench_entry *entry = bench_trial_enter(trial, "yardstick", NULL);
-  if (!entry) return "too many contenders";
-  entry->state = &trial->data;
-  entry->run = run;
-  entry->no_answers = entry->no_data = true;
+static bench_problem run_vector(void *state, double *answers) {
+  return share(state, vector_work, answers);
+}
+static bench_problem run_scalar(void *state, double *answers) {
+  return share(state, scalar_work, answers);
+}
+
+bench_problem bench_enter_yardsticks(bench_trial *trial) {
+  static const bench_contender yardsticks[] = {{"yardstick", .run = run_vector},
+                                               {"yardstick-scalar", .run = run_scalar}};
+  for (int i = 0; i < BENCH_COUNT(yardsticks); i++) {
+    if (!bench_trial_wants(trial, yardsticks[i].name)) continue;
+    BENCH_TRY(bench_enter_contender(trial, &yardsticks[i]));
+    bench_entry *entry = &trial->entries[trial->nentries - 1];
+    entry->no_answers = entry->no_data = true;
+  }
   return NULL;
 }

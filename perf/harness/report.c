@@ -63,7 +63,7 @@ static void print_goal(const bench_judgement *judgement) {
 static void print_measurements(bench_report *report, const bench_trial *trial) {
   for (int i = 0; i < trial->nentries; i++) {
     const bench_entry *entry = &trial->entries[i];
-    if (entry == bench_fastest(trial, entry->name) && strcmp(entry->name, "yardstick") != 0)
+    if (entry == bench_fastest(trial, entry->name) && !bench_is_named(entry->name, "yardstick"))
       print_entry(trial, entry);
   }
   print_memory(trial);
@@ -71,6 +71,15 @@ static void print_measurements(bench_report *report, const bench_trial *trial) {
   for (int i = 0, count = bench_judge(trial, judgements); i < count; i++) {
     print_goal(&judgements[i]);
     report->verdicts[judgements[i].verdict]++;
+  }
+}
+
+static void print_checked(const bench_trial *trial) {
+  printf(", checked");
+  for (int i = 0; i < trial->nentries; i++) {
+    const char *name = trial->entries[i].name;
+    const bool repeated = i && strcmp(name, trial->entries[i - 1].name) == 0;
+    if (!repeated && !bench_is_named(name, "yardstick")) printf(" %s", name);
   }
 }
 
@@ -89,9 +98,7 @@ static void print_title(const bench_report *report, const bench_trial *trial) {
   else if (trial->rounds)
     printf(", %d rounds", trial->rounds);
   else
-    for (int i = 0; i < trial->nentries; i++)
-      if (!i || strcmp(trial->entries[i].name, trial->entries[i - 1].name) != 0)
-        printf("%s %s", i ? "" : ", checked", trial->entries[i].name);
+    print_checked(trial);
   printf(" [%d/%d]\n", report->done, report->planned);
 }
 

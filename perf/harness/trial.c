@@ -128,7 +128,7 @@ static void start(bench_trial *trial) {
   }
   bench_try(trial, bench_upload_inputs(trial));
   if (spec->peers) bench_try(trial, enter_peers(trial, spec->peers));
-  if (spec->placement != BENCH_DEVICE) bench_try(trial, bench_enter_yardstick(trial));
+  if (spec->placement != BENCH_DEVICE) bench_try(trial, bench_enter_yardsticks(trial));
 }
 
 bench_trial *bench_trial_create(const bench_case *spec, bench_terms terms) {

@@ -146,7 +146,7 @@ void bench_enter_tally(bench_trial *trial, bench_library library);
 bench_problem bench_enter_floor(bench_trial *trial);
 bench_problem bench_enter_copies(bench_trial *trial);
 bench_problem bench_enter_empty_region(bench_trial *trial);
-bench_problem bench_enter_yardstick(bench_trial *trial);
+bench_problem bench_enter_yardsticks(bench_trial *trial);
 
 /* measure.c. `measure` calibrates, and then runs rounds for about that long. */
 bench_problem bench_calibrate(bench_trial *trial, double sample_seconds);

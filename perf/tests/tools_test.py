@@ -108,7 +108,7 @@ class Files(Test):
     def test_flags_a_planted_slowdown_and_nothing_else(self) -> None:
         for drift in (1, 1.5):
             output = self.compare(1, slowed(self.CASE, 1.2, drift, drift))
-            flagged = re.findall(r"^(\S+)/tally/.* 1\.20 .*SLOWER", output, re.MULTILINE)
+            flagged = re.findall(r"^(\S+)/tally/.*SLOWER: 1\.20 to 1\.20 ", output, re.MULTILINE)
             self.assertEqual(set(flagged), {self.CASE})
             self.assertEqual(len(flagged), output.count("SLOWER"))
 
@@ -134,7 +134,8 @@ class Files(Test):
         zero["benchmarks"][0]["real_time"] = 0
         self.assertIn("format 2", self.compare(125, newer))
         self.assertIn("nothing to compare", self.compare(125, empty))
-        for document in (zero, [], {"context": {}}):
+        foreign: list[object] = [zero, [], {"context": {}}]
+        for document in foreign:
             self.assertIn("not a file of", self.compare(125, document))
         self.bench(128, "compare", self.folder / "nonesuch", FIXTURE)
         self.bench(128, "compare", FIXTURE, FIXTURE, "--threshold", "nan")

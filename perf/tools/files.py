@@ -1,7 +1,7 @@
 """Compares two files of results, between which the machine's speed may have drifted.
 
-Each trial timed yardsticks beside Tally: the floor, which drifts with memory, and a loop of
-arithmetic, which drifts with the core. A change must show on the clock and against each of them.
+Each trial timed yardsticks beside Tally: the floor, which drifts with memory, and loops of
+arithmetic, which drift with the core. A change must show on the clock and against each of them.
 """
 
 from __future__ import annotations
@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from changes import BROKEN, NOT_COMPARED, SAME, SLOWER, UNCLEAR, Change, judge, name_of
-from results import Entry, Results
+from results import Entry, Results, figure
 
-YARDSTICKS = ("floor", "copy", "yardstick")
+YARDSTICKS = ("floor", "copy", "yardstick", "yardstick-scalar")
 CONDITIONS = ("target", "device", "cpu", "isa", "compiler", "baselines", "mode", "omp_proc_bind")
 
 
@@ -20,21 +20,15 @@ def compare_entries(name: str, old: Entry, new: Entry, threshold: float) -> Chan
     if old.elements != new.elements:
         change.remark = f"{old.elements} elements, and then {new.elements}"
         return change
-    clock = new.seconds.over(old.seconds)
+    change.ratio = new.seconds.over(old.seconds)
     shared = [rival for rival in YARDSTICKS if rival in old.ratios and rival in new.ratios]
-    corrected = [new.ratios[rival].over(old.ratios[rival]) for rival in shared]
-    # The reading that is least favourable to a change is the one shown.
-    change.ratio = min([clock, *corrected], key=lambda r: max(r.median, 1 / r.median))
-    verdicts = {judge(ratio, threshold) for ratio in [clock, *corrected]}
-    if len(verdicts) == 1:
-        change.verdict = verdicts.pop()
-    elif {judge(ratio, threshold) for ratio in corrected} == {SLOWER}:
-        change.verdict, change.remark = (
-            UNCLEAR,
-            "slower beside its yardsticks, but not on the clock",
-        )
-    else:
-        change.verdict = SAME
+    corrected = sorted(new.ratios[rival].over(old.ratios[rival]) for rival in shared)
+    on_clock = judge(change.ratio, threshold)
+    beside = {judge(ratio, threshold) for ratio in corrected}
+    change.verdict = on_clock if beside <= {on_clock} else UNCLEAR if beside == {SLOWER} else SAME
+    if corrected and (change.verdict or on_clock):
+        low, high = figure(corrected[0].median), figure(corrected[-1].median)
+        change.remark = f"{low} to {high} beside the yardsticks"
     return change
 
 

@@ -44,6 +44,7 @@ HEADLINE_NAMES = {
 }
 
 Axes = Any
+Drawing = Any
 Points = list[tuple[float, Estimate]]
 
 

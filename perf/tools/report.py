@@ -51,7 +51,7 @@ def table(heading: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
     return "<table>" + "\n".join(f"<tr>{line}</tr>" for line in lines if line) + "</table>"
 
 
-def section(title: str, caption: str, drawing: plots.Figure) -> str:
+def section(title: str, caption: str, drawing: plots.Drawing) -> str:
     data = base64.b64encode(plots.as_svg(drawing).encode()).decode()
     image = f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{data}">'
     return f"<h3>{escape(title)}</h3><p>{escape(caption)}</p>{image}"
@@ -80,7 +80,8 @@ def ratios_to_rivals(entry: Entry) -> dict[str, Estimate]:
     return {
         name: ratio
         for name, ratio in entry.ratios.items()
-        if name != "yardstick" and (not name.startswith("tally") or (own and name == "tally"))
+        if not name.startswith("yardstick")
+        and (not name.startswith("tally") or (own and name == "tally"))
     }
 
 
@@ -174,7 +175,7 @@ def chapter(results: Results) -> Iterator[str]:
     yield from conditions(results)
     if drawing := plots.headline(results):
         yield section("What Tally replaces", "Lower is faster.", drawing)
-    entries = [entry for entry in results.entries if entry.contender != "yardstick"]
+    entries = [entry for entry in results.entries if not entry.contender.startswith("yardstick")]
     families = plots.group(entries, family_of)
     last = ["latency", *SWEEPS, *SPEEDUPS, "threads"]
     for family in sorted(families, key=lambda name: last.index(name) if name in last else -1):
