@@ -1,0 +1,105 @@
+! Tally across MPI ranks, with the contracts of tally_mpi.h.
+!
+! `comm` is a handle of the module `mpi`, or the MPI_VAL of one from `mpi_f08`. `local` is the
+! outcome of this rank's own work. Pass it on: to return early would leave the others waiting.
+module tally_mpi
+  use tally_part_mpi
+  use tally_part_reductions
+  implicit none
+  private
+  public :: tally_mpi_context_create, tally_mpi_allreduce, tally_mpi_reduce, tally_mpi_request, &
+            tally_mpi_request_create, tally_mpi_request_destroy, tally_mpi_iallreduce, &
+            tally_mpi_test, tally_mpi_wait
+
+  type :: tally_mpi_request
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+contains
+
+  type(tally_error) function tally_mpi_context_create(comm, context, target, threads, &
+                                                      bind_threads, isa, tile, workspace_limit, &
+                                                      stream_bytes) result(error)
+    integer, intent(in) :: comm
+    type(tally_context), intent(inout) :: context
+    character(len=*), intent(in), optional :: target, isa
+    integer, intent(in), optional :: threads, tile
+    logical, intent(in), optional :: bind_threads
+    integer(c_int64_t), intent(in), optional :: workspace_limit, stream_bytes
+    type(translated_choice), target :: choice
+    type(c_tally_error) :: failure
+    call translate_choice(choice, target, threads, bind_threads, isa, tile, workspace_limit, &
+                          stream_bytes)
+    error = outcome(tally_fortran_mpi_context_create(comm, choice%target, choice%options, &
+                                                     context%handle, failure), failure)
+  end function
+
+  type(c_tally_error) function in_c(local)
+    type(tally_error), intent(in), optional :: local
+    character(len=len(local%message), kind=c_char) :: message
+    in_c = c_tally_error()
+    if (.not. present(local)) return
+    call terminate(local%message(:len(message) - 1), message)
+    in_c = c_tally_error(local%status, local%line, local%column)
+    in_c%message = transfer(message, in_c%message)
+  end function
+
+  type(tally_error) function tally_mpi_allreduce(result, comm, local) result(error)
+    type(tally_result), intent(inout) :: result
+    integer, intent(in) :: comm
+    type(tally_error), intent(in), optional :: local
+    type(c_tally_error) :: failure
+    failure = in_c(local)
+    error = outcome(tally_fortran_mpi_allreduce(result%handle, failure%status, comm, failure), &
+                    failure)
+  end function
+
+  type(tally_error) function tally_mpi_reduce(result, root, comm, local) result(error)
+    type(tally_result), intent(inout) :: result
+    integer, intent(in) :: root, comm
+    type(tally_error), intent(in), optional :: local
+    type(c_tally_error) :: failure
+    failure = in_c(local)
+    error = outcome(tally_fortran_mpi_reduce(result%handle, failure%status, root, comm, failure), &
+                    failure)
+  end function
+
+  type(tally_error) function tally_mpi_request_create(comm, request) result(error)
+    integer, intent(in) :: comm
+    type(tally_mpi_request), intent(inout) :: request
+    type(c_tally_error) :: failure
+    error = outcome(tally_fortran_mpi_request_create(comm, request%handle, failure), failure)
+  end function
+
+  impure elemental subroutine tally_mpi_request_destroy(request)
+    type(tally_mpi_request), intent(inout) :: request
+    call c_tally_mpi_request_destroy(request%handle)
+    request = tally_mpi_request()
+  end subroutine
+
+  type(tally_error) function tally_mpi_iallreduce(result, request, local) result(error)
+    type(tally_result), intent(inout) :: result
+    type(tally_mpi_request), intent(inout) :: request
+    type(tally_error), intent(in), optional :: local
+    type(c_tally_error) :: failure
+    failure = in_c(local)
+    error = outcome(c_tally_mpi_iallreduce(result%handle, failure%status, request%handle, &
+                                           failure), failure)
+  end function
+
+  type(tally_error) function tally_mpi_test(request, done) result(error)
+    type(tally_mpi_request), intent(inout) :: request
+    logical, intent(out) :: done
+    integer(c_int32_t) :: c_done
+    type(c_tally_error) :: failure
+    c_done = 0
+    error = outcome(c_tally_mpi_test(request%handle, c_done, failure), failure)
+    done = c_done /= 0
+  end function
+
+  type(tally_error) function tally_mpi_wait(request) result(error)
+    type(tally_mpi_request), intent(inout) :: request
+    type(c_tally_error) :: failure
+    error = outcome(c_tally_mpi_wait(request%handle, failure), failure)
+  end function
+end module

@@ -1,0 +1,144 @@
+! Reading a result's outputs.
+module tally_part_reading
+  use tally_part_reductions
+  implicit none
+
+  ! C's tally_position, whose name Fortran cannot tell from the constant TALLY_POSITION.
+  type :: tally_location
+    logical :: found = .false.
+    integer(c_int64_t) :: block_id = 0, index(TALLY_MAX_DIMS) = 0
+  end type
+
+  ! Into a scalar, or into any array or section with the table's shape.
+  interface tally_result_read
+    module procedure read_f64, read_f32, read_i64, read_i32, read_locations
+  end interface
+
+contains
+
+  type(tally_error) function tally_result_shape(result, extent) result(error)
+    type(tally_result), intent(in) :: result
+    integer(c_int64_t), allocatable, intent(inout) :: extent(:)
+    type(c_tally_shape) :: shape
+    type(c_tally_error) :: failure
+    error = outcome(c_tally_result_shape(result%handle, shape, failure), failure)
+    if (error%status == TALLY_OK) extent = shape%extent(:shape%ndims)
+  end function
+
+  type(tally_error) function read_f64(result, name, value, combine) result(error)
+    type(tally_result), intent(in) :: result
+    character(len=*), intent(in) :: name
+    real(c_double), intent(inout), target :: value(..)
+    logical, intent(in), optional :: combine
+    error = read_view(result, name, tally_view(value), combine)
+  end function
+
+  type(tally_error) function read_f32(result, name, value, combine) result(error)
+    type(tally_result), intent(in) :: result
+    character(len=*), intent(in) :: name
+    real(c_float), intent(inout), target :: value(..)
+    logical, intent(in), optional :: combine
+    error = read_view(result, name, tally_view(value), combine)
+  end function
+
+  type(tally_error) function read_i64(result, name, value, combine) result(error)
+    type(tally_result), intent(in) :: result
+    character(len=*), intent(in) :: name
+    integer(c_int64_t), intent(inout), target :: value(..)
+    logical, intent(in), optional :: combine
+    error = read_view(result, name, tally_view(value), combine)
+  end function
+
+  type(tally_error) function read_i32(result, name, value, combine) result(error)
+    type(tally_result), intent(in) :: result
+    character(len=*), intent(in) :: name
+    integer(c_int32_t), intent(inout), target :: value(..)
+    logical, intent(in), optional :: combine
+    error = read_view(result, name, tally_view(value), combine)
+  end function
+
+  type(tally_error) function read_view(result, name, view, combine) result(error)
+    type(tally_result), intent(in) :: result
+    character(len=*), intent(in) :: name
+    type(tally_view), intent(in), target :: view
+    logical, intent(in), optional :: combine
+    character(len=len_trim(name) + 1, kind=c_char) :: c_name
+    real(c_double), pointer :: a_real
+    integer(c_int64_t), pointer :: an_integer
+    type(c_tally_shape) :: shape
+    type(c_tally_error) :: failure
+    integer(c_int) :: status
+    logical :: plain
+    error = outcome(c_tally_result_shape(result%handle, shape, failure), failure)
+    if (error%status == TALLY_OK) error = check_shape(view, "`value`", shape%extent(:shape%ndims))
+    if (error%status /= TALLY_OK) return
+    call terminate(name, c_name)
+    plain = view%rank == 0 .and. flag(combine) == 0
+    if (plain .and. view%type == TALLY_F64) then
+      call c_f_pointer(view%data, a_real)
+      status = c_tally_result_real(result%handle, c_name, a_real, failure)
+    else if (plain .and. view%type == TALLY_I64) then
+      call c_f_pointer(view%data, an_integer)
+      status = c_tally_result_integer(result%handle, c_name, an_integer, failure)
+    else
+      status = c_tally_result_read(result%handle, c_name, as_output(view, combine=combine), failure)
+    end if
+    error = outcome(status, failure)
+  end function
+
+  elemental type(tally_location) function location_of(position)
+    type(c_tally_position), intent(in) :: position
+    location_of = tally_location(position%found /= 0, position%block_id, position%index)
+  end function
+
+  type(tally_error) function read_locations(result, name, value) result(error)
+    type(tally_result), intent(in) :: result
+    character(len=*), intent(in) :: name
+    type(tally_location), intent(inout), target :: value(..)
+    character(len=len_trim(name) + 1, kind=c_char) :: c_name
+    type(c_tally_position), allocatable :: positions(:)
+    type(c_tally_position) :: position
+    type(tally_location), pointer :: cells(:)
+    type(tally_view) :: given
+    type(c_tally_shape) :: table
+    type(c_tally_error) :: failure
+    integer(c_int64_t) :: bytes
+    integer :: status
+    given%rank = min(rank(value), MAX_RANK)
+    if (rank(value) <= MAX_RANK) given%extent(:given%rank) = shape(value, c_int64_t)
+    error = outcome(c_tally_result_shape(result%handle, table, failure), failure)
+    if (error%status == TALLY_OK) error = check_shape(given, "`value`", table%extent(:table%ndims))
+    if (error%status == TALLY_OK) error = find_storage(value, "`value`", given%data, bytes)
+    if (error%status /= TALLY_OK .or. table%cells == 0) return
+    call c_f_pointer(given%data, cells, [table%cells])
+    call terminate(name, c_name)
+    if (table%ndims == 0) then
+      error = outcome(c_tally_result_position(result%handle, c_name, position, failure), failure)
+      if (error%status == TALLY_OK) cells(1) = location_of(position)
+      return
+    end if
+    allocate (positions(table%cells), stat=status)
+    error = check_allocation(status)
+    if (error%status == TALLY_OK) error = outcome( &
+      c_tally_result_positions(result%handle, c_name, positions, table%cells, failure), failure)
+    if (error%status == TALLY_OK) call transpose_cells(table, positions, cells)
+  end function
+
+  ! From C's order of cells to Fortran's.
+  subroutine transpose_cells(table, positions, cells)
+    type(c_tally_shape), intent(in) :: table
+    type(c_tally_position), intent(in) :: positions(0:)
+    type(tally_location), intent(inout) :: cells(0:)
+    integer(c_int64_t) :: cell, rest, in_c
+    integer :: d
+    do cell = 0, table%cells - 1
+      rest = cell
+      in_c = 0
+      do d = 1, table%ndims
+        in_c = in_c*table%extent(d) + mod(rest, table%extent(d))
+        rest = rest/table%extent(d)
+      end do
+      cells(cell) = location_of(positions(in_c))
+    end do
+  end subroutine
+end module

@@ -1,0 +1,87 @@
+! Axes and keys, into column-major arrays.
+module test_tables
+  use checks
+  implicit none
+
+contains
+
+  subroutine run_table_tests()
+    call axes_into_arrays()
+    call keyed_result()
+    call keyed_sums()
+  end subroutine
+
+  subroutine axes_into_arrays()
+    real(real64), target :: u(0:2, 4, -1:3), sums(3, 5), turned(5, 3)
+    integer, target :: counts(2, 3, 5)
+    integer(int64), allocatable :: extent(:)
+    type(tally_axis), parameter :: axes(2) = [tally_axis(1, 0, 2), tally_axis(3, -1, 3)]
+    type(tally_blocks) :: blocks
+    type(tally_plan) :: plan
+    integer :: n
+    u = reshape([(mod(7*n, 11), n=1, size(u))], shape(u))
+    counts = 100
+    call one_block(schema_of(TALLY_F64, 3), [tally_view(u)], blocks)
+    call ok(tally_plan_create(schema_of(TALLY_F64, 3), "s = sum(x); n = count(x > 4)", plan))
+    call ok(tally_plan_shape(plan, extent, axes))
+    call expect(all(extent == [3, 5]), "a plan's shape")
+    call ok(tally_reduce_into(context, plan, blocks, &
+                              [tally_view(sums), tally_view(counts(2, :, :))], &
+                              axes=axes, combine=[.false., .true.]))
+    call expect(all(sums == sum(u, 2)), "sums along an axis")
+    call expect(all(counts(2, :, :) == 100 + count(u > 4, 2)) .and. all(counts(1, :, :) == 100), &
+                "counts added to a section")
+    call refused(tally_reduce_into(context, plan, blocks, [tally_view(sums), tally_view(turned)], &
+                                   axes=axes), "extent 5 in dimension 1, and needs 3")
+    call refused(tally_reduce_into(context, plan, blocks, [tally_view(sums)], axes=axes), "needs 2")
+    call refused(tally_plan_shape(plan, extent, [tally_axis(0, 1, 2)]), "counts from 1")
+    call tally_plan_destroy(plan)
+    call tally_blocks_destroy(blocks)
+  end subroutine
+
+  subroutine keyed_result()
+    type :: cell
+      real(real64) :: other = -1, total = 0
+    end type
+    integer, target :: x(2, 4) = reshape([3, 1, 6, 4, 2, 7, 5, 10], [2, 4])
+    type(cell) :: cells(2, 0:2)
+    type(tally_location) :: top(2, 0:2)
+    integer(int64), allocatable :: extent(:)
+    type(tally_blocks) :: blocks
+    type(tally_plan) :: plan
+    type(tally_result) :: result
+    call one_block(schema_of(TALLY_I32, 2), [tally_view(x)], blocks)
+    call ok(tally_plan_create(schema_of(TALLY_I32, 2), &
+                              "by x % 3 into 3; s = sum(x); p = argmax(x)", plan))
+    call ok(tally_result_create(plan, result, [tally_axis(1, 1, 2)]))
+    call ok(tally_reduce(context, blocks, result))
+    call ok(tally_result_shape(result, extent))
+    call ok(tally_result_read(result, "s", cells%total))
+    call ok(tally_result_read(result, "p", top))
+    call expect(all(extent == [2, 3]) .and. all(cells%other == -1), "a result's shape")
+    call expect(all(cells%total == reshape([9, 0, 0, 22, 7, 0], [2, 3])), "sums by axis and key")
+    call expect(all(top%index(2) == reshape([2, 0, 0, 4, 4, 0], [2, 3])) .and. &
+                count(top%found) == 3, "positions by axis and key")
+    call refused(tally_result_read(result, "p", top(:, 1)), "rank 1")
+    call tally_result_destroy(result)
+    call tally_plan_destroy(plan)
+    call tally_blocks_destroy(blocks)
+  end subroutine
+
+  subroutine keyed_sums()
+    real(real32), target :: values(2, 3) = reshape([1, 2, 3, 4, 5, 6], [2, 3])
+    integer, target :: keys(3) = [1, 0, 1]
+    real(real64), target :: weights(3) = [1, 1, 10], by_column(2, 0:1), by_row(0:2, 3)
+    call ok(tally_sum_columns_by_key(context, tally_view(values), tally_view(keys), &
+                                     tally_view(by_column), weights=tally_view(weights)))
+    call expect(all(by_column == reshape([3, 4, 51, 62], [2, 2])), "columns by key")
+    by_row = 100
+    call ok(tally_sum_rows_by_key(context, tally_view(values), tally_view(keys(:2)), &
+                                  tally_view(by_row), nkeys=1, drop_keys=.true., combine=.true.))
+    call expect(all(by_row(0, :) == [102, 104, 106]) .and. all(by_row(1:, :) == 100), "rows by key")
+    call refused(tally_sum_rows_by_key(context, tally_view(values), tally_view(keys), &
+                                       tally_view(by_row)), "`keys` has the extent 3")
+    call refused(tally_sum_columns_by_key(context, tally_view(values), tally_view(keys), &
+                                          tally_view(by_row)), "`sums` has the extent 3")
+  end subroutine
+end module

@@ -1,0 +1,73 @@
+/* What every call of a plan does first and last. */
+#include "native.h"
+
+/* A cached plan holds on to no longer a list than this. */
+enum { MOST_KEPT_BLOCKS = 256 };
+
+bool native_value(PyObject *number, tally_value *value) {
+  if (PyFloat_Check(number)) {
+    *value = (tally_value){.real = PyFloat_AsDouble(number)};
+    return true;
+  }
+  *value = (tally_value){.integer = PyLong_AsLongLong(number)};
+  return value->integer != -1 || !PyErr_Occurred();
+}
+
+static bool take_params(native_call *call, PyObject *values) {
+  if (call->program->nparams == 0) return true;
+  call->params = PyMem_Malloc(call->program->nparams * sizeof *call->params);
+  if (!call->params) return PyErr_NoMemory();
+  for (int32_t p = 0; p < call->program->nparams; p++) {
+    PyObject *number = PyTuple_GetItem(values, p);
+    if (!number || !native_value(number, &call->params[p])) return false;
+  }
+  return true;
+}
+
+static bool take_blocks(native_call *call) {
+  native_program *program = call->program;
+  const native_columns *columns = call->columns;
+  const tally_schema schema = {program->columns, program->ncolumns, program->ndims};
+  call->blocks = program->spare_blocks[columns->memory];
+  program->spare_blocks[columns->memory] = NULL;
+  tally_blocks_clear(call->blocks);
+  if ((!call->blocks &&
+       tally_blocks_create(&schema, columns->memory, &call->blocks, &call->error)) ||
+      tally_blocks_add(call->blocks, columns->blocks, columns->nblocks, &call->error))
+    return native_raise(&call->error);
+  return true;
+}
+
+static void release(native_call *call) {
+  tally_blocks **spare = &call->program->spare_blocks[call->columns->memory];
+  if (*spare || call->columns->nblocks > MOST_KEPT_BLOCKS)
+    tally_blocks_destroy(call->blocks);
+  else
+    *spare = call->blocks;
+  PyMem_Free(call->params);
+}
+
+bool native_call_begin(native_call *call, PyObject *const *args, Py_ssize_t nargs, int extra) {
+  if (!native_expect(nargs, NATIVE_CALL_ARGS + extra)) return false;
+  call->program = (native_program *)args[0];
+  call->columns = (native_columns *)args[1];
+  if (!Py_IS_TYPE(args[0], native_program_type) || !Py_IS_TYPE(args[1], native_columns_type) ||
+      call->program->ncolumns != call->columns->ncolumns) {
+    PyErr_SetString(PyExc_TypeError, "expected a Program and its Columns");
+    return false;
+  }
+  call->blocks = NULL;
+  call->params = NULL;
+  if (take_params(call, args[2]) && take_blocks(call) &&
+      native_lease_take(call->columns->target, args[3], call->columns->memory, &call->lease))
+    return true;
+  release(call);
+  return false;
+}
+
+bool native_call_end(native_call *call, tally_status status) {
+  native_lease_return(&call->lease);
+  release(call);
+  if (status) native_raise(&call->error);
+  return !PyErr_Occurred();
+}

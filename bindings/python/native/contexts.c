@@ -1,0 +1,138 @@
+/* Lends each call a context, and keeps them usable across a fork. Contexts are made and destroyed
+ * under the GIL, which a fork also holds: no child inherits a lock of hwloc's or the loader's. */
+#include "native.h"
+
+#include <omp.h>
+
+/* Enough for a pool of threads. A caller beyond it pays for a new context. */
+enum { MOST_IDLE = 32 };
+
+static native_lease idle[MOST_IDLE]; /* the most recently used is last */
+static int nidle;
+static bool devices_used, devices_lost, serial, pool_ended;
+
+static const char *environment(const char *name) {
+  const char *value = getenv(name); // NOLINT(concurrency-mt-unsafe): Python sets it under the GIL
+  return value && *value ? value : NULL;
+}
+
+/* What `auto` comes to. Host data stays on the CPU, so there is no need to start a GPU for it. */
+static const char *resolve(const char *target, tally_memory memory) {
+  if (strcmp(target, "auto") != 0) return target;
+  const char *chosen = environment("TALLY_TARGET");
+  if (chosen && strcmp(chosen, "auto") != 0) return chosen;
+  return memory == TALLY_HOST && !environment("OMP_TARGET_OFFLOAD") ? "cpu" : target;
+}
+
+static bool read_threads(PyObject *threads, int32_t *count) {
+  *count = 0;
+  if (threads != Py_None) {
+    const Py_ssize_t wanted = PyNumber_AsSsize_t(threads, NULL);
+    if (wanted == -1 && PyErr_Occurred()) return false;
+    if (wanted < 1 || wanted > INT32_MAX)
+      return native_refuse(TALLY_ERROR_ARGUMENT, "`threads` must be None, or from 1 to 2^31 - 1");
+    *count = (int32_t)wanted;
+  }
+  if (serial) *count = 1;
+  return true;
+}
+
+static native_lease remove_idle(int number) {
+  const native_lease lease = idle[number];
+  memmove(&idle[number], &idle[number + 1], (--nidle - number) * sizeof *idle);
+  return lease;
+}
+
+static void destroy(native_lease lease) {
+  tally_context_destroy(lease.context);
+  free(lease.target);
+}
+
+static bool create(const char *target, const char *key, int32_t threads, native_lease *lease) {
+  const tally_context_options options = {.threads = threads};
+  tally_context_info info;
+  tally_error error;
+  *lease = (native_lease){.target = strdup(key), .threads = threads};
+  if (!lease->target) return PyErr_NoMemory();
+  if (tally_context_create(target, &options, &lease->context, &error) ||
+      tally_context_describe(lease->context, &info, &error)) {
+    destroy(*lease);
+    return native_raise(&error);
+  }
+  lease->on_device = info.memory != TALLY_HOST;
+  devices_used = devices_used || lease->on_device;
+  return true;
+}
+
+bool native_lease_take(PyObject *target, PyObject *threads, tally_memory memory,
+                       native_lease *lease) {
+  int32_t count = 0;
+  const char *name = native_string(target, "`target`");
+  if (!name || !read_threads(threads, &count)) return false;
+  const char *key = resolve(name, memory);
+  if (devices_lost) {
+    if (memory != TALLY_HOST || !(strstr(key, "cpu") || strcmp(key, "auto") == 0))
+      return native_refuse(TALLY_ERROR_TARGET,
+                           "this process was forked after its parent had used a device, and can "
+                           "use only cpu; start it with multiprocessing's spawn or forkserver");
+    key = "cpu";
+  }
+  for (int n = nidle - 1; n >= 0; n--)
+    if (idle[n].threads == count && strcmp(idle[n].target, key) == 0) {
+      *lease = remove_idle(n);
+      return true;
+    }
+  /* Given `auto`, the library says when a mistake is in TALLY_TARGET. */
+  return create(strcmp(key, "cpu") == 0 ? key : name, key, count, lease);
+}
+
+void native_lease_return(const native_lease *lease) {
+  if (lease->on_device && devices_lost) return;
+  if (nidle == MOST_IDLE) destroy(remove_idle(0));
+  idle[nidle++] = *lease;
+}
+
+bool native_devices_lost(void) { return devices_lost; }
+
+PyObject *native_describe(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs) {
+  native_lease lease;
+  if (!native_expect(nargs, 2) ||
+      !native_lease_take(args[0], Py_None, args[1] == Py_True ? TALLY_DEVICE : TALLY_HOST, &lease))
+    return NULL;
+  tally_context_info info;
+  tally_error error;
+  PyObject *description = tally_context_describe(lease.context, &info, &error)
+                              ? native_raise(&error)
+                              : Py_BuildValue("ssi", info.target, info.fallback, info.threads);
+  native_lease_return(&lease);
+  return description;
+}
+
+PyObject *native_idle_contexts(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
+                               Py_ssize_t Py_UNUSED(nargs)) {
+  return PyLong_FromLong(nidle);
+}
+
+/* In a child, libgomp would wait for ever for the threads that served the forking one. Pausing ends
+ * them, and both processes start new ones when they next need them. */
+PyObject *native_before_fork(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
+                             Py_ssize_t Py_UNUSED(nargs)) {
+  if (!serial) pool_ended = omp_pause_resource_all(omp_pause_soft) == 0;
+  return Py_NewRef(Py_None);
+}
+
+PyObject *native_after_fork(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
+                            Py_ssize_t Py_UNUSED(nargs)) {
+  serial = serial || !pool_ended;
+  devices_lost = devices_used;
+  /* Even destroying a device's context would call its driver. */
+  for (int n = nidle - 1; n >= 0; n--)
+    if (idle[n].on_device) free(remove_idle(n).target);
+  return Py_NewRef(Py_None);
+}
+
+PyObject *native_stay_serial(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
+                             Py_ssize_t Py_UNUSED(nargs)) {
+  serial = true;
+  return Py_NewRef(Py_None);
+}

@@ -1,0 +1,92 @@
+#include "native.h"
+
+PyTypeObject *native_ndarray_type, *native_columns_type, *native_program_type;
+static PyObject *make_error;
+
+PyObject *native_raise(const tally_error *error) {
+  /* A message that quotes the plan may be cut inside a character. */
+  PyObject *message =
+      PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace");
+  PyObject *exception = PyObject_CallFunction(make_error, "iNii", (int)error->status, message,
+                                              error->line, error->column);
+  if (exception) PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+  Py_XDECREF(exception);
+  return NULL;
+}
+
+PyObject *native_refuse(tally_status status, const char *message) {
+  tally_error error = {status};
+  snprintf(error.message, sizeof error.message, "%s", message);
+  return native_raise(&error);
+}
+
+bool native_expect(Py_ssize_t nargs, Py_ssize_t expected) {
+  if (nargs != expected) PyErr_Format(PyExc_TypeError, "expected %zd arguments", expected);
+  return nargs == expected;
+}
+
+const char *native_string(PyObject *text, const char *what) {
+  if (!PyUnicode_Check(text)) {
+    PyErr_Format(PyExc_TypeError, "%s must be a str, not %R", what, Py_TYPE(text));
+    return NULL;
+  }
+  Py_ssize_t length = 0;
+  const char *string = PyUnicode_AsUTF8AndSize(text, &length);
+  if (!string || strlen(string) == (size_t)length) return string;
+  tally_error error = {TALLY_ERROR_ARGUMENT};
+  snprintf(error.message, sizeof error.message, "%s has a null character", what);
+  native_raise(&error);
+  return NULL;
+}
+
+PyObject *native_tuple(const int64_t *values, int32_t count) {
+  PyObject *tuple = PyTuple_New(count);
+  for (int32_t n = 0; tuple && n < count; n++) {
+    PyObject *value = PyLong_FromLongLong(values[n]);
+    if (!value || PyTuple_SetItem(tuple, n, value)) Py_CLEAR(tuple);
+  }
+  return tuple;
+}
+
+void native_free_object(PyObject *object) {
+  PyObject *type = (PyObject *)Py_TYPE(object);
+  PyObject_Free(object);
+  Py_DECREF(type);
+}
+
+#define FUNCTION(name) {#name, (PyCFunction)(void (*)(void))native_##name, METH_FASTCALL}
+
+static PyMethodDef functions[] = {
+    FUNCTION(bind),        FUNCTION(compile),     FUNCTION(preset),       FUNCTION(reduce),
+    FUNCTION(reduce_into), FUNCTION(map),         FUNCTION(scan),         FUNCTION(find_all),
+    FUNCTION(find_first),  FUNCTION(hausdorff),   FUNCTION(describe),     FUNCTION(idle_contexts),
+    FUNCTION(before_fork), FUNCTION(after_fork),  FUNCTION(stay_serial),  FUNCTION(allocate),
+    FUNCTION(copy),        FUNCTION(read_tensor), FUNCTION(label_tensor), {NULL}};
+
+static bool import(const char *module_name, const char *name, PyObject **object) {
+  PyObject *module = PyImport_ImportModule(module_name);
+  *object = module ? PyObject_GetAttrString(module, name) : NULL;
+  Py_XDECREF(module);
+  return *object != NULL;
+}
+
+static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type) {
+  *type = (PyTypeObject *)PyType_FromSpec(spec);
+  return *type && PyModule_AddType(module, *type) == 0;
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): Python fixes the name
+PyMODINIT_FUNC PyInit__native(void) {
+  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tally._native", NULL, -1, functions};
+  PyObject *ndarray = NULL;
+  if (!import("numpy", "ndarray", &ndarray) || !import("tally._errors", "from_status", &make_error))
+    return NULL;
+  native_ndarray_type = (PyTypeObject *)ndarray;
+  PyObject *module = PyModule_Create(&definition);
+  if (module && (!add_type(module, &native_columns_spec, &native_columns_type) ||
+                 !add_type(module, &native_program_spec, &native_program_type) ||
+                 PyModule_AddStringConstant(module, "version", tally_version()) ||
+                 PyModule_AddIntConstant(module, "MAX_DIMS", TALLY_MAX_DIMS)))
+    Py_CLEAR(module);
+  return module;
+}

@@ -1,0 +1,129 @@
+/* tally._native: the part of the Python package that every call passes through. It takes only what
+ * it can use in place, and leaves conversions and their diagnostics to the Python files beside it.
+ * _native.pyi documents the functions. The GIL guards all state here.
+ *
+ * A function that returns bool or a pointer has raised an exception if it returns false or NULL,
+ * unless its comment says otherwise. */
+#ifndef TALLY_PYTHON_NATIVE_H
+#define TALLY_PYTHON_NATIVE_H
+
+#include <Python.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tally.h>
+
+/* The signature of METH_FASTCALL. */
+typedef PyObject *native_function(PyObject *module, PyObject *const *args, Py_ssize_t nargs);
+
+/* ---- module.c -------------------------------------------------------------------------------- */
+
+extern PyTypeObject *native_ndarray_type, *native_columns_type, *native_program_type;
+
+/* These two return NULL. */
+PyObject *native_raise(const tally_error *error);
+PyObject *native_refuse(tally_status status, const char *message);
+
+bool native_expect(Py_ssize_t nargs, Py_ssize_t expected);
+const char *native_string(PyObject *text, const char *what);
+PyObject *native_tuple(const int64_t *values, int32_t count);
+void native_free_object(PyObject *object);
+
+/* ---- columns.c ------------------------------------------------------------------------------- */
+
+typedef struct native_array {
+  char *data;
+  tally_type type;
+  int32_t ndims;
+  int64_t extent[TALLY_MAX_DIMS], strides[TALLY_MAX_DIMS];
+} native_array;
+
+/* Describes a NumPy array, for as long as the caller holds it. */
+bool native_array_read(PyObject *object, native_array *array);
+
+typedef struct native_columns {
+  PyObject base;
+  PyObject *schema, *shape, *source, *target, *place;
+  PyObject *arrays; /* a list that keeps them, whatever another thread does to `source` */
+  tally_memory memory;
+  int32_t ncolumns;
+  int32_t ndims;                  /* 0 for scalars, which Tally sees as one element */
+  int64_t extent[TALLY_MAX_DIMS]; /* of all blocks together */
+  int64_t nblocks;
+  tally_block *blocks; /* one allocation with the next two */
+  tally_view *views;
+  int64_t *strides;
+} native_columns;
+
+extern PyType_Spec native_columns_spec;
+native_function native_bind;
+
+/* The flat index of a position, or None. */
+PyObject *native_flat_index(const native_columns *columns, const tally_position *position);
+
+/* ---- contexts.c ------------------------------------------------------------------------------ */
+
+/* A context that one caller has to itself. */
+typedef struct native_lease {
+  tally_context *context;
+  char *target;
+  int32_t threads;
+  bool on_device;
+} native_lease;
+
+bool native_lease_take(PyObject *target, PyObject *threads, tally_memory memory,
+                       native_lease *lease);
+void native_lease_return(const native_lease *lease);
+
+/* Whether a fork has cut this process off from its devices. It raises nothing. */
+bool native_devices_lost(void);
+
+native_function native_describe, native_idle_contexts, native_before_fork, native_after_fork,
+    native_stay_serial;
+
+/* ---- programs.c ------------------------------------------------------------------------------ */
+
+typedef struct native_program {
+  PyObject base;
+  PyObject *names, *kinds, *keys;
+  PyObject *schema; /* holds the names in `columns` */
+  tally_plan *plan;
+  tally_column *columns;
+  int32_t ncolumns, ndims, nparams;
+  /* Left by the last call for the next, which takes them away while it runs. */
+  tally_blocks *spare_blocks[2]; /* by tally_memory */
+  tally_result *spare_result;
+} native_program;
+
+extern PyType_Spec native_program_spec;
+native_function native_compile, native_preset;
+
+/* ---- calls.c --------------------------------------------------------------------------------- */
+
+/* What a call of a plan needs, from its first arguments: program, columns, values and threads. */
+enum { NATIVE_CALL_ARGS = 4 };
+
+typedef struct native_call {
+  native_program *program;
+  const native_columns *columns;
+  native_lease lease;
+  tally_blocks *blocks;
+  tally_value *params;
+  tally_error error;
+} native_call;
+
+/* `extra` is the number of arguments that follow those. A call that has begun must be ended. */
+bool native_call_begin(native_call *call, PyObject *const *args, Py_ssize_t nargs, int extra);
+bool native_call_end(native_call *call, tally_status status);
+
+bool native_value(PyObject *number, tally_value *value);
+
+/* ---- The operations, and device memory ------------------------------------------------------- */
+
+native_function native_reduce, native_reduce_into;
+native_function native_map, native_scan, native_find_all, native_find_first;
+native_function native_hausdorff;
+native_function native_allocate, native_copy, native_read_tensor, native_label_tensor;
+
+#endif

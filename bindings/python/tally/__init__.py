@@ -1,0 +1,30 @@
+"""Fused reductions chosen at run time, on the CPU or a GPU.
+
+>>> import tally
+>>> tally.reduce("total = sum(x); top = argmax(x)", {"x": [1.0, 4.0, 2.0]})
+{'total': 7.0, 'top': 1}
+"""
+
+from . import _fork, _native
+from ._device import DeviceArray
+from ._errors import Error
+from ._hausdorff import hausdorff
+from ._reduce import Plan, reduce
+from ._steps import find_all, find_first, map, scan
+from ._targets import targets
+
+__all__ = [
+    "DeviceArray",
+    "Error",
+    "Plan",
+    "find_all",
+    "find_first",
+    "hausdorff",
+    "map",
+    "reduce",
+    "scan",
+    "targets",
+]
+__version__ = _native.version
+
+_fork.prepare()

@@ -1,0 +1,110 @@
+"""The C extension, in native/. It trusts the shapes and types of the outputs that it is given."""
+
+from typing import Any, TypeAlias, final, overload
+
+from numpy.typing import NDArray
+
+from ._device import Place
+
+_Array: TypeAlias = NDArray[Any]
+_Values: TypeAlias = tuple[int | float, ...]
+_Schema: TypeAlias = tuple[tuple[str, ...], bytes, int]
+
+version: str
+MAX_DIMS: int
+
+@final
+class Columns:
+    schema: _Schema  # names, tally_types and dimensions
+    shape: tuple[int, ...]  # of all blocks together
+    source: dict[str, _Array] | list[dict[str, _Array]]
+    arrays: list[_Array]  # of all blocks
+    target: str
+    place: Place | None  # None on the host
+
+@final
+class Program:
+    names: tuple[str, ...]  # of the outputs
+    kinds: bytes  # their tally_kinds
+    keys: tuple[int, ...]  # the counts of the `by` line
+
+# None unless it is a dict, or a list of dicts, of plain NumPy arrays that Tally can use as they
+# are. A third argument vouches for subclasses.
+@overload
+def bind(columns: object, target: str, /) -> Columns | None: ...
+@overload
+def bind(columns: object, target: str, place: Place | None, /) -> Columns | None: ...
+def compile(
+    text: str,
+    schema: _Schema,
+    param_names: tuple[str, ...],
+    param_types: tuple[type, ...],
+    outputs: tuple[str, ...],
+    exact: bool,
+    drop_keys: bool,
+    elementwise: bool,
+    /,
+) -> Program: ...
+def preset(name: str, /) -> str: ...
+def reduce(
+    program: Program, columns: Columns, values: _Values, threads: int | None, /
+) -> dict[str, Any]: ...
+def reduce_into(
+    program: Program,
+    columns: Columns,
+    values: _Values,
+    threads: int | None,
+    kept: list[int],
+    tables: list[_Array],
+    /,
+) -> None: ...
+def map(
+    program: Program, columns: Columns, values: _Values, threads: int | None, out: _Array, /
+) -> None: ...
+def scan(
+    program: Program,
+    columns: Columns,
+    values: _Values,
+    threads: int | None,
+    out: _Array,
+    op: int,
+    axis: int,
+    exclusive: bool,
+    initial: int | float | None,
+    /,
+) -> None: ...
+
+# The count, also if `out` is too short and has not been filled.
+def find_all(
+    program: Program, columns: Columns, values: _Values, threads: int | None, out: _Array, /
+) -> int: ...
+def find_first(
+    program: Program, columns: Columns, values: _Values, threads: int | None, /
+) -> int | None: ...
+def hausdorff(
+    points: _Array,
+    offsets: _Array,
+    out: _Array,
+    symmetric: bool,
+    on_device: bool,
+    target: str,
+    threads: int | None,
+    /,
+) -> None: ...
+
+# The target in use for such data, why others were passed over, and the CPU's threads.
+def describe(target: str, on_device: bool, /) -> tuple[str, str, int]: ...
+def idle_contexts() -> int: ...
+def before_fork() -> None: ...
+def after_fork() -> None: ...
+def stay_serial() -> None: ...
+
+# An address, and the object that keeps it allocated.
+def allocate(target: str, size: int, /) -> tuple[int, object]: ...
+def copy(target: str, to: _Array, source: _Array, size: int, to_device: bool, /) -> None: ...
+
+# A DLPack capsule's address, type (code, bits, lanes), shape, strides, and whether it is read-only.
+def read_tensor(
+    capsule: object, /
+) -> tuple[int, tuple[int, int, int], tuple[int, ...], tuple[int, ...] | None, bool]: ...
+def label_tensor(capsule: object, device: tuple[int, int], /) -> object: ...

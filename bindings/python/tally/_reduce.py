@@ -1,0 +1,241 @@
+"""tally.reduce and tally.Plan."""
+
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from . import _columns, _device, _native, _programs
+from ._columns import Columns
+from ._errors import ArgumentError, ArgumentTypeError
+from ._programs import Number, Params, compile_cached
+
+Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+Counts: TypeAlias = SupportsIndex | Sequence[SupportsIndex | None] | None
+Outputs: TypeAlias = str | Iterable[str] | None
+
+
+def _selection(outputs: Outputs) -> tuple[str, ...]:
+    if outputs is None:
+        return ()
+    names = (outputs,) if isinstance(outputs, str) else tuple(outputs)
+    if not names:
+        raise ArgumentError("`outputs` is empty; None selects all")
+    return tuple(_programs.check_text(name, "the name of an output") for name in names)
+
+
+def _into(count: Any) -> str:  # noqa: ANN401
+    try:
+        return "" if count is None else f" into {operator.index(count)}"
+    except TypeError:
+        raise ArgumentTypeError(f"`nkeys` must hold integers, not {count!r}") from None
+
+
+def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
+    """The line that `by` and `nkeys` stand for, and a column for each key that is an array."""
+    if by is None:
+        raise ArgumentError("`nkeys` needs `by`")
+    keys = [by]
+    if isinstance(by, list | tuple) and not any(isinstance(k, int | float | np.number) for k in by):
+        keys = list(by)
+    counts: list[object] = [None] * len(keys) if nkeys is None else [nkeys]
+    if isinstance(nkeys, Iterable) and getattr(nkeys, "ndim", 1):
+        counts = list(nkeys)
+    if not keys or len(counts) != len(keys):
+        raise ArgumentError(f"`by` has {len(keys)} keys, and `nkeys` has {len(counts)} counts")
+    arrays = {f"tally_key_{n}": key for n, key in enumerate(keys) if not isinstance(key, str)}
+    names = [key if isinstance(key, str) else f"tally_key_{n}" for n, key in enumerate(keys)]
+    parts = [name + _into(count) for name, count in zip(names, counts, strict=True)]
+    return "\nby " + ", ".join(parts), arrays
+
+
+def _kept_axes(axis: Axis, ndims: int) -> list[int]:
+    if axis is None:
+        return []
+    axes = axis if isinstance(axis, tuple | list | range) else [axis]
+    reduced = {_columns.axis_number(one, ndims) for one in axes}  # type: ignore[arg-type]
+    if len(reduced) != len(axes):
+        raise ArgumentError(f"`axis` repeats a dimension: {axis}")
+    return [d for d in range(ndims) if d not in reduced]
+
+
+def _tables(
+    program: _native.Program,
+    data: _native.Columns,
+    values: tuple[Number, ...],
+    threads: int | None,
+    kept: list[int],
+) -> dict[str, Any]:
+    shape = (*[data.shape[d] for d in kept], *program.keys)
+    if len(shape) > _native.MAX_DIMS:
+        raise ArgumentError(
+            f"the outputs would have {len(shape)} dimensions, and the limit is {_native.MAX_DIMS}"
+        )
+    place = data.place
+    tables = [_device.empty(shape, _programs.DTYPES[kind], place) for kind in program.kinds]
+    _native.reduce_into(program, data, values, threads, kept, tables)
+    if place:
+        tables = [_device.publish(table, place) for table in tables]
+    return dict(zip(program.names, tables, strict=True))
+
+
+def reduce(
+    text: str,
+    columns: Columns,
+    *,
+    params: Params | None = None,
+    outputs: Outputs = None,
+    axis: Axis = None,
+    by: object = None,
+    nkeys: Counts = None,
+    exact: bool = False,
+    drop_keys: bool = False,
+    target: str = "auto",
+    threads: int | None = None,
+) -> dict[str, Any]:
+    """Computes all the outputs of a plan in one pass, and returns them in the order of the text.
+
+    Args:
+        text: The plan, such as "total = sum(w); top = argmax(x)".
+        columns: Names with their arrays, which broadcast together. A list of such mappings is a
+            list of blocks, laid end to end along the first dimension.
+        params: Names with their scalars. New values compile nothing.
+        outputs: The names to compute. What they do not need is not read.
+        axis: The axis or axes to reduce. None reduces all.
+        by: A key, or a list of keys: each an expression or an array of integers.
+        nkeys: The count of each key. A `bin` call has its own, and takes None.
+        exact: Round sums correctly, and give the same bits on every target.
+        drop_keys: Leave out elements whose key is out of range, in place of an error.
+        target: "cpu", "gpu", "gpu:N", "emu", "auto", or several with commas between.
+        threads: How many the CPU may use.
+
+    Returns:
+        A float, an int, or a position (a flat C-order index, or None) for each output. With kept
+        axes or keys, a float64 or int64 array with those dimensions, in which -1 is no position.
+    """
+    if type(text) is not str:
+        text = str(_programs.check_text(text, "the plan"))
+    if by is not None or nkeys is not None:
+        line, keys = _by_line(by, nkeys)
+        text += line
+        if keys and isinstance(columns, list | tuple):
+            raise ArgumentError("with a list of blocks, a key must be one of their columns")
+        if keys:
+            columns = {**_columns.as_dict(columns), **keys}
+    names, types, values = ((), (), ()) if params is None else _programs.split(params)
+    selected = () if outputs is None else _selection(outputs)
+    exact, drop_keys = bool(exact), bool(drop_keys)
+
+    data = _native.bind(columns, target)
+    if data is None:
+        if _programs.has_no_blocks(columns):
+            ndims = _native.MAX_DIMS if axis is None else 1
+            columns = _programs.stand_ins(text, names, types, ndims, False)
+        data = _columns.convert(columns, target)
+    program = compile_cached(text, data.schema, names, types, selected, exact, drop_keys, False)
+    kept = [] if axis is None else _kept_axes(axis, len(data.shape))
+    if kept or program.keys:
+        return _tables(program, data, values, threads, kept)
+    return _native.reduce(program, data, values, threads)
+
+
+class Plan:
+    """A text with its options, to check early and call often. Threads may share one.
+
+    >>> plan = Plan("mean = mean(x, w)", {"x": "float32", "w": float})
+    >>> plan.outputs
+    {'mean': 'real'}
+    >>> plan({"x": [1.0, 3.0], "w": [3.0, 1.0]})
+    {'mean': 1.5}
+
+    `columns` maps names to dtypes, or to arrays that have them. With it, the text is checked at
+    once; a call may still bring other dtypes. `params` are defaults, which a call may override.
+    The other arguments are those of `reduce`, but a key must be an expression.
+    """
+
+    __module__ = "tally"
+
+    def __init__(
+        self,
+        text: str,
+        columns: Mapping[str, Any] | None = None,
+        *,
+        params: Params | None = None,
+        outputs: Outputs = None,
+        by: str | Sequence[str] | None = None,
+        nkeys: Counts = None,
+        exact: bool = False,
+        drop_keys: bool = False,
+    ) -> None:
+        self._text = _programs.check_text(text, "the plan")
+        if by is not None or nkeys is not None:
+            line, keys = _by_line(by, nkeys)
+            if keys:
+                raise ArgumentTypeError(
+                    "a Plan's key must be an expression, such as a column's name"
+                )
+            self._text += line
+        names, types, values = _programs.split({} if params is None else params)
+        self._params = dict(zip(names, values, strict=True))
+        self._selected = _selection(outputs)
+        self._exact, self._drop_keys = bool(exact), bool(drop_keys)
+        self._dtypes: dict[str, np.dtype[Any]] = {}
+        self._kinds: dict[str, str] | None = None
+        if columns is not None:
+            for name, value in _columns.as_dict(columns).items():
+                sample = np.empty(0, value) if isinstance(value, str | type | np.dtype) else value
+                self._dtypes[name] = _columns.view(sample, f"column '{name}'").dtype
+            schema = _columns.convert(self._empty_columns(_native.MAX_DIMS), "cpu").schema
+            options = self._selected, self._exact, self._drop_keys, False
+            program = compile_cached(self._text, schema, names, types, *options)
+            kinds = (_programs.KINDS[kind] for kind in program.kinds)
+            self._kinds = dict(zip(program.names, kinds, strict=True))
+
+    def _empty_columns(self, ndims: int) -> dict[str, Any]:
+        return {name: np.empty((0,) * ndims, dtype) for name, dtype in self._dtypes.items()}
+
+    @staticmethod
+    def preset(name: str) -> str:
+        """The text of a ready-made plan: "beam", "norms" or "volume_norms"."""
+        return _native.preset(name)
+
+    @property
+    def text(self) -> str:
+        return self._text
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """Each output's kind, in the order of the text: "real", "integer" or "position"."""
+        if self._kinds is None:
+            raise ArgumentError("the outputs depend on the columns; give the Plan their dtypes")
+        return dict(self._kinds)
+
+    def reduce(
+        self,
+        columns: Columns,
+        *,
+        params: Params | None = None,
+        axis: Axis = None,
+        target: str = "auto",
+        threads: int | None = None,
+    ) -> dict[str, Any]:
+        """As `tally.reduce`. Calling the plan does the same."""
+        if self._dtypes and _programs.has_no_blocks(columns):
+            columns = self._empty_columns(_native.MAX_DIMS if axis is None else 1)
+        return reduce(
+            self._text,
+            columns,
+            params=(self._params or None) if params is None else {**self._params, **params},
+            outputs=self._selected or None,
+            axis=axis,
+            exact=self._exact,
+            drop_keys=self._drop_keys,
+            target=target,
+            threads=threads,
+        )
+
+    __call__ = reduce
+
+    def __repr__(self) -> str:
+        return f"Plan({self._text!r})"

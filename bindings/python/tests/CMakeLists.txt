@@ -1,0 +1,19 @@
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import numpy, pytest"
+                RESULT_VARIABLE missing OUTPUT_QUIET ERROR_QUIET)
+if(missing)
+  message(STATUS "Tally: the Python tests are off: ${Python_EXECUTABLE} lacks NumPy or pytest")
+  return()
+endif()
+
+function(tally_add_python_test target)
+  add_test(NAME python.${target} COMMAND ${Python_EXECUTABLE} -m pytest -q ${ARGN}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0
+                  TALLY_TARGET=${target} TALLY_MODULE_DIR=${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  set_tests_properties(python.${target} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+endfunction()
+
+tally_add_python_test(cpu)
+if(TALLY_HAVE_EMU)
+  tally_add_python_test(emu test_reduce.py test_tables.py test_steps.py test_hausdorff.py)
+endif()
