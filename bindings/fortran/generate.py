@@ -2,7 +2,7 @@
 """Translates the public headers into the Fortran modules in c/. Run it after changing a header.
 
 With --check it changes nothing, and fails if c/ is out of date or src/ leaves out a function or an
-option. With --layouts it writes a test that compares every field and constant with the C compiler's.
+option. With --layouts it writes a test that compares every field and constant with C's.
 """
 
 import argparse

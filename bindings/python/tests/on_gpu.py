@@ -7,9 +7,8 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.testing import assert_allclose, assert_array_equal
-
 import tally
+from numpy.testing import assert_allclose, assert_array_equal
 
 
 class Library(NamedTuple):

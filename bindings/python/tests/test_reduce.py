@@ -140,7 +140,11 @@ def test_host_arrays_through_dlpack() -> None:
     x = RNG.normal(size=(3, 4)).T
 
     class Tensor:
-        __dlpack__, __dlpack_device__ = x.__dlpack__, x.__dlpack_device__
+        def __dlpack__(self, **options: Any) -> object:  # noqa: ANN401
+            return x.__dlpack__(**options)
+
+        def __dlpack_device__(self) -> tuple[int, int]:
+            return x.__dlpack_device__()
 
     assert tally.reduce(SUMMARY, {"x": Tensor()}) == summary(x)
 

@@ -5,7 +5,6 @@ import timeit
 from collections.abc import Callable
 
 import numpy as np
-
 import tally
 
 Call = Callable[[], object]
