@@ -70,6 +70,9 @@ tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32
  * After a bad key it only looks for an earlier one, and returns no more batches. */
 bool tally_next_batch(const tally_keyed_call *call, tally_keyed_thread *thread, tally_batch *batch);
 
+/* To be called if some cell of that batch may be outside the table: its key may be bad. */
+void tally_check_batch(const tally_keyed_call *call, tally_keyed_thread *thread);
+
 /* What becomes of an element with these keys, if the filter keeps it: its cell among those of the
  * keys, or one of these. `bad_key` receives the first key that is out of range. */
 enum { TALLY_LEFT_OUT = -1, TALLY_BAD_KEY = -2 };

@@ -115,33 +115,32 @@ static void find_bad_keys(const tally_keyed_call *call, tally_keyed_thread *thre
   }
 }
 
-/* A lone key that is in range throughout the tile is the cell as it stands. */
-static void locate(const tally_keyed_call *call, tally_keyed_thread *thread, tally_batch *batch) {
-  const tally_plan *plan = call->job->plan;
-  const tally_grid *grid = call->job->grid;
-  const tally_keys_kernels *kernels = call->host->kernels->keys;
-  const tally_worker *worker = thread->reader.worker;
-  if (grid->ndims == 1 && is_per_element(plan, plan->keys[0].node)) {
-    batch->cells = tally_worker_values(worker, plan->keys[0].node);
-    batch->survey = kernels->survey(batch->cells, batch->count, grid->cells);
-    if (!batch->survey.outside) return;
-  }
-  if (fill_cells(call, thread) && worker->span.frame->number <= thread->bad.block)
+/* A lone key is the cell as it stands. */
+static bool has_lone_key(const tally_table_job *job) {
+  return job->grid->ndims == 1 && is_per_element(job->plan, job->plan->keys[0].node);
+}
+
+static void locate(const tally_keyed_call *call, tally_keyed_thread *thread) {
+  if (fill_cells(call, thread) && thread->reader.worker->span.frame->number <= thread->bad.block)
     find_bad_keys(call, thread);
-  batch->cells = thread->cells;
-  batch->survey = kernels->survey(batch->cells, batch->count, grid->cells);
+}
+
+void tally_check_batch(const tally_keyed_call *call, tally_keyed_thread *thread) {
+  if (has_lone_key(call->job) && !call->job->plan->drop_keys) locate(call, thread);
 }
 
 bool tally_next_batch(const tally_keyed_call *call, tally_keyed_thread *thread,
                       tally_batch *batch) {
   const tally_plan *plan = call->job->plan;
   const tally_worker *worker = thread->reader.worker;
+  const bool lone = has_lone_key(call->job);
   do {
     if (!tally_reader_next(&thread->reader)) return false;
-    batch->count = worker->span.count;
-    locate(call, thread, batch);
+    if (!lone || thread->bad.block != INT64_MAX) locate(call, thread);
   } while (thread->bad.block != INT64_MAX);
 
+  batch->count = worker->span.count;
+  batch->cells = lone ? tally_worker_values(worker, plan->keys[0].node) : thread->cells;
   batch->columns = thread->columns;
   for (int32_t s = 0; s < tally_place_column(plan, 0); s++) batch->columns[s] = worker->at[s];
   if (!call->has_positions) return true;

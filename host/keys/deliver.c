@@ -1,4 +1,5 @@
 /* From the threads' tables to the caller. */
+#include "host/axes/kernels.h"
 #include "host/keys/call.h"
 
 /* Cells are merged and finished in chunks of about this size, which stay in L1 in between. */
@@ -11,19 +12,23 @@ bool tally_output_is_sum(const tally_plan *plan, int32_t output, int32_t *accumu
   return plan->accumulators[*accumulator].form.primitive == TALLY_ADD;
 }
 
+/* A sum starts from +0, so it is never -0, and is its own reading. */
 void tally_store_sums(const tally_host *host, const tally_destination *destination, char *address,
                       int dimension, const tally_word *sums, int64_t pitch, int64_t count) {
+  enum { PIECE = 256 };
   const tally_store_form form = destination->form;
   const int64_t stride = destination->strides[dimension];
-  if (form.real && tally_type_is_real(form.type) && stride == tally_type_size(form.type)) {
-    host->kernels->keys->store_sums[form.type == TALLY_F32][form.combiner == TALLY_COMBINE_SUM](
-        address, &sums->real, pitch, count);
+  const tally_write_kernel write = host->kernels->axes->write[form.real][form.type][form.combiner];
+  if (!write || stride != tally_type_size(form.type)) {
+    for (int64_t i = 0; i < count; i++) tally_store(form, address + i * stride, sums[i * pitch]);
     return;
   }
-  for (int64_t i = 0; i < count; i++) {
-    tally_word sum = sums[i * pitch];
-    if (form.real) sum.real = tally_sum_finish((tally_sum){sum.real});
-    tally_store(form, address + i * stride, sum);
+  for (int64_t i = 0; i < count; i += PIECE) {
+    tally_word packed[PIECE];
+    const tally_patch piece = {(const char *)(sums + i * pitch), tally_op_IMIN(PIECE, count - i, 0),
+                               pitch * (int64_t)sizeof *sums, 1};
+    if (pitch > 1) host->kernels->gather[TALLY_I64][false](packed, &piece);
+    write(address + i * stride, pitch > 1 ? packed : sums + i, piece.length);
   }
 }
 

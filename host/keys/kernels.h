@@ -8,22 +8,16 @@
  * repeat, neighbouring elements therefore go to different replicas of a table. */
 enum { TALLY_REPLICAS = 4 };
 
-typedef struct tally_survey {
-  bool outside;    /* some cell is negative, or beyond the limit */
-  int64_t repeats; /* cells that equal the one before */
-} tally_survey;
-
-/* Keys repeat often enough for replicas to pay. Uniform keys do up to 32 of them. */
-static inline bool tally_survey_repeats(tally_survey survey, int64_t count) {
-  return 32 * survey.repeats >= count;
-}
+/* How a tile is added depends on how many of its first cells equal the next. Replicas pay from this
+ * many, which uniform keys reach if there are up to about 16 of them. */
+enum { TALLY_GLIMPSE = 32, TALLY_FREQUENT_REPEATS = 2 };
 
 /* Values, and the cells that they are added to. */
 typedef struct tally_scatter {
   const tally_word *cells, *values;
-  int64_t count;
-  tally_word *sums; /* of cell 0 */
-  int64_t pitch;    /* words from cell to cell */
+  int64_t count, limit; /* cells outside 0 to limit - 1 are passed over */
+  tally_word *sums;     /* of cell 0 */
+  int64_t pitch;        /* words from cell to cell */
 } tally_scatter;
 
 /* Part of a matrix of floats or doubles: `count` lines of `width` values, each line with one cell
@@ -52,35 +46,37 @@ typedef void (*tally_add_lines)(double *sums, int64_t pitch, int64_t replica,
                                 const tally_lines *lines);
 
 typedef struct tally_keys_kernels {
-  tally_survey (*survey)(const tally_word *cells, int64_t count, int64_t limit);
+  bool (*any_outside)(const tally_word *cells, int64_t count, int64_t limit);
+  int32_t (*count_repeats)(const tally_word *cells, int64_t count); /* in a glimpse */
   /* Appends a key to cells as their fastest dimension. A cell is, and stays, negative once a key is
    * outside its limit. Returns whether this one is, for an element that the filter keeps; a
    * negative bin does not count. */
   bool (*append_key)(tally_word *cells, const tally_word *keys, const tally_word *filter,
                      int64_t count, int64_t limit, bool binned);
-  /* Lists the elements that have a cell and, unless it is NULL, a nonzero mask. */
-  int64_t (*pick)(int32_t *picks, const tally_word *cells, const tally_word *mask, int64_t count);
+  /* Makes the cells negative where the mask is zero. */
+  void (*apply_mask)(tally_word *out, const tally_word *cells, const tally_word *mask,
+                     int64_t count);
+  /* Lists the elements whose cells are within the limit. */
+  int64_t (*pick)(int32_t *picks, const tally_word *cells, int64_t count, int64_t limit);
   void (*take)(tally_word *out, const tally_word *values, const int32_t *picks, int64_t count);
-  /* Lists where each run of equal cells ends. */
-  void (*find_runs)(int32_t *ends, const tally_word *cells, int64_t count);
 
-  /* To plain sums, whose pitch is 1, and to states. The `low` of a real state is left to grow, and
-   * its `high` is no longer the nearest double. The index is whether the sums are real. */
-  void (*add_plain[2])(const tally_scatter *scatter, int64_t replica);
-  void (*add_to_states[2])(const tally_scatter *scatter);
-  void (*add_runs[2])(const tally_scatter *scatter, const int32_t *ends);
+  /* The index is whether the sums are real. These two return whether any cell was passed over.
+   * Plain sums have a pitch of 1, and one more cell that takes those. The `low` of a real state is
+   * left to grow, so that its `high` is no longer the nearest double. */
+  bool (*add_plain[2])(const tally_scatter *scatter, int64_t replica);
+  bool (*add_to_states[2])(const tally_scatter *scatter);
+  /* Lists each run of equal cells, with its total, and returns their number. */
+  int64_t (*total_runs[2])(const tally_scatter *scatter, tally_word *cells, tally_word *totals);
   /* Add `from` to plain sums or to states, and set it to zero. */
   void (*drain[2])(tally_word *into, tally_word *from, int64_t count);
   void (*drain_to_states[2])(tally_word *states, int64_t pitch, tally_word *from, int64_t count);
 
-  /* The index is whether the values are floats. A panel's lines are neighbours in memory. */
+  /* The index is whether the values are floats. A panel's lines are neighbours in memory, and its
+   * pitch is its rows, or half of them if it has no more. */
   tally_add_lines add_lines[2], add_panel[2];
   /* Adds `width` packed values of each entry, from `offset` bytes into it. */
   void (*add_entries[2])(double *sums, int64_t offset, int64_t width, const tally_entry *entries,
                          int64_t count);
-
-  /* Finishes plain real sums, `pitch` words apart, into packed reals: [floats][combine]. */
-  void (*store_sums[2][2])(char *array, const double *sums, int64_t pitch, int64_t count);
 } tally_keys_kernels;
 
 #endif

@@ -75,11 +75,14 @@ static bool take_plan(tally_matrix_sum *matrix) {
   return false;
 }
 
-/* Panels serve while the sums of whole lines stay in L2, or if the lines are too short to sort. */
+/* Lines of 512 bytes took 41 ns each in order into 4 MB of sums, 47 ns into 16 MB, and 60 to 70 ns
+ * in the order of their keys. So sorting is for more sums than every thread can keep in L3. */
 static bool sorting_pays(const tally_matrix_sum *matrix) {
   const int64_t size = matrix->floats ? sizeof(float) : sizeof(double);
-  return matrix->lines.width * size >= LONG_LINE_BYTES &&
-         matrix->job->grid->cells * (int64_t)sizeof(double) > matrix->host->machine.l2_bytes / 2;
+  const int64_t bytes = matrix->lines.width * size;
+  const int64_t strip = tally_op_IMIN(bytes, 2 * (int64_t)LONG_LINE_BYTES, 0) / size;
+  return bytes >= LONG_LINE_BYTES &&
+         matrix->nkeys > tally_panel_room(matrix) / (strip * (int64_t)sizeof(double));
 }
 
 static bool fits(tally_matrix_sum *matrix) {
@@ -115,12 +118,12 @@ static void read_per_line(const tally_per_line *from, tally_word *out, int64_t f
   from->gather(out, &(tally_patch){from->data + first * from->stride, count, from->stride, 1});
 }
 
-tally_survey tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
-                                    int64_t first, int64_t count) {
-  const tally_keys_kernels *kernels = matrix->host->kernels->keys;
+void tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                            int64_t first, int64_t count) {
   read_per_line(&matrix->keys, thread->cells, first, count);
-  const tally_survey survey = kernels->survey(thread->cells, count, matrix->nkeys);
-  if (!survey.outside) return survey;
+  if (matrix->keys_in_range ||
+      !matrix->host->kernels->keys->any_outside(thread->cells, count, matrix->nkeys))
+    return;
   int64_t bad_line = thread->bad_line;
   for (int64_t i = count - 1; i >= 0; i--) {
     const bool bad = (uint64_t)thread->cells[i].integer >= (uint64_t)matrix->nkeys;
@@ -128,7 +131,6 @@ tally_survey tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix
     bad_line = bad ? first + i : bad_line;
   }
   thread->bad_line = tally_op_IMIN(thread->bad_line, bad_line, 0);
-  return kernels->survey(thread->cells, count, matrix->nkeys);
 }
 
 const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix,

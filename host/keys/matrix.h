@@ -54,6 +54,7 @@ struct tally_matrix_sum {
   int32_t line_dimension; /* of the block */
   tally_per_line keys, weights;
   int64_t nkeys;
+  bool keys_in_range; /* they are known to be */
 
   const tally_matrix_strategy *strategy;
   int32_t nthreads;
@@ -71,6 +72,12 @@ static inline int64_t tally_strip_width(const tally_matrix_sum *matrix, int64_t 
   return tally_op_IMIN(matrix->strip, matrix->lines.width - strip * matrix->strip, 0);
 }
 
+/* The bytes of a thread's table of sums: about its share of L3, which is seldom known. */
+static inline int64_t tally_panel_room(const tally_matrix_sum *matrix) {
+  enum { L2S = 8 };
+  return L2S * matrix->host->machine.l2_bytes;
+}
+
 /* ---- matrix.c ---- */
 
 /* Whether the job is such a sum, and a strategy suits it and fits the workspace. */
@@ -78,8 +85,8 @@ bool tally_matrix_choose(tally_host *host, const tally_table_job *job, tally_mat
 
 /* Reads the keys of up to a tile of lines into the thread's cells. One that is out of range is
  * noted, and becomes `nkeys`. */
-tally_survey tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
-                                    int64_t first, int64_t count);
+void tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                            int64_t first, int64_t count);
 
 /* Into the thread's weights, which it returns; or NULL if there are none. */
 const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix,

@@ -38,8 +38,9 @@ void tally_fold_pending_moments(const tally_accumulator *accumulator, tally_word
 }
 
 /* Adds the pending sums and element `i` to the state, whose means become the shifts. */
-static __attribute__((noinline)) void shift_again(const tally_feed *feed, int64_t i, double weight,
-                                                  tally_word *pending, tally_sum *spare) {
+static __attribute__((noinline)) void shift_again(const tally_selected *feed, int64_t i,
+                                                  double weight, tally_word *pending,
+                                                  tally_sum *spare) {
   const tally_accumulator *accumulator = feed->accumulator;
   const tally_form *form = &accumulator->form;
   tally_word *words = feed->states + feed->cells[i].integer * feed->pitch;
@@ -71,7 +72,7 @@ TALLY_INLINE void add_terms(tally_word *pending, const tally_word *const *column
   }
 }
 
-TALLY_INLINE void scatter(const tally_feed *feed, tally_word *all_pending, tally_sum *spare,
+TALLY_INLINE void scatter(const tally_selected *feed, tally_word *all_pending, tally_sum *spare,
                           int32_t ncolumns) {
   const tally_accumulator *accumulator = feed->accumulator;
   const int64_t words = tally_pending_moments_words(&accumulator->form);
@@ -93,7 +94,7 @@ TALLY_INLINE void scatter(const tally_feed *feed, tally_word *all_pending, tally
   }
 }
 
-void tally_scatter_moments(const tally_feed *feed, tally_word *pending, tally_sum *spare) {
+void tally_scatter_moments(const tally_selected *feed, tally_word *pending, tally_sum *spare) {
   const int32_t ncolumns = feed->accumulator->form.nextras;
   if (ncolumns == 1)
     scatter(feed, pending, spare, 1);

@@ -4,18 +4,19 @@
 
 #include <string.h>
 
-/* Sums are blocked: a block has 16 lines for each key, within these bounds. */
+/* Sums are blocked. A narrow strip's block has 16 lines for each key, within these bounds. A wide
+ * one can afford to count each key's lines, and ends that key's block after the fewest. */
 enum { LINES_PER_KEY = 16, SHORTEST_BLOCK = 4096, LONGEST_BLOCK = 32768 };
 
 /* With more keys, ending a block would cost more than summing it. */
 enum { MOST_KEYS = LONGEST_BLOCK };
 
 /* A strip this wide has more additions than one of them takes cycles, so it needs no replicas. */
-enum { WIDE_STRIP = 32 };
+enum { WIDE_STRIP = 32, WIDEST_STRIP = 1024 };
 
 /* A thread's sums are the first replica. Its scratch follows them at once, with the other replicas
- * and then the total of the finished blocks. Each is a whole number of cache lines. */
-static int64_t table_words(const tally_matrix_sum *matrix) { return matrix->segment_words; }
+ * and then the total of the finished blocks; or that total, and then the counts of lines. Each is a
+ * whole number of cache lines. */
 
 static bool is_transposed(const tally_matrix_sum *matrix) {
   const int64_t size = matrix->floats ? sizeof(float) : sizeof(double);
@@ -39,9 +40,21 @@ static int64_t start(const tally_matrix_sum *matrix, int64_t strip) {
   return strip * matrix->lines.count;
 }
 
-static void drain(const tally_matrix_sum *matrix, double *into, double *from) {
-  matrix->host->kernels->keys->drain[true]((tally_word *)into, (tally_word *)from,
-                                           table_words(matrix));
+static void drain(const tally_matrix_sum *matrix, double *into, double *from, int64_t words) {
+  matrix->host->kernels->keys->drain[true]((tally_word *)into, (tally_word *)from, words);
+}
+
+/* The next tile of one strip of the lines from `first` up to `end`. */
+static tally_lines read_lines(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                              int64_t strip, int64_t first, int64_t end) {
+  tally_lines lines = matrix->lines;
+  lines.values += first * lines.line_stride + strip * matrix->strip * lines.value_stride;
+  lines.count = tally_op_IMIN(TALLY_LINE_TILE, end - first, 0);
+  lines.width = tally_strip_width(matrix, strip);
+  lines.cells = thread->cells;
+  lines.weights = tally_matrix_read_weights(matrix, thread, first, lines.count);
+  tally_matrix_read_keys(matrix, thread, first, lines.count);
+  return lines;
 }
 
 /* Replicas are cleared when keys first repeat, and are gathered into the sums at the end. */
@@ -50,41 +63,57 @@ static void sum_block(const tally_matrix_sum *matrix, tally_matrix_thread *threa
   const tally_keys_kernels *kernels = matrix->host->kernels->keys;
   const tally_add_lines add =
       (is_transposed(matrix) ? kernels->add_panel : kernels->add_lines)[matrix->floats];
-  const int64_t words = table_words(matrix);
-  tally_lines lines = matrix->lines;
-  lines.width = tally_strip_width(matrix, strip);
-  lines.cells = thread->cells;
+  const int64_t words = matrix->segment_words;
+  int64_t wanting = 0; /* lines that would have liked replicas, which cost about a line per key */
   bool replicated = false;
-  for (int64_t first = begin; first < end; first += lines.count) {
-    lines.count = tally_op_IMIN(TALLY_LINE_TILE, end - first, 0);
-    lines.values = matrix->lines.values + first * lines.line_stride +
-                   strip * matrix->strip * lines.value_stride;
-    lines.weights = tally_matrix_read_weights(matrix, thread, first, lines.count);
-    const tally_survey survey = tally_matrix_read_keys(matrix, thread, first, lines.count);
-    const bool replicate = matrix->strip < WIDE_STRIP && end - first > matrix->nkeys &&
-                           tally_survey_repeats(survey, lines.count);
-    if (replicate && !replicated)
+  for (int64_t first = begin; first < end; first += TALLY_LINE_TILE) {
+    const tally_lines lines = read_lines(matrix, thread, strip, first, end);
+    const bool repeats = kernels->count_repeats(lines.cells, lines.count) >= TALLY_FREQUENT_REPEATS;
+    wanting += repeats ? lines.count : 0;
+    if (!replicated && wanting > matrix->nkeys) {
       memset(thread->scratch, 0, (TALLY_REPLICAS - 1) * words * sizeof(double));
-    replicated |= replicate;
-    add(thread->sums, matrix->strip, replicate ? words : 0, &lines);
+      replicated = true;
+    }
+    add(thread->sums, matrix->strip, replicated && repeats ? words : 0, &lines);
   }
   for (int r = 1; replicated && r < TALLY_REPLICAS; r++)
-    drain(matrix, thread->sums, thread->sums + r * words);
+    drain(matrix, thread->sums, thread->sums + r * words, words);
 }
 
-static void sum(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
-                int64_t begin, int64_t end) {
+static void sum_narrow(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
+                       int64_t begin, int64_t end) {
   const int64_t block = tally_op_IMIN(
       tally_op_IMAX(LINES_PER_KEY * matrix->nkeys, SHORTEST_BLOCK, 0), LONGEST_BLOCK, 0);
-  double *total = thread->scratch + matrix->scratch_words - table_words(matrix);
+  const int64_t words = matrix->segment_words;
+  double *total = thread->scratch + (TALLY_REPLICAS - 1) * words;
   const bool blocked = end - begin > block;
-  if (blocked) memset(total, 0, table_words(matrix) * sizeof *total);
+  if (blocked) memset(total, 0, words * sizeof *total);
   for (; end - begin > block; begin += block) {
     sum_block(matrix, thread, strip, begin, begin + block);
-    drain(matrix, total, thread->sums);
+    drain(matrix, total, thread->sums, words);
   }
   sum_block(matrix, thread, strip, begin, end);
-  if (blocked) drain(matrix, thread->sums, total);
+  if (blocked) drain(matrix, thread->sums, total, words);
+}
+
+static void sum_wide(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
+                     int64_t begin, int64_t end) {
+  const int64_t pitch = matrix->strip;
+  double *total = thread->scratch;
+  int64_t *counts = memset(total + matrix->segment_words, 0, (matrix->nkeys + 1) * sizeof *counts);
+  for (int64_t first = begin; first < end; first += TALLY_LINE_TILE) {
+    const tally_lines lines = read_lines(matrix, thread, strip, first, end);
+    matrix->host->kernels->keys->add_lines[matrix->floats](thread->sums, pitch, 0, &lines);
+    for (int64_t i = 0; i < lines.count; i++) {
+      const int64_t key = lines.cells[i].integer;
+      if (++counts[key] % SHORTEST_BLOCK) continue;
+      if (counts[key] == SHORTEST_BLOCK) memset(total + key * pitch, 0, pitch * sizeof *total);
+      drain(matrix, total + key * pitch, thread->sums + key * pitch, pitch);
+    }
+  }
+  for (int64_t key = 0; key < matrix->nkeys; key++)
+    if (counts[key] >= SHORTEST_BLOCK)
+      drain(matrix, thread->sums + key * pitch, total + key * pitch, pitch);
 }
 
 static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
@@ -92,27 +121,29 @@ static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
   tally_matrix_deliver(matrix, thread, strip, 0, matrix->nkeys, sums);
 }
 
-static const tally_matrix_strategy panels = {prepare, start, sum, deliver};
+static const tally_matrix_strategy narrow = {prepare, start, sum_narrow, deliver};
+static const tally_matrix_strategy wide = {prepare, start, sum_wide, deliver};
 
-/* As much of a line as keeps the table within half of L2, but at least a panel's worth. */
+/* As much of a line as the table has room for. A strip of 4 KiB is as good as any longer. */
 static int64_t choose_strip(const tally_matrix_sum *matrix) {
   const int64_t width = matrix->lines.width;
   if (is_transposed(matrix))
     return width > TALLY_PANEL_ROWS / 2 ? TALLY_PANEL_ROWS : TALLY_PANEL_ROWS / 2;
-  const int64_t fitting =
-      matrix->host->machine.l2_bytes / 2 / (matrix->nkeys * (int64_t)sizeof(double));
+  const int64_t fitting = tally_op_IMIN(
+      tally_panel_room(matrix) / (matrix->nkeys * (int64_t)sizeof(double)), WIDEST_STRIP, 0);
   return tally_op_IMIN(width, tally_op_IMAX(fitting & -TALLY_GROUP, TALLY_GROUP, 0), 0);
 }
 
 bool tally_plan_panels(tally_matrix_sum *matrix) {
   enum { LINE_WORDS = TALLY_LINE_BYTES / sizeof(double) };
   if (matrix->nkeys > MOST_KEYS) return false;
-  matrix->strategy = &panels;
   matrix->strip = choose_strip(matrix);
+  matrix->strategy = matrix->strip < WIDE_STRIP ? &narrow : &wide;
   matrix->nsegments = matrix->nstrips = (matrix->lines.width + matrix->strip - 1) / matrix->strip;
   /* One more key takes the lines that are dropped. */
   matrix->segment_words = ((matrix->nkeys + 1) * matrix->strip + LINE_WORDS - 1) & -LINE_WORDS;
-  matrix->scratch_words = (matrix->strip < WIDE_STRIP ? TALLY_REPLICAS : 1) * matrix->segment_words;
+  matrix->scratch_words = matrix->strategy == &narrow ? TALLY_REPLICAS * matrix->segment_words
+                                                      : matrix->segment_words + matrix->nkeys + 1;
   matrix->shared_bytes = 0;
   return true;
 }

@@ -55,9 +55,9 @@ void tally_outbox_lay_out(tally_carver *memory, const tally_keyed_call *call,
 }
 
 /* An element without a cell goes to the owner after the last, which is nobody. */
-static int32_t owner_of(int64_t cell, int32_t nthreads) {
+static int32_t owner_of(uint64_t cell, uint64_t ncells, int32_t nthreads) {
   const uint32_t hash = (uint32_t)(cell >> STRETCH_BITS) * 0x9e3779b9U; /* the golden ratio */
-  return cell < 0 ? nthreads : (int32_t)((uint64_t)hash * (uint32_t)nthreads >> 32);
+  return cell >= ncells ? nthreads : (int32_t)((uint64_t)hash * (uint32_t)nthreads >> 32);
 }
 
 static int64_t stage(const tally_keyed_call *call, tally_keyed_thread *thread) {
@@ -71,6 +71,8 @@ static int64_t stage(const tally_keyed_call *call, tally_keyed_thread *thread) {
              c < outbox->ncolumns ? batch.columns[outbox->columns[c]] : batch.cells,
              batch.count * sizeof(tally_word));
     count += batch.count;
+    if (thread->table.kernels->any_outside(batch.cells, batch.count, thread->table.ncells))
+      tally_check_batch(call, thread);
   }
   return count;
 }
@@ -80,12 +82,13 @@ static void send(void *data, int32_t number) {
   const tally_keyed_call *call = data;
   const int32_t nthreads = call->nthreads;
   tally_keyed_thread *thread = tally_keyed_thread_at(call, number);
+  const int64_t ncells = thread->table.ncells;
   const int64_t count = stage(call, thread);
   const tally_outbox outbox = thread->outbox;
   const tally_word *cells = outbox.staged + outbox.ncolumns * call->round;
   memset(outbox.ends, 0, (nthreads + 1) * sizeof *outbox.ends);
   for (int64_t i = 0; i < count; i++)
-    outbox.ends[outbox.owners[i] = owner_of(cells[i].integer, nthreads)]++;
+    outbox.ends[outbox.owners[i] = owner_of(cells[i].integer, ncells, nthreads)]++;
   for (int32_t owner = 0, start = 0; owner <= nthreads; owner++) {
     const int32_t length = outbox.ends[owner];
     outbox.ends[owner] = start;
@@ -110,7 +113,6 @@ static void receive(void *data, int32_t number) {
         batch.columns[outbox->columns[c]] = outbox->sorted + c * call->round + first;
       batch.count = tally_op_IMIN(end - first, call->tiling.tile, 0);
       batch.cells = outbox->sorted + outbox->ncolumns * call->round + first;
-      batch.survey = thread->table.kernels->survey(batch.cells, batch.count, thread->table.ncells);
       tally_keyed_table_add(&thread->table, &batch);
     }
   }

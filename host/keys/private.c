@@ -5,7 +5,7 @@ static void fill(void *data, int32_t number) {
   const tally_keyed_call *call = data;
   tally_keyed_thread *thread = tally_keyed_thread_start(call, number);
   for (tally_batch batch; tally_next_batch(call, thread, &batch);)
-    tally_keyed_table_add(&thread->table, &batch);
+    if (tally_keyed_table_add(&thread->table, &batch)) tally_check_batch(call, thread);
   tally_keyed_table_close(&thread->table);
 }
 

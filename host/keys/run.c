@@ -134,13 +134,41 @@ tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32
   return thread;
 }
 
+/* Whether the kernels of sums read every input where it is, and so prefetch it themselves. The
+ * first block stands for all. */
+static bool sums_stream(const tally_table_job *job) {
+  const tally_plan *plan = job->plan;
+  if (job->grid->ndims > 1 || !job->blocks->count ||
+      plan->first[TALLY_PER_RESULT] - plan->first[TALLY_PER_ELEMENT] > plan->nloads + 1)
+    return false;
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    if (plan->accumulators[a].form.primitive != TALLY_ADD) return false;
+  const tally_box box = tally_blocks_box(job->blocks, 0);
+  tally_loop ordered;
+  tally_loop merged;
+  tally_loop_order(plan, &box, &ordered);
+  tally_loop_merge(plan, &box, &ordered, &merged);
+  for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++)
+    if (tally_box_strides(&box, plan->ndims, input->column)[merged.dimension[0]] !=
+        sizeof(tally_word))
+      return false;
+  return merged.depth == 1;
+}
+
+static tally_tiling choose_tiling(const tally_keyed_call *call) {
+  const tally_host *host = call->host;
+  const bool streams = call->strategy != TALLY_STRATEGY_BLOCKS &&
+                       call->strategy != TALLY_STRATEGY_PARTITIONED && sums_stream(call->job);
+  return tally_choose_tiling(&host->machine, pass_of(call),
+                             streams ? 0 : call->job->blocks->elements, host->asked_tile);
+}
+
 /* INT64_MAX if it overflows. */
 static int64_t workspace_for(tally_keyed_call *call) {
   tally_keyed_thread thread;
   const bool shared = call->strategy == TALLY_STRATEGY_PARTITIONED;
   int64_t bytes = 0;
-  call->tiling = tally_choose_tiling(&call->host->machine, pass_of(call),
-                                     call->job->blocks->elements, call->host->asked_tile);
+  call->tiling = choose_tiling(call);
   call->round = tally_choose_round(call);
   call->thread_bytes = lay_out(call, NULL, &thread);
   if (__builtin_mul_overflow(call->thread_bytes, call->nthreads, &bytes) ||

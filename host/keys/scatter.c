@@ -2,15 +2,15 @@
 #include "host/keys/table.h"
 #include "ops/cell.h"
 
-TALLY_INLINE tally_word *state_of(const tally_feed *feed, int64_t i) {
+TALLY_INLINE tally_word *state_of(const tally_selected *feed, int64_t i) {
   return feed->states + feed->cells[i].integer * feed->pitch;
 }
 
-TALLY_INLINE tally_element element_of(const tally_feed *feed, int64_t i) {
+TALLY_INLINE tally_element element_of(const tally_selected *feed, int64_t i) {
   return (tally_element){feed->operands + TALLY_EXTRAS, i};
 }
 
-static void add_products(tally_feed feed) {
+static void add_products(tally_selected feed) {
   const tally_form form = {TALLY_PRODUCT, feed.accumulator->form.real};
   const tally_word *values = feed.operands[TALLY_VALUE];
   for (int64_t i = 0; i < feed.count; i++)
@@ -19,7 +19,7 @@ static void add_products(tally_feed feed) {
 
 /* Few elements widen a range. The others store nothing, so equal keys do not wait for each other.
  */
-TALLY_INLINE void add_ranges(tally_feed feed, bool real) {
+TALLY_INLINE void add_ranges(tally_selected feed, bool real) {
   const tally_form form = {TALLY_RANGE, real};
   const tally_word *values = feed.operands[TALLY_VALUE];
   for (int64_t i = 0; i < feed.count; i++) {
@@ -30,7 +30,7 @@ TALLY_INLINE void add_ranges(tally_feed feed, bool real) {
   }
 }
 
-static void add_positions(tally_feed feed) {
+static void add_positions(tally_selected feed) {
   const tally_form form = feed.accumulator->form;
   const tally_word *values = feed.operands[TALLY_VALUE];
   tally_word place[TALLY_PLACE_INDEX + TALLY_MAX_DIMS + 1] = {{1}};
@@ -43,7 +43,7 @@ static void add_positions(tally_feed feed) {
   }
 }
 
-static void add_moments(tally_feed feed) {
+static void add_moments(tally_selected feed) {
   const tally_form form = feed.accumulator->form;
   const tally_word *weights = feed.operands[TALLY_VALUE];
   for (int64_t i = 0; i < feed.count; i++)
@@ -51,14 +51,14 @@ static void add_moments(tally_feed feed) {
                            weights ? weights[i].real : 1, element_of(&feed, i));
 }
 
-static void add_exactly(tally_feed feed) {
+static void add_exactly(tally_selected feed) {
   const tally_form form = feed.accumulator->form;
   const tally_word *values = feed.operands[TALLY_VALUE];
   for (int64_t i = 0; i < feed.count; i++)
     tally_cell_add_exact(&form, state_of(&feed, i), false, values[i].real, element_of(&feed, i));
 }
 
-void tally_scatter_elements(const tally_feed *feed) {
+void tally_scatter_elements(const tally_selected *feed) {
   const tally_form *form = &feed->accumulator->form;
   if (form->primitive == TALLY_RANGE && form->real)
     add_ranges(*feed, true);

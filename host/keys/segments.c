@@ -105,6 +105,7 @@ tally_status tally_matrix_run(tally_matrix_sum *matrix, tally_error *error) {
   TALLY_TRY(tally_host_take_workspace(matrix->host, tally_matrix_workspace(matrix), error));
   matrix->strategy->prepare(matrix);
   TALLY_TRY(check_keys(matrix, error));
+  matrix->keys_in_range = !matrix->job->plan->drop_keys;
   tally_host_spread(matrix->host, matrix->nthreads, sum_share, matrix);
   if (matrix->nthreads > 1) tally_host_spread(matrix->host, matrix->nthreads, join_parts, matrix);
   tally_keyed_count(matrix->host, matrix->nthreads, TALLY_LINE_TILE);

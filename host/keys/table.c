@@ -9,10 +9,13 @@ enum { ELEMENTS_PER_CELL = 16, FEWEST_PENDING = 4096, MOST_PENDING = 32768 };
 /* With more cells, that would cost more than adding each element to its state. */
 enum { MOST_PLAIN_CELLS = MOST_PENDING / 4 };
 
-/* Runs of equal keys are totalled in registers if they are this long on average. */
-enum { LONG_RUN = 12 };
+/* Runs of equal cells are totalled in registers from this many repeats in a glimpse: where there
+ * are replicas, if the glimpse is all one run, and otherwise if runs have two elements on average.
+ */
+enum { RUNS_BEAT_REPLICAS = TALLY_GLIMPSE, RUNS_BEAT_STATES = TALLY_GLIMPSE / 2 };
 
-/* A line more than the cells need keeps replicas in different sets of the cache. */
+/* A line more has the cell for what is left out, and keeps replicas in different sets of the cache.
+ */
 static int64_t replica_words(const tally_keyed_table *table) {
   return table->ncells + TALLY_LINE_BYTES / (int64_t)sizeof(tally_word);
 }
@@ -48,7 +51,9 @@ void tally_keyed_table_lay_out(tally_carver *memory, tally_keyed_table *table, b
   table->most_pending = tally_op_IMIN(
       tally_op_IMAX(table->ncells * ELEMENTS_PER_CELL, FEWEST_PENDING, 0), MOST_PENDING, 0);
   table->picks = tally_carve(memory, table->tile, sizeof(int32_t));
-  table->run_ends = tally_carve(memory, table->tile, sizeof(int32_t));
+  table->masked = tally_carve(memory, table->tile, sizeof(tally_word));
+  table->run_cells = tally_carve(memory, table->tile, sizeof(tally_word));
+  table->run_totals = tally_carve(memory, table->tile, sizeof(tally_word));
   table->operands =
       tally_carve(memory, TALLY_EXTRAS + most_extras + plan->ndims + 1, sizeof(tally_word *));
   table->spare = tally_carve(memory, plan->state_words, sizeof(tally_word));
@@ -74,7 +79,7 @@ static void fold_all_sums(tally_keyed_table *table) {
     if (table->pending[a] && table->plan->accumulators[a].form.primitive == TALLY_ADD)
       fold_sums(table, a);
   table->pending_elements = 0;
-  table->replicated = false;
+  table->pending_used = table->replicated = false;
 }
 
 void tally_keyed_table_close(tally_keyed_table *table) {
@@ -93,29 +98,32 @@ void tally_keyed_table_close(tally_keyed_table *table) {
 
 /* ---- A batch ---- */
 
-/* The elements of a batch that have a cell and pass one mask. Unless that is all of them, they are
- * copied together, so that no kernel needs a mask or does work for what is left out. */
+/* The elements of a batch that have a cell and pass one mask. Sums pass over the others. For other
+ * accumulators they are copied together first, so that no work is spent on what is left out. */
 typedef struct selection {
   const tally_batch *batch;
   int32_t mask;
+  const tally_word *masked; /* the batch's cells, negative where the mask excludes */
+  const tally_word *cells; /* those of the selected elements alone, or NULL until they are needed */
   int64_t count;
-  const tally_word *cells;
-  tally_survey survey;
-  bool runs_found;
 } selection;
 
 static selection select_by(tally_keyed_table *table, const tally_batch *batch, int32_t mask) {
-  selection s = {batch, mask, batch->count, batch->cells, batch->survey};
-  if (mask == TALLY_NONE && !batch->survey.outside) return s;
-  const tally_word *values = mask == TALLY_NONE ? NULL : batch->columns[table->plan->slot_of[mask]];
-  s.count = table->kernels->pick(table->picks, batch->cells, values, batch->count);
-  if (s.count == batch->count || s.count == 0) return s;
+  if (mask == TALLY_NONE) return (selection){batch, mask, batch->cells};
+  table->kernels->apply_mask(table->masked, batch->cells,
+                             batch->columns[table->plan->slot_of[mask]], batch->count);
+  return (selection){batch, mask, table->masked};
+}
+
+static void copy_together(tally_keyed_table *table, selection *s) {
+  s->cells = s->masked;
+  s->count = s->batch->count;
+  if (!table->kernels->any_outside(s->masked, s->count, table->ncells)) return;
   tally_word *cells = table->selected + tally_batch_width(table->plan) * table->tile;
-  table->kernels->take(cells, batch->cells, table->picks, s.count);
+  s->count = table->kernels->pick(table->picks, s->masked, s->count, table->ncells);
+  table->kernels->take(cells, s->masked, table->picks, s->count);
   table->selections++;
-  s.cells = cells;
-  s.survey = table->kernels->survey(cells, s.count, table->ncells);
-  return s;
+  s->cells = cells;
 }
 
 static const tally_word *selected_column(tally_keyed_table *table, const selection *s,
@@ -128,8 +136,8 @@ static const tally_word *selected_column(tally_keyed_table *table, const selecti
   return copy;
 }
 
-static tally_feed feed_of(tally_keyed_table *table, const selection *s,
-                          const tally_accumulator *accumulator) {
+static tally_selected feed_of(tally_keyed_table *table, const selection *s,
+                              const tally_accumulator *accumulator) {
   const tally_plan *plan = table->plan;
   const int32_t noperands = TALLY_EXTRAS + accumulator->form.nextras;
   for (int32_t i = TALLY_VALUE; i < noperands; i++) {
@@ -138,58 +146,65 @@ static tally_feed feed_of(tally_keyed_table *table, const selection *s,
   }
   for (int w = 0; tally_is_position(&accumulator->form) && w <= plan->ndims; w++)
     table->operands[noperands + w] = selected_column(table, s, tally_place_column(plan, w));
-  return (tally_feed){accumulator,
-                      s->count,
-                      s->cells,
-                      table->operands,
-                      table->operands + noperands,
-                      table->states + accumulator->offset,
-                      plan->state_words};
+  return (tally_selected){accumulator,
+                          s->count,
+                          s->cells,
+                          table->operands,
+                          table->operands + noperands,
+                          table->states + accumulator->offset,
+                          plan->state_words};
 }
 
-/* Returns whether they went to the pending sums. */
-static bool add_sums(tally_keyed_table *table, selection *s, const tally_feed *feed,
-                     tally_word *pending) {
+/* These two return whether they left any element out. */
+
+static bool add_sums(tally_keyed_table *table, const selection *s, int32_t a) {
   const tally_keys_kernels *kernels = table->kernels;
-  const bool real = feed->accumulator->form.real;
-  tally_scatter scatter = {s->cells, feed->operands[TALLY_VALUE], s->count, feed->states,
-                           feed->pitch};
-  const int64_t nruns = s->count - s->survey.repeats;
-  if (nruns * LONG_RUN <= s->count) {
-    if (nruns == 1) table->run_ends[0] = (int32_t)s->count;
-    if (nruns > 1 && !s->runs_found) kernels->find_runs(table->run_ends, s->cells, s->count);
-    s->runs_found = true;
-    kernels->add_runs[real](&scatter, table->run_ends);
-    return false;
+  const tally_plan *plan = table->plan;
+  const tally_accumulator *accumulator = &plan->accumulators[a];
+  const bool real = accumulator->form.real;
+  tally_scatter scatter = {s->masked,
+                           s->batch->columns[plan->slot_of[accumulator->operands[TALLY_VALUE]]],
+                           s->batch->count,
+                           table->ncells,
+                           table->states + accumulator->offset,
+                           plan->state_words};
+  const int32_t repeats = kernels->count_repeats(scatter.cells, scatter.count);
+  if (repeats >= (table->pending[a] ? RUNS_BEAT_REPLICAS : RUNS_BEAT_STATES)) {
+    scatter.count = kernels->total_runs[real](&scatter, table->run_cells, table->run_totals);
+    scatter.cells = table->run_cells;
+    scatter.values = table->run_totals;
+  } else if (table->pending[a]) {
+    const bool replicate = repeats >= TALLY_FREQUENT_REPEATS;
+    table->replicated |= replicate;
+    table->pending_used = true;
+    scatter.sums = table->pending[a];
+    return kernels->add_plain[real](&scatter, replicate ? replica_words(table) : 0);
   }
-  if (!pending) {
-    kernels->add_to_states[real](&scatter);
-    return false;
-  }
-  const bool replicate = tally_survey_repeats(s->survey, s->count);
-  scatter.sums = pending;
-  kernels->add_plain[real](&scatter, replicate ? replica_words(table) : 0);
-  table->replicated |= replicate;
-  return true;
+  return kernels->add_to_states[real](&scatter);
 }
 
-void tally_keyed_table_add(tally_keyed_table *table, const tally_batch *batch) {
+static bool add_others(tally_keyed_table *table, selection *s, int32_t a) {
+  if (!s->cells) copy_together(table, s);
+  const tally_selected feed = feed_of(table, s, &table->plan->accumulators[a]);
+  if (table->pending[a])
+    tally_scatter_moments(&feed, table->pending[a], table->spare);
+  else
+    tally_scatter_elements(&feed);
+  return s->count < s->batch->count;
+}
+
+bool tally_keyed_table_add(tally_keyed_table *table, const tally_batch *batch) {
   const tally_plan *plan = table->plan;
-  selection s = {0};
-  bool pends = false;
+  selection s = select_by(table, batch, TALLY_NONE);
+  bool left_out = plan->naccumulators == 0;
   if (table->pending_elements + batch->count > table->most_pending) fold_all_sums(table);
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_accumulator *accumulator = &plan->accumulators[a];
     const int32_t mask = accumulator->operands[TALLY_MASK];
-    if (a == 0 || mask != s.mask) s = select_by(table, batch, mask);
-    if (!s.count) continue;
-    const tally_feed feed = feed_of(table, &s, accumulator);
-    if (accumulator->form.primitive == TALLY_ADD)
-      pends |= add_sums(table, &s, &feed, table->pending[a]);
-    else if (table->pending[a])
-      tally_scatter_moments(&feed, table->pending[a], table->spare);
-    else
-      tally_scatter_elements(&feed);
+    if (mask != s.mask) s = select_by(table, batch, mask);
+    left_out |= accumulator->form.primitive == TALLY_ADD ? add_sums(table, &s, a)
+                                                         : add_others(table, &s, a);
   }
-  if (pends) table->pending_elements += batch->count;
+  if (table->pending_used) table->pending_elements += batch->count;
+  return left_out;
 }

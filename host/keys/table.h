@@ -10,8 +10,7 @@
  * plan has positions, the elements' indices and their block's id. */
 typedef struct tally_batch {
   int64_t count;
-  const tally_word *cells; /* negative for an element that is left out */
-  tally_survey survey;     /* of them */
+  const tally_word *cells; /* an element whose cell is not in the table is left out */
   const tally_word **columns;
 } tally_batch;
 
@@ -28,7 +27,7 @@ static inline bool tally_is_position(const tally_form *form) {
 }
 
 /* What one accumulator takes from a batch: the elements that its mask selects. */
-typedef struct tally_feed {
+typedef struct tally_selected {
   const tally_accumulator *accumulator;
   int64_t count;
   const tally_word *cells;
@@ -36,7 +35,7 @@ typedef struct tally_feed {
   const tally_word *const *places;   /* of a position: the indices and the block's id */
   tally_word *states;                /* the accumulator's, in cell 0 */
   int64_t pitch;                     /* words from cell to cell */
-} tally_feed;
+} tally_selected;
 
 typedef struct tally_keyed_table {
   const tally_plan *plan;
@@ -47,12 +46,13 @@ typedef struct tally_keyed_table {
   /* Per accumulator: plain sums that have yet to join the states, or NULL if it keeps none. */
   tally_word **pending;
   int64_t pending_elements, most_pending;
-  bool replicated; /* some lie beyond the first replica */
+  bool pending_used, replicated; /* there are some; and beyond the first replica */
 
   /* Room for the elements that a mask selects. */
-  int32_t *picks, *run_ends;
-  tally_word *selected;  /* a tile for each column, and one for the cells */
-  int64_t *selected_for; /* per column: the selection that it holds */
+  int32_t *picks;
+  tally_word *masked, *run_cells, *run_totals; /* a tile each */
+  tally_word *selected;                        /* a tile for each column, and one for the cells */
+  int64_t *selected_for;                       /* per column: the selection that it holds */
   int64_t selections;
   const tally_word **operands;
   tally_sum *spare; /* one state */
@@ -66,7 +66,8 @@ int64_t tally_pending_bytes(const tally_plan *plan);
 /* `table` has its first four fields set. If there is memory, the pending sums are emptied. */
 void tally_keyed_table_lay_out(tally_carver *memory, tally_keyed_table *table, bool cached);
 
-void tally_keyed_table_add(tally_keyed_table *table, const tally_batch *batch);
+/* Returns false only if every cell was in the table. */
+bool tally_keyed_table_add(tally_keyed_table *table, const tally_batch *batch);
 
 /* Moves all pending sums into the states, for good. */
 void tally_keyed_table_close(tally_keyed_table *table);
@@ -74,12 +75,12 @@ void tally_keyed_table_close(tally_keyed_table *table);
 /* ---- scatter.c ---- */
 
 /* Any accumulator, element by element. */
-void tally_scatter_elements(const tally_feed *feed);
+void tally_scatter_elements(const tally_selected *feed);
 
 /* ---- moments.c ---- */
 
 int64_t tally_pending_moments_words(const tally_form *form);
-void tally_scatter_moments(const tally_feed *feed, tally_word *pending, tally_sum *spare);
+void tally_scatter_moments(const tally_selected *feed, tally_word *pending, tally_sum *spare);
 void tally_fold_pending_moments(const tally_accumulator *accumulator, tally_word *state,
                                 const tally_word *pending, tally_sum *spare);
 

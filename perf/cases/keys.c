@@ -11,22 +11,22 @@ static void setup_sum(bench_trial *trial, const bench_case *spec) {
   bench_array *x = bench_input(trial, "x", TALLY_F64, spec->shape);
   bench_array *keys[NPATTERNS], *sums[NPATTERNS];
   for (int p = 0; p < NPATTERNS; p++) {
-    keys[p] = bench_input(trial, names[p][1], TALLY_I64, spec->shape);
+    keys[p] = bench_input(trial, names[p][1], (tally_type)spec->option, spec->shape);
     sums[p] = bench_output(trial, names[p][2], TALLY_F64, BENCH_SHAPE(spec->keys));
   }
   bench_fill(trial, x, 0, 1);
   bench_fill(trial, keys[UNIFORM], 0, (double)spec->keys);
   int64_t *counts = bench_scratch(trial, spec->keys * (int64_t)sizeof *counts);
-  for (int64_t i = 0; i < x->count; i++) counts[((int64_t *)keys[UNIFORM]->host)[i]]++;
+  for (int64_t i = 0; i < x->count; i++) counts[(int64_t)bench_get(keys[UNIFORM], i)]++;
   for (int64_t i = 0, key = 0; i < x->count; i++) {
     while (!counts[key]) key++;
     counts[key]--;
-    ((int64_t *)keys[SORTED]->host)[i] = key;
-    ((int64_t *)keys[EQUAL]->host)[i] = spec->keys / 2;
+    bench_set(keys[SORTED], i, (double)key);
+    bench_set(keys[EQUAL], i, (double)(spec->keys - 1));
   }
   for (int p = 0; p < NPATTERNS; p++) {
     for (int64_t i = 0; i < x->count; i++)
-      ((double *)sums[p]->host)[((int64_t *)keys[p]->host)[i]] += ((double *)x->host)[i];
+      ((double *)sums[p]->host)[(int64_t)bench_get(keys[p], i)] += ((double *)x->host)[i];
     const char *text =
         bench_format(trial, "by %s into %lld; s = sum(x)", names[p][1], (long long)spec->keys);
     bench_enter_reduction(trial, (bench_reduction){names[p][0], .text = text,
@@ -118,6 +118,7 @@ static void setup_levels(bench_trial *trial, const bench_case *spec) {
 BENCH_REGISTER {
   const bench_case sum = {.setup = setup_sum,
                           .shape = {1 << 23},
+                          .option = TALLY_I64,
                           .placement = BENCH_ANYWHERE,
                           .goals = {{"torch", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_DEVICE},
                                     {"numpy", BENCH_SPEED_AT_LEAST, 1.5, BENCH_ON_ONE_THREAD},
@@ -130,6 +131,10 @@ BENCH_REGISTER {
     for (int g = 1; spec.keys > 2048 && g < BENCH_MAX_GOALS; g++) spec.goals[g] = (bench_goal){0};
     bench_add(spec, "keys/sum/%lld", (long long)spec.keys);
   }
+  bench_case narrow = sum;
+  narrow.keys = 512;
+  narrow.option = TALLY_I32;
+  bench_add(narrow, "keys/sum/512/i32");
   for (int profile = 0; profile < 2; profile++)
     bench_add((bench_case){.setup = setup_bins,
                            .shape = {1 << 23},

@@ -5,36 +5,36 @@
 #include "host/kernels/simd.h"
 #include "host/keys/kernels.h"
 
+TALLY_INLINE void prefetch(const void *address, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
+  __builtin_prefetch((const char *)((uintptr_t)address + offset));
+}
+
 /* Negative if the key is outside 0 to limit - 1. SSE2 can do this, and cannot compare. */
 TALLY_INLINE int64_t outside(int64_t key, int64_t limit) {
   return key | tally_wrap_sub(limit - 1, key);
 }
 
-static tally_survey survey(const tally_word *cells, int64_t count, int64_t limit) {
+/* Negative if the mask selects. */
+TALLY_INLINE int64_t selected(int64_t mask) { return mask | tally_wrap_sub(0, mask); }
+
+static bool any_outside(const tally_word *cells, int64_t count, int64_t limit) {
   const int64_t *cell = &cells->integer;
-  int64_t signs = outside(cell[0], limit);
+  int64_t signs = 0;
+#pragma omp simd reduction(| : signs)
+  for (int64_t i = 0; i < count; i++) signs |= outside(cell[i], limit);
+  return signs < 0;
+}
+
+static int32_t count_repeats(const tally_word *cells, int64_t count) {
+  if (count <= TALLY_GLIMPSE) return 0;
+  integers lanes = {0};
+  TALLY_UNROLL
+  for (int i = 0; i < TALLY_GLIMPSE; i += LANES)
+    lanes -= (integers)(load_integers(cells + i) == load_integers(cells + i + 1));
   int64_t repeats = 0;
-  const wrapping last = (wrapping)splat_integer(limit - 1);
-  integers lane_signs = {0};
-  integers lane_repeats = {0};
-  int64_t i = 1;
-  for (; i + TALLY_GROUP <= count; i += TALLY_GROUP) {
-    TALLY_UNROLL
-    for (int64_t v = 0; v < TALLY_GROUP; v += LANES) {
-      const integers here = load_integers(cell + i + v);
-      lane_signs |= here | (integers)(last - (wrapping)here);
-      lane_repeats -= (integers)(here == load_integers(cell + i + v - 1));
-    }
-  }
-  for (; i < count; i++) {
-    signs |= outside(cell[i], limit);
-    repeats += cell[i] == cell[i - 1];
-  }
-  for (int l = 0; l < LANES; l++) {
-    signs |= lane_signs[l];
-    repeats += lane_repeats[l];
-  }
-  return (tally_survey){signs < 0, repeats};
+  for (int l = 0; l < LANES; l++) repeats += lanes[l];
+  return (int32_t)repeats;
 }
 
 static bool append_key(tally_word *cells, const tally_word *keys, const tally_word *filter,
@@ -47,19 +47,27 @@ static bool append_key(tally_word *cells, const tally_word *keys, const tally_wo
 #pragma omp simd reduction(| : signs)
   for (int64_t i = 0; i < count; i++) {
     const int64_t sign = outside(key[i], limit);
-    signs |= sign & ~(key[i] & excused) & (kept[i] | tally_wrap_sub(0, kept[i]));
+    signs |= sign & ~(key[i] & excused) & selected(kept[i]);
     cell[i] = tally_wrap_add(tally_wrap_mul(cell[i], limit), key[i]) | (sign | cell[i]) >> 63;
   }
   return signs < 0;
 }
 
-static int64_t pick(int32_t *picks, const tally_word *cells, const tally_word *mask,
-                    int64_t count) {
+static void apply_mask(tally_word *out, const tally_word *cells, const tally_word *mask,
+                       int64_t count) {
+  int64_t *masked = &out->integer;
+  const int64_t *cell = &cells->integer;
+  const int64_t *kept = &mask->integer;
+#pragma omp simd
+  for (int64_t i = 0; i < count; i++) masked[i] = cell[i] | ~selected(kept[i]) >> 63;
+}
+
+static int64_t pick(int32_t *picks, const tally_word *cells, int64_t count, int64_t limit) {
   int64_t picked = 0;
 #pragma GCC unroll 4
   for (int32_t i = 0; i < count; i++) {
     picks[picked] = i;
-    picked += (cells[i].integer >= 0) & (!mask || mask[i].integer);
+    picked += (uint64_t)cells[i].integer < (uint64_t)limit;
   }
   return picked;
 }
@@ -69,29 +77,8 @@ static void take(tally_word *out, const tally_word *values, const int32_t *picks
   for (int64_t i = 0; i < count; i++) out[i] = values[picks[i]];
 }
 
-/* Writes an end for each of the elements from `i` up to `stop`, and keeps those that are one. */
-TALLY_INLINE int32_t *list_ends(int32_t *ends, const tally_word *cells, int32_t i, int32_t stop) {
-  TALLY_UNROLL
-  for (; i < stop; i++) {
-    *ends = i;
-    ends += cells[i].integer != cells[i - 1].integer;
-  }
-  return ends;
-}
-
-static void find_runs(int32_t *ends, const tally_word *cells, int64_t count) {
-  int32_t i = 1;
-  for (; i + TALLY_GROUP <= count; i += TALLY_GROUP) {
-    integers differ = {0};
-    TALLY_UNROLL
-    for (int v = i; v < i + TALLY_GROUP; v += LANES)
-      differ |= load_integers(cells + v) ^ load_integers(cells + v - 1);
-    if (any((integers)(differ != 0))) ends = list_ends(ends, cells, i, i + TALLY_GROUP);
-  }
-  *list_ends(ends, cells, i, (int32_t)count) = (int32_t)count;
-}
-
 #define CELLS_ENTRIES                                                                              \
-  .survey = survey, .append_key = append_key, .pick = pick, .take = take, .find_runs = find_runs
+  .any_outside = any_outside, .count_repeats = count_repeats, .append_key = append_key,            \
+  .apply_mask = apply_mask, .pick = pick, .take = take
 
 #endif

@@ -3,8 +3,7 @@
 #ifndef TALLY_HOST_KEYS_KERNELS_LINES_H
 #define TALLY_HOST_KEYS_KERNELS_LINES_H
 
-#include "host/kernels/simd.h"
-#include "host/keys/kernels.h"
+#include "host/keys/kernels/cells.h"
 
 /* Without AVX, compilers warn that a function would pass these in another way. None is called. */
 #pragma GCC diagnostic ignored "-Wpsabi"
@@ -32,11 +31,6 @@ TALLY_INLINE quad quad_at(const char *address, bool floats) {
 #endif
 }
 
-TALLY_INLINE void prefetch(const char *address, int64_t offset) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
-  __builtin_prefetch((const char *)((uintptr_t)address + offset));
-}
-
 TALLY_INLINE double *sums_of(double *sums, int64_t pitch, int64_t replica, const tally_lines *lines,
                              int64_t i) {
   return sums + (i & (TALLY_REPLICAS - 1)) * replica + lines->cells[i].integer * pitch;
@@ -54,8 +48,12 @@ TALLY_INLINE void add_lines_from(double *sums, int64_t pitch, int64_t replica, t
     const char *line = lines.values + i * lines.line_stride;
     const double weight = lines.weights ? lines.weights[i].real : 1;
     double *sum = sums_of(sums, pitch, replica, &lines, i);
+    const double *later =
+        sums_of(sums, pitch, replica, &lines, tally_op_IMIN(i + 2, lines.count - 1, 0));
     int64_t j = 0;
     for (; j + per_cache_line <= packed; j += per_cache_line) {
+      prefetch(later + j, 0);
+      if (floats) prefetch(later + j, TALLY_LINE_BYTES);
       prefetch(line + j * size, ahead);
       TALLY_UNROLL
       for (int64_t q = j; q < j + per_cache_line; q += QUAD)
@@ -78,55 +76,54 @@ TALLY_INLINE void transpose(quad *q) {
   q[3] = __builtin_shufflevector(odd01, odd23, 2, 3, 6, 7);
 }
 
-/* Four columns of four rows. */
-TALLY_INLINE void add_square(double *const *sums, const char *const *rows, int64_t offset,
-                             const tally_word *weights, bool floats) {
-  quad q[QUAD];
+/* Four columns, from column `i` on. */
+TALLY_INLINE void add_columns(double *const *replicas, const char *const *rows,
+                              const tally_lines *lines, int64_t i, int nrows, bool weighted,
+                              bool floats) {
+  double *sums[QUAD];
   TALLY_UNROLL
-  for (int r = 0; r < QUAD; r++) q[r] = quad_at(rows[r] + offset, floats);
-  transpose(q);
+  for (int c = 0; c < QUAD; c++) sums[c] = replicas[c] + lines->cells[i + c].integer * nrows;
   TALLY_UNROLL
-  for (int c = 0; c < QUAD; c++) *(quad *)sums[c] += weights ? weights[c].real * q[c] : q[c];
+  for (int first = 0; first < nrows; first += QUAD) {
+    quad q[QUAD];
+    TALLY_UNROLL
+    for (int r = 0; r < QUAD; r++) q[r] = quad_at(rows[first + r] + i * size_of(floats), floats);
+    transpose(q);
+    TALLY_UNROLL
+    for (int c = 0; c < QUAD; c++)
+      *(quad *)(sums[c] + first) += weighted ? lines->weights[i + c].real * q[c] : q[c];
+  }
 }
 
 /* A panel that is short of rows repeats its last one, into sums that nobody reads. */
-TALLY_INLINE void add_squares(double *sums, int64_t pitch, int64_t replica, tally_lines lines,
-                              int nrows, bool weighted, bool floats) {
+TALLY_INLINE void add_squares(double *sums, int64_t replica, tally_lines lines, int nrows,
+                              bool weighted, bool floats) {
   enum { BYTES_AHEAD = 512 };
   const int64_t size = size_of(floats);
-  const int64_t per_cache_line = TALLY_LINE_BYTES / size;
+  double *const replicas[] = {sums, sums + replica, sums + 2 * replica, sums + 3 * replica};
   const char *rows[TALLY_PANEL_ROWS];
   TALLY_UNROLL
   for (int r = 0; r < nrows; r++)
     rows[r] = lines.values + (r < lines.width ? r : lines.width - 1) * lines.value_stride;
   for (int64_t i = 0; i + QUAD <= lines.count; i += QUAD) {
-    if (i % per_cache_line == 0) {
+    if (i * size % TALLY_LINE_BYTES == 0) {
       TALLY_UNROLL
       for (int r = 0; r < nrows; r++) prefetch(rows[r] + i * size, BYTES_AHEAD);
     }
-    double *cells[QUAD];
-    TALLY_UNROLL
-    for (int c = 0; c < QUAD; c++)
-      cells[c] = sums + c * replica + lines.cells[i + c].integer * pitch;
-    TALLY_UNROLL
-    for (int r = 0; r < nrows; r += QUAD) {
-      add_square(cells, rows + r, i * size, weighted ? lines.weights + i : NULL, floats);
-      TALLY_UNROLL
-      for (int c = 0; c < QUAD; c++) cells[c] += QUAD;
-    }
+    add_columns(replicas, rows, &lines, i, nrows, weighted, floats);
   }
 }
 
 TALLY_INLINE void add_panel(double *sums, int64_t pitch, int64_t replica, tally_lines lines,
                             bool floats) {
-  if (lines.width > QUAD && lines.weights)
-    add_squares(sums, pitch, replica, lines, TALLY_PANEL_ROWS, true, floats);
-  else if (lines.width > QUAD)
-    add_squares(sums, pitch, replica, lines, TALLY_PANEL_ROWS, false, floats);
+  if (pitch > QUAD && lines.weights)
+    add_squares(sums, replica, lines, TALLY_PANEL_ROWS, true, floats);
+  else if (pitch > QUAD)
+    add_squares(sums, replica, lines, TALLY_PANEL_ROWS, false, floats);
   else if (lines.weights)
-    add_squares(sums, pitch, replica, lines, QUAD, true, floats);
+    add_squares(sums, replica, lines, QUAD, true, floats);
   else
-    add_squares(sums, pitch, replica, lines, QUAD, false, floats);
+    add_squares(sums, replica, lines, QUAD, false, floats);
 }
 
 /* `together` lines at once, which saves loads and stores of the sums. */

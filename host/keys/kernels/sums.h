@@ -1,9 +1,8 @@
-/* Sums of one column by cell, and their way into the caller's array. */
+/* Sums of one column by cell. */
 #ifndef TALLY_HOST_KEYS_KERNELS_SUMS_H
 #define TALLY_HOST_KEYS_KERNELS_SUMS_H
 
-#include "host/kernels/simd.h"
-#include "host/keys/kernels.h"
+#include "host/keys/kernels/cells.h"
 
 TALLY_INLINE void add_word(tally_word *sum, tally_word value, bool real) {
   if (real)
@@ -27,47 +26,109 @@ TALLY_INLINE void add_to_state(tally_word *state, tally_word value, bool real) {
   }
 }
 
-TALLY_INLINE void add_plain(tally_scatter s, int64_t replica, bool real) {
-  int64_t i = 0;
-#pragma GCC unroll 2
-  for (; i + TALLY_REPLICAS <= s.count; i += TALLY_REPLICAS) {
-    TALLY_UNROLL
-    for (int r = 0; r < TALLY_REPLICAS; r++)
-      add_word(s.sums + r * replica + s.cells[i + r].integer, s.values[i + r], real);
-  }
-  for (; i < s.count; i++) add_word(s.sums + s.cells[i].integer, s.values[i], real);
+/* The kernels of sums fetch the caller's columns for themselves, this many elements ahead. From 128
+ * to 256 did equally well, and fetching a tile in one burst took a tenth longer. */
+enum { ELEMENTS_AHEAD = 192, LINE_WORDS = TALLY_LINE_BYTES / sizeof(tally_word) };
+
+TALLY_INLINE void prefetch_line(const tally_scatter *s, int64_t i) {
+  prefetch(s->cells + i, ELEMENTS_AHEAD * sizeof(tally_word));
+  prefetch(s->values + i, ELEMENTS_AHEAD * sizeof(tally_word));
 }
 
-TALLY_INLINE void add_to_states(tally_scatter s, bool real) {
-  enum { AHEAD = 32 };
-  for (int64_t i = 0; i < AHEAD && i < s.count; i++)
-    __builtin_prefetch(s.sums + s.cells[i].integer * s.pitch, 1);
+/* The cell, or the limit if it is outside. */
+TALLY_INLINE uint64_t clamped(const tally_scatter *s, int64_t i) {
+  const uint64_t cell = (uint64_t)s->cells[i].integer;
+  return cell < (uint64_t)s->limit ? cell : (uint64_t)s->limit;
+}
+
+/* The stores set the pace, so checking the cells here costs next to nothing. A pass of its own took
+ * a quarter as long again. */
+TALLY_INLINE bool add_plain(tally_scatter s, int64_t replica, bool real) {
+  tally_word *replicas[TALLY_REPLICAS];
+  for (int r = 0; r < TALLY_REPLICAS; r++) replicas[r] = s.sums + r * replica;
+  int64_t inside = 0;
+  int64_t i = 0;
+  for (; i + LINE_WORDS <= s.count; i += LINE_WORDS) {
+    prefetch_line(&s, i);
+    TALLY_UNROLL
+    for (int r = 0; r < LINE_WORDS; r++) {
+      inside += (uint64_t)s.cells[i + r].integer < (uint64_t)s.limit;
+      add_word(replicas[r % TALLY_REPLICAS] + clamped(&s, i + r), s.values[i + r], real);
+    }
+  }
+  for (; i < s.count; i++) {
+    inside += (uint64_t)s.cells[i].integer < (uint64_t)s.limit;
+    add_word(s.sums + clamped(&s, i), s.values[i], real);
+  }
+  return inside < s.count;
+}
+
+TALLY_INLINE bool add_to_states(tally_scatter s, bool real) {
+  enum { STATES_AHEAD = 32 };
+  bool skipped = false;
+  for (int64_t i = 0; i < STATES_AHEAD && i < s.count; i++)
+    __builtin_prefetch(s.sums + clamped(&s, i) * s.pitch, 1);
   for (int64_t i = 0; i < s.count; i++) {
-    if (i + AHEAD < s.count) __builtin_prefetch(s.sums + s.cells[i + AHEAD].integer * s.pitch, 1);
-    add_to_state(s.sums + s.cells[i].integer * s.pitch, s.values[i], real);
+    if (i % LINE_WORDS == 0) prefetch_line(&s, i);
+    if (i + STATES_AHEAD < s.count)
+      __builtin_prefetch(s.sums + clamped(&s, i + STATES_AHEAD) * s.pitch, 1);
+    if ((uint64_t)s.cells[i].integer < (uint64_t)s.limit)
+      add_to_state(s.sums + s.cells[i].integer * s.pitch, s.values[i], real);
+    else
+      skipped = true;
   }
+  return skipped;
 }
 
-TALLY_INLINE tally_word total_of(const tally_word *values, int64_t count, bool real) {
-  integers totals[GROUP_VECTORS] = {0};
-  int64_t i = 0;
-  for (; i + TALLY_GROUP <= count; i += TALLY_GROUP) {
+/* Adds the groups from `i` on that have only this cell to `total`, and returns where they end. */
+TALLY_INLINE int64_t total_groups(const tally_scatter *s, int64_t i, int64_t cell,
+                                  tally_word *total, bool real) {
+  const int64_t first = i;
+  integers lanes = {0};
+  for (; i + TALLY_GROUP <= s->count; i += TALLY_GROUP) {
+    integers differ = {0};
+    integers group = {0};
     TALLY_UNROLL
-    for (int64_t v = 0; v < GROUP_VECTORS; v++)
-      totals[v] = add_vectors(totals[v], load_integers(values + i + v * LANES), real);
+    for (int v = 0; v < TALLY_GROUP; v += LANES) {
+      if (v % LINE_WORDS == 0) prefetch_line(s, i + v);
+      differ |= load_integers(s->cells + i + v) ^ cell;
+      group = add_vectors(group, load_integers(s->values + i + v), real);
+    }
+    if (any((integers)(differ != 0))) break;
+    lanes = add_vectors(lanes, group, real);
   }
-  TALLY_UNROLL
-  for (int v = 1; v < GROUP_VECTORS; v++) totals[0] = add_vectors(totals[0], totals[v], real);
-  tally_word total = {0};
-  for (; i < count; i++) add_word(&total, values[i], real);
-  for (int l = 0; l < LANES; l++) add_word(&total, tally_word_integer(totals[0][l]), real);
-  return total;
+  for (int l = 0; i > first && l < LANES; l++) add_word(total, tally_word_integer(lanes[l]), real);
+  return i;
 }
 
-TALLY_INLINE void add_runs(tally_scatter s, const int32_t *ends, bool real) {
-  for (int64_t first = 0; first < s.count; first = *ends++)
-    add_to_state(s.sums + s.cells[first].integer * s.pitch,
-                 total_of(s.values + first, *ends - first, real), real);
+/* A real stays in its vector register, where the mask takes one cycle. */
+TALLY_INLINE tally_word zero_if(int64_t condition, tally_word x, bool real) {
+  typedef double pair __attribute__((vector_size(16)));
+  typedef int64_t mask __attribute__((vector_size(16)));
+  if (!real) return tally_word_integer(x.integer & (condition - 1));
+  return tally_word_real(((pair)((mask)(pair){x.real} & (mask){condition - 1}))[0]);
+}
+
+/* A group of several cells goes element by element, with no branch to mispredict. */
+TALLY_INLINE int64_t total_runs(tally_scatter s, tally_word *cells, tally_word *totals, bool real) {
+  int64_t run = 0;
+  int64_t cell = s.cells[0].integer;
+  tally_word total = {0};
+  for (int64_t i = 0; i < s.count;) {
+    i = total_groups(&s, i, cell, &total, real);
+    for (const int64_t end = tally_op_IMIN(i + TALLY_GROUP, s.count, 0); i < end; i++) {
+      const int64_t ends = s.cells[i].integer != cell;
+      cells[run].integer = cell;
+      totals[run] = total;
+      run += ends;
+      cell = s.cells[i].integer;
+      total = zero_if(ends, total, real);
+      add_word(&total, s.values[i], real);
+    }
+  }
+  cells[run].integer = cell;
+  totals[run] = total;
+  return run + 1;
 }
 
 TALLY_INLINE void drain(tally_word *into, tally_word *from, int64_t count, bool real) {
@@ -87,14 +148,15 @@ TALLY_INLINE void drain_to_states(tally_word *states, int64_t pitch, tally_word 
 }
 
 #define SUM_KERNELS(kind, real)                                                                    \
-  static void add_plain_##kind(const tally_scatter *scatter, int64_t replica) {                    \
-    add_plain(*scatter, replica, real);                                                            \
+  static bool add_plain_##kind(const tally_scatter *scatter, int64_t replica) {                    \
+    return add_plain(*scatter, replica, real);                                                     \
   }                                                                                                \
-  static void add_to_states_##kind(const tally_scatter *scatter) {                                 \
-    add_to_states(*scatter, real);                                                                 \
+  static bool add_to_states_##kind(const tally_scatter *scatter) {                                 \
+    return add_to_states(*scatter, real);                                                          \
   }                                                                                                \
-  static void add_runs_##kind(const tally_scatter *scatter, const int32_t *ends) {                 \
-    add_runs(*scatter, ends, real);                                                                \
+  static int64_t total_runs_##kind(const tally_scatter *scatter, tally_word *cells,                \
+                                   tally_word *totals) {                                           \
+    return total_runs(*scatter, cells, totals, real);                                              \
   }                                                                                                \
   static void drain_##kind(tally_word *into, tally_word *from, int64_t count) {                    \
     drain(into, from, count, real);                                                                \
@@ -106,39 +168,9 @@ TALLY_INLINE void drain_to_states(tally_word *states, int64_t pitch, tally_word 
 SUM_KERNELS(integers, false)
 SUM_KERNELS(reals, true)
 
-TALLY_INLINE void store_sums(char *array, const double *sums, int64_t pitch, int64_t count,
-                             bool floats, bool combine) {
-  typedef float any_float __attribute__((aligned(1)));
-  typedef double any_double __attribute__((aligned(1)));
-#pragma omp simd
-  for (int64_t i = 0; i < count; i++) {
-    double held = 0;
-    if (combine) held = floats ? ((any_float *)array)[i] : ((any_double *)array)[i];
-    const double sum =
-        tally_canonical(tally_combine_reals(TALLY_COMBINE_SUM, held, sums[i * pitch]));
-    if (floats)
-      ((any_float *)array)[i] = (float)sum;
-    else
-      ((any_double *)array)[i] = sum;
-  }
-}
-
-#define STORE_KERNEL(name, ...)                                                                    \
-  static void name(char *array, const double *sums, int64_t pitch, int64_t count) {                \
-    if (pitch == 1)                                                                                \
-      store_sums(array, sums, 1, count, __VA_ARGS__);                                              \
-    else                                                                                           \
-      store_sums(array, sums, pitch, count, __VA_ARGS__);                                          \
-  }
-STORE_KERNEL(store_doubles, false, false)
-STORE_KERNEL(combine_doubles, false, true)
-STORE_KERNEL(store_floats, true, false)
-STORE_KERNEL(combine_floats, true, true)
-
 #define BOTH_KINDS(name) .name = {name##_integers, name##_reals}
 #define SUMS_ENTRIES                                                                               \
-  BOTH_KINDS(add_plain), BOTH_KINDS(add_to_states), BOTH_KINDS(add_runs), BOTH_KINDS(drain),       \
-      BOTH_KINDS(drain_to_states),                                                                 \
-      .store_sums = {{store_doubles, combine_doubles}, {store_floats, combine_floats}}
+  BOTH_KINDS(add_plain), BOTH_KINDS(add_to_states), BOTH_KINDS(total_runs), BOTH_KINDS(drain),     \
+      BOTH_KINDS(drain_to_states)
 
 #endif
