@@ -122,7 +122,8 @@ function(tally_add_offload_modules)
   foreach(kind emu gpu)
     string(TOUPPER TALLY_HAVE_${kind} have)
     if(${have})
-      tally_add_offload_binary(tally_${kind} KIND ${kind} ${ARGN})
+      tally_add_offload_binary(tally_${kind} KIND ${kind} ${ARGN}
+        LIBRARIES -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/package/exports.map)
       add_dependencies(tally_modules tally_${kind})
     else()
       # A module left by an earlier configuration would still be loaded.
