@@ -12,6 +12,8 @@ find_package(Threads REQUIRED)
 add_library(tally_mpi blocking.c context.c header.c merge.c outcome.c request.c)
 target_compile_options(tally_mpi PRIVATE -fvisibility=hidden)
 target_link_libraries(tally_mpi PUBLIC tally MPI::MPI_C PRIVATE $<BUILD_INTERFACE:Threads::Threads>)
+# Otherwise a C++ program would have to link the C++ bindings, which MPI 3 removed.
+target_compile_definitions(tally_mpi INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 tally_install_library(tally_mpi COMPONENT mpi HEADERS ${PROJECT_SOURCE_DIR}/include/tally_mpi.h)
 
 # Lets a test run unbound ranks on this machine, more of them than cores if need be. MPICH does so by

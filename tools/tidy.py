@@ -23,6 +23,11 @@ EXTRA_FLAGS = [
     "-Qunused-arguments",
     "--offload-host-only",
 ]
+# Each check visits all of AMReX's templates, so C++ gets a chosen few.
+CPP_CHECKS = (
+    "-*,clang-diagnostic-*,bugprone-dangling-handle,bugprone-use-after-move,bugprone-narrowing-*,"
+    "bugprone-unhandled-self-assignment,performance-for-range-copy,performance-unnecessary-*"
+)
 GCC_ONLY = ("-fno-tree-", "-finline-limit")
 
 
@@ -87,7 +92,10 @@ def loose_flags(builds: dict[Path, list[Job]]) -> list[str]:
 def run(job: Job) -> str:
     """Returns the findings."""
     options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-    options += [] if job.analyse else ["--checks=-clang-analyzer-*"]
+    if job.file.suffix != ".c":
+        options.append(f"--checks={CPP_CHECKS}")
+    elif not job.analyse:
+        options.append("--checks=-clang-analyzer-*")
     done = subprocess.run(
         ["clang-tidy-19", *options, job.file, "--", *job.flags, *EXTRA_FLAGS],
         cwd=job.directory,

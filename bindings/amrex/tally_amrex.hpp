@@ -288,6 +288,7 @@ private:
       throw Error(TALLY_ERROR_MISMATCH,
                   "the columns and parameters differ from those that were added first");
     std::vector<tally_view> views;
+    views.reserve(batch.views.size());
     for (const detail::View &view : batch.views) views.push_back({view.data, view.strides.data()});
     for (std::size_t b = 0; b < batch.blocks.size(); b++) {
       batch.blocks[b].views = &views[b * columns_.size()];

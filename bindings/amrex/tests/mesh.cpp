@@ -15,7 +15,7 @@ amrex::BoxArray cut(const amrex::Box &region) { return amrex::BoxArray(region).m
 
 // Ghost cells have values of their own, so reading one by mistake shows.
 MultiFab random_field(const amrex::BoxArray &boxes, int components, const IntVect &ghosts) {
-  static std::mt19937_64 engine(7); // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable on purpose
+  static std::mt19937_64 engine(7);
   std::uniform_real_distribution<double> draw(-1, 3);
   MultiFab field(boxes, amrex::DistributionMapping(boxes), components, ghosts);
   for (const int box : field.IndexArray())

@@ -17,7 +17,7 @@ template <typename Container> void fill(Container &particles) {
   particles.Define(amrex::Geometry(cube, amrex::RealBox(0, 0, 0, 1, 1, 1), 0, {0, 0, 0}),
                    amrex::DistributionMapping(boxes), boxes);
   particles.AddRealComp("extra");
-  std::mt19937_64 engine(11); // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable on purpose
+  std::mt19937_64 engine(11);
   std::uniform_real_distribution<double> draw(0, 1);
   for (const auto &[box, count] : {std::pair{1, 300}, {2, 0}, {5, 77}}) {
     auto &tile = particles.DefineAndReturnParticleTile(0, box, 0);
