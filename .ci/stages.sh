@@ -11,7 +11,7 @@ packages=(
   "patchelf:command -v patchelf" "xz-utils:command -v xz" "shellcheck:command -v shellcheck"
   "clang-format-19:command -v clang-format-19" "clang-tidy-19:command -v clang-tidy-19"
   "gcc-aarch64-linux-gnu:command -v aarch64-linux-gnu-gcc" libc6-dev-arm64-cross
-  python3-venv python3-numexpr python3-matplotlib
+  python3-venv
 )
 
 # Naming the architectures makes a missing one an error. The CUDA peers are only compiled.

@@ -12,7 +12,11 @@ set(CPACK_PACKAGE_CONTACT "The Tally project" CACHE STRING "The maintainer that 
 set(CPACK_PACKAGE_DESCRIPTION "Reduction kernels for AMR and particle codes, chosen at run time.")
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(build|[.]git)/")
+if(TALLY_PROGRAMS AND TALLY_BENCH_NATIVE)
+  set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/package/warn-native.cmake)
+endif()
 
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-numexpr, python3-scipy, python3-matplotlib") # tally-bench
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

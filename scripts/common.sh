@@ -17,6 +17,7 @@ build_packages=(
 test_packages=(
   "libcriterion-dev:pkg-config --exists criterion" libclang-rt-19-dev python3 python3-pyelftools
   python3-msgpack python3-scipy locales libmpfr-dev gfortran python3-dev python3-pytest
+  python3-numexpr python3-matplotlib
 )
 mpi_packages=("libopenmpi-dev:command -v mpicc" "openmpi-bin:command -v mpiexec")
 
