@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <omp.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -101,12 +102,13 @@ static void clear(double *answers) {
   for (int i = 0; i < BENCH_MAX_ANSWERS; i++) answers[i] = NAN;
 }
 
-static bench_problem check_entry(bench_trial *trial, const bench_entry *entry,
-                                 const double *expected) {
+static bench_problem check_entry(bench_trial *trial, bench_entry *entry, const double *expected) {
   double answers[BENCH_MAX_ANSWERS];
   clear(answers);
   BENCH_TRY(poison_outputs(trial, entry));
+  const double start = omp_get_wtime();
   BENCH_TRY(entry->run(entry->state, answers));
+  entry->best = fmin(entry->best, omp_get_wtime() - start);
   if (entry->digest) BENCH_TRY(entry->digest(entry->state, answers));
   if (entry->no_answers) return NULL;
   return trial->spec->workload && !entry->outputs ? check_answers(trial, answers, expected)

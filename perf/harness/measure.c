@@ -5,11 +5,17 @@
 
 #include <math.h>
 #include <omp.h>
+#include <string.h>
 
 /* Long enough to hide the clock, and short enough that few samples meet an interrupt. */
 static const double SAMPLE_SECONDS = 1e-3;
 /* A trial that is given little time takes shorter samples, down to this share of it. */
 static const double SAMPLE_SHARE = 0.02;
+
+/* Of a rival's variants with calls this long, only the fastest few enter the rounds. By then each
+ * has run three times. */
+static const double LONG_SECONDS = 2e-3;
+enum { VARIANTS_KEPT = 2 };
 
 static double agreed(const bench_trial *trial, double value) {
   return trial->terms.agree ? trial->terms.agree(value) : value;
@@ -43,14 +49,20 @@ static bench_problem choose_calls(const bench_trial *trial, bench_entry *entry, 
   double seconds;
   for (entry->calls = 1;;) {
     BENCH_TRY(time_calls(entry, entry->calls, &seconds));
-    seconds = agreed(trial, seconds);
     /* The first call after a pause may be slow for reasons of its own. */
-    if (entry->calls == 1 && seconds >= wanted && seconds < 10 * SAMPLE_SECONDS) {
-      BENCH_TRY(time_calls(entry, 1, &seconds));
-      seconds = agreed(trial, seconds);
-    }
+    seconds = entry->best = agreed(trial, fmin(entry->best, seconds));
     if (seconds * (double)entry->calls >= wanted) return NULL;
     entry->calls = (int64_t)fmin(1 + 1.1 * wanted / seconds, 100 * (double)entry->calls);
+  }
+}
+
+static void withdraw_slow_variants(bench_trial *trial) {
+  for (bench_entry *entry = &trial->entries[trial->nentries - 1]; entry > trial->entries; entry--) {
+    int faster = 0;
+    for (const bench_entry *other = trial->entries; other < trial->entries + trial->nentries;
+         other++)
+      faster += strcmp(other->name, entry->name) == 0 && other->best < entry->best;
+    if (faster >= VARIANTS_KEPT && entry->best > LONG_SECONDS) bench_trial_withdraw(trial, entry);
   }
 }
 
@@ -85,6 +97,7 @@ bench_problem bench_run_round(bench_trial *trial) {
 
 bench_problem bench_measure_all(bench_trial *trial, double seconds) {
   BENCH_TRY(bench_calibrate(trial, seconds));
+  withdraw_slow_variants(trial);
   const double start = omp_get_wtime();
   while (trial->rounds < BENCH_MIN_ROUNDS ||
          (trial->rounds < BENCH_MAX_ROUNDS && agreed(trial, omp_get_wtime() - start) < seconds))

@@ -172,7 +172,7 @@ void bench_enter_python(bench_trial *trial, bench_python python) {
   double ignored;
   const bench_problem problem = ask(&ignored);
   if (problem == ABSENT)
-    memset(&trial->entries[--trial->nentries], 0, sizeof *entry);
+    bench_trial_withdraw(trial, entry);
   else if (problem)
     bench_trial_disqualify(trial, entry, problem);
   else

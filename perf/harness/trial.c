@@ -4,6 +4,7 @@
 #include "harness/machine.h"
 #include "harness/setup.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,16 +13,20 @@ static void release(const bench_entry *entry) {
   if (entry->release && entry->state) entry->release(entry->state);
 }
 
+void bench_trial_withdraw(bench_trial *trial, bench_entry *rival) {
+  release(rival);
+  bench_entry *last = &trial->entries[--trial->nentries];
+  memmove(rival, rival + 1, (size_t)(last - rival) * sizeof *rival);
+  memset(last, 0, sizeof *last);
+}
+
 void bench_trial_disqualify(bench_trial *trial, bench_entry *rival, bench_problem problem) {
   if (trial->ndisqualified < BENCH_MAX_ENTRIES) {
     const int next = trial->ndisqualified++;
     trial->disqualified[next].name = rival->name;
     snprintf(trial->disqualified[next].problem, sizeof trial->disqualified->problem, "%s", problem);
   }
-  release(rival);
-  bench_entry *last = &trial->entries[--trial->nentries];
-  memmove(rival, rival + 1, (size_t)(last - rival) * sizeof *rival);
-  memset(last, 0, sizeof *last);
+  bench_trial_withdraw(trial, rival);
 }
 
 static bool starts_with_word(const char *name, const char *word, size_t length) {
@@ -57,6 +62,7 @@ bench_entry *bench_trial_enter(bench_trial *trial, const char *name, const char 
   bench_entry *entry = &trial->entries[trial->nentries++];
   entry->name = name;
   entry->variant = variant;
+  entry->best = INFINITY;
   return entry;
 }
 

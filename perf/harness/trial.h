@@ -27,6 +27,7 @@ typedef struct bench_entry {
   bool no_answers;             /* it computes something else, and checks that itself */
   bool no_data;                /* so it has no rate */
 
+  double best;                      /* the shortest call before the rounds */
   int64_t calls;                    /* per sample */
   double seconds[BENCH_MAX_ROUNDS]; /* per call, in each round */
   int64_t allocations;              /* by Tally, in all timed calls */
@@ -98,6 +99,7 @@ bool bench_is_named(const char *name, const char *family);
 /* Returns a blank entry of that name, or NULL if there is no room. */
 bench_entry *bench_trial_enter(bench_trial *trial, const char *name, const char *variant);
 bench_problem bench_enter_contender(bench_trial *trial, const bench_contender *contender);
+void bench_trial_withdraw(bench_trial *trial, bench_entry *rival);
 /* Notes a rival's problem and removes its entry, so that the others are still measured. */
 void bench_trial_disqualify(bench_trial *trial, bench_entry *rival, bench_problem problem);
 
