@@ -41,10 +41,17 @@ BENCH_INLINE void write_lines(char *start, int64_t bytes, int64_t ahead) {
   }
 }
 
-/* Cuts a thread's share of each array into streams, and returns the number of turns. */
-static int64_t cut(const mover *self, int thread, stream *streams) {
+BENCH_INLINE void move_lines(vector *totals, const stream *from, bool write, int64_t at,
+                             int64_t bytes, int64_t ahead) {
+  if (write)
+    write_lines(from->at + at, bytes, ahead);
+  else
+    add_lines(totals, from->at + at, bytes, ahead);
+}
+
+/* Cuts a thread's share of each array into streams, and returns their end. */
+static stream *cut(const mover *self, int thread, int64_t turns, stream *streams) {
   const int64_t ways = self->order.ways, parts = self->threads * ways;
-  const int64_t turns = self->longest / parts / LINE_BYTES / STEP_LINES;
   for (int a = 0; a < self->narrays; a++)
     for (int64_t part = thread * ways; part < (thread + 1) * ways; part++) {
       const int64_t lines = self->arrays[a].bytes / LINE_BYTES, first = lines * part / parts;
@@ -52,28 +59,24 @@ static int64_t cut(const mover *self, int thread, stream *streams) {
       *streams++ = (stream){self->arrays[a].at + first * LINE_BYTES, count * LINE_BYTES,
                             turns ? count / turns * LINE_BYTES : 0};
     }
-  return turns;
+  return streams;
 }
 
 BENCH_INLINE uint32_t move(const mover *self, int thread, int64_t ahead) {
   stream streams[BENCH_MAX_ARRAYS * MAX_WAYS];
-  const int64_t turns = cut(self, thread, streams);
+  const int64_t turns =
+      self->longest / (self->threads * self->order.ways * LINE_BYTES * STEP_LINES);
+  const stream *end = cut(self, thread, turns, streams), *s;
   const stream *written = streams + self->nread * self->order.ways;
-  const stream *end = streams + self->narrays * self->order.ways, *s;
   vector totals[LINE_VECTORS] = {0};
   /* One stream alone needs no turns. */
   const int64_t taken = end - streams > 1 ? turns : 0;
   for (int64_t turn = 0; turn < taken; turn++) {
-    for (s = streams; s < written; s++) add_lines(totals, s->at + turn * s->step, s->step, ahead);
-    for (; s < end; s++) write_lines(s->at + turn * s->step, s->step, ahead);
+    for (s = streams; s < end; s++)
+      move_lines(totals, s, s >= written, turn * s->step, s->step, ahead);
   }
-  for (s = streams; s < end; s++) {
-    const int64_t done = taken * s->step;
-    if (s < written)
-      add_lines(totals, s->at + done, s->bytes - done, ahead);
-    else
-      write_lines(s->at + done, s->bytes - done, ahead);
-  }
+  for (s = streams; s < end; s++)
+    move_lines(totals, s, s >= written, taken * s->step, s->bytes - taken * s->step, ahead);
   return add_lanes(totals);
 }
 

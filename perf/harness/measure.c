@@ -12,6 +12,9 @@ static const double SAMPLE_SECONDS = 1e-3;
 /* A trial that is given little time takes shorter samples, down to this share of it. */
 static const double SAMPLE_SHARE = 0.02;
 
+/* A coarse clock may not move during a sample, and no ratio can be taken to 0. */
+static const double LEAST_SECONDS = 1e-9;
+
 /* Of a rival's variants with calls this long, only the fastest few enter the rounds. By then each
  * has run three times. */
 static const double LONG_SECONDS = 2e-3;
@@ -26,7 +29,7 @@ static bench_problem time_calls(const bench_entry *entry, int64_t calls, double 
   double answers[BENCH_MAX_ANSWERS];
   const double start = omp_get_wtime();
   for (int64_t call = 0; call < calls; call++) BENCH_TRY(entry->run(entry->state, answers));
-  *seconds_per_call = (omp_get_wtime() - start) / (double)calls;
+  *seconds_per_call = fmax(omp_get_wtime() - start, LEAST_SECONDS) / (double)calls;
   return NULL;
 }
 
@@ -49,8 +52,9 @@ static bench_problem choose_calls(const bench_trial *trial, bench_entry *entry, 
   double seconds;
   for (entry->calls = 1;;) {
     BENCH_TRY(time_calls(entry, entry->calls, &seconds));
+    entry->best = agreed(trial, fmin(entry->best, seconds));
     /* The first call after a pause may be slow for reasons of its own. */
-    seconds = entry->best = agreed(trial, fmin(entry->best, seconds));
+    seconds = entry->calls == 1 ? entry->best : agreed(trial, seconds);
     if (seconds * (double)entry->calls >= wanted) return NULL;
     entry->calls = (int64_t)fmin(1 + 1.1 * wanted / seconds, 100 * (double)entry->calls);
   }

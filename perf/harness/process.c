@@ -36,9 +36,8 @@ bench_problem bench_peers_load(bench_peers *peers, const char *path) {
 bench_problem bench_peers_load_named(bench_peers *peers, const char *pattern) {
   char wanted[128], path[PATH_MAX];
   snprintf(wanted, sizeof wanted, "tally-bench-%s.so", pattern);
-  const char *folder =
-      bench_find_file(path, BENCH_LIBRARY_FOLDER) ? BENCH_LIBRARY_FOLDER : "../lib";
-  bench_find_file(path, "%s", folder);
+  const char *folder = BENCH_LIBRARY_FOLDER;
+  if (!bench_find_file(path, "%s", folder)) bench_find_file(path, "%s", folder = "../lib");
   struct dirent **files;
   const int count = scandir(path, &files, NULL, alphasort), before = peers->count;
   bench_problem problem = NULL;

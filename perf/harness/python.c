@@ -35,29 +35,26 @@ typedef struct contender {
 static char *interpreter(void) {
   static char peers[PATH_MAX];
   char *chosen = getenv("TALLY_BENCH_PYTHON");
-  const char *cache = getenv("TALLY_CACHE"), *home = getenv("HOME");
   if (chosen && *chosen) return chosen;
-  snprintf(peers, sizeof peers, "%s%s/peers/bin/python3",
-           cache  ? cache
-           : home ? home
-                  : "",
+  const char *cache = getenv("TALLY_CACHE"), *folder = cache ? cache : getenv("HOME");
+  snprintf(peers, sizeof peers, "%s%s/peers/bin/python3", folder ? folder : "",
            cache ? "" : "/.cache/tally");
   if (access(peers, X_OK) == 0) return peers;
   return access(BENCH_PYTHON, X_OK) == 0 ? BENCH_PYTHON : "python3";
 }
 
 static bool find_script(char path[static PATH_MAX], const char *name) {
-  return bench_find_file(path, "../share/tally/bench/%s.py", name) ||
-         bench_find_file(path, BENCH_SCRIPT_FOLDER "/%s.py", name);
+  if (bench_find_file(path, "../share/tally/bench/%s.py", name)) return true; /* a build tree */
+  return bench_find_file(path, BENCH_SCRIPT_FOLDER "/%s.py", name);
 }
 
 void bench_run_tool(const char *name, char **arguments) {
   enum { STOP_BISECTING = 128 };
   char script[PATH_MAX];
   const bool found = find_script(script, name);
+  setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
   arguments[0] = interpreter();
   arguments[1] = script;
-  setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
   if (found) execvp(arguments[0], arguments);
   fprintf(stderr, "tally-bench: cannot run %s: %s\n", arguments[found ? 0 : 1], strerror(errno));
   exit(STOP_BISECTING);

@@ -10,11 +10,11 @@ bench_estimate bench_time_of(const bench_trial *trial, const bench_entry *entry)
   return bench_median(samples, trial->rounds);
 }
 
-bench_estimate bench_ratio(const bench_trial *trial, const bench_entry *subject,
-                           const bench_entry *rival) {
+bench_estimate bench_ratio(const bench_trial *trial, const bench_entry *over,
+                           const bench_entry *under) {
   double samples[BENCH_MAX_ROUNDS];
   for (int round = 0; round < trial->rounds; round++)
-    samples[round] = subject->seconds[round] / rival->seconds[round];
+    samples[round] = over->seconds[round] / under->seconds[round];
   return bench_median(samples, trial->rounds);
 }
 

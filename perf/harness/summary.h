@@ -22,9 +22,9 @@ typedef struct bench_judgement {
 } bench_judgement;
 
 bench_estimate bench_time_of(const bench_trial *trial, const bench_entry *entry);
-/* The subject's time over the rival's, paired by round so that the machine's drift cancels. */
-bench_estimate bench_ratio(const bench_trial *trial, const bench_entry *subject,
-                           const bench_entry *rival);
+/* One's time over the other's, paired by round so that the machine's drift cancels. */
+bench_estimate bench_ratio(const bench_trial *trial, const bench_entry *over,
+                           const bench_entry *under);
 /* The fastest variant of that name, or NULL. */
 const bench_entry *bench_fastest(const bench_trial *trial, const char *name);
 /* The floor's time over the entry's, or 0 if there is no such thing. */

@@ -144,7 +144,7 @@ typedef struct bench_library {
   tally_plan_options options;
   tally_status (*merge)(tally_result *result, tally_error *error); /* optional: across ranks */
 } bench_library;
-void bench_enter_tally(bench_trial *trial, bench_library library);
+void bench_enter_tally(bench_trial *trial, bench_library use);
 bench_problem bench_enter_floor(bench_trial *trial);
 bench_problem bench_enter_copies(bench_trial *trial);
 bench_problem bench_enter_empty_region(bench_trial *trial);
