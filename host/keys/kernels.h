@@ -33,6 +33,9 @@ typedef struct tally_lines {
 /* A panel is this many rows, which are transposed so that a key's sums lie side by side. */
 enum { TALLY_PANEL_ROWS = 8 };
 
+/* Sums are transposed back in pieces of this size. */
+enum { TALLY_TRANSPOSED_SUMS = 4, TALLY_TRANSPOSED_KEYS = 256 };
+
 /* One line of such a matrix. Kernels prefetch from the entries that follow theirs. */
 typedef struct tally_entry {
   const char *values;
@@ -77,6 +80,8 @@ typedef struct tally_keys_kernels {
   /* Adds `width` packed values of each entry, from `offset` bytes into it. */
   void (*add_entries[2])(double *sums, int64_t offset, int64_t width, const tally_entry *entries,
                          int64_t count);
+  /* Copies the first sums of `count` keys into lines of TALLY_TRANSPOSED_KEYS, one for each sum. */
+  void (*transpose_sums)(double *lines, const double *sums, int64_t pitch, int64_t count);
 } tally_keys_kernels;
 
 #endif

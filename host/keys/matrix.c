@@ -151,8 +151,24 @@ static void deliver_states(const tally_matrix_sum *matrix, tally_matrix_thread *
   }
 }
 
-/* An array whose keys are neighbours takes the sums transposed, from this many keys at a time. */
-enum { TRANSPOSED_KEYS = 256 };
+/* Into an array in which neighbouring keys' sums are neighbours. */
+static void store_transposed(const tally_matrix_sum *matrix, const tally_destination *to,
+                             char *corner, int64_t width, int64_t nkeys, const double *sums) {
+  _Alignas(TALLY_LINE_BYTES) tally_word lines[TALLY_TRANSPOSED_SUMS][TALLY_TRANSPOSED_KEYS];
+  for (int64_t j = 0; j < width; j++) {
+    const int64_t line = j % TALLY_TRANSPOSED_SUMS;
+    char *address = corner + j * to->strides[0];
+    if (j - line + TALLY_TRANSPOSED_SUMS > matrix->strip) {
+      tally_store_sums(matrix->host, to, address, 1, (const tally_word *)sums + j, matrix->strip,
+                       nkeys);
+      continue;
+    }
+    if (line == 0)
+      matrix->host->kernels->keys->transpose_sums(&lines[0][0].real, sums + j, matrix->strip,
+                                                  nkeys);
+    tally_store_sums(matrix->host, to, address, 1, lines[line], 1, nkeys);
+  }
+}
 
 void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
                           int64_t strip, int64_t first_key, int64_t nkeys, const double *sums) {
@@ -174,9 +190,7 @@ void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *t
                        1, width);
     return;
   }
-  for (int64_t k = 0; k < nkeys; k += TRANSPOSED_KEYS)
-    for (int64_t j = 0; j < width; j++)
-      tally_store_sums(matrix->host, &to, corner + j * to.strides[0] + k * to.strides[1], 1,
-                       words + k * matrix->strip + j, matrix->strip,
-                       tally_op_IMIN(TRANSPOSED_KEYS, nkeys - k, 0));
+  for (int64_t k = 0; k < nkeys; k += TALLY_TRANSPOSED_KEYS)
+    store_transposed(matrix, &to, corner + k * to.strides[1], width,
+                     tally_op_IMIN(TALLY_TRANSPOSED_KEYS, nkeys - k, 0), sums + k * matrix->strip);
 }

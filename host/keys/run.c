@@ -74,7 +74,7 @@ static void choose_strategy(tally_keyed_call *call, bool by_block) {
                           job->plan->cost + (by_block ? 0 : SCATTER_COST), call->forced);
   if (call->forced) return;
   const int32_t ntables = most_private_tables(call);
-  if (ntables * PARTITIONING_SLOWDOWN <= call->nthreads) {
+  if (ntables * PARTITIONING_SLOWDOWN < call->nthreads) {
     call->strategy = TALLY_STRATEGY_PARTITIONED;
     return;
   }
@@ -96,8 +96,9 @@ static int64_t lay_out(const tally_keyed_call *call, void *base, tally_keyed_thr
   const tally_plan *plan = call->job->plan;
   const tally_kernels *kernels = call->host->kernels;
   const int64_t tile = call->tiling.tile;
-  *thread = (tally_keyed_thread){.table = {plan, kernels->keys, call->job->grid->cells, tile},
-                                 .bad = {INT64_MAX}};
+  *thread = (tally_keyed_thread){
+      .table = {plan, kernels->keys, kernels->exact, call->job->grid->cells, tile},
+      .bad = {INT64_MAX}};
   tally_carver memory = {base, 0};
   tally_carve(&memory, 1, sizeof *thread);
   thread->reader.worker = tally_carve(&memory, tally_worker_bytes(pass_of(call), kernels, tile), 1);

@@ -51,13 +51,6 @@ static void add_moments(tally_selected feed) {
                            weights ? weights[i].real : 1, element_of(&feed, i));
 }
 
-static void add_exactly(tally_selected feed) {
-  const tally_form form = feed.accumulator->form;
-  const tally_word *values = feed.operands[TALLY_VALUE];
-  for (int64_t i = 0; i < feed.count; i++)
-    tally_cell_add_exact(&form, state_of(&feed, i), false, values[i].real, element_of(&feed, i));
-}
-
 void tally_scatter_elements(const tally_selected *feed) {
   const tally_form *form = &feed->accumulator->form;
   if (form->primitive == TALLY_RANGE && form->real)
@@ -68,8 +61,6 @@ void tally_scatter_elements(const tally_selected *feed) {
     add_products(*feed);
   else if (form->primitive == TALLY_MOMENTS)
     add_moments(*feed);
-  else if (form->primitive == TALLY_EXACT)
-    add_exactly(*feed);
   else
     add_positions(*feed);
 }

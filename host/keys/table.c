@@ -1,5 +1,7 @@
 #include "host/keys/table.h"
 
+#include "host/exact/kernels.h"
+
 #include <string.h>
 
 /* Plain real sums join the compensated states after 16 elements for each cell, within these bounds.
@@ -186,7 +188,11 @@ static bool add_sums(tally_keyed_table *table, const selection *s, int32_t a) {
 static bool add_others(tally_keyed_table *table, selection *s, int32_t a) {
   if (!s->cells) copy_together(table, s);
   const tally_selected feed = feed_of(table, s, &table->plan->accumulators[a]);
-  if (table->pending[a])
+  const tally_form *form = &feed.accumulator->form;
+  if (form->primitive == TALLY_EXACT)
+    table->exact->scatter((tally_exact_cells){feed.states, feed.cells, feed.pitch},
+                          feed.operands + TALLY_VALUE, tally_form_factors(form), feed.count);
+  else if (table->pending[a])
     tally_scatter_moments(&feed, table->pending[a], table->spare);
   else
     tally_scatter_elements(&feed);

@@ -40,6 +40,7 @@ typedef struct tally_selected {
 typedef struct tally_keyed_table {
   const tally_plan *plan;
   const tally_keys_kernels *kernels;
+  const struct tally_exact_kernels *exact;
   int64_t ncells, tile;
   tally_word *states; /* set by the caller */
 
@@ -63,7 +64,7 @@ typedef struct tally_keyed_table {
 /* The bytes of pending sums that a cached table has for each cell, without replicas. */
 int64_t tally_pending_bytes(const tally_plan *plan);
 
-/* `table` has its first four fields set. If there is memory, the pending sums are emptied. */
+/* `table` has its first five fields set. If there is memory, the pending sums are emptied. */
 void tally_keyed_table_lay_out(tally_carver *memory, tally_keyed_table *table, bool cached);
 
 /* Returns false only if every cell was in the table. */
@@ -74,7 +75,7 @@ void tally_keyed_table_close(tally_keyed_table *table);
 
 /* ---- scatter.c ---- */
 
-/* Any accumulator, element by element. */
+/* Any accumulator but a sum, element by element. */
 void tally_scatter_elements(const tally_selected *feed);
 
 /* ---- moments.c ---- */

@@ -84,9 +84,12 @@ BENCH_REGISTER {
   add_case(false, TALLY_F32, 1000, 10000, 2048);
   add_case(false, TALLY_F32, 1000, 100000, 8);
   add_case(false, TALLY_F32, 1000, 100000, 2048);
+  add_case(false, TALLY_F32, 100, 100000, 512);
   add_case(false, TALLY_F64, 100, 100000, 128);
   add_case(true, TALLY_F32, 10000, 128, 64);
   add_case(true, TALLY_F32, 1000000, 128, 64);
   add_case(true, TALLY_F32, 1000000, 128, 4096);
+  add_case(true, TALLY_F32, 100000, 128, 4096);
+  add_case(true, TALLY_F64, 1000000, 128, 4096);
   add_case(true, TALLY_F64, 100000, 128, 1024);
 }

@@ -76,6 +76,20 @@ TALLY_INLINE void transpose(quad *q) {
   q[3] = __builtin_shufflevector(odd01, odd23, 2, 3, 6, 7);
 }
 
+static void transpose_sums(double *lines, const double *sums, int64_t pitch, int64_t count) {
+  int64_t k = 0;
+  for (; k + QUAD <= count; k += QUAD) {
+    quad q[QUAD];
+    TALLY_UNROLL
+    for (int i = 0; i < QUAD; i++) q[i] = *(const quad *)(sums + (k + i) * pitch);
+    transpose(q);
+    TALLY_UNROLL
+    for (int64_t j = 0; j < QUAD; j++) *(quad *)(lines + j * TALLY_TRANSPOSED_KEYS + k) = q[j];
+  }
+  for (; k < count; k++)
+    for (int64_t j = 0; j < QUAD; j++) lines[j * TALLY_TRANSPOSED_KEYS + k] = sums[k * pitch + j];
+}
+
 /* Four columns, from column `i` on. */
 TALLY_INLINE void add_columns(double *const *replicas, const char *const *rows,
                               const tally_lines *lines, int64_t i, int nrows, bool weighted,
@@ -182,6 +196,8 @@ LINES_KERNELS(doubles, false)
 LINES_KERNELS(floats, true)
 
 #define BOTH_TYPES(name) .name = {name##_doubles, name##_floats}
-#define LINES_ENTRIES BOTH_TYPES(add_lines), BOTH_TYPES(add_panel), BOTH_TYPES(add_entries)
+#define LINES_ENTRIES                                                                              \
+  BOTH_TYPES(add_lines), BOTH_TYPES(add_panel), BOTH_TYPES(add_entries),                           \
+      .transpose_sums = transpose_sums
 
 #endif

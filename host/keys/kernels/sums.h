@@ -64,7 +64,7 @@ TALLY_INLINE bool add_plain(tally_scatter s, int64_t replica, bool real) {
 }
 
 TALLY_INLINE bool add_to_states(tally_scatter s, bool real) {
-  enum { STATES_AHEAD = 32 };
+  enum { STATES_AHEAD = 64 };
   bool skipped = false;
   for (int64_t i = 0; i < STATES_AHEAD && i < s.count; i++)
     __builtin_prefetch(s.sums + clamped(&s, i) * s.pitch, 1);
