@@ -6,13 +6,27 @@
 /* As in a whole reduction, this bounds the length of any plain sum. */
 enum { FOLD_TILES = 256 };
 
-static int64_t cell_of_block(const tally_table_job *job, int64_t block, tally_word *values) {
-  const tally_box box = tally_blocks_box(job->blocks, block);
-  int64_t keys[TALLY_MAX_DIMS];
+int64_t tally_cell_of_block(const tally_table_job *job, const tally_word *values) {
+  int64_t keys[TALLY_MAX_DIMS] = {0};
   int32_t bad_key = 0;
-  tally_evaluate_block(job->plan, &box, values);
   for (int32_t k = 0; k < job->plan->nkeys; k++) keys[k] = values[job->plan->keys[k].node].integer;
   return tally_cell_of_keys(job, keys, &bad_key);
+}
+
+static int64_t cell_of_block(const tally_table_job *job, int64_t block, tally_word *values) {
+  const tally_box box = tally_blocks_box(job->blocks, block);
+  tally_evaluate_block(job->plan, &box, values);
+  return tally_cell_of_block(job, values);
+}
+
+/* Whether a bad key is an error depends on the filter, so that is left to another strategy. */
+bool tally_block_keys_are_good(const tally_table_job *job) {
+  const tally_plan *plan = job->plan;
+  for (int32_t k = 0; k < plan->nkeys; k++)
+    if (plan->nodes[plan->keys[k].node].level == TALLY_PER_ELEMENT) return false;
+  for (int64_t b = 0; !plan->drop_keys && b < job->blocks->count; b++)
+    if (cell_of_block(job, b, job->values) == TALLY_BAD_KEY) return false;
+  return job->blocks->count && job->grid->cells && plan->naccumulators;
 }
 
 static void reduce_range(tally_reader *reader, tally_mark start, int64_t end, tally_word *state) {
@@ -25,7 +39,6 @@ static void reduce_range(tally_reader *reader, tally_mark start, int64_t end, ta
   }
 }
 
-/* Whether a bad key is an error depends on the filter, so that is left to another strategy. */
 static void fill(void *data, int32_t number) {
   const tally_keyed_call *call = data;
   const tally_table_job *job = call->job;
@@ -34,7 +47,7 @@ static void fill(void *data, int32_t number) {
   const int64_t end = tally_part_start(&call->division, number + 1, call->nthreads).element;
   if (start.element == end) return;
   int64_t cell = cell_of_block(job, start.block, thread->values);
-  for (int64_t block = start.block; start.element < end && cell != TALLY_BAD_KEY; block++) {
+  for (int64_t block = start.block; start.element < end; block++) {
     const tally_box box = tally_blocks_box(job->blocks, block);
     const tally_mark next = {block + 1, tally_op_IMIN(box.start + box.count, end, 0)};
     const bool last = next.element == end;
@@ -46,7 +59,6 @@ static void fill(void *data, int32_t number) {
     start = next;
     cell = next_cell;
   }
-  if (cell == TALLY_BAD_KEY) thread->bad.block = start.block;
 }
 
 void tally_fill_by_block(tally_keyed_call *call) {

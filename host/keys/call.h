@@ -7,6 +7,7 @@
 #define TALLY_HOST_KEYS_CALL_H
 
 #include "host/host.h"
+#include "host/keys/block_keys.h"
 #include "host/keys/reader.h"
 #include "host/keys/table.h"
 
@@ -53,6 +54,13 @@ static inline tally_keyed_thread *tally_keyed_thread_at(const tally_keyed_call *
 /* The threads worth starting for this much work, in the unit of a plan's cost. */
 int32_t tally_keyed_threads(const tally_host *host, int64_t elements, int64_t cost, bool forced);
 
+/* Whether one of the strategies that can run any job is forced. */
+static inline bool tally_general_is_forced(const tally_backend *backend) {
+  return tally_forced(backend, TALLY_STRATEGY_CACHED) ||
+         tally_forced(backend, TALLY_STRATEGY_PRIVATE) ||
+         tally_forced(backend, TALLY_STRATEGY_PARTITIONED);
+}
+
 /* The most workspace that the context's limit allows. */
 static inline int64_t tally_keyed_room(const tally_host *host) {
   return tally_ledger_room(host->backend.ledger) + host->workspace_bytes;
@@ -74,8 +82,7 @@ bool tally_next_batch(const tally_keyed_call *call, tally_keyed_thread *thread, 
 void tally_check_batch(const tally_keyed_call *call, tally_keyed_thread *thread);
 
 /* What becomes of an element with these keys, if the filter keeps it: its cell among those of the
- * keys, or one of these. `bad_key` receives the first key that is out of range. */
-enum { TALLY_LEFT_OUT = -1, TALLY_BAD_KEY = -2 };
+ * keys, TALLY_LEFT_OUT or TALLY_BAD_KEY. `bad_key` receives the first key that is out of range. */
 int64_t tally_cell_of_keys(const tally_table_job *job, const int64_t *keys, int32_t *bad_key);
 
 /* Keeps the earlier of the two in `first`. */
@@ -83,6 +90,7 @@ void tally_note_bad_key(tally_bad_key *first, const tally_bad_key *bad, int ndim
 
 /* ---- The strategies ---- */
 
+bool tally_block_keys_are_good(const tally_table_job *job);
 void tally_fill_by_block(tally_keyed_call *call);
 void tally_fill_private(tally_keyed_call *call);
 void tally_fill_partitioned(tally_keyed_call *call);

@@ -97,10 +97,7 @@ bool tally_matrix_choose(tally_host *host, const tally_table_job *job, tally_mat
   if (!take_shape(matrix) || !take_plan(matrix)) return false;
   const bool panels = tally_forced(backend, TALLY_STRATEGY_PANELS);
   const bool sorted = tally_forced(backend, TALLY_STRATEGY_SORTED);
-  if (!panels && !sorted &&
-      (matrix->lines.width == 1 || tally_forced(backend, TALLY_STRATEGY_CACHED) ||
-       tally_forced(backend, TALLY_STRATEGY_PRIVATE) ||
-       tally_forced(backend, TALLY_STRATEGY_PARTITIONED)))
+  if (!panels && !sorted && (matrix->lines.width == 1 || tally_general_is_forced(backend)))
     return false;
   const int32_t nthreads =
       tally_keyed_threads(host, job->blocks->elements + job->grid->cells, 2, panels || sorted);

@@ -33,12 +33,6 @@ static int64_t table_bytes(const tally_table_job *job) {
 
 /* ---- The choice ---- */
 
-static bool keys_are_per_block(const tally_table_job *job) {
-  for (int32_t k = 0; k < job->plan->nkeys; k++)
-    if (job->plan->nodes[job->plan->keys[k].node].level == TALLY_PER_ELEMENT) return false;
-  return job->grid->naxes == 0 && job->plan->naccumulators > 0;
-}
-
 static int32_t most_private_tables(const tally_keyed_call *call) {
   const tally_table_job *job = call->job;
   const int64_t bytes = table_bytes(job);
@@ -189,8 +183,7 @@ static tally_status take_workspace(tally_keyed_call *call, tally_error *error) {
 
 /* ---- The call ---- */
 
-static tally_status fill_tables(tally_keyed_call *call, bool by_block, tally_bad_key *bad,
-                                tally_error *error) {
+static tally_status fill_tables(tally_keyed_call *call, bool by_block, tally_error *error) {
   choose_strategy(call, by_block);
   TALLY_TRY(take_workspace(call, error));
   switch (call->strategy) {
@@ -198,13 +191,13 @@ static tally_status fill_tables(tally_keyed_call *call, bool by_block, tally_bad
   case TALLY_STRATEGY_PARTITIONED: tally_fill_partitioned(call); break;
   default: tally_fill_private(call);
   }
-  *bad = (tally_bad_key){INT64_MAX};
+  tally_bad_key bad = {INT64_MAX};
   for (int32_t t = 0; t < call->nthreads; t++) {
     const tally_keyed_thread *thread = tally_keyed_thread_at(call, t);
     TALLY_TRY(tally_worker_status(thread->reader.worker, error));
-    tally_note_bad_key(bad, &thread->bad, call->job->plan->ndims);
+    tally_note_bad_key(&bad, &thread->bad, call->job->plan->ndims);
   }
-  return TALLY_OK;
+  return bad.block == INT64_MAX ? TALLY_OK : tally_table_refuse_key(call->job, &bad, error);
 }
 
 void tally_keyed_count(tally_host *host, int32_t nthreads, int64_t tile) {
@@ -220,14 +213,11 @@ tally_status tally_host_keys(tally_backend *self, const tally_table_job *job, ta
   tally_matrix_sum matrix;
   if (tally_matrix_choose(host, job, &matrix)) return tally_matrix_run(&matrix, error);
 
+  const bool by_block = tally_block_keys_are_good(job);
   tally_keyed_call call = {host, job, .division = tally_divide(job->blocks, job->plan->cost + 1)};
   for (int32_t a = 0; a < job->plan->naccumulators; a++)
     call.has_positions |= tally_is_position(&job->plan->accumulators[a].form);
-  tally_bad_key bad;
-  TALLY_TRY(fill_tables(&call, job->blocks->count && keys_are_per_block(job), &bad, error));
-  if (bad.block != INT64_MAX && call.strategy == TALLY_STRATEGY_BLOCKS)
-    TALLY_TRY(fill_tables(&call, false, &bad, error));
-  if (bad.block != INT64_MAX) return tally_table_refuse_key(job, &bad, error);
+  TALLY_TRY(fill_tables(&call, by_block && !job->grid->naxes, error));
   tally_keyed_deliver(&call);
   tally_keyed_count(host, call.nthreads, call.tiling.tile);
   return TALLY_OK;

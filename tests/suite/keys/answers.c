@@ -84,11 +84,18 @@ static void check_kept_axes(tally_context *context) {
   const grouping groupings[] = {{"by k into 3", 3, by_k, 1, {0}},
                                 {"by k into 3", 3, by_k, 1, {1}},
                                 {"by k into 3", 3, by_k, 2, {1, 0}},
-                                {"by level into 3", SAMPLE_LEVELS, by_level, 1, {1}}};
+                                {"by level into 3", SAMPLE_LEVELS, by_level, 1, {1}},
+                                {"by level into 3", SAMPLE_LEVELS, by_level, 2, {0, 1}},
+                                {"where w > 0.25; by if(level == 1, -1, level >> 1) into 2",
+                                 2,
+                                 by_level_dropped,
+                                 1,
+                                 {0},
+                                 {.drop_keys = 1}}};
   test_random random = {test_seed(4)};
   for (int g = 0; g < COUNT_OF(groupings); g++) {
-    const sample data =
-        sample_create(context, &random, (sample_recipe){5, 7, 21, 3, .awkward = g % 2 == 0});
+    const sample data = sample_create(
+        context, &random, (sample_recipe){g == 4 ? 1 : 5, 7, 21, 3, .awkward = g % 2 == 0});
     check_grouping(&data, groupings[g]);
   }
 }
