@@ -90,6 +90,12 @@ static const tally_kernel *kernel_for(const tally_kernels *kernels, const tally_
   }
 }
 
+/* Whether its kernel issues the task's share of prefetches itself. */
+static bool prefetches(const tally_form *form) {
+  if (form->primitive == TALLY_ADD || form->primitive == TALLY_EXACT) return true;
+  return form->primitive == (form->real ? TALLY_RANGE : TALLY_PRODUCT);
+}
+
 static void bind_bundle(tally_worker *worker, const tally_step *step) {
   const tally_bundle *bundle = &worker->plan->bundles[step->source];
   tally_sink *sink = &worker->sinks[bundle->accumulators[0]];
@@ -101,8 +107,7 @@ static void bind_bundle(tally_worker *worker, const tally_step *step) {
   }
   tally_task *task =
       add_sink_task(worker, sink, kernel_for(worker->kernels, form, bundle), 0, bundle->count);
-  if (form->primitive == TALLY_EXACT || (form->primitive == TALLY_RANGE && form->real))
-    task->lookahead = &worker->lookahead;
+  if (prefetches(form)) task->lookahead = &worker->lookahead;
   const int32_t nvalues = form->primitive == TALLY_EXACT ? tally_form_factors(form) : bundle->count;
   for (int i = 1; i < nvalues; i++) task->operand[TALLY_VALUE + i] = sink->slots[TALLY_VALUE + i];
 }
@@ -111,13 +116,14 @@ static void bind_bundle(tally_worker *worker, const tally_step *step) {
 static bool fuse_sum(tally_worker *worker, const tally_step *inner) {
   const tally_program *program = worker->plan->program;
   const tally_step *outer = tally_only_reader(program, inner);
-  if (!outer || outer->op != TALLY_OP_SINK || (int)inner->op >= TALLY_FUSABLE_OPS) return false;
+  if (!outer || outer->op != TALLY_OP_SINK || (int)inner->op >= TALLY_NOPS) return false;
   const tally_kernel *kernel = worker->kernels->add_of[inner->op];
   tally_sink *sink = &worker->sinks[worker->plan->bundles[outer->source].accumulators[0]];
   const int32_t *slots = program->sink_slots + outer->out;
   if (!kernel[0] || sink->accumulator->form.primitive != TALLY_ADD) return false;
   sink->slots = slots;
   tally_task *task = add_sink_task(worker, sink, kernel, 0, 1);
+  task->lookahead = &worker->lookahead;
   const bool swap = inner->arg[0] >= program->nslots; /* only the second may be a uniform */
   task->operand[TALLY_VALUE] = inner->arg[swap];
   task->operand[TALLY_EXTRAS] = inner->arg[!swap];

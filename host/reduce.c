@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Workers start on pages of their own, which each touches first. */
 enum { PAGE_BYTES = 4096 };
@@ -23,10 +24,23 @@ static tally_worker *worker_at(const tally_host *host, int32_t number) {
   return (tally_worker *)(host->workspace + number * host->worker_bytes);
 }
 
+/* A large table of keys is reached at random, and on small pages would miss the TLB every time. */
+static void *allocate_pages(int64_t bytes) {
+  enum { HUGE_PAGE_BYTES = 2 << 20 };
+  if (bytes > PTRDIFF_MAX / 2) return NULL;
+  const int64_t page = bytes >= 2 * (int64_t)HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : PAGE_BYTES;
+  const int64_t size = (bytes + page - 1) & -page;
+  void *pages = aligned_alloc(page, size);
+#ifdef MADV_HUGEPAGE
+  if (pages && page == HUGE_PAGE_BYTES) madvise(pages, size, MADV_HUGEPAGE);
+#endif
+  return pages;
+}
+
 static tally_status grow_workspace(tally_host *host, int64_t bytes, tally_error *error) {
   tally_ledger *ledger = host->backend.ledger;
   TALLY_TRY(tally_ledger_resize(ledger, host->workspace_bytes, bytes, error));
-  char *larger = aligned_alloc(PAGE_BYTES, (bytes + PAGE_BYTES - 1) & -PAGE_BYTES);
+  char *larger = allocate_pages(bytes);
   if (!larger) {
     tally_ledger_resize(ledger, bytes, host->workspace_bytes, NULL);
     return TALLY_FAIL(error, TALLY_ERROR_MEMORY, "out of memory for %" PRId64 " bytes of workspace",

@@ -74,8 +74,8 @@ typedef struct tally_kernels {
   /* The outer operation takes the inner one's value as its first or second operand, and the task's
    * third as the other. NULL where a pair has no kernel. */
   tally_kernel pair[TALLY_FUSABLE_OPS][TALLY_FUSABLE_OPS][2]; /* [outer][inner][second] */
-  tally_kernel add_of[TALLY_FUSABLE_OPS][2]; /* a sum of an operation's values, or NULL */
-  tally_kernel add[2][2], product[2][2];     /* [real] */
+  tally_kernel add_of[TALLY_NOPS][2];    /* a sum of an operation's values, or NULL */
+  tally_kernel add[2][2], product[2][2]; /* [real] */
   tally_kernel integer_range[2], range_with_riders[2];
   tally_kernel real_ranges[TALLY_BUNDLE_SIZE][2]; /* [count - 1] */
   tally_kernel position[2][2][2];                 /* [maximum][real] */

@@ -10,7 +10,8 @@
 // clang-format off
 #define TALLY_STRATEGIES(X)                                                                        \
   /* Axes on the CPU (docs/axes.md) */                                                             \
-  X(RUNS, "runs") X(LANES, "lanes") X(FOLDED, "folded") X(CELLS, "cells") X(SPLIT, "split")        \
+  X(RUNS, "runs") X(ALONG, "along") X(ACROSS, "across") X(FOLDED, "folded") X(CELLS, "cells")      \
+  X(SPLIT, "split")                                                                                \
   /* Keys on the CPU (docs/keys.md) */                                                             \
   X(BLOCKS, "blocks") X(CACHED, "cached") X(PRIVATE, "private") X(PARTITIONED, "partitioned")      \
   X(PANELS, "panels") X(SORTED, "sorted")

@@ -1,6 +1,7 @@
 /* Adds a tile to whole states, element by element. It serves plans whose accumulators are too large
  * for lanes, which exact sums are. */
 #include "host/axes/sweeper.h"
+#include "host/exact/kernels.h"
 #include "ops/cell.h"
 
 /* With positions, loops are not merged, so an area's corner gives indices. */
@@ -35,7 +36,7 @@ static void add_lane(const tally_sweeper *sweeper, const tally_feed *feed, tally
       if (tally_cell_may_take(state, tally_cell_place_key(&form, value))) {
         tally_spot spot = area->corner;
         spot.at[tally_lane_dimension(&sweeper->nest)] += lane;
-        spot.at[sweeper->nest.reduced.of[0].dimension] += r;
+        spot.at[tally_row_dimension(&sweeper->nest)] += r;
         offer(sweeper, &form, state, value, &spot, element);
       }
       break;
@@ -46,12 +47,30 @@ static void add_lane(const tally_sweeper *sweeper, const tally_feed *feed, tally
   }
 }
 
+/* An exact sum without a filter takes a row at a time, partly in SIMD. */
+static void add_rows_exactly(const tally_sweeper *sweeper, const tally_feed *feed,
+                             tally_exact_cells to, int64_t lanes, const tally_strip_tile *tile) {
+  const int nfactors = tally_form_factors(&feed->accumulator->form);
+  for (int64_t r = 0; r < tile->rows; r++) {
+    const tally_word *factors[TALLY_MOST_FACTORS] = {tile->at[feed->operand[TALLY_VALUE]] +
+                                                     r * tile->pitch};
+    for (int f = 1; f < nfactors; f++) factors[f] = sweeper->extras[f - 1] + r * tile->pitch;
+    sweeper->call->host->kernels->exact->scatter(to, factors, nfactors, lanes);
+  }
+}
+
 void tally_add_to_cells(const tally_sweeper *sweeper, const tally_feed *feed,
                         const tally_strip *strip, const tally_area *area,
                         const tally_strip_tile *tile) {
   for (int32_t e = 0; e < feed->accumulator->form.nextras; e++)
     sweeper->extras[e] = tile->at[feed->extras[e]];
   tally_word *states = strip->cells + feed->accumulator->offset;
+  if (feed->accumulator->form.primitive == TALLY_EXACT &&
+      feed->accumulator->operands[TALLY_MASK] == TALLY_NONE) {
+    const tally_exact_cells to = {states + tile->lane * strip->cell_words, NULL, strip->cell_words};
+    add_rows_exactly(sweeper, feed, to, area->lanes, tile);
+    return;
+  }
   for (int64_t l = 0; l < area->lanes; l++)
     add_lane(sweeper, feed, states + (tile->lane + l) * strip->cell_words, area, tile, l);
 }

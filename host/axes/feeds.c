@@ -14,27 +14,26 @@ int64_t tally_strip_words(const tally_form *form) {
   }
 }
 
-/* The pair without and with a mask. */
-static const tally_feed_kernel *kernel_for(const tally_axes_kernels *kernels,
-                                           const tally_accumulator *accumulator) {
+static const tally_feed_kernels *kernels_for(const tally_axes_kernels *kernels,
+                                             const tally_accumulator *accumulator) {
   const tally_form *form = &accumulator->form;
   switch (form->primitive) {
-  case TALLY_ADD: return kernels->add[form->real];
-  case TALLY_PRODUCT: return kernels->product[form->real];
-  case TALLY_RANGE: return kernels->range[form->real];
-  case TALLY_MOMENTS: return kernels->moments[accumulator->operands[TALLY_VALUE] != TALLY_NONE];
-  default: return kernels->position[form->primitive == TALLY_ARGMAX][form->real];
+  case TALLY_ADD: return &kernels->add[form->real];
+  case TALLY_PRODUCT: return &kernels->product[form->real];
+  case TALLY_RANGE: return &kernels->range[form->real];
+  case TALLY_MOMENTS: return &kernels->moments[accumulator->operands[TALLY_VALUE] != TALLY_NONE];
+  default: return &kernels->position[form->primitive == TALLY_ARGMAX][form->real];
   }
 }
 
 /* `slots` are those of its bundle. An operand that it lacks is the worker's ones. */
 static tally_feed *add_feed(tally_sweeper *sweeper, int32_t accumulator, const int32_t *slots,
-                            int32_t value, const tally_feed_kernel *kernel) {
+                            int32_t value, const tally_feed_kernels *kernel) {
   tally_feed *feed = &sweeper->feeds[accumulator];
   const int32_t ones = sweeper->worker->edge;
-  const bool masked = slots[TALLY_MASK] != TALLY_NONE;
-  feed->run = (kernel ? kernel : kernel_for(sweeper->kernels, feed->accumulator))[masked];
-  feed->operand[TALLY_MASK] = masked ? slots[TALLY_MASK] : ones;
+  feed->kernels = kernel ? kernel : kernels_for(sweeper->kernels, feed->accumulator);
+  feed->masked = slots[TALLY_MASK] != TALLY_NONE;
+  feed->operand[TALLY_MASK] = feed->masked ? slots[TALLY_MASK] : ones;
   feed->operand[TALLY_VALUE] = value == TALLY_NONE ? ones : value;
   feed->operand[TALLY_EXTRAS] = ones;
   feed->extras = slots + TALLY_EXTRAS;
@@ -52,7 +51,7 @@ static void bind_bundle(tally_sweeper *sweeper, const tally_step *step) {
     add_feed(sweeper, riders[TALLY_RIDER_SUM], slots, slots[TALLY_VALUE], NULL);
   if (riders[TALLY_RIDER_MAGNITUDES] != TALLY_NONE)
     add_feed(sweeper, riders[TALLY_RIDER_MAGNITUDES], slots, slots[TALLY_VALUE],
-             sweeper->kernels->add_of[TALLY_OP_ABS])
+             &sweeper->kernels->add_of[TALLY_OP_ABS])
         ->magnitudes = true;
 }
 
@@ -68,14 +67,33 @@ static bool fuse_sum(tally_sweeper *sweeper, const tally_step *inner) {
   const int32_t *slots = program->sink_slots + outer->out;
   const bool counts = inner->op == TALLY_OP_COPY && inner->arg[0] >= program->nslots &&
                       !form->real && slots[TALLY_MASK] == TALLY_NONE;
-  const tally_feed_kernel *kernel =
-      counts ? &sweeper->kernels->add_uniform : sweeper->kernels->add_of[inner->op];
-  if (form->primitive != TALLY_ADD || !kernel[0]) return false;
+  const tally_feed_kernels *kernel =
+      counts ? &sweeper->kernels->add_uniform : &sweeper->kernels->add_of[inner->op];
+  if (form->primitive != TALLY_ADD || !kernel->of[false][TALLY_WORDS]) return false;
   const bool swap = inner->arg[0] >= program->nslots; /* only the second may be a uniform */
   tally_feed *feed = add_feed(sweeper, accumulator, slots, inner->arg[swap], kernel);
   feed->operand[TALLY_EXTRAS] = inner->arg[!swap];
   feed->uniform = inner->arg[!swap] >= program->nslots;
   return true;
+}
+
+/* Marks the loads that have been seen by their entries of `at`, which every tile sets anew. */
+static void survey_steps(tally_sweeper *sweeper) {
+  const tally_word **at = sweeper->worker->at;
+  const int32_t nloads = sweeper->plan->nloads;
+  sweeper->only_feeds = sweeper->takes_floats = !sweeper->call->whole_states;
+  sweeper->goes_along = !sweeper->call->whole_states && !sweeper->call->indexed;
+  for (int32_t k = 0; k < nloads; k++) at[k] = tally_worker_slot(sweeper->worker, k);
+  for (int32_t s = 0; s < sweeper->nsteps; s++) {
+    tally_feed *feed = sweeper->steps[s].feed;
+    sweeper->only_feeds &= feed != NULL;
+    if (!feed) continue;
+    sweeper->goes_along &= feed->kernels->of[true][TALLY_WORDS] != NULL;
+    sweeper->takes_floats &= feed->kernels->of[false][TALLY_FLOATS] != NULL;
+    const int32_t value = feed->operand[TALLY_VALUE];
+    feed->prefetches = value < nloads && at[value];
+    if (feed->prefetches) at[value] = NULL;
+  }
 }
 
 void tally_bind_feeds(tally_sweeper *sweeper) {
@@ -92,4 +110,5 @@ void tally_bind_feeds(tally_sweeper *sweeper) {
       s += tally_bind_operations(sweeper->worker, step, &bound->task) - 1;
     }
   }
+  survey_steps(sweeper);
 }

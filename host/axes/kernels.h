@@ -1,8 +1,14 @@
-/* Kernels that give each SIMD lane a cell of its own.
+/* Kernels that reduce many cells at once.
  *
- * A strip is some neighbouring cells, whose accumulators lie side by side: word by word, not cell
- * by cell. A tile has rows, each with one element for each of some of the strip's lanes. Its slots
- * are padded to whole groups, and the lanes of the padding are computed and then ignored. */
+ * A strip is some neighbouring cells, its lanes, whose accumulators lie side by side: word by word,
+ * not cell by cell. A tile has rows, each with one element for each of some of the lanes. It lies
+ * in slots or in the caller's memory, in one of two ways:
+ *
+ *   across   A row's elements are consecutive, and each has a SIMD lane. Rows are padded to whole
+ *            groups, and the lanes of the padding are computed and then ignored.
+ *   along    A lane's elements are consecutive, and fill at least a vector.
+ *
+ * A lane's result must not depend on its place in the tile, which changes with the thread count. */
 #ifndef TALLY_HOST_AXES_KERNELS_H
 #define TALLY_HOST_AXES_KERNELS_H
 
@@ -33,7 +39,7 @@ TALLY_INLINE int64_t tally_reversal(bool real) { return real ? INT64_MIN : -1; }
 /* The accuracy of moments sets this limit. */
 enum { TALLY_MOST_ROWS = 32 };
 
-/* A sum along rows in place takes this many lanes at once. */
+/* Kernels that go along take this many lanes at once, and so write whole multiples of it. */
 enum { TALLY_LANES_TOGETHER = 4 };
 
 /* One column of a tile, in the caller's memory. */
@@ -47,7 +53,9 @@ typedef struct tally_sheet {
 typedef struct tally_strip_tile {
   const tally_word *const *at; /* per operand, as for a task */
   int64_t lane;                /* its first, within the strip */
-  int64_t pitch, rows;
+  int64_t lanes, rows;
+  int64_t pitch;           /* elements from row to row, or along, from lane to lane */
+  int64_t ahead;           /* as in a sheet; 0 if it is in slots */
   int64_t rank, rank_step; /* of its first row, and from row to row */
   bool fresh;              /* its lanes hold nothing yet, not even an identity */
 } tally_strip_tile;
@@ -55,32 +63,39 @@ typedef struct tally_strip_tile {
 typedef struct tally_feed tally_feed;
 typedef void (*tally_feed_kernel)(const tally_feed *feed, const tally_strip_tile *tile);
 
-/* An accumulator, bound to its kernel and its operands. */
+/* What a kernel reads: 8-byte values, those and a mask, or floats in the caller's memory. */
+typedef enum tally_diet { TALLY_WORDS, TALLY_MASKED_WORDS, TALLY_FLOATS, TALLY_NDIETS } tally_diet;
+
+/* Those for going along, and for floats, may be NULL. */
+typedef struct tally_feed_kernels {
+  tally_feed_kernel of[2][TALLY_NDIETS]; /* [along] */
+} tally_feed_kernels;
+
+/* An accumulator, bound to its kernels and its operands. */
 struct tally_feed {
-  tally_feed_kernel run;
+  const tally_feed_kernels *kernels;
   const tally_accumulator *accumulator;
   tally_strip_state state;
   /* The mask and the value; for a sum of an operation, the mask and the operation's operands. */
   int32_t operand[TALLY_EXTRAS + 1];
-  bool uniform;    /* the last of them is */
+  bool uniform; /* the last of them is */
+  bool masked;
   bool magnitudes; /* it sums those of its value */
+  bool prefetches; /* no earlier feed has its value */
   const int32_t *extras;
   tally_word *scratch; /* of moments: a group for each word, of zeros at first */
 };
 
 typedef void (*tally_sheet_kernel)(tally_word *out, int64_t pitch, const tally_sheet *sheet);
-typedef void (*tally_in_place_kernel)(tally_word *state, const tally_sheet *sheet, bool fresh);
 typedef void (*tally_write_kernel)(char *to, const tally_word *values, int64_t count);
 
-/* The last index of each feed's kernels says whether it has a mask. Entries that are indexed by a
- * type, an operation or a combiner may be NULL. */
+/* Entries that are indexed by a type, an operation or a combiner may be NULL. */
 typedef struct tally_axes_kernels {
   tally_sheet_kernel copy[TALLY_NTYPES];
-  tally_in_place_kernel add_in_place[TALLY_NTYPES][2];     /* [type][along rows] */
-  tally_feed_kernel add[2][2], product[2][2], range[2][2]; /* [real] */
-  tally_feed_kernel add_of[TALLY_NOPS][2], add_uniform;
-  tally_feed_kernel position[2][2][2]; /* [maximum][real] */
-  tally_feed_kernel moments[2][2];     /* [weighted] */
+  tally_feed_kernels add[2], product[2], range[2]; /* [real] */
+  tally_feed_kernels add_of[TALLY_NOPS], add_uniform;
+  tally_feed_kernels position[2][2]; /* [maximum][real] */
+  tally_feed_kernels moments[2];     /* [weighted] */
   void (*carry)(tally_strip_state state, int64_t count, bool first);
   /* Finishes a reading that is not simply one of the state's words. */
   void (*read)(tally_word *values, const tally_accumulator *accumulator, tally_reading reading,

@@ -58,26 +58,50 @@ typedef enum tally_axes_strategy {
   TALLY_BY_CELLS  /* the same tiles, added element by element to whole states */
 } tally_axes_strategy;
 
+/* What is prefetched with each element. */
+typedef enum tally_prefetch_target {
+  TALLY_NEXT_TILE,  /* its counterpart there */
+  TALLY_NEXT_LANES, /* that `lanes_ahead` further on */
+  TALLY_NEXT_LINES  /* what follows a little later in memory */
+} tally_prefetch_target;
+
 typedef struct tally_nest {
   tally_axes_strategy strategy;
   tally_ranges kept, reduced;
   int64_t count; /* elements for each cell */
 
-  /* Of strips. Rows go along the first reduced loop, and the steps are those of strips and tiles.
-   */
-  int32_t lane_loop; /* among the kept */
+  /* The rest is for strips. The step of the lane loop is a strip, and that of the first reduced
+   * loop the fold. */
+  int32_t lane_loop, row_loop; /* among the kept, and among the reduced */
   int64_t tile_lanes, tile_rows;
   /* A row of a tile is this many short rows that follow each other in memory, so that each cell
-   * has as many lanes. They go along `fold_loop`, among the reduced. */
+   * has as many lanes. */
   int64_t fold;
-  int32_t fold_loop;
-  bool in_place, along; /* the plan's sums need no slots; they read along a lane's rows */
+  bool along;
+  bool apart;            /* a tile's rows are spread evenly over the row loop, as streams */
+  bool in_place, floats; /* kernels read the caller's memory; it holds floats */
+  tally_prefetch_target lookahead;
+  int64_t lanes_ahead;
 } tally_nest;
+
+static inline int64_t tally_whole_groups(int64_t count) {
+  return (count + TALLY_GROUP - 1) & -TALLY_GROUP;
+}
+
+/* How the kept and the reduced loops interleave in memory. */
+typedef struct tally_weave {
+  int64_t inner_run;           /* elements of the reduced loops inside every kept one */
+  int32_t kept_inside_reduced; /* kept loops inside the outermost reduced one */
+} tally_weave;
 
 struct tally_sweeper;
 
-/* For the sweeper's block. */
-void tally_nest_make(const struct tally_sweeper *sweeper, const tally_portion *portion,
-                     tally_nest *nest);
+/* These work on the sweeper's block and nest. The first sets the loops, and the second the rest. */
+tally_weave tally_nest_loops(struct tally_sweeper *sweeper, const tally_portion *portion);
+void tally_nest_choose(struct tally_sweeper *sweeper, tally_weave weave);
+
+/* Whether a step along `outer` is, in every input, the whole of `inner`. */
+bool tally_inputs_continue(const struct tally_sweeper *sweeper, const tally_range *inner,
+                           int32_t outer);
 
 #endif

@@ -6,40 +6,24 @@ enum { CARRY_TILES = 64 };
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
-static void add_in_place(const tally_sweeper *sweeper, const tally_area *area,
-                         const tally_spot *next, const tally_strip_tile *tile) {
-  for (int32_t a = 0; a < sweeper->plan->naccumulators; a++) {
-    const tally_feed *feed = &sweeper->feeds[a];
-    const int32_t load = feed->operand[TALLY_VALUE];
-    const tally_sheet sheet = tally_sheet_of(sweeper, load, area, next);
-    const tally_type type = tally_input_of(sweeper->plan, load)->declared.type;
-    sweeper->kernels->add_in_place[type][sweeper->nest.along](feed->state.words + tile->lane,
-                                                              &sheet, tile->fresh);
-  }
-}
-
 static void run_tile(tally_sweeper *sweeper, const tally_strip *strip, const tally_area *area,
                      const tally_spot *next, tally_strip_tile *tile) {
   const tally_nest *nest = &sweeper->nest;
-  if (nest->along || (nest->in_place && tile->lane + area->lanes >= TALLY_GROUP)) {
-    add_in_place(sweeper, area, next, tile);
-    return;
-  }
-  tile->pitch = (area->lanes + TALLY_GROUP - 1) & -TALLY_GROUP;
-  tile->rows = area->rows;
-  if (sweeper->call->positions)
-    tile->rank = tally_spot_offset(&area->corner, sweeper->rank_pitch, sweeper->plan->ndims);
-  tally_load_area(sweeper, area, next, tile->pitch);
+  const bool in_place = nest->in_place && (nest->along || area->lanes % TALLY_GROUP == 0);
+  (in_place ? tally_point_at_area : tally_load_area)(sweeper, area, next, tile);
+  tile->lanes = nest->along ? area->lanes : tally_whole_groups(area->lanes);
   for (const tally_strip_step *step = sweeper->steps, *end = step + sweeper->nsteps; step < end;
        step++) {
-    if (step->feed && nest->strategy == TALLY_BY_CELLS)
-      tally_add_to_cells(sweeper, step->feed, strip, area, tile);
-    else if (step->feed)
-      step->feed->run(step->feed, tile);
+    const tally_feed *feed = step->feed;
+    if (feed && nest->strategy == TALLY_BY_CELLS)
+      tally_add_to_cells(sweeper, feed, strip, area, tile);
+    else if (feed)
+      feed->kernels->of[nest->along][in_place && nest->floats ? TALLY_FLOATS : feed->masked](feed,
+                                                                                             tile);
     else if (step->task.run == tally_fill_index)
       tally_index_area(sweeper, &step->task, area, tile->pitch);
     else
-      step->task.run(&step->task, tile->at, tile->pitch * tile->rows);
+      step->task.run(&step->task, tile->at, tile->lanes * tile->rows);
   }
 }
 
@@ -56,28 +40,43 @@ static void carry(const tally_sweeper *sweeper, tally_strip *strip, int64_t lane
 typedef struct pass {
   tally_ranges loops;
   int64_t fold;
-  int64_t row_step;
+  int64_t row_step, row_end; /* along the row loop */
 } pass;
+
+static int64_t rows_from(const tally_nest *nest, const pass *p, int64_t row) {
+  const tally_range *tiles = &p->loops.of[nest->row_loop];
+  const int64_t left = p->row_end - row;
+  if (nest->along) return tiles->end - row > tiles->step ? nest->tile_rows : left;
+  if (left > (nest->tile_rows - 1) * p->row_step) return nest->tile_rows;
+  return p->row_step == 1 ? left : (left + p->row_step - 1) / p->row_step;
+}
+
+/* In place, lanes that do not fill a group get a tile of their own, which is copied. */
+static int64_t lanes_from(const tally_nest *nest, int64_t left) {
+  if (left >= nest->tile_lanes) return nest->tile_lanes;
+  return nest->in_place && !nest->along && left > TALLY_GROUP ? left & -TALLY_GROUP : left;
+}
 
 /* Starts the strip's first `lanes` afresh. `after` is where the next strip starts. */
 static void accumulate(tally_sweeper *sweeper, tally_strip *strip, const pass *p, int64_t lanes,
                        const tally_spot *after) {
   const tally_nest *nest = &sweeper->nest;
-  const tally_range *rows = &p->loops.of[0];
-  const int32_t across = tally_lane_dimension(nest);
+  const int32_t across = tally_lane_dimension(nest), down = tally_row_dimension(nest);
   const int64_t first_lane = strip->corner.at[across];
   tally_strip_tile tile = {sweeper->worker->at, .fresh = true,
-                           .rank_step = tally_stride_along(sweeper->rank_pitch, rows->dimension) *
-                                        p->row_step};
+                           .rank_step =
+                               tally_stride_along(sweeper->rank_pitch, down) * p->row_step};
   tally_area area = {strip->corner, .row_step = p->row_step};
+  tally_spot next = strip->corner;
   tally_ranges_start(&p->loops, &area.corner);
-  tally_spot next = area.corner;
+  tally_ranges_start(&p->loops, &next);
   strip->carried = false;
   for (int64_t uncarried = 1, more = true; more && !sweeper->worker->failed; uncarried++) {
-    const int64_t left = rows->end - area.corner.at[rows->dimension];
-    area.rows = left >= rows->step ? nest->tile_rows : p->row_step > 1 ? left / p->row_step : left;
+    tile.rows = area.rows = rows_from(nest, p, area.corner.at[down]);
+    if (sweeper->call->positions)
+      tile.rank = tally_spot_offset(&area.corner, sweeper->rank_pitch, sweeper->plan->ndims);
     for (tile.lane = 0; tile.lane < lanes; tile.lane += area.lanes) {
-      area.lanes = least(lanes - tile.lane, nest->tile_lanes);
+      area.lanes = lanes_from(nest, lanes - tile.lane);
       const bool last = tile.lane + area.lanes == lanes;
       next.at[across] = last ? first_lane : next.at[across] + area.lanes;
       if (last) more = tally_ranges_next(&p->loops, &next);
@@ -89,22 +88,38 @@ static void accumulate(tally_sweeper *sweeper, tally_strip *strip, const pass *p
   }
 }
 
+/* Makes the row loop step from tile to tile. */
+static void cut_rows(const tally_sweeper *sweeper, pass *p) {
+  const tally_nest *nest = &sweeper->nest;
+  tally_range *rows = &p->loops.of[nest->row_loop];
+  p->row_end = rows->end;
+  p->row_step = rows->step;
+  if (nest->apart) {
+    const int64_t tile = rows->step * nest->tile_rows;
+    p->row_step *= (rows->end - rows->first + tile - 1) / tile;
+    rows->end = rows->first + p->row_step;
+    return;
+  }
+  rows->step *= nest->tile_rows;
+  /* The last tile takes what would not fill a vector. */
+  if (nest->along) rows->end -= sweeper->worker->kernels->lanes - 1;
+}
+
 /* Folded rows that do not fill the last row of a tile get a pass of their own, with a smaller fold.
  * Returns the number of passes. */
-static int make_passes(const tally_nest *nest, pass *passes) {
+static int make_passes(const tally_sweeper *sweeper, pass *passes) {
+  const tally_nest *nest = &sweeper->nest;
   passes[0] = (pass){nest->reduced, nest->fold};
-  tally_range *folded = &passes[0].loops.of[nest->fold_loop];
+  tally_range *folded = &passes[0].loops.of[0];
   const int64_t rest = nest->fold > 1 ? (folded->end - folded->first) % nest->fold : 0;
   if (rest) {
     passes[1] = (pass){nest->reduced, rest};
     folded->end -= rest;
-    passes[1].loops.of[nest->fold_loop].first = folded->end;
-    passes[1].loops.of[nest->fold_loop].step = rest;
+    passes[1].loops.of[0].first = folded->end;
+    passes[1].loops.of[0].step = rest;
+    cut_rows(sweeper, &passes[1]);
   }
-  for (pass *p = passes; p <= passes + (rest > 0); p++) {
-    p->row_step = p->loops.of[0].step;
-    p->loops.of[0].step *= nest->tile_rows;
-  }
+  cut_rows(sweeper, &passes[0]);
   return 1 + (rest > 0);
 }
 
@@ -113,7 +128,7 @@ static void reduce_folded(tally_sweeper *sweeper, const tally_strip *strip, cons
                           const tally_spot *after) {
   const tally_nest *nest = &sweeper->nest;
   const tally_range *cells = &nest->kept.of[nest->lane_loop];
-  const int64_t rank_step = sweeper->rank_pitch[nest->reduced.of[nest->fold_loop].dimension];
+  const int64_t rank_step = sweeper->rank_pitch[nest->reduced.of[0].dimension];
   tally_strip whole = *strip;
   whole.corner.at[cells->dimension] = 0;
   accumulate(sweeper, &whole, p, p->fold * cells->extent, after);
@@ -151,10 +166,8 @@ static void reduce_strip(tally_sweeper *sweeper, tally_strip *strip, const pass 
 void tally_sweep_strips(tally_sweeper *sweeper) {
   const tally_nest *nest = &sweeper->nest;
   const tally_range *strips = &nest->kept.of[nest->lane_loop];
-  for (int32_t k = 0; k < sweeper->plan->nloads; k++)
-    sweeper->worker->at[k] = tally_worker_slot(sweeper->worker, k);
   pass passes[2];
-  const int npasses = make_passes(nest, passes);
+  const int npasses = make_passes(sweeper, passes);
   tally_spot next = {0};
   tally_ranges_start(&nest->kept, &next);
   tally_ranges_start(&nest->reduced, &next);

@@ -10,20 +10,11 @@
 enum { STRIP_L1S = 2, FEWEST_LANES = 64, MOST_LANES = 2048 };
 
 /* Words for a batch of whole states, and for the values of all nodes when finishing. */
-enum { BATCH_WORDS = 2048, CHUNK_WORDS = 2048 };
+enum { BATCH_WORDS = 2048, MOST_STATES = 128, CHUNK_WORDS = 2048 };
 
 /* Whole groups. */
 static int64_t lanes_within(int64_t words, int64_t each, int64_t fewest, int64_t most) {
   return tally_op_IMAX(tally_op_IMIN(words / (each ? each : 1), most, 0), fewest, 0) & -TALLY_GROUP;
-}
-
-static bool is_plain_sum(const tally_axes_call *call, const tally_accumulator *accumulator) {
-  const tally_plan *plan = call->job->plan;
-  if (accumulator->form.primitive != TALLY_ADD || accumulator->operands[TALLY_MASK] != TALLY_NONE)
-    return false;
-  const tally_node *value = &plan->nodes[accumulator->operands[TALLY_VALUE]];
-  return value->op == TALLY_OP_LOAD &&
-         call->host->kernels->axes->add_in_place[plan->inputs[value->source].declared.type][0];
 }
 
 /* Nodes that have values when finishing: those that are per call or per result. */
@@ -42,17 +33,15 @@ tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job
   for (int32_t s = 0; s < plan->program->nsteps; s++)
     call.indexed |= plan->program->steps[s].op == TALLY_OP_INDEX;
   call.whole_states = tally_forced(&host->backend, TALLY_STRATEGY_CELLS);
-  call.plain_sums = !call.computed && !call.whole_states;
   int64_t words = 0;
   for (const tally_accumulator *a = plan->accumulators;
        a < plan->accumulators + plan->naccumulators; a++) {
     call.positions |= a->form.primitive == TALLY_ARGMIN || a->form.primitive == TALLY_ARGMAX;
     call.moments |= a->form.primitive == TALLY_MOMENTS;
     call.whole_states |= !tally_strip_words(&a->form);
-    call.plain_sums &= is_plain_sum(&call, a);
     words += tally_strip_words(&a->form);
   }
-  call.batch = lanes_within(BATCH_WORDS, plan->state_words, TALLY_GROUP, FEWEST_LANES);
+  call.batch = lanes_within(BATCH_WORDS, plan->state_words, TALLY_GROUP, MOST_STATES);
   /* An odd number of groups keeps an accumulator's words in different sets of the cache. */
   const int64_t strip_words = STRIP_L1S * host->machine.l1_bytes / (int64_t)sizeof(tally_word);
   call.room = call.whole_states
@@ -142,7 +131,7 @@ void tally_sweep(tally_sweeper *sweeper, int32_t part, int32_t slab, tally_word 
     if (!tally_portion_of(split, job, &sweeper->box, start.element, end.element, slab, &portion))
       continue;
     enter_block(sweeper);
-    tally_nest_make(sweeper, &portion, &sweeper->nest);
+    tally_nest_choose(sweeper, tally_nest_loops(sweeper, &portion));
     if (sweeper->nest.strategy == TALLY_BY_RUNS)
       tally_sweep_runs(sweeper, &portion);
     else

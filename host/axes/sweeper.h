@@ -17,7 +17,6 @@ typedef struct tally_axes_call {
   bool indexed;        /* it has one, or index() */
   bool positions, moments;
   bool whole_states;                  /* strips add to them, element by element */
-  bool plain_sums;                    /* it only sums columns that can be read in place */
   int64_t room;                       /* lanes in a strip */
   int64_t batch;                      /* whole states that a sweeper has room for */
   int64_t chunk;                      /* lanes that are finished at a time */
@@ -27,7 +26,7 @@ typedef struct tally_axes_call {
 /* An operation or an accumulator of the plan's pass. */
 typedef struct tally_strip_step {
   tally_task task;
-  const tally_feed *feed; /* or NULL */
+  tally_feed *feed; /* or NULL */
 } tally_strip_step;
 
 typedef struct tally_writer {
@@ -46,8 +45,10 @@ typedef struct tally_sweeper {
 
   tally_strip_step *steps;
   int32_t nsteps;
-  tally_feed *feeds; /* per accumulator */
-  tally_word *batch; /* whole states */
+  bool only_feeds;               /* no step writes a slot */
+  bool goes_along, takes_floats; /* every feed has those kernels */
+  tally_feed *feeds;             /* per accumulator */
+  tally_word *batch;             /* whole states */
   const tally_word **extras;
 
   /* For finishing. All but the writers are per node. */
@@ -78,11 +79,15 @@ typedef struct tally_strip {
 typedef struct tally_area {
   tally_spot corner;
   int64_t lanes, rows;
-  int64_t row_step; /* along the first reduced loop */
+  int64_t row_step; /* along the row loop */
 } tally_area;
 
 static inline int32_t tally_lane_dimension(const tally_nest *nest) {
   return nest->kept.of[nest->lane_loop].dimension;
+}
+
+static inline int32_t tally_row_dimension(const tally_nest *nest) {
+  return nest->reduced.of[nest->row_loop].dimension;
 }
 
 static inline int64_t tally_cell_at(const tally_sweeper *sweeper, const tally_spot *spot) {
@@ -91,6 +96,11 @@ static inline int64_t tally_cell_at(const tally_sweeper *sweeper, const tally_sp
 
 static inline const tally_input *tally_input_of(const tally_plan *plan, int32_t load) {
   return &plan->inputs[plan->program->steps[load].source];
+}
+
+static inline const int64_t *tally_input_strides(const tally_sweeper *sweeper, int32_t input) {
+  return tally_box_strides(&sweeper->box, sweeper->plan->ndims,
+                           sweeper->plan->inputs[input].column);
 }
 
 /* ---- sweeper.c ---- */
@@ -118,13 +128,13 @@ void tally_bind_feeds(tally_sweeper *sweeper);
 
 /* ---- load.c ---- */
 
-/* A load's elements of an area. `next` is the corner of the area after it. */
-tally_sheet tally_sheet_of(const tally_sweeper *sweeper, int32_t load, const tally_area *area,
-                           const tally_spot *next);
-
-/* Fill slots whose rows are `pitch` apart. */
+/* Both make an area's inputs the operands of `tile`. `next` is the corner of the area after it. */
+void tally_point_at_area(tally_sweeper *sweeper, const tally_area *area, const tally_spot *next,
+                         tally_strip_tile *tile);
 void tally_load_area(tally_sweeper *sweeper, const tally_area *area, const tally_spot *next,
-                     int64_t pitch);
+                     tally_strip_tile *tile);
+
+/* Runs a task of index(d). */
 void tally_index_area(const tally_sweeper *sweeper, const tally_task *task, const tally_area *area,
                       int64_t pitch);
 

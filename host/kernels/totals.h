@@ -11,10 +11,12 @@ TALLY_INLINE integers combine(integers a, integers b, tally_form form) {
   return (integers)((wrapping)a * (wrapping)b);
 }
 
-/* `op` is COPY, or makes the values from operands a and b: ABS for 1-norms, MUL for dot products.
- */
+/* `op` is COPY, or makes the values from operands a and b, as for 1-norms and dot products. */
 TALLY_INLINE integers values_of(tally_op op, const tally_word *a, const tally_word *b) {
   if (op == TALLY_OP_ABS) return (integers)magnitude(load(a));
+  if (op == TALLY_OP_ADD) return (integers)(load(a) + load(b));
+  if (op == TALLY_OP_IADD)
+    return (integers)((wrapping)load_integers(a) + (wrapping)load_integers(b));
   return op == TALLY_OP_MUL ? (integers)(load(a) * load(b)) : load_integers(a);
 }
 
@@ -29,7 +31,9 @@ TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int
   integers totals[GROUP_VECTORS];
   TALLY_UNROLL
   for (int v = 0; v < GROUP_VECTORS; v++) totals[v] = identity;
+  tally_lookahead ahead = *task->lookahead;
   for (int64_t i = 0; i < count; i += TALLY_GROUP, b += advance) {
+    tally_prefetch_next(&ahead);
     TALLY_UNROLL
     for (int64_t v = 0; v < GROUP_VECTORS; v++) {
       const integers excluded = excluded_at(mask, i + v * LANES, masked);
@@ -37,6 +41,7 @@ TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int
       totals[v] = combine(totals[v], choose(excluded, identity, value), form);
     }
   }
+  task->lookahead->next = ahead.next;
   TALLY_UNROLL
   for (int v = 1; v < GROUP_VECTORS; v++) totals[0] = combine(totals[0], totals[v], form);
   *lanes_of(task, 0) = (reals)combine((integers)*lanes_of(task, 0), totals[0], form);
@@ -69,6 +74,8 @@ TALLY_INLINE void real_product(const tally_task *task, const tally_word *const *
 
 KERNELS(add_integers, total, TALLY_ADD, false, TALLY_OP_COPY)
 KERNELS(add_reals, total, TALLY_ADD, true, TALLY_OP_COPY)
+KERNELS(add_integer_sums, total, TALLY_ADD, false, TALLY_OP_IADD)
+KERNELS(add_sums, total, TALLY_ADD, true, TALLY_OP_ADD)
 KERNELS(add_magnitudes, total, TALLY_ADD, true, TALLY_OP_ABS)
 KERNELS(add_products, total, TALLY_ADD, true, TALLY_OP_MUL)
 KERNELS(multiply_integers, total, TALLY_PRODUCT, false, TALLY_OP_COPY)
@@ -77,7 +84,10 @@ KERNEL(multiply_reals_masked, real_product, true)
 
 #define TOTALS_ENTRIES                                                                             \
   .add = {BOTH(add_integers), BOTH(add_reals)},                                                    \
-  .add_of = {[TALLY_OP_ABS] = BOTH(add_magnitudes), [TALLY_OP_MUL] = BOTH(add_products)},          \
+  .add_of = {[TALLY_OP_ADD] = BOTH(add_sums),                                                      \
+             [TALLY_OP_IADD] = BOTH(add_integer_sums),                                             \
+             [TALLY_OP_ABS] = BOTH(add_magnitudes),                                                \
+             [TALLY_OP_MUL] = BOTH(add_products)},                                                 \
   .product = {BOTH(multiply_integers), BOTH(multiply_reals)}
 
 #endif

@@ -5,11 +5,6 @@
 
 #include "host/axes/kernels/vectors.h"
 
-TALLY_INLINE void prefetch_band(const char *at, int64_t ahead, int size) {
-  TALLY_UNROLL
-  for (int line = 0; line < BAND * size; line += TALLY_LINE_BYTES) prefetch(at, ahead + line);
-}
-
 /* The last vector of a row overlaps the one before it, so nothing beyond the row is read. */
 TALLY_INLINE void copy_rows(tally_word *out, int64_t pitch, tally_sheet s, int size) {
   const int64_t last = s.lanes - LANES;
@@ -73,7 +68,12 @@ TALLY_INLINE void copy_singly(tally_word *out, int64_t pitch, tally_sheet s, int
 
 TALLY_INLINE void copy(tally_word *out, int64_t pitch, tally_sheet s, int size) {
   const bool vectors = s.lanes >= LANES;
-  if (s.lane_stride == 0)
+  if (s.row_stride == 0 && s.lane_stride != size && s.rows > 1) {
+    const int64_t rows = s.rows;
+    s.rows = 1;
+    copy_singly(out, pitch, s, size);
+    for (int64_t r = 1; r < rows; r++) memcpy(out + r * pitch, out, s.lanes * sizeof *out);
+  } else if (s.lane_stride == 0 && pitch % LANES == 0)
     broadcast(out, pitch, s, size);
   else if (vectors && s.lane_stride == size)
     copy_rows(out, pitch, s, size);

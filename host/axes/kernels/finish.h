@@ -86,6 +86,8 @@ static void read_strip(tally_word *values, const tally_accumulator *accumulator,
 TALLY_INLINE void write_values(char *restrict to, const tally_word *restrict values, int64_t count,
                                bool real, tally_type type, tally_combiner combiner) {
   const tally_store_form form = {real, type, combiner};
+  const int64_t bytes = count * tally_type_size(type);
+  for (int64_t at = 0; at < bytes; at += TALLY_LINE_BYTES) prefetch(to + at, bytes);
 #pragma omp simd
   for (int64_t l = 0; l < count; l++)
     tally_store(form, to + l * tally_type_size(type),

@@ -32,12 +32,12 @@ TALLY_INLINE reals weight_at(const band *b, int64_t i) {
                     b->weighted ? load(b->weight + i) : splat(1));
 }
 
-/* Also finds the element of each lane's heaviest row, or -1 if none has weight. */
+/* Also finds the element of each lane's heaviest row, or INT64_MIN if none has weight. */
 TALLY_INLINE void weigh(const band *b, tally_word *heaviest) {
   for (int64_t l = 0; l < BAND; l += LANES) {
     reals total = {0}, most = {0}, lightest = {0};
-    integers row = splat_integer(-1);
-    for (int64_t i = 0; i < b->tile.rows * b->tile.pitch; i += b->tile.pitch) {
+    integers row = splat_integer(INT64_MIN);
+    EACH_ROW(i, 0, b->tile) {
       const reals weight = weight_at(b, i + l);
       total += weight;
       row = choose((integers)(weight > most), splat_integer(i), row);
@@ -55,7 +55,9 @@ TALLY_INLINE void sum_pair(const band *b, tally_pair pair, reals *products, real
   const tally_word *shift_a = own(b, 2 * (int64_t)tally_moments_mean(pair.a));
   const tally_word *shift_b = own(b, 2 * (int64_t)tally_moments_mean(pair.b));
   EACH_VECTOR(v) products[v] = sums[v] = (reals){0};
-  for (int64_t row = 0; row < b->tile.rows * b->tile.pitch; row += b->tile.pitch) {
+  EACH_ROW(row, 0, b->tile) {
+    if (b->tile.ahead && pair.a == pair.b)
+      prefetch_band((const char *)(xa + row), b->tile.ahead, sizeof *xa);
     EACH_VECTOR(v) {
       const int64_t l = v * LANES, i = row + l;
       const integers excluded = excluded_at(b->mask, i, b->masked);
@@ -99,7 +101,7 @@ TALLY_INLINE void sum_band(const band *b) {
     tally_word *shift = own(b, 2 * (int64_t)tally_moments_mean(c));
     if (even) memcpy(shift, x, BAND * sizeof *shift);
     for (int l = 0; !even && l < BAND; l++)
-      shift[l].real = heaviest[l].integer < 0 ? 0 : x[heaviest[l].integer + l].real;
+      shift[l].real = heaviest[l].integer == INT64_MIN ? 0 : x[heaviest[l].integer + l].real;
   }
   for (int32_t p = 0; p < accumulator->form.npairs; p++)
     centre_pair(b, p, p < accumulator->form.nextras ? (tally_pair){p, p} : accumulator->pairs[p]);
@@ -169,8 +171,9 @@ static void merge_band(const band *b) {
 }
 
 TALLY_INLINE void moments(const tally_feed *feed, const tally_strip_tile *tile, bool weighted,
-                          bool masked) {
-  for (int64_t lane = 0; lane < tile->pitch; lane += BAND) {
+                          tally_diet diet) {
+  const bool masked = diet == TALLY_MASKED_WORDS;
+  for (int64_t lane = 0; lane < tile->lanes; lane += BAND) {
     const band b = {feed,
                     *tile,
                     lane,
@@ -178,15 +181,15 @@ TALLY_INLINE void moments(const tally_feed *feed, const tally_strip_tile *tile, 
                     operand_of(feed, tile, TALLY_VALUE) + lane,
                     weighted,
                     masked};
-    const band opaque = b; /* the merge sees a copy, which keeps the flags constant here */
+    const band copy = b; /* for the merge, so that the flags stay constant here */
     sum_band(&b);
-    (tile->fresh ? start_from_band : merge_band)(&opaque);
+    (tile->fresh ? start_from_band : merge_band)(&copy);
   }
 }
 
-FEEDS(even_moments, moments, false)
-FEEDS(weighted_moments, moments, true)
+WORD_FEEDS(even_moments, moments, false)
+WORD_FEEDS(weighted_moments, moments, true)
 
-#define MOMENTS_ENTRIES .moments = {BOTH(even_moments), BOTH(weighted_moments)}
+#define MOMENTS_ENTRIES .moments = {WORD_ENTRY(even_moments), WORD_ENTRY(weighted_moments)}
 
 #endif

@@ -1,9 +1,10 @@
 /* Compiled once per instruction set, like host/kernels/table.c. */
-#include "host/axes/kernels/extremes.h"
+#include "host/axes/kernels/copy.h"
 #include "host/axes/kernels/finish.h"
-#include "host/axes/kernels/in_place.h"
 #include "host/axes/kernels/moments.h"
+#include "host/axes/kernels/positions.h"
+#include "host/axes/kernels/totals.h"
 
 const struct tally_axes_kernels TALLY_FOR_ISA(tally_axes_kernels) = {
-    COPY_ENTRIES,     EXTREMES_ENTRIES, FINISH_ENTRIES,
-    IN_PLACE_ENTRIES, MOMENTS_ENTRIES,  TOTALS_ENTRIES};
+    COPY_ENTRIES,      FINISH_ENTRIES, MOMENTS_ENTRIES,
+    POSITIONS_ENTRIES, RANGES_ENTRIES, TOTALS_ENTRIES};

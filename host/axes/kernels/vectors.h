@@ -10,9 +10,36 @@ enum { ABREAST = GROUP_VECTORS < 4 ? GROUP_VECTORS : 4, BAND = ABREAST * LANES }
 
 #define EACH_VECTOR(v) TALLY_UNROLL for (int64_t v = 0; v < ABREAST; v++)
 
+/* `i` is the element of each row in turn, from `first` on. */
+#define EACH_ROW(i, first, tile)                                                                   \
+  for (int64_t i = (first), rows_left = (tile).rows; rows_left; rows_left--, (i) += (tile).pitch)
+
 typedef int64_t two_words __attribute__((vector_size(16)));
 
 TALLY_INLINE void store(tally_word *at, integers x) { memcpy(at, &x, sizeof x); }
+
+/* Where GCC 12 has to split a vector, it compares integers that were cast from reals as reals. This
+ * hides their origin. */
+TALLY_INLINE integers opaque(integers x) {
+#if !defined(__clang__) && !defined(__AVX2__) && !defined(__aarch64__)
+  __asm__("" : "+m"(x));
+#endif
+  return x;
+}
+
+TALLY_INLINE integers below(integers a, integers b) { return (integers)(opaque(a) < opaque(b)); }
+TALLY_INLINE integers same_bits(integers a, integers b) { return (integers)(opaque(a) == b); }
+
+/* The first in which a comparison holds. There must be one. */
+TALLY_INLINE int first_lane(integers holds) {
+#if defined(X86) && TALLY_LANES < 8
+  return __builtin_ctz(X86(movemask_pd)((reals)holds));
+#else
+  int l = 0;
+  while (!holds[l]) l++;
+  return l;
+#endif
+}
 
 /* What the lanes hold, or `empty` if this is their first tile. */
 TALLY_INLINE integers held(const tally_strip_tile *tile, const tally_word *state, int64_t empty) {
@@ -33,6 +60,11 @@ TALLY_INLINE tally_word *word_of(const tally_feed *feed, const tally_strip_tile 
 TALLY_INLINE void prefetch(const char *address, int64_t ahead) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
   __builtin_prefetch((const char *)((uintptr_t)address + ahead));
+}
+
+TALLY_INLINE void prefetch_band(const char *at, int64_t ahead, int size) {
+  TALLY_UNROLL
+  for (int line = 0; line < BAND * size; line += TALLY_LINE_BYTES) prefetch(at, ahead + line);
 }
 
 /* The first, or the second, of every two elements of a and b in turn: a0 b0 a2 b2 ... */
@@ -111,12 +143,56 @@ TALLY_INLINE integers load_pairs(const char *at, int64_t stride, int size) {
 #undef TWO_PAIRS
 }
 
-/* Defines the kernels `name` and `name_masked` of a feed, as KERNELS does for a task. */
+/* A feed's operands in one tile. */
+typedef struct meal {
+  const tally_word *mask;
+  const char *a, *b;
+  int size; /* of their elements */
+  bool masked;
+  int64_t ahead;
+} meal;
+
+TALLY_INLINE meal meal_of(const tally_feed *feed, const tally_strip_tile *tile, tally_diet diet) {
+  return (meal){operand_of(feed, tile, TALLY_MASK),
+                (const char *)operand_of(feed, tile, TALLY_VALUE),
+                (const char *)operand_of(feed, tile, TALLY_EXTRAS),
+                diet == TALLY_FLOATS ? sizeof(float) : sizeof(tally_word),
+                diet == TALLY_MASKED_WORDS,
+                feed->prefetches ? tile->ahead : 0};
+}
+
+TALLY_INLINE integers values_at(const meal *m, int64_t i) {
+  return load_column(m->a + i * m->size, m->size);
+}
+
+TALLY_INLINE integers excluded_from(const meal *m, int64_t i) {
+  return excluded_at(m->mask, i, m->masked);
+}
+
+TALLY_INLINE void look_ahead(const meal *m, int64_t i) {
+  if (m->ahead) prefetch_band(m->a + i * m->size, m->ahead, m->size);
+}
+
+/* Define the kernels of a feed, which pass constant arguments and a diet on to an inline function,
+ * and list them for the table. */
 #define FEED(name, body, ...)                                                                      \
   static void name(const tally_feed *feed, const tally_strip_tile *tile) {                         \
     body(feed, tile, __VA_ARGS__);                                                                 \
   }
-#define FEEDS(name, body, ...)                                                                     \
-  FEED(name, body, __VA_ARGS__, false) FEED(name##_masked, body, __VA_ARGS__, true)
+#define WORD_FEEDS(name, body, ...)                                                                \
+  FEED(name, body, __VA_ARGS__, TALLY_WORDS)                                                       \
+  FEED(name##_masked, body, __VA_ARGS__, TALLY_MASKED_WORDS)
+#define INTEGER_FEEDS(name, body, ...)                                                             \
+  WORD_FEEDS(name, body##_across, __VA_ARGS__) WORD_FEEDS(name##_along, body##_along, __VA_ARGS__)
+#define REAL_FEEDS(name, body, ...)                                                                \
+  INTEGER_FEEDS(name, body, __VA_ARGS__)                                                           \
+  FEED(name##_floats, body##_across, __VA_ARGS__, TALLY_FLOATS)                                    \
+  FEED(name##_along_floats, body##_along, __VA_ARGS__, TALLY_FLOATS)
+// clang-format off
+#define WORD_ENTRY(name) {{BOTH(name)}}
+#define INTEGER_ENTRY(name) {{BOTH(name), BOTH(name##_along)}}
+#define REAL_ENTRY(name)                                                                           \
+  {{{name, name##_masked, name##_floats}, {name##_along, name##_along_masked, name##_along_floats}}}
+// clang-format on
 
 #endif

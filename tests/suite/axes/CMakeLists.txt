@@ -1,1 +1,1 @@
-target_sources(tally_suite PRIVATE answers.c arrays.c contracts.c field.c reference.c)
+target_sources(tally_suite PRIVATE answers.c arrays.c contracts.c field.c memory.c reference.c)

@@ -196,8 +196,8 @@ tally_result *table_result(const tally_plan *plan, const tally_axes *axes) {
   return result;
 }
 
-static const char *const cpu_strategies[] = {"",      "runs",       "lanes",      "folded",
-                                             "split", "runs,split", "cells,split"};
+static const char *const cpu_strategies[] = {"",       "runs",  "along,split", "across",
+                                             "folded", "split", "runs,split",  "cells,split"};
 static const char *const device_strategies[] = {""};
 
 int strategy_count(void) {

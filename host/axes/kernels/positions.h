@@ -1,0 +1,127 @@
+/* The positions of a strip's minima or maxima. Tiles come in any order of rank, but within one the
+ * ranks rise from row to row. */
+#ifndef TALLY_HOST_AXES_KERNELS_POSITIONS_H
+#define TALLY_HOST_AXES_KERNELS_POSITIONS_H
+
+#include "host/axes/kernels/ranges.h"
+
+/* tally_key, of a vector. */
+TALLY_INLINE integers keys_of(integers bits, bool real, bool maximum) {
+  const integers ordered = real ? bits ^ (below(bits, (integers){0}) & INT64_MAX) : bits;
+  const integers keys = maximum ? ~ordered : ordered;
+  return real ? choose(is_nan((reals)bits), splat_integer(INT64_MIN), keys) : keys;
+}
+
+/* Where a lane's best element is in this tile, keeps the values that `at` asks for. */
+TALLY_INLINE void keep_payloads(const tally_feed *feed, const tally_strip_tile *tile, int size) {
+  const tally_word *best = word_of(feed, tile, TALLY_BEST_RANK);
+  for (int32_t e = 0; e < feed->accumulator->form.nextras; e++) {
+    const char *x = (const char *)tile->at[feed->extras[e]];
+    tally_word *kept = word_of(feed, tile, TALLY_BEST_PAYLOAD + e);
+    for (int64_t l = 0; l < tile->lanes; l += LANES) {
+      const integers rank = load_integers(best + l);
+      integers value = held(tile, kept + l, 0);
+      for (int64_t r = 0; r < tile->rows; r++)
+        value = choose((integers)(rank == tile->rank + r * tile->rank_step),
+                       load_column(x + (r * tile->pitch + l) * size, size), value);
+      store(kept + l, value);
+    }
+  }
+}
+
+TALLY_INLINE void join_best(tally_word *keys, tally_word *ranks, integers key, integers rank,
+                            bool fresh) {
+  if (!fresh) {
+    const integers old_key = load_integers(keys), old_rank = load_integers(ranks);
+    const integers loses = below(old_key, key) | (~below(key, old_key) & below(old_rank, rank));
+    key = choose(loses, old_key, key);
+    rank = choose(loses, old_rank, rank);
+  }
+  store(keys, key);
+  store(ranks, rank);
+}
+
+/* Going up from the last row leaves the first of equal keys. */
+TALLY_INLINE void position_across(const tally_feed *feed, const tally_strip_tile *tile,
+                                  bool maximum, bool real, tally_diet diet) {
+  const tally_strip_tile t = *tile;
+  const meal m = meal_of(feed, tile, diet);
+  tally_word *keys = word_of(feed, tile, TALLY_BEST_KEY);
+  tally_word *ranks = word_of(feed, tile, TALLY_BEST_RANK);
+  for (int64_t l = 0; l < t.lanes; l += BAND) {
+    integers key[ABREAST], rank[ABREAST];
+    EACH_VECTOR(v) key[v] = rank[v] = splat_integer(TALLY_NO_RANK);
+    for (int64_t r = t.rows - 1; r >= 0; r--) {
+      const integers here = splat_integer(t.rank + r * t.rank_step);
+      look_ahead(&m, r * t.pitch + l);
+      EACH_VECTOR(v) {
+        const int64_t i = r * t.pitch + l + v * LANES;
+        const integers offered = keys_of(values_at(&m, i), real, maximum);
+        const integers loses = below(key[v], offered) | excluded_from(&m, i);
+        key[v] = choose(loses, key[v], offered);
+        rank[v] = choose(loses, rank[v], here);
+      }
+    }
+    EACH_VECTOR(v) join_best(keys + l + v * LANES, ranks + l + v * LANES, key[v], rank[v], t.fresh);
+  }
+  keep_payloads(feed, tile, m.size);
+}
+
+/* The first selected one of `rows` elements from `first` on that has this value, or `rows`. */
+TALLY_INLINE int64_t find_row(const meal *m, int64_t first, int64_t rows, tally_word value,
+                              bool real) {
+  const bool nan = real && __builtin_isnan(value.real);
+  for (int64_t next = 0; next < rows; next += LANES) {
+    const int64_t r = next < rows - LANES ? next : rows - LANES;
+    const integers x = values_at(m, first + r);
+    const integers found = (nan ? is_nan((reals)x) : same_bits(x, splat_integer(value.integer))) &
+                           ~excluded_from(m, first + r);
+    if (any(found)) return r + first_lane(found);
+  }
+  return rows;
+}
+
+/* The tile's extreme in lane `l` is `value`, unless it has no selected element there. */
+TALLY_INLINE void offer(const tally_feed *feed, const tally_strip_tile *t, const meal *m, int64_t l,
+                        tally_word value, bool maximum, bool real) {
+  int64_t *best_key = &word_of(feed, t, TALLY_BEST_KEY)[l].integer;
+  int64_t *best_rank = &word_of(feed, t, TALLY_BEST_RANK)[l].integer;
+  const int64_t key = tally_key(value, real, maximum);
+  if (t->fresh) *best_key = *best_rank = TALLY_NO_RANK;
+  if (key > *best_key || (key == *best_key && t->rank > *best_rank)) return;
+  const int64_t row = find_row(m, l * t->pitch, t->rows, value, real);
+  const int64_t rank = row < t->rows ? t->rank + row * t->rank_step : TALLY_NO_RANK;
+  if (rank == TALLY_NO_RANK || (key == *best_key && rank > *best_rank)) return;
+  *best_key = key;
+  *best_rank = rank;
+  for (int32_t e = 0; e < feed->accumulator->form.nextras; e++)
+    word_of(feed, t, TALLY_BEST_PAYLOAD + e)[l].integer = load_element(
+        (const char *)t->at[feed->extras[e]] + (l * t->pitch + row) * m->size, m->size);
+}
+
+/* Finds each lane's extreme, and only then looks for it. */
+TALLY_INLINE void position_along(const tally_feed *feed, const tally_strip_tile *tile, bool maximum,
+                                 bool real, tally_diet diet) {
+  const tally_strip_tile t = *tile;
+  const meal m = meal_of(feed, tile, diet);
+  for (int64_t l = 0; l < t.lanes; l += WAYS) {
+    const way_ranges ranges = ranges_along(&t, l, &m, real);
+    tally_word extremes[WAYS];
+    settle(extremes, maximum ? ranges.max : ranges.min, true, least, real);
+    for (int w = 0; w < WAYS && l + w < t.lanes; w++) {
+      const tally_word value = {extremes[w].integer ^ (maximum ? tally_reversal(real) : 0)};
+      offer(feed, &t, &m, l + w, value, maximum, real);
+    }
+  }
+}
+
+INTEGER_FEEDS(argmin_integers, position, false, false)
+REAL_FEEDS(argmin_reals, position, false, true)
+INTEGER_FEEDS(argmax_integers, position, true, false)
+REAL_FEEDS(argmax_reals, position, true, true)
+
+#define POSITIONS_ENTRIES                                                                          \
+  .position = {{INTEGER_ENTRY(argmin_integers), REAL_ENTRY(argmin_reals)},                         \
+               {INTEGER_ENTRY(argmax_integers), REAL_ENTRY(argmax_reals)}}
+
+#endif
