@@ -24,10 +24,10 @@ tally_status tally_result_create_table(const tally_plan *plan, const tally_axes 
   made->plan = plan;
   made->grid = grid;
   made->state = (tally_word *)(made + 1);
-  made->incoming_state = made->state + tally_result_words(made);
-  made->params = made->incoming_state + plan->state_words;
-  made->incoming_params = made->params + plan->nbindings;
-  made->values = made->incoming_params + plan->nbindings;
+  made->incoming_params = made->state + tally_result_words(made); /* where exchange.h has them */
+  made->params = made->incoming_params + plan->nbindings;
+  made->incoming_state = made->params + plan->nbindings;
+  made->values = made->incoming_state + plan->state_words;
   made->needed = (int32_t *)(made->values + nnodes);
   tally_result_reset(made);
   *result = made;

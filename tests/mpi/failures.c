@@ -57,7 +57,8 @@ static void a_failure_reaches_every_rank(void) {
   CHECK(tally_mpi_allreduce(result, fail_on_one_rank(NULL), MPI_COMM_WORLD, NULL) == expected);
   tally_mpi_request *request = NULL;
   OK(tally_mpi_request_create(MPI_COMM_WORLD, &request, &error));
-  OK(tally_mpi_iallreduce(result, fail_on_one_rank(&error), request, &error));
+  tally_error own;
+  CHECK(!tally_mpi_iallreduce(result, fail_on_one_rank(&own), request, &own));
   FAILS(tally_mpi_wait(request, &error), expected, "unknown name 'rho'");
   tally_mpi_request_destroy(request);
   const packed after = pack(result);

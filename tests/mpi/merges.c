@@ -23,6 +23,10 @@ static void same_on_all_ranks(const tally_result *result) {
   CHECK(same_bytes(&own, &roots));
 }
 
+static bool is_close(double a, double b) {
+  return a == b || fabs(a - b) <= 1e-11 * fabs(b) || (isnan(a) && isnan(b));
+}
+
 static void check_close(const tally_plan *plan, tally_result *result, tally_result *expected) {
   tally_shape shape;
   OK(tally_result_shape(result, &shape, &error));
@@ -40,8 +44,7 @@ static void check_close(const tally_plan *plan, tally_result *result, tally_resu
     OK(tally_result_read(result, output.name, &(tally_array){got}, &error));
     OK(tally_result_read(expected, output.name, &(tally_array){wanted}, &error));
     for (int64_t c = 0; c < shape.cells; c++)
-      CHECK(fabs(got[c] - wanted[c]) <= 1e-11 * fabs(wanted[c]) ||
-            (isnan(got[c]) && isnan(wanted[c])));
+      check(is_close(got[c], wanted[c]), output.name, __FILE__, __LINE__);
   }
 }
 

@@ -1,14 +1,16 @@
 # The suite that every target and instruction set must pass. It uses the public API alone.
 add_library(tally_suite OBJECT
-  api/arguments.c api/packing.c api/presets.c api/results.c api/targets.c
-  contracts/accuracy.c contracts/cases.c contracts/empty.c contracts/floating_point.c
+  api/arguments.c api/packing.c api/presets.c api/results.c api/stored.c api/targets.c
+  contracts/accuracy.c contracts/cases.c contracts/empty.c contracts/every_call.c
+  contracts/floating_point.c
   contracts/memory.c contracts/nan.c contracts/threads.c contracts/ties.c
   data/blocks.c data/bounds.c data/computed.c data/types.c data/views.c
   hausdorff/answers.c hausdorff/contracts.c hausdorff/sets.c
   language/diagnostics.c language/expressions.c language/limits.c language/operations.c
   language/outputs.c language/parameters.c language/reductions.c language/text.c
   property/expression.c property/mesh.c property/property.c property/reference.c
-  tools/allocator.c tools/layout.c tools/nist.c tools/oracle.c tools/pages.c tools/sweep.c)
+  tools/allocator.c tools/calls.c tools/layout.c tools/nist.c tools/oracle.c
+  tools/pages.c tools/sweep.c)
 target_include_directories(tally_suite PRIVATE .)
 target_link_libraries(tally_suite PUBLIC tally_test_support OpenMP::OpenMP_C)
 

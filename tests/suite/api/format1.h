@@ -1,0 +1,46 @@
+/* Packed results of format 1, as little-endian words. Those that are left out are 0. */
+#ifndef TEST_FORMAT1_H
+#define TEST_FORMAT1_H
+
+#include <stdint.h>
+
+/* clang-format off */
+static const uint64_t format1_whole[] = {
+    0x534552594c4c4154, 0x1, 0x53d4f1c7443975c8, 0xc5849a023430562f, [5] = 0x1,
+    [7] = 0x3fd0000000000000, 0x403e800000000000, [10] = 0x5, 0xbf9c1fffffffffff,
+    0xc00fffffffffffff, [14] = 0xfffffffffffffffe, 0x1, 0x4030000000000000,
+    [18] = 0x400a800000000000, [20] = 0xc042f20000000000, [22] = 0x4058bc0000000000,
+    [24] = 0x40e2d792e0000000, [26] = 0xc09d39b000000000, [28] = 0x1, 0xbfdfffffffffffff,
+    0xffffffffffffffff, 0xd, 0x9, 0xc063e00000000000, 0xa400000000000, 0xb, 0x510,
+    0x5281dfbb860a8a0d, 0x6d00e2aca8616e3c};
+static const uint64_t format1_table[] = {
+    0x534552594c4c4154, 0x1, 0xf38e06b1e2b2dce1, 0xb407689100ab1481, 0xec9c668fa34752db, 0x1,
+    [7] = 0x3fd0000000000000, 0x4022000000000000, [10] = 0x1, 0xbf9c1fffffffffff,
+    0x3ff8000000000000, [14] = 0xffffffffffffffff, 0x1, 0x4014000000000000,
+    [18] = 0x4003333333333334, 0xbcb0000000000000, 0xc040800000000000, [22] = 0x404399999999999a,
+    [24] = 0x40d3614000000000, [26] = 0xc08b900000000001, [28] = 0x1, 0xbfdfffffffffffff,
+    0xffffffffffffffff, 0xd, 0x9, 0xc063e00000000000, [35] = 0x3, 0x4, 0x4018000000000000,
+    [39] = 0x1, 0xbfc3ffffffffffff, 0xc00fffffffffffff, 0x1, 0xfffffffffffffffe,
+    [45] = 0x4008000000000000, [47] = 0x4005555555555555, 0x3ca0000000000000, 0xc021555555555555,
+    [51] = 0x4005555555555555, [53] = 0x4081855555555555, [55] = 0xc043555555555555, [57] = 0x1,
+    0xbfefffffffffffff, 0xffffffffffffffff, 0xc, 0x9, 0xc03c000000000000, [64] = 0x3, 0x9,
+    0x4016000000000000, [68] = 0x1, 0xbfb13fffffffffff, 0xc027ffffffffffff,
+    [72] = 0xffffffffffffffff, [74] = 0x4014000000000000, [76] = 0x400999999999999a,
+    0xbcb0000000000000, 0xc042600000000000, [80] = 0x40384ccccccccccc, [82] = 0x40b1f23800000000,
+    [84] = 0xc074e1ffffffffff, [86] = 0x1, 0xbfebffffffffffff, [89] = 0xb, 0x9, 0xc04ec00000000000,
+    0x4000000000000, 0x1, 0x4, 0x4024000000000000, [97] = 0x2, 0xbfa49fffffffffff,
+    0x4029000000000000, 0x1, 0xfffffffffffffffe, [103] = 0x4008000000000000,
+    [105] = 0x4016aaaaaaaaaaab, 0xbcb0000000000000, 0xc0534aaaaaaaaaab, [109] = 0x4025555555555555,
+    [111] = 0x40b880aaaaaaaaaa, [113] = 0xc0702aaaaaaaaaaa, [115] = 0x1, 0xbfe3ffffffffffff,
+    [118] = 0xd, 0x9, 0xc05b600000000000, 0x5000000000000, 0x4, 0x9, 0x110534dbcc871584,
+    0x4660a404a97fc725};
+static const uint64_t format1_exact[] = {
+    0x534552594c4c4154, 0x1, 0x80adb4544c091536, 0xa7593126d56343eb, [5] = 0x1,
+    [7] = 0x3fd0000000000000, [29] = 0x7a00000000, [51] = 0x5, 0xbf9c1fffffffffff,
+    0xc00fffffffffffff, [55] = 0xfffffffffffffffe, 0x1, [78] = 0x4000000000, [142] = 0x350000,
+    [246] = 0xfffa000000000000, 0x45, [350] = 0xfffffffffda1c000, [453] = 0x5800000000000,
+    0xfffffffffffffc36, [515] = 0x1, 0xbfdfffffffffffff, 0xffffffffffffffff, 0xd, 0x9,
+    0xc063e00000000000, 0x5d18103f105c380f, 0x7e102019a5692153};
+/* clang-format on */
+
+#endif
