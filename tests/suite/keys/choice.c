@@ -1,16 +1,9 @@
-/* The CPU's own choice of strategy and threads, on both sides of each threshold. The machine is
- * made up, with an L2 of 16 KiB, so that small data reaches them. */
+/* The CPU's own choice of strategy and threads, on both sides of each threshold. */
 #include "keys/strategies.h"
 
 #include <stdlib.h>
 
 TEST_SUITE(key_strategies);
-
-static tally_context *small_machine(const char *strategy, int32_t threads) {
-  if (!test_on_cpu()) cr_skip_test("these thresholds are the CPU's");
-  setenv("HWLOC_SYNTHETIC", "l2:1(size=16384) l1d:1(size=8192) core:1 pu:1", 1);
-  return context_forced(strategy, &(tally_context_options){.threads = threads});
-}
 
 /* Sums 0, 1, 2, ... by keys that come in runs and hop about, and checks every cell. */
 static tally_statistics check_sums(tally_context *context, int64_t count, int64_t nkeys,
@@ -37,8 +30,8 @@ static tally_statistics check_sums(tally_context *context, int64_t count, int64_
 
 Test(key_strategies, runs_replicas_and_plain_sums) {
   tally_context *context = small_machine("cached", 1);
-  const int64_t runs[] = {1, 2, 11, 12, 13, 16, 17, 100, 5000};
-  for (int i = 0; i < COUNT_OF(runs); i++) check_sums(context, 9000, 100, runs[i]);
+  const int64_t runs[] = {1, 2, 16, 17, 32, 33, 100, 5000};
+  for (int i = 0; i < 2 * COUNT_OF(runs); i++) check_sums(context, 5000, i % 2 ? 100 : 9000, runs[i / 2]);
   for (int64_t nkeys = 8192; nkeys <= 8193; nkeys++) check_sums(context, 34000, nkeys, 2);
 }
 

@@ -85,8 +85,7 @@ static void check_moments(tally_context *context) {
 
 Test(key_contracts, moments_keep_their_digits) { each_strategy(check_moments); }
 
-/* A running sum of these tenths would be out by 2e-12. They are summed as one column, and as a
- * matrix in both orders. */
+/* A running sum of these tenths would be out by 2e-12. */
 static void check_long_sums(tally_context *context) {
   enum { PAIRS = 1 << 17, WIDTH = 2 };
   const tally_schema *schema = test_schema(2, "x k:u8", NULL, NULL);
@@ -104,6 +103,26 @@ static void check_long_sums(tally_context *context) {
 }
 
 Test(key_contracts, long_sums_are_blocked) { each_strategy(check_long_sums); }
+
+/* The same for a matrix whose rows are all one row, narrow or wide, and all have one key. */
+static void check_long_matrices(tally_context *context) {
+  enum { WIDE = 32 };
+  double tenths[WIDE], sums[2][WIDE];
+  for (int c = 0; c < WIDE; c++) tenths[c] = 0.1;
+  const int64_t rows = test_scale(100000, 3000), same_row[] = {0, sizeof *tenths};
+  for (int64_t width = 2; width <= WIDE; width *= WIDE / 2) {
+    if (width == WIDE && test_on_cpu() && !strstr("panels sorted", current_strategy())) continue;
+    const tally_keyed_matrix matrix = {rows, width, {test_upload(context, tenths, sizeof tenths), same_row},
+                                       {test_upload(context, &(int8_t){1}, 1), same_row}, .key_type = TALLY_I8,
+                                       .memory = test_info(context).memory};
+    const tally_array out = {sums, (const int64_t[]){sizeof *sums, sizeof **sums}};
+    ASSERT_OK(tally_sum_rows_by_key(context, &matrix, NULL, &out, 2, &error));
+    cr_expect(sums[0][1] == 0 && fabs(sums[1][1] / (0.1 * (double)rows) - 1) < 3e-13, "%.17g\n%s",
+              sums[1][1], test_current_note());
+  }
+}
+
+Test(key_contracts, long_sums_of_rows_are_blocked) { each_strategy(check_long_matrices); }
 
 static const char mixed[] = "by k into 50; s = sum(x); v = var(x); p = at(argmax(x), k)";
 

@@ -152,12 +152,61 @@ Test(keyed_sums, all_types_layouts_and_options) { each_strategy(check_random_pro
 static void check_long_and_wide(tally_context *context) {
   test_random random = {test_seed(7)};
   for (int of_rows = 0; of_rows < 2; of_rows++) {
-    check(context, &random, (problem){of_rows, 1100, 5, 2, TALLY_F32, TALLY_I32, .weighted = true});
-    check(context, &random, (problem){of_rows, 5, 600, 3, TALLY_F64, TALLY_U64, .combine = true});
+    check(context, &random, (problem){of_rows, 4200, 5, 2, TALLY_F32, TALLY_I32, .weighted = true});
+    check(context, &random, (problem){of_rows, 5, 1100, 3, TALLY_F64, TALLY_U64, .combine = true});
+    check(context, &random, (problem){of_rows, 600, 13, 259, TALLY_F32, TALLY_I16, .drop = true});
+    check(context, &random, (problem){of_rows, 40, 3, 2, TALLY_F32, TALLY_I16, .exact = true});
   }
 }
 
 Test(keyed_sums, long_and_wide) { each_strategy(check_long_and_wide); }
+
+/* With an L2 of 16 KiB, strips of rows narrow from 129 keys on, and are then sorted. Panels of
+ * columns end at 32,768 keys. */
+Test(keyed_sums, thresholds_of_the_cpu) {
+  tally_context *context = small_machine("", 2);
+  test_random random = {test_seed(14)};
+  const problem problems[] = {{true, 300, 128, 128}, {true, 300, 128, 129}, {true, 300, 63, 400},
+                              {true, 300, 64, 400},  {true, 300, 31, 5},    {true, 300, 32, 5},
+                              {false, 50, 2, 32768}, {false, 50, 2, 32769}};
+  for (int i = 0; i < COUNT_OF(problems); i++) {
+    problem p = problems[i];
+    p.value_type = TALLY_F32, p.key_type = TALLY_I32;
+    check(context, &random, p);
+  }
+}
+
+/* The block has an origin and a third dimension, and its sums go to a result or through a formula.
+ */
+static void check_own_plan(tally_context *context) {
+  enum { ROWS = 5, COLUMNS = 40 };
+  float x[ROWS][COLUMNS];
+  int32_t k[COLUMNS];
+  for (int i = 0; i < ROWS * COLUMNS; i++) x[i / COLUMNS][i % COLUMNS] = (float)i, k[i % COLUMNS] = i % 4;
+  const tally_schema *schema = test_schema(3, "x:f32 k:i32", NULL, NULL);
+  tally_blocks *blocks = test_blocks(schema, test_info(context).memory);
+  const tally_view views[] = {{test_upload(context, x, sizeof x)},
+                              {test_upload(context, k, sizeof k), (const int64_t[]){0, 0, sizeof *k}}};
+  test_add_block(blocks, &(tally_block){{1, ROWS, COLUMNS}, {7, -2, 100}, .views = views});
+  const tally_axes rows = {1, {1}, {-2}, {ROWS}};
+  const tally_plan *plan = test_plan(schema, "by k into 4; s = sum(x * k) / 2");
+  double direct[ROWS * 4];
+  tally_result *result = NULL;
+  ASSERT_OK(tally_reduce_into(context, plan, blocks, NULL, &rows, &(tally_array){direct}, &error));
+  ASSERT_OK(tally_result_create_table(plan, &rows, &result, &error));
+  for (int turn = 0; turn < 2; turn++) test_reduce(context, blocks, NULL, result);
+  const double *twice = read_reals(result, "s");
+  tally_result_destroy(result);
+  for (int cell = 0; cell < ROWS * 4; cell++) {
+    const int row = cell / 4, key = cell % 4, sum = (400 * row + 10 * key + 180) * key;
+    cr_expect(2 * direct[cell] == sum && twice[cell] == sum, "%d\n%s", cell, test_current_note());
+  }
+  EXPECT_ERROR(tally_reduce_into(context, test_plan(schema, "by k into 3; s = sum(x)"), blocks, NULL,
+                                 &rows, &(tally_array){direct}, &error),
+               TALLY_ERROR_KEY, "is 3 at index (7, -2, 103)");
+}
+
+Test(keyed_sums, the_same_as_a_plan) { each_strategy(check_own_plan); }
 
 Test(keyed_sums, an_empty_matrix_gives_zeros) {
   tally_context *context = test_context(NULL);

@@ -34,6 +34,12 @@ tally_context *context_forced(const char *strategy, const tally_context_options 
   return test_context(options);
 }
 
+tally_context *small_machine(const char *strategy, int32_t threads) {
+  if (!test_on_cpu()) cr_skip_test("these thresholds are the CPU's");
+  setenv("HWLOC_SYNTHETIC", "l2:1(size=16384) l1d:1(size=8192) core:1 pu:1", 1);
+  return context_forced(strategy, &(tally_context_options){.threads = threads});
+}
+
 void each_strategy(void (*check)(tally_context *context)) {
   const setting *settings = test_on_cpu() ? on_cpu : on_device;
   const int count = test_on_cpu() ? COUNT_OF(on_cpu) : COUNT_OF(on_device);

@@ -7,6 +7,10 @@
 /* A context with TALLY_STRATEGY set to `strategy` until the test's objects are released. */
 tally_context *context_forced(const char *strategy, const tally_context_options *options);
 
+/* The same on a made-up CPU, whose L2 of 16 KiB lets small data reach its thresholds. On other
+ * targets it skips the test. */
+tally_context *small_machine(const char *strategy, int32_t threads);
+
 /* The first context chooses for itself. What each check made is released after it. */
 void each_strategy(void (*check)(tally_context *context));
 
