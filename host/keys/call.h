@@ -28,6 +28,7 @@ typedef struct tally_keyed_thread {
   tally_word *cells, *uniform_key; /* a tile each */
   tally_word *places;              /* a tile for each dimension, and one for the block's id */
   tally_word *values;              /* like the job's */
+  int64_t block; /* whose per-block values are among them, or TALLY_NONE */
   tally_bad_key bad;               /* the first in its share; `block` is INT64_MAX if none */
 } tally_keyed_thread;
 
@@ -49,10 +50,26 @@ static inline tally_keyed_thread *tally_keyed_thread_at(const tally_keyed_call *
   return (tally_keyed_thread *)(call->host->workspace + number * call->thread_bytes);
 }
 
-/* ---- run.c ---- */
+static inline int64_t tally_keyed_table_bytes(const tally_table_job *job) {
+  return job->grid->cells * job->plan->state_words * (int64_t)sizeof(tally_word);
+}
+
+/* What the threads' workers run. */
+static inline const tally_plan *tally_keyed_pass(const tally_keyed_call *call) {
+  const tally_plan *plan = call->job->plan;
+  return call->strategy == TALLY_STRATEGY_BLOCKS ? plan : plan->evaluation;
+}
+
+/* ---- choice.c ---- */
 
 /* The threads worth starting for this much work, in the unit of a plan's cost. */
 int32_t tally_keyed_threads(const tally_host *host, int64_t elements, int64_t cost, bool forced);
+
+/* Sets the threads too. `by_block` says whether the strategy `blocks` can run the job. */
+void tally_choose_keyed_strategy(tally_keyed_call *call, bool by_block);
+tally_tiling tally_choose_keyed_tiling(const tally_keyed_call *call);
+
+/* ---- run.c ---- */
 
 /* Whether one of the strategies that can run any job is forced. */
 static inline bool tally_general_is_forced(const tally_backend *backend) {

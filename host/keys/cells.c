@@ -1,4 +1,5 @@
 /* Works out the cell of each element of a tile, and finds keys that are out of range. */
+#include "evaluate.h"
 #include "host/keys/call.h"
 
 #include <string.h>
@@ -64,6 +65,9 @@ static bool fill_cells(const tally_keyed_call *call, tally_keyed_thread *thread)
   const tally_worker *worker = thread->reader.worker;
   const int64_t count = worker->span.count;
   bool suspect = false;
+  if (thread->block != worker->span.frame->number)
+    tally_evaluate_block(plan, &worker->span.frame->box, thread->values);
+  thread->block = worker->span.frame->number;
   if (grid->naxes)
     fill_axes(grid, worker, thread->cells);
   else
@@ -74,7 +78,7 @@ static bool fill_cells(const tally_keyed_call *call, tally_keyed_thread *thread)
     if (is_per_element(plan, node))
       keys = tally_worker_values(worker, node);
     else
-      fill_line(thread->uniform_key, count, tally_reader_uniforms(&thread->reader)[node].integer,
+      fill_line(thread->uniform_key, count, thread->values[node].integer,
                 0);
     suspect |= kernels->append_key(thread->cells, keys, filter_of(worker), count,
                                    grid->extent[grid->naxes + k], plan->keys[k].binned);
@@ -104,7 +108,7 @@ static void find_bad_keys(const tally_keyed_call *call, tally_keyed_thread *thre
     for (int32_t k = 0; k < plan->nkeys; k++) {
       const int32_t node = plan->keys[k].node;
       keys[k] = is_per_element(plan, node) ? tally_worker_values(worker, node)[i].integer
-                                           : tally_reader_uniforms(&thread->reader)[node].integer;
+                                           : thread->values[node].integer;
     }
     tally_bad_key bad = {worker->span.frame->number};
     if (tally_cell_of_keys(call->job, keys, &bad.key) != TALLY_BAD_KEY) continue;

@@ -19,9 +19,4 @@ void tally_reader_start(tally_reader *reader, tally_mark start, int64_t end);
 /* Runs the worker's tasks over one more tile. Returns false at the end, or if a callback fails. */
 bool tally_reader_next(tally_reader *reader);
 
-/* The values that are not per element, in the block of the last tile. */
-static inline const tally_word *tally_reader_uniforms(const tally_reader *reader) {
-  return reader->worker->walkers[reader->turn].values;
-}
-
 #endif

@@ -80,6 +80,9 @@ static void add_case(bool of_rows, tally_type type, int64_t rows, int64_t column
 }
 
 BENCH_REGISTER {
+  add_case(false, TALLY_F32, 1, 1000, 8);
+  add_case(false, TALLY_F32, 1, 100000, 512);
+  add_case(false, TALLY_F32, 1000, 1000, 512);
   add_case(false, TALLY_F32, 10, 10000, 32);
   add_case(false, TALLY_F32, 1000, 10000, 2048);
   add_case(false, TALLY_F32, 1000, 100000, 8);

@@ -3,7 +3,7 @@
 
 typedef enum pattern { UNIFORM, SORTED, EQUAL, NPATTERNS } pattern;
 
-/* PyTorch is given the keys as they are, and has to clear its output as Tally does. */
+/* The same values under each pattern of keys. `option` is the keys' type. */
 static void setup_sum(bench_trial *trial, const bench_case *spec) {
   static const char *const names[NPATTERNS][3] = {{"tally", "k", "sums"},
                                                   {"tally-sorted", "k_sorted", "sums_sorted"},
@@ -124,7 +124,7 @@ BENCH_REGISTER {
                                     {"numpy", BENCH_SPEED_AT_LEAST, 1.5, BENCH_ON_ONE_THREAD},
                                     {"tally", BENCH_TIME_AT_MOST, 1.3, .subject = "tally-sorted"},
                                     {"tally", BENCH_TIME_AT_MOST, 1.3, .subject = "tally-equal"}}};
-  const int64_t counts[] = {2, 8, 128, 2048, 1000000};
+  const int64_t counts[] = {1, 2, 8, 128, 2048, 1000000};
   for (int i = 0; i < BENCH_COUNT(counts); i++) {
     bench_case spec = sum;
     spec.keys = counts[i];

@@ -107,19 +107,22 @@ Test(keys, profiles_by_level) {
   const char *const strategies[] = {"", "runs", "lanes", "folded", "cells", "split"};
   test_random random = {test_seed(15)};
   for (int i = 0; i < (test_on_cpu() ? 4 * COUNT_OF(strategies) : 4); i++) {
-    tally_context *context = context_forced(strategies[i / 4], &(tally_context_options){.threads = 2});
+    tally_context *context =
+        context_forced(strategies[i / 4], &(tally_context_options){.threads = 2});
     const int32_t d = i % 2;
     NOTE_CASE("variant %d", i % 4);
     const sample data = sample_create(context, &random, (sample_recipe){i & 2 ? 4 : 1, 70, 3, 1});
     check_grouping(&data, (grouping){"by level into 3", SAMPLE_LEVELS, by_level, 1, {d}});
     const int64_t cells = data.extent[d] * SAMPLE_LEVELS;
     double *sums = memset(test_array(cells, sizeof *sums), POISON, (size_t)cells * sizeof *sums);
-    ASSERT_OK(tally_reduce_into(context, test_plan(data.schema, "by level into 3; s = sum(x)"), data.blocks, NULL,
-                                &(tally_axes){1, {d}, {data.origin[d]}, {data.extent[d]}}, &(tally_array){sums}, &error));
+    ASSERT_OK(tally_reduce_into(
+        context, test_plan(data.schema, "by level into 3; s = sum(x)"), data.blocks, NULL,
+        &(tally_axes){1, {d}, {data.origin[d]}, {data.extent[d]}}, &(tally_array){sums}, &error));
     double *wanted = test_array(cells, sizeof *wanted);
     for (const sample_element *e = data.elements; e < data.elements + data.count; e++)
       wanted[(e->index[d] - data.origin[d]) * SAMPLE_LEVELS + e->level] += e->x;
-    for (int64_t c = 0; c < cells; c++) cr_assert_float_eq(sums[c], wanted[c], 1e-12, "%s", test_current_note());
+    for (int64_t c = 0; c < cells; c++)
+      cr_assert_float_eq(sums[c], wanted[c], 1e-12, "%s", test_current_note());
     test_release_all();
   }
 }

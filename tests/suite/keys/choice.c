@@ -31,7 +31,8 @@ static tally_statistics check_sums(tally_context *context, int64_t count, int64_
 Test(key_strategies, runs_replicas_and_plain_sums) {
   tally_context *context = small_machine("cached", 1);
   const int64_t runs[] = {1, 2, 16, 17, 32, 33, 100, 5000};
-  for (int i = 0; i < 2 * COUNT_OF(runs); i++) check_sums(context, 5000, i % 2 ? 100 : 9000, runs[i / 2]);
+  for (int i = 0; i < 2 * COUNT_OF(runs); i++)
+    check_sums(context, 5000, i % 2 ? 100 : 9000, runs[i / 2]);
   for (int64_t nkeys = 8192; nkeys <= 8193; nkeys++) check_sums(context, 34000, nkeys, 2);
 }
 
@@ -55,6 +56,24 @@ Test(key_strategies, many_keys_take_one_table_for_all_threads) {
   cr_expect_lt(chosen.workspace_bytes, TABLE_BYTES * 3 / 2);
   cr_expect_gt(check_sums(small_machine("private", THREADS), 100, NKEYS, 1).workspace_bytes,
                THREADS * TABLE_BYTES);
+}
+
+/* Data beyond the caches is read along several ways, which may be in the same block or not. */
+Test(key_strategies, per_block_keys_along_several_ways) {
+  enum { BLOCKS = 3, EACH = 12000 };
+  tally_context *context = small_machine("", 1);
+  const tally_schema *schema = test_schema(1, "x", NULL, "level:i64");
+  double *x = test_array(EACH, sizeof *x);
+  for (int i = 0; i < EACH; i += 4) x[i] = 1;
+  tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
+  for (int b = 0; b < BLOCKS; b++)
+    test_add_block(blocks, &(tally_block){{EACH}, .views = &(tally_view){x}, &(tally_value){.integer = 1 + b / 2}});
+  const tally_plan *plan = test_plan(schema, "by level into 3, x > 0; n = count()");
+  const int64_t *n = read_integers(test_reduced(context, plan, blocks, NULL), "n");
+  cr_expect_arr_eq(n, ((int64_t[]){0, 0, 18000, 6000, 9000, 3000}), 6 * sizeof *n);
+  plan = test_plan(schema, "by level into 3; n = sum(x)");
+  n = read_integers(test_reduced(context, plan, blocks, NULL), "n");
+  cr_expect_arr_eq(n, ((int64_t[]){0, 6000, 3000}), 3 * sizeof *n);
 }
 
 Test(key_strategies, an_unknown_name_is_refused) {

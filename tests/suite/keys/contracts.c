@@ -112,8 +112,11 @@ static void check_long_matrices(tally_context *context) {
   const int64_t rows = test_scale(100000, 3000), same_row[] = {0, sizeof *tenths};
   for (int64_t width = 2; width <= WIDE; width *= WIDE / 2) {
     if (width == WIDE && test_on_cpu() && !strstr("panels sorted", current_strategy())) continue;
-    const tally_keyed_matrix matrix = {rows, width, {test_upload(context, tenths, sizeof tenths), same_row},
-                                       {test_upload(context, &(int8_t){1}, 1), same_row}, .key_type = TALLY_I8,
+    const tally_keyed_matrix matrix = {rows,
+                                       width,
+                                       {test_upload(context, tenths, sizeof tenths), same_row},
+                                       {test_upload(context, &(int8_t){1}, 1), same_row},
+                                       .key_type = TALLY_I8,
                                        .memory = test_info(context).memory};
     const tally_array out = {sums, (const int64_t[]){sizeof *sums, sizeof **sums}};
     ASSERT_OK(tally_sum_rows_by_key(context, &matrix, NULL, &out, 2, &error));
@@ -122,7 +125,7 @@ static void check_long_matrices(tally_context *context) {
   }
 }
 
-Test(key_contracts, long_sums_of_rows_are_blocked) { each_strategy(check_long_matrices); }
+Test(key_contracts, long_sums_of_rows_are_blocked) { each_matrix_strategy(check_long_matrices); }
 
 static const char mixed[] = "by k into 50; s = sum(x); v = var(x); p = at(argmax(x), k)";
 

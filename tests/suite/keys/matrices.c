@@ -147,7 +147,7 @@ static void check_random_problems(tally_context *context) {
   for (int i = 0; i < test_scale(60, 12); i++) check(context, &random, random_problem(&random));
 }
 
-Test(keyed_sums, all_types_layouts_and_options) { each_strategy(check_random_problems); }
+Test(keyed_sums, all_types_layouts_and_options) { each_matrix_strategy(check_random_problems); }
 
 static void check_long_and_wide(tally_context *context) {
   test_random random = {test_seed(7)};
@@ -159,7 +159,7 @@ static void check_long_and_wide(tally_context *context) {
   }
 }
 
-Test(keyed_sums, long_and_wide) { each_strategy(check_long_and_wide); }
+Test(keyed_sums, long_and_wide) { each_matrix_strategy(check_long_and_wide); }
 
 /* With an L2 of 16 KiB, strips of rows narrow from 129 keys on, and are then sorted. Panels of
  * columns end at 32,768 keys. */
@@ -182,11 +182,13 @@ static void check_own_plan(tally_context *context) {
   enum { ROWS = 5, COLUMNS = 40 };
   float x[ROWS][COLUMNS];
   int32_t k[COLUMNS];
-  for (int i = 0; i < ROWS * COLUMNS; i++) x[i / COLUMNS][i % COLUMNS] = (float)i, k[i % COLUMNS] = i % 4;
+  for (int i = 0; i < ROWS * COLUMNS; i++)
+    x[i / COLUMNS][i % COLUMNS] = (float)i, k[i % COLUMNS] = i % 4;
   const tally_schema *schema = test_schema(3, "x:f32 k:i32", NULL, NULL);
   tally_blocks *blocks = test_blocks(schema, test_info(context).memory);
-  const tally_view views[] = {{test_upload(context, x, sizeof x)},
-                              {test_upload(context, k, sizeof k), (const int64_t[]){0, 0, sizeof *k}}};
+  const tally_view views[] = {
+      {test_upload(context, x, sizeof x)},
+      {test_upload(context, k, sizeof k), (const int64_t[]){0, 0, sizeof *k}}};
   test_add_block(blocks, &(tally_block){{1, ROWS, COLUMNS}, {7, -2, 100}, .views = views});
   const tally_axes rows = {1, {1}, {-2}, {ROWS}};
   const tally_plan *plan = test_plan(schema, "by k into 4; s = sum(x * k) / 2");
@@ -201,12 +203,12 @@ static void check_own_plan(tally_context *context) {
     const int row = cell / 4, key = cell % 4, sum = (400 * row + 10 * key + 180) * key;
     cr_expect(2 * direct[cell] == sum && twice[cell] == sum, "%d\n%s", cell, test_current_note());
   }
-  EXPECT_ERROR(tally_reduce_into(context, test_plan(schema, "by k into 3; s = sum(x)"), blocks, NULL,
-                                 &rows, &(tally_array){direct}, &error),
+  EXPECT_ERROR(tally_reduce_into(context, test_plan(schema, "by k into 3; s = sum(x)"), blocks,
+                                 NULL, &rows, &(tally_array){direct}, &error),
                TALLY_ERROR_KEY, "is 3 at index (7, -2, 103)");
 }
 
-Test(keyed_sums, the_same_as_a_plan) { each_strategy(check_own_plan); }
+Test(keyed_sums, the_same_as_a_plan) { each_matrix_strategy(check_own_plan); }
 
 Test(keyed_sums, an_empty_matrix_gives_zeros) {
   tally_context *context = test_context(NULL);
@@ -231,7 +233,7 @@ static void check_bad_key(tally_context *context) {
   }
 }
 
-Test(keyed_sums, a_bad_key_is_named_and_changes_nothing) { each_strategy(check_bad_key); }
+Test(keyed_sums, a_bad_key_is_named_and_changes_nothing) { each_matrix_strategy(check_bad_key); }
 
 Test(keyed_sums, the_key_count_defaults_to_the_extent) {
   const double values[2][4] = {{1, 2, 3, 4}, {10, 20, 30, 40}};

@@ -7,16 +7,14 @@ typedef struct setting {
   tally_context_options options;
 } setting;
 
-/* A forced strategy takes all the threads, however few the elements. */
-static const setting on_cpu[] = {{"", {0}},
+/* A forced strategy takes all the threads, however few the elements. Each list ends in a NULL. */
+static const setting on_cpu[] = {{""},
                                  {"blocks", {.threads = 3}},
-                                 {"cached", {.threads = 1}},
                                  {"cached", {.threads = 3, .tile = 48}},
                                  {"private", {.threads = 2}},
-                                 {"partitioned", {.threads = 3, .tile = 32}},
-                                 {"panels", {.threads = 3}},
-                                 {"sorted", {.threads = 3}}};
-static const setting on_device[] = {{"", {0}}};
+                                 {"partitioned", {.threads = 3, .tile = 64}}, {NULL}};
+static const setting matrices_on_cpu[] = {{""}, {"panels", {.threads = 3}}, {"sorted", {.threads = 3}}, {"cached", {.threads = 1}}, {NULL}};
+static const setting on_device[] = {{"", {0}}, {NULL}};
 
 const char *current_strategy(void) {
   const char *strategy = getenv("TALLY_STRATEGY");
@@ -40,15 +38,23 @@ tally_context *small_machine(const char *strategy, int32_t threads) {
   return context_forced(strategy, &(tally_context_options){.threads = threads});
 }
 
-void each_strategy(void (*check)(tally_context *context)) {
-  const setting *settings = test_on_cpu() ? on_cpu : on_device;
-  const int count = test_on_cpu() ? COUNT_OF(on_cpu) : COUNT_OF(on_device);
-  for (int s = 0; s < count; s++) {
+/* A made-up machine is much quicker to survey. */
+static void each_of(const setting *settings, void (*check)(tally_context *context)) {
+  if (test_on_cpu()) setenv("HWLOC_SYNTHETIC", "l2:2(size=524288) l1d:1(size=32768) core:1 pu:1", 0);
+  for (int s = 0; settings[s].strategy; s++) {
     const size_t mark = test_mark();
     test_note("strategy '%s'", settings[s].strategy);
     check(context_forced(settings[s].strategy, &settings[s].options));
     test_release(mark);
   }
+}
+
+void each_strategy(void (*check)(tally_context *context)) {
+  each_of(test_on_cpu() ? on_cpu : on_device, check);
+}
+
+void each_matrix_strategy(void (*check)(tally_context *context)) {
+  each_of(test_on_cpu() ? matrices_on_cpu : on_device, check);
 }
 
 static void *read_table(tally_result *result, const char *name, tally_type type) {

@@ -13,6 +13,7 @@ tally_context *small_machine(const char *strategy, int32_t threads);
 
 /* The first context chooses for itself. What each check made is released after it. */
 void each_strategy(void (*check)(tally_context *context));
+void each_matrix_strategy(void (*check)(tally_context *context));
 
 /* Like test_note, after the name of the strategy in hand. */
 #define NOTE_CASE(...) test_note("strategy '%s': %s", current_strategy(), test_format(__VA_ARGS__))
