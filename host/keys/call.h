@@ -28,7 +28,7 @@ typedef struct tally_keyed_thread {
   tally_word *cells, *uniform_key; /* a tile each */
   tally_word *places;              /* a tile for each dimension, and one for the block's id */
   tally_word *values;              /* like the job's */
-  int64_t block; /* whose per-block values are among them, or TALLY_NONE */
+  int64_t block;                   /* whose per-block values are among them, or TALLY_NONE */
   tally_bad_key bad;               /* the first in its share; `block` is INT64_MAX if none */
 } tally_keyed_thread;
 

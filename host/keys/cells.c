@@ -78,8 +78,7 @@ static bool fill_cells(const tally_keyed_call *call, tally_keyed_thread *thread)
     if (is_per_element(plan, node))
       keys = tally_worker_values(worker, node);
     else
-      fill_line(thread->uniform_key, count, thread->values[node].integer,
-                0);
+      fill_line(thread->uniform_key, count, thread->values[node].integer, 0);
     suspect |= kernels->append_key(thread->cells, keys, filter_of(worker), count,
                                    grid->extent[grid->naxes + k], plan->keys[k].binned);
   }

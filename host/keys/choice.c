@@ -67,8 +67,8 @@ void tally_choose_keyed_strategy(tally_keyed_call *call, bool by_block) {
     call->strategy = caching_pays(call) ? TALLY_STRATEGY_CACHED : TALLY_STRATEGY_PRIVATE;
 }
 
-/* Whether the kernels of sums read every input where it is, and so prefetch it themselves. One node may
- * be the ones that count() adds. The first block stands for all. */
+/* Whether the kernels of sums read every input where it is, and so prefetch it themselves. One node
+ * may be the ones that count() adds. The first block stands for all. */
 static bool sums_stream(const tally_table_job *job) {
   const tally_plan *plan = job->plan;
   if (job->grid->ndims > 1 || !job->blocks->count ||
@@ -95,4 +95,3 @@ tally_tiling tally_choose_keyed_tiling(const tally_keyed_call *call) {
   return tally_choose_tiling(&host->machine, tally_keyed_pass(call),
                              streams ? 0 : call->job->blocks->elements, host->asked_tile);
 }
-

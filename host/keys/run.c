@@ -15,10 +15,12 @@ static int64_t lay_out(const tally_keyed_call *call, void *base, tally_keyed_thr
   const int64_t tile = call->tiling.tile;
   *thread = (tally_keyed_thread){
       .table = {plan, kernels->keys, kernels->exact, call->job->grid->cells, tile},
-      .block = TALLY_NONE, .bad = {INT64_MAX}};
+      .block = TALLY_NONE,
+      .bad = {INT64_MAX}};
   tally_carver memory = {base, 0};
   tally_carve(&memory, 1, sizeof *thread);
-  thread->reader.worker = tally_carve(&memory, tally_worker_bytes(tally_keyed_pass(call), kernels, tile), 1);
+  thread->reader.worker =
+      tally_carve(&memory, tally_worker_bytes(tally_keyed_pass(call), kernels, tile), 1);
   thread->values = tally_carve(&memory, plan->first[TALLY_NLEVELS], sizeof(tally_word));
   if (call->strategy != TALLY_STRATEGY_BLOCKS) {
     thread->columns = tally_carve(&memory, tally_batch_width(plan), sizeof(tally_word *));
@@ -43,9 +45,10 @@ tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32
     thread->table.states = (tally_word *)tally_keyed_thread_at(call, call->nthreads);
   else
     tally_states_empty(job->plan, thread->table.states, job->grid->cells);
-  thread->reader = tally_reader_of(tally_worker_prepare(thread->reader.worker, tally_keyed_pass(call),
-                                                        call->host->kernels, call->tiling.tile),
-                                   job, call->tiling);
+  thread->reader =
+      tally_reader_of(tally_worker_prepare(thread->reader.worker, tally_keyed_pass(call),
+                                           call->host->kernels, call->tiling.tile),
+                      job, call->tiling);
   if (job->blocks->count && call->strategy != TALLY_STRATEGY_BLOCKS)
     tally_reader_start(&thread->reader, tally_part_start(&call->division, number, call->nthreads),
                        tally_part_start(&call->division, number + 1, call->nthreads).element);

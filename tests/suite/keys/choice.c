@@ -67,7 +67,9 @@ Test(key_strategies, per_block_keys_along_several_ways) {
   for (int i = 0; i < EACH; i += 4) x[i] = 1;
   tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
   for (int b = 0; b < BLOCKS; b++)
-    test_add_block(blocks, &(tally_block){{EACH}, .views = &(tally_view){x}, &(tally_value){.integer = 1 + b / 2}});
+    test_add_block(
+        blocks,
+        &(tally_block){{EACH}, .views = &(tally_view){x}, &(tally_value){.integer = 1 + b / 2}});
   const tally_plan *plan = test_plan(schema, "by level into 3, x > 0; n = count()");
   const int64_t *n = read_integers(test_reduced(context, plan, blocks, NULL), "n");
   cr_expect_arr_eq(n, ((int64_t[]){0, 0, 18000, 6000, 9000, 3000}), 6 * sizeof *n);

@@ -12,8 +12,13 @@ static const setting on_cpu[] = {{""},
                                  {"blocks", {.threads = 3}},
                                  {"cached", {.threads = 3, .tile = 48}},
                                  {"private", {.threads = 2}},
-                                 {"partitioned", {.threads = 3, .tile = 64}}, {NULL}};
-static const setting matrices_on_cpu[] = {{""}, {"panels", {.threads = 3}}, {"sorted", {.threads = 3}}, {"cached", {.threads = 1}}, {NULL}};
+                                 {"partitioned", {.threads = 3, .tile = 64}},
+                                 {NULL}};
+static const setting matrices_on_cpu[] = {{""},
+                                          {"panels", {.threads = 3}},
+                                          {"sorted", {.threads = 3}},
+                                          {"cached", {.threads = 1}},
+                                          {NULL}};
 static const setting on_device[] = {{"", {0}}, {NULL}};
 
 const char *current_strategy(void) {
@@ -40,7 +45,8 @@ tally_context *small_machine(const char *strategy, int32_t threads) {
 
 /* A made-up machine is much quicker to survey. */
 static void each_of(const setting *settings, void (*check)(tally_context *context)) {
-  if (test_on_cpu()) setenv("HWLOC_SYNTHETIC", "l2:2(size=524288) l1d:1(size=32768) core:1 pu:1", 0);
+  if (test_on_cpu())
+    setenv("HWLOC_SYNTHETIC", "l2:2(size=524288) l1d:1(size=32768) core:1 pu:1", 0);
   for (int s = 0; settings[s].strategy; s++) {
     const size_t mark = test_mark();
     test_note("strategy '%s'", settings[s].strategy);
