@@ -3,6 +3,7 @@
 #ifndef TALLY_HOST_STEPS_KERNELS_H
 #define TALLY_HOST_STEPS_KERNELS_H
 
+#include "host/prefetch.h"
 #include "ops/columns.h"
 #include "steps/running.h"
 
@@ -20,10 +21,12 @@ typedef struct tally_transfer {
  * of one line, and has a carry. */
 typedef struct tally_scan_tile {
   const tally_word *in;
-  tally_word *out; /* the inclusive totals, apart from `in`; NULL if only the carries are wanted */
+  tally_word
+      *out; /* the inclusive totals, which may be `in`; NULL if only the carries are wanted */
   int64_t width, length, sheets;
   tally_running *carries; /* they take in the tile */
   int64_t *scratch;       /* five words for each of the `width` */
+  tally_lookahead *ahead; /* which the kernel issues as it goes */
 } tally_scan_tile;
 
 /* One bit for each element of a call, set if it meets the condition. */
@@ -45,6 +48,17 @@ TALLY_INLINE uint64_t tally_marks_at(tally_marked span, int64_t skipped) {
   return left < TALLY_MARK_BITS ? marks & ((UINT64_C(1) << left) - 1) : marks;
 }
 
+enum { TALLY_AHEAD_BYTES = 2048 };
+
+/* Asks for the memory that comes some way after these bytes, if a walk goes on upwards. */
+TALLY_INLINE void tally_prefetch_ahead(const void *start, int64_t bytes) {
+
+#pragma GCC unroll 4
+  for (int64_t at = 0; at < bytes; at += TALLY_LINE_BYTES)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
+    __builtin_prefetch((const char *)((uintptr_t)start + TALLY_AHEAD_BYTES + at));
+}
+
 enum { TALLY_NSIZES = 4 };
 
 TALLY_INLINE int tally_size_class(tally_type type) { return __builtin_ctz(tally_type_size(type)); }
@@ -61,11 +75,11 @@ typedef struct tally_steps_kernels {
   /* Marks the words of a mask that are not zero, from the first bit on. It reads whole groups. */
   void (*mark)(uint64_t *marks, const tally_word *mask, int64_t count);
   int64_t (*count)(tally_marked span);
-  /* These write the marked elements, or their numbers, and return where the next one goes. `to`
-   * may trail `from` along one row. Numbers may be written in vain up to `end`. */
-  char *(*pack[TALLY_NSIZES])(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                              tally_marked span);
-  int64_t *(*list)(int64_t *to, const int64_t *end, tally_marked span);
+  /* These write the marked elements, or their numbers. They may write others in vain, within `room`
+   * elements. `to` may trail `from` along one row. */
+  void (*pack[TALLY_NSIZES])(char *to, int64_t room, int64_t to_stride, const char *from,
+                             int64_t from_stride, tally_marked span);
+  void (*list)(int64_t *to, int64_t room, tally_marked span);
 } tally_steps_kernels;
 
 #endif

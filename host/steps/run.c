@@ -9,6 +9,14 @@ enum { PAGE_BYTES = 4096 };
 /* Storing a value costs about as much as this many operations. */
 enum { WRITE_COST = 3 };
 
+/* Data within this many times L2 may well be in some cache. */
+enum { CACHED_L2S = 16 };
+
+/* Beyond that, a map of three columns of doubles took 1.65 times the floor with tiles of 128
+ * elements, 2.2 with 256, and 1.3 with 128 and only the hardware's prefetching. A scan of floats,
+ * which prefetches as it goes, took 2.8 with 128, 2.2 with 256, 2.0 with 512 and 2.5 with 1,024. */
+enum { WORD_TILE = 128, SCAN_TILE = 512 };
+
 static int64_t lay_out(const tally_steps_call *call, void *base, tally_stepper *stepper) {
   const tally_step_job *job = call->job;
   const tally_plan *plan = job->plan->evaluation;
@@ -17,7 +25,10 @@ static int64_t lay_out(const tally_steps_call *call, void *base, tally_stepper *
   const int64_t held = job->kind == TALLY_MAP && call->guards_inputs ? tile : 0;
   tally_carver memory = {base, 0};
   tally_carve(&memory, 1, sizeof *stepper);
-  stepper->needed = tally_carve(&memory, plan->nloads, sizeof(bool));
+  stepper->readers = tally_carve(&memory, plan->nloads, sizeof(tally_reader));
+  stepper->inputs = tally_carve(&memory, call->nwindows, sizeof(tally_window));
+  stepper->targets = base ? stepper->inputs + plan->ninputs : NULL;
+  stepper->marks = tally_carve(&memory, TALLY_MARKED_RUN / TALLY_MARK_BITS, sizeof(uint64_t));
   stepper->worker = tally_carve(&memory, tally_worker_bytes(plan, call->host->kernels, tile), 1);
   stepper->narrowed = tally_carve(&memory, tile, sizeof(tally_word));
   stepper->held = tally_carve(&memory, held * job->nwrites, sizeof(tally_word));
@@ -37,10 +48,11 @@ tally_stepper *tally_stepper_start(const tally_steps_call *call, int32_t part) {
   const tally_step_job *job = call->job;
   tally_stepper *stepper = tally_stepper_of(call, part);
   *stepper = (tally_stepper){call, .wall.record = TALLY_NONE, .found = TALLY_NONE};
+
   lay_out(call, stepper, stepper);
   tally_worker_prepare(stepper->worker, job->plan->evaluation, call->host->kernels, call->tile);
   tally_worker_begin(stepper->worker, job->from, job->values, (tally_tiling){call->tile, 1});
-  tally_stepper_list_needs(stepper);
+  tally_stepper_list_readers(stepper);
   return stepper;
 }
 
@@ -52,12 +64,10 @@ static const tally_worker *failed_worker(const tally_steps_call *call) {
 
 bool tally_steps_failed(const tally_steps_call *call) { return failed_worker(call) != NULL; }
 
-/* The things before an element, if a block's are spread evenly over its elements. */
-static int64_t things_before(const tally_box *box, int64_t things, int64_t element) {
-  const int64_t offset = element - box->start;
+int64_t tally_things_before(int64_t things, int64_t offset, int64_t elements) {
   if (offset <= 0) return 0;
-  if (offset >= box->count) return things;
-  return (int64_t)((double)offset / (double)box->count * (double)things + 0.5);
+  if (offset >= elements) return things;
+  return llround((double)offset / (double)elements * (double)things);
 }
 
 void tally_stepper_share(tally_stepper *stepper, int32_t part,
@@ -71,17 +81,30 @@ void tally_stepper_share(tally_stepper *stepper, int32_t part,
     tally_stepper_enter(stepper, r);
     const tally_box *box = &stepper->wall.from;
     const int64_t things = count_things(stepper);
-    work(stepper, things_before(box, things, start.element), things_before(box, things, end));
+    work(stepper, tally_things_before(things, start.element - box->start, box->count),
+         tally_things_before(things, end - box->start, box->count));
     if (stepper->worker->failed) return;
   }
 }
 
-/* A small call gets a short tile, because preparing a worker clears it. */
-static int64_t choose_tile(const tally_host *host, const tally_step_job *job) {
-  const int64_t tile =
-      tally_choose_tiling(&host->machine, job->plan->evaluation, 0, host->asked_tile).tile;
+/* A small call gets a short tile, because preparing a worker clears it. Data from memory gets short
+ * ones along its rows, for the reasons in host/tiling.c. */
+static void choose_tiling(tally_steps_call *call) {
+  const tally_host *host = call->host;
+  const tally_step_job *job = call->job;
   const int64_t all = (job->from->elements + TALLY_GROUP - 1) & -TALLY_GROUP;
-  return all < tile ? all : tile;
+  call->tile = tally_choose_tiling(&host->machine, job->plan->evaluation, 0, host->asked_tile).tile;
+  call->row_tile = call->tile = all < call->tile ? all : call->tile;
+
+  int64_t bytes = job->plan->element_bytes;
+  for (int32_t w = 0; w < call->nwindows - job->plan->ninputs; w++)
+    bytes += tally_type_size(job->writes[w].type);
+  if ((double)all * (double)bytes <= CACHED_L2S * (double)host->machine.l2_bytes) return;
+  const bool scans = job->kind == TALLY_SCAN;
+  call->ways = !scans && call->nwindows == 1 ? TALLY_STREAMS : 1;
+  call->prefetches = scans || call->ways * call->nwindows < TALLY_STREAMS;
+  const int64_t visit = scans ? SCAN_TILE : bytes > 4L * call->nwindows ? WORD_TILE : 2 * WORD_TILE;
+  if (visit < call->tile) call->row_tile = visit;
 }
 
 /* Makes room for a stepper per thread, or for as many as the work and the workspace limit allow. */
@@ -105,17 +128,20 @@ tally_status tally_host_step(tally_backend *self, const tally_step_job *job, tal
   static void (*const runs[])(tally_steps_call *) = {[TALLY_MAP] = tally_host_map,
                                                      [TALLY_SCAN] = tally_host_scan,
                                                      [TALLY_FIND_FIRST] = tally_host_find_first,
-                                                     [TALLY_FIND_ALL] = tally_host_select,
-                                                     [TALLY_COMPACT] = tally_host_select};
+                                                     [TALLY_FIND_ALL] = tally_host_find_all,
+                                                     [TALLY_COMPACT] = tally_host_compact};
   tally_host *host = (tally_host *)self;
   tally_steps_call call = {
       .host = host,
       .job = job,
       .kernels = host->kernels->steps,
       .division = tally_divide(job->from, job->plan->cost + (int64_t)WRITE_COST * job->nwrites),
-      .tile = choose_tile(host, job),
+
+      .nwindows = job->plan->ninputs + (job->kind == TALLY_COMPACT ? 0 : job->nwrites),
+      .ways = 1,
       .indexed = tally_steps_indexed(job->plan),
       .guards_inputs = job->in_place && job->nwrites > 1 && job->kind != TALLY_COMPACT};
+  choose_tiling(&call);
   TALLY_TRY(reserve(host, &call, error));
   runs[job->kind](&call);
 

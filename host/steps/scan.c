@@ -5,6 +5,7 @@
  * few, the threads first total some tiles each, and then scan them from the carries, which gives
  * the same bits. */
 #include "host/steps/stepper.h"
+#include "steps/narrow.h"
 
 /* Tiles that a thread totals at a time: few enough to be in its caches when it scans them. */
 enum { ROUND_TILES = 64 };
@@ -32,12 +33,14 @@ static void start_carries(const tally_stepper *stepper, tally_running *carries, 
   }
 }
 
-static tally_scan_tile tile_of(const tally_stepper *stepper, const tally_brick *brick) {
+static tally_scan_tile tile_of(tally_stepper *stepper) {
+  const tally_brick *brick = &stepper->brick;
   const int scanned = stepper->wall.leading;
   tally_scan_tile tile = {.width = 1, .length = brick->extent[scanned], .sheets = 1};
   for (int l = 0; l < scanned; l++) tile.width *= brick->extent[l];
   for (int l = scanned + 1; l < brick->loop->depth; l++) tile.sheets *= brick->extent[l];
   tile.scratch = stepper->lines;
+  tile.ahead = &stepper->ahead;
   return tile;
 }
 
@@ -54,29 +57,40 @@ static void scan_exclusively(const tally_stepper *stepper, tally_running_kind ki
     for (int64_t w = 0; w < tile.width; w++) out[w] = *firsts++;
 }
 
+/* Where a kernel can write its totals straight into a column of `to`, or NULL. */
+static tally_word *direct_target(const tally_stepper *stepper, int32_t write) {
+  const tally_write *form = &stepper->call->job->writes[write];
+  const tally_window *target = &stepper->targets[write];
+  return target->packed && tally_type_holds(form->type, form->real) ? (tally_word *)target->start
+                                                                    : NULL;
+}
+
 /* Takes a tile into the carries, and writes its outputs if it is asked to. */
 static bool scan_tile(tally_stepper *stepper, int64_t number, tally_running *carries, bool writes) {
   const tally_steps_call *call = stepper->call;
-  const tally_brick brick = tally_grid_brick(&stepper->wall, number);
-  if (!tally_stepper_evaluate(stepper, &brick)) return false;
+  tally_stepper_take_tile(stepper, number);
+  if (!tally_stepper_evaluate(stepper)) return false;
   const tally_word *mask = tally_stepper_mask(stepper);
-  tally_scan_tile tile = tile_of(stepper, &brick);
-  tile.out = writes ? stepper->totals : NULL;
+  tally_scan_tile tile = tile_of(stepper);
+
   for (int32_t w = 0; w < call->job->nwrites; w++) {
     const tally_running_kind kind = call->job->writes[w].running;
     tile.in = tally_stepper_output(stepper, w);
     tile.carries = carries + w * tile_lines(&stepper->wall);
+    tally_word *direct = writes && !call->job->exclusive ? direct_target(stepper, w) : NULL;
+    tile.out = direct || !writes ? direct : stepper->totals;
     if (mask) {
       call->kernels->exclude(stepper->terms, tile.in, mask, tally_running_identity(kind),
-                             brick.count);
+                             stepper->brick.count);
       tile.in = stepper->terms;
     }
     if (writes && call->job->exclusive)
       scan_exclusively(stepper, kind, tile);
     else
       call->kernels->scan[kind](&tile);
-    if (writes) tally_store_values(stepper, &brick, w, stepper->totals, NULL);
+    if (writes && !direct) tally_store_values(stepper, w, stepper->totals, NULL);
   }
+  tally_prefetch_rest(&stepper->ahead);
   return true;
 }
 

@@ -1,6 +1,6 @@
 /* Searches and compaction on the CPU.
  *
- * The condition is evaluated once, into a mark for each element. So the counts are known before
+ * The condition is evaluated once, into a mark for each element. So counts can be checked before
  * anything is written, and a column may be overwritten whatever the condition read. */
 #include "host/steps/stepper.h"
 
@@ -9,7 +9,10 @@ enum {
    * been searched, so threads overrun a find by at most its own distance. */
   FIRST_ROUND = 1 << 15,
   /* Elements of one column that are compacted before the next, so that structs stay in cache. */
-  PACKED_RUN = 1024
+  PACKED_RUN = 4096,
+  /* Elements that a thread marks and then compacts while they are in its caches. With one round for
+   * all, keeping half of 12 M doubles took 2.5 times the floor. */
+  COMPACTED_ROUND = 1 << 15
 };
 
 /* Consecutive elements, among those of all blocks. */
@@ -25,44 +28,68 @@ static range share_of(const tally_steps_call *call, range all, int32_t part) {
                  end < all.end ? end : all.end};
 }
 
-/* Evaluates the next tile of a range that is not empty, and moves the range on. Its marks are in
- * the stepper, and there are none if a callback has failed. */
-static tally_marked mark_tile(tally_stepper *stepper, range *left) {
+/* Marks a long piece of a row with copies of the brick at hand, which take turns in `ways` parts of
+ * it. Returns its length, or 0 if the row is too short. */
+static int64_t mark_row(tally_stepper *stepper, int64_t most) {
   const tally_steps_call *call = stepper->call;
-  const tally_wall *wall = &stepper->wall;
-  if (left->first == wall->from.start + wall->from.count)
-    tally_stepper_enter(stepper, wall->record + 1);
-  const int64_t most = left->end - left->first < call->tile ? left->end - left->first : call->tile;
-  const tally_brick brick = tally_run_brick(&wall->loop, left->first - wall->from.start, most);
-  uint64_t *marks = (uint64_t *)stepper->narrowed;
-  if (!tally_stepper_evaluate(stepper, &brick)) {
-    left->first = left->end;
-    return (tally_marked){marks};
+  const tally_brick *brick = &stepper->brick;
+  const int64_t tile = brick->count;
+  const int64_t ways = call->ways;
+  const int64_t row = tally_op_IMIN(brick->loop->extent[0] - brick->at[0], most, 0);
+  const int64_t part = row / (ways * tile) * tile;
+  if (call->indexed || tile != brick->extent[0] || tile % TALLY_MARK_BITS) return 0;
+  for (int64_t step = 0, at = 0; step < part; step += tile)
+    for (int64_t next = step; next < ways * part; next += part) {
+      tally_stepper_slide(stepper, 0, next - at);
+      at = next;
+      tally_stepper_evaluate(stepper);
+      call->kernels->mark(stepper->marks + at / TALLY_MARK_BITS, tally_stepper_mask(stepper), tile);
+    }
+  return ways * part;
+}
+
+/* Marks the next elements of a range that is not empty, and moves the range on. The marks are in
+ * the stepper, and there are none if a callback has failed. */
+static tally_marked mark_next(tally_stepper *stepper, range *left) {
+  const tally_steps_call *call = stepper->call;
+  const tally_box *box = &stepper->wall.from;
+  if (left->first == box->start + box->count)
+    tally_stepper_enter(stepper, stepper->wall.record + 1);
+  const int64_t most = tally_op_IMIN(left->end - left->first, TALLY_MARKED_RUN, 0);
+  const int64_t tile = stepper->wall.loop.extent[0] > call->tile ? call->row_tile : call->tile;
+  tally_stepper_take_run(stepper, left->first - box->start, tally_op_IMIN(most, tile, 0));
+  int64_t count = mark_row(stepper, most);
+  if (count == 0 && tally_stepper_evaluate(stepper)) {
+    count = stepper->brick.count;
+    call->kernels->mark(stepper->marks, tally_stepper_mask(stepper), count);
   }
-  call->kernels->mark(marks, tally_stepper_mask(stepper), brick.count);
-  left->first += brick.count;
-  return (tally_marked){marks, 0, brick.count};
+  left->first = count ? left->first + count : left->end;
+  return (tally_marked){stepper->marks, 0, count};
 }
 
-static void enter_range(tally_stepper *stepper, range mine) {
-  tally_stepper_enter(stepper, tally_steps_record_of(stepper->call->job->from, mine.first));
-}
-
-/* ---- The first ---- */
-
+/* Some of a call's elements, which its parts share. */
 typedef struct search {
   const tally_steps_call *call;
   range round;
 } search;
 
-static void search_part(void *data, int32_t part) {
-  const search *s = data;
+/* The first round starts the steppers. */
+static tally_stepper *enter_share(const search *s, int32_t part, range mine) {
   tally_stepper *stepper =
       s->round.first ? tally_stepper_of(s->call, part) : tally_stepper_start(s->call, part);
+  tally_stepper_enter(stepper, tally_steps_record_of(s->call->job->from, mine.first));
+  return stepper;
+}
+
+/* ---- The first ---- */
+
+static void search_part(void *data, int32_t part) {
+  const search *s = data;
   range left = share_of(s->call, s->round, part);
-  for (enter_range(stepper, left); left.first < left.end;) {
+  tally_stepper *stepper = enter_share(s, part, left);
+  while (left.first < left.end) {
     const int64_t first = left.first;
-    const tally_marked tile = mark_tile(stepper, &left);
+    const tally_marked tile = mark_next(stepper, &left);
     for (int64_t w = 0; w * TALLY_MARK_BITS < tile.count; w++) {
       if (!tile.marks[w]) continue;
       stepper->found = first + w * TALLY_MARK_BITS + __builtin_ctzll(tile.marks[w]);
@@ -110,96 +137,124 @@ static void append_marks(uint64_t *marks, int64_t first, tally_marked tile) {
   }
 }
 
-static range elements_of(const tally_steps_call *call, int32_t part) {
-  return share_of(call, (range){0, call->job->from->elements}, part);
-}
-
-static int64_t count_marks(const tally_steps_call *call, int64_t first, int64_t end) {
-  return call->kernels->count((tally_marked){call->marks, first, end - first});
+static int64_t count_marks(const tally_steps_call *call, range elements) {
+  return call->kernels->count(
+      (tally_marked){call->marks, elements.first, elements.end - elements.first});
 }
 
 static void mark_part(void *data, int32_t part) {
-  const tally_steps_call *call = data;
-  tally_stepper *stepper = tally_stepper_start(call, part);
-  const range mine = elements_of(call, part);
-  range left = mine;
-  for (enter_range(stepper, left); left.first < left.end;) {
+  const search *s = data;
+  const range mine = share_of(s->call, s->round, part);
+  tally_stepper *stepper = enter_share(s, part, mine);
+  for (range left = mine; left.first < left.end;) {
     const int64_t first = left.first;
-    append_marks(call->marks, first, mark_tile(stepper, &left));
+    append_marks(s->call->marks, first, mark_next(stepper, &left));
   }
-  if (call->job->kind == TALLY_FIND_ALL && !stepper->worker->failed)
-    stepper->found = count_marks(call, mine.first, mine.end);
+  if (s->call->job->kind == TALLY_FIND_ALL && !stepper->worker->failed)
+    stepper->found = count_marks(s->call, mine);
 }
 
 static void list_part(void *data, int32_t part) {
-  const tally_steps_call *call = data;
-  const range mine = elements_of(call, part);
+  const search *s = data;
+  const tally_steps_call *call = s->call;
+  const range mine = share_of(call, s->round, part);
   int64_t *to = call->job->numbers;
   for (int32_t p = 0; p < part; p++) to += tally_stepper_of(call, p)->found;
-  call->kernels->list(to, to + tally_stepper_of(call, part)->found,
+  call->kernels->list(to, tally_stepper_of(call, part)->found,
                       (tally_marked){call->marks, mine.first, mine.end - mine.first});
 }
 
-/* Compacts some elements of some columns of the stepper's block. */
-static void pack(const tally_stepper *stepper, range elements, range columns) {
+void tally_host_find_all(tally_steps_call *call) {
+  const tally_step_job *job = call->job;
+  search s = {call, {0, job->from->elements}};
+  tally_host_spread(call->host, call->nparts, mark_part, &s);
+  if (tally_steps_failed(call)) return;
+  for (int32_t p = 0; p < call->nparts; p++) *job->found += tally_stepper_of(call, p)->found;
+  if (*job->found && *job->found <= job->capacity)
+    tally_host_spread(call->host, call->nparts, list_part, &s);
+}
+
+/* ---- Compaction ---- */
+
+static range within(range elements, const tally_box *box) {
+  return (range){tally_op_IMAX(elements.first, box->start, 0),
+                 tally_op_IMIN(elements.end, box->start + box->count, 0)};
+}
+
+static void pack_row(const tally_stepper *stepper, const tally_brick *row, int32_t write,
+                     int64_t rank, int64_t kept, tally_marked span) {
+  const tally_step_job *job = stepper->call->job;
+  const tally_wall *wall = &stepper->wall;
+  const int32_t source = job->writes[write].source;
+  const int64_t *strides = tally_box_strides(&wall->from, job->plan->ndims, source);
+  const int64_t stride = *tally_box_strides(&wall->to, 1, write);
+  stepper->call->kernels->pack[tally_size_class(job->writes[write].type)](
+      (char *)tally_box_data(&wall->to, 1, write) + rank * stride, kept, stride,
+      tally_box_data(&wall->from, job->plan->ndims, source) + tally_brick_offset(row, strides),
+      strides[wall->loop.dimension[0]], span);
+}
+
+/* Compacts some elements of some columns of the stepper's block, which is counted up to `counted`.
+ */
+static void pack(const tally_stepper *stepper, range elements, range columns, int64_t counted) {
   const tally_steps_call *call = stepper->call;
   const tally_wall *wall = &stepper->wall;
-  if (elements.first == elements.end || columns.first == columns.end || !wall->to.count) return;
-  int64_t rank = count_marks(call, wall->from.start, wall->from.start + elements.first);
+  if (columns.first == columns.end) return;
+  int64_t rank =
+      call->job->found[wall->from.number] - count_marks(call, (range){elements.first, counted});
   for (int64_t at = elements.first; at < elements.end;) {
-    const int64_t most = elements.end - at < PACKED_RUN ? elements.end - at : PACKED_RUN;
-    const tally_brick brick = tally_run_brick(&wall->loop, at, most);
-    const tally_marked row = {call->marks, wall->from.start + at, brick.extent[0]};
-    const int64_t kept = call->kernels->count(row);
-    for (int32_t w = (int32_t)columns.first; kept && w < columns.end; w++) {
-      const tally_write *write = &call->job->writes[w];
-      const tally_plane from =
-          tally_brick_plane(&brick, &wall->from, call->job->plan->ndims, write->source, 0);
-      const int64_t stride = *tally_box_strides(&wall->to, 1, w);
-      call->kernels->pack[tally_size_class(write->type)]((char *)tally_box_data(&wall->to, 1, w) +
-                                                             rank * stride,
-                                                         stride, from.start, from.stride, row);
-    }
+    tally_brick row;
+    tally_run_brick(&row, &wall->loop, at - wall->from.start,
+                    tally_op_IMIN(elements.end - at, PACKED_RUN, 0));
+    const tally_marked span = {call->marks, at, row.extent[0]};
+    const int64_t kept = call->kernels->count(span);
+    for (int64_t w = columns.first; kept && w < columns.end; w++)
+      pack_row(stepper, &row, (int32_t)w, rank, kept, span);
     rank += kept;
-    at += row.count;
+    at += span.count;
   }
-}
-
-static int64_t count_elements(const tally_stepper *stepper) { return stepper->wall.from.count; }
-static int64_t count_columns(const tally_stepper *stepper) { return stepper->call->job->nwrites; }
-
-static void pack_elements(tally_stepper *stepper, int64_t first, int64_t end) {
-  pack(stepper, (range){first, end}, (range){0, count_columns(stepper)});
-}
-
-static void pack_columns(tally_stepper *stepper, int64_t first, int64_t end) {
-  pack(stepper, (range){0, count_elements(stepper)}, (range){first, end});
 }
 
 /* In place, a thread would overwrite what the one before it has yet to read, so threads share the
  * columns of a block and not its elements. */
 static void pack_part(void *data, int32_t part) {
-  const tally_steps_call *call = data;
-  if (call->job->in_place)
-    tally_stepper_share(tally_stepper_of(call, part), part, count_columns, pack_columns);
-  else
-    tally_stepper_share(tally_stepper_of(call, part), part, count_elements, pack_elements);
+  const search *s = data;
+  const tally_step_job *job = s->call->job;
+  tally_stepper *stepper = tally_stepper_of(s->call, part);
+  for (range left = share_of(s->call, s->round, part); left.first < left.end;) {
+    tally_stepper_enter(stepper, tally_steps_record_of(job->from, left.first));
+    const range all = within(s->round, &stepper->wall.from);
+    const range mine = within(left, &stepper->wall.from);
+    const range columns = {
+        tally_things_before(job->nwrites, mine.first - all.first, all.end - all.first),
+        tally_things_before(job->nwrites, mine.end - all.first, all.end - all.first)};
+    pack(stepper, job->in_place ? all : mine, job->in_place ? columns : (range){0, job->nwrites},
+         all.end);
+    left.first = mine.end;
+  }
 }
 
-void tally_host_select(tally_steps_call *call) {
-  const tally_step_job *job = call->job;
-  tally_host_spread(call->host, call->nparts, mark_part, call);
-  if (tally_steps_failed(call)) return;
-  if (job->kind == TALLY_FIND_ALL) {
-    for (int32_t p = 0; p < call->nparts; p++) *job->found += tally_stepper_of(call, p)->found;
-    if (*job->found && *job->found <= job->capacity)
-      tally_host_spread(call->host, call->nparts, list_part, call);
-    return;
-  }
-  for (int64_t r = 0; r < job->from->count; r++) {
+static void count_round(const search *s) {
+  const tally_step_job *job = s->call->job;
+  const int64_t last = tally_steps_record_of(job->from, s->round.end - 1);
+  for (int64_t r = tally_steps_record_of(job->from, s->round.first); r <= last; r++) {
     const tally_box box = tally_blocks_box(job->from, r);
-    job->found[box.number] = count_marks(call, box.start, box.start + box.count);
+    job->found[box.number] += count_marks(s->call, within(s->round, &box));
   }
-  if (tally_steps_overfull(job) == TALLY_NONE)
-    tally_host_spread(call->host, call->nparts, pack_part, call);
+}
+
+/* It takes one round if anything can still go wrong, so that no input is lost. */
+void tally_host_compact(tally_steps_call *call) {
+  const tally_step_job *job = call->job;
+  const int64_t elements = job->from->elements;
+  const bool is_safe = !call->indexed && tally_steps_have_room(job);
+  const int64_t most = is_safe ? (int64_t)COMPACTED_ROUND * call->nparts : elements;
+  for (search s = {call}; s.round.end < elements;) {
+    s.round = (range){s.round.end, tally_op_IMIN(s.round.end + most, elements, 0)};
+    tally_host_spread(call->host, call->nparts, mark_part, &s);
+    if (tally_steps_failed(call)) return;
+    count_round(&s);
+    if (!is_safe && tally_steps_overfull(job) != TALLY_NONE) return;
+    tally_host_spread(call->host, call->nparts, pack_part, &s);
+  }
 }

@@ -11,27 +11,59 @@
 /* The totals of tiles that a thread can hold, while several threads scan one line. */
 enum { TALLY_HELD_TOTALS = 1024 };
 
+/* The most elements that a search marks at a time. */
+enum { TALLY_MARKED_RUN = 1 << 15 };
+
 typedef struct tally_steps_call {
   const tally_host *host;
   const tally_step_job *job;
   const tally_steps_kernels *kernels;
   tally_division division;
-  int64_t tile;
+  int64_t tile, row_tile; /* the most elements in one, and in one of a long row */
+  int32_t ways;           /* distant parts of such a row that a search takes in turn */
   bool indexed;
+  bool prefetches;
   /* Writing one output in place may destroy what another is made from. */
   bool guards_inputs;
+  int32_t nwindows;
   int32_t nparts;
   int64_t part_bytes;
   uint64_t *marks; /* of tally_find_all and tally_compact */
 } tally_steps_call;
 
+/* One view, at the brick at hand. */
+typedef struct tally_window {
+  const char *start;
+  const int64_t *strides;
+  int64_t stride, row_stride;
+  bool packed; /* the brick's elements follow each other, and are aligned */
+} tally_window;
+
+/* How a load reads the brick. */
+typedef struct tally_reader {
+  const tally_window *window; /* NULL if only plain copies want it */
+  tally_gather gather;        /* NULL for a computed column */
+  bool direct;                /* kernels may read its packed bricks where they are */
+} tally_reader;
+
 typedef struct tally_stepper {
   const tally_steps_call *call;
   tally_worker *worker;
-  bool *needed; /* per load: something other than a plain copy reads it */
+  tally_reader *readers; /* per load */
+  int64_t found;         /* by its part of a search */
+
   tally_wall wall;
-  int64_t origin[TALLY_MAX_DIMS]; /* the global index at which the brick starts */
-  int64_t found;                  /* by its part of a search */
+  tally_brick brick;
+  int64_t number;                 /* of the brick in the wall's grid, or TALLY_NONE */
+  int64_t origin[TALLY_MAX_DIMS]; /* the global index at which it starts */
+  tally_window *inputs, *targets; /* per input of the plan, and per write of a map or a scan */
+
+  /* What to prefetch with each brick of this shape, and what is left of that. */
+  tally_piece pieces[TALLY_MOST_PIECES];
+  int32_t npieces;
+  tally_lookahead ahead;
+
+  uint64_t *marks; /* TALLY_MARKED_RUN of them */
 
   /* Each has room for a tile, unless it says otherwise. */
   tally_word *narrowed;
@@ -52,19 +84,48 @@ tally_stepper *tally_stepper_of(const tally_steps_call *call, int32_t part);
 /* Whether a callback has failed in any part. */
 bool tally_steps_failed(const tally_steps_call *call);
 
+/* The things before an offset, if they are spread evenly over some elements. */
+int64_t tally_things_before(int64_t things, int64_t offset, int64_t elements);
+
 /* Calls `work` for each record that a part has a share of, having entered it. The block's things
  * are cut in proportion to the elements, and `count_things` says how many it has. */
 void tally_stepper_share(tally_stepper *stepper, int32_t part,
                          int64_t (*count_things)(const tally_stepper *),
                          void (*work)(tally_stepper *, int64_t first, int64_t end));
 
-/* ---- evaluate.c ---- */
+/* ---- bricks.c ---- */
 
-void tally_stepper_list_needs(tally_stepper *stepper);
 void tally_stepper_enter(tally_stepper *stepper, int64_t record);
 
-/* Makes tally_worker_values those of a brick. Returns false if a callback has failed. */
-bool tally_stepper_evaluate(tally_stepper *stepper, const tally_brick *brick);
+/* These choose the brick at hand: one of the grid, or the longest run from an element on. */
+void tally_stepper_take_tile(tally_stepper *stepper, int64_t number);
+void tally_stepper_take_run(tally_stepper *stepper, int64_t element, int64_t most);
+
+/* Moves it along a loop, within which it must stay. That costs little enough for short tiles. */
+static inline void tally_stepper_slide(tally_stepper *stepper, int l, int64_t steps) {
+  const int32_t dimension = stepper->wall.loop.dimension[l];
+  stepper->brick.at[l] += steps;
+  for (tally_window *w = stepper->inputs, *end = w + stepper->call->nwindows; w < end; w++)
+    if (w->start) w->start += steps * w->strides[dimension];
+}
+
+/* Where one of the brick's planes starts. */
+static inline char *tally_window_plane(const tally_brick *brick, const tally_window *window,
+                                       int64_t plane) {
+  const char *start = window->start;
+  for (int l = 2; plane; l++)
+    start +=
+        tally_take_digit(&plane, brick->extent[l]) * window->strides[brick->loop->dimension[l]];
+  return (char *)start;
+}
+
+/* ---- evaluate.c ---- */
+
+void tally_stepper_list_readers(tally_stepper *stepper);
+
+/* Makes tally_worker_values those of the brick. Returns false if a callback has failed. A scan is
+ * left most of the prefetching. */
+bool tally_stepper_evaluate(tally_stepper *stepper);
 
 /* The values of the condition, or NULL if there is none. */
 static inline const tally_word *tally_stepper_mask(const tally_stepper *stepper) {
@@ -78,24 +139,23 @@ static inline const tally_word *tally_stepper_output(const tally_stepper *steppe
 
 /* ---- store.c ---- */
 
-/* These write a brick of one column of `to`: from values, from packed elements of its own type, or
- * from the column of `from` that it copies. `mask` may be NULL. */
-void tally_store_values(const tally_stepper *stepper, const tally_brick *brick, int32_t write,
-                        const tally_word *values, const tally_word *mask);
-void tally_store_packed(const tally_stepper *stepper, const tally_brick *brick, int32_t write,
-                        const void *elements, const tally_word *mask);
-void tally_store_copy(const tally_stepper *stepper, const tally_brick *brick, int32_t write,
-                      const tally_word *mask);
+/* These write the brick to one column of `to`: from values, from packed elements of its own type,
+ * or from the input that it copies. `mask` may be NULL. */
+void tally_store_values(const tally_stepper *stepper, int32_t write, const tally_word *values,
+                        const tally_word *mask);
+void tally_store_packed(const tally_stepper *stepper, int32_t write, const void *elements,
+                        const tally_word *mask);
+void tally_store_copy(const tally_stepper *stepper, int32_t write, const tally_word *mask);
 
-/* Packs a brick of the column that a write copies. */
-void tally_hold_copy(const tally_stepper *stepper, const tally_brick *brick, int32_t write,
-                     void *elements);
+/* Packs the brick of the input that a write copies. */
+void tally_hold_copy(const tally_stepper *stepper, int32_t write, void *elements);
 
 /* ---- map.c, scan.c and select.c ---- */
 
 void tally_host_map(tally_steps_call *call);
 void tally_host_scan(tally_steps_call *call);
 void tally_host_find_first(tally_steps_call *call);
-void tally_host_select(tally_steps_call *call);
+void tally_host_find_all(tally_steps_call *call);
+void tally_host_compact(tally_steps_call *call);
 
 #endif

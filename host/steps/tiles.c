@@ -11,7 +11,7 @@ enum {
   FEWEST_ROWS = 8
 };
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+static int64_t least(int64_t a, int64_t b) { return tally_op_IMIN(a, b, 0); }
 
 /* Gives loops `first` to `last` - 1 all that fits the room, and returns what is left of it. */
 static int64_t fill(tally_wall *wall, int first, int last, int64_t room) {
@@ -22,9 +22,11 @@ static int64_t fill(tally_wall *wall, int first, int last, int64_t room) {
   return room;
 }
 
-static void shape_rows(tally_wall *wall, const tally_step_job *job, int64_t tile) {
+static void shape_rows(tally_wall *wall, const tally_step_job *job, int64_t tile,
+                       int64_t row_tile) {
   tally_loop *loop = &wall->loop;
   const int crossing = tally_steps_crossing(job, wall->record, loop);
+  if (!crossing && loop->extent[0] > tile) tile = row_tile;
   int64_t row = tile;
   if (crossing) {
     tally_loop_move(loop, crossing, 1);
@@ -34,7 +36,8 @@ static void shape_rows(tally_wall *wall, const tally_step_job *job, int64_t tile
   fill(wall, 1, loop->depth, tile / wall->side[0]);
 }
 
-static void shape_scan(tally_wall *wall, const tally_step_job *job, int64_t tile) {
+static void shape_scan(tally_wall *wall, const tally_step_job *job, int64_t tile,
+                       int64_t row_tile) {
   tally_loop *loop = &wall->loop;
   int scanned = tally_loop_find(loop, job->dimension);
   const int64_t length = loop->extent[scanned];
@@ -42,7 +45,7 @@ static void shape_scan(tally_wall *wall, const tally_step_job *job, int64_t tile
   for (int l = 0; l < scanned; l++) width *= loop->extent[l];
   if (width < FEWEST_ACROSS && width < length && length >= SHORTEST_ALONG) {
     tally_loop_move(loop, scanned, 0);
-    shape_rows(wall, job, tile);
+    shape_rows(wall, job, tile, row_tile);
     return;
   }
   if (width < FEWEST_ACROSS && scanned + 1 < loop->depth) {
@@ -56,16 +59,16 @@ static void shape_scan(tally_wall *wall, const tally_step_job *job, int64_t tile
 }
 
 void tally_wall_open(tally_wall *wall, const tally_step_job *job, int64_t record, bool indexed,
-                     int64_t tile) {
+                     int64_t tile, int64_t row_tile) {
   wall->record = record;
   wall->from = tally_blocks_box(job->from, record);
   if (job->to) wall->to = tally_steps_target(job, record);
   wall->loop = tally_steps_loops(job, record, indexed);
   wall->leading = 0;
   if (job->kind == TALLY_MAP)
-    shape_rows(wall, job, tile);
+    shape_rows(wall, job, tile, row_tile);
   else if (job->kind == TALLY_SCAN)
-    shape_scan(wall, job, tile);
+    shape_scan(wall, job, tile, row_tile);
   else
     return;
   wall->ntiles = 1;
@@ -75,39 +78,39 @@ void tally_wall_open(tally_wall *wall, const tally_step_job *job, int64_t record
   }
 }
 
-static void measure(tally_brick *brick) {
-  if (brick->loop->depth == 1) brick->extent[1] = 1;
-  brick->planes = 1;
-  for (int l = 2; l < brick->loop->depth; l++) brick->planes *= brick->extent[l];
-  brick->count = tally_plane_count(brick) * brick->planes;
+static void begin(tally_brick *brick, const tally_loop *loop) {
+  brick->loop = loop;
+  brick->count = brick->planes = brick->extent[0] = brick->extent[1] = 1;
 }
 
-/* Removes a number's lowest digit and returns it. Most numbers have only one. */
-static int64_t take_digit(int64_t *number, int64_t base) {
-  const int64_t whole = *number;
-  *number = whole < base ? 0 : whole / base;
-  return whole - *number * base;
+static void span(tally_brick *brick, int l, int64_t at, int64_t most) {
+  const int64_t extent = least(most, brick->loop->extent[l] - at);
+  brick->at[l] = at;
+  brick->extent[l] = extent;
+  brick->count *= extent;
+  if (l >= 2) brick->planes *= extent;
 }
 
-tally_brick tally_grid_brick(const tally_wall *wall, int64_t number) {
-  tally_brick brick = {&wall->loop};
-  const int64_t along = take_digit(&number, wall->tiles[wall->leading]);
+void tally_grid_brick(tally_brick *brick, const tally_wall *wall, int64_t number) {
+  const int64_t along = tally_take_digit(&number, wall->tiles[wall->leading]);
+  begin(brick, &wall->loop);
   for (int l = 0; l < wall->loop.depth; l++) {
-    brick.at[l] =
-        wall->side[l] * (l == wall->leading ? along : take_digit(&number, wall->tiles[l]));
-    brick.extent[l] = least(wall->side[l], wall->loop.extent[l] - brick.at[l]);
+    const int64_t place = l == wall->leading ? along : tally_take_digit(&number, wall->tiles[l]);
+    span(brick, l, place * wall->side[l], wall->side[l]);
   }
-  measure(&brick);
-  return brick;
 }
 
-tally_brick tally_run_brick(const tally_loop *loop, int64_t element, int64_t most) {
-  tally_brick brick = {loop};
+void tally_run_brick(tally_brick *brick, const tally_loop *loop, int64_t element, int64_t most) {
+  begin(brick, loop);
   for (int l = 0; l < loop->depth; l++) {
-    brick.at[l] = take_digit(&element, loop->extent[l]);
-    brick.extent[l] = least(loop->extent[l] - brick.at[l], most);
-    most = brick.extent[l] == loop->extent[l] ? most / loop->extent[l] : 1;
+    span(brick, l, tally_take_digit(&element, loop->extent[l]), most);
+    most = brick->extent[l] == loop->extent[l] ? most / loop->extent[l] : 1;
   }
-  measure(&brick);
-  return brick;
+}
+
+int64_t tally_brick_offset(const tally_brick *brick, const int64_t *strides) {
+  int64_t offset = 0;
+  for (int l = 0; l < brick->loop->depth; l++)
+    offset += brick->at[l] * strides[brick->loop->dimension[l]];
+  return offset;
 }

@@ -23,42 +23,28 @@ typedef struct tally_brick {
   int64_t count, planes;
 } tally_brick;
 
-/* `tile` is the most elements that one may have. The grid does not depend on the threads. */
+/* `tile` is the most elements that one may have, and `row_tile` the most where rows are longer than
+ * that. The grid does not depend on the threads. */
 void tally_wall_open(tally_wall *wall, const tally_step_job *job, int64_t record, bool indexed,
-                     int64_t tile);
-
-tally_brick tally_grid_brick(const tally_wall *wall, int64_t number);
-
-/* The longest run of at most `most` consecutive elements, from `element` on, that is a box. */
-tally_brick tally_run_brick(const tally_loop *loop, int64_t element, int64_t most);
-
-/* One plane of a brick, in one view. */
-typedef struct tally_plane {
-  char *start;
-  int64_t stride, row_stride;
-} tally_plane;
-
-static inline tally_plane tally_brick_plane(const tally_brick *brick, const tally_box *box,
-                                            int ndims, int32_t column, int64_t plane) {
-  const tally_loop *loop = brick->loop;
-  const int64_t *strides = tally_box_strides(box, ndims, column);
-  int64_t offset = 0;
-  for (int l = 0; l < loop->depth; l++) {
-    int64_t at = brick->at[l];
-    if (l >= 2 && plane) {
-      const int64_t further = plane < brick->extent[l] ? 0 : plane / brick->extent[l];
-      at += plane - further * brick->extent[l];
-      plane = further;
-    }
-    offset += at * strides[loop->dimension[l]];
-  }
-  return (tally_plane){(char *)tally_box_data(box, ndims, column) + offset,
-                       strides[loop->dimension[0]],
-                       loop->depth > 1 ? strides[loop->dimension[1]] : 0};
-}
+                     int64_t tile, int64_t row_tile);
 
 static inline int64_t tally_plane_count(const tally_brick *brick) {
   return brick->extent[0] * brick->extent[1];
 }
+
+/* Removes a number's lowest digit and returns it. Most numbers have only one. */
+static inline int64_t tally_take_digit(int64_t *number, int64_t base) {
+  const int64_t whole = *number;
+  *number = whole < base ? 0 : whole / base;
+  return whole - *number * base;
+}
+
+void tally_grid_brick(tally_brick *brick, const tally_wall *wall, int64_t number);
+
+/* The longest run of at most `most` consecutive elements, from `element` on, that is a box. */
+void tally_run_brick(tally_brick *brick, const tally_loop *loop, int64_t element, int64_t most);
+
+/* The bytes from the start of a block to that of the brick, in a view with these strides. */
+int64_t tally_brick_offset(const tally_brick *brick, const int64_t *strides);
 
 #endif

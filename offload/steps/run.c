@@ -138,16 +138,9 @@ static tally_status select_all(tally_device_call *call, int32_t nwrites, tally_e
   return TALLY_OK;
 }
 
-static bool has_room_for_all(const tally_step_job *job) {
-  if (job->kind == TALLY_FIND_ALL) return job->capacity >= job->from->elements;
-  for (int64_t r = 0; r < job->from->count; r++)
-    if (tally_steps_target(job, r).count < tally_blocks_box(job->from, r).count) return false;
-  return true;
-}
-
 static tally_status count_and_select(tally_device_call *call, tally_error *error) {
   const tally_step_job *job = call->job;
-  if (!has_room_for_all(job)) {
+  if (!tally_steps_have_room(job)) {
     TALLY_TRY(select_all(call, 0, error));
     if (job->kind == TALLY_FIND_ALL ? *job->found > job->capacity
                                     : tally_steps_overfull(job) != TALLY_NONE)

@@ -16,6 +16,13 @@ tally_box tally_steps_target(const tally_step_job *job, int64_t record) {
   return (tally_box){0};
 }
 
+bool tally_steps_have_room(const tally_step_job *job) {
+  if (job->kind == TALLY_FIND_ALL) return job->capacity >= job->from->elements;
+  for (int64_t r = 0; r < job->from->count; r++)
+    if (tally_steps_target(job, r).count < tally_blocks_box(job->from, r).count) return false;
+  return true;
+}
+
 int64_t tally_steps_overfull(const tally_step_job *job) {
   for (int64_t r = 0; r < job->from->count; r++)
     if (job->found[tally_blocks_box(job->from, r).number] > tally_steps_target(job, r).count)

@@ -49,6 +49,9 @@ struct tally_step_job {
 /* The block of `to` for a record of `from`. If it is empty, only its `count` is set. */
 tally_box tally_steps_target(const tally_step_job *job, int64_t record);
 
+/* Whether the outputs of tally_find_all or tally_compact could take every element. */
+bool tally_steps_have_room(const tally_step_job *job);
+
 /* The first record of `from` whose count in `found` exceeds its room, or TALLY_NONE. */
 int64_t tally_steps_overfull(const tally_step_job *job);
 

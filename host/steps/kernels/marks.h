@@ -33,60 +33,102 @@ static int64_t count_marks(tally_marked span) {
   return count;
 }
 
+/* With fewer marks in a word, taking them one by one is faster than four elements at a time. */
+enum { DENSE = 8, NIBBLE = 4 };
+
+/* For each four marks, X(the places of those that are set) and how many they are. */
+// clang-format off
+#define NIBBLES(X)                                                                                 \
+  X(0, 0, 0, 0) X(0, 0, 0, 0) X(1, 0, 0, 0) X(0, 1, 0, 0) X(2, 0, 0, 0) X(0, 2, 0, 0)              \
+  X(1, 2, 0, 0) X(0, 1, 2, 0) X(3, 0, 0, 0) X(0, 3, 0, 0) X(1, 3, 0, 0) X(0, 1, 3, 0)              \
+  X(2, 3, 0, 0) X(0, 2, 3, 0) X(1, 2, 3, 0) X(0, 1, 2, 3)
+// clang-format on
+static const uint8_t nibble_counts[] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+
+#define PLACES(a, b, c, d) {a, b, c, d},
+#define HALF_PLACES(a, b, c, d)                                                                    \
+  {2 * (a), 2 * (a) + 1, 2 * (b), 2 * (b) + 1, 2 * (c), 2 * (c) + 1, 2 * (d), 2 * (d) + 1},
+
+/* Writes four elements of 4 or 8 bytes, of which the marked ones come first. That takes a shuffle
+ * chosen at run time. */
+#ifdef __AVX2__
+enum { HAVE_SHUFFLES = true };
+
+TALLY_INLINE void pack_four(void *to, const void *from, uint64_t nibble, int64_t size) {
+  static const __v4si places[] = {NIBBLES(PLACES)};
+  static const __v8si halves[] = {NIBBLES(HALF_PLACES)};
+  if (size == 4)
+    _mm_storeu_ps(to, _mm_permutevar_ps(_mm_loadu_ps(from), (__m128i)places[nibble]));
+  else
+    _mm256_storeu_ps(to, _mm256_permutevar8x32_ps(_mm256_loadu_ps(from), (__m256i)halves[nibble]));
+}
+#else
+enum { HAVE_SHUFFLES = false };
+
+TALLY_INLINE void pack_four(void *to, const void *from, uint64_t nibble, int64_t size) {
+  (void)to, (void)from, (void)nibble, (void)size;
+}
+#endif
+
 /* Where all of a word's elements are kept, as most are at an aperture, they move as one. */
-TALLY_INLINE char *pack(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                        tally_marked span, int64_t size) {
+TALLY_INLINE void pack(char *to, int64_t room, int64_t to_stride, const char *from,
+                       int64_t from_stride, tally_marked span, int64_t size) {
   const bool packed = to_stride == size && from_stride == size;
   for (int64_t i = 0; i < span.count; i += TALLY_MARK_BITS) {
     const char *first = from + i * from_stride;
     uint64_t marks = tally_marks_at(span, i);
-    if (marks == UINT64_MAX && packed) {
+    const int count = __builtin_popcountll(marks);
+    room -= count;
+    if (packed) {
+      tally_prefetch_ahead(first, TALLY_MARK_BITS * size);
+      tally_prefetch_ahead(to, TALLY_MARK_BITS * size);
+    }
+    if (packed && count == TALLY_MARK_BITS) {
       if (to != first) memmove(to, first, TALLY_MARK_BITS * size);
       to += TALLY_MARK_BITS * size;
-      continue;
+    } else if (HAVE_SHUFFLES && size >= 4 && packed && count >= DENSE && room >= NIBBLE &&
+               span.count - i >= TALLY_MARK_BITS) {
+      TALLY_UNROLL
+      for (int j = 0; j < TALLY_MARK_BITS; j += NIBBLE, marks >>= NIBBLE) {
+        pack_four(to, first + j * size, marks % 16, size);
+        to += nibble_counts[marks % 16] * size;
+      }
+    } else {
+      for (; marks; marks &= marks - 1, to += to_stride)
+        memmove(to, first + __builtin_ctzll(marks) * from_stride, size);
     }
-    for (; marks; marks &= marks - 1, to += to_stride)
-      memmove(to, first + __builtin_ctzll(marks) * from_stride, size);
   }
-  return to;
 }
 
 #define PACK_KERNEL(size)                                                                          \
-  static char *pack_##size(char *to, int64_t to_stride, const char *from, int64_t from_stride,     \
-                           tally_marked span) {                                                    \
-    return pack(to, to_stride, from, from_stride, span, size);                                     \
+  static void pack_##size(char *to, int64_t room, int64_t to_stride, const char *from,             \
+                          int64_t from_stride, tally_marked span) {                                \
+    pack(to, room, to_stride, from, from_stride, span, size);                                      \
   }
 PACK_KERNEL(1)
 PACK_KERNEL(2)
 PACK_KERNEL(4)
 PACK_KERNEL(8)
 
-/* Writes four numbers for every four marks, of which the next write keeps those that were set. */
-TALLY_INLINE int64_t *list_densely(int64_t *to, int64_t first, uint64_t marks) {
-  typedef int64_t four __attribute__((vector_size(32), aligned(1)));
-  static const four places[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
-                                  {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
-                                  {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
-  static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-  four firsts = (four){0} + first;
-  TALLY_UNROLL
-  for (int i = 0; i < TALLY_MARK_BITS; i += 4, marks >>= 4, firsts += 4) {
-    *(four *)to = firsts + places[marks % 16];
-    to += counts[marks % 16];
-  }
-  return to;
-}
-
-static int64_t *list(int64_t *to, const int64_t *end, tally_marked span) {
-  enum { DENSE = 8 }; /* with fewer marks in a word, taking them one by one is faster */
+static void list(int64_t *to, int64_t room, tally_marked span) {
+  typedef int64_t four __attribute__((vector_size(32), aligned(8)));
+  static const four places[] = {NIBBLES(PLACES)};
   for (int64_t i = 0; i < span.count; i += TALLY_MARK_BITS) {
     uint64_t marks = tally_marks_at(span, i);
-    if (end - to >= TALLY_MARK_BITS && __builtin_popcountll(marks) >= DENSE)
-      to = list_densely(to, span.first + i, marks);
-    else
+    const int count = __builtin_popcountll(marks);
+    room -= count;
+    if (count < DENSE || room < NIBBLE) {
       for (; marks; marks &= marks - 1) *to++ = span.first + i + __builtin_ctzll(marks);
+      continue;
+    }
+    tally_prefetch_ahead(to, sizeof *to * TALLY_MARK_BITS);
+    four firsts = (four){0} + (span.first + i);
+    TALLY_UNROLL
+    for (int j = 0; j < TALLY_MARK_BITS; j += NIBBLE, marks >>= NIBBLE, firsts += NIBBLE) {
+      *(four *)to = firsts + places[marks % 16];
+      to += nibble_counts[marks % 16];
+    }
   }
-  return to;
 }
 
 #define MARKS_ENTRIES                                                                              \

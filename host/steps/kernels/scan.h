@@ -9,60 +9,79 @@ TALLY_INLINE int64_t value_after(tally_running_kind kind, tally_running carry, t
   return tally_running_value(kind, tally_running_join(kind, carry, run)).integer;
 }
 
-/* Four elements are totalled among themselves first, so that only one addition in seven waits for
+typedef double four __attribute__((vector_size(32), aligned(8)));
+
+/* Four elements are totalled among themselves first, so that one addition for all of them waits for
  * those before. */
-TALLY_INLINE tally_running sum_along(const double *in, double *out, int64_t length) {
-  double sum = 0;
-  int64_t i = 0;
-  for (; i + 4 <= length; i += 4) {
-    const double two = in[i] + in[i + 1];
-    const double three = two + in[i + 2];
-    const double four = three + in[i + 3];
-    if (out) out[i] = sum + in[i], out[i + 1] = sum + two, out[i + 2] = sum + three;
-    sum += four;
-    if (out) out[i + 3] = sum;
-  }
-  for (; i < length; i++) {
-    sum += in[i];
-    if (out) out[i] = sum;
-  }
-  return tally_running_of(TALLY_RUNNING_REAL_SUM, tally_word_real(sum));
+TALLY_INLINE void sum_four(double high, double low, four *sums, const double *in, double *out,
+                           int64_t i) {
+  const four zeros = {0};
+  four own = *(const four *)(in + i);
+  own += __builtin_shufflevector(zeros, own, 0, 4, 2, 6);
+  own += __builtin_shufflevector(zeros, own, 0, 1, 5, 5);
+  if (out) *(four *)(out + i) = high + (low + (*sums + own));
+  *sums += __builtin_shufflevector(own, own, 3, 3, 3, 3);
 }
 
-/* Returns the run's own total. */
-TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carry,
-                                     const tally_word *in, int64_t *out, int64_t length) {
-  if (kind == TALLY_RUNNING_REAL_SUM) {
-    const tally_running run = sum_along(&in->real, (double *)out, length);
-    const int64_t wanted = out ? length : 0;
-#pragma omp simd
-    for (int64_t i = 0; i < wanted; i++)
-      out[i] = value_after(kind, carry, tally_running_of(kind, tally_word_integer(out[i])));
-    return run;
+/* While the total is finite, tally_running_join and tally_running_value come down to adding the
+ * carry's two parts. */
+TALLY_INLINE double sum_along(tally_running carry, const double *in, double *out, int64_t length,
+                              tally_lookahead *ahead) {
+  const double high = tally_from_bits(carry.first);
+  const double low = tally_from_bits(carry.second);
+  four sums = {0};
+  int64_t i = 0;
+  for (; i + TALLY_GROUP <= length; i += TALLY_GROUP) {
+    tally_prefetch_next(ahead);
+    TALLY_UNROLL
+    for (int j = 0; j < TALLY_GROUP; j += 4) sum_four(high, low, &sums, in, out, i + j);
   }
-  /* Only real products round, so the others can go on from the carry. They then count it once,
-   * because the caller does not join them to it. */
+  for (; i + 4 <= length; i += 4) sum_four(high, low, &sums, in, out, i);
+  double sum = sums[0];
+  for (; i < length; i++) {
+    sum += in[i];
+    if (out) out[i] = high + (low + sum);
+  }
+  if (out && !tally_is_finite(high + sum))
+    for (i = 0; i < length; i++) out[i] = tally_canonical(out[i]);
+  return sum;
+}
+
+/* Returns the run's own total if that rounds, and otherwise the total with the carry. */
+TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carry,
+                                     const tally_word *in, int64_t *out, int64_t length,
+                                     tally_lookahead *ahead) {
+  if (kind == TALLY_RUNNING_REAL_SUM)
+    return tally_running_of(
+        kind, tally_word_real(sum_along(carry, &in->real, (double *)out, length, ahead)));
   const bool rounds = kind == TALLY_RUNNING_REAL_PROD;
   tally_running run = rounds ? tally_running_empty(kind) : carry;
+  for (int64_t first = 0; first < length; first += 2 * TALLY_GROUP) {
+    const int64_t end = tally_op_IMIN(first + 2 * TALLY_GROUP, length, 0);
+    tally_prefetch_next(ahead);
+    tally_prefetch_next(ahead);
 #pragma GCC unroll 4
-  for (int64_t i = 0; i < length; i++) {
-    run = tally_running_add(kind, run, in[i]);
-    if (out)
-      out[i] = rounds ? value_after(kind, carry, run) : tally_running_value(kind, run).integer;
+    for (int64_t i = first; i < end; i++) {
+      run = tally_running_add(kind, run, in[i]);
+      if (out)
+        out[i] = rounds ? value_after(kind, carry, run) : tally_running_value(kind, run).integer;
+    }
   }
   return run;
 }
 
 TALLY_INLINE void scan_along(tally_running_kind kind, tally_scan_tile t) {
+  tally_lookahead ahead = *t.ahead;
   const bool rounds = kind == TALLY_RUNNING_REAL_SUM || kind == TALLY_RUNNING_REAL_PROD;
   for (int64_t s = 0; s < t.sheets; s++) {
     const tally_running carry = t.carries[s];
     const tally_word *in = t.in + s * t.length;
     const tally_running run =
-        t.out ? run_along(kind, carry, in, &t.out[s * t.length].integer, t.length)
-              : run_along(kind, carry, in, NULL, t.length);
+        t.out ? run_along(kind, carry, in, &t.out[s * t.length].integer, t.length, &ahead)
+              : run_along(kind, carry, in, NULL, t.length, &ahead);
     t.carries[s] = rounds ? tally_running_join(kind, carry, run) : run;
   }
+  *t.ahead = ahead;
 }
 
 /* The states of a sheet's lines, taken apart so that loops over the lines vectorise. */
