@@ -106,7 +106,8 @@ class TorchContender(Contender):
             self.variables[name] = self.library.from_numpy(self.arrays[name]).to(self.device)
 
     def fetch(self, name: str) -> Array:
-        return self.library.as_tensor(self.variables[name]).cpu().numpy()
+        value = self.variables[name]
+        return value.cpu().numpy() if self.library.is_tensor(value) else self.np.asarray(value)
 
     def __del__(self) -> None:
         # PyTorch would keep the memory that the next trial needs.
