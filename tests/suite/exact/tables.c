@@ -139,7 +139,7 @@ Test(exact_tables, along_axes) {
   const problem problems[] = {problem_of(family_named("normal"), 0, false),
                               problem_of(family_named("half range"), 1, false)};
   check_strategies(problems, COUNT_OF(problems),
-                   (const char *[]){"", "split", "runs", "lanes", NULL},
+                   (const char *[]){"", "split", "runs", "across", NULL},
                    (const char *[]){"", NULL});
 }
 
