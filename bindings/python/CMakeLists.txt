@@ -44,6 +44,8 @@ target_link_libraries(tally_python PRIVATE tally OpenMP::OpenMP_C)
 target_link_options(tally_python PRIVATE LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)
+  # The modules lie beside the extension, so it needs no run path into this build.
+  set_property(TARGET tally PROPERTY INTERFACE_LINK_OPTIONS "")
   install(TARGETS tally_python LIBRARY DESTINATION tally COMPONENT python)
   tally_install_modules(DESTINATION tally COMPONENT python)
   return()

@@ -16,7 +16,7 @@ bool native_value(PyObject *number, tally_value *value) {
 static bool take_params(native_call *call, PyObject *values) {
   if (call->program->nparams == 0) return true;
   call->params = PyMem_Malloc(call->program->nparams * sizeof *call->params);
-  if (!call->params) return PyErr_NoMemory();
+  if (!call->params) return native_no_memory();
   for (int32_t p = 0; p < call->program->nparams; p++) {
     PyObject *number = PyTuple_GetItem(values, p);
     if (!number || !native_value(number, &call->params[p])) return false;

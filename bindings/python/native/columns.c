@@ -48,16 +48,24 @@ typedef struct reading {
   int64_t extent[TALLY_MAX_DIMS];
 } reading;
 
+static bool read_column(native_columns *self, PyObject *value, bool converted, native_array *read) {
+  const bool scalar = PyFloat_Check(value) || PyLong_Check(value);
+  /* A subclass may mean something else by its bytes, as a masked array does. */
+  if (!scalar && !converted && !Py_IS_TYPE(value, native_ndarray_type)) return false;
+  PyObject *array =
+      scalar ? PyObject_CallFunctionObjArgs(native_asarray, value, NULL) : Py_NewRef(value);
+  const bool done = array && !PyList_Append(self->arrays, array) && native_array_read(array, read);
+  Py_XDECREF(array);
+  return done;
+}
+
 static bool read_arrays(native_columns *self, PyObject *block, reading *r) {
   if (!PyDict_CheckExact(block) || PyDict_Size(block) != self->ncolumns) return false;
   r->ndims = 0;
   for (int32_t c = 0; c < self->ncolumns; c++) {
     PyObject *name = PyTuple_GetItem(r->names, c);
-    PyObject *array = PyUnicode_CheckExact(name) ? PyDict_GetItemWithError(block, name) : NULL;
-    /* A subclass may mean something else by its bytes, as a masked array does. */
-    if (!array || !(r->converted || Py_IS_TYPE(array, native_ndarray_type)) ||
-        PyList_Append(self->arrays, array) || !native_array_read(array, &r->arrays[c]))
-      return false;
+    PyObject *value = PyUnicode_CheckExact(name) ? PyDict_GetItemWithError(block, name) : NULL;
+    if (!value || !read_column(self, value, r->converted, &r->arrays[c])) return false;
     if (r->arrays[c].ndims > r->ndims) r->ndims = r->arrays[c].ndims;
   }
   return r->ndims > 0 || !r->listed;
@@ -83,7 +91,7 @@ static bool adopt(native_columns *self, reading *r) {
   memcpy(self->extent + 1, r->extent + 1, sizeof self->extent - sizeof *self->extent);
   const size_t column_bytes = sizeof(tally_view) + block_ndims(self) * sizeof(int64_t);
   self->blocks = PyMem_Calloc(self->nblocks, sizeof(tally_block) + self->ncolumns * column_bytes);
-  if (!self->blocks) return PyErr_NoMemory();
+  if (!self->blocks) return native_no_memory();
   self->views = (tally_view *)(self->blocks + self->nblocks);
   self->strides = (int64_t *)(self->views + self->nblocks * self->ncolumns);
   r->types = PyBytes_FromStringAndSize(NULL, self->ncolumns);
@@ -124,11 +132,14 @@ static bool read_blocks(native_columns *self, reading *r) {
   if (!r->names || !self->arrays) return false;
   self->ncolumns = (int32_t)PyTuple_Size(r->names);
   r->arrays = PyMem_Malloc(self->ncolumns * sizeof *r->arrays);
-  if (!r->arrays) return PyErr_NoMemory();
+  if (!r->arrays) return native_no_memory();
   for (int64_t b = 0; b < self->nblocks; b++) {
     PyObject *block = r->listed ? PyList_GetItem(self->source, b) : self->source;
-    if (!block || !read_arrays(self, block, r) || !broadcast(self->ncolumns, r) ||
-        (b == 0 && !adopt(self, r)) || !append(self, b, r))
+    Py_XINCREF(block); /* converting a scalar may run code that changes the list */
+    const bool read = block && read_arrays(self, block, r);
+    Py_XDECREF(block);
+    if (!read || !broadcast(self->ncolumns, r) || (b == 0 && !adopt(self, r)) ||
+        !append(self, b, r))
       return false;
   }
   PyObject *ndims = PyLong_FromLong(block_ndims(self)); /* small, so it cannot fail */

@@ -27,6 +27,10 @@ static const char *resolve(const char *target, tally_memory memory) {
 static bool read_threads(PyObject *threads, int32_t *count) {
   *count = 0;
   if (threads != Py_None) {
+    if (!PyIndex_Check(threads)) {
+      PyErr_Format(native_type_error, "`threads` must be an integer or None, not %R", threads);
+      return false;
+    }
     const Py_ssize_t wanted = PyNumber_AsSsize_t(threads, NULL);
     if (wanted == -1 && PyErr_Occurred()) return false;
     if (wanted < 1 || wanted > INT32_MAX)
@@ -53,7 +57,7 @@ static bool create(const char *target, const char *key, int32_t threads, native_
   tally_context_info info;
   tally_error error;
   *lease = (native_lease){.target = strdup(key), .threads = threads};
-  if (!lease->target) return PyErr_NoMemory();
+  if (!lease->target) return native_no_memory();
   if (tally_context_create(target, &options, &lease->context, &error) ||
       tally_context_describe(lease->context, &info, &error)) {
     destroy(*lease);

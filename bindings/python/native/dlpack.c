@@ -30,8 +30,9 @@ PyObject *native_read_tensor(PyObject *Py_UNUSED(module), PyObject *const *args,
     return native_refuse(TALLY_ERROR_ARGUMENT, "an array has a major version of DLPack beyond 1");
   const tensor *t = versioned ? &versioned->tensor : PyCapsule_GetPointer(args[0], "dltensor");
   if (!t) return NULL;
-  return Py_BuildValue("K(iii)NNN", (unsigned long long)((uintptr_t)t->data + t->byte_offset),
-                       t->code, t->bits, t->lanes, native_tuple(t->shape, t->ndims),
+  const unsigned long long address = (uintptr_t)t->data + t->byte_offset;
+  return Py_BuildValue("K(iii)NNN", address, t->code, t->bits, t->lanes,
+                       native_tuple(t->shape, t->ndims),
                        t->strides ? native_tuple(t->strides, t->ndims) : Py_NewRef(Py_None),
                        PyBool_FromLong(versioned && versioned->flags & FLAG_READ_ONLY));
 }

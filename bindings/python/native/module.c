@@ -1,9 +1,10 @@
 #include "native.h"
 
 PyTypeObject *native_ndarray_type, *native_columns_type, *native_program_type;
+PyObject *native_asarray, *native_type_error;
 static PyObject *make_error;
 
-PyObject *native_raise(const tally_error *error) {
+void native_set_error(const tally_error *error) {
   /* A message that quotes the plan may be cut inside a character. */
   PyObject *message =
       PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace");
@@ -11,13 +12,6 @@ PyObject *native_raise(const tally_error *error) {
                                               error->line, error->column);
   if (exception) PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
   Py_XDECREF(exception);
-  return NULL;
-}
-
-PyObject *native_refuse(tally_status status, const char *message) {
-  tally_error error = {status};
-  snprintf(error.message, sizeof error.message, "%s", message);
-  return native_raise(&error);
 }
 
 bool native_expect(Py_ssize_t nargs, Py_ssize_t expected) {
@@ -27,7 +21,7 @@ bool native_expect(Py_ssize_t nargs, Py_ssize_t expected) {
 
 const char *native_string(PyObject *text, const char *what) {
   if (!PyUnicode_Check(text)) {
-    PyErr_Format(PyExc_TypeError, "%s must be a str, not %R", what, Py_TYPE(text));
+    PyErr_Format(native_type_error, "%s must be a str, not %R", what, Py_TYPE(text));
     return NULL;
   }
   Py_ssize_t length = 0;
@@ -79,7 +73,9 @@ static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type) {
 PyMODINIT_FUNC PyInit__native(void) {
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tally._native", NULL, -1, functions};
   PyObject *ndarray = NULL;
-  if (!import("numpy", "ndarray", &ndarray) || !import("tally._errors", "from_status", &make_error))
+  if (!import("numpy", "ndarray", &ndarray) || !import("numpy", "asarray", &native_asarray) ||
+      !import("tally._errors", "ArgumentTypeError", &native_type_error) ||
+      !import("tally._errors", "from_status", &make_error))
     return NULL;
   native_ndarray_type = (PyTypeObject *)ndarray;
   PyObject *module = PyModule_Create(&definition);

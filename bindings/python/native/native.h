@@ -20,10 +20,26 @@ typedef PyObject *native_function(PyObject *module, PyObject *const *args, Py_ss
 /* ---- module.c -------------------------------------------------------------------------------- */
 
 extern PyTypeObject *native_ndarray_type, *native_columns_type, *native_program_type;
+extern PyObject *native_asarray, *native_type_error;
 
-/* These two return NULL. */
-PyObject *native_raise(const tally_error *error);
-PyObject *native_refuse(tally_status status, const char *message);
+void native_set_error(const tally_error *error);
+
+/* These raise, and return what the caller should: NULL, which is also false. */
+static inline PyObject *native_raise(const tally_error *error) {
+  native_set_error(error);
+  return NULL;
+}
+
+static inline PyObject *native_refuse(tally_status status, const char *message) {
+  tally_error error = {status};
+  snprintf(error.message, sizeof error.message, "%s", message);
+  return native_raise(&error);
+}
+
+static inline PyObject *native_no_memory(void) {
+  PyErr_NoMemory();
+  return NULL;
+}
 
 bool native_expect(Py_ssize_t nargs, Py_ssize_t expected);
 const char *native_string(PyObject *text, const char *what);

@@ -11,7 +11,7 @@ static bool read_schema(native_program *self) {
     return false;
   self->ncolumns = (int32_t)PyBytes_Size(types);
   self->columns = PyMem_Calloc(self->ncolumns, sizeof *self->columns);
-  if (!self->columns) return PyErr_NoMemory();
+  if (!self->columns) return native_no_memory();
   for (int32_t c = 0; c < self->ncolumns; c++) {
     PyObject *name = PyTuple_GetItem(names, c);
     self->columns[c].type = (tally_type)PyBytes_AsString(types)[c];

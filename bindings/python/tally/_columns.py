@@ -99,7 +99,9 @@ def _align(blocks: list[dict[str, Array]]) -> None:
         if dtype.kind == "f" and all(given.kind != "f" for given in dtypes) and dtypes:
             raise ArgumentTypeError(f"column '{name}' is uint64 in one block and signed in another")
         for block in blocks:
-            array = block[name] if block[name].size else np.empty(block[name].shape, dtype)
+            array = block[name]
+            if array.size == 0 and array.dtype != dtype:
+                array = np.empty(array.shape, dtype)
             block[name] = cast(array, dtype, f"column '{name}'")
     for block in blocks:
         block.update({name: array.reshape(1) for name, array in block.items() if array.ndim == 0})

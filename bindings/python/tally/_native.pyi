@@ -17,7 +17,7 @@ MAX_DIMS: int
 class Columns:
     schema: _Schema  # names, tally_types and dimensions
     shape: tuple[int, ...]  # of all blocks together
-    source: dict[str, _Array] | list[dict[str, _Array]]
+    source: dict[str, Any] | list[dict[str, Any]]
     arrays: list[_Array]  # of all blocks
     target: str
     place: Place | None  # None on the host
@@ -28,8 +28,8 @@ class Program:
     kinds: bytes  # their tally_kinds
     keys: tuple[int, ...]  # the counts of the `by` line
 
-# None unless it is a dict, or a list of dicts, of plain NumPy arrays that Tally can use as they
-# are. A third argument vouches for subclasses.
+# None unless it is a dict, or a list of dicts, of scalars and of plain NumPy arrays that Tally can
+# use as they are. A third argument vouches for subclasses.
 @overload
 def bind(columns: object, target: str, /) -> Columns | None: ...
 @overload

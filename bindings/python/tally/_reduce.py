@@ -34,13 +34,15 @@ def _into(count: Any) -> str:  # noqa: ANN401
 
 def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
     """The line that `by` and `nkeys` stand for, and a column for each key that is an array."""
+    if type(by) is str and type(nkeys) is int:
+        return f"\nby {by} into {nkeys}", {}
     if by is None:
         raise ArgumentError("`nkeys` needs `by`")
     keys = [by]
     if isinstance(by, list | tuple) and not any(isinstance(k, int | float | np.number) for k in by):
         keys = list(by)
     counts: list[object] = [None] * len(keys) if nkeys is None else [nkeys]
-    if isinstance(nkeys, Iterable) and getattr(nkeys, "ndim", 1):
+    if isinstance(nkeys, Iterable) and not (isinstance(nkeys, np.ndarray) and nkeys.ndim == 0):
         counts = list(nkeys)
     if not keys or len(counts) != len(keys):
         raise ArgumentError(f"`by` has {len(keys)} keys, and `nkeys` has {len(counts)} counts")
@@ -50,9 +52,11 @@ def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
     return "\nby " + ", ".join(parts), arrays
 
 
-def _kept_axes(axis: Axis, ndims: int) -> list[int]:
-    if axis is None:
-        return []
+def _kept_axes(axis: SupportsIndex | Sequence[SupportsIndex], ndims: int) -> list[int]:
+    if type(axis) is int:
+        kept = list(range(ndims))
+        del kept[_columns.axis_number(axis, ndims)]
+        return kept
     axes = axis if isinstance(axis, tuple | list | range) else [axis]
     reduced = {_columns.axis_number(one, ndims) for one in axes}  # type: ignore[arg-type]
     if len(reduced) != len(axes):

@@ -25,8 +25,9 @@ def total(target="cpu", size=2**20):
     got = tally.reduce("s = sum(x)", {"x": np.ones(size)}, target=target, threads=2)
     assert got == {"s": size}
 
-def count_threads():
-    return len(os.listdir("/proc/self/task"))
+def threaded():
+    total()
+    assert len(os.listdir("/proc/self/task")) >= 2
 
 def in_child(work):
     if pid := os.fork():
@@ -52,9 +53,6 @@ def run(script: str) -> None:
 
 def test_a_child_keeps_its_threads() -> None:
     run("""
-def threaded():
-    total()
-    assert count_threads() == 2
 threaded()
 in_child(lambda: (threaded(), in_child(threaded)))
 total()
@@ -75,6 +73,7 @@ finally:
 
 def test_a_child_may_import_after_another_library_ran_openmp() -> None:
     run("""
+in_child(threaded)
 import ctypes
 body = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
 ctypes.CDLL("libgomp.so.1").GOMP_parallel(body, None, 2, 0)

@@ -107,7 +107,7 @@ def test_layouts(name: str) -> None:
 
 def test_arrays_are_not_copied() -> None:
     records = np.ones((200, 100), [("flag", "i1"), ("x", "f8")])
-    for columns in {"x": records["x"].T[::-1]}, records, {"x": records["x"], "scalar": 1}:
+    for columns in {"x": records["x"].T[::-1]}, records, {"x": records["x"], "list": [1]}:
         tally.reduce("s = sum(x)", columns)
         tracemalloc.start()
         total = tally.reduce("s = sum(x)", columns)["s"]
@@ -261,7 +261,10 @@ def test_bad_text(text: str) -> None:
         tally.reduce(text, {"x": [1]})
 
 
-@pytest.mark.parametrize("option", [{"target": "tpu"}, {"threads": 0}, {"threads": 2**40}])
+@pytest.mark.parametrize(
+    "option",
+    [{"target": "tpu"}, {"target": None}, {"threads": 1.5}, {"threads": 0}, {"threads": 2**40}],
+)
 def test_bad_options(option: dict[str, Any]) -> None:
     with pytest.raises(tally.Error, match=next(iter(option))):
         tally.reduce(SUMMARY, {"x": [1]}, **option)
@@ -291,7 +294,7 @@ def test_calls_keep_no_reference_and_no_memory() -> None:
     def calls() -> None:
         for _ in range(20):
             tally.reduce(SUMMARY, [{"x": x}], params={"k": 1e3})
-            tally.reduce(SUMMARY, {"x": x, "y": 2})
+            tally.reduce(SUMMARY, {"x": x, "y": 2e3, "z": [1]})
             with pytest.raises(tally.Error):
                 tally.reduce("s = sum(y)", {"x": x}, target="cpu")
             with pytest.raises(tally.Error):
