@@ -7,13 +7,13 @@
 #include "host/kernels/totals.h"
 
 extern const struct tally_axes_kernels TALLY_FOR_ISA(tally_axes_kernels)
-    __attribute__((weak, visibility("hidden")));
+    __attribute__((visibility("hidden")));
 extern const struct tally_keys_kernels TALLY_FOR_ISA(tally_keys_kernels)
-    __attribute__((weak, visibility("hidden")));
+    __attribute__((visibility("hidden")));
 extern const struct tally_steps_kernels TALLY_FOR_ISA(tally_steps_kernels)
-    __attribute__((weak, visibility("hidden")));
+    __attribute__((visibility("hidden")));
 extern const struct tally_exact_kernels TALLY_FOR_ISA(tally_exact_kernels)
-    __attribute__((weak, visibility("hidden")));
+    __attribute__((visibility("hidden")));
 
 #define QUOTE(isa) #isa
 #define NAME(isa) QUOTE(isa)
