@@ -104,7 +104,7 @@ Test(keys, together_with_kept_axes) { each_strategy(check_kept_axes); }
 
 /* On the CPU these go to the strategies of axes. Plain sums have paths of their own there. */
 Test(keys, profiles_by_level) {
-  const char *const strategies[] = {"", "runs", "lanes", "folded", "cells", "split"};
+  const char *const strategies[] = {"", "runs", "along", "across", "folded", "cells", "split"};
   test_random random = {test_seed(15)};
   for (int i = 0; i < (test_on_cpu() ? 4 * COUNT_OF(strategies) : 4); i++) {
     tally_context *context =
