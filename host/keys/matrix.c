@@ -75,14 +75,21 @@ static bool take_plan(tally_matrix_sum *matrix) {
   return false;
 }
 
+/* Threads that share a strip have a table each, which one of them adds up. That should take no
+ * longer than a share of the lines. */
+static int32_t threads_for_panels(const tally_matrix_sum *matrix) {
+  const double sharers = sqrt((double)matrix->lines.count / (double)matrix->nkeys);
+  return (int32_t)fmin(matrix->nthreads, (double)matrix->nstrips * fmax(sharers, 1));
+}
+
 /* Lines of 512 bytes took 41 ns each in order into 4 MB of sums, 47 ns into 16 MB, and 60 to 70 ns
- * in the order of their keys. So sorting is for more sums than every thread can keep in L3. */
-static bool sorting_pays(const tally_matrix_sum *matrix) {
+ * in the order of their keys. So sorting is for when panels lack the room or the threads. */
+static bool sorting_pays(const tally_matrix_sum *matrix, const tally_matrix_sum *by_panels) {
   const int64_t size = matrix->floats ? sizeof(float) : sizeof(double);
   const int64_t bytes = matrix->lines.width * size;
-  const int64_t strip = tally_op_IMIN(bytes, 2 * (int64_t)LONG_LINE_BYTES, 0) / size;
   return bytes >= LONG_LINE_BYTES &&
-         matrix->nkeys > tally_panel_room(matrix) / (strip * (int64_t)sizeof(double));
+         (!by_panels || 2 * by_panels->nthreads < matrix->nthreads ||
+          by_panels->strip * size < tally_op_IMIN(bytes, 2 * (int64_t)LONG_LINE_BYTES, 0));
 }
 
 static bool fits(tally_matrix_sum *matrix) {
@@ -99,13 +106,16 @@ bool tally_matrix_choose(tally_host *host, const tally_table_job *job, tally_mat
   const bool sorted = tally_forced(backend, TALLY_STRATEGY_SORTED);
   if (!panels && !sorted && (matrix->lines.width == 1 || tally_general_is_forced(backend)))
     return false;
-  const int32_t nthreads =
-      tally_keyed_threads(host, job->blocks->elements + job->grid->cells, 2, panels || sorted);
-  matrix->nthreads = nthreads;
-  if ((sorted || (!panels && sorting_pays(matrix))) && tally_plan_sorted(matrix) && fits(matrix))
+  const bool forced = panels || sorted;
+  matrix->nthreads = tally_keyed_threads(host, job->blocks->elements + job->grid->cells, 2, forced);
+  tally_matrix_sum by_panels = *matrix;
+  bool has_panels = tally_plan_panels(&by_panels);
+  if (has_panels && !forced) by_panels.nthreads = threads_for_panels(&by_panels);
+  has_panels = has_panels && fits(&by_panels);
+  if ((forced ? sorted : sorting_pays(matrix, has_panels ? &by_panels : NULL)) && tally_plan_sorted(matrix) && fits(matrix))
     return true;
-  matrix->nthreads = nthreads;
-  return tally_plan_panels(matrix) && fits(matrix);
+  *matrix = by_panels;
+  return has_panels;
 }
 
 /* ---- Keys and weights ---- */

@@ -46,6 +46,14 @@ typedef struct tally_matrix_strategy {
                   const double *sums);
 } tally_matrix_strategy;
 
+/* The lines in the order of their keys. Each sorter counts and then lists those of one share. */
+typedef struct tally_line_list {
+  int32_t nsorters;
+  int64_t *starts; /* per key, and then for the dropped lines */
+  int64_t *places; /* per sorter and key: a count, and then where its next line goes */
+  tally_entry *entries;
+} tally_line_list;
+
 struct tally_matrix_sum {
   tally_host *host;
   const tally_table_job *job;
@@ -61,6 +69,7 @@ struct tally_matrix_sum {
   int64_t strip, nstrips; /* values of a line in each strip */
   int64_t nsegments, segment_words, scratch_words;
   int64_t thread_bytes, shared_bytes; /* the shared ones follow the threads' */
+  tally_line_list list; /* in them, for the strategy `sorted` */
 };
 
 static inline tally_matrix_thread *tally_matrix_thread_at(const tally_matrix_sum *matrix,
@@ -70,12 +79,6 @@ static inline tally_matrix_thread *tally_matrix_thread_at(const tally_matrix_sum
 
 static inline int64_t tally_strip_width(const tally_matrix_sum *matrix, int64_t strip) {
   return tally_op_IMIN(matrix->strip, matrix->lines.width - strip * matrix->strip, 0);
-}
-
-/* The bytes of a thread's table of sums: about its share of L3, which is seldom known. */
-static inline int64_t tally_panel_room(const tally_matrix_sum *matrix) {
-  enum { L2S = 8 };
-  return L2S * matrix->host->machine.l2_bytes;
 }
 
 /* ---- matrix.c ---- */

@@ -11,6 +11,9 @@ enum { LINES_PER_KEY = 16, SHORTEST_BLOCK = 4096, LONGEST_BLOCK = 32768 };
 /* With more keys, ending a block would cost more than summing it. */
 enum { MOST_KEYS = LONGEST_BLOCK };
 
+/* A thread's table may take this many times its L2, which is about its share of L3. */
+enum { TABLE_L2S = 8 };
+
 /* A strip this wide has more additions than one of them takes cycles, so it needs no replicas. */
 enum { WIDE_STRIP = 32, WIDEST_STRIP = 1024 };
 
@@ -124,13 +127,13 @@ static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
 static const tally_matrix_strategy narrow = {prepare, start, sum_narrow, deliver};
 static const tally_matrix_strategy wide = {prepare, start, sum_wide, deliver};
 
-/* As much of a line as the table has room for. A strip of 4 KiB is as good as any longer. */
+/* As much of a line as the table has room for. A longer strip than the widest gains nothing. */
 static int64_t choose_strip(const tally_matrix_sum *matrix) {
   const int64_t width = matrix->lines.width;
   if (is_transposed(matrix))
     return width > TALLY_PANEL_ROWS / 2 ? TALLY_PANEL_ROWS : TALLY_PANEL_ROWS / 2;
   const int64_t fitting = tally_op_IMIN(
-      tally_panel_room(matrix) / (matrix->nkeys * (int64_t)sizeof(double)), WIDEST_STRIP, 0);
+      TABLE_L2S * matrix->host->machine.l2_bytes / (matrix->nkeys * (int64_t)sizeof(double)), WIDEST_STRIP, 0);
   return tally_op_IMIN(width, tally_op_IMAX(fitting & -TALLY_GROUP, TALLY_GROUP, 0), 0);
 }
 

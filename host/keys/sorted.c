@@ -7,37 +7,22 @@
 /* A strip's sums take a quarter of L1. They are blocked by this many lines. */
 enum { STRIP = 1024, BLOCK = 1024 };
 
-/* The shared workspace. Each sorter counts and then lists the lines of one share. */
-typedef struct list {
-  int32_t nsorters;
-  int64_t *starts; /* per key, and two more; dropped lines have the key `nkeys` */
-  int64_t *places; /* per sorter and key: a count, and then where its next line goes */
-  tally_entry *entries;
-  int64_t bytes;
-} list;
-
 /* The counts take no more memory than the entries, however many threads there are. */
-static list list_at(const tally_matrix_sum *matrix, void *base) {
-  const int64_t sorters =
-      tally_op_IMIN(1 + matrix->lines.count / matrix->nkeys, matrix->nthreads, 0);
+static int64_t lay_out(tally_matrix_sum *matrix, void *base) {
+  const int64_t nkeys = matrix->nkeys;
+  tally_line_list *list = &matrix->list;
   tally_carver memory = {base, 0};
-  list made = {(int32_t)sorters};
-  made.starts = tally_carve(&memory, matrix->nkeys + 2, sizeof(int64_t));
-  made.places = tally_carve(&memory, sorters * (matrix->nkeys + 1), sizeof(int64_t));
-  made.entries =
-      tally_carve(&memory, matrix->lines.count + TALLY_ENTRIES_AHEAD, sizeof(tally_entry));
-  made.bytes = memory.used;
-  return made;
-}
-
-static list list_of(const tally_matrix_sum *matrix) {
-  return list_at(matrix, tally_matrix_thread_at(matrix, matrix->nthreads));
+  list->nsorters = (int32_t)tally_op_IMIN(1 + matrix->lines.count / nkeys, matrix->nthreads, 0);
+  list->starts = tally_carve(&memory, nkeys + 1, sizeof(int64_t));
+  list->places = tally_carve(&memory, list->nsorters * (nkeys + 1), sizeof(int64_t));
+  list->entries = tally_carve(&memory, matrix->lines.count + TALLY_ENTRIES_AHEAD, sizeof(tally_entry));
+  return memory.used;
 }
 
 static void count_share(void *data, int32_t number) {
   const tally_matrix_sum *matrix = data;
   tally_matrix_thread *thread = tally_matrix_thread_start(matrix, number);
-  const list sorted = list_of(matrix);
+  const tally_line_list sorted = matrix->list;
   if (number >= sorted.nsorters) return;
   int64_t *counts = sorted.places + number * (matrix->nkeys + 1);
   memset(counts, 0, (matrix->nkeys + 1) * sizeof *counts);
@@ -53,7 +38,7 @@ static void count_share(void *data, int32_t number) {
 static void list_share(void *data, int32_t number) {
   const tally_matrix_sum *matrix = data;
   tally_matrix_thread *thread = tally_matrix_thread_at(matrix, number);
-  const list sorted = list_of(matrix);
+  const tally_line_list sorted = matrix->list;
   const tally_lines lines = matrix->lines;
   int64_t *places = sorted.places + number * (matrix->nkeys + 1);
   const int64_t end = tally_share(lines.count, number + 1, sorted.nsorters);
@@ -70,8 +55,9 @@ static void list_share(void *data, int32_t number) {
 
 /* A stable counting sort. */
 static void prepare(tally_matrix_sum *matrix) {
-  const list sorted = list_of(matrix);
+  lay_out(matrix, tally_matrix_thread_at(matrix, matrix->nthreads));
   tally_host_spread(matrix->host, matrix->nthreads, count_share, matrix);
+  const tally_line_list sorted = matrix->list;
   int64_t place = 0;
   for (int64_t key = 0; key <= matrix->nkeys; key++) {
     sorted.starts[key] = place;
@@ -87,7 +73,7 @@ static void prepare(tally_matrix_sum *matrix) {
 
 /* A segment's length is its lines, and one more for its delivery. */
 static int64_t start(const tally_matrix_sum *matrix, int64_t segment) {
-  const int64_t *starts = list_of(matrix).starts;
+  const int64_t *starts = matrix->list.starts;
   return segment / matrix->nkeys * starts[matrix->nkeys] + starts[segment % matrix->nkeys] +
          segment;
 }
@@ -95,7 +81,7 @@ static int64_t start(const tally_matrix_sum *matrix, int64_t segment) {
 static void sum(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
                 int64_t begin, int64_t end) {
   const tally_keys_kernels *kernels = matrix->host->kernels->keys;
-  const list sorted = list_of(matrix);
+  const tally_line_list sorted = matrix->list;
   const int64_t strip = segment / matrix->nkeys;
   const int64_t *starts = sorted.starts + segment % matrix->nkeys;
   const int64_t width = tally_strip_width(matrix, strip);
@@ -127,6 +113,6 @@ bool tally_plan_sorted(tally_matrix_sum *matrix) {
   matrix->nstrips = (matrix->lines.width + STRIP - 1) / STRIP;
   matrix->nsegments = matrix->nstrips * matrix->nkeys;
   matrix->segment_words = matrix->scratch_words = matrix->strip;
-  matrix->shared_bytes = list_at(matrix, NULL).bytes;
+  matrix->shared_bytes = lay_out(matrix, NULL);
   return true;
 }

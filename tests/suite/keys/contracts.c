@@ -29,7 +29,7 @@ static void check_special_values(tally_context *context) {
       const int k = sorted ? i / EACH : i % CELLS;
       const bool odd = (sorted ? i % EACH : i / CELLS) == ODD_ONE;
       x[i] = odd ? (const double[]){2, NAN, INFINITY, 2, 2, -0.0, NAN}[k] : 2.0 * (k != 5);
-      w[i] = k == 4 ? 0 : (const double[]){1, 3, 0, -1, 0, 3, 1}[odd * k];
+      w[i] = k == 4 ? 0 : (const double[]){1, 3, 0, -1, 0, 3, 1}[odd ? k : 0];
       ((int32_t *)table->columns[2])[i] = k;
       ((uint8_t *)table->columns[3])[i] = !(odd && k == 6);
     }
