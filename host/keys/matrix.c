@@ -112,7 +112,8 @@ bool tally_matrix_choose(tally_host *host, const tally_table_job *job, tally_mat
   bool has_panels = tally_plan_panels(&by_panels);
   if (has_panels && !forced) by_panels.nthreads = threads_for_panels(&by_panels);
   has_panels = has_panels && fits(&by_panels);
-  if ((forced ? sorted : sorting_pays(matrix, has_panels ? &by_panels : NULL)) && tally_plan_sorted(matrix) && fits(matrix))
+  if ((forced ? sorted : sorting_pays(matrix, has_panels ? &by_panels : NULL)) &&
+      tally_plan_sorted(matrix) && fits(matrix))
     return true;
   *matrix = by_panels;
   return has_panels;

@@ -69,7 +69,7 @@ struct tally_matrix_sum {
   int64_t strip, nstrips; /* values of a line in each strip */
   int64_t nsegments, segment_words, scratch_words;
   int64_t thread_bytes, shared_bytes; /* the shared ones follow the threads' */
-  tally_line_list list; /* in them, for the strategy `sorted` */
+  tally_line_list list;               /* in them, for the strategy `sorted` */
 };
 
 static inline tally_matrix_thread *tally_matrix_thread_at(const tally_matrix_sum *matrix,

@@ -15,11 +15,10 @@ enum { MOST_KEYS = LONGEST_BLOCK };
 enum { TABLE_L2S = 8 };
 
 /* A strip this wide has more additions than one of them takes cycles, so it needs no replicas. */
-enum { WIDE_STRIP = 32, WIDEST_STRIP = 1024 };
+enum { WIDE_STRIP = 32 };
 
-/* A thread's sums are the first replica. Its scratch follows them at once, with the other replicas
- * and then the total of the finished blocks; or that total, and then the counts of lines. Each is a
- * whole number of cache lines. */
+/* A page of floats. Wider strips would only take more room. */
+enum { WIDEST_STRIP = 1024 };
 
 static bool is_transposed(const tally_matrix_sum *matrix) {
   const int64_t size = matrix->floats ? sizeof(float) : sizeof(double);
@@ -127,13 +126,14 @@ static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
 static const tally_matrix_strategy narrow = {prepare, start, sum_narrow, deliver};
 static const tally_matrix_strategy wide = {prepare, start, sum_wide, deliver};
 
-/* As much of a line as the table has room for. A longer strip than the widest gains nothing. */
+/* As much of a line as the table has room for. */
 static int64_t choose_strip(const tally_matrix_sum *matrix) {
   const int64_t width = matrix->lines.width;
   if (is_transposed(matrix))
     return width > TALLY_PANEL_ROWS / 2 ? TALLY_PANEL_ROWS : TALLY_PANEL_ROWS / 2;
-  const int64_t fitting = tally_op_IMIN(
-      TABLE_L2S * matrix->host->machine.l2_bytes / (matrix->nkeys * (int64_t)sizeof(double)), WIDEST_STRIP, 0);
+  const int64_t fitting = tally_op_IMIN(TABLE_L2S * matrix->host->machine.l2_bytes /
+                                            (matrix->nkeys * (int64_t)sizeof(double)),
+                                        WIDEST_STRIP, 0);
   return tally_op_IMIN(width, tally_op_IMAX(fitting & -TALLY_GROUP, TALLY_GROUP, 0), 0);
 }
 
@@ -145,6 +145,8 @@ bool tally_plan_panels(tally_matrix_sum *matrix) {
   matrix->nsegments = matrix->nstrips = (matrix->lines.width + matrix->strip - 1) / matrix->strip;
   /* One more key takes the lines that are dropped. */
   matrix->segment_words = ((matrix->nkeys + 1) * matrix->strip + LINE_WORDS - 1) & -LINE_WORDS;
+  /* A thread's sums are the first replica, and its scratch follows them at once. That has the other
+   * replicas and the total of the finished blocks; or that total, and the counts of lines. */
   matrix->scratch_words = matrix->strategy == &narrow ? TALLY_REPLICAS * matrix->segment_words
                                                       : matrix->segment_words + matrix->nkeys + 1;
   matrix->shared_bytes = 0;

@@ -15,7 +15,8 @@ static int64_t lay_out(tally_matrix_sum *matrix, void *base) {
   list->nsorters = (int32_t)tally_op_IMIN(1 + matrix->lines.count / nkeys, matrix->nthreads, 0);
   list->starts = tally_carve(&memory, nkeys + 1, sizeof(int64_t));
   list->places = tally_carve(&memory, list->nsorters * (nkeys + 1), sizeof(int64_t));
-  list->entries = tally_carve(&memory, matrix->lines.count + TALLY_ENTRIES_AHEAD, sizeof(tally_entry));
+  list->entries =
+      tally_carve(&memory, matrix->lines.count + TALLY_ENTRIES_AHEAD, sizeof(tally_entry));
   return memory.used;
 }
 
