@@ -16,17 +16,17 @@ enum { EXIT_USAGE = 2, MAX_TARGETS = 3, MAX_PARTICLES = 100000000, MAX_TURNS = 1
 
 static const char usage[] =
     "Usage: tally-demo [--plan FILE] [--target NAME] [--particles N] [--turns N]\n"
-    "Tracks a beam around a small ring, and computes its diagnostics after every turn.\n"
+    "Tracks a beam around a small ring. After every turn it drops the particles outside an\n"
+    "aperture, and computes the diagnostics of the rest. The beam stays on the target.\n"
     "\n"
-    "  --plan FILE     the diagnostics (default: the beam preset, over the surviving particles)\n"
+    "  --plan FILE     the diagnostics (default: the beam preset)\n"
     "  --target NAME   cpu, emu, gpu, gpu:N, auto or a list such as gpu,cpu; the CPU also runs,\n"
     "                  for comparison (default: cpu, and gpu and emu if they are usable)\n"
     "  --particles N   (default: 100000)\n"
     "  --turns N       (default: 50)\n"
     "\n"
-    "A plan may use the columns x y t px py pt sx sy sz w and idcpu, whose top bit is set until "
-    "the\n"
-    "particle is lost, and the parameters q, aperture and turn. See examples/halo.tally.\n"
+    "A plan may use the columns x y t px py pt sx sy sz w and idcpu, and the parameters q,\n"
+    "aperture and turn. See examples/halo.tally.\n"
     "The exit status is 1 if something fails or the targets disagree.\n";
 
 typedef struct options {
@@ -76,7 +76,7 @@ static tally_plan *default_plan(void) {
   tally_plan *plan = NULL;
   tally_error error = {.message = "out of memory"};
   if (tally_preset("beam", &preset, &error) == TALLY_OK &&
-      asprintf(&text, "where idcpu >> 63 == 1\nsurvivors = count()\n%s", preset) >= 0) {
+      asprintf(&text, "survivors = count()\n%s", preset) >= 0) {
     tally_plan_create(&demo_schema, text, NULL, &plan, &error);
     free(text);
   }

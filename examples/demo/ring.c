@@ -1,8 +1,9 @@
-/* Eight FODO cells of thin lenses and bends, one sextupole and one RF cavity. Lengths are in
- * metres, t is the delay times c, and pt is minus the relative energy deviation. */
+/* Eight FODO cells of thin lenses and bends, one sextupole, one RF cavity and a collimator. Lengths
+ * are in metres, t is the delay times c, and pt is minus the relative energy deviation. */
 #include "ring.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { CELLS = 8 };
@@ -66,32 +67,41 @@ static void half_cell(double *p, double first, double second) {
   quadrupole(p, second / 2);
 }
 
-static void precess(double *p) {
-  const double angle = 2 * M_PI * SPIN_TUNE * (1 - p[PT]), sx = p[SX];
-  p[SX] = cos(angle) * sx + sin(angle) * p[SZ];
-  p[SZ] = cos(angle) * p[SZ] - sin(angle) * sx;
+static const char *const NAMES[] = {"x", "y", "t", "px", "py", "pt"};
+
+/* The cells are linear, so each coordinate after them is a sum over those before. */
+static void write_cells(FILE *text, int coordinate) {
+  fprintf(text, "new_%s = 0", NAMES[coordinate]);
+  for (int from = X; from <= PT; from++) {
+    double p[PT + 1] = {0};
+    p[from] = 1;
+    for (int cell = 0; cell < CELLS; cell++) {
+      half_cell(p, FOCUSING, DEFOCUSING);
+      half_cell(p, DEFOCUSING, FOCUSING);
+    }
+    if (p[coordinate] != 0)
+      fprintf(text, " + %.17g * %s%s", p[coordinate], from >= PX ? "_" : "", NAMES[from]);
+  }
+  fputc('\n', text);
 }
 
-/* Returns whether the particle survives. */
-static bool track(double *p) {
-  p[PX] -= SEXTUPOLE * (p[X] * p[X] - p[Y] * p[Y]);
-  p[PY] += SEXTUPOLE * 2 * p[X] * p[Y];
-  p[PT] += CAVITY * p[T];
-  precess(p);
-  for (int cell = 0; cell < CELLS; cell++) {
-    half_cell(p, FOCUSING, DEFOCUSING);
-    half_cell(p, DEFOCUSING, FOCUSING);
-    if (p[X] * p[X] + p[Y] * p[Y] > RING_APERTURE * RING_APERTURE) return false;
-  }
-  return true;
-}
-
-void ring_turn(const beam *particles) {
-  for (int64_t i = 0; i < particles->count; i++) {
-    if (!(particles->idcpu[i] & VALID)) continue;
-    double p[W];
-    for (int c = 0; c < W; c++) p[c] = particles->real[c][i];
-    if (!track(p)) particles->idcpu[i] &= ~VALID;
-    for (int c = 0; c < W; c++) particles->real[c][i] = p[c];
-  }
+char *ring_turn_text(void) {
+  char *string = NULL;
+  size_t length;
+  FILE *text = open_memstream(&string, &length);
+  if (!text) return NULL;
+  fprintf(text, "_px = px - %.17g * (x^2 - y^2)\n", SEXTUPOLE);
+  fprintf(text, "_py = py + %.17g * x * y\n", 2 * SEXTUPOLE);
+  fprintf(text, "_pt = pt + %.17g * t\n", CAVITY);
+  for (int coordinate = X; coordinate <= PT; coordinate++) write_cells(text, coordinate);
+  fprintf(text,
+          "_angle = 2 * pi * %.17g * (1 - _pt)\n"
+          "new_sx = cos(_angle) * sx + sin(_angle) * sz\n"
+          "new_sy = sy\n"
+          "new_sz = cos(_angle) * sz - sin(_angle) * sx\n",
+          SPIN_TUNE);
+  const bool failed = ferror(text);
+  if (fclose(text) == 0 && !failed) return string;
+  free(string);
+  return NULL;
 }

@@ -3,6 +3,7 @@
 #include "ring.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #define TRY(call)                                                                                  \
@@ -29,32 +30,77 @@ static const tally_param params[] = {{"q"}, {"aperture"}, {"turn", TALLY_I64}};
 const tally_schema demo_schema = {
     .columns = columns, .ncolumns = COLUMNS, .params = params, .nparams = 3};
 
-typedef struct monitor {
+/* The columns that a turn changes. */
+static const tally_schema moving_schema = {.columns = columns, .ncolumns = W};
+
+/* After injection the beam stays on the context's target. Only counts and results come back. */
+typedef struct tracker {
   tally_context *context;
   const tally_plan *plan;
-  beam particles;
-  /* The tracker runs on the host, so a device gets a copy of the beam after each turn. A code that
-   * tracks on the device would pass its own arrays. */
-  void *copies[COLUMNS];
-  tally_blocks *blocks;
+  tally_plan *turn, *aperture;
+  void *arrays[COLUMNS];
+  int64_t count;
+  tally_blocks *blocks, *moving; /* the same particles, under either schema */
   tally_result *result;
-} monitor;
+} tracker;
 
-static const void *host_column(const beam *particles, int column) {
-  return column == IDCPU ? (const void *)particles->idcpu : particles->real[column];
+static tally_status out_of_memory(tally_error *error) {
+  *error = (tally_error){.status = TALLY_ERROR_MEMORY, .message = "out of memory for the beam"};
+  return error->status;
 }
 
-static tally_status attach(monitor *self, tally_memory memory, tally_error *error) {
-  const int64_t count = self->particles.count;
-  tally_view views[COLUMNS];
+static tally_status upload(tracker *self, const beam *particles, tally_error *error) {
+  const int64_t bytes = particles->count * ELEMENT_BYTES;
   for (int c = 0; c < COLUMNS; c++) {
-    if (memory != TALLY_HOST)
-      TRY(tally_allocate(self->context, count * ELEMENT_BYTES, &self->copies[c], error));
-    views[c] = (tally_view){self->copies[c] ? self->copies[c] : host_column(&self->particles, c)};
+    const void *host = c == IDCPU ? (const void *)particles->idcpu : particles->real[c];
+    TRY(tally_allocate(self->context, bytes, &self->arrays[c], error));
+    TRY(tally_copy_in(self->context, self->arrays[c], host, bytes, error));
   }
+  return TALLY_OK;
+}
+
+static tally_status inject(tracker *self, tally_error *error) {
+  beam particles;
+  const tally_status status =
+      beam_create(&particles, self->count) ? upload(self, &particles, error) : out_of_memory(error);
+  beam_destroy(&particles);
+  return status;
+}
+
+/* Tells Tally how many particles there are now. */
+static tally_status describe(const tracker *self, tally_error *error) {
+  tally_view views[COLUMNS];
+  for (int c = 0; c < COLUMNS; c++) views[c] = (tally_view){self->arrays[c]};
+  const tally_block block = {.extent = {self->count}, .views = views};
+  tally_blocks_clear(self->blocks);
+  tally_blocks_clear(self->moving);
+  TRY(tally_blocks_add(self->blocks, &block, 1, error));
+  return tally_blocks_add(self->moving, &block, 1, error);
+}
+
+static tally_status set_up(tracker *self, tally_memory memory, tally_error *error) {
+  const tally_plan_options options = {.elementwise = 1};
+  char *text = ring_turn_text();
+  const tally_status status =
+      text ? tally_plan_create(&demo_schema, text, &options, &self->turn, error)
+           : out_of_memory(error);
+  free(text);
+  TRY(status);
+  TRY(tally_plan_create(&demo_schema, "where x^2 + y^2 <= aperture^2", &options, &self->aperture,
+                        error));
+  TRY(tally_result_create(self->plan, &self->result, error));
   TRY(tally_blocks_create(&demo_schema, memory, &self->blocks, error));
-  TRY(tally_blocks_add(self->blocks, &(tally_block){.extent = {count}, .views = views}, 1, error));
-  return tally_result_create(self->plan, &self->result, error);
+  TRY(tally_blocks_create(&moving_schema, memory, &self->moving, error));
+  TRY(inject(self, error));
+  return describe(self, error);
+}
+
+/* Takes the beam once around the ring, and drops the particles that meet the collimator. */
+static tally_status take_turn(tracker *self, const tally_value *values, tally_error *error) {
+  TRY(tally_map(self->context, self->turn, self->blocks, values, self->moving, error));
+  TRY(tally_compact(self->context, self->aperture, self->blocks, values, self->blocks, &self->count,
+                    error));
+  return describe(self, error);
 }
 
 static double now(void) {
@@ -63,21 +109,16 @@ static double now(void) {
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static tally_status diagnose(monitor *self, int64_t turn, double *seconds, tally_error *error) {
-  const int64_t bytes = self->particles.count * ELEMENT_BYTES;
-  for (int c = 0; c < COLUMNS && self->copies[c]; c++)
-    TRY(tally_copy_in(self->context, self->copies[c], host_column(&self->particles, c), bytes,
-                      error));
-
-  const tally_value values[] = {{.real = RING_CHARGE}, {.real = RING_APERTURE}, {.integer = turn}};
+static tally_status diagnose(const tracker *self, const tally_value *values, double *seconds,
+                             tally_error *error) {
   const double start = now();
   tally_result_reset(self->result);
   TRY(tally_reduce(self->context, self->blocks, values, self->result, error));
-  if (turn > 0) *seconds += now() - start; /* the first call also sets up the target */
+  *seconds = now() - start;
   return TALLY_OK;
 }
 
-static tally_status read_output(const monitor *self, int32_t number, reading *value,
+static tally_status read_output(const tracker *self, int32_t number, reading *value,
                                 tally_error *error) {
   tally_output output;
   TRY(tally_plan_output(self->plan, number, &output, error));
@@ -91,38 +132,42 @@ static tally_status read_output(const monitor *self, int32_t number, reading *va
   return TALLY_OK;
 }
 
-static tally_status run(monitor *self, int64_t turns, simulation *record, tally_error *error) {
+static tally_status run(tracker *self, int64_t turns, simulation *record, tally_error *error) {
   tally_context_info info;
   TRY(tally_context_describe(self->context, &info, error));
   snprintf(record->target, sizeof record->target, "%s", info.target);
-  TRY(attach(self, info.memory, error));
+  TRY(set_up(self, info.memory, error));
 
   const int64_t turns_per_snapshot = (turns - 1) / (MAX_SNAPSHOTS - 1) + 1;
-  double seconds = 0;
+  double seconds = 0, diagnosed = 0;
   for (int64_t turn = 0; turn <= turns; turn++) {
-    if (turn > 0) ring_turn(&self->particles);
-    TRY(diagnose(self, turn, &seconds, error));
+    const tally_value values[] = {
+        {.real = RING_CHARGE}, {.real = RING_APERTURE}, {.integer = turn}};
+    double taken;
+    if (turn > 0) TRY(take_turn(self, values, error));
+    TRY(diagnose(self, values, &taken, error));
+    if (turn > 0) { /* the first call also sets up the target */
+      seconds += taken;
+      diagnosed += (double)self->count;
+    }
     if (turn % turns_per_snapshot != 0 && turn != turns) continue;
     for (int32_t i = 0; i < tally_plan_output_count(self->plan); i++)
       TRY(read_output(self, i, &record->readings[record->nsnapshots][i], error));
     record->turns[record->nsnapshots++] = turn;
   }
-  record->particles_per_second = (double)self->particles.count * (double)turns / seconds;
+  record->particles_per_second = diagnosed / seconds;
   return TALLY_OK;
 }
 
 tally_status simulate(tally_context *context, const tally_plan *plan, int64_t particles,
                       int64_t turns, simulation *record, tally_error *error) {
-  monitor self = {.context = context, .plan = plan};
-  tally_status status = TALLY_ERROR_MEMORY;
-  if (beam_create(&self.particles, particles))
-    status = run(&self, turns, record, error);
-  else
-    *error = (tally_error){.status = status, .message = "out of memory for the particles"};
-
+  tracker self = {.context = context, .plan = plan, .count = particles};
+  const tally_status status = run(&self, turns, record, error);
   tally_result_destroy(self.result);
   tally_blocks_destroy(self.blocks);
-  for (int c = 0; c < COLUMNS; c++) tally_free(context, self.copies[c]);
-  beam_destroy(&self.particles);
+  tally_blocks_destroy(self.moving);
+  tally_plan_destroy(self.turn);
+  tally_plan_destroy(self.aperture);
+  for (int c = 0; c < COLUMNS; c++) tally_free(context, self.arrays[c]);
   return status;
 }

@@ -1,4 +1,4 @@
-/* Tracks the beam, with diagnostics on one target after every turn. */
+/* Tracks the beam on one target, with diagnostics after every turn. */
 #ifndef DEMO_SIMULATION_H
 #define DEMO_SIMULATION_H
 

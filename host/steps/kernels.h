@@ -74,6 +74,7 @@ typedef struct tally_steps_kernels {
 
   /* Marks the words of a mask that are not zero, from the first bit on. It reads whole groups. */
   void (*mark)(uint64_t *marks, const tally_word *mask, int64_t count);
+  void (*mark_bytes)(uint64_t *marks, const char *bytes, int64_t count); /* whole words of marks */
   int64_t (*count)(tally_marked span);
   /* These write the marked elements, or their numbers. They may write others in vain, within `room`
    * elements. `to` may trail `from` along one row. */

@@ -28,6 +28,16 @@ static range share_of(const tally_steps_call *call, range all, int32_t part) {
                  end < all.end ? end : all.end};
 }
 
+/* The condition's bytes at the brick, if it is just a packed column of them. Otherwise NULL. */
+static const char *flags_of(const tally_stepper *stepper) {
+  const tally_plan *plan = stepper->worker->plan;
+  const tally_node *filter = &plan->nodes[plan->filter];
+  if (filter->op != TALLY_OP_LOAD ||
+      tally_type_size(plan->inputs[filter->source].declared.type) != 1)
+    return NULL;
+  return stepper->inputs[filter->source].packed ? stepper->inputs[filter->source].start : NULL;
+}
+
 /* Marks a long piece of a row with copies of the brick at hand, which take turns in `ways` parts of
  * it. Returns its length, or 0 if the row is too short. */
 static int64_t mark_row(tally_stepper *stepper, int64_t most) {
@@ -38,6 +48,10 @@ static int64_t mark_row(tally_stepper *stepper, int64_t most) {
   const int64_t row = tally_op_IMIN(brick->loop->extent[0] - brick->at[0], most, 0);
   const int64_t part = row / (ways * tile) * tile;
   if (call->indexed || tile != brick->extent[0] || tile % TALLY_MARK_BITS) return 0;
+  if (flags_of(stepper)) {
+    call->kernels->mark_bytes(stepper->marks, flags_of(stepper), ways * part);
+    return ways * part;
+  }
   for (int64_t step = 0, at = 0; step < part; step += tile)
     for (int64_t next = step; next < ways * part; next += part) {
       tally_stepper_slide(stepper, 0, next - at);

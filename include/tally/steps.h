@@ -4,13 +4,13 @@
  * names that do not start with _, with one value for each element; and its `where` lines are its
  * condition.
  *
- * What they write is a second list of blocks, `to`, with a schema of its own and in the same kind
- * of memory. Block b of `from` goes to block b of `to`. A view of `to` may be exactly one of that
- * block's in `from`, which works in place. Any other overlap with what the call reads or writes is
- * refused.
+ * What they write is a second list, `to`, with as many blocks and in the same kind of memory, but a
+ * schema of its own. Block b of `from` goes to block b of `to`. A view of `to` may be exactly one
+ * of that block's in `from`, which works in place. Any other byte that is written twice, or written
+ * and read, is refused.
  *
- * A call whose callback or device fails may have written part of its outputs. Other failures leave
- * them as they were. */
+ * If the device fails, or a callback of a map or a scan, outputs may be partly written. All other
+ * failures leave them as they were. */
 #ifndef TALLY_STEPS_H
 #define TALLY_STEPS_H
 
@@ -18,9 +18,10 @@
 
 TALLY_BEGIN_DECLARATIONS
 
-/* Writes output k of the plan to column k of `to`, converted to its type. The blocks of both lists
- * have the same extents; zero strides in `from` broadcast. Elements that the condition excludes
- * keep what they hold. */
+/* Writes output k of the plan to column k of `to`. The blocks of both lists have the same extents;
+ * zero strides in `from` broadcast. Elements that the condition excludes keep what they hold.
+ * Integer columns truncate and saturate, and take 0 for NaN. A copy to the same type keeps every
+ * bit. */
 tally_status tally_map(tally_context *context, const tally_plan *plan, const tally_blocks *from,
                        const tally_value *params, const tally_blocks *to, tally_error *error);
 
@@ -35,8 +36,9 @@ typedef struct tally_scan_options {
   tally_scan_op op;
   int32_t dimension;
   int32_t exclusive; /* nonzero leaves each element out of its own value */
-  const tally_value *
-      initial; /* one per output, of its kind, which each line starts from; default: the identity */
+  /* What each line starts from: one per output, with the field of its kind set. By default, the
+   * identity. */
+  const tally_value *initial;
   int64_t reserved[4];
 } tally_scan_options;
 
@@ -56,16 +58,17 @@ tally_status tally_find_first(tally_context *context, const tally_plan *plan,
                               tally_position *position, tally_error *error);
 
 /* Writes the numbers of those that meet it, in order. `numbers` is in the same kind of memory as
- * the blocks, and has room for `capacity`.
- * `*count` receives how many there are, also with TALLY_ERROR_CAPACITY. */
+ * the blocks, is aligned, and has room for `capacity`; it may be NULL if that is 0. `*count`
+ * receives how many there are, also with TALLY_ERROR_CAPACITY. */
 tally_status tally_find_all(tally_context *context, const tally_plan *plan,
                             const tally_blocks *blocks, const tally_value *params, int64_t *numbers,
                             int64_t capacity, int64_t *count, tally_error *error);
 
 /* Copies the elements that meet it, in order and bit for bit, to the front of each block of `to`.
- * These have one dimension, whose extent is their room. Each column of `to` takes the column of
- * `from` that has its name and type. `to` may be `from`. `counts`, in host memory, receives how
- * many there are in each block, also with TALLY_ERROR_CAPACITY. */
+ * These have one dimension, whose extent is their room; the rest of it keeps what it holds. Each
+ * column of `to` takes the column of `from` that has its name and type. `to` may be `from`.
+ * `counts`, in host memory, receives how many there are in each block, also with
+ * TALLY_ERROR_CAPACITY. */
 tally_status tally_compact(tally_context *context, const tally_plan *plan, const tally_blocks *from,
                            const tally_value *params, const tally_blocks *to, int64_t *counts,
                            tally_error *error);

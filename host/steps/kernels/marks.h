@@ -26,6 +26,24 @@ static void mark(uint64_t *marks, const tally_word *mask, int64_t count) {
              ((UINT64_C(1) << count) - 1);
 }
 
+/* Eight bytes at a time: each that is not zero gets its top bit set, and a product gathers those.
+ */
+static void mark_bytes(uint64_t *marks, const char *bytes, int64_t count) {
+  _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first byte must be the lowest");
+  const uint64_t low = UINT64_C(0x7F7F7F7F7F7F7F7F);
+  for (int64_t i = 0; i < count; i += TALLY_MARK_BITS) {
+    uint64_t word = 0;
+    TALLY_UNROLL
+    for (int j = 0; j < TALLY_MARK_BITS; j += 8) {
+      uint64_t eight;
+      memcpy(&eight, bytes + i + j, sizeof eight);
+      const uint64_t tops = (((eight & low) + low) | eight) & ~low;
+      word |= tops * UINT64_C(0x0002040810204081) >> 56 << j;
+    }
+    *marks++ = word;
+  }
+}
+
 static int64_t count_marks(tally_marked span) {
   int64_t count = 0;
   for (int64_t i = 0; i < span.count; i += TALLY_MARK_BITS)
@@ -132,6 +150,7 @@ static void list(int64_t *to, int64_t room, tally_marked span) {
 }
 
 #define MARKS_ENTRIES                                                                              \
-  .mark = mark, .count = count_marks, .pack = {pack_1, pack_2, pack_4, pack_8}, .list = list
+  .mark = mark, .mark_bytes = mark_bytes, .count = count_marks,                                    \
+  .pack = {pack_1, pack_2, pack_4, pack_8}, .list = list
 
 #endif

@@ -227,6 +227,25 @@ Test(select, structs_are_compacted_in_place_from_a_box) {
   }
 }
 
+Test(select, any_byte_but_zero_is_a_flag) {
+  enum { COUNT = 2500 };
+  const tally_schema *schema = test_schema(1, "flag:i8", NULL, NULL);
+  for (int r = 0; r < NRIGS; r++) {
+    const rig on = make_rig(r);
+    array *flags = packed_array(on, TALLY_I8, COUNT), *numbers = packed_array(on, TALLY_I64, COUNT);
+    int64_t *placed = (int64_t *)place(numbers).data, count = 0, expected = 0;
+    for (int64_t i = 0; i < COUNT; i++) {
+      flags->expected[i] = (char)(i % 3 && i % 11 ? i : 0);
+      if (flags->expected[i]) ((int64_t *)numbers->expected)[expected++] = i;
+    }
+    ASSERT_OK(tally_find_all(on.context, step_plan(schema, "where flag"),
+                             one_block(schema, COUNT, &flags), NULL, placed, COUNT, &count,
+                             &error));
+    cr_expect_eq(count, expected);
+    expect_array(numbers);
+  }
+}
+
 Test(select, counting_needs_no_output) {
   const tally_schema *schema = test_schema(1, NULL, NULL, NULL);
   const tally_plan *plan = step_plan(schema, "where index(0) & 3 == 0");
