@@ -1,5 +1,11 @@
 # Reads the disassembly of AArch64 kernels. Fails if any does more of its floating-point arithmetic
 # in scalar registers than in vectors, other than those that call the maths library per element.
+BEGIN {
+  # Scans and scatters take one element at a time, and a power has a loop for each.
+  serial = "^<(scan_|add_(entries|plain|to_states)_|drain_|operation_POWER)"
+  # GCC 12 does not vectorise these stores, which narrow a double.
+  narrowing = "^<(write_F32_|narrow_TALLY_[IU]16_real)"
+}
 /^[0-9a-f]+ </ { kernel = $2 }
 /\tbl\t/ { calls[kernel] = 1 }
 /\tf(add|sub|mul|div|mla|mls|sqrt|cm..|min|max)[a-z]*\tv[0-9]+\.2d/ { vector[kernel]++ }
@@ -9,9 +15,14 @@ END {
   for (kernel in vector) vectorised++
   for (kernel in scalar) {
     if (kernel in calls || scalar[kernel] <= vector[kernel] + 0) continue
+    if (kernel ~ serial || kernel ~ narrowing) {
+      excused++
+      continue
+    }
     print "Not vectorised: " kernel
     failed++
   }
-  printf "%d floating-point kernels use NEON, and %d are scalar.\n", vectorised, failed
+  printf "%d floating-point kernels use NEON, %d are known not to, and %d others are scalar.\n",
+    vectorised, excused, failed
   exit failed || !vectorised
 }
