@@ -1,14 +1,20 @@
 #!/usr/bin/env python3
 """Tries Tally on the GPU arrays of CuPy and PyTorch. It exits with 77 if neither has a GPU."""
 
+import importlib.util
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from typing import Any, NamedTuple
 
-import numpy as np
-import tally
-from numpy.testing import assert_allclose, assert_array_equal
+SKIPPED = 77
+if sys.version_info < (3, 11) or not importlib.util.find_spec("numpy"):
+    print("skipped: it needs Python 3.11 and NumPy")
+    sys.exit(SKIPPED)
+
+import numpy as np  # noqa: E402
+import tally  # noqa: E402
+from numpy.testing import assert_allclose, assert_array_equal  # noqa: E402
 
 
 class Library(NamedTuple):
@@ -69,7 +75,7 @@ def main() -> int:
         print(f"{library.name}: passed")
     if not tried:
         print("skipped: neither CuPy nor PyTorch has a GPU")
-    return 0 if tried else 77
+    return 0 if tried else SKIPPED
 
 
 if __name__ == "__main__":
