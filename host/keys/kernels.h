@@ -33,8 +33,15 @@ typedef struct tally_lines {
 /* A panel is this many rows, which are transposed so that a key's sums lie side by side. */
 enum { TALLY_PANEL_ROWS = 8 };
 
-/* Sums are transposed back in pieces of this size. */
-enum { TALLY_TRANSPOSED_SUMS = 4, TALLY_TRANSPOSED_KEYS = 256 };
+enum { TALLY_SQUARE_SIDE = 4 };
+
+/* `nkeys` and `width` are multiples of the side. */
+typedef struct tally_squares {
+  const double *sums;
+  int64_t nkeys, pitch, width;
+  char *rows; /* one for each of a key's sums */
+  int64_t row_stride;
+} tally_squares;
 
 /* One line of such a matrix. Kernels prefetch from the entries that follow theirs. */
 typedef struct tally_entry {
@@ -80,8 +87,9 @@ typedef struct tally_keys_kernels {
   /* Adds `width` packed values of each entry, from `offset` bytes into it. */
   void (*add_entries[2])(double *sums, int64_t offset, int64_t width, const tally_entry *entries,
                          int64_t count);
-  /* Copies the first sums of `count` keys into lines of TALLY_TRANSPOSED_KEYS, one for each sum. */
-  void (*transpose_sums)(double *lines, const double *sums, int64_t pitch, int64_t count);
+  /* Transposes whole squares of sums, whose keys are `pitch` words apart, into packed rows of
+   * reals: [floats][combine]. The sums are finished as by ops/store.h. */
+  void (*store_squares[2][2])(const tally_squares *squares);
 } tally_keys_kernels;
 
 #endif

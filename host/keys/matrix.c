@@ -159,22 +159,20 @@ static void deliver_states(const tally_matrix_sum *matrix, tally_matrix_thread *
   }
 }
 
-/* Into an array in which neighbouring keys' sums are neighbours. */
+/* Into an array in which neighbouring keys' sums are neighbours: whole squares, and then the edges.
+ */
 static void store_transposed(const tally_matrix_sum *matrix, const tally_destination *to,
                              char *corner, int64_t width, int64_t nkeys, const double *sums) {
-  _Alignas(TALLY_LINE_BYTES) tally_word lines[TALLY_TRANSPOSED_SUMS][TALLY_TRANSPOSED_KEYS];
+  const int64_t pitch = matrix->strip;
+  const int64_t whole = tally_type_is_real(to->form.type) ? -TALLY_SQUARE_SIDE : 0;
+  const tally_squares squares = {sums, nkeys & whole, pitch, width & whole, corner, to->strides[0]};
+  matrix->host->kernels->keys
+      ->store_squares[to->form.type == TALLY_F32][to->form.combiner == TALLY_COMBINE_SUM](&squares);
   for (int64_t j = 0; j < width; j++) {
-    const int64_t line = j % TALLY_TRANSPOSED_SUMS;
-    char *address = corner + j * to->strides[0];
-    if (j - line + TALLY_TRANSPOSED_SUMS > matrix->strip) {
-      tally_store_sums(matrix->host, to, address, 1, (const tally_word *)sums + j, matrix->strip,
-                       nkeys);
-      continue;
-    }
-    if (line == 0)
-      matrix->host->kernels->keys->transpose_sums(&lines[0][0].real, sums + j, matrix->strip,
-                                                  nkeys);
-    tally_store_sums(matrix->host, to, address, 1, lines[line], 1, nkeys);
+    const int64_t k = j < squares.width ? squares.nkeys : 0;
+    if (k < nkeys)
+      tally_store_sums(matrix->host, to, corner + j * to->strides[0] + k * to->strides[1], 1,
+                       (const tally_word *)sums + k * pitch + j, pitch, nkeys - k);
   }
 }
 
@@ -192,13 +190,11 @@ void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *t
   const tally_destination to = tally_job_destination(job, 0);
   char *corner = to.data + first * to.strides[0] + first_key * to.strides[1];
   const tally_word *words = (const tally_word *)sums;
-  if (nkeys == 1 || to.strides[1] != tally_type_size(to.form.type)) {
-    for (int64_t k = 0; k < nkeys; k++)
-      tally_store_sums(matrix->host, &to, corner + k * to.strides[1], 0, words + k * matrix->strip,
-                       1, width);
+  if (nkeys > 1 && to.strides[1] == tally_type_size(to.form.type)) {
+    store_transposed(matrix, &to, corner, width, nkeys, sums);
     return;
   }
-  for (int64_t k = 0; k < nkeys; k += TALLY_TRANSPOSED_KEYS)
-    store_transposed(matrix, &to, corner + k * to.strides[1], width,
-                     tally_op_IMIN(TALLY_TRANSPOSED_KEYS, nkeys - k, 0), sums + k * matrix->strip);
+  for (int64_t k = 0; k < nkeys; k++)
+    tally_store_sums(matrix->host, &to, corner + k * to.strides[1], 0, words + k * matrix->strip, 1,
+                     width);
 }

@@ -8,7 +8,7 @@
 /* Without AVX, compilers warn that a function would pass these in another way. None is called. */
 #pragma GCC diagnostic ignored "-Wpsabi"
 
-enum { QUAD = 4 };
+enum { QUAD = TALLY_SQUARE_SIDE };
 typedef double quad __attribute__((vector_size(QUAD * sizeof(double)), aligned(1)));
 typedef float float_quad __attribute__((vector_size(QUAD * sizeof(float)), aligned(1)));
 
@@ -76,18 +76,29 @@ TALLY_INLINE void transpose(quad *q) {
   q[3] = __builtin_shufflevector(odd01, odd23, 2, 3, 6, 7);
 }
 
-static void transpose_sums(double *lines, const double *sums, int64_t pitch, int64_t count) {
-  int64_t k = 0;
-  for (; k + QUAD <= count; k += QUAD) {
-    quad q[QUAD];
-    TALLY_UNROLL
-    for (int i = 0; i < QUAD; i++) q[i] = *(const quad *)(sums + (k + i) * pitch);
-    transpose(q);
-    TALLY_UNROLL
-    for (int64_t j = 0; j < QUAD; j++) *(quad *)(lines + j * TALLY_TRANSPOSED_KEYS + k) = q[j];
-  }
-  for (; k < count; k++)
-    for (int64_t j = 0; j < QUAD; j++) lines[j * TALLY_TRANSPOSED_KEYS + k] = sums[k * pitch + j];
+TALLY_INLINE void store_quad(char *address, quad sums, bool floats, bool combine) {
+  typedef int64_t mask __attribute__((vector_size(sizeof(quad))));
+  if (combine) sums += quad_at(address, floats);
+  // NOLINTNEXTLINE(misc-redundant-expression)
+  const mask nan = (mask)(sums != sums);
+  sums = (quad)(((mask)sums & ~nan) | (tally_bits(tally_canonical(NAN)) & nan));
+  if (floats)
+    *(float_quad *)address = __builtin_convertvector(sums, float_quad);
+  else
+    *(quad *)address = sums;
+}
+
+TALLY_INLINE void store_squares(tally_squares s, bool floats, bool combine) {
+  for (int64_t k = 0; k < s.nkeys; k += QUAD)
+    for (int64_t j = 0; j < s.width; j += QUAD) {
+      quad q[QUAD];
+      TALLY_UNROLL
+      for (int i = 0; i < QUAD; i++) q[i] = *(const quad *)(s.sums + (k + i) * s.pitch + j);
+      transpose(q);
+      TALLY_UNROLL
+      for (int i = 0; i < QUAD; i++)
+        store_quad(s.rows + (j + i) * s.row_stride + k * size_of(floats), q[i], floats, combine);
+    }
 }
 
 /* Four columns, from column `i` on. */
@@ -191,6 +202,12 @@ TALLY_INLINE void add_entries(double *sums, int64_t offset, int64_t width,
   static void add_entries_##type(double *sums, int64_t offset, int64_t width,                      \
                                  const tally_entry *entries, int64_t count) {                      \
     add_entries(sums, offset, width, entries, count, floats);                                      \
+  }                                                                                                \
+  static void store_##type(const tally_squares *squares) {                                         \
+    store_squares(*squares, floats, false);                                                        \
+  }                                                                                                \
+  static void combine_##type(const tally_squares *squares) {                                       \
+    store_squares(*squares, floats, true);                                                         \
   }
 LINES_KERNELS(doubles, false)
 LINES_KERNELS(floats, true)
@@ -198,6 +215,6 @@ LINES_KERNELS(floats, true)
 #define BOTH_TYPES(name) .name = {name##_doubles, name##_floats}
 #define LINES_ENTRIES                                                                              \
   BOTH_TYPES(add_lines), BOTH_TYPES(add_panel), BOTH_TYPES(add_entries),                           \
-      .transpose_sums = transpose_sums
+      .store_squares = {{store_doubles, combine_doubles}, {store_floats, combine_floats}}
 
 #endif

@@ -210,6 +210,19 @@ static void check_own_plan(tally_context *context) {
 
 Test(keyed_sums, the_same_as_a_plan) { each_matrix_strategy(check_own_plan); }
 
+/* Row 0 has a negative NaN in key 0, opposite infinities in key 1, and only -0 in key 2. */
+static void check_special_values(tally_context *context) {
+  const float values[4][5] = {{-NAN, INFINITY, -INFINITY, -0.0F, 1}};
+  const tally_keyed_matrix matrix = {
+      4, 5, {values}, {(uint8_t[]){0, 1, 1, 2, 3}}, .value_type = TALLY_F32, .key_type = TALLY_U8};
+  double sums[4][4];
+  ASSERT_OK(tally_sum_columns_by_key(context, &matrix, NULL, &(tally_array){sums}, 4, &error));
+  cr_expect_arr_eq(sums, ((double[4][4]){{NAN, NAN, 0, 1}}), sizeof sums, "%s",
+                   test_current_note());
+}
+
+Test(keyed_sums, nan_is_canonical_and_zero_positive) { each_matrix_strategy(check_special_values); }
+
 Test(keyed_sums, an_empty_matrix_gives_zeros) {
   tally_context *context = test_context(NULL);
   test_random random = {test_seed(8)};
