@@ -67,6 +67,8 @@ static void print_measurements(bench_report *report, const bench_trial *trial) {
       print_entry(trial, entry);
   }
   print_memory(trial);
+  if (bench_was_crowded(trial))
+    puts("  warning: threads waited for a core; is something else running?");
   bench_judgement judgements[BENCH_MAX_GOALS];
   for (int i = 0, count = bench_judge(trial, judgements); i < count; i++) {
     print_goal(&judgements[i]);

@@ -146,6 +146,7 @@ static void write_measurements(FILE *file, const bench_trial *trial, const bench
     fprintf(file, ", \"items_per_second\": %.6g", (double)trial->data.elements / time.median);
   if (!entry->no_data && trial->bytes)
     fprintf(file, ", \"bytes_per_second\": %.6g", (double)trial->bytes / time.median);
+  if (bench_was_crowded(trial)) fputs(", \"crowded\": true", file);
   if (trial->shrunk) fputs(", \"cut_to_fit\": true", file);
   if (share > 0) fprintf(file, ", \"share_of_floor\": %.4g", share);
   if (strcmp(entry->name, trial->entries[0].name) != 0 && !bench_is_named(entry->name, "tally"))

@@ -42,14 +42,15 @@ static counts thread_counts(const bench_options *options, const bench_case *spec
 
 /* Lists the contenders that the goals in force name. Returns false if none is in force. */
 static bool name_contenders(bench_job *job, const char *isa) {
-  size_t length = 0;
+  const size_t start = (size_t)snprintf(job->only, sizeof job->only, "yardstick,");
+  size_t length = start;
   for (int i = 0; i < BENCH_MAX_GOALS && length < sizeof job->only; i++) {
     const bench_goal *goal = &job->spec.goals[i];
     if (bench_goal_applies(goal, &job->spec, job->terms.threads, isa))
       length += (size_t)snprintf(job->only + length, sizeof job->only - length, "%s,%s,",
                                  goal->rival, goal->subject ? goal->subject : "tally");
   }
-  return length > 0;
+  return length > start;
 }
 
 static void size_job(bench_job *job, const bench_options *options) {

@@ -35,6 +35,13 @@ double bench_share_of_floor(const bench_trial *trial, const bench_entry *entry) 
   return floor && !entry->no_data ? bench_ratio(trial, floor, entry).median : 0;
 }
 
+bool bench_was_crowded(const bench_trial *trial) {
+  /* The yardstick takes 10 us, and 8 ms if two of its threads share a core. */
+  const double crowded_seconds = 1e-3;
+  const bench_entry *yardstick = bench_fastest(trial, "yardstick");
+  return yardstick && bench_time_of(trial, yardstick).median > crowded_seconds;
+}
+
 static bench_judgement judge(const bench_trial *trial, bench_goal goal) {
   if (!goal.subject) goal.subject = trial->entries[0].name;
   const bench_entry *subject = bench_fastest(trial, goal.subject);

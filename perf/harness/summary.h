@@ -29,6 +29,8 @@ bench_estimate bench_ratio(const bench_trial *trial, const bench_entry *over,
 const bench_entry *bench_fastest(const bench_trial *trial, const char *name);
 /* The floor's time over the entry's, or 0 if there is no such thing. */
 double bench_share_of_floor(const bench_trial *trial, const bench_entry *entry);
+/* Whether its threads had to wait for a core, which makes its times mean nothing. */
+bool bench_was_crowded(const bench_trial *trial);
 /* Judges the goals that are in force, at most BENCH_MAX_GOALS, and returns their number. */
 int bench_judge(const bench_trial *trial, bench_judgement *judgements);
 

@@ -76,7 +76,7 @@ class Results(Test):
         self.assertAlmostEqual(tally["bytes_per_second"] * tally["real_time"] / 8e14, 1, places=4)
         self.assertEqual(tally["allocs_per_iter"], 0)
         self.assertGreater(tally["max_bytes_used"], 0)
-        self.assertRegex(self.bench(0, "compare", path, path), r"1 unchanged")
+        self.assertIn("`amrex-simd` at least 1.3", self.bench(0, "table", path))
 
     def test_keeps_finished_trials_when_it_is_stopped(self) -> None:
         for number in (signal.SIGTERM, signal.SIGKILL):
@@ -118,6 +118,12 @@ class Files(Test):
 
     def test_says_when_drift_may_hide_a_slowdown(self) -> None:
         self.assertIn("unclear", self.compare(0, slowed(self.CASE, 1.2, 0.8, 0.8)))
+
+    def test_leaves_out_a_crowded_trial(self) -> None:
+        document = slowed(self.CASE, 100)
+        for entry in document["benchmarks"]:
+            entry["crowded"] = entry["case"] == self.CASE
+        self.assertIn("not compared: threads waited", self.compare(0, document))
 
     def test_a_gain_is_no_failure(self) -> None:
         self.assertIn("faster", self.compare(0, slowed(self.CASE, 0.7)))

@@ -20,6 +20,9 @@ def compare_entries(name: str, old: Entry, new: Entry, threshold: float) -> Chan
     if old.elements != new.elements:
         change.remark = f"{old.elements} elements, and then {new.elements}"
         return change
+    if old.fields.get("crowded") or new.fields.get("crowded"):
+        change.remark = "threads waited for a core"
+        return change
     change.ratio = new.seconds.over(old.seconds)
     shared = [rival for rival in YARDSTICKS if rival in old.ratios and rival in new.ratios]
     corrected = sorted(new.ratios[rival].over(old.ratios[rival]) for rival in shared)

@@ -48,11 +48,11 @@ Drawing = Any
 Points = list[tuple[float, Estimate]]
 
 
-def as_svg(drawing: Figure) -> str:
+def as_svg(drawing: Figure, outlines: bool = True) -> str:
+    """Letters as outlines need no font, and make the file several times as large."""
     text = io.StringIO()
-    drawing.savefig(
-        text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"])
-    )
+    with matplotlib.rc_context({"svg.fonttype": "path" if outlines else "none"}):
+        drawing.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type"]))
     return text.getvalue()
 
 
@@ -197,7 +197,7 @@ def dots(
     unit: str = "",
 ) -> Figure:
     """A row for each case, with a point for each of its values."""
-    rows = list(dict.fromkeys(row_name(entry) for entry in entries))
+    rows = list(dict.fromkeys(row_name(results, entry) for entry in entries))
     names = list(dict.fromkeys(name for entry in entries for name in values(entry)))
     groups = list(by_threads(results, entries))
     drawing, row = panels(
@@ -206,7 +206,11 @@ def dots(
     for number, (title, chosen) in enumerate(groups):
         axes = row[number]
         for name in names:
-            points = {rows.index(row_name(e)): values(e)[name] for e in chosen if name in values(e)}
+            points = {
+                rows.index(row_name(results, e)): values(e)[name]
+                for e in chosen
+                if name in values(e)
+            }
             medians, bars = [v.median for v in points.values()], errors(points.values())
             axes.errorbar(
                 medians,
@@ -228,8 +232,10 @@ def dots(
     return drawing
 
 
-def row_name(entry: Entry) -> str:
-    return entry.case if entry.contender == "tally" else f"{entry.case} ({entry.contender})"
+def row_name(results: Results, entry: Entry) -> str:
+    name = entry.case if entry.contender == "tally" else f"{entry.case} ({entry.contender})"
+    cut = entry.fields.get("cut_to_fit") or results.context["mode"] in ("quick", "tiny")
+    return f"{name} at {entry.elements:,}" if cut else name
 
 
 def spread(entry: Entry) -> Figure:

@@ -70,6 +70,8 @@ def conditions(results: Results) -> Iterator[str]:
     yield table([], facts.items())
     warnings = [CAVEATS[key] for key in (context["mode"], context["target"]) if key in CAVEATS]
     warnings += [] if results.complete else ["The run did not finish."]
+    if crowded := results.crowded_cases():
+        warnings.append(f"Threads waited for a core in {', '.join(crowded)}.")
     failures = (problem for problem in results.problems if not problem.skipped)
     warnings += [f"{p.case}: {p.contender} failed: {p.message}" for p in failures]
     yield from (f'<p class="warning">{escape(text)}</p>' for text in dict.fromkeys(warnings))
@@ -127,6 +129,7 @@ def family_sections(results: Results, family: str, entries: list[Entry]) -> Iter
     elif family == "ranks":
         yield from rank_sections(entries)
     elif family != "latency" and any(map(ratios_to_rivals, own)):
+        own = [entry for entry in own if ratios_to_rivals(entry)]
         drawing = plots.dots(results, own, ratios_to_rivals, "Tally's time / the rival's")
         yield section(family.capitalize(), "Left of the line, Tally is faster.", drawing)
     elif own:
@@ -200,7 +203,7 @@ def headline(results: Results) -> str:
     drawing = plots.headline(results)
     if not drawing:
         raise InputError(f"{results.path} has no one-thread run of the cases `baselines/`")
-    return plots.as_svg(drawing)
+    return plots.as_svg(drawing, outlines=False)
 
 
 def main() -> None:

@@ -98,6 +98,10 @@ class Results:
             return str(self.context["target"])
         return "1 thread" if threads == 1 else f"{threads} threads"
 
+    def crowded_cases(self) -> list[str]:
+        """Those whose threads waited for a core."""
+        return list(dict.fromkeys(e.case for e in self.entries if e.fields.get("crowded")))
+
     def compiler(self) -> str:
         name, _, version = self.context["compiler"].partition(" ")
         return f"{'GCC' if name == 'GNU' else name} {version.split('.')[0]}"

@@ -79,6 +79,8 @@ def score_lines(rows: Rows) -> Iterator[str]:
 def caveats(results: Results) -> Iterator[str]:
     if not results.complete:
         yield f"\n**{results.path.name} is from a run that did not finish.**"
+    if crowded := results.crowded_cases():
+        yield f"\n**Threads waited for a core in {results.path.name}:** {', '.join(crowded)}"
     for problem in results.problems:
         if not problem.skipped:
             yield f"\n**`{problem.case}` failed for `{problem.contender}`:** {problem.message}"
