@@ -64,6 +64,9 @@ static void check_cases(uint64_t first_seed, int64_t count, int64_t most_element
                                            {.threads = 5, .tile = 512}};
   tally_context *contexts[COUNT_OF(options)];
   for (int c = 0; c < COUNT_OF(options); c++) contexts[c] = test_context(&options[c]);
+#ifdef TALLY_SANITIZED
+  count = (count + 2) / 3; /* each case takes several times as long */
+#endif
   const char *rounds = getenv("TALLY_TEST_ROUNDS");
   if (rounds) count *= strtol(rounds, NULL, 10);
   cr_assert_gt(count, 0);
