@@ -14,11 +14,19 @@ Block: TypeAlias = Mapping[str, Any] | Array
 Columns: TypeAlias = Block | Sequence[Block]
 
 
+def _is_masked(value: object) -> bool:
+    """Whether numpy.asarray would drop a mask. Rows are looked at, and their elements are not."""
+    if isinstance(value, list | tuple):
+        has_rows = bool(value) and isinstance(value[0], list | tuple | np.ndarray)
+        return has_rows and any(map(_is_masked, value))
+    return isinstance(value, np.ma.MaskedArray)
+
+
 def view(value: Any, what: str) -> Array:  # noqa: ANN401
     """The value as an array of real numbers, in place if it is an array."""
     if type(value) is np.ndarray or isinstance(value, Remote):
         array = value
-    elif isinstance(value, np.ma.MaskedArray):
+    elif _is_masked(value):
         raise ArgumentTypeError(
             f"{what} is a masked array; pass its data and its mask as two columns, and select with "
             "a `where` line"

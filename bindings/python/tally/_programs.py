@@ -62,7 +62,7 @@ def stand_ins(
 
     They are the names that the text leaves undefined: reals, unless the text needs integers.
     """
-    uses = _NAME.findall(re.sub(r"#.*", "", text))
+    uses = _NAME.findall(re.sub(r"#[^\r\n]*", "", text))
     defined = {name for name, after in uses if after == "="}
     names = [
         name

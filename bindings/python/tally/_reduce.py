@@ -32,6 +32,11 @@ def _into(count: Any) -> str:  # noqa: ANN401
         raise ArgumentTypeError(f"`nkeys` must hold integers, not {count!r}") from None
 
 
+def _signed(key: object) -> object:
+    """A bit field is no key. What turns negative here was out of range anyway."""
+    return key.view(np.int64) if type(key) is np.ndarray and key.dtype == np.uint64 else key
+
+
 def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
     """The line that `by` and `nkeys` stand for, and a column for each key that is an array."""
     if type(by) is str and type(nkeys) is int:
@@ -46,7 +51,7 @@ def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
         counts = list(nkeys)
     if not keys or len(counts) != len(keys):
         raise ArgumentError(f"`by` has {len(keys)} keys, and `nkeys` has {len(counts)} counts")
-    arrays = {f"tally_key_{n}": key for n, key in enumerate(keys) if not isinstance(key, str)}
+    arrays = {f"tally_key_{n}": _signed(k) for n, k in enumerate(keys) if not isinstance(k, str)}
     names = [key if isinstance(key, str) else f"tally_key_{n}" for n, key in enumerate(keys)]
     parts = [name + _into(count) for name, count in zip(names, counts, strict=True)]
     return "\nby " + ", ".join(parts), arrays
@@ -85,7 +90,7 @@ def _tables(
 
 
 def reduce(
-    text: str,
+    text: "str | Plan",
     columns: Columns,
     *,
     params: Params | None = None,
@@ -101,7 +106,7 @@ def reduce(
     """Computes all the outputs of a plan in one pass, and returns them in the order of the text.
 
     Args:
-        text: The plan, such as "total = sum(w); top = argmax(x)".
+        text: The plan, such as "total = sum(w); top = argmax(x)", or a Plan.
         columns: Names with their arrays, which broadcast together. A list of such mappings is a
             list of blocks, laid end to end along the first dimension.
         params: Names with their scalars. New values compile nothing.
@@ -118,6 +123,10 @@ def reduce(
         A float, an int, or a position (a flat C-order index, or None) for each output. With kept
         axes or keys, a float64 or int64 array with those dimensions, in which -1 is no position.
     """
+    if isinstance(text, Plan):
+        if exact or drop_keys or any(option is not None for option in (outputs, by, nkeys)):
+            raise ArgumentError("a Plan has its own `outputs`, `by`, `exact` and `drop_keys`")
+        return text(columns, params=params, axis=axis, target=target, threads=threads)
     if type(text) is not str:
         text = str(_programs.check_text(text, "the plan"))
     if by is not None or nkeys is not None:

@@ -19,6 +19,7 @@ from ._programs import Number, Params, compile_cached
 _VALUE = "tally_value = (\n%s\n)"
 _TRUTH = "tally_value = 0 != (\n%s\n)"
 _CONDITION = "where (\n%s\n)"
+_ABOUT_THE_FORM = r", or '\)' for the '\(' at line 1, column \d+|; did you mean 'tally_value'\?"
 
 _OPS = ("sum", "prod", "min", "max")  # by tally_scan_op
 
@@ -28,7 +29,7 @@ _FIRST_ROOM_ON_HOST, _FIRST_ROOM_ON_DEVICE = 2**26, 2**20
 
 @functools.lru_cache(maxsize=256)
 def _enclose(form: str, expression: str) -> str:
-    code = re.sub(r"#.*", "", expression).removeprefix("\ufeff").rstrip("; \t\r\n")
+    code = re.sub(r"#[^\r\n]*", "", expression).removeprefix("\ufeff").rstrip("; \t\r\n")
     depth = 0
     for parenthesis in re.finditer(r"[()]", code):
         depth += 1 if parenthesis[0] == "(" else -1
@@ -39,9 +40,9 @@ def _enclose(form: str, expression: str) -> str:
     return form % code
 
 
-def _relocated(error: PlanError, expression: str) -> PlanError:
+def _relocated(error: PlanError, text: str) -> PlanError:
     """The error with its places in the caller's expression, and not in the plan around it."""
-    lines = expression.split("\n")
+    lines = text.split("\n")[1:-1]
 
     def place(line: int, column: int) -> tuple[int, int]:
         if line > len(lines) + 1:
@@ -53,8 +54,10 @@ def _relocated(error: PlanError, expression: str) -> PlanError:
 
     if not error.line:
         return error
-    message = re.sub(r"line (\d+), column (\d+)", reword, str(error))
-    message = message.replace("; did you mean 'tally_value'?", "")
+    message = re.sub(_ABOUT_THE_FORM, "", str(error))
+    if error.line == text.count("\n") + 1:
+        message = message.replace("found ')'", "found the end")
+    message = re.sub(r"line (\d+), column (\d+)", reword, message)
     return PlanError(message, *place(error.line, error.column))
 
 
@@ -71,7 +74,7 @@ def _prepare(
     try:
         program = compile_cached(text, data.schema, names, types, (), False, False, True)
     except PlanError as error:
-        raise _relocated(error, expression) from None
+        raise _relocated(error, text) from None
     return program, data, values
 
 

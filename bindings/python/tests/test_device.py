@@ -1,5 +1,6 @@
 """Device arrays, with emu's memory behind imitations of other libraries and of the drivers."""
 
+import contextlib
 import ctypes
 import gc
 import pickle
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import on_gpu
 import pytest
 import tally
 from numpy.testing import assert_allclose, assert_array_equal
@@ -241,3 +243,11 @@ def test_a_call_follows_its_data_to_a_real_gpu(monkeypatch: pytest.MonkeyPatch) 
     assert _device.find_place(arrays, "auto") == ("gpu:3", (_drivers.CUDA, 3))
     with pytest.raises(tally.Error, match="on gpu:3"):
         _device.find_place(arrays, "gpu:0")
+
+
+def test_the_check_for_real_gpus_is_sound(monkeypatch: pytest.MonkeyPatch) -> None:
+    def download(array: Any) -> np.ndarray:  # noqa: ANN401
+        return array.to_numpy() if isinstance(array, tally.DeviceArray) else np.array(array)
+
+    monkeypatch.setenv("TALLY_TARGET", "emu")
+    on_gpu.check(on_gpu.Library("emu", upload, download, contextlib.nullcontext), rows=3)

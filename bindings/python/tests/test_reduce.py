@@ -69,6 +69,7 @@ def test_uint64_is_a_bit_field() -> None:
         np.ones(2, [("a", float)]),
         np.ones(2, np.longdouble),
         np.ma.array([1.0, 2.0], mask=[True, False]),
+        [[0.0], np.ma.array([1.0], mask=True)],
         "1.5",
         None,
         2**64,
@@ -273,7 +274,9 @@ def test_bad_options(option: dict[str, Any]) -> None:
 def test_plan() -> None:
     plan = tally.Plan("s = k * sum(x); p = argmin(x)", {"x": np.int16([])}, params={"k": 2})
     assert plan.outputs == {"s": "integer", "p": "position"}
-    assert plan({"x": [4, 1]}) == {"s": 10, "p": 1}
+    assert plan({"x": [4, 1]}) == tally.reduce(plan, {"x": [4, 1]}) == {"s": 10, "p": 1}
+    with pytest.raises(tally.Error, match="its own"):
+        tally.reduce(plan, {"x": [4, 1]}, exact=True)
     assert pickle.loads(pickle.dumps(plan)).reduce({"x": [0.5]}, params={"k": 3})["s"] == 1.5
     assert type(plan([])["s"]) is int
     with pytest.raises(tally.Error, match="unknown name 'y'"):

@@ -93,6 +93,14 @@ def test_errors_have_their_place_in_the_expression(expression: str, place: tuple
         assert (caught.value.line, caught.value.column) == place
 
 
+@pytest.mark.parametrize(
+    ("expression", "message"), [("x +", "found the end"), ("x y", "an operator, but found 'y'")]
+)
+def test_errors_do_not_mention_the_plan_around_it(expression: str, message: str) -> None:
+    with pytest.raises(tally.Error, match=message):
+        tally.map(expression, {"x": [1]})
+
+
 def test_an_expression_cannot_add_statements() -> None:
     with pytest.raises(tally.Error, match=r"column 2: this .*has no"):
         tally.map("x)\nwhere (x > 1", {"x": [1, 2]})

@@ -69,7 +69,7 @@ def test_one_key_in_each_spelling() -> None:
         tally.reduce("by k into 6\ns = sum(w)", columns),
         tally.reduce("s = sum(w) # no line break", columns, by="k", nkeys=6),
         tally.reduce("s = sum(w)", columns, by=["k"], nkeys=[np.int32(6)]),
-        tally.reduce("s = sum(w)", {"w": w}, by=k, nkeys=6),
+        tally.reduce("s = sum(w)", {"w": w}, by=k.astype("u8"), nkeys=6),
         tally.reduce("s = sum(w)", {"w": w}, by=k.tolist(), nkeys=6),
         tally.Plan("s = sum(w)", columns, by="k", nkeys=6)(columns),
         tally.reduce(
