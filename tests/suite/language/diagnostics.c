@@ -86,12 +86,15 @@ Test(diagnostics, an_unknown_name_comes_with_the_nearest) {
 }
 
 Test(diagnostics, definitions) {
-  const mistake mistakes[] = {
-      {"total = sum(x)\n@total = max(x)", "total"}, {"@density = 1; a = sum(x)", "column"},
-      {"@charge = 1; a = sum(x)", "parameter"},     {"@level = 1; a = sum(x)", "parameter"},
-      {"loop = loop + 1; a = sum(x)", "loop"},      {"one = two; two = one; a = sum(one)", "one"},
-      {"total = sum(x) + total", "total"},          {"and = sum(x)", ""},
-      {"by @n\na = count()", "into"}};
+  const mistake mistakes[] = {{"total = sum(x)\n@total = max(x)", "total"},
+                              {"@density = 1; a = sum(x)", "column"},
+                              {"@charge = 1; a = sum(x)", "parameter"},
+                              {"@level = 1; a = sum(x)", "parameter"},
+                              {"loop = loop + 1; a = sum(x)", "loop"},
+                              {"one = two; two = one; a = sum(one)", "one"},
+                              {"total = sum(x) + total", "total"},
+                              {"and = sum(x)", ""},
+                              {"by @n\na = count()", "into"}};
   check_mistakes(mistakes, COUNT_OF(mistakes));
 }
 
