@@ -6,11 +6,12 @@
  * about 200 ns. With few cells most lanes are idle, so shorter runs repay it too. */
 enum { LONG_RUN = 512, SHORT_RUN = 64, FEW_LANES = 8 };
 
-/* Rows this long are gone along. Shorter ones are transposed, which saves folding a vector for
- * each, and for positions a search. Rows of LONG_ROW are gone along even if they are parts of a
- * long run.
- */
-enum { ALONG_ROW = 4, SEARCHED_ROW = 32, LONG_ROW = 128, SHORTEST_ALONG_TILE = 96 };
+/* Short rows are transposed, which saves folding a vector for each, and for positions a search.
+ * Long ones are gone along even if they are parts of a long run. */
+enum { SEARCHED_ROW = 32, LONG_ROW = 128 };
+
+/* Such a tile holds four lanes of a group and a half. */
+enum { SHORTEST_ALONG_TILE = 96 };
 
 /* Narrow rows are folded to fill their groups, if each lane still gets some elements: merging a
  * lane into its cell takes as long as summing 30. With plenty, they are folded until they are wide.
@@ -29,8 +30,11 @@ enum { ENOUGH_ROWS = 4 };
  * as well go on. */
 enum { STREAMING_TILE = 512, LONE_STEP_TILE = 4096 };
 
-/* How far ahead a single stream is prefetched. */
-enum { LEAD_BYTES = 2048 };
+/* Very short rows leave much to write, which should come in short bursts between the reading. */
+enum { PAIRED_LANES = 256 };
+
+/* A lone step prefetches this many bytes ahead, over all its streams. */
+enum { LEAD_BYTES = 4096 };
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }
@@ -55,12 +59,14 @@ static int32_t first_long_loop(const tally_ranges *ranges, int64_t enough) {
 static bool goes_along(const tally_sweeper *sweeper, tally_weave weave, int64_t lanes) {
   const tally_axes_call *call = sweeper->call;
   const int64_t row = sweeper->nest.reduced.of[0].extent;
-  if (!sweeper->goes_along || row < call->host->kernels->lanes || call->tile < SHORTEST_ALONG_TILE)
-    return false;
+  const int64_t shortest = sweeper->only_sums ? 2 : call->host->kernels->lanes;
+  if (!sweeper->goes_along || row < shortest || call->tile < SHORTEST_ALONG_TILE) return false;
   if (forced(sweeper, TALLY_STRATEGY_ALONG)) return true;
   if (forced_across(sweeper) || weave.inner_run == 1) return false;
-  if (weave.inner_run < LONG_RUN) return row >= (call->positions ? SEARCHED_ROW : ALONG_ROW);
-  return row >= LONG_ROW && lanes >= (sweeper->nsteps == 1 ? 2 : TALLY_LANES_TOGETHER);
+  if (weave.inner_run >= LONG_RUN)
+    return row >= LONG_ROW && lanes >= (sweeper->nreaders == 1 ? 2 : TALLY_LANES_TOGETHER);
+  if (row < TALLY_PAIRED_ROWS) return sweeper->only_sums && sweeper->only_feeds;
+  return !call->positions || row >= SEARCHED_ROW;
 }
 
 static bool takes_runs(const tally_sweeper *sweeper, tally_weave weave, int64_t lanes) {
@@ -122,10 +128,14 @@ static void choose_place(tally_sweeper *sweeper) {
   }
 }
 
+static bool is_lone_step(const tally_sweeper *sweeper) {
+  return sweeper->nest.in_place && sweeper->nreaders == 1 && !sweeper->call->moments &&
+         !sweeper->call->host->asked_tile;
+}
+
 static int64_t tile_elements(const tally_sweeper *sweeper) {
   const tally_axes_call *call = sweeper->call;
-  if (sweeper->nest.in_place && sweeper->nsteps == 1 && !call->moments && !call->host->asked_tile)
-    return LONE_STEP_TILE;
+  if (is_lone_step(sweeper)) return LONE_STEP_TILE;
   const bool streams = call->tiling.prefetch && !call->host->asked_tile;
   return streams ? least(call->tile, STREAMING_TILE) : call->tile;
 }
@@ -138,10 +148,11 @@ static void shape_along(tally_sweeper *sweeper) {
   nest->tile_rows = rows <= longest ? rows : most(longest / 2, TALLY_GROUP);
   nest->tile_lanes = rows <= longest ? elements / rows & -TALLY_LANES_TOGETHER : 0;
   nest->tile_lanes = least(most(nest->tile_lanes, TALLY_LANES_TOGETHER), sweeper->call->room);
-  if (elements < LONE_STEP_TILE || nest->reduced.depth > 1) return;
-  const int64_t together = TALLY_LANES_TOGETHER * rows * sweeper->plan->element_bytes;
-  nest->lookahead = rows <= longest ? TALLY_NEXT_LANES : TALLY_NEXT_LINES;
-  nest->lanes_ahead = (LEAD_BYTES + together - 1) / together * TALLY_LANES_TOGETHER;
+  if (!is_lone_step(sweeper) || nest->kept.of[nest->lane_loop].extent * rows < elements) return;
+  const bool one_stream = rows < TALLY_PAIRED_ROWS;
+  nest->lead = LEAD_BYTES / (one_stream ? 2 : TALLY_LANES_TOGETHER);
+  if (rows <= longest)
+    nest->tile_lanes = one_stream ? least(nest->tile_lanes, PAIRED_LANES) : sweeper->call->room;
 }
 
 /* Moments take all the rows they can, because each of their tiles ends with a merge. */
@@ -159,7 +170,9 @@ static void shape_across(tally_sweeper *sweeper, tally_weave weave) {
   /* Rather one tile a little too long than a second that is very short. */
   if (2 * lanes <= 3 * nest->tile_lanes && lanes * nest->tile_rows <= call->tile)
     nest->tile_lanes = least(lanes, call->room);
-  if (nest->apart) nest->lookahead = TALLY_NEXT_LINES;
+  if (!nest->apart || !is_lone_step(sweeper)) return;
+  nest->lead = LEAD_BYTES / STREAMS;
+  if (nest->count > nest->tile_rows) nest->tile_lanes = call->room;
 }
 
 /* Wide rows come from the outermost loop, so that each walks through memory in order. */
@@ -193,7 +206,7 @@ void tally_nest_choose(tally_sweeper *sweeper, tally_weave weave) {
   if (nest->fold > 1) nest->lane_loop = 0;
   choose_rows(sweeper, weave);
   choose_place(sweeper);
-  nest->lookahead = TALLY_NEXT_TILE;
+  nest->lead = 0;
   if (nest->along)
     shape_along(sweeper);
   else

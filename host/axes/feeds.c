@@ -77,23 +77,69 @@ static bool fuse_sum(tally_sweeper *sweeper, const tally_step *inner) {
   return true;
 }
 
-/* Marks the loads that have been seen by their entries of `at`, which every tile sets anew. */
+/* Its place among the sums of norms, or TALLY_NONE. */
+static int norm_sum_of(const tally_axes_kernels *kernels, const tally_feed *feed) {
+  if (feed->kernels == &kernels->add[true]) return TALLY_NORM_SUM;
+  if (feed->kernels == &kernels->add_of[TALLY_OP_ABS]) return TALLY_NORM_MAGNITUDES;
+  const bool squares = feed->kernels == &kernels->add_of[TALLY_OP_MUL] &&
+                       feed->operand[TALLY_EXTRAS] == feed->operand[TALLY_VALUE];
+  return squares ? TALLY_NORM_SQUARES : TALLY_NONE;
+}
+
+/* Only a load keeps its slot for the whole pass, so only its feeds may change places. */
+static tally_feed **range_of(const tally_sweeper *sweeper, const tally_feed *feed) {
+  const bool joins = feed && !feed->masked && feed->operand[TALLY_VALUE] < sweeper->plan->nloads;
+  return joins ? &sweeper->ranges[feed->operand[TALLY_VALUE]] : NULL;
+}
+
+/* Lets the range of a column take over its sums. */
+static void fuse_norms(tally_sweeper *sweeper) {
+  const tally_strip_step *end = sweeper->steps + sweeper->nsteps;
+  for (int32_t k = 0; k < sweeper->plan->nloads; k++) sweeper->ranges[k] = NULL;
+  for (const tally_strip_step *step = sweeper->steps; step < end; step++) {
+    tally_feed **range = range_of(sweeper, step->feed);
+    if (range && step->feed->kernels == &sweeper->kernels->range[true]) *range = step->feed;
+  }
+  sweeper->nsteps = 0;
+  for (const tally_strip_step *step = sweeper->steps; step < end; step++) {
+    tally_feed **range = range_of(sweeper, step->feed);
+    const int sum = range && *range ? norm_sum_of(sweeper->kernels, step->feed) : TALLY_NONE;
+    if (sum == TALLY_NONE || (*range)->sums[sum]) {
+      sweeper->steps[sweeper->nsteps++] = *step;
+      continue;
+    }
+    (*range)->kernels = &sweeper->kernels->norms;
+    (*range)->sums[sum] = tally_strip_word(step->feed->state, TALLY_SUM_PENDING);
+  }
+}
+
+/* Among each run of feeds with the same value. */
+static void share_prefetching(tally_sweeper *sweeper) {
+  const tally_strip_step *steps = sweeper->steps;
+  for (int32_t first = 0, end = 0; first < sweeper->nsteps; first = end) {
+    const int32_t value = steps[first].feed->operand[TALLY_VALUE];
+    while (end < sweeper->nsteps && steps[end].feed->operand[TALLY_VALUE] == value) end++;
+    for (int32_t s = first; s < end; s++) {
+      steps[s].feed->share_start = 256 * (s - first) / (end - first);
+      steps[s].feed->share = 256 / (end - first);
+    }
+  }
+}
+
 static void survey_steps(tally_sweeper *sweeper) {
-  const tally_word **at = sweeper->worker->at;
-  const int32_t nloads = sweeper->plan->nloads;
   sweeper->only_feeds = sweeper->takes_floats = !sweeper->call->whole_states;
   sweeper->goes_along = !sweeper->call->whole_states && !sweeper->call->indexed;
-  for (int32_t k = 0; k < nloads; k++) at[k] = tally_worker_slot(sweeper->worker, k);
+  sweeper->only_sums = true;
   for (int32_t s = 0; s < sweeper->nsteps; s++) {
-    tally_feed *feed = sweeper->steps[s].feed;
+    const tally_feed *feed = sweeper->steps[s].feed;
     sweeper->only_feeds &= feed != NULL;
+    sweeper->nreaders += !feed || feed->kernels != &sweeper->kernels->add_uniform;
     if (!feed) continue;
     sweeper->goes_along &= feed->kernels->of[true][TALLY_WORDS] != NULL;
     sweeper->takes_floats &= feed->kernels->of[false][TALLY_FLOATS] != NULL;
-    const int32_t value = feed->operand[TALLY_VALUE];
-    feed->prefetches = value < nloads && at[value];
-    if (feed->prefetches) at[value] = NULL;
+    sweeper->only_sums &= feed->accumulator->form.primitive == TALLY_ADD && !feed->masked;
   }
+  if (sweeper->only_feeds) share_prefetching(sweeper);
 }
 
 void tally_bind_feeds(tally_sweeper *sweeper) {
@@ -110,5 +156,6 @@ void tally_bind_feeds(tally_sweeper *sweeper) {
       s += tally_bind_operations(sweeper->worker, step, &bound->task) - 1;
     }
   }
+  if (!sweeper->call->whole_states) fuse_norms(sweeper);
   survey_steps(sweeper);
 }

@@ -6,7 +6,7 @@
  *
  *   across   A row's elements are consecutive, and each has a SIMD lane. Rows are padded to whole
  *            groups, and the lanes of the padding are computed and then ignored.
- *   along    A lane's elements are consecutive, and fill at least a vector.
+ *   along    A lane's elements are consecutive.
  *
  * A lane's result must not depend on its place in the tile, which changes with the thread count. */
 #ifndef TALLY_HOST_AXES_KERNELS_H
@@ -39,8 +39,9 @@ TALLY_INLINE int64_t tally_reversal(bool real) { return real ? INT64_MIN : -1; }
 /* The accuracy of moments sets this limit. */
 enum { TALLY_MOST_ROWS = 32 };
 
-/* Kernels that go along take this many lanes at once, and so write whole multiples of it. */
-enum { TALLY_LANES_TOGETHER = 4 };
+/* Kernels that go along take this many lanes at once. Sums without a mask can go along as few as
+ * two rows, and below this many they put several lanes in a vector. */
+enum { TALLY_LANES_TOGETHER = 4, TALLY_PAIRED_ROWS = 16 };
 
 /* One column of a tile, in the caller's memory. */
 typedef struct tally_sheet {
@@ -71,6 +72,9 @@ typedef struct tally_feed_kernels {
   tally_feed_kernel of[2][TALLY_NDIETS]; /* [along] */
 } tally_feed_kernels;
 
+/* The sums that the kernel of norms produces beside its range. */
+enum { TALLY_NORM_SUM, TALLY_NORM_MAGNITUDES, TALLY_NORM_SQUARES, TALLY_NORM_SUMS };
+
 /* An accumulator, bound to its kernels and its operands. */
 struct tally_feed {
   const tally_feed_kernels *kernels;
@@ -81,8 +85,11 @@ struct tally_feed {
   bool uniform; /* the last of them is */
   bool masked;
   bool magnitudes; /* it sums those of its value */
-  bool prefetches; /* no earlier feed has its value */
+  /* The feeds with the same value share its prefetching, so that memory never idles. Each takes a
+   * part of every row, in 256ths. */
+  int32_t share_start, share;
   const int32_t *extras;
+  tally_word *sums[TALLY_NORM_SUMS]; /* of norms: their pending words, or NULL */
   tally_word *scratch; /* of moments: a group for each word, of zeros at first */
 };
 
@@ -93,7 +100,7 @@ typedef void (*tally_write_kernel)(char *to, const tally_word *values, int64_t c
 typedef struct tally_axes_kernels {
   tally_sheet_kernel copy[TALLY_NTYPES];
   tally_feed_kernels add[2], product[2], range[2]; /* [real] */
-  tally_feed_kernels add_of[TALLY_NOPS], add_uniform;
+  tally_feed_kernels add_of[TALLY_NOPS], add_uniform, norms;
   tally_feed_kernels position[2][2]; /* [maximum][real] */
   tally_feed_kernels moments[2];     /* [weighted] */
   void (*carry)(tally_strip_state state, int64_t count, bool first);

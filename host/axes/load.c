@@ -1,9 +1,6 @@
 /* Brings an area's inputs to the kernels: in place, copied into slots, or from a callback. */
 #include "host/axes/sweeper.h"
 
-/* The hardware follows streams, and a prefetch this far ahead in each only helps it along. */
-enum { STREAM_LEAD = 512 };
-
 /* With the direction in which the kernels read first: along a row, or along a lane. `next` is the
  * corner of the area after this one. */
 TALLY_INLINE tally_sheet sheet_of(const tally_sweeper *sweeper, int32_t load,
@@ -19,12 +16,10 @@ TALLY_INLINE tally_sheet sheet_of(const tally_sweeper *sweeper, int32_t load,
       tally_wrap_mul(tally_stride_along(strides, tally_row_dimension(nest)), area->row_step);
   tally_sheet sheet = nest->along ? (tally_sheet){start, area->rows, down, area->lanes, across}
                                   : (tally_sheet){start, area->lanes, across, area->rows, down};
-  if (nest->lookahead == TALLY_NEXT_TILE)
-    sheet.ahead = tally_wrap_sub(tally_spot_offset(next, strides, ndims), offset);
-  else if (nest->lookahead == TALLY_NEXT_LANES)
-    sheet.ahead = tally_wrap_mul(across, nest->lanes_ahead);
+  if (nest->lead)
+    sheet.ahead = sheet.lane_stride < 0 ? -nest->lead : nest->lead;
   else
-    sheet.ahead = sheet.lane_stride < 0 ? -STREAM_LEAD : STREAM_LEAD;
+    sheet.ahead = tally_wrap_sub(tally_spot_offset(next, strides, ndims), offset);
   return sheet;
 }
 

@@ -58,13 +58,6 @@ typedef enum tally_axes_strategy {
   TALLY_BY_CELLS  /* the same tiles, added element by element to whole states */
 } tally_axes_strategy;
 
-/* What is prefetched with each element. */
-typedef enum tally_prefetch_target {
-  TALLY_NEXT_TILE,  /* its counterpart there */
-  TALLY_NEXT_LANES, /* that `lanes_ahead` further on */
-  TALLY_NEXT_LINES  /* what follows a little later in memory */
-} tally_prefetch_target;
-
 typedef struct tally_nest {
   tally_axes_strategy strategy;
   tally_ranges kept, reduced;
@@ -80,8 +73,7 @@ typedef struct tally_nest {
   bool along;
   bool apart;            /* a tile's rows are spread evenly over the row loop, as streams */
   bool in_place, floats; /* kernels read the caller's memory; it holds floats */
-  tally_prefetch_target lookahead;
-  int64_t lanes_ahead;
+  int64_t lead;          /* bytes that prefetches run ahead in each stream; 0 takes the next tile */
 } tally_nest;
 
 static inline int64_t tally_whole_groups(int64_t count) {

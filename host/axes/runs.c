@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A shorter run is over before several streams get going. */
-enum { STREAMED_RUN = 1 << 14 };
+enum { STREAMED_RUN = 2048 };
 
 static void describe_run(tally_sweeper *sweeper, const tally_portion *portion) {
   const tally_box *box = &sweeper->box;

@@ -4,6 +4,10 @@
 /* Real sums are carried after this many tiles, which bounds the length of any plain sum. */
 enum { CARRY_TILES = 64 };
 
+/* Streams at least this many rows apart are set an odd number apart, to keep them out of each
+ * other's sets in the cache. */
+enum { ODD_GAP = 16 };
+
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 static void run_tile(tally_sweeper *sweeper, const tally_strip *strip, const tally_area *area,
@@ -96,13 +100,15 @@ static void cut_rows(const tally_sweeper *sweeper, pass *p) {
   p->row_step = rows->step;
   if (nest->apart) {
     const int64_t tile = rows->step * nest->tile_rows;
-    p->row_step *= (rows->end - rows->first + tile - 1) / tile;
+    const int64_t gap = (rows->end - rows->first + tile - 1) / tile;
+    p->row_step *= gap | (gap >= ODD_GAP);
     rows->end = rows->first + p->row_step;
     return;
   }
   rows->step *= nest->tile_rows;
   /* The last tile takes what would not fill a vector. */
-  if (nest->along) rows->end -= sweeper->worker->kernels->lanes - 1;
+  if (nest->along && rows->extent > nest->tile_rows)
+    rows->end -= sweeper->worker->kernels->lanes - 1;
 }
 
 /* Folded rows that do not fill the last row of a tile get a pass of their own, with a smaller fold.

@@ -5,9 +5,11 @@
 
 #include <string.h>
 
-/* A strip's accumulators may take this many times L1. A wide strip reads long rows, and a tile of
- * eight rows outweighs its visit to them. */
-enum { STRIP_L1S = 2, FEWEST_LANES = 64, MOST_LANES = 2048 };
+/* A strip's accumulators may take this part of L2, or of a workspace limit. A wide strip reads long
+ * rows, and a tile of eight rows outweighs its visit to them. A small table still gets room to
+ * fold.
+ */
+enum { STRIP_SHARE = 4, FEWEST_LANES = 64, FOLDED_LANES = 1024 };
 
 /* Words for a batch of whole states, and for the values of all nodes when finishing. */
 enum { BATCH_WORDS = 2048, MOST_STATES = 128, CHUNK_WORDS = 2048 };
@@ -43,11 +45,14 @@ tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job
   }
   call.batch = lanes_within(BATCH_WORDS, plan->state_words, TALLY_GROUP, MOST_STATES);
   /* An odd number of groups keeps an accumulator's words in different sets of the cache. */
-  const int64_t strip_words = STRIP_L1S * host->machine.l1_bytes / (int64_t)sizeof(tally_word);
+  const int64_t strip_words =
+      tally_op_IMIN(host->machine.l2_bytes, host->backend.ledger->workspace_limit, 0) /
+      STRIP_SHARE / (int64_t)sizeof(tally_word);
+  const int64_t most_lanes = tally_op_IMAX(tally_whole_groups(job->grid->cells), FOLDED_LANES, 0);
   call.room = call.whole_states
                   ? call.batch
-                  : lanes_within(strip_words, words, FEWEST_LANES, MOST_LANES) | TALLY_GROUP;
-  call.chunk = lanes_within(CHUNK_WORDS, finished_nodes(plan), TALLY_GROUP, MOST_LANES);
+                  : lanes_within(strip_words, words, FEWEST_LANES, most_lanes) | TALLY_GROUP;
+  call.chunk = lanes_within(CHUNK_WORDS, finished_nodes(plan), TALLY_GROUP, CHUNK_WORDS);
   for (int a = 0; a < job->grid->naxes; a++)
     call.cell_pitch[job->grid->dimension[a]] = job->grid->pitch[a];
   return call;
@@ -79,6 +84,7 @@ static int64_t lay_out(void *base, tally_sweeper *sweeper) {
       tally_carve(&memory, plan->program->nsteps + plan->naccumulators, sizeof *sweeper->steps);
   sweeper->feeds = tally_carve(&memory, plan->naccumulators, sizeof *sweeper->feeds);
   for (int32_t a = 0; a < plan->naccumulators; a++) lay_out_feed(&memory, sweeper, a);
+  sweeper->ranges = tally_carve(&memory, plan->nloads, sizeof(tally_feed *));
   sweeper->batch = tally_carve(&memory, call->batch * plan->state_words, sizeof(tally_word));
   sweeper->extras = tally_carve(&memory, nnodes, sizeof(tally_word *));
   sweeper->values = tally_carve(&memory, nnodes, sizeof(tally_word));

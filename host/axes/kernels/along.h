@@ -6,7 +6,14 @@
 
 enum { WAYS = TALLY_LANES_TOGETHER };
 
-#define EACH_WAY(w) TALLY_UNROLL for (int w = 0; (w) < WAYS; (w)++)
+/* Lanes of a tile that are taken together: `first`, and those at each gap from it. */
+typedef struct ways {
+  const tally_strip_tile *tile;
+  int64_t first;
+  int count; /* 2 or WAYS */
+} ways;
+
+#define EACH_WAY(w, of) TALLY_UNROLL for (int w = 0; (w) < (of).count; (w)++)
 
 /* Takes the vector from element `i` on, but for the elements that are `seen`, into way `w`. */
 typedef void take_function(void *accumulators, int w, const meal *m, int64_t i, integers seen);
@@ -19,23 +26,36 @@ TALLY_INLINE integers before_element(int64_t end) {
   return (integers)(numbers < end);
 }
 
-/* Takes all rows of the lanes from `lane` on. Lanes beyond the tile's last repeat it. The last
- * vector overlaps the one before it, so nothing beyond the rows is read. */
-TALLY_INLINE void go_along(const tally_strip_tile *t, int64_t lane, const meal *m,
-                           take_function *take, void *accumulators) {
+/* The ways are this many lanes apart, so that each is a stream of its own in a long tile. */
+TALLY_INLINE int64_t way_gap(const tally_strip_tile *t, int count) {
+  return (t->lanes + count - 1) / count;
+}
+
+TALLY_INLINE int64_t way_lane(ways of, int w) { return of.first + w * way_gap(of.tile, of.count); }
+
+TALLY_INLINE void prefetch_ways(ways of, const meal *m, const int64_t *first, int64_t row) {
+  if (!m->prefetches) return;
+  EACH_WAY(w, of) prefetch(m->a + (first[w] + row) * m->size, lead_at(m, row));
+}
+
+/* Takes all rows. Lanes beyond the tile's last repeat it. The last vector overlaps the one before
+ * it, so nothing beyond the rows is read. */
+TALLY_INLINE void go_along(ways of, const meal *m, take_function *take, void *accumulators) {
+  const tally_strip_tile *t = of.tile;
   const int64_t line = TALLY_LINE_BYTES / m->size, last = t->rows - LANES;
+  const integers none = {0}, seen = before_element(-t->rows & (LANES - 1));
   int64_t first[WAYS];
-  EACH_WAY(w) first[w] = (lane + w < t->lanes ? lane + w : t->lanes - 1) * t->pitch;
+  EACH_WAY(w, of) first[w] = tally_op_IMIN(way_lane(of, w), t->lanes - 1, 0) * t->pitch;
   int64_t r = 0;
   for (; r + line - LANES < last; r += line) {
-    EACH_WAY(w) if (m->ahead) prefetch(m->a + (first[w] + r) * m->size, m->ahead);
+    prefetch_ways(of, m, first, r);
     TALLY_UNROLL
     for (int64_t k = 0; k < line; k += LANES)
-      EACH_WAY(w) take(accumulators, w, m, first[w] + r + k, (integers){0});
+      EACH_WAY(w, of) take(accumulators, w, m, first[w] + r + k, none);
   }
-  for (; r < last; r += LANES) EACH_WAY(w) take(accumulators, w, m, first[w] + r, (integers){0});
-  EACH_WAY(w) if (m->ahead) prefetch(m->a + (first[w] + last) * m->size, m->ahead);
-  EACH_WAY(w) take(accumulators, w, m, first[w] + last, before_element(-t->rows & (LANES - 1)));
+  prefetch_ways(of, m, first, r);
+  for (; r < last; r += LANES) EACH_WAY(w, of) take(accumulators, w, m, first[w] + r, none);
+  EACH_WAY(w, of) take(accumulators, w, m, first[w] + last, seen);
 }
 
 typedef integers join_function(integers a, integers b, bool real);
@@ -62,15 +82,28 @@ TALLY_INLINE integers fold_two(integers a, integers b, join_function *join, bool
   return x;
 }
 
-/* Folds each way's vector, and joins it to its lane. */
-TALLY_INLINE void settle(tally_word *state, const integers *ways, bool fresh, join_function *join,
-                         bool real) {
+/* Folds each way's vector into `folded`. */
+TALLY_INLINE void fold_ways(int64_t *folded, ways of, const integers *vectors, join_function *join,
+                            bool real) {
   TALLY_UNROLL
-  for (int w = 0; w < WAYS; w += 2) {
-    integers x = fold_two(ways[w], ways[w + 1], join, real);
-    if (!fresh) x = join(load_pairs((const char *)(state + w), 0, sizeof *state), x, real);
-    const two_words both = __builtin_shufflevector(x, x, 0, 1);
-    memcpy(state + w, &both, sizeof both);
+  for (int w = 0; w < of.count; w += 2) {
+    const integers x = fold_two(vectors[w], vectors[w + 1], join, real);
+    folded[w] = x[0];
+    folded[w + 1] = x[1];
+  }
+}
+
+/* Folds them, and joins each to what its lane holds. */
+TALLY_INLINE void settle(tally_word *state, ways of, const integers *vectors, join_function *join,
+                         bool real) {
+  int64_t folded[WAYS];
+  fold_ways(folded, of, vectors, join, real);
+  EACH_WAY(w, of) {
+    const int64_t l = way_lane(of, w);
+    if (l >= of.tile->lanes) continue;
+    if (!of.tile->fresh)
+      folded[w] = join((integers){state[l].integer}, (integers){folded[w]}, real)[0];
+    state[l].integer = folded[w];
   }
 }
 

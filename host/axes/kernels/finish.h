@@ -83,16 +83,23 @@ static void read_strip(tally_word *values, const tally_accumulator *accumulator,
   }
 }
 
+/* Writing comes in bursts, which the hardware's prefetcher is slow to follow. */
+enum { WRITE_PIECE = 64, WRITE_LEAD = 2048 };
+
 TALLY_INLINE void write_values(char *restrict to, const tally_word *restrict values, int64_t count,
                                bool real, tally_type type, tally_combiner combiner) {
   const tally_store_form form = {real, type, combiner};
-  const int64_t bytes = count * tally_type_size(type);
-  for (int64_t at = 0; at < bytes; at += TALLY_LINE_BYTES) prefetch(to + at, bytes);
+  const int64_t size = tally_type_size(type);
+  for (int64_t first = 0; first < count; first += WRITE_PIECE) {
+    const int64_t end = tally_op_IMIN(first + WRITE_PIECE, count, 0);
+    for (int64_t at = 0; at < WRITE_PIECE * size; at += TALLY_LINE_BYTES)
+      prefetch(to + first * size, WRITE_LEAD + at);
 #pragma omp simd
-  for (int64_t l = 0; l < count; l++)
-    tally_store(form, to + l * tally_type_size(type),
-                real ? tally_word_real(((const double *)values)[l])
-                     : tally_word_integer(((const int64_t *)values)[l]));
+    for (int64_t l = first; l < end; l++)
+      tally_store(form, to + l * size,
+                  real ? tally_word_real(((const double *)values)[l])
+                       : tally_word_integer(((const int64_t *)values)[l]));
+  }
 }
 
 /* Reals into integers and the reverse are rare, as is combining truths, and are left to

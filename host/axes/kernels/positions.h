@@ -45,7 +45,7 @@ TALLY_INLINE void join_best(tally_word *keys, tally_word *ranks, integers key, i
 TALLY_INLINE void position_across(const tally_feed *feed, const tally_strip_tile *tile,
                                   bool maximum, bool real, tally_diet diet) {
   const tally_strip_tile t = *tile;
-  const meal m = meal_of(feed, tile, diet);
+  const meal m = meal_of(feed, tile, t.lanes, diet);
   tally_word *keys = word_of(feed, tile, TALLY_BEST_KEY);
   tally_word *ranks = word_of(feed, tile, TALLY_BEST_RANK);
   for (int64_t l = 0; l < t.lanes; l += BAND) {
@@ -53,7 +53,7 @@ TALLY_INLINE void position_across(const tally_feed *feed, const tally_strip_tile
     EACH_VECTOR(v) key[v] = rank[v] = splat_integer(TALLY_NO_RANK);
     for (int64_t r = t.rows - 1; r >= 0; r--) {
       const integers here = splat_integer(t.rank + r * t.rank_step);
-      look_ahead(&m, r * t.pitch + l);
+      look_ahead(&m, r * t.pitch + l, l);
       EACH_VECTOR(v) {
         const int64_t i = r * t.pitch + l + v * LANES;
         const integers offered = keys_of(values_at(&m, i), real, maximum);
@@ -103,14 +103,16 @@ TALLY_INLINE void offer(const tally_feed *feed, const tally_strip_tile *t, const
 TALLY_INLINE void position_along(const tally_feed *feed, const tally_strip_tile *tile, bool maximum,
                                  bool real, tally_diet diet) {
   const tally_strip_tile t = *tile;
-  const meal m = meal_of(feed, tile, diet);
-  for (int64_t l = 0; l < t.lanes; l += WAYS) {
-    const way_ranges ranges = ranges_along(&t, l, &m, real);
-    tally_word extremes[WAYS];
-    settle(extremes, maximum ? ranges.max : ranges.min, true, least, real);
-    for (int w = 0; w < WAYS && l + w < t.lanes; w++) {
-      const tally_word value = {extremes[w].integer ^ (maximum ? tally_reversal(real) : 0)};
-      offer(feed, &t, &m, l + w, value, maximum, real);
+  const meal m = meal_of(feed, tile, t.rows, diet);
+  for (int64_t l = 0; l < way_gap(&t, WAYS); l++) {
+    const ways all = {&t, l, WAYS};
+    const way_ranges ranges = ranges_along(all, &m, real);
+    int64_t extremes[WAYS];
+    fold_ways(extremes, all, maximum ? ranges.max : ranges.min, least, real);
+    const int64_t *extreme = extremes;
+    for (int64_t lane = l; lane < t.lanes; lane += way_gap(&t, WAYS)) {
+      const tally_word value = {*extreme++ ^ (maximum ? tally_reversal(real) : 0)};
+      offer(feed, &t, &m, lane, value, maximum, real);
     }
   }
 }

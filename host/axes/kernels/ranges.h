@@ -19,7 +19,7 @@ TALLY_INLINE integers contenders(const meal *m, int64_t i, bool real, bool maxim
 TALLY_INLINE void range_across(const tally_feed *feed, const tally_strip_tile *tile, bool real,
                                tally_diet diet) {
   const tally_strip_tile t = *tile;
-  const meal m = meal_of(feed, tile, diet);
+  const meal m = meal_of(feed, tile, t.lanes, diet);
   tally_word *mins = word_of(feed, tile, TALLY_RANGE_MIN);
   tally_word *maxes = word_of(feed, tile, TALLY_RANGE_MAX);
   for (int64_t l = 0; l < t.lanes; l += BAND) {
@@ -29,7 +29,7 @@ TALLY_INLINE void range_across(const tally_feed *feed, const tally_strip_tile *t
       max[v] = held(&t, maxes + l + v * LANES, tally_key_empty(real));
     }
     EACH_ROW(row, l, t) {
-      look_ahead(&m, row);
+      look_ahead(&m, row, l);
       EACH_VECTOR(v) {
         min[v] = least(contenders(&m, row + v * LANES, real, false), min[v], real);
         max[v] = least(contenders(&m, row + v * LANES, real, true), max[v], real);
@@ -56,24 +56,25 @@ TALLY_INLINE void take_extremes(void *accumulators, int w, const meal *m, int64_
   r->max[w] = least(contenders(m, i, r->real, true), r->max[w], r->real);
 }
 
-TALLY_INLINE way_ranges ranges_along(const tally_strip_tile *t, int64_t lane, const meal *m,
+TALLY_INLINE way_ranges ranges_along(ways of, const meal *m,
                                      bool real) {
   way_ranges ranges = {real};
-  EACH_WAY(w) ranges.min[w] = ranges.max[w] = splat_integer(tally_key_empty(real));
-  go_along(t, lane, m, take_extremes, &ranges);
+  EACH_WAY(w, of) ranges.min[w] = ranges.max[w] = splat_integer(tally_key_empty(real));
+  go_along(of, m, take_extremes, &ranges);
   return ranges;
 }
 
 TALLY_INLINE void range_along(const tally_feed *feed, const tally_strip_tile *tile, bool real,
                               tally_diet diet) {
   const tally_strip_tile t = *tile;
-  const meal m = meal_of(feed, tile, diet);
+  const meal m = meal_of(feed, tile, t.rows, diet);
   tally_word *mins = word_of(feed, tile, TALLY_RANGE_MIN);
   tally_word *maxes = word_of(feed, tile, TALLY_RANGE_MAX);
-  for (int64_t l = 0; l < t.lanes; l += WAYS) {
-    const way_ranges ranges = ranges_along(&t, l, &m, real);
-    settle(mins + l, ranges.min, t.fresh, least, real);
-    settle(maxes + l, ranges.max, t.fresh, least, real);
+  for (int64_t l = 0; l < way_gap(&t, WAYS); l++) {
+    const ways all = {&t, l, WAYS};
+    const way_ranges ranges = ranges_along(all, &m, real);
+    settle(mins, all, ranges.min, least, real);
+    settle(maxes, all, ranges.max, least, real);
   }
 }
 

@@ -17,12 +17,24 @@ typedef struct summand {
   integers b;
 } summand;
 
-TALLY_INLINE integers term(const meal *m, const summand *s, int64_t i) {
-  const integers a = values_at(m, i);
+TALLY_INLINE bool reads_b(const summand *s) {
+  return s->op != TALLY_OP_COPY && s->op != TALLY_OP_ABS && !s->uniform;
+}
+
+TALLY_INLINE integers term_of(const summand *s, integers a, integers b) {
   if (s->op == TALLY_OP_COPY) return a;
   if (s->op == TALLY_OP_ABS) return (integers)magnitude((reals)a);
-  const integers b = s->uniform ? s->b : load_column(m->b + i * m->size, m->size);
   return s->op == TALLY_OP_MUL ? (integers)((reals)a * (reals)b) : plus(a, b, s->real);
+}
+
+TALLY_INLINE integers term(const meal *m, const summand *s, int64_t i) {
+  return term_of(s, values_at(m, i), reads_b(s) ? load_column(m->b + i * m->size, m->size) : s->b);
+}
+
+/* Two terms from each of LANES / 2 places that lie `pitch` apart. */
+TALLY_INLINE integers term_pairs(const meal *m, const summand *s, int64_t i, int64_t pitch) {
+  return term_of(s, load_pairs(m->a + i * m->size, pitch * m->size, m->size),
+                 reads_b(s) ? load_pairs(m->b + i * m->size, pitch * m->size, m->size) : s->b);
 }
 
 TALLY_INLINE void sum_across(const tally_strip_tile t, tally_word *state, const meal *m,
@@ -30,7 +42,7 @@ TALLY_INLINE void sum_across(const tally_strip_tile t, tally_word *state, const 
   for (int64_t l = 0; l < t.lanes; l += BAND) {
     integers totals[ABREAST] = {0};
     EACH_ROW(row, l, t) {
-      look_ahead(m, row);
+      look_ahead(m, row, l);
       EACH_VECTOR(v) {
         const int64_t i = row + v * LANES;
         totals[v] = plus(totals[v], term(m, &s, i) & ~excluded_from(m, i), s.real);
@@ -54,17 +66,61 @@ TALLY_INLINE void take_terms(void *accumulators, int w, const meal *m, int64_t i
   totals->of[w] = plus(totals->of[w], x, totals->summand.real);
 }
 
+/* The totals of LANES lanes, two rows at a time. An odd last row is read with the one before it. */
+TALLY_INLINE integers total_pairs(const meal *m, const summand *s, int64_t first, int64_t pitch,
+                                  int64_t rows) {
+  integers even = {0}, odd = {0};
+  for (int64_t i = first; i < first + rows - 1; i += 2) {
+    even = plus(even, term_pairs(m, s, i, 2 * pitch), s->real);
+    odd = plus(odd, term_pairs(m, s, i + pitch, 2 * pitch), s->real);
+  }
+  const integers totals = plus(firsts(even, odd), seconds(even, odd), s->real);
+  if (rows % 2 == 0) return totals;
+  const int64_t last = first + rows - 2;
+  return plus(totals,
+              seconds(term_pairs(m, s, last, 2 * pitch), term_pairs(m, s, last + pitch, 2 * pitch)),
+              s->real);
+}
+
+/* Lanes that do not fill a vector get one each, in which they are repeated. A constant `rows` unrolls the loop over them. */
+TALLY_INLINE void sum_pairs(const tally_strip_tile t, int64_t rows, tally_word *state, const meal *m, summand s) {
+  const int64_t vector_bytes = LANES * rows * m->size;
+  int64_t l = 0;
+  for (; l + LANES <= t.lanes; l += LANES) {
+    const char *start = m->a + l * t.pitch * m->size;
+    prefetch(start, t.ahead);
+    for (int64_t at = TALLY_LINE_BYTES; at < vector_bytes; at += TALLY_LINE_BYTES)
+      prefetch(start, tally_wrap_add(t.ahead, at));
+    const integers totals = total_pairs(m, &s, l * t.pitch, t.pitch, rows);
+    store(state + l, t.fresh ? totals : plus(load_integers(state + l), totals, s.real));
+  }
+  for (; l < t.lanes; l++) {
+    const integers before = {t.fresh ? 0 : state[l].integer};
+    state[l].integer = plus(before, total_pairs(m, &s, l * t.pitch, 0, rows), s.real)[0];
+  }
+}
+
 TALLY_INLINE void sum_along(const tally_strip_tile t, tally_word *state, const meal *m, summand s) {
-  for (int64_t l = 0; l < t.lanes; l += WAYS) {
+  if (!m->masked && t.rows < TALLY_PAIRED_ROWS) {
+    if (t.rows == 2 && !reads_b(&s))
+      sum_pairs(t, 2, state, m, s);
+    else if (t.rows == 3 && !reads_b(&s))
+      sum_pairs(t, 3, state, m, s);
+    else
+      sum_pairs(t, t.rows, state, m, s);
+    return;
+  }
+  for (int64_t l = 0; l < way_gap(&t, WAYS); l++) {
+    const ways all = {&t, l, WAYS};
     way_totals totals = {s};
-    go_along(&t, l, m, take_terms, &totals);
-    settle(state + l, totals.of, t.fresh, plus, s.real);
+    go_along(all, m, take_terms, &totals);
+    settle(state, all, totals.of, plus, s.real);
   }
 }
 
 TALLY_INLINE void add(const tally_feed *feed, const tally_strip_tile *tile, bool real, tally_op op,
                       tally_diet diet, bool along) {
-  const meal m = meal_of(feed, tile, diet);
+  const meal m = meal_of(feed, tile, along ? tile->rows : tile->lanes, diet);
   tally_word *state = word_of(feed, tile, TALLY_SUM_PENDING);
   if (op != TALLY_OP_COPY && op != TALLY_OP_ABS && feed->uniform) {
     const summand s = {real, op, true, load_integers(m.b)};
@@ -83,8 +139,7 @@ static void add_uniform(const tally_feed *feed, const tally_strip_tile *tile) {
   const tally_strip_tile t = *tile;
   const int64_t total = tally_wrap_mul(operand_of(feed, tile, TALLY_EXTRAS)->integer, t.rows);
   tally_word *state = word_of(feed, tile, TALLY_SUM_PENDING);
-  const int64_t end = (t.lanes + WAYS - 1) & -WAYS;
-  for (int64_t l = 0; l < end; l++)
+  for (int64_t l = 0; l < t.lanes; l++)
     state[l].integer = tally_wrap_add(t.fresh ? 0 : state[l].integer, total);
 }
 

@@ -125,6 +125,10 @@ TALLY_INLINE two_words load_two_words(const char *at) {
 
 /* Two consecutive elements from each of LANES / 2 places that lie `stride` apart. */
 TALLY_INLINE integers load_pairs(const char *at, int64_t stride, int size) {
+  #if defined(X86) && TALLY_LANES == 4
+  if (size != sizeof(tally_word))
+    return widen_floats(_mm_loadh_pi((floats)_mm_loadu_si64(at), (const void *)(at + stride)));
+#endif
   if (size != sizeof(tally_word)) {
     float_pairs x = {0};
     TALLY_UNROLL
@@ -149,16 +153,28 @@ typedef struct meal {
   const char *a, *b;
   int size; /* of their elements */
   bool masked;
-  int64_t ahead;
+  bool prefetches;
+  int64_t ahead, lag; /* see lead_at */
 } meal;
 
-TALLY_INLINE meal meal_of(const tally_feed *feed, const tally_strip_tile *tile, tally_diet diet) {
+/* `length` is that of the tile in the direction in which it is consecutive. */
+TALLY_INLINE meal meal_of(const tally_feed *feed, const tally_strip_tile *tile, int64_t length,
+                          tally_diet diet) {
+  const int size = diet == TALLY_FLOATS ? sizeof(float) : sizeof(tally_word);
   return (meal){operand_of(feed, tile, TALLY_MASK),
                 (const char *)operand_of(feed, tile, TALLY_VALUE),
                 (const char *)operand_of(feed, tile, TALLY_EXTRAS),
-                diet == TALLY_FLOATS ? sizeof(float) : sizeof(tally_word),
+                size,
                 diet == TALLY_MASKED_WORDS,
-                feed->prefetches ? tile->ahead : 0};
+                tile->ahead != 0,
+                tally_wrap_add(tile->ahead, length * size * feed->share_start >> 8),
+                (int64_t)size * (256 - feed->share)};
+}
+
+/* How far ahead to prefetch, `k` elements into that length. The prefetches cover only the feed's
+ * share of it, and so fall behind. */
+TALLY_INLINE int64_t lead_at(const meal *m, int64_t k) {
+  return tally_wrap_sub(m->ahead, k * m->lag >> 8);
 }
 
 TALLY_INLINE integers values_at(const meal *m, int64_t i) {
@@ -169,8 +185,8 @@ TALLY_INLINE integers excluded_from(const meal *m, int64_t i) {
   return excluded_at(m->mask, i, m->masked);
 }
 
-TALLY_INLINE void look_ahead(const meal *m, int64_t i) {
-  if (m->ahead) prefetch_band(m->a + i * m->size, m->ahead, m->size);
+TALLY_INLINE void look_ahead(const meal *m, int64_t i, int64_t lane) {
+  if (m->prefetches) prefetch_band(m->a + i * m->size, lead_at(m, lane), m->size);
 }
 
 /* Define the kernels of a feed, which pass constant arguments and a diet on to an inline function,

@@ -52,16 +52,28 @@ static void check_matrices(const char *kept) {
   tally_context *context = test_context(NULL);
   test_random random = {test_seed(40)};
   for (int m = 0; m < test_scale(COUNT_OF(matrices), 7); m++)
-    for (int turn = 0; turn < test_scale(2, 1); turn++) {
+    for (int turn = 0; turn < test_scale(3, 1); turn++) {
       const field f = {
           2, {matrices[m][0], matrices[m][1]}, .columns = column_types[(m + turn) % 2]};
-      const plan_kind kind = turn ? PLAIN_SUMS : (plan_kind)(EVERYTHING - m % 3);
+      const plan_kind kind = turn ? (plan_kind)((m / 2 + 3 * turn) % EXTREMES) : (plan_kind)(EVERYTHING - m % 3);
       check(context, "", f, kept, kind, INTO, &random);
     }
 }
 
 Test(axes, along_the_rows_of_matrices) { check_matrices("0"); }
 Test(axes, along_the_columns_of_matrices) { check_matrices("1"); }
+
+/* Each plan has kernels of its own for words and for floats, in both directions. */
+Test(axes, every_kind_of_plan_on_short_and_long_rows) {
+  static const int64_t shapes[][2] = {{19, 3}, {22, 2}, {11, 7}, {9, 37}, {40, 70}, {5, 270}};
+  tally_context *context = test_context(NULL);
+  test_random random = {test_seed(39)};
+  for (int kind = 0; kind < COLUMNS; kind++)
+    for (int v = 0; v < test_scale(4 * (int64_t)COUNT_OF(shapes), 1); v++) {
+      const field f = {2, {shapes[v / 4][0], shapes[v / 4][1]}, .columns = column_types[v % 2]};
+      check(context, "", f, v / 2 % 2 ? "1" : "0", (plan_kind)kind, INTO, &random);
+    }
+}
 
 Test(axes, every_strategy_on_every_set_of_axes) {
   static const char *const sets[] = {"0", "1", "2", "01", "20", "12", "210", ""};
@@ -128,7 +140,7 @@ Test(axes, random_fields) {
       const field f = random_field(&random);
       char kept[TALLY_MAX_DIMS + 1] = {0};
       random_axes(&random, f.ndims, kept);
-      check(context, strategy_name(s), f, kept, (plan_kind)test_random_between(&random, 0, 3),
+      check(context, strategy_name(s), f, kept, (plan_kind)test_random_between(&random, 0, EVERYTHING),
             (int)test_random_between(&random, INTO, RESULT), &random);
     }
   }

@@ -1,7 +1,8 @@
 #include "axes/reference.h"
 
 static const char text[] =
-    "total = sum(x); whole = sum(n)\n"
+    "whole = sum(n); total = sum(x)\n"
+    "norm1 = sum(abs(x)); squares = sum(x^2); low = min(x); high = max(x); number = count()\n"
     "shifted = sum(x + 1); heavy = sum(x where w > 1); odd = sum(n * 3 where n & 1)\n"
     "least = min(x); most = max(x); top = max(n); first = argmin(x); peak = argmax(n)\n"
     "centre = mean(x); spread = var(x); together = cov(x, n, w)\n"
@@ -13,18 +14,19 @@ static const char text[] =
 
 // clang-format off
 enum {
-  TOTAL, WHOLE, SHIFTED, HEAVY, ODD, LEAST, MOST, TOP, FIRST, PEAK, CENTRE, SPREAD, TOGETHER, CELLS,
-  SOME, EVERY, BOTTOM, SCALE, SIGN, BEST, THERE, LABEL_THERE, PICKED, AVERAGE, MARKS, NOUTPUTS
+  WHOLE, TOTAL, NORM1, SQUARES, LOW, HIGH, NUMBER, SHIFTED, HEAVY, ODD, LEAST, MOST, TOP, FIRST, PEAK,
+  CENTRE, SPREAD, TOGETHER, CELLS, SOME, EVERY, BOTTOM, SCALE, SIGN, BEST, THERE, LABEL_THERE, PICKED,
+  AVERAGE, MARKS, NOUTPUTS
 };
 static const char *const names[NOUTPUTS] = {
-    "total", "whole", "shifted", "heavy", "odd", "least", "most", "top", "first", "peak", "centre",
-    "spread", "together", "cells", "some", "every", "bottom", "scale", "sign", "best", "there",
-    "label_there", "picked", "average", "marks"};
+    "whole", "total", "norm1", "squares", "low", "high", "number", "shifted", "heavy", "odd", "least",
+    "most", "top", "first", "peak", "centre", "spread", "together", "cells", "some", "every",
+    "bottom", "scale", "sign", "best", "there", "label_there", "picked", "average", "marks"};
 // clang-format on
 
 tally_plan *reference_plan(const field *f, plan_kind kind) {
-  static const int first[] = {TOTAL, SHIFTED, LEAST, TOTAL};
-  static const int end[] = {SHIFTED, LEAST, CELLS, NOUTPUTS};
+  static const int first[] = {WHOLE, TOTAL, TOTAL, SHIFTED, SHIFTED, FIRST, LEAST, LEAST, WHOLE};
+  static const int end[] = {NORM1, NORM1, SHIFTED, HEAVY, LEAST, PEAK, CENTRE, CELLS, NOUTPUTS};
   const tally_plan_options options = {names + first[kind], end[kind] - first[kind]};
   return test_plan_with(f->schema, text, &options);
 }
@@ -79,6 +81,7 @@ static void add_element(cell *c, const field *f, int64_t i, int64_t row) {
   double *of = c->of;
   add_extremes(c, x, w, n, (double)f->id[i]);
   of[CELLS]++, of[TOTAL] += x, of[WHOLE] += n, of[SHIFTED] += x + 1;
+  of[NORM1] += fabs(x), of[SQUARES] += x * x;
   if (w > 1) of[HEAVY] += x;
   if (f->n[i] & 1) of[ODD] += 3 * n;
   if (n == 10) of[SOME] = 1;
@@ -99,6 +102,7 @@ static cell *reference_cells(const field *f, const tally_axes *axes, int64_t cou
     add_element(&cells[field_cell(axes, f, index)], f, i, index[0]);
   for (cell *c = cells; c < cells + count; c++) {
     c->of[CENTRE] = c->of[AVERAGE] = c->of[TOTAL] / c->of[CELLS];
+    c->of[LOW] = c->of[LEAST], c->of[HIGH] = c->of[MOST], c->of[NUMBER] = c->of[CELLS];
     c->of[SPREAD] = covariance(&c->plain);
     c->of[TOGETHER] = covariance(&c->weighted);
     c->of[PICKED] = covariance(&c->picked);

@@ -5,9 +5,14 @@
 #include "axes/field.h"
 
 typedef enum plan_kind {
-  PLAIN_SUMS, /* of columns as they are, which a back end may read in place */
-  SUMS,       /* of expressions, some filtered */
-  COLUMNS,    /* every other primitive, of columns as they are */
+  PLAIN_SUMS,   /* of two columns as they are, which a back end may read in place */
+  ONE_SUM,
+  NORMS,        /* the range of one column, its three sums, and a count */
+  SHIFTED_SUM,
+  SUMS,         /* of expressions, some filtered */
+  ONE_POSITION,
+  EXTREMES,     /* ranges and positions of both kinds */
+  COLUMNS,      /* those and moments, still of columns as they are */
   EVERYTHING, /* with filters, `at`, indices, bounds, a block parameter and finishing arithmetic */
   PLAN_KINDS
 } plan_kind;
