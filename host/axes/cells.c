@@ -36,7 +36,7 @@ static void add_lane(const tally_sweeper *sweeper, const tally_feed *feed, tally
       if (tally_cell_may_take(state, tally_cell_place_key(&form, value))) {
         tally_spot spot = area->corner;
         spot.at[tally_lane_dimension(&sweeper->nest)] += lane;
-        spot.at[tally_row_dimension(&sweeper->nest)] += r;
+        spot.at[tally_row_dimension(&sweeper->nest)] += r * area->row_step;
         offer(sweeper, &form, state, value, &spot, element);
       }
       break;

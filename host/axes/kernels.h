@@ -90,7 +90,7 @@ struct tally_feed {
   int32_t share_start, share;
   const int32_t *extras;
   tally_word *sums[TALLY_NORM_SUMS]; /* of norms: their pending words, or NULL */
-  tally_word *scratch; /* of moments: a group for each word, of zeros at first */
+  tally_word *scratch;               /* of moments: a group for each word, of zeros at first */
 };
 
 typedef void (*tally_sheet_kernel)(tally_word *out, int64_t pitch, const tally_sheet *sheet);

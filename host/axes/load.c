@@ -40,7 +40,8 @@ static tally_tile row_of(const tally_sweeper *sweeper, const tally_area *area, i
                     .dimension = tally_lane_dimension(&sweeper->nest)};
   const int32_t down = tally_row_dimension(&sweeper->nest);
   for (int d = 0; d < sweeper->plan->ndims; d++)
-    run.index[d] = sweeper->box.origin[d] + (area->corner.at[d] + (d == down ? row : 0));
+    run.index[d] =
+        sweeper->box.origin[d] + (area->corner.at[d] + (d == down ? row * area->row_step : 0));
   return run;
 }
 
@@ -91,9 +92,9 @@ void tally_index_area(const tally_sweeper *sweeper, const tally_task *task, cons
   const int32_t d = task->dimension;
   const int64_t first = sweeper->box.origin[d] + area->corner.at[d];
   const int64_t across = d == tally_lane_dimension(&sweeper->nest) ? -1 : 0;
-  const int64_t down = d == tally_row_dimension(&sweeper->nest) ? -1 : 0;
+  const int64_t down = d == tally_row_dimension(&sweeper->nest) ? area->row_step : 0;
   for (int64_t r = 0; r < area->rows; r++) {
     int64_t *out = &task->out[r * pitch].integer;
-    for (int64_t l = 0; l < pitch; l++) out[l] = tally_wrap_add(first + (r & down), l & across);
+    for (int64_t l = 0; l < pitch; l++) out[l] = tally_wrap_add(first + r * down, l & across);
   }
 }

@@ -98,7 +98,8 @@ static void deliver_unreached(const tally_table_job *job, const tally_box *box) 
 static int32_t count_tables(const tally_axes_call *call) {
   const int32_t nparts = call->split.nparts;
   const bool straight =
-      call->job->states ? !call->computed : nparts == 1 && call->job->blocks->count == 1;
+      call->job->states ? !call->computed
+                        : nparts == 1 && call->job->blocks->count == 1 && !call->job->plan->nkeys;
   return nparts - straight;
 }
 

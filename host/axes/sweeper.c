@@ -2,6 +2,7 @@
 #include "host/axes/sweeper.h"
 
 #include "carver.h"
+#include "host/keys/block_keys.h"
 
 #include <string.h>
 
@@ -111,10 +112,13 @@ tally_sweeper *tally_sweeper_prepare(void *memory, const tally_axes_call *call) 
   return sweeper;
 }
 
-static void enter_block(tally_sweeper *sweeper) {
+/* Returns false if its keys leave it out. Any keys are per block, and have been checked. */
+static bool enter_block(tally_sweeper *sweeper) {
   const tally_box *box = &sweeper->box;
   tally_worker_enter(sweeper->worker, box);
-  sweeper->corner = tally_grid_corner(sweeper->call->job->grid, box);
+  const int64_t cell = tally_cell_of_block(sweeper->call->job, sweeper->worker->walkers[0].values);
+  if (cell == TALLY_LEFT_OUT) return false;
+  sweeper->corner = tally_grid_corner(sweeper->call->job->grid, box) + cell;
   int64_t pitch = 1;
   for (int d = sweeper->plan->ndims - 1; d >= 0; d--) {
     if (sweeper->call->split.kept >> d & 1) continue;
@@ -122,6 +126,7 @@ static void enter_block(tally_sweeper *sweeper) {
     pitch *= box->extent[d];
   }
   if (!sweeper->table) tally_finish_enter_block(sweeper);
+  return true;
 }
 
 void tally_sweep(tally_sweeper *sweeper, int32_t part, int32_t slab, tally_word *table) {
@@ -136,7 +141,7 @@ void tally_sweep(tally_sweeper *sweeper, int32_t part, int32_t slab, tally_word 
     if (sweeper->worker->failed) return;
     if (!tally_portion_of(split, job, &sweeper->box, start.element, end.element, slab, &portion))
       continue;
-    enter_block(sweeper);
+    if (!enter_block(sweeper)) continue;
     tally_nest_choose(sweeper, tally_nest_loops(sweeper, &portion));
     if (sweeper->nest.strategy == TALLY_BY_RUNS)
       tally_sweep_runs(sweeper, &portion);

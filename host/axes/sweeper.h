@@ -44,12 +44,12 @@ typedef struct tally_sweeper {
   tally_blocks run; /* one cell's elements, as a list of one block */
 
   tally_strip_step *steps;
-  int32_t nsteps, nreaders; /* all but counts read the tile */
+  int32_t nsteps, nreaders;      /* all but counts read the tile */
   bool only_feeds;               /* no step writes a slot */
   bool only_sums;                /* every feed is one, without a mask */
   bool goes_along, takes_floats; /* every feed has those kernels */
   tally_feed *feeds;             /* per accumulator */
-  tally_feed **ranges; /* per load, while binding */
+  tally_feed **ranges;           /* per load, while binding */
   tally_word *batch;             /* whole states */
   const tally_word **extras;
 

@@ -111,6 +111,8 @@ tally_status tally_host_keys(tally_backend *self, const tally_table_job *job, ta
   if (tally_matrix_choose(host, job, &matrix)) return tally_matrix_run(&matrix, error);
 
   const bool by_block = tally_block_keys_are_good(job);
+  if (by_block && job->grid->naxes && !tally_general_is_forced(self))
+    return tally_host_axes(self, job, error);
   tally_keyed_call call = {host, job, .division = tally_divide(job->blocks, job->plan->cost + 1)};
   for (int32_t a = 0; a < job->plan->naccumulators; a++)
     call.has_positions |= tally_is_position(&job->plan->accumulators[a].form);

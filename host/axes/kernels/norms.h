@@ -87,9 +87,8 @@ TALLY_INLINE void norms_along(const tally_feed *feed, const tally_strip_tile *ti
     const ways two = {&t, l, NORM_VECTORS};
     norms n[NORM_VECTORS] = {no_norms(), no_norms()};
     go_along(two, &m, take_norms, n);
-    way_ranges ranges = {true,
-                         {(integers)n[0].min, (integers)n[1].min},
-                         {(integers)-n[0].max, (integers)-n[1].max}};
+    way_ranges ranges = {
+        true, {(integers)n[0].min, (integers)n[1].min}, {(integers)-n[0].max, (integers)-n[1].max}};
     if (__builtin_expect(any(is_doubtful(&n[0]) | is_doubtful(&n[1])), 0))
       ranges = ranges_along(two, &m, true);
     settle(word_of(feed, &t, TALLY_RANGE_MIN), two, ranges.min, least, true);
@@ -108,6 +107,7 @@ FEED(norms_along_words, norms_along, TALLY_WORDS)
 FEED(norms_along_floats, norms_along, TALLY_FLOATS)
 
 #define NORMS_ENTRIES                                                                              \
-  .norms = {{{norms_of_words, NULL, norms_of_floats}, {norms_along_words, NULL, norms_along_floats}}}
+  .norms = {                                                                                       \
+      {{norms_of_words, NULL, norms_of_floats}, {norms_along_words, NULL, norms_along_floats}}}
 
 #endif

@@ -56,8 +56,7 @@ TALLY_INLINE void take_extremes(void *accumulators, int w, const meal *m, int64_
   r->max[w] = least(contenders(m, i, r->real, true), r->max[w], r->real);
 }
 
-TALLY_INLINE way_ranges ranges_along(ways of, const meal *m,
-                                     bool real) {
+TALLY_INLINE way_ranges ranges_along(ways of, const meal *m, bool real) {
   way_ranges ranges = {real};
   EACH_WAY(w, of) ranges.min[w] = ranges.max[w] = splat_integer(tally_key_empty(real));
   go_along(of, m, take_extremes, &ranges);

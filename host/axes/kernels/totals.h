@@ -82,8 +82,10 @@ TALLY_INLINE integers total_pairs(const meal *m, const summand *s, int64_t first
               s->real);
 }
 
-/* Lanes that do not fill a vector get one each, in which they are repeated. A constant `rows` unrolls the loop over them. */
-TALLY_INLINE void sum_pairs(const tally_strip_tile t, int64_t rows, tally_word *state, const meal *m, summand s) {
+/* Lanes that do not fill a vector get one each, in which they are repeated. A constant `rows`
+ * unrolls the loop over them. */
+TALLY_INLINE void sum_pairs(const tally_strip_tile t, int64_t rows, tally_word *state,
+                            const meal *m, summand s) {
   const int64_t vector_bytes = LANES * rows * m->size;
   int64_t l = 0;
   for (; l + LANES <= t.lanes; l += LANES) {

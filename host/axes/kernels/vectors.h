@@ -125,7 +125,7 @@ TALLY_INLINE two_words load_two_words(const char *at) {
 
 /* Two consecutive elements from each of LANES / 2 places that lie `stride` apart. */
 TALLY_INLINE integers load_pairs(const char *at, int64_t stride, int size) {
-  #if defined(X86) && TALLY_LANES == 4
+#if defined(X86) && TALLY_LANES == 4
   if (size != sizeof(tally_word))
     return widen_floats(_mm_loadh_pi((floats)_mm_loadu_si64(at), (const void *)(at + stride)));
 #endif

@@ -55,7 +55,8 @@ static void check_matrices(const char *kept) {
     for (int turn = 0; turn < test_scale(3, 1); turn++) {
       const field f = {
           2, {matrices[m][0], matrices[m][1]}, .columns = column_types[(m + turn) % 2]};
-      const plan_kind kind = turn ? (plan_kind)((m / 2 + 3 * turn) % EXTREMES) : (plan_kind)(EVERYTHING - m % 3);
+      const plan_kind kind =
+          turn ? (plan_kind)((m / 2 + 3 * turn) % EXTREMES) : (plan_kind)(EVERYTHING - m % 3);
       check(context, "", f, kept, kind, INTO, &random);
     }
 }
@@ -73,6 +74,26 @@ Test(axes, every_kind_of_plan_on_short_and_long_rows) {
       const field f = {2, {shapes[v / 4][0], shapes[v / 4][1]}, .columns = column_types[v % 2]};
       check(context, "", f, v / 2 % 2 ? "1" : "0", (plan_kind)kind, INTO, &random);
     }
+}
+
+/* Where rows are wide, a tile's need not be neighbours. */
+Test(axes, indices_and_exact_mode_in_wide_rows) {
+  static const char *const outputs[] = {"marks", "first", "best", "there", "total", "heavy"};
+  test_random random = {test_seed(38)};
+  tally_context *context = test_context(NULL);
+  for (int variant = 0; variant < test_scale(8, 2); variant++) {
+    const size_t mark = test_mark();
+    field f = {2, {variant % 4 < 2 ? 19 : 140, 70}, {-4, 3}};
+    field_create(&f, &random);
+    const tally_axes axes = field_axes(&f, variant < 4 ? "1" : "0");
+    const tally_plan *plan =
+        reference_plan_with(&f, &(tally_plan_options){outputs + variant % 2, COUNT_OF(outputs) - 1,
+                                                      .exact = variant % 2});
+    const table got = table_into(context, plan, field_blocks(&f, context, &random), &axes);
+    test_note("variant %d", variant);
+    EXPECT_NO_FAULT(reference_fault(&f, &axes, &got));
+    test_release(mark);
+  }
 }
 
 Test(axes, every_strategy_on_every_set_of_axes) {
@@ -140,7 +161,8 @@ Test(axes, random_fields) {
       const field f = random_field(&random);
       char kept[TALLY_MAX_DIMS + 1] = {0};
       random_axes(&random, f.ndims, kept);
-      check(context, strategy_name(s), f, kept, (plan_kind)test_random_between(&random, 0, EVERYTHING),
+      check(context, strategy_name(s), f, kept,
+            (plan_kind)test_random_between(&random, 0, EVERYTHING),
             (int)test_random_between(&random, INTO, RESULT), &random);
     }
   }

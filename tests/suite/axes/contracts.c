@@ -72,10 +72,12 @@ static void check_special_values(tally_context *context, field *f, test_random *
 
   /* Without a filter or moments, other kernels run. */
   const table plain = table_into(
-      context, test_plan(f->schema, "s = sum(x); low = min(x); high = max(x); p = argmin(x); q = argmax(x)"),
+      context,
+      test_plan(f->schema, "s = sum(x); low = min(x); high = max(x); p = argmin(x); q = argmax(x)"),
       blocks, &axes);
   for (int row = 0; row < ODD_ROWS; row++)
-    for (int k = 0; k < 5; k++) expect_bits(&plain, names[k], row, expected[row == HIDDEN_NAN ? NANS : row][k]);
+    for (int k = 0; k < 5; k++)
+      expect_bits(&plain, names[k], row, expected[row == HIDDEN_NAN ? NANS : row][k]);
 }
 
 Test(axes_contracts, nan_zeros_ties_and_weights_with_traps_on) {

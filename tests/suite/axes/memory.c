@@ -107,7 +107,7 @@ static int fill(void *user, const void *block_data, const tally_tile *tile, void
 }
 
 Test(axes_memory, a_computed_column_and_its_failure) {
-  enum { ROWS = 37, WIDTH = 21, NEVER = -1000 };
+  enum { ROWS = 37, WIDTH = 71, NEVER = -1000 };
   if (!test_on_cpu()) cr_skip_test("computed columns run on the CPU only");
   source from;
   tally_schema *schema = test_schema(2, "n:i64", NULL, NULL);
@@ -129,7 +129,7 @@ Test(axes_memory, a_computed_column_and_its_failure) {
     EXPECT_ERROR(tally_reduce(context, blocks, NULL, result, &error), TALLY_ERROR_CALLBACK, "42");
     const table got = table_of_result(plan, result, NULL, &axes);
     for (int64_t c = 0; c < got.cells; c++) {
-      const int64_t mean = d ? 7 + 100 * 16 + (5 + c) : 7 + 100 * (c - 2) + 15;
+      const int64_t mean = d ? 7 + 100 * 16 + (5 + c) : 7 + 100 * (c - 2) + 40;
       cr_expect_eq(got.values[c], (double)(mean * (d ? ROWS : WIDTH)), "%s", test_current_note());
     }
   }

@@ -24,11 +24,15 @@ static const char *const names[NOUTPUTS] = {
     "bottom", "scale", "sign", "best", "there", "label_there", "picked", "average", "marks"};
 // clang-format on
 
+tally_plan *reference_plan_with(const field *f, const tally_plan_options *options) {
+  return test_plan_with(f->schema, text, options);
+}
+
 tally_plan *reference_plan(const field *f, plan_kind kind) {
   static const int first[] = {WHOLE, TOTAL, TOTAL, SHIFTED, SHIFTED, FIRST, LEAST, LEAST, WHOLE};
   static const int end[] = {NORM1, NORM1, SHIFTED, HEAVY, LEAST, PEAK, CENTRE, CELLS, NOUTPUTS};
   const tally_plan_options options = {names + first[kind], end[kind] - first[kind]};
-  return test_plan_with(f->schema, text, &options);
+  return reference_plan_with(f, &options);
 }
 
 /* The data is well conditioned, and these sums are exact. */
