@@ -31,6 +31,7 @@ typedef enum tally_space {
 // clang-format off
 #define TALLY_KERNELS(X)                                                                           \
   X(STEPS, steps)                                                                                  \
+  X(AXES, axes) X(KEYS, keys) X(CELLS, cells)                                                      \
   X(EXACT_LEAN, exact_lean)                                                                        \
   X(EXACT_GENERAL, exact_general)
 // clang-format on

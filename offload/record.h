@@ -39,6 +39,7 @@ typedef struct tally_record_layout {
   int32_t bytes;
   int32_t values, views; /* where each starts in `words` */
   int32_t view_words;
+  int32_t notes; /* where a kernel's own start, after the views */
 } tally_record_layout;
 
 TALLY_INLINE const tally_record *tally_record_at(const void *table, tally_record_layout layout,

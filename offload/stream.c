@@ -80,11 +80,14 @@ typedef struct load {
 } load;
 
 /* Packs the record's elements, and points its views at where they will be on the device. */
-static void pack_record(const tally_stream *stream, tally_record *record, load *next) {
+static void pack_record(const tally_stream *stream, int64_t block, tally_record *record,
+                        load *next) {
   const tally_cut *cut = &stream->cut;
   const int64_t first = tally_strip_span(record, next->table.nstrips, cut->strip).first;
   const tally_span last = tally_strip_span(record, record->strip_end - 1, cut->strip);
   const int64_t end = last.first + last.count;
+  if (cut->walk.annotate)
+    cut->walk.annotate(cut->walk.self, block, first, end, record, &next->table);
   for (int32_t i = 0; i < cut->job->plan->ninputs; i++) {
     const int size = input_size(cut->job->plan, i);
     int64_t *view = record->words + tally_view_offset(cut->layout, i);
@@ -108,7 +111,8 @@ static bool add_run(tally_stream *stream, load *next) {
   if (room < strip_bytes || next->table.nrecords == INT32_MAX) return false;
 
   tally_record *record = (tally_record *)((char *)stream->buffers->host.data + next->front);
-  tally_cut_record(cut, stream->block, next->table.nstrips - stream->strip, record);
+  const int64_t block = stream->block;
+  tally_cut_record(cut, block, next->table.nstrips - stream->strip, record);
   if (strip_bytes && record->strip_end - next->table.nstrips > room / strip_bytes) {
     record->strip_end = next->table.nstrips + room / strip_bytes;
     stream->strip += room / strip_bytes;
@@ -116,7 +120,7 @@ static bool add_run(tally_stream *stream, load *next) {
     stream->block++;
     stream->strip = 0;
   }
-  pack_record(stream, record, next);
+  pack_record(stream, block, record, next);
   next->front += cut->layout.bytes;
   next->table.nrecords++;
   next->table.nstrips = record->strip_end;

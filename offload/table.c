@@ -22,8 +22,8 @@ tally_cut tally_cut_blocks(const tally_job *job, tally_walk walk, int32_t strip,
                                 .views = plan->ndims + count_block_values(plan),
                                 .view_words = TALLY_VIEW_JUMPS + plan->ndims};
   const int32_t nviews = plan->ninputs + walk.nviews + (indexed ? plan->ndims : 0);
-  const int32_t words = tally_view_offset(layout, nviews);
-  layout.bytes = (int32_t)(sizeof(tally_record) + words * sizeof(int64_t));
+  layout.notes = tally_view_offset(layout, nviews);
+  layout.bytes = (int32_t)(sizeof(tally_record) + layout.notes * sizeof(int64_t)) + walk.note_bytes;
   return (tally_cut){job, walk, layout, strip, indexed};
 }
 
@@ -184,6 +184,9 @@ tally_status tally_table_upload(const tally_device *device, const tally_cut *cut
       tally_record *record = (tally_record *)((char *)staging->data + i * bytes);
       tally_cut_record(cut, first + i, table->nstrips, record);
       table->nstrips = record->strip_end;
+      if (cut->walk.annotate)
+        cut->walk.annotate(cut->walk.self, first + i, 0,
+                           tally_blocks_box(cut->job->blocks, first + i).count, record, table);
     }
     TALLY_TRY(tally_device_copy_in(device, (char *)buffer->data + first * bytes, staging->data,
                                    length * bytes, error));

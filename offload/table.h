@@ -5,6 +5,14 @@
 #include "loop.h"
 #include "offload/device.h"
 
+/* Records on the device. */
+typedef struct tally_table {
+  const void *records;
+  int32_t nrecords;
+  int64_t nstrips;
+  int64_t totals[16]; /* zero at first, and for a walk to keep what it likes of them */
+} tally_table;
+
 /* How one kind of kernel goes through the blocks. All zero takes the order of their strides. */
 typedef struct tally_walk {
   tally_hash key; /* of all that the functions below depend on, besides the plan and the blocks */
@@ -16,6 +24,11 @@ typedef struct tally_walk {
    * stride along each dimension. It may be an address, or any other number. */
   int64_t (*view)(const void *self, int64_t block, int32_t view, int64_t *strides);
   int32_t nviews;
+  /* Writes the notes of a table's next record, which has the block's elements from `first` up to
+   * `end`. They are zero at first, and whole words. */
+  void (*annotate)(const void *self, int64_t block, int64_t first, int64_t end,
+                   tally_record *record, tally_table *table);
+  int32_t note_bytes;
 } tally_walk;
 
 /* How a job's blocks become records. */
@@ -44,13 +57,6 @@ void tally_record_view(const tally_loop *loop, int64_t address, const int64_t *s
 
 /* Whether kernels can share one path between the record's columns. */
 bool tally_cut_is_alike(const tally_cut *cut, const tally_record *record);
-
-/* Records on the device. */
-typedef struct tally_table {
-  const void *records;
-  int32_t nrecords;
-  int64_t nstrips;
-} tally_table;
 
 /* A fingerprint of all that the cut's records depend on. */
 tally_hash tally_table_key(const tally_cut *cut);

@@ -39,6 +39,11 @@ tally_status tally_site_sums(const tally_site *site, tally_pass_sums **sums, tal
 tally_status tally_site_launch(const tally_site *site, tally_kernel kernel, const void *launch,
                                size_t bytes, int64_t teams, tally_error *error);
 
+/* The last such launch, as its kernel saw it. */
+static inline tally_sighting tally_site_sighting(const tally_site *site) {
+  return ((const tally_envelope *)site->workspace->envelope.data)->seen;
+}
+
 tally_status tally_site_reserve_envelope(const tally_site *site, tally_error *error);
 
 /* Counts a launch in the statistics, and fails if it did not run on the device. */

@@ -7,27 +7,11 @@ static tally_word read_accumulator(const tally_plan *plan, const tally_node *nod
   const tally_reading *reading = &plan->readings[node->source];
   const tally_accumulator *accumulator = &plan->accumulators[reading->accumulator];
   const tally_form *form = &accumulator->form;
-  const tally_word *state = whole_state + accumulator->offset;
-  const tally_sum *sums = (const tally_sum *)state;
   if (form->primitive == TALLY_EXACT)
     return tally_word_real(tally_exact_read(plan, reading, whole_state));
-  switch (reading->kind) {
-  case TALLY_READ_TOTAL:
-    if (!form->real) return *state;
-    return tally_word_real(form->primitive == TALLY_ADD
-                               ? tally_sum_finish(*sums)
-                               : tally_product_finish(*(const tally_product *)state));
-  case TALLY_READ_MIN: return tally_key_value(state[TALLY_RANGE_MIN].integer, form->real, false);
-  case TALLY_READ_MAX: return tally_key_value(state[TALLY_RANGE_MAX].integer, form->real, true);
-  case TALLY_READ_POSITION: return tally_word_integer(accumulator->offset);
-  case TALLY_READ_PAYLOAD:
-    if (!state[TALLY_PLACE_FOUND].integer && node->real) return tally_word_real(NAN);
-    return state[tally_place_payload(form->ndims) + reading->item];
-  case TALLY_READ_MEAN: return tally_word_real(tally_moments_finish_mean(sums, reading->item));
-  default:
-    return tally_word_real(
-        tally_moments_finish_covariance(sums, form->nextras, accumulator->pairs, reading->item));
-  }
+  if (reading->kind == TALLY_READ_POSITION) return tally_word_integer(accumulator->offset);
+  return tally_form_read(form, accumulator->pairs, reading, node->real,
+                         whole_state + accumulator->offset);
 }
 
 static tally_word read_box(const tally_node *node, const tally_box *box) {

@@ -5,7 +5,7 @@
 #include "arena.h"
 #include "hash.h"
 #include "names.h"
-#include "ops/accumulator.h"
+#include "ops/reading.h"
 #include "ops/store.h"
 #include "tally.h"
 
@@ -62,21 +62,6 @@ static inline bool tally_bundle_has_riders(const tally_bundle *bundle) {
   return bundle->riders[TALLY_RIDER_SUM] != TALLY_NONE ||
          bundle->riders[TALLY_RIDER_MAGNITUDES] != TALLY_NONE;
 }
-
-typedef enum tally_reading_kind {
-  TALLY_READ_TOTAL, /* of a sum or a product */
-  TALLY_READ_MIN,
-  TALLY_READ_MAX,
-  TALLY_READ_POSITION,   /* its value is the offset of the position's state */
-  TALLY_READ_PAYLOAD,    /* item: an extra */
-  TALLY_READ_MEAN,       /* item: an extra; of the exact sum of w a, none */
-  TALLY_READ_COVARIANCE, /* item: a pair; of the exact sum of w a b, the accumulator of w b */
-} tally_reading_kind;
-
-typedef struct tally_reading {
-  tally_reading_kind kind;
-  int32_t accumulator, item;
-} tally_reading;
 
 /* A column that the plan reads. */
 typedef struct tally_input {

@@ -14,7 +14,11 @@
   X(SPLIT, "split")                                                                                \
   /* Keys on the CPU (docs/keys.md) */                                                             \
   X(BLOCKS, "blocks") X(CACHED, "cached") X(PRIVATE, "private") X(PARTITIONED, "partitioned")      \
-  X(PANELS, "panels") X(SORTED, "sorted")
+  X(PANELS, "panels") X(SORTED, "sorted")                                                          \
+  /* Axes and keys on a device (docs/targets.md) */                                                \
+  X(BY_LINE, "by_line") X(ALONG_LINES, "along_lines") X(ACROSS_LINES, "across_lines")              \
+  X(CUT_LINES, "cut_lines") X(JOINED, "joined") X(SCATTERED, "scattered") X(GLOBAL, "global")      \
+  X(ONE_COPY, "one_copy") X(COPIES, "copies") X(LOCKED, "locked")
 // clang-format on
 
 typedef enum tally_strategy {

@@ -114,6 +114,12 @@ TALLY_INLINE void happens_before(const void *event) { (void)event; }
 TALLY_INLINE void happens_after(const void *event) { (void)event; }
 #endif
 
+/* Orders this thread's accesses to device memory for other teams. GPUs ignore the ordering that an
+ * atomic operation asks for. */
+TALLY_INLINE void flush_memory(void) {
+#pragma omp flush
+}
+
 /* Fused where the machine has the instruction. */
 TALLY_INLINE double multiply_add(double a, double b, double c) {
 #pragma STDC FP_CONTRACT ON

@@ -5,14 +5,23 @@
 
 #include "ops/accumulator.h"
 
-/* Element `i` of a tile: extra e is `extras[e][i]`. */
+/* Element `i` of a tile. Extra e is `extras[e][i]`, or on a device word `i` of slot `slots[e]`. */
 typedef struct tally_element {
   const tally_word *const *extras;
   int64_t i;
+  const tally_word *tile;
+  const int32_t *slots;
+  int32_t slot_words;
 } tally_element;
 
+TALLY_INLINE tally_word tally_element_extra(tally_element element, int extra) {
+  if (!element.tile) return element.extras[extra][element.i];
+  const int32_t first = element.slots[extra] * element.slot_words;
+  return element.tile[first + element.i];
+}
+
 TALLY_INLINE tally_sum tally_element_mean(tally_element element, int column) {
-  return (tally_sum){element.extras[column][element.i].real, 0};
+  return (tally_sum){tally_element_extra(element, column).real, 0};
 }
 
 /* A merge with the state of the element alone. */
@@ -55,8 +64,8 @@ TALLY_INLINE void tally_cell_add_scalar(const tally_form *form, tally_word *stat
 /* Any number of threads may add to a `shared` state at once. */
 TALLY_INLINE void tally_cell_add_exact(const tally_form *form, tally_word *state, bool shared,
                                        double value, tally_element element) {
-  const double y = form->nextras > 0 ? element.extras[0][element.i].real : 0;
-  const double z = form->nextras > 1 ? element.extras[1][element.i].real : 0;
+  const double y = form->nextras > 0 ? tally_element_extra(element, 0).real : 0;
+  const double z = form->nextras > 1 ? tally_element_extra(element, 1).real : 0;
   tally_exact_add((tally_exact){state, tally_form_factors(form), shared}, value, y, z);
 }
 
@@ -75,7 +84,7 @@ TALLY_INLINE void tally_cell_add_place(const tally_form *form, tally_word *state
   if (!tally_place_beats(place, state, form->ndims)) return;
   const int payload = tally_place_payload(form->ndims);
   for (int w = 0; w < payload; w++) state[w] = place[w];
-  for (int e = 0; e < form->nextras; e++) state[payload + e] = element.extras[e][element.i];
+  for (int e = 0; e < form->nextras; e++) state[payload + e] = tally_element_extra(element, e);
 }
 
 #endif

@@ -198,7 +198,13 @@ tally_result *table_result(const tally_plan *plan, const tally_axes *axes) {
 
 static const char *const cpu_strategies[] = {"",       "runs",  "along,split", "across",
                                              "folded", "split", "runs,split",  "cells,split"};
-static const char *const device_strategies[] = {""};
+static const char *const device_strategies[] = {"",
+                                                "by_line",
+                                                "along_lines",
+                                                "across_lines",
+                                                "along_lines,cut_lines",
+                                                "across_lines,cut_lines,joined",
+                                                "by_line,joined"};
 
 int strategy_count(void) {
   return test_on_cpu() ? COUNT_OF(cpu_strategies) : COUNT_OF(device_strategies);
