@@ -38,6 +38,14 @@ TALLY_INLINE void tally_fpstate_leave(const tally_fpstate *saved) { (void)saved;
 
 #endif
 
+/* Whether this compilation needs the kernels' bodies. The GPU module's host code would run one only
+ * if a launch had failed, and must not follow device pointers then. */
+#if defined(TALLY_MODULE_GPU) && !defined(__NVPTX__) && !defined(__AMDGPU__)
+enum { RUNS_KERNELS = false };
+#else
+enum { RUNS_KERNELS = true };
+#endif
+
 /* One access of 1, 4 or 8 bytes. A misaligned one faults on a GPU, and under the sanitizer. */
 TALLY_INLINE void copy_aligned(void *to, const void *from, int size) {
   typedef uint32_t __attribute__((may_alias)) any_32;

@@ -33,7 +33,7 @@ void tally_kernel_hausdorff(int device, tally_hausdorff_step step, tally_hausdor
 #pragma omp parallel firstprivate(step, launch)
     {
       const tally_fpstate saved = tally_fpstate_enter();
-      take_step(step, launch, &staged);
+      if (RUNS_KERNELS) take_step(step, launch, &staged);
       tally_fpstate_leave(&saved);
     }
     happens_before(&launch->outcome);

@@ -35,7 +35,7 @@ void KERNEL_FUNCTION(int device, tally_envelope *envelope, int teams, int thread
     {
       const tally_fpstate saved = tally_fpstate_enter();
       open_envelope(envelope, &launch);
-      KERNEL_BODY(&launch, &team);
+      if (RUNS_KERNELS) KERNEL_BODY(&launch, &team);
       tally_fpstate_leave(&saved);
     }
     happens_before(&envelope->seen);

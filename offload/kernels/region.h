@@ -65,7 +65,7 @@ void KERNEL_FUNCTION(int device, const tally_launch *launch) {
           .partials = partials,
           .outcome = outcome,
       };
-      reduce_pass(&rebuilt, &team);
+      if (RUNS_KERNELS) reduce_pass(&rebuilt, &team);
     }
     happens_before(outcome);
   }
