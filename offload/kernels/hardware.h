@@ -111,6 +111,9 @@ TALLY_INLINE int32_t afresh(int32_t x) {
   return x;
 }
 
+/* The same for a pointer, so that what it points at is read here and not kept. */
+#define AFRESH(pointer) ((pointer) + afresh(0))
+
 /* ThreadSanitizer is told about `parallel`, but not that a `teams` region starts after the code
  * before it and ends before the code after it. These say so, each with an address of its own. */
 #if __has_feature(thread_sanitizer)

@@ -34,7 +34,8 @@ TALLY_INLINE void feed_position(const tally_sink *sink, const team_memory *team,
   const tally_word *values = tile_slot(slots, feed.value);
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    const int64_t key = tally_key(values[i], feed.real, feed.primitive == TALLY_ARGMAX);
+    const int64_t key =
+        tally_key(tally_word_at(values + i), feed.real, feed.primitive == TALLY_ARGMAX);
     const bool loses =
         bank->word[TALLY_PLACE_FOUND].integer && key > bank->word[TALLY_PLACE_KEY].integer;
     if (!loses && is_selected(mask, i)) challenge(sink, team, slots, i, key, bank);

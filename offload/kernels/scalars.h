@@ -33,7 +33,8 @@ TALLY_INLINE scalar chain(tally_op op, scalar total, optional_slot mask, const t
                           visit mine) {
 #pragma unroll 2
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    const tally_word next = tally_op_apply(op, total.word[0], values[i], values[i]);
+    const tally_word value = tally_word_at(values + i);
+    const tally_word next = tally_op_apply(op, total.word[0], value, value);
     if (is_selected(mask, i)) total.word[0] = next;
   }
   return total;

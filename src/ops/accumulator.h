@@ -53,14 +53,13 @@ TALLY_INLINE void tally_form_merge(const tally_form *form, const tally_pair *pai
   switch (form->primitive) {
   case TALLY_ADD:
     if (form->real)
-      *(tally_sum *)into = tally_sum_merge(*(tally_sum *)into, *(const tally_sum *)from);
+      *(tally_sum *)into = tally_sum_merge(tally_sum_at(into), tally_sum_at(from));
     else
       into->integer = tally_wrap_add(into->integer, from->integer);
     break;
   case TALLY_PRODUCT:
     if (form->real)
-      *(tally_product *)into =
-          tally_product_merge(*(tally_product *)into, *(const tally_product *)from);
+      *(tally_product *)into = tally_product_merge(tally_product_at(into), tally_product_at(from));
     else
       into->integer = tally_wrap_mul(into->integer, from->integer);
     break;

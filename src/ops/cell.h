@@ -33,13 +33,14 @@ TALLY_INLINE void tally_cell_add_moments(const tally_form *form, const tally_pai
   for (int p = 0; p < form->npairs; p++) {
     const tally_pair of = pairs[p];
     tally_sum *product = state + tally_moments_product(form->nextras, p);
-    *product = tally_blend_product(blend, *product, (tally_sum){0, 0},
-                                   tally_mean_gap(means[of.a], tally_element_mean(element, of.a)),
-                                   tally_mean_gap(means[of.b], tally_element_mean(element, of.b)));
+    *product = tally_blend_product(
+        blend, tally_sum_at(product), (tally_sum){0, 0},
+        tally_mean_gap(tally_sum_at(means + of.a), tally_element_mean(element, of.a)),
+        tally_mean_gap(tally_sum_at(means + of.b), tally_element_mean(element, of.b)));
   }
   for (int c = 0; c < form->nextras; c++)
-    means[c] = tally_blend_mean(blend, means[c], tally_element_mean(element, c));
-  state[0] = tally_sum_add(state[0], weight);
+    means[c] = tally_blend_mean(blend, tally_sum_at(means + c), tally_element_mean(element, c));
+  state[0] = tally_sum_add(tally_sum_at(state), weight);
 }
 
 /* A sum, a product or a range. */
@@ -54,10 +55,10 @@ TALLY_INLINE void tally_cell_add_scalar(const tally_form *form, tally_word *stat
     state->integer = form->primitive == TALLY_ADD ? tally_wrap_add(state->integer, value.integer)
                                                   : tally_wrap_mul(state->integer, value.integer);
   } else if (form->primitive == TALLY_ADD) {
-    *(tally_sum *)state = tally_sum_add(*(tally_sum *)state, value.real);
+    *(tally_sum *)state = tally_sum_add(tally_sum_at(state), value.real);
   } else {
     *(tally_product *)state =
-        tally_product_merge(*(tally_product *)state, tally_product_of(value.real));
+        tally_product_merge(tally_product_at(state), tally_product_of(value.real));
   }
 }
 

@@ -76,12 +76,14 @@ TALLY_INLINE void tally_moments_merge(tally_sum *into, const tally_sum *from, in
     const int a = tally_moments_mean(pairs[p].a);
     const int b = tally_moments_mean(pairs[p].b);
     const int at = tally_moments_product(ncolumns, p);
-    into[at] = tally_blend_product(blend, into[at], from[at], tally_mean_gap(into[a], from[a]),
-                                   tally_mean_gap(into[b], from[b]));
+    const double gap_a = tally_mean_gap(tally_sum_at(into + a), tally_sum_at(from + a));
+    const double gap_b = tally_mean_gap(tally_sum_at(into + b), tally_sum_at(from + b));
+    into[at] =
+        tally_blend_product(blend, tally_sum_at(into + at), tally_sum_at(from + at), gap_a, gap_b);
   }
   for (int c = tally_moments_mean(0); c < tally_moments_mean(ncolumns); c++)
-    into[c] = tally_blend_mean(blend, into[c], from[c]);
-  into[0] = tally_sum_merge(into[0], from[0]);
+    into[c] = tally_blend_mean(blend, tally_sum_at(into + c), tally_sum_at(from + c));
+  into[0] = tally_sum_merge(tally_sum_at(into), tally_sum_at(from));
 }
 
 TALLY_INLINE bool tally_moments_defined(const tally_sum *state, int column) {
@@ -91,7 +93,7 @@ TALLY_INLINE bool tally_moments_defined(const tally_sum *state, int column) {
 
 TALLY_INLINE double tally_moments_finish_mean(const tally_sum *state, int column) {
   if (!tally_moments_defined(state, column)) return __builtin_nan("");
-  return tally_sum_finish(state[tally_moments_mean(column)]);
+  return tally_sum_finish(tally_sum_at(state + tally_moments_mean(column)));
 }
 
 TALLY_INLINE double tally_moments_finish_covariance(const tally_sum *state, int ncolumns,
@@ -99,7 +101,8 @@ TALLY_INLINE double tally_moments_finish_covariance(const tally_sum *state, int 
   const tally_pair of = pairs[pair];
   if (!tally_moments_defined(state, of.a) || !tally_moments_defined(state, of.b))
     return __builtin_nan("");
-  const double value = tally_sum_finish(state[tally_moments_product(ncolumns, pair)]);
+  const double value =
+      tally_sum_finish(tally_sum_at(state + tally_moments_product(ncolumns, pair)));
   if (of.a != of.b) return value / state[0].high;
   /* With finite values and weights, only squares that overflowed leave a NaN here. */
   if (__builtin_isnan(value)) return __builtin_inf();

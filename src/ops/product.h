@@ -12,6 +12,11 @@ typedef struct __attribute__((may_alias)) tally_product {
   int64_t significand, exponent;
 } tally_product;
 
+/* See tally_word_at. */
+TALLY_INLINE tally_product tally_product_at(const void *state) {
+  return *(const tally_product *)state;
+}
+
 TALLY_INLINE double tally_significand(tally_product p) {
   return tally_from_bits(p.significand ^ tally_bits(1));
 }

@@ -28,8 +28,8 @@ TALLY_INLINE tally_word tally_form_read(const tally_form *form, const tally_pair
   case TALLY_READ_TOTAL:
     if (!form->real) return *state;
     return tally_word_real(form->primitive == TALLY_ADD
-                               ? tally_sum_finish(*sums)
-                               : tally_product_finish(*(const tally_product *)state));
+                               ? tally_sum_finish(tally_sum_at(sums))
+                               : tally_product_finish(tally_product_at(state)));
   case TALLY_READ_MIN: return tally_key_value(state[TALLY_RANGE_MIN].integer, form->real, false);
   case TALLY_READ_MAX: return tally_key_value(state[TALLY_RANGE_MAX].integer, form->real, true);
   case TALLY_READ_PAYLOAD:

@@ -9,6 +9,9 @@ typedef struct __attribute__((may_alias)) tally_sum {
   double high, low;
 } tally_sum;
 
+/* See tally_word_at. */
+TALLY_INLINE tally_sum tally_sum_at(const void *state) { return *(const tally_sum *)state; }
+
 /* a + b, and its rounding error (Knuth's two-sum). */
 TALLY_INLINE tally_sum tally_sum_of(double a, double b) {
   const double high = a + b;

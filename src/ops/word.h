@@ -29,6 +29,11 @@ TALLY_INLINE tally_word tally_word_integer(int64_t x) { return (tally_word){.int
 TALLY_INLINE int64_t tally_bits(double x) { return tally_word_real(x).integer; }
 TALLY_INLINE double tally_from_bits(int64_t x) { return tally_word_integer(x).real; }
 
+/* When LLVM 19 inlines a call that is passed a struct straight from memory, it forgets the
+ * alignment, and an NVIDIA GPU then reads it byte by byte. So code that runs there passes a copy:
+ * a local variable, or what this function and its like return. */
+TALLY_INLINE tally_word tally_word_at(const tally_word *word) { return *word; }
+
 TALLY_INLINE bool tally_is_finite(double x) { return __builtin_fabs(x) < __builtin_inf(); }
 
 #endif

@@ -62,7 +62,7 @@ TALLY_INLINE void scatter_runs(tally_form form, const operands *from, const tall
       if (form.primitive == TALLY_ADD && form.real)
         run->real += from->values.words[i].real;
       else
-        tally_cell_add_scalar(&form, run, from->values.words[i]);
+        tally_cell_add_scalar(&form, run, tally_word_at(from->values.words + i));
     }
     if (!open || (i + mine.step < mine.end && cells[i + mine.step].integer == cell)) continue;
     merge_atomically(form, table.states + cell * table.pitch, run);

@@ -198,12 +198,12 @@ TALLY_INLINE void run_task(const tally_axes_launch *launch, axes_team *team) {
   const int32_t workers = by_line ? TALLY_TEAM_THREADS : copies * division->lines;
   TALLY_ROLLED
   for (int32_t worker = omp_get_thread_num(); worker < workers; worker += omp_get_num_threads())
-    run_errand(launch, team, worker);
+    run_errand(AFRESH(launch), team, worker);
 #pragma omp barrier
   const int64_t words = launch->program.words;
   fold_copies(&launch->program, (stack){worker_state(launch, team, 0), words,
                                         division->lines * words, team->at.lines, copies});
-  end_lines(launch, team);
+  end_lines(AFRESH(launch), team);
 }
 
 TALLY_INLINE void reduce_axes(const tally_axes_launch *launch, axes_team *team) {

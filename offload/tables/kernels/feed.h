@@ -34,7 +34,7 @@ TALLY_INLINE void feed_real_sum(const operands *from, tally_word *state) {
 #pragma unroll 2
   for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step)
     if (is_selected(from->mask, i)) sum += from->values.words[i].real;
-  *(tally_sum *)state = tally_sum_add(*(tally_sum *)state, sum);
+  *(tally_sum *)state = tally_sum_add(tally_sum_at(state), sum);
 }
 
 /* With a constant primitive, the state stays in registers. */
@@ -43,7 +43,8 @@ TALLY_INLINE void feed_scalar(tally_form form, const operands *from, tally_word 
   tally_word held[2] = {state[0], state[two]};
   TALLY_ROLLED
   for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step)
-    if (is_selected(from->mask, i)) tally_cell_add_scalar(&form, held, from->values.words[i]);
+    if (is_selected(from->mask, i))
+      tally_cell_add_scalar(&form, held, tally_word_at(from->values.words + i));
   state[0] = held[0];
   if (two) state[1] = held[1];
 }

@@ -44,11 +44,13 @@ TALLY_INLINE void evaluate_steps(const tally_cells_launch *launch, const tally_w
   TALLY_ROLLED
   for (int64_t s = 0; s < program->nsteps; s++) {
     const tally_cell_step *step = &program->steps[s];
-    own[s * launch->width] = step->op == TALLY_OP_READING
-                                 ? read_state(program, &launch->outlets, step, state)
-                                 : tally_op_apply(step->op, node_value(launch, own, step->arg[0]),
-                                                  node_value(launch, own, step->arg[1]),
-                                                  node_value(launch, own, step->arg[2]));
+    tally_word *value = own + s * launch->width;
+    if (step->op == TALLY_OP_READING)
+      *value = read_state(program, &launch->outlets, step, state);
+    else
+      *value = tally_op_apply(step->op, node_value(launch, own, step->arg[0]),
+                              node_value(launch, own, step->arg[1]),
+                              node_value(launch, own, step->arg[2]));
   }
 }
 
@@ -88,7 +90,7 @@ TALLY_INLINE void finish_cells(const tally_cells_launch *launch) {
                 (stack){launch->states + first * launch->item_pitch, launch->item_pitch,
                         launch->copy_pitch, items, launch->copies});
     for (int32_t i = omp_get_thread_num(); i < items; i += omp_get_num_threads())
-      finish_item(launch, first + i, values + i);
+      finish_item(AFRESH(launch), first + i, values + i);
   }
 }
 
@@ -100,7 +102,8 @@ TALLY_INLINE void store_staged(const tally_cells_launch *launch) {
     for (int32_t o = 0; o < launch->outlets.count; o++) {
       const tally_outlet *outlet = outlet_at(&launch->outlets, o);
       if (!outlet->staged)
-        write_output(&launch->outlets, outlet, cell, launch->staged_values[o * launch->count + i]);
+        write_output(&launch->outlets, outlet, cell,
+                     tally_word_at(launch->staged_values + o * launch->count + i));
     }
   }
 }

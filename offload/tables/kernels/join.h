@@ -8,17 +8,18 @@
 
 enum { SIEVE_WORDS = 32, WORD_BITS = 32, SIEVE_RECORDS = SIEVE_WORDS * WORD_BITS };
 
-/* A bit for each of some records, which is set if its cells reach among the team's. */
-typedef struct join_team {
-  uint32_t near[SIEVE_WORDS];
-} join_team;
-
 /* What a team joins at a time. */
 typedef struct join {
   int64_t first_cell, end_cell;
   int64_t first_task, end_task;
   tally_word *table;
 } join;
+
+typedef struct join_team {
+  join at; /* here, to spare registers */
+  /* A bit for each of some records, which is set if its cells reach among the team's. */
+  uint32_t near[SIEVE_WORDS];
+} join_team;
 
 /* The whole team calls it. */
 TALLY_INLINE void sieve_records(const tally_source *source, const join *at, int32_t first,
@@ -63,26 +64,37 @@ TALLY_INLINE void join_share(const tally_cells_launch *launch, const join *at, j
       for (int32_t w = 0; w * WORD_BITS < count; w++)
         for (uint32_t bits = team->near[w]; bits; bits &= bits - 1) {
           const int32_t record = (int32_t)first + w * WORD_BITS + __builtin_ctz(bits);
-          join_record(launch, at, tally_division_at(source, record), cell);
+          join_record(AFRESH(launch), AFRESH(at), tally_division_at(AFRESH(source), record), cell);
         }
   }
 }
 
-TALLY_INLINE void join_tasks(const tally_cells_launch *launch, join_team *team) {
-  const int64_t groups = (launch->count + launch->width - 1) / launch->width;
+TALLY_INLINE int64_t count_groups(const tally_cells_launch *launch) {
+  return (launch->count + launch->width - 1) / launch->width;
+}
+
+TALLY_INLINE join join_numbered(const tally_cells_launch *launch, int64_t number) {
   const int64_t each =
       (launch->end_task - launch->first_task + launch->copies - 1) / launch->copies;
-  for (int64_t j = omp_get_team_num(); j < groups * launch->copies; j += omp_get_num_teams()) {
-    const int64_t copy = j / groups;
-    const int64_t cell = (j - copy * groups) * launch->width;
-    const int64_t task = launch->first_task + copy * each;
-    const join at = {cell, tally_op_IMIN(cell + launch->width, launch->count, 0), task,
-                     tally_op_IMIN(task + each, launch->end_task, 0),
-                     launch->states + copy * launch->copy_pitch};
-    for (int64_t c = cell + omp_get_thread_num(); launch->fresh && c < at.end_cell;
+  const int64_t copy = number % launch->copies;
+  const int64_t cell = number / launch->copies * launch->width;
+  const int64_t task = launch->first_task + copy * each;
+  return (join){cell, tally_op_IMIN(cell + launch->width, launch->count, 0), task,
+                tally_op_IMIN(task + each, launch->end_task, 0),
+                launch->states + copy * launch->copy_pitch};
+}
+
+TALLY_INLINE void join_tasks(const tally_cells_launch *launch, join_team *team) {
+  const int64_t joins = count_groups(launch) * launch->copies;
+  const join *at = &team->at;
+  for (int64_t j = omp_get_team_num(); j < joins; j += omp_get_num_teams()) {
+    if (omp_get_thread_num() == 0) team->at = join_numbered(AFRESH(launch), j);
+#pragma omp barrier
+    for (int64_t c = at->first_cell + omp_get_thread_num(); launch->fresh && c < at->end_cell;
          c += omp_get_num_threads())
-      clear_state(&launch->program, at.table + c * launch->item_pitch);
-    if (at.first_task < at.end_task) join_share(launch, &at, team);
+      clear_state(&launch->program, at->table + c * launch->item_pitch);
+    if (at->first_task < at->end_task) join_share(AFRESH(launch), at, team);
+#pragma omp barrier
   }
 }
 

@@ -196,8 +196,9 @@ TALLY_INLINE bool try_merging(const tally_keys_launch *launch, keys_team *team, 
 /* The whole team calls it. A run lasts from tile to tile, unless this is the `last`. */
 TALLY_INLINE void add_under_locks(const tally_keys_launch *launch, keys_team *team, tile slots,
                                   visit left, int64_t block_id, bool last, int64_t *cell) {
-  do extend_run(launch, slots, block_id, &left, cell);
-  while (try_merging(launch, team, left.first < left.end || (last && *cell != NO_CELL), cell));
+  do extend_run(AFRESH(launch), slots, block_id, &left, cell);
+  while (
+      try_merging(AFRESH(launch), team, left.first < left.end || (last && *cell != NO_CELL), cell));
 }
 
 /* ---- The kernel ------------------------------------------------------------------------------ */
@@ -211,9 +212,49 @@ TALLY_INLINE seat take_working_seat(const tally_keys_launch *launch) {
   return me;
 }
 
-TALLY_INLINE void reduce_keys(const tally_keys_launch *launch, keys_team *team) {
+/* What a thread keeps from tile to tile. */
+typedef struct progress {
+  int64_t next;   /* the team's next strip */
+  int32_t record; /* at or before that of this warp's */
+  int64_t cell;   /* of its run */
+  tally_key_fault fault;
+} progress;
+
+TALLY_INLINE tile own_slots(const tally_keys_launch *launch, keys_team *team, seat me) {
+  return warp_part(team_tile(&launch->source, team->words), smaller(me.warp, me.warps - 1));
+}
+
+/* Leaves the operands and the cells of this warp's strip in slots, and returns how many. */
+TALLY_INLINE int32_t stage_tile(const tally_keys_launch *launch, keys_team *team, progress *done) {
+  const seat me = take_working_seat(launch);
+  const int64_t number = done->next + me.warp;
+  done->next += me.warps;
+  if (me.warp >= me.warps || number >= team->end) return 0;
+  const tally_record *record = advance_to_strip(&launch->source, number, &done->record);
+  const tile slots = own_slots(launch, team, me);
+  const strip at = locate_strip(record, number, slots.strip);
+  const visit mine = {me.lane, at.count, me.lanes};
+  stage_strip(&launch->source, &at, mine, slots);
+  find_cells(AFRESH(launch), &at, slots, mine, &done->fault);
+  return at.count;
+}
+
+TALLY_INLINE void add_tile(const tally_keys_launch *launch, keys_team *team, int32_t count,
+                           progress *done) {
+  const seat me = take_working_seat(launch);
+  const tile slots = own_slots(launch, team, me);
+  const visit mine = {me.lane, count, me.lanes};
+  if (!launch->runs) {
+    add_atomically(launch, team, slots, mine);
+    return;
+  }
   const tally_source *source = &launch->source;
-  const portion share = team_portion(source->nstrips);
+  const int64_t block_id = tally_record_at(source->table, source->layout, done->record)->id;
+  add_under_locks(launch, team, slots, mine, block_id, done->next >= team->end, &done->cell);
+}
+
+TALLY_INLINE void reduce_keys(const tally_keys_launch *launch, keys_team *team) {
+  const portion share = team_portion(launch->source.nstrips);
   if (omp_get_thread_num() == 0) {
     team->first_fault = INT64_MAX;
     team->end = share.end;
@@ -221,31 +262,13 @@ TALLY_INLINE void reduce_keys(const tally_keys_launch *launch, keys_team *team) 
   }
   if (is_cached(launch)) load_cache(launch, team);
 #pragma omp barrier
-
-  tally_key_fault fault = {INT64_MAX};
-  int64_t cell = NO_CELL; /* of this thread's run */
-  int32_t cursor = find_record(source, share.first);
-  for (int64_t next = share.first; next < team->end;) {
-    const seat me = take_working_seat(launch);
-    const int64_t number = next + me.warp;
-    const tile slots = warp_part(team_tile(source, team->words), smaller(me.warp, me.warps - 1));
-    visit mine = {me.lane, 0, me.lanes};
-    next += me.warps;
-    if (me.warp < me.warps && number < team->end) {
-      const strip at = locate_strip(advance_to_strip(source, number, &cursor), number, slots.strip);
-      mine.end = at.count;
-      stage_strip(source, &at, mine, slots);
-      find_cells(launch, &at, slots, mine, &fault);
-    }
-    if (launch->runs)
-      add_under_locks(launch, team, slots, mine,
-                      tally_record_at(source->table, source->layout, cursor)->id, next >= team->end,
-                      &cell);
-    else
-      add_atomically(launch, team, slots, mine);
+  progress done = {share.first, find_record(&launch->source, share.first), NO_CELL, {INT64_MAX}};
+  while (done.next < team->end) {
+    const int32_t count = stage_tile(AFRESH(launch), team, &done);
+    add_tile(AFRESH(launch), team, count, &done);
   }
-  report_fault(launch, team, fault);
-  if (is_cached(launch)) save_cache(launch, team);
+  report_fault(AFRESH(launch), team, done.fault);
+  if (is_cached(launch)) save_cache(AFRESH(launch), team);
 }
 
 #endif

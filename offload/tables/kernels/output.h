@@ -18,24 +18,31 @@ TALLY_INLINE tally_word read_state(const tally_cell_program *program, const tall
   return tally_form_read(&feed->form, pairs_of(program, feed), &step->reading, step->real, state);
 }
 
-/* tally_store goes byte by byte on a GPU, which only a misaligned element needs. */
-TALLY_INLINE void write_output(const tally_outlets *outlets, const tally_outlet *outlet,
-                               int64_t cell, tally_word value) {
-  const tally_store_form form = outlet->form;
-  const int size = tally_type_size(form.type);
-  char *address = tally_outlet_address(outlets, outlet, cell);
+/* `type` is a constant. tally_store goes byte by byte on a GPU, unless it knows the alignment. */
+TALLY_INLINE void write_element(tally_store_form form, tally_type type, char *address,
+                                tally_word value) {
+  const int size = tally_type_size(type);
+  form.type = type;
   if ((uintptr_t)address & (size - 1)) {
     tally_store(form, address, value);
     return;
   }
-  tally_stored element = {0};
-  if (form.combiner && size == 8) copy_aligned(&element, address, 8);
-  if (form.combiner && size != 8) copy_aligned(&element, address, 4);
-  element = tally_store_value(form, element, value);
-  if (size == 8)
-    copy_aligned(address, &element, 8);
-  else
-    copy_aligned(address, &element, 4);
+  tally_stored held = {0};
+  if (form.combiner) copy_aligned(&held, address, size);
+  const tally_stored element = tally_store_value(form, held, value);
+  copy_aligned(address, &element, size);
+}
+
+TALLY_INLINE void write_output(const tally_outlets *outlets, const tally_outlet *outlet,
+                               int64_t cell, tally_word value) {
+  const tally_store_form form = outlet->form;
+  char *address = tally_outlet_address(outlets, outlet, cell);
+  switch (form.type) {
+  case TALLY_F64: write_element(form, TALLY_F64, address, value); break;
+  case TALLY_F32: write_element(form, TALLY_F32, address, value); break;
+  case TALLY_I32: write_element(form, TALLY_I32, address, value); break;
+  default: write_element(form, TALLY_I64, address, value);
+  }
 }
 
 #endif

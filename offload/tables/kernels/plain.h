@@ -38,7 +38,7 @@ TALLY_INLINE void add_plain_run(plain_run run, int size, bool real, tally_word *
     if (real) reals = tally_sum_add(reals, sum);
   }
   if (real)
-    *(tally_sum *)state = tally_sum_merge(*(tally_sum *)state, reals);
+    *(tally_sum *)state = tally_sum_merge(tally_sum_at(state), reals);
   else
     state->integer = tally_wrap_add(state->integer, integers);
 }
