@@ -79,18 +79,10 @@ TALLY_INLINE void save_cache(const tally_keys_launch *launch, keys_team *team) {
 
 /* ---- Keys ------------------------------------------------------------------------------------ */
 
-TALLY_INLINE void note_fault(const tally_keys_launch *launch, const strip *at, int32_t i,
-                             tally_key_fault found, tally_key_fault *first) {
-  if (launch->element_view < 0) return;
-  const int64_t *view =
-      at->record->words + tally_view_offset(launch->source.layout, launch->element_view);
-  found.element = tally_view_value(at->record, view, (int64_t)at->quotient[0] + i);
-  if (found.element < first->element) *first = found;
-}
-
-/* Completes each element's cell, or sets it to NO_CELL. No other value reaches a table. */
-TALLY_INLINE void find_cells(const tally_keys_launch *launch, const strip *at, tile slots,
-                             visit mine, tally_key_fault *first) {
+/* Completes each element's cell, or sets it to NO_CELL: no other value reaches a table. Returns the
+ * earliest of `first` and any faults here. */
+TALLY_INLINE tally_key_fault find_cells(const tally_keys_launch *launch, const strip *at,
+                                        tile slots, visit mine, tally_key_fault first) {
   const optional_slot filter = tile_optional(slots, launch->filter);
   tally_word *cells = tile_slot(slots, launch->cell);
   TALLY_ROLLED
@@ -107,10 +99,14 @@ TALLY_INLINE void find_cells(const tally_keys_launch *launch, const strip *at, t
       cell = tally_wrap_add(cell, tally_wrap_mul(value, key->pitch));
     }
     cells[i].integer = skipped || bad >= 0 ? NO_CELL : cell;
-    if (__builtin_expect(skipped || bad < 0, true)) continue;
-    const int64_t value = tile_slot(slots, launch->keys[bad].slot)[i].integer;
-    note_fault(launch, at, i, (tally_key_fault){.key = bad, .value = value}, first);
+    if (__builtin_expect(skipped || bad < 0 || launch->element_view < 0, true)) continue;
+    const int64_t *view =
+        at->record->words + tally_view_offset(launch->source.layout, launch->element_view);
+    const int64_t element = tally_view_value(at->record, view, (int64_t)at->quotient[0] + i);
+    if (element < first.element)
+      first = (tally_key_fault){element, bad, tile_slot(slots, launch->keys[bad].slot)[i].integer};
   }
+  return first;
 }
 
 /* The whole team calls it, and it is a barrier. */
@@ -147,58 +143,72 @@ TALLY_INLINE tally_word *own_run(const tally_keys_launch *launch) {
   return launch->runs + worker * launch->program.words;
 }
 
-/* Adds elements to the thread's run for as long as they are of its cell, and drops them from the
- * visit. */
-TALLY_INLINE void extend_run(const tally_keys_launch *launch, tile slots, int64_t block_id,
-                             visit *left, int64_t *cell) {
+/* A thread's elements since it last merged are all of one cell, and are in a state of its own. */
+typedef struct run {
+  visit left;   /* of the tile */
+  int64_t cell; /* NO_CELL if there are none */
+} run;
+
+/* Adds the next elements for as long as they are of the run's cell. */
+TALLY_INLINE run extend_run(const tally_keys_launch *launch, tile slots, int64_t block_id,
+                            run own) {
   const tally_word *cells = tile_slot(slots, launch->cell);
-  while (left->first < left->end) {
-    const int64_t next = cells[left->first].integer;
-    if (next != NO_CELL && *cell != NO_CELL && next != *cell) return;
-    visit same = *left;
-    do left->first += left->step;
-    while (left->first < left->end && cells[left->first].integer == next);
+  visit left = own.left;
+  int64_t cell = own.cell;
+  while (left.first < left.end) {
+    const int64_t next = cells[left.first].integer;
+    if (next != NO_CELL && cell != NO_CELL && next != cell) break;
+    const int32_t first = left.first;
+    do left.first += left.step;
+    while (left.first < left.end && cells[left.first].integer == next);
     if (next == NO_CELL) continue;
-    if (*cell == NO_CELL) clear_state(&launch->program, own_run(launch));
-    *cell = next;
-    same.end = left->first;
-    feed_state(&launch->program, slots, same, block_id, own_run(launch));
+    if (cell == NO_CELL) clear_state(&launch->program, own_run(launch));
+    cell = next;
+    feed_state(&launch->program, slots, (visit){first, left.first, left.step}, block_id,
+               own_run(launch));
   }
+  return (run){left, cell};
 }
 
-/* One try at merging the run into its cell, by each thread that `wants` to. Returns whether any
- * did want to. Nobody spins on a lock, and its holder waits only for its own team's barrier, which
- * all threads reach. So neither a warp in lockstep nor a team that has not started can block it. */
+/* One try at merging a run into its cell, by each thread that `wants` to. Returns whether this one
+ * did. Nobody spins on a lock, and its holder waits only for its own team's barrier, which all
+ * threads reach. So neither a warp in lockstep nor a team that has not started can block it. */
 TALLY_INLINE bool try_merging(const tally_keys_launch *launch, keys_team *team, bool wants,
-                              int64_t *cell) {
+                              int64_t cell) {
   const bool holds =
-      wants && !__atomic_exchange_n(own_lock(launch, team, *cell), 1, __ATOMIC_ACQUIRE);
-  if (wants) __atomic_store_n(&team->waiting, true, __ATOMIC_RELAXED);
+      wants && !__atomic_exchange_n(own_lock(launch, team, cell), 1, __ATOMIC_ACQUIRE);
   if (holds) {
     const table_copy table = own_copy(launch, team);
     if (!is_cached(launch)) flush_memory();
-    merge_state(&launch->program, table.states + *cell * table.pitch, own_run(launch));
+    merge_state(&launch->program, table.states + cell * table.pitch, own_run(launch));
     if (!is_cached(launch)) flush_memory();
   }
 #pragma omp barrier
-  const bool any = team->waiting;
-  if (holds) {
-    __atomic_exchange_n(own_lock(launch, team, *cell), 0, __ATOMIC_RELEASE);
-    *cell = NO_CELL;
-  }
-#pragma omp barrier
-  if (!any) return false;
-  if (omp_get_thread_num() == 0) team->waiting = false;
-#pragma omp barrier
-  return true;
+  if (holds) __atomic_exchange_n(own_lock(launch, team, cell), 0, __ATOMIC_RELEASE);
+  return holds;
 }
 
-/* The whole team calls it. A run lasts from tile to tile, unless this is the `last`. */
-TALLY_INLINE void add_under_locks(const tally_keys_launch *launch, keys_team *team, tile slots,
-                                  visit left, int64_t block_id, bool last, int64_t *cell) {
-  do extend_run(AFRESH(launch), slots, block_id, &left, cell);
-  while (
-      try_merging(AFRESH(launch), team, left.first < left.end || (last && *cell != NO_CELL), cell));
+/* Whether it is true of any thread. A barrier must follow a true answer before it is asked again.
+ */
+TALLY_INLINE bool anyone(keys_team *team, bool wants) {
+  if (wants) __atomic_store_n(&team->waiting, true, __ATOMIC_RELAXED);
+#pragma omp barrier
+  const bool any = team->waiting;
+#pragma omp barrier
+  if (any && omp_get_thread_num() == 0) team->waiting = false;
+  return any;
+}
+
+/* The whole team calls it. A run lasts from tile to tile, unless this is the `last`. Returns its
+ * cell. */
+TALLY_INLINE int64_t add_under_locks(const tally_keys_launch *launch, keys_team *team, tile slots,
+                                     run own, int64_t block_id, bool last) {
+  for (;;) {
+    own = extend_run(AFRESH(launch), slots, block_id, own);
+    const bool wants = own.left.first < own.left.end || (last && own.cell != NO_CELL);
+    if (!anyone(team, wants)) return own.cell;
+    if (try_merging(AFRESH(launch), team, wants, own.cell)) own.cell = NO_CELL;
+  }
 }
 
 /* ---- The kernel ------------------------------------------------------------------------------ */
@@ -212,45 +222,46 @@ TALLY_INLINE seat take_working_seat(const tally_keys_launch *launch) {
   return me;
 }
 
-/* What a thread keeps from tile to tile. */
-typedef struct progress {
-  int64_t next;   /* the team's next strip */
-  int32_t record; /* at or before that of this warp's */
-  int64_t cell;   /* of its run */
+/* What a thread knows after staging a tile. It goes round the tile loop by value: LLVM 19's OpenMP
+ * optimiser can lose a callee's store that reaches its caller only through a loop's back edge. */
+typedef struct staged {
+  int32_t record; /* at or before that of this warp's next strip */
+  int32_t count;  /* elements of its last one */
   tally_key_fault fault;
-} progress;
+} staged;
 
 TALLY_INLINE tile own_slots(const tally_keys_launch *launch, keys_team *team, seat me) {
   return warp_part(team_tile(&launch->source, team->words), smaller(me.warp, me.warps - 1));
 }
 
-/* Leaves the operands and the cells of this warp's strip in slots, and returns how many. */
-TALLY_INLINE int32_t stage_tile(const tally_keys_launch *launch, keys_team *team, progress *done) {
+/* Leaves the operands and the cells of this warp's strip in slots. The tile starts at `first`. */
+TALLY_INLINE staged stage_tile(const tally_keys_launch *launch, keys_team *team, int64_t first,
+                               staged before) {
   const seat me = take_working_seat(launch);
-  const int64_t number = done->next + me.warp;
-  done->next += me.warps;
-  if (me.warp >= me.warps || number >= team->end) return 0;
-  const tally_record *record = advance_to_strip(&launch->source, number, &done->record);
+  const int64_t number = first + me.warp;
+  if (me.warp >= me.warps || number >= team->end) return (staged){before.record, 0, before.fault};
+  int32_t cursor = before.record;
+  const tally_record *record = advance_to_strip(&launch->source, number, &cursor);
   const tile slots = own_slots(launch, team, me);
   const strip at = locate_strip(record, number, slots.strip);
   const visit mine = {me.lane, at.count, me.lanes};
   stage_strip(&launch->source, &at, mine, slots);
-  find_cells(AFRESH(launch), &at, slots, mine, &done->fault);
-  return at.count;
+  return (staged){cursor, at.count, find_cells(AFRESH(launch), &at, slots, mine, before.fault)};
 }
 
-TALLY_INLINE void add_tile(const tally_keys_launch *launch, keys_team *team, int32_t count,
-                           progress *done) {
+/* Takes and returns the cell of the thread's run. */
+TALLY_INLINE int64_t add_tile(const tally_keys_launch *launch, keys_team *team, staged tiled,
+                              bool last, int64_t cell) {
   const seat me = take_working_seat(launch);
   const tile slots = own_slots(launch, team, me);
-  const visit mine = {me.lane, count, me.lanes};
+  const visit mine = {me.lane, tiled.count, me.lanes};
   if (!launch->runs) {
     add_atomically(launch, team, slots, mine);
-    return;
+    return NO_CELL;
   }
   const tally_source *source = &launch->source;
-  const int64_t block_id = tally_record_at(source->table, source->layout, done->record)->id;
-  add_under_locks(launch, team, slots, mine, block_id, done->next >= team->end, &done->cell);
+  const int64_t block_id = tally_record_at(source->table, source->layout, tiled.record)->id;
+  return add_under_locks(launch, team, slots, (run){mine, cell}, block_id, last);
 }
 
 TALLY_INLINE void reduce_keys(const tally_keys_launch *launch, keys_team *team) {
@@ -262,12 +273,14 @@ TALLY_INLINE void reduce_keys(const tally_keys_launch *launch, keys_team *team) 
   }
   if (is_cached(launch)) load_cache(launch, team);
 #pragma omp barrier
-  progress done = {share.first, find_record(&launch->source, share.first), NO_CELL, {INT64_MAX}};
-  while (done.next < team->end) {
-    const int32_t count = stage_tile(AFRESH(launch), team, &done);
-    add_tile(AFRESH(launch), team, count, &done);
+  staged tiled = {find_record(&launch->source, share.first), 0, {INT64_MAX}};
+  int64_t cell = NO_CELL;
+  for (int64_t next = share.first; next < team->end;) {
+    tiled = stage_tile(AFRESH(launch), team, next, tiled);
+    next += take_seat().warps;
+    cell = add_tile(AFRESH(launch), team, tiled, next >= team->end, cell);
   }
-  report_fault(AFRESH(launch), team, done.fault);
+  report_fault(AFRESH(launch), team, tiled.fault);
   if (is_cached(launch)) save_cache(AFRESH(launch), team);
 }
 

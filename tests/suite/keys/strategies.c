@@ -19,7 +19,11 @@ static const setting matrices_on_cpu[] = {{""},
                                           {"sorted", {.threads = 3}},
                                           {"cached", {.threads = 1}},
                                           {NULL}};
-static const setting on_device[] = {{"", {0}}, {NULL}};
+static const setting on_device[] = {{"", {.threads = 4}},
+                                    {"copies,locked,scattered", {.threads = 2}},
+                                    {"global,copies", {.threads = 2}},
+                                    {"global,one_copy,locked", {.threads = 1}},
+                                    {NULL}};
 
 const char *current_strategy(void) {
   const char *strategy = getenv("TALLY_STRATEGY");
