@@ -90,7 +90,8 @@ static tally_status check_room(const tally_step_job *job, tally_error *error) {
     return TALLY_FAIL(error, TALLY_ERROR_CAPACITY,
                       "%" PRId64 " elements meet the condition, and `capacity` is %" PRId64,
                       *job->found, job->capacity);
-  const int64_t record = job->kind == TALLY_COMPACT ? tally_steps_overfull(job) : TALLY_NONE;
+  if (job->kind != TALLY_COMPACT || !job->found) return TALLY_OK;
+  const int64_t record = tally_steps_overfull(job);
   if (record == TALLY_NONE) return TALLY_OK;
   const int64_t number = tally_blocks_box(job->from, record).number;
   return TALLY_FAIL(error, TALLY_ERROR_CAPACITY,

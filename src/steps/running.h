@@ -27,8 +27,9 @@ typedef enum tally_running_kind {
 #define TALLY_RUNNING_NAME(name, op, real) TALLY_RUNNING_##name = 2 * (op) + (real),
   TALLY_RUNNING_KINDS(TALLY_RUNNING_NAME)
 #undef TALLY_RUNNING_NAME
-      TALLY_NRUNNING_KINDS
 } tally_running_kind;
+
+enum { TALLY_NRUNNING_KINDS = 2 * (TALLY_SCAN_MAX + 1) };
 
 TALLY_INLINE tally_running_kind tally_running_kind_of(tally_scan_op op, bool real) {
   return (tally_running_kind)(2 * op + real);

@@ -3,15 +3,17 @@
 #include "error.h"
 
 enum {
-  FEW = 4,     /* sets this small are compared pair by pair */
-  SAMPLES = 16 /* of a set, from which its modulus is chosen */
+  FEW = 4,    /* sets this small are compared pair by pair */
+  SAMPLES = 8 /* of a set, from which its modulus is chosen */
 };
 
-static tally_interval shadow(const tally_sieve *sieve, const tally_member *member,
-                             uint64_t modulus) {
+static tally_interval shadow(const tally_sieve *sieve, tally_member *member, uint64_t modulus) {
   if (modulus == 0) return member->addresses;
+  if (modulus == member->modulus) return member->shadow;
   const tally_lattice lattice = sieve->lattice(sieve->user, member);
-  return tally_lattice_shadow(&lattice, modulus);
+  member->modulus = modulus;
+  member->shadow = tally_lattice_shadow(&lattice, modulus);
+  return member->shadow;
 }
 
 static tally_interval hull(tally_interval a, tally_interval b) {
@@ -59,8 +61,8 @@ static tally_members sift(const tally_sieve *sieve, tally_members set, uint64_t 
                           tally_interval range) {
   tally_members kept = {set.list, 0};
   for (int64_t i = 0; i < set.count; i++) {
+    if (!touch(shadow(sieve, &set.list[i], modulus), range)) continue;
     const tally_member member = set.list[i];
-    if (!touch(shadow(sieve, &member, modulus), range)) continue;
     set.list[i] = kept.list[kept.count];
     kept.list[kept.count++] = member;
   }

@@ -11,7 +11,9 @@
 
 typedef struct tally_member {
   tally_interval addresses;
-  int64_t record; /* the rest is the caller's */
+  tally_interval shadow; /* the last that was asked for, which is usually wanted again */
+  uint64_t modulus;      /* of that; 0 at first */
+  int64_t record;        /* the rest is the caller's */
   int32_t column;
   bool written;
 } tally_member;

@@ -192,7 +192,8 @@ Test(scan, the_bits_do_not_depend_on_the_threads) {
       const double *y = scanned(on, x, COUNT / width, width, options);
       cr_assert_eq(test_statistics(on.context).threads, threads);
       if (!first) first = y;
-      cr_assert_eq(memcmp(y, first, COUNT * sizeof *y), 0, "case %d, %d threads", n, threads);
+      cr_assert_eq(memcmp((const char *)y, (const char *)first, COUNT * sizeof *y), 0,
+                   "case %d, %d threads", n, threads);
     }
     test_release(mark);
   }
