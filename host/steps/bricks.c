@@ -49,6 +49,7 @@ static void open_windows(tally_stepper *stepper) {
     open_window(stepper, &stepper->inputs[i], &stepper->wall.from, input->column,
                 input->declared.fill ? 0 : tally_type_size(input->declared.type));
   }
+  stepper->ninput_pieces = stepper->npieces;
   for (int32_t w = 0; w < stepper->call->nwindows - ninputs; w++)
     open_window(stepper, &stepper->targets[w], &stepper->wall.to, w,
                 tally_type_size(job->writes[w].type));
@@ -57,9 +58,11 @@ static void open_windows(tally_stepper *stepper) {
 void tally_stepper_take_tile(tally_stepper *stepper, int64_t number) {
   const tally_wall *wall = &stepper->wall;
   const int l = wall->leading;
-  if (number > 0 && number == stepper->number + 1 &&
-      stepper->brick.at[l] + 2 * wall->side[l] <= wall->loop.extent[l]) {
-    tally_stepper_slide(stepper, l, wall->side[l]);
+  const int64_t steps = (number - stepper->number) * wall->side[l];
+  const int64_t at = stepper->brick.at[l] + steps;
+  if (stepper->number != TALLY_NONE && stepper->brick.extent[l] == wall->side[l] && at >= 0 &&
+      at + wall->side[l] <= wall->loop.extent[l]) {
+    tally_stepper_slide(stepper, l, steps);
   } else {
     tally_grid_brick(&stepper->brick, wall, number);
     open_windows(stepper);

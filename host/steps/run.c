@@ -36,7 +36,7 @@ static int64_t lay_out(const tally_steps_call *call, void *base, tally_stepper *
   stepper->totals = tally_carve(&memory, 2 * scanned, sizeof(tally_word));
   stepper->lines = tally_carve(&memory, 5 * scanned, sizeof(int64_t));
   stepper->carries = tally_carve(&memory, scanned * job->nwrites, sizeof(tally_running));
-  stepper->spans = tally_carve(&memory, scanned ? TALLY_HELD_TOTALS : 0, sizeof(tally_running));
+  stepper->spans = tally_carve(&memory, scanned ? 2 * TALLY_HELD_TOTALS : 0, sizeof(tally_running));
   return (memory.used + PAGE_BYTES - 1) & -PAGE_BYTES;
 }
 

@@ -7,8 +7,10 @@
 #include "host/steps/stepper.h"
 #include "steps/narrow.h"
 
-/* Tiles that a thread totals at a time: few enough to be in its caches when it scans them. */
-enum { ROUND_TILES = 64 };
+/* Tiles that a thread totals in a round: 2 MiB of doubles, which its share of L3 may still hold
+ * when it scans them. Shorter rounds gain little, and each costs a time slice on a crowded machine.
+ */
+enum { ROUND_TILES = 512 };
 
 /* A chain is shared only if its carries are this many times fewer than a tile's elements, since one
  * thread passes them all on. */
@@ -65,11 +67,18 @@ static tally_word *direct_target(const tally_stepper *stepper, int32_t write) {
                                                                     : NULL;
 }
 
-/* Takes a tile into the carries, and writes its outputs if it is asked to. */
-static bool scan_tile(tally_stepper *stepper, int64_t number, tally_running *carries, bool writes) {
+/* A tile of a shared chain is visited twice, and its inputs are then in cache. */
+typedef enum visit { ONLY_VISIT, TO_TOTAL, TO_WRITE } visit;
+
+/* Takes a tile into the carries, and writes its outputs unless it is only to be totalled. */
+static bool scan_tile(tally_stepper *stepper, int64_t number, tally_running *carries,
+                      visit purpose) {
+  const bool writes = purpose != TO_TOTAL;
   const tally_steps_call *call = stepper->call;
   tally_stepper_take_tile(stepper, number);
   if (!tally_stepper_evaluate(stepper)) return false;
+  if (purpose == TO_TOTAL) stepper->ahead.end = stepper->pieces + stepper->ninput_pieces;
+  if (purpose == TO_WRITE) stepper->ahead.next = stepper->pieces + stepper->ninput_pieces;
   const tally_word *mask = tally_stepper_mask(stepper);
   tally_scan_tile tile = tile_of(stepper);
 
@@ -120,7 +129,7 @@ static void scan_chains(tally_stepper *stepper, int64_t first, int64_t end) {
   for (int64_t chain = first; chain < end; chain++) {
     start_carries(stepper, stepper->carries, true);
     for (int64_t t = chain * tiles; t < (chain + 1) * tiles; t++)
-      if (!scan_tile(stepper, t, stepper->carries, true)) return;
+      if (!scan_tile(stepper, t, stepper->carries, ONLY_VISIT)) return;
   }
 }
 
@@ -130,26 +139,39 @@ static void scan_part(void *call, int32_t part) {
 
 /* ---- Shared chains ---- */
 
+/* Consecutive tiles of one chain, which the parts share. */
+typedef struct span {
+  int64_t first, count;
+  int64_t side; /* where each stepper holds their totals, among its `spans` */
+} span;
+
+/* One span is written while the next is totalled, so that reads and writes overlap. */
 typedef struct round {
   const tally_steps_call *call;
-  int64_t record, first, count; /* tiles of one chain */
-  int64_t pitch;                /* carries for each */
-  bool writes;
+  int64_t record;
+  int64_t pitch; /* carries for each tile */
+  span written, totalled;
 } round_of_tiles;
 
-static int64_t part_start(const round_of_tiles *round, int32_t part) {
-  return round->first + tally_share(round->count, part, round->call->nparts);
+static span share_of(const round_of_tiles *round, span all, int32_t part) {
+  const int64_t before = tally_share(all.count, part, round->call->nparts);
+  return (span){all.first + before, tally_share(all.count, part + 1, round->call->nparts) - before,
+                all.side};
 }
 
 static void run_round(void *data, int32_t part) {
   const round_of_tiles *round = data;
+  const span written = share_of(round, round->written, part);
+  const span totalled = share_of(round, round->totalled, part);
   tally_stepper *stepper = tally_stepper_of(round->call, part);
   tally_stepper_enter(stepper, round->record);
-  tally_running *span = stepper->spans;
-  for (int64_t t = part_start(round, part), end = part_start(round, part + 1); t < end; t++) {
-    if (!round->writes) start_carries(stepper, span, false);
-    if (!scan_tile(stepper, t, span, round->writes)) return;
-    span += round->pitch;
+  for (int64_t t = 0; t < written.count || t < totalled.count; t++) {
+    tally_running *held = stepper->spans + t * round->pitch;
+    if (t < written.count && !scan_tile(stepper, written.first + t, held + written.side, TO_WRITE))
+      return;
+    if (t >= totalled.count) continue;
+    start_carries(stepper, held + totalled.side, false);
+    if (!scan_tile(stepper, totalled.first + t, held + totalled.side, TO_TOTAL)) return;
   }
 }
 
@@ -158,12 +180,12 @@ static void pass_carries(const round_of_tiles *round, tally_running *carries) {
   const tally_step_job *job = round->call->job;
   const int64_t lines = round->pitch / job->nwrites;
   for (int32_t part = 0; part < round->call->nparts; part++) {
-    tally_running *span = tally_stepper_of(round->call, part)->spans;
-    for (int64_t t = part_start(round, part + 1) - part_start(round, part); t > 0; t--)
+    tally_running *held = tally_stepper_of(round->call, part)->spans + round->totalled.side;
+    for (int64_t t = share_of(round, round->totalled, part).count; t > 0; t--)
       for (int32_t w = 0; w < job->nwrites; w++)
-        for (int64_t c = w * lines; c < (w + 1) * lines; c++, span++) {
-          const tally_running total = *span;
-          *span = carries[c];
+        for (int64_t c = w * lines; c < (w + 1) * lines; c++, held++) {
+          const tally_running total = *held;
+          *held = carries[c];
           carries[c] = tally_running_join(job->writes[w].running, carries[c], total);
         }
   }
@@ -174,18 +196,18 @@ static void share_chain(const tally_stepper *leader, int64_t chain) {
   const tally_wall *wall = &leader->wall;
   const int64_t end = (chain + 1) * chain_tiles(wall);
   const int64_t most = round_tiles(leader) * call->nparts;
-  round_of_tiles round = {call, wall->record, chain * chain_tiles(wall), 0,
-                          tile_lines(wall) * call->job->nwrites};
+  round_of_tiles round = {call, wall->record, tile_lines(wall) * call->job->nwrites,
+                          .totalled.first = chain * chain_tiles(wall)};
   start_carries(leader, leader->carries, true);
-  for (; round.first < end && !tally_steps_failed(call); round.first += round.count) {
-    round.count = end - round.first < most ? end - round.first : most;
-    round.writes = false;
+  do {
+    const int64_t first = round.totalled.first + round.totalled.count;
+    round.written = round.totalled;
+    round.totalled =
+        (span){first, tally_op_IMIN(end - first, most, 0), TALLY_HELD_TOTALS - round.written.side};
     tally_host_spread(call->host, call->nparts, run_round, &round);
     if (tally_steps_failed(call)) return;
     pass_carries(&round, leader->carries);
-    round.writes = true;
-    tally_host_spread(call->host, call->nparts, run_round, &round);
-  }
+  } while (round.totalled.count);
 }
 
 void tally_host_scan(tally_steps_call *call) {

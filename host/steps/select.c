@@ -12,7 +12,9 @@ enum {
   PACKED_RUN = 4096,
   /* Elements that a thread marks and then compacts while they are in its caches. With one round for
    * all, keeping half of 12 M doubles took 2.5 times the floor. */
-  COMPACTED_ROUND = 1 << 15
+  COMPACTED_ROUND = 1 << 15,
+  /* The same for each of several threads, which wait for each other twice a round. */
+  SHARED_ROUND = 1 << 18
 };
 
 /* Consecutive elements, among those of all blocks. */
@@ -262,7 +264,8 @@ void tally_host_compact(tally_steps_call *call) {
   const tally_step_job *job = call->job;
   const int64_t elements = job->from->elements;
   const bool is_safe = !call->indexed && tally_steps_have_room(job);
-  const int64_t most = is_safe ? (int64_t)COMPACTED_ROUND * call->nparts : elements;
+  const int64_t round = call->nparts == 1 ? COMPACTED_ROUND : (int64_t)SHARED_ROUND * call->nparts;
+  const int64_t most = is_safe ? round : elements;
   for (search s = {call}; s.round.end < elements;) {
     s.round = (range){s.round.end, tally_op_IMIN(s.round.end + most, elements, 0)};
     tally_host_spread(call->host, call->nparts, mark_part, &s);

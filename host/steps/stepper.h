@@ -60,7 +60,7 @@ typedef struct tally_stepper {
 
   /* What to prefetch with each brick of this shape, and what is left of that. */
   tally_piece pieces[TALLY_MOST_PIECES];
-  int32_t npieces;
+  int32_t npieces, ninput_pieces; /* those of the inputs come first */
   tally_lookahead ahead;
 
   uint64_t *marks; /* TALLY_MARKED_RUN of them */
@@ -72,7 +72,7 @@ typedef struct tally_stepper {
   tally_word *totals;     /* two tiles */
   int64_t *lines;         /* five tiles, for the kernel */
   tally_running *carries; /* a tile for each write */
-  tally_running *spans;   /* TALLY_HELD_TOTALS */
+  tally_running *spans;   /* TALLY_HELD_TOTALS for each of two rounds */
 } tally_stepper;
 
 /* ---- run.c ---- */

@@ -45,9 +45,15 @@ static void mark_bytes(uint64_t *marks, const char *bytes, int64_t count) {
 }
 
 static int64_t count_marks(tally_marked span) {
-  int64_t count = 0;
-  for (int64_t i = 0; i < span.count; i += TALLY_MARK_BITS)
-    count += __builtin_popcountll(tally_marks_at(span, i));
+  const int64_t head = tally_op_IMIN(-span.first & (TALLY_MARK_BITS - 1), span.count, 0);
+  int64_t count =
+      head ? __builtin_popcountll(tally_marks_at((tally_marked){span.marks, span.first, head}, 0))
+           : 0;
+  const uint64_t *words = span.marks + (span.first + head) / TALLY_MARK_BITS;
+  const int64_t nwords = (span.count - head) / TALLY_MARK_BITS;
+  for (int64_t w = 0; w < nwords; w++) count += __builtin_popcountll(words[w]);
+  const int64_t done = head + nwords * TALLY_MARK_BITS;
+  if (done < span.count) count += __builtin_popcountll(tally_marks_at(span, done));
   return count;
 }
 
@@ -97,10 +103,7 @@ TALLY_INLINE void pack(char *to, int64_t room, int64_t to_stride, const char *fr
     uint64_t marks = tally_marks_at(span, i);
     const int count = __builtin_popcountll(marks);
     room -= count;
-    if (packed) {
-      tally_prefetch_ahead(first, TALLY_MARK_BITS * size);
-      tally_prefetch_ahead(to, TALLY_MARK_BITS * size);
-    }
+    if (packed) tally_prefetch_ahead(to, TALLY_MARK_BITS * size);
     if (packed && count == TALLY_MARK_BITS) {
       if (to != first) memmove(to, first, TALLY_MARK_BITS * size);
       to += TALLY_MARK_BITS * size;

@@ -31,8 +31,9 @@ TALLY_INLINE double sum_along(tally_running carry, const double *in, double *out
   const double low = tally_from_bits(carry.second);
   four sums = {0};
   int64_t i = 0;
-  for (; i + TALLY_GROUP <= length; i += TALLY_GROUP) {
-    tally_prefetch_next(ahead);
+  const int64_t pace = (ahead->end - ahead->next) * TALLY_GROUP;
+  for (int64_t due = 0; i + TALLY_GROUP <= length; i += TALLY_GROUP, due -= pace) {
+    if (due <= 0) tally_prefetch_next(ahead), due += length;
     TALLY_UNROLL
     for (int j = 0; j < TALLY_GROUP; j += 4) sum_four(high, low, &sums, in, out, i + j);
   }

@@ -188,7 +188,9 @@ Test(scan, the_bits_do_not_depend_on_the_threads) {
                                         n % 2, &(tally_value){.real = 0.1}};
     const double *first = NULL;
     for (int threads = 1; threads <= 3; threads++) {
-      const rig on = {test_context(&(tally_context_options){.threads = threads}), TALLY_HOST};
+      const rig on = {
+          test_context(&(tally_context_options){.threads = threads, .tile = n < 3 ? 64 : 0}),
+          TALLY_HOST};
       const double *y = scanned(on, x, COUNT / width, width, options);
       cr_assert_eq(test_statistics(on.context).threads, threads);
       if (!first) first = y;

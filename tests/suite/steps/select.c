@@ -227,6 +227,30 @@ Test(select, structs_are_compacted_in_place_from_a_box) {
   }
 }
 
+/* Long enough for two threads to take several rounds. */
+Test(select, a_long_block_is_compacted_in_place_or_not) {
+  const int64_t count = test_scale(600000, 20000);
+  const tally_schema *schema = test_schema(1, "n:i32 low:u8", NULL, NULL);
+  const rig on = make_rig(0);
+  for (int in_place = 0; in_place < 2; in_place++) {
+    array *in[] = {packed_array(on, TALLY_I32, count), packed_array(on, TALLY_U8, count)};
+    array *apart[] = {packed_array(on, TALLY_I32, count), packed_array(on, TALLY_U8, count)};
+    array **out = in_place ? in : apart;
+    for (int32_t i = 0; i < count; i++)
+      ((int32_t *)in[0]->expected)[i] = i, in[1]->expected[i] = (char)i;
+    const tally_blocks *from = one_block(schema, count, in), *to = one_block(schema, count, out);
+    int64_t kept = 0, expected = 0;
+    ASSERT_OK(tally_compact(on.context, step_plan(schema, "where n & 0x105"), from, NULL, to, &kept,
+                            &error));
+    for (int32_t i = 0; i < count; i++)
+      if (i & 0x105)
+        ((int32_t *)out[0]->expected)[expected] = i, out[1]->expected[expected++] = (char)i;
+    cr_expect_eq(kept, expected);
+    expect_array(out[0]);
+    expect_array(out[1]);
+  }
+}
+
 Test(select, any_byte_but_zero_is_a_flag) {
   enum { COUNT = 2500 };
   const tally_schema *schema = test_schema(1, "flag:i8", NULL, NULL);
