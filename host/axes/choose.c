@@ -22,6 +22,10 @@ enum { WIDE_ROW = 128, SOME_ELEMENTS = 32, PLENTY_OF_ELEMENTS = 256 };
  * floor where adjacent rows took 1.6 to 1.9. */
 enum { STREAM_LANES = 64, STREAMS = 8 };
 
+/* Narrower rows do so if ghost cells keep them from folding, and need more for a worthwhile tile.
+ */
+enum { NARROW_STREAMS = 16 };
+
 /* A reduced loop this long makes worthwhile tiles. */
 enum { ENOUGH_ROWS = 4 };
 
@@ -29,9 +33,6 @@ enum { ENOUGH_ROWS = 4 };
  * norms took 1.6 times the floor with 512 elements, and 2.1 with 1,024. A lone step in place may
  * as well go on. */
 enum { STREAMING_TILE = 512, LONE_STEP_TILE = 4096 };
-
-/* Very short rows leave much to write, which should come in short bursts between the reading. */
-enum { PAIRED_LANES = 256 };
 
 /* A lone step prefetches this many bytes ahead, over all its streams. */
 enum { LEAD_BYTES = 4096 };
@@ -149,10 +150,8 @@ static void shape_along(tally_sweeper *sweeper) {
   nest->tile_lanes = rows <= longest ? elements / rows & -TALLY_LANES_TOGETHER : 0;
   nest->tile_lanes = least(most(nest->tile_lanes, TALLY_LANES_TOGETHER), sweeper->call->room);
   if (!is_lone_step(sweeper) || nest->kept.of[nest->lane_loop].extent * rows < elements) return;
-  const bool one_stream = rows < TALLY_PAIRED_ROWS;
-  nest->lead = LEAD_BYTES / (one_stream ? 2 : TALLY_LANES_TOGETHER);
-  if (rows <= longest)
-    nest->tile_lanes = one_stream ? least(nest->tile_lanes, PAIRED_LANES) : sweeper->call->room;
+  nest->lead = LEAD_BYTES / TALLY_LANES_TOGETHER;
+  if (rows <= longest) nest->tile_lanes = sweeper->call->room;
 }
 
 /* Moments take all the rows they can, because each of their tiles ends with a merge. */
@@ -161,7 +160,7 @@ static void shape_across(tally_sweeper *sweeper, tally_weave weave) {
   tally_nest *nest = &sweeper->nest;
   const int64_t lanes = tally_whole_groups(nest->kept.of[nest->lane_loop].extent * nest->fold);
   const int64_t elements = tile_elements(sweeper);
-  const int64_t wanted = nest->apart                            ? STREAMS
+  const int64_t wanted = nest->apart ? (lanes >= STREAM_LANES ? STREAMS : NARROW_STREAMS)
                          : call->moments || weave.inner_run > 1 ? TALLY_MOST_ROWS
                                                                 : most(elements / lanes, STREAMS);
   nest->tile_rows = least(least(wanted, nest->reduced.of[nest->row_loop].extent),
@@ -171,11 +170,11 @@ static void shape_across(tally_sweeper *sweeper, tally_weave weave) {
   if (2 * lanes <= 3 * nest->tile_lanes && lanes * nest->tile_rows <= call->tile)
     nest->tile_lanes = least(lanes, call->room);
   if (!nest->apart || !is_lone_step(sweeper)) return;
-  nest->lead = LEAD_BYTES / STREAMS;
+  nest->lead = LEAD_BYTES / most(nest->tile_rows, STREAMS);
   if (nest->count > nest->tile_rows) nest->tile_lanes = call->room;
 }
 
-/* Wide rows come from the outermost loop, so that each walks through memory in order. */
+/* Rows that are apart come from the outermost loop, so that each walks through memory in order. */
 static void choose_rows(tally_sweeper *sweeper, tally_weave weave) {
   tally_nest *nest = &sweeper->nest;
   const tally_axes_call *call = sweeper->call;
@@ -183,12 +182,35 @@ static void choose_rows(tally_sweeper *sweeper, tally_weave weave) {
   loops[0].extent /= nest->fold;
   loops[0].step = nest->fold;
   const int32_t last = nest->reduced.depth - 1;
-  nest->apart = !nest->along && weave.inner_run == 1 && nest->lane_loop == 0 && !call->moments &&
-                nest->kept.of[0].extent * nest->fold >= STREAM_LANES &&
-                loops[last].extent >= ENOUGH_ROWS;
+  const bool wide = nest->kept.of[0].extent * nest->fold >= STREAM_LANES;
+  nest->apart = !nest->along && (weave.inner_run == 1 || nest->fold > 1) && nest->lane_loop == 0 &&
+                !call->moments && loops[last].extent >= (wide ? ENOUGH_ROWS : STREAMS) &&
+                (wide || last > 0);
   nest->row_loop = nest->along   ? 0
                    : nest->apart ? last
                                  : first_long_loop(&nest->reduced, ENOUGH_ROWS);
+}
+
+/* A run of short rows, as in a box with ghost cells, would have to be gathered. A lone step takes
+ * it in place, as a strip of one cell whose lanes are a row. */
+static bool fold_run(tally_sweeper *sweeper) {
+  const tally_axes_call *call = sweeper->call;
+  tally_nest *nest = &sweeper->nest;
+  const tally_range row = nest->reduced.of[0];
+  const int64_t fewest = forced(sweeper, TALLY_STRATEGY_FOLDED) ? 2 : PLENTY_OF_ELEMENTS / 2;
+  if (forced(sweeper, TALLY_STRATEGY_RUNS) || call->positions || row.first ||
+      row.extent % TALLY_GROUP || row.extent > least(LONG_ROW, call->room) ||
+      nest->count < fewest * row.extent)
+    return false;
+  const tally_nest before = *nest;
+  for (int32_t l = nest->kept.depth++; l > 0; l--) nest->kept.of[l] = nest->kept.of[l - 1];
+  nest->kept.of[0] = (tally_range){row.dimension, 0, 1, 1, 1};
+  nest->lane_loop = 0;
+  nest->row_loop = 1;
+  choose_place(sweeper);
+  if (is_lone_step(sweeper)) return true;
+  *nest = before;
+  return false;
 }
 
 void tally_nest_choose(tally_sweeper *sweeper, tally_weave weave) {
@@ -197,12 +219,15 @@ void tally_nest_choose(tally_sweeper *sweeper, tally_weave weave) {
   nest->lane_loop = first_long_loop(&nest->kept, FEW_LANES);
   const int64_t lanes = nest->kept.of[nest->lane_loop].extent;
   nest->along = goes_along(sweeper, weave, lanes);
-  if (takes_runs(sweeper, weave, lanes)) {
+  const bool runs = takes_runs(sweeper, weave, lanes);
+  const bool tries_fold = runs || forced(sweeper, TALLY_STRATEGY_FOLDED);
+  const bool one_cell = tries_fold && weave.inner_run > 1 && !nest->along && fold_run(sweeper);
+  if (runs && !one_cell) {
     nest->strategy = TALLY_BY_RUNS;
     return;
   }
   nest->strategy = call->whole_states ? TALLY_BY_CELLS : TALLY_BY_LANES;
-  nest->fold = choose_fold(sweeper, weave);
+  nest->fold = one_cell ? nest->reduced.of[0].extent : choose_fold(sweeper, weave);
   if (nest->fold > 1) nest->lane_loop = 0;
   choose_rows(sweeper, weave);
   choose_place(sweeper);

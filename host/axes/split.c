@@ -13,8 +13,18 @@ enum { FORCED_PARTS = 4 };
 /* A dimension this long can be cut finely enough, so none further in is considered. */
 enum { LONG_DIMENSION = 64 };
 
+/* Parts times slabs. It is enough for any machine, and more parts would only shorten the streams.
+ */
+enum { ENOUGH_ITEMS = 512 };
+
 /* With this many parts each, the threads' shares are near enough to equal. */
 enum { PARTS_PER_THREAD = 8 };
+
+static int axis_of(const tally_grid *grid, int32_t dimension) {
+  int a = 0;
+  while (grid->dimension[a] != dimension) a++;
+  return a;
+}
 
 /* The outermost long dimension among `candidates`, or else the longest, or TALLY_NONE. */
 static int32_t dimension_to_cut(const tally_plan *plan, const tally_box *box, const int64_t *extent,
@@ -30,8 +40,17 @@ static int32_t dimension_to_cut(const tally_plan *plan, const tally_box *box, co
   return best;
 }
 
+/* The slabs that would share the work evenly and read memory apart, to judge by the first block. */
+static int64_t good_slabs(const tally_table_job *job, const tally_box *first, int32_t dimension) {
+  tally_loop loop;
+  tally_loop_order(job->plan, first, &loop);
+  const bool spans = first->extent[dimension] == job->grid->extent[axis_of(job->grid, dimension)];
+  return spans && loop.dimension[loop.depth - 1] == dimension ? first->extent[dimension] : 1;
+}
+
 /* Their number grows as the root of the units', so that starting one vanishes in a large call. */
-static int32_t count_parts(const tally_host *host, const tally_table_job *job, int64_t nunits) {
+static int32_t count_parts(const tally_host *host, const tally_table_job *job, int64_t nunits,
+                           int64_t nslabs) {
   const int64_t limit = host->backend.ledger->workspace_limit / 4;
   const int64_t table_bytes =
       job->grid->cells * job->plan->state_words * (int64_t)sizeof(tally_word);
@@ -40,6 +59,7 @@ static int32_t count_parts(const tally_host *host, const tally_table_job *job, i
   if (tally_forced(&host->backend, TALLY_STRATEGY_SPLIT))
     return most >= FORCED_PARTS ? FORCED_PARTS : 1;
   if (per_cell / ELEMENTS_PER_CELL < most) most = per_cell / ELEMENTS_PER_CELL;
+  if (ENOUGH_ITEMS / nslabs < most) most = ENOUGH_ITEMS / nslabs;
   int64_t nparts = 1;
   while (2 * nparts <= most && 2 * nparts <= nunits && nparts * nparts <= nunits) nparts *= 2;
   return (int32_t)nparts;
@@ -56,20 +76,15 @@ tally_split tally_split_parts(const tally_host *host, const tally_table_job *job
     extent[d] = job->blocks->count == 1 ? first.extent[d] : grid->extent[a];
   }
   split.dimension = dimension_to_cut(job->plan, &first, extent, split.kept);
-  split.nparts = count_parts(host, job, split.division.nunits);
+  split.nparts =
+      count_parts(host, job, split.division.nunits, good_slabs(job, &first, split.dimension));
   split.nthreads =
       tally_forced(&host->backend, TALLY_STRATEGY_SPLIT) ? INT32_MAX : split.division.nunits;
   return split;
 }
 
-static int64_t table_origin(const tally_grid *grid, int32_t dimension) {
-  int a = 0;
-  while (grid->dimension[a] != dimension) a++;
-  return grid->origin[a];
-}
-
 static void bound_blocks(tally_split *split, const tally_table_job *job) {
-  const int64_t origin = table_origin(job->grid, split->dimension);
+  const int64_t origin = job->grid->origin[axis_of(job->grid, split->dimension)];
   int64_t low = INT64_MAX, high = 0;
   for (int64_t b = 0; b < job->blocks->count; b++) {
     const tally_box box = tally_blocks_box(job->blocks, b);
@@ -113,7 +128,7 @@ bool tally_portion_of(const tally_split *split, const tally_table_job *job, cons
   }
   if (split->nslabs > 1) {
     const int32_t d = split->dimension;
-    const int64_t origin = box->origin[d] - table_origin(job->grid, d);
+    const int64_t origin = box->origin[d] - job->grid->origin[axis_of(job->grid, d)];
     portion->first[d] = tally_op_IMAX(slab_start(split, slab, origin), 0, 0);
     portion->end[d] = tally_op_IMIN(slab_start(split, slab + 1, origin), box->extent[d], 0);
     if (portion->first[d] >= portion->end[d]) return false;

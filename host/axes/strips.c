@@ -139,6 +139,12 @@ static void reduce_folded(tally_sweeper *sweeper, const tally_strip *strip, cons
   whole.corner.at[cells->dimension] = 0;
   accumulate(sweeper, &whole, p, p->fold * cells->extent, after);
   whole.corner = strip->corner;
+  if (cells->extent == 1 && !sweeper->call->positions) {
+    whole.lanes = p->fold;
+    whole.cell_words = 0;
+    tally_merge_lanes(sweeper, &whole, 0, 0);
+    return;
+  }
   for (int64_t k = 0; k < p->fold; k++)
     tally_merge_lanes(sweeper, &whole, k * cells->extent + cells->first, k * rank_step);
 }

@@ -54,6 +54,7 @@ TALLY_INLINE void go_along(ways of, const meal *m, take_function *take, void *ac
       EACH_WAY(w, of) take(accumulators, w, m, first[w] + r + k, none);
   }
   prefetch_ways(of, m, first, r);
+  prefetch_ways(of, m, first, t->rows - 1);
   for (; r < last; r += LANES) EACH_WAY(w, of) take(accumulators, w, m, first[w] + r, none);
   EACH_WAY(w, of) take(accumulators, w, m, first[w] + last, seen);
 }

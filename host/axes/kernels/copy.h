@@ -12,11 +12,12 @@ TALLY_INLINE void copy_rows(tally_word *out, int64_t pitch, tally_sheet s, int s
     const char *row = s.start + r * s.row_stride;
     int64_t l = 0;
     for (; l + BAND <= s.lanes; l += BAND) {
-      prefetch_band(row + l * size, s.ahead, size);
+      prefetch_piece(row + l * size, s.ahead, BAND * size, l == 0);
       EACH_VECTOR(v) store(out + l + v * LANES, load_column(row + (l + v * LANES) * size, size));
     }
     if (l == s.lanes) continue;
-    prefetch_band(row + l * size, s.ahead, size);
+    prefetch(row + l * size, s.ahead);
+    prefetch(row + (s.lanes - 1) * size, s.ahead);
     for (; l < last; l += LANES) store(out + l, load_column(row + l * size, size));
     store(out + last, load_column(row + last * size, size));
   }

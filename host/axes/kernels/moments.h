@@ -57,7 +57,7 @@ TALLY_INLINE void sum_pair(const band *b, tally_pair pair, reals *products, real
   EACH_VECTOR(v) products[v] = sums[v] = (reals){0};
   EACH_ROW(row, 0, b->tile) {
     if (b->tile.ahead && pair.a == pair.b)
-      prefetch_band((const char *)(xa + row), b->tile.ahead, sizeof *xa);
+      prefetch_piece((const char *)(xa + row), b->tile.ahead, BAND * sizeof *xa, b->lane == 0);
     EACH_VECTOR(v) {
       const int64_t l = v * LANES, i = row + l;
       const integers excluded = excluded_at(b->mask, i, b->masked);

@@ -65,9 +65,7 @@ TALLY_INLINE void norms_across(const tally_feed *shared, const tally_strip_tile 
     const int64_t lead = lead_at(&m, l);
     EACH_NORM_VECTOR(v) n[v] = no_norms();
     EACH_ROW(row, l, t) {
-      TALLY_UNROLL
-      for (int at = 0; at < NORM_VECTORS * LANES * m.size; at += TALLY_LINE_BYTES)
-        prefetch(m.a + row * m.size + at, lead);
+      prefetch_piece(m.a + row * m.size, lead, NORM_VECTORS * LANES * m.size, l == 0);
       EACH_NORM_VECTOR(v) add_to_norms(&n[v], (reals)values_at(&m, row + v * LANES), (integers){0});
     }
     EACH_NORM_VECTOR(v) commit_norms(&feed, &t, l + v * LANES, &n[v], &m);

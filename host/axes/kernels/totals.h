@@ -82,21 +82,20 @@ TALLY_INLINE integers total_pairs(const meal *m, const summand *s, int64_t first
               s->real);
 }
 
-/* Lanes that do not fill a vector get one each, in which they are repeated. A constant `rows`
- * unrolls the loop over them. */
+/* Each way takes a part of the tile's vectors of lanes. The lanes that are left get a vector each,
+ * in which they are repeated. A constant `rows` unrolls the loop over them. */
 TALLY_INLINE void sum_pairs(const tally_strip_tile t, int64_t rows, tally_word *state,
                             const meal *m, summand s) {
-  const int64_t vector_bytes = LANES * rows * m->size;
-  int64_t l = 0;
-  for (; l + LANES <= t.lanes; l += LANES) {
-    const char *start = m->a + l * t.pitch * m->size;
-    prefetch(start, t.ahead);
-    for (int64_t at = TALLY_LINE_BYTES; at < vector_bytes; at += TALLY_LINE_BYTES)
-      prefetch(start, tally_wrap_add(t.ahead, at));
-    const integers totals = total_pairs(m, &s, l * t.pitch, t.pitch, rows);
-    store(state + l, t.fresh ? totals : plus(load_integers(state + l), totals, s.real));
-  }
-  for (; l < t.lanes; l++) {
+  const int64_t vector_bytes = LANES * rows * m->size, whole = t.lanes & -LANES;
+  const int64_t gap = (whole / LANES + WAYS - 1) / WAYS * LANES;
+  for (int64_t first = 0; first < gap; first += LANES)
+    for (int64_t l = first; l < whole; l += gap) {
+      for (int64_t at = 0; at < vector_bytes; at += TALLY_LINE_BYTES)
+        prefetch(m->a + l * t.pitch * m->size, tally_wrap_add(t.ahead, at));
+      const integers totals = total_pairs(m, &s, l * t.pitch, t.pitch, rows);
+      store(state + l, t.fresh ? totals : plus(load_integers(state + l), totals, s.real));
+    }
+  for (int64_t l = whole; l < t.lanes; l++) {
     const integers before = {t.fresh ? 0 : state[l].integer};
     state[l].integer = plus(before, total_pairs(m, &s, l * t.pitch, 0, rows), s.real)[0];
   }

@@ -62,9 +62,12 @@ TALLY_INLINE void prefetch(const char *address, int64_t ahead) {
   __builtin_prefetch((const char *)((uintptr_t)address + ahead));
 }
 
-TALLY_INLINE void prefetch_band(const char *at, int64_t ahead, int size) {
+/* A row that starts within a cache line has one line more than its bytes would fill. So each piece
+ * asks for the lines in which it ends, and the first also for that in which it starts. */
+TALLY_INLINE void prefetch_piece(const char *at, int64_t ahead, int bytes, bool first) {
+  if (first) prefetch(at, ahead);
   TALLY_UNROLL
-  for (int line = 0; line < BAND * size; line += TALLY_LINE_BYTES) prefetch(at, ahead + line);
+  for (int last = bytes - 1; last >= 0; last -= TALLY_LINE_BYTES) prefetch(at + last, ahead);
 }
 
 /* The first, or the second, of every two elements of a and b in turn: a0 b0 a2 b2 ... */
@@ -186,7 +189,8 @@ TALLY_INLINE integers excluded_from(const meal *m, int64_t i) {
 }
 
 TALLY_INLINE void look_ahead(const meal *m, int64_t i, int64_t lane) {
-  if (m->prefetches) prefetch_band(m->a + i * m->size, lead_at(m, lane), m->size);
+  if (m->prefetches)
+    prefetch_piece(m->a + i * m->size, lead_at(m, lane), BAND * m->size, lane == 0);
 }
 
 /* Define the kernels of a feed, which pass constant arguments and a diet on to an inline function,

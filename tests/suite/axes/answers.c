@@ -1,6 +1,8 @@
 /* Every kind of plan against the reference, over shapes, layouts, cuts and strategies. */
 #include "axes/reference.h"
 
+#include <stdlib.h>
+
 TEST_SUITE(axes);
 
 static void note_case(const field *f, const char *kept, plan_kind kind, const char *strategy) {
@@ -122,6 +124,20 @@ Test(axes, profiles_and_projections_of_many_boxes) {
   }
 }
 
+Test(axes, components_of_boxes_with_ghost_cells) {
+  static const plan_kind kinds[] = {NORMS, ONE_SUM, ONE_POSITION};
+  test_random random = {test_seed(37)};
+  const char *const strategies[] = {"", test_on_cpu() ? "folded,split" : ""};
+  for (int s = 0; s < test_scale(2, 1); s++) {
+    tally_context *context = context_with_strategy(strategies[s], 2);
+    for (int k = 0; k < test_scale(COUNT_OF(kinds), 1); k++) {
+      const field f = {
+          4, {32, s ? 5 : 16, 15 + k % 2, 2}, {0}, {s ? 16 : 0}, GHOSTED, column_types[k % 2]};
+      check(context, strategies[s], f, "3", kinds[k], INTO, &random);
+    }
+  }
+}
+
 static field random_field(test_random *random) {
   field f = {(int)test_random_between(random, 1, test_random_one_in(random, 4) ? 8 : 4)};
   f.layout = test_random_one_in(random, 2) ? AWKWARD : test_random_between(random, 0, GHOSTED);
@@ -130,9 +146,12 @@ static field random_field(test_random *random) {
   f.on_host = test_random_one_in(random, 5);
   const bool cut = test_random_one_in(random, 3);
   const int first = (int)test_random_between(random, 0, f.ndims - 1);
-  for (int64_t k = 0, room = 1500; k < f.ndims; k++) {
+  const int64_t scale = getenv("TALLY_TEST_SLOW") ? 40 : 1;
+  for (int64_t k = 0, room = 1500 * scale; k < f.ndims; k++) {
     const int d = (int)((first + k) % f.ndims);
-    const int64_t most = f.ndims > 4 || test_random_one_in(random, 2) ? 4 : 80;
+    const int64_t most = f.ndims > 4 || test_random_one_in(random, 2)
+                             ? 4
+                             : 80 * test_random_between(random, 1, scale);
     f.extent[d] = test_random_between(random, 1, most < room ? most : room);
     f.origin[d] = test_random_between(random, -9, 9);
     if (cut && k < 3) f.side[d] = test_random_between(random, (f.extent[d] + 2) / 3, f.extent[d]);

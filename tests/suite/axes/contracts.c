@@ -166,12 +166,14 @@ static void check_threads(const char *strategy, field f, const char *kept, const
 }
 
 Test(axes_contracts, the_same_bits_again_and_for_any_thread_count) {
-  const char *const texts[] = {"s = sum(x)", "s = sum(x * w); v = var(x, w); p = prod(1 + x)"};
+  const char *const texts[] = {"s = sum(x)", "s = sum(x * w); v = var(x, w); p = prod(1 + x)",
+                               "s = sum(abs(x)); m = max(x)"};
   const char *const strategies[] = {"split", "runs,split", "folded,split"};
-  for (int variant = 0; variant < test_scale(12, 2); variant++) {
-    field f = {2, {70, 90}};
+  for (int variant = 0; variant < test_scale(36, 2); variant++) {
+    field f = {2, {70, variant % 5 ? 90 : 13}};
     if (variant / 2 % 2) f.side[0] = f.side[1] = 40;
-    check_threads(strategies[variant % 3], f, variant % 2 ? "0" : "1", texts[variant / 4 % 2 == 0]);
+    check_threads(strategies[variant % 3], f, variant % 2 ? "0" : "1",
+                  texts[(variant / 12 + 1) % 3]);
   }
 }
 
