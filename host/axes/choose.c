@@ -13,9 +13,8 @@ enum { SEARCHED_ROW = 32, LONG_ROW = 128 };
 /* Such a tile holds four lanes of a group and a half. */
 enum { SHORTEST_ALONG_TILE = 96 };
 
-/* Narrow rows are folded to fill their groups, if each lane still gets some elements: merging a
- * lane into its cell takes as long as summing 30. With plenty, they are folded until they are wide.
- */
+/* Narrow rows are folded to fill their groups, if each lane still gets enough elements to outweigh
+ * its scalar merge into a cell. With plenty, they are folded until they are wide. */
 enum { WIDE_ROW = 128, SOME_ELEMENTS = 32, PLENTY_OF_ELEMENTS = 256 };
 
 /* Rows that are at least this wide make streams of their own. Eight, far apart, took 1.2 times the

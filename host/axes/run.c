@@ -8,7 +8,7 @@
 /* Sweepers start on pages of their own, which each touches first. */
 enum { PAGE_BYTES = 4096 };
 
-/* Emptying or delivering this many words takes about 10 us, which is worth a thread. */
+/* Emptying or delivering this many words is worth a thread. */
 enum { WORDS_PER_THREAD = 1 << 13 };
 
 typedef struct run {

@@ -2,7 +2,7 @@
 
 #include "loop.h"
 
-/* Emptying, filling and merging a part's cell takes about as long as summing 200 elements. */
+/* A part's cell is emptied, filled and merged in scalar code, which this many elements outweigh. */
 enum { ELEMENTS_PER_CELL = 2048 };
 
 /* For all parts' tables together. They also take at most a quarter of a workspace limit. */

@@ -16,8 +16,9 @@ enum { STRIP_SHARE = 4, FEWEST_LANES = 64, FOLDED_LANES = 1024 };
 enum { BATCH_WORDS = 2048, MOST_STATES = 128, CHUNK_WORDS = 2048 };
 
 /* Whole groups. */
-static int64_t lanes_within(int64_t words, int64_t each, int64_t fewest, int64_t most) {
-  return tally_op_IMAX(tally_op_IMIN(words / (each ? each : 1), most, 0), fewest, 0) & -TALLY_GROUP;
+static int64_t lanes_within(int64_t budget, int64_t each, int64_t fewest, int64_t most) {
+  return tally_op_IMAX(tally_op_IMIN(budget / (each ? each : 1), most, 0), fewest, 0) &
+         -TALLY_GROUP;
 }
 
 /* Nodes that have values when finishing: those that are per call or per result. */
@@ -46,13 +47,13 @@ tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job
   }
   call.batch = lanes_within(BATCH_WORDS, plan->state_words, TALLY_GROUP, MOST_STATES);
   /* An odd number of groups keeps an accumulator's words in different sets of the cache. */
-  const int64_t strip_words =
+  const int64_t budget =
       tally_op_IMIN(host->machine.l2_bytes, host->backend.ledger->workspace_limit, 0) /
       STRIP_SHARE / (int64_t)sizeof(tally_word);
   const int64_t most_lanes = tally_op_IMAX(tally_whole_groups(job->grid->cells), FOLDED_LANES, 0);
   call.room = call.whole_states
                   ? call.batch
-                  : lanes_within(strip_words, words, FEWEST_LANES, most_lanes) | TALLY_GROUP;
+                  : lanes_within(budget, words, FEWEST_LANES, most_lanes) | TALLY_GROUP;
   call.chunk = lanes_within(CHUNK_WORDS, finished_nodes(plan), TALLY_GROUP, CHUNK_WORDS);
   for (int a = 0; a < job->grid->naxes; a++)
     call.cell_pitch[job->grid->dimension[a]] = job->grid->pitch[a];

@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-enum { SLOWEST, FASTEST };                      /* the components, within a box */
-enum { BOXES, COMPONENTS, SIDE, NOUTPUTS = 3 }; /* of the shape; SIDE stands for three entries */
+enum { SLOWEST, FASTEST };        /* the components, within a box */
+enum { BOXES, COMPONENTS, SIDE }; /* of the shape; SIDE stands for three entries */
+enum { NOUTPUTS = 3 };
 
 static const char *const outputs[NOUTPUTS] = {"norm1", "norm2", "norm_max"};
 

@@ -13,10 +13,10 @@ typedef struct ways {
   int count; /* 2 or WAYS */
 } ways;
 
-#define EACH_WAY(w, of) TALLY_UNROLL for (int w = 0; (w) < (of).count; (w)++)
+#define EACH_WAY(w, of) TALLY_UNROLL for (int64_t w = 0; (w) < (of).count; (w)++)
 
 /* Takes the vector from element `i` on, but for the elements that are `seen`, into way `w`. */
-typedef void take_function(void *accumulators, int w, const meal *m, int64_t i, integers seen);
+typedef void take_function(void *accumulators, int64_t w, const meal *m, int64_t i, integers seen);
 
 /* -1 in the elements before `end`. */
 TALLY_INLINE integers before_element(int64_t end) {
@@ -31,7 +31,9 @@ TALLY_INLINE int64_t way_gap(const tally_strip_tile *t, int count) {
   return (t->lanes + count - 1) / count;
 }
 
-TALLY_INLINE int64_t way_lane(ways of, int w) { return of.first + w * way_gap(of.tile, of.count); }
+TALLY_INLINE int64_t way_lane(ways of, int64_t w) {
+  return of.first + w * way_gap(of.tile, of.count);
+}
 
 TALLY_INLINE void prefetch_ways(ways of, const meal *m, const int64_t *first, int64_t row) {
   if (!m->prefetches) return;

@@ -72,7 +72,8 @@ TALLY_INLINE void norms_across(const tally_feed *shared, const tally_strip_tile 
   }
 }
 
-TALLY_INLINE void take_norms(void *accumulators, int w, const meal *m, int64_t i, integers seen) {
+TALLY_INLINE void take_norms(void *accumulators, int64_t w, const meal *m, int64_t i,
+                             integers seen) {
   add_to_norms((norms *)accumulators + w, (reals)values_at(m, i), seen);
 }
 

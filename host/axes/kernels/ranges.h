@@ -48,7 +48,7 @@ typedef struct way_ranges {
   integers min[WAYS], max[WAYS];
 } way_ranges;
 
-TALLY_INLINE void take_extremes(void *accumulators, int w, const meal *m, int64_t i,
+TALLY_INLINE void take_extremes(void *accumulators, int64_t w, const meal *m, int64_t i,
                                 integers seen) {
   (void)seen;
   way_ranges *r = accumulators;

@@ -60,7 +60,8 @@ typedef struct way_totals {
   integers of[WAYS];
 } way_totals;
 
-TALLY_INLINE void take_terms(void *accumulators, int w, const meal *m, int64_t i, integers seen) {
+TALLY_INLINE void take_terms(void *accumulators, int64_t w, const meal *m, int64_t i,
+                             integers seen) {
   way_totals *totals = accumulators;
   const integers x = term(m, &totals->summand, i) & ~(seen | excluded_from(m, i));
   totals->of[w] = plus(totals->of[w], x, totals->summand.real);

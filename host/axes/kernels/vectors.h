@@ -8,7 +8,7 @@
 /* A kernel walks down the rows with this many vectors side by side, in registers. */
 enum { ABREAST = GROUP_VECTORS < 4 ? GROUP_VECTORS : 4, BAND = ABREAST * LANES };
 
-#define EACH_VECTOR(v) TALLY_UNROLL for (int64_t v = 0; v < ABREAST; v++)
+#define EACH_VECTOR(v) TALLY_UNROLL for (int64_t v = 0; (v) < ABREAST; (v)++)
 
 /* `i` is the element of each row in turn, from `first` on. */
 #define EACH_ROW(i, first, tile)                                                                   \

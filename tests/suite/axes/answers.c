@@ -116,7 +116,7 @@ Test(axes, profiles_and_projections_of_many_boxes) {
   test_random random = {test_seed(42)};
   for (int s = 0; s < strategy_count(); s++) {
     tally_context *context = context_with_strategy(strategy_name(s), 1 + s % 3);
-    for (int k = s % test_scale(1, 2); k < COUNT_OF(sets); k += (int)test_scale(1, 2)) {
+    for (int step = (int)test_scale(1, 2), k = s % step; k < COUNT_OF(sets); k += step) {
       const field f = {3, {20, 7, 6}, {-16, 0, 3}, {16, 4, 4}, GHOSTED, .on_host = k == 2};
       check(context, strategy_name(s), f, sets[k], (s + k) % 2 ? EVERYTHING : PLAIN_SUMS,
             INTO | RESULT, &random);

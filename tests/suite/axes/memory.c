@@ -13,7 +13,7 @@ static const char *const fenced_plans[] = {"s = sum(x)", "s = sum(x * x + 1) / 2
 
 /* Ones that fill a page to its end, or start at its start, between pages that cannot be read. */
 static void check_fenced(tally_context *context, tally_type type, int64_t rows, int64_t columns,
-                         char *page, int variant) {
+                         const char *page, int variant) {
   const size_t mark = test_mark();
   const int64_t size = (int64_t)test_type_size(type);
   const tally_schema *schema =
