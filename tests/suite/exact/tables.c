@@ -140,13 +140,14 @@ Test(exact_tables, along_axes) {
                               problem_of(family_named("half range"), 1, false)};
   check_strategies(problems, COUNT_OF(problems),
                    (const char *[]){"", "split", "runs", "across", NULL},
-                   (const char *[]){"", NULL});
+                   (const char *[]){"", "by_line", "along_lines,cut_lines",
+                                    "across_lines,cut_lines,joined", NULL});
 }
 
 Test(exact_tables, by_key) {
   const problem problems[] = {problem_of(family_named("whole range"), NO_AXIS, true),
                               problem_of(family_named("offset"), 0, true)};
-  check_strategies(problems, COUNT_OF(problems),
-                   (const char *[]){"", "cached", "private", "partitioned", NULL},
-                   (const char *[]){"", NULL});
+  check_strategies(
+      problems, COUNT_OF(problems), (const char *[]){"", "cached", "private", "partitioned", NULL},
+      (const char *[]){"", "copies,locked,scattered", "global,copies", "global,one_copy", NULL});
 }
