@@ -128,8 +128,16 @@ static void locate(const tally_keyed_call *call, tally_keyed_thread *thread) {
     find_bad_keys(call, thread);
 }
 
+/* Mostly a filter or a bin's bounds left the elements out, which a glance at the keys shows. */
 void tally_check_batch(const tally_keyed_call *call, tally_keyed_thread *thread) {
-  if (has_lone_key(call->job) && !call->job->plan->drop_keys) locate(call, thread);
+  const tally_table_job *job = call->job;
+  if (!has_lone_key(job) || job->plan->drop_keys) return;
+  const tally_keys_kernels *kernels = call->host->kernels->keys;
+  const tally_worker *worker = thread->reader.worker;
+  const tally_plan_key *key = job->plan->keys;
+  if ((key->binned ? kernels->any_beyond : kernels->any_outside)(
+          tally_worker_values(worker, key->node), worker->span.count, job->grid->cells))
+    locate(call, thread);
 }
 
 bool tally_next_batch(const tally_keyed_call *call, tally_keyed_thread *thread,

@@ -20,8 +20,8 @@ typedef struct tally_scatter {
   int64_t pitch;        /* words from cell to cell */
 } tally_scatter;
 
-/* Part of a matrix of floats or doubles: `count` lines of `width` values, each line with one cell
- * and one weight. Strides are in bytes. */
+/* Part of a matrix: `count` lines of `width` values, each line with one cell and one weight.
+ * Strides are in bytes. */
 typedef struct tally_lines {
   const char *values;
   int64_t count, line_stride;
@@ -37,7 +37,7 @@ enum { TALLY_SQUARE_SIDE = 4 };
 
 /* `nkeys` and `width` are multiples of the side. */
 typedef struct tally_squares {
-  const double *sums;
+  const tally_word *sums;
   int64_t nkeys, pitch, width;
   char *rows; /* one for each of a key's sums */
   int64_t row_stride;
@@ -52,12 +52,13 @@ typedef struct tally_entry {
 enum { TALLY_ENTRIES_AHEAD = 8 };
 
 /* `replica` is the words from one replica to the next, or 0 to use the first alone. */
-typedef void (*tally_add_lines)(double *sums, int64_t pitch, int64_t replica,
+typedef void (*tally_add_lines)(tally_word *sums, int64_t pitch, int64_t replica,
                                 const tally_lines *lines);
 
 typedef struct tally_keys_kernels {
   bool (*any_outside)(const tally_word *cells, int64_t count, int64_t limit);
-  int32_t (*count_repeats)(const tally_word *cells, int64_t count); /* in a glimpse */
+  bool (*any_beyond)(const tally_word *cells, int64_t count, int64_t limit); /* not negative */
+  int32_t (*count_repeats)(const tally_word *cells, int64_t count);          /* in a glimpse */
   /* Appends a key to cells as their fastest dimension. A cell is, and stays, negative once a key is
    * outside its limit. Returns whether this one is, for an element that the filter keeps; a
    * negative bin does not count. */
@@ -84,9 +85,10 @@ typedef struct tally_keys_kernels {
   /* The index is whether the values are floats. A panel's lines are neighbours in memory, and its
    * pitch is its rows, or half of them if it has no more. */
   tally_add_lines add_lines[2], add_panel[2];
+  tally_add_lines add_integer_lines; /* of packed words */
   /* Adds `width` packed values of each entry, from `offset` bytes into it. */
-  void (*add_entries[2])(double *sums, int64_t offset, int64_t width, const tally_entry *entries,
-                         int64_t count);
+  void (*add_entries[2])(tally_word *sums, int64_t offset, int64_t width,
+                         const tally_entry *entries, int64_t count);
   /* Transposes whole squares of sums, whose keys are `pitch` words apart, into packed rows of
    * reals: [floats][combine]. The sums are finished as by ops/store.h. */
   void (*store_squares[2][2])(const tally_squares *squares);

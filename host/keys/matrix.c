@@ -38,8 +38,10 @@ static bool take_values(tally_matrix_sum *matrix, int32_t node) {
   matrix->lines.values = c.data;
   matrix->lines.line_stride = c.line_stride;
   matrix->lines.value_stride = c.value_stride;
-  matrix->floats = c.type == TALLY_F32;
-  return c.data && tally_type_is_real(c.type);
+  matrix->type = c.type;
+  matrix->widen =
+      tally_type_is_real(c.type) ? NULL : matrix->host->kernels->gather[c.type][c.as_real];
+  return c.data;
 }
 
 /* One block that fills the table's one axis, and is longer than 1 in at most one other dimension.
@@ -62,12 +64,14 @@ static bool take_shape(tally_matrix_sum *matrix) {
 static bool take_plan(tally_matrix_sum *matrix) {
   const tally_plan *plan = matrix->job->plan;
   const tally_accumulator *sum = plan->accumulators;
-  if (plan->naccumulators != 1 || sum->form.primitive != TALLY_ADD || !sum->form.real ||
+  if (plan->naccumulators != 1 || sum->form.primitive != TALLY_ADD ||
       sum->operands[TALLY_MASK] != TALLY_NONE || plan->filter != TALLY_NONE ||
       !take_per_line(matrix, plan->keys[0].node, &matrix->keys))
     return false;
   const tally_node *value = &plan->nodes[sum->operands[TALLY_VALUE]];
-  if (value->op != TALLY_OP_MUL) return take_values(matrix, sum->operands[TALLY_VALUE]);
+  matrix->real = sum->form.real;
+  if (value->op != (matrix->real ? TALLY_OP_MUL : TALLY_OP_IMUL))
+    return take_values(matrix, sum->operands[TALLY_VALUE]);
   for (int i = 0; i < 2; i++)
     if (take_values(matrix, value->arg[i]) &&
         take_per_line(matrix, value->arg[!i], &matrix->weights))
@@ -85,7 +89,7 @@ static int32_t threads_for_panels(const tally_matrix_sum *matrix) {
 /* Lines of 512 bytes took 41 ns each in order into 4 MB of sums, 47 ns into 16 MB, and 60 to 70 ns
  * in the order of their keys. So sorting is for when panels lack the room or the threads. */
 static bool sorting_pays(const tally_matrix_sum *matrix, const tally_matrix_sum *by_panels) {
-  const int64_t size = matrix->floats ? sizeof(float) : sizeof(double);
+  const int64_t size = tally_type_size(matrix->type);
   const int64_t bytes = matrix->lines.width * size;
   return bytes >= LONG_LINE_BYTES &&
          (!by_panels || 2 * by_panels->nthreads < matrix->nthreads ||
@@ -152,9 +156,9 @@ const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix,
 /* ---- Delivery ---- */
 
 static void deliver_states(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
-                           int64_t cell, int64_t nkeys, const double *sums) {
+                           int64_t cell, int64_t nkeys, const tally_word *sums) {
   for (int64_t k = 0; k < nkeys; k++) {
-    const tally_word state[] = {{.real = sums[k * matrix->strip]}, {0}};
+    const tally_word state[] = {sums[k * matrix->strip], {0}};
     tally_table_deliver(matrix->job, thread->values, cell + k, 1, state);
   }
 }
@@ -162,9 +166,9 @@ static void deliver_states(const tally_matrix_sum *matrix, tally_matrix_thread *
 /* Into an array in which neighbouring keys' sums are neighbours: whole squares, and then the edges.
  */
 static void store_transposed(const tally_matrix_sum *matrix, const tally_destination *to,
-                             char *corner, int64_t width, int64_t nkeys, const double *sums) {
+                             char *corner, int64_t width, int64_t nkeys, const tally_word *sums) {
   const int64_t pitch = matrix->strip;
-  const int64_t whole = tally_type_is_real(to->form.type) ? -TALLY_SQUARE_SIDE : 0;
+  const int64_t whole = matrix->real && tally_type_is_real(to->form.type) ? -TALLY_SQUARE_SIDE : 0;
   const tally_squares squares = {sums, nkeys & whole, pitch, width & whole, corner, to->strides[0]};
   matrix->host->kernels->keys
       ->store_squares[to->form.type == TALLY_F32][to->form.combiner == TALLY_COMBINE_SUM](&squares);
@@ -172,12 +176,12 @@ static void store_transposed(const tally_matrix_sum *matrix, const tally_destina
     const int64_t k = j < squares.width ? squares.nkeys : 0;
     if (k < nkeys)
       tally_store_sums(matrix->host, to, corner + j * to->strides[0] + k * to->strides[1], 1,
-                       (const tally_word *)sums + k * pitch + j, pitch, nkeys - k);
+                       sums + k * pitch + j, pitch, nkeys - k);
   }
 }
 
 void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
-                          int64_t strip, int64_t first_key, int64_t nkeys, const double *sums) {
+                          int64_t strip, int64_t first_key, int64_t nkeys, const tally_word *sums) {
   const tally_table_job *job = matrix->job;
   const int64_t first = strip * matrix->strip;
   const int64_t width = tally_strip_width(matrix, strip);
@@ -189,12 +193,11 @@ void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *t
   }
   const tally_destination to = tally_job_destination(job, 0);
   char *corner = to.data + first * to.strides[0] + first_key * to.strides[1];
-  const tally_word *words = (const tally_word *)sums;
   if (nkeys > 1 && to.strides[1] == tally_type_size(to.form.type)) {
     store_transposed(matrix, &to, corner, width, nkeys, sums);
     return;
   }
   for (int64_t k = 0; k < nkeys; k++)
-    tally_store_sums(matrix->host, &to, corner + k * to.strides[1], 0, words + k * matrix->strip, 1,
+    tally_store_sums(matrix->host, &to, corner + k * to.strides[1], 0, sums + k * matrix->strip, 1,
                      width);
 }

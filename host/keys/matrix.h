@@ -1,8 +1,9 @@
 /* The sum of a matrix by key, where the key and any weight are the same along the kept axis.
  *
  * The matrix is then a sequence of lines, each with one key, and a line is added to its key's sums
- * in vectors, straight from the caller's floats or doubles. The keys are far fewer than the values,
- * so they are checked first, and sums go to the caller as soon as they are complete.
+ * in vectors, straight from the caller's floats or doubles; integers are widened first. The keys
+ * are far fewer than the values, so they are checked first, and sums go to the caller as soon as
+ * they are complete.
  *
  * The kept axis is cut into strips. The strategies differ in how they sum one. */
 #ifndef TALLY_HOST_KEYS_MATRIX_H
@@ -12,6 +13,9 @@
 
 /* Keys and weights are read this many at a time. */
 enum { TALLY_LINE_TILE = 256 };
+
+/* A page of floats. Wider strips would only take more room. */
+enum { TALLY_WIDEST_STRIP = 1024 };
 
 /* A column with one value for each line. */
 typedef struct tally_per_line {
@@ -25,11 +29,12 @@ typedef struct tally_matrix_sum tally_matrix_sum;
 /* What a thread keeps. Its first and last segments may be shared with its neighbours. */
 typedef struct tally_matrix_thread {
   tally_word cells[TALLY_LINE_TILE], weights[TALLY_LINE_TILE];
-  tally_word *values;     /* like the job's */
-  double *sums, *scratch; /* `segment_words` and `scratch_words` */
-  double *parts[2];       /* its sums of those two segments */
-  int64_t part_of[2];     /* which they are, or TALLY_NONE */
-  int64_t bad_line;       /* the first that it saw, or INT64_MAX */
+  tally_word *values;         /* like the job's */
+  tally_word *widened;        /* as many values as the widest strip has, if they are integers */
+  tally_word *sums, *scratch; /* `segment_words` and `scratch_words` */
+  tally_word *parts[2];       /* its sums of those two segments */
+  int64_t part_of[2];         /* which they are, or TALLY_NONE */
+  int64_t bad_line;           /* the first that it saw, or INT64_MAX */
 } tally_matrix_thread;
 
 /* A strategy cuts the work into segments, each of which completes some of the table's sums. Threads
@@ -43,7 +48,7 @@ typedef struct tally_matrix_strategy {
   void (*sum)(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
               int64_t begin, int64_t end);
   void (*deliver)(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
-                  const double *sums);
+                  const tally_word *sums);
 } tally_matrix_strategy;
 
 /* The lines in the order of their keys. Each sorter counts and then lists those of one share. */
@@ -57,8 +62,10 @@ typedef struct tally_line_list {
 struct tally_matrix_sum {
   tally_host *host;
   const tally_table_job *job;
-  tally_lines lines; /* all of them, without cells or weights */
-  bool floats;
+  tally_lines lines;      /* all of them, without cells or weights */
+  tally_type type;        /* of the values */
+  tally_gather widen;     /* them, or NULL if they are reals */
+  bool real;              /* the sums are */
   int32_t line_dimension; /* of the block */
   tally_per_line keys, weights;
   int64_t nkeys;
@@ -98,7 +105,7 @@ const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix,
 
 /* Delivers the sums of some keys in one strip. Those of a key are `matrix->strip` words apart. */
 void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
-                          int64_t strip, int64_t first_key, int64_t nkeys, const double *sums);
+                          int64_t strip, int64_t first_key, int64_t nkeys, const tally_word *sums);
 
 /* ---- segments.c ---- */
 

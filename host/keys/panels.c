@@ -17,11 +17,8 @@ enum { TABLE_L2S = 8 };
 /* A strip this wide has more additions than one of them takes cycles, so it needs no replicas. */
 enum { WIDE_STRIP = 32 };
 
-/* A page of floats. Wider strips would only take more room. */
-enum { WIDEST_STRIP = 1024 };
-
 static bool is_transposed(const tally_matrix_sum *matrix) {
-  const int64_t size = matrix->floats ? sizeof(float) : sizeof(double);
+  const int64_t size = tally_type_size(matrix->type);
   return matrix->lines.line_stride == size && matrix->lines.value_stride != size;
 }
 
@@ -42,8 +39,9 @@ static int64_t start(const tally_matrix_sum *matrix, int64_t strip) {
   return strip * matrix->lines.count;
 }
 
-static void drain(const tally_matrix_sum *matrix, double *into, double *from, int64_t words) {
-  matrix->host->kernels->keys->drain[true]((tally_word *)into, (tally_word *)from, words);
+static void drain(const tally_matrix_sum *matrix, tally_word *into, tally_word *from,
+                  int64_t words) {
+  matrix->host->kernels->keys->drain[matrix->real](into, from, words);
 }
 
 /* The next tile of one strip of the lines from `first` up to `end`. */
@@ -59,12 +57,40 @@ static tally_lines read_lines(const tally_matrix_sum *matrix, tally_matrix_threa
   return lines;
 }
 
+/* Integers pass through a buffer, as many lines at a time as it holds. */
+static void add_widened(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
+                        int64_t replica, const tally_lines *lines) {
+  const tally_keys_kernels *kernels = matrix->host->kernels->keys;
+  const tally_add_lines add = matrix->real ? kernels->add_lines[false] : kernels->add_integer_lines;
+  const int64_t most = TALLY_WIDEST_STRIP / lines->width;
+  tally_lines packed = {(const char *)thread->widened, 0,
+                        lines->width * (int64_t)sizeof(tally_word), lines->width,
+                        sizeof(tally_word)};
+  for (int64_t first = 0; first < lines->count; first += most) {
+    packed.count = tally_op_IMIN(most, lines->count - first, 0);
+    packed.cells = lines->cells + first;
+    packed.weights = lines->weights ? lines->weights + first : NULL;
+    matrix->widen(thread->widened,
+                  &(tally_patch){lines->values + first * lines->line_stride, lines->width,
+                                 lines->value_stride, packed.count, lines->line_stride});
+    add(thread->sums, matrix->strip, replica, &packed);
+  }
+}
+
+static void add_tile(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t replica,
+                     const tally_lines *lines) {
+  const tally_keys_kernels *kernels = matrix->host->kernels->keys;
+  const tally_add_lines *add = is_transposed(matrix) ? kernels->add_panel : kernels->add_lines;
+  if (matrix->widen)
+    add_widened(matrix, thread, replica, lines);
+  else
+    add[matrix->type == TALLY_F32](thread->sums, matrix->strip, replica, lines);
+}
+
 /* Replicas are cleared when keys first repeat, and are gathered into the sums at the end. */
 static void sum_block(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
                       int64_t begin, int64_t end) {
   const tally_keys_kernels *kernels = matrix->host->kernels->keys;
-  const tally_add_lines add =
-      (is_transposed(matrix) ? kernels->add_panel : kernels->add_lines)[matrix->floats];
   const int64_t words = matrix->segment_words;
   int64_t wanting = 0; /* lines that would have liked replicas, which cost about a line per key */
   bool replicated = false;
@@ -73,10 +99,10 @@ static void sum_block(const tally_matrix_sum *matrix, tally_matrix_thread *threa
     const bool repeats = kernels->count_repeats(lines.cells, lines.count) >= TALLY_FREQUENT_REPEATS;
     wanting += repeats ? lines.count : 0;
     if (!replicated && wanting > matrix->nkeys) {
-      memset(thread->scratch, 0, (TALLY_REPLICAS - 1) * words * sizeof(double));
+      memset(thread->scratch, 0, (TALLY_REPLICAS - 1) * words * sizeof(tally_word));
       replicated = true;
     }
-    add(thread->sums, matrix->strip, replicated && repeats ? words : 0, &lines);
+    add_tile(matrix, thread, replicated && repeats ? words : 0, &lines);
   }
   for (int r = 1; replicated && r < TALLY_REPLICAS; r++)
     drain(matrix, thread->sums, thread->sums + r * words, words);
@@ -87,7 +113,7 @@ static void sum_narrow(const tally_matrix_sum *matrix, tally_matrix_thread *thre
   const int64_t block = tally_op_IMIN(
       tally_op_IMAX(LINES_PER_KEY * matrix->nkeys, SHORTEST_BLOCK, 0), LONGEST_BLOCK, 0);
   const int64_t words = matrix->segment_words;
-  double *total = thread->scratch + (TALLY_REPLICAS - 1) * words;
+  tally_word *total = thread->scratch + (TALLY_REPLICAS - 1) * words;
   const bool blocked = end - begin > block;
   if (blocked) memset(total, 0, words * sizeof *total);
   for (; end - begin > block; begin += block) {
@@ -101,11 +127,11 @@ static void sum_narrow(const tally_matrix_sum *matrix, tally_matrix_thread *thre
 static void sum_wide(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
                      int64_t begin, int64_t end) {
   const int64_t pitch = matrix->strip;
-  double *total = thread->scratch;
+  tally_word *total = thread->scratch;
   int64_t *counts = memset(total + matrix->segment_words, 0, (matrix->nkeys + 1) * sizeof *counts);
   for (int64_t first = begin; first < end; first += TALLY_LINE_TILE) {
     const tally_lines lines = read_lines(matrix, thread, strip, first, end);
-    matrix->host->kernels->keys->add_lines[matrix->floats](thread->sums, pitch, 0, &lines);
+    add_tile(matrix, thread, 0, &lines);
     for (int64_t i = 0; i < lines.count; i++) {
       const int64_t key = lines.cells[i].integer;
       if (++counts[key] % SHORTEST_BLOCK) continue;
@@ -119,7 +145,7 @@ static void sum_wide(const tally_matrix_sum *matrix, tally_matrix_thread *thread
 }
 
 static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
-                    const double *sums) {
+                    const tally_word *sums) {
   tally_matrix_deliver(matrix, thread, strip, 0, matrix->nkeys, sums);
 }
 
@@ -132,13 +158,13 @@ static int64_t choose_strip(const tally_matrix_sum *matrix) {
   if (is_transposed(matrix))
     return width > TALLY_PANEL_ROWS / 2 ? TALLY_PANEL_ROWS : TALLY_PANEL_ROWS / 2;
   const int64_t fitting = tally_op_IMIN(TABLE_L2S * matrix->host->machine.l2_bytes /
-                                            (matrix->nkeys * (int64_t)sizeof(double)),
-                                        WIDEST_STRIP, 0);
+                                            (matrix->nkeys * (int64_t)sizeof(tally_word)),
+                                        TALLY_WIDEST_STRIP, 0);
   return tally_op_IMIN(width, tally_op_IMAX(fitting & -TALLY_GROUP, TALLY_GROUP, 0), 0);
 }
 
 bool tally_plan_panels(tally_matrix_sum *matrix) {
-  enum { LINE_WORDS = TALLY_LINE_BYTES / sizeof(double) };
+  enum { LINE_WORDS = TALLY_LINE_BYTES / sizeof(tally_word) };
   if (matrix->nkeys > MOST_KEYS) return false;
   matrix->strip = choose_strip(matrix);
   matrix->strategy = matrix->strip < WIDE_STRIP ? &narrow : &wide;

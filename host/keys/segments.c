@@ -11,11 +11,13 @@ static int64_t lay_out(const tally_matrix_sum *matrix, void *base, tally_matrix_
   tally_carve(&memory, 1, sizeof *thread);
   thread->values =
       tally_carve(&memory, matrix->job->plan->first[TALLY_NLEVELS], sizeof(tally_word));
-  thread->sums = tally_carve(&memory, matrix->segment_words, sizeof(double));
-  thread->scratch = tally_carve(&memory, matrix->scratch_words, sizeof(double));
+  thread->widened =
+      tally_carve(&memory, matrix->widen ? TALLY_WIDEST_STRIP : 0, sizeof(tally_word));
+  thread->sums = tally_carve(&memory, matrix->segment_words, sizeof(tally_word));
+  thread->scratch = tally_carve(&memory, matrix->scratch_words, sizeof(tally_word));
   for (int p = 0; p < 2; p++) {
     thread->parts[p] =
-        tally_carve(&memory, matrix->nthreads > 1 ? matrix->segment_words : 0, sizeof(double));
+        tally_carve(&memory, matrix->nthreads > 1 ? matrix->segment_words : 0, sizeof(tally_word));
     thread->part_of[p] = TALLY_NONE;
   }
   thread->bad_line = INT64_MAX;
@@ -51,7 +53,7 @@ static int64_t segment_at(const tally_matrix_sum *matrix, int64_t place) {
 static void sum_share(void *data, int32_t number) {
   const tally_matrix_sum *matrix = data;
   const tally_matrix_strategy *strategy = matrix->strategy;
-  const size_t bytes = matrix->segment_words * sizeof(double);
+  const size_t bytes = matrix->segment_words * sizeof(tally_word);
   tally_matrix_thread *thread = tally_matrix_thread_at(matrix, number);
   const int64_t length = strategy->start(matrix, matrix->nsegments);
   const int64_t end = tally_share(length, number + 1, matrix->nthreads);
@@ -80,8 +82,8 @@ static void join_parts(void *data, int32_t number) {
   for (int32_t t = number + 1; t < matrix->nthreads; t++) {
     const tally_matrix_thread *other = tally_matrix_thread_at(matrix, t);
     if (other->part_of[0] == segment)
-      matrix->host->kernels->keys->drain[true](
-          (tally_word *)thread->parts[1], (tally_word *)other->parts[0], matrix->segment_words);
+      matrix->host->kernels->keys->drain[matrix->real](thread->parts[1], other->parts[0],
+                                                       matrix->segment_words);
   }
   matrix->strategy->deliver(matrix, thread, segment, thread->parts[1]);
 }

@@ -89,25 +89,27 @@ static void sum(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int
   const int64_t offset = strip * matrix->strip * matrix->lines.value_stride;
   end = tally_op_IMIN(end, starts[1] - starts[0], 0);
   for (int64_t first = begin; first < end; first += BLOCK) {
-    double *sums = first == begin ? thread->sums : memset(thread->scratch, 0, width * sizeof *sums);
-    kernels->add_entries[matrix->floats](sums, offset, width, sorted.entries + starts[0] + first,
-                                         tally_op_IMIN(BLOCK, end - first, 0));
-    if (first > begin) kernels->drain[true]((tally_word *)thread->sums, (tally_word *)sums, width);
+    tally_word *sums =
+        first == begin ? thread->sums : memset(thread->scratch, 0, width * sizeof *sums);
+    kernels->add_entries[matrix->type == TALLY_F32](sums, offset, width,
+                                                    sorted.entries + starts[0] + first,
+                                                    tally_op_IMIN(BLOCK, end - first, 0));
+    if (first > begin) kernels->drain[true](thread->sums, sums, width);
   }
 }
 
 static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
-                    const double *sums) {
+                    const tally_word *sums) {
   tally_matrix_deliver(matrix, thread, segment / matrix->nkeys, segment % matrix->nkeys, 1, sums);
 }
 
 static const tally_matrix_strategy by_sorting = {prepare, start, sum, deliver};
 
 bool tally_plan_sorted(tally_matrix_sum *matrix) {
-  const int64_t size = matrix->floats ? sizeof(float) : sizeof(double);
   /* The sizes below must not overflow, even for broadcast lines or absurdly many keys. */
   const int64_t most = INT64_MAX / 256;
-  if (matrix->lines.value_stride != size || matrix->lines.count > most || matrix->nkeys > most)
+  if (matrix->widen || matrix->lines.value_stride != tally_type_size(matrix->type) ||
+      matrix->lines.count > most || matrix->nkeys > most)
     return false;
   matrix->strategy = &by_sorting;
   matrix->strip = tally_op_IMIN(matrix->lines.width, STRIP, 0);

@@ -18,12 +18,22 @@ TALLY_INLINE int64_t outside(int64_t key, int64_t limit) {
 /* Negative if the mask selects. */
 TALLY_INLINE int64_t selected(int64_t mask) { return mask | tally_wrap_sub(0, mask); }
 
-static bool any_outside(const tally_word *cells, int64_t count, int64_t limit) {
+/* Negative cells are passed over if `excused` has its sign set. */
+TALLY_INLINE bool any_stray(const tally_word *cells, int64_t count, int64_t limit,
+                            int64_t excused) {
   const int64_t *cell = &cells->integer;
   int64_t signs = 0;
 #pragma omp simd reduction(| : signs)
-  for (int64_t i = 0; i < count; i++) signs |= outside(cell[i], limit);
+  for (int64_t i = 0; i < count; i++) signs |= outside(cell[i], limit) & ~(cell[i] & excused);
   return signs < 0;
+}
+
+static bool any_outside(const tally_word *cells, int64_t count, int64_t limit) {
+  return any_stray(cells, count, limit, 0);
+}
+
+static bool any_beyond(const tally_word *cells, int64_t count, int64_t limit) {
+  return any_stray(cells, count, limit, -1);
 }
 
 static int32_t count_repeats(const tally_word *cells, int64_t count) {
@@ -78,7 +88,7 @@ static void take(tally_word *out, const tally_word *values, const int32_t *picks
 }
 
 #define CELLS_ENTRIES                                                                              \
-  .any_outside = any_outside, .count_repeats = count_repeats, .append_key = append_key,            \
-  .apply_mask = apply_mask, .pick = pick, .take = take
+  .any_outside = any_outside, .any_beyond = any_beyond, .count_repeats = count_repeats,            \
+  .append_key = append_key, .apply_mask = apply_mask, .pick = pick, .take = take
 
 #endif

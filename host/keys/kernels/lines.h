@@ -31,9 +31,9 @@ TALLY_INLINE quad quad_at(const char *address, bool floats) {
 #endif
 }
 
-TALLY_INLINE double *sums_of(double *sums, int64_t pitch, int64_t replica, const tally_lines *lines,
-                             int64_t i) {
-  return sums + (i & (TALLY_REPLICAS - 1)) * replica + lines->cells[i].integer * pitch;
+/* Of line `i`'s sums, in words. */
+TALLY_INLINE int64_t place_of(int64_t pitch, int64_t replica, const tally_lines *lines, int64_t i) {
+  return (i & (TALLY_REPLICAS - 1)) * replica + lines->cells[i].integer * pitch;
 }
 
 /* Lines from `first` on, of any strides. */
@@ -47,9 +47,9 @@ TALLY_INLINE void add_lines_from(double *sums, int64_t pitch, int64_t replica, t
   for (int64_t i = first; i < lines.count; i++) {
     const char *line = lines.values + i * lines.line_stride;
     const double weight = lines.weights ? lines.weights[i].real : 1;
-    double *sum = sums_of(sums, pitch, replica, &lines, i);
+    double *sum = sums + place_of(pitch, replica, &lines, i);
     const double *later =
-        sums_of(sums, pitch, replica, &lines, tally_op_IMIN(i + 2, lines.count - 1, 0));
+        sums + place_of(pitch, replica, &lines, tally_op_IMIN(i + 2, lines.count - 1, 0));
     int64_t j = 0;
     for (; j + per_cache_line <= packed; j += per_cache_line) {
       prefetch(later + j, 0);
@@ -93,7 +93,7 @@ TALLY_INLINE void store_squares(tally_squares s, bool floats, bool combine) {
     for (int64_t j = 0; j < s.width; j += QUAD) {
       quad q[QUAD];
       TALLY_UNROLL
-      for (int i = 0; i < QUAD; i++) q[i] = *(const quad *)(s.sums + (k + i) * s.pitch + j);
+      for (int i = 0; i < QUAD; i++) q[i] = *(const quad *)(&s.sums->real + (k + i) * s.pitch + j);
       transpose(q);
       TALLY_UNROLL
       for (int i = 0; i < QUAD; i++)
@@ -188,20 +188,43 @@ TALLY_INLINE void add_entries(double *sums, int64_t offset, int64_t width,
   for (; e < count; e++) add_some_entries(sums, offset, width, entries + e, 1, floats);
 }
 
+TALLY_INLINE void add_integers(tally_word *sums, int64_t pitch, int64_t replica, tally_lines lines,
+                               bool weighted) {
+  typedef uint64_t words __attribute__((vector_size(sizeof(quad)), aligned(1), may_alias));
+  const tally_word *line = (const tally_word *)lines.values;
+  for (int64_t i = 0; i < lines.count; i++, line += lines.width) {
+    const int64_t weight = weighted ? lines.weights[i].integer : 1;
+    tally_word *sum = sums + place_of(pitch, replica, &lines, i);
+    int64_t j = 0;
+    for (; j + QUAD <= lines.width; j += QUAD)
+      *(words *)(sum + j) += (uint64_t)weight * *(const words *)(line + j);
+    for (; j < lines.width; j++)
+      sum[j].integer = tally_wrap_add(sum[j].integer, tally_wrap_mul(weight, line[j].integer));
+  }
+}
+
+static void add_integer_lines(tally_word *sums, int64_t pitch, int64_t replica,
+                              const tally_lines *lines) {
+  if (lines->weights)
+    add_integers(sums, pitch, replica, *lines, true);
+  else
+    add_integers(sums, pitch, replica, *lines, false);
+}
+
 #define LINES_KERNELS(type, floats)                                                                \
-  static void add_lines_##type(double *sums, int64_t pitch, int64_t replica,                       \
+  static void add_lines_##type(tally_word *sums, int64_t pitch, int64_t replica,                   \
                                const tally_lines *lines) {                                         \
-    add_lines_from(sums, pitch, replica, *lines, 0, floats);                                       \
+    add_lines_from(&sums->real, pitch, replica, *lines, 0, floats);                                \
   }                                                                                                \
-  static void add_panel_##type(double *sums, int64_t pitch, int64_t replica,                       \
+  static void add_panel_##type(tally_word *sums, int64_t pitch, int64_t replica,                   \
                                const tally_lines *lines) {                                         \
-    add_panel(sums, pitch, replica, *lines, floats);                                               \
+    add_panel(&sums->real, pitch, replica, *lines, floats);                                        \
     if (lines->count % QUAD)                                                                       \
-      add_lines_from(sums, pitch, replica, *lines, lines->count & -QUAD, floats);                  \
+      add_lines_from(&sums->real, pitch, replica, *lines, lines->count & -QUAD, floats);           \
   }                                                                                                \
-  static void add_entries_##type(double *sums, int64_t offset, int64_t width,                      \
+  static void add_entries_##type(tally_word *sums, int64_t offset, int64_t width,                  \
                                  const tally_entry *entries, int64_t count) {                      \
-    add_entries(sums, offset, width, entries, count, floats);                                      \
+    add_entries(&sums->real, offset, width, entries, count, floats);                               \
   }                                                                                                \
   static void store_##type(const tally_squares *squares) {                                         \
     store_squares(*squares, floats, false);                                                        \
@@ -215,6 +238,7 @@ LINES_KERNELS(floats, true)
 #define BOTH_TYPES(name) .name = {name##_doubles, name##_floats}
 #define LINES_ENTRIES                                                                              \
   BOTH_TYPES(add_lines), BOTH_TYPES(add_panel), BOTH_TYPES(add_entries),                           \
+      .add_integer_lines = add_integer_lines,                                                      \
       .store_squares = {{store_doubles, combine_doubles}, {store_floats, combine_floats}}
 
 #endif

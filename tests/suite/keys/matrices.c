@@ -156,6 +156,8 @@ static void check_long_and_wide(tally_context *context) {
     check(context, &random, (problem){of_rows, 5, 1100, 3, TALLY_F64, TALLY_U64, .combine = true});
     check(context, &random, (problem){of_rows, 600, 13, 259, TALLY_F32, TALLY_I16, .drop = true});
     check(context, &random, (problem){of_rows, 40, 3, 2, TALLY_F32, TALLY_I16, .exact = true});
+    check(context, &random, (problem){of_rows, 4200, 5, 2, TALLY_U8, TALLY_I32, .drop = true});
+    check(context, &random, (problem){of_rows, 5, 1100, 3, TALLY_I16, TALLY_I8, .weighted = true});
   }
 }
 
@@ -222,6 +224,23 @@ static void check_special_values(tally_context *context) {
 }
 
 Test(keyed_sums, nan_is_canonical_and_zero_positive) { each_matrix_strategy(check_special_values); }
+
+/* No double holds these sums. The second key's wraps. */
+static void check_large_integers(tally_context *context) {
+  enum { ROWS = 4, COLUMNS = 5 };
+  const int64_t weights[ROWS] = {3, 2, -1, 1}, large = ((int64_t)1 << 62) - 1;
+  int64_t values[ROWS][COLUMNS], sums[2][COLUMNS];
+  for (int i = 0; i < ROWS * COLUMNS; i++) values[i / COLUMNS][i % COLUMNS] = large - i % COLUMNS;
+  const tally_keyed_matrix matrix = {ROWS,      COLUMNS,   {values}, {(uint8_t[]){0, 1, 0, 1}},
+                                     {weights}, TALLY_I64, TALLY_U8, TALLY_I64};
+  ASSERT_OK(tally_sum_rows_by_key(context, &matrix, NULL, &(tally_array){sums, NULL, TALLY_I64}, 2,
+                                  &error));
+  for (int c = 0; c < COLUMNS; c++)
+    cr_expect(sums[0][c] == 2 * (large - c) && (uint64_t)sums[1][c] == 3 * (uint64_t)(large - c),
+              "column %d\n%s", c, test_current_note());
+}
+
+Test(keyed_sums, integers_keep_every_bit) { each_matrix_strategy(check_large_integers); }
 
 Test(keyed_sums, an_empty_matrix_gives_zeros) {
   tally_context *context = test_context(NULL);
