@@ -81,6 +81,9 @@ typedef struct tally_keys_kernels {
   /* Add `from` to plain sums or to states, and set it to zero. */
   void (*drain[2])(tally_word *into, tally_word *from, int64_t count);
   void (*drain_to_states[2])(tally_word *states, int64_t pitch, tally_word *from, int64_t count);
+  /* Adds a block's sums to totals, and leaves in `from` what rounding lost. The next block starts
+   * from that, so the error does not grow with the number of blocks. */
+  void (*carry[2])(tally_word *totals, tally_word *from, int64_t count);
 
   /* The index is whether the values are floats. A panel's lines are neighbours in memory, and its
    * pitch is its rows, or half of them if it has no more. */

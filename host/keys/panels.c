@@ -44,6 +44,11 @@ static void drain(const tally_matrix_sum *matrix, tally_word *into, tally_word *
   matrix->host->kernels->keys->drain[matrix->real](into, from, words);
 }
 
+static void carry(const tally_matrix_sum *matrix, tally_word *total, tally_word *from,
+                  int64_t words) {
+  matrix->host->kernels->keys->carry[matrix->real](total, from, words);
+}
+
 /* The next tile of one strip of the lines from `first` up to `end`. */
 static tally_lines read_lines(const tally_matrix_sum *matrix, tally_matrix_thread *thread,
                               int64_t strip, int64_t first, int64_t end) {
@@ -118,7 +123,7 @@ static void sum_narrow(const tally_matrix_sum *matrix, tally_matrix_thread *thre
   if (blocked) memset(total, 0, words * sizeof *total);
   for (; end - begin > block; begin += block) {
     sum_block(matrix, thread, strip, begin, begin + block);
-    drain(matrix, total, thread->sums, words);
+    carry(matrix, total, thread->sums, words);
   }
   sum_block(matrix, thread, strip, begin, end);
   if (blocked) drain(matrix, thread->sums, total, words);
@@ -136,7 +141,7 @@ static void sum_wide(const tally_matrix_sum *matrix, tally_matrix_thread *thread
       const int64_t key = lines.cells[i].integer;
       if (++counts[key] % SHORTEST_BLOCK) continue;
       if (counts[key] == SHORTEST_BLOCK) memset(total + key * pitch, 0, pitch * sizeof *total);
-      drain(matrix, total + key * pitch, thread->sums + key * pitch, pitch);
+      carry(matrix, total + key * pitch, thread->sums + key * pitch, pitch);
     }
   }
   for (int64_t key = 0; key < matrix->nkeys; key++)

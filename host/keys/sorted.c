@@ -88,14 +88,16 @@ static void sum(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int
   const int64_t width = tally_strip_width(matrix, strip);
   const int64_t offset = strip * matrix->strip * matrix->lines.value_stride;
   end = tally_op_IMIN(end, starts[1] - starts[0], 0);
+  const bool blocked = end - begin > BLOCK;
+  tally_word *total = thread->scratch;
+  if (blocked) memset(total, 0, width * sizeof *total);
   for (int64_t first = begin; first < end; first += BLOCK) {
-    tally_word *sums =
-        first == begin ? thread->sums : memset(thread->scratch, 0, width * sizeof *sums);
-    kernels->add_entries[matrix->type == TALLY_F32](sums, offset, width,
+    if (first > begin) kernels->carry[true](total, thread->sums, width);
+    kernels->add_entries[matrix->type == TALLY_F32](thread->sums, offset, width,
                                                     sorted.entries + starts[0] + first,
                                                     tally_op_IMIN(BLOCK, end - first, 0));
-    if (first > begin) kernels->drain[true](thread->sums, sums, width);
   }
+  if (blocked) kernels->drain[true](thread->sums, total, width);
 }
 
 static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,

@@ -147,6 +147,17 @@ TALLY_INLINE void drain_to_states(tally_word *states, int64_t pitch, tally_word 
   memset(from, 0, count * sizeof *from);
 }
 
+static void carry_reals(tally_word *totals, tally_word *from, int64_t count) {
+  double *total = &totals->real;
+  double *block = &from->real;
+#pragma omp simd
+  for (int64_t i = 0; i < count; i++) {
+    const tally_sum sum = tally_sum_of(total[i], block[i]);
+    total[i] = sum.high;
+    block[i] = sum.low;
+  }
+}
+
 #define SUM_KERNELS(kind, real)                                                                    \
   static bool add_plain_##kind(const tally_scatter *scatter, int64_t replica) {                    \
     return add_plain(*scatter, replica, real);                                                     \
@@ -171,6 +182,6 @@ SUM_KERNELS(reals, true)
 #define BOTH_KINDS(name) .name = {name##_integers, name##_reals}
 #define SUMS_ENTRIES                                                                               \
   BOTH_KINDS(add_plain), BOTH_KINDS(add_to_states), BOTH_KINDS(total_runs), BOTH_KINDS(drain),     \
-      BOTH_KINDS(drain_to_states)
+      BOTH_KINDS(drain_to_states), .carry = {drain_integers, carry_reals}
 
 #endif

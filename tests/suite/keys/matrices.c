@@ -242,6 +242,25 @@ static void check_large_integers(tally_context *context) {
 
 Test(keyed_sums, integers_keep_every_bit) { each_matrix_strategy(check_large_integers); }
 
+/* After the first row, each block of the others is under half a unit in the total's last place. */
+Test(keyed_sums, small_blocks_are_not_lost_in_a_large_total) {
+  enum { ROWS = 1 << 16, WIDEST = 32, UNIT = 1 << 14 };
+  double *weights = test_array(ROWS, sizeof *weights), ones[WIDEST], sums[WIDEST];
+  for (int r = 0; r < ROWS; r++) weights[r] = r ? 1 : 0x1p52 * UNIT;
+  for (int c = 0; c < WIDEST; c++) ones[c] = 1;
+  for (int variant = 0; variant < 3; variant++) {
+    const tally_keyed_matrix matrix = {.rows = ROWS,
+                                       .columns = variant == 2 ? WIDEST : 2,
+                                       .values = {ones, (int64_t[]){0, sizeof *ones}},
+                                       .keys = {(uint8_t[]){0}, (int64_t[]){0}},
+                                       .weights = {weights},
+                                       .key_type = TALLY_U8};
+    tally_context *context = small_machine(variant ? "panels" : "sorted", 1);
+    ASSERT_OK(tally_sum_rows_by_key(context, &matrix, NULL, &(tally_array){sums}, 1, &error));
+    cr_expect_leq(fabs(sums[1] - weights[0] - ROWS), UNIT, "variant %d", variant);
+  }
+}
+
 Test(keyed_sums, an_empty_matrix_gives_zeros) {
   tally_context *context = test_context(NULL);
   test_random random = {test_seed(8)};
