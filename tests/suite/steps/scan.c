@@ -160,6 +160,14 @@ Test(scan, random_operations_layouts_and_blocks) {
   }
 }
 
+/* The rigs' teams are small, because emu's barriers are slow. These are as large as it allows. */
+Test(scan, the_largest_teams) {
+  if (test_on_cpu()) cr_skip_test("the CPU has no teams");
+  tally_context *context = test_context(&(tally_context_options){.threads = 256});
+  for (int round = 0; round < 4; round++)
+    run_trial((rig){context, test_info(context).memory}, test_seed(9) + round, 3000);
+}
+
 /* Scans doubles, which are `width` lines side by side. */
 static const double *scanned(rig on, const double *x, int64_t length, int64_t width,
                              tally_scan_options options) {
