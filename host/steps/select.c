@@ -5,9 +5,11 @@
 #include "host/steps/stepper.h"
 
 enum {
-  /* A search's first round, in elements for each thread: about 10 us. Later ones double what has
-   * been searched, so threads overrun a find by at most its own distance. */
+  /* A search's first round, in elements for each thread: about 10 us. Each later one doubles what
+   * has been searched, until it is a shared round or an eighth of that. A round ends only when
+   * every thread before the find has finished its share, so long ones would waste the others. */
   FIRST_ROUND = 1 << 15,
+  LATE_SHARE = 8,
   /* Elements of one column that are compacted before the next, so that structs stay in cache. */
   PACKED_RUN = 4096,
   /* Elements that a thread marks and then compacts while they are in its caches. With one round for
@@ -133,7 +135,11 @@ void tally_host_find_first(tally_steps_call *call) {
   const int64_t elements = call->job->from->elements;
   search s = {call};
   do {
-    const int64_t end = s.round.end ? 2 * s.round.end : (int64_t)FIRST_ROUND * call->nparts;
+    const int64_t searched = s.round.end;
+    const int64_t most =
+        tally_op_IMAX((int64_t)SHARED_ROUND * call->nparts, searched / LATE_SHARE, 0);
+    const int64_t end = searched + (searched ? tally_op_IMIN(searched, most, 0)
+                                             : (int64_t)FIRST_ROUND * call->nparts);
     s.round = (range){s.round.end, end < elements ? end : elements};
     tally_host_spread(call->host, call->nparts, search_part, &s);
   } while (!take_find(call) && s.round.end < elements);

@@ -103,7 +103,7 @@ TALLY_INLINE void pack(char *to, int64_t room, int64_t to_stride, const char *fr
     uint64_t marks = tally_marks_at(span, i);
     const int count = __builtin_popcountll(marks);
     room -= count;
-    if (packed) tally_prefetch_ahead(to, TALLY_MARK_BITS * size);
+    if (packed) tally_prefetch_ahead(to, count * size);
     if (packed && count == TALLY_MARK_BITS) {
       if (to != first) memmove(to, first, TALLY_MARK_BITS * size);
       to += TALLY_MARK_BITS * size;
