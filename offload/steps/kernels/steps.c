@@ -13,17 +13,17 @@ typedef struct part {
 } part;
 
 TALLY_INLINE part find_part(const tally_steps_launch *launch, int64_t number, bool present,
-                            int32_t *cursor) {
+                            int32_t cursor) {
   const tally_source *source = &launch->source;
-  if (!present) return (part){{source->table, 0, 1}};
-  const tally_record *record = advance_to_strip(source, number, cursor);
+  if (!present) return (part){{source->table, 0, 1}, cursor};
+  const tally_record *record = advance_to_strip(source, number, &cursor);
   const int64_t first =
-      *cursor ? tally_record_at(source->table, source->layout, *cursor - 1)->strip_end : 0;
-  part mine = {locate_strip(record, number, source->strip), *cursor, number - first,
+      cursor ? tally_record_at(source->table, source->layout, cursor - 1)->strip_end : 0;
+  part mine = {locate_strip(record, number, source->strip), cursor, number - first,
                number + 1 == record->strip_end};
   if (launch->phase != TALLY_PHASE_DELIVER) return mine;
   const int64_t done = mine.ordinal * source->strip;
-  const int64_t count = tally_op_IMIN(launch->counts[*cursor] - done, source->strip, 0);
+  const int64_t count = tally_op_IMIN(launch->counts[cursor] - done, source->strip, 0);
   mine.at = (strip){record, count > 0 ? (int32_t)count : 0, 1, {(uint64_t)done}};
   return mine;
 }
@@ -79,7 +79,8 @@ TALLY_INLINE void run_share(const tally_steps_launch *launch, steps_team *team, 
   for (int64_t next = first; next < end; next += take_seat().warps) {
     const seat me = take_seat();
     const part mine =
-        find_part(launch, next + me.warp, me.warp < me.warps && next + me.warp < end, &cursor);
+        find_part(launch, next + me.warp, me.warp < me.warps && next + me.warp < end, cursor);
+    cursor = mine.record;
     run_tile(launch, team, &mine, (next == first ? launch->exchange : launch->carries) + row,
              (next + me.warps >= end ? launch->exchange : launch->carries) + row);
   }

@@ -83,7 +83,7 @@ TALLY_INLINE tally_subtotal follow_run(const tally_track *track, run mine, tally
       restarted = true;
     }
     const tally_running before = own;
-    own = tally_running_add(kind, own, values[i]);
+    own = tally_running_add(kind, own, tally_word_at(&values[i]));
     const tally_running shown = {exclusive ? before.first : own.first,
                                  exclusive ? before.second : own.second};
     if (writes) values[i] = tally_running_value(kind, tally_running_join(kind, carry, shown));

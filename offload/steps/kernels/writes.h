@@ -55,7 +55,7 @@ TALLY_INLINE void store(const tally_source *source, const tally_device_write *wr
     if (!is_selected(mask, i)) continue;
     const uint64_t address = ranks.present ? front + ranks.words[i].integer * along.jump[0]
                                            : path_address(at, &along, i);
-    put(address, converts ? element_of(type, real, values[i]) : values[i].integer,
+    put(address, converts ? element_of(type, real, tally_word_at(&values[i])) : values[i].integer,
         tally_type_size(type));
   }
 }
