@@ -19,7 +19,7 @@ enum { WIDE_ROW = 128, SOME_ELEMENTS = 32, PLENTY_OF_ELEMENTS = 256 };
 
 /* Rows that are at least this wide make streams of their own. Eight, far apart, took 1.2 times the
  * floor where adjacent rows took 1.6 to 1.9. */
-enum { STREAM_LANES = 64, STREAMS = 8 };
+enum { STREAM_LANES = 64, STREAMS = TALLY_STREAM_ROWS };
 
 /* Narrower rows do so if ghost cells keep them from folding, and need more for a worthwhile tile.
  */

@@ -39,6 +39,9 @@ TALLY_INLINE int64_t tally_reversal(bool real) { return real ? INT64_MIN : -1; }
 /* The accuracy of moments sets this limit. */
 enum { TALLY_MOST_ROWS = 32 };
 
+/* The rows of a wide tile, each a stream from memory. */
+enum { TALLY_STREAM_ROWS = 8 };
+
 /* Kernels that go along take this many lanes at once. Sums without a mask can go along as few as
  * two rows, and below this many they put several lanes in a vector. */
 enum { TALLY_LANES_TOGETHER = 4, TALLY_PAIRED_ROWS = 16 };

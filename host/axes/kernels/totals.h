@@ -37,15 +37,32 @@ TALLY_INLINE integers term_pairs(const meal *m, const summand *s, int64_t i, int
                  reads_b(s) ? load_pairs(m->b + i * m->size, pitch * m->size, m->size) : s->b);
 }
 
+/* Conversions keep the adders busy, so floats are multiplied by one to be added elsewhere. */
+TALLY_INLINE void add_row(integers *totals, const meal *m, const summand *s, int64_t row) {
+  EACH_VECTOR(v) {
+    const integers x = term(m, s, row + v * LANES) & ~excluded_from(m, row + v * LANES);
+    totals[v] = m->size == sizeof(float)
+                    ? (integers)multiply_add((reals)x, splat(1), (reals)totals[v])
+                    : plus(totals[v], x, s->real);
+  }
+}
+
+/* The usual number of rows is unrolled for floats, which are not bound by the caches. */
 TALLY_INLINE void sum_across(const tally_strip_tile t, tally_word *state, const meal *m,
                              summand s) {
+  const bool unrolled = m->size == sizeof(float) && t.rows == TALLY_STREAM_ROWS && m->prefetches;
   for (int64_t l = 0; l < t.lanes; l += BAND) {
     integers totals[ABREAST] = {0};
-    EACH_ROW(row, l, t) {
-      look_ahead(m, row, l);
-      EACH_VECTOR(v) {
-        const int64_t i = row + v * LANES;
-        totals[v] = plus(totals[v], term(m, &s, i) & ~excluded_from(m, i), s.real);
+    if (unrolled && l > 0) {
+      TALLY_UNROLL
+      for (int64_t r = 0; r < TALLY_STREAM_ROWS; r++) {
+        look_ahead(m, l + r * t.pitch, l);
+        add_row(totals, m, &s, l + r * t.pitch);
+      }
+    } else {
+      EACH_ROW(row, l, t) {
+        look_ahead(m, row, l);
+        add_row(totals, m, &s, row);
       }
     }
     EACH_VECTOR(v) {
