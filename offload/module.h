@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 /* Raise it with any change to this table or to what a launch points at, src/ops included. */
-enum { TALLY_MODULE_VERSION = 3 };
+enum { TALLY_MODULE_VERSION = 4 };
 
 #define TALLY_MODULE_SYMBOL "tally_module_table"
 

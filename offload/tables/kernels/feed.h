@@ -49,24 +49,24 @@ TALLY_INLINE void feed_scalar(tally_form form, const operands *from, tally_word 
   if (two) state[1] = held[1];
 }
 
-/* Both places are padded, since registers cannot be indexed at run time. */
+/* The element may take the place, going by its key. Ties go as in tally_place_beats, which would
+ * need both places in registers. */
 TALLY_INLINE void offer_place(const tally_form *form, const tally_word *indices, int64_t block_id,
                               int64_t key, tally_element element, tally_word *state) {
-  enum { ID = TALLY_PLACE_INDEX + TALLY_MAX_DIMS };
   const int32_t id = tally_place_block_id(form->ndims);
-  tally_word rival[ID + 1] = {
-      [TALLY_PLACE_FOUND] = {1}, [TALLY_PLACE_KEY] = {key}, [ID] = {block_id}};
-  tally_word held[ID + 1] = {state[TALLY_PLACE_FOUND], state[TALLY_PLACE_KEY], [ID] = state[id]};
-  TALLY_UNROLL
-  for (int d = 0; d < TALLY_MAX_DIMS; d++) {
-    if (d >= form->ndims || key != held[TALLY_PLACE_KEY].integer) continue;
-    rival[TALLY_PLACE_INDEX + d] = indices[d * element.slot_words + element.i];
-    held[TALLY_PLACE_INDEX + d] = state[TALLY_PLACE_INDEX + d];
+  if (state[TALLY_PLACE_FOUND].integer && key == state[TALLY_PLACE_KEY].integer) {
+    bool lower = block_id < state[id].integer;
+    TALLY_ROLLED
+    for (int d = form->ndims - 1; d >= 0; d--) {
+      const int64_t index = indices[d * element.slot_words + element.i].integer;
+      const int64_t held = state[TALLY_PLACE_INDEX + d].integer;
+      lower = index == held ? lower : index < held;
+    }
+    if (!lower) return;
   }
-  if (!tally_place_beats(rival, held, TALLY_MAX_DIMS)) return;
-  state[TALLY_PLACE_FOUND] = rival[TALLY_PLACE_FOUND];
-  state[TALLY_PLACE_KEY] = rival[TALLY_PLACE_KEY];
-  state[id] = rival[ID];
+  state[TALLY_PLACE_FOUND].integer = true;
+  state[TALLY_PLACE_KEY].integer = key;
+  state[id].integer = block_id;
   TALLY_ROLLED
   for (int d = 0; d < form->ndims; d++)
     state[TALLY_PLACE_INDEX + d] = indices[d * element.slot_words + element.i];
@@ -78,15 +78,15 @@ TALLY_INLINE void offer_place(const tally_form *form, const tally_word *indices,
 /* Moments, positions and exact sums. */
 TALLY_INLINE void feed_each(const tally_cell_program *program, const tally_cell_feed *feed,
                             const operands *from, int64_t block_id, tally_word *state) {
-  const tally_form *form = &feed->form;
   TALLY_ROLLED
   for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step) {
     if (!is_selected(from->mask, i)) continue;
+    const tally_cell_feed *own = AFRESH(feed);
+    const tally_form *form = &own->form;
     const tally_word value = from->values.present ? from->values.words[i] : tally_word_real(1);
     const tally_element element = element_at(from, i);
     if (form->primitive == TALLY_MOMENTS) {
-      tally_cell_add_moments(form, pairs_of(program, feed), (tally_sum *)state, value.real,
-                             element);
+      tally_cell_add_moments(form, pairs_of(program, own), (tally_sum *)state, value.real, element);
     } else if (form->primitive == TALLY_EXACT) {
       tally_cell_add_exact(form, state, false, value.real, element);
     } else {
@@ -104,6 +104,7 @@ TALLY_INLINE void feed_state(const tally_cell_program *program, tile slots, visi
   for (int32_t f = 0; f < program->nfeeds; f++) {
     const tally_cell_feed feed = program->feeds[f];
     const tally_form form = feed.form;
+    mine.first = afresh(mine.first);
     const operands from = operands_of(program, &feed, slots, mine);
     tally_word *own = state + feed.offset;
     if (form.primitive == TALLY_ADD && form.real)
@@ -115,7 +116,7 @@ TALLY_INLINE void feed_state(const tally_cell_program *program, tile slots, visi
     else if (form.primitive == TALLY_PRODUCT)
       feed_scalar((tally_form){TALLY_PRODUCT, form.real}, &from, own);
     else
-      feed_each(program, &feed, &from, block_id, own);
+      feed_each(program, &program->feeds[f], &from, block_id, own);
   }
 }
 

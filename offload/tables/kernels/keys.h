@@ -22,13 +22,15 @@ TALLY_INLINE bool is_cached(const tally_keys_launch *launch) { return launch->ca
 /* A cell's cached copies are neighbours, which keeps a warp's threads in different banks. */
 TALLY_INLINE table_copy cached_copy(const tally_keys_launch *launch, keys_team *team) {
   const int32_t words = launch->program.words;
-  const int32_t first = launch->cached_at + (omp_get_thread_num() & (launch->copies - 1)) * words;
+  const int32_t first =
+      launch->cached_at + (afresh(omp_get_thread_num()) & (launch->copies - 1)) * words;
   const int32_t pitch = launch->copies * words;
   return (table_copy){team->words + first, pitch};
 }
 
 TALLY_INLINE int64_t global_copy_number(const tally_keys_launch *launch) {
-  return (omp_get_team_num() * omp_get_num_threads() + omp_get_thread_num()) & (launch->copies - 1);
+  return (afresh(omp_get_team_num()) * omp_get_num_threads() + omp_get_thread_num()) &
+         (launch->copies - 1);
 }
 
 TALLY_INLINE table_copy global_copy(const tally_keys_launch *launch, int64_t number) {
@@ -48,7 +50,7 @@ TALLY_INLINE tally_word *cached_locks(const tally_keys_launch *launch, keys_team
 TALLY_INLINE uint32_t *own_lock(const tally_keys_launch *launch, keys_team *team, int64_t cell) {
   if (!is_cached(launch)) return launch->locks + global_copy_number(launch) * launch->cells + cell;
   return (uint32_t *)cached_locks(launch, team) + cell * launch->copies +
-         (omp_get_thread_num() & (launch->copies - 1));
+         (afresh(omp_get_thread_num()) & (launch->copies - 1));
 }
 
 /* The first copy takes up what the team left in earlier launches. */
@@ -127,6 +129,7 @@ TALLY_INLINE void add_atomically(const tally_keys_launch *launch, keys_team *tea
   TALLY_ROLLED
   for (int32_t f = 0; f < launch->program.nfeeds; f++) {
     const tally_cell_feed feed = launch->program.feeds[f];
+    mine.first = afresh(mine.first);
     const operands from = operands_of(&launch->program, &feed, slots, mine);
     if (feed.form.primitive == TALLY_EXACT)
       scatter_exact(&feed.form, &from, cells, part_of(own_copy(launch, team), feed.offset));
@@ -139,7 +142,8 @@ TALLY_INLINE void add_atomically(const tally_keys_launch *launch, keys_team *tea
 }
 
 TALLY_INLINE tally_word *own_run(const tally_keys_launch *launch) {
-  const int64_t worker = (int64_t)omp_get_team_num() * launch->workers + omp_get_thread_num();
+  const int64_t worker =
+      (int64_t)afresh(omp_get_team_num()) * launch->workers + omp_get_thread_num();
   return launch->runs + worker * launch->program.words;
 }
 
@@ -164,7 +168,7 @@ TALLY_INLINE run extend_run(const tally_keys_launch *launch, tile slots, int64_t
     if (next == NO_CELL) continue;
     if (cell == NO_CELL) clear_state(&launch->program, own_run(launch));
     cell = next;
-    feed_state(&launch->program, slots, (visit){first, left.first, left.step}, block_id,
+    feed_state(&AFRESH(launch)->program, slots, (visit){first, left.first, left.step}, block_id,
                own_run(launch));
   }
   return (run){left, cell};
