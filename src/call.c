@@ -4,7 +4,6 @@
 #include "evaluate.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 tally_status tally_call_check(const tally_plan *plan, const tally_blocks *blocks, bool on_device,
@@ -35,27 +34,15 @@ tally_status tally_call_param(const tally_binding *binding, const tally_value *p
   return tally_param_word(&binding->declared, params[binding->param], value, error);
 }
 
-static tally_status grow_scratch(tally_context *context, int64_t bytes, tally_error *error) {
-  TALLY_TRY(tally_ledger_resize(&context->ledger, context->scratch_bytes, bytes, error));
-  tally_word *larger = realloc(context->scratch, bytes);
-  if (!larger) {
-    tally_ledger_resize(&context->ledger, bytes, context->scratch_bytes, NULL);
-    return TALLY_OUT_OF_MEMORY(error, "the plan's values");
-  }
-  context->scratch = larger;
-  context->scratch_bytes = bytes;
-  return TALLY_OK;
-}
-
 tally_status tally_call_values(tally_context *context, const tally_plan *plan,
                                const tally_value *params, tally_word **values, tally_error *error) {
   const int64_t bytes =
       ((int64_t)plan->first[TALLY_NLEVELS] + plan->state_words) * (int64_t)sizeof(tally_word);
-  if (bytes > context->scratch_bytes) TALLY_TRY(grow_scratch(context, bytes, error));
-  *values = context->scratch;
+  TALLY_TRY(tally_scratch_reserve(context, &context->values, bytes, error));
+  *values = context->values.data;
   for (const tally_binding *b = plan->bindings; b < plan->bindings + plan->nbindings; b++)
-    TALLY_TRY(tally_call_param(b, params, &context->scratch[b->node], error));
-  tally_evaluate_call(plan, context->scratch);
+    TALLY_TRY(tally_call_param(b, params, *values + b->node, error));
+  tally_evaluate_call(plan, *values);
   return TALLY_OK;
 }
 

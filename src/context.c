@@ -53,9 +53,9 @@ void tally_context_destroy(tally_context *context) {
     context->target->table->destroy(context->target);
   if (context->host) context->host->table->destroy(context->host);
   tally_keyed_plans_destroy(context->keyed_plans);
-  free(context->scratch);
-  free(context->steps.writes);
-  free(context->steps.views);
+  free(context->values.data);
+  free(context->writes.data);
+  free(context->views.data);
   free(context);
 }
 
@@ -101,6 +101,20 @@ tally_status tally_ledger_resize(tally_ledger *ledger, int64_t old_bytes, int64_
                       ledger->statistics.workspace_bytes + growth, ledger->workspace_limit);
   ledger->statistics.workspace_bytes += growth;
   if (growth > 0) ledger->statistics.allocations++;
+  return TALLY_OK;
+}
+
+tally_status tally_scratch_reserve(tally_context *context, tally_scratch *scratch, int64_t bytes,
+                                   tally_error *error) {
+  if (bytes <= scratch->bytes) return TALLY_OK;
+  TALLY_TRY(tally_ledger_resize(&context->ledger, scratch->bytes, bytes, error));
+  void *larger = malloc(bytes);
+  if (!larger) {
+    tally_ledger_resize(&context->ledger, bytes, scratch->bytes, NULL);
+    return TALLY_OUT_OF_MEMORY(error, "the call's workspace");
+  }
+  free(scratch->data);
+  *scratch = (tally_scratch){larger, bytes};
   return TALLY_OK;
 }
 

@@ -2,19 +2,30 @@
 #define TALLY_CONTEXT_H
 
 #include "backend.h"
-#include "steps/memo.h"
+#include "overlap/memo.h"
+
+/* Host memory that the core keeps between calls, and counts as workspace. */
+typedef struct tally_scratch {
+  void *data;
+  int64_t bytes;
+} tally_scratch;
 
 struct tally_context {
   tally_ledger ledger;
-  tally_backend *host;   /* always open, since it also describes the CPU */
-  tally_backend *target; /* the host, or a device */
-  bool host_data_stays;  /* host data goes to the CPU, whatever the target */
-  tally_word *scratch;   /* see tally_call_values */
-  int64_t scratch_bytes;
+  tally_backend *host;                  /* always open, since it also describes the CPU */
+  tally_backend *target;                /* the host, or a device */
+  bool host_data_stays;                 /* host data goes to the CPU, whatever the target */
+  tally_scratch values;                 /* see tally_call_values */
+  tally_scratch writes;                 /* a step's list of them */
+  tally_scratch views;                  /* for a check of overlap */
   struct tally_keyed_plan *keyed_plans; /* keyed_sums/plans.h */
-  tally_steps_memo steps;
+  tally_overlap_memo cleared;
   char fallback[sizeof((tally_error *)0)->message];
 };
+
+/* Makes it at least this large. What it held is lost. */
+tally_status tally_scratch_reserve(tally_context *context, tally_scratch *scratch, int64_t bytes,
+                                   tally_error *error);
 
 /* Opens the first usable target of a list as `context->target`. The host must be open already. */
 tally_status tally_choose_target(tally_context *context, const char *list,

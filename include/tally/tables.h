@@ -47,9 +47,9 @@ tally_status tally_plan_shape(const tally_plan *plan, const tally_axes *axes, ta
 
 /* ---- Straight into arrays -------------------------------------------------------------------- */
 
-/* Reduces `blocks` into `outputs`, one array for each output of the plan. They must not overlap
- * each other or the blocks. One block without keys needs no table in between, however many cells
- * there are.
+/* Reduces `blocks` into `outputs`, one array for each output of the plan. Arrays that
+ * overlap each other or what is read are refused. One block without keys needs no table in between,
+ * however many cells there are.
  *
  * A position is written as one integer, or -1 if there is none: the element's number among the
  * reduced dimensions of the box that bounds the blocks, with the last fastest. Along one axis, that

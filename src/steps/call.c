@@ -7,23 +7,7 @@
 #include "steps/writes.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-
-static tally_status reserve(tally_ledger *ledger, void **scratch, int64_t *present, int64_t bytes,
-                            tally_error *error) {
-  if (bytes <= *present) return TALLY_OK;
-  TALLY_TRY(tally_ledger_resize(ledger, *present, bytes, error));
-  void *larger = malloc(bytes);
-  if (!larger) {
-    tally_ledger_resize(ledger, bytes, *present, NULL);
-    return TALLY_OUT_OF_MEMORY(error, "the checks of the outputs");
-  }
-  free(*scratch);
-  *scratch = larger;
-  *present = bytes;
-  return TALLY_OK;
-}
 
 static tally_status check_plan(const tally_step_job *job, tally_error *error) {
   const tally_plan *plan = job->plan;
@@ -59,30 +43,25 @@ static tally_hash overlap_key(const tally_step_job *job) {
 }
 
 static tally_status clear_overlap(tally_context *context, tally_step_job *job, tally_error *error) {
-  tally_steps_memo *memo = &context->steps;
   const tally_hash key = overlap_key(job);
-  for (int c = 0; c < TALLY_CLEARED_CALLS; c++) {
-    if (!tally_hash_equal(memo->cleared[c], key)) continue;
-    job->in_place = memo->in_place[c];
+  const tally_cleared_call *known = tally_memo_find(&context->cleared, key);
+  if (known) {
+    job->in_place = known->in_place;
     return TALLY_OK;
   }
-  TALLY_TRY(
-      reserve(&context->ledger, &memo->views, &memo->views_bytes, tally_overlap_bytes(job), error));
-  TALLY_TRY(tally_check_overlap(job, memo->views, error));
-  memo->cleared[memo->oldest] = key;
-  memo->in_place[memo->oldest] = job->in_place;
-  memo->oldest = (memo->oldest + 1) % TALLY_CLEARED_CALLS;
+  TALLY_TRY(tally_scratch_reserve(context, &context->views, tally_overlap_bytes(job), error));
+  TALLY_TRY(tally_check_overlap(job, context->views.data, error));
+  tally_memo_add(&context->cleared, (tally_cleared_call){key, job->in_place});
   return TALLY_OK;
 }
 
 static tally_status take_writes(tally_context *context, tally_step_job *job,
                                 const tally_scan_options *scan, tally_error *error) {
-  tally_steps_memo *memo = &context->steps;
   job->nwrites = job->to->schema.ncolumns;
-  TALLY_TRY(reserve(&context->ledger, &memo->writes, &memo->writes_bytes,
-                    job->nwrites * (int64_t)sizeof *job->writes, error));
-  job->writes = memo->writes;
-  return tally_list_writes(job, scan, memo->writes, error);
+  TALLY_TRY(tally_scratch_reserve(context, &context->writes,
+                                  job->nwrites * (int64_t)sizeof *job->writes, error));
+  job->writes = context->writes.data;
+  return tally_list_writes(job, scan, context->writes.data, error);
 }
 
 static tally_status check_room(const tally_step_job *job, tally_error *error) {

@@ -2,7 +2,7 @@
 
 #include "error.h"
 #include "ops/columns.h"
-#include "steps/sieve.h"
+#include "overlap/sieve.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -93,10 +93,6 @@ static name name_of(const tally_step_job *job, const tally_member *member) {
   return made;
 }
 
-static const char *verb_of(tally_verdict verdict) {
-  return verdict == TALLY_MEET ? "overlaps" : "has strides too tangled to rule out overlap with";
-}
-
 static tally_status judge(const void *user, const tally_member *a, const tally_member *b) {
   const check *c = user;
   if (is_in_place(c->job, a, b)) {
@@ -109,8 +105,8 @@ static tally_status judge(const void *user, const tally_member *a, const tally_m
   if (verdict == TALLY_APART) return TALLY_OK;
   const name first = name_of(c->job, a);
   const name second = name_of(c->job, b);
-  return TALLY_FAIL(c->error, TALLY_ERROR_ARGUMENT, "%s %s %s%s", first.text, verb_of(verdict),
-                    second.text,
+  return TALLY_FAIL(c->error, TALLY_ERROR_ARGUMENT, "%s %s %s%s", first.text,
+                    tally_verdict_verb(verdict), second.text,
                     b->written || !c->job->to
                         ? ""
                         : "; only the very same view of the same block can be written in place");
@@ -123,7 +119,8 @@ static tally_status add_member(const check *c, tally_members *set, tally_member 
   const tally_verdict verdict = member.written ? tally_lattice_meets_itself(&lattice) : TALLY_APART;
   if (verdict == TALLY_APART) return TALLY_OK;
   const name own = name_of(c->job, &member);
-  return TALLY_FAIL(c->error, TALLY_ERROR_ARGUMENT, "%s %s itself", own.text, verb_of(verdict));
+  return TALLY_FAIL(c->error, TALLY_ERROR_ARGUMENT, "%s %s itself", own.text,
+                    tally_verdict_verb(verdict));
 }
 
 static tally_status list_written(const check *c, tally_members *set) {

@@ -3,6 +3,7 @@
 #include "error.h"
 #include "evaluate.h"
 #include "fpstate.h"
+#include "tables/overlap.h"
 
 static bool has_position(const tally_plan *plan) {
   for (int32_t o = 0; o < plan->noutputs; o++)
@@ -93,6 +94,7 @@ tally_status tally_table_into_arrays(tally_context *context, tally_table_job *jo
   TALLY_TRY(choose_backend(context, job, &backend, error));
   TALLY_TRY(tally_call_check(plan, job->blocks, backend != context->host, error));
   TALLY_TRY(tally_grid_check_blocks(job->grid, job->blocks, error));
+  TALLY_TRY(tally_table_check_overlap(context, job, error));
   if (job->blocks->count && has_position(plan)) TALLY_TRY(number_positions(job, error));
 
   const tally_fpstate callers = tally_fpstate_enter();

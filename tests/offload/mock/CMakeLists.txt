@@ -17,7 +17,8 @@ function(tally_add_mock name file source)
 endfunction()
 
 tally_add_test_program(tally-mock-gpu-tests LIBRARY tally_objects
-  SOURCES ../compare.c choice.c launches.c nearest.c reasons.c setup.c)
+  SOURCES ../../suite/tools/calls.c ../compare.c choice.c every_call.c
+          launches.c nearest.c reasons.c setup.c)
 target_compile_definitions(tally-mock-gpu-tests PRIVATE MOCK_FOLDER="${folder}")
 target_link_options(tally-mock-gpu-tests PRIVATE -Wl,--wrap=access) # to pretend /dev/kfd
 add_dependencies(tally-mock-gpu-tests tally_modules)

@@ -1,6 +1,6 @@
 /* The bytes of a strided view, and whether two such sets meet. */
-#ifndef TALLY_STEPS_LATTICE_H
-#define TALLY_STEPS_LATTICE_H
+#ifndef TALLY_OVERLAP_LATTICE_H
+#define TALLY_OVERLAP_LATTICE_H
 
 #include "tally.h"
 
@@ -32,6 +32,11 @@ tally_interval tally_lattice_shadow(const tally_lattice *lattice, uint64_t modul
 
 /* The question is NP-hard, so it is given up for strides that are contrived enough. */
 typedef enum tally_verdict { TALLY_APART, TALLY_MEET, TALLY_UNDECIDED } tally_verdict;
+
+/* For a message about two that are not apart. */
+static inline const char *tally_verdict_verb(tally_verdict verdict) {
+  return verdict == TALLY_MEET ? "overlaps" : "has strides too tangled to rule out overlap with";
+}
 
 tally_verdict tally_lattices_meet(const tally_lattice *a, const tally_lattice *b);
 

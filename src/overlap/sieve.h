@@ -4,10 +4,10 @@
  * their addresses tell them apart in the dimensions below it. So sets of views are halved, as in a
  * k-d tree, by whichever modulus separates them best, and views are dropped from a comparison when
  * their shadow misses that of the other set. */
-#ifndef TALLY_STEPS_SIEVE_H
-#define TALLY_STEPS_SIEVE_H
+#ifndef TALLY_OVERLAP_SIEVE_H
+#define TALLY_OVERLAP_SIEVE_H
 
-#include "steps/lattice.h"
+#include "overlap/lattice.h"
 
 typedef struct tally_member {
   tally_interval addresses;

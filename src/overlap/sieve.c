@@ -1,4 +1,4 @@
-#include "steps/sieve.h"
+#include "overlap/sieve.h"
 
 #include "error.h"
 

@@ -1,4 +1,4 @@
-#include "steps/lattice.h"
+#include "overlap/lattice.h"
 
 /* Slices of one array take one or two trials for each dimension. This many take about 10 ms. */
 enum { MOST_TRIALS = 1 << 20 };

@@ -1,0 +1,1 @@
+target_sources(tally_objects PRIVATE lattice.c sieve.c)
