@@ -60,8 +60,9 @@ static void add_parts(hwloc_topology_t topology, const tally_processes *processe
     for (; end && same_users(processes, core, end); end = end->next_cousin) length++;
     if (!may_use(&processes->masks[processes->self], core)) continue;
     const turn mine = turn_at(processes, core);
+    const int64_t served = mine.users < length ? mine.users : length;
     for (int64_t c = 0; core != end; c++, core = core->next_cousin) {
-      if (c * mine.users / length == mine.place) hwloc_bitmap_or(parts, parts, core->cpuset);
+      if (c * served / length == mine.place) hwloc_bitmap_or(parts, parts, core->cpuset);
       if (!spare && c == mine.place * length / mine.users) spare = core;
     }
   }

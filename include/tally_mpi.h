@@ -3,6 +3,7 @@
  * Every function here but tally_mpi_test and tally_mpi_wait is collective over its communicator,
  * which must be an intracommunicator. A merge makes three collectives, whatever the plan: the ranks
  * agree on a small header, reduce in rank order, and broadcast. So all of them get the same bits.
+ * As in MPI, a call that blocks does not match one that does not.
  *
  * `local` is the status of this rank's own work, usually of tally_reduce. Pass it on instead of
  * returning early, which would leave the other ranks waiting:
@@ -12,7 +13,7 @@
  *
  * If it is not TALLY_OK, `result` may be NULL, and `error` must be NULL or describe that failure.
  * Such a rank gets its own status back. The others get TALLY_ERROR_MPI, with the lowest such rank
- * and its message. Ranks that differ in plan, shape, kept parameters, call or root all get
+ * and its message. Ranks that differ in plan, shape, kept parameters or root all get
  * TALLY_ERROR_MISMATCH. No result changes in these cases. If MPI itself fails, and its error
  * handler returns, the status is TALLY_ERROR_MPI and the result must be reset. */
 #ifndef TALLY_MPI_H

@@ -68,6 +68,8 @@ tally_hash tally_plan_signature(const tally_plan *plan, const tally_syntax *synt
     tally_hash_text(&hash, b->declared.name);
     tally_hash_add(&hash, b->declared.type);
   }
+  for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++)
+    if (plan->nodes[n].op == TALLY_OP_BLOCK_PARAM) tally_hash_add(&hash, plan->nodes[n].real);
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_form *form = &plan->accumulators[a].form;
     tally_hash_add(&hash, 2 * tally_form_words(form) + form->real);

@@ -54,7 +54,11 @@ Test(share, a_bound_rank_keeps_its_core_from_an_unbound_one) {
   expect_shares(2, LIST("0-7", "3"), LIST("0-2,4-7", "3"));
 }
 
+Test(share, ranks_with_the_least_choice_are_served_first) {
+  expect_shares(4, LIST("0-1", "0-1", "0-3", "0-3"), LIST("0", "1", "2", "3"));
+}
+
 Test(share, more_ranks_than_cores_get_one_each) {
-  expect_shares(5, LIST("0-1", "0-1", "0-1", "0-1", "0-1"), LIST("0", "0", "1", "1", "1"));
+  expect_shares(5, LIST("0-1", "0-1", "0-1", "0-1", "0-1"), LIST("0", "1", "0", "1", "1"));
   expect_shares(2, LIST("0", "8"), LIST("0", "8"));
 }

@@ -93,6 +93,14 @@ Test(stored, comments_spelling_and_unused_columns_do_not_matter) {
         TALLY_ERROR_MISMATCH, "plans");
 }
 
+Test(stored, the_kind_of_a_block_parameter_matters) {
+  const char *text = "a = 0.5 * at(argmax(x), p)";
+  EXPECT_ERROR(tally_result_merge(test_result(test_plan(test_schema(1, "x", NULL, "p"), text)),
+                                  test_result(test_plan(test_schema(1, "x", NULL, "p:i64"), text)),
+                                  &error),
+               TALLY_ERROR_MISMATCH, "plans");
+}
+
 Test(stored, a_later_format_is_refused_by_number) {
   uint64_t words[COUNT_OF(format1_whole)];
   memcpy(words, format1_whole, sizeof words);
