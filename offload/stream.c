@@ -103,7 +103,7 @@ static void pack_record(const tally_stream *stream, int64_t block, tally_record 
   next->packed += (end - first) * stream->element_bytes;
 }
 
-/* Adds as much of the next block as fits. Returns false if nothing does. */
+/* Adds as much of the next block as fits, and returns whether that is the rest of it. */
 static bool add_run(tally_stream *stream, load *next) {
   const tally_cut *cut = &stream->cut;
   const int64_t room = next->back - next->front - run_overhead(cut);
@@ -113,9 +113,12 @@ static bool add_run(tally_stream *stream, load *next) {
   tally_record *record = (tally_record *)((char *)stream->buffers->host.data + next->front);
   const int64_t block = stream->block;
   tally_cut_record(cut, block, next->table.nstrips - stream->strip, record);
-  if (strip_bytes && record->strip_end - next->table.nstrips > room / strip_bytes) {
-    record->strip_end = next->table.nstrips + room / strip_bytes;
-    stream->strip += room / strip_bytes;
+  const int64_t fitting =
+      strip_bytes ? tally_record_strips_within(record, cut->strip, room / stream->element_bytes)
+                  : INT64_MAX;
+  if (record->strip_end - next->table.nstrips > fitting) {
+    record->strip_end = next->table.nstrips + fitting;
+    stream->strip += fitting;
   } else {
     stream->block++;
     stream->strip = 0;
@@ -124,7 +127,7 @@ static bool add_run(tally_stream *stream, load *next) {
   next->front += cut->layout.bytes;
   next->table.nrecords++;
   next->table.nstrips = record->strip_end;
-  return true;
+  return stream->block > block;
 }
 
 tally_status tally_stream_send(const tally_device *device, tally_stream *stream, tally_table *table,

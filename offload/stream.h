@@ -1,5 +1,6 @@
 /* Sends host data to the device through a bounded buffer, one load at a time. A load is a table of
- * records for runs of strips, and the elements of those strips, packed column by column. */
+ * records for runs of strips, and the elements of those strips, packed column by column. It has at
+ * most one record for each block. */
 #ifndef TALLY_OFFLOAD_STREAM_H
 #define TALLY_OFFLOAD_STREAM_H
 

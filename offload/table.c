@@ -55,6 +55,12 @@ void tally_record_view(const tally_loop *loop, int64_t address, const int64_t *s
   }
 }
 
+/* Slabs may be far shorter than a strip. */
+int64_t tally_record_strips_within(const tally_record *record, int32_t strip, int64_t elements) {
+  return elements / record->slab_elements * record->slab_strips +
+         elements % record->slab_elements / strip;
+}
+
 bool tally_cut_is_alike(const tally_cut *cut, const tally_record *record) {
   const tally_plan *plan = cut->job->plan;
   if (plan->ninputs < FEWEST_ALIKE) return false;

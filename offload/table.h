@@ -55,6 +55,9 @@ void tally_record_loops(const tally_loop *loop, int64_t elements, int32_t strip,
 void tally_record_view(const tally_loop *loop, int64_t address, const int64_t *strides,
                        int64_t *view);
 
+/* How many of the record's strips surely fit in this many elements, wherever they start. */
+int64_t tally_record_strips_within(const tally_record *record, int32_t strip, int64_t elements);
+
 /* Whether kernels can share one path between the record's columns. */
 bool tally_cut_is_alike(const tally_cut *cut, const tally_record *record);
 

@@ -155,7 +155,7 @@ static bool add_record(tally_device_call *call, const piece *part, int64_t room)
   write_record(&e, call->next.block, table->nstrips - call->next.strip);
   const bool whole = tally_record_cover(call, table->nrecords).count <= room;
   if (!whole) {
-    const int64_t strips = room / call->feeder.cut.strip;
+    const int64_t strips = tally_record_strips_within(e.record, call->feeder.cut.strip, room);
     if (strips == 0) return false;
     e.record->strip_end = table->nstrips + strips;
     call->next.strip += strips;

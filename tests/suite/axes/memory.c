@@ -89,6 +89,21 @@ Test(axes_memory, one_block_needs_no_table) {
   cr_expect_eq(got.values[0], 7);
 }
 
+/* No two of its loops merge, so a device's strips hold far fewer elements than they could. */
+Test(axes_memory, a_streamed_block_with_many_short_loops) {
+  test_random random = {test_seed(50)};
+  tally_context *context =
+      test_context(&(tally_context_options){.threads = 2, .stream_bytes = 4000});
+  field f = {4, {3, 40, 2, 3}, .on_host = true};
+  field_create(&f, &random);
+  const tally_blocks *blocks = field_blocks(&f, context, &random);
+  const tally_axes axes = field_axes(&f, "13");
+  const table got = table_into(context, reference_plan(&f, ONE_SUM), blocks, &axes);
+  const char *fault = reference_fault(&f, &axes, &got);
+  cr_expect_null(fault, "%s", fault);
+  cr_expect_leq(test_statistics(context).launches, 6); /* two for each of three bufferfuls */
+}
+
 typedef struct source {
   _Atomic int64_t filled;
   int64_t failing_row;
