@@ -19,11 +19,6 @@ static reach reach_of(const void *data, int size, int ndims, const int64_t *exte
   return view;
 }
 
-static reach input_reach(const tally_box *box, int ndims, const tally_input *input) {
-  return reach_of(tally_box_data(box, ndims, input->column), tally_type_size(input->declared.type),
-                  ndims, box->extent, tally_box_strides(box, ndims, input->column));
-}
-
 static bool leaves_allocation(const tally_guard *guard, reach view) {
   const tally_allocation *own = tally_allocations_find(guard->allocations, view.origin);
   return own && (view.first < own->begin || view.last >= own->end);
@@ -53,19 +48,30 @@ static const char *view_fault(const tally_guard *guard, tally_memory memory, rea
   return fault ? fault : address_fault(guard, memory, view.last, seen);
 }
 
+const char *tally_guard_column(const tally_guard *guard, const tally_blocks *blocks, int32_t column,
+                               tally_box *box) {
+  const int ndims = blocks->schema.ndims;
+  const int size = tally_type_size(blocks->schema.columns[column].type);
+  tally_cuda_region seen = {0};
+  for (int64_t b = 0; b < blocks->count; b++) {
+    *box = tally_blocks_box(blocks, b);
+    const reach view = reach_of(tally_box_data(box, ndims, column), size, ndims, box->extent,
+                                tally_box_strides(box, ndims, column));
+    const char *fault = view_fault(guard, blocks->memory, view, &seen);
+    if (fault) return fault;
+  }
+  return NULL;
+}
+
 tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, tally_error *error) {
   const tally_plan *plan = job->plan;
   for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {
-    tally_cuda_region seen = {0};
-    for (int64_t b = 0; b < job->blocks->count; b++) {
-      const tally_box box = tally_blocks_box(job->blocks, b);
-      const char *fault =
-          view_fault(guard, job->blocks->memory, input_reach(&box, plan->ndims, input), &seen);
-      if (fault)
-        return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
-                          "column '%s' of the block with id %" PRId64 " %s", input->declared.name,
-                          box.id, fault);
-    }
+    tally_box box;
+    const char *fault = tally_guard_column(guard, job->blocks, input->column, &box);
+    if (fault)
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                        "column '%s' of the block with id %" PRId64 " %s", input->declared.name,
+                        box.id, fault);
   }
   return TALLY_OK;
 }

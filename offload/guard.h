@@ -22,6 +22,10 @@ tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, t
 const char *tally_guard_array(const tally_guard *guard, tally_memory memory, const void *data,
                               int size, int ndims, const int64_t *extent, const int64_t *strides);
 
+/* The same for one column of all blocks. `box` receives the block at fault. */
+const char *tally_guard_column(const tally_guard *guard, const tally_blocks *blocks, int32_t column,
+                               tally_box *box);
+
 /* The coordinates and the outputs, likewise. */
 tally_status tally_guard_points(const tally_guard *guard, const tally_hausdorff_job *job,
                                 tally_error *error);

@@ -17,18 +17,11 @@ enum {
 
 static tally_status guard_column(const tally_device_call *call, const tally_blocks *blocks,
                                  int32_t column, const char *list, tally_error *error) {
-  const tally_column *declared = &blocks->schema.columns[column];
-  const int ndims = blocks->schema.ndims;
-  for (int64_t r = 0; r < blocks->count; r++) {
-    const tally_box box = tally_blocks_box(blocks, r);
-    const char *fault = tally_guard_array(
-        call->site->guard, blocks->memory, tally_box_data(&box, ndims, column),
-        tally_type_size(declared->type), ndims, box.extent, tally_box_strides(&box, ndims, column));
-    if (fault)
-      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "block %" PRId64 ": column '%s' of `%s` %s",
-                        box.number, declared->name, list, fault);
-  }
-  return TALLY_OK;
+  tally_box box;
+  const char *fault = tally_guard_column(call->site->guard, blocks, column, &box);
+  if (!fault) return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "block %" PRId64 ": column '%s' of `%s` %s",
+                    box.number, blocks->schema.columns[column].name, list, fault);
 }
 
 static tally_status guard_views(const tally_device_call *call, tally_error *error) {
