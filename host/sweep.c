@@ -33,7 +33,8 @@ static inline void run_whole(tally_worker *worker, const tally_walker *walker, i
   const tally_word *const *at = worker->at;
   const uint32_t npieces = walker->npieces;
   tally_lookahead *ahead = &worker->lookahead;
-  ahead->next = walker->pieces;
+  /* Both ends, for a plan with no tasks: the last tile may have been another walker's. */
+  *ahead = (tally_lookahead){walker->pieces, walker->pieces + (worker->ntasks ? 0 : npieces)};
   for (const tally_task *task = worker->tasks, *end = task + worker->ntasks; task < end; task++) {
     ahead->end = walker->pieces + npieces * task->progress / TALLY_ALL_DONE;
     if (!task->lookahead) tally_prefetch_rest(ahead);

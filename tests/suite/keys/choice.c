@@ -78,6 +78,23 @@ Test(key_strategies, per_block_keys_along_several_ways) {
   cr_expect_arr_eq(n, ((int64_t[]){0, 6000, 3000}), 3 * sizeof *n);
 }
 
+/* A plan that only loads has no task to share the prefetches, and the ways meet their ragged tiles
+ * at different times. */
+Test(key_strategies, bare_columns_along_several_ragged_ways) {
+  enum { BLOCKS = 7, EACH = 4001 };
+  tally_context *context = small_machine("", 1);
+  const tally_schema *schema = test_schema(1, "x:f32 k:i32", NULL, NULL);
+  float *x = test_array(EACH, sizeof *x);
+  int32_t *k = test_array(EACH, sizeof *k);
+  for (int i = 0; i < EACH; i++) x[i] = 1, k[i] = i % 2;
+  tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
+  for (int b = 0; b < BLOCKS; b++)
+    test_add_block(blocks, &(tally_block){{EACH}, .views = (tally_view[]){{x}, {k}}});
+  const tally_plan *plan = test_plan(schema, "by k into 2; s = sum(x)");
+  const double *s = read_reals(test_reduced(context, plan, blocks, NULL), "s");
+  cr_expect_arr_eq(s, ((double[]){BLOCKS * 2001, BLOCKS * 2000}), 2 * sizeof *s);
+}
+
 Test(key_strategies, an_unknown_name_is_refused) {
   tally_context *context = NULL;
   setenv("TALLY_STRATEGY", "cached, partitoned", 1);
