@@ -55,27 +55,52 @@ def check_text(text: object, what: str) -> str:
     return text
 
 
+def without_comments(text: str) -> str:
+    return re.sub(r"#[^\r\n]*", "", text) if "#" in text else text
+
+
+def _free_names(text: str, params: tuple[str, ...]) -> list[str]:
+    uses = _NAME.findall(without_comments(text))
+    taken = {*params, *(name for name, after in uses if after == "=")}
+    names = (n for n, after in uses if not (after or n in taken or n.lower() in _KEYWORDS))
+    return list(dict.fromkeys(names)) or ["tally_empty"]
+
+
+@functools.lru_cache(maxsize=256)
 def stand_ins(
-    text: str, params: tuple[str, ...], types: tuple[type, ...], ndims: int, elementwise: bool
+    text: str,
+    params: tuple[str, ...],
+    types: tuple[type, ...],
+    ndims: int,
+    *,
+    selected: tuple[str, ...] = (),
+    exact: bool = False,
+    elementwise: bool = False,
 ) -> dict[str, Array]:
     """Empty columns for a list without blocks, which has no names or types of its own.
 
-    They are the names that the text leaves undefined: reals, unless the text needs integers.
+    They are the names that the text leaves undefined. Each is real, unless the text needs it to be
+    an integer, as a key or a bit field does.
     """
-    uses = _NAME.findall(re.sub(r"#[^\r\n]*", "", text))
-    defined = {name for name, after in uses if after == "="}
-    names = [
-        name
-        for name, after in uses
-        if not (after or name in defined or name in params or name.lower() in _KEYWORDS)
-    ] or ["tally_empty"]
-    columns: dict[str, Array] = dict.fromkeys(names, np.empty((0,) * ndims))
-    try:
+    real, integer = np.empty((0,) * ndims), np.empty((0,) * ndims, np.int64)
+
+    def compiles(columns: dict[str, Array]) -> bool:
         schema = _columns.convert(columns, "cpu").schema
-        compile_cached(text, schema, params, types, (), False, False, elementwise)
-    except PlanError:
-        columns = dict.fromkeys(names, np.empty((0,) * ndims, np.int64))
-    return columns
+        try:
+            _native.compile(text, schema, params, types, selected, exact, False, elementwise)
+        except PlanError:
+            return False
+        return True
+
+    def make_real(columns: dict[str, Array], names: list[str]) -> dict[str, Array]:
+        tried = columns | dict.fromkeys(names, real)
+        if compiles(tried):
+            return tried
+        half = len(names) // 2
+        return make_real(make_real(columns, names[:half]), names[half:]) if half else columns
+
+    integers: dict[str, Array] = dict.fromkeys(_free_names(text, params), integer)
+    return make_real(integers, list(integers)) if compiles(integers) else integers
 
 
 def has_no_blocks(columns: object) -> bool:

@@ -1,5 +1,6 @@
 """tally.reduce and tally.Plan."""
 
+import contextlib
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeAlias
@@ -14,6 +15,8 @@ from ._programs import Number, Params, compile_cached
 Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
 Counts: TypeAlias = SupportsIndex | Sequence[SupportsIndex | None] | None
 Outputs: TypeAlias = str | Iterable[str] | None
+
+_NUMBERS = (int, float, np.number, np.bool_)
 
 
 def _selection(outputs: Outputs) -> tuple[str, ...]:
@@ -34,17 +37,19 @@ def _into(count: Any) -> str:  # noqa: ANN401
 
 def _signed(key: object) -> object:
     """A bit field is no key. What turns negative here was out of range anyway."""
-    return key.view(np.int64) if type(key) is np.ndarray and key.dtype == np.uint64 else key
+    if type(key) is np.ndarray and key.dtype.kind == "u" and key.itemsize == 8:
+        return key.view(key.dtype.str.replace("u", "i"))
+    return key
 
 
 def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
     """The line that `by` and `nkeys` stand for, and a column for each key that is an array."""
     if type(by) is str and type(nkeys) is int:
-        return f"\nby {by} into {nkeys}", {}
+        return f"\nby {_programs.without_comments(by)} into {nkeys}", {}
     if by is None:
         raise ArgumentError("`nkeys` needs `by`")
     keys = [by]
-    if isinstance(by, list | tuple) and not any(isinstance(k, int | float | np.number) for k in by):
+    if isinstance(by, list | tuple) and not any(isinstance(key, _NUMBERS) for key in by):
         keys = list(by)
     counts: list[object] = [None] * len(keys) if nkeys is None else [nkeys]
     if isinstance(nkeys, Iterable) and not (isinstance(nkeys, np.ndarray) and nkeys.ndim == 0):
@@ -53,8 +58,21 @@ def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
         raise ArgumentError(f"`by` has {len(keys)} keys, and `nkeys` has {len(counts)} counts")
     arrays = {f"tally_key_{n}": _signed(k) for n, k in enumerate(keys) if not isinstance(k, str)}
     names = [key if isinstance(key, str) else f"tally_key_{n}" for n, key in enumerate(keys)]
-    parts = [name + _into(count) for name, count in zip(names, counts, strict=True)]
+    codes = map(_programs.without_comments, names)  # which would hide the rest of the line
+    parts = [code + _into(count) for code, count in zip(codes, counts, strict=True)]
     return "\nby " + ", ".join(parts), arrays
+
+
+def _ndims_without_blocks(axis: Axis) -> int:
+    """Enough for any index(d), or else the fewest in which the axes exist and are distinct."""
+    most = _native.MAX_DIMS
+    if axis is None:
+        return most
+    for ndims in range(1, most):
+        with contextlib.suppress(ArgumentError):
+            _kept_axes(axis, ndims)
+            return ndims
+    return most
 
 
 def _kept_axes(axis: SupportsIndex | Sequence[SupportsIndex], ndims: int) -> list[int]:
@@ -143,8 +161,8 @@ def reduce(
     data = _native.bind(columns, target)
     if data is None:
         if _programs.has_no_blocks(columns):
-            ndims = _native.MAX_DIMS if axis is None else 1
-            columns = _programs.stand_ins(text, names, types, ndims, False)
+            ndims = _ndims_without_blocks(axis)
+            columns = _programs.stand_ins(text, names, types, ndims, selected=selected, exact=exact)
         data = _columns.convert(columns, target)
     program = compile_cached(text, data.schema, names, types, selected, exact, drop_keys, False)
     kept = [] if axis is None else _kept_axes(axis, len(data.shape))
@@ -235,7 +253,7 @@ class Plan:
     ) -> dict[str, Any]:
         """As `tally.reduce`. Calling the plan does the same."""
         if self._dtypes and _programs.has_no_blocks(columns):
-            columns = self._empty_columns(_native.MAX_DIMS if axis is None else 1)
+            columns = self._empty_columns(_ndims_without_blocks(axis))
         return reduce(
             self._text,
             columns,

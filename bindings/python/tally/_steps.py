@@ -29,7 +29,7 @@ _FIRST_ROOM_ON_HOST, _FIRST_ROOM_ON_DEVICE = 2**26, 2**20
 
 @functools.lru_cache(maxsize=256)
 def _enclose(form: str, expression: str) -> str:
-    code = re.sub(r"#[^\r\n]*", "", expression).removeprefix("\ufeff").rstrip("; \t\r\n")
+    code = _programs.without_comments(expression).removeprefix("\ufeff").rstrip("; \t\r\n")
     depth = 0
     for parenthesis in re.finditer(r"[()]", code):
         depth += 1 if parenthesis[0] == "(" else -1
@@ -69,7 +69,7 @@ def _prepare(
     data = _native.bind(columns, target)
     if data is None:
         if _programs.has_no_blocks(columns):
-            columns = _programs.stand_ins(text, names, types, 1, True)
+            columns = _programs.stand_ins(text, names, types, 1, elementwise=True)
         data = _columns.convert(columns, target)
     try:
         program = compile_cached(text, data.schema, names, types, (), False, False, True)

@@ -168,6 +168,39 @@ def test_no_blocks_of_integers_with_parameters() -> None:
     assert tally.reduce(text, [], params={"charge": 2.0}) == {"q": 0, "n": 0}
 
 
+def test_no_blocks_are_integers_only_where_needed() -> None:
+    text = "where id >> 63 == 1; low = min(x); s = sum(w * y^n); m = max(n)"
+    found = tally.reduce(text, [], exact=True)
+    assert repr(found) == repr({"low": math.inf, "s": 0.0, "m": -(2**63)})
+    assert tally.reduce("low = min(x)", [], by="k", nkeys=2)["low"].tolist() == [math.inf] * 2
+    assert tally.map("if(id & 1, x, y)", []).dtype == np.float64
+    with pytest.raises(tally.Error, match="sin"):
+        tally.reduce("s = sum(sin(x))", [], exact=True)
+
+
+@pytest.mark.parametrize("plan", ["s = sum(x)", tally.Plan("s = sum(x)", {"x": float})])
+def test_no_blocks_have_the_axes_asked_for(plan: str | tally.Plan) -> None:
+    assert tally.reduce(plan, [], axis=(0, -1)) == {"s": 0}
+    assert tally.reduce(plan, [], axis=1)["s"].shape == (0,)
+    with pytest.raises(tally.Error, match="repeats"):
+        tally.reduce(plan, [], axis=(0, 0))
+
+
+@pytest.mark.parametrize(
+    ("by", "nkeys", "shape"),
+    [
+        (np.array([0, 1, 1], ">u8"), 2, (2,)),
+        (list(np.arange(3) > 0), 2, (2,)),
+        ("int(x > 1)  # large", 2, (2,)),
+        (["x > 1  # large", "0"], [2, 1], (2, 1)),
+    ],
+)
+def test_unusual_keys(by: object, nkeys: int | list[int], shape: tuple[int, ...]) -> None:
+    sums = tally.reduce("s = sum(x)", {"x": [1, 2, 3]}, by=by, nkeys=nkeys)["s"]
+    assert sums.shape == shape
+    assert sums.ravel().tolist() == [1, 5]
+
+
 @pytest.mark.parametrize("tail", [(), (3, 2)])
 def test_blocks_lie_end_to_end(tail: tuple[int, ...]) -> None:
     parts = [RNG.normal(size=(rows, *tail)) for rows in (4, 0, 1, 7)]
