@@ -86,7 +86,22 @@ contains
     view%data = tally_fortran_layout(array, size, view%strides)
     view%rank = rank(array)
     view%lower(:view%rank) = lower
-    view%extent(:view%rank) = shape(array, c_int64_t)
+    view%extent(:view%rank) = true_extent(shape(array, c_int64_t))
+  end function
+
+  ! For an assumed rank, gfortran's SHAPE of an empty array such as a(5:3) is negative.
+  elemental integer(c_int64_t) function true_extent(reported)
+    integer(c_int64_t), intent(in) :: reported
+    true_extent = max(reported, 0_c_int64_t)
+  end function
+
+  ! An assumed size shows as -1, which cannot be told from the extent of a(5:3).
+  logical function is_sized(array)
+    type(*), intent(in) :: array(..)
+    integer(c_int64_t) :: extent(rank(array))
+    extent = shape(array, c_int64_t)
+    is_sized = .true.
+    if (rank(array) > 0) is_sized = extent(rank(array)) /= -1
   end function
 
   ! One component of each element of an array of a derived or complex type. `first` is that of its
@@ -101,7 +116,8 @@ contains
     offset = transfer(first%data, offset) - &
              transfer(tally_fortran_layout(array, size, view%strides(first%rank + 1:)), offset)
     view%lower(first%rank + 1:view%rank) = 1
-    view%extent(first%rank + 1:view%rank) = shape(array, c_int64_t)
+    view%extent(first%rank + 1:view%rank) = true_extent(shape(array, c_int64_t))
+    view = checked(view, is_sized(array), UNSIZED)
     view = checked(view, 0 <= offset .and. offset < size, NOT_FIRST)
   end function
 
@@ -114,14 +130,14 @@ contains
     logical :: packed
     integer :: d
     address = tally_fortran_layout(array, bytes, strides)
-    extent = shape(array, c_int64_t)
-    packed = all(extent >= 0) ! an assumed size is -1
+    extent = true_extent(shape(array, c_int64_t))
+    packed = .true.
     do d = 1, rank(array)
       packed = packed .and. (extent(d) == 1 .or. strides(d) == bytes)
       bytes = bytes*extent(d)
     end do
     error = tally_error()
-    if (bytes /= 0 .and. .not. packed) &
+    if (.not. is_sized(array) .or. (bytes /= 0 .and. .not. packed)) &
       error = refusal(what//" must be contiguous, of a known size")
   end function
 end module

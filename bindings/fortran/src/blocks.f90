@@ -6,7 +6,7 @@ module tally_part_blocks
 
   type :: tally_blocks
     type(c_ptr) :: handle = c_null_ptr
-    integer(c_int64_t) :: count = 0
+    integer(c_int64_t), pointer :: count => null() ! which all copies of the handle share
     integer :: ndims = 0, ncolumns = 0, nparams = 0
     type(tally_column), allocatable :: columns(:)
   end type
@@ -23,19 +23,25 @@ contains
     integer, intent(in), optional :: memory
     type(translated_schema), target :: translated
     type(tally_column), allocatable :: columns(:)
+    integer(c_int64_t), pointer :: count
     type(c_tally_error) :: failure
     integer :: status
     error = translate(schema, translated)
     if (error%status /= TALLY_OK) return
+    count => null()
     allocate (columns(translated%schema%ncolumns), stat=status)
+    if (status == 0) allocate (count, source=0_c_int64_t, stat=status)
     error = check_allocation(status)
     if (error%status /= TALLY_OK) return
     error = outcome(c_tally_blocks_create(translated%schema, given_or(memory, TALLY_HOST), &
                                           blocks%handle, failure), failure)
-    if (error%status /= TALLY_OK) return
+    if (error%status /= TALLY_OK) then
+      deallocate (count)
+      return
+    end if
     if (size(columns) > 0) columns(:) = schema%columns
     call move_alloc(columns, blocks%columns)
-    blocks%count = 0
+    blocks%count => count
     blocks%ndims = max(1, schema%ndims)
     blocks%ncolumns = translated%schema%ncolumns
     blocks%nparams = translated%schema%nblock_params
@@ -44,14 +50,21 @@ contains
   impure elemental subroutine tally_blocks_destroy(blocks)
     type(tally_blocks), intent(inout) :: blocks
     call c_tally_blocks_destroy(blocks%handle)
+    if (associated(blocks%count)) deallocate (blocks%count)
     blocks = tally_blocks()
   end subroutine
 
   subroutine tally_blocks_clear(blocks)
     type(tally_blocks), intent(inout) :: blocks
     call c_tally_blocks_clear(blocks%handle)
-    blocks%count = 0
+    if (associated(blocks%count)) blocks%count = 0
   end subroutine
+
+  pure integer(c_int64_t) function count_of(blocks)
+    type(tally_blocks), intent(in) :: blocks
+    count_of = 0
+    if (associated(blocks%count)) count_of = blocks%count
+  end function
 
   ! Without `lo` and `hi`, the box is the bounds that the views share. `id` defaults to the block's
   ! number in the list, from 1.
@@ -61,7 +74,7 @@ contains
     integer, intent(in), optional :: lo(:), hi(:), id
     type(tally_value), intent(in), optional :: params(:)
     integer(c_int64_t) :: first(blocks%ndims), last(blocks%ndims), wide_id
-    wide_id = blocks%count + 1
+    wide_id = count_of(blocks) + 1
     if (present(id)) wide_id = id
     if (present(lo) .and. present(hi)) then
       error = add_wide_block(blocks, views, int(lo, c_int64_t), int(hi, c_int64_t), wide_id, params)

@@ -105,7 +105,7 @@ contains
     integer(c_int64_t) :: bytes
     integer :: status
     given%rank = min(rank(value), MAX_RANK)
-    if (rank(value) <= MAX_RANK) given%extent(:given%rank) = shape(value, c_int64_t)
+    if (rank(value) <= MAX_RANK) given%extent(:given%rank) = true_extent(shape(value, c_int64_t))
     error = outcome(c_tally_result_shape(result%handle, table, failure), failure)
     if (error%status == TALLY_OK) error = check_shape(given, "`value`", table%extent(:table%ndims))
     if (error%status == TALLY_OK) error = find_storage(value, "`value`", given%data, bytes)

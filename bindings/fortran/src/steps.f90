@@ -96,8 +96,8 @@ contains
     type(c_tally_value), pointer, contiguous :: values(:)
     type(c_tally_error) :: failure
     error = take_values(params, "params", room, values)
-    if (size(counts, kind=c_int64_t) < from%count) &
-      error = refusal("`counts` has no room for # blocks", [from%count])
+    if (size(counts, kind=c_int64_t) < count_of(from)) &
+      error = refusal("`counts` has no room for # blocks", [count_of(from)])
     if (error%status /= TALLY_OK) return
     error = outcome(c_tally_compact(context%handle, plan%handle, from%handle, values, to%handle, &
                                     counts, failure), failure)

@@ -5,7 +5,7 @@ module tally_part_views
 
   integer, parameter :: MAX_RANK = TALLY_MAX_DIMS + 1 ! with one for the variables
   integer, parameter :: NO_FAULT = 0, NO_ARRAY = 1, BAD_DIMENSION = 2, BAD_INDEX = 3, PART = 4, &
-                        NOT_FIRST = 5
+                        NOT_FIRST = 5, UNSIZED = 6
   integer, parameter :: UNTYPED = -1, UNBOUNDED = -1
 
   ! A mistake in making one is kept in `fault`, and reported by the call that is given it.
@@ -99,6 +99,8 @@ contains
                       "not pass reliably; use tally_member(p, tally_view(p(1)%x))")
     case (NOT_FIRST)
       error = refusal(trim(what)//" was not made from a member of the array's first element")
+    case (UNSIZED)
+      error = refusal(trim(what)//" has no known size; give a section such as p(1:n), with n >= 0")
     case default
       error = tally_error()
     end select

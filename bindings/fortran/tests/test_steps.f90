@@ -8,6 +8,7 @@ contains
   subroutine run_step_tests()
     call map_and_scan()
     call find_and_compact()
+    call copies_of_a_list()
   end subroutine
 
   subroutine map_and_scan()
@@ -57,5 +58,25 @@ contains
     call expect(counts(1) == 3 .and. all(x(:0) == [7, 8, 9]), "a compaction")
     call tally_plan_destroy(plan)
     call tally_blocks_destroy(blocks)
+  end subroutine
+
+  subroutine copies_of_a_list()
+    integer, target :: x(2), y(2)
+    integer(int64) :: counts(2)
+    type(tally_blocks) :: blocks, copy
+    type(tally_plan) :: plan
+    type(tally_location) :: first
+    x = 0
+    y = [0, 7]
+    call ok(tally_plan_create(schema_of(TALLY_I32, 1), "where x > 0", plan, elementwise=.true.))
+    call ok(tally_blocks_create(schema_of(TALLY_I32, 1), blocks))
+    copy = blocks
+    call ok(tally_blocks_add(blocks, [tally_view(x)]))
+    call ok(tally_blocks_add(copy, [tally_view(y)]))
+    call ok(tally_find_first(context, plan, blocks, first))
+    call expect(first%block_id == 2, "the id of a block that was added through a copy")
+    call refused(tally_compact(context, plan, blocks, blocks, counts(:1)), "no room for 2")
+    call tally_plan_destroy(plan)
+    call tally_blocks_destroy(copy)
   end subroutine
 end module

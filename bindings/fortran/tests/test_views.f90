@@ -8,6 +8,7 @@ contains
   subroutine run_view_tests()
     call every_type()
     call sections_and_bounds()
+    call empty_arrays()
     call components()
     call neighbours_and_broadcasts()
     call in_place()
@@ -67,6 +68,27 @@ contains
     subroutine through_dummy(a)
       real(real64), intent(in), target :: a(0:, 10:, :)
       call expect_sum(tally_view(a), TALLY_F64, 68, [1, 12, 4], "a dummy argument")
+    end subroutine
+  end subroutine
+
+  subroutine empty_arrays()
+    complex(real64), target :: z(2)
+    real(real64), allocatable, target :: a(:)
+    type(tally_blocks) :: blocks
+    integer :: n
+    call ok(tally_blocks_create(schema_of(TALLY_F64, 1), blocks))
+    do n = -2, 0
+      allocate (a(n))
+      call ok(tally_blocks_add(blocks, [tally_view(a)]))
+      call refused(tally_blocks_add(blocks, [tally_view(a)], [1], [9]), "bounds 1:0")
+      deallocate (a)
+    end do
+    call of_assumed_size(z)
+    call tally_blocks_destroy(blocks)
+  contains
+    subroutine of_assumed_size(p)
+      complex(real64), target :: p(*)
+      call refused(tally_blocks_add(blocks, [tally_member(p, tally_view(p(1)%re))]), "known size")
     end subroutine
   end subroutine
 
