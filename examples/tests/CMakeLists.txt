@@ -19,7 +19,14 @@ add_example_test(demo_plan_files tally-demo)
 add_example_test(demo_bad_input tally-demo)
 add_example_test(demo_on_emu tally-demo)
 add_example_test(demo_disagreement tally-demo-skewed)
-if(NOT TARGET tally_emu)
+if(TARGET tally_emu)
+  foreach(example kmeans staggered)
+    add_test(NAME examples/${example}_on_emu
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${example} $<TARGET_FILE:tally-example-${example}>)
+    set_tests_properties(examples/${example}_on_emu PROPERTIES LABELS example
+      ENVIRONMENT "TALLY_TARGET=emu;OMP_WAIT_POLICY=passive;KMP_BLOCKTIME=0")
+  endforeach()
+else()
   set_tests_properties(examples/demo_on_emu examples/demo_disagreement PROPERTIES DISABLED ON)
 endif()
 

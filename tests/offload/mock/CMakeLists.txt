@@ -17,7 +17,7 @@ function(tally_add_mock name file source)
 endfunction()
 
 tally_add_test_program(tally-mock-gpu-tests LIBRARY tally_objects
-  SOURCES ../../suite/tools/calls.c ../compare.c choice.c every_call.c
+  SOURCES ../../suite/tools/calls.c ../compare.c ../grouped.c choice.c every_call.c
           launches.c nearest.c reasons.c setup.c)
 target_compile_definitions(tally-mock-gpu-tests PRIVATE MOCK_FOLDER="${folder}")
 target_link_options(tally-mock-gpu-tests PRIVATE -Wl,--wrap=access) # to pretend /dev/kfd

@@ -1,4 +1,5 @@
 /* What reaches the module, and what happens when it fails. */
+#include "../grouped.h"
 #include "setup.h"
 
 TEST_SUITE(launches);
@@ -53,6 +54,19 @@ Test(launches, so_does_every_pointer_of_a_hausdorff_distance) {
   node->drops_launches = true;
   EXPECT_ERROR(tally_hausdorff(context, &sets, NULL, NULL, on_device, &error), TALLY_ERROR_TARGET,
                "did not run");
+}
+
+Test(launches, and_every_pointer_of_a_table) {
+  const mock_node *node = mock_install(1);
+  tally_context *context = mock_context("gpu");
+  for (int variant = 0; variant < 4; variant++) {
+    grouped field = {context, {3, 4, 20}, variant & 1 ? 8 : 0, variant & 2, variant & 2};
+    grouped_create(&field);
+    expect_table(&field, every_primitive, "1");
+    expect_table(&field, "by k into 7; s = sum(x)", "");
+    expect_table(&field, "by k into 300; v = var(y)", "0");
+  }
+  cr_expect(node->pointers_checked > 1000 && node->stray_pointers == 0);
 }
 
 Test(launches, the_check_of_pointers_notices_host_memory) {

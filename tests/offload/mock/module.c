@@ -3,6 +3,7 @@
 #include "mock.h"
 
 #include "offload/module.h"
+#include "offload/tables/launch.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -137,9 +138,64 @@ static void hausdorff(int device, tally_hausdorff_step step, tally_hausdorff_lau
   if (!mock.drops_launches) emu->hausdorff(0, step, launch, teams, threads);
 }
 
+static void check_words(int device, const void *words, int64_t count) {
+  if (words) check(device, (uintptr_t)words, count * sizeof(tally_word));
+}
+
+static void check_program(int device, const tally_cell_program *program) {
+  check(device, (uintptr_t)program->feeds, program->nfeeds * sizeof *program->feeds);
+  check(device, (uintptr_t)program->steps, program->nsteps * sizeof *program->steps);
+}
+
+static void check_axes(int device, const tally_axes_launch *launch, int teams) {
+  const int64_t words = launch->program.words;
+  check_source(device, &launch->source, teams);
+  check_program(device, &launch->program);
+  check_words(device, launch->states, words * teams * launch->workers);
+  check_words(device, launch->carry, words);
+  const int64_t rows = launch->ending == TALLY_END_BY_TASK
+                           ? launch->end_task - launch->first_task
+                           : tally_division_at(&launch->source, 0)->parts;
+  check_words(device, launch->partials, words * rows * launch->pitch);
+}
+
+static void check_keys(int device, const tally_keys_launch *launch, int teams) {
+  const int64_t states = launch->cells * (launch->cached_at < 0 ? launch->copies : teams);
+  check_source(device, &launch->source, teams);
+  check_program(device, &launch->program);
+  check(device, (uintptr_t)launch->faults, teams * sizeof *launch->faults);
+  check_words(device, launch->tables, states * launch->program.words);
+  check_words(device, launch->runs, (int64_t)teams * launch->workers * launch->program.words);
+  if (launch->locks) check(device, (uintptr_t)launch->locks, states * sizeof *launch->locks);
+}
+
+static void check_cells(int device, const tally_cells_launch *launch, int teams) {
+  const tally_cell_program *program = &launch->program;
+  const tally_outlets *outlets = &launch->outlets;
+  check_program(device, program);
+  check_words(device, launch->states,
+              (launch->count - 1) * launch->item_pitch + (launch->copies - 1) * launch->copy_pitch +
+                  program->words);
+  if (launch->step != TALLY_CELLS_FINISH) return;
+  check_words(device, launch->call_values, 1);
+  check_words(device, launch->step_values, (int64_t)teams * launch->width * program->nsteps);
+  check_words(device, launch->staged_cells, launch->count);
+  check_words(device, launch->staged_states, launch->count * program->words);
+  check_words(device, launch->staged_values, launch->count * outlets->count);
+  if (outlets->many) check(device, (uintptr_t)outlets->many, outlets->count * sizeof(tally_outlet));
+  for (int32_t o = 0; o < outlets->count; o++) {
+    const tally_outlet *outlet = (outlets->many ? outlets->many : outlets->few) + o;
+    if (!outlet->staged) check(device, (uintptr_t)outlet->data, 1);
+  }
+}
+
 static void launch(int device, tally_kernel kernel, tally_envelope *envelope, int teams,
                    int threads) {
   check(device, (uintptr_t)envelope, sizeof *envelope);
+  const void *letter = envelope->letter;
+  if (kernel == TALLY_KERNEL_AXES) check_axes(device, letter, teams);
+  if (kernel == TALLY_KERNEL_KEYS) check_keys(device, letter, teams);
+  if (kernel == TALLY_KERNEL_CELLS) check_cells(device, letter, teams);
   mock.launches++;
   mock.last_ordinal = ordinal_of(device);
   if (!mock.drops_launches) emu->launch(0, kernel, envelope, teams, threads);
