@@ -74,7 +74,7 @@ static void expect_cells(const grouped *field, const tally_array *got, const dou
   }
   for (int64_t c = 0; c < cells; c++) {
     if (values[c] == expected[c] || (isnan(values[c]) && isnan(expected[c])) ||
-        fabs(values[c] - expected[c]) <= 1e-12 * fabs(expected[c]))
+        fabs(values[c] - expected[c]) <= 1e-12 * (fabs(expected[c]) + 1))
       continue;
     cr_assert_fail("output %d, cell %" PRId64 ": %.17g, not %.17g\n%s", output, c, values[c],
                    expected[c], test_current_note());

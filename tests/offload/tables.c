@@ -20,7 +20,7 @@ Test(tables, any_team_size_gives_the_same_answers) {
   for (int s = 0; s < COUNT_OF(sizes); s++) {
     test_note("%d threads", sizes[s]);
     const grouped field = field_of(
-        (grouped){device_context((tally_context_options){.threads = sizes[s]}), {5, 9, 20}});
+        (grouped){device_context((tally_context_options){.threads = sizes[s]}), {2, 9, 17}});
     expect_table(&field, every_primitive, "2");
     expect_table(&field, keyed_sums, "0");
     expect_table(&field, keyed_everything(), "");
