@@ -40,10 +40,10 @@ tally_status tally_cache_schedule(const tally_device *device, tally_cache *cache
 
 /* A list that has been refilled takes the place of its old table, so a regrid allocates only if the
  * list has grown. */
-static int table_to_replace(const tally_cache *cache, const tally_job *job, tally_hash schedule) {
+static int table_to_replace(const tally_cache *cache, const tally_job *job, tally_hash purpose) {
   for (int i = 0; i < TALLY_CACHED; i++)
     if (cache->tables[i].blocks == (uintptr_t)job->blocks &&
-        tally_hash_equal(cache->tables[i].schedule, schedule))
+        tally_hash_equal(cache->tables[i].purpose, purpose))
       return i;
   return least_recent(cache->table_tags);
 }
@@ -52,16 +52,17 @@ tally_status tally_cache_table(const tally_device *device, tally_cache *cache,
                                const tally_guard *guard, const tally_recipe *recipe,
                                const tally_cut *cut, tally_table *table, tally_error *error) {
   const tally_job *job = cut->job;
-  const tally_hash schedule = schedule_key(job->plan, recipe);
+  tally_hash purpose = schedule_key(job->plan, recipe);
+  tally_hash_add(&purpose, (int64_t)cut->walk.key.a);
   tally_hash key = tally_table_key(cut);
-  tally_hash_add(&key, (int64_t)schedule.a);
+  tally_hash_add(&key, (int64_t)purpose.a);
   int entry = find_key(cache->table_tags, key);
   if (entry == TALLY_NONE) {
     TALLY_TRY(tally_guard_views(guard, job, error));
-    entry = table_to_replace(cache, job, schedule);
+    entry = table_to_replace(cache, job, purpose);
     tally_cached_table *made = &cache->tables[entry];
     cache->table_tags[entry].last_use = 0;
-    made->schedule = schedule;
+    made->purpose = purpose;
     made->blocks = (uintptr_t)job->blocks;
     TALLY_TRY(tally_table_upload(device, cut, &cache->staging, &made->buffer, &made->table, error));
   }

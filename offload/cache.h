@@ -18,7 +18,7 @@ typedef struct tally_cached_table {
   tally_buffer buffer;
   tally_table table;
   /* What it was made for. The list is only compared, and may no longer exist. */
-  tally_hash schedule;
+  tally_hash purpose; /* the plan, the recipe and the walk */
   uintptr_t blocks;
 } tally_cached_table;
 
