@@ -6,7 +6,8 @@ const char *const every_primitive =
     "s = sum(x); n = count(y > 0); low = min(y); d = 2 * std(y)\n"
     "sign = prod(if(y < 0, -1.0, 1.0)); p = argmax(x); q = at(p, y)";
 
-enum { X, Y, K, COLUMNS, MOST_OUTPUTS = 8 };
+enum { X, Y, K, COLUMNS };
+enum { MOST_OUTPUTS = 8 };
 static const int64_t sizes[COLUMNS] = {4, 8, 4};
 
 static void add_box(const grouped *field, void *const *columns, const int64_t *origin,
