@@ -68,7 +68,7 @@ tally_status tally_find_all(tally_context *context, const tally_plan *plan,
  * These have one dimension, whose extent is their room; the rest of it keeps what it holds. Each
  * column of `to` takes the column of `from` that has its name and type. `to` may be `from`.
  * `counts`, in host memory, receives how many there are in each block, also with
- * TALLY_ERROR_CAPACITY. */
+ * TALLY_ERROR_CAPACITY; after another failure it may hold anything. */
 tally_status tally_compact(tally_context *context, const tally_plan *plan, const tally_blocks *from,
                            const tally_value *params, const tally_blocks *to, int64_t *counts,
                            tally_error *error);

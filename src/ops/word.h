@@ -7,15 +7,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TALLY_INLINE static inline __attribute__((always_inline))
-
-/* Loops over accumulators must unroll completely for them to stay in registers. Under a sanitizer
- * that would only take minutes to compile. */
-#if defined(TALLY_SANITIZED)
+/* Inlining and unrolling keep a kernel in registers. In tests they would only cost compile time. */
+#if defined(TALLY_SANITIZED) || defined(TALLY_MODULE_EMU)
+#define TALLY_INLINE static inline
 #define TALLY_UNROLL
 #elif defined(__clang__)
+#define TALLY_INLINE static inline __attribute__((always_inline))
 #define TALLY_UNROLL _Pragma("unroll")
 #else
+#define TALLY_INLINE static inline __attribute__((always_inline))
 #define TALLY_UNROLL _Pragma("GCC unroll 16")
 #endif
 
