@@ -25,7 +25,8 @@ tally_install_route(${CMAKE_INSTALL_BINDIR} ${CMAKE_INSTALL_LIBDIR} to_libraries
 tally_install_route(${CMAKE_INSTALL_BINDIR} ${script_folder} to_scripts)
 file(GLOB scripts CONFIGURE_DEPENDS tools/*.py peers/*.py *.sbatch)
 foreach(script ${scripts})
-  configure_file(${script} ${PROJECT_BINARY_DIR}/share/tally/bench/ COPYONLY)
+  cmake_path(GET script FILENAME name)
+  configure_file(${script} ${PROJECT_BINARY_DIR}/share/tally/bench/${name} COPYONLY)
 endforeach()
 install(FILES ${scripts} DESTINATION ${script_folder} COMPONENT programs)
 
