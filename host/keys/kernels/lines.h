@@ -76,12 +76,21 @@ TALLY_INLINE void transpose(quad *q) {
   q[3] = __builtin_shufflevector(odd01, odd23, 2, 3, 6, 7);
 }
 
+typedef uint64_t bit_quad __attribute__((vector_size(sizeof(quad))));
+
+/* GCC 12 would compare a vector that is wider than the machine's one element at a time. */
+TALLY_INLINE bit_quad nans_of(quad x) {
+#ifdef __AVX__
+  return (bit_quad)(x != x); // NOLINT(misc-redundant-expression)
+#else
+  return -(((uint64_t)tally_bits(INFINITY) - ((bit_quad)x & INT64_MAX)) >> 63);
+#endif
+}
+
 TALLY_INLINE void store_quad(char *address, quad sums, bool floats, bool combine) {
-  typedef int64_t mask __attribute__((vector_size(sizeof(quad))));
   if (combine) sums += quad_at(address, floats);
-  // NOLINTNEXTLINE(misc-redundant-expression)
-  const mask nan = (mask)(sums != sums);
-  sums = (quad)(((mask)sums & ~nan) | (tally_bits(tally_canonical(NAN)) & nan));
+  const bit_quad nan = nans_of(sums);
+  sums = (quad)(((bit_quad)sums & ~nan) | ((uint64_t)tally_bits(tally_canonical(NAN)) & nan));
   if (floats)
     *(float_quad *)address = __builtin_convertvector(sums, float_quad);
   else
