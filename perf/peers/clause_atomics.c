@@ -11,6 +11,7 @@ static bench_problem prepare(const bench_data *data, void **state) {
                                               : "the OpenMP runtime does not have this device";
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): every contender has this signature
 static bench_problem run(void *state, double *answers) {
   (void)answers;
   const bench_data *data = state;

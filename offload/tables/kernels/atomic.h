@@ -29,6 +29,7 @@ TALLY_INLINE void add_real_atomically(tally_word *state, double term) {
 }
 
 /* Few elements improve on an extreme, and a read is cheaper than an atomic operation. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes it
 TALLY_INLINE void lower_atomically(int64_t *held, int64_t key) {
   if (key < __atomic_load_n(held, __ATOMIC_RELAXED))
     __atomic_fetch_min(held, key, __ATOMIC_RELAXED);

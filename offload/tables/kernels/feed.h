@@ -58,7 +58,7 @@ TALLY_INLINE void offer_place(const tally_form *form, const tally_word *indices,
     bool lower = block_id < state[id].integer;
     TALLY_ROLLED
     for (int d = form->ndims - 1; d >= 0; d--) {
-      const int64_t index = indices[d * element.slot_words + element.i].integer;
+      const int64_t index = indices[(int64_t)(d * element.slot_words) + element.i].integer;
       const int64_t held = state[TALLY_PLACE_INDEX + d].integer;
       lower = index == held ? lower : index < held;
     }
@@ -69,7 +69,7 @@ TALLY_INLINE void offer_place(const tally_form *form, const tally_word *indices,
   state[id].integer = block_id;
   TALLY_ROLLED
   for (int d = 0; d < form->ndims; d++)
-    state[TALLY_PLACE_INDEX + d] = indices[d * element.slot_words + element.i];
+    state[TALLY_PLACE_INDEX + d] = indices[(int64_t)(d * element.slot_words) + element.i];
   TALLY_ROLLED
   for (int e = 0; e < form->nextras; e++)
     state[tally_place_payload(form->ndims) + e] = tally_element_extra(element, e);
