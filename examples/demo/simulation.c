@@ -132,7 +132,18 @@ static tally_status read_output(const tracker *self, int32_t number, reading *va
   return TALLY_OK;
 }
 
+static tally_status refuse_tables(const tally_plan *plan, tally_error *error) {
+  tally_shape shape;
+  TRY(tally_plan_shape(plan, NULL, &shape, error));
+  if (shape.ndims == 0) return TALLY_OK;
+  *error = (tally_error){TALLY_ERROR_PLAN,
+                         .message =
+                             "the demo follows single values, so its plan cannot have a `by` line"};
+  return error->status;
+}
+
 static tally_status run(tracker *self, int64_t turns, simulation *record, tally_error *error) {
+  TRY(refuse_tables(self->plan, error));
   tally_context_info info;
   TRY(tally_context_describe(self->context, &info, error));
   snprintf(record->target, sizeof record->target, "%s", info.target);
