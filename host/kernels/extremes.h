@@ -96,8 +96,7 @@ TALLY_INLINE void real_ranges(const tally_task *task, const tally_word *const *a
     for (int c = 0; c < ncolumns; c++) audit(task, at, count, c, masked);
 }
 
-/* The sum of magnitudes is the probe. The sums multiply by one to run on the units that minima and
- * maxima leave idle. */
+/* The sum of magnitudes is the probe. */
 TALLY_INLINE void range_and_sums(const tally_task *task, const tally_word *const *at, int64_t count,
                                  bool masked) {
   enum { CHAINS = GROUP_VECTORS < 4 ? GROUP_VECTORS : 4 };
@@ -112,8 +111,8 @@ TALLY_INLINE void range_and_sums(const tally_task *task, const tally_word *const
     TALLY_UNROLL
     for (int v = 0; v < GROUP_VECTORS; v++) {
       const reals value = extend(&e, v % 2, x, mask, i + (int64_t)v * LANES, masked);
-      sums[v % CHAINS] = multiply_add(value, splat(1), sums[v % CHAINS]);
-      magnitudes[v % CHAINS] = multiply_add(magnitude(value), splat(1), magnitudes[v % CHAINS]);
+      sums[v % CHAINS] = add_aside(value, sums[v % CHAINS]);
+      magnitudes[v % CHAINS] = add_aside(magnitude(value), magnitudes[v % CHAINS]);
     }
   }
   task->lookahead->next = ahead.next;

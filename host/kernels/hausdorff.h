@@ -50,8 +50,12 @@ TALLY_INLINE points pick_points(tally_set set, const int32_t *indices, int ndims
                    ndims > 2 ? pick(set.x + 2 * set.pitch, indices) : splat(0)}};
 }
 
+/* With the roundings of tally_squared_distance. */
 TALLY_INLINE reals squared_distances(points a, points b, int ndims) {
-  return TALLY_SQUARED_LENGTH(ndims, a.x[0] - b.x[0], a.x[1] - b.x[1], a.x[2] - b.x[2]);
+  reals sum = (a.x[0] - b.x[0]) * (a.x[0] - b.x[0]);
+  TALLY_UNROLL
+  for (int d = 1; d < ndims; d++) sum = add_aside(sum, (a.x[d] - b.x[d]) * (a.x[d] - b.x[d]));
+  return sum;
 }
 
 TALLY_INLINE reals square_root(reals x) {

@@ -112,6 +112,18 @@ TALLY_INLINE reals multiply_add(reals a, reals b, reals c) {
 #endif
 }
 
+/* a + b, as a * 1 + b: on AMD that runs on the units that subtractions, minima and maxima leave
+ * idle. The 1 is hidden from Clang, which would undo this. */
+TALLY_INLINE reals add_aside(reals a, reals b) {
+#if defined(X86) && defined(__FMA__)
+  reals one = splat(1);
+  __asm__("" : "+v"(one));
+  return multiply_add(a, one, b);
+#else
+  return a + b;
+#endif
+}
+
 /* Whether a comparison holds in any lane. */
 TALLY_INLINE bool any(integers holds) {
 #if defined(X86) && TALLY_LANES < 8

@@ -16,6 +16,9 @@ enum { ROUND_TILES = 512 };
  * thread passes them all on. */
 enum { SHARED_RUN = 16 };
 
+/* Sharing a chain doubles the work: two threads took 1.4 times as long as one over 2^24 floats. */
+enum { FEWEST_SHARERS = 3 };
+
 static int64_t chain_tiles(const tally_wall *wall) { return wall->tiles[wall->leading]; }
 static int64_t count_chains(const tally_wall *wall) { return wall->ntiles / chain_tiles(wall); }
 
@@ -106,7 +109,7 @@ static bool scan_tile(tally_stepper *stepper, int64_t number, tally_running *car
 /* ---- Whole chains ---- */
 
 static bool holds_a_share(const tally_steps_call *call, int64_t elements) {
-  return call->nparts > 1 && elements > call->job->from->elements / call->nparts;
+  return call->nparts >= FEWEST_SHARERS && elements > call->job->from->elements / call->nparts;
 }
 
 /* The tiles whose totals a thread takes at a time, or 0 if the block's chains are not shared. */
@@ -214,7 +217,7 @@ void tally_host_scan(tally_steps_call *call) {
   const tally_blocks *blocks = call->job->from;
   tally_host_spread(call->host, call->nparts, scan_part, call);
   tally_stepper *leader = tally_stepper_of(call, 0);
-  for (int64_t r = 0; call->nparts > 1 && r < blocks->count; r++) {
+  for (int64_t r = 0; call->nparts >= FEWEST_SHARERS && r < blocks->count; r++) {
     if (!holds_a_share(call, tally_blocks_box(blocks, r).count)) continue;
     tally_stepper_enter(leader, r);
     for (int64_t chain = 0; round_tiles(leader) && chain < count_chains(&leader->wall); chain++)

@@ -6,8 +6,8 @@
 #include "ops/word.h"
 #include "tally.h"
 
-/* From the differences of coordinates, for scalars and vectors alike. Nothing is fused, so every
- * target gets the same bits. */
+/* From the differences of coordinates. Each product and each sum is rounded, in this order, so
+ * every target gets the same bits. */
 #define TALLY_SQUARED_LENGTH(ndims, dx, dy, dz)                                                    \
   ((ndims) == 1   ? (dx) * (dx)                                                                    \
    : (ndims) == 2 ? (dx) * (dx) + (dy) * (dy)                                                      \

@@ -41,9 +41,8 @@ TALLY_INLINE integers term_pairs(const meal *m, const summand *s, int64_t i, int
 TALLY_INLINE void add_row(integers *totals, const meal *m, const summand *s, int64_t row) {
   EACH_VECTOR(v) {
     const integers x = term(m, s, row + v * LANES) & ~excluded_from(m, row + v * LANES);
-    totals[v] = m->size == sizeof(float)
-                    ? (integers)multiply_add((reals)x, splat(1), (reals)totals[v])
-                    : plus(totals[v], x, s->real);
+    totals[v] = m->size == sizeof(float) ? (integers)add_aside((reals)x, (reals)totals[v])
+                                         : plus(totals[v], x, s->real);
   }
 }
 
