@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-/* Lanes are folded into the state after this many tiles, which bounds the length of any plain sum.
- */
-enum { FOLD_TILES = 256 };
-
 static void spread_uniforms(const tally_worker *worker, const tally_word *values,
                             tally_level level) {
   const tally_plan *plan = worker->plan;
@@ -92,7 +88,7 @@ static void run_unit(tally_worker *worker, const tally_route *route, int32_t way
       run_tile(worker, walker, route);
     }
     unfolded += ways;
-    if (unfolded < FOLD_TILES) continue;
+    if (unfolded < TALLY_FOLD_TILES) continue;
     unfolded = 0;
     tally_lanes_fold(worker);
     tally_lanes_start(worker);

@@ -118,6 +118,9 @@ void tally_fill_index(const tally_task *task, const tally_word *const *at, int64
 
 /* ---- lanes.c and moments.c ---- */
 
+/* Lanes are folded after this many tiles, which bounds the length of any plain sum. */
+enum { TALLY_FOLD_TILES = 256 };
+
 /* Empties every accumulator's lanes, to go on from the worker's state. */
 void tally_lanes_start(const tally_worker *worker);
 

@@ -54,11 +54,6 @@ static inline int32_t tally_feeder_teams(const tally_feeder *feeder) {
   return (int32_t)tally_least(feeder->teams, tally_parts(feeder->table.nstrips, TALLY_TEAM_WARPS));
 }
 
-/* The device's copy of the recipe's sinks. The host's is `schedule->sinks`. */
-static inline const void *tally_feeder_sinks(const tally_feeder *feeder) {
-  return tally_schedule_on_device(feeder->schedule, feeder->schedule->sinks);
-}
-
 /* Records in the statistics a call that has succeeded. */
 void tally_feeder_close(const tally_feeder *feeder);
 

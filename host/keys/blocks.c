@@ -3,9 +3,6 @@
 #include "evaluate.h"
 #include "host/keys/call.h"
 
-/* As in a whole reduction, this bounds the length of any plain sum. */
-enum { FOLD_TILES = 256 };
-
 int64_t tally_cell_of_block(const tally_table_job *job, const tally_word *values) {
   int64_t keys[TALLY_MAX_DIMS] = {0};
   int32_t bad_key = 0;
@@ -34,7 +31,7 @@ static void reduce_range(tally_reader *reader, tally_mark start, int64_t end, ta
   tally_reader_start(reader, start, end);
   for (bool more = true; more;) {
     tally_lanes_start(reader->worker);
-    for (int tiles = 0; more && tiles < FOLD_TILES; tiles++) more = tally_reader_next(reader);
+    for (int tiles = 0; more && tiles < TALLY_FOLD_TILES; tiles++) more = tally_reader_next(reader);
     tally_lanes_fold(reader->worker);
   }
 }
