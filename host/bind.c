@@ -90,10 +90,11 @@ static const tally_kernel *kernel_for(const tally_kernels *kernels, const tally_
   }
 }
 
-/* Whether its kernel issues the task's share of prefetches itself. */
-static bool prefetches(const tally_form *form) {
-  if (form->primitive == TALLY_ADD || form->primitive == TALLY_EXACT) return true;
-  return form->primitive == (form->real ? TALLY_RANGE : TALLY_PRODUCT);
+/* Whether its kernel has so little to do that memory sets the pace. Such a kernel issues the task's
+ * share of prefetches itself, and follows rows. */
+static bool is_light(const tally_form *form) {
+  return form->primitive == TALLY_ADD ||
+         form->primitive == (form->real ? TALLY_RANGE : TALLY_PRODUCT);
 }
 
 static void bind_bundle(tally_worker *worker, const tally_step *step) {
@@ -107,7 +108,8 @@ static void bind_bundle(tally_worker *worker, const tally_step *step) {
   }
   tally_task *task =
       add_sink_task(worker, sink, kernel_for(worker->kernels, form, bundle), 0, bundle->count);
-  if (prefetches(form)) task->lookahead = &worker->lookahead;
+  if (is_light(form) || form->primitive == TALLY_EXACT) task->lookahead = &worker->lookahead;
+  if (is_light(form)) task->rows = &worker->rows;
   const int32_t nvalues = form->primitive == TALLY_EXACT ? tally_form_factors(form) : bundle->count;
   for (int i = 1; i < nvalues; i++) task->operand[TALLY_VALUE + i] = sink->slots[TALLY_VALUE + i];
 }
@@ -124,6 +126,7 @@ static bool fuse_sum(tally_worker *worker, const tally_step *inner) {
   sink->slots = slots;
   tally_task *task = add_sink_task(worker, sink, kernel, 0, 1);
   task->lookahead = &worker->lookahead;
+  task->rows = &worker->rows;
   const bool swap = inner->arg[0] >= program->nslots; /* only the second may be a uniform */
   task->operand[TALLY_VALUE] = inner->arg[swap];
   task->operand[TALLY_EXTRAS] = inner->arg[!swap];
@@ -141,19 +144,41 @@ static void measure_progress(const tally_worker *worker) {
   }
 }
 
-/* Columns are prefetched in this order, so that each has a whole tile's time to arrive. Those that
- * only `at` reads are left out. Marks loads by their entries of `at`, which every tile sets anew.
- */
-static void order_reads(tally_worker *worker) {
-  for (int32_t t = 0; t < worker->ntasks; t++)
+/* With more columns than L1 has ways, a whole tile of those from malloc does not fit in it. If the
+ * last band can be fetched while the others are worked on, beam46 takes 5% less time. */
+static bool can_wait(const tally_worker *worker, int32_t load) {
+  enum { L1_WAYS = 8 };
+  const int32_t nloads = worker->route.intake.nloads;
+  int32_t done = 0;
+  for (const tally_task *task = worker->tasks; done * nloads < TALLY_BAND * TALLY_ALL_DONE;
+       task++) {
+    for (int i = 0; i < TALLY_TASK_OPERANDS; i++)
+      if (task->operand[i] == load) return false;
+    done = task->progress;
+  }
+  return nloads > L1_WAYS;
+}
+
+/* Loads that only `at` reads are not prefetched. Marks loads by their entries of `at`, which every
+ * tile sets anew. */
+static void describe_intake(tally_worker *worker) {
+  const tally_plan *plan = worker->plan;
+  tally_intake *intake = &worker->route.intake;
+  intake->follows_rows = plan->naccumulators > 0;
+  for (const tally_task *task = worker->tasks; task < worker->tasks + worker->ntasks; task++) {
+    intake->follows_rows &= task->rows != NULL;
     for (int i = 0; i < TALLY_TASK_OPERANDS; i++) {
-      const int32_t operand = worker->tasks[t].operand[i];
-      if (operand >= worker->plan->nloads || !worker->at[operand]) continue;
-      worker->first_reads[worker->nfirst_reads++] = operand;
+      const int32_t operand = task->operand[i];
+      if (operand >= plan->nloads || !worker->at[operand]) continue;
+      intake->loads[intake->nloads++] = operand;
       worker->at[operand] = NULL;
     }
-  for (int32_t k = 0; !worker->plan->naccumulators && k < worker->plan->nloads; k++)
-    if (worker->at[k]) worker->first_reads[worker->nfirst_reads++] = k;
+  }
+  if (plan->naccumulators && intake->nloads > TALLY_BAND &&
+      can_wait(worker, intake->loads[intake->nloads - TALLY_BAND]))
+    intake->nlate = TALLY_BAND;
+  for (int32_t k = 0; !plan->naccumulators && k < plan->nloads; k++)
+    if (worker->at[k]) intake->loads[intake->nloads++] = k;
 }
 
 void tally_worker_bind(tally_worker *worker) {
@@ -168,5 +193,5 @@ void tally_worker_bind(tally_worker *worker) {
       s += tally_bind_operations(worker, step, &worker->tasks[worker->ntasks++]) - 1;
   }
   measure_progress(worker);
-  order_reads(worker);
+  describe_intake(worker);
 }

@@ -26,7 +26,7 @@ typedef struct tally_mark {
 } tally_mark;
 
 /* Where a part starts, when the work is cut into `nparts`; for `nparts`, where the last one ends.
- * The parts are the units, or a whole number of parts to each unit. */
+ */
 tally_mark tally_part_start(const tally_division *division, int32_t part, int32_t nparts);
 
 /* Where part `part` starts, when `count` things are cut into `nparts` consecutive, equal parts. */

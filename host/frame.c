@@ -8,6 +8,24 @@ static bool is_word_aligned(const tally_source *source, const tally_loop *loop) 
   return bits % sizeof(tally_word) == 0;
 }
 
+/* A block is dense if it runs upwards through memory with only short gaps, such as ghost cells. To
+ * prefetch the gaps too keeps the hardware's own prefetching going: mesh5 in boxes of 16^3 took two
+ * thirds of the time. */
+static double pace_of(const tally_source *source, const tally_loop *loop) {
+  enum { LONGEST_GAP = 2560 };
+  if (source->stride <= 0 || source->stride > TALLY_PIECE_BYTES) return 0;
+  int64_t stride = source->stride;
+  int64_t inner = 1; /* elements for each step of the loop */
+  for (int l = 1; l < loop->depth; l++) {
+    const int64_t bytes = stride * loop->extent[l - 1];
+    const int64_t longest = l == 1 ? TALLY_LINE_BYTES : bytes < LONGEST_GAP ? bytes : LONGEST_GAP;
+    stride = source->strides[loop->dimension[l]];
+    if (stride < bytes || stride - bytes > longest) return 0;
+    inner *= loop->extent[l - 1];
+  }
+  return inner == 1 ? (double)stride : (double)stride / (double)inner;
+}
+
 void tally_frame_open(tally_frame *frame, const tally_plan *plan, const tally_kernels *kernels,
                       const tally_blocks *blocks, int64_t number) {
   const tally_loop *loop = &frame->merged;
@@ -16,6 +34,7 @@ void tally_frame_open(tally_frame *frame, const tally_plan *plan, const tally_ke
   tally_loop_order(plan, &frame->box, &frame->ordered);
   tally_loop_merge(plan, &frame->box, &frame->ordered, &frame->merged);
   frame->in_place = true;
+  bool even = true;
   for (int32_t k = 0; k < plan->nloads; k++) {
     const tally_step *load = &plan->program->steps[k];
     const tally_input *input = &plan->inputs[load->source];
@@ -26,9 +45,14 @@ void tally_frame_open(tally_frame *frame, const tally_plan *plan, const tally_ke
     source->strides = tally_box_strides(&frame->box, plan->ndims, input->column);
     source->stride = source->strides[loop->dimension[0]];
     source->row_stride = loop->depth > 1 ? source->strides[loop->dimension[1]] : 0;
+    source->pace = pace_of(source, loop);
     source->gather = input->declared.fill ? NULL : kernels->gather[type][converts];
     source->in_place = source->stride == sizeof(tally_word) && !converts &&
                        tally_type_size(type) == sizeof(tally_word) && is_word_aligned(source, loop);
     frame->in_place = frame->in_place && source->in_place;
+    even = even && source->row_stride == frame->sources[0].row_stride;
   }
+  const bool has_pitch =
+      frame->in_place && even && plan->nloads && frame->sources[0].row_stride > 0;
+  frame->pitch = has_pitch ? frame->sources[0].row_stride / (int64_t)sizeof(tally_word) : 0;
 }

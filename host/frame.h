@@ -9,6 +9,7 @@ typedef struct tally_source {
   const char *data;
   const int64_t *strides;
   int64_t stride, row_stride; /* of the two innermost loops */
+  double pace;                /* if the block is dense, its bytes for each element; or else 0 */
   tally_gather gather;        /* NULL for a computed column */
   bool in_place;              /* kernels can read its rows where they are */
 } tally_source;
@@ -19,6 +20,7 @@ typedef struct tally_frame {
   tally_loop ordered, merged;
   tally_source *sources; /* per load */
   bool in_place;         /* all of them are */
+  int64_t pitch; /* if so, and all have as many words from row to row, that number; or else 0 */
 } tally_frame;
 
 void tally_frame_open(tally_frame *frame, const tally_plan *plan, const tally_kernels *kernels,

@@ -29,13 +29,13 @@ static void compute_column(tally_worker *worker, int32_t load) {
 }
 
 /* Gathers what follows the tile's first stretch. */
-static void gather_rest(const tally_worker *worker, const tally_walker *walker) {
-  const tally_frame *frame = walker->span.frame;
-  tally_cursor cursor = walker->first;
-  tally_stretch stretch = walker->shape;
-  for (int64_t done = 0; (done += stretch.length * stretch.rows) < walker->span.count;) {
+static void gather_rest(const tally_worker *worker, const tally_cut *tile) {
+  const tally_frame *frame = tile->span.frame;
+  tally_cursor cursor = tile->first;
+  tally_stretch stretch = tile->shape;
+  for (int64_t done = 0; (done += stretch.length * stretch.rows) < tile->span.count;) {
     tally_cursor_skip(&cursor, &frame->merged, stretch);
-    stretch = tally_cursor_stretch(&cursor, &frame->merged, walker->span.count - done);
+    stretch = tally_cursor_stretch(&cursor, &frame->merged, tile->span.count - done);
     for (int32_t k = 0; k < worker->plan->nloads; k++) {
       const tally_source *source = &frame->sources[k];
       const tally_patch patch =
@@ -45,26 +45,23 @@ static void gather_rest(const tally_worker *worker, const tally_walker *walker) 
   }
 }
 
-void tally_load_tile(tally_worker *worker, const tally_walker *walker) {
-  const tally_stretch shape = walker->shape;
-  const int64_t count = walker->span.count;
-  const tally_source *sources = walker->span.frame->sources;
+void tally_load_tile(tally_worker *worker, const tally_cut *tile) {
+  const tally_stretch shape = tile->shape;
+  const int64_t count = tile->span.count;
+  const tally_source *sources = tile->span.frame->sources;
   /* Kernels read whole groups, so a ragged tile is copied even if it is contiguous. */
   const bool one_row = shape.length == count && count % TALLY_GROUP == 0;
   for (int32_t k = 0, nloads = worker->plan->nloads; k < nloads; k++) {
-    if (one_row && sources[k].in_place) {
-      worker->at[k] = (const tally_word *)walker->starts[k];
-      continue;
-    }
+    if (one_row && sources[k].in_place) continue;
     tally_word *slot = tally_worker_slot(worker, k);
-    const tally_patch patch = tally_source_patch(&sources[k], walker->starts[k], shape);
+    const tally_patch patch = tally_source_patch(&sources[k], (const char *)worker->at[k], shape);
     worker->at[k] = slot;
     if (sources[k].gather)
       sources[k].gather(slot, &patch);
     else
       compute_column(worker, k);
   }
-  if (shape.length * shape.rows < count) gather_rest(worker, walker);
+  if (shape.length * shape.rows < count) gather_rest(worker, tile);
 }
 
 void tally_fill_index(const tally_task *task, const tally_word *const *at, int64_t count) {

@@ -122,13 +122,47 @@ static void shift_to_tile(const tally_task *task, const tally_word *const *at, i
   restart(worker, sink, weight);
 }
 
-void tally_moments_reshift(const tally_task *task, const tally_word *const *at, int64_t count,
-                           double weight) {
-  const tally_worker *worker = task->worker;
-  tally_moments_fold(worker, task->sink);
-  if (weight > TALLY_SHIFT_REACH * tally_sink_state(worker, task->sink)->real)
+/* Whether every shift is within a quarter of a standard deviation of the mean of the elements in
+ * the lanes, which weigh `pending`. It then serves nearly as well as that mean would. */
+static bool shifts_are_central(const tally_worker *worker, const tally_sink *sink, double pending) {
+  const tally_accumulator *accumulator = sink->accumulator;
+  for (int32_t p = 0; p < accumulator->npanels; p++) {
+    const tally_panel *panel = &accumulator->panels[p];
+    for (int i = 0; panel->shape != TALLY_PANEL_RECTANGLE && i < panel->na; i++) {
+      const double sum = tally_sink_total(worker, sink, panel_vector(p, TALLY_LANES_SUMS + i));
+      const double squares = tally_sink_total(
+          worker, sink, panel_vector(p, TALLY_LANES_PRODUCTS + i * (TALLY_PANEL_SIDE + 1)));
+      if (sum != 0 && !(16 * sum * (sum / pending) < squares && tally_is_finite(squares)))
+        return false;
+    }
+  }
+  return true;
+}
+
+/* Lets the lanes go on about the same shifts, if those have stayed good. That is the usual case,
+ * and costs a fifth of a fold. */
+static bool extend_reach(const tally_worker *worker, const tally_sink *sink, double weight) {
+  const double pending = tally_sink_total(worker, sink, TALLY_LANES_WEIGHT);
+  const double room = (TALLY_SHIFT_REACH - 1) * pending;
+  if (!(weight < room) || !shifts_are_central(worker, sink, pending)) return false;
+  const int lanes = worker->kernels->lanes;
+  for (int l = 0; l < lanes; l++)
+    tally_sink_vector(worker, sink, TALLY_LANES_REACH)[l].real =
+        tally_sink_vector(worker, sink, TALLY_LANES_WEIGHT)[l].real + room / lanes;
+  return true;
+}
+
+static void choose_shifts(const tally_task *task, const tally_word *const *at, int64_t count,
+                          double weight) {
+  tally_moments_fold(task->worker, task->sink);
+  if (weight > TALLY_SHIFT_REACH * tally_sink_state(task->worker, task->sink)->real)
     shift_to_tile(task, at, count, weight);
   else
-    tally_moments_start(worker, task->sink);
+    tally_moments_start(task->worker, task->sink);
+}
+
+void tally_moments_reshift(const tally_task *task, const tally_word *const *at, int64_t count,
+                           double weight) {
+  if (!extend_reach(task->worker, task->sink, weight)) choose_shifts(task, at, count, weight);
   run_panel(task, 0, at, count);
 }

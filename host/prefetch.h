@@ -7,11 +7,11 @@
 
 #include "ops/word.h"
 
-enum { TALLY_LINE_BYTES = 64, TALLY_PIECE_BYTES = 4 * TALLY_LINE_BYTES };
+enum { TALLY_LINE_BYTES = 64, TALLY_PIECE_BYTES = 2 * TALLY_LINE_BYTES, TALLY_MOST_PIECES = 256 };
 
 /* It is placed from the start of its column's tile, so it serves every tile of the same shape. */
 typedef struct tally_piece {
-  const char *const *tile;
+  const uintptr_t *tile;
   int64_t offset;
 } tally_piece;
 
@@ -22,7 +22,7 @@ typedef struct tally_lookahead {
 
 TALLY_INLINE void tally_prefetch_next(tally_lookahead *ahead) {
   if (ahead->next >= ahead->end) return;
-  const uintptr_t start = (uintptr_t)*ahead->next->tile + ahead->next->offset;
+  const uintptr_t start = *ahead->next->tile + ahead->next->offset;
   ahead->next++;
   TALLY_UNROLL
   for (int line = 0; line < TALLY_PIECE_BYTES; line += TALLY_LINE_BYTES)

@@ -12,6 +12,12 @@
  * ragged: its slots are padded, and every accumulator takes it with a mask that excludes that. */
 enum { TALLY_GROUP = 16 };
 
+/* Where a tile's groups lie within each operand that is no uniform. Mostly they are one row. If a
+ * plan has only tasks that follow this, they are also given several rows of the caller's arrays. */
+typedef struct tally_rows {
+  int64_t length, pitch, end; /* in words: rows start at the multiples of `pitch` below `end` */
+} tally_rows;
+
 typedef struct tally_task tally_task;
 
 /* `at[operand]` is where the tile's values of that operand are: in a slot, or still in the caller's
@@ -31,6 +37,7 @@ struct tally_task {
   int32_t dimension;  /* of index() */
   int32_t progress;   /* the share of a tile's work that is done after it, of TALLY_ALL_DONE */
   tally_lookahead *lookahead; /* if the kernel prefetches for itself; otherwise NULL */
+  const tally_rows *rows;     /* if the kernel follows them; otherwise NULL */
   struct tally_sink *sink;    /* of an accumulator */
   struct tally_worker *worker;
 };

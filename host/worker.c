@@ -34,9 +34,11 @@ static void lay_out_bundle(tally_carver *memory, tally_worker *worker, const tal
     place_sink(worker, bundle->accumulators[i], sink, TALLY_NRIDERS + i * each);
 }
 
-static void lay_out_walker(tally_carver *memory, const tally_plan *plan, tally_walker *walker) {
-  walker->starts = tally_carve(memory, plan->nloads, sizeof(char *));
-  walker->advances = tally_carve(memory, plan->nloads, sizeof(int64_t));
+static void lay_out_walker(tally_carver *memory, const tally_worker *worker, tally_walker *walker) {
+  const tally_plan *plan = worker->plan;
+  walker->at = tally_carve(memory, worker->edge + 1, sizeof(tally_word *));
+  walker->trails = tally_carve(memory, plan->nloads, sizeof(tally_trail));
+  walker->trails_end = memory->base ? walker->trails + plan->nloads : NULL;
   walker->values = tally_carve(memory, plan->first[TALLY_PER_ELEMENT], sizeof(tally_word));
   for (int f = 0; f < 2; f++)
     walker->frames[f].sources = tally_carve(memory, plan->nloads, sizeof(tally_source));
@@ -53,10 +55,10 @@ static int64_t lay_out(void *base, tally_worker *worker) {
   tally_carve(&memory, 1, sizeof *worker);
   worker->tasks = tally_carve(&memory, ntasks, sizeof(tally_task));
   worker->sinks = tally_carve(&memory, plan->naccumulators, sizeof(tally_sink));
-  worker->at = tally_carve(&memory, worker->edge + 1, sizeof(tally_word *));
   for (int32_t b = 0; b < plan->nbundles; b++) lay_out_bundle(&memory, worker, &plan->bundles[b]);
-  worker->first_reads = tally_carve(&memory, plan->nloads, sizeof(int32_t));
-  for (int w = 0; w < TALLY_STREAMS; w++) lay_out_walker(&memory, plan, &worker->walkers[w]);
+  worker->route.intake.loads = tally_carve(&memory, plan->nloads, sizeof(int32_t));
+  for (int w = 0; w < TALLY_STREAMS; w++) lay_out_walker(&memory, worker, &worker->ways.walkers[w]);
+  worker->at = worker->ways.walkers[0].at;
   worker->slots = tally_carve(
       &memory, program->nslots * worker->tile + (int64_t)program->nuniforms * TALLY_GROUP,
       sizeof(tally_word));
@@ -79,8 +81,8 @@ tally_worker *tally_worker_prepare(void *memory, const tally_plan *plan,
   const tally_program *program = plan->program;
   /* Padding is computed on and then ignored. Zeros keep that clear of slow subnormals. */
   tally_worker *worker = memset(memory, 0, tally_worker_bytes(plan, kernels, tile));
-  worker->plan = plan;
-  worker->kernels = kernels;
+  worker->plan = worker->route.plan = plan;
+  worker->kernels = worker->route.kernels = kernels;
   worker->tile = tile;
   lay_out(memory, worker);
 
@@ -89,6 +91,10 @@ tally_worker *tally_worker_prepare(void *memory, const tally_plan *plan,
   for (int64_t u = 0; u < program->nuniforms; u++)
     worker->at[program->nslots + u] = tally_worker_slot(worker, program->nslots) + u * TALLY_GROUP;
   worker->at[worker->edge] = worker->ones;
+
+  for (int w = 1; w < TALLY_STREAMS; w++)
+    memcpy((void *)worker->ways.walkers[w].at, (const void *)worker->at,
+           (worker->edge + 1) * sizeof *worker->at);
 
   tally_worker_bind(worker);
   return worker;

@@ -3,8 +3,7 @@
 #define TALLY_HOST_WORKER_H
 
 #include "backend.h"
-#include "host/tiling.h"
-#include "host/walker.h"
+#include "host/ways.h"
 #include "program.h"
 
 /* An accumulator, as one worker holds it. */
@@ -23,25 +22,25 @@ typedef struct tally_worker {
   int64_t tile; /* the longest */
   tally_task *tasks;
   int32_t ntasks;
-  int32_t *first_reads; /* loads, in the order in which the tasks first read them */
-  int32_t nfirst_reads;
+  tally_route route;     /* whose blocks and tiling are those of the call in progress */
   tally_sink *sinks;     /* per accumulator */
   tally_word *slots;     /* a tile for each slot of the program, then a group for each uniform */
-  const tally_word **at; /* per operand of the program, then `edge` */
+  const tally_word **at; /* per operand of the program, then `edge`: one walker's */
   int32_t edge;          /* the operand that masks the padding of a ragged tile */
   tally_word *ones;      /* a tile of ones and then a group of zeros, into which `edge` points */
   tally_word *states;    /* TALLY_MOST_SUBTREES of them */
 
   /* The call in progress. */
   tally_span span;
+  tally_rows rows;
   int64_t entered; /* the block whose uniforms are in the slots */
   tally_lookahead lookahead;
   tally_word *state;         /* of the unit */
   const tally_input *failed; /* a computed column whose callback refused, or NULL */
   int failure;               /* what it returned */
   int64_t failed_block_id;
-  tally_walker walkers[TALLY_STREAMS];
   tally_forest forest;
+  tally_ways ways;
 } tally_worker;
 
 static inline tally_word *tally_worker_slot(const tally_worker *worker, int32_t slot) {
@@ -77,11 +76,17 @@ int32_t tally_bind_operations(tally_worker *worker, const tally_step *inner, tal
 /* ---- sweep.c ---- */
 
 /* Readies the worker for a call with these per-call values. */
-tally_route tally_worker_begin(tally_worker *worker, const tally_blocks *blocks,
-                               const tally_word *values, tally_tiling tiling);
+void tally_worker_begin(tally_worker *worker, const tally_blocks *blocks, const tally_word *values,
+                        tally_tiling tiling);
 
-/* Runs every task over the walker's next tile, which becomes the worker's span, and moves on. */
-void tally_worker_run_tile(tally_worker *worker, tally_walker *walker, const tally_route *route);
+/* Sets out through the elements from `start` up to `end`. */
+static inline void tally_worker_start(tally_worker *worker, tally_mark start, tally_mark end) {
+  tally_ways_start(&worker->ways, &worker->route, start, end);
+}
+
+/* Runs every task over one more tile of them, which becomes the worker's span. Returns false at the
+ * end, or if a callback fails. */
+bool tally_worker_next(tally_worker *worker);
 
 /* After that, in a worker for a plan's `evaluation`: the tile's values of a node that has a slot.
  */
@@ -89,12 +94,12 @@ static inline const tally_word *tally_worker_values(const tally_worker *worker, 
   return worker->at[worker->plan->slot_of[node]];
 }
 
-/* Takes the per-block values from `box`, for work on a piece of it that is block 0 of its route. */
-void tally_worker_enter(tally_worker *worker, const tally_box *box);
+/* Takes the per-block values from `box`, for work on a piece of it that is block 0 of its route.
+ * Returns all values that are not per element. */
+const tally_word *tally_worker_enter(tally_worker *worker, const tally_box *box);
 
-/* Adds all elements of the route's one block to `state`, unless a callback fails. */
-void tally_worker_reduce(tally_worker *worker, const tally_route *route, int32_t ways,
-                         tally_word *state);
+/* Adds the elements from `start` up to `end` to `state`, unless a callback fails. */
+void tally_worker_reduce(tally_worker *worker, tally_mark start, tally_mark end, tally_word *state);
 
 /* Reduces units `first` to `last` - 1 into the worker's forest, unless a callback fails. */
 void tally_worker_sweep(tally_worker *worker, const tally_job *job, const tally_division *division,
@@ -102,9 +107,9 @@ void tally_worker_sweep(tally_worker *worker, const tally_job *job, const tally_
 
 /* ---- load.c ---- */
 
-/* Makes the values of every load available for the walker's next tile, which is the worker's span.
- */
-void tally_load_tile(tally_worker *worker, const tally_walker *walker);
+/* Makes the values of every load available for a tile, which is the worker's span. Each load's
+ * operand points to where it starts. */
+void tally_load_tile(tally_worker *worker, const tally_cut *tile);
 
 /* Has a computed column's callback fill `values`, unless one has already failed. */
 void tally_compute_run(tally_worker *worker, int32_t load, const void *block_data,
@@ -117,9 +122,6 @@ tally_status tally_worker_status(const tally_worker *worker, tally_error *error)
 void tally_fill_index(const tally_task *task, const tally_word *const *at, int64_t count);
 
 /* ---- lanes.c and moments.c ---- */
-
-/* Lanes are folded after this many tiles, which bounds the length of any plain sum. */
-enum { TALLY_FOLD_TILES = 256 };
 
 /* Empties every accumulator's lanes, to go on from the worker's state. */
 void tally_lanes_start(const tally_worker *worker);

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-/* A shorter run is over before several streams get going. */
-enum { STREAMED_RUN = 2048 };
-
 static void describe_run(tally_sweeper *sweeper, const tally_portion *portion) {
   const tally_box *box = &sweeper->box;
   int64_t *record = sweeper->run.records;
@@ -35,7 +32,6 @@ static void move_run(tally_sweeper *sweeper, const tally_spot *corner) {
 void tally_sweep_runs(tally_sweeper *sweeper, const tally_portion *portion) {
   const tally_plan *plan = sweeper->plan;
   const tally_nest *nest = &sweeper->nest;
-  const int32_t ways = nest->count >= STREAMED_RUN ? sweeper->call->tiling.ways : 1;
   describe_run(sweeper, portion);
   tally_spot corner = {0};
   memcpy(corner.at, portion->first, plan->ndims * sizeof *corner.at);
@@ -47,7 +43,7 @@ void tally_sweep_runs(tally_sweeper *sweeper, const tally_portion *portion) {
     tally_word *state = sweeper->table ? sweeper->table + cell * plan->state_words : sweeper->batch;
     if (!sweeper->table) tally_states_empty(plan, state, 1);
     move_run(sweeper, &corner);
-    tally_worker_reduce(sweeper->worker, &sweeper->route, ways, state);
+    tally_worker_reduce(sweeper->worker, (tally_mark){0, 0}, (tally_mark){1, nest->count}, state);
     if (sweeper->worker->failed) return;
     if (!sweeper->table) tally_table_deliver(sweeper->call->job, sweeper->values, cell, 1, state);
   } while (tally_ranges_next(&nest->kept, &corner));

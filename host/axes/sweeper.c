@@ -107,7 +107,7 @@ tally_sweeper *tally_sweeper_prepare(void *memory, const tally_axes_call *call) 
   sweeper->run.count = 1;
   lay_out(memory, sweeper);
   tally_worker_prepare(sweeper->worker, job->plan, call->host->kernels, call->tile);
-  sweeper->route = tally_worker_begin(sweeper->worker, &sweeper->run, job->values, call->tiling);
+  tally_worker_begin(sweeper->worker, &sweeper->run, job->values, call->tiling);
   tally_bind_feeds(sweeper);
   if (job->arrays) tally_finish_prepare(sweeper);
   return sweeper;
@@ -116,8 +116,8 @@ tally_sweeper *tally_sweeper_prepare(void *memory, const tally_axes_call *call) 
 /* Returns false if its keys leave it out. Any keys are per block, and have been checked. */
 static bool enter_block(tally_sweeper *sweeper) {
   const tally_box *box = &sweeper->box;
-  tally_worker_enter(sweeper->worker, box);
-  const int64_t cell = tally_cell_of_block(sweeper->call->job, sweeper->worker->walkers[0].values);
+  const int64_t cell =
+      tally_cell_of_block(sweeper->call->job, tally_worker_enter(sweeper->worker, box));
   if (cell == TALLY_LEFT_OUT) return false;
   sweeper->corner = tally_grid_corner(sweeper->call->job->grid, box) + cell;
   int64_t pitch = 1;

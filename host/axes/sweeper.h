@@ -40,7 +40,6 @@ typedef struct tally_sweeper {
   const tally_plan *plan;
   const tally_axes_kernels *kernels;
   tally_worker *worker;
-  tally_route route;
   tally_blocks run; /* one cell's elements, as a list of one block */
 
   tally_strip_step *steps;

@@ -6,20 +6,22 @@
 #include "host/kernels/simd.h"
 
 /* Records the NaNs and zeros of one column. */
-TALLY_INLINE void audit(const tally_task *task, const tally_word *const *at, int64_t count,
-                        int column, bool masked) {
+TALLY_INLINE void audit(const tally_task *task, const tally_word *const *at, int column,
+                        bool masked) {
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *x = at[task->operand[TALLY_VALUE + column]];
   reals *seen = lanes_of(task, column * TALLY_RANGE_VECTORS + TALLY_LANES_SEEN);
   integers nan = {0};
   integers plus_zero = {0};
   integers minus_zero = {0};
-  for (int64_t i = 0; i < count; i += LANES) {
-    const integers selected = ~excluded_at(mask, i, masked);
-    const integers bits = load_integers(x + i);
-    nan |= selected & is_nan(load(x + i));
-    plus_zero |= selected & (integers)(bits == 0);
-    minus_zero |= selected & (integers)(bits == INT64_MIN);
+  FOR_EACH_GROUP(group, *task->rows) {
+    for (int64_t i = group; i < group + TALLY_GROUP; i += LANES) {
+      const integers selected = ~excluded_at(mask, i, masked);
+      const integers bits = load_integers(x + i);
+      nan |= selected & is_nan(load(x + i));
+      plus_zero |= selected & (integers)(bits == 0);
+      minus_zero |= selected & (integers)(bits == INT64_MIN);
+    }
   }
   *seen = (reals)((integers)*seen | (nan & TALLY_SEEN_NAN) | (plus_zero & TALLY_SEEN_PLUS_ZERO) |
                   (minus_zero & TALLY_SEEN_MINUS_ZERO));
@@ -62,6 +64,7 @@ TALLY_INLINE integers put_extremes(const tally_task *task, int column, const ext
 /* The probe is a sum of products of the values, which takes half an instruction per vector. */
 TALLY_INLINE void real_ranges(const tally_task *task, const tally_word *const *at, int64_t count,
                               int ncolumns, bool masked) {
+  (void)count;
   const int chains = ncolumns == 1 ? 2 : 1;
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *x[TALLY_BUNDLE_SIZE];
@@ -72,11 +75,13 @@ TALLY_INLINE void real_ranges(const tally_task *task, const tally_word *const *a
     x[c] = at[task->operand[TALLY_VALUE + c]];
     e[c] = take_extremes(task, c);
   }
+  const tally_rows rows = *task->rows;
   tally_lookahead ahead = *task->lookahead;
-  for (int64_t i = 0; i < count; i += TALLY_GROUP) {
-    tally_prefetch_next(&ahead);
+  FOR_EACH_GROUP(i, rows) {
     TALLY_UNROLL
     for (int64_t v = 0; v < GROUP_VECTORS; v += 2) {
+      prefetch_at(&ahead, v);
+      prefetch_at(&ahead, v + 1);
       TALLY_UNROLL
       for (int c = 0; c < ncolumns; c++) {
         const reals even = extend(&e[c], 0, x[c], mask, i + v * LANES, masked);
@@ -93,23 +98,25 @@ TALLY_INLINE void real_ranges(const tally_task *task, const tally_word *const *a
     doubtful |=
         put_extremes(task, c, &e[c], chains, chains == 1 ? probe[c][0] : probe[c][0] + probe[c][1]);
   if (__builtin_expect(any(doubtful), 0))
-    for (int c = 0; c < ncolumns; c++) audit(task, at, count, c, masked);
+    for (int c = 0; c < ncolumns; c++) audit(task, at, c, masked);
 }
 
 /* The sum of magnitudes is the probe. */
 TALLY_INLINE void range_and_sums(const tally_task *task, const tally_word *const *at, int64_t count,
                                  bool masked) {
   enum { CHAINS = GROUP_VECTORS < 4 ? GROUP_VECTORS : 4 };
+  (void)count;
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *x = at[task->operand[TALLY_VALUE]];
   extremes e = take_extremes(task, 0);
   reals sums[CHAINS] = {0};
   reals magnitudes[CHAINS] = {0};
+  const tally_rows rows = *task->rows;
   tally_lookahead ahead = *task->lookahead;
-  for (int64_t i = 0; i < count; i += TALLY_GROUP) {
-    tally_prefetch_next(&ahead);
+  FOR_EACH_GROUP(i, rows) {
     TALLY_UNROLL
     for (int v = 0; v < GROUP_VECTORS; v++) {
+      prefetch_at(&ahead, v);
       const reals value = extend(&e, v % 2, x, mask, i + (int64_t)v * LANES, masked);
       sums[v % CHAINS] = add_aside(value, sums[v % CHAINS]);
       magnitudes[v % CHAINS] = add_aside(magnitude(value), magnitudes[v % CHAINS]);
@@ -125,7 +132,7 @@ TALLY_INLINE void range_and_sums(const tally_task *task, const tally_word *const
   *rider_of(lanes_of(task, 0), TALLY_RIDER_SUM) += sums[0];
   *rider_of(lanes_of(task, 0), TALLY_RIDER_MAGNITUDES) += magnitudes[0];
   if (__builtin_expect(any(put_extremes(task, 0, &e, 2, magnitudes[0])), 0))
-    audit(task, at, count, 0, masked);
+    audit(task, at, 0, masked);
 }
 
 TALLY_INLINE void integer_range(const tally_task *task, const tally_word *const *at, int64_t count,

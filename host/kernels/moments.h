@@ -117,11 +117,13 @@ TALLY_INLINE void panel(const tally_task *task, const tally_word *const *at, int
   registers r = {0};
   tally_lookahead ahead = *task->lookahead;
   for (int64_t e = 0; e < count; e += TALLY_GROUP) {
-    tally_prefetch_next(&ahead);
 #ifndef TALLY_SANITIZED
 #pragma GCC unroll 4
 #endif
-    for (int64_t v = 0; v < GROUP_VECTORS; v++) accumulate(&r, &in, lanes, e + v * LANES, k);
+    for (int64_t v = 0; v < GROUP_VECTORS; v++) {
+      prefetch_at(&ahead, v);
+      accumulate(&r, &in, lanes, e + v * LANES, k);
+    }
   }
   task->lookahead->next = ahead.next;
   if (!leads || weigh(task, at, count, &r, k)) commit(lanes, &r, k);

@@ -58,6 +58,16 @@ TALLY_INLINE integers load_integers(const void *at) {
   return x;
 }
 
+/* Runs `i` over the starts of the tile's groups. */
+#define FOR_EACH_GROUP(i, rows)                                                                    \
+  for (int64_t row_ = 0; row_ < (rows).end; row_ += (rows).pitch)                                  \
+    for (int64_t i = row_; (i) < row_ + (rows).length; (i) += TALLY_GROUP)
+
+/* A loop over the vectors of a group calls this with each: it issues a piece for each line. */
+TALLY_INLINE void prefetch_at(tally_lookahead *ahead, int64_t vector) {
+  if (vector * sizeof(reals) % TALLY_LINE_BYTES == 0) tally_prefetch_next(ahead);
+}
+
 /* Vector `number` of a task's lanes. */
 TALLY_INLINE reals *lanes_of(const tally_task *task, int number) {
   return (reals *)task->out + number;

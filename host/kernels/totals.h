@@ -22,22 +22,24 @@ TALLY_INLINE integers values_of(tally_op op, const tally_word *a, const tally_wo
 
 TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int64_t count,
                         tally_primitive primitive, bool real, tally_op op, bool masked) {
+  (void)count;
   const tally_form form = {primitive, real};
   const integers identity = splat_integer(tally_form_identity(&form).integer);
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *a = at[task->operand[TALLY_VALUE]];
   const tally_word *b = at[task->operand[TALLY_EXTRAS]];
-  const int64_t advance = task->advance[0];
+  const int64_t b_moves = task->advance[0] ? -1 : 0;
+  const tally_rows rows = *task->rows;
   integers totals[GROUP_VECTORS];
   TALLY_UNROLL
   for (int v = 0; v < GROUP_VECTORS; v++) totals[v] = identity;
   tally_lookahead ahead = *task->lookahead;
-  for (int64_t i = 0; i < count; i += TALLY_GROUP, b += advance) {
-    tally_prefetch_next(&ahead);
+  FOR_EACH_GROUP(i, rows) {
     TALLY_UNROLL
     for (int64_t v = 0; v < GROUP_VECTORS; v++) {
+      prefetch_at(&ahead, v);
       const integers excluded = excluded_at(mask, i + v * LANES, masked);
-      const integers value = values_of(op, a + i + v * LANES, b + v * LANES);
+      const integers value = values_of(op, a + i + v * LANES, b + (i & b_moves) + v * LANES);
       totals[v] = combine(totals[v], choose(excluded, identity, value), form);
     }
   }

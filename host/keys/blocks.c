@@ -26,16 +26,6 @@ bool tally_block_keys_are_good(const tally_table_job *job) {
   return job->blocks->count && job->grid->cells && plan->naccumulators;
 }
 
-static void reduce_range(tally_reader *reader, tally_mark start, int64_t end, tally_word *state) {
-  reader->worker->state = state;
-  tally_reader_start(reader, start, end);
-  for (bool more = true; more;) {
-    tally_lanes_start(reader->worker);
-    for (int tiles = 0; more && tiles < TALLY_FOLD_TILES; tiles++) more = tally_reader_next(reader);
-    tally_lanes_fold(reader->worker);
-  }
-}
-
 static void fill(void *data, int32_t number) {
   const tally_keyed_call *call = data;
   const tally_table_job *job = call->job;
@@ -51,8 +41,8 @@ static void fill(void *data, int32_t number) {
     const int64_t next_cell = last ? cell : cell_of_block(job, next.block, thread->values);
     if (!last && next_cell == cell) continue;
     if (cell != TALLY_LEFT_OUT)
-      reduce_range(&thread->reader, start, next.element,
-                   thread->table.states + cell * job->plan->state_words);
+      tally_worker_reduce(thread->worker, start, next,
+                          thread->table.states + cell * job->plan->state_words);
     start = next;
     cell = next_cell;
   }

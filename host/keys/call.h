@@ -8,8 +8,8 @@
 
 #include "host/host.h"
 #include "host/keys/block_keys.h"
-#include "host/keys/reader.h"
 #include "host/keys/table.h"
+#include "host/worker.h"
 
 /* A thread's elements, sorted by the threads that own their cells. */
 typedef struct tally_outbox {
@@ -21,7 +21,7 @@ typedef struct tally_outbox {
 } tally_outbox;
 
 typedef struct tally_keyed_thread {
-  tally_reader reader;
+  tally_worker *worker;
   tally_keyed_table table;
   tally_outbox outbox;
   const tally_word **columns;      /* of a batch */
@@ -86,7 +86,7 @@ static inline int64_t tally_keyed_room(const tally_host *host) {
 /* Records a pass in the statistics. */
 void tally_keyed_count(tally_host *host, int32_t nthreads, int64_t tile);
 
-/* Lays a thread out, with an empty table if that is its own, and its reader at its share. */
+/* Lays a thread out, with an empty table if that is its own, and its worker at its share. */
 tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32_t number);
 
 /* ---- cells.c ---- */

@@ -26,7 +26,7 @@ static void fill_line(tally_word *out, int64_t count, int64_t first, int64_t ste
 }
 
 static void fill_places(const tally_keyed_call *call, tally_keyed_thread *thread) {
-  const tally_worker *worker = thread->reader.worker;
+  const tally_worker *worker = thread->worker;
   const int ndims = worker->plan->ndims;
   for (tally_runs runs = tally_worker_runs(worker); tally_runs_next(&runs);)
     for (int d = 0; d <= ndims; d++)
@@ -62,7 +62,7 @@ static bool fill_cells(const tally_keyed_call *call, tally_keyed_thread *thread)
   const tally_plan *plan = call->job->plan;
   const tally_grid *grid = call->job->grid;
   const tally_keys_kernels *kernels = call->host->kernels->keys;
-  const tally_worker *worker = thread->reader.worker;
+  const tally_worker *worker = thread->worker;
   const int64_t count = worker->span.count;
   bool suspect = false;
   if (thread->block != worker->span.frame->number)
@@ -98,7 +98,7 @@ void tally_note_bad_key(tally_bad_key *first, const tally_bad_key *bad, int ndim
 
 static void find_bad_keys(const tally_keyed_call *call, tally_keyed_thread *thread) {
   const tally_plan *plan = call->job->plan;
-  const tally_worker *worker = thread->reader.worker;
+  const tally_worker *worker = thread->worker;
   const tally_word *filter = filter_of(worker);
   fill_places(call, thread);
   for (int64_t i = 0; i < worker->span.count; i++) {
@@ -124,7 +124,7 @@ static bool has_lone_key(const tally_table_job *job) {
 }
 
 static void locate(const tally_keyed_call *call, tally_keyed_thread *thread) {
-  if (fill_cells(call, thread) && thread->reader.worker->span.frame->number <= thread->bad.block)
+  if (fill_cells(call, thread) && thread->worker->span.frame->number <= thread->bad.block)
     find_bad_keys(call, thread);
 }
 
@@ -133,7 +133,7 @@ void tally_check_batch(const tally_keyed_call *call, tally_keyed_thread *thread)
   const tally_table_job *job = call->job;
   if (!has_lone_key(job) || job->plan->drop_keys) return;
   const tally_keys_kernels *kernels = call->host->kernels->keys;
-  const tally_worker *worker = thread->reader.worker;
+  const tally_worker *worker = thread->worker;
   const tally_plan_key *key = job->plan->keys;
   if ((key->binned ? kernels->any_beyond : kernels->any_outside)(
           tally_worker_values(worker, key->node), worker->span.count, job->grid->cells))
@@ -143,10 +143,10 @@ void tally_check_batch(const tally_keyed_call *call, tally_keyed_thread *thread)
 bool tally_next_batch(const tally_keyed_call *call, tally_keyed_thread *thread,
                       tally_batch *batch) {
   const tally_plan *plan = call->job->plan;
-  const tally_worker *worker = thread->reader.worker;
+  const tally_worker *worker = thread->worker;
   const bool lone = has_lone_key(call->job);
   do {
-    if (!tally_reader_next(&thread->reader)) return false;
+    if (!tally_worker_next(thread->worker)) return false;
     if (!lone || thread->bad.block != INT64_MAX) locate(call, thread);
   } while (thread->bad.block != INT64_MAX);
 

@@ -19,7 +19,7 @@ static int64_t lay_out(const tally_keyed_call *call, void *base, tally_keyed_thr
       .bad = {INT64_MAX}};
   tally_carver memory = {base, 0};
   tally_carve(&memory, 1, sizeof *thread);
-  thread->reader.worker =
+  thread->worker =
       tally_carve(&memory, tally_worker_bytes(tally_keyed_pass(call), kernels, tile), 1);
   thread->values = tally_carve(&memory, plan->first[TALLY_NLEVELS], sizeof(tally_word));
   if (call->strategy != TALLY_STRATEGY_BLOCKS) {
@@ -45,13 +45,12 @@ tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32
     thread->table.states = (tally_word *)tally_keyed_thread_at(call, call->nthreads);
   else
     tally_states_empty(job->plan, thread->table.states, job->grid->cells);
-  thread->reader =
-      tally_reader_of(tally_worker_prepare(thread->reader.worker, tally_keyed_pass(call),
-                                           call->host->kernels, call->tiling.tile),
-                      job, call->tiling);
+  tally_worker_prepare(thread->worker, tally_keyed_pass(call), call->host->kernels,
+                       call->tiling.tile);
+  tally_worker_begin(thread->worker, job->blocks, job->values, call->tiling);
   if (job->blocks->count && call->strategy != TALLY_STRATEGY_BLOCKS)
-    tally_reader_start(&thread->reader, tally_part_start(&call->division, number, call->nthreads),
-                       tally_part_start(&call->division, number + 1, call->nthreads).element);
+    tally_worker_start(thread->worker, tally_part_start(&call->division, number, call->nthreads),
+                       tally_part_start(&call->division, number + 1, call->nthreads));
   return thread;
 }
 
@@ -91,7 +90,7 @@ static tally_status fill_tables(tally_keyed_call *call, bool by_block, tally_err
   tally_bad_key bad = {INT64_MAX};
   for (int32_t t = 0; t < call->nthreads; t++) {
     const tally_keyed_thread *thread = tally_keyed_thread_at(call, t);
-    TALLY_TRY(tally_worker_status(thread->reader.worker, error));
+    TALLY_TRY(tally_worker_status(thread->worker, error));
     tally_note_bad_key(&bad, &thread->bad, call->job->plan->ndims);
   }
   return bad.block == INT64_MAX ? TALLY_OK : tally_table_refuse_key(call->job, &bad, error);

@@ -56,7 +56,7 @@ static const tally_word *load(const tally_stepper *stepper, int32_t number) {
 static void frame_brick(tally_stepper *stepper) {
   const tally_brick *brick = &stepper->brick;
   tally_worker *worker = stepper->worker;
-  tally_frame *frame = &worker->walkers[0].frames[0];
+  tally_frame *frame = &worker->ways.walkers[0].frames[0];
   frame->box = stepper->wall.from;
   frame->ordered = *brick->loop;
   for (int d = 0; d < worker->plan->ndims; d++) stepper->origin[d] = frame->box.origin[d];

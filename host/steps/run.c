@@ -51,7 +51,8 @@ tally_stepper *tally_stepper_start(const tally_steps_call *call, int32_t part) {
 
   lay_out(call, stepper, stepper);
   tally_worker_prepare(stepper->worker, job->plan->evaluation, call->host->kernels, call->tile);
-  tally_worker_begin(stepper->worker, job->from, job->values, (tally_tiling){call->tile, 1});
+  tally_worker_begin(stepper->worker, job->from, job->values,
+                     (tally_tiling){call->tile, call->tile, 1});
   tally_stepper_list_readers(stepper);
   return stepper;
 }

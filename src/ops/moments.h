@@ -4,8 +4,9 @@
  * on how far the shift is from the mean. If it is the mean of elements that weigh W0, and elements
  * that weigh W are summed about it, the loss is at most a factor of about W / W0, whatever the
  * data. So a kernel folds its sums into the state, and takes the state's mean as its next shift,
- * before W exceeds TALLY_SHIFT_REACH times W0. The mean is held in two doubles, which keeps merges
- * accurate when it is far larger than the spread.
+ * before W exceeds TALLY_SHIFT_REACH times W0, unless the sums show that the shift is still close
+ * to their own mean. The mean is held in two doubles, which keeps merges accurate when it is far
+ * larger than the spread.
  *
  * A negative weight is recorded as a NaN total weight, and a non-finite value leaves its column's
  * mean non-finite. Merges keep both marks, even where the weight is 0. */
