@@ -71,17 +71,15 @@ static void frame_brick(tally_stepper *stepper) {
 /* Each task is preceded by its share of the prefetches. Those of a scan come later. */
 static void run_tasks(tally_stepper *stepper) {
   const tally_worker *worker = stepper->worker;
-  const bool scans = stepper->call->job->kind == TALLY_SCAN;
-  const uint32_t shared = scans ? 0 : stepper->npieces;
+  const uint32_t shared = stepper->call->job->kind == TALLY_SCAN ? 0 : stepper->npieces;
   tally_lookahead ahead = {stepper->pieces};
   for (const tally_task *task = worker->tasks, *end = task + worker->ntasks; task < end; task++) {
     ahead.end = stepper->pieces + shared * task->progress / TALLY_ALL_DONE;
     tally_prefetch_rest(&ahead);
     task->run(task, worker->at, stepper->brick.count);
   }
-  ahead.end = stepper->pieces + stepper->npieces;
-  if (!scans) tally_prefetch_rest(&ahead);
-  stepper->ahead = ahead;
+  ahead.end = stepper->pieces + shared;
+  tally_prefetch_rest(&ahead);
 }
 
 bool tally_stepper_evaluate(tally_stepper *stepper) {

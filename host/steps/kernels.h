@@ -21,13 +21,15 @@ typedef struct tally_transfer {
  * of one line, and has a carry. */
 typedef struct tally_scan_tile {
   const tally_word *in;
-  tally_word
-      *out; /* the inclusive totals, which may be `in`; NULL if only the carries are wanted */
+  tally_word *out; /* the inclusive totals, which may be `in` */
   int64_t width, length, sheets;
-  tally_running *carries; /* they take in the tile */
-  int64_t *scratch;       /* five words for each of the `width` */
-  tally_lookahead *ahead; /* which the kernel issues as it goes */
+  bool from_floats, to_floats; /* instead of words; only for real sums with a `width` of 1 */
+  tally_running *carries;      /* they take in the tile */
+  int64_t *scratch;            /* four words for each of the `width` */
+  tally_lookahead *ahead;      /* which the kernel issues as it goes */
 } tally_scan_tile;
+
+typedef void (*tally_scan_kernel)(const tally_scan_tile *tile);
 
 /* One bit for each element of a call, set if it meets the condition. */
 enum { TALLY_MARK_BITS = 64 };
@@ -68,7 +70,9 @@ typedef struct tally_steps_kernels {
   void (*narrow[TALLY_NTYPES][2])(void *out, const tally_word *in, int64_t count); /* [real] */
   void (*copy[TALLY_NSIZES])(const tally_transfer *transfer);
 
-  void (*scan[TALLY_NRUNNING_KINDS])(const tally_scan_tile *tile);
+  tally_scan_kernel scan[TALLY_NRUNNING_KINDS];
+  /* Gives the same totals, from those of a scan with empty carries. It leaves the carries alone. */
+  tally_scan_kernel join[TALLY_NRUNNING_KINDS];
   void (*exclude)(tally_word *out, const tally_word *in, const tally_word *mask,
                   tally_word identity, int64_t count);
 

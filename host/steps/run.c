@@ -13,16 +13,15 @@ enum { WRITE_COST = 3 };
 enum { CACHED_L2S = 16 };
 
 /* Beyond that, a map of three columns of doubles took 1.65 times the floor with tiles of 128
- * elements, 2.2 with 256, and 1.3 with 128 and only the hardware's prefetching. A scan of floats,
- * which prefetches as it goes, took 2.8 with 128, 2.2 with 256, 2.0 with 512 and 2.5 with 1,024. */
-enum { WORD_TILE = 128, SCAN_TILE = 512 };
+ * elements, 2.2 with 256, and 1.3 with 128 and only the hardware's prefetching. A scan prefetches
+ * as it goes, and did best with twice as many. Narrower elements take twice as many again. */
+enum { WORD_TILE = 128 };
 
 static int64_t lay_out(const tally_steps_call *call, void *base, tally_stepper *stepper) {
   const tally_step_job *job = call->job;
   const tally_plan *plan = job->plan->evaluation;
   const int64_t tile = call->tile;
   const int64_t scanned = job->kind == TALLY_SCAN ? tile : 0;
-  const int64_t held = job->kind == TALLY_MAP && call->guards_inputs ? tile : 0;
   tally_carver memory = {base, 0};
   tally_carve(&memory, 1, sizeof *stepper);
   stepper->readers = tally_carve(&memory, plan->nloads, sizeof(tally_reader));
@@ -31,12 +30,12 @@ static int64_t lay_out(const tally_steps_call *call, void *base, tally_stepper *
   stepper->marks = tally_carve(&memory, TALLY_MARKED_RUN / TALLY_MARK_BITS, sizeof(uint64_t));
   stepper->worker = tally_carve(&memory, tally_worker_bytes(plan, call->host->kernels, tile), 1);
   stepper->narrowed = tally_carve(&memory, tile, sizeof(tally_word));
-  stepper->held = tally_carve(&memory, held * job->nwrites, sizeof(tally_word));
+  stepper->held = tally_carve(&memory, call->held_words, sizeof(tally_word));
   stepper->terms = tally_carve(&memory, scanned, sizeof(tally_word));
   stepper->totals = tally_carve(&memory, 2 * scanned, sizeof(tally_word));
-  stepper->lines = tally_carve(&memory, 5 * scanned, sizeof(int64_t));
+  stepper->lines = tally_carve(&memory, 4 * scanned, sizeof(int64_t));
   stepper->carries = tally_carve(&memory, scanned * job->nwrites, sizeof(tally_running));
-  stepper->spans = tally_carve(&memory, scanned ? 2 * TALLY_HELD_TOTALS : 0, sizeof(tally_running));
+  stepper->spans = tally_carve(&memory, scanned ? TALLY_HELD_TOTALS : 0, sizeof(tally_running));
   return (memory.used + PAGE_BYTES - 1) & -PAGE_BYTES;
 }
 
@@ -104,7 +103,8 @@ static void choose_tiling(tally_steps_call *call) {
   const bool scans = job->kind == TALLY_SCAN;
   call->ways = !scans && call->nwindows == 1 ? TALLY_STREAMS : 1;
   call->prefetches = scans || call->ways * call->nwindows < TALLY_STREAMS;
-  const int64_t visit = scans ? SCAN_TILE : bytes > 4L * call->nwindows ? WORD_TILE : 2 * WORD_TILE;
+  const int64_t words = scans ? 2 * WORD_TILE : WORD_TILE;
+  const int64_t visit = bytes > 4L * call->nwindows ? words : 2 * words;
   if (visit < call->tile) call->row_tile = visit;
 }
 
@@ -114,12 +114,20 @@ static tally_status reserve(tally_host *host, tally_steps_call *call, tally_erro
   const bool marks = job->kind == TALLY_FIND_ALL || job->kind == TALLY_COMPACT;
   const int64_t marks_bytes =
       marks ? (job->from->elements / TALLY_MARK_BITS + 2) * (int64_t)sizeof *call->marks : 0;
+  if (job->kind == TALLY_MAP && call->guards_inputs) call->held_words = call->tile * job->nwrites;
   call->part_bytes = lay_out(call, NULL, &(tally_stepper){0});
-  int64_t nparts = (tally_ledger_room(host->backend.ledger) + host->workspace_bytes - marks_bytes) /
-                   call->part_bytes;
+  const int64_t room =
+      tally_ledger_room(host->backend.ledger) + host->workspace_bytes - marks_bytes;
+  int64_t nparts = room / call->part_bytes;
   if (nparts > tally_host_threads(host)) nparts = tally_host_threads(host);
   if (nparts > call->division.nunits) nparts = call->division.nunits;
   call->nparts = nparts < 1 ? 1 : (int32_t)nparts;
+  if (job->kind == TALLY_SCAN && call->nparts > 1) {
+    const int64_t spare = (room / call->nparts - call->part_bytes) & -PAGE_BYTES;
+    call->held_words = tally_op_IMIN(tally_scan_held_words(job, call->nparts),
+                                     spare / (int64_t)sizeof(tally_word), 0);
+    call->part_bytes = lay_out(call, NULL, &(tally_stepper){0});
+  }
   TALLY_TRY(tally_host_take_workspace(host, call->nparts * call->part_bytes + marks_bytes, error));
   call->marks = (uint64_t *)tally_stepper_of(call, call->nparts);
   return TALLY_OK;

@@ -2,22 +2,18 @@
  *
  * The tiles that follow the same lines make a chain. Each tile is totalled from nothing, and the
  * carries pass from tile to tile in order. A thread usually takes whole chains. Where there are too
- * few, the threads first total some tiles each, and then scan them from the carries, which gives
- * the same bits. */
+ * few, each thread scans some tiles from nothing and holds the values, until the carries are known
+ * and can be joined to them. That gives the same bits. */
 #include "host/steps/stepper.h"
 #include "steps/narrow.h"
 
-/* Tiles that a thread totals in a round: 2 MiB of doubles, which its share of L3 may still hold
- * when it scans them. Shorter rounds gain little, and each costs a time slice on a crowded machine.
- */
-enum { ROUND_TILES = 512 };
+/* The values that a thread holds in a round, which its share of L3 has room for. Shorter rounds
+ * were slower, and each costs a time slice on a crowded machine. */
+enum { ROUND_WORDS = 1 << 16 };
 
 /* A chain is shared only if its carries are this many times fewer than a tile's elements, since one
  * thread passes them all on. */
 enum { SHARED_RUN = 16 };
-
-/* Sharing a chain doubles the work: two threads took 1.4 times as long as one over 2^24 floats. */
-enum { FEWEST_SHARERS = 3 };
 
 static int64_t chain_tiles(const tally_wall *wall) { return wall->tiles[wall->leading]; }
 static int64_t count_chains(const tally_wall *wall) { return wall->ntiles / chain_tiles(wall); }
@@ -29,6 +25,10 @@ static int64_t tile_lines(const tally_wall *wall) {
   return lines;
 }
 
+static int64_t tile_words(const tally_wall *wall) {
+  return tile_lines(wall) * wall->side[wall->leading];
+}
+
 static void start_carries(const tally_stepper *stepper, tally_running *carries, bool initial) {
   const tally_step_job *job = stepper->call->job;
   const int64_t lines = tile_lines(&stepper->wall);
@@ -38,7 +38,7 @@ static void start_carries(const tally_stepper *stepper, tally_running *carries, 
   }
 }
 
-static tally_scan_tile tile_of(tally_stepper *stepper) {
+TALLY_INLINE tally_scan_tile tile_of(tally_stepper *stepper) {
   const tally_brick *brick = &stepper->brick;
   const int scanned = stepper->wall.leading;
   tally_scan_tile tile = {.width = 1, .length = brick->extent[scanned], .sheets = 1};
@@ -51,76 +51,126 @@ static tally_scan_tile tile_of(tally_stepper *stepper) {
 
 /* An exclusive scan is the inclusive one a row later, behind the values of the carries. */
 static void scan_exclusively(const tally_stepper *stepper, tally_running_kind kind,
-                             tally_scan_tile tile) {
+                             tally_scan_kernel kernel, tally_scan_tile tile) {
   tally_word *firsts = stepper->narrowed;
   for (int64_t line = 0; line < tile.sheets * tile.width; line++)
     firsts[line] = tally_running_value(kind, tile.carries[line]);
   tally_word *out = tile.out;
   tile.out += tile.width;
-  stepper->call->kernels->scan[kind](&tile);
+  kernel(&tile);
   for (int64_t s = 0; s < tile.sheets; s++, out += tile.length * tile.width)
     for (int64_t w = 0; w < tile.width; w++) out[w] = *firsts++;
 }
 
-/* Where a kernel can write its totals straight into a column of `to`, or NULL. */
-static tally_word *direct_target(const tally_stepper *stepper, int32_t write) {
-  const tally_write *form = &stepper->call->job->writes[write];
-  const tally_window *target = &stepper->targets[write];
-  return target->packed && tally_type_holds(form->type, form->real) ? (tally_word *)target->start
-                                                                    : NULL;
+static bool may_be_floats(const tally_write *write, const tally_scan_tile *tile) {
+  return write->running == TALLY_RUNNING_REAL_SUM && tile->width == 1;
 }
 
-/* A tile of a shared chain is visited twice, and its inputs are then in cache. */
-typedef enum visit { ONLY_VISIT, TO_TOTAL, TO_WRITE } visit;
+/* Runs one of two kernels that give a tile's totals, straight into a column of `to` if it can. */
+TALLY_INLINE void write_totals(tally_stepper *stepper, int32_t number,
+                               const tally_scan_kernel *kernels, tally_scan_tile *tile) {
+  const tally_step_job *job = stepper->call->job;
+  const tally_write *write = &job->writes[number];
+  const tally_window *target = &stepper->targets[number];
+  const bool packed = target->packed && !job->exclusive;
+  tile->to_floats = packed && write->type == TALLY_F32 && may_be_floats(write, tile);
+  const bool direct = tile->to_floats || (packed && tally_type_holds(write->type, write->real));
+  tile->out = direct ? (tally_word *)target->start : stepper->totals;
+  if (job->exclusive)
+    scan_exclusively(stepper, write->running, kernels[write->running], *tile);
+  else
+    kernels[write->running](tile);
+  if (!direct) tally_store_values(stepper, number, stepper->totals, NULL);
+}
 
-/* Takes a tile into the carries, and writes its outputs unless it is only to be totalled. */
+/* The brick's floats, if all that the plan does is to sum one packed column of them. Or NULL. */
+static const tally_word *plain_floats(const tally_stepper *stepper, const tally_scan_tile *tile) {
+  const tally_step_job *job = stepper->call->job;
+  const tally_plan *plan = stepper->worker->plan;
+  const bool plain = job->nwrites == 1 && plan->ninputs == 1 && !stepper->worker->ntasks &&
+                     plan->filter == TALLY_NONE && plan->inputs->declared.type == TALLY_F32 &&
+                     stepper->inputs->packed && may_be_floats(job->writes, tile);
+  return plain ? (const tally_word *)stepper->inputs->start : NULL;
+}
+
+/* Takes a tile into the carries. Its totals go to the outputs, or else to `held`, a tile of the
+ * wall for each write. */
 static bool scan_tile(tally_stepper *stepper, int64_t number, tally_running *carries,
-                      visit purpose) {
-  const bool writes = purpose != TO_TOTAL;
+                      tally_word *held) {
   const tally_steps_call *call = stepper->call;
   tally_stepper_take_tile(stepper, number);
-  if (!tally_stepper_evaluate(stepper)) return false;
-  if (purpose == TO_TOTAL) stepper->ahead.end = stepper->pieces + stepper->ninput_pieces;
-  if (purpose == TO_WRITE) stepper->ahead.next = stepper->pieces + stepper->ninput_pieces;
-  const tally_word *mask = tally_stepper_mask(stepper);
   tally_scan_tile tile = tile_of(stepper);
+  const tally_word *floats = plain_floats(stepper, &tile);
+  if (!floats && !tally_stepper_evaluate(stepper)) return false;
+  const tally_word *mask = tally_stepper_mask(stepper);
+  tile.from_floats = floats != NULL;
+  stepper->ahead = (tally_lookahead){
+      stepper->pieces, stepper->pieces + (held ? stepper->ninput_pieces : stepper->npieces)};
 
   for (int32_t w = 0; w < call->job->nwrites; w++) {
     const tally_running_kind kind = call->job->writes[w].running;
-    tile.in = tally_stepper_output(stepper, w);
+    tile.in = floats ? floats : tally_stepper_output(stepper, w);
     tile.carries = carries + w * tile_lines(&stepper->wall);
-    tally_word *direct = writes && !call->job->exclusive ? direct_target(stepper, w) : NULL;
-    tile.out = direct || !writes ? direct : stepper->totals;
     if (mask) {
       call->kernels->exclude(stepper->terms, tile.in, mask, tally_running_identity(kind),
                              stepper->brick.count);
       tile.in = stepper->terms;
     }
-    if (writes && call->job->exclusive)
-      scan_exclusively(stepper, kind, tile);
-    else
+    if (held) {
+      tile.out = held + w * tile_words(&stepper->wall);
       call->kernels->scan[kind](&tile);
-    if (writes && !direct) tally_store_values(stepper, w, stepper->totals, NULL);
+    } else {
+      write_totals(stepper, w, call->kernels->scan, &tile);
+    }
   }
   tally_prefetch_rest(&stepper->ahead);
   return true;
 }
 
-/* ---- Whole chains ---- */
-
-static bool holds_a_share(const tally_steps_call *call, int64_t elements) {
-  return call->nparts >= FEWEST_SHARERS && elements > call->job->from->elements / call->nparts;
+/* Writes the outputs of a tile that was held. */
+static void join_tile(tally_stepper *stepper, int64_t number, tally_running *carries,
+                      const tally_word *held) {
+  tally_stepper_take_tile(stepper, number);
+  stepper->ahead = (tally_lookahead){stepper->pieces + stepper->ninput_pieces,
+                                     stepper->pieces + stepper->npieces};
+  tally_scan_tile tile = tile_of(stepper);
+  for (int32_t w = 0; w < stepper->call->job->nwrites; w++) {
+    tile.in = held + w * tile_words(&stepper->wall);
+    tile.carries = carries + w * tile_lines(&stepper->wall);
+    write_totals(stepper, w, stepper->call->kernels->join, &tile);
+  }
+  tally_prefetch_rest(&stepper->ahead);
 }
 
-/* The tiles whose totals a thread takes at a time, or 0 if the block's chains are not shared. */
+/* ---- Whole chains ---- */
+
+static bool holds_a_share(const tally_step_job *job, int64_t elements, int32_t nparts) {
+  return elements > job->from->elements / nparts;
+}
+
+/* A real product cannot be held, since its value may have lost its exponent. */
+int64_t tally_scan_held_words(const tally_step_job *job, int32_t nparts) {
+  for (int32_t w = 0; w < job->nwrites; w++)
+    if (job->writes[w].running == TALLY_RUNNING_REAL_PROD) return 0;
+  for (int64_t r = 0; nparts > 1 && r < job->from->count; r++) {
+    const int64_t count = tally_blocks_box(job->from, r).count;
+    if (holds_a_share(job, count, nparts))
+      return tally_op_IMIN(tally_op_IMIN(count, ROUND_WORDS, 0) * job->nwrites, ROUND_WORDS, 0);
+  }
+  return 0;
+}
+
+/* The tiles that a thread holds at a time, or 0 if the block's chains are not shared. */
 static int64_t round_tiles(const tally_stepper *stepper) {
   const tally_steps_call *call = stepper->call;
   const tally_wall *wall = &stepper->wall;
-  if (!holds_a_share(call, wall->from.count) || count_chains(wall) >= call->nparts ||
-      wall->side[wall->leading] < SHARED_RUN || chain_tiles(wall) == 1)
+  if (!holds_a_share(call->job, wall->from.count, call->nparts) ||
+      count_chains(wall) >= call->nparts || wall->side[wall->leading] < SHARED_RUN ||
+      chain_tiles(wall) == 1)
     return 0;
-  const int64_t most = TALLY_HELD_TOTALS / (tile_lines(wall) * call->job->nwrites);
-  return most < ROUND_TILES ? most : ROUND_TILES;
+  return tally_op_IMIN(TALLY_HELD_TOTALS / tile_lines(wall), call->held_words / tile_words(wall),
+                       0) /
+         call->job->nwrites;
 }
 
 static int64_t count_own_chains(const tally_stepper *stepper) {
@@ -132,7 +182,7 @@ static void scan_chains(tally_stepper *stepper, int64_t first, int64_t end) {
   for (int64_t chain = first; chain < end; chain++) {
     start_carries(stepper, stepper->carries, true);
     for (int64_t t = chain * tiles; t < (chain + 1) * tiles; t++)
-      if (!scan_tile(stepper, t, stepper->carries, ONLY_VISIT)) return;
+      if (!scan_tile(stepper, t, stepper->carries, NULL)) return;
   }
 }
 
@@ -145,10 +195,10 @@ static void scan_part(void *call, int32_t part) {
 /* Consecutive tiles of one chain, which the parts share. */
 typedef struct span {
   int64_t first, count;
-  int64_t side; /* where each stepper holds their totals, among its `spans` */
 } span;
 
-/* One span is written while the next is totalled, so that reads and writes overlap. */
+/* One span is written while the next is totalled and takes its place, so that reads and writes
+ * overlap. */
 typedef struct round {
   const tally_steps_call *call;
   int64_t record;
@@ -158,8 +208,7 @@ typedef struct round {
 
 static span share_of(const round_of_tiles *round, span all, int32_t part) {
   const int64_t before = tally_share(all.count, part, round->call->nparts);
-  return (span){all.first + before, tally_share(all.count, part + 1, round->call->nparts) - before,
-                all.side};
+  return (span){all.first + before, tally_share(all.count, part + 1, round->call->nparts) - before};
 }
 
 static void run_round(void *data, int32_t part) {
@@ -168,13 +217,14 @@ static void run_round(void *data, int32_t part) {
   const span totalled = share_of(round, round->totalled, part);
   tally_stepper *stepper = tally_stepper_of(round->call, part);
   tally_stepper_enter(stepper, round->record);
+  const int64_t words = tile_words(&stepper->wall) * round->call->job->nwrites;
   for (int64_t t = 0; t < written.count || t < totalled.count; t++) {
-    tally_running *held = stepper->spans + t * round->pitch;
-    if (t < written.count && !scan_tile(stepper, written.first + t, held + written.side, TO_WRITE))
-      return;
+    tally_running *carries = stepper->spans + t * round->pitch;
+    tally_word *held = stepper->held + t * words;
+    if (t < written.count) join_tile(stepper, written.first + t, carries, held);
     if (t >= totalled.count) continue;
-    start_carries(stepper, held + totalled.side, false);
-    if (!scan_tile(stepper, totalled.first + t, held + totalled.side, TO_TOTAL)) return;
+    start_carries(stepper, carries, false);
+    if (!scan_tile(stepper, totalled.first + t, carries, held)) return;
   }
 }
 
@@ -183,7 +233,7 @@ static void pass_carries(const round_of_tiles *round, tally_running *carries) {
   const tally_step_job *job = round->call->job;
   const int64_t lines = round->pitch / job->nwrites;
   for (int32_t part = 0; part < round->call->nparts; part++) {
-    tally_running *held = tally_stepper_of(round->call, part)->spans + round->totalled.side;
+    tally_running *held = tally_stepper_of(round->call, part)->spans;
     for (int64_t t = share_of(round, round->totalled, part).count; t > 0; t--)
       for (int32_t w = 0; w < job->nwrites; w++)
         for (int64_t c = w * lines; c < (w + 1) * lines; c++, held++) {
@@ -205,8 +255,7 @@ static void share_chain(const tally_stepper *leader, int64_t chain) {
   do {
     const int64_t first = round.totalled.first + round.totalled.count;
     round.written = round.totalled;
-    round.totalled =
-        (span){first, tally_op_IMIN(end - first, most, 0), TALLY_HELD_TOTALS - round.written.side};
+    round.totalled = (span){first, tally_op_IMIN(end - first, most, 0)};
     tally_host_spread(call->host, call->nparts, run_round, &round);
     if (tally_steps_failed(call)) return;
     pass_carries(&round, leader->carries);
@@ -217,8 +266,8 @@ void tally_host_scan(tally_steps_call *call) {
   const tally_blocks *blocks = call->job->from;
   tally_host_spread(call->host, call->nparts, scan_part, call);
   tally_stepper *leader = tally_stepper_of(call, 0);
-  for (int64_t r = 0; call->nparts >= FEWEST_SHARERS && r < blocks->count; r++) {
-    if (!holds_a_share(call, tally_blocks_box(blocks, r).count)) continue;
+  for (int64_t r = 0; call->held_words && r < blocks->count; r++) {
+    if (!holds_a_share(call->job, tally_blocks_box(blocks, r).count, call->nparts)) continue;
     tally_stepper_enter(leader, r);
     for (int64_t chain = 0; round_tiles(leader) && chain < count_chains(&leader->wall); chain++)
       share_chain(leader, chain);

@@ -25,6 +25,7 @@ typedef struct tally_steps_call {
   bool prefetches;
   /* Writing one output in place may destroy what another is made from. */
   bool guards_inputs;
+  int64_t held_words; /* in each stepper */
   int32_t nwindows;
   int32_t nparts;
   int64_t part_bytes;
@@ -67,12 +68,12 @@ typedef struct tally_stepper {
 
   /* Each has room for a tile, unless it says otherwise. */
   tally_word *narrowed;
-  tally_word *held;       /* a tile for each write of a map that guards its inputs */
+  tally_word *held;       /* the copies of a map that guards its inputs, or a scan's tiles */
   tally_word *terms;      /* of a scan */
   tally_word *totals;     /* two tiles */
-  int64_t *lines;         /* five tiles, for the kernel */
+  int64_t *lines;         /* four tiles, for the kernel */
   tally_running *carries; /* a tile for each write */
-  tally_running *spans;   /* TALLY_HELD_TOTALS for each of two rounds */
+  tally_running *spans;   /* TALLY_HELD_TOTALS */
 } tally_stepper;
 
 /* ---- run.c ---- */
@@ -124,7 +125,7 @@ static inline char *tally_window_plane(const tally_brick *brick, const tally_win
 void tally_stepper_list_readers(tally_stepper *stepper);
 
 /* Makes tally_worker_values those of the brick. Returns false if a callback has failed. A scan is
- * left most of the prefetching. */
+ * left to do its own prefetching. */
 bool tally_stepper_evaluate(tally_stepper *stepper);
 
 /* The values of the condition, or NULL if there is none. */
@@ -151,6 +152,9 @@ void tally_store_copy(const tally_stepper *stepper, int32_t write, const tally_w
 void tally_hold_copy(const tally_stepper *stepper, int32_t write, void *elements);
 
 /* ---- map.c, scan.c and select.c ---- */
+
+/* What a stepper needs to hold if that many are to share long lines, or 0 if they cannot. */
+int64_t tally_scan_held_words(const tally_step_job *job, int32_t nparts);
 
 void tally_host_map(tally_steps_call *call);
 void tally_host_scan(tally_steps_call *call);

@@ -3,33 +3,10 @@
 #ifndef TALLY_HOST_KEYS_KERNELS_LINES_H
 #define TALLY_HOST_KEYS_KERNELS_LINES_H
 
+#include "host/kernels/quads.h"
 #include "host/keys/kernels/cells.h"
 
-/* Without AVX, compilers warn that a function would pass these in another way. None is called. */
-#pragma GCC diagnostic ignored "-Wpsabi"
-
-enum { QUAD = TALLY_SQUARE_SIDE };
-typedef double quad __attribute__((vector_size(QUAD * sizeof(double)), aligned(1)));
-typedef float float_quad __attribute__((vector_size(QUAD * sizeof(float)), aligned(1)));
-
-TALLY_INLINE int64_t size_of(bool floats) { return floats ? sizeof(float) : sizeof(double); }
-
-TALLY_INLINE double value_at(const char *address, bool floats) {
-  float narrow = 0;
-  double wide = 0;
-  memcpy(floats ? (void *)&narrow : &wide, address, size_of(floats));
-  return floats ? narrow : wide;
-}
-
-/* GCC 12 would convert the two halves apart. */
-TALLY_INLINE quad quad_at(const char *address, bool floats) {
-  if (!floats) return *(const quad *)address;
-#ifdef __AVX__
-  return _mm256_cvtps_pd(*(const float_quad *)address);
-#else
-  return __builtin_convertvector(*(const float_quad *)address, quad);
-#endif
-}
+_Static_assert((int)QUAD == TALLY_SQUARE_SIDE, "a square is four quads");
 
 /* Of line `i`'s sums, in words. */
 TALLY_INLINE int64_t place_of(int64_t pitch, int64_t replica, const tally_lines *lines, int64_t i) {
@@ -76,8 +53,6 @@ TALLY_INLINE void transpose(quad *q) {
   q[3] = __builtin_shufflevector(odd01, odd23, 2, 3, 6, 7);
 }
 
-typedef uint64_t bit_quad __attribute__((vector_size(sizeof(quad))));
-
 /* GCC 12 would compare a vector that is wider than the machine's one element at a time. */
 TALLY_INLINE bit_quad nans_of(quad x) {
 #ifdef __AVX__
@@ -91,10 +66,7 @@ TALLY_INLINE void store_quad(char *address, quad sums, bool floats, bool combine
   if (combine) sums += quad_at(address, floats);
   const bit_quad nan = nans_of(sums);
   sums = (quad)(((bit_quad)sums & ~nan) | ((uint64_t)tally_bits(tally_canonical(NAN)) & nan));
-  if (floats)
-    *(float_quad *)address = __builtin_convertvector(sums, float_quad);
-  else
-    *(quad *)address = sums;
+  put_quad(address, sums, floats);
 }
 
 TALLY_INLINE void store_squares(tally_squares s, bool floats, bool combine) {

@@ -2,70 +2,26 @@
 #ifndef TALLY_HOST_STEPS_KERNELS_SCAN_H
 #define TALLY_HOST_STEPS_KERNELS_SCAN_H
 
-#include "host/kernels/simd.h"
-#include "host/steps/kernels.h"
+#include "host/steps/kernels/sums.h"
 
 TALLY_INLINE int64_t value_after(tally_running_kind kind, tally_running carry, tally_running run) {
   return tally_running_value(kind, tally_running_join(kind, carry, run)).integer;
-}
-
-typedef double four __attribute__((vector_size(32), aligned(8)));
-
-/* Four elements are totalled among themselves first, so that one addition for all of them waits for
- * those before. */
-TALLY_INLINE void sum_four(double high, double low, four *sums, const double *in, double *out,
-                           int64_t i) {
-  const four zeros = {0};
-  four own = *(const four *)(in + i);
-  own += __builtin_shufflevector(zeros, own, 0, 4, 2, 6);
-  own += __builtin_shufflevector(zeros, own, 0, 1, 5, 5);
-  if (out) *(four *)(out + i) = high + (low + (*sums + own));
-  *sums += __builtin_shufflevector(own, own, 3, 3, 3, 3);
-}
-
-/* While the total is finite, tally_running_join and tally_running_value come down to adding the
- * carry's two parts. */
-TALLY_INLINE double sum_along(tally_running carry, const double *in, double *out, int64_t length,
-                              tally_lookahead *ahead) {
-  const double high = tally_from_bits(carry.first);
-  const double low = tally_from_bits(carry.second);
-  four sums = {0};
-  int64_t i = 0;
-  const int64_t pace = (ahead->end - ahead->next) * TALLY_GROUP;
-  for (int64_t due = 0; i + TALLY_GROUP <= length; i += TALLY_GROUP, due -= pace) {
-    if (due <= 0) tally_prefetch_next(ahead), due += length;
-    TALLY_UNROLL
-    for (int j = 0; j < TALLY_GROUP; j += 4) sum_four(high, low, &sums, in, out, i + j);
-  }
-  for (; i + 4 <= length; i += 4) sum_four(high, low, &sums, in, out, i);
-  double sum = sums[0];
-  for (; i < length; i++) {
-    sum += in[i];
-    if (out) out[i] = high + (low + sum);
-  }
-  if (out && !tally_is_finite(high + sum))
-    for (i = 0; i < length; i++) out[i] = tally_canonical(out[i]);
-  return sum;
 }
 
 /* Returns the run's own total if that rounds, and otherwise the total with the carry. */
 TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carry,
                                      const tally_word *in, int64_t *out, int64_t length,
                                      tally_lookahead *ahead) {
-  if (kind == TALLY_RUNNING_REAL_SUM)
-    return tally_running_of(
-        kind, tally_word_real(sum_along(carry, &in->real, (double *)out, length, ahead)));
   const bool rounds = kind == TALLY_RUNNING_REAL_PROD;
   tally_running run = rounds ? tally_running_empty(kind) : carry;
-  for (int64_t first = 0; first < length; first += 2 * TALLY_GROUP) {
-    const int64_t end = tally_op_IMIN(first + 2 * TALLY_GROUP, length, 0);
+  for (int64_t first = 0; first < length; first += TALLY_GROUP) {
+    const int64_t end = tally_op_IMIN(first + TALLY_GROUP, length, 0);
     tally_prefetch_next(ahead);
     tally_prefetch_next(ahead);
 #pragma GCC unroll 4
     for (int64_t i = first; i < end; i++) {
       run = tally_running_add(kind, run, in[i]);
-      if (out)
-        out[i] = rounds ? value_after(kind, carry, run) : tally_running_value(kind, run).integer;
+      out[i] = rounds ? value_after(kind, carry, run) : tally_running_value(kind, run).integer;
     }
   }
   return run;
@@ -73,13 +29,12 @@ TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carr
 
 TALLY_INLINE void scan_along(tally_running_kind kind, tally_scan_tile t) {
   tally_lookahead ahead = *t.ahead;
-  const bool rounds = kind == TALLY_RUNNING_REAL_SUM || kind == TALLY_RUNNING_REAL_PROD;
+  const bool rounds = kind == TALLY_RUNNING_REAL_PROD;
   for (int64_t s = 0; s < t.sheets; s++) {
     const tally_running carry = t.carries[s];
     const tally_word *in = t.in + s * t.length;
     const tally_running run =
-        t.out ? run_along(kind, carry, in, &t.out[s * t.length].integer, t.length, &ahead)
-              : run_along(kind, carry, in, NULL, t.length, &ahead);
+        run_along(kind, carry, in, &t.out[s * t.length].integer, t.length, &ahead);
     t.carries[s] = rounds ? tally_running_join(kind, carry, run) : run;
   }
   *t.ahead = ahead;
@@ -118,7 +73,7 @@ TALLY_INLINE void scan_across(tally_running_kind kind, tally_scan_tile t) {
     }
     for (int64_t row = s * t.length; row < (s + 1) * t.length; row++) {
       const int64_t *in = &t.in[row * t.width].integer;
-      int64_t *out = t.out ? &t.out[row * t.width].integer : t.scratch + 4 * t.width;
+      int64_t *out = &t.out[row * t.width].integer;
 #pragma omp simd
       for (int64_t w = 0; w < t.width; w++) out[w] = step_across(kind, carries, runs, w, in[w]);
     }
@@ -127,13 +82,46 @@ TALLY_INLINE void scan_across(tally_running_kind kind, tally_scan_tile t) {
   }
 }
 
+TALLY_INLINE int64_t joined(tally_running_kind kind, tally_running carry, int64_t own) {
+  return value_after(kind, carry, tally_running_of(kind, tally_word_integer(own)));
+}
+
+TALLY_INLINE void join(tally_running_kind kind, tally_scan_tile t) {
+  const int64_t *in = &t.in->integer;
+  int64_t *out = &t.out->integer;
+  tally_lookahead ahead = *t.ahead;
+  for (int64_t s = 0; s < t.sheets; s++, t.carries += t.width) {
+    int64_t row = 0;
+    const tally_running carry = *t.carries;
+    for (; t.width == 1 && row + TALLY_GROUP <= t.length; row += TALLY_GROUP) {
+      tally_prefetch_next(&ahead);
+      GROUP_LOOP for (int i = 0; i < TALLY_GROUP; i++) out[i] = joined(kind, carry, in[i]);
+      in += TALLY_GROUP, out += TALLY_GROUP;
+    }
+    for (; row < t.length; row++, in += t.width, out += t.width) {
+#pragma omp simd
+      for (int64_t w = 0; w < t.width; w++) out[w] = joined(kind, t.carries[w], in[w]);
+    }
+  }
+  *t.ahead = ahead;
+}
+
+TALLY_INLINE void scan(tally_running_kind kind, const tally_scan_tile *tile, bool joins) {
+  if (kind == TALLY_RUNNING_REAL_SUM && tile->width == 1)
+    sum_tile(tile, joins);
+  else if (joins)
+    join(kind, *tile);
+  else if (tile->width == 1)
+    scan_along(kind, *tile);
+  else
+    scan_across(kind, *tile);
+}
+
 #define SCAN_KERNEL(name, ...)                                                                     \
   static void scan_##name(const tally_scan_tile *tile) {                                           \
-    if (tile->width == 1)                                                                          \
-      scan_along(TALLY_RUNNING_##name, *tile);                                                     \
-    else                                                                                           \
-      scan_across(TALLY_RUNNING_##name, *tile);                                                    \
-  }
+    scan(TALLY_RUNNING_##name, tile, false);                                                       \
+  }                                                                                                \
+  static void join_##name(const tally_scan_tile *tile) { scan(TALLY_RUNNING_##name, tile, true); }
 TALLY_RUNNING_KINDS(SCAN_KERNEL)
 
 static void exclude(tally_word *out, const tally_word *in, const tally_word *mask,
@@ -144,6 +132,9 @@ static void exclude(tally_word *out, const tally_word *in, const tally_word *mas
 }
 
 #define SCAN_ENTRY(name, ...) [TALLY_RUNNING_##name] = scan_##name,
-#define SCAN_ENTRIES .scan = {TALLY_RUNNING_KINDS(SCAN_ENTRY)}, .exclude = exclude
+#define JOIN_ENTRY(name, ...) [TALLY_RUNNING_##name] = join_##name,
+#define SCAN_ENTRIES                                                                               \
+  .scan = {TALLY_RUNNING_KINDS(SCAN_ENTRY)}, .join = {TALLY_RUNNING_KINDS(JOIN_ENTRY)},            \
+  .exclude = exclude
 
 #endif

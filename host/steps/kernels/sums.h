@@ -1,0 +1,115 @@
+/* Running sums of reals along a line, from and to floats or doubles. */
+#ifndef TALLY_HOST_STEPS_KERNELS_SUMS_H
+#define TALLY_HOST_STEPS_KERNELS_SUMS_H
+
+#include "host/kernels/quads.h"
+#include "host/steps/kernels.h"
+
+/* One run of a line. While its totals are finite, tally_running_join and tally_running_value come
+ * down to adding the carry's two parts. */
+typedef struct run_of_sums {
+  const char *in;
+  char *out;
+  int64_t length;
+  double high, low;
+  bool from_floats, to_floats;
+} run_of_sums;
+
+/* Four elements, totalled among themselves, so that one addition for all of them waits for those
+ * before. */
+typedef struct four {
+  quad own, total;
+} four;
+
+TALLY_INLINE four take_four(const run_of_sums *run, int64_t i, bool joins) {
+  const quad x = quad_at(run->in + i * size_of(run->from_floats), run->from_floats);
+  if (joins) return (four){x};
+  const quad pairs = x + __builtin_shufflevector(x, x, 1, 0, 3, 2);
+  const quad others = swap_halves(pairs);
+  const quad first_pair = (quad)((bit_quad)others & (bit_quad){0, 0, UINT64_MAX, UINT64_MAX});
+  return (four){__builtin_shufflevector(x, pairs, 0, 5, 2, 7) + first_pair, pairs + others};
+}
+
+TALLY_INLINE void put_four(const run_of_sums *run, int64_t i, four f, quad *sums, bool joins) {
+  const quad totals = joins ? f.own : *sums + f.own;
+  if (!joins) *sums += f.total;
+  put_quad(run->out + i * size_of(run->to_floats),
+           add_to_quad(add_to_quad(totals, run->low), run->high), run->to_floats);
+}
+
+/* From a load to its store takes some 35 cycles, more than a core can look ahead. So each group is
+ * taken while the one before it is put. Returns the elements that it has done. */
+TALLY_INLINE int64_t sum_groups(const run_of_sums *run, quad *sums, tally_lookahead *ahead,
+                                bool joins) {
+  enum { FOURS = TALLY_GROUP / QUAD };
+  if (run->length < TALLY_GROUP) return 0;
+  four taken[FOURS];
+  TALLY_UNROLL
+  for (int64_t f = 0; f < FOURS; f++) taken[f] = take_four(run, f * QUAD, joins);
+  int64_t i = 0;
+  for (; i + 2 * (int64_t)TALLY_GROUP <= run->length; i += TALLY_GROUP) {
+    tally_prefetch_next(ahead);
+    if (!joins && !run->from_floats) tally_prefetch_next(ahead);
+    TALLY_UNROLL
+    for (int64_t f = 0; f < FOURS; f++) {
+      put_four(run, i + f * QUAD, taken[f], sums, joins);
+      taken[f] = take_four(run, i + TALLY_GROUP + f * QUAD, joins);
+    }
+  }
+  TALLY_UNROLL
+  for (int64_t f = 0; f < FOURS; f++) put_four(run, i + f * QUAD, taken[f], sums, joins);
+  return i + TALLY_GROUP;
+}
+
+/* If it `joins`, the input is the run's own totals. Returns the last of those. */
+TALLY_INLINE double sum_along(run_of_sums run, tally_lookahead *ahead, bool joins) {
+  const int64_t size = size_of(run.to_floats);
+  const double last =
+      value_at(run.in + (run.length - 1) * size_of(run.from_floats), run.from_floats);
+  quad sums = {0};
+  int64_t i = sum_groups(&run, &sums, ahead, joins);
+  for (; i + QUAD <= run.length; i += QUAD)
+    put_four(&run, i, take_four(&run, i, joins), &sums, joins);
+  double sum = sums[0];
+  for (; i < run.length; i++) {
+    sum = (joins ? 0 : sum) + value_at(run.in + i * size_of(run.from_floats), run.from_floats);
+    put_value(run.out + i * size, run.high + (run.low + sum), run.to_floats);
+  }
+  if (joins) sum = last;
+  for (i = 0; !tally_is_finite(run.high + sum) && i < run.length; i++)
+    put_value(run.out + i * size, tally_canonical(value_at(run.out + i * size, run.to_floats)),
+              run.to_floats);
+  return sum;
+}
+
+TALLY_INLINE void sum_sheets(tally_scan_tile t, bool from_floats, bool to_floats, bool joins) {
+  const tally_running_kind kind = TALLY_RUNNING_REAL_SUM;
+  tally_lookahead ahead = *t.ahead;
+  for (int64_t s = 0; s < t.sheets; s++) {
+    const tally_running carry = t.carries[s];
+    const run_of_sums run = {(const char *)t.in + s * t.length * size_of(from_floats),
+                             (char *)t.out + s * t.length * size_of(to_floats),
+                             t.length,
+                             tally_from_bits(carry.first),
+                             tally_from_bits(carry.second),
+                             from_floats,
+                             to_floats};
+    const double sum = sum_along(run, &ahead, joins);
+    if (!joins)
+      t.carries[s] = tally_running_join(kind, carry, tally_running_of(kind, tally_word_real(sum)));
+  }
+  *t.ahead = ahead;
+}
+
+TALLY_INLINE void sum_tile(const tally_scan_tile *tile, bool joins) {
+  if (!joins && tile->from_floats && tile->to_floats)
+    sum_sheets(*tile, true, true, false);
+  else if (!joins && tile->from_floats)
+    sum_sheets(*tile, true, false, false);
+  else if (tile->to_floats)
+    sum_sheets(*tile, false, true, joins);
+  else
+    sum_sheets(*tile, false, false, joins);
+}
+
+#endif
