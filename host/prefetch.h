@@ -9,6 +9,11 @@
 
 enum { TALLY_LINE_BYTES = 64, TALLY_PIECE_BYTES = 2 * TALLY_LINE_BYTES, TALLY_MOST_PIECES = 256 };
 
+TALLY_INLINE void tally_prefetch(const void *address, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
+  __builtin_prefetch((const char *)((uintptr_t)address + offset));
+}
+
 /* It is placed from the start of its column's tile, so it serves every tile of the same shape. */
 typedef struct tally_piece {
   const uintptr_t *tile;

@@ -71,7 +71,7 @@ static void frame_brick(tally_stepper *stepper) {
 /* Each task is preceded by its share of the prefetches. Those of a scan come later. */
 static void run_tasks(tally_stepper *stepper) {
   const tally_worker *worker = stepper->worker;
-  const uint32_t shared = stepper->call->job->kind == TALLY_SCAN ? 0 : stepper->npieces;
+  const uint32_t shared = stepper->call->job->kind == TALLY_MAP ? stepper->npieces : 0;
   tally_lookahead ahead = {stepper->pieces};
   for (const tally_task *task = worker->tasks, *end = task + worker->ntasks; task < end; task++) {
     ahead.end = stepper->pieces + shared * task->progress / TALLY_ALL_DONE;

@@ -5,6 +5,7 @@
 
 #include "host/prefetch.h"
 #include "ops/columns.h"
+#include "ops/elementwise.h"
 #include "steps/running.h"
 
 /* Rows of elements. The two sides are the same elements, or else share none. */
@@ -34,6 +35,16 @@ typedef void (*tally_scan_kernel)(const tally_scan_tile *tile);
 /* One bit for each element of a call, set if it meets the condition. */
 enum { TALLY_MARK_BITS = 64 };
 
+/* The two sides of a comparison, which each move by a group at a time or stay. */
+typedef struct tally_test {
+  const tally_word *a, *b;
+  int64_t a_advance, b_advance;
+  int64_t count;
+  tally_lookahead ahead;
+} tally_test;
+
+typedef void (*tally_mark_kernel)(uint64_t *marks, const tally_test *test);
+
 typedef struct tally_marked {
   const uint64_t *marks;
   int64_t first, count; /* elements */
@@ -50,15 +61,21 @@ TALLY_INLINE uint64_t tally_marks_at(tally_marked span, int64_t skipped) {
   return left < TALLY_MARK_BITS ? marks & ((UINT64_C(1) << left) - 1) : marks;
 }
 
+/* One row. `to` may trail `from` along it. */
+typedef struct tally_packing {
+  char *to;
+  const char *from;
+  int64_t to_stride, from_stride, room;
+  tally_marked span;
+} tally_packing;
+
 enum { TALLY_AHEAD_BYTES = 2048 };
 
 /* Asks for the memory that comes some way after these bytes, if a walk goes on upwards. */
 TALLY_INLINE void tally_prefetch_ahead(const void *start, int64_t bytes) {
-
 #pragma GCC unroll 4
   for (int64_t at = 0; at < bytes; at += TALLY_LINE_BYTES)
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
-    __builtin_prefetch((const char *)((uintptr_t)start + TALLY_AHEAD_BYTES + at));
+    tally_prefetch(start, TALLY_AHEAD_BYTES + at);
 }
 
 enum { TALLY_NSIZES = 4 };
@@ -76,14 +93,14 @@ typedef struct tally_steps_kernels {
   void (*exclude)(tally_word *out, const tally_word *in, const tally_word *mask,
                   tally_word identity, int64_t count);
 
-  /* Marks the words of a mask that are not zero, from the first bit on. It reads whole groups. */
-  void (*mark)(uint64_t *marks, const tally_word *mask, int64_t count);
+  /* Marks where a comparison holds, from the first bit on. It reads whole groups. Other operations
+   * have NULL. */
+  tally_mark_kernel mark[TALLY_NOPS];
   void (*mark_bytes)(uint64_t *marks, const char *bytes, int64_t count); /* whole words of marks */
   int64_t (*count)(tally_marked span);
   /* These write the marked elements, or their numbers. They may write others in vain, within `room`
-   * elements. `to` may trail `from` along one row. */
-  void (*pack[TALLY_NSIZES])(char *to, int64_t room, int64_t to_stride, const char *from,
-                             int64_t from_stride, tally_marked span);
+   * elements. */
+  void (*pack[TALLY_NSIZES])(const tally_packing *packing);
   void (*list)(int64_t *to, int64_t room, tally_marked span);
 } tally_steps_kernels;
 

@@ -17,6 +17,9 @@ enum { CACHED_L2S = 16 };
  * as it goes, and did best with twice as many. Narrower elements take twice as many again. */
 enum { WORD_TILE = 128 };
 
+/* A search of one column took 1.4 times the floor in two ways, and 1.55 in four. */
+enum { SEARCH_WAYS = 2 };
+
 static int64_t lay_out(const tally_steps_call *call, void *base, tally_stepper *stepper) {
   const tally_step_job *job = call->job;
   const tally_plan *plan = job->plan->evaluation;
@@ -101,8 +104,8 @@ static void choose_tiling(tally_steps_call *call) {
     bytes += tally_type_size(job->writes[w].type);
   if ((double)all * (double)bytes <= CACHED_L2S * (double)host->machine.l2_bytes) return;
   const bool scans = job->kind == TALLY_SCAN;
-  call->ways = !scans && call->nwindows == 1 ? TALLY_STREAMS : 1;
-  call->prefetches = scans || call->ways * call->nwindows < TALLY_STREAMS;
+  call->ways = !scans && call->nwindows == 1 ? SEARCH_WAYS : 1;
+  call->prefetches = job->kind != TALLY_MAP || call->nwindows < TALLY_STREAMS;
   const int64_t words = scans ? 2 * WORD_TILE : WORD_TILE;
   const int64_t visit = bytes > 4L * call->nwindows ? words : 2 * words;
   if (visit < call->tile) call->row_tile = visit;

@@ -42,6 +42,36 @@ static const char *flags_of(const tally_stepper *stepper) {
   return stepper->inputs[filter->source].packed ? stepper->inputs[filter->source].start : NULL;
 }
 
+/* Takes the last task from the worker if it is the condition, and a kernel of marks can do it. */
+static void take_comparison(tally_stepper *stepper) {
+  tally_worker *worker = stepper->worker;
+  const tally_plan *plan = worker->plan;
+  const tally_op op = plan->nodes[plan->filter].op;
+  stepper->mark = stepper->call->kernels->mark[TALLY_OP_INE];
+  if (!worker->ntasks || (int)op >= TALLY_NOPS || !stepper->call->kernels->mark[op]) return;
+  const tally_task *last = &worker->tasks[worker->ntasks - 1];
+  if (last->out != tally_worker_slot(worker, plan->slot_of[plan->filter])) return;
+  stepper->comparison = last;
+  stepper->mark = stepper->call->kernels->mark[op];
+  worker->ntasks--;
+}
+
+/* Returns false if a callback has failed. */
+TALLY_INLINE bool mark_brick(tally_stepper *stepper, uint64_t *marks) {
+  static const tally_word zeros[TALLY_GROUP];
+  if (!tally_stepper_evaluate(stepper)) return false;
+  const tally_task *task = stepper->comparison;
+  const tally_word *const *at = stepper->worker->at;
+  const tally_test test = {task ? at[task->operand[0]] : tally_stepper_mask(stepper),
+                           task ? at[task->operand[1]] : zeros,
+                           task ? task->advance[0] : TALLY_GROUP,
+                           task ? task->advance[1] : 0,
+                           stepper->brick.count,
+                           {stepper->pieces, stepper->pieces + stepper->npieces}};
+  stepper->mark(marks, &test);
+  return true;
+}
+
 /* Marks a long piece of a row with copies of the brick at hand, which take turns in `ways` parts of
  * it. Returns its length, or 0 if the row is too short. */
 static int64_t mark_row(tally_stepper *stepper, int64_t most) {
@@ -60,8 +90,7 @@ static int64_t mark_row(tally_stepper *stepper, int64_t most) {
     for (int64_t next = step; next < ways * part; next += part) {
       tally_stepper_slide(stepper, 0, next - at);
       at = next;
-      tally_stepper_evaluate(stepper);
-      call->kernels->mark(stepper->marks + at / TALLY_MARK_BITS, tally_stepper_mask(stepper), tile);
+      mark_brick(stepper, stepper->marks + at / TALLY_MARK_BITS);
     }
   return ways * part;
 }
@@ -77,10 +106,7 @@ static tally_marked mark_next(tally_stepper *stepper, range *left) {
   const int64_t tile = stepper->wall.loop.extent[0] > call->tile ? call->row_tile : call->tile;
   tally_stepper_take_run(stepper, left->first - box->start, tally_op_IMIN(most, tile, 0));
   int64_t count = mark_row(stepper, most);
-  if (count == 0 && tally_stepper_evaluate(stepper)) {
-    count = stepper->brick.count;
-    call->kernels->mark(stepper->marks, tally_stepper_mask(stepper), count);
-  }
+  if (count == 0 && mark_brick(stepper, stepper->marks)) count = stepper->brick.count;
   left->first = count ? left->first + count : left->end;
   return (tally_marked){stepper->marks, 0, count};
 }
@@ -95,6 +121,7 @@ typedef struct search {
 static tally_stepper *enter_share(const search *s, int32_t part, range mine) {
   tally_stepper *stepper =
       s->round.first ? tally_stepper_of(s->call, part) : tally_stepper_start(s->call, part);
+  if (!s->round.first) take_comparison(stepper);
   tally_stepper_enter(stepper, tally_steps_record_of(s->call->job->from, mine.first));
   return stepper;
 }
@@ -209,11 +236,16 @@ static void pack_row(const tally_stepper *stepper, const tally_brick *row, int32
   const tally_wall *wall = &stepper->wall;
   const int32_t source = job->writes[write].source;
   const int64_t *strides = tally_box_strides(&wall->from, job->plan->ndims, source);
-  const int64_t stride = *tally_box_strides(&wall->to, 1, write);
-  stepper->call->kernels->pack[tally_size_class(job->writes[write].type)](
-      (char *)tally_box_data(&wall->to, 1, write) + rank * stride, kept, stride,
-      tally_box_data(&wall->from, job->plan->ndims, source) + tally_brick_offset(row, strides),
-      strides[wall->loop.dimension[0]], span);
+  const int64_t to_stride = *tally_box_strides(&wall->to, 1, write);
+  const int64_t from_stride = strides[wall->loop.dimension[0]];
+  const tally_packing packing = {(char *)tally_box_data(&wall->to, 1, write) + rank * to_stride,
+                                 tally_box_data(&wall->from, job->plan->ndims, source) +
+                                     tally_brick_offset(row, strides),
+                                 to_stride,
+                                 from_stride,
+                                 kept,
+                                 span};
+  stepper->call->kernels->pack[tally_size_class(job->writes[write].type)](&packing);
 }
 
 /* Compacts some elements of some columns of the stepper's block, which is counted up to `counted`.

@@ -65,6 +65,9 @@ typedef struct tally_stepper {
   tally_lookahead ahead;
 
   uint64_t *marks; /* TALLY_MARKED_RUN of them */
+  /* The last task of a search, if it is a comparison that makes the marks itself; or else NULL. */
+  const tally_task *comparison;
+  tally_mark_kernel mark;
 
   /* Each has room for a tile, unless it says otherwise. */
   tally_word *narrowed;
@@ -124,8 +127,8 @@ static inline char *tally_window_plane(const tally_brick *brick, const tally_win
 
 void tally_stepper_list_readers(tally_stepper *stepper);
 
-/* Makes tally_worker_values those of the brick. Returns false if a callback has failed. A scan is
- * left to do its own prefetching. */
+/* Makes tally_worker_values those of the brick. Returns false if a callback has failed. The kernels
+ * of a scan or a search are left to do the prefetching. */
 bool tally_stepper_evaluate(tally_stepper *stepper);
 
 /* The values of the condition, or NULL if there is none. */

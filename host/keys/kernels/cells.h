@@ -5,11 +5,6 @@
 #include "host/kernels/simd.h"
 #include "host/keys/kernels.h"
 
-TALLY_INLINE void prefetch(const void *address, int64_t offset) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
-  __builtin_prefetch((const char *)((uintptr_t)address + offset));
-}
-
 /* Negative if the key is outside 0 to limit - 1. SSE2 can do this, and cannot compare. */
 TALLY_INLINE int64_t outside(int64_t key, int64_t limit) {
   return key | tally_wrap_sub(limit - 1, key);

@@ -29,9 +29,9 @@ TALLY_INLINE void add_lines_from(double *sums, int64_t pitch, int64_t replica, t
         sums + place_of(pitch, replica, &lines, tally_op_IMIN(i + 2, lines.count - 1, 0));
     int64_t j = 0;
     for (; j + per_cache_line <= packed; j += per_cache_line) {
-      prefetch(later + j, 0);
-      if (floats) prefetch(later + j, TALLY_LINE_BYTES);
-      prefetch(line + j * size, ahead);
+      tally_prefetch(later + j, 0);
+      if (floats) tally_prefetch(later + j, TALLY_LINE_BYTES);
+      tally_prefetch(line + j * size, ahead);
       TALLY_UNROLL
       for (int64_t q = j; q < j + per_cache_line; q += QUAD)
         *(quad *)(sum + q) += weight * quad_at(line + q * size, floats);
@@ -114,7 +114,7 @@ TALLY_INLINE void add_squares(double *sums, int64_t replica, tally_lines lines, 
   for (int64_t i = 0; i + QUAD <= lines.count; i += QUAD) {
     if (i * size % TALLY_LINE_BYTES == 0) {
       TALLY_UNROLL
-      for (int r = 0; r < nrows; r++) prefetch(rows[r] + i * size, BYTES_AHEAD);
+      for (int r = 0; r < nrows; r++) tally_prefetch(rows[r] + i * size, BYTES_AHEAD);
     }
     add_columns(replicas, rows, &lines, i, nrows, weighted, floats);
   }
@@ -142,13 +142,13 @@ TALLY_INLINE void add_some_entries(double *sums, int64_t offset, int64_t width,
   for (int e = 0; e < together; e++) {
     now[e] = (tally_entry){entries[e].values + offset, entries[e].weight};
     later[e] = entries[e + TALLY_ENTRIES_AHEAD].values;
-    prefetch(later[e], offset + width * size - 1);
+    tally_prefetch(later[e], offset + width * size - 1);
   }
   int64_t j = 0;
   for (; j + QUAD <= width; j += QUAD) {
     if (j * size % TALLY_LINE_BYTES == 0) {
       TALLY_UNROLL
-      for (int e = 0; e < together; e++) prefetch(later[e], offset + j * size);
+      for (int e = 0; e < together; e++) tally_prefetch(later[e], offset + j * size);
     }
     quad sum = *(quad *)(sums + j);
     TALLY_UNROLL

@@ -31,8 +31,8 @@ TALLY_INLINE void add_to_state(tally_word *state, tally_word value, bool real) {
 enum { ELEMENTS_AHEAD = 192, LINE_WORDS = TALLY_LINE_BYTES / sizeof(tally_word) };
 
 TALLY_INLINE void prefetch_line(const tally_scatter *s, int64_t i) {
-  prefetch(s->cells + i, ELEMENTS_AHEAD * sizeof(tally_word));
-  prefetch(s->values + i, ELEMENTS_AHEAD * sizeof(tally_word));
+  tally_prefetch(s->cells + i, ELEMENTS_AHEAD * sizeof(tally_word));
+  tally_prefetch(s->values + i, ELEMENTS_AHEAD * sizeof(tally_word));
 }
 
 /* The cell, or the limit if it is outside. */

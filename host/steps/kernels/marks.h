@@ -5,26 +5,52 @@
 #include "host/kernels/simd.h"
 #include "host/steps/kernels.h"
 
-TALLY_INLINE uint64_t mark_groups(const tally_word *mask, int groups) {
+/* The comparisons of ops/elementwise.h, as vectors of 0 and -1. */
+#define COMPARISONS(X)                                                                             \
+  X(LT, load, <)                                                                                   \
+  X(LE, load, <=) X(EQ, load, ==) X(NE, load, !=) X(ILT, load_integers, <)                         \
+      X(ILE, load_integers, <=) X(IEQ, load_integers, ==) X(INE, load_integers, !=)
+
+typedef integers comparison(const tally_word *a, const tally_word *b);
+
+/* A word of marks from the next groups. */
+TALLY_INLINE uint64_t mark_groups(tally_test *test, comparison *holds, int groups,
+                                  tally_lookahead *ahead) {
   wrapping bits;
   wrapping marks = {0};
   TALLY_UNROLL
   for (int l = 0; l < LANES; l++) bits[l] = UINT64_C(1) << l;
-  for (int i = 0; i < groups * TALLY_GROUP; i += LANES, bits <<= LANES)
-    marks |= bits & ~(wrapping)excluded_at(mask, i, true);
+#pragma GCC unroll 4
+  for (int g = 0; g < groups; g++, test->a += test->a_advance, test->b += test->b_advance) {
+    tally_prefetch_next(ahead);
+    TALLY_UNROLL
+    for (int i = 0; i < TALLY_GROUP; i += LANES, bits <<= LANES)
+      marks |= bits & (wrapping)holds(test->a + i, test->b + i);
+  }
   uint64_t word = 0;
   TALLY_UNROLL
   for (int l = 0; l < LANES; l++) word |= marks[l];
   return word;
 }
 
-static void mark(uint64_t *marks, const tally_word *mask, int64_t count) {
-  for (; count >= TALLY_MARK_BITS; count -= TALLY_MARK_BITS, mask += TALLY_MARK_BITS)
-    *marks++ = mark_groups(mask, TALLY_MARK_BITS / TALLY_GROUP);
-  if (count)
-    *marks = mark_groups(mask, (int)(count + TALLY_GROUP - 1) / TALLY_GROUP) &
-             ((UINT64_C(1) << count) - 1);
+TALLY_INLINE void mark(uint64_t *marks, tally_test test, comparison *holds) {
+  for (; test.count >= TALLY_MARK_BITS; test.count -= TALLY_MARK_BITS)
+    *marks++ = mark_groups(&test, holds, TALLY_MARK_BITS / TALLY_GROUP, &test.ahead);
+  if (test.count)
+    *marks =
+        mark_groups(&test, holds, (int)(test.count + TALLY_GROUP - 1) / TALLY_GROUP, &test.ahead) &
+        ((UINT64_C(1) << test.count) - 1);
+  tally_prefetch_rest(&test.ahead);
 }
+
+#define MARK_KERNEL(name, load, sign)                                                              \
+  TALLY_INLINE integers holds_##name(const tally_word *a, const tally_word *b) {                   \
+    return (integers)(load(a) sign load(b));                                                       \
+  }                                                                                                \
+  static void mark_##name(uint64_t *marks, const tally_test *test) {                               \
+    mark(marks, *test, holds_##name);                                                              \
+  }
+COMPARISONS(MARK_KERNEL)
 
 /* Eight bytes at a time: each that is not zero gets its top bit set, and a product gathers those.
  */
@@ -94,38 +120,45 @@ TALLY_INLINE void pack_four(void *to, const void *from, uint64_t nibble, int64_t
 }
 #endif
 
+/* A word's worth of packed elements. Each line that it reads or writes has one prefetched. */
+TALLY_INLINE char *pack_word(char *to, const char *from, uint64_t marks, int64_t size) {
+  TALLY_UNROLL
+  for (int j = 0; j < TALLY_MARK_BITS; j += NIBBLE, marks >>= NIBBLE) {
+    if (j * size % TALLY_LINE_BYTES == 0) {
+      tally_prefetch(from + j * size, TALLY_AHEAD_BYTES / 2);
+      tally_prefetch(to, TALLY_AHEAD_BYTES);
+    }
+    pack_four(to, from + j * size, marks % 16, size);
+    to += nibble_counts[marks % 16] * size;
+  }
+  return to;
+}
+
 /* Where all of a word's elements are kept, as most are at an aperture, they move as one. */
-TALLY_INLINE void pack(char *to, int64_t room, int64_t to_stride, const char *from,
-                       int64_t from_stride, tally_marked span, int64_t size) {
-  const bool packed = to_stride == size && from_stride == size;
-  for (int64_t i = 0; i < span.count; i += TALLY_MARK_BITS) {
-    const char *first = from + i * from_stride;
-    uint64_t marks = tally_marks_at(span, i);
+TALLY_INLINE void pack(tally_packing p, int64_t size) {
+  const bool packed = p.to_stride == size && p.from_stride == size;
+  for (int64_t i = 0; i < p.span.count; i += TALLY_MARK_BITS) {
+    const char *first = p.from + i * p.from_stride;
+    uint64_t marks = tally_marks_at(p.span, i);
     const int count = __builtin_popcountll(marks);
-    room -= count;
-    if (packed) tally_prefetch_ahead(to, count * size);
+    p.room -= count;
     if (packed && count == TALLY_MARK_BITS) {
-      if (to != first) memmove(to, first, TALLY_MARK_BITS * size);
-      to += TALLY_MARK_BITS * size;
-    } else if (HAVE_SHUFFLES && size >= 4 && packed && count >= DENSE && room >= NIBBLE &&
-               span.count - i >= TALLY_MARK_BITS) {
-      TALLY_UNROLL
-      for (int j = 0; j < TALLY_MARK_BITS; j += NIBBLE, marks >>= NIBBLE) {
-        pack_four(to, first + j * size, marks % 16, size);
-        to += nibble_counts[marks % 16] * size;
-      }
+      tally_prefetch_ahead(p.to, TALLY_MARK_BITS * size);
+      if (p.to != first) memmove(p.to, first, TALLY_MARK_BITS * size);
+      p.to += TALLY_MARK_BITS * size;
+    } else if (HAVE_SHUFFLES && size >= 4 && packed && count >= DENSE && p.room >= NIBBLE &&
+               p.span.count - i >= TALLY_MARK_BITS) {
+      p.to = pack_word(p.to, first, marks, size);
     } else {
-      for (; marks; marks &= marks - 1, to += to_stride)
-        memmove(to, first + __builtin_ctzll(marks) * from_stride, size);
+      if (packed) tally_prefetch(p.to, TALLY_AHEAD_BYTES);
+      for (; marks; marks &= marks - 1, p.to += p.to_stride)
+        memmove(p.to, first + __builtin_ctzll(marks) * p.from_stride, size);
     }
   }
 }
 
 #define PACK_KERNEL(size)                                                                          \
-  static void pack_##size(char *to, int64_t room, int64_t to_stride, const char *from,             \
-                          int64_t from_stride, tally_marked span) {                                \
-    pack(to, room, to_stride, from, from_stride, span, size);                                      \
-  }
+  static void pack_##size(const tally_packing *packing) { pack(*packing, size); }
 PACK_KERNEL(1)
 PACK_KERNEL(2)
 PACK_KERNEL(4)
@@ -152,8 +185,9 @@ static void list(int64_t *to, int64_t room, tally_marked span) {
   }
 }
 
+#define MARK_ENTRY(name, ...) [TALLY_OP_##name] = mark_##name,
 #define MARKS_ENTRIES                                                                              \
-  .mark = mark, .mark_bytes = mark_bytes, .count = count_marks,                                    \
+  .mark = {COMPARISONS(MARK_ENTRY)}, .mark_bytes = mark_bytes, .count = count_marks,               \
   .pack = {pack_1, pack_2, pack_4, pack_8}, .list = list
 
 #endif
