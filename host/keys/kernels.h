@@ -78,6 +78,7 @@ typedef struct tally_keys_kernels {
   bool (*add_to_states[2])(const tally_scatter *scatter);
   /* Lists each run of equal cells, with its total, and returns their number. */
   int64_t (*total_runs[2])(const tally_scatter *scatter, tally_word *cells, tally_word *totals);
+  void (*add_all[2])(tally_word *into, const tally_word *from, int64_t count);
   /* Add `from` to plain sums or to states, and set it to zero. */
   void (*drain[2])(tally_word *into, tally_word *from, int64_t count);
   void (*drain_to_states[2])(tally_word *states, int64_t pitch, tally_word *from, int64_t count);

@@ -32,10 +32,14 @@ typedef struct tally_matrix_thread {
   tally_word *values;         /* like the job's */
   tally_word *widened;        /* as many values as the widest strip has, if they are integers */
   tally_word *sums, *scratch; /* `segment_words` and `scratch_words` */
-  tally_word *parts[2];       /* its sums of those two segments */
+  tally_word *parts[2];       /* its sums of those two segments; the last stay in `sums` */
   int64_t part_of[2];         /* which they are, or TALLY_NONE */
   int64_t bad_line;           /* the first that it saw, or INT64_MAX */
 } tally_matrix_thread;
+
+typedef struct tally_matrix_place {
+  int64_t strip, first_key;
+} tally_matrix_place;
 
 /* A strategy cuts the work into segments, each of which completes some of the table's sums. Threads
  * take equal shares of the segments' total length. */
@@ -44,11 +48,11 @@ typedef struct tally_matrix_strategy {
   void (*prepare)(tally_matrix_sum *matrix);
   /* The total length of the segments before this one. None is empty. */
   int64_t (*start)(const tally_matrix_sum *matrix, int64_t segment);
-  /* Adds part of a segment to the thread's `sums`, which are zero. */
+  /* Sums part of a segment into the thread's `sums`. */
   void (*sum)(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
               int64_t begin, int64_t end);
-  void (*deliver)(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
-                  const tally_word *sums);
+  /* A segment's sums are `segment_keys` rows of a strip. This says where they belong. */
+  tally_matrix_place (*place)(const tally_matrix_sum *matrix, int64_t segment);
 } tally_matrix_strategy;
 
 /* The lines in the order of their keys. Each sorter counts and then lists those of one share. */
@@ -74,7 +78,7 @@ struct tally_matrix_sum {
   const tally_matrix_strategy *strategy;
   int32_t nthreads;
   int64_t strip, nstrips; /* values of a line in each strip */
-  int64_t nsegments, segment_words, scratch_words;
+  int64_t nsegments, segment_keys, segment_words, scratch_words;
   int64_t thread_bytes, shared_bytes; /* the shared ones follow the threads' */
   tally_line_list list;               /* in them, for the strategy `sorted` */
 };

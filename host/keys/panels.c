@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-/* Sums are blocked. A narrow strip's block has 16 lines for each key, within these bounds. A wide
+/* Sums are blocked. A narrow strip's block has 32 lines for each key, within these bounds. A wide
  * one can afford to count each key's lines, and ends that key's block after the fewest. */
-enum { LINES_PER_KEY = 16, SHORTEST_BLOCK = 4096, LONGEST_BLOCK = 32768 };
+enum { LINES_PER_KEY = 32, SHORTEST_BLOCK = 4096, LONGEST_BLOCK = 32768 };
 
 /* With more keys, ending a block would cost more than summing it. */
 enum { MOST_KEYS = LONGEST_BLOCK };
@@ -120,6 +120,7 @@ static void sum_narrow(const tally_matrix_sum *matrix, tally_matrix_thread *thre
   const int64_t words = matrix->segment_words;
   tally_word *total = thread->scratch + (TALLY_REPLICAS - 1) * words;
   const bool blocked = end - begin > block;
+  memset(thread->sums, 0, words * sizeof *total);
   if (blocked) memset(total, 0, words * sizeof *total);
   for (; end - begin > block; begin += block) {
     sum_block(matrix, thread, strip, begin, begin + block);
@@ -129,33 +130,38 @@ static void sum_narrow(const tally_matrix_sum *matrix, tally_matrix_thread *thre
   if (blocked) drain(matrix, thread->sums, total, words);
 }
 
+/* A key's sums are cleared when it first comes up, which saves a pass over a large table. */
 static void sum_wide(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
                      int64_t begin, int64_t end) {
   const int64_t pitch = matrix->strip;
+  const size_t bytes = pitch * sizeof(tally_word);
   tally_word *total = thread->scratch;
   int64_t *counts = memset(total + matrix->segment_words, 0, (matrix->nkeys + 1) * sizeof *counts);
   for (int64_t first = begin; first < end; first += TALLY_LINE_TILE) {
     const tally_lines lines = read_lines(matrix, thread, strip, first, end);
-    add_tile(matrix, thread, 0, &lines);
     for (int64_t i = 0; i < lines.count; i++) {
       const int64_t key = lines.cells[i].integer;
-      if (++counts[key] % SHORTEST_BLOCK) continue;
-      if (counts[key] == SHORTEST_BLOCK) memset(total + key * pitch, 0, pitch * sizeof *total);
+      if (++counts[key] == 1) memset(thread->sums + key * pitch, 0, bytes);
+      if (counts[key] % SHORTEST_BLOCK) continue;
+      if (counts[key] == SHORTEST_BLOCK) memset(total + key * pitch, 0, bytes);
       carry(matrix, total + key * pitch, thread->sums + key * pitch, pitch);
     }
+    add_tile(matrix, thread, 0, &lines);
   }
-  for (int64_t key = 0; key < matrix->nkeys; key++)
+  for (int64_t key = 0; key < matrix->nkeys; key++) {
+    if (!counts[key]) memset(thread->sums + key * pitch, 0, bytes);
     if (counts[key] >= SHORTEST_BLOCK)
       drain(matrix, thread->sums + key * pitch, total + key * pitch, pitch);
+  }
 }
 
-static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
-                    const tally_word *sums) {
-  tally_matrix_deliver(matrix, thread, strip, 0, matrix->nkeys, sums);
+static tally_matrix_place place(const tally_matrix_sum *matrix, int64_t strip) {
+  (void)matrix;
+  return (tally_matrix_place){strip, 0};
 }
 
-static const tally_matrix_strategy narrow = {prepare, start, sum_narrow, deliver};
-static const tally_matrix_strategy wide = {prepare, start, sum_wide, deliver};
+static const tally_matrix_strategy narrow = {prepare, start, sum_narrow, place};
+static const tally_matrix_strategy wide = {prepare, start, sum_wide, place};
 
 /* As much of a line as the table has room for. */
 static int64_t choose_strip(const tally_matrix_sum *matrix) {
@@ -174,6 +180,7 @@ bool tally_plan_panels(tally_matrix_sum *matrix) {
   matrix->strip = choose_strip(matrix);
   matrix->strategy = matrix->strip < WIDE_STRIP ? &narrow : &wide;
   matrix->nsegments = matrix->nstrips = (matrix->lines.width + matrix->strip - 1) / matrix->strip;
+  matrix->segment_keys = matrix->nkeys;
   /* One more key takes the lines that are dropped. */
   matrix->segment_words = ((matrix->nkeys + 1) * matrix->strip + LINE_WORDS - 1) & -LINE_WORDS;
   /* A thread's sums are the first replica, and its scratch follows them at once. That has the other

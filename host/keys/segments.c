@@ -6,6 +6,9 @@
 
 enum { PAGE_BYTES = 4096 };
 
+/* Parts are joined and delivered about this much at a time, which stays in L1. */
+enum { JOINED_WORDS = 1024 };
+
 static int64_t lay_out(const tally_matrix_sum *matrix, void *base, tally_matrix_thread *thread) {
   tally_carver memory = {base, 0};
   tally_carve(&memory, 1, sizeof *thread);
@@ -15,11 +18,10 @@ static int64_t lay_out(const tally_matrix_sum *matrix, void *base, tally_matrix_
       tally_carve(&memory, matrix->widen ? TALLY_WIDEST_STRIP : 0, sizeof(tally_word));
   thread->sums = tally_carve(&memory, matrix->segment_words, sizeof(tally_word));
   thread->scratch = tally_carve(&memory, matrix->scratch_words, sizeof(tally_word));
-  for (int p = 0; p < 2; p++) {
-    thread->parts[p] =
-        tally_carve(&memory, matrix->nthreads > 1 ? matrix->segment_words : 0, sizeof(tally_word));
-    thread->part_of[p] = TALLY_NONE;
-  }
+  thread->parts[0] =
+      tally_carve(&memory, matrix->nthreads > 1 ? matrix->segment_words : 0, sizeof(tally_word));
+  thread->parts[1] = thread->sums;
+  thread->part_of[0] = thread->part_of[1] = TALLY_NONE;
   thread->bad_line = INT64_MAX;
   return (memory.used + PAGE_BYTES - 1) & -PAGE_BYTES;
 }
@@ -50,6 +52,14 @@ static int64_t segment_at(const tally_matrix_sum *matrix, int64_t place) {
   return segment;
 }
 
+/* Keys `first` to `end` - 1 of a segment. */
+static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
+                    const tally_word *sums, int64_t first, int64_t end) {
+  const tally_matrix_place place = matrix->strategy->place(matrix, segment);
+  tally_matrix_deliver(matrix, thread, place.strip, place.first_key + first, end - first,
+                       sums + first * matrix->strip);
+}
+
 static void sum_share(void *data, int32_t number) {
   const tally_matrix_sum *matrix = data;
   const tally_matrix_strategy *strategy = matrix->strategy;
@@ -61,31 +71,54 @@ static void sum_share(void *data, int32_t number) {
   for (int64_t segment = segment_at(matrix, place); place < end; segment++) {
     const int64_t start = strategy->start(matrix, segment);
     const int64_t next = strategy->start(matrix, segment + 1);
-    memset(thread->sums, 0, bytes);
     strategy->sum(matrix, thread, segment, place - start, tally_op_IMIN(next, end, 0) - start);
     if (place == start && next <= end) {
-      strategy->deliver(matrix, thread, segment, thread->sums);
+      deliver(matrix, thread, segment, thread->sums, 0, matrix->segment_keys);
     } else {
-      memcpy(thread->parts[place == start], thread->sums, bytes);
-      thread->part_of[place == start] = segment;
+      if (next < end) memcpy(thread->parts[0], thread->sums, bytes);
+      thread->part_of[next >= end] = segment;
     }
     place = next;
   }
 }
 
-/* The thread that began a segment adds its successors' parts to its own. */
+/* A thread's part of a segment, or NULL. */
+static tally_word *part_at(const tally_matrix_sum *matrix, int32_t number, int64_t segment) {
+  const tally_matrix_thread *thread = tally_matrix_thread_at(matrix, number);
+  return thread->part_of[0] == segment   ? thread->parts[0]
+         : thread->part_of[1] == segment ? thread->parts[1]
+                                         : NULL;
+}
+
+/* The threads that have parts of a segment share its keys, and each adds the others' to its own. */
+static void join_segment(const tally_matrix_sum *matrix, int32_t number, int64_t segment) {
+  int32_t nparts = 0;
+  int32_t rank = 0;
+  for (int32_t t = 0; t < matrix->nthreads; t++) {
+    if (t == number) rank = nparts;
+    nparts += part_at(matrix, t, segment) != NULL;
+  }
+  const int64_t first = tally_share(matrix->segment_keys, rank, nparts);
+  const int64_t end = tally_share(matrix->segment_keys, rank + 1, nparts);
+  tally_word *sums = part_at(matrix, number, segment);
+  const int64_t run = 1 + JOINED_WORDS / matrix->strip;
+  for (int64_t key = first; key < end; key += run) {
+    const int64_t nkeys = tally_op_IMIN(run, end - key, 0);
+    for (int32_t t = 0; t < matrix->nthreads; t++) {
+      const tally_word *part = part_at(matrix, t, segment);
+      if (part && t != number)
+        matrix->host->kernels->keys->add_all[matrix->real](
+            sums + key * matrix->strip, part + key * matrix->strip, nkeys * matrix->strip);
+    }
+    deliver(matrix, tally_matrix_thread_at(matrix, number), segment, sums, key, key + nkeys);
+  }
+}
+
 static void join_parts(void *data, int32_t number) {
   const tally_matrix_sum *matrix = data;
-  tally_matrix_thread *thread = tally_matrix_thread_at(matrix, number);
-  const int64_t segment = thread->part_of[1];
-  if (segment == TALLY_NONE) return;
-  for (int32_t t = number + 1; t < matrix->nthreads; t++) {
-    const tally_matrix_thread *other = tally_matrix_thread_at(matrix, t);
-    if (other->part_of[0] == segment)
-      matrix->host->kernels->keys->drain[matrix->real](thread->parts[1], other->parts[0],
-                                                       matrix->segment_words);
-  }
-  matrix->strategy->deliver(matrix, thread, segment, thread->parts[1]);
+  const tally_matrix_thread *thread = tally_matrix_thread_at(matrix, number);
+  for (int p = 0; p < 2; p++)
+    if (thread->part_of[p] != TALLY_NONE) join_segment(matrix, number, thread->part_of[p]);
 }
 
 static tally_status check_keys(const tally_matrix_sum *matrix, tally_error *error) {

@@ -90,6 +90,7 @@ static void sum(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int
   end = tally_op_IMIN(end, starts[1] - starts[0], 0);
   const bool blocked = end - begin > BLOCK;
   tally_word *total = thread->scratch;
+  memset(thread->sums, 0, matrix->strip * sizeof *total);
   if (blocked) memset(total, 0, width * sizeof *total);
   for (int64_t first = begin; first < end; first += BLOCK) {
     if (first > begin) kernels->carry[true](total, thread->sums, width);
@@ -100,12 +101,11 @@ static void sum(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int
   if (blocked) kernels->drain[true](thread->sums, total, width);
 }
 
-static void deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t segment,
-                    const tally_word *sums) {
-  tally_matrix_deliver(matrix, thread, segment / matrix->nkeys, segment % matrix->nkeys, 1, sums);
+static tally_matrix_place place(const tally_matrix_sum *matrix, int64_t segment) {
+  return (tally_matrix_place){segment / matrix->nkeys, segment % matrix->nkeys};
 }
 
-static const tally_matrix_strategy by_sorting = {prepare, start, sum, deliver};
+static const tally_matrix_strategy by_sorting = {prepare, start, sum, place};
 
 bool tally_plan_sorted(tally_matrix_sum *matrix) {
   /* The sizes below must not overflow, even for broadcast lines or absurdly many keys. */
@@ -117,6 +117,7 @@ bool tally_plan_sorted(tally_matrix_sum *matrix) {
   matrix->strip = tally_op_IMIN(matrix->lines.width, STRIP, 0);
   matrix->nstrips = (matrix->lines.width + STRIP - 1) / STRIP;
   matrix->nsegments = matrix->nstrips * matrix->nkeys;
+  matrix->segment_keys = 1;
   matrix->segment_words = matrix->scratch_words = matrix->strip;
   matrix->shared_bytes = lay_out(matrix, NULL);
   return true;

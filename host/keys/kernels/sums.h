@@ -131,14 +131,13 @@ TALLY_INLINE int64_t total_runs(tally_scatter s, tally_word *cells, tally_word *
   return run + 1;
 }
 
-TALLY_INLINE void drain(tally_word *into, tally_word *from, int64_t count, bool real) {
+TALLY_INLINE void add_all(tally_word *into, const tally_word *from, int64_t count, bool real) {
   int64_t i = 0;
   for (; i + LANES <= count; i += LANES) {
     const integers sum = add_vectors(load_integers(into + i), load_integers(from + i), real);
     memcpy(into + i, &sum, sizeof sum);
   }
   for (; i < count; i++) add_word(into + i, from[i], real);
-  memset(from, 0, count * sizeof *from);
 }
 
 TALLY_INLINE void drain_to_states(tally_word *states, int64_t pitch, tally_word *from,
@@ -170,7 +169,11 @@ static void carry_reals(tally_word *totals, tally_word *from, int64_t count) {
     return total_runs(*scatter, cells, totals, real);                                              \
   }                                                                                                \
   static void drain_##kind(tally_word *into, tally_word *from, int64_t count) {                    \
-    drain(into, from, count, real);                                                                \
+    add_all(into, from, count, real);                                                              \
+    memset(from, 0, count * sizeof *from);                                                         \
+  }                                                                                                \
+  static void add_all_##kind(tally_word *into, const tally_word *from, int64_t count) {            \
+    add_all(into, from, count, real);                                                              \
   }                                                                                                \
   static void drain_to_states_##kind(tally_word *states, int64_t pitch, tally_word *from,          \
                                      int64_t count) {                                              \
@@ -181,7 +184,7 @@ SUM_KERNELS(reals, true)
 
 #define BOTH_KINDS(name) .name = {name##_integers, name##_reals}
 #define SUMS_ENTRIES                                                                               \
-  BOTH_KINDS(add_plain), BOTH_KINDS(add_to_states), BOTH_KINDS(total_runs), BOTH_KINDS(drain),     \
-      BOTH_KINDS(drain_to_states), .carry = {drain_integers, carry_reals}
+  BOTH_KINDS(add_plain), BOTH_KINDS(add_to_states), BOTH_KINDS(total_runs), BOTH_KINDS(add_all),   \
+      BOTH_KINDS(drain), BOTH_KINDS(drain_to_states), .carry = {drain_integers, carry_reals}
 
 #endif
