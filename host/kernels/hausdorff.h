@@ -235,39 +235,56 @@ TALLY_INLINE tally_match find_farthest(const tally_set *source, int64_t first,
   return farthest;
 }
 
-/* Two source points against SWEEP_VECTORS vectors of targets, from lane `lane` on. */
-TALLY_INLINE void compare_two(const points *from, const tally_set_bundle *bundle, int64_t lane,
-                              reals *farthest, int ndims) {
-  reals nearest[2][SWEEP_VECTORS];
+/* A bundle is compared in this many chains, each a source point and a vector of targets. */
+enum { BUNDLE_CHAINS = 4 };
+
+/* The source points from `first` on, against `vectors` of targets from lane `lane` on. */
+TALLY_INLINE void compare_points(const tally_set *source, int64_t first,
+                                 const tally_set_bundle *bundle, int64_t lane, int vectors,
+                                 reals *farthest, int ndims) {
+  points from[BUNDLE_CHAINS];
+  reals nearest[BUNDLE_CHAINS];
   TALLY_UNROLL
-  for (int v = 0; v < SWEEP_VECTORS; v++) nearest[0][v] = nearest[1][v] = splat(INFINITY);
+  for (int c = 0; c < BUNDLE_CHAINS; c++) {
+    from[c] = splat_point(source, first + c / vectors, ndims);
+    nearest[c] = splat(INFINITY);
+  }
   for (int64_t t = 0; t < bundle->length; t++) {
     TALLY_UNROLL
-    for (int64_t v = 0; v < SWEEP_VECTORS; v++) {
-      const points to = load_points(&bundle->x[t][0][lane + v * LANES], TALLY_BUNDLE_SETS, ndims);
-      nearest[0][v] = lesser(squared_distances(from[0], to, ndims), nearest[0][v]);
-      nearest[1][v] = lesser(squared_distances(from[1], to, ndims), nearest[1][v]);
+    for (int64_t c = 0; c < BUNDLE_CHAINS; c++) {
+      const points to =
+          load_points(&bundle->x[t][0][lane + c % vectors * LANES], TALLY_BUNDLE_SETS, ndims);
+      nearest[c] = lesser(squared_distances(from[c], to, ndims), nearest[c]);
     }
   }
   TALLY_UNROLL
-  for (int v = 0; v < SWEEP_VECTORS; v++)
-    farthest[v] = greater(greater(nearest[0][v], nearest[1][v]), farthest[v]);
+  for (int c = 0; c < BUNDLE_CHAINS; c++)
+    farthest[c % vectors] = greater(nearest[c], farthest[c % vectors]);
 }
 
+/* Returns the lane after them. */
+TALLY_INLINE int64_t compare_lanes(const tally_set *source, const tally_set_bundle *bundle,
+                                   int64_t lane, int vectors, double *distances, int ndims) {
+  reals farthest[BUNDLE_CHAINS] = {0};
+  for (int64_t s = 0; s < source->count; s += BUNDLE_CHAINS / vectors)
+    compare_points(source, s, bundle, lane, vectors, farthest, ndims);
+  TALLY_UNROLL
+  for (int v = 0; v < vectors; v++, lane += LANES) {
+    const reals root = square_root(farthest[v]);
+    memcpy(distances + lane, &root, sizeof root);
+  }
+  return lane;
+}
+
+/* With AVX2, one source point against four vectors took a fifth less time than two against two. */
 TALLY_INLINE void compare_bundle(const tally_set *source, const tally_set_bundle *bundle,
                                  double *distances, int ndims) {
-  for (int64_t lane = 0; lane < bundle->count; lane += SWEEP_POINTS) {
-    reals farthest[SWEEP_VECTORS] = {0};
-    for (int64_t s = 0; s < source->count; s += 2) {
-      const points from[] = {splat_point(source, s, ndims), splat_point(source, s + 1, ndims)};
-      compare_two(from, bundle, lane, farthest, ndims);
-    }
-    TALLY_UNROLL
-    for (int64_t v = 0; v < SWEEP_VECTORS; v++) {
-      const reals root = square_root(farthest[v]);
-      memcpy(distances + lane + v * LANES, &root, sizeof root);
-    }
-  }
+  int64_t lane = 0;
+  while (BUNDLE_CHAINS * LANES <= TALLY_BUNDLE_SETS &&
+         bundle->count - lane > BUNDLE_CHAINS * LANES / 2)
+    lane = compare_lanes(source, bundle, lane, BUNDLE_CHAINS, distances, ndims);
+  while (lane < bundle->count)
+    lane = compare_lanes(source, bundle, lane, BUNDLE_CHAINS / 2, distances, ndims);
 }
 
 #define HAUSDORFF_KERNELS(ndims)                                                                   \
