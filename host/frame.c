@@ -26,11 +26,8 @@ static double pace_of(const tally_source *source, const tally_loop *loop) {
   return inner == 1 ? (double)stride : (double)stride / (double)inner;
 }
 
-void tally_frame_open(tally_frame *frame, const tally_plan *plan, const tally_kernels *kernels,
-                      const tally_blocks *blocks, int64_t number) {
+static void lay_out(tally_frame *frame, const tally_plan *plan, const tally_kernels *kernels) {
   const tally_loop *loop = &frame->merged;
-  frame->number = number;
-  frame->box = tally_blocks_box(blocks, number);
   tally_loop_order(plan, &frame->box, &frame->ordered);
   tally_loop_merge(plan, &frame->box, &frame->ordered, &frame->merged);
   frame->in_place = true;
@@ -41,6 +38,7 @@ void tally_frame_open(tally_frame *frame, const tally_plan *plan, const tally_ke
     const tally_type type = input->declared.type;
     const bool converts = load->op == TALLY_OP_LOAD_REAL;
     tally_source *source = &frame->sources[k];
+    source->column = input->column;
     source->data = tally_box_data(&frame->box, plan->ndims, input->column);
     source->strides = tally_box_strides(&frame->box, plan->ndims, input->column);
     source->stride = source->strides[loop->dimension[0]];
@@ -55,4 +53,34 @@ void tally_frame_open(tally_frame *frame, const tally_plan *plan, const tally_ke
   const bool has_pitch =
       frame->in_place && even && plan->nloads && frame->sources[0].row_stride > 0;
   frame->pitch = has_pitch ? frame->sources[0].row_stride / (int64_t)sizeof(tally_word) : 0;
+}
+
+/* Most boxes of a mesh differ from the last in their addresses alone. If this one does, moves the
+ * sources there. */
+static bool move_sources(tally_frame *frame, const tally_plan *plan, const int64_t *old_extent) {
+  const int ndims = plan->ndims;
+  int64_t differs = 0;
+  for (int d = 0; d < ndims; d++) differs |= frame->box.extent[d] ^ old_extent[d];
+  for (int32_t k = 0; !differs && k < plan->nloads; k++) {
+    tally_source *source = &frame->sources[k];
+    const char *data = tally_box_data(&frame->box, ndims, source->column);
+    const int64_t *strides = tally_box_strides(&frame->box, ndims, source->column);
+    differs |= (int64_t)(((uintptr_t)data ^ (uintptr_t)source->data) % sizeof(tally_word));
+    for (int d = 0; d < ndims; d++) differs |= strides[d] ^ source->strides[d];
+    source->data = data;
+    source->strides = strides;
+  }
+  return !differs;
+}
+
+void tally_frame_open(tally_frame *frame, const tally_plan *plan, const tally_kernels *kernels,
+                      const tally_blocks *blocks, int64_t number) {
+  enum { PREFETCHED_WORDS = 64 }; /* of the record after the next */
+  const int64_t *old_extent = frame->number == TALLY_NONE ? NULL : frame->box.extent;
+  frame->number = number;
+  frame->box = tally_blocks_box(blocks, number);
+  for (int64_t word = 0; word < blocks->record_words && word < PREFETCHED_WORDS;
+       word += TALLY_LINE_BYTES / sizeof word)
+    tally_prefetch(frame->box.origin, (2 * blocks->record_words + word) * (int64_t)sizeof word);
+  if (!old_extent || !move_sources(frame, plan, old_extent)) lay_out(frame, plan, kernels);
 }

@@ -11,11 +11,12 @@ typedef struct tally_source {
   int64_t stride, row_stride; /* of the two innermost loops */
   double pace;                /* if the block is dense, its bytes for each element; or else 0 */
   tally_gather gather;        /* NULL for a computed column */
-  bool in_place;              /* kernels can read its rows where they are */
+  int32_t column;
+  bool in_place; /* kernels can read its rows where they are */
 } tally_source;
 
 typedef struct tally_frame {
-  int64_t number;
+  int64_t number; /* TALLY_NONE until it has been opened on these blocks */
   tally_box box;
   tally_loop ordered, merged;
   tally_source *sources; /* per load */

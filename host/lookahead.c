@@ -9,14 +9,14 @@ typedef struct list {
 
 /* A new extent means a new list of pieces. So a short tile that is not repeated, such as the end of
  * a plane, keeps a longer one: what follows it is wanted next, unless the block ends there. */
-static bool serves(const tally_walker *walker, tally_extent old, tally_extent extent) {
+TALLY_INLINE bool serves(const tally_walker *walker, tally_extent old, tally_extent extent) {
   const tally_span *span = &walker->next.span;
   const bool passing = !walker->repeats && span->first + span->count < span->frame->box.count;
   return old.lead == extent.lead && old.offset == extent.offset && old.bytes >= extent.bytes &&
          (passing || 2 * old.bytes <= 3 * extent.bytes);
 }
 
-static void add_extent(list *l, tally_extent extent) {
+TALLY_INLINE void add_extent(list *l, tally_extent extent) {
   if (l->count == TALLY_MOST_EXTENTS) return;
   tally_extent *old = &l->walker->extents[l->count++];
   if (l->count <= l->walker->nextents && serves(l->walker, *old, extent)) return;

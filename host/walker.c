@@ -23,7 +23,7 @@ static void shape_tile(tally_cut *tile, const tally_route *route, int64_t left) 
   if (by_row && in_row < most) most = in_row & -TALLY_GROUP;
   tile->shape = tally_cursor_stretch(&tile->first, &frame->merged, most);
   const int64_t stretch = tile->shape.length * tile->shape.rows;
-  const bool stands_alone = stretch % TALLY_GROUP == 0 && (by_rows || 2 * stretch >= most);
+  const bool stands_alone = stretch % TALLY_GROUP == 0 && (by_rows || 4 * stretch >= most);
   const int64_t count = tile->span.count = stands_alone ? stretch : most;
   tile->in_place = frame->in_place && stands_alone && (by_rows || tile->shape.rows == 1);
   tile->rows = tile->in_place && tile->shape.rows > 1
@@ -86,7 +86,9 @@ static void enter(tally_walker *walker, const tally_route *route, tally_mark mar
   tally_frame *frame = &walker->frames[walker->next.span.frame == &walker->frames[0]];
   tally_frame_open(frame, route->plan, route->kernels, route->blocks, mark.block);
   walker->next.span = (tally_span){frame, mark.element - frame->box.start, 0};
-  walker->after = tally_cursor_seek(&frame->merged, walker->next.span.first);
+  walker->after = (tally_cursor){0};
+  if (walker->next.span.first)
+    walker->after = tally_cursor_seek(&frame->merged, walker->next.span.first);
   cut(walker, route);
 }
 
@@ -95,7 +97,7 @@ void tally_walker_start(tally_walker *walker, const tally_route *route, tally_ma
                         int64_t end) {
   walker->end = end;
   walker->is_new = true;
-  walker->entered = TALLY_NONE;
+  walker->entered = walker->frames[0].number = walker->frames[1].number = TALLY_NONE;
   walker->next.span.count = walker->nextents = 0;
   if (start.element >= end) return;
   enter(walker, route, start);

@@ -163,12 +163,13 @@ TALLY_INLINE int64_t best_key(const tally_word *x, const tally_word *mask, int64
   return best;
 }
 
-/* The lanes hold the best value so far. Most tiles have nothing that reaches it. */
-TALLY_INLINE void position(const tally_task *task, const tally_word *const *at, int64_t count,
-                           bool maximum, bool real, bool masked) {
+/* Whether every selected element is worse than the best so far, which the lanes hold; or, with
+ * `or_ties`, no better. */
+TALLY_INLINE bool all_lose(const tally_task *task, const tally_word *const *at, int64_t count,
+                           bool maximum, bool real, bool masked, bool or_ties) {
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *x = at[task->operand[TALLY_VALUE]];
-  integers all_lose = splat_integer(-1);
+  integers all = splat_integer(-1);
   for (int64_t i = 0; i < count; i += TALLY_GROUP) {
     TALLY_UNROLL
     for (int64_t v = 0; v < GROUP_VECTORS; v++) {
@@ -176,11 +177,22 @@ TALLY_INLINE void position(const tally_task *task, const tally_word *const *at, 
       const tally_word *high = maximum ? task->out : x + i + v * LANES;
       const integers loses = real ? (integers)(load(low) < load(high))
                                   : (integers)(load_integers(low) < load_integers(high));
-      all_lose &= loses | excluded_at(mask, i + v * LANES, masked);
+      const integers ties = (integers)(load_integers(low) == load_integers(high));
+      all &= (or_ties ? loses | ties : loses) | excluded_at(mask, i + v * LANES, masked);
     }
   }
-  if (any(~all_lose))
-    tally_position_offer(task, at, best_key(x, mask, count, maximum, real, masked));
+  return !any(~all);
+}
+
+/* Most tiles have nothing that reaches the best, and in flat data most others only equal it. */
+TALLY_INLINE void position(const tally_task *task, const tally_word *const *at, int64_t count,
+                           bool maximum, bool real, bool masked) {
+  if (all_lose(task, at, count, maximum, real, masked, false)) return;
+  tally_position_offer(task, at,
+                       all_lose(task, at, count, maximum, real, masked, true)
+                           ? tally_key(*task->out, real, maximum)
+                           : best_key(at[task->operand[TALLY_VALUE]], at[task->operand[TALLY_MASK]],
+                                      count, maximum, real, masked));
 }
 
 KERNELS(one_range, real_ranges, 1)

@@ -43,6 +43,15 @@ static bool is_always(const tally_graph *graph, int32_t truth, bool value) {
   return tally_graph_is_constant(graph, truth) && graph->nodes[truth].source == value;
 }
 
+/* Of a real that is not negative, and at most `last`. */
+static int32_t whole_part(tally_graph *graph, int32_t x, int32_t last) {
+  if (tally_graph_is_constant(graph, last) && graph->nodes[last].source < INT64_C(1) << 52)
+    return tally_graph_binary(graph, TALLY_OP_BIN, x,
+                              tally_graph_unary(graph, TALLY_OP_TO_REAL, last));
+  return tally_graph_binary(graph, TALLY_OP_IMIN, tally_graph_unary(graph, TALLY_OP_TRUNCATE, x),
+                            last);
+}
+
 static tally_term apply_bin(const tally_call *call) {
   tally_graph *graph = call->graph;
   const int32_t x = tally_as_real(graph, call->arg[0]);
@@ -60,12 +69,9 @@ static tally_term apply_bin(const tally_call *call) {
   const int32_t scale = tally_graph_binary(graph, TALLY_OP_DIV, tally_as_real(graph, n), width);
   const int32_t offset = tally_graph_binary(graph, TALLY_OP_SUB, x, lo);
   const int32_t scaled = tally_graph_binary(graph, TALLY_OP_MUL, offset, scale);
-  const int32_t whole = tally_graph_unary(graph, TALLY_OP_TRUNCATE, scaled); /* floor, inside */
-  const int32_t last = tally_graph_binary(graph, TALLY_OP_ISUB, n.node, one);
-  const int32_t bin = tally_graph_binary(graph, TALLY_OP_IMIN, whole, last);
-  const int32_t above = tally_graph_binary(graph, TALLY_OP_LE, lo, x);
-  const int32_t below = tally_graph_binary(graph, TALLY_OP_LE, x, hi);
-  const int32_t inside = tally_graph_binary(graph, TALLY_OP_AND, above, below);
+  const int32_t bin =
+      whole_part(graph, scaled, tally_graph_binary(graph, TALLY_OP_ISUB, n.node, one));
+  const int32_t inside = tally_graph_between(graph, x, lo, hi);
   tally_term term =
       tally_term_of(graph, tally_graph_select(graph, inside, bin, tally_graph_integer(graph, -1)));
   term.bins = tally_graph_is_constant(graph, n.node) ? graph->nodes[n.node].source : TALLY_NONE;

@@ -44,6 +44,15 @@ TALLY_INLINE int64_t tally_truncate(double a) {
   return a < 0 ? INT64_MIN : 0;
 }
 
+/* The whole part of x, from 0 to `last` < 2^52, and 0 for NaN. Adding 2^52 leaves the nearest whole
+ * number in the low bits, and unlike a conversion vectorises in every instruction set. */
+TALLY_INLINE int64_t tally_small_bin(double x, double last) {
+  const double above = x > 0 ? x : 0;
+  const double within = above < last ? above : last;
+  const double nearest = within + 0x1p52;
+  return tally_bits(nearest) - tally_bits(0x1p52) - (nearest - 0x1p52 > within);
+}
+
 /* Repeated multiplication, in the order in which the planner writes out a small constant power. */
 TALLY_INLINE double tally_whole_power(double base, int64_t exponent) {
   double power = 1;
@@ -84,6 +93,8 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   X(NE,       "!=",       2, REAL,    TRUTH,    1, a != b)                                         \
   X(ISNAN,    "isnan",    1, REAL,    TRUTH,    1, __builtin_isnan(a) != 0)                        \
   X(ISFINITE, "isfinite", 1, REAL,    TRUTH,    1, tally_is_finite(a))                             \
+  X(BETWEEN,  "",         3, REAL,    TRUTH,    1, (b <= a) & (a <= c))                            \
+  X(BIN,      "",         2, REAL,    INTEGER,  2, tally_small_bin(a, b))                          \
   X(TRUNCATE, "int",      1, REAL,    INTEGER,  8, tally_truncate(a))                              \
   X(IADD,     "+",        2, INTEGER, INTEGER,  1, tally_wrap_add(a, b))                           \
   X(ISUB,     "-",        2, INTEGER, INTEGER,  1, tally_wrap_sub(a, b))                           \

@@ -115,6 +115,10 @@ int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b
                    TALLY_NONE);
 }
 
+int32_t tally_graph_between(tally_graph *graph, int32_t x, int32_t lo, int32_t hi) {
+  return operation(graph, TALLY_OP_BETWEEN, false, x, lo, hi);
+}
+
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b) {
   if (tally_graph_is_constant(graph, condition)) return graph->nodes[condition].source ? a : b;
   return operation(graph, TALLY_OP_SELECT, graph->nodes[a].real, condition, a, b);

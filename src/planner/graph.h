@@ -37,6 +37,7 @@ int32_t tally_graph_integer(tally_graph *graph, int64_t value);
 /* The operands must be of the kind that the operation takes. */
 int32_t tally_graph_unary(tally_graph *graph, tally_op op, int32_t a);
 int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b);
+int32_t tally_graph_between(tally_graph *graph, int32_t x, int32_t lo, int32_t hi);
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b);
 
 /* Sinks read whole tiles, so a value that is the same throughout is spread over one. */
