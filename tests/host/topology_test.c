@@ -111,6 +111,7 @@ Test(topology, data_beyond_the_cache_is_streamed_in_short_tiles) {
   const tally_tiling streamed = tiling_for(&m, narrow, INT64_MAX / 4, 0);
   cr_expect(!cached.prefetch && cached.ways == 1);
   cr_expect(streamed.prefetch && streamed.ways == TALLY_STREAMS && streamed.tile < cached.tile);
+  cr_expect(streamed.visit < streamed.tile && cached.visit == cached.tile);
   cr_expect_eq(tiling_for(&m, wide, INT64_MAX / 4, 0).ways, 1, "ten columns are streams enough");
   cr_expect_eq(tiling_for(&m, "s = sum(sin(a))", INT64_MAX / 4, 0).tile, cached.tile);
 }

@@ -4,7 +4,7 @@ add_library(tally_suite OBJECT
   contracts/accuracy.c contracts/cases.c contracts/empty.c contracts/every_call.c
   contracts/floating_point.c
   contracts/memory.c contracts/nan.c contracts/threads.c contracts/ties.c
-  data/blocks.c data/bounds.c data/computed.c data/types.c data/views.c
+  data/blocks.c data/bounds.c data/boxes.c data/computed.c data/types.c data/views.c
   hausdorff/answers.c hausdorff/contracts.c hausdorff/sets.c
   language/diagnostics.c language/expressions.c language/limits.c language/operations.c
   language/outputs.c language/parameters.c language/reductions.c language/text.c

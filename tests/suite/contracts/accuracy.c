@@ -144,6 +144,16 @@ static void drift(sample *data) {
 
 Test(accuracy, a_drift_and_a_jump) { check_scenario(drift); }
 
+/* The first shifts look good for a while. Then the weight moves far away, a little at a time. */
+static void migration(sample *data) {
+  for (int64_t i = 500; i < data->count; i++) {
+    data->x[i] += 1e6, data->y[i] += 1e3;
+    data->w[i] *= exp(fmin((double)(i - 500) / 200, 60));
+  }
+}
+
+Test(accuracy, weight_that_slowly_moves_away) { check_scenario(migration); }
+
 static void constant(sample *data) {
   for (int64_t i = 0; i < data->count; i++) data->x[i] = data->y[i] = 1e12 / 3;
   data->y[data->spot] = nextafter(1e12 / 3, 0);

@@ -29,12 +29,14 @@ static void check_rows(tally_context *context, tally_type type, int64_t rows, in
   test_note("%" PRId64 " rows of %" PRId64 " %s, step %" PRId64, rows, length, test_type_name(type),
             step);
   EXPECT_REAL(test_reduced(context, plan, blocks, NULL), "a", (double)(2 * rows * length));
+  EXPECT_REAL(test_reduced(context, test_plan(schema, "a = sum(x) + max(x)"), blocks, NULL), "a",
+              (double)(rows * length + 1));
   test_release(mark);
 }
 
 Test(bounds, rows_between_forbidden_pages) {
   tally_context *context = test_context(NULL);
-  const int64_t lengths[] = {1, 2, 3, 5, 7, 9, 15, 17, 31, 33, 63, 65, 129, 255},
+  const int64_t lengths[] = {1, 2, 3, 5, 7, 9, 15, 16, 17, 31, 33, 48, 63, 65, 129, 255},
                 steps[] = {1, -1, 2};
   int64_t turn = 0;
   for (int type = TALLY_F64; type <= TALLY_I64; type++)

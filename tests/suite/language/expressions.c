@@ -197,6 +197,11 @@ Test(expressions, bin_includes_both_ends) {
       INTEGER("bin(-A, -2, 2, 8)", 2),
       INTEGER("bin(2.5, A, C, B)", 1),
       INTEGER("bin(B, 1, 3, 1)", 0),
+      INTEGER("bin(1.25 * A, 1, 3, 4)", 0),
+      INTEGER("bin(1.75 * A, 1, 3, 4)", 1),
+      INTEGER("bin(C, 1, 3, 1 << 52)", (INT64_C(1) << 52) - 1),
+      INTEGER("bin(C, 1, 3, (1 << 53) + 2)", (INT64_C(1) << 53) + 1),
+      INTEGER("bin(B, 1, 3, 1 << 60)", INT64_C(1) << 59),
       INTEGER("bin(0.3 * A, 0, 1, 10)", 3)}; /* dividing by the width would give 2 */
   check_examples(examples, COUNT_OF(examples));
 }

@@ -209,6 +209,46 @@ Test(scan, the_bits_do_not_depend_on_the_threads) {
   }
 }
 
+static void check_long_line(rig on, tally_type from, tally_type to, tally_scan_op op,
+                            bool exclusive) {
+  enum { COUNT = 300007, SPOILT = 250001 };
+  const size_t mark = test_mark();
+  array *in = packed_array(on, from, COUNT), *out = packed_array(on, to, COUNT);
+  const tally_blocks *target =
+      one_block(test_schema(1, test_format("y:%s", test_type_name(to)), NULL, NULL), COUNT, &out);
+  reference r = identity_of(op);
+  for (int64_t i = 0; i < COUNT; i++) {
+    const int64_t whole = (i * 7919 % 1001 - 500) * (1 + i / 50000);
+    const double x = i == SPOILT ? INFINITY : i == SPOILT + 9000 ? -INFINITY : (double)whole;
+    store_element(element_at(in, &i), from, x, 0);
+    if (!exclusive) take(&r, op, x, 0);
+    store_real(element_at(out, &i), to, isnan(r.real) ? NAN : r.real);
+    if (exclusive) take(&r, op, x, 0);
+  }
+  const tally_schema *schema =
+      test_schema(1, test_format("x:%s", test_type_name(from)), NULL, NULL);
+  test_note("%s to %s, operation %d", test_type_name(from), test_type_name(to), op);
+  ASSERT_OK(tally_scan(on.context, step_plan(schema, "y = x"), one_block(schema, COUNT, &in), NULL,
+                       &(tally_scan_options){op, 0, exclusive}, target, &error));
+  expect_array(out);
+  test_release(mark);
+}
+
+/* Threads hold its tiles for several rounds, and for shorter ones under a limit. */
+Test(scan, one_long_line_of_floats_or_doubles) {
+  if (!test_on_cpu()) cr_skip_test("only the CPU's threads hold tiles");
+  const tally_context_options options[] = {
+      {.threads = 1}, {.threads = 2}, {.threads = 3, .workspace_limit = 1 << 20}};
+  for (int o = 0; o < COUNT_OF(options); o++) {
+    const rig on = {test_context(&options[o]), TALLY_HOST};
+    for (int n = 0; n < 4; n++)
+      check_long_line(on, n & 1 ? TALLY_F32 : TALLY_F64, n & 2 ? TALLY_F32 : TALLY_F64,
+                      TALLY_SCAN_SUM, n == o);
+    check_long_line(on, TALLY_F32, TALLY_F32, o % 2 ? TALLY_SCAN_MIN : TALLY_SCAN_MAX, false);
+    cr_expect_eq(test_statistics(on.context).threads, options[o].threads);
+  }
+}
+
 /* Added one at a time to 2^53, every one of these would be lost. */
 Test(scan, small_terms_are_not_lost_behind_a_large_total) {
   const int64_t length = test_scale(30000, 12000);

@@ -286,3 +286,44 @@ Test(select, counting_needs_no_output) {
   ASSERT_OK(tally_compact(on.context, plan, blocks, NULL, blocks, counts, &error));
   cr_expect(counts[0] == 25 && counts[1] == 0 && counts[2] == 26);
 }
+
+/* A condition's last comparison makes the marks itself, with columns or a constant on each side. */
+Test(select, every_comparison) {
+  enum { COUNT = 700 };
+  const tally_schema *schema = test_schema(1, "x y m:i64 n:i64", NULL, NULL);
+  const double values[] = {-1, -0.0, 0, 1, INFINITY, NAN};
+  const rig on = make_rig(0);
+  array *columns[4];
+  for (int c = 0; c < 4; c++) {
+    columns[c] = packed_array(on, c < 2 ? TALLY_F64 : TALLY_I64, COUNT);
+    for (int64_t i = 0; i < COUNT; i++) {
+      const int64_t digit = (c % 2 ? i / 6 : i) % 6;
+      store_element(columns[c]->expected + 8 * i, columns[c]->type, values[digit], digit - 2);
+    }
+  }
+  const tally_blocks *blocks = one_block(schema, COUNT, columns);
+  const char *const signs[] = {"<", "<=", "==", "!=", ">", ">="};
+  const char *const names[] = {"x", "y", "m", "n", "0"};
+  const int sides[][2] = {{0, 1}, {0, 4}, {4, 1}, {2, 3}, {2, 4}, {4, 3}};
+  for (int n = 0; n < COUNT_OF(signs) * test_scale(COUNT_OF(sides), 1); n++) {
+    const int *side = sides[n / COUNT_OF(signs)], sign = n % COUNT_OF(signs);
+    array *numbers = packed_array(on, TALLY_I64, COUNT);
+    int64_t *placed = (int64_t *)place(numbers).data, count = 0, expected = 0;
+    for (int64_t i = 0; i < COUNT; i++) {
+      double v[2] = {0};
+      for (int s = 0; s < 2; s++) {
+        const int64_t digit = (side[s] % 2 ? i / 6 : i) % 6;
+        if (side[s] < 4) v[s] = side[s] < 2 ? values[digit] : (double)(digit - 2);
+      }
+      const bool holds[] = {v[0] < v[1],  v[0] <= v[1], v[0] == v[1],
+                            v[0] != v[1], v[0] > v[1],  v[0] >= v[1]};
+      if (holds[sign]) ((int64_t *)numbers->expected)[expected++] = i;
+    }
+    const char *text = test_format("where %s %s %s", names[side[0]], signs[sign], names[side[1]]);
+    test_note("%s", text);
+    ASSERT_OK(tally_find_all(on.context, step_plan(schema, text), blocks, NULL, placed, COUNT,
+                             &count, &error));
+    cr_expect_eq(count, expected, "%s", text);
+    expect_array(numbers);
+  }
+}
