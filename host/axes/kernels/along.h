@@ -37,7 +37,7 @@ TALLY_INLINE int64_t way_lane(ways of, int64_t w) {
 
 TALLY_INLINE void prefetch_ways(ways of, const meal *m, const int64_t *first, int64_t row) {
   if (!m->prefetches) return;
-  EACH_WAY(w, of) prefetch(m->a + (first[w] + row) * m->size, lead_at(m, row));
+  EACH_WAY(w, of) tally_prefetch(m->a + (first[w] + row) * m->size, lead_at(m, row));
 }
 
 /* Takes all rows. Lanes beyond the tile's last repeat it. The last vector overlaps the one before

@@ -16,8 +16,8 @@ TALLY_INLINE void copy_rows(tally_word *out, int64_t pitch, tally_sheet s, int s
       EACH_VECTOR(v) store(out + l + v * LANES, load_column(row + (l + v * LANES) * size, size));
     }
     if (l == s.lanes) continue;
-    prefetch(row + l * size, s.ahead);
-    prefetch(row + (s.lanes - 1) * size, s.ahead);
+    tally_prefetch(row + l * size, s.ahead);
+    tally_prefetch(row + (s.lanes - 1) * size, s.ahead);
     for (; l < last; l += LANES) store(out + l, load_column(row + l * size, size));
     store(out + last, load_column(row + last * size, size));
   }
@@ -40,10 +40,11 @@ TALLY_INLINE void transpose(tally_word *out, int64_t pitch, tally_sheet s, int64
     const int64_t l = next < s.lanes - LANES ? next : s.lanes - LANES;
     const char *at = s.start + l * s.lane_stride;
     if (dense)
-      for (int64_t i = 0; i < LANES * rows; i += line_rows) prefetch(at, s.ahead + i * size);
+      for (int64_t i = 0; i < LANES * rows; i += line_rows) tally_prefetch(at, s.ahead + i * size);
     else
       for (int64_t r = 0; r < rows; r += line_rows)
-        for (int64_t k = 0; k < LANES; k++) prefetch(at, s.ahead + k * s.lane_stride + r * size);
+        for (int64_t k = 0; k < LANES; k++)
+          tally_prefetch(at, s.ahead + k * s.lane_stride + r * size);
     for (int64_t r = 0; r < rows - 2; r += 2)
       transpose_two_rows(out + r * pitch + l, pitch, at + r * size, s.lane_stride, size);
     transpose_two_rows(out + (rows - 2) * pitch + l, pitch, at + (rows - 2) * size, s.lane_stride,
@@ -62,7 +63,7 @@ TALLY_INLINE void copy_singly(tally_word *out, int64_t pitch, tally_sheet s, int
   for (int64_t r = 0; r < s.rows; r++, out += pitch)
     for (int64_t l = 0; l < s.lanes; l++) {
       const char *at = s.start + r * s.row_stride + l * s.lane_stride;
-      prefetch(at, s.ahead);
+      tally_prefetch(at, s.ahead);
       out[l].integer = load_element(at, size);
     }
 }

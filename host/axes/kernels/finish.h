@@ -93,7 +93,7 @@ TALLY_INLINE void write_values(char *restrict to, const tally_word *restrict val
   for (int64_t first = 0; first < count; first += WRITE_PIECE) {
     const int64_t end = tally_op_IMIN(first + WRITE_PIECE, count, 0);
     for (int64_t at = 0; at < WRITE_PIECE * size; at += TALLY_LINE_BYTES)
-      prefetch(to + first * size, WRITE_LEAD + at);
+      tally_prefetch(to + first * size, WRITE_LEAD + at);
 #pragma omp simd
     for (int64_t l = first; l < end; l++)
       tally_store(form, to + l * size,

@@ -108,7 +108,7 @@ TALLY_INLINE void sum_pairs(const tally_strip_tile t, int64_t rows, tally_word *
   for (int64_t first = 0; first < gap; first += LANES)
     for (int64_t l = first; l < whole; l += gap) {
       for (int64_t at = 0; at < vector_bytes; at += TALLY_LINE_BYTES)
-        prefetch(m->a + l * t.pitch * m->size, tally_wrap_add(t.ahead, at));
+        tally_prefetch(m->a + l * t.pitch * m->size, tally_wrap_add(t.ahead, at));
       const integers totals = total_pairs(m, &s, l * t.pitch, t.pitch, rows);
       store(state + l, t.fresh ? totals : plus(load_integers(state + l), totals, s.real));
     }

@@ -57,17 +57,12 @@ TALLY_INLINE tally_word *word_of(const tally_feed *feed, const tally_strip_tile 
   return tally_strip_word(feed->state, word) + tile->lane;
 }
 
-TALLY_INLINE void prefetch(const char *address, int64_t ahead) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object
-  __builtin_prefetch((const char *)((uintptr_t)address + ahead));
-}
-
 /* A row that starts within a cache line has one line more than its bytes would fill. So each piece
  * asks for the lines in which it ends, and the first also for that in which it starts. */
 TALLY_INLINE void prefetch_piece(const char *at, int64_t ahead, int bytes, bool first) {
-  if (first) prefetch(at, ahead);
+  if (first) tally_prefetch(at, ahead);
   TALLY_UNROLL
-  for (int last = bytes - 1; last >= 0; last -= TALLY_LINE_BYTES) prefetch(at + last, ahead);
+  for (int last = bytes - 1; last >= 0; last -= TALLY_LINE_BYTES) tally_prefetch(at + last, ahead);
 }
 
 /* The first, or the second, of every two elements of a and b in turn: a0 b0 a2 b2 ... */
