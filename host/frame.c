@@ -55,8 +55,8 @@ static void lay_out(tally_frame *frame, const tally_plan *plan, const tally_kern
   frame->pitch = has_pitch ? frame->sources[0].row_stride / (int64_t)sizeof(tally_word) : 0;
 }
 
-/* Most boxes of a mesh differ from the last in their addresses alone. If this one does, moves the
- * sources there. */
+/* Most boxes of a mesh differ in their addresses alone. If this one so differs from the box that
+ * the frame held, moves the sources there. */
 static bool move_sources(tally_frame *frame, const tally_plan *plan, const int64_t *old_extent) {
   const int ndims = plan->ndims;
   int64_t differs = 0;

@@ -77,7 +77,7 @@ void tally_walker_look_ahead(tally_walker *walker, const tally_route *route) {
   const tally_cut *in_place = tile->span.count && tile->in_place ? tile : &walker->now;
   list l = {walker};
   for (int32_t i = first_late; in_place->in_place && i < intake->nloads; i++)
-    add_extent(&l, (tally_extent){(const uintptr_t *)&walker->at[intake->loads[i]], 0,
+    add_extent(&l, (tally_extent){(const tally_address *)&walker->at[intake->loads[i]], 0,
                                   in_place->rows.end * (int64_t)sizeof(tally_word)});
   const tally_source *previous = NULL;
   for (int32_t i = 0; i < nloads; i++) {

@@ -14,9 +14,12 @@ TALLY_INLINE void tally_prefetch(const void *address, int64_t offset) {
   __builtin_prefetch((const char *)((uintptr_t)address + offset));
 }
 
+/* An address, which may be kept as a pointer or as an integer. */
+typedef uintptr_t __attribute__((may_alias)) tally_address;
+
 /* It is placed from the start of its column's tile, so it serves every tile of the same shape. */
 typedef struct tally_piece {
-  const uintptr_t *tile;
+  const tally_address *tile;
   int64_t offset;
 } tally_piece;
 

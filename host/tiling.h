@@ -11,7 +11,7 @@ enum { TALLY_STREAMS = 4 };
 
 typedef struct tally_tiling {
   int64_t tile;  /* elements, a multiple of TALLY_GROUP */
-  int64_t visit; /* at most that: the elements of a tile that is read in place */
+  int64_t visit; /* at most that: the elements of a tile of a long row that is read in place */
   int32_t ways;  /* distant parts of a unit that are walked in turn, up to TALLY_STREAMS */
   bool prefetch;
 } tally_tiling;

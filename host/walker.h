@@ -53,7 +53,7 @@ typedef union tally_trail {
 
 /* Bytes to prefetch, from an offset to a load's lead. */
 typedef struct tally_extent {
-  const uintptr_t *lead;
+  const tally_address *lead;
   int64_t offset, bytes;
 } tally_extent;
 
@@ -91,7 +91,7 @@ static inline void tally_walker_advance(tally_walker *walker, const tally_route 
   walker->is_new = false;
   if (!walker->now.span.count) return;
   walker->now.span.first = walker->next.span.first;
-  uintptr_t *restrict at = (uintptr_t *)walker->at;
+  tally_address *restrict at = (tally_address *)walker->at;
 #pragma GCC unroll 2
   for (tally_trail *trail = walker->trails, *end = walker->trails_end; trail < end; trail++) {
     *at++ = trail->start;

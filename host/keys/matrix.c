@@ -79,8 +79,8 @@ static bool take_plan(tally_matrix_sum *matrix) {
   return false;
 }
 
-/* Threads that share a strip have a table each, which one of them adds up. That should take no
- * longer than a share of the lines. */
+/* Threads that share a strip have a table each, to clear and add up. The root keeps all of those
+ * tables smaller than one thread's share of the lines. */
 static int32_t threads_for_panels(const tally_matrix_sum *matrix) {
   const double sharers = sqrt((double)matrix->lines.count / (double)matrix->nkeys);
   return (int32_t)fmin(matrix->nthreads, (double)matrix->nstrips * fmax(sharers, 1));

@@ -20,7 +20,7 @@ static void look_ahead(tally_stepper *stepper, const tally_window *window) {
   const int64_t distance = bytes > TALLY_AHEAD_BYTES ? bytes : TALLY_AHEAD_BYTES;
   for (int64_t at = 0; at < bytes && stepper->npieces < TALLY_MOST_PIECES; at += TALLY_PIECE_BYTES)
     stepper->pieces[stepper->npieces++] =
-        (tally_piece){(const uintptr_t *)&window->start, distance + at};
+        (tally_piece){(const tally_address *)&window->start, distance + at};
 }
 
 /* `size` is 0 for a computed column. */

@@ -68,7 +68,7 @@ static void frame_brick(tally_stepper *stepper) {
   worker->span = (tally_span){frame, 0, brick->count};
 }
 
-/* Each task is preceded by its share of the prefetches. Those of a scan come later. */
+/* Each task of a map is preceded by its share of the prefetches. Other steps issue theirs later. */
 static void run_tasks(tally_stepper *stepper) {
   const tally_worker *worker = stepper->worker;
   const uint32_t shared = stepper->call->job->kind == TALLY_MAP ? stepper->npieces : 0;
