@@ -58,6 +58,15 @@ tally_status tally_host_take_workspace(tally_host *host, int64_t bytes, tally_er
   return grow_workspace(host, bytes, error);
 }
 
+void tally_host_drop_workspace(tally_backend *self) {
+  tally_host *host = (tally_host *)self;
+  tally_ledger_resize(self->ledger, host->workspace_bytes, 0, NULL);
+  free(host->workspace);
+  host->workspace = NULL;
+  host->workspace_bytes = 0;
+  host->plan = NULL;
+}
+
 /* Makes room for a worker per thread, or for as many as the workspace limit allows. */
 static tally_status adopt_plan(tally_host *host, const tally_plan *plan, tally_error *error) {
   host->plan = NULL;

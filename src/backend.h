@@ -68,6 +68,9 @@ static inline bool tally_forced(const tally_backend *backend, tally_strategy str
 tally_status tally_host_open(const tally_context_options *options, tally_ledger *ledger,
                              tally_backend **backend, tally_error *error);
 
+/* Between calls, the host can do without its workspace, which may have grown to the limit. */
+void tally_host_drop_workspace(tally_backend *self);
+
 typedef struct tally_device_request {
   bool emu;
   int32_t number; /* among real GPUs; TALLY_NONE lets the back end choose */

@@ -107,6 +107,8 @@ tally_status tally_ledger_resize(tally_ledger *ledger, int64_t old_bytes, int64_
 tally_status tally_scratch_reserve(tally_context *context, tally_scratch *scratch, int64_t bytes,
                                    tally_error *error) {
   if (bytes <= scratch->bytes) return TALLY_OK;
+  if (bytes - scratch->bytes > tally_ledger_room(&context->ledger))
+    tally_host_drop_workspace(context->host);
   TALLY_TRY(tally_ledger_resize(&context->ledger, scratch->bytes, bytes, error));
   void *larger = malloc(bytes);
   if (!larger) {

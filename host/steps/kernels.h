@@ -88,7 +88,8 @@ typedef struct tally_steps_kernels {
   void (*copy[TALLY_NSIZES])(const tally_transfer *transfer);
 
   tally_scan_kernel scan[TALLY_NRUNNING_KINDS];
-  /* Gives the same totals, from those of a scan with empty carries. It leaves the carries alone. */
+  /* Gives the same totals, from those of a scan with empty carries. It leaves the carries alone.
+   * Real products have none. */
   tally_scan_kernel join[TALLY_NRUNNING_KINDS];
   void (*exclude)(tally_word *out, const tally_word *in, const tally_word *mask,
                   tally_word identity, int64_t count);

@@ -148,26 +148,33 @@ static bool holds_a_share(const tally_step_job *job, int64_t elements, int32_t n
   return elements > job->from->elements / nparts;
 }
 
+static bool has_too_few_chains(const tally_steps_call *call, const tally_wall *wall) {
+  return holds_a_share(call->job, wall->from.count, call->nparts) &&
+         count_chains(wall) < call->nparts && wall->side[wall->leading] >= SHARED_RUN &&
+         chain_tiles(wall) > 1;
+}
+
 /* A real product cannot be held, since its value may have lost its exponent. */
-int64_t tally_scan_held_words(const tally_step_job *job, int32_t nparts) {
+int64_t tally_scan_held_words(const tally_steps_call *call) {
+  const tally_step_job *job = call->job;
   for (int32_t w = 0; w < job->nwrites; w++)
     if (job->writes[w].running == TALLY_RUNNING_REAL_PROD) return 0;
-  for (int64_t r = 0; nparts > 1 && r < job->from->count; r++) {
+  int64_t most = 0;
+  for (int64_t r = 0; r < job->from->count; r++) {
     const int64_t count = tally_blocks_box(job->from, r).count;
-    if (holds_a_share(job, count, nparts))
-      return tally_op_IMIN(tally_op_IMIN(count, ROUND_WORDS, 0) * job->nwrites, ROUND_WORDS, 0);
+    if (count <= most || !holds_a_share(job, count, call->nparts)) continue;
+    tally_wall wall;
+    tally_wall_open(&wall, job, r, call->indexed, call->tile, call->row_tile);
+    if (has_too_few_chains(call, &wall)) most = count;
   }
-  return 0;
+  return tally_op_IMIN(tally_op_IMIN(most, ROUND_WORDS, 0) * job->nwrites, ROUND_WORDS, 0);
 }
 
 /* The tiles that a thread holds at a time, or 0 if the block's chains are not shared. */
 static int64_t round_tiles(const tally_stepper *stepper) {
   const tally_steps_call *call = stepper->call;
   const tally_wall *wall = &stepper->wall;
-  if (!holds_a_share(call->job, wall->from.count, call->nparts) ||
-      count_chains(wall) >= call->nparts || wall->side[wall->leading] < SHARED_RUN ||
-      chain_tiles(wall) == 1)
-    return 0;
+  if (!has_too_few_chains(call, wall)) return 0;
   return tally_op_IMIN(TALLY_HELD_TOTALS / tile_lines(wall), call->held_words / tile_words(wall),
                        0) /
          call->job->nwrites;

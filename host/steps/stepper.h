@@ -156,8 +156,8 @@ void tally_hold_copy(const tally_stepper *stepper, int32_t write, void *elements
 
 /* ---- map.c, scan.c and select.c ---- */
 
-/* What a stepper needs to hold if that many are to share long lines, or 0 if they cannot. */
-int64_t tally_scan_held_words(const tally_step_job *job, int32_t nparts);
+/* What a stepper needs to hold for the parts to share long lines, or 0 if they will not. */
+int64_t tally_scan_held_words(const tally_steps_call *call);
 
 void tally_host_map(tally_steps_call *call);
 void tally_host_scan(tally_steps_call *call);

@@ -132,7 +132,8 @@ static void exclude(tally_word *out, const tally_word *in, const tally_word *mas
 }
 
 #define SCAN_ENTRY(name, ...) [TALLY_RUNNING_##name] = scan_##name,
-#define JOIN_ENTRY(name, ...) [TALLY_RUNNING_##name] = join_##name,
+#define JOIN_ENTRY(name, ...)                                                                      \
+  [TALLY_RUNNING_##name] = TALLY_RUNNING_##name == TALLY_RUNNING_REAL_PROD ? NULL : join_##name,
 #define SCAN_ENTRIES                                                                               \
   .scan = {TALLY_RUNNING_KINDS(SCAN_ENTRY)}, .join = {TALLY_RUNNING_KINDS(JOIN_ENTRY)},            \
   .exclude = exclude

@@ -118,6 +118,40 @@ Test(step_contracts, the_workspace_limit_is_kept) {
   cr_expect_gt(refusals, 0);
 }
 
+enum { ONES = 1 << 18 };
+
+/* Scans ones in place, as that many blocks of that many lines. Returns the workspace. */
+static int64_t scan_ones(tally_context *context, int64_t nblocks, int64_t lines) {
+  const tally_schema *schema = test_schema(2, "x", NULL, NULL);
+  const int64_t length = ONES / nblocks / lines;
+  double *x = test_array(ONES, sizeof *x);
+  for (int i = 0; i < ONES; i++) x[i] = 1;
+  tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
+  for (int64_t b = 0; b < nblocks; b++)
+    test_add_block(blocks, &(tally_block){.extent = {length, lines},
+                                          .views = &(tally_view){x + b * length * lines}});
+  ASSERT_OK(tally_scan(context, step_plan(schema, "y = x"), blocks, NULL, NULL, blocks, &error));
+  cr_expect_eq(x[ONES - 1], (double)length);
+  return test_statistics(context).workspace_bytes;
+}
+
+Test(step_contracts, only_a_shared_line_takes_room_to_hold_its_values) {
+  if (!test_on_cpu()) cr_skip_test("only the CPU's threads hold tiles");
+  tally_context *context = test_context(&(tally_context_options){.threads = 2});
+  const int64_t many_lines = scan_ones(context, 1, 16);
+  cr_expect_gt(scan_ones(context, 1, 1), many_lines + (1 << 19));
+}
+
+Test(step_contracts, a_call_that_fills_the_workspace_does_not_starve_the_next) {
+  if (!test_on_cpu()) cr_skip_test("only the CPU's threads hold tiles");
+  enum { LIMIT = 1 << 20 };
+  tally_context *context =
+      test_context(&(tally_context_options){.threads = 2, .workspace_limit = LIMIT});
+  cr_expect_gt(scan_ones(context, 1, 1), LIMIT - 16384);
+  cr_expect_leq(scan_ones(context, 1024, 1), LIMIT);
+  cr_expect_leq(scan_ones(context, 1, 1), LIMIT);
+}
+
 Test(step_contracts, the_callers_rounding_and_traps_play_no_part) {
   program p = program_on(make_rig(0));
   for (int i = 1; i < COUNT; i += 2) ((double *)p.y->expected)[i] = i / 3.0;
