@@ -128,9 +128,10 @@ static int64_t scan_ones(tally_context *context, int64_t nblocks, int64_t lines)
   for (int i = 0; i < ONES; i++) x[i] = 1;
   tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
   for (int64_t b = 0; b < nblocks; b++)
-    test_add_block(blocks, &(tally_block){.extent = {length, lines},
+    test_add_block(blocks, &(tally_block){.extent = {lines, length},
                                           .views = &(tally_view){x + b * length * lines}});
-  ASSERT_OK(tally_scan(context, step_plan(schema, "y = x"), blocks, NULL, NULL, blocks, &error));
+  ASSERT_OK(tally_scan(context, step_plan(schema, "y = x"), blocks, NULL,
+                       &(tally_scan_options){.dimension = 1}, blocks, &error));
   cr_expect_eq(x[ONES - 1], (double)length);
   return test_statistics(context).workspace_bytes;
 }
