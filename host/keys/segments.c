@@ -92,11 +92,12 @@ static tally_word *part_at(const tally_matrix_sum *matrix, int32_t number, int64
 
 /* The threads that have parts of a segment share its keys, and each adds the others' to its own. */
 static void join_segment(const tally_matrix_sum *matrix, int32_t number, int64_t segment) {
-  int32_t nparts = 0;
+  int32_t nparts = 1;
   int32_t rank = 0;
   for (int32_t t = 0; t < matrix->nthreads; t++) {
-    if (t == number) rank = nparts;
-    nparts += part_at(matrix, t, segment) != NULL;
+    if (t == number || !part_at(matrix, t, segment)) continue;
+    nparts++;
+    rank += t < number;
   }
   const int64_t first = tally_share(matrix->segment_keys, rank, nparts);
   const int64_t end = tally_share(matrix->segment_keys, rank + 1, nparts);

@@ -36,7 +36,7 @@ TALLY_INLINE tally_running_kind tally_running_kind_of(tally_scan_op op, bool rea
 }
 
 TALLY_INLINE tally_scan_op tally_running_op(tally_running_kind kind) {
-  return (tally_scan_op)(kind / 2);
+  return (tally_scan_op)(kind / 2); // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange)
 }
 
 TALLY_INLINE bool tally_running_is_real(tally_running_kind kind) { return kind % 2; }

@@ -6,7 +6,7 @@
 #include "host/kernels/quads.h"
 #include "host/keys/kernels/cells.h"
 
-_Static_assert((int)QUAD == TALLY_SQUARE_SIDE, "a square is four quads");
+_Static_assert(QUAD - TALLY_SQUARE_SIDE == 0, "a square is four quads");
 
 /* Of line `i`'s sums, in words. */
 TALLY_INLINE int64_t place_of(int64_t pitch, int64_t replica, const tally_lines *lines, int64_t i) {
