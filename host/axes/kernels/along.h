@@ -40,24 +40,25 @@ TALLY_INLINE void prefetch_ways(ways of, const meal *m, const int64_t *first, in
   EACH_WAY(w, of) tally_prefetch(m->a + (first[w] + row) * m->size, lead_at(m, row));
 }
 
-/* Takes all rows. Lanes beyond the tile's last repeat it. The last vector overlaps the one before
- * it, so nothing beyond the rows is read. */
-TALLY_INLINE void go_along(ways of, const meal *m, take_function *take, void *accumulators) {
+/* Takes all rows, `step` at a time. Lanes beyond the tile's last repeat it. The last vector
+ * overlaps the one before it, so nothing beyond the rows is read. */
+TALLY_INLINE void go_along(ways of, const meal *m, int64_t step, take_function *take,
+                           void *accumulators) {
   const tally_strip_tile *t = of.tile;
-  const int64_t line = TALLY_LINE_BYTES / m->size, last = t->rows - LANES;
-  const integers none = {0}, seen = before_element(-t->rows & (LANES - 1));
+  const int64_t line = TALLY_LINE_BYTES / m->size, last = t->rows - step;
+  const integers none = {0}, seen = before_element(-t->rows & (step - 1));
   int64_t first[WAYS];
   EACH_WAY(w, of) first[w] = tally_op_IMIN(way_lane(of, w), t->lanes - 1, 0) * t->pitch;
   int64_t r = 0;
-  for (; r + line - LANES < last; r += line) {
+  for (; r + line - step < last; r += line) {
     prefetch_ways(of, m, first, r);
     TALLY_UNROLL
-    for (int64_t k = 0; k < line; k += LANES)
+    for (int64_t k = 0; k < line; k += step)
       EACH_WAY(w, of) take(accumulators, w, m, first[w] + r + k, none);
   }
   prefetch_ways(of, m, first, r);
   prefetch_ways(of, m, first, t->rows - 1);
-  for (; r < last; r += LANES) EACH_WAY(w, of) take(accumulators, w, m, first[w] + r, none);
+  for (; r < last; r += step) EACH_WAY(w, of) take(accumulators, w, m, first[w] + r, none);
   EACH_WAY(w, of) take(accumulators, w, m, first[w] + last, seen);
 }
 

@@ -85,7 +85,7 @@ TALLY_INLINE void norms_along(const tally_feed *feed, const tally_strip_tile *ti
   for (int64_t l = 0; l < way_gap(&t, NORM_VECTORS); l++) {
     const ways two = {&t, l, NORM_VECTORS};
     norms n[NORM_VECTORS] = {no_norms(), no_norms()};
-    go_along(two, &m, take_norms, n);
+    go_along(two, &m, LANES, take_norms, n);
     way_ranges ranges = {
         true, {(integers)n[0].min, (integers)n[1].min}, {(integers)-n[0].max, (integers)-n[1].max}};
     if (__builtin_expect(any(is_doubtful(&n[0]) | is_doubtful(&n[1])), 0))

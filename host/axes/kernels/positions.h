@@ -67,11 +67,23 @@ TALLY_INLINE void position_across(const tally_feed *feed, const tally_strip_tile
   keep_payloads(feed, tile, m.size);
 }
 
+/* Among two vectors of them. */
+TALLY_INLINE bool has_float(const char *at, float value) {
+  const integers equal = (integers)((full_floats)load_integers(at) == value) |
+                         (integers)((full_floats)load_integers(at + sizeof(reals)) == value);
+  return any(equal | (integers)((wrapping)equal << 32));
+}
+
 /* The first selected one of `rows` elements from `first` on that has this value, or `rows`. */
 TALLY_INLINE int64_t find_row(const meal *m, int64_t first, int64_t rows, tally_word value,
                               bool real) {
   const bool nan = real && __builtin_isnan(value.real);
-  for (int64_t next = 0; next < rows; next += LANES) {
+  int64_t next = 0;
+  if (!nan && m->size == sizeof(float)) /* passes over those that cannot be it */
+    while (next + 2 * FULL_FLOATS < rows &&
+           !has_float(m->a + (first + next) * m->size, (float)value.real))
+      next += 2 * FULL_FLOATS;
+  for (; next < rows; next += LANES) {
     const int64_t r = next < rows - LANES ? next : rows - LANES;
     const integers x = values_at(m, first + r);
     const integers found = (nan ? is_nan((reals)x) : same_bits(x, splat_integer(value.integer))) &

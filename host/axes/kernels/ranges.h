@@ -56,10 +56,48 @@ TALLY_INLINE void take_extremes(void *accumulators, int64_t w, const meal *m, in
   r->max[w] = least(contenders(m, i, r->real, true), r->max[w], r->real);
 }
 
+/* Comparing loses nothing by staying in floats, of which a vector holds twice as many. */
+typedef struct float_ranges {
+  full_floats min[WAYS], max[WAYS];
+} float_ranges;
+
+TALLY_INLINE full_floats least_floats(full_floats a, full_floats b) {
+  return (full_floats)((integers)lesser_floats(a, b) | (integers)lesser_floats(b, a));
+}
+
+TALLY_INLINE void take_float_extremes(void *accumulators, int64_t w, const meal *m, int64_t i,
+                                      integers seen) {
+  (void)seen;
+  float_ranges *r = accumulators;
+  const full_floats x = (full_floats)load_integers(m->a + i * m->size);
+  r->min[w] = least_floats(x, r->min[w]);
+  r->max[w] = least_floats(-x, r->max[w]);
+}
+
+TALLY_INLINE integers widen_least(full_floats x) {
+  floats halves[2];
+  memcpy(halves, &x, sizeof x);
+  return least(widen_floats(halves[0]), widen_floats(halves[1]), true);
+}
+
+TALLY_INLINE bool fills_floats(const meal *m, int64_t rows) {
+  return m->size == sizeof(float) && rows >= FULL_FLOATS;
+}
+
 TALLY_INLINE way_ranges ranges_along(ways of, const meal *m, bool real) {
   way_ranges ranges = {real};
+  if (fills_floats(m, of.tile->rows)) {
+    float_ranges narrow;
+    EACH_WAY(w, of) narrow.min[w] = narrow.max[w] = (full_floats){0} + __builtin_inff();
+    go_along(of, m, FULL_FLOATS, take_float_extremes, &narrow);
+    EACH_WAY(w, of) {
+      ranges.min[w] = widen_least(narrow.min[w]);
+      ranges.max[w] = widen_least(narrow.max[w]);
+    }
+    return ranges;
+  }
   EACH_WAY(w, of) ranges.min[w] = ranges.max[w] = splat_integer(tally_key_empty(real));
-  go_along(of, m, take_extremes, &ranges);
+  go_along(of, m, LANES, take_extremes, &ranges);
   return ranges;
 }
 

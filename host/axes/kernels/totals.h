@@ -131,7 +131,7 @@ TALLY_INLINE void sum_along(const tally_strip_tile t, tally_word *state, const m
   for (int64_t l = 0; l < way_gap(&t, WAYS); l++) {
     const ways all = {&t, l, WAYS};
     way_totals totals = {s};
-    go_along(all, m, take_terms, &totals);
+    go_along(all, m, LANES, take_terms, &totals);
     settle(state, all, totals.of, plus, s.real);
   }
 }

@@ -88,6 +88,19 @@ TALLY_INLINE integers seconds(integers a, integers b) {
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef double float_pairs __attribute__((vector_size(4 * LANES)));
 
+/* Floats that fill a whole vector. */
+enum { FULL_FLOATS = 2 * LANES };
+typedef float full_floats __attribute__((vector_size(sizeof(reals))));
+
+/* As `lesser`. */
+TALLY_INLINE full_floats lesser_floats(full_floats x, full_floats best) {
+#ifdef X86
+  return X86(min_ps)(x, best);
+#else
+  return (full_floats)choose((integers)(x < best), (integers)x, (integers)best);
+#endif
+}
+
 /* GCC 12 converts a generic vector in two halves. */
 TALLY_INLINE integers widen_floats(floats x) {
 #if defined(X86) && TALLY_LANES > 2
