@@ -93,14 +93,15 @@ void tally_position_offer(const tally_task *task, const tally_word *const *at, i
   tally_word place[TALLY_PLACE_INDEX + TALLY_MAX_DIMS + 1] = {{1}, {key}};
   const int payload = tally_place_payload(form.ndims);
   for (tally_runs runs = tally_worker_runs(worker); tally_runs_next(&runs);) {
+    for (int d = 0; d < form.ndims; d++) place[TALLY_PLACE_INDEX + d].integer = runs.tile.index[d];
+    place[tally_place_block_id(form.ndims)].integer = runs.tile.block_id;
+    if (!tally_place_beats(place, state, form.ndims)) continue; /* nor would a later element */
     const int64_t end = runs.done + runs.tile.count;
     int64_t i = runs.done;
     while (i < end && (tally_key(x[i], form.real, seeks_maximum(&form)) != key || !mask[i].integer))
       i++;
     if (i == end) continue;
-    for (int d = 0; d < form.ndims; d++) place[TALLY_PLACE_INDEX + d].integer = runs.tile.index[d];
     place[TALLY_PLACE_INDEX + runs.tile.dimension].integer += i - runs.done;
-    place[tally_place_block_id(form.ndims)].integer = runs.tile.block_id;
     if (!tally_place_beats(place, state, form.ndims)) continue;
     memcpy(state, place, payload * sizeof *state);
     for (int32_t e = 0; e < form.nextras; e++)

@@ -163,36 +163,38 @@ TALLY_INLINE int64_t best_key(const tally_word *x, const tally_word *mask, int64
   return best;
 }
 
-/* Whether every selected element is worse than the best so far, which the lanes hold; or, with
- * `or_ties`, no better. */
-TALLY_INLINE bool all_lose(const tally_task *task, const tally_word *const *at, int64_t count,
-                           bool maximum, bool real, bool masked, bool or_ties) {
-  const tally_word *mask = at[task->operand[TALLY_MASK]];
-  const tally_word *x = at[task->operand[TALLY_VALUE]];
+/* -1 in the lanes in which every selected element of a group is worse than the best so far, which
+ * the task's lanes hold; or, with `or_ties`, no better. */
+TALLY_INLINE integers losing_lanes(const tally_word *best, const tally_word *x,
+                                   const tally_word *mask, int64_t group, bool maximum, bool real,
+                                   bool masked, bool or_ties) {
   integers all = splat_integer(-1);
-  for (int64_t i = 0; i < count; i += TALLY_GROUP) {
-    TALLY_UNROLL
-    for (int64_t v = 0; v < GROUP_VECTORS; v++) {
-      const tally_word *low = maximum ? x + i + v * LANES : task->out;
-      const tally_word *high = maximum ? task->out : x + i + v * LANES;
-      const integers loses = real ? (integers)(load(low) < load(high))
-                                  : (integers)(load_integers(low) < load_integers(high));
-      const integers ties = (integers)(load_integers(low) == load_integers(high));
-      all &= (or_ties ? loses | ties : loses) | excluded_at(mask, i + v * LANES, masked);
-    }
+  TALLY_UNROLL
+  for (int64_t i = group; i < group + TALLY_GROUP; i += LANES) {
+    const tally_word *low = maximum ? x + i : best, *high = maximum ? best : x + i;
+    const integers loses = real ? (integers)(load(low) < load(high))
+                                : (integers)(load_integers(low) < load_integers(high));
+    const integers ties = (integers)(load_integers(low) == load_integers(high));
+    all &= (or_ties ? loses | ties : loses) | excluded_at(mask, i, masked);
   }
-  return !any(~all);
+  return all;
 }
 
 /* Most tiles have nothing that reaches the best, and in flat data most others only equal it. */
 TALLY_INLINE void position(const tally_task *task, const tally_word *const *at, int64_t count,
                            bool maximum, bool real, bool masked) {
-  if (all_lose(task, at, count, maximum, real, masked, false)) return;
+  const tally_word *mask = at[task->operand[TALLY_MASK]];
+  const tally_word *x = at[task->operand[TALLY_VALUE]];
+  int64_t i = 0;
+  while (i < count && !any(~losing_lanes(task->out, x, mask, i, maximum, real, masked, false)))
+    i += TALLY_GROUP;
+  if (i >= count) return;
+  integers no_better = splat_integer(-1);
+  for (; i < count; i += TALLY_GROUP)
+    no_better &= losing_lanes(task->out, x, mask, i, maximum, real, masked, true);
   tally_position_offer(task, at,
-                       all_lose(task, at, count, maximum, real, masked, true)
-                           ? tally_key(*task->out, real, maximum)
-                           : best_key(at[task->operand[TALLY_VALUE]], at[task->operand[TALLY_MASK]],
-                                      count, maximum, real, masked));
+                       any(~no_better) ? best_key(x, mask, count, maximum, real, masked)
+                                       : tally_key(*task->out, real, maximum));
 }
 
 KERNELS(one_range, real_ranges, 1)
