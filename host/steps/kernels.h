@@ -25,6 +25,7 @@ typedef struct tally_scan_tile {
   tally_word *out; /* the inclusive totals, which may be `in` */
   int64_t width, length, sheets;
   bool from_floats, to_floats; /* instead of words; only for real sums with a `width` of 1 */
+  bool short_lines;            /* each sheet is a whole line, and the first carry starts them all */
   tally_running *carries;      /* they take in the tile */
   int64_t *scratch;            /* four words for each of the `width` */
   tally_lookahead *ahead;      /* which the kernel issues as it goes */

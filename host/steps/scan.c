@@ -18,20 +18,22 @@ enum { SHARED_RUN = 16 };
 static int64_t chain_tiles(const tally_wall *wall) { return wall->tiles[wall->leading]; }
 static int64_t count_chains(const tally_wall *wall) { return wall->ntiles / chain_tiles(wall); }
 
-/* The most lines in one tile. Each write has this many carries. */
-static int64_t tile_lines(const tally_wall *wall) {
-  int64_t lines = 1;
-  for (int l = 0; l < wall->loop.depth; l++) lines *= l == wall->leading ? 1 : wall->side[l];
-  return lines;
+static int64_t tile_words(const tally_wall *wall) {
+  int64_t words = 1;
+  for (int l = 0; l < wall->loop.depth; l++) words *= wall->side[l];
+  return words;
 }
 
-static int64_t tile_words(const tally_wall *wall) {
-  return tile_lines(wall) * wall->side[wall->leading];
+/* For each write: one for each line of a tile, unless they share it. */
+static int64_t tile_carries(const tally_wall *wall) {
+  int64_t lines = 1;
+  for (int l = 0; l < wall->loop.depth; l++) lines *= l == wall->leading ? 1 : wall->side[l];
+  return wall->short_lines ? 1 : lines;
 }
 
 static void start_carries(const tally_stepper *stepper, tally_running *carries, bool initial) {
   const tally_step_job *job = stepper->call->job;
-  const int64_t lines = tile_lines(&stepper->wall);
+  const int64_t lines = tile_carries(&stepper->wall);
   for (const tally_write *write = job->writes; write < job->writes + job->nwrites; write++) {
     const tally_running start = initial ? write->initial : tally_running_empty(write->running);
     for (int64_t line = 0; line < lines; line++) *carries++ = start;
@@ -44,6 +46,7 @@ TALLY_INLINE tally_scan_tile tile_of(tally_stepper *stepper) {
   tally_scan_tile tile = {.width = 1, .length = brick->extent[scanned], .sheets = 1};
   for (int l = 0; l < scanned; l++) tile.width *= brick->extent[l];
   for (int l = scanned + 1; l < brick->loop->depth; l++) tile.sheets *= brick->extent[l];
+  tile.short_lines = stepper->wall.short_lines;
   tile.scratch = stepper->lines;
   tile.ahead = &stepper->ahead;
   return tile;
@@ -54,7 +57,7 @@ static void scan_exclusively(const tally_stepper *stepper, tally_running_kind ki
                              tally_scan_kernel kernel, tally_scan_tile tile) {
   tally_word *firsts = stepper->narrowed;
   for (int64_t line = 0; line < tile.sheets * tile.width; line++)
-    firsts[line] = tally_running_value(kind, tile.carries[line]);
+    firsts[line] = tally_running_value(kind, tile.carries[tile.short_lines ? 0 : line]);
   tally_word *out = tile.out;
   tile.out += tile.width;
   kernel(&tile);
@@ -110,7 +113,7 @@ static bool scan_tile(tally_stepper *stepper, int64_t number, tally_running *car
   for (int32_t w = 0; w < call->job->nwrites; w++) {
     const tally_running_kind kind = call->job->writes[w].running;
     tile.in = floats ? floats : tally_stepper_output(stepper, w);
-    tile.carries = carries + w * tile_lines(&stepper->wall);
+    tile.carries = carries + w * tile_carries(&stepper->wall);
     if (mask) {
       call->kernels->exclude(stepper->terms, tile.in, mask, tally_running_identity(kind),
                              stepper->brick.count);
@@ -136,7 +139,7 @@ static void join_tile(tally_stepper *stepper, int64_t number, tally_running *car
   tally_scan_tile tile = tile_of(stepper);
   for (int32_t w = 0; w < stepper->call->job->nwrites; w++) {
     tile.in = held + w * tile_words(&stepper->wall);
-    tile.carries = carries + w * tile_lines(&stepper->wall);
+    tile.carries = carries + w * tile_carries(&stepper->wall);
     write_totals(stepper, w, stepper->call->kernels->join, &tile);
   }
   tally_prefetch_rest(&stepper->ahead);
@@ -175,7 +178,7 @@ static int64_t round_tiles(const tally_stepper *stepper) {
   const tally_steps_call *call = stepper->call;
   const tally_wall *wall = &stepper->wall;
   if (!has_too_few_chains(call, wall)) return 0;
-  return tally_op_IMIN(TALLY_HELD_TOTALS / tile_lines(wall), call->held_words / tile_words(wall),
+  return tally_op_IMIN(TALLY_HELD_TOTALS / tile_carries(wall), call->held_words / tile_words(wall),
                        0) /
          call->job->nwrites;
 }
@@ -256,7 +259,7 @@ static void share_chain(const tally_stepper *leader, int64_t chain) {
   const tally_wall *wall = &leader->wall;
   const int64_t end = (chain + 1) * chain_tiles(wall);
   const int64_t most = round_tiles(leader) * call->nparts;
-  round_of_tiles round = {call, wall->record, tile_lines(wall) * call->job->nwrites,
+  round_of_tiles round = {call, wall->record, tile_carries(wall) * call->job->nwrites,
                           .totalled.first = chain * chain_tiles(wall)};
   start_carries(leader, leader->carries, true);
   do {

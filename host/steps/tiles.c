@@ -1,11 +1,13 @@
 #include "host/steps/tiles.h"
 
+#include "host/task.h"
+
 enum {
   /* A tile takes this much of a crossing loop: a line of 4-byte elements, or two of 8-byte ones. */
   CROSSING_SIDE = 16,
   /* A scan vectorises across lines that lie side by side, if there are this many. */
   FEWEST_ACROSS = 8,
-  /* Lines shorter than this are gathered side by side, however they lie. */
+  /* Lines shorter than this are gathered side by side, unless they lie end to end. */
   SHORTEST_ALONG = 16,
   /* Such a tile has at least this many rows, over which it spreads the cost of its carries. */
   FEWEST_ROWS = 8
@@ -41,6 +43,13 @@ static void shape_scan(tally_wall *wall, const tally_step_job *job, int64_t tile
   tally_loop *loop = &wall->loop;
   int scanned = tally_loop_find(loop, job->dimension);
   const int64_t length = loop->extent[scanned];
+  wall->short_lines =
+      scanned == 0 && length < SHORTEST_ALONG && tally_steps_gapless(job, wall->record, loop);
+  if (wall->short_lines) {
+    const int64_t whole_groups = tile / length & -TALLY_GROUP; /* which can be read in place */
+    fill(wall, 0, loop->depth, whole_groups ? whole_groups * length : tile);
+    return;
+  }
   int64_t width = 1;
   for (int l = 0; l < scanned; l++) width *= loop->extent[l];
   if (width < FEWEST_ACROSS && width < length && length >= SHORTEST_ALONG) {

@@ -14,6 +14,7 @@ typedef struct tally_wall {
   int32_t leading;
   int64_t side[TALLY_MAX_DIMS], tiles[TALLY_MAX_DIMS]; /* per loop */
   int64_t ntiles;
+  bool short_lines; /* of a scan: each tile has whole ones, end to end */
 } tally_wall;
 
 /* Its elements are in the order of the loops, and the first two of these make a plane. */

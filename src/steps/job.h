@@ -71,6 +71,9 @@ tally_loop tally_steps_loops(const tally_step_job *job, int64_t record, bool ind
  * should then be blocks of the two. */
 int tally_steps_crossing(const tally_step_job *job, int64_t record, const tally_loop *loop);
 
+/* Whether the second loop takes up where the first leaves off, in every view. */
+bool tally_steps_gapless(const tally_step_job *job, int64_t record, const tally_loop *loop);
+
 /* The loop of a dimension that has one. */
 int tally_loop_find(const tally_loop *loop, int dimension);
 

@@ -53,7 +53,6 @@ static tally_loop order(const views *all) {
 }
 
 static bool continues(const views *all, int inner, int64_t extent, int outer) {
-  if (is_scanned(all->job, inner) || is_scanned(all->job, outer)) return false;
   for (int32_t v = 0; v < all->count; v++) {
     const int64_t *strides = strides_of(all, v);
     int64_t end = 0;
@@ -76,7 +75,9 @@ tally_loop tally_steps_loops(const tally_step_job *job, int64_t record, bool ind
   if (indexed) return loop;
   int last = 0;
   for (int l = 1; l < loop.depth; l++) {
-    if (continues(&all, loop.dimension[last], loop.extent[last], loop.dimension[l])) {
+    const int inner = loop.dimension[last], outer = loop.dimension[l];
+    if (!is_scanned(job, inner) && !is_scanned(job, outer) &&
+        continues(&all, inner, loop.extent[last], outer)) {
       loop.extent[last] *= loop.extent[l];
     } else {
       loop.dimension[++last] = loop.dimension[l];
@@ -85,6 +86,12 @@ tally_loop tally_steps_loops(const tally_step_job *job, int64_t record, bool ind
   }
   loop.depth = last + 1;
   return loop;
+}
+
+bool tally_steps_gapless(const tally_step_job *job, int64_t record, const tally_loop *loop) {
+  const views all = views_of(job, record);
+  return loop->depth > 1 &&
+         continues(&all, loop->dimension[0], loop->extent[0], loop->dimension[1]);
 }
 
 int tally_steps_crossing(const tally_step_job *job, int64_t record, const tally_loop *loop) {

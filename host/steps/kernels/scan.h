@@ -40,6 +40,22 @@ TALLY_INLINE void scan_along(tally_running_kind kind, tally_scan_tile t) {
   *t.ahead = ahead;
 }
 
+TALLY_INLINE void scan_lines_of(tally_running_kind kind, tally_scan_tile t, int64_t length) {
+  const tally_running carry = *t.carries;
+  const int64_t *in = &t.in->integer;
+  int64_t *out = &t.out->integer;
+  tally_lookahead ahead = *t.ahead;
+  for (int64_t s = 0; s < t.sheets; s++, in += length, out += length) {
+    if (s % 2 == 0) tally_prefetch_next(&ahead);
+    tally_running run = carry;
+    for (int64_t i = 0; i < length; i++) {
+      run = tally_running_add(kind, run, tally_word_integer(in[i]));
+      out[i] = tally_running_value(kind, run).integer;
+    }
+  }
+  *t.ahead = ahead;
+}
+
 /* The states of a sheet's lines, taken apart so that loops over the lines vectorise. */
 typedef struct states {
   int64_t *first, *second;
@@ -111,6 +127,10 @@ TALLY_INLINE void scan(tally_running_kind kind, const tally_scan_tile *tile, boo
     sum_tile(tile, joins);
   else if (joins)
     join(kind, *tile);
+  else if (tile->short_lines && kind == TALLY_RUNNING_INTEGER_SUM)
+    WITH_SMALL_CONSTANT(tile->length, scan_lines_of, kind, *tile);
+  else if (tile->short_lines)
+    scan_lines_of(kind, *tile, tile->length);
   else if (tile->width == 1)
     scan_along(kind, *tile);
   else

@@ -61,6 +61,11 @@ TALLY_INLINE int64_t sum_groups(const run_of_sums *run, quad *sums, tally_lookah
   return i + TALLY_GROUP;
 }
 
+static void make_canonical(char *out, int64_t count, bool floats) {
+  for (; count; count--, out += size_of(floats))
+    put_value(out, tally_canonical(value_at(out, floats)), floats);
+}
+
 /* If it `joins`, the input is the run's own totals. Returns the last of those. */
 TALLY_INLINE double sum_along(run_of_sums run, tally_lookahead *ahead, bool joins) {
   const int64_t size = size_of(run.to_floats);
@@ -76,13 +81,41 @@ TALLY_INLINE double sum_along(run_of_sums run, tally_lookahead *ahead, bool join
     put_value(run.out + i * size, run.high + (run.low + sum), run.to_floats);
   }
   if (joins) sum = last;
-  for (i = 0; !tally_is_finite(run.high + sum) && i < run.length; i++)
-    put_value(run.out + i * size, tally_canonical(value_at(run.out + i * size, run.to_floats)),
-              run.to_floats);
+  if (!tally_is_finite(run.high + sum)) make_canonical(run.out, run.length, run.to_floats);
   return sum;
 }
 
+/* Calls a function with one more argument, as a constant if it is 2 or 3. */
+#define WITH_SMALL_CONSTANT(n, function, ...)                                                      \
+  ((n) == 2   ? function(__VA_ARGS__, 2)                                                           \
+   : (n) == 3 ? function(__VA_ARGS__, 3)                                                           \
+              : function(__VA_ARGS__, n))
+
+/* Vectors across such lines were no faster, for all the shuffling. */
+TALLY_INLINE void sum_lines_of(tally_scan_tile t, bool from_floats, bool to_floats,
+                               int64_t length) {
+  const double initial = tally_running_value(TALLY_RUNNING_REAL_SUM, *t.carries).real;
+  const char *in = (const char *)t.in;
+  char *out = (char *)t.out;
+  tally_lookahead ahead = *t.ahead;
+  for (int64_t s = 0; s < t.sheets; s++) {
+    if (s % 2 == 0) tally_prefetch_next(&ahead);
+    double sum = -0.0;
+    for (int64_t i = 0; i < length; i++, in += size_of(from_floats), out += size_of(to_floats)) {
+      sum += value_at(in, from_floats);
+      put_value(out, initial + sum, to_floats);
+    }
+    if (__builtin_expect(!tally_is_finite(initial + sum), 0))
+      make_canonical(out - length * size_of(to_floats), length, to_floats);
+  }
+  *t.ahead = ahead;
+}
+
 TALLY_INLINE void sum_sheets(tally_scan_tile t, bool from_floats, bool to_floats, bool joins) {
+  if (!joins && t.short_lines) {
+    WITH_SMALL_CONSTANT(t.length, sum_lines_of, t, from_floats, to_floats);
+    return;
+  }
   const tally_running_kind kind = TALLY_RUNNING_REAL_SUM;
   tally_lookahead ahead = *t.ahead;
   for (int64_t s = 0; s < t.sheets; s++) {

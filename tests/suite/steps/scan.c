@@ -249,6 +249,53 @@ Test(scan, one_long_line_of_floats_or_doubles) {
   }
 }
 
+static void check_short_lines(rig on, tally_type type, int64_t length, tally_scan_options options) {
+  enum { LINES = 700 };
+  const size_t mark = test_mark();
+  test_random random = {test_seed(6)};
+  array *in = packed_array(on, type, LINES * length), *out = packed_array(on, type, LINES * length);
+  reference r = {0};
+  for (int64_t i = 0; i < LINES * length; i++) {
+    if (i % length == 0) r = identity_of(options.op);
+    if (i % length == 0 && options.initial)
+      take(&r, options.op, options.initial->real, options.initial->integer);
+    const double x = random_real(&random, 4);
+    const int64_t n = test_random_between(&random, -9, 9);
+    store_element(element_at(in, &i), type, x, n);
+    const reference before = r;
+    take(&r, options.op, x, n);
+    const reference shown = options.exclusive ? before : r;
+    store_element(element_at(out, &i), type,
+                  isnan(shown.real) ? NAN : ldexp(shown.real, (int)shown.exponent), shown.integer);
+  }
+  const tally_schema *schema =
+      test_schema(2, test_format("x:%s", test_type_name(type)), NULL, NULL);
+  tally_blocks *from = test_blocks(schema, on.memory), *to = test_blocks(schema, on.memory);
+  test_add_block(from,
+                 &(tally_block){.extent = {LINES, length}, .views = &(tally_view){place(in).data}});
+  test_add_block(
+      to, &(tally_block){.extent = {LINES, length}, .views = &(tally_view){place(out).data}});
+  test_note("lines of %" PRId64 " %s, operation %d", length, test_type_name(type), options.op);
+  ASSERT_OK(tally_scan(on.context, step_plan(schema, "y = x"), from, NULL, &options, to, &error));
+  expect_array(out);
+  test_release(mark);
+}
+
+Test(scan, short_lines_end_to_end) {
+  if (!test_on_cpu()) cr_skip_test("only the CPU has a kernel for them");
+  const rig on = make_rig(0);
+  const tally_type types[] = {TALLY_F64, TALLY_F32, TALLY_I64};
+  const int64_t lengths[] = {1, 2, 3, 4, 15};
+  for (int t = 0; t < COUNT_OF(types); t++)
+    for (int l = 0; l < COUNT_OF(lengths); l++)
+      for (int n = 0; n < 16; n++) {
+        const tally_value initial = {.real = is_real_type(types[t]) ? -2 : 0,
+                                     .integer = is_real_type(types[t]) ? 0 : 7};
+        check_short_lines(on, types[t], lengths[l],
+                          (tally_scan_options){n / 4, 1, n & 1, n & 2 ? &initial : NULL});
+      }
+}
+
 /* Added one at a time to 2^53, every one of these would be lost. */
 Test(scan, small_terms_are_not_lost_behind_a_large_total) {
   const int64_t length = test_scale(30000, 12000);
