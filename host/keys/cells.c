@@ -118,9 +118,10 @@ static void find_bad_keys(const tally_keyed_call *call, tally_keyed_thread *thre
   }
 }
 
-/* A lone key is the cell as it stands. */
+/* A lone key is the cell as it stands, also beside axes of one cell. */
 static bool has_lone_key(const tally_table_job *job) {
-  return job->grid->ndims == 1 && is_per_element(job->plan, job->plan->keys[0].node);
+  return job->plan->nkeys == 1 && job->grid->cells == job->grid->extent[job->grid->naxes] &&
+         is_per_element(job->plan, job->plan->keys[0].node);
 }
 
 static void locate(const tally_keyed_call *call, tally_keyed_thread *thread) {
