@@ -24,10 +24,11 @@ typedef struct tally_scan_tile {
   const tally_word *in;
   tally_word *out; /* the inclusive totals, which may be `in` */
   int64_t width, length, sheets;
-  bool from_floats, to_floats; /* instead of words; only for real sums with a `width` of 1 */
+  int64_t in_pitch,
+      out_pitch; /* elements from row to row; only a scan of one wide sheet has gaps */
+  bool from_floats, to_floats; /* instead of words; only for real sums, and in a join of one line */
   bool short_lines;            /* each sheet is a whole line, and the first carry starts them all */
   tally_running *carries;      /* they take in the tile */
-  int64_t *scratch;            /* four words for each of the `width` */
   tally_lookahead *ahead;      /* which the kernel issues as it goes */
 } tally_scan_tile;
 

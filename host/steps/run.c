@@ -36,7 +36,6 @@ static int64_t lay_out(const tally_steps_call *call, void *base, tally_stepper *
   stepper->held = tally_carve(&memory, call->held_words, sizeof(tally_word));
   stepper->terms = tally_carve(&memory, scanned, sizeof(tally_word));
   stepper->totals = tally_carve(&memory, 2 * scanned, sizeof(tally_word));
-  stepper->lines = tally_carve(&memory, 4 * scanned, sizeof(int64_t));
   stepper->carries = tally_carve(&memory, scanned * job->nwrites, sizeof(tally_running));
   stepper->spans = tally_carve(&memory, scanned ? TALLY_HELD_TOTALS : 0, sizeof(tally_running));
   return (memory.used + PAGE_BYTES - 1) & -PAGE_BYTES;

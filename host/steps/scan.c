@@ -46,8 +46,8 @@ TALLY_INLINE tally_scan_tile tile_of(tally_stepper *stepper) {
   tally_scan_tile tile = {.width = 1, .length = brick->extent[scanned], .sheets = 1};
   for (int l = 0; l < scanned; l++) tile.width *= brick->extent[l];
   for (int l = scanned + 1; l < brick->loop->depth; l++) tile.sheets *= brick->extent[l];
+  tile.in_pitch = tile.out_pitch = tile.width;
   tile.short_lines = stepper->wall.short_lines;
-  tile.scratch = stepper->lines;
   tile.ahead = &stepper->ahead;
   return tile;
 }
@@ -65,35 +65,55 @@ static void scan_exclusively(const tally_stepper *stepper, tally_running_kind ki
     for (int64_t w = 0; w < tile.width; w++) out[w] = *firsts++;
 }
 
-static bool may_be_floats(const tally_write *write, const tally_scan_tile *tile) {
-  return write->running == TALLY_RUNNING_REAL_SUM && tile->width == 1;
+/* The pitch with which a scan's kernel can go through a window where it lies, or 0. */
+static int64_t pitch_in(const tally_stepper *stepper, const tally_window *window, tally_type type,
+                        int64_t width) {
+  if (window->packed) return width;
+  const int64_t size = tally_type_size(type);
+  const bool rows = stepper->wall.leading == 1 && stepper->brick.planes == 1 && width > 1 &&
+                    window->start && window->stride == size &&
+                    (((uintptr_t)window->start | window->row_stride) & (size - 1)) == 0;
+  return rows ? window->row_stride / size : 0;
 }
 
-/* Runs one of two kernels that give a tile's totals, straight into a column of `to` if it can. */
-TALLY_INLINE void write_totals(tally_stepper *stepper, int32_t number,
-                               const tally_scan_kernel *kernels, tally_scan_tile *tile) {
+/* Runs the kernel that gives a tile's totals, straight into a column of `to` if it can. */
+TALLY_INLINE void write_totals(tally_stepper *stepper, int32_t number, bool joins,
+                               tally_scan_tile *tile) {
   const tally_step_job *job = stepper->call->job;
+  const tally_steps_kernels *kernels = stepper->call->kernels;
   const tally_write *write = &job->writes[number];
   const tally_window *target = &stepper->targets[number];
-  const bool packed = target->packed && !job->exclusive;
-  tile->to_floats = packed && write->type == TALLY_F32 && may_be_floats(write, tile);
-  const bool direct = tile->to_floats || (packed && tally_type_holds(write->type, write->real));
+  const tally_scan_kernel kernel = (joins ? kernels->join : kernels->scan)[write->running];
+  const bool floats = write->type == TALLY_F32 && write->running == TALLY_RUNNING_REAL_SUM &&
+                      (!joins || tile->width == 1);
+  const int64_t pitch = pitch_in(stepper, target, write->type, tile->width);
+  const bool direct = (joins ? target->packed : pitch != 0) && !job->exclusive &&
+                      (floats || tally_type_holds(write->type, write->real));
+  tile->to_floats = direct && floats;
   tile->out = direct ? (tally_word *)target->start : stepper->totals;
+  tile->out_pitch = direct ? pitch : tile->width;
   if (job->exclusive)
-    scan_exclusively(stepper, write->running, kernels[write->running], *tile);
+    scan_exclusively(stepper, write->running, kernel, *tile);
   else
-    kernels[write->running](tile);
+    kernel(tile);
   if (!direct) tally_store_values(stepper, number, stepper->totals, NULL);
 }
 
-/* The brick's floats, if all that the plan does is to sum one packed column of them. Or NULL. */
-static const tally_word *plain_floats(const tally_stepper *stepper, const tally_scan_tile *tile) {
+/* Points the tile at a column where it lies, if all that the plan does is to scan that. */
+static bool read_in_place(const tally_stepper *stepper, tally_scan_tile *tile) {
   const tally_step_job *job = stepper->call->job;
   const tally_plan *plan = stepper->worker->plan;
-  const bool plain = job->nwrites == 1 && plan->ninputs == 1 && !stepper->worker->ntasks &&
-                     plan->filter == TALLY_NONE && plan->inputs->declared.type == TALLY_F32 &&
-                     stepper->inputs->packed && may_be_floats(job->writes, tile);
-  return plain ? (const tally_word *)stepper->inputs->start : NULL;
+  if (job->nwrites != 1 || plan->nloads != 1 || !stepper->readers->window ||
+      stepper->worker->ntasks || plan->filter != TALLY_NONE)
+    return false;
+  const tally_type type = plan->inputs->declared.type;
+  const bool floats = type == TALLY_F32 && job->writes->running == TALLY_RUNNING_REAL_SUM;
+  const int64_t pitch = pitch_in(stepper, stepper->inputs, type, tile->width);
+  if (!pitch || !(floats || stepper->readers->direct)) return false;
+  tile->in = (const tally_word *)stepper->inputs->start;
+  tile->in_pitch = pitch;
+  tile->from_floats = floats;
+  return true;
 }
 
 /* Takes a tile into the carries. Its totals go to the outputs, or else to `held`, a tile of the
@@ -103,16 +123,15 @@ static bool scan_tile(tally_stepper *stepper, int64_t number, tally_running *car
   const tally_steps_call *call = stepper->call;
   tally_stepper_take_tile(stepper, number);
   tally_scan_tile tile = tile_of(stepper);
-  const tally_word *floats = plain_floats(stepper, &tile);
-  if (!floats && !tally_stepper_evaluate(stepper)) return false;
+  const bool in_place = read_in_place(stepper, &tile);
+  if (!in_place && !tally_stepper_evaluate(stepper)) return false;
   const tally_word *mask = tally_stepper_mask(stepper);
-  tile.from_floats = floats != NULL;
   stepper->ahead = (tally_lookahead){
       stepper->pieces, stepper->pieces + (held ? stepper->ninput_pieces : stepper->npieces)};
 
   for (int32_t w = 0; w < call->job->nwrites; w++) {
     const tally_running_kind kind = call->job->writes[w].running;
-    tile.in = floats ? floats : tally_stepper_output(stepper, w);
+    if (!in_place) tile.in = tally_stepper_output(stepper, w);
     tile.carries = carries + w * tile_carries(&stepper->wall);
     if (mask) {
       call->kernels->exclude(stepper->terms, tile.in, mask, tally_running_identity(kind),
@@ -123,7 +142,7 @@ static bool scan_tile(tally_stepper *stepper, int64_t number, tally_running *car
       tile.out = held + w * tile_words(&stepper->wall);
       call->kernels->scan[kind](&tile);
     } else {
-      write_totals(stepper, w, call->kernels->scan, &tile);
+      write_totals(stepper, w, false, &tile);
     }
   }
   tally_prefetch_rest(&stepper->ahead);
@@ -140,7 +159,7 @@ static void join_tile(tally_stepper *stepper, int64_t number, tally_running *car
   for (int32_t w = 0; w < stepper->call->job->nwrites; w++) {
     tile.in = held + w * tile_words(&stepper->wall);
     tile.carries = carries + w * tile_carries(&stepper->wall);
-    write_totals(stepper, w, stepper->call->kernels->join, &tile);
+    write_totals(stepper, w, true, &tile);
   }
   tally_prefetch_rest(&stepper->ahead);
 }

@@ -74,7 +74,6 @@ typedef struct tally_stepper {
   tally_word *held;       /* the copies of a map that guards its inputs, or a scan's tiles */
   tally_word *terms;      /* of a scan */
   tally_word *totals;     /* two tiles */
-  int64_t *lines;         /* four tiles, for the kernel */
   tally_running *carries; /* a tile for each write */
   tally_running *spans;   /* TALLY_HELD_TOTALS */
 } tally_stepper;

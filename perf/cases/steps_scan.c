@@ -62,6 +62,10 @@ BENCH_REGISTER {
       {"16M/f32", .type = TALLY_F32, .shape = {1 << 24}},
       {"8M/f64", .type = TALLY_F64, .shape = {1 << 23}, .peers = "scan"},
       {"8M/i64", .type = TALLY_I64, .shape = {1 << 23}, .peers = "scan"}};
+  bench_add(
+      (bench_case){
+          .setup = setup, .type = TALLY_F64, .shape = {128, 1 << 16}, .placement = BENCH_ANYWHERE},
+      "steps/scan/columns-8M/f64");
   for (int n = 0; n < BENCH_COUNT(large); n++) {
     bench_case spec = large[n];
     spec.setup = setup;

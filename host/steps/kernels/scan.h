@@ -56,45 +56,97 @@ TALLY_INLINE void scan_lines_of(tally_running_kind kind, tally_scan_tile t, int6
   *t.ahead = ahead;
 }
 
-/* The states of a sheet's lines, taken apart so that loops over the lines vectorise. */
+/* The states of a band of lines, taken apart so that loops over the lines vectorise. */
 typedef struct states {
-  int64_t *first, *second;
+  int64_t first[TALLY_GROUP], second[TALLY_GROUP];
 } states;
 
-TALLY_INLINE tally_running state_at(states all, int64_t line) {
-  return (tally_running){all.first[line], all.second[line]};
+TALLY_INLINE tally_running state_at(const states *all, int64_t line) {
+  return (tally_running){all->first[line], all->second[line]};
 }
 
-TALLY_INLINE void set_state(states all, int64_t line, tally_running state) {
-  all.first[line] = state.first;
-  all.second[line] = state.second;
-}
-
-TALLY_INLINE int64_t step_across(tally_running_kind kind, states carries, states runs, int64_t line,
-                                 int64_t value) {
+TALLY_INLINE int64_t step_across(tally_running_kind kind, const states *carries, states *runs,
+                                 int64_t line, int64_t value) {
   const tally_running run =
       tally_running_add(kind, state_at(runs, line), tally_word_integer(value));
-  runs.first[line] = run.first;
-  if (kind == TALLY_RUNNING_REAL_PROD) runs.second[line] = run.second;
+  runs->first[line] = run.first;
+  if (kind == TALLY_RUNNING_REAL_PROD) runs->second[line] = run.second;
   return value_after(kind, state_at(carries, line), run);
 }
 
-TALLY_INLINE void scan_across(tally_running_kind kind, tally_scan_tile t) {
-  const states carries = {t.scratch, t.scratch + t.width};
-  const states runs = {t.scratch + 2 * t.width, t.scratch + 3 * t.width};
-  for (int64_t s = 0; s < t.sheets; s++, t.carries += t.width) {
-    for (int64_t w = 0; w < t.width; w++) {
-      set_state(carries, w, t.carries[w]);
-      set_state(runs, w, tally_running_empty(kind));
-    }
-    for (int64_t row = s * t.length; row < (s + 1) * t.length; row++) {
-      const int64_t *in = &t.in[row * t.width].integer;
-      int64_t *out = &t.out[row * t.width].integer;
-#pragma omp simd
-      for (int64_t w = 0; w < t.width; w++) out[w] = step_across(kind, carries, runs, w, in[w]);
-    }
-    for (int64_t w = 0; w < t.width; w++)
-      t.carries[w] = tally_running_join(kind, state_at(carries, w), state_at(runs, w));
+TALLY_INLINE void join_across(tally_running_kind kind, states *carries, const states *runs,
+                              int64_t line) {
+  const tally_running carry =
+      tally_running_join(kind, state_at(carries, line), state_at(runs, line));
+  carries->first[line] = carry.first;
+  carries->second[line] = carry.second;
+}
+
+TALLY_INLINE void step_row(tally_running_kind kind, const states *carries, states *runs,
+                           const char *in, char *out, int64_t count, bool from_floats,
+                           bool to_floats) {
+#pragma omp simd simdlen(LANES)
+  for (int64_t w = 0; w < count; w++) {
+    const int64_t value =
+        from_floats ? tally_bits(((const float *)in)[w]) : ((const int64_t *)in)[w];
+    const int64_t total = step_across(kind, carries, runs, w, value);
+    if (to_floats)
+      ((float *)out)[w] = (float)tally_from_bits(total);
+    else
+      ((int64_t *)out)[w] = total;
+  }
+}
+
+/* Compilers vectorise a loop that mixes floats and doubles poorly, so this converts them apart. */
+TALLY_INLINE void step_group(tally_running_kind kind, const states *carries, states *runs,
+                             const char *in, char *out, bool from_floats, bool to_floats) {
+  _Alignas(double) quad wide[TALLY_GROUP / QUAD];
+  TALLY_UNROLL
+  for (int64_t q = 0; from_floats && q < TALLY_GROUP / QUAD; q++)
+    wide[q] = quad_at(in + q * sizeof(float_quad), true);
+  const int64_t *values = from_floats ? (int64_t *)wide : (const int64_t *)in;
+  int64_t *totals = to_floats ? (int64_t *)wide : (int64_t *)out;
+  GROUP_LOOP for (int w = 0; w < TALLY_GROUP; w++) totals[w] =
+      step_across(kind, carries, runs, w, values[w]);
+  TALLY_UNROLL
+  for (int64_t q = 0; to_floats && q < TALLY_GROUP / QUAD; q++)
+    put_quad(out + q * sizeof(float_quad), wide[q], true);
+}
+
+/* Goes down `count` lines of a sheet, which are at most a group. Prefetching the
+ * next tile only slowed it. */
+TALLY_INLINE void scan_band(tally_running_kind kind, const tally_scan_tile *t, int64_t sheet,
+                            int64_t line, int64_t count, bool from_floats, bool to_floats) {
+  const int64_t in_size = size_of(from_floats), out_size = size_of(to_floats);
+  const char *in = (const char *)t->in + (sheet * t->length * t->in_pitch + line) * in_size;
+  char *out = (char *)t->out + (sheet * t->length * t->out_pitch + line) * out_size;
+  tally_running *kept = t->carries + sheet * t->width + line;
+  const tally_running empty = tally_running_empty(kind);
+  states carries, runs;
+  GROUP_LOOP for (int64_t w = 0; w < count; w++) {
+    carries.first[w] = kept[w].first, carries.second[w] = kept[w].second;
+    runs.first[w] = empty.first, runs.second[w] = empty.second;
+  }
+  for (int64_t row = 0; row < t->length;
+       row++, in += t->in_pitch * in_size, out += t->out_pitch * out_size) {
+    if (count == TALLY_GROUP)
+      step_group(kind, &carries, &runs, in, out, from_floats, to_floats);
+    else
+      step_row(kind, &carries, &runs, in, out, count, from_floats, to_floats);
+  }
+  GROUP_LOOP for (int64_t w = 0; w < count; w++) join_across(kind, &carries, &runs, w);
+  GROUP_LOOP for (int64_t w = 0; w < count; w++) kept[w].first = carries.first[w],
+                                                 kept[w].second = carries.second[w];
+}
+
+TALLY_INLINE void scan_across(tally_running_kind kind, tally_scan_tile t, bool from_floats,
+                              bool to_floats) {
+  for (int64_t s = 0; s < t.sheets; s++) {
+    int64_t w = 0;
+    for (; w + TALLY_GROUP <= t.width; w += TALLY_GROUP)
+      scan_band(kind, &t, s, w, TALLY_GROUP, from_floats, to_floats);
+    if (w < t.width)
+      scan_band(kind, &t, s, w, (t.width - w) & (TALLY_GROUP - 1), from_floats, to_floats);
   }
 }
 
@@ -124,7 +176,7 @@ TALLY_INLINE void join(tally_running_kind kind, tally_scan_tile t) {
 
 TALLY_INLINE void scan(tally_running_kind kind, const tally_scan_tile *tile, bool joins) {
   if (kind == TALLY_RUNNING_REAL_SUM && tile->width == 1)
-    sum_tile(tile, joins);
+    sum_tile(*tile, joins);
   else if (joins)
     join(kind, *tile);
   else if (tile->short_lines && kind == TALLY_RUNNING_INTEGER_SUM)
@@ -133,8 +185,10 @@ TALLY_INLINE void scan(tally_running_kind kind, const tally_scan_tile *tile, boo
     scan_lines_of(kind, *tile, tile->length);
   else if (tile->width == 1)
     scan_along(kind, *tile);
+  else if (kind == TALLY_RUNNING_REAL_SUM)
+    WITH_FORMATS(tile, scan_across, kind, *tile);
   else
-    scan_across(kind, *tile);
+    scan_across(kind, *tile, false, false);
 }
 
 #define SCAN_KERNEL(name, ...)                                                                     \

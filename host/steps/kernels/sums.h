@@ -111,7 +111,7 @@ TALLY_INLINE void sum_lines_of(tally_scan_tile t, bool from_floats, bool to_floa
   *t.ahead = ahead;
 }
 
-TALLY_INLINE void sum_sheets(tally_scan_tile t, bool from_floats, bool to_floats, bool joins) {
+TALLY_INLINE void sum_sheets(tally_scan_tile t, bool joins, bool from_floats, bool to_floats) {
   if (!joins && t.short_lines) {
     WITH_SMALL_CONSTANT(t.length, sum_lines_of, t, from_floats, to_floats);
     return;
@@ -134,15 +134,17 @@ TALLY_INLINE void sum_sheets(tally_scan_tile t, bool from_floats, bool to_floats
   *t.ahead = ahead;
 }
 
-TALLY_INLINE void sum_tile(const tally_scan_tile *tile, bool joins) {
-  if (!joins && tile->from_floats && tile->to_floats)
-    sum_sheets(*tile, true, true, false);
-  else if (!joins && tile->from_floats)
-    sum_sheets(*tile, true, false, false);
-  else if (tile->to_floats)
-    sum_sheets(*tile, false, true, joins);
-  else
-    sum_sheets(*tile, false, false, joins);
+/* Calls a function with two more arguments: a tile's `from_floats` and `to_floats`, as constants.
+ */
+#define WITH_FORMATS(tile, function, ...)                                                          \
+  ((tile)->from_floats ? ((tile)->to_floats ? function(__VA_ARGS__, true, true)                    \
+                                            : function(__VA_ARGS__, true, false))                  \
+                       : ((tile)->to_floats ? function(__VA_ARGS__, false, true)                   \
+                                            : function(__VA_ARGS__, false, false)))
+
+TALLY_INLINE void sum_tile(tally_scan_tile tile, bool joins) {
+  if (joins) tile.from_floats = false;
+  WITH_FORMATS(&tile, sum_sheets, tile, joins);
 }
 
 #endif
