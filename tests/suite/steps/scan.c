@@ -249,17 +249,27 @@ Test(scan, one_long_line_of_floats_or_doubles) {
   }
 }
 
-static void check_short_lines(rig on, tally_type type, int64_t length, tally_scan_options options) {
-  enum { LINES = 700 };
+static tally_blocks *matrix_of(const tally_schema *schema, array *a, int64_t rows,
+                               int64_t columns) {
+  tally_blocks *blocks = test_blocks(schema, a->on.memory);
+  test_add_block(blocks,
+                 &(tally_block){.extent = {rows, columns}, .views = &(tally_view){place(a).data}});
+  return blocks;
+}
+
+static void check_matrix(rig on, tally_type type, int64_t rows, int64_t columns,
+                         tally_scan_options options) {
   const size_t mark = test_mark();
   test_random random = {test_seed(6)};
-  array *in = packed_array(on, type, LINES * length), *out = packed_array(on, type, LINES * length);
+  array *in = packed_array(on, type, rows * columns), *out = packed_array(on, type, rows * columns);
+  const int64_t length = options.dimension ? columns : rows;
   reference r = {0};
-  for (int64_t i = 0; i < LINES * length; i++) {
-    if (i % length == 0) r = identity_of(options.op);
-    if (i % length == 0 && options.initial)
+  for (int64_t k = 0; k < rows * columns; k++) {
+    const int64_t i = options.dimension ? k : k % rows * columns + k / rows;
+    if (k % length == 0) r = identity_of(options.op);
+    if (k % length == 0 && options.initial)
       take(&r, options.op, options.initial->real, options.initial->integer);
-    const double x = random_real(&random, 4);
+    const double x = random_real(&random, length + 2);
     const int64_t n = test_random_between(&random, -9, 9);
     store_element(element_at(in, &i), type, x, n);
     const reference before = r;
@@ -270,30 +280,37 @@ static void check_short_lines(rig on, tally_type type, int64_t length, tally_sca
   }
   const tally_schema *schema =
       test_schema(2, test_format("x:%s", test_type_name(type)), NULL, NULL);
-  tally_blocks *from = test_blocks(schema, on.memory), *to = test_blocks(schema, on.memory);
-  test_add_block(from,
-                 &(tally_block){.extent = {LINES, length}, .views = &(tally_view){place(in).data}});
-  test_add_block(
-      to, &(tally_block){.extent = {LINES, length}, .views = &(tally_view){place(out).data}});
-  test_note("lines of %" PRId64 " %s, operation %d", length, test_type_name(type), options.op);
-  ASSERT_OK(tally_scan(on.context, step_plan(schema, "y = x"), from, NULL, &options, to, &error));
+  test_note("%" PRId64 " x %" PRId64 " %s, operation %d", rows, columns, test_type_name(type),
+            options.op);
+  ASSERT_OK(tally_scan(on.context, step_plan(schema, "y = x"), matrix_of(schema, in, rows, columns),
+                       NULL, &options, matrix_of(schema, out, rows, columns), &error));
   expect_array(out);
   test_release(mark);
 }
 
-Test(scan, short_lines_end_to_end) {
-  if (!test_on_cpu()) cr_skip_test("only the CPU has a kernel for them");
+/* Every operation on a lone column, which the CPU reads and writes where it lies. */
+static void check_matrices(int64_t rows, int64_t columns, int32_t dimension) {
+  if (!test_on_cpu()) cr_skip_test("only the CPU has kernels for these");
   const rig on = make_rig(0);
   const tally_type types[] = {TALLY_F64, TALLY_F32, TALLY_I64};
-  const int64_t lengths[] = {1, 2, 3, 4, 15};
   for (int t = 0; t < COUNT_OF(types); t++)
-    for (int l = 0; l < COUNT_OF(lengths); l++)
-      for (int n = 0; n < 16; n++) {
-        const tally_value initial = {.real = is_real_type(types[t]) ? -2 : 0,
-                                     .integer = is_real_type(types[t]) ? 0 : 7};
-        check_short_lines(on, types[t], lengths[l],
-                          (tally_scan_options){n / 4, 1, n & 1, n & 2 ? &initial : NULL});
-      }
+    for (int n = 0; n < 16; n++) {
+      const tally_value initial = {.real = is_real_type(types[t]) ? -2 : 0,
+                                   .integer = is_real_type(types[t]) ? 0 : 7};
+      check_matrix(on, types[t], rows, columns,
+                   (tally_scan_options){n / 4, dimension, n & 1, n & 2 ? &initial : NULL});
+    }
+}
+
+Test(scan, short_lines_end_to_end) {
+  const int64_t lengths[] = {1, 2, 3, 4, 15};
+  for (int l = 0; l < COUNT_OF(lengths); l++) check_matrices(700, lengths[l], 1);
+}
+
+/* The last tile of 513 is one line wide. */
+Test(scan, lines_side_by_side) {
+  const int64_t widths[] = {10, 37, 300, 513};
+  for (int w = 0; w < COUNT_OF(widths); w++) check_matrices(19, widths[w], 0);
 }
 
 /* Added one at a time to 2^53, every one of these would be lost. */
