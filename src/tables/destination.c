@@ -33,17 +33,3 @@ tally_status tally_destination_check(const tally_grid *grid, const tally_named_o
                        t);
   return TALLY_OK;
 }
-
-tally_destination tally_destination_of(const tally_grid *grid, const tally_named_output *output,
-                                       const tally_array *array) {
-  tally_destination destination = {.data = array->data,
-                                   .memory = array->memory,
-                                   .form = {output->kind == TALLY_REAL, array->type,
-                                            array->combine ? output->combiner : TALLY_OVERWRITE},
-                                   .node = output->node,
-                                   .position = output->kind == TALLY_POSITION};
-  for (int t = 0; t < grid->ndims; t++)
-    destination.strides[t] =
-        array->strides ? array->strides[t] : grid->pitch[t] * tally_type_size(array->type);
-  return destination;
-}

@@ -16,9 +16,24 @@ typedef struct tally_destination {
 tally_status tally_destination_check(const tally_grid *grid, const tally_named_output *output,
                                      const tally_array *array, tally_error *error);
 
-/* The array must have passed the check. */
-tally_destination tally_destination_of(const tally_grid *grid, const tally_named_output *output,
-                                       const tally_array *array);
+/* The array must have passed the check. Clearing the struct and returning it from a call took a
+ * sixth of a small reduction. */
+static inline tally_destination tally_destination_of(const tally_grid *grid,
+                                                     const tally_named_output *output,
+                                                     const tally_array *array) {
+  tally_destination destination;
+  destination.data = array->data;
+  for (int t = 0; t < TALLY_MAX_DIMS; t++)
+    destination.strides[t] = t >= grid->ndims ? 0
+                             : array->strides ? array->strides[t]
+                                              : grid->pitch[t] * tally_type_size(array->type);
+  destination.memory = array->memory;
+  destination.form = (tally_store_form){output->kind == TALLY_REAL, array->type,
+                                        array->combine ? output->combiner : TALLY_OVERWRITE};
+  destination.node = output->node;
+  destination.position = output->kind == TALLY_POSITION;
+  return destination;
+}
 
 /* A cell by its index in each dimension, to go through a grid without dividing. */
 typedef struct tally_cell_cursor {
