@@ -185,9 +185,14 @@ TALLY_INLINE void position(const tally_task *task, const tally_word *const *at, 
                            bool maximum, bool real, bool masked) {
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *x = at[task->operand[TALLY_VALUE]];
+  enum { STRETCH = 8 * TALLY_GROUP };
   int64_t i = 0;
-  while (i < count && !any(~losing_lanes(task->out, x, mask, i, maximum, real, masked, false)))
-    i += TALLY_GROUP;
+  for (; i < count; i += STRETCH) {
+    integers worse = splat_integer(-1);
+    for (int64_t g = i; g < i + STRETCH && g < count; g += TALLY_GROUP)
+      worse &= losing_lanes(task->out, x, mask, g, maximum, real, masked, false);
+    if (any(~worse)) break;
+  }
   if (i >= count) return;
   integers no_better = splat_integer(-1);
   for (; i < count; i += TALLY_GROUP)

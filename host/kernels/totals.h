@@ -20,10 +20,8 @@ TALLY_INLINE integers values_of(tally_op op, const tally_word *a, const tally_wo
   return op == TALLY_OP_MUL ? (integers)(load(a) * load(b)) : load_integers(a);
 }
 
-TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int64_t count,
-                        tally_primitive primitive, bool real, tally_op op, bool masked) {
-  (void)count;
-  const tally_form form = {primitive, real};
+TALLY_INLINE void total_tile(const tally_task *task, const tally_word *const *at, tally_form form,
+                             tally_op op, bool masked, bool prefetches) {
   const integers identity = splat_integer(tally_form_identity(&form).integer);
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *a = at[task->operand[TALLY_VALUE]];
@@ -37,7 +35,7 @@ TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int
   FOR_EACH_GROUP(i, rows) {
     TALLY_UNROLL
     for (int64_t v = 0; v < GROUP_VECTORS; v++) {
-      prefetch_at(&ahead, v);
+      if (prefetches) prefetch_at(&ahead, v);
       const integers excluded = excluded_at(mask, i + v * LANES, masked);
       const integers value = values_of(op, a + i + v * LANES, b + (i & b_moves) + v * LANES);
       totals[v] = combine(totals[v], choose(excluded, identity, value), form);
@@ -47,6 +45,17 @@ TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int
   TALLY_UNROLL
   for (int v = 1; v < GROUP_VECTORS; v++) totals[0] = combine(totals[0], totals[v], form);
   *lanes_of(task, 0) = (reals)combine((integers)*lanes_of(task, 0), totals[0], form);
+}
+
+/* In L1, even finding nothing to prefetch made a sum take a third longer. */
+TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int64_t count,
+                        tally_primitive primitive, bool real, tally_op op, bool masked) {
+  (void)count;
+  const tally_form form = {primitive, real};
+  if (task->lookahead->next < task->lookahead->end)
+    total_tile(task, at, form, op, masked, true);
+  else
+    total_tile(task, at, form, op, masked, false);
 }
 
 /* The first two lanes hold a tally_product. Each element of a group gets at most 64 significands
