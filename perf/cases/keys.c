@@ -117,7 +117,7 @@ static void setup_levels(bench_trial *trial, const bench_case *spec) {
 
 BENCH_REGISTER {
   const bench_case sum = {.setup = setup_sum,
-                          .shape = {1 << 23},
+                          .shape = {1 << 24},
                           .option = TALLY_I64,
                           .placement = BENCH_ANYWHERE,
                           .goals = {{"torch", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_DEVICE},
