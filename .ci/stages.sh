@@ -77,7 +77,7 @@ stage_python() { bindings/python/tests/install; }
 stage_docs() { python3 -B tests/docs/check.py "$build" --strict; }
 
 # Light compression is quick, and only makes the limit on the size harder to meet.
-stage_pack() { TALLY_PRESET=default TALLY_XZ_LEVEL=1 scripts/pack "$scratch/node.tar.xz"; }
+stage_pack() { TALLY_PRESET=default TALLY_XZ_LEVEL=3 scripts/pack "$scratch/node.tar.xz"; }
 
 stage_lint() { scripts/lint; }
 
