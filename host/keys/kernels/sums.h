@@ -53,6 +53,7 @@ TALLY_INLINE bool add_plain(tally_scatter s, int64_t replica, bool real) {
     TALLY_UNROLL
     for (int r = 0; r < LINE_WORDS; r++) {
       inside += (uint64_t)s.cells[i + r].integer < (uint64_t)s.limit;
+      __asm__("" : "+r"(inside)); /* or Clang would gather the cells into vectors to count them */
       add_word(replicas[r % TALLY_REPLICAS] + clamped(&s, i + r), s.values[i + r], real);
     }
   }
