@@ -31,7 +31,7 @@ static void add_box(mesh *m, shape s, const double *last) {
   for (int c = 0; c < 2; c++) {
     strides[c][0] = sizeof(double);
     strides[c][1] = (s.extent[0] + s.ghosts[c]) * strides[c][0];
-    strides[c][2] = (rows + s.ghosts[c]) * strides[c][1];
+    strides[c][2] = (rows + 2) * strides[c][1];
     const int64_t bytes = planes * strides[c][2] + s.skew;
     data[c] = memset(test_array(bytes, 1), 0xFF, bytes);
   }
