@@ -73,7 +73,7 @@ static int64_t pitch_in(const tally_stepper *stepper, const tally_window *window
   const bool rows = stepper->wall.leading == 1 && stepper->brick.planes == 1 && width > 1 &&
                     window->start && window->stride == size &&
                     (((uintptr_t)window->start | window->row_stride) & (size - 1)) == 0;
-  return rows ? window->row_stride / size : 0;
+  return rows ? window->row_stride >> tally_size_class(type) : 0;
 }
 
 /* Runs the kernel that gives a tile's totals, straight into a column of `to` if it can. */

@@ -8,8 +8,9 @@
 /* The comparisons of ops/elementwise.h, as vectors of 0 and -1. */
 #define COMPARISONS(X)                                                                             \
   X(LT, load, <)                                                                                   \
-  X(LE, load, <=) X(EQ, load, ==) X(NE, load, !=) X(ILT, load_integers, <)                         \
-      X(ILE, load_integers, <=) X(IEQ, load_integers, ==) X(INE, load_integers, !=)
+  X(LE, load, <=)                                                                                  \
+  X(EQ, load, ==) X(NE, load, !=) X(ILT, load_integers, <) X(ILE, load_integers, <=)               \
+      X(IEQ, load_integers, ==) X(INE, load_integers, !=)
 
 typedef integers comparison(const tally_word *a, const tally_word *b);
 
