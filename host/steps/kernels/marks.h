@@ -6,11 +6,12 @@
 #include "host/steps/kernels.h"
 
 /* The comparisons of ops/elementwise.h, as vectors of 0 and -1. */
+// clang-format off
 #define COMPARISONS(X)                                                                             \
-  X(LT, load, <)                                                                                   \
-  X(LE, load, <=)                                                                                  \
-  X(EQ, load, ==) X(NE, load, !=) X(ILT, load_integers, <) X(ILE, load_integers, <=)               \
-      X(IEQ, load_integers, ==) X(INE, load_integers, !=)
+  X(LT, load, <) X(LE, load, <=) X(EQ, load, ==) X(NE, load, !=)                                   \
+  X(ILT, load_integers, <) X(ILE, load_integers, <=)                                               \
+  X(IEQ, load_integers, ==) X(INE, load_integers, !=)
+// clang-format on
 
 typedef integers comparison(const tally_word *a, const tally_word *b);
 
