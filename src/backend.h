@@ -8,11 +8,18 @@
 #include "strategy.h"
 #include "tables/job.h"
 
+/* The caller's GPU work that a call waits for. */
+typedef struct tally_pending {
+  tally_wait wait;
+  void *stream;
+} tally_pending;
+
 /* A context's books, which its back ends keep up to date. The core counts calls and elements. */
 typedef struct tally_ledger {
   tally_statistics statistics;
   int64_t workspace_limit; /* INT64_MAX if there is none */
   uint64_t forced;         /* a bit for each tally_strategy */
+  tally_pending pending;
 } tally_ledger;
 
 static inline int64_t tally_ledger_room(const tally_ledger *ledger) {

@@ -14,11 +14,23 @@ static tally_status check_not_negative(int64_t value, const char *name, tally_er
   return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`%s` is negative (%" PRId64 ")", name, value);
 }
 
+static tally_status check_wait(tally_wait wait, const void *stream, tally_error *error) {
+  if ((unsigned)wait > TALLY_WAIT_NONE)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "`wait` is %d, not TALLY_WAIT_DEVICE, TALLY_WAIT_STREAM or TALLY_WAIT_NONE",
+                      (int)wait);
+  if (stream && wait != TALLY_WAIT_STREAM)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "`stream` is given, so `wait` must be TALLY_WAIT_STREAM");
+  return TALLY_OK;
+}
+
 static tally_status check_options(const tally_context_options *options, tally_error *error) {
   TALLY_TRY(check_not_negative(options->threads, "threads", error));
   TALLY_TRY(check_not_negative(options->tile, "tile", error));
   TALLY_TRY(check_not_negative(options->workspace_limit, "workspace_limit", error));
   TALLY_TRY(check_not_negative(options->stream_bytes, "stream_bytes", error));
+  TALLY_TRY(check_wait(options->wait, options->stream, error));
   return tally_check_reserved(options->reserved, sizeof options->reserved, "the context's options",
                               error);
 }
@@ -32,6 +44,7 @@ tally_status tally_context_create(const char *target, const tally_context_option
   tally_context *made = calloc(1, sizeof *made);
   if (!made) return TALLY_OUT_OF_MEMORY(error, "the context");
   made->ledger.workspace_limit = options->workspace_limit ? options->workspace_limit : INT64_MAX;
+  made->ledger.pending = (tally_pending){options->wait, options->stream};
 
   /* hwloc and the offload runtime compute too, and the threads that they start inherit the state.
    */
@@ -69,7 +82,17 @@ tally_status tally_context_describe(const tally_context *context, tally_context_
                                .device = on_cpu ? "" : context->target->name,
                                .isa = context->host->name,
                                .threads = context->host->threads,
-                               .memory = on_cpu ? TALLY_HOST : TALLY_DEVICE};
+                               .memory = on_cpu ? TALLY_HOST : TALLY_DEVICE,
+                               .wait = context->ledger.pending.wait,
+                               .stream = context->ledger.pending.stream};
+  return TALLY_OK;
+}
+
+tally_status tally_context_set_wait(tally_context *context, tally_wait wait, void *stream,
+                                    tally_error *error) {
+  TALLY_REQUIRE(context, error);
+  TALLY_TRY(check_wait(wait, stream, error));
+  context->ledger.pending = (tally_pending){wait, stream};
   return TALLY_OK;
 }
 

@@ -183,6 +183,13 @@ void tally_blocks_clear(tally_blocks *blocks);
 
 typedef struct tally_context tally_context;
 
+/* Which of the caller's GPU work must finish before a call touches device or shared memory. */
+typedef enum tally_wait {
+  TALLY_WAIT_DEVICE = 0, /* all that has been submitted to the GPU, on any stream */
+  TALLY_WAIT_STREAM = 1, /* that of one stream */
+  TALLY_WAIT_NONE = 2    /* none: the caller has synchronised already */
+} tally_wait;
+
 typedef struct tally_context_options {
   int32_t threads;         /* default: OMP_NUM_THREADS, or one per core the process may use */
   int32_t bind_threads;    /* nonzero pins each thread, the caller included, to its own core */
@@ -192,7 +199,9 @@ typedef struct tally_context_options {
   int64_t stream_bytes;    /* size of the buffer through which host data reaches a device */
   /* Those that share the node's cores. tally_mpi_context_create sets it. */
   const struct tally_processes *processes;
-  int64_t reserved[8];
+  tally_wait wait;
+  void *stream; /* the cudaStream_t or hipStream_t of TALLY_WAIT_STREAM */
+  int64_t reserved[6];
 } tally_context_options;
 
 /* Its strings live as long as the context. */
@@ -203,7 +212,9 @@ typedef struct tally_context_info {
   const char *isa;      /* the CPU's instruction set in use */
   int32_t threads;      /* the most CPU threads that a call uses */
   tally_memory memory;  /* what tally_allocate returns */
-  int64_t reserved[8];
+  tally_wait wait;      /* this and `stream` are as last set */
+  void *stream;
+  int64_t reserved[6];
 } tally_context_info;
 
 typedef struct tally_statistics {
@@ -232,7 +243,8 @@ typedef struct tally_statistics {
  *   emu          the GPU's kernels on LLVM's host offload plugin, for testing
  *   auto         TALLY_TARGET if it is set; otherwise "gpu,cpu", with host data left to the CPU
  *
- * NULL means "auto". `options` may be NULL. */
+ * NULL means "auto". `options` may be NULL. No call changes the caller's current CUDA or HIP device.
+ */
 tally_status tally_context_create(const char *target, const tally_context_options *options,
                                   tally_context **context, tally_error *error);
 void tally_context_destroy(tally_context *context);
@@ -241,6 +253,10 @@ tally_status tally_context_describe(const tally_context *context, tally_context_
                                     tally_error *error);
 tally_status tally_context_statistics(const tally_context *context, tally_statistics *statistics,
                                       tally_error *error);
+
+/* Replaces the options `wait` and `stream`, for the calls that follow. */
+tally_status tally_context_set_wait(tally_context *context, tally_wait wait, void *stream,
+                                    tally_error *error);
 
 /* Memory on the context's target, so that a program moves between targets with its data. It is
  * aligned to 64 bytes and not initialised. On the CPU, each part of it is first touched by the
@@ -279,8 +295,8 @@ void tally_result_reset(tally_result *result);
  * Those that outputs use outside reductions must be the same in every call until a reset; before
  * the first call they read as 0.
  *
- * It returns when the work is done. Synchronise your own device streams first. Inside an OpenMP
- * parallel region, a CPU context uses the calling thread alone. */
+ * It returns when the work is done. Inside an OpenMP parallel region, a CPU context uses the
+ * calling thread alone. */
 tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,
                           const tally_value *params, tally_result *result, tally_error *error);
 

@@ -4,6 +4,7 @@
  *   TALLY_ISA           the CPU's instruction set
  *   TALLY_TEST_SEED     replaces the seed of every random test
  *   TALLY_TEST_ROUNDS   multiplies the number of random plans
+ *   TALLY_TEST_SMALL    cuts sizes as on `emu`, for a simulated GPU or processor
  *   TALLY_TEST_SLOW     runs the tests that take minutes on `emu` or under a sanitizer
  *   TALLY_DATA          the folder of public data; the tests that need it skip without it
  *

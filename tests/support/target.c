@@ -10,7 +10,8 @@ const char *test_target(void) {
 
 bool test_on_cpu(void) { return strcmp(test_target(), "cpu") == 0; }
 bool test_on_emu(void) { return strcmp(test_target(), "emu") == 0; }
-int64_t test_scale(int64_t usual, int64_t on_emu) { return test_on_emu() ? on_emu : usual; }
+bool test_is_small(void) { return test_on_emu() || getenv("TALLY_TEST_SMALL"); }
+int64_t test_scale(int64_t usual, int64_t small) { return test_is_small() ? small : usual; }
 
 bool test_machine_has(const char *isa) {
   const bool avx2 = strcmp(isa, "avx2") == 0, avx512 = strcmp(isa, "avx512") == 0;

@@ -14,8 +14,10 @@ bool test_on_emu(void);
  */
 bool test_machine_has(const char *isa);
 
-/* Sizes a test. A call on `emu` starts hundreds of threads and costs milliseconds. */
-int64_t test_scale(int64_t usual, int64_t on_emu);
+/* Whether tests cut their sizes: on `emu`, where a call starts hundreds of threads and costs
+ * milliseconds, and wherever TALLY_TEST_SMALL is set. */
+bool test_is_small(void);
+int64_t test_scale(int64_t usual, int64_t small);
 
 /* A context on the target under test, or on the one named. `options` may be NULL. */
 tally_context *test_context(const tally_context_options *options);

@@ -35,6 +35,9 @@ module tally_c_core
   integer(c_int), parameter :: TALLY_HOST = 0
   integer(c_int), parameter :: TALLY_DEVICE = 1
   integer(c_int), parameter :: TALLY_SHARED = 2
+  integer(c_int), parameter :: TALLY_WAIT_DEVICE = 0
+  integer(c_int), parameter :: TALLY_WAIT_STREAM = 1
+  integer(c_int), parameter :: TALLY_WAIT_NONE = 2
 
   type, bind(C) :: c_tally_error
     integer(c_int) :: status = 0
@@ -116,7 +119,9 @@ module tally_c_core
     integer(c_int64_t) :: workspace_limit = 0
     integer(c_int64_t) :: stream_bytes = 0
     type(c_ptr) :: processes = c_null_ptr
-    integer(c_int64_t) :: reserved(8) = 0
+    integer(c_int) :: wait = 0
+    type(c_ptr) :: stream = c_null_ptr
+    integer(c_int64_t) :: reserved(6) = 0
   end type
 
   type, bind(C) :: c_tally_context_info
@@ -126,7 +131,9 @@ module tally_c_core
     type(c_ptr) :: isa = c_null_ptr
     integer(c_int32_t) :: threads = 0
     integer(c_int) :: memory = 0
-    integer(c_int64_t) :: reserved(8) = 0
+    integer(c_int) :: wait = 0
+    type(c_ptr) :: stream = c_null_ptr
+    integer(c_int64_t) :: reserved(6) = 0
   end type
 
   type, bind(C) :: c_tally_statistics
@@ -256,6 +263,15 @@ module tally_c_core
       type(c_tally_statistics), intent(inout), optional :: statistics
       type(c_tally_error), intent(inout), optional :: error
       integer(c_int) :: c_tally_context_statistics
+    end function
+    function c_tally_context_set_wait(context, wait, stream, error) &
+        bind(C,name="tally_context_set_wait")
+      import
+      type(c_ptr), value :: context
+      integer(c_int), value :: wait
+      type(c_ptr), value :: stream
+      type(c_tally_error), intent(inout), optional :: error
+      integer(c_int) :: c_tally_context_set_wait
     end function
     function c_tally_allocate(context, bytes, memory, error) bind(C,name="tally_allocate")
       import

@@ -19,17 +19,18 @@ contains
 
   type(tally_error) function tally_mpi_context_create(comm, context, target, threads, &
                                                       bind_threads, isa, tile, workspace_limit, &
-                                                      stream_bytes) result(error)
+                                                      stream_bytes, wait, stream) result(error)
     integer, intent(in) :: comm
     type(tally_context), intent(inout) :: context
     character(len=*), intent(in), optional :: target, isa
-    integer, intent(in), optional :: threads, tile
+    integer, intent(in), optional :: threads, tile, wait
     logical, intent(in), optional :: bind_threads
     integer(c_int64_t), intent(in), optional :: workspace_limit, stream_bytes
+    type(c_ptr), intent(in), optional :: stream
     type(translated_choice), target :: choice
     type(c_tally_error) :: failure
     call translate_choice(choice, target, threads, bind_threads, isa, tile, workspace_limit, &
-                          stream_bytes)
+                          stream_bytes, wait, stream)
     error = outcome(tally_fortran_mpi_context_create(comm, choice%target, choice%options, &
                                                      context%handle, failure), failure)
   end function

@@ -9,7 +9,8 @@ module tally_part_contexts
 
   type :: tally_context_info
     character(len=:), allocatable :: target, fallback, device, isa
-    integer :: threads = 0, memory = TALLY_HOST
+    integer :: threads = 0, memory = TALLY_HOST, wait = TALLY_WAIT_DEVICE
+    type(c_ptr) :: stream = c_null_ptr
   end type
 
   ! A target and options for C, with what they point to.
@@ -21,27 +22,30 @@ module tally_part_contexts
 contains
 
   type(tally_error) function tally_context_create(context, target, threads, bind_threads, isa, &
-                                                  tile, workspace_limit, stream_bytes) result(error)
+                                                  tile, workspace_limit, stream_bytes, wait, &
+                                                  stream) result(error)
     type(tally_context), intent(inout) :: context
     character(len=*), intent(in), optional :: target, isa
-    integer, intent(in), optional :: threads, tile
+    integer, intent(in), optional :: threads, tile, wait
     logical, intent(in), optional :: bind_threads
     integer(c_int64_t), intent(in), optional :: workspace_limit, stream_bytes
+    type(c_ptr), intent(in), optional :: stream
     type(translated_choice), target :: choice
     type(c_tally_error) :: failure
     call translate_choice(choice, target, threads, bind_threads, isa, tile, workspace_limit, &
-                          stream_bytes)
+                          stream_bytes, wait, stream)
     error = outcome(c_tally_context_create(choice%target, choice%options, context%handle, &
                                            failure), failure)
   end function
 
   subroutine translate_choice(choice, target, threads, bind_threads, isa, tile, workspace_limit, &
-                              stream_bytes)
+                              stream_bytes, wait, stream)
     type(translated_choice), intent(out), target :: choice
     character(len=*), intent(in), optional :: target, isa
-    integer, intent(in), optional :: threads, tile
+    integer, intent(in), optional :: threads, tile, wait
     logical, intent(in), optional :: bind_threads
     integer(c_int64_t), intent(in), optional :: workspace_limit, stream_bytes
+    type(c_ptr), intent(in), optional :: stream
     choice%target = "auto"//c_null_char
     if (present(target)) choice%target = trim(target)//c_null_char
     if (present(isa)) then
@@ -53,6 +57,8 @@ contains
     choice%options%tile = given_or(tile, 0)
     if (present(workspace_limit)) choice%options%workspace_limit = workspace_limit
     if (present(stream_bytes)) choice%options%stream_bytes = stream_bytes
+    choice%options%wait = given_or(wait, TALLY_WAIT_DEVICE)
+    if (present(stream)) choice%options%stream = stream
   end subroutine
 
   impure elemental subroutine tally_context_destroy(context)
@@ -74,6 +80,19 @@ contains
     call copy_string(c_info%isa, info%isa)
     info%threads = c_info%threads
     info%memory = c_info%memory
+    info%wait = c_info%wait
+    info%stream = c_info%stream
+  end function
+
+  type(tally_error) function tally_context_set_wait(context, wait, stream) result(error)
+    type(tally_context), intent(in) :: context
+    integer, intent(in) :: wait
+    type(c_ptr), intent(in), optional :: stream
+    type(c_ptr) :: handle
+    type(c_tally_error) :: failure
+    handle = c_null_ptr
+    if (present(stream)) handle = stream
+    error = outcome(c_tally_context_set_wait(context%handle, wait, handle, failure), failure)
   end function
 
   type(tally_error) function tally_context_statistics(context, statistics) result(error)

@@ -10,6 +10,7 @@ module tally
     TALLY_F64, TALLY_F32, TALLY_I8, TALLY_U8, TALLY_I16, TALLY_U16, TALLY_I32, TALLY_U32, &
     TALLY_I64, TALLY_U64, &
     TALLY_REAL, TALLY_INTEGER, TALLY_POSITION, TALLY_HOST, TALLY_DEVICE, TALLY_SHARED, &
+    TALLY_WAIT_DEVICE, TALLY_WAIT_STREAM, TALLY_WAIT_NONE, &
     TALLY_SCAN_SUM, TALLY_SCAN_PROD, TALLY_SCAN_MIN, TALLY_SCAN_MAX, &
     tally_fill => c_tally_fill, tally_tile => c_tally_tile, tally_progress => c_tally_progress, &
     tally_statistics => c_tally_statistics
@@ -25,7 +26,7 @@ module tally
   use tally_part_contexts, only: &
     tally_context, tally_context_info, tally_context_create, tally_context_destroy, &
     tally_context_describe, tally_context_statistics, tally_allocate, tally_free, tally_copy_in, &
-    tally_copy_out
+    tally_copy_out, tally_context_set_wait
   use tally_part_reductions, only: &
     tally_axis, tally_plan_shape, tally_reduce_into, tally_result, tally_result_create, &
     tally_result_destroy, tally_result_reset, tally_reduce, tally_result_merge, &

@@ -106,7 +106,7 @@ Test(axes, every_strategy_on_every_set_of_axes) {
     for (int k = 0; k < COUNT_OF(sets); k++) {
       const field f = {3, {3, 21, 5}, {-2, 7, 0}, .layout = (field_layout)((s + k / 3) % 3)};
       check(context, strategy_name(s), f, sets[k], (plan_kind)((s + k) % PLAN_KINDS),
-            test_on_emu() ? INTO << k % 2 : INTO | RESULT, &random);
+            test_is_small() ? INTO << k % 2 : INTO | RESULT, &random);
     }
   }
 }

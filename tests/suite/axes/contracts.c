@@ -132,7 +132,7 @@ Test(axes_contracts, long_sums_are_blocked) {
   const tally_plan *plans[] = {test_plan(schema, "s = sum(x)"), test_plan(schema, "s = sum(-x)")};
   double tenths[CELLS];
   for (int c = 0; c < CELLS; c++) tenths[c] = 0.1;
-  const int64_t length = TEST_INSTRUMENTED || test_on_emu() ? LENGTH / 8 : LENGTH;
+  const int64_t length = TEST_INSTRUMENTED || test_is_small() ? LENGTH / 8 : LENGTH;
   tally_context *context = test_context(NULL);
   const tally_view view = {test_upload(context, tenths, sizeof tenths), (const int64_t[]){0, 8}};
   tally_blocks *blocks = test_blocks(schema, test_info(context).memory);

@@ -61,7 +61,7 @@ Test(blocks, a_million_in_one_call) {
 }
 
 Test(blocks, more_than_2_to_the_32_elements) {
-  if ((test_on_emu() || TEST_INSTRUMENTED) && !getenv("TALLY_TEST_SLOW"))
+  if ((test_is_small() || TEST_INSTRUMENTED) && !getenv("TALLY_TEST_SLOW"))
     cr_skip_test("this takes minutes here; TALLY_TEST_SLOW=1 runs it");
   const int64_t count = (INT64_C(1) << 32) + 3;
   tally_context *context = test_context(NULL);

@@ -126,7 +126,7 @@ Test(hausdorff_contracts, six_thousand_sets_need_under_64_mib) {
 }
 
 Test(hausdorff_contracts, more_pairs_of_points_than_fit_32_bits) {
-  if ((TEST_INSTRUMENTED || test_on_emu()) && !getenv("TALLY_TEST_SLOW"))
+  if ((TEST_INSTRUMENTED || test_is_small()) && !getenv("TALLY_TEST_SLOW"))
     cr_skip_test("TALLY_TEST_SLOW is not set");
   tally_context *context = test_context(NULL);
   const sets s = even_sets(470, 100, TRACKS);

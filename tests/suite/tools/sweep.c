@@ -4,7 +4,7 @@ static const int64_t all_sizes[] = {1,    2,    3,    4,    5,    7,    8,     9
                                     17,   31,   32,   33,   63,   64,   65,    127,  128,  129,
                                     255,  256,  257,  511,  512,  513,  1023,  1024, 1025, 2047,
                                     2048, 2049, 4095, 4096, 4097, 8193, 16385, 32769};
-static const int64_t emu_sizes[] = {1, 2, 31, 32, 33, 63, 64, 65, 255, 256, 257, 1024, 1025};
+static const int64_t small_sizes[] = {1, 2, 31, 32, 33, 63, 64, 65, 255, 256, 257, 1024, 1025};
 
 int64_t many_elements(void) { return test_scale(300007, 10007); }
 
@@ -22,8 +22,8 @@ static void check_size(tally_context *context, const char *columns, int64_t coun
 void sweep(const char *columns, void (*check)(test_table *table)) {
   const tally_context_options options[] = {
       {0}, {.threads = 1, .tile = 16}, {.threads = 3, .tile = 1000}};
-  const int64_t *sizes = test_on_emu() ? emu_sizes : all_sizes;
-  const int nsizes = test_on_emu() ? COUNT_OF(emu_sizes) : COUNT_OF(all_sizes);
+  const int64_t *sizes = test_is_small() ? small_sizes : all_sizes;
+  const int nsizes = test_is_small() ? COUNT_OF(small_sizes) : COUNT_OF(all_sizes);
   const int noptions = test_on_cpu() ? COUNT_OF(options) : 1;
   for (int o = 0; o < noptions; o++) {
     tally_context *context = test_context(&options[o]);
