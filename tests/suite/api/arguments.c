@@ -191,7 +191,7 @@ Test(arguments, options) {
                                                 {.tile = -1},
                                                 {.workspace_limit = -1},
                                                 {.stream_bytes = -1},
-                                                {.reserved = {[7] = 1}}};
+                                                {.reserved = {[5] = 1}}};
   const char *causes[] = {"threads", "tile", "workspace", "stream", "reserved"};
   for (int c = 0; c < COUNT_OF(for_contexts); c++)
     EXPECT_BAD(tally_context_create(test_target(), &for_contexts[c], &context, &error), causes[c]);
