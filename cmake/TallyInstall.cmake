@@ -112,6 +112,9 @@ function(tally_install_modules)
       install(FILES ${PROJECT_BINARY_DIR}/lib/libtally_${kind}.so ${ARGN})
     endif()
   endforeach()
+  if(TALLY_GPU_IMAGES MATCHES "sm_")
+    install(FILES ${PROJECT_BINARY_DIR}/lib/tally_cuda_alias.so ${ARGN})
+  endif()
 endfunction()
 
 # Sets `out` to what a static core needs, as plain flags. CMake's OpenMP targets would not do: they

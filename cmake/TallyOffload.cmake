@@ -5,6 +5,7 @@ include(TallySanitize)
 include(TallyOffloadToolchain)
 tally_configure_offload()
 add_custom_target(tally_modules) # whichever modules this build has
+set(TALLY_CUDA_PLACEHOLDER_DIR ${PROJECT_BINARY_DIR}/offload-code/cuda-placeholder)
 
 # Compiles `source` into `object`, and sets `out` to its entry in a compilation database.
 function(tally_compile_offload source object flags out)
@@ -111,6 +112,20 @@ function(tally_add_offload_binary name)
     set(all "")
   endif()
   add_custom_target(${name} ${all} DEPENDS ${output})
+endfunction()
+
+# Builds lib/tally_cuda_alias.so from `source`, which says what it is for. Its name must not start
+# with "lib", or ldconfig would make it the system's libcuda.so.
+function(tally_add_cuda_alias source)
+  # The linker records a dependency only on a library that exists, so it is shown an empty one.
+  add_library(tally_cuda_placeholder SHARED EXCLUDE_FROM_ALL ${source})
+  set_target_properties(tally_cuda_placeholder PROPERTIES
+    OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${TALLY_CUDA_PLACEHOLDER_DIR})
+  add_library(tally_cuda_alias MODULE ${source})
+  set_target_properties(tally_cuda_alias PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)
+  target_link_options(tally_cuda_alias PRIVATE LINKER:-soname,libcuda.so LINKER:--no-as-needed)
+  target_link_libraries(tally_cuda_alias PRIVATE tally_cuda_placeholder)
+  add_dependencies(tally_gpu tally_cuda_alias)
 endfunction()
 
 # tally_add_offload_modules(SOURCES <file>... [OPTIONS <flag>...] [LIBRARIES <target or flag>...])

@@ -20,6 +20,8 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-numexpr, python3-scipy, python3-matpl
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# tally_cuda_alias.so names NVIDIA's driver, on which the package must not depend.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${TALLY_CUDA_PLACEHOLDER_DIR})
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # which also runs ldconfig
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 include(CPack)

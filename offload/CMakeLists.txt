@@ -20,6 +20,9 @@ tally_add_offload_modules(
   # The link compiles the images. For AMD it would otherwise hoist the constants of every library
   # function out of the tile loop: 256 registers and spills, against 132.
   LIBRARIES -mllvm -disable-machine-licm)
+if(TALLY_GPU_IMAGES MATCHES "sm_")
+  tally_add_cuda_alias(drivers/cuda_alias.c)
+endif()
 
 # What the driver says when it cannot use a module.
 set(runtime "")

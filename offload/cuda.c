@@ -3,7 +3,10 @@
 #include "error.h"
 
 #include <dlfcn.h>
-#include <link.h>
+#include <limits.h>
+#include <stdio.h>
+
+#define ALIAS "tally_cuda_alias.so"
 
 /* From the driver's stable ABI. */
 enum { CUDA_NO_DEVICE = 100, CUDA_MEMORY_ON_DEVICE = 2 };
@@ -19,23 +22,21 @@ enum {
 /* A driver starts threads, so it is never unloaded. */
 static void *open_library(const char *name) { return dlopen(name, RTLD_NOW | RTLD_NODELETE); }
 
-/* LLVM's runtime opens libcuda.so, and silently finds no GPU if that is absent or does not work. */
-static tally_status check_unversioned_name(tally_error *error) {
+/* LLVM's runtime opens libcuda.so, and silently finds no GPU if that is absent or is the toolkit's
+ * stub. cuda_alias.c explains the cure. */
+static tally_status provide_unversioned_name(const char *folder, tally_error *error) {
+  char alias[PATH_MAX + sizeof ALIAS];
+  snprintf(alias, sizeof alias, "%s/%s", folder, ALIAS);
+  open_library(alias);
   void *library = open_library("libcuda.so");
-  if (!library)
-    return TALLY_FAIL(error, TALLY_ERROR_TARGET,
-                      "the NVIDIA driver is installed only as libcuda.so.1, and LLVM's runtime "
-                      "opens libcuda.so; put a link of that name in a folder on LD_LIBRARY_PATH");
-  int (*start)(unsigned flags) = dlsym(library, "cuInit");
+  int (*start)(unsigned flags) = library ? dlsym(library, "cuInit") : NULL;
   if (start && start(0) == 0) return TALLY_OK;
-  struct link_map *file = NULL;
   return TALLY_FAIL(error, TALLY_ERROR_TARGET,
-                    "LLVM's runtime opens %s, which is a stub and not the NVIDIA driver; put a "
-                    "link named libcuda.so to the driver's libcuda.so.1 first on LD_LIBRARY_PATH",
-                    dlinfo(library, RTLD_DI_LINKMAP, &file) == 0 ? file->l_name : "libcuda.so");
+                    "LLVM's runtime opens libcuda.so, which is %s; install %s beside the module",
+                    library ? "a stub and not the NVIDIA driver" : "missing", ALIAS);
 }
 
-tally_status tally_cuda_open(tally_cuda *cuda, tally_error *error) {
+tally_status tally_cuda_open(const char *folder, tally_cuda *cuda, tally_error *error) {
   void *driver = open_library("libcuda.so.1");
   if (!driver)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,
@@ -59,7 +60,7 @@ tally_status tally_cuda_open(tally_cuda *cuda, tally_error *error) {
   if (found.count == 0)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                       "the NVIDIA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
-  TALLY_TRY(check_unversioned_name(error));
+  TALLY_TRY(provide_unversioned_name(folder, error));
   *cuda = found;
   return TALLY_OK;
 }

@@ -17,8 +17,8 @@ typedef struct tally_cuda {
   int (*pointer)(unsigned count, const int *attributes, void **values, unsigned long long address);
 } tally_cuda;
 
-/* Succeeds if the driver has a GPU and LLVM's runtime will find it. */
-tally_status tally_cuda_open(tally_cuda *cuda, tally_error *error);
+/* Succeeds if the driver has a GPU and LLVM's runtime will find it. `folder` is the module's. */
+tally_status tally_cuda_open(const char *folder, tally_cuda *cuda, tally_error *error);
 
 typedef struct tally_bus_id {
   char text[16]; /* "0000:3b:00.0" */

@@ -8,6 +8,7 @@
 
 typedef struct tally_module_file {
   bool emu;
+  char folder[PATH_MAX];
   char path[PATH_MAX];
 } tally_module_file;
 

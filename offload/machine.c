@@ -41,7 +41,8 @@ tally_status tally_machine_open(bool emu, tally_machine *machine, tally_error *e
   tally_module_file file;
   TALLY_TRY(tally_module_find(emu, &file, error));
   tally_error nvidia = {0};
-  if (!emu && tally_cuda_open(&machine->cuda, &nvidia) != TALLY_OK && !has_amd_driver())
+  if (!emu && tally_cuda_open(file.folder, &machine->cuda, &nvidia) != TALLY_OK &&
+      !has_amd_driver())
     return TALLY_FAIL(error, TALLY_ERROR_TARGET, "%s; and there is no AMD driver (/dev/kfd)",
                       nvidia.message);
   TALLY_TRY(tally_module_load(&file, &machine->module, error));

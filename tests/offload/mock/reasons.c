@@ -58,7 +58,7 @@ Test(reasons, a_driver_without_its_unversioned_name) {
   require_no_real_driver();
   mock_modules(".");
   ((mock_node *)dlsym(mock_load("libcuda.so.1"), "mock"))->gpus = 1;
-  expect_reason("only as libcuda.so.1");
+  expect_reason("libcuda.so, which is missing");
 }
 
 Test(reasons, a_driver_that_does_not_start_or_sees_nothing) {
@@ -75,7 +75,7 @@ Test(reasons, a_driver_that_does_not_start_or_sees_nothing) {
 Test(reasons, a_stub_under_the_unversioned_name) {
   mock_load("stub/libcuda.so");
   install_alone();
-  expect_reason("stub/libcuda.so, which is a stub");
+  expect_reason("libcuda.so, which is a stub");
 }
 
 Test(reasons, both_vendors_are_heard) {
