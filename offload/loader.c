@@ -13,10 +13,10 @@
 static const char *module_name(bool emu) { return emu ? "libtally_emu.so" : "libtally_gpu.so"; }
 
 static bool is_in(const char *folder, const char *below, tally_module_file *file) {
-  snprintf(file->folder, sizeof file->folder, "%s/%s", folder, below);
-  const int length =
-      snprintf(file->path, sizeof file->path, "%s/%s%s", folder, below, module_name(file->emu));
-  return length < (int)sizeof file->path && access(file->path, F_OK) == 0;
+  enum { SIZE = sizeof file->path };
+  return snprintf(file->folder, SIZE, "%s/%s", folder, below) < SIZE &&
+         snprintf(file->path, SIZE, "%s/%s%s", folder, below, module_name(file->emu)) < SIZE &&
+         access(file->path, F_OK) == 0;
 }
 
 /* The library or program that holds this code. */
