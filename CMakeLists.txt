@@ -65,6 +65,9 @@ enable_testing()
 add_subdirectory(src)
 add_subdirectory(host)
 add_subdirectory(offload)
+if(TALLY_TESTS)
+  add_subdirectory(tests/gpusim) # before the bindings and programs whose tests use it
+endif()
 add_subdirectory(mpi)
 add_subdirectory(bindings)
 

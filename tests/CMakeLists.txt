@@ -31,11 +31,11 @@ function(tally_add_test_program program)
   endforeach()
 endfunction()
 
-# tally_add_test(<name> PROGRAM <program> [TARGET cpu|emu|gpu] [ISA <isa>]
+# tally_add_test(<name> PROGRAM <program> [TARGET cpu|emu|gpu|gpusim] [ISA <isa>]
 #                [ENVIRONMENT <variable=value>...] [ARGUMENTS <argument>...])
 #
 # Registers one run of a program, labelled with its target. It shows as skipped if the machine lacks
-# the instruction set or a GPU, or if `emu` was not built.
+# the instruction set or a GPU, or if `emu` was not built. `gpusim` is `gpu` on the simulator.
 function(tally_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROGRAM;TARGET;ISA" "ENVIRONMENT;ARGUMENTS")
   if(NOT arg_TARGET)
@@ -44,6 +44,8 @@ function(tally_add_test name)
   set(environment ${TALLY_TEST_ENVIRONMENT})
   if(arg_TARGET STREQUAL "gpu" OR (arg_TARGET STREQUAL "emu" AND NOT TALLY_HAVE_EMU))
     list(APPEND environment TALLY_TEST_OPTIONAL_TARGET=${arg_TARGET})
+  elseif(arg_TARGET STREQUAL "gpusim")
+    list(APPEND environment TALLY_TEST_TARGET=gpu TALLY_TEST_SMALL=1)
   else()
     list(APPEND environment TALLY_TEST_TARGET=${arg_TARGET})
   endif()
@@ -57,6 +59,9 @@ function(tally_add_test name)
   add_test(NAME ${name} COMMAND ${arg_PROGRAM} ${arg_ARGUMENTS})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment}" LABELS ${arg_TARGET} SKIP_RETURN_CODE 77)
+  if(arg_TARGET STREQUAL "gpusim")
+    tally_run_on_gpusim(${name})
+  endif()
 endfunction()
 
 foreach(folder suite host offload gpu_code interop mpi fuzz growth)

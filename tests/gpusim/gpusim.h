@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define GPUSIM_EXPORT __attribute__((visibility("default")))
+
 enum { GPUSIM_MAX_GPUS = 8 };
 
 typedef struct gpusim_settings {
@@ -51,6 +53,6 @@ typedef struct gpusim_node {
 } gpusim_node;
 
 /* The process's one node. */
-gpusim_node *gpusim(void);
+GPUSIM_EXPORT gpusim_node *gpusim(void);
 
 #endif
