@@ -2,7 +2,7 @@
 # The stages of .ci/run. docs/building.md says what each one checks.
 
 # The two lanes run side by side. The first shares build/default, which `test` makes.
-lanes=("test gpu demo abi gcc_only packages python docs pack lint" "asan tsan clang aarch64")
+lanes=("test gpu amrex demo abi gcc_only packages python docs pack lint" "asan tsan clang aarch64")
 
 packages=(
   "${build_packages[@]}" "${test_packages[@]}" "${mpi_packages[@]}" "g++:command -v c++"
@@ -46,6 +46,8 @@ stage_gpu() {
   expect 'cannot load. Install CUDA 12' "$scratch/line"
   say "Refused, as it should be: LLVM 19 with $toolkit for $arch"
 }
+
+stage_amrex() { bindings/amrex/tests/check-cuda "$build"; }
 
 stage_demo() { scripts/demo; }
 

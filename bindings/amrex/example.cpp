@@ -23,12 +23,13 @@ bool report(const amrex::Vector<amrex::MultiFab> &state,
   tally_error error;
   double mass = 0;
   tally_position densest{};
-  const bool failed = tally_plan_create(&schema, text, nullptr, &plan, &error) ||
-                      tally_context_create("auto", nullptr, &context, &error) ||
-                      tally_result_create(plan, &result, &error) ||
-                      tally_reduce(context, blocks.get(), nullptr, result, &error) ||
-                      tally_result_real(result, "mass", &mass, &error) ||
-                      tally_result_position(result, "densest", &densest, &error);
+  const bool failed =
+      tally_plan_create(&schema, text, nullptr, &plan, &error) ||
+      tally_context_create("auto", nullptr, &context, &error) ||
+      tally_result_create(plan, &result, &error) ||
+      tally_reduce(tally_amrex::OnStream(context), blocks.get(), nullptr, result, &error) ||
+      tally_result_real(result, "mass", &mass, &error) ||
+      tally_result_position(result, "densest", &densest, &error);
   if (failed)
     std::cerr << error.message << '\n';
   else

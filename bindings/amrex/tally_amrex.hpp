@@ -71,6 +71,15 @@ inline void check_component(const std::string &name, int component, int count) {
                                         std::to_string(count));
 }
 
+// FabArray::ok() would not do: it is an MPI collective, and it aborts inside an MFIter loop.
+template <typename Fab> bool has_local_data(const amrex::FabArray<Fab> &array) {
+  if (!array.isDefined()) return false;
+  for (const int box : array.IndexArray())
+    if (!array.defined(box) || !array[box].isAllocated() || array[box].box() != array.fabbox(box))
+      return false;
+  return true;
+}
+
 struct View {
   const void *data;
   std::array<std::int64_t, AMREX_SPACEDIM> strides;
@@ -90,7 +99,8 @@ struct Batch {
 } // namespace detail
 
 // One component of a MultiFab, an iMultiFab or another FabArray, as a column. With a `shift`, the
-// column's value in a cell is the array's at that cell plus the shift.
+// column's value in a cell is the array's at that cell plus the shift. Like all of this header, it
+// is local to the rank, and may be used inside an MFIter loop.
 class Field {
 public:
   template <typename Fab>
@@ -98,7 +108,8 @@ public:
         const amrex::IntVect &shift = amrex::IntVect(0))
       : name_(std::move(name)), type_(detail::type_of<typename Fab::value_type>()), array_(&array),
         component_(component), shift_(shift), locate_(locate<Fab>) {
-    if (!array.ok()) throw Error(TALLY_ERROR_ARGUMENT, "column '" + name_ + "' has no data");
+    if (!detail::has_local_data(array))
+      throw Error(TALLY_ERROR_ARGUMENT, "column '" + name_ + "' has no data");
     detail::check_component(name_, component, array.nComp());
   }
   // A temporary, such as a mask fresh from makeFineMask, would be gone before the reduction.
@@ -171,7 +182,7 @@ public:
     for (const int box : layout.IndexArray()) {
       const amrex::Box region = amrex::grow(layout.box(box), level.ghosts);
       if (!region.ok()) continue;
-      tally_block &block = open_block(batch, {level.number, box, 0});
+      tally_block &block = open_block(batch, Place{level.number, box, 0});
       for (int d = 0; d < AMREX_SPACEDIM; d++) {
         block.origin[d] = region.smallEnd(d);
         block.extent[d] = region.length(d);
@@ -193,7 +204,8 @@ public:
     for (int level = 0; level < int(particles.GetParticles().size()); level++)
       for (const auto &[key, tile] : particles.GetParticles(level)) {
         if (tile.numParticles() == 0) continue;
-        open_block(batch, {level, key.first, key.second}).extent[0] = tile.numParticles();
+        // Without the type's name, nvcc fails to compile this call.
+        open_block(batch, Place{level, key.first, key.second}).extent[0] = tile.numParticles();
         for (const Attribute &attribute : attributes)
           batch.views.push_back(locate<Container>(tile, attribute));
         batch.views.push_back(locate_ids<Container>(tile));
@@ -318,6 +330,40 @@ private:
   std::vector<tally_column> columns_;
   std::vector<tally_param> params_;
   std::unique_ptr<tally_blocks, Destroy> blocks_;
+};
+
+// Makes one call wait for AMReX's streams, where the default is to wait for the whole GPU:
+//
+//   tally_reduce(tally_amrex::OnStream(context), blocks.get(), nullptr, result, &error);
+//
+// The context's own `wait` and `stream` come back at the end of the statement. Only a temporary
+// converts to a context, because AMReX's current stream changes from one statement to the next.
+class OnStream {
+public:
+  explicit OnStream(tally_context *context) : context_(context) {}
+  OnStream(const OnStream &) = delete;
+  OnStream &operator=(const OnStream &) = delete;
+  ~OnStream() {
+    if (changed_) tally_context_set_wait(context_, before_.wait, before_.stream, nullptr);
+  }
+
+  // A null context is passed on, for the call to report.
+  operator tally_context *() && {
+#if defined(AMREX_USE_CUDA) || defined(AMREX_USE_HIP)
+    // The current stream alone is not enough. An MFIter loop deals its boxes to several streams,
+    // and leaves them running after DisableDeviceSync or in a NoSyncRegion.
+    amrex::Gpu::streamSynchronizeAll();
+    changed_ =
+        !tally_context_describe(context_, &before_, nullptr) &&
+        !tally_context_set_wait(context_, TALLY_WAIT_STREAM, amrex::Gpu::gpuStream(), nullptr);
+#endif
+    return context_;
+  }
+
+private:
+  tally_context *context_;
+  tally_context_info before_{};
+  bool changed_ = false;
 };
 
 } // namespace tally_amrex

@@ -34,7 +34,7 @@ Reduction::Reduction(const tally_amrex::Blocks &blocks, const std::string &text,
   check(tally_context_create("auto", nullptr, &context_, &last_error));
   check(axes ? tally_result_create_table(plan_, axes, &result_, &last_error)
              : tally_result_create(plan_, &result_, &last_error));
-  check(tally_reduce(context_, blocks.get(), nullptr, result_, &last_error));
+  check(tally_reduce(tally_amrex::OnStream(context_), blocks.get(), nullptr, result_, &last_error));
 }
 
 Reduction::~Reduction() {

@@ -134,15 +134,38 @@ void line_sums() {
   }
 }
 
+// AMReX aborts if a second MFIter is opened.
+void inside_a_loop_over_boxes() {
+  const MultiFab field = random_field(cut(domain), 1, IntVect(1));
+  const double wanted = field.sum();
+  for (amrex::MFIter box(field); box.isValid(); ++box) {
+    Blocks blocks;
+    blocks.add({{"u", field}});
+    expect_near("the sum inside a loop", Reduction(blocks, "s = sum(u)")["s"], wanted);
+  }
+}
+
+void arrays_without_data() {
+  const amrex::BoxArray boxes = cut(domain);
+  const amrex::DistributionMapping ranks(boxes);
+  const MultiFab undefined, unallocated(boxes, ranks, 1, 0, amrex::MFInfo().SetAlloc(false));
+  MultiFab released(boxes, ranks, 1, 0), emptied(boxes, ranks, 1, 0);
+  delete released.release(1);
+  emptied[1].clear();
+  expect_refusal("has no data", [&] { tally_amrex::Field("u", undefined); });
+  expect_refusal("has no data", [&] { tally_amrex::Field("u", unallocated); });
+  expect_refusal("has no data", [&] { tally_amrex::Field("u", released); });
+  expect_refusal("has no data", [&] { tally_amrex::Field("u", emptied); });
+}
+
 void mistakes_change_nothing() {
   static_assert(!std::is_constructible_v<tally_amrex::Field, const char *, MultiFab>);
-  const MultiFab field = random_field(cut(domain), 2, IntVect(1)), undefined;
+  const MultiFab field = random_field(cut(domain), 2, IntVect(1));
   const MultiFab other = random_field(amrex::BoxArray(domain), 1, IntVect(1));
   Blocks blocks;
   expect_refusal("no fields", [&] { blocks.add({}); });
   expect_refusal("'u'", [&] { blocks.add({{"u", field}, {"u", field}}); });
   blocks.add({{"u", field}});
-  expect_refusal("has no data", [&] { blocks.add({{"u", undefined}}); });
   expect_refusal("component 2, and there are 2", [&] { blocks.add({{"u", field, 2}}); });
   expect_refusal("too few ghost", [&] { blocks.add({{"u", field}}, {.ghosts = IntVect(2)}); });
   expect_refusal("too few ghost", [&] { blocks.add({{"u", field, 0, IntVect(0, 0, -2)}}); });
@@ -165,6 +188,8 @@ void test_mesh() {
   shared_nodes_count_once();
   volume_weighted_sum_over_levels();
   divergence_from_faces();
+  inside_a_loop_over_boxes();
+  arrays_without_data();
   mistakes_change_nothing();
   line_sums();
 }
