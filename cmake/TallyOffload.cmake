@@ -12,7 +12,8 @@ function(tally_compile_offload source object flags out)
   cmake_path(RELATIVE_PATH object BASE_DIRECTORY ${PROJECT_BINARY_DIR} OUTPUT_VARIABLE label)
   set(compiler ${TALLY_CLANG_COMMAND})
   if(CMAKE_C_COMPILER_LAUNCHER)
-    list(INSERT compiler -1 ${CMAKE_C_COMPILER_LAUNCHER})
+    # ccache would otherwise hash the preprocessed host code, and miss a change to device code.
+    list(INSERT compiler -1 CCACHE_DEPEND=1 ${CMAKE_C_COMPILER_LAUNCHER})
   endif()
   add_custom_command(
     OUTPUT ${object}
