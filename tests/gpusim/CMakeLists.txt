@@ -56,3 +56,5 @@ target_compile_definitions(tally_gpusim PRIVATE _GNU_SOURCE)
 target_compile_options(tally_gpusim PRIVATE -O2 -mavx2 -mfma -ffp-contract=off -fvisibility=hidden)
 target_link_options(tally_gpusim PRIVATE LINKER:-Bsymbolic,-z,defs,-z,nodelete)
 target_link_libraries(tally_gpusim PRIVATE m)
+
+add_subdirectory(tests)

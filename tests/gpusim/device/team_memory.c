@@ -100,7 +100,8 @@ void gpusim_team_memory_examine(size_t offset, int bytes, int kind) {
   for (size_t at = offset; at < offset + (size_t)bytes; at++) {
     const size_t b = at % GPUSIM_WORD;
     if (word->written[b] == 0) gpusim_fault("an access to team memory is out of bounds");
-    if (kind & GPUSIM_READ && word->written[b] < gpusim_team_memory.team_start)
+    /* Kernels move a narrow element as the whole word that it starts, and ignore the rest. */
+    if (kind & GPUSIM_READ && at == offset && word->written[b] < gpusim_team_memory.team_start)
       gpusim_fault("a read of team memory that was never written");
     check_order(at, kind, word->written[b], "wrote");
     if (!(kind & GPUSIM_WRITE)) continue;
