@@ -19,16 +19,17 @@ add_example_test(demo_plan_files tally-demo)
 add_example_test(demo_bad_input tally-demo)
 add_example_test(demo_on_emu tally-demo)
 add_example_test(demo_disagreement tally-demo-skewed)
-if(TARGET tally_emu)
-  foreach(example kmeans staggered)
-    add_test(NAME examples/${example}_on_emu
-             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${example} $<TARGET_FILE:tally-example-${example}>)
-    set_tests_properties(examples/${example}_on_emu PROPERTIES LABELS example
-      ENVIRONMENT "TALLY_TARGET=emu;OMP_WAIT_POLICY=passive;KMP_BLOCKTIME=0")
-  endforeach()
-else()
-  set_tests_properties(examples/demo_on_emu examples/demo_disagreement PROPERTIES DISABLED ON)
+add_example_test(kmeans_on_emu tally-example-kmeans)
+add_example_test(staggered_on_emu tally-example-staggered)
+if(NOT TARGET tally_emu)
+  set_tests_properties(examples/demo_on_emu examples/demo_disagreement examples/kmeans_on_emu
+                       examples/staggered_on_emu PROPERTIES DISABLED ON)
 endif()
+
+foreach(example first amr kmeans staggered tracks)
+  add_example_test(${example}_on_gpusim tally-example-${example})
+  tally_run_on_gpusim(examples/${example}_on_gpusim)
+endforeach()
 
 if(TARGET tally-example-hierarchy)
   add_test(NAME examples/hierarchy COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hierarchy

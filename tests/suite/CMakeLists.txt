@@ -43,7 +43,7 @@ endforeach()
 # With next to no L2, even small data takes the path for data that is out of cache.
 tally_add_test(cpu.streamed PROGRAM tally-tests ENVIRONMENT LOCPATH=${locales}
   "HWLOC_SYNTHETIC=l2:2(size=1) l1d:1(size=32768) core:1 pu:1")
-foreach(target emu gpu)
+foreach(target emu gpu gpusim)
   tally_add_test(${target} PROGRAM tally-tests TARGET ${target} ENVIRONMENT LOCPATH=${locales})
 endforeach()
 

@@ -17,6 +17,9 @@ foreach(target cpu emu)
       ENVIRONMENT "${environment};TALLY_TARGET=${target}")
   endif()
 endforeach()
+add_test(NAME fortran.gpusim COMMAND tally-fortran-tests)
+set_tests_properties(fortran.gpusim PROPERTIES ENVIRONMENT "${environment};TALLY_TARGET=gpu")
+tally_run_on_gpusim(fortran.gpusim)
 
 add_test(NAME fortran.example COMMAND tally-example-guard-cells)
 set_tests_properties(fortran.example PROPERTIES ENVIRONMENT "${environment}" PASS_REGULAR_EXPRESSION

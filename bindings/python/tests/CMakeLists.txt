@@ -5,15 +5,18 @@ if(missing)
   return()
 endif()
 
-function(tally_add_python_test target)
-  add_test(NAME python.${target} COMMAND ${Python_EXECUTABLE} -m pytest -q ${ARGN}
+function(tally_add_python_test name target)
+  add_test(NAME python.${name} COMMAND ${Python_EXECUTABLE} -m pytest -q ${ARGN}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0
                   TALLY_TARGET=${target} TALLY_MODULE_DIR=${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-  set_tests_properties(python.${target} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+  set_tests_properties(python.${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 endfunction()
 
-tally_add_python_test(cpu)
+set(on_any_target test_reduce.py test_tables.py test_steps.py test_hausdorff.py)
+tally_add_python_test(cpu cpu)
 if(TALLY_HAVE_EMU)
-  tally_add_python_test(emu test_reduce.py test_tables.py test_steps.py test_hausdorff.py)
+  tally_add_python_test(emu emu ${on_any_target})
 endif()
+tally_add_python_test(gpusim gpu ${on_any_target})
+tally_run_on_gpusim(python.gpusim)
