@@ -32,7 +32,7 @@ install(FILES ${scripts} DESTINATION ${script_folder} COMPONENT programs)
 
 file(GLOB sources CONFIGURE_DEPENDS baselines/*.c harness/*.c)
 add_library(tally_bench_harness STATIC ${sources} cases/beam.c ${commit})
-target_include_directories(tally_bench_harness PUBLIC .)
+target_include_directories(tally_bench_harness PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/tests/gpusim)
 target_compile_options(tally_bench_harness PUBLIC ${bench_flags})
 target_compile_definitions(tally_bench_harness PUBLIC _GNU_SOURCE BENCH_BASELINES="${baselines}"
   "BENCH_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}\""

@@ -1,5 +1,6 @@
 /* tally-bench: runs the chosen cases as trials, or hands over to a tool. See docs/benchmarks.md. */
 #include "cases/latency.h"
+#include "harness/counts.h"
 #include "harness/machine.h"
 #include "harness/process.h"
 #include "harness/python.h"
@@ -73,8 +74,13 @@ static bench_problem open_target(suite *self, tally_error *error) {
     return "--target takes cpu, gpu, gpu:N or emu, so that the cases are known in advance";
 
   const bool emulated = strcmp(self->info.target, "emu") == 0;
-  if (device) load_peers(self, "clause", emulated ? "clause*-emu" : "clause*-gpu");
-  if (device && !emulated) load_peers(self, "cub", "cub*");
+  const bool simulated = device && !emulated && bench_is_simulated();
+  if (simulated && !self->options.check)
+    return "the simulated GPU has no times: use --count or --check";
+  if (self->options.count && !simulated)
+    return "--count needs the simulated GPU: run scripts/count";
+  if (device && !simulated) load_peers(self, "clause", emulated ? "clause*-emu" : "clause*-gpu");
+  if (device && !emulated && !simulated) load_peers(self, "cub", "cub*");
   if (self->options.peer) BENCH_TRY(bench_peers_load(&self->peers, self->options.peer));
 
   printf("Tally %s (%s) on %s (%s), built by " BENCH_COMPILER " with " BENCH_BASELINES
@@ -82,8 +88,11 @@ static bench_problem open_target(suite *self, tally_error *error) {
          tally_version(), bench_commit, self->info.target,
          device ? self->info.device : self->info.isa);
   if (emulated) puts("emu runs the GPU's kernels on the CPU: these are not GPU figures.");
-  if (self->options.tiny) puts("Tiny sizes check results: these times mean nothing.");
-  if (self->options.quick && !self->options.tiny)
+  if (self->options.count)
+    bench_counts_start();
+  else if (self->options.tiny)
+    puts("Tiny sizes check results: these times mean nothing.");
+  else if (self->options.quick)
     puts("A quick run cuts most cases down to a size that fits a cache.");
   return NULL;
 }
@@ -103,6 +112,7 @@ static bench_problem run_job(suite *self, const bench_job *job) {
   if (!trial->problem && !self->options.check)
     trial->problem = bench_measure_all(trial, self->options.seconds);
   show_progress(self, NULL);
+  if (!trial->problem && self->options.count) trial->problem = bench_counts_print(trial);
   const bench_problem problem = bench_results_add(&self->results, trial, NULL);
   bench_report_trial(&self->report, trial);
   bench_trial_destroy(trial);
@@ -115,9 +125,10 @@ static int run_jobs(suite *self, const bench_schedule *schedule) {
   bench_problem problem =
       bench_results_open(&self->results, options->json, &self->info, bench_mode(options));
   report->planned = schedule->count;
+  report->only_problems = options->count;
   if (!problem && !options->check) bench_report_heading();
   while (!problem && report->done < report->planned) {
-    if (options->quick && omp_get_wtime() - self->start > QUICK_SECONDS) {
+    if (options->quick && !options->count && omp_get_wtime() - self->start > QUICK_SECONDS) {
       printf("\nThe minute is over, with %d trials left out.\n", report->planned - report->done);
       break;
     }

@@ -138,3 +138,14 @@ compile() {
   quietly cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
     --target "$@" || fail "the build failed"
 }
+
+# build_and_use_gpusim TARGET...: builds them and the simulated GPU, which programs will then use.
+build_and_use_gpusim() {
+  require_packages "${build_packages[@]}" "python3:command -v python3"
+  configure
+  if lacks_nvidia_images; then "$root/scripts/install-cuda" >/dev/null && configure; fi
+  [[ -d $build/tests/gpusim/tests ]] ||
+    fail "this build has no simulated GPU: tests/gpusim/README.md says what it needs"
+  compile tally_gpusim "$@"
+  export LD_LIBRARY_PATH=$build/gpusim${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}

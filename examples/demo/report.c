@@ -63,11 +63,14 @@ void print_outputs(const tally_plan *plan, const simulation *records, int count)
 void print_throughput(const simulation *records, int count) {
   puts("\nThroughput of the diagnostics, with the data on the target");
   for (const simulation *record = records; record < records + count; record++)
-    printf("  %-6s %10.2f million particles/s%s\n", record->target,
-           record->particles_per_second * 1e-6,
-           strcmp(record->target, "emu") == 0
-               ? " (the GPU's kernels run on the CPU: not a GPU figure)"
-               : "");
+    if (record->simulated)
+      printf("  %-6s is simulated, and has no speed to report\n", record->target);
+    else
+      printf("  %-6s %10.2f million particles/s%s\n", record->target,
+             record->particles_per_second * 1e-6,
+             strcmp(record->target, "emu") == 0
+                 ? " (the GPU's kernels run on the CPU: not a GPU figure)"
+                 : "");
 }
 
 /* Relative to the largest value that the output takes, since many swing through zero. Integers,

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #define TRY(call)                                                                                  \
@@ -147,6 +148,7 @@ static tally_status run(tracker *self, int64_t turns, simulation *record, tally_
   tally_context_info info;
   TRY(tally_context_describe(self->context, &info, error));
   snprintf(record->target, sizeof record->target, "%s", info.target);
+  record->simulated = strstr(info.device, "Simulated GPU") != NULL;
   TRY(set_up(self, info.memory, error));
 
   const int64_t turns_per_snapshot = (turns - 1) / (MAX_SNAPSHOTS - 1) + 1;

@@ -2,6 +2,7 @@
 #ifndef DEMO_SIMULATION_H
 #define DEMO_SIMULATION_H
 
+#include <stdbool.h>
 #include <tally.h>
 
 enum { MAX_SNAPSHOTS = 11 };
@@ -17,6 +18,7 @@ typedef struct reading {
 
 typedef struct simulation {
   char target[32];
+  bool simulated; /* the device is the simulated GPU of tests/gpusim */
   int nsnapshots;
   int64_t turns[MAX_SNAPSHOTS]; /* evenly spread, from 0 to the last */
   reading readings[MAX_SNAPSHOTS][TALLY_MAX_OUTPUTS];

@@ -33,6 +33,7 @@ static const char usage[] =
     "  --peer FILE      also load this peer module\n"
     "  --tiny           shrink every case to a few thousand elements\n"
     "  --check          check the results, and time nothing\n"
+    "  --count          print what the kernels cost on the simulated GPU (scripts/count)\n"
     "  --help           print this\n"
     "\n"
     "The exit status is 1 if a case fails or gives a wrong result. A missed goal is no failure.\n"
@@ -81,6 +82,8 @@ static int64_t parse_memory(const char *text) {
 }
 
 static void settle(bench_options *options) {
+  if (options->count && options->json) refuse("--json needs times", "--count");
+  if (options->count) options->check = options->quick = true, options->only = "tally";
   if (options->check && options->json) refuse("--json needs times", "--check");
   if (options->seconds >= 0) return;
   options->seconds = options->goals ? GOALS_SECONDS : FULL_SECONDS;
@@ -89,15 +92,23 @@ static void settle(bench_options *options) {
 }
 
 bench_options bench_options_parse(int argc, char **argv) {
-  static const struct option known[] = {
-      {"list", no_argument, NULL, 'l'},          {"quick", no_argument, NULL, 'q'},
-      {"goals", no_argument, NULL, 'g'},         {"json", required_argument, NULL, 'j'},
-      {"target", required_argument, NULL, 'd'},  {"threads", required_argument, NULL, 't'},
-      {"seconds", required_argument, NULL, 's'}, {"memory", required_argument, NULL, 'm'},
-      {"only", required_argument, NULL, 'o'},    {"without", required_argument, NULL, 'w'},
-      {"peer", required_argument, NULL, 'p'},    {"tiny", no_argument, NULL, 'y'},
-      {"check", no_argument, NULL, 'c'},         {"serve", no_argument, NULL, 'v'},
-      {"help", no_argument, NULL, 'h'},          {0}};
+  static const struct option known[] = {{"list", no_argument, NULL, 'l'},
+                                        {"quick", no_argument, NULL, 'q'},
+                                        {"goals", no_argument, NULL, 'g'},
+                                        {"json", required_argument, NULL, 'j'},
+                                        {"target", required_argument, NULL, 'd'},
+                                        {"threads", required_argument, NULL, 't'},
+                                        {"seconds", required_argument, NULL, 's'},
+                                        {"memory", required_argument, NULL, 'm'},
+                                        {"only", required_argument, NULL, 'o'},
+                                        {"without", required_argument, NULL, 'w'},
+                                        {"peer", required_argument, NULL, 'p'},
+                                        {"tiny", no_argument, NULL, 'y'},
+                                        {"check", no_argument, NULL, 'c'},
+                                        {"serve", no_argument, NULL, 'v'},
+                                        {"help", no_argument, NULL, 'h'},
+                                        {"count", no_argument, NULL, 'n'},
+                                        {0}};
   bench_options options = {.target = "cpu", .seconds = -1};
   for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
     switch (option) {
@@ -114,6 +125,7 @@ bench_options bench_options_parse(int argc, char **argv) {
     case 'p': options.peer = optarg; break;
     case 'y': options.tiny = true; break;
     case 'c': options.check = true; break;
+    case 'n': options.count = true; break;
     case 'v': options.serve = true; break;
     case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
     default: fputs("Try `tally-bench --help`.\n", stderr); exit(BENCH_EXIT_USAGE);

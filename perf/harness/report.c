@@ -114,7 +114,7 @@ void bench_report_trial(bench_report *report, const bench_trial *trial) {
   report->done++;
   report->skipped += trial->skipped;
   report->failed += (trial->problem && !trial->skipped) || trial->ndisqualified;
-  print_title(report, trial);
+  if (trial->problem || !report->only_problems) print_title(report, trial);
   if (!trial->problem && trial->rounds) print_measurements(report, trial);
   for (int i = 0; i < trial->ndisqualified; i++)
     printf("%s: %s FAILED: %s\n", trial->spec->name, trial->disqualified[i].name,

@@ -7,6 +7,7 @@
 typedef struct bench_report {
   int verdicts[BENCH_VERDICTS];
   int failed, skipped, done, planned; /* trials */
+  bool only_problems;                 /* a sound trial is not shown */
 } bench_report;
 
 void bench_report_heading(void);

@@ -1,0 +1,57 @@
+#include "harness/counts.h"
+
+#include "gpusim.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+/* What an H100 can issue in the time that it moves a byte: each of 132 multiprocessors issues for 4
+ * warps of 32 lanes in a cycle, at 1.755 GHz, and its memory gives 3 TB/s. */
+static const double SLOTS_PER_BYTE = 132 * 4 * 32 * 1.755e9 / 3e12;
+
+static gpusim_node *simulator(void) {
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  gpusim_node *(*node)(void) = driver ? (gpusim_node * (*)(void)) dlsym(driver, "gpusim") : NULL;
+  if (driver) dlclose(driver);
+  return node ? node() : NULL;
+}
+
+bool bench_is_simulated(void) { return simulator() != NULL; }
+
+void bench_counts_start(void) {
+  simulator()->settings.counts = true;
+  printf("Counts for each element, on a simulated GPU. They are not timings.\n"
+         "The budget is the %.1f issue slots that an H100 has for each byte of the data.\n\n",
+         SLOTS_PER_BYTE);
+  printf("%-44s %9s %9s %8s %9s %8s %8s %9s\n", "", "", "issue", "team", "bank", "32-byte", "",
+         "share of");
+  printf("%-44s %9s %9s %8s %9s %8s %8s %9s\n", "case", "elements", "slots", "bytes", "conflicts",
+         "sectors", "atomics", "budget");
+}
+
+static void print_row(const bench_trial *trial, const bench_entry *entry, gpusim_cost cost) {
+  const double elements = (double)trial->data.elements;
+  char label[96];
+  snprintf(label, sizeof label, "%s %s %s", trial->spec->name, entry->name,
+           entry->variant ? entry->variant : "");
+  printf("%-44s %9.0f %9.1f %8.1f %9.3f %8.3f %8.3f", label, elements,
+         (double)cost.issue_slots / elements, (double)cost.team_bytes / elements,
+         (double)cost.bank_conflicts / elements, (double)cost.sectors / elements,
+         (double)cost.atomics / elements);
+  if (trial->bytes && !entry->no_data)
+    printf(" %9.2f\n", (double)cost.issue_slots / ((double)trial->bytes * SLOTS_PER_BYTE));
+  else
+    printf(" %9s\n", "-");
+}
+
+bench_problem bench_counts_print(const bench_trial *trial) {
+  gpusim_cost *cost = &simulator()->counters.cost;
+  double answers[BENCH_MAX_ANSWERS];
+  for (const bench_entry *entry = trial->entries; entry < trial->entries + trial->nentries;
+       entry++) {
+    *cost = (gpusim_cost){0};
+    BENCH_TRY(entry->run(entry->state, answers));
+    print_row(trial, entry, *cost);
+  }
+  return NULL;
+}
