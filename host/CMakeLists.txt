@@ -1,6 +1,7 @@
 target_sources(tally_objects PRIVATE
-  backend.c bind.c division.c frame.c isa.c lanes.c load.c lookahead.c memory.c moments.c
-  quota.c reduce.c share.c sweep.c threads.c tiling.c topology.c walker.c ways.c worker.c
+  backend.c bind.c division.c fork.c frame.c isa.c lanes.c load.c lookahead.c memory.c moments.c
+  quota.c reduce.c share.c sweep.c thread_limit.c threads.c tiling.c topology.c walker.c ways.c
+  worker.c
   hausdorff/layout.c hausdorff/pairs.c hausdorff/run.c hausdorff/trees.c)
 
 # Compiles the kernels for one instruction set, as the object library tally_kernels_<isa>.

@@ -2,14 +2,12 @@
 #include "error.h"
 #include "host/host.h"
 #include "host/share.h"
+#include "host/thread_limit.h"
 
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* An OpenMP runtime aborts if it cannot start a thread, so an absurd count is refused here. */
-enum { MOST_THREADS = 4096 };
 
 static tally_status copy(tally_backend *self, void *to, const void *from, int64_t bytes,
                          tally_error *error) {
@@ -57,9 +55,9 @@ static tally_status fit_machine(tally_host *host, hwloc_topology_t topology, hwl
   const int32_t ceiling = quota < omp_get_max_threads() ? quota : omp_get_max_threads();
   int32_t threads =
       tally_choose_threads(&host->machine, ceiling, options->threads, openmp_threads());
-  if (threads > MOST_THREADS)
+  if (threads > TALLY_MOST_THREADS)
     return TALLY_FAIL(error, TALLY_ERROR_LIMIT, "%d threads were asked for, and the limit is %d",
-                      threads, MOST_THREADS);
+                      threads, TALLY_MOST_THREADS);
   if (threads > omp_get_thread_limit()) threads = omp_get_thread_limit();
   host->backend.threads = threads;
   if (!options->bind_threads) return TALLY_OK;

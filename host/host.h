@@ -28,7 +28,8 @@ typedef struct tally_host {
 int32_t tally_host_threads(const tally_host *host);
 
 /* Calls `work` for each part from 0 to `nparts` - 1, in the default floating-point state. Part p
- * always goes to thread p, if the runtime provides it. `nparts` is at most tally_host_threads. */
+ * always goes to thread p, if the runtime provides it. `nparts` is at most tally_host_threads,
+ * which falls if this call finds that the process cannot start so many. */
 void tally_host_spread(const tally_host *host, int32_t nparts, void (*work)(void *, int32_t part),
                        void *data);
 

@@ -117,8 +117,10 @@ tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_
 
   call c = {host, job, tally_divide(job->blocks, plan->cost),
             tally_choose_tiling(&host->machine, plan, job->blocks->elements, host->asked_tile), 1};
-  if (c.division.nunits > 1 && tally_host_threads(host) > 1)
-    c.nworkers = c.division.nunits < host->nworkers ? c.division.nunits : host->nworkers;
+  if (c.division.nunits > 1) {
+    const int64_t most = tally_op_IMIN(host->nworkers, tally_host_threads(host), 0);
+    c.nworkers = (int32_t)tally_op_IMIN(c.division.nunits, most, 0);
+  }
   tally_host_spread(host, c.nworkers, run_worker, &c);
   if (c.nworkers > host->nprepared) host->nprepared = c.nworkers;
   TALLY_TRY(merge_workers(&c, error));

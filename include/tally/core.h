@@ -192,7 +192,7 @@ typedef enum tally_wait {
 
 typedef struct tally_context_options {
   int32_t threads;         /* default: OMP_NUM_THREADS, or one per core the process may use */
-  int32_t bind_threads;    /* nonzero pins each thread, the caller included, to its own core */
+  int32_t bind_threads;    /* nonzero pins each thread, the caller too, to a core during calls */
   const char *isa;         /* "baseline", "avx2" or "avx512"; default: TALLY_ISA, or the widest */
   int64_t tile;            /* elements per CPU tile, at most 1024; default: from the caches */
   int64_t workspace_limit; /* bytes, host and device together; default: no limit */
@@ -243,7 +243,8 @@ typedef struct tally_statistics {
  *   emu          the GPU's kernels on LLVM's host offload plugin, for testing
  *   auto         TALLY_TARGET if it is set; otherwise "gpu,cpu", with host data left to the CPU
  *
- * NULL means "auto". `options` may be NULL. No call changes the caller's current CUDA or HIP device.
+ * NULL means "auto". `options` may be NULL. No call changes the caller's current CUDA or HIP
+ * device.
  */
 tally_status tally_context_create(const char *target, const tally_context_options *options,
                                   tally_context **context, tally_error *error);

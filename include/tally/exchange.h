@@ -1,5 +1,5 @@
-/* For libraries that join processes, as tally_mpi.h does over MPI. Applications need none of it,
- * and tally.h does not include it. */
+/* For libraries that join processes, as tally_mpi.h does over MPI, or fork them. Applications need
+ * none of it, and tally.h does not include it. */
 #ifndef TALLY_EXCHANGE_H
 #define TALLY_EXCHANGE_H
 
@@ -49,6 +49,13 @@ typedef struct tally_processes {
   const tally_cpu_mask *masks; /* of each process on the node, in the same order in all of them */
   int32_t count, self;
 } tally_processes;
+
+/* ---- Forking --------------------------------------------------------------------------------- */
+
+/* Optional, and just before fork(). The child of a threaded process has to start threads for each
+ * call. This ends the calling thread's OpenMP team, with its threadprivate data, so that both
+ * processes can start a new one and keep it. */
+void tally_prepare_fork(void);
 
 TALLY_END_DECLARATIONS
 

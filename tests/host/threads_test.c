@@ -66,6 +66,16 @@ Test(threads, binding_gives_each_its_own_cpu_inside_the_set) {
   cr_expect(CPU_COUNT(&seen[0]) == 1 && CPU_COUNT(&seen[1]) == 1 && CPU_COUNT(&both) == 2);
 }
 
+Test(threads, binding_ends_with_the_call) {
+  const cpu_set_t before = unbound_affinity();
+  run_on_two_threads(1);
+  const cpu_set_t callers = affinity();
+  cr_expect(CPU_EQUAL(&callers, &before));
+#pragma omp parallel num_threads(2)
+  sched_getaffinity(0, sizeof *seen, &seen[omp_get_thread_num()]);
+  cr_expect(CPU_EQUAL(&seen[1], &before));
+}
+
 static int32_t default_threads(void) {
   tally_context *context = NULL;
   tally_context_info info;

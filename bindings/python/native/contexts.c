@@ -2,14 +2,14 @@
  * under the GIL, which a fork also holds: no child inherits a lock of hwloc's or the loader's. */
 #include "native.h"
 
-#include <omp.h>
+#include <tally/exchange.h>
 
 /* Enough for a pool of threads. A caller beyond it pays for a new context. */
 enum { MOST_IDLE = 32 };
 
 static native_lease idle[MOST_IDLE]; /* the most recently used is last */
 static int nidle;
-static bool devices_used, devices_lost, serial, pool_ended;
+static bool devices_used, devices_lost;
 
 static const char *environment(const char *name) {
   const char *value = getenv(name); // NOLINT(concurrency-mt-unsafe): Python sets it under the GIL
@@ -37,7 +37,6 @@ static bool read_threads(PyObject *threads, int32_t *count) {
       return native_refuse(TALLY_ERROR_ARGUMENT, "`threads` must be None, or from 1 to 2^31 - 1");
     *count = (int32_t)wanted;
   }
-  if (serial) *count = 1;
   return true;
 }
 
@@ -117,26 +116,17 @@ PyObject *native_idle_contexts(PyObject *Py_UNUSED(module), PyObject *const *Py_
   return PyLong_FromLong(nidle);
 }
 
-/* In a child, libgomp would wait for ever for the threads that served the forking one. Pausing ends
- * them, and both processes start new ones when they next need them. */
 PyObject *native_before_fork(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
                              Py_ssize_t Py_UNUSED(nargs)) {
-  if (!serial) pool_ended = omp_pause_resource_all(omp_pause_soft) == 0;
+  tally_prepare_fork();
   return Py_NewRef(Py_None);
 }
 
 PyObject *native_after_fork(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
                             Py_ssize_t Py_UNUSED(nargs)) {
-  serial = serial || !pool_ended;
   devices_lost = devices_used;
   /* Even destroying a device's context would call its driver. */
   for (int n = nidle - 1; n >= 0; n--)
     if (idle[n].on_device) free(remove_idle(n).target);
-  return Py_NewRef(Py_None);
-}
-
-PyObject *native_stay_serial(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
-                             Py_ssize_t Py_UNUSED(nargs)) {
-  serial = true;
   return Py_NewRef(Py_None);
 }

@@ -95,8 +95,7 @@ void native_lease_return(const native_lease *lease);
 /* Whether a fork has cut this process off from its devices. It raises nothing. */
 bool native_devices_lost(void);
 
-native_function native_describe, native_idle_contexts, native_before_fork, native_after_fork,
-    native_stay_serial;
+native_function native_describe, native_idle_contexts, native_before_fork, native_after_fork;
 
 /* ---- programs.c ------------------------------------------------------------------------------ */
 

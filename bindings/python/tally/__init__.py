@@ -5,7 +5,9 @@
 {'total': 7.0, 'top': 1}
 """
 
-from . import _fork, _native
+import os as _os
+
+from . import _native
 from ._device import DeviceArray
 from ._errors import Error
 from ._hausdorff import hausdorff
@@ -27,4 +29,4 @@ __all__ = [
 ]
 __version__ = _native.version
 
-_fork.prepare()
+_os.register_at_fork(before=_native.before_fork, after_in_child=_native.after_fork)
