@@ -13,7 +13,7 @@
  *
  * If it is not TALLY_OK, `result` may be NULL, and `error` must be NULL or describe that failure.
  * Such a rank gets its own status back. The others get TALLY_ERROR_MPI, with the lowest such rank
- * and its message. Ranks that differ in plan, shape, kept parameters or root all get
+ * and its message. Ranks that differ in plan, shape, remembered parameters or root all get
  * TALLY_ERROR_MISMATCH. No result changes in these cases. If MPI itself fails, and its error
  * handler returns, the status is TALLY_ERROR_MPI and the result must be reset. */
 #ifndef TALLY_MPI_H

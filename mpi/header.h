@@ -14,14 +14,21 @@ typedef struct tally_mpi_claim {
 } tally_mpi_claim;
 
 typedef struct tally_mpi_header {
-  int64_t failed, started; /* the first such rank, or TALLY_MPI_NO_RANK */
-  tally_mpi_claim root, identity[2], words, params;
+  /* The first such rank, or TALLY_MPI_NO_RANK. A complete rank has data and knows its bins' bounds.
+   */
+  int64_t failed, started, complete;
+  tally_mpi_claim root, identity[2], words, output_params, params;
 } tally_mpi_header;
 
 enum { TALLY_MPI_HEADER_WORDS = sizeof(tally_mpi_header) / sizeof(int64_t) };
 
 tally_mpi_header tally_mpi_header_of(const tally_exchange *exchange, int rank, int root,
                                      bool failed);
+
+/* After the all-reduce, if some rank has data: the one that gives the others their parameters. */
+static inline int tally_mpi_header_source(const tally_mpi_header *header) {
+  return (int)(header->complete == TALLY_MPI_NO_RANK ? header->started : header->complete);
+}
 
 /* After the all-reduce, if no rank failed. */
 tally_status tally_mpi_header_check(const tally_mpi_header *header, tally_error *error);

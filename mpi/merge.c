@@ -80,9 +80,9 @@ static int broadcast(tally_mpi_merge *m, void *data, int64_t count, MPI_Datatype
                     : MPI_Bcast(data, (int)count, type, (int)from, m->comm);
 }
 
-/* An all-reduce gathers at the first rank with data, since that one knows the parameters. */
+/* An all-reduce gathers at the rank that knows the parameters. */
 static int reduce(tally_mpi_merge *m) {
-  const int root = m->root == TALLY_MPI_ALL_RANKS ? (int)m->header.started : m->root;
+  const int root = m->root == TALLY_MPI_ALL_RANKS ? tally_mpi_header_source(&m->header) : m->root;
   const void *send = m->rank == root ? MPI_IN_PLACE : m->exchange.words;
   void *receive = m->rank == root ? m->exchange.words : NULL;
   const int cells = (int)m->exchange.cells;
@@ -97,7 +97,7 @@ static int share(tally_mpi_merge *m) {
   const int64_t states = e->cells * e->cell_words;
   const int64_t skipped = m->root == TALLY_MPI_ALL_RANKS ? 0 : states;
   return broadcast(m, e->words + skipped, states + e->param_words - skipped, MPI_INT64_T,
-                   m->header.started);
+                   tally_mpi_header_source(&m->header));
 }
 
 static tally_status after_agreeing(tally_mpi_merge *m, tally_error *error) {

@@ -14,13 +14,17 @@ tally_status tally_exchange_begin(tally_result *result, tally_exchange *exchange
   tally_hash identity = plan->signature;
   tally_hash_add(&identity, (int64_t)tally_grid_hash(&result->grid).a);
   tally_hash params = {0};
+  tally_hash output_params = {0};
+  bool lacks_bounds = false;
   for (int32_t b = 0; b < plan->nbindings; b++) {
-    result->incoming_params[b] = result->params[b];
-    tally_hash_add(&params, result->params[b].integer);
+    const tally_word value = result->incoming_params[b] = result->params[b];
+    tally_hash_add(&params, value.integer);
+    if (plan->bindings[b].in_outputs) tally_hash_add(&output_params, value.integer);
+    if (tally_is_unknown_bound(&plan->bindings[b], value)) lacks_bounds = true;
   }
   *exchange = (tally_exchange){{identity.a, identity.b}, result->started,   params.a,
                                result->grid.cells,       plan->state_words, plan->nbindings,
-                               &result->state->integer};
+                               &result->state->integer,  lacks_bounds,      output_params.a};
   return TALLY_OK;
 }
 

@@ -1,8 +1,8 @@
 /* A result as bytes. The format is a sequence of little-endian 64-bit words:
  *
  *   "TALLYRES", the format's version, the plan's signature (2 words), a hash of the table's shape,
- *   whether anything was added, one word for each call parameter that the plan uses, the state of
- *   each cell, and a checksum (2 words).
+ *   flags, one word for each call parameter that the plan uses, the state of each cell, and a
+ *   checksum (2 words).
  *
  * Every later release must read these bytes. So a change to the hash, the signature or the layout
  * of a state needs a new version, and a migration from this one. */
@@ -14,7 +14,9 @@
 #include <string.h>
 
 enum { FORMAT = 1 };
-enum { MAGIC, VERSION, SIGNATURE_A, SIGNATURE_B, SHAPE, STARTED, HEADER_WORDS };
+enum { MAGIC, VERSION, SIGNATURE_A, SIGNATURE_B, SHAPE, FLAGS, HEADER_WORDS };
+/* Something was added; the parameters of bin()'s bounds are recorded, and not left as 0. */
+enum { STARTED = 1, HAS_BOUNDS = 2 };
 enum { CHECKSUM_WORDS = 2, WORD_BYTES = 8 };
 
 static const char magic[WORD_BYTES] = {'T', 'A', 'L', 'L', 'Y', 'R', 'E', 'S'};
@@ -40,6 +42,13 @@ static tally_hash checksum(const unsigned char *bytes, int64_t words) {
   return hash;
 }
 
+static uint64_t flags_of(const tally_result *result) {
+  if (!result->started) return 0;
+  for (int32_t b = 0; b < result->plan->nbindings; b++)
+    if (result->plan->bindings[b].in_bounds) return STARTED | HAS_BOUNDS;
+  return STARTED;
+}
+
 int64_t tally_result_packed_size(const tally_result *result) {
   return result ? (body_words(result) + CHECKSUM_WORDS) * WORD_BYTES : 0;
 }
@@ -58,7 +67,7 @@ tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t 
   put(bytes, SIGNATURE_A, plan->signature.a);
   put(bytes, SIGNATURE_B, plan->signature.b);
   put(bytes, SHAPE, tally_grid_hash(&result->grid).a);
-  put(bytes, STARTED, result->started);
+  put(bytes, FLAGS, flags_of(result));
   int64_t word = HEADER_WORDS;
   for (int32_t b = 0; b < plan->nbindings; b++) put(bytes, word++, result->params[b].integer);
   for (int64_t s = 0; s < tally_result_words(result); s++)
@@ -106,11 +115,14 @@ tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_
   TALLY_TRY(check(result, bytes, size, error));
   const tally_plan *plan = result->plan;
   int64_t word = HEADER_WORDS;
-  for (int32_t b = 0; b < plan->nbindings; b++)
-    result->params[b].integer = (int64_t)get(bytes, word++);
+  for (int32_t b = 0; b < plan->nbindings; b++, word++) {
+    const bool unknown = get(bytes, FLAGS) == STARTED && plan->bindings[b].in_bounds &&
+                         !plan->bindings[b].in_outputs;
+    result->params[b].integer = unknown ? TALLY_UNKNOWN_BOUND : (int64_t)get(bytes, word);
+  }
   for (int64_t s = 0; s < tally_result_words(result); s++)
     result->state[s].integer = (int64_t)get(bytes, word++);
-  result->started = get(bytes, STARTED);
+  result->started = get(bytes, FLAGS) & STARTED;
   result->finished = false;
   return TALLY_OK;
 }

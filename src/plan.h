@@ -74,7 +74,9 @@ typedef struct tally_binding {
   tally_param declared;
   int32_t param; /* in the schema */
   int32_t node;
-  bool kept; /* an output uses it outside reductions, so results remember it */
+  /* Results remember it for either reason, and refuse another value. */
+  bool in_outputs; /* an output uses it outside reductions */
+  bool in_bounds;  /* the bounds or the count of a bin() in a key depend on it */
 } tally_binding;
 
 typedef struct tally_named_output {

@@ -73,21 +73,33 @@ void tally_state_merge(const tally_plan *plan, tally_word *into, const tally_wor
   }
 }
 
+static tally_status refuse_param(const tally_binding *binding, tally_word given, tally_word held,
+                                 tally_error *error) {
+  const char *use =
+      binding->in_outputs ? "outputs use it outside reductions" : "it sets the bins of a key";
+#define MIXED(format)                                                                              \
+  "parameter '%s' is " format " here, but was " format " for what the result holds; %s, so give "  \
+  "the same value or reset the result first"
+  if (binding->declared.type == TALLY_F64)
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, MIXED("%.17g"), binding->declared.name,
+                      given.real, held.real, use);
+  return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, MIXED("%" PRId64), binding->declared.name,
+                    given.integer, held.integer, use);
+#undef MIXED
+}
+
+static bool is_remembered(const tally_binding *binding, tally_word value) {
+  return (binding->in_outputs || binding->in_bounds) && !tally_is_unknown_bound(binding, value);
+}
+
 tally_status tally_result_check_params(const tally_result *result, const tally_word *params,
                                        tally_error *error) {
   for (int32_t b = 0; result->started && b < result->plan->nbindings; b++) {
     const tally_binding *binding = &result->plan->bindings[b];
     const tally_word held = result->params[b];
-    if (!binding->kept || held.integer == params[b].integer) continue;
-#define MIXED(format)                                                                              \
-  "parameter '%s' is " format " here, but was " format " for what the result holds; outputs use "  \
-  "it outside reductions, so reset the result first"
-    if (binding->declared.type == TALLY_F64)
-      return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, MIXED("%.17g"), binding->declared.name,
-                        params[b].real, held.real);
-    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, MIXED("%" PRId64), binding->declared.name,
-                      params[b].integer, held.integer);
-#undef MIXED
+    if (is_remembered(binding, held) && is_remembered(binding, params[b]) &&
+        held.integer != params[b].integer)
+      return refuse_param(binding, params[b], held, error);
   }
   return TALLY_OK;
 }
@@ -95,8 +107,11 @@ tally_status tally_result_check_params(const tally_result *result, const tally_w
 void tally_result_start(tally_result *result, const tally_word *params) {
   for (int64_t c = 0; result->plan->exact && c < result->grid.cells; c++)
     tally_exact_settle(result->plan, result->state + c * result->plan->state_words);
-  for (int32_t b = 0; b < result->plan->nbindings; b++)
-    if (result->plan->bindings[b].kept) result->params[b] = params[b];
+  for (int32_t b = 0; b < result->plan->nbindings; b++) {
+    const tally_binding *binding = &result->plan->bindings[b];
+    if (is_remembered(binding, params[b]) || (binding->in_bounds && !result->started))
+      result->params[b] = params[b];
+  }
   result->started = true;
   result->finished = false;
 }

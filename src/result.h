@@ -8,7 +8,7 @@ struct tally_result {
   const tally_plan *plan;
   tally_grid grid;
   tally_word *state;  /* each cell's in turn */
-  tally_word *params; /* per binding; 0 unless it is kept */
+  tally_word *params; /* per binding; 0 unless results remember it */
   bool started;       /* something has been added since the last reset */
 
   tally_word *values; /* per node; the outputs, while `finished` */
@@ -17,7 +17,16 @@ struct tally_result {
   int32_t *needed;                              /* per node: scratch for reading a table */
 };
 
-/* Refuses parameters that differ from those that the result keeps. */
+/* Takes the place of a bound that was unpacked from bytes which did not record it. It agrees with
+ * any value, and the first one given replaces it. As a real it is a NaN, which is no valid bound.
+ */
+#define TALLY_UNKNOWN_BOUND INT64_C(0x7ff8626f756e6473)
+
+static inline bool tally_is_unknown_bound(const tally_binding *binding, tally_word value) {
+  return binding->in_bounds && !binding->in_outputs && value.integer == TALLY_UNKNOWN_BOUND;
+}
+
+/* Refuses parameters that differ from those that the result remembers. */
 tally_status tally_result_check_params(const tally_result *result, const tally_word *params,
                                        tally_error *error);
 

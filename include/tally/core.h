@@ -293,8 +293,8 @@ void tally_result_reset(tally_result *result);
 /* Runs the result's plan over `blocks`, in one pass, and adds them to what the result holds.
  *
  * `params` has one value per call parameter of the schema, and may be NULL if the plan uses none.
- * Those that outputs use outside reductions must be the same in every call until a reset; before
- * the first call they read as 0.
+ * Those that outputs use outside reductions, or that set the bins of a key, must be the same in
+ * every call until a reset; before the first call they read as 0.
  *
  * It returns when the work is done. Inside an OpenMP parallel region, a CPU context uses the
  * calling thread alone. */

@@ -12,13 +12,18 @@ TALLY_BEGIN_DECLARATIONS
 typedef struct tally_exchange {
   uint64_t identity[2]; /* of the plan and the shape: only results that agree in it can be merged */
   int64_t started;      /* 0 if nothing was added since the last reset */
-  uint64_t params;      /* a hash of the kept parameters, in which started results must agree */
+  uint64_t params;      /* a hash of the remembered parameters, in which started results agree */
   int64_t cells, cell_words;
   int64_t param_words;
   /* The states of the cells, followed by a copy of the parameters. The pointer is valid until the
    * result is destroyed, and the copy until it is next used. */
   int64_t *words;
-  int64_t reserved[4];
+  /* Nonzero if the result was unpacked from bytes that do not record the bounds of its bins, and
+   * has had no data since. It need only agree in `output_params`, a hash of the other parameters.
+   */
+  int64_t lacks_bounds;
+  uint64_t output_params;
+  int64_t reserved[2];
 } tally_exchange;
 
 tally_status tally_exchange_begin(tally_result *result, tally_exchange *exchange,

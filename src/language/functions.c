@@ -74,6 +74,7 @@ static tally_term apply_bin(const tally_call *call) {
   const int32_t inside = tally_graph_between(graph, x, lo, hi);
   tally_term term =
       tally_term_of(graph, tally_graph_select(graph, inside, bin, tally_graph_integer(graph, -1)));
+  tally_graph_note_binning(graph, (tally_binning){term.node, {lo, hi, n.node}});
   term.bins = tally_graph_is_constant(graph, n.node) ? graph->nodes[n.node].source : TALLY_NONE;
   return term;
 }

@@ -82,15 +82,35 @@ static void list_inputs(const tally_graph *graph, tally_plan *plan) {
   }
 }
 
+/* Extends the marks to all that the marked nodes are computed from. */
+static void mark_operands(const tally_graph *graph, bool *marked) {
+  for (int32_t n = graph->count - 1; n >= 0; n--)
+    for (int i = 0; marked[n] && i < 3; i++)
+      if (graph->nodes[n].arg[i] != TALLY_NONE) marked[graph->nodes[n].arg[i]] = true;
+}
+
+/* The nodes that decide which interval a cell of the table stands for. */
+static const bool *mark_bounds(const tally_graph *graph, tally_outputs outputs) {
+  bool *in_keys = TALLY_SCRATCH(graph->compiler, bool, graph->count);
+  bool *in_bounds = TALLY_SCRATCH(graph->compiler, bool, graph->count);
+  for (int32_t k = 0; k < outputs.nkeys; k++) in_keys[outputs.keys[k].node] = true;
+  mark_operands(graph, in_keys);
+  for (int32_t b = 0; b < graph->nbinnings; b++)
+    for (int i = 0; in_keys[graph->binnings[b].node] && i < 3; i++)
+      in_bounds[graph->binnings[b].bounds[i]] = true;
+  mark_operands(graph, in_bounds);
+  return in_bounds;
+}
+
 static void list_bindings(const tally_graph *graph, const unsigned char *needed,
-                          const int32_t *renumbered, tally_plan *plan) {
+                          const bool *in_bounds, const int32_t *renumbered, tally_plan *plan) {
   plan->bindings = TALLY_KEEP(graph->compiler, plan, tally_binding, graph->schema->nparams);
   for (int32_t n = 0; n < graph->count; n++) {
     if (!needed[n] || graph->nodes[n].op != TALLY_OP_PARAM) continue;
     const int32_t param = (int32_t)graph->nodes[n].source;
     tally_binding *binding = &plan->bindings[plan->nbindings++];
     *binding = (tally_binding){graph->schema->params[param], param, renumbered[n],
-                               needed[n] & FOR_FINISHING};
+                               needed[n] & FOR_FINISHING, in_bounds[n]};
     binding->declared.name = keep_text(graph->compiler, plan, binding->declared.name);
   }
 }
@@ -168,7 +188,7 @@ void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan 
   const int32_t *renumbered = renumber(graph, needed, plan);
   copy_nodes(graph, renumbered, plan);
   list_inputs(graph, plan);
-  list_bindings(graph, needed, renumbered, plan);
+  list_bindings(graph, needed, mark_bounds(graph, outputs), renumbered, plan);
   list_outputs(graph->compiler, outputs, renumbered, plan);
   list_keys(graph->compiler, outputs, renumbered, plan);
   tally_assemble_accumulators(graph, renumbered, plan);

@@ -124,6 +124,11 @@ int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int
   return operation(graph, TALLY_OP_SELECT, graph->nodes[a].real, condition, a, b);
 }
 
+void tally_graph_note_binning(tally_graph *graph, tally_binning binning) {
+  TALLY_GROW(graph->compiler, graph->binnings, graph->nbinnings);
+  graph->binnings[graph->nbinnings++] = binning;
+}
+
 int32_t tally_graph_per_element(tally_graph *graph, int32_t node) {
   if (node == TALLY_NONE || graph->nodes[node].level >= TALLY_PER_ELEMENT) return node;
   return intern(graph, (tally_node){TALLY_OP_COPY,

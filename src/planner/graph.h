@@ -6,6 +6,11 @@
 #include "language/compiler.h"
 #include "plan.h"
 
+/* One use of bin(x, lo, hi, n): its node, and those of lo, hi and n. */
+typedef struct tally_binning {
+  int32_t node, bounds[3];
+} tally_binning;
+
 typedef struct tally_graph {
   tally_compiler *compiler;
   const tally_schema *schema;
@@ -16,6 +21,8 @@ typedef struct tally_graph {
   int32_t count;
   int32_t *table; /* open addressing; an entry is a node's number plus 1 */
   size_t table_size;
+  tally_binning *binnings;
+  int32_t nbinnings;
 } tally_graph;
 
 /* A row of ops/elementwise.h. */
@@ -39,6 +46,9 @@ int32_t tally_graph_unary(tally_graph *graph, tally_op op, int32_t a);
 int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b);
 int32_t tally_graph_between(tally_graph *graph, int32_t x, int32_t lo, int32_t hi);
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b);
+
+/* Notes a use of bin(), so that results can remember the parameters of its bounds. */
+void tally_graph_note_binning(tally_graph *graph, tally_binning binning);
 
 /* Sinks read whole tiles, so a value that is the same throughout is spread over one. */
 int32_t tally_graph_per_element(tally_graph *graph, int32_t node);

@@ -1,4 +1,5 @@
 /* What goes wrong on one rank is an error on all, changes no result, and leaves MPI usable. */
+#include "../suite/api/format1.h"
 #include "ranks.h"
 
 #include <stdlib.h>
@@ -29,6 +30,33 @@ static void different_plans_are_refused(void) {
   refused_everywhere(empty_result(plan_of(text, false), &(tally_axes){1, {0}, {is_odd_one()}, {4}}),
                      "axes");
   refused_everywhere(reduce_rows(plan_of(text, false), NULL, 0, 1, is_odd_one()), "parameter");
+}
+
+static void different_bins_are_refused(void) {
+  const tally_plan *plan = plan_of(FORMAT1_BINS_TEXT, false);
+  refused_everywhere(reduce_rows(plan, NULL, 0, 1, is_odd_one() ? 20 : 10), "bins");
+}
+
+/* Rank 0 restores bytes that do not record their bounds. The others reduce no rows, with this q. */
+static tally_result *restored_on_first_rank(const tally_plan *plan, double q) {
+  tally_result *result = reduce_rows(plan, NULL, 0, 0, q);
+  if (rank == 0) OK(tally_result_unpack(result, format1_bins, sizeof format1_bins, &error));
+  return result;
+}
+
+static void bytes_without_bounds_take_those_of_other_ranks(void) {
+  const tally_plan *plan = plan_of(FORMAT1_BINS_TEXT, false);
+  if (nranks > 2) refused_everywhere(restored_on_first_rank(plan, rank == 2 ? 20 : 10), "bins");
+  for (int to_all = 0; to_all < 2; to_all++) {
+    tally_result *result = restored_on_first_rank(plan, 10);
+    OK(to_all ? tally_mpi_allreduce(result, TALLY_OK, MPI_COMM_WORLD, &error)
+              : tally_mpi_reduce(result, TALLY_OK, 0, MPI_COMM_WORLD, &error));
+    FAILS(tally_result_merge(result, reduce_rows(plan, NULL, 0, 0, 20), &error),
+          TALLY_ERROR_MISMATCH, "'q'");
+    double counts[2];
+    OK(tally_result_read(result, "n", &(tally_array){counts}, &error));
+    if (to_all || rank == 0) CHECK(counts[0] == 5 && counts[1] == 3);
+  }
 }
 
 static void different_roots_are_refused(void) {
@@ -99,6 +127,8 @@ static void ranks_divide_the_cores(void) {
 void test_failures(void) {
   if (nranks > 1) {
     RUN(different_plans_are_refused);
+    RUN(different_bins_are_refused);
+    RUN(bytes_without_bounds_take_those_of_other_ranks);
     RUN(different_roots_are_refused);
   }
   RUN(a_failure_reaches_every_rank);

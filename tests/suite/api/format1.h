@@ -41,6 +41,11 @@ static const uint64_t format1_exact[] = {
     [246] = 0xfffa000000000000, 0x45, [350] = 0xfffffffffda1c000, [453] = 0x5800000000000,
     0xfffffffffffffc36, [515] = 0x1, 0xbfdfffffffffffff, 0xffffffffffffffff, 0xd, 0x9,
     0xc063e00000000000, 0x5d18103f105c380f, 0x7e102019a5692153};
+/* Counts of 5 and 3, with q = 10 and two dimensions, from before bounds were recorded. */
+#define FORMAT1_BINS_TEXT "by bin(x, 0, q, 2); n = count()"
+static const uint64_t format1_bins[] = {
+    0x534552594c4c4154, 0x1, 0x7fe87f8e1c9da73e, 0xe0a1600013feb937, 0x3e87b814afe8f99c, 0x1,
+    [7] = 0x5, 0x3, 0xee206b59e425aa9e, 0x9b870edadebf1ea4};
 /* clang-format on */
 
 #endif
