@@ -26,6 +26,7 @@ bool native_array_read(PyObject *object, native_array *array) {
   if (PyObject_GetBuffer(object, &buffer, PyBUF_RECORDS_RO)) return false;
   const bool usable =
       buffer.ndim <= TALLY_MAX_DIMS && read_format(buffer.format, buffer.itemsize, &array->type);
+  array->is_bool = usable && array->type == TALLY_U8 && strchr(buffer.format, '?');
   array->data = buffer.buf;
   array->ndims = buffer.ndim;
   array->strides[0] = 0; /* a scalar is one element in one dimension */
@@ -85,7 +86,11 @@ static bool broadcast(int32_t ncolumns, reading *r) {
 
 static int32_t block_ndims(const native_columns *self) { return self->ndims ? self->ndims : 1; }
 
-/* The first block fixes the types and the shape, but for its first extent. */
+static char type_code(const native_array *array) {
+  return (char)(array->is_bool ? NATIVE_BOOL : array->type);
+}
+
+/* The first block fixes the types and the number of dimensions. */
 static bool adopt(native_columns *self, reading *r) {
   self->ndims = r->ndims;
   memcpy(self->extent + 1, r->extent + 1, sizeof self->extent - sizeof *self->extent);
@@ -97,20 +102,30 @@ static bool adopt(native_columns *self, reading *r) {
   r->types = PyBytes_FromStringAndSize(NULL, self->ncolumns);
   if (!r->types) return false;
   char *types = PyBytes_AsString(r->types);
-  for (int32_t c = 0; c < self->ncolumns; c++) types[c] = (char)r->arrays[c].type;
+  for (int32_t c = 0; c < self->ncolumns; c++) types[c] = type_code(&r->arrays[c]);
   return true;
 }
 
+static bool spans(const native_array *array, const reading *r) {
+  bool same = array->ndims == r->ndims;
+  for (int d = 0; same && d < r->ndims; d++) same = array->extent[d] == r->extent[d];
+  return same;
+}
+
 static bool append(native_columns *self, int64_t number, const reading *r) {
-  if (r->ndims != self->ndims ||
-      memcmp(self->extent + 1, r->extent + 1, sizeof self->extent - sizeof *self->extent) != 0)
-    return false;
+  if (r->ndims != self->ndims) return false;
+  for (int d = 1; d < self->ndims; d++) {
+    if (self->extent[d] == r->extent[d]) continue;
+    self->extent[d] = -1;
+    self->ragged = true;
+  }
   const char *types = PyBytes_AsString(r->types);
   tally_view *views = self->views + number * self->ncolumns;
   int64_t *strides = self->strides + number * self->ncolumns * block_ndims(self);
   for (int32_t c = 0; c < self->ncolumns; c++, strides += block_ndims(self)) {
     const native_array *array = &r->arrays[c];
-    if (types[c] != (char)array->type) return false;
+    if (types[c] != type_code(array)) return false;
+    if (!spans(array, r)) self->smaller |= 1ULL << c % 64;
     for (int d = 0; d < array->ndims; d++)
       strides[r->ndims - array->ndims + d] = array->extent[d] == 1 ? 0 : array->strides[d];
     views[c] = (tally_view){array->data, strides};
@@ -186,13 +201,16 @@ static void destroy(PyObject *object) {
   native_free_object(object);
 }
 
-static PyMemberDef members[] = {{"schema", T_OBJECT_EX, offsetof(native_columns, schema), READONLY},
-                                {"shape", T_OBJECT_EX, offsetof(native_columns, shape), READONLY},
-                                {"source", T_OBJECT_EX, offsetof(native_columns, source), READONLY},
-                                {"arrays", T_OBJECT_EX, offsetof(native_columns, arrays), READONLY},
-                                {"target", T_OBJECT_EX, offsetof(native_columns, target), READONLY},
-                                {"place", T_OBJECT_EX, offsetof(native_columns, place), READONLY},
-                                {NULL}};
+static PyMemberDef members[] = {
+    {"schema", T_OBJECT_EX, offsetof(native_columns, schema), READONLY},
+    {"shape", T_OBJECT_EX, offsetof(native_columns, shape), READONLY},
+    {"source", T_OBJECT_EX, offsetof(native_columns, source), READONLY},
+    {"arrays", T_OBJECT_EX, offsetof(native_columns, arrays), READONLY},
+    {"target", T_OBJECT_EX, offsetof(native_columns, target), READONLY},
+    {"place", T_OBJECT_EX, offsetof(native_columns, place), READONLY},
+    {"ragged", T_BOOL, offsetof(native_columns, ragged), READONLY},
+    {"smaller", T_ULONGLONG, offsetof(native_columns, smaller), READONLY},
+    {NULL}};
 static PyType_Slot slots[] = {{Py_tp_dealloc, destroy}, {Py_tp_members, members}, {0}};
 PyType_Spec native_columns_spec = {"tally._native.Columns", sizeof(native_columns), 0,
                                    Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};

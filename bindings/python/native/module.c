@@ -95,7 +95,9 @@ PyMODINIT_FUNC PyInit__native(void) {
   if (module && (!add_type(module, &native_columns_spec, &native_columns_type) ||
                  !add_type(module, &native_program_spec, &native_program_type) ||
                  PyModule_AddStringConstant(module, "version", tally_version()) ||
-                 PyModule_AddIntConstant(module, "MAX_DIMS", TALLY_MAX_DIMS)))
+                 PyModule_AddIntConstant(module, "MAX_DIMS", TALLY_MAX_DIMS) ||
+                 PyModule_AddIntConstant(module, "MAX_COLUMNS", TALLY_MAX_COLUMNS) ||
+                 PyModule_AddIntConstant(module, "BOOL", NATIVE_BOOL)))
     Py_CLEAR(module);
   return module;
 }

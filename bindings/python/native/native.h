@@ -48,9 +48,13 @@ void native_free_object(PyObject *object);
 
 /* ---- columns.c ------------------------------------------------------------------------------- */
 
+/* Stands for NumPy's bool among the types of a schema. Its bytes are read as TALLY_U8. */
+enum { NATIVE_BOOL = 127 };
+
 typedef struct native_array {
   char *data;
   tally_type type;
+  bool is_bool;
   int32_t ndims;
   int64_t extent[TALLY_MAX_DIMS], strides[TALLY_MAX_DIMS];
 } native_array;
@@ -58,6 +62,7 @@ typedef struct native_array {
 /* Describes a NumPy array, for as long as the caller holds it. */
 bool native_array_read(PyObject *object, native_array *array);
 
+/* _native.pyi describes the members that Python sees. */
 typedef struct native_columns {
   PyObject base;
   PyObject *schema, *shape, *source, *target, *place;
@@ -65,7 +70,9 @@ typedef struct native_columns {
   tally_memory memory;
   int32_t ncolumns;
   int32_t ndims;                  /* 0 for scalars, which Tally sees as one element */
-  int64_t extent[TALLY_MAX_DIMS]; /* of all blocks together */
+  int64_t extent[TALLY_MAX_DIMS]; /* of all blocks together; -1 where theirs differ */
+  char ragged;
+  unsigned long long smaller;
   int64_t nblocks;
   tally_block *blocks; /* one allocation with the next two */
   tally_view *views;

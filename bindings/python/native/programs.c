@@ -14,7 +14,8 @@ static bool read_schema(native_program *self) {
   if (!self->columns) return native_no_memory();
   for (int32_t c = 0; c < self->ncolumns; c++) {
     PyObject *name = PyTuple_GetItem(names, c);
-    self->columns[c].type = (tally_type)PyBytes_AsString(types)[c];
+    const char code = PyBytes_AsString(types)[c];
+    self->columns[c].type = code == NATIVE_BOOL ? TALLY_U8 : (tally_type)code;
     self->columns[c].name = name ? native_string(name, "the name of a column") : NULL;
     if (!self->columns[c].name) return false;
   }
@@ -85,14 +86,14 @@ PyObject *native_compile(PyObject *Py_UNUSED(module), PyObject *const *args, Py_
   const char **outputs = PyMem_Calloc(PyTuple_Size(args[OUTPUTS]), sizeof *outputs);
   const tally_plan_options options = {.outputs = outputs,
                                       .noutputs = (int32_t)PyTuple_Size(args[OUTPUTS]),
-                                      .exact = args[EXACT] == Py_True,
-                                      .drop_keys = args[DROP_KEYS] == Py_True,
+                                      .exact = PyObject_IsTrue(args[EXACT]) > 0,
+                                      .drop_keys = PyObject_IsTrue(args[DROP_KEYS]) > 0,
                                       .elementwise = args[ELEMENTWISE] == Py_True};
   if (!params || !outputs) PyErr_NoMemory();
   const bool made =
-      params && outputs && read_schema(self) && read_params(args[NAMES], args[TYPES], params) &&
-      read_outputs(args[OUTPUTS], outputs) && create_plan(self, text, params, &options) &&
-      describe_outputs(self, options.elementwise);
+      params && outputs && !PyErr_Occurred() && read_schema(self) &&
+      read_params(args[NAMES], args[TYPES], params) && read_outputs(args[OUTPUTS], outputs) &&
+      create_plan(self, text, params, &options) && describe_outputs(self, options.elementwise);
   PyMem_Free(params);
   PyMem_Free(outputs);
   if (!made) Py_CLEAR(self);

@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from . import _device, _native
+from . import _device, _foreign, _native
 from ._device import Array, Place, Remote
 from ._errors import ArgumentError, ArgumentTypeError, AxisError
 
@@ -14,32 +14,22 @@ Block: TypeAlias = Mapping[str, Any] | Array
 Columns: TypeAlias = Block | Sequence[Block]
 
 
-def _is_masked(value: object) -> bool:
-    """Whether numpy.asarray would drop a mask. Rows are looked at, and their elements are not."""
-    if isinstance(value, list | tuple):
-        has_rows = bool(value) and isinstance(value[0], list | tuple | np.ndarray)
-        return has_rows and any(map(_is_masked, value))
-    return isinstance(value, np.ma.MaskedArray)
-
-
-def view(value: Any, what: str) -> Array:  # noqa: ANN401
-    """The value as an array of real numbers, in place if it is an array."""
+def _view_with_mask(value: Any, what: str) -> tuple[Array, Array | None]:  # noqa: ANN401
+    mask = None
     if type(value) is np.ndarray or isinstance(value, Remote):
         array = value
-    elif _is_masked(value):
-        raise ArgumentTypeError(
-            f"{what} is a masked array; pass its data and its mask as two columns, and select with "
-            "a `where` line"
-        )
-    elif (remote := _device.adopt(value, what)) is not None:
-        array = remote
-    elif hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
-        array = np.from_dlpack(value)
     else:
-        try:
-            array = np.asarray(value)
-        except ValueError as cause:
-            raise ArgumentError(f"{what} is not an array: {cause}") from None
+        value = _foreign.unlabelled(value)
+        _foreign.refuse_units(value, what)
+        if (remote := _device.adopt(value, what)) is not None:
+            array = remote
+        elif hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+            array = np.from_dlpack(value)
+        else:
+            try:
+                array, mask = _foreign.load(value, what)
+            except ValueError as cause:
+                raise ArgumentError(f"{what} is not an array: {cause}") from None
     if array.dtype.kind not in "biuf" or array.itemsize > 8:
         raise ArgumentTypeError(
             f"{what} has the dtype {array.dtype}; Tally takes bool, integers and floats of up to "
@@ -49,6 +39,14 @@ def view(value: Any, what: str) -> Array:  # noqa: ANN401
         raise ArgumentError(
             f"{what} has {array.ndim} dimensions, and the limit is {_native.MAX_DIMS}"
         )
+    return array, mask
+
+
+def view(value: object, what: str) -> Array:
+    """The value as an array of real numbers, in place if it is an array."""
+    array, mask = _view_with_mask(value, what)
+    if mask is not None:
+        raise ArgumentTypeError(f"{what} has masked elements; remove or fill them")
     return array
 
 
@@ -70,23 +68,16 @@ def readable(value: object, what: str) -> Array:
     return cast(array, usable_dtype(array.dtype), what)
 
 
-def as_dict(block: Any) -> dict[str, Any]:  # noqa: ANN401
-    names = getattr(getattr(block, "dtype", None), "names", None)
-    if names is None and not hasattr(block, "keys"):
-        raise ArgumentTypeError(
-            "`columns` must map names to arrays, or be a list of such blocks; found "
-            + type(block).__name__
-        )
-    names = list(block.keys() if names is None else names)
-    for name in names:
-        if not isinstance(name, str):
-            raise ArgumentTypeError(f"the name of a column must be a str, not {name!r}")
-    return {str(name): block[name] for name in names}
+def readable_with_mask(value: object, what: str) -> tuple[Array, Array | None]:
+    """The mask is None unless some element is masked."""
+    array, mask = _view_with_mask(value, what)
+    return cast(array, usable_dtype(array.dtype), what), mask
 
 
-def _shape_of(block: dict[str, Array]) -> tuple[int, ...]:
+def shape_of(block: Mapping[str, Array]) -> tuple[int, ...]:
+    distinct = {array.shape for array in block.values()} - {()}
     try:
-        return np.broadcast_shapes(*{array.shape for array in block.values()})
+        return distinct.pop() if len(distinct) == 1 else np.broadcast_shapes(*distinct)
     except ValueError:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in block.items())
         raise ArgumentError(f"the columns do not broadcast together: {shapes}") from None
@@ -116,12 +107,12 @@ def _align(blocks: list[dict[str, Array]]) -> None:
 
 
 def _explain(blocks: list[dict[str, Array]]) -> ArgumentError:
-    shapes = [_shape_of(block) for block in blocks]
+    shapes = [shape_of(block) for block in blocks]
     for number, shape in enumerate(shapes):
-        if shape[1:] != shapes[0][1:]:
+        if len(shape) != len(shapes[0]):
             return ArgumentError(
-                f"block {number} has the shape {shape}, and block 0 has {shapes[0]}; blocks may "
-                "differ only in their first dimension"
+                f"block {number} has the shape {shape}, and block 0 has {shapes[0]}; this call "
+                "needs blocks with the same number of dimensions"
             )
     return ArgumentError("the blocks have no columns, or their number of elements overflows")
 
@@ -129,18 +120,17 @@ def _explain(blocks: list[dict[str, Array]]) -> ArgumentError:
 def _on_device(array: Array, place: Place, what: str) -> Array:
     if isinstance(array, Remote):
         return array
-    if array.size > 1:
+    if array.size <= 1:
+        return _device.upload(array, place)
+    if any(array.strides):
         raise ArgumentError(f"{what} is in host memory, and other arrays are on a device")
-    return _device.upload(array, place)
+    return np.broadcast_to(_device.upload(np.asarray(array.flat[0]), place), array.shape, True)
 
 
-def convert(columns: Columns, target: str) -> _native.Columns:
-    """Binds what _native.bind does not take as it is."""
-    listed = isinstance(columns, list | tuple)
-    blocks = [
-        {name: readable(value, f"column '{name}'") for name, value in as_dict(block).items()}
-        for block in (columns if listed else [columns])
-    ]
+def convert(arrays: dict[str, Array] | list[dict[str, Array]], target: str) -> _native.Columns:
+    """Binds one block of readable arrays or a list of them, on the device that holds them."""
+    listed = isinstance(arrays, list)
+    blocks = arrays if isinstance(arrays, list) else [arrays]
     if listed:
         _align(blocks)
     place = _device.find_place([array for block in blocks for array in block.values()], target)

@@ -12,11 +12,15 @@ _Schema: TypeAlias = tuple[tuple[str, ...], bytes, int]
 
 version: str
 MAX_DIMS: int
+MAX_COLUMNS: int
+BOOL: int  # among the types of a schema; the library sees it as TALLY_U8
 
 @final
 class Columns:
     schema: _Schema  # names, tally_types and dimensions
-    shape: tuple[int, ...]  # of all blocks together
+    shape: tuple[int, ...]  # of all blocks together; -1 where their extents differ
+    ragged: bool  # there is such a -1
+    smaller: int  # bit c % 64 is set if column c lacks the whole shape of some block
     source: dict[str, Any] | list[dict[str, Any]]
     arrays: list[_Array]  # of all blocks
     target: str

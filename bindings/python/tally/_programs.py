@@ -7,22 +7,52 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _columns, _native
+from . import _columns, _foreign, _native
 from ._device import Array
-from ._errors import ArgumentError, ArgumentTypeError, PlanError
+from ._errors import ArgumentError, ArgumentTypeError, Error, PlanError
+from ._outline import edited, outline_of
 
 Params: TypeAlias = Mapping[str, Any]
 Number: TypeAlias = int | float
+Schema: TypeAlias = tuple[tuple[str, ...], bytes, int]
+# The names and types of the parameters, the selected outputs, and the plan options `exact`,
+# `drop_keys` and `elementwise`. A named tuple would add a fifth to the cost of a small call.
+Options: TypeAlias = tuple[tuple[str, ...], tuple[type, ...], tuple[str, ...], bool, bool, bool]
+
+# A column that no text reads, and that gives the others its shape and its device.
+SHAPE = "tally_shape"
 
 # By tally_kind.
 KINDS = ("real", "integer", "position")
 DTYPES = (np.dtype(np.float64), np.dtype(np.int64), np.dtype(np.int64))
 
-# One entry for each text, with its options and the types of its columns and parameters.
-compile_cached = functools.lru_cache(maxsize=256)(_native.compile)
 
-_KEYWORDS = {"and", "or", "not", "where", "by", "into", "pi"}
-_NAME = re.compile(r"(?<![\w.])([A-Za-z_]\w*)[ \t]*(\(|=(?!=))?", re.ASCII)
+@functools.lru_cache(maxsize=256)
+def compile_cached(text: str, schema: Schema, options: Options) -> _native.Program:
+    program = _native.compile(text, schema, *options)
+    # NumPy takes any byte but 0 as True, and Tally reads the byte.
+    bools = {name for name, code in zip(*schema[:2], strict=True) if code == _native.BOOL}
+    uses = [use for use in outline_of(text, (), False).uses if use[0] in bools] if bools else []
+    if not uses:
+        return program
+    text = edited(text, [(*use.span(), f"({use[0]} != 0)") for use in uses])
+    return _native.compile(text, schema, *options)
+
+
+@functools.lru_cache(maxsize=256)
+def program_as_is(
+    text: str, schema: Schema, smaller: int, options: Options
+) -> _native.Program | None:
+    """The shortcut for what _native.bind took as it is. None if unread columns may matter."""
+    _, _, selected, _, _, elementwise = options
+    needed = outline_of(text, selected, elementwise).needed | {SHAPE}
+    read = [number for number, name in enumerate(schema[0]) if name in needed]
+    if 0 < len(read) < len(schema[0]) and all(smaller >> number % 64 & 1 for number in read):
+        return None
+    try:
+        return compile_cached(text, schema, options)
+    except Error:
+        return None
 
 
 def number(value: Any, what: str) -> Number:  # noqa: ANN401
@@ -33,6 +63,7 @@ def number(value: Any, what: str) -> Number:  # noqa: ANN401
     if isinstance(value, float):
         return float(value)
     if not isinstance(value, int):
+        _foreign.refuse_units(value, what)
         raise ArgumentTypeError(f"{what} must be one real number, not {type(value).__name__}")
     if not -(2**63) <= value < 2**63:
         raise ArgumentError(f"{what} does not fit in int64; pass it as a float")
@@ -59,24 +90,8 @@ def without_comments(text: str) -> str:
     return re.sub(r"#[^\r\n]*", "", text) if "#" in text else text
 
 
-def _free_names(text: str, params: tuple[str, ...]) -> list[str]:
-    uses = _NAME.findall(without_comments(text))
-    taken = {*params, *(name for name, after in uses if after == "=")}
-    names = (n for n, after in uses if not (after or n in taken or n.lower() in _KEYWORDS))
-    return list(dict.fromkeys(names)) or ["tally_empty"]
-
-
 @functools.lru_cache(maxsize=256)
-def stand_ins(
-    text: str,
-    params: tuple[str, ...],
-    types: tuple[type, ...],
-    ndims: int,
-    *,
-    selected: tuple[str, ...] = (),
-    exact: bool = False,
-    elementwise: bool = False,
-) -> dict[str, Array]:
+def stand_ins(text: str, options: Options, ndims: int) -> dict[str, Array]:
     """Empty columns for a list without blocks, which has no names or types of its own.
 
     They are the names that the text leaves undefined. Each is real, unless the text needs it to be
@@ -87,7 +102,7 @@ def stand_ins(
     def compiles(columns: dict[str, Array]) -> bool:
         schema = _columns.convert(columns, "cpu").schema
         try:
-            _native.compile(text, schema, params, types, selected, exact, False, elementwise)
+            _native.compile(text, schema, *options)
         except PlanError:
             return False
         return True
@@ -99,7 +114,9 @@ def stand_ins(
         half = len(names) // 2
         return make_real(make_real(columns, names[:half]), names[half:]) if half else columns
 
-    integers: dict[str, Array] = dict.fromkeys(_free_names(text, params), integer)
+    mentioned = outline_of(text, (), False).mentioned
+    names = [name for name in mentioned if name not in (*options[0], "pi", "PI")]
+    integers: dict[str, Array] = dict.fromkeys(names or ["tally_empty"], integer)
     return make_real(integers, list(integers)) if compiles(integers) else integers
 
 

@@ -7,12 +7,15 @@ from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from . import _columns, _device, _native, _programs
+from . import _calls, _columns, _device, _labels, _native, _programs
 from ._columns import Columns
-from ._errors import ArgumentError, ArgumentTypeError
-from ._programs import Number, Params, compile_cached
+from ._errors import ArgumentError, ArgumentTypeError, AxisError
+from ._foreign import Dims
+from ._outline import outline_of
+from ._programs import Number, Params, program_as_is
+from ._sources import Source
 
-Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+Axis: TypeAlias = SupportsIndex | str | Sequence[SupportsIndex | str] | None
 Counts: TypeAlias = SupportsIndex | Sequence[SupportsIndex | None] | None
 Outputs: TypeAlias = str | Iterable[str] | None
 
@@ -70,18 +73,28 @@ def _ndims_without_blocks(axis: Axis) -> int:
         return most
     for ndims in range(1, most):
         with contextlib.suppress(ArgumentError):
-            _kept_axes(axis, ndims)
+            _kept_axes(axis, ndims, ())
             return ndims
     return most
 
 
-def _kept_axes(axis: SupportsIndex | Sequence[SupportsIndex], ndims: int) -> list[int]:
-    if type(axis) is int:
-        kept = list(range(ndims))
-        del kept[_columns.axis_number(axis, ndims)]
-        return kept
-    axes = axis if isinstance(axis, tuple | list | range) else [axis]
-    reduced = {_columns.axis_number(one, ndims) for one in axes}  # type: ignore[arg-type]
+def _kept_axes(axis: Axis, ndims: int, dims: Dims) -> list[int]:
+    if type(axis) is not int:
+        return _kept_by_several(axis, ndims, dims)
+    kept = list(range(ndims))
+    del kept[_columns.axis_number(axis, ndims)]
+    return kept
+
+
+def _kept_by_several(axis: Axis, ndims: int, dims: Dims) -> list[int]:
+    axes: Sequence[Any] = axis if isinstance(axis, tuple | list | range) else [axis]
+    for name in axes:
+        if isinstance(name, str) and name not in dims:
+            raise AxisError(
+                f"`axis` is '{name}', and the columns' dimensions have the names {dims}"
+            )
+    numbers = (dims.index(one) - len(dims) if isinstance(one, str) else one for one in axes)
+    reduced = {_columns.axis_number(number, ndims) for number in numbers}
     if len(reduced) != len(axes):
         raise ArgumentError(f"`axis` repeats a dimension: {axis}")
     return [d for d in range(ndims) if d not in reduced]
@@ -126,10 +139,12 @@ def reduce(
     Args:
         text: The plan, such as "total = sum(w); top = argmax(x)", or a Plan.
         columns: Names with their arrays, which broadcast together. A list of such mappings is a
-            list of blocks, laid end to end along the first dimension.
+            list of blocks, laid end to end along the first dimension. Only the columns that the
+            plan reads are fetched, and their masked elements are left out.
         params: Names with their scalars. New values compile nothing.
         outputs: The names to compute. What they do not need is not read.
-        axis: The axis or axes to reduce. None reduces all.
+        axis: The axis or axes to reduce, by number or by the name of a dimension. None reduces
+            all.
         by: A key, or a list of keys: each an expression or an array of integers.
         nkeys: The count of each key. A `bin` call has its own, and takes None.
         exact: Round sums correctly, and give the same bits on every target.
@@ -141,34 +156,49 @@ def reduce(
         A float, an int, or a position (a flat C-order index, or None) for each output. With kept
         axes or keys, a float64 or int64 array with those dimensions, in which -1 is no position.
     """
-    if isinstance(text, Plan):
-        if exact or drop_keys or any(option is not None for option in (outputs, by, nkeys)):
-            raise ArgumentError("a Plan has its own `outputs`, `by`, `exact` and `drop_keys`")
-        return text(columns, params=params, axis=axis, target=target, threads=threads)
     if type(text) is not str:
+        if isinstance(text, Plan):
+            if exact or drop_keys or any(option is not None for option in (outputs, by, nkeys)):
+                raise ArgumentError("a Plan has its own `outputs`, `by`, `exact` and `drop_keys`")
+            return text(columns, params=params, axis=axis, target=target, threads=threads)
         text = str(_programs.check_text(text, "the plan"))
+    keys = None
     if by is not None or nkeys is not None:
         line, keys = _by_line(by, nkeys)
         text += line
         if keys and isinstance(columns, list | tuple):
             raise ArgumentError("with a list of blocks, a key must be one of their columns")
-        if keys:
-            columns = {**_columns.as_dict(columns), **keys}
+        if keys and type(columns) is dict:
+            columns, keys = columns | keys, None
     names, types, values = ((), (), ()) if params is None else _programs.split(params)
     selected = () if outputs is None else _selection(outputs)
-    exact, drop_keys = bool(exact), bool(drop_keys)
+    options = names, types, selected, exact, drop_keys, False
 
     data = _native.bind(columns, target)
-    if data is None:
+    dims: Dims = ()
+    program = data and program_as_is(text, data.schema, data.smaller, options)
+    if data is None or program is None:
         if _programs.has_no_blocks(columns):
-            ndims = _ndims_without_blocks(axis)
-            columns = _programs.stand_ins(text, names, types, ndims, selected=selected, exact=exact)
-        data = _columns.convert(columns, target)
-    program = compile_cached(text, data.schema, names, types, selected, exact, drop_keys, False)
-    kept = [] if axis is None else _kept_axes(axis, len(data.shape))
+            columns = _programs.stand_ins(text, options, _ndims_without_blocks(axis))
+        call = _calls.prepare(text, columns, options, target, extra=keys, any_ranks=axis is None)
+        program, data, _, dims = call
+    kept = [] if axis is None else _kept_axes(axis, len(data.shape), dims)
+    if dims:
+        _labels.refuse_repeats(outline_of(text, selected, False), data, dims, kept)
+    if data.ragged:
+        _calls.refuse_ragged(data, kept, "an axis that is kept")
+        if _programs.KINDS.index("position") in program.kinds:
+            _calls.refuse_ragged(data, range(len(data.shape)), "a position, unlike at(),")
     if kept or program.keys:
         return _tables(program, data, values, threads, kept)
     return _native.reduce(program, data, values, threads)
+
+
+def _dtype_of(column: Any, what: str) -> np.dtype[Any]:  # noqa: ANN401
+    """Of a dtype, or of an array that need not be loaded to tell."""
+    dtype = column if isinstance(column, str | type | np.dtype) else getattr(column, "dtype", None)
+    known = isinstance(dtype, str | type | np.dtype)
+    return _columns.readable_with_mask(np.empty(0, dtype) if known else column, what)[0].dtype
 
 
 class Plan:
@@ -214,14 +244,27 @@ class Plan:
         self._dtypes: dict[str, np.dtype[Any]] = {}
         self._kinds: dict[str, str] | None = None
         if columns is not None:
-            for name, value in _columns.as_dict(columns).items():
-                sample = np.empty(0, value) if isinstance(value, str | type | np.dtype) else value
-                self._dtypes[name] = _columns.view(sample, f"column '{name}'").dtype
-            schema = _columns.convert(self._empty_columns(_native.MAX_DIMS), "cpu").schema
-            options = self._selected, self._exact, self._drop_keys, False
-            program = compile_cached(self._text, schema, names, types, *options)
+            source = Source(columns, {})
+            for name in source.find(set(outline_of(self._text, (), False).mentioned)):
+                self._dtypes[name] = _dtype_of(source[name], f"column '{name}'")
+            samples = dict.fromkeys(source.names, 0.0) | self._empty_columns(_native.MAX_DIMS)
+            options = names, types, self._selected, self._exact, self._drop_keys, False
+            program = _calls.prepare(self._text, samples, options, "cpu").program
             kinds = (_programs.KINDS[kind] for kind in program.kinds)
             self._kinds = dict(zip(program.names, kinds, strict=True))
+
+    def _with_defaults(self, params: Params) -> Params:
+        merged = {**self._params, **params}
+        if len(self._params) < len(merged) > len(params):  # a name is new, and a default is used
+            mentioned = outline_of(self._text, (), False).mentioned
+            for name in params:
+                if name not in self._params and name not in mentioned:
+                    defaulted = ", ".join(f"'{own}'" for own in self._params if own not in params)
+                    raise ArgumentError(
+                        f"the plan has no parameter '{name}', and would use its default for "
+                        f"{defaulted}; correct the name, or leave it out"
+                    )
+        return merged
 
     def _empty_columns(self, ndims: int) -> dict[str, Any]:
         return {name: np.empty((0,) * ndims, dtype) for name, dtype in self._dtypes.items()}
@@ -257,7 +300,7 @@ class Plan:
         return reduce(
             self._text,
             columns,
-            params=(self._params or None) if params is None else {**self._params, **params},
+            params=(self._params or None) if params is None else self._with_defaults(params),
             outputs=self._selected or None,
             axis=axis,
             exact=self._exact,

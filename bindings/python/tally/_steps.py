@@ -1,25 +1,18 @@
 """tally.map, tally.scan, tally.find_all and tally.find_first."""
 
-import functools
 import math
-import re
 from collections.abc import Callable
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _columns, _device, _native, _programs
+from . import _calls, _columns, _device, _masks, _native, _programs
 from ._columns import Columns
 from ._device import Array, Remote
 from ._errors import ArgumentError, ArgumentTypeError, PlanError
-from ._programs import Number, Params, compile_cached
-
-# An expression gets lines of its own in a plan, so that its columns keep their numbers.
-_VALUE = "tally_value = (\n%s\n)"
-_TRUTH = "tally_value = 0 != (\n%s\n)"
-_CONDITION = "where (\n%s\n)"
-_ABOUT_THE_FORM = r", or '\)' for the '\(' at line 1, column \d+|; did you mean 'tally_value'\?"
+from ._expressions import CONDITION, TRUTH, VALUE, Form, enclose, relocated
+from ._programs import SHAPE, Number, Params, program_as_is
 
 _OPS = ("sum", "prod", "min", "max")  # by tally_scan_op
 
@@ -27,55 +20,49 @@ _OPS = ("sum", "prod", "min", "max")  # by tally_scan_op
 _FIRST_ROOM_ON_HOST, _FIRST_ROOM_ON_DEVICE = 2**26, 2**20
 
 
-@functools.lru_cache(maxsize=256)
-def _enclose(form: str, expression: str) -> str:
-    code = _programs.without_comments(expression).removeprefix("\ufeff").rstrip("; \t\r\n")
-    depth = 0
-    for parenthesis in re.finditer(r"[()]", code):
-        depth += 1 if parenthesis[0] == "(" else -1
-        if depth < 0:
-            lines = code[: parenthesis.end()].split("\n")
-            line, column = len(lines), len(lines[-1])
-            raise PlanError(f"line {line}, column {column}: this ')' has no '('", line, column)
-    return form % code
-
-
-def _relocated(error: PlanError, text: str) -> PlanError:
-    """The error with its places in the caller's expression, and not in the plan around it."""
-    lines = text.split("\n")[1:-1]
-
-    def place(line: int, column: int) -> tuple[int, int]:
-        if line > len(lines) + 1:
-            return len(lines), len(lines[-1]) + 1
-        return (line - 1, column) if line > 1 else (1, 1)
-
-    def reword(match: re.Match[str]) -> str:
-        return "line {}, column {}".format(*place(int(match[1]), int(match[2])))
-
-    if not error.line:
-        return error
-    message = re.sub(_ABOUT_THE_FORM, "", str(error))
-    if error.line == text.count("\n") + 1:
-        message = message.replace("found ')'", "found the end")
-    message = re.sub(r"line (\d+), column (\d+)", reword, message)
-    return PlanError(message, *place(error.line, error.column))
-
-
 def _prepare(
-    form: str, expression: str, columns: Columns, params: Params | None, target: str
-) -> tuple[_native.Program, _native.Columns, tuple[Number, ...]]:
-    text = _enclose(form, _programs.check_text(expression, "the expression"))
+    form: Form,
+    expression: str,
+    columns: Columns,
+    params: Params | None,
+    target: str,
+    out: Array | None = None,
+) -> tuple[_native.Program, _native.Columns, tuple[Number, ...], bool]:
+    """The program, its data, its parameters' values, and whether any element is masked.
+
+    The columns of a single block take the shape and the device of `out`.
+    """
+    text = enclose(form, _programs.check_text(expression, "the expression"))
     names, types, values = ((), (), ()) if params is None else _programs.split(params)
+    options = names, types, form.outputs, False, False, True
     data = _native.bind(columns, target)
-    if data is None:
+    extra: dict[str, object] = {}
+    if (
+        out is not None
+        and (data is None or out.shape != data.shape or type(out) is Remote)
+        and not isinstance(columns, list | tuple)
+    ):
+        extra = {SHAPE: out if type(out) is Remote else np.broadcast_to(0, out.shape)}
+        data = _native.bind(columns | extra, target) if type(columns) is dict else None
+    masked = False
+    program = data and program_as_is(text, data.schema, data.smaller, options)
+    if data is None or program is None:
         if _programs.has_no_blocks(columns):
-            columns = _programs.stand_ins(text, names, types, 1, elementwise=True)
-        data = _columns.convert(columns, target)
-    try:
-        program = compile_cached(text, data.schema, names, types, (), False, False, True)
-    except PlanError as error:
-        raise _relocated(error, text) from None
-    return program, data, values
+            columns = _programs.stand_ins(text, options, 1)
+        try:
+            program, data, masked, _ = _calls.prepare(text, columns, options, target, extra=extra)
+        except PlanError as error:
+            raise relocated(error, form, text) from None
+    if data.ragged:
+        _calls.refuse_ragged(data, range(len(data.shape)), "a result for each element")
+    return program, data, values, masked
+
+
+def _with_mask(result: Array, data: _native.Columns) -> Array:
+    """The result as a masked array. Where a column is masked, it holds 0."""
+    mask = _masks.of_result(data.source)
+    result[mask] = 0
+    return np.ma.MaskedArray(result, mask)
 
 
 def _new_like(data: _native.Columns, dtype: np.dtype[Any]) -> Array:
@@ -91,14 +78,21 @@ def _destination(out: object) -> Array:
     is_array = isinstance(out, np.ndarray) or hasattr(out, "__dlpack__")
     if not (is_array or hasattr(out, "__cuda_array_interface__")):
         raise ArgumentTypeError(f"`out` must be an array, not {type(out).__name__}")
+    if isinstance(out, np.ma.MaskedArray):
+        raise ArgumentTypeError("`out` is a masked array; leave `out` out to get a masked result")
     array = _columns.view(out, "`out`")
     if not array.flags.writeable:
         raise ArgumentError("`out` is read-only")
     return array
 
 
-def _write(run: Callable[[Array], None], data: _native.Columns, out: Array) -> None:
+def _write(run: Callable[[Array], None], data: _native.Columns, masked: bool, out: Array) -> None:
     """Fills `out`, through a copy if Tally cannot write it in place."""
+    if masked:
+        raise ArgumentError(
+            "some elements are masked, which `out` cannot show; fill them, or leave `out` out to "
+            "get a masked result"
+        )
     if out.shape != data.shape:
         raise ArgumentError(f"`out` has the shape {out.shape}, and the result has {data.shape}")
     dtype = _columns.usable_dtype(out.dtype)
@@ -133,26 +127,23 @@ def map(
 ) -> NDArray[Any] | Any:  # noqa: ANN401
     """Evaluates an expression for each element, with no temporary arrays.
 
+    Definitions may come before the expression, as in "r2 = x^2 + y^2; exp(-r2) / r2".
+
     The result is float64 or int64, or else `out`, to whose shape the columns are broadcast. An
     integer `out` truncates and saturates. The other arguments are those of `reduce`.
     """
     if out is None:
-        program, data, values = _prepare(_VALUE, expression, columns, params, target)
+        program, data, values, masked = _prepare(VALUE, expression, columns, params, target)
         result = _new_like(data, _programs.DTYPES[program.kinds[0]])
         _native.map(program, data, values, threads, result)
+        if masked:
+            result = _with_mask(result, data)
         return _device.publish(result, data.place) if data.shape or data.place else result[()]
 
     array = _destination(out)
-    form = _TRUTH if array.dtype.kind == "b" else _VALUE
-    program, data, values = _prepare(form, expression, columns, params, target)
-    follows_out = array.shape != data.shape or (isinstance(array, Remote) and not data.place)
-    if follows_out and isinstance(data.source, dict):
-        # A column that is never read gives the others its shape and its device.
-        shape = array if isinstance(array, Remote) else np.broadcast_to(0, array.shape)
-        program, data, values = _prepare(
-            form, expression, {**data.source, "out_shape_": shape}, params, target
-        )
-    _write(lambda to: _native.map(program, data, values, threads, to), data, array)
+    form = TRUTH if array.dtype.kind == "b" else VALUE
+    program, data, values, masked = _prepare(form, expression, columns, params, target, array)
+    _write(lambda to: _native.map(program, data, values, threads, to), data, masked, array)
     return out
 
 
@@ -183,11 +174,13 @@ def scan(
     """
     if op not in _OPS:
         raise ArgumentError(f"`op` must be one of {', '.join(_OPS)}, not {op!r}")
-    array = _columns.readable(x, "`x`")
+    array, mask = _columns.readable_with_mask(x, "`x`")
     if array.dtype == np.uint64:
         raise ArgumentTypeError("`x` is uint64, which Tally takes as a bit field; convert to int64")
     if axis is None and isinstance(array, Remote) and not array.flags.c_contiguous:
         raise ArgumentError("on a device, only a contiguous array can be flattened; give an `axis`")
+    if mask is not None:
+        array = np.ma.MaskedArray(array, mask)
     if axis is None or array.ndim == 0:
         array = array.reshape(-1)
     dimension = 0 if axis is None else _columns.axis_number(axis, array.ndim)
@@ -197,16 +190,18 @@ def scan(
         initial = float(initial)
 
     expression = "1.0 * x" if dtype.kind == "f" and array.dtype.kind != "f" else "x"
-    program, data, _ = _prepare(_VALUE, expression, {"x": array}, None, target)
+    program, data, _, masked = _prepare(VALUE, expression, {"x": array}, None, target)
     options = _OPS.index(op), dimension, bool(exclusive), initial
     if out is None:
         result = _new_like(data, dtype)
         _native.scan(program, data, (), threads, result, *options)
-        return _device.publish(result, data.place)
+        return _with_mask(result, data) if masked else _device.publish(result, data.place)
     destination = _destination(out)
     if destination.dtype.kind == "b" and dtype.kind != "b":
         raise ArgumentTypeError(f"`out` is bool, and the totals are {dtype}")
-    _write(lambda to: _native.scan(program, data, (), threads, to, *options), data, destination)
+    _write(
+        lambda to: _native.scan(program, data, (), threads, to, *options), data, masked, destination
+    )
     return out
 
 
@@ -219,7 +214,7 @@ def find_all(
     threads: int | None = None,
 ) -> NDArray[np.int64] | Any:  # noqa: ANN401
     """The flat C-order indices of the elements that meet a condition, as numpy.flatnonzero."""
-    program, data, values = _prepare(_CONDITION, condition, columns, params, target)
+    program, data, values, _ = _prepare(CONDITION, condition, columns, params, target)
     room = min(math.prod(data.shape), _FIRST_ROOM_ON_DEVICE if data.place else _FIRST_ROOM_ON_HOST)
     while True:
         found = _device.empty((room,), np.int64, data.place)
@@ -242,5 +237,5 @@ def find_first(
     threads: int | None = None,
 ) -> int | None:
     """The flat C-order index of the first element that meets a condition. It stops there."""
-    program, data, values = _prepare(_CONDITION, condition, columns, params, target)
+    program, data, values, _ = _prepare(CONDITION, condition, columns, params, target)
     return _native.find_first(program, data, values, threads)

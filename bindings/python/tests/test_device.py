@@ -176,7 +176,7 @@ def test_refusals() -> None:
         ({"x": Tensor(x, (8, 0))}, "emu", "kind of device"),
     ]:
         with pytest.raises(tally.Error, match=message):
-            tally.reduce("s = sum(x)", columns, target=target)
+            tally.reduce(f"s = sum({' + '.join(columns)})", columns, target=target)
 
 
 class Library:

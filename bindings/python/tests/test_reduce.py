@@ -68,8 +68,6 @@ def test_uint64_is_a_bit_field() -> None:
         np.ones(2, "S8"),
         np.ones(2, [("a", float)]),
         np.ones(2, np.longdouble),
-        np.ma.array([1.0, 2.0], mask=[True, False]),
-        [[0.0], np.ma.array([1.0], mask=True)],
         "1.5",
         None,
         2**64,
@@ -226,11 +224,11 @@ def test_many_blocks() -> None:
     [
         ([{"x": [1]}, {"y": [1]}], ValueError, "block 1 has the columns"),
         ([{"x": np.ones((2, 3))}, {"x": np.ones((2, 4))}], ValueError, "block 1 has the shape"),
-        ([{"x": np.ones((2, 1))}, {"x": np.ones(2)}], ValueError, "block 1 has the shape"),
+        ([{"x": np.ones((2, 3))}, {"x": np.ones(2)}], ValueError, "block 1 has the shape"),
         ([{"x": np.uint64([1])}, {"x": [1]}], TypeError, "uint64 in one block"),
         ({"x": np.ones((1,) * 9)}, ValueError, "9 dimensions"),
         ({"x": [[1], [1, 2]]}, ValueError, "not an array"),
-        ({"x": [1], "a b": [1]}, ValueError, "a b"),
+        ({"a b": [1]}, ValueError, "a b"),
         ({"x\0y": np.ones(1)}, ValueError, "null character"),
         ({0: np.ones(1)}, TypeError, "must be a str"),
         (np.ones(3), TypeError, "must map names"),
@@ -350,3 +348,13 @@ def test_docstrings() -> None:
     for owner in tally, tally.Plan:
         runner.run(doctest.DocTestParser().get_doctest(owner.__doc__, dict(vars(tally)), "", "", 0))
     assert (runner.failures, runner.tries) == (0, 5)
+
+
+def test_a_misspelt_parameter_does_not_leave_a_default_in_use() -> None:
+    plan, columns = tally.Plan("n = count(x > cut + shift)", params={"cut": 0}), {"x": [1, 5]}
+    assert plan(columns, params={"shift": 1}) == {"n": 1}
+    assert plan(columns, params={"shift": 0, "cut": 3, "spare": 1}) == {"n": 1}
+    with pytest.raises(
+        tally.Error, match="no parameter 'Cut', and would use its default for 'cut'"
+    ):
+        plan(columns, params={"shift": 0, "Cut": 3})

@@ -155,3 +155,31 @@ def test_find_in_blocks() -> None:
 def test_find_all_beyond_its_first_room(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(_steps, "_FIRST_ROOM_ON_HOST", 3)
     assert_array_equal(tally.find_all("m", {"m": GRID > 0}), np.flatnonzero(GRID > 0))
+
+
+def test_definitions_may_come_before_the_expression() -> None:
+    columns = {"x": np.array([1.0, 2.0, 3.0])}
+    assert tally.map("a = 2 * x; b = a + 1; a * b", columns).tolist() == [6, 20, 42]
+    assert tally.map("a = (2 *\n x) # twice\r\n\nunused = 1\na\n + 1;", columns).tolist() == [
+        3,
+        5,
+        7,
+    ]
+    assert tally.map("a = x - 1; a", columns, out=np.empty(3, bool)).tolist() == [False, True, True]
+    assert tally.find_all("a = 2 * x; a == 4", columns).tolist() == [1]
+    assert tally.find_first("a = 2 * x\na > 4", columns) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "column"),
+    [
+        ("a = y; a", 1, 5),
+        ("a = x; a + y", 1, 12),
+        ("a = x\nb = a; b +\n y", 3, 2),
+        ("a = x; a +", 1, 11),
+    ],
+)
+def test_mistakes_around_definitions_keep_their_places(text: str, line: int, column: int) -> None:
+    with pytest.raises(tally.Error, match=f"^line {line}, column {column}: ") as caught:
+        tally.map(text, {"x": [1.0]})
+    assert (caught.value.line, caught.value.column) == (line, column)

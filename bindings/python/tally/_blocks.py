@@ -1,0 +1,138 @@
+"""Takes from one of the caller's blocks the columns that a plan reads, and finds their shape."""
+
+import contextlib
+from collections.abc import Collection
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _columns, _device, _foreign, _labels, _outline
+from ._device import Array
+from ._errors import ArgumentError, Error
+from ._foreign import Dims
+from ._outline import Outline
+from ._programs import SHAPE
+from ._sources import Source
+
+
+class Block(NamedTuple):
+    arrays: dict[str, Array]
+    masks: dict[str, Array]  # of the columns that have masked elements
+    dims: Dims  # empty unless the dimensions have names
+
+
+def _peek(value: Any, *, insist: bool = False) -> tuple[tuple[int, ...], bool]:  # noqa: ANN401
+    """A column's shape and whether it holds numbers, without converting or loading it.
+
+    With `insist`, an object that tells its shape in no other way is converted after all.
+    """
+    outer: list[int] = []
+    while isinstance(value, list | tuple | range):
+        outer.append(len(value))
+        value = value[0] if value else 0
+    if isinstance(value, Number | str | bytes):
+        return tuple(outer), isinstance(value, Number)
+    shape = getattr(value, "shape", None)
+    if shape is None:
+        shape = (getattr(value, "__cuda_array_interface__", None) or {}).get("shape")
+    if shape is None:
+        with contextlib.suppress(Error, TypeError):  # an array.array, or a tensor with only DLPack
+            shape = (_columns.view(value, "") if insist else memoryview(value)).shape
+    kind = getattr(getattr(value, "dtype", None), "kind", "f")
+    return (*outer, *(shape or ())), shape is not None and kind in "biuf"
+
+
+def _placeholder(value: Any) -> Array:  # noqa: ANN401
+    """A scalar for a column that the text names and does not read, of its type if possible."""
+    dtype = getattr(value, "dtype", None)
+    try:
+        sample = np.zeros((), dtype) if isinstance(dtype, np.dtype) else value
+        dtype = _columns.readable(sample, "").dtype
+    except Error:
+        dtype = np.float64
+    return np.zeros((), dtype)
+
+
+def _check_unread(source: Source, read: dict[str, Array], shape: tuple[int, ...]) -> None:
+    """Arrays that the caller put together must agree in shape, whichever of them are read."""
+    for name, value in source.assembled():
+        if name in read or not _outline.is_name(name) or _foreign.dimension_names(value):
+            continue
+        own, numeric = _peek(value)
+        pairs = list(zip(reversed(own), reversed(shape), strict=False))
+        broadcasts = all(a == b or 1 in (a, b) for a, b in pairs)
+        larger = len(own) > len(shape) or any(b == 1 != a for a, b in pairs)
+        if numeric and not broadcasts and isinstance(value, np.ndarray | list):
+            _columns.shape_of(read | {name: np.broadcast_to(0, own)})  # which says why not
+        if numeric and broadcasts and larger:
+            raise ArgumentError(
+                f"the columns that the plan reads have the shape {shape}, and column '{name}', "
+                f"which it does not read, has {own}; leave '{name}' out, or use "
+                "numpy.broadcast_to if the others are to be repeated"
+            )
+
+
+def _line_up(values: dict[str, Any], block: Block) -> Block:
+    """Aligns labelled columns. `block.dims` is the order to use, if an earlier block fixed one."""
+    labelled = {name: value for name, value in values.items() if type(value) is not np.ndarray}
+    _labels.check_indexes(labelled)
+    dims = {n: own for n, v in labelled.items() if (own := _foreign.dimension_names(v)) is not None}
+    if not dims:
+        return block
+    order = _labels.common_order(dims, block.arrays)
+    if block.dims and set(order) != set(block.dims):
+        raise ArgumentError(f"one block has the dimensions {block.dims}, and another has {order}")
+    order = block.dims or order
+    for group in block.arrays, block.masks:
+        group.update({n: _labels.arrange(group[n], dims[n], order) for n in dims if n in group})
+    return block._replace(dims=order)
+
+
+def _fetch(values: dict[str, Any], dims: Dims) -> Block:
+    block = Block({}, {}, dims)
+    for name, value in values.items():
+        block.arrays[name], mask = _columns.readable_with_mask(value, f"column '{name}'")
+        if mask is not None:
+            block.masks[name] = mask
+    return _line_up(values, block)
+
+
+def _shape_from_all(source: Source, block: Block) -> Block:
+    """For a plan that reads no array, such as count(): the shape, device and masks of them all."""
+    values = {str(name): source[name] for name in source.names}
+    shapes = Block({}, {}, block.dims)
+    carrier: Array = np.zeros((), bool)
+    for name, value in values.items():
+        shape, numeric = _peek(value, insist=True)
+        shapes.arrays[name] = np.broadcast_to(0, shape)
+        if numeric and shape and _foreign.may_be_masked(value):
+            if (mask := _foreign.load(value, f"column '{name}'")[1]) is not None:
+                shapes.masks[name] = mask
+        elif numeric and (remote := _device.adopt(value, f"column '{name}'")) is not None:
+            carrier = remote
+    shapes = _line_up(values, shapes)
+    shape = _columns.shape_of(shapes.arrays)
+    block.arrays[SHAPE] = (
+        carrier if carrier.shape == shape else np.broadcast_to(carrier, shape, True)
+    )
+    return Block(block.arrays, block.masks | shapes.masks, shapes.dims)
+
+
+def take(source: Source, outline: Outline, params: Collection[str], dims: Dims) -> Block:
+    """`dims` is the order of named dimensions that an earlier block has fixed, or empty."""
+    # A clash with a definition or a parameter is the compiler's to report. A Dataset's coordinates
+    # give way, since the caller did not choose to pass them.
+    named = {*outline.mentioned, *outline.definitions}
+    named -= {name for name in source.coordinates if name in params or name in outline.definitions}
+    found = source.find(named | {SHAPE})
+    values = {n: source[n] for n in found if n in outline.needed or n == SHAPE}
+    block = _fetch({n: v for n, v in values.items() if n not in outline.definitions}, dims)
+
+    if SHAPE not in values:
+        if shape := _columns.shape_of(block.arrays):
+            _check_unread(source, block.arrays, shape)
+        else:
+            block = _shape_from_all(source, block)
+    block.arrays.update({n: _placeholder(source[n]) for n in found if n not in block.arrays})
+    return block
