@@ -19,7 +19,7 @@ static gpusim_node *simulator(void) {
 bool bench_is_simulated(void) { return simulator() != NULL; }
 
 void bench_counts_start(void) {
-  simulator()->settings.counts = true;
+  simulator()->settings.replays = false;
   printf("Counts for each element, on a simulated GPU. They are not timings.\n"
          "The budget is the %.1f issue slots that an H100 has for each byte of the data.\n\n",
          SLOTS_PER_BYTE);
@@ -45,13 +45,16 @@ static void print_row(const bench_trial *trial, const bench_entry *entry, gpusim
 }
 
 bench_problem bench_counts_print(const bench_trial *trial) {
-  gpusim_cost *cost = &simulator()->counters.cost;
+  gpusim_node *node = simulator();
   double answers[BENCH_MAX_ANSWERS];
   for (const bench_entry *entry = trial->entries; entry < trial->entries + trial->nentries;
        entry++) {
-    *cost = (gpusim_cost){0};
-    BENCH_TRY(entry->run(entry->state, answers));
-    print_row(trial, entry, *cost);
+    node->counters.cost = (gpusim_cost){0};
+    node->settings.counts = true;
+    const bench_problem problem = entry->run(entry->state, answers);
+    node->settings.counts = false;
+    if (problem) return problem;
+    print_row(trial, entry, node->counters.cost);
   }
   return NULL;
 }

@@ -7,7 +7,7 @@
 /* Whether the GPU's driver in this process is the simulator. */
 bool bench_is_simulated(void);
 
-/* Makes the simulator count, and prints the table's heading. */
+/* Sets the simulator up, and prints the table's heading. */
 void bench_counts_start(void);
 /* Calls each of Tally's contenders once, and prints a row for it. */
 bench_problem bench_counts_print(const bench_trial *trial);

@@ -54,6 +54,7 @@ static bool name_contenders(bench_job *job, const char *isa) {
 }
 
 static void size_job(bench_job *job, const bench_options *options) {
+  if (options->count && !options->memory) job->terms.memory_limit = QUICK_BYTES;
   if (options->tiny) {
     bench_make_tiny(&job->spec);
   } else if (options->quick && job->spec.quick[0]) {
@@ -62,7 +63,7 @@ static void size_job(bench_job *job, const bench_options *options) {
       job->spec.size = job->spec.quick[0];
     else
       memcpy(job->spec.shape, job->spec.quick, sizeof job->spec.shape);
-  } else if (options->quick && job->terms.memory_limit > QUICK_BYTES) {
+  } else if (options->quick && !options->count && job->terms.memory_limit > QUICK_BYTES) {
     job->terms.memory_limit = QUICK_BYTES;
   }
 }
