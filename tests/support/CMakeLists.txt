@@ -1,5 +1,6 @@
 # The harness. It links no Tally, so that each program chooses its own.
-add_library(tally_test_support OBJECT expect.c main.c objects.c random.c scope.c table.c target.c)
+add_library(tally_test_support OBJECT
+  expect.c libgit2.c main.c objects.c random.c scope.c table.c target.c)
 target_include_directories(tally_test_support PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(tally_test_support PRIVATE ${PROJECT_BINARY_DIR}/offload/generated)
 target_compile_definitions(tally_test_support PUBLIC _GNU_SOURCE)
