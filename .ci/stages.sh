@@ -1,8 +1,10 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # The stages of .ci/run. docs/building.md says what each one checks.
 
-# The two lanes run side by side. The first shares build/default, which `test` makes.
-lanes=("test gpu amrex demo abi gcc_only packages python docs pack lint" "asan tsan clang aarch64")
+# The two lanes run side by side. The first shares build/default, which `test` makes. Whichever is
+# free then takes the next of the independent stages.
+lanes=("test gpu amrex demo abi packages docs pack lint" asan)
+independent="tsan clang aarch64 python gcc_only mpich"
 
 packages=(
   "${build_packages[@]}" "${test_packages[@]}" "${mpi_packages[@]}" "g++:command -v c++"
@@ -10,8 +12,7 @@ packages=(
   "abigail-tools:command -v abidiff" "dpkg-dev:command -v dpkg-shlibdeps" "file:command -v file"
   "patchelf:command -v patchelf" "xz-utils:command -v xz" "shellcheck:command -v shellcheck"
   "clang-format-19:command -v clang-format-19" "clang-tidy-19:command -v clang-tidy-19"
-  "gcc-aarch64-linux-gnu:command -v aarch64-linux-gnu-gcc" libc6-dev-arm64-cross
-  python3-venv
+  "${aarch64_packages[@]}" python3-venv
 )
 
 # Naming the architectures makes a missing one an error. The CUDA peers are only compiled.
@@ -48,6 +49,8 @@ stage_gpu() {
 }
 
 stage_amrex() { bindings/amrex/tests/check-cuda "$build"; }
+
+stage_mpich() { TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON tests/mpi/check-mpich; }
 
 stage_demo() { scripts/demo; }
 
@@ -98,14 +101,8 @@ stage_tsan() { test_preset tsan none cpu.streamed -DTALLY_MPI=OFF; }
 # The sanitized builds run the suite on emu with a Clang core too.
 stage_clang() { test_preset clang avx2 'emu|cpu.streamed' -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF; }
 
-# Nothing is linked, so this machine's hwloc headers will do.
 stage_aarch64() {
-  local build=$root/build/aarch64 cross=aarch64-linux-gnu
-  quietly cmake -B "$build" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
-    -DCMAKE_C_COMPILER=$cross-gcc -DCMAKE_C_FLAGS="-idirafter /usr/include/$(gcc -print-multiarch)" \
-    -DTALLY_WERROR=ON -DTALLY_OFFLOAD=OFF -DTALLY_TESTS=OFF -DTALLY_PROGRAMS=OFF \
-    -DTALLY_{FORTRAN,MPI,PYTHON}=OFF
-  compile tally_objects
-  find "$build" -path '*/tally_kernels_baseline.dir/*.o' -exec $cross-objdump -d {} + |
+  TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON scripts/test-aarch64
+  find build/aarch64 -path '*/tally_kernels_baseline.dir/*.o' -exec aarch64-linux-gnu-objdump -d {} + |
     awk -f .ci/vectorised.awk
 }

@@ -24,6 +24,6 @@ function(tally_set_mpi_test name)
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
     OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
     OMPI_MCA_oob_tcp_if_include=lo PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-    PRTE_MCA_hwloc_default_binding_policy=none)
+    PRTE_MCA_hwloc_default_binding_policy=none UCX_TLS=self,sm)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS mpi TIMEOUT 300)
 endfunction()

@@ -21,6 +21,10 @@ test_packages=(
   python3-pint python3-astropy python3-unyt
 )
 mpi_packages=("libopenmpi-dev:command -v mpicc" "openmpi-bin:command -v mpiexec")
+aarch64_packages=(
+  "gcc-aarch64-linux-gnu:command -v aarch64-linux-gnu-gcc" libc6-dev-arm64-cross
+  "qemu-user:command -v qemu-aarch64"
+)
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -91,6 +95,28 @@ conda_install() {
   mkdir -p "$(dirname "$prefix")"
   quietly "$conda" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" ||
     fail "$conda could not install $*"
+  echo "$*" >"$prefix/tally-packages"
+}
+
+# debian_unpack PREFIX ARCHITECTURE PACKAGE...: makes PREFIX hold the files of these Debian packages
+# and of all that they need. It needs no root, and leaves the system's package lists alone.
+debian_unpack() {
+  local prefix=$1 architecture=$2 state=$1/apt package
+  shift 2
+  [[ $(cat "$prefix/tally-packages" 2>/dev/null) != "$*" ]] || return 0
+  is_debian_12 || fail "fetching $* for $architecture needs Debian 12"
+  say "Unpacking $* for $architecture in $prefix"
+  rm -rf "$prefix"
+  mkdir -p "$state"/{lists,archives}/partial
+  local apt=(apt-get -q -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
+    -o "Dir::State=$state" -o Dir::State::status=/dev/null -o "Dir::Cache=$state")
+  quietly "${apt[@]}" update || true
+  quietly "${apt[@]}" install -y --download-only --no-install-recommends "$@" ||
+    fail "apt-get could not fetch $* for $architecture"
+  for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$prefix"; done
+  rm -rf "$state"
+  # An absolute link would lead out of the prefix.
+  find "$prefix" -lname '/*' -printf "$prefix%l\0%p\0" | xargs -0 -r -n 2 ln -sfn
   echo "$*" >"$prefix/tally-packages"
 }
 

@@ -12,6 +12,7 @@ list(APPEND TALLY_TEST_ENVIRONMENT HWLOC_PLUGINS_PATH=)
 set(TALLY_EMU_ENVIRONMENT OMP_NUM_THREADS=64 KMP_TEAMS_THREAD_LIMIT=1024)
 
 add_subdirectory(support)
+add_subdirectory(aarch64)
 
 # tally_add_test_program(<program> SOURCES <file>... [LIBRARY <target>])
 #

@@ -27,7 +27,8 @@
 #include <string.h>
 
 /* Whether this build is many times slower than a release. */
-#if !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if !defined(__OPTIMIZE__) || defined(TEST_EMULATED) || defined(__SANITIZE_ADDRESS__) ||           \
+    defined(__SANITIZE_THREAD__)
 #define TEST_INSTRUMENTED 1
 #elif defined(__has_feature)
 #define TEST_INSTRUMENTED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))

@@ -12,7 +12,8 @@ static void keep_states_apart(void) { setenv("KMP_INHERIT_FP_CONTROL", "false", 
 
 TestSuite(floating_point, .init = keep_states_apart, .fini = test_release_all);
 
-enum { THREADS = 3, TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW };
+enum { THREADS = 3, ENOUGH_FOR_THREADS = 300007 };
+enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW };
 
 #ifdef __x86_64__
 static const uint64_t flush_to_zero = 0x8040; /* results and operands */
@@ -102,8 +103,9 @@ static _Thread_local bool in_pool;
 
 static void check_state(state hostile) {
   test_random random = {test_seed(3)};
-  test_table *table = test_table_create(test_context(&(tally_context_options){.threads = THREADS}),
-                                        "x w tiny", many_elements());
+  test_table *table =
+      test_table_create(test_context(&(tally_context_options){.threads = THREADS}), "x w tiny",
+                        test_on_cpu() ? ENOUGH_FOR_THREADS : many_elements());
   fill_normal(table, "x", &random);
   fill_reals(table, "w", 0.3);
   fill_reals(table, "tiny", 0);

@@ -49,7 +49,7 @@ Test(threads, any_thread_count_gives_the_same_bits) {
   const int64_t cases[][2] = {{3000, 1},   {20000, 3},  {70001, 1},
                               {400009, 1}, {400009, 7}, {200003, 2000}};
   const int counts[] = {2, 3, 4, 7, 16};
-  for (int c = 0; c < COUNT_OF(cases); c++) {
+  for (int c = 0; c < test_scale(COUNT_OF(cases), 3); c++) {
     const size_t mark = test_mark();
     const workload work =
         make_workload(&(tally_context_options){.threads = 1}, cases[c][0], cases[c][1]);

@@ -121,7 +121,7 @@ Test(hausdorff, uneven_sets_equal_brute_force) {
       {4097, 512}, {513, 4096}, {1024, 4095}, {2048, 1025}, {4200, 2047}};
   tally_context *context = test_context(&(tally_context_options){.threads = 3});
   test_random random = {test_seed(2)};
-  for (int k = 0; k < COUNT_OF(large); k++) {
+  for (int k = 0; k < (test_on_cpu() ? test_scale(COUNT_OF(large), 2) : COUNT_OF(large)); k++) {
     sets from = sets_of_sizes(1 + (k + 1) % 3, 5, (int64_t[]){1, large[k][0], 0, 33, 7});
     sets to = sets_of_sizes(from.ndims, 7, (int64_t[]){2, 0, 5, large[k][1], 32, 1, 1100});
     fill_sets(&from, (shape)((k + 1) % NSHAPES), &random);

@@ -182,11 +182,12 @@ Test(hausdorff_contracts, progress_and_cancellation) {
                  TALLY_ERROR_CALLBACK, "returned 42");
     cr_expect(heard.calls == call && out[s.count * s.count - 2] == 0 && (out[1] > 0) == (call > 1));
   }
+  const int fewest_alone = test_on_cpu() ? (int)test_scale(10, 4) : 10;
   for (int32_t threads = 1; threads <= 4; threads += 3) {
     heard = (listener){pthread_self()};
     context = test_context(&(tally_context_options){.threads = threads, .stream_bytes = 2000});
     expect_brute_force(measure(context, &described, NULL, options, false), &s, &s, false, 1);
-    cr_expect(!heard.wrong && heard.last == 1 && heard.calls >= (threads == 1 ? 10 : 2));
+    cr_expect(!heard.wrong && heard.last == 1 && heard.calls >= (threads == 1 ? fewest_alone : 2));
   }
 }
 

@@ -239,7 +239,7 @@ Test(scan, one_long_line_of_floats_or_doubles) {
   if (!test_on_cpu()) cr_skip_test("only the CPU's threads hold tiles");
   const tally_context_options options[] = {
       {.threads = 1}, {.threads = 2}, {.threads = 3, .workspace_limit = 1 << 20}};
-  for (int o = 0; o < COUNT_OF(options); o++) {
+  for (int o = (int)test_scale(0, 2); o < COUNT_OF(options); o++) {
     const rig on = {test_context(&options[o]), TALLY_HOST};
     for (int n = 0; n < 4; n++)
       check_long_line(on, n & 1 ? TALLY_F32 : TALLY_F64, n & 2 ? TALLY_F32 : TALLY_F64,
