@@ -34,7 +34,9 @@ bool tally_team_is_lost(void) { return main_team_lost && syscall(SYS_gettid) == 
 
 /* Only on request: the threads are the application's too, and take its threadprivate data along. */
 void tally_prepare_fork(void) {
+#if __GNUC__ >= 9 || defined(__clang__) /* older runtimes cannot end a team */
   forks_without_team = !tally_team_is_lost() && omp_pause_resource_all(omp_pause_soft) == 0;
+#endif
 }
 
 static void before_fork(void) {
