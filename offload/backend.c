@@ -4,6 +4,7 @@
 #include "error.h"
 #include "offload/calls.h"
 #include "offload/hausdorff/call.h"
+#include "offload/machine.h"
 #include "steps/job.h"
 
 #include <stdio.h>
@@ -13,9 +14,10 @@ typedef struct offload {
   tally_backend base;
   tally_machine machine;
   bool follows_data; /* the caller named no GPU */
+  int gpu;
   int32_t emu_threads;
 
-  tally_device device;
+  tally_device device; /* its number is TALLY_NONE until it is started */
   tally_guard guard;
   tally_allocations allocations;
   tally_workspace workspace;
@@ -23,53 +25,62 @@ typedef struct offload {
   tally_pair_buffers pairs;
 } offload;
 
-static void name_device(offload *self, const tally_cuda_gpu *gpu) {
-  static const char *const kinds[] = {[TALLY_VENDOR_HOST] = "LLVM's host offload plugin",
-                                      [TALLY_VENDOR_NVIDIA] = "NVIDIA GPU",
-                                      [TALLY_VENDOR_AMD] = "AMD GPU"};
-  tally_backend *base = &self->base;
-  snprintf(base->name, sizeof base->name, "%s",
-           *gpu->name ? gpu->name : kinds[self->device.shape.vendor]);
-  snprintf(base->target, sizeof base->target, self->machine.emu ? "emu" : "gpu:%d",
-           self->device.number);
-}
-
-/* The workspace must be empty. */
-static void use_device(offload *self, int number) {
-  const tally_machine *machine = &self->machine;
-  const int ordinal = machine->ordinal[number];
-  const tally_cuda_gpu gpu = tally_cuda_describe(&machine->cuda, ordinal);
-  tally_probe shape = machine->module->probe(number, self->emu_threads);
-  if (gpu.multiprocessors) shape.teams = gpu.multiprocessors * TALLY_RESIDENT_TEAMS;
-  self->device =
-      (tally_device){machine->module, number, shape, self->base.ledger, self->base.target};
-  self->guard = (tally_guard){&self->allocations, &machine->cuda, ordinal, gpu.reads_pageable};
-  name_device(self, &gpu);
-}
+/* Starts each function of the table that reaches LLVM's runtime, and declares `self`. */
+#define ENTER(base)                                                                                \
+  offload *self = (offload *)(base);                                                               \
+  TALLY_KEEP_CURRENT(callers, self->machine.driver)
 
 static void release_workspace(offload *self) {
   tally_workspace_release(&self->device, &self->workspace);
   tally_pairs_release(&self->device, &self->pairs);
 }
 
-/* Moves the context to the GPU that owns one of a call's arrays. The guard checks the others. */
-static void follow_data(offload *self, tally_memory memory, const void *data) {
-  if (!self->follows_data || memory == TALLY_HOST) return;
-  const int ordinal = tally_cuda_locate(&self->machine.cuda, (uintptr_t)data).owner;
-  const int owner = tally_machine_device(&self->machine, ordinal);
-  if (owner == TALLY_NONE || owner == self->device.number) return;
-  release_workspace(self);
-  use_device(self, owner);
+/* The workspace must be empty. */
+static void select_gpu(offload *self, int gpu) {
+  const tally_driver *driver = self->machine.driver;
+  const int ordinal = self->machine.ordinal[gpu];
+  const tally_gpu found =
+      driver ? driver->describe(ordinal) : (tally_gpu){"LLVM's host offload plugin"};
+  self->gpu = gpu;
+  if (driver)
+    self->device.shape =
+        (tally_probe){driver->vendor, (int32_t)tally_most(1, found.teams), TALLY_TEAM_THREADS};
+  self->guard = (tally_guard){&self->allocations, driver, ordinal, found.reads_pageable};
+  snprintf(self->base.name, sizeof self->base.name, "%s", found.name);
+  snprintf(self->base.target, sizeof self->base.target, driver ? "gpu:%d" : "emu", gpu);
 }
 
-/* Where a call over these blocks runs. */
-static const tally_site *site_for(offload *self, const tally_plan *plan,
-                                  const tally_blocks *blocks) {
-  if (plan->ninputs && blocks->count) {
-    const tally_box box = tally_blocks_box(blocks, 0);
-    follow_data(self, blocks->memory, tally_box_data(&box, plan->ndims, plan->inputs[0].column));
-  }
-  return &self->site;
+/* Starts the context on a GPU, or moves it there. */
+static tally_status run_on(offload *self, int gpu, tally_error *error) {
+  if (gpu == self->gpu && self->device.number != TALLY_NONE) return TALLY_OK;
+  TALLY_KEEP_CURRENT(callers, self->machine.driver);
+  int number = 0;
+  TALLY_TRY(tally_machine_start(&self->machine, gpu, &number, error));
+  release_workspace(self);
+  select_gpu(self, gpu);
+  self->device.number = number;
+  if (!self->machine.driver) self->device.shape = self->machine.module->probe(self->emu_threads);
+  return TALLY_OK;
+}
+
+/* The GPU for arrays with this owner. A caller may choose its own after it has made a context. */
+static int destination(const offload *self, int owner) {
+  if (!self->follows_data) return self->gpu;
+  if (owner == TALLY_NONE && self->device.number == TALLY_NONE)
+    owner = tally_machine_callers_gpu(&self->machine);
+  return owner == TALLY_NONE ? self->gpu : owner;
+}
+
+static tally_owner locate(tally_backend *base, const void *memory) {
+  return tally_machine_locate(&((offload *)base)->machine, memory);
+}
+
+/* The guard later checks that all the arrays are within reach. */
+static tally_status prepare(tally_backend *base, int32_t owner, bool waits, tally_error *error) {
+  offload *self = (offload *)base;
+  const int gpu = destination(self, owner);
+  if (waits) TALLY_TRY(tally_machine_wait(&self->machine, gpu, base->ledger->pending, error));
+  return run_on(self, gpu, error);
 }
 
 /* Whether to make a call again, since what earlier ones left behind must not be why it fails. */
@@ -79,87 +90,115 @@ static bool retries(offload *self, tally_status status) {
 }
 
 static tally_status reduce(tally_backend *base, const tally_job *job, tally_error *error) {
-  offload *self = (offload *)base;
-  const tally_site *site = site_for(self, job->plan, job->blocks);
+  ENTER(base);
   tally_error cause;
-  tally_status status = tally_offload_reduce(site, job, &cause);
-  if (retries(self, status)) status = tally_offload_reduce(site, job, &cause);
+  tally_status status = tally_offload_reduce(&self->site, job, &cause);
+  if (retries(self, status)) status = tally_offload_reduce(&self->site, job, &cause);
   return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
 }
 
 static tally_status reduce_table(tally_backend *base, const tally_table_job *job,
                                  tally_error *error) {
-  offload *self = (offload *)base;
-  if (job->arrays) follow_data(self, job->arrays->memory, job->arrays->data);
-  const tally_site *site = site_for(self, job->plan, job->blocks);
+  ENTER(base);
   tally_error cause;
-  tally_status status = tally_offload_reduce_table(site, job, &cause);
-  if (retries(self, status)) status = tally_offload_reduce_table(site, job, &cause);
+  tally_status status = tally_offload_reduce_table(&self->site, job, &cause);
+  if (retries(self, status)) status = tally_offload_reduce_table(&self->site, job, &cause);
   return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
 }
 
 static tally_status step(tally_backend *base, const tally_step_job *job, tally_error *error) {
-  offload *self = (offload *)base;
-  if (job->nwrites && job->to->count) {
-    const tally_box box = tally_blocks_box(job->to, 0);
-    follow_data(self, job->to->memory, tally_box_data(&box, job->to->schema.ndims, 0));
-  }
-  if (job->capacity) follow_data(self, job->from->memory, job->numbers);
-  const tally_site *site = site_for(self, job->plan, job->from);
+  ENTER(base);
   tally_error cause;
-  tally_status status = tally_offload_step(site, job, &cause);
-  if (retries(self, status)) status = tally_offload_step(site, job, &cause);
+  tally_status status = tally_offload_step(&self->site, job, &cause);
+  if (retries(self, status)) status = tally_offload_step(&self->site, job, &cause);
   return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
+}
+
+/* Stands in for a progress callback, which is the caller's code and so needs its context. */
+typedef struct relay {
+  const tally_current *callers;
+  tally_progress callback;
+  void *user;
+} relay;
+
+static int relay_progress(void *user, double done) {
+  const relay *to = user;
+  tally_current_restore(to->callers);
+  return to->callback(to->user, done);
 }
 
 static tally_status hausdorff(tally_backend *base, const tally_hausdorff_job *job,
                               tally_error *error) {
-  offload *self = (offload *)base;
-  follow_data(self, job->memory, job->matrix.distances);
+  ENTER(base);
+  tally_reporter *reporter = job->reporter;
+  relay to = {&callers, reporter->callback, reporter->user};
+  reporter->callback = to.callback ? relay_progress : NULL;
+  reporter->user = &to;
   tally_error cause;
   tally_status status = tally_pairs_run(&self->device, &self->pairs, &self->guard, job, &cause);
   if (retries(self, status))
     status = tally_pairs_run(&self->device, &self->pairs, &self->guard, job, &cause);
+  reporter->callback = to.callback;
+  reporter->user = to.user;
   return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
 }
 
 static tally_status allocate(tally_backend *base, int64_t bytes, void **memory,
                              tally_error *error) {
-  offload *self = (offload *)base;
+  ENTER(base);
+  TALLY_TRY(prepare(base, TALLY_NONE, false, error));
   return tally_allocations_add(&self->allocations, &self->device, bytes, memory, error);
 }
 
+/* LLVM's pool hands freed memory out again at once, when the caller's kernels may still use it. A
+ * stream that the context names may be gone by now, so this waits for the whole GPU. */
+static void wait_before_freeing(const offload *self, const tally_allocation *allocation) {
+  const int gpu = tally_machine_locate(&self->machine, allocation->base).gpu;
+  if (gpu != TALLY_NONE && self->base.ledger->pending.wait != TALLY_WAIT_NONE)
+    tally_machine_wait(&self->machine, gpu, (tally_pending){TALLY_WAIT_DEVICE}, NULL);
+}
+
 static void release(tally_backend *base, void *memory) {
-  offload *self = (offload *)base;
+  ENTER(base);
+  const tally_allocation *own = tally_allocations_find(&self->allocations, (uintptr_t)memory);
+  if (own) wait_before_freeing(self, own);
   tally_allocations_remove(&self->allocations, self->device.module, memory);
 }
 
-/* The context may have moved since this memory was allocated. */
-static tally_device device_holding(const offload *self, const void *target) {
-  const tally_allocation *own = tally_allocations_find(&self->allocations, (uintptr_t)target);
-  tally_device device = self->device;
-  if (own) device.number = own->device;
-  return device;
+/* A copy uses the GPU that owns its target, and does not move the context there. */
+static tally_status prepare_copy(offload *self, const void *target, int64_t bytes,
+                                 tally_device *device, tally_error *error) {
+  const tally_pending pending = self->base.ledger->pending;
+  TALLY_TRY(tally_guard_copy(&self->guard, target, bytes, error));
+  const tally_owner owner = tally_machine_locate(&self->machine, target);
+  const int gpu = owner.gpu == TALLY_NONE ? self->gpu : owner.gpu;
+  TALLY_TRY(owner.exclusive || !self->machine.driver
+                ? tally_machine_wait(&self->machine, gpu, pending, error)
+                : tally_wait_for_gpus(pending, error));
+  *device = self->device;
+  return tally_machine_start(&self->machine, gpu, &device->number, error);
 }
 
 static tally_status copy_in(tally_backend *base, void *target, const void *host, int64_t bytes,
                             tally_error *error) {
-  const offload *self = (offload *)base;
-  const tally_device device = device_holding(self, target);
-  TALLY_TRY(tally_guard_copy(&self->guard, target, bytes, error));
+  ENTER(base);
+  tally_device device;
+  TALLY_TRY(prepare_copy(self, target, bytes, &device, error));
   return tally_device_copy_in(&device, target, host, bytes, error);
 }
 
 static tally_status copy_out(tally_backend *base, void *host, const void *target, int64_t bytes,
                              tally_error *error) {
-  const offload *self = (offload *)base;
-  const tally_device device = device_holding(self, target);
-  TALLY_TRY(tally_guard_copy(&self->guard, target, bytes, error));
+  ENTER(base);
+  tally_device device;
+  TALLY_TRY(prepare_copy(self, target, bytes, &device, error));
   return tally_device_copy_out(&device, host, target, bytes, error);
 }
 
 static void destroy(tally_backend *base) {
-  offload *self = (offload *)base;
+  ENTER(base);
+  for (size_t i = 0; i < self->allocations.count; i++)
+    wait_before_freeing(self, &self->allocations.list[i]);
   release_workspace(self);
   tally_allocations_clear(&self->allocations, self->device.module);
   free(self);
@@ -167,22 +206,30 @@ static void destroy(tally_backend *base) {
 
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
                                 tally_ledger *ledger, tally_backend **backend, tally_error *error) {
-  static const tally_backend_table table = {reduce,  allocate,  release,      copy_in, copy_out,
-                                            destroy, hausdorff, reduce_table, step};
+  static const tally_backend_table table = {reduce,   allocate, release,   copy_in,
+                                            copy_out, destroy,  hausdorff, reduce_table,
+                                            step,     locate,   prepare};
   tally_machine machine;
-  int number = 0;
+  int gpu = 0;
   TALLY_TRY(tally_machine_open(request.emu, &machine, error));
-  TALLY_TRY(tally_machine_choose(&machine, request, &number, error));
+  TALLY_TRY(tally_machine_choose(&machine, request, &gpu, error));
 
   offload *self = calloc(1, sizeof *self);
   if (!self) return TALLY_OUT_OF_MEMORY(error, "the device's context");
-  self->base = (tally_backend){.table = &table, .ledger = ledger};
+  self->base =
+      (tally_backend){.table = &table, .ledger = ledger, .several_gpus = machine.visible > 1};
   self->machine = machine;
-  self->follows_data = request.number == TALLY_NONE && machine.cuda.count > 1;
+  self->follows_data = request.number == TALLY_NONE;
   self->emu_threads = options->threads;
+  self->device =
+      (tally_device){machine.module, TALLY_NONE, .ledger = ledger, .target = self->base.target};
   self->site = (tally_site){&self->device, &self->guard, &self->workspace};
   self->workspace.stream.wanted_bytes = self->pairs.stream_bytes = options->stream_bytes;
-  use_device(self, number);
-  *backend = &self->base;
-  return TALLY_OK;
+  select_gpu(self, gpu);
+  const tally_status status = request.lazy ? TALLY_OK : run_on(self, gpu, error);
+  if (status)
+    free(self);
+  else
+    *backend = &self->base;
+  return status;
 }

@@ -26,13 +26,12 @@ static bool leaves_allocation(const tally_guard *guard, reach view) {
 
 /* `seen` remembers the driver's last answer, which usually covers the next block as well. */
 static const char *address_fault(const tally_guard *guard, tally_memory memory, uintptr_t address,
-                                 tally_cuda_region *seen) {
-  if (address < seen->begin || address >= seen->end)
-    *seen = tally_cuda_locate(guard->cuda, address);
+                                 tally_region *seen) {
+  if (address < seen->begin || address >= seen->end) *seen = guard->driver->locate(address);
   if (seen->known)
-    return seen->owner == TALLY_NONE || seen->owner == guard->ordinal
-               ? NULL
-               : "is in the memory of another GPU";
+    return !seen->exclusive || seen->owner == guard->ordinal ? NULL
+                                                             : "is in the memory of another GPU";
+  if (!guard->driver->knows_all_memory) return NULL;
   if (memory == TALLY_DEVICE)
     return "is not all in device memory; declare host memory as TALLY_HOST";
   return guard->reads_pageable ? NULL
@@ -41,9 +40,9 @@ static const char *address_fault(const tally_guard *guard, tally_memory memory, 
 }
 
 static const char *view_fault(const tally_guard *guard, tally_memory memory, reach view,
-                              tally_cuda_region *seen) {
+                              tally_region *seen) {
   if (leaves_allocation(guard, view)) return "reaches outside its allocation";
-  if (guard->ordinal == TALLY_NONE) return NULL;
+  if (!guard->driver) return NULL;
   const char *fault = address_fault(guard, memory, view.first, seen);
   return fault ? fault : address_fault(guard, memory, view.last, seen);
 }
@@ -52,7 +51,7 @@ const char *tally_guard_column(const tally_guard *guard, const tally_blocks *blo
                                tally_box *box) {
   const int ndims = blocks->schema.ndims;
   const int size = tally_type_size(blocks->schema.columns[column].type);
-  tally_cuda_region seen = {0};
+  tally_region seen = {0};
   for (int64_t b = 0; b < blocks->count; b++) {
     *box = tally_blocks_box(blocks, b);
     const reach view = reach_of(tally_box_data(box, ndims, column), size, ndims, box->extent,
@@ -79,7 +78,7 @@ tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, t
 const char *tally_guard_array(const tally_guard *guard, tally_memory memory, const void *data,
                               int size, int ndims, const int64_t *extent, const int64_t *strides) {
   return view_fault(guard, memory, reach_of(data, size, ndims, extent, strides),
-                    &(tally_cuda_region){0});
+                    &(tally_region){0});
 }
 
 static const char *array_fault(const tally_guard *guard, tally_memory memory, const void *data,
@@ -112,7 +111,7 @@ tally_status tally_guard_copy(const tally_guard *guard, const void *target, int6
   if (leaves_allocation(guard, (reach){first, first, first + bytes - 1}))
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "a copy of %" PRId64 " bytes reaches outside its allocation", bytes);
-  if (guard->ordinal != TALLY_NONE && !tally_cuda_locate(guard->cuda, first).known)
+  if (guard->driver && guard->driver->knows_all_memory && !guard->driver->locate(first).known)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "a copy's `target` is not in device memory");
   return TALLY_OK;
 }

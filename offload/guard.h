@@ -1,17 +1,17 @@
 /* Checks callers' addresses before a device touches them, since a fault in a kernel aborts the
  * process. It refuses only what is known to be wrong, from the context's own allocations or from
- * NVIDIA's driver. */
+ * the GPU's driver. */
 #ifndef TALLY_OFFLOAD_GUARD_H
 #define TALLY_OFFLOAD_GUARD_H
 
 #include "offload/allocations.h"
-#include "offload/machine.h"
+#include "offload/drivers/driver.h"
 
 typedef struct tally_guard {
   const tally_allocations *allocations;
-  const tally_cuda *cuda;
-  int ordinal;         /* of the device in use, or TALLY_NONE if the driver does not know it */
-  bool reads_pageable; /* that device can read ordinary host memory */
+  const tally_driver *driver; /* NULL on emu */
+  int ordinal;                /* of the GPU in use */
+  bool reads_pageable;        /* that device can read ordinary host memory */
 } tally_guard;
 
 /* The views that the job's plan reads, in device or shared memory. */

@@ -2,6 +2,8 @@
 
 #include "error.h"
 #include "offload/build.h"
+#include "offload/libraries.h"
+#include "offload/runtimes.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -74,54 +76,28 @@ tally_status tally_module_find(bool emu, tally_module_file *file, tally_error *e
                     module_name(emu), own);
 }
 
-typedef struct search {
-  const char *prefix;
-  const char *path;
-} search;
-
-static int match_library(struct dl_phdr_info *library, size_t size, void *data) {
-  (void)size;
-  search *wanted = data;
-  const char *slash = strrchr(library->dlpi_name, '/');
-  if (!slash || strncmp(slash + 1, wanted->prefix, strlen(wanted->prefix)) != 0) return 0;
-  wanted->path = library->dlpi_name;
-  return 1;
-}
-
-/* The path of a library in this process whose file name starts so, or NULL. */
-static const char *loaded_library(const char *prefix) {
-  search wanted = {prefix, NULL};
-  dl_iterate_phdr(match_library, &wanted);
-  return wanted.path;
-}
-
-static bool is_loaded(const char *soname) {
-  void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
-  if (library) dlclose(library);
-  return library != NULL;
-}
-
-/* A module registers its images as it loads, so whatever would go wrong must be seen before. */
-static tally_status check_process(const tally_module_file *file, tally_error *error) {
-  if (is_loaded(file->path)) return TALLY_OK;
-  if (loaded_library(module_name(!file->emu)))
+/* What would go wrong once the module is loaded or started. Adds to the `flags` for dlopen. */
+static tally_status check_process(const tally_module_file *file, int *flags, tally_error *error) {
+  if (tally_library_if_loaded(file->path)) return TALLY_OK;
+  if (tally_library_named(module_name(!file->emu)))
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                       "this process has already used %s; emu and gpu cannot share a process, "
                       "because LLVM's runtime would number their devices together",
                       file->emu ? "gpu" : "emu");
-  const char *runtime = loaded_library("libomptarget.so");
-  if (runtime && *TALLY_OFFLOAD_RUNTIME && !is_loaded(TALLY_OFFLOAD_RUNTIME))
+  const char *runtime = tally_library_named("libomptarget.so");
+  if (runtime && *TALLY_OFFLOAD_RUNTIME && !tally_library_if_loaded(TALLY_OFFLOAD_RUNTIME))
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                       "this process holds another version of LLVM's offload runtime (%s) than "
                       "Tally's (%s); build both with the same Clang",
                       runtime, TALLY_OFFLOAD_RUNTIME);
-  return TALLY_OK;
+  return tally_runtimes_before_load(file->emu, flags, error);
 }
 
 tally_status tally_module_load(const tally_module_file *file, const tally_module **module,
                                tally_error *error) {
-  TALLY_TRY(check_process(file, error));
-  void *library = dlopen(file->path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  int flags = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
+  TALLY_TRY(check_process(file, &flags, error));
+  void *library = dlopen(file->path, flags);
   if (!library) {
     const char *cause = dlerror();
     if (strstr(cause, "libomp") || strstr(cause, "libLLVM"))

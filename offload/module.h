@@ -1,5 +1,5 @@
 /* All that the core library knows of an offload module. A module holds the code that needs LLVM's
- * runtime and nothing else: it makes no decisions and keeps no state. */
+ * runtime and nothing else: it makes no decisions. */
 #ifndef TALLY_OFFLOAD_MODULE_H
 #define TALLY_OFFLOAD_MODULE_H
 
@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 /* Raise it with any change to this table or to what a launch points at, src/ops included. */
-enum { TALLY_MODULE_VERSION = 4 };
+enum { TALLY_MODULE_VERSION = 5 };
 
 #define TALLY_MODULE_SYMBOL "tally_module_table"
 
@@ -46,9 +46,12 @@ typedef enum tally_kernel {
 /* Devices have OpenMP's numbers. The runtime aborts on a bad one, and on any fault in a kernel. */
 typedef struct tally_module {
   int32_t version;
-  int (*device_count)(void);
-  /* `threads` is the team size wanted of emu, or 0. */
-  tally_probe (*probe)(int device, int threads);
+  const char *images; /* the GPU architectures that it holds code for: "sm_80 gfx90a" */
+  /* Hands the images to LLVM's runtime, which creates a context on each GPU that can run one.
+   * Returns the number of devices. It may be called again, and must be before anything below. */
+  int (*start)(void);
+  /* For emu; a GPU's shape comes from its driver. `threads` is the team size wanted, or 0. */
+  tally_probe (*probe)(int threads);
   void *(*allocate)(int device, tally_space space, size_t bytes); /* NULL on failure */
   void (*release)(int device, tally_space space, void *memory);
   bool (*copy_in)(int device, void *target, const void *host, size_t bytes);

@@ -55,7 +55,6 @@ static bool load_with_cards(hwloc_topology_t topology) {
 }
 
 int tally_nearest_gpu(const tally_bus_id *gpus, int count) {
-  if (count == 1) return 0;
   hwloc_topology_t topology = NULL;
   hwloc_cpuset_t process = hwloc_bitmap_alloc();
   const bool created = process && hwloc_topology_init(&topology) == 0;

@@ -2,7 +2,7 @@
 #ifndef TALLY_OFFLOAD_NEAREST_H
 #define TALLY_OFFLOAD_NEAREST_H
 
-#include "offload/cuda.h"
+#include "offload/drivers/driver.h"
 
 #include <hwloc.h>
 

@@ -1,6 +1,6 @@
 target_sources(tally_objects PRIVATE
   arena.c blocks.c call.c context.c error.c evaluate.c exchange.c loop.c names.c pack.c plan.c program.c read.c
-  reduce.c result.c schema.c strategy.c targets.c
+  reduce.c residence.c result.c schema.c strategy.c targets.c
   hausdorff/call.c hausdorff/points.c hausdorff/progress.c hausdorff/tree.c
   language/bind.c language/compiler.c language/functions.c language/keys.c language/lexer.c
   language/operators.c language/parser.c language/reductions.c language/term.c

@@ -40,6 +40,12 @@ typedef struct tally_job {
   tally_word *state;  /* empty at first; receives these blocks' state; ignored after a failure */
 } tally_job;
 
+/* The GPU that some memory belongs to. */
+typedef struct tally_owner {
+  int32_t gpu;    /* the N of "gpu:N", or TALLY_NONE */
+  bool exclusive; /* no other can read it */
+} tally_owner;
+
 typedef struct tally_backend tally_backend;
 typedef struct tally_step_job tally_step_job; /* steps/job.h */
 
@@ -57,15 +63,22 @@ typedef struct tally_backend_table {
                             tally_error *error);
   tally_status (*reduce_table)(tally_backend *self, const tally_table_job *job, tally_error *error);
   tally_status (*step)(tally_backend *self, const tally_step_job *job, tally_error *error);
+
+  /* The host has neither of these. */
+  tally_owner (*locate)(tally_backend *self, const void *memory);
+  /* Comes before each call that computes: see residence.h. `owner` is the GPU of its arrays, or
+   * TALLY_NONE. If it `waits`, it does so on the GPU where the call will run. */
+  tally_status (*prepare)(tally_backend *self, int32_t owner, bool waits, tally_error *error);
 } tally_backend_table;
 
 /* The first member of each back end's own struct. */
 struct tally_backend {
   const tally_backend_table *table;
   tally_ledger *ledger;
-  char target[16]; /* "cpu", "emu" or "gpu:N" */
-  char name[128];  /* the instruction set, or the device */
-  int32_t threads; /* on the CPU */
+  char target[16];   /* "cpu", "emu" or "gpu:N" */
+  char name[128];    /* the instruction set, or the device */
+  int32_t threads;   /* on the CPU */
+  bool several_gpus; /* so that it matters which one owns an array */
 };
 
 static inline bool tally_forced(const tally_backend *backend, tally_strategy strategy) {
@@ -81,10 +94,14 @@ void tally_host_drop_workspace(tally_backend *self);
 typedef struct tally_device_request {
   bool emu;
   int32_t number; /* among real GPUs; TALLY_NONE lets the back end choose */
+  bool lazy;      /* the device starts when it is first used, which may be never */
 } tally_device_request;
 
 /* Fails with TALLY_ERROR_TARGET, and the reason, if no such device is usable. */
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
                                 tally_ledger *ledger, tally_backend **backend, tally_error *error);
+
+/* Waits for the caller's work on every GPU that it has started. It loads and starts nothing. */
+tally_status tally_wait_for_gpus(tally_pending pending, tally_error *error);
 
 #endif

@@ -96,6 +96,20 @@ tally_status tally_context_set_wait(tally_context *context, tally_wait wait, voi
   return TALLY_OK;
 }
 
+tally_status tally_context_wait(tally_context *context, tally_error *error) {
+  TALLY_REQUIRE(context, error);
+  return tally_wait_for_gpus(context->ledger.pending, error);
+}
+
+tally_status tally_locate(tally_context *context, const void *memory, int32_t *gpu,
+                          tally_error *error) {
+  TALLY_REQUIRE(context, error);
+  TALLY_REQUIRE(gpu, error);
+  tally_backend *target = context->target;
+  *gpu = target->table->locate ? target->table->locate(target, memory).gpu : TALLY_NONE;
+  return TALLY_OK;
+}
+
 tally_status tally_context_statistics(const tally_context *context, tally_statistics *statistics,
                                       tally_error *error) {
   TALLY_REQUIRE(context, error);

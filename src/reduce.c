@@ -2,6 +2,7 @@
 #include "call.h"
 #include "error.h"
 #include "fpstate.h"
+#include "residence.h"
 #include "result.h"
 
 static tally_status take_params(tally_result *result, const tally_value *params,
@@ -24,6 +25,9 @@ static tally_status reduce_table(tally_backend *backend, const tally_blocks *blo
 static tally_status run(tally_backend *backend, const tally_blocks *blocks,
                         const tally_value *params, tally_result *result, tally_error *error) {
   TALLY_TRY(take_params(result, params, error));
+  tally_residence residence = tally_residence_for(backend);
+  tally_residence_add_blocks(&residence, blocks, result->plan);
+  TALLY_TRY(tally_residence_settle(&residence, error));
   tally_result_bind(result, result->incoming_params);
   if (result->grid.ndims) return reduce_table(backend, blocks, result, error);
   const tally_job job = {result->plan, blocks, result->values, result->incoming_state};

@@ -22,7 +22,7 @@ static tally_text trimmed(const char *start, size_t length) {
 static tally_text whole(const char *text) { return trimmed(text, strlen(text)); }
 
 static const char *environment(const char *name) {
-  const char *value = getenv(name); // NOLINT(concurrency-mt-unsafe): Tally never sets any
+  const char *value = getenv(name); // NOLINT(concurrency-mt-unsafe): Tally sets none of these
   return value ? value : "";
 }
 
@@ -80,6 +80,7 @@ static tally_status open_target(tally_context *context, target wanted, bool fall
   if (policy == OFFLOAD_DISABLED)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                       "offload is turned off by OMP_TARGET_OFFLOAD=disabled");
+  wanted.device.lazy = context->host_data_stays;
   return tally_offload_open(wanted.device, options, &context->ledger, &context->target, error);
 }
 

@@ -259,6 +259,15 @@ tally_status tally_context_statistics(const tally_context *context, tally_statis
 tally_status tally_context_set_wait(tally_context *context, tally_wait wait, void *stream,
                                     tally_error *error);
 
+/* Waits now, as a call on shared memory would, so that the host can use managed memory itself. */
+tally_status tally_context_wait(tally_context *context, tally_error *error);
+
+/* Sets `gpu` to the N of the target "gpu:N" that owns this device or managed memory. It is -1 for
+ * other memory, and if the context's target is not a GPU. N may differ from CUDA's or HIP's number.
+ */
+tally_status tally_locate(tally_context *context, const void *memory, int32_t *gpu,
+                          tally_error *error);
+
 /* Memory on the context's target, so that a program moves between targets with its data. It is
  * aligned to 64 bytes and not initialised. On the CPU, each part of it is first touched by the
  * thread that will reduce it, and successive arrays are staggered across the cache's sets. */

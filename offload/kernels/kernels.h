@@ -4,7 +4,7 @@
 
 #include "offload/module.h"
 
-tally_probe tally_kernel_probe(int device, int threads);
+tally_probe tally_kernel_probe(int threads);
 void tally_kernel_reduce_lean(int device, const tally_launch *launch);
 void tally_kernel_reduce_general(int device, const tally_launch *launch);
 void tally_kernel_hausdorff(int device, tally_hausdorff_step step, tally_hausdorff_launch *launch,

@@ -1,8 +1,10 @@
-/* The module's table, and device memory. These routines report failure, where a `map` clause would
- * abort. */
+/* The module's table, its start, and device memory. These routines report failure, where a `map`
+ * clause would abort. */
+#include "offload/build.h"
 #include "offload/kernels/kernels.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +12,7 @@
 
 /* Under a sanitizer, which must see every allocation. */
 
-static int device_count(void) { return 1; }
+static int start(void) { return 1; }
 
 static void *allocate(int device, tally_space space, size_t bytes) {
   (void)device, (void)space;
@@ -38,7 +40,30 @@ static bool copy_out(int device, void *host, const void *target, size_t bytes) {
 void *llvm_omp_target_alloc_host(size_t bytes, int device);
 void llvm_omp_target_free_host(void *memory, int device);
 
-static int device_count(void) { return omp_get_num_devices(); }
+/* Clang adds a constructor that registers the images, and an exit handler that withdraws them. The
+ * linker's --wrap sends both calls here, so that loading the module touches no GPU. */
+void register_images(void *descriptor) __asm__("__real___tgt_register_lib");
+void note_images(void *descriptor) __asm__("__wrap___tgt_register_lib");
+void keep_images(void *descriptor) __asm__("__wrap___tgt_unregister_lib");
+
+static void *noted_images;
+
+void note_images(void *descriptor) { noted_images = descriptor; }
+
+/* Withdrawing them would end the runtime, which the application's own exit handlers and static
+ * destructors may still need for their contexts. */
+void keep_images(void *descriptor) { (void)descriptor; }
+
+static void start_runtime(void) {
+  omp_get_default_device(); /* makes libomp read the environment now: see offload/runtimes.c */
+  register_images(noted_images);
+}
+
+static int start(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start_runtime);
+  return omp_get_num_devices();
+}
 
 static void *allocate(int device, tally_space space, size_t bytes) {
   if (space == TALLY_SPACE_PINNED) return llvm_omp_target_alloc_host(bytes, device);
@@ -79,7 +104,8 @@ static void launch(int device, tally_kernel kernel, tally_envelope *envelope, in
 
 __attribute__((visibility("default"))) const tally_module tally_module_table = {
     .version = TALLY_MODULE_VERSION,
-    .device_count = device_count,
+    .images = TALLY_GPU_IMAGES,
+    .start = start,
     .probe = tally_kernel_probe,
     .allocate = allocate,
     .release = release,

@@ -4,6 +4,7 @@
 #include "fpstate.h"
 #include "hausdorff/job.h"
 #include "ops/columns.h"
+#include "residence.h"
 
 #include <inttypes.h>
 
@@ -121,9 +122,21 @@ static tally_status check_options(const tally_hausdorff_options *options, tally_
                               "the Hausdorff distance's options", error);
 }
 
+static tally_status settle(tally_backend *backend, const tally_hausdorff_job *job,
+                           tally_error *error) {
+  tally_residence residence = tally_residence_for(backend);
+  for (const tally_side *side = job->sides; side < job->sides + job->nsides; side++)
+    for (int d = 0; d < side->ndims; d++)
+      tally_residence_add(&residence, job->memory, side->data[d]);
+  tally_residence_add(&residence, job->memory, job->matrix.distances);
+  tally_residence_add(&residence, job->memory, job->matrix.witnesses);
+  return tally_residence_settle(&residence, error);
+}
+
 static tally_status run(tally_backend *backend, const tally_hausdorff_job *job,
                         tally_error *error) {
   if (!tally_report(job->reporter, 0)) return tally_reporter_status(job->reporter, error);
+  TALLY_TRY(settle(backend, job, error));
   if (job->sides[0].nsets && job->sides[1].nsets)
     TALLY_TRY(backend->table->hausdorff(backend, job, error));
   if (job->reporter->done < 1) tally_report(job->reporter, 1); /* too late to cancel */

@@ -3,6 +3,7 @@
 
 #include "error.h"
 #include "fpstate.h"
+#include "residence.h"
 #include "steps/overlap.h"
 #include "steps/writes.h"
 
@@ -79,6 +80,15 @@ static tally_status check_room(const tally_step_job *job, tally_error *error) {
                     number, job->found[number], tally_steps_target(job, record).count);
 }
 
+static tally_status settle(tally_backend *backend, const tally_step_job *job, tally_error *error) {
+  tally_residence residence = tally_residence_for(backend);
+  /* A compaction also copies columns that the plan does not read. */
+  tally_residence_add_blocks(&residence, job->from, job->kind == TALLY_COMPACT ? NULL : job->plan);
+  if (job->to) tally_residence_add_blocks(&residence, job->to, NULL);
+  if (job->capacity) tally_residence_add(&residence, job->from->memory, job->numbers);
+  return tally_residence_settle(&residence, error);
+}
+
 static __attribute__((noinline)) tally_status check_and_run(tally_context *context,
                                                             tally_step_job *job,
                                                             const tally_value *params,
@@ -91,6 +101,7 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
   if (job->to) TALLY_TRY(take_writes(context, job, scan, error));
   if (job->from->count && (job->to || job->capacity)) TALLY_TRY(clear_overlap(context, job, error));
+  TALLY_TRY(settle(backend, job, error));
 
   if (job->kind == TALLY_COMPACT && job->found)
     memset(job->found, 0, job->from->added * sizeof *job->found);

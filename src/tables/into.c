@@ -3,6 +3,7 @@
 #include "error.h"
 #include "evaluate.h"
 #include "fpstate.h"
+#include "residence.h"
 #include "tables/overlap.h"
 
 static bool has_position(const tally_plan *plan) {
@@ -77,9 +78,18 @@ static tally_status reduce_whole(tally_backend *backend, const tally_table_job *
   return TALLY_OK;
 }
 
+static tally_status settle(tally_backend *backend, const tally_table_job *job, tally_error *error) {
+  tally_residence residence = tally_residence_for(backend);
+  tally_residence_add_blocks(&residence, job->blocks, job->plan);
+  for (int32_t o = 0; o < job->plan->noutputs; o++)
+    tally_residence_add(&residence, job->arrays[o].memory, job->arrays[o].data);
+  return tally_residence_settle(&residence, error);
+}
+
 static tally_status run(tally_context *context, tally_backend *backend, tally_table_job *job,
                         const tally_value *params, tally_error *error) {
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
+  TALLY_TRY(settle(backend, job, error));
   if (!job->grid->ndims) return reduce_whole(backend, job, error);
   if (!job->grid->cells && !job->blocks->count) return TALLY_OK;
   return backend->table->reduce_table(backend, job, error);

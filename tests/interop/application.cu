@@ -10,6 +10,11 @@ const char *describe(cudaError_t status) {
 
 __global__ void fill(double *values, int64_t count, double first) {
   const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  /* About 50 ms, in which a call that did not wait would read the first value too soon. */
+  if (i == 0)
+    for (const long long start = clock64(); clock64() - start < 100000000;) {
+    }
+  __threadfence();
   if (i < count) values[i] = first + static_cast<double>(i);
 }
 
@@ -35,7 +40,13 @@ const char *application_fill(double *values, int64_t count, double first) {
   if (status != cudaSuccess) return describe(status);
   fill<<<(count + threads - 1) / threads, threads, 0, stream>>>(values, count, first);
   status = cudaGetLastError();
-  if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
   cudaStreamDestroy(stream);
   return describe(status);
 }
+
+const char *application_choose_last(int *device) {
+  const cudaError_t status = cudaGetDeviceCount(device);
+  return describe(status == cudaSuccess ? cudaSetDevice(--*device) : status);
+}
+
+const char *application_current(int *device) { return describe(cudaGetDevice(device)); }

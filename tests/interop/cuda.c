@@ -1,5 +1,5 @@
-/* Tally reduces memory that CUDA allocated and filled, in place, in one process with the CUDA
- * runtime. These tests need an NVIDIA GPU. */
+/* Tally reduces memory that CUDA allocated and is still filling, in place, in one process with the
+ * CUDA runtime. These tests need an NVIDIA GPU. */
 #include "application.h"
 #include "support/harness.h"
 
@@ -48,8 +48,10 @@ static void take_turns(tally_context *context, application_memory kind, double *
   ASSERT_CUDA(application_fill(values, COUNT, -500));
   expect_in_place(context, memory, values, COUNT, -500);
   expect_in_place(context, memory, values + 3, COUNT - 3, -497);
-  if (memory == TALLY_SHARED)
-    expect_in_place(test_context_on("cpu", NULL), memory, values, COUNT, -500);
+  if (memory == TALLY_SHARED) {
+    ASSERT_CUDA(application_fill(values, COUNT, 9));
+    expect_in_place(test_context_on("cpu", NULL), memory, values, COUNT, 9);
+  }
   ASSERT_CUDA(application_free(kind, values));
 }
 
@@ -83,4 +85,15 @@ Test(cuda, memory_outlives_a_context) {
   expect_in_place(context, TALLY_DEVICE, values, COUNT, 1);
   tally_context_destroy(context);
   take_turns(test_context(NULL), APPLICATION_DEVICE, values);
+}
+
+Test(cuda, the_current_device_is_used_and_kept) {
+  int chosen = 0, current = 0;
+  ASSERT_CUDA(application_choose_last(&chosen));
+  if (chosen == 0) cr_skip_test("it needs two GPUs");
+  cr_expect_str_eq(test_info(test_context_on("gpu", NULL)).target, test_format("gpu:%d", chosen));
+  expect_in_place(test_context_on("gpu:0", NULL), TALLY_SHARED, filled(APPLICATION_MANAGED), COUNT,
+                  1);
+  ASSERT_CUDA(application_current(&current));
+  cr_expect_eq(current, chosen);
 }

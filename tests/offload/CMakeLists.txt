@@ -10,5 +10,5 @@ tally_add_test(device.emu PROGRAM tally-device-tests TARGET emu ENVIRONMENT OMP_
 tally_add_test(device.gpu PROGRAM tally-device-tests TARGET gpu)
 tally_add_test(device.gpusim PROGRAM tally-device-tests TARGET gpusim)
 
-add_subdirectory(mock)
-add_subdirectory(plugin)
+add_subdirectory(driverless)
+add_subdirectory(node)

@@ -273,6 +273,20 @@ module tally_c_core
       type(c_tally_error), intent(inout), optional :: error
       integer(c_int) :: c_tally_context_set_wait
     end function
+    function c_tally_context_wait(context, error) bind(C,name="tally_context_wait")
+      import
+      type(c_ptr), value :: context
+      type(c_tally_error), intent(inout), optional :: error
+      integer(c_int) :: c_tally_context_wait
+    end function
+    function c_tally_locate(context, memory, gpu, error) bind(C,name="tally_locate")
+      import
+      type(c_ptr), value :: context
+      type(c_ptr), value :: memory
+      integer(c_int32_t), intent(inout), optional :: gpu
+      type(c_tally_error), intent(inout), optional :: error
+      integer(c_int) :: c_tally_locate
+    end function
     function c_tally_allocate(context, bytes, memory, error) bind(C,name="tally_allocate")
       import
       type(c_ptr), value :: context

@@ -95,6 +95,20 @@ contains
     error = outcome(c_tally_context_set_wait(context%handle, wait, handle, failure), failure)
   end function
 
+  type(tally_error) function tally_context_wait(context) result(error)
+    type(tally_context), intent(in) :: context
+    type(c_tally_error) :: failure
+    error = outcome(c_tally_context_wait(context%handle, failure), failure)
+  end function
+
+  type(tally_error) function tally_locate(context, memory, gpu) result(error)
+    type(tally_context), intent(in) :: context
+    type(c_ptr), intent(in) :: memory
+    integer, intent(inout) :: gpu
+    type(c_tally_error) :: failure
+    error = outcome(c_tally_locate(context%handle, memory, gpu, failure), failure)
+  end function
+
   type(tally_error) function tally_context_statistics(context, statistics) result(error)
     type(tally_context), intent(in) :: context
     type(c_tally_statistics), intent(inout) :: statistics

@@ -26,7 +26,7 @@ module tally
   use tally_part_contexts, only: &
     tally_context, tally_context_info, tally_context_create, tally_context_destroy, &
     tally_context_describe, tally_context_statistics, tally_allocate, tally_free, tally_copy_in, &
-    tally_copy_out, tally_context_set_wait
+    tally_copy_out, tally_context_set_wait, tally_context_wait, tally_locate
   use tally_part_reductions, only: &
     tally_axis, tally_plan_shape, tally_reduce_into, tally_result, tally_result_create, &
     tally_result_destroy, tally_result_reset, tally_reduce, tally_result_merge, &

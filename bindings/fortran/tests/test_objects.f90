@@ -94,10 +94,15 @@ contains
     type(tally_blocks) :: blocks
     type(tally_location) :: p
     type(c_ptr) :: memory
+    integer :: gpu
     host = reshape([1, 2, 9, 4, 5, 6], shape(host))
     call ok(tally_context_describe(context, info))
     call ok(tally_allocate(context, c_sizeof(host), memory))
     call ok(tally_copy_in(context, memory, host))
+    call ok(tally_context_wait(context))
+    gpu = -2
+    call ok(tally_locate(context, memory, gpu))
+    call expect(merge(gpu >= 0, gpu == -1, index(info%target, "gpu") == 1), "the memory's owner")
     call c_f_pointer(memory, flat, [size(host)])
     x(0:1, -1:1) => flat
     call ok(tally_blocks_create(schema_of(TALLY_F64, 2), blocks, info%memory))

@@ -38,6 +38,13 @@ static bool take_blocks(native_call *call) {
   return true;
 }
 
+static void await_columns(native_call *call) {
+  if (call->columns->memory == TALLY_HOST) return;
+  PyObject *arrays = call->columns->arrays;
+  for (Py_ssize_t n = 0; n < PyList_Size(arrays); n++)
+    native_lease_await(&call->lease, PyList_GetItem(arrays, n));
+}
+
 static void release(native_call *call) {
   tally_blocks **spare = &call->program->spare_blocks[call->columns->memory];
   if (*spare || call->columns->nblocks > MOST_KEPT_BLOCKS)
@@ -59,8 +66,10 @@ bool native_call_begin(native_call *call, PyObject *const *args, Py_ssize_t narg
   call->blocks = NULL;
   call->params = NULL;
   if (take_params(call, args[2]) && take_blocks(call) &&
-      native_lease_take(call->columns->target, args[3], call->columns->memory, &call->lease))
+      native_lease_take(call->columns->target, args[3], call->columns->memory, &call->lease)) {
+    await_columns(call);
     return true;
+  }
   release(call);
   return false;
 }

@@ -55,7 +55,7 @@ static bool create(const char *target, const char *key, int32_t threads, native_
   const tally_context_options options = {.threads = threads};
   tally_context_info info;
   tally_error error;
-  *lease = (native_lease){.target = strdup(key), .threads = threads};
+  *lease = (native_lease){.target = strdup(key), .threads = threads, .wait = TALLY_WAIT_NONE};
   if (!lease->target) return native_no_memory();
   if (tally_context_create(target, &options, &lease->context, &error) ||
       tally_context_describe(lease->context, &info, &error)) {
@@ -92,7 +92,29 @@ bool native_lease_take(PyObject *target, PyObject *threads, tally_memory memory,
 void native_lease_return(const native_lease *lease) {
   if (lease->on_device && devices_lost) return;
   if (nidle == MOST_IDLE) destroy(remove_idle(0));
-  idle[nidle++] = *lease;
+  idle[nidle] = *lease;
+  idle[nidle++].wait = TALLY_WAIT_NONE;
+  if (lease->on_device) tally_context_set_wait(lease->context, TALLY_WAIT_DEVICE, NULL, NULL);
+}
+
+void native_lease_await(native_lease *lease, PyObject *array) {
+  int wait = TALLY_WAIT_DEVICE;
+  PyObject *handle = NULL;
+  PyObject *pair = PyObject_GetAttrString(array, "wait");
+  void *stream =
+      pair && PyArg_ParseTuple(pair, "iO", &wait, &handle) ? PyLong_AsVoidPtr(handle) : NULL;
+  Py_XDECREF(pair);
+  const bool unknown = PyErr_Occurred() != NULL;
+  PyErr_Clear();
+  if (lease->wait == TALLY_WAIT_NONE && !unknown) {
+    lease->wait = wait;
+    lease->stream = stream;
+  } else if (unknown ||
+             (wait != TALLY_WAIT_NONE && (wait != (int)lease->wait || stream != lease->stream))) {
+    lease->wait = TALLY_WAIT_DEVICE;
+    lease->stream = NULL;
+  }
+  tally_context_set_wait(lease->context, lease->wait, lease->stream, NULL);
 }
 
 bool native_devices_lost(void) { return devices_lost; }

@@ -39,6 +39,7 @@ PyObject *native_hausdorff(PyObject *Py_UNUSED(module), PyObject *const *args, P
     sets.coordinates[d] = (tally_view){points.data + d * points.strides[1], points.strides};
   native_lease lease;
   if (!native_lease_take(args[TARGET], args[THREADS], sets.memory, &lease)) return NULL;
+  if (sets.memory != TALLY_HOST) native_lease_await(&lease, args[POINTS]);
 
   tally_error error;
   watch w = {PyEval_SaveThread(), omp_get_wtime()};

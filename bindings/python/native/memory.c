@@ -1,4 +1,4 @@
-/* Device memory for outputs. */
+/* Device memory: that of outputs, its owner, and the work on it. */
 #include "native.h"
 
 static const char allocation_name[] = "tally.allocation";
@@ -56,11 +56,39 @@ PyObject *native_copy(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssi
       !native_array_read(args[FROM], &from) ||
       !native_lease_take(args[TARGET], Py_None, TALLY_DEVICE, &lease))
     return NULL;
+  native_lease_await(&lease, args[args[TO_DEVICE] == Py_True ? TO : FROM]);
   tally_error error;
   PyThreadState *thread = PyEval_SaveThread();
   const tally_status status =
       args[TO_DEVICE] == Py_True ? tally_copy_in(lease.context, to.data, from.data, bytes, &error)
                                  : tally_copy_out(lease.context, to.data, from.data, bytes, &error);
+  PyEval_RestoreThread(thread);
+  native_lease_return(&lease);
+  return status ? native_raise(&error) : Py_NewRef(Py_None);
+}
+
+PyObject *native_locate(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs) {
+  native_lease lease;
+  if (!native_expect(nargs, 2)) return NULL;
+  const void *memory = PyLong_AsVoidPtr(args[1]);
+  if (PyErr_Occurred() || !native_lease_take(args[0], Py_None, TALLY_DEVICE, &lease)) return NULL;
+  int32_t gpu = 0;
+  tally_error error;
+  const tally_status status = tally_locate(lease.context, memory, &gpu, &error);
+  native_lease_return(&lease);
+  return status ? native_raise(&error) : PyLong_FromLong(gpu);
+}
+
+PyObject *native_wait(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
+                      Py_ssize_t Py_UNUSED(nargs)) {
+  native_lease lease;
+  PyObject *cpu = PyUnicode_FromString("cpu");
+  const bool taken = cpu && native_lease_take(cpu, Py_None, TALLY_HOST, &lease);
+  Py_XDECREF(cpu);
+  if (!taken) return NULL;
+  tally_error error;
+  PyThreadState *thread = PyEval_SaveThread();
+  const tally_status status = tally_context_wait(lease.context, &error);
   PyEval_RestoreThread(thread);
   native_lease_return(&lease);
   return status ? native_raise(&error) : Py_NewRef(Py_None);

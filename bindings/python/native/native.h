@@ -93,11 +93,17 @@ typedef struct native_lease {
   char *target;
   int32_t threads;
   bool on_device;
+  tally_wait wait; /* this and `stream` are what the arrays so far ask for */
+  void *stream;
 } native_lease;
 
 bool native_lease_take(PyObject *target, PyObject *threads, tally_memory memory,
                        native_lease *lease);
 void native_lease_return(const native_lease *lease);
+
+/* Makes the context wait for the work that this array's `wait` names, beside that of the arrays
+ * given before. If it is given none, it waits for the whole GPU. This raises nothing. */
+void native_lease_await(native_lease *lease, PyObject *array);
 
 /* Whether a fork has cut this process off from its devices. It raises nothing. */
 bool native_devices_lost(void);
@@ -146,6 +152,7 @@ bool native_value(PyObject *number, tally_value *value);
 native_function native_reduce, native_reduce_into;
 native_function native_map, native_scan, native_find_all, native_find_first;
 native_function native_hausdorff;
-native_function native_allocate, native_copy, native_read_tensor, native_label_tensor;
+native_function native_allocate, native_copy, native_locate, native_wait, native_read_tensor,
+    native_label_tensor;
 
 #endif

@@ -24,6 +24,7 @@ static PyObject *write_out(PyObject *const *args, Py_ssize_t nargs, int extra,
   if (!native_array_read(args[NATIVE_CALL_ARGS], &out) ||
       !native_call_begin(&call, args, nargs, extra))
     return NULL;
+  if (call.columns->memory != TALLY_HOST) native_lease_await(&call.lease, args[NATIVE_CALL_ARGS]);
   tally_context *context = call.lease.context;
   const tally_plan *plan = call.program->plan;
   tally_blocks *to = NULL;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
@@ -29,9 +30,11 @@ class Remote(np.ndarray[Any, np.dtype[Any]]):
     """Device memory as a NumPy array, to be sliced and reshaped but never read."""
 
     location: Device
+    wait: _drivers.Wait  # the extension reads this
 
     def __array_finalize__(self, parent: Any) -> None:  # noqa: ANN401
         self.location = getattr(parent, "location", (0, 0))
+        self.wait = getattr(parent, "wait", _drivers.WAIT_DEVICE)
 
     def __repr__(self) -> str:  # a debugger or a traceback would otherwise read it
         return f"Remote(shape={self.shape}, dtype={self.dtype})"
@@ -39,10 +42,12 @@ class Remote(np.ndarray[Any, np.dtype[Any]]):
     __str__ = __repr__
 
 
-def _remote(interface: dict[str, Any], device: Device, owner: object) -> Remote:
+def _remote(
+    interface: dict[str, Any], device: Device, wait: _drivers.Wait, owner: object
+) -> Remote:
     holder = SimpleNamespace(__array_interface__={**interface, "version": 3}, owner=owner)
     array = np.asarray(holder).view(Remote)
-    array.location = device
+    array.location, array.wait = device, wait
     return array
 
 
@@ -55,6 +60,7 @@ class DeviceArray:
     __module__ = "tally"
 
     def __init__(self, array: Remote, target: str) -> None:
+        array.wait = _drivers.WAIT_DEVICE  # any library may take it, and queue work on it
         self._array = array
         self._target = target
 
@@ -111,14 +117,13 @@ class DeviceArray:
 
 
 def _from_dlpack(value: Any, device: Device, what: str) -> Remote:  # noqa: ANN401
-    # The producer makes this stream wait for its own, and the host then waits for this one.
-    stream = (_drivers.Hip if device[0] == _drivers.ROCM else _drivers.Cuda).default_stream
-    try:
-        capsule = value.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:  # a producer from before DLPack 1
-        capsule = value.__dlpack__(stream=stream)
-    if driver := _drivers.driver(device[0]):
-        driver.wait(device[1], stream)
+    # The producer makes this stream wait for its own, and the call then waits for this one.
+    stream = _drivers.default_stream(device[0])
+    with _drivers.device_of(value):
+        try:
+            capsule = value.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # a producer from before DLPack 1
+            capsule = value.__dlpack__(stream=stream)
     address, (code, bits, lanes), shape, strides, read_only = _native.read_tensor(capsule)
     if code not in _DLPACK_KINDS or bits not in (8, 16, 32, 64) or lanes != 1:
         raise ArgumentTypeError(
@@ -130,7 +135,7 @@ def _from_dlpack(value: Any, device: Device, what: str) -> Remote:  # noqa: ANN4
         "shape": shape,
         "strides": strides and tuple(stride * (bits // 8) for stride in strides),
     }
-    return _remote(interface, device, capsule)
+    return _remote(interface, device, _drivers.wait_stream(stream), capsule)
 
 
 def _from_cuda_interface(value: object, interface: dict[str, Any], what: str) -> Remote:
@@ -141,17 +146,19 @@ def _from_cuda_interface(value: object, interface: dict[str, Any], what: str) ->
         raise ArgumentTypeError(f"{what} has the type {interface['typestr']}, and not real numbers")
     if stream == 0:
         raise ArgumentError(f"{what} names stream 0, which __cuda_array_interface__ forbids")
-    driver, number = _drivers.cuda(), 0
-    if driver and address:
-        number = driver.owner(address)
-        if stream is not None:
-            driver.wait(number, stream)
+    if stream is not None:
+        wait = _drivers.wait_stream(stream)
+    else:  # before its version 3, the protocol says nothing of streams
+        wait = _drivers.WAIT_NONE if interface.get("version", 0) >= 3 else _drivers.WAIT_DEVICE
+    number = 0
+    with contextlib.suppress(TargetError):  # find_place says why there is no GPU
+        number = max(0, _native.locate("gpu", address))
     plain = {key: interface.get(key) for key in ("data", "typestr", "shape", "strides")}
-    return _remote(plain, (_drivers.CUDA, number), value)
+    return _remote(plain, (_drivers.CUDA, number), wait, value)
 
 
 def adopt(value: Any, what: str) -> Remote | None:  # noqa: ANN401
-    """Describes a device array once its stream's work is done. None if it is not on a device."""
+    """Describes a device array, which may still be being written. None if it is not one."""
     if isinstance(value, DeviceArray):
         return value._array
     if hasattr(value, "__dlpack_device__"):
@@ -175,23 +182,27 @@ def find_place(arrays: list[Array], target: str) -> Place | None:
     name, fallback, _ = _native.describe(target, True)
     if name == "cpu":
         if all(array.location[0] == _drivers.CUDA_MANAGED for array in remote):
+            _native.wait()
             return None
         reason = f"; it fell back from {fallback}" if fallback else ""
         raise TargetError(f"the arrays are in device memory, which cpu cannot read{reason}")
     # An empty array may have no address, and so no known device.
-    locations = {array.location for array in remote if array.size} or {remote[0].location}
+    remote = [array for array in remote if array.size] or remote[:1]
+    locations = {array.location for array in remote}
     devices = {(_drivers.ROCM if k == _drivers.ROCM else _drivers.CUDA, n) for k, n in locations}
     if len(devices) > 1:
         raise ArgumentError("the arrays of one call must be on one device")
     device = devices.pop()
     if name == "emu":
-        if _drivers.driver(device[0]):
+        if _drivers.is_loaded():
             raise TargetError("the arrays are in the memory of a GPU, which emu cannot read")
-    elif ":" not in target:
-        name = f"gpu:{device[1]}"
-    elif name != f"gpu:{device[1]}":
-        raise TargetError(f"the arrays are on gpu:{device[1]}, and the target is {name}")
-    return Place(name, device)
+        return Place(name, device)
+    # CUDA and HIP may number the GPUs otherwise than Tally does.
+    number = _native.locate(target, remote[0].ctypes.data)
+    owner = f"gpu:{number if number >= 0 else device[1]}"
+    if ":" in target and name != owner:
+        raise TargetError(f"the arrays are on {owner}, and the target is {name}")
+    return Place(owner, device)
 
 
 def empty(shape: tuple[int, ...], dtype: DTypeLike, place: Place | None) -> Array:
@@ -199,7 +210,7 @@ def empty(shape: tuple[int, ...], dtype: DTypeLike, place: Place | None) -> Arra
         return np.empty(shape, dtype)
     address, owner = _native.allocate(place.target, math.prod(shape) * np.dtype(dtype).itemsize)
     interface = {"data": (address, False), "typestr": np.dtype(dtype).str, "shape": shape}
-    return _remote(interface, place.device, owner)
+    return _remote(interface, place.device, _drivers.WAIT_NONE, owner)
 
 
 def upload(array: Array, place: Place) -> Array:

@@ -20,3 +20,7 @@ if(TALLY_HAVE_EMU)
 endif()
 tally_add_python_test(gpusim gpu ${on_any_target})
 tally_run_on_gpusim(python.gpusim)
+
+tally_add_python_test(streams auto test_streams.py)
+set_property(TEST python.streams APPEND PROPERTY ENVIRONMENT GPUSIM_GPUS=3)
+tally_run_on_gpusim(python.streams)

@@ -1,7 +1,6 @@
-"""Device arrays, with emu's memory behind imitations of other libraries and of the drivers."""
+"""Device arrays, with emu's memory behind imitations of other libraries."""
 
 import contextlib
-import ctypes
 import gc
 import pickle
 import weakref
@@ -177,72 +176,6 @@ def test_refusals() -> None:
     ]:
         with pytest.raises(tally.Error, match=message):
             tally.reduce(f"s = sum({' + '.join(columns)})", columns, target=target)
-
-
-class Library:
-    """A driver with the data on its GPU 3. It records each call's name and last argument."""
-
-    def __init__(self, failing: str = "") -> None:
-        self.calls, self.failing = [], failing
-
-    def __getattr__(self, name: str) -> Callable[..., int]:
-        def function(*arguments: Any) -> int:  # noqa: ANN401
-            if name == "cuPointerGetAttribute":
-                ctypes.cast(arguments[0], ctypes.POINTER(ctypes.c_int))[0] = 3
-            self.calls.append((name, getattr(arguments[-1], "value", arguments[-1])))
-            return name == self.failing
-
-        return function
-
-
-@pytest.fixture
-def library(monkeypatch: pytest.MonkeyPatch) -> Library:
-    library = Library()
-    monkeypatch.setattr(_drivers, "cuda", lambda: _drivers.Cuda(library))
-    monkeypatch.setattr(_drivers, "hip", lambda: _drivers.Hip(library))
-    return library
-
-
-@pytest.mark.parametrize("stream", [None, 1, 2, 0x7F00_0000_1230])
-def test_the_interfaces_stream_is_awaited(library: Library, stream: int | None) -> None:
-    array = _device.adopt(Interface(GRID, stream=stream), "x")
-    assert array.location == (_drivers.CUDA, 3)
-    awaited = [last for name, last in library.calls if name == "cuStreamSynchronize"]
-    assert awaited == ([] if stream is None else [stream])
-    assert stream is None or ("cuDeviceGet", 3) in library.calls
-
-
-def test_dlpacks_stream_is_awaited_after_the_export(library: Library) -> None:
-    tensor = Tensor(GRID, (_drivers.ROCM, 2))
-    tensor.streams = library.calls
-    _device.adopt(tensor, "x")
-    assert library.calls[0] == 0
-    assert library.calls[2:] == [
-        ("hipSetDevice", 2),
-        ("hipStreamSynchronize", None),
-        ("hipSetDevice", 0),
-    ]
-
-
-def test_a_failed_wait_restores_the_context(library: Library) -> None:
-    library.failing = "cuStreamSynchronize"
-    tensor = Tensor(GRID)
-    with pytest.raises(tally.Error, match="cuStreamSynchronize"):
-        _device.adopt(tensor, "x")
-    assert tensor.streams == [1]
-    last = [name for name, _ in library.calls[-2:]]
-    assert last == ["cuCtxPopCurrent_v2", "cuDevicePrimaryCtxRelease_v2"]
-
-
-@pytest.mark.usefixtures("library")
-def test_a_call_follows_its_data_to_a_real_gpu(monkeypatch: pytest.MonkeyPatch) -> None:
-    arrays = [_device.adopt(Interface(GRID), "x")]
-    with pytest.raises(tally.Error, match="emu cannot read"):
-        _device.find_place(arrays, "emu")
-    monkeypatch.setattr(_native, "describe", lambda *_: ("gpu:0", "", 1))
-    assert _device.find_place(arrays, "auto") == ("gpu:3", (_drivers.CUDA, 3))
-    with pytest.raises(tally.Error, match="on gpu:3"):
-        _device.find_place(arrays, "gpu:0")
 
 
 def test_the_check_for_real_gpus_is_sound(monkeypatch: pytest.MonkeyPatch) -> None:

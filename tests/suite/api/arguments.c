@@ -58,6 +58,9 @@ Test(arguments, null_pointers_for_contexts, .init = make_objects) {
   EXPECT_BAD(tally_context_create("cpu", NULL, NULL, &error), "context");
   EXPECT_BAD(tally_context_describe(NULL, &info, &error), "context");
   EXPECT_BAD(tally_context_describe(context, NULL, &error), "info");
+  EXPECT_BAD(tally_context_wait(NULL, &error), "context");
+  EXPECT_BAD(tally_locate(NULL, &info, &(int32_t){0}, &error), "context");
+  EXPECT_BAD(tally_locate(context, &info, NULL, &error), "gpu");
   EXPECT_BAD(tally_context_statistics(NULL, &statistics, &error), "context");
   EXPECT_BAD(tally_context_statistics(context, NULL, &error), "statistics");
   EXPECT_BAD(tally_allocate(NULL, 8, &memory, &error), "context");

@@ -1,2 +1,0 @@
-/* A library that matters only by its name. */
-const int mock_nothing = 0;
