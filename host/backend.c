@@ -34,6 +34,7 @@ static const tally_backend_table table = {.reduce = tally_host_reduce,
                                           .copy_in = copy,
                                           .copy_out = copy,
                                           .destroy = destroy,
+                                          .drop_workspace = tally_host_drop_workspace,
                                           .hausdorff = tally_host_hausdorff,
                                           .reduce_table = reduce_table,
                                           .step = tally_host_step};

@@ -36,6 +36,7 @@ void tally_host_spread(const tally_host *host, int32_t nparts, void (*work)(void
 /* Makes the workspace at least this large, for a use that overwrites the workers. */
 tally_status tally_host_take_workspace(tally_host *host, int64_t bytes, tally_error *error);
 
+void tally_host_drop_workspace(tally_backend *self);
 tally_status tally_host_hausdorff(tally_backend *self, const tally_hausdorff_job *job,
                                   tally_error *error);
 tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_error *error);

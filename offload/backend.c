@@ -195,6 +195,11 @@ static tally_status copy_out(tally_backend *base, void *host, const void *target
   return tally_device_copy_out(&device, host, target, bytes, error);
 }
 
+static void drop_workspace(tally_backend *base) {
+  ENTER(base);
+  release_workspace(self);
+}
+
 static void destroy(tally_backend *base) {
   ENTER(base);
   for (size_t i = 0; i < self->allocations.count; i++)
@@ -206,9 +211,9 @@ static void destroy(tally_backend *base) {
 
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
                                 tally_ledger *ledger, tally_backend **backend, tally_error *error) {
-  static const tally_backend_table table = {reduce,   allocate, release,   copy_in,
-                                            copy_out, destroy,  hausdorff, reduce_table,
-                                            step,     locate,   prepare};
+  static const tally_backend_table table = {reduce,       allocate, release,        copy_in,
+                                            copy_out,     destroy,  drop_workspace, hausdorff,
+                                            reduce_table, step,     locate,         prepare};
   tally_machine machine;
   int gpu = 0;
   TALLY_TRY(tally_machine_open(request.emu, &machine, error));

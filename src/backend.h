@@ -59,6 +59,7 @@ typedef struct tally_backend_table {
   tally_status (*copy_out)(tally_backend *self, void *host, const void *target, int64_t bytes,
                            tally_error *error);
   void (*destroy)(tally_backend *self);
+  void (*drop_workspace)(tally_backend *self); /* between calls */
   tally_status (*hausdorff)(tally_backend *self, const tally_hausdorff_job *job,
                             tally_error *error);
   tally_status (*reduce_table)(tally_backend *self, const tally_table_job *job, tally_error *error);
@@ -87,9 +88,6 @@ static inline bool tally_forced(const tally_backend *backend, tally_strategy str
 
 tally_status tally_host_open(const tally_context_options *options, tally_ledger *ledger,
                              tally_backend **backend, tally_error *error);
-
-/* Between calls, the host can do without its workspace, which may have grown to the limit. */
-void tally_host_drop_workspace(tally_backend *self);
 
 typedef struct tally_device_request {
   bool emu;

@@ -3,6 +3,7 @@
 #include "error.h"
 #include "fpstate.h"
 #include "keyed_sums/plans.h"
+#include "workspace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -118,10 +119,11 @@ tally_status tally_context_statistics(const tally_context *context, tally_statis
   return TALLY_OK;
 }
 
-tally_status tally_choose_backend(const tally_context *context, tally_memory memory,
-                                  const char *what, tally_backend **backend, tally_error *error) {
+tally_status tally_choose_backend(tally_context *context, tally_memory memory, const char *what,
+                                  tally_backend **backend, tally_error *error) {
   const bool stays = memory == TALLY_HOST && context->host_data_stays;
   *backend = stays ? context->host : context->target;
+  tally_workspace_turn_to(context, *backend);
   if (*backend != context->host || memory != TALLY_DEVICE) return TALLY_OK;
   return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                     "the %s are in device memory, which a cpu context cannot read%s%s", what,
@@ -144,8 +146,6 @@ tally_status tally_ledger_resize(tally_ledger *ledger, int64_t old_bytes, int64_
 tally_status tally_scratch_reserve(tally_context *context, tally_scratch *scratch, int64_t bytes,
                                    tally_error *error) {
   if (bytes <= scratch->bytes) return TALLY_OK;
-  if (bytes - scratch->bytes > tally_ledger_room(&context->ledger))
-    tally_host_drop_workspace(context->host);
   TALLY_TRY(tally_ledger_resize(&context->ledger, scratch->bytes, bytes, error));
   void *larger = malloc(bytes);
   if (!larger) {

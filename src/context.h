@@ -14,9 +14,10 @@ struct tally_context {
   tally_ledger ledger;
   tally_backend *host;                  /* always open, since it also describes the CPU */
   tally_backend *target;                /* the host, or a device */
+  tally_backend *last_used;             /* by a call that computes, or NULL */
   bool host_data_stays;                 /* host data goes to the CPU, whatever the target */
   tally_scratch values;                 /* see tally_call_values */
-  tally_scratch writes;                 /* a step's list of them */
+  tally_scratch writes;                 /* a step's list of them, or a table's arrays */
   tally_scratch views;                  /* for a check of overlap */
   struct tally_keyed_plan *keyed_plans; /* keyed_sums/plans.h */
   tally_overlap_memo cleared;
@@ -32,7 +33,7 @@ tally_status tally_choose_target(tally_context *context, const char *list,
                                  const tally_context_options *options, tally_error *error);
 
 /* The back end for data in this kind of memory. `what` names the data, in the plural. */
-tally_status tally_choose_backend(const tally_context *context, tally_memory memory,
-                                  const char *what, tally_backend **backend, tally_error *error);
+tally_status tally_choose_backend(tally_context *context, tally_memory memory, const char *what,
+                                  tally_backend **backend, tally_error *error);
 
 #endif

@@ -16,6 +16,13 @@ void tally_error_set(tally_error *error, tally_status status, const char *format
 #define TALLY_OUT_OF_MEMORY(error, what)                                                           \
   TALLY_FAIL(error, TALLY_ERROR_MEMORY, "out of memory for %s", what)
 
+/* Returns `status`, and describes it with `cause` if it is a failure. */
+static inline tally_status tally_pass_on(tally_status status, const tally_error *cause,
+                                         tally_error *error) {
+  if (status && error) *error = *cause;
+  return status;
+}
+
 /* Returns from the calling function if `call` fails. */
 #define TALLY_TRY(call)                                                                            \
   do {                                                                                             \

@@ -10,7 +10,7 @@
 #include <string.h>
 
 static tally_outputs select_outputs(tally_compiler *compiler, tally_outputs all,
-                                    const tally_plan_options *options) {
+                                    const tally_plan_options *options, bool *reordered) {
   if (!options->noutputs) return all;
   tally_names names;
   if (!tally_names_init(&names, all.count, &compiler->arena)) tally_compiler_check(compiler, NULL);
@@ -18,11 +18,12 @@ static tally_outputs select_outputs(tally_compiler *compiler, tally_outputs all,
     tally_names_add(&names, tally_text_of(all.list[o].name), o);
 
   bool *wanted = TALLY_SCRATCH(compiler, bool, all.count);
-  for (int32_t i = 0; i < options->noutputs; i++) {
-    int32_t found = 0;
+  for (int32_t i = 0, found = TALLY_NONE; i < options->noutputs; i++) {
+    const int32_t previous = found;
     if (tally_find_output(&names, options->outputs[i], &found, &compiler->failure))
       longjmp(compiler->exit, 1);
     wanted[found] = true;
+    *reordered |= found <= previous;
   }
   tally_outputs selected = all;
   selected.count = 0;
@@ -45,7 +46,7 @@ static __attribute__((noinline)) bool compile(tally_compiler *compiler,
                        .elementwise = options->elementwise};
   plan->drop_keys = options->drop_keys;
   const tally_outputs outputs = tally_bind(&graph, &syntax);
-  tally_assemble(&graph, select_outputs(compiler, outputs, options), plan);
+  tally_assemble(&graph, select_outputs(compiler, outputs, options, &plan->reordered), plan);
   plan->signature = tally_plan_signature(plan, &syntax);
   return true;
 }

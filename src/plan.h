@@ -121,6 +121,7 @@ struct tally_plan {
   tally_named_output *outputs;
   int32_t noutputs;
   tally_names output_names;
+  bool reordered; /* the option `outputs` lists them in another order, so only names are clear */
   tally_plan_key keys[TALLY_MAX_DIMS];
   int32_t nkeys;
   /* Of the `where` lines: an integer per element, or TALLY_NONE. The accumulators' masks include

@@ -132,6 +132,10 @@ tally_status tally_result_read(tally_result *result, const char *name, const tal
   const tally_named_output *output = NULL;
   TALLY_TRY(find_output(result, name, false, &output, error));
   TALLY_TRY(tally_destination_check(&result->grid, output, array, error));
+  if (array->name && strcmp(array->name, name) != 0)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "output '%s' is to be read into an array whose `name` is '%s'; correct one",
+                      name, array->name);
   if (array->memory == TALLY_DEVICE)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "a result cannot be read into device memory; read it on the host and use "

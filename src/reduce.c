@@ -4,6 +4,7 @@
 #include "fpstate.h"
 #include "residence.h"
 #include "result.h"
+#include "workspace.h"
 
 static tally_status take_params(tally_result *result, const tally_value *params,
                                 tally_error *error) {
@@ -46,8 +47,11 @@ tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,
   TALLY_TRY(tally_call_check(result->plan, blocks, backend != context->host, error));
 
   const tally_fpstate callers = tally_fpstate_enter();
-  const tally_status status = run(backend, blocks, params, result, error);
+  tally_error cause;
+  tally_status status = run(backend, blocks, params, result, &cause);
+  if (tally_workspace_retries(context, status))
+    status = run(backend, blocks, params, result, &cause);
   tally_fpstate_leave(&callers);
   if (!status) tally_call_count(context, blocks);
-  return status;
+  return tally_pass_on(status, &cause, error);
 }

@@ -250,6 +250,9 @@ tally_status tally_context_create(const char *target, const tally_context_option
                                   tally_context **context, tally_error *error);
 void tally_context_destroy(tally_context *context);
 
+/* Frees the workspace that a context keeps between calls. Later calls allocate what they need. */
+void tally_context_trim(tally_context *context);
+
 tally_status tally_context_describe(const tally_context *context, tally_context_info *info,
                                     tally_error *error);
 tally_status tally_context_statistics(const tally_context *context, tally_statistics *statistics,

@@ -18,8 +18,9 @@
 
 TALLY_BEGIN_DECLARATIONS
 
-/* Writes output k of the plan to column k of `to`. The blocks of both lists have the same extents;
- * zero strides in `from` broadcast. Elements that the condition excludes keep what they hold.
+/* Writes output k of the plan, in the order of the text, to column k of `to`. A column that has the
+ * name of another output is refused. The blocks of both lists have the same extents; zero strides
+ * in `from` broadcast. Elements that the condition excludes keep what they hold.
  * Integer columns truncate and saturate, and take 0 for NaN. A copy to the same type keeps every
  * bit. */
 tally_status tally_map(tally_context *context, const tally_plan *plan, const tally_blocks *from,

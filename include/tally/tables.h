@@ -38,7 +38,8 @@ typedef struct tally_array {
   /* Nonzero combines the output with what the array holds, once, in place of overwriting it. The
    * output must be a plain sum, prod, count, min, max, any or all. */
   int32_t combine;
-  int64_t reserved[2];
+  const char *name; /* of its output; may be NULL */
+  int64_t reserved[1];
 } tally_array;
 
 /* The shape of the plan's outputs. `axes` may be NULL, here and below, which keeps none. */
@@ -47,9 +48,10 @@ tally_status tally_plan_shape(const tally_plan *plan, const tally_axes *axes, ta
 
 /* ---- Straight into arrays -------------------------------------------------------------------- */
 
-/* Reduces `blocks` into `outputs`, one array for each output of the plan. Arrays that
- * overlap each other or what is read are refused. One block without keys needs no table in between,
- * however many cells there are.
+/* Reduces `blocks` into `outputs`, one array for each output of the plan. Arrays that all have a
+ * `name` may come in any order. Otherwise they follow the order of the text, and a plan whose
+ * outputs were selected in another order is refused. So are arrays that overlap each other or what
+ * is read. One block without keys needs no table in between, however many cells there are.
  *
  * A position is written as one integer, or -1 if there is none: the element's number among the
  * reduced dimensions of the box that bounds the blocks, with the last fastest. Along one axis, that

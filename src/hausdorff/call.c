@@ -5,6 +5,7 @@
 #include "hausdorff/job.h"
 #include "ops/columns.h"
 #include "residence.h"
+#include "workspace.h"
 
 #include <inttypes.h>
 
@@ -164,9 +165,11 @@ tally_status tally_hausdorff(tally_context *context, const tally_point_sets *fro
   TALLY_TRY(tally_choose_backend(context, job.memory, "points", &backend, error));
 
   const tally_fpstate callers = tally_fpstate_enter();
-  const tally_status status = run(backend, &job, error);
+  tally_error cause;
+  tally_status status = run(backend, &job, &cause);
+  if (tally_workspace_retries(context, status)) status = run(backend, &job, &cause);
   tally_fpstate_leave(&callers);
-  if (status) return status;
+  if (status) return tally_pass_on(status, &cause, error);
 
   tally_statistics *statistics = &context->ledger.statistics;
   statistics->calls++;

@@ -107,6 +107,7 @@ static tally_status sum_by_key(tally_context *context, const tally_keyed_matrix 
   TALLY_TRY(table_strides(sums, keyed, axes.extent[0], extent, strides, error));
   tally_array array = *sums;
   array.strides = strides;
+  array.name = NULL;
   tally_table_job job = {plan->plan, plan->blocks, .grid = &grid, .arrays = &array};
   return tally_table_into_arrays(context, &job, NULL, error);
 }

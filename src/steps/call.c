@@ -6,6 +6,7 @@
 #include "residence.h"
 #include "steps/overlap.h"
 #include "steps/writes.h"
+#include "workspace.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -52,6 +53,7 @@ static tally_status clear_overlap(tally_context *context, tally_step_job *job, t
   }
   TALLY_TRY(tally_scratch_reserve(context, &context->views, tally_overlap_bytes(job), error));
   TALLY_TRY(tally_check_overlap(job, context->views.data, error));
+  tally_scratch_finish(context, &context->views);
   tally_memo_add(&context->cleared, (tally_cleared_call){key, job->in_place});
   return TALLY_OK;
 }
@@ -112,10 +114,13 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
 static tally_status run(tally_context *context, tally_step_job job, const tally_value *params,
                         const tally_scan_options *scan, tally_error *error) {
   const tally_fpstate callers = tally_fpstate_enter();
-  const tally_status status = check_and_run(context, &job, params, scan, error);
+  tally_error cause;
+  tally_status status = check_and_run(context, &job, params, scan, &cause);
+  if (tally_workspace_retries(context, status))
+    status = check_and_run(context, &job, params, scan, &cause);
   tally_fpstate_leave(&callers);
   if (!status) tally_call_count(context, job.from);
-  return status;
+  return tally_pass_on(status, &cause, error);
 }
 
 tally_status tally_map(tally_context *context, const tally_plan *plan, const tally_blocks *from,

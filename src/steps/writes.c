@@ -70,6 +70,18 @@ static tally_status start_scan(const tally_scan_options *scan, const tally_named
   return TALLY_OK;
 }
 
+/* Outputs go to columns by number, so no name may suggest another pairing. */
+static tally_status check_name(const tally_plan *plan, int32_t number, const char *column,
+                               tally_error *error) {
+  const int32_t namesake = tally_names_find(&plan->output_names, tally_text_of(column));
+  if (namesake == number || (namesake < 0 && !plan->reordered)) return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                    "output '%s' would go to column '%s' of `to`, since outputs are written in the "
+                    "order of the text; put the %s in that order",
+                    plan->outputs[number].name, column,
+                    plan->reordered ? "columns and the option `outputs`" : "columns");
+}
+
 static tally_status list_outputs(const tally_step_job *job, const tally_scan_options *scan,
                                  tally_write *writes, tally_error *error) {
   const tally_plan *plan = job->plan;
@@ -80,6 +92,7 @@ static tally_status list_outputs(const tally_step_job *job, const tally_scan_opt
                       schema->ncolumns);
   for (int32_t o = 0; o < plan->noutputs; o++) {
     const tally_named_output *output = &plan->outputs[o];
+    TALLY_TRY(check_name(plan, o, schema->columns[o].name, error));
     const tally_input *bare = bare_column(plan, output);
     const tally_type type = schema->columns[o].type;
     writes[o] = (tally_write){type, TALLY_NONE, output->kind == TALLY_REAL};

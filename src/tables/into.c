@@ -4,7 +4,9 @@
 #include "evaluate.h"
 #include "fpstate.h"
 #include "residence.h"
+#include "tables/order.h"
 #include "tables/overlap.h"
+#include "workspace.h"
 
 static bool has_position(const tally_plan *plan) {
   for (int32_t o = 0; o < plan->noutputs; o++)
@@ -40,7 +42,7 @@ static tally_status number_positions(tally_table_job *job, tally_error *error) {
 }
 
 /* Outputs on a device take the call there, even if its data would otherwise stay on the host. */
-static tally_status choose_backend(const tally_context *context, const tally_table_job *job,
+static tally_status choose_backend(tally_context *context, const tally_table_job *job,
                                    tally_backend **backend, tally_error *error) {
   for (int32_t o = 0; o < job->plan->noutputs; o++)
     if (job->arrays[o].memory == TALLY_DEVICE)
@@ -95,9 +97,12 @@ static tally_status run(tally_context *context, tally_backend *backend, tally_ta
   return backend->table->reduce_table(backend, job, error);
 }
 
-tally_status tally_table_into_arrays(tally_context *context, tally_table_job *job,
-                                     const tally_value *params, tally_error *error) {
+static tally_status check_and_run(tally_context *context, tally_table_job *job,
+                                  const tally_array *arrays, const tally_value *params,
+                                  tally_error *error) {
   const tally_plan *plan = job->plan;
+  job->arrays = arrays;
+  TALLY_TRY(tally_order_arrays(context, plan, &job->arrays, error));
   for (int32_t o = 0; o < plan->noutputs; o++)
     TALLY_TRY(tally_destination_check(job->grid, &plan->outputs[o], &job->arrays[o], error));
   tally_backend *backend = NULL;
@@ -112,6 +117,16 @@ tally_status tally_table_into_arrays(tally_context *context, tally_table_job *jo
   tally_fpstate_leave(&callers);
   if (!status) tally_call_count(context, job->blocks);
   return status;
+}
+
+tally_status tally_table_into_arrays(tally_context *context, tally_table_job *job,
+                                     const tally_value *params, tally_error *error) {
+  const tally_array *arrays = job->arrays;
+  tally_error cause;
+  tally_status status = check_and_run(context, job, arrays, params, &cause);
+  if (tally_workspace_retries(context, status))
+    status = check_and_run(context, job, arrays, params, &cause);
+  return tally_pass_on(status, &cause, error);
 }
 
 tally_status tally_reduce_into(tally_context *context, const tally_plan *plan,

@@ -3,6 +3,7 @@
 
 #include "error.h"
 #include "overlap/sieve.h"
+#include "workspace.h"
 
 #include <inttypes.h>
 
@@ -94,6 +95,7 @@ tally_status tally_table_check_overlap(tally_context *context, const tally_table
   TALLY_TRY(tally_scratch_reserve(context, &context->views,
                                   (int64_t)sizeof(tally_member) * 2 * job->plan->noutputs, error));
   TALLY_TRY(check_members(&(check){job, error}, context->views.data));
+  tally_scratch_finish(context, &context->views);
   tally_memo_add(&context->cleared, (tally_cleared_call){key});
   return TALLY_OK;
 }

@@ -249,6 +249,10 @@ module tally_c_core
       import
       type(c_ptr), value :: context
     end subroutine
+    subroutine c_tally_context_trim(context) bind(C,name="tally_context_trim")
+      import
+      type(c_ptr), value :: context
+    end subroutine
     function c_tally_context_describe(context, info, error) bind(C,name="tally_context_describe")
       import
       type(c_ptr), value :: context

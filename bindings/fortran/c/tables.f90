@@ -24,7 +24,8 @@ module tally_c_tables
     integer(c_int) :: type = 0
     integer(c_int) :: memory = 0
     integer(c_int32_t) :: combine = 0
-    integer(c_int64_t) :: reserved(2) = 0
+    type(c_ptr) :: name = c_null_ptr
+    integer(c_int64_t) :: reserved(1) = 0
   end type
 
   interface

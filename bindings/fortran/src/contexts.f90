@@ -61,6 +61,11 @@ contains
     if (present(stream)) choice%options%stream = stream
   end subroutine
 
+  impure elemental subroutine tally_context_trim(context)
+    type(tally_context), intent(in) :: context
+    call c_tally_context_trim(context%handle)
+  end subroutine
+
   impure elemental subroutine tally_context_destroy(context)
     type(tally_context), intent(inout) :: context
     call c_tally_context_destroy(context%handle)

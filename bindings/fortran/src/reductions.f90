@@ -56,9 +56,10 @@ contains
     if (error%status == TALLY_OK) extent = shape%extent(:shape%ndims)
   end function
 
-  ! `memory` is that of the outputs, and `combine` has one flag for each.
+  ! `memory` is that of the outputs, and `combine` has one flag for each. With `names`, one for
+  ! each, they may come in any order.
   type(tally_error) function tally_reduce_into(context, plan, blocks, outputs, params, axes, &
-                                               memory, combine) result(error)
+                                               memory, combine, names) result(error)
     type(tally_context), intent(in) :: context
     type(tally_plan), intent(in) :: plan
     type(tally_blocks), intent(in) :: blocks
@@ -67,6 +68,7 @@ contains
     type(tally_axis), intent(in), optional :: axes(:)
     integer, intent(in), optional :: memory
     logical, intent(in), optional :: combine(:)
+    character(len=*), intent(in), optional :: names(:)
     type(c_tally_value), target :: room(plan%nparams)
     type(c_tally_value), pointer, contiguous :: values(:)
     type(c_tally_array) :: arrays(min(size(outputs), TALLY_MAX_OUTPUTS))
@@ -80,6 +82,8 @@ contains
       error = check_count("outputs", size(outputs), tally_plan_output_count(plan))
     if (error%status == TALLY_OK .and. present(combine)) &
       error = check_count("combine", size(combine), size(outputs))
+    if (error%status == TALLY_OK .and. present(names)) &
+      error = check_count("names", size(names), size(outputs))
     if (error%status /= TALLY_OK) return
     do n = 1, size(outputs)
       error = check_shape(outputs(n), "an output", shape%extent(:shape%ndims))
@@ -87,8 +91,22 @@ contains
       arrays(n) = as_output(outputs(n), memory)
       if (present(combine)) arrays(n)%combine = flag(combine(n))
     end do
-    error = outcome(c_tally_reduce_into(context%handle, plan%handle, blocks%handle, values, &
-                                        c_axes, arrays, failure), failure)
+    if (present(names)) then
+      error = reduce(names)
+    else
+      error = reduce([character :: ])
+    end if
+  contains
+    type(tally_error) function reduce(given)
+      character(len=*), intent(in) :: given(:)
+      character(len=len(given) + 1, kind=c_char), target :: c_names(size(given))
+      do n = 1, size(given)
+        call terminate(given(n), c_names(n))
+        arrays(n)%name = c_loc(c_names(n))
+      end do
+      reduce = outcome(c_tally_reduce_into(context%handle, plan%handle, blocks%handle, values, &
+                                           c_axes, arrays, failure), failure)
+    end function
   end function
 
   type(tally_error) function tally_result_create(plan, result, axes) result(error)

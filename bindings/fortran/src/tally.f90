@@ -25,6 +25,7 @@ module tally
     tally_blocks, tally_blocks_create, tally_blocks_destroy, tally_blocks_add, tally_blocks_clear
   use tally_part_contexts, only: &
     tally_context, tally_context_info, tally_context_create, tally_context_destroy, &
+    tally_context_trim, &
     tally_context_describe, tally_context_statistics, tally_allocate, tally_free, tally_copy_in, &
     tally_copy_out, tally_context_set_wait, tally_context_wait, tally_locate
   use tally_part_reductions, only: &

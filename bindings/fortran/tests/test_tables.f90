@@ -31,6 +31,13 @@ contains
     call expect(all(sums == sum(u, 2)), "sums along an axis")
     call expect(all(counts(2, :, :) == 100 + count(u > 4, 2)) .and. all(counts(1, :, :) == 100), &
                 "counts added to a section")
+    sums = 0
+    call tally_context_trim(context)
+    call ok(tally_reduce_into(context, plan, blocks, &
+                              [tally_view(counts(1, :, :)), tally_view(sums)], &
+                              axes=axes, names=["n ", "s "]))
+    call expect(all(sums == sum(u, 2)) .and. all(counts(1, :, :) == count(u > 4, 2)), &
+                "arrays by name")
     call refused(tally_reduce_into(context, plan, blocks, [tally_view(sums), tally_view(turned)], &
                                    axes=axes), "extent 5 in dimension 1, and needs 3")
     call refused(tally_reduce_into(context, plan, blocks, [tally_view(sums)], axes=axes), "needs 2")

@@ -7,6 +7,9 @@
 /* Enough for a pool of threads. A caller beyond it pays for a new context. */
 enum { MOST_IDLE = 32 };
 
+/* A call that needs more workspace than this takes far longer than allocating it again. */
+enum { MOST_KEPT_BYTES = 64 << 20 };
+
 static native_lease idle[MOST_IDLE]; /* the most recently used is last */
 static int nidle;
 static bool devices_used, devices_lost;
@@ -91,6 +94,10 @@ bool native_lease_take(PyObject *target, PyObject *threads, tally_memory memory,
 
 void native_lease_return(const native_lease *lease) {
   if (lease->on_device && devices_lost) return;
+  tally_statistics statistics;
+  if (!tally_context_statistics(lease->context, &statistics, NULL) &&
+      statistics.workspace_bytes > MOST_KEPT_BYTES)
+    tally_context_trim(lease->context);
   if (nidle == MOST_IDLE) destroy(remove_idle(0));
   idle[nidle] = *lease;
   idle[nidle++].wait = TALLY_WAIT_NONE;

@@ -68,9 +68,11 @@ static bool read_tables(const native_call *call, PyObject *list, native_array *a
                         tally_array *tables) {
   for (int32_t n = 0; n < tally_plan_output_count(call->program->plan); n++) {
     PyObject *array = PyList_GetItem(list, n);
+    tally_output output = {0};
     if (!array || !native_array_read(array, &arrays[n])) return false;
-    tables[n] =
-        (tally_array){arrays[n].data, arrays[n].strides, arrays[n].type, call->columns->memory};
+    tally_plan_output(call->program->plan, n, &output, NULL);
+    tables[n] = (tally_array){arrays[n].data, arrays[n].strides, arrays[n].type,
+                              call->columns->memory, .name = output.name};
   }
   return true;
 }

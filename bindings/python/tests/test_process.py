@@ -187,3 +187,16 @@ def test_an_unusable_target_says_why() -> None:
     with pytest.raises(RuntimeError, match=r"gpu:99: ."):
         tally.reduce("s = sum(x)", {"x": 1}, target="gpu:99")
     assert tally.reduce("s = sum(x)", {"x": 1}, target="gpu:99,cpu") == {"s": 1}
+
+
+def test_a_large_workspace_is_released() -> None:
+    run("""
+import tally
+def resident():
+    with open("/proc/self/statm") as statm:
+        return int(statm.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+total()
+before = resident()
+tally.reduce("v = var(x); by bin(x, 0, 1, 4000000)", {"x": np.linspace(0, 1, 1000)})
+assert resident() - before < 40e6
+""")

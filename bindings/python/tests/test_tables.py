@@ -128,3 +128,9 @@ def test_a_key_out_of_range(key: int) -> None:
 def test_bad_keys(keys: dict[str, Any]) -> None:
     with pytest.raises(tally.Error):
         tally.reduce("n = count()", {"k": [0]}, **keys)
+
+
+def test_outputs_may_be_selected_in_any_order() -> None:
+    text, columns = "total = sum(x); top = max(x)", {"x": [[1.0, 2.0], [3.0, 4.0]]}
+    got = tally.reduce(text, columns, outputs=["top", "total"], axis=0)
+    assert (got["total"].tolist(), got["top"].tolist()) == ([4, 6], [3, 4])

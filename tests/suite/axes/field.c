@@ -128,8 +128,12 @@ table table_into(tally_context *context, const tally_plan *plan, const tally_blo
   const int64_t bytes = noutputs * t.cells * (int64_t)sizeof(double);
   double *on_target = test_upload(context, t.values, bytes);
   tally_array *arrays = test_array(noutputs, sizeof *arrays);
-  for (int32_t k = 0; k < noutputs; k++)
-    arrays[k] = (tally_array){on_target + k * t.cells, .memory = test_info(context).memory};
+  for (int32_t k = 0; k < noutputs; k++) {
+    tally_output output;
+    ASSERT_OK(tally_plan_output(plan, k, &output, &error));
+    arrays[k] = (tally_array){on_target + k * t.cells, .memory = test_info(context).memory,
+                              .name = output.name};
+  }
   ASSERT_OK(tally_reduce_into(context, plan, blocks, NULL, axes, arrays, &error));
   ASSERT_OK(tally_copy_out(context, t.values, on_target, bytes, &error));
   return t;
