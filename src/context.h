@@ -18,7 +18,7 @@ struct tally_context {
   bool host_data_stays;                 /* host data goes to the CPU, whatever the target */
   tally_scratch values;                 /* see tally_call_values */
   tally_scratch writes;                 /* a step's list of them, or a table's arrays */
-  tally_scratch views;                  /* for a check of overlap */
+  tally_scratch views;                  /* for a check of overlap, or rescaled points */
   struct tally_keyed_plan *keyed_plans; /* keyed_sums/plans.h */
   tally_overlap_memo cleared;
   char fallback[sizeof((tally_error *)0)->message];

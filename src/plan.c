@@ -46,6 +46,7 @@ static __attribute__((noinline)) bool compile(tally_compiler *compiler,
                        .elementwise = options->elementwise};
   plan->drop_keys = options->drop_keys;
   const tally_outputs outputs = tally_bind(&graph, &syntax);
+  tally_describe_integers(&graph, outputs);
   tally_assemble(&graph, select_outputs(compiler, outputs, options, &plan->reordered), plan);
   plan->signature = tally_plan_signature(plan, &syntax);
   return true;
@@ -111,7 +112,8 @@ tally_status tally_plan_output(const tally_plan *plan, int32_t number, tally_out
   if (number < 0 || number >= plan->noutputs)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "there is no output %d: the plan has %d", number,
                       plan->noutputs);
-  *output = (tally_output){.name = plan->outputs[number].name, .kind = plan->outputs[number].kind};
+  const tally_named_output *own = &plan->outputs[number];
+  *output = (tally_output){.name = own->name, .kind = own->kind, .optional = own->optional};
   return TALLY_OK;
 }
 

@@ -84,6 +84,10 @@ typedef struct tally_named_output {
   tally_kind kind;
   int32_t node;            /* in an elementwise plan, one that is per element */
   tally_combiner combiner; /* TALLY_OVERWRITE if combining has no meaning */
+  /* Set by planner/integers.c. */
+  bool exact;        /* an integer that counts or identifies something */
+  bool optional;     /* an integer that may have no value, and is then INT64_MIN */
+  int32_t real_node; /* if so, the same as a real, which is then NaN; otherwise `node` */
 } tally_named_output;
 
 /* A key of the `by` line. An element is skipped if the plan's filter excludes it or a binned key is

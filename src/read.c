@@ -9,19 +9,25 @@
 #include <string.h>
 
 /* Finishes all outputs at the first read, since a caller usually goes on to read the others. */
-static __attribute__((noinline)) tally_word output_value(tally_result *result,
-                                                         const tally_named_output *output,
-                                                         tally_kind wanted) {
-  if (!result->finished) {
-    tally_result_bind(result, result->params);
-    tally_evaluate_result(result->plan, result->state, result->values);
-    result->finished = true;
-  }
-  const tally_word value = result->values[output->node];
-  if (output->kind != TALLY_REAL)
-    return wanted == TALLY_REAL ? tally_word_real((double)value.integer) : value;
-  if (wanted == TALLY_INTEGER) return tally_word_integer(tally_truncate(value.real));
-  return tally_word_real(tally_canonical(value.real));
+static void finish(tally_result *result) {
+  if (result->finished) return;
+  tally_result_bind(result, result->params);
+  tally_evaluate_result(result->plan, result->state, result->values);
+  result->finished = true;
+}
+
+static __attribute__((noinline)) tally_status output_value(tally_result *result,
+                                                           const tally_named_output *output,
+                                                           tally_kind wanted, tally_word *value,
+                                                           tally_error *error) {
+  finish(result);
+  const bool as_real = wanted == TALLY_REAL && output->optional;
+  const tally_word own = result->values[as_real ? output->real_node : output->node];
+  const tally_store_form form = {as_real || output->kind == TALLY_REAL,
+                                 wanted == TALLY_REAL ? TALLY_F64 : TALLY_I64};
+  TALLY_TRY(tally_single_check(output, form, (tally_stored){0}, own, result->values, error));
+  tally_store(form, (char *)value, own);
+  return TALLY_OK;
 }
 
 static tally_status find_output(const tally_result *result, const char *name, bool position,
@@ -45,9 +51,9 @@ static tally_status read_output(tally_result *result, const char *name, tally_ki
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "output '%s' is a table: read it with %s", name,
                       wanted == TALLY_POSITION ? "tally_result_positions" : "tally_result_read");
   const tally_fpstate callers = tally_fpstate_enter();
-  *value = output_value(result, output, wanted);
+  const tally_status status = output_value(result, output, wanted, value, error);
   tally_fpstate_leave(&callers);
-  return TALLY_OK;
+  return status;
 }
 
 tally_status tally_result_real(tally_result *result, const char *name, double *value,
@@ -109,9 +115,10 @@ static int32_t list_needed(const tally_plan *plan, int32_t root, int32_t *list) 
   return count;
 }
 
-static __attribute__((noinline)) void read_table(tally_result *result,
-                                                 const tally_destination *destination) {
+/* Returns whether every value fits. With `trial`, nothing is written. */
+static bool read_table(tally_result *result, const tally_destination *destination, bool trial) {
   const tally_plan *plan = result->plan;
+  const tally_store_form form = destination->form;
   const int32_t count = list_needed(plan, destination->node, result->needed);
   tally_result_bind(result, result->params);
   tally_cell_cursor cursor = {0};
@@ -119,10 +126,31 @@ static __attribute__((noinline)) void read_table(tally_result *result,
     const tally_word *state = result->state + c * plan->state_words;
     for (int32_t k = 0; k < count; k++)
       tally_evaluate_node(plan, result->needed[k], state, result->values);
-    tally_store(destination->form, tally_destination_address(destination, &result->grid, &cursor),
-                result->values[destination->node]);
+    char *address = tally_destination_address(destination, &result->grid, &cursor);
+    const tally_word value = result->values[destination->node];
+    if (!trial)
+      tally_store(form, address, value);
+    else if (!tally_store_fits(form, tally_store_held(form, address), value))
+      return false;
     tally_cell_next(&result->grid, &cursor);
   }
+  return true;
+}
+
+static __attribute__((noinline)) tally_status read_array(tally_result *result,
+                                                         const tally_named_output *output,
+                                                         const tally_array *array,
+                                                         tally_error *error) {
+  const tally_destination to = tally_destination_of(&result->grid, output, array);
+  if (!result->grid.ndims) {
+    finish(result);
+    TALLY_TRY(tally_single_check(output, to.form, tally_store_held(to.form, to.data),
+                                 result->values[to.node], result->values, error));
+  } else if (!tally_store_always_fits(to.form) && !read_table(result, &to, true)) {
+    return tally_refuse_misfit(output, array->type, error);
+  }
+  read_table(result, &to, false);
+  return TALLY_OK;
 }
 
 tally_status tally_result_read(tally_result *result, const char *name, const tally_array *array,
@@ -140,11 +168,10 @@ tally_status tally_result_read(tally_result *result, const char *name, const tal
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "a result cannot be read into device memory; read it on the host and use "
                       "tally_copy_in, or use tally_reduce_into");
-  const tally_destination destination = tally_destination_of(&result->grid, output, array);
   const tally_fpstate callers = tally_fpstate_enter();
-  read_table(result, &destination);
+  const tally_status status = read_array(result, output, array, error);
   tally_fpstate_leave(&callers);
-  return TALLY_OK;
+  return status;
 }
 
 tally_status tally_result_positions(tally_result *result, const char *name,

@@ -72,16 +72,18 @@ static const tally_word *apply_to_chunk(const tally_sweeper *sweeper, int32_t n,
 
 static void write_chunk(const tally_sweeper *sweeper, const tally_writer *writer,
                         const tally_strip *strip, int64_t lane, int64_t count) {
-  const tally_store_form form = writer->destination.form;
-  const tally_write_kernel kernel = sweeper->kernels->write[form.real][form.type][form.combiner];
-  const tally_word *values = sweeper->chunk_of[writer->destination.node];
+  const tally_destination *destination = &writer->destination;
+  const tally_word *values = sweeper->chunk_of[destination->node];
   const int64_t stride = writer->strides[tally_lane_dimension(&sweeper->nest)];
   char *to = writer->corner + lane * stride +
              tally_spot_offset(&strip->corner, writer->strides, sweeper->plan->ndims);
-  if (kernel && stride == tally_type_size(form.type))
-    kernel(to, values, count);
+  const tally_write_kernel kernel =
+      tally_write_kernel_for(sweeper->kernels, destination->form, stride);
+  if (kernel)
+    tally_destination_note(destination, kernel(to, values, count, destination->form.exact));
   else
-    for (int64_t l = 0; l < count; l++) tally_store(form, to + l * stride, values[l]);
+    for (int64_t l = 0; l < count; l++)
+      tally_destination_store(destination, to + l * stride, values[l]);
 }
 
 void tally_finish_lanes(tally_sweeper *sweeper, const tally_strip *strip) {

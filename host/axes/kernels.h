@@ -97,7 +97,8 @@ struct tally_feed {
 };
 
 typedef void (*tally_sheet_kernel)(tally_word *out, int64_t pitch, const tally_sheet *sheet);
-typedef void (*tally_write_kernel)(char *to, const tally_word *values, int64_t count);
+/* Returns whether every value fitted. `exact` is that of the store's form. */
+typedef bool (*tally_write_kernel)(char *to, const tally_word *values, int64_t count, bool exact);
 
 /* Entries that are indexed by a type, an operation or a combiner may be NULL. */
 typedef struct tally_axes_kernels {
@@ -113,5 +114,12 @@ typedef struct tally_axes_kernels {
   /* To consecutive elements. */
   tally_write_kernel write[2][TALLY_NTYPES][TALLY_COMBINE_ALL + 1]; /* [real value] */
 } tally_axes_kernels;
+
+/* NULL if the store must go an element at a time. */
+static inline tally_write_kernel tally_write_kernel_for(const tally_axes_kernels *kernels,
+                                                        tally_store_form form, int64_t stride) {
+  if (stride != tally_type_size(form.type) || (form.real && form.exact)) return NULL;
+  return kernels->write[form.real][form.type][form.combiner];
+}
 
 #endif

@@ -18,9 +18,10 @@ void tally_store_sums(const tally_host *host, const tally_destination *destinati
   enum { PIECE = 256 };
   const tally_store_form form = destination->form;
   const int64_t stride = destination->strides[dimension];
-  const tally_write_kernel write = host->kernels->axes->write[form.real][form.type][form.combiner];
-  if (!write || stride != tally_type_size(form.type)) {
-    for (int64_t i = 0; i < count; i++) tally_store(form, address + i * stride, sums[i * pitch]);
+  const tally_write_kernel write = tally_write_kernel_for(host->kernels->axes, form, stride);
+  if (!write) {
+    for (int64_t i = 0; i < count; i++)
+      tally_destination_store(destination, address + i * stride, sums[i * pitch]);
     return;
   }
   for (int64_t i = 0; i < count; i += PIECE) {
@@ -28,7 +29,8 @@ void tally_store_sums(const tally_host *host, const tally_destination *destinati
     const tally_patch piece = {(const char *)(sums + i * pitch), tally_op_IMIN(PIECE, count - i, 0),
                                pitch * (int64_t)sizeof *sums, 1};
     if (pitch > 1) host->kernels->gather[TALLY_I64][false](packed, &piece);
-    write(address + i * stride, pitch > 1 ? packed : sums + i, piece.length);
+    tally_destination_note(destination, write(address + i * stride, pitch > 1 ? packed : sums + i,
+                                              piece.length, form.exact));
   }
 }
 

@@ -76,6 +76,20 @@ static int64_t pitch_in(const tally_stepper *stepper, const tally_window *window
   return rows ? window->row_stride >> tally_size_class(type) : 0;
 }
 
+static void check_totals(const tally_stepper *stepper, int32_t number) {
+  const tally_step_job *job = stepper->call->job;
+  const int64_t lowest = tally_type_lowest(job->writes[number].type);
+  const int64_t highest = tally_type_highest(job->writes[number].type);
+  /* The width of the type is a power of two, so one test of bits nearly always settles it. */
+  uint64_t bits = 0;
+#pragma omp simd reduction(| : bits)
+  for (int64_t i = 0; i < stepper->brick.count; i++)
+    bits |= (uint64_t)tally_wrap_sub(stepper->totals[i].integer, lowest);
+  for (int64_t i = 0; bits > (uint64_t)(highest - lowest) && i < stepper->brick.count; i++)
+    if (!tally_total_fits(lowest, highest, stepper->totals[i].integer))
+      __atomic_store_n(job->misfit, number, __ATOMIC_RELAXED);
+}
+
 /* Runs the kernel that gives a tile's totals, straight into a column of `to` if it can. */
 TALLY_INLINE void write_totals(tally_stepper *stepper, int32_t number, bool joins,
                                tally_scan_tile *tile) {
@@ -96,6 +110,7 @@ TALLY_INLINE void write_totals(tally_stepper *stepper, int32_t number, bool join
     scan_exclusively(stepper, write->running, kernel, *tile);
   else
     kernel(tile);
+  if (write->checked) check_totals(stepper, number);
   if (!direct) tally_store_values(stepper, number, stepper->totals, NULL);
 }
 

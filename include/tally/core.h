@@ -32,7 +32,8 @@ typedef enum tally_status {
   TALLY_ERROR_CALLBACK = 7, /* a callback returned nonzero */
   TALLY_ERROR_KEY = 8,      /* a key is out of range; the message has its position */
   TALLY_ERROR_CAPACITY = 9, /* an output is too small; the call reports the size that it needs */
-  TALLY_ERROR_MPI = 10      /* an MPI call failed, or another rank did (tally_mpi.h) */
+  TALLY_ERROR_MPI = 10,     /* an MPI call failed, or another rank did (tally_mpi.h) */
+  TALLY_ERROR_RANGE = 11    /* the type that is to receive a value cannot hold it */
 } tally_status;
 
 /* Written only by a call that fails. */
@@ -119,7 +120,8 @@ typedef enum tally_kind { TALLY_REAL = 0, TALLY_INTEGER = 1, TALLY_POSITION = 2 
 typedef struct tally_output {
   const char *name; /* lives as long as the plan */
   tally_kind kind;
-  int64_t reserved[2];
+  int64_t optional; /* nonzero for an integer that has no value if its at() selects nothing */
+  int64_t reserved[1];
 } tally_output;
 
 /* Compiles `text`. `options` may be NULL. */
@@ -328,7 +330,8 @@ tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_
                                  tally_error *error);
 
 /* Read an output, at any time and any number of times. Real and integer outputs can be read as
- * either: a real is truncated and saturated, and NaN becomes 0. */
+ * either, which rounds or truncates. An integer that has no value reads as the real NaN. Reading it
+ * as an integer is TALLY_ERROR_RANGE, as it is for NaN or a real beyond 64 bits. */
 tally_status tally_result_real(tally_result *result, const char *name, double *value,
                                tally_error *error);
 tally_status tally_result_integer(tally_result *result, const char *name, int64_t *value,

@@ -15,7 +15,7 @@ typedef struct tally_point_sets {
   tally_type type;     /* TALLY_F64 or TALLY_F32; distances are computed in double */
   tally_memory memory; /* of the coordinates, and of the call's outputs */
   int64_t npoints;
-  /* One view per dimension, with one stride. Values must be finite, and within +-1e153. */
+  /* One view per dimension, with one stride. Values must be finite. */
   tally_view coordinates[TALLY_MAX_POINT_DIMS];
   int64_t nsets;
   const int64_t *offsets; /* nsets + 1 of them, from 0 to `npoints`; always in host memory */

@@ -9,8 +9,8 @@
  * of that block's in `from`, which works in place. Any other byte that is written twice, or written
  * and read, is refused.
  *
- * If the device fails, or a callback of a map or a scan, outputs may be partly written. All other
- * failures leave them as they were. */
+ * If the device fails, or a callback of a map or a scan, or if a scan's total does not fit, outputs
+ * may have been written. All other failures leave them as they were. */
 #ifndef TALLY_STEPS_H
 #define TALLY_STEPS_H
 
@@ -44,7 +44,8 @@ typedef struct tally_scan_options {
 } tally_scan_options;
 
 /* Like tally_map, but writes running totals along one dimension, within each block. Elements that
- * the condition excludes count as the identity. `options` may be NULL. */
+ * the condition excludes count as the identity. An integer total that its column of integers cannot
+ * hold is TALLY_ERROR_RANGE. `options` may be NULL. */
 tally_status tally_scan(tally_context *context, const tally_plan *plan, const tally_blocks *from,
                         const tally_value *params, const tally_scan_options *options,
                         const tally_blocks *to, tally_error *error);

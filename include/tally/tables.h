@@ -31,8 +31,8 @@ typedef struct tally_array {
   void *data; /* at any alignment */
   const int64_t
       *strides; /* bytes, of any sign; NULL means packed, with the last dimension fastest */
-  /* TALLY_F64, TALLY_F32, TALLY_I32 or TALLY_I64. Integers truncate, saturate and turn NaN into 0.
-   */
+  /* TALLY_F64, TALLY_F32, TALLY_I32 or TALLY_I64. A value that it cannot hold is TALLY_ERROR_RANGE
+   * (docs/axes.md). */
   tally_type type;
   tally_memory memory;
   /* Nonzero combines the output with what the array holds, once, in place of overwriting it. The
@@ -57,8 +57,8 @@ tally_status tally_plan_shape(const tally_plan *plan, const tally_axes *axes, ta
  * reduced dimensions of the box that bounds the blocks, with the last fastest. Along one axis, that
  * is the offset along it.
  *
- * A call whose callback or device fails may have written part of the outputs. Other failures, a bad
- * key included, leave them as they were. */
+ * A call whose callback or device fails, or in which a cell of a table does not fit its array, may
+ * have written to the outputs. Other failures, a bad key included, leave them as they were. */
 tally_status tally_reduce_into(tally_context *context, const tally_plan *plan,
                                const tally_blocks *blocks, const tally_value *params,
                                const tally_axes *axes, const tally_array *outputs,

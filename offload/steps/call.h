@@ -42,6 +42,7 @@ typedef struct tally_device_call {
 
   tally_steps_launch launch; /* all that its launches have in common */
   tally_subtotal *totals;    /* per track, of the batches so far */
+  int32_t *misfits;          /* of a scan: a pinned word for each write; otherwise NULL */
 } tally_device_call;
 
 static inline int32_t tally_role_view(const tally_device_call *call, tally_role role,

@@ -41,7 +41,8 @@ typedef struct tally_device_write {
   tally_load load;
   int32_t view; /* written to */
   tally_type type;
-  int32_t real; /* whether the slot's values are */
+  int32_t real;    /* whether the slot's values are */
+  int32_t *misfit; /* of a checked write: a word of pinned memory, set if a total does not fit */
 } tally_device_write;
 
 /* Where tracks start anew. */

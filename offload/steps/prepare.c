@@ -165,6 +165,10 @@ static tally_status reserve_totals(tally_device_call *call, tally_error *error) 
   TALLY_TRY(tally_site_scratch(site, TALLY_SPACE_HOST, 0, row, &call->totals, error));
   TALLY_TRY(tally_site_scratch(site, TALLY_SPACE_PINNED, 0, totals, &launch->exchange, error));
   TALLY_TRY(tally_site_scratch(site, TALLY_SPACE_DEVICE, 0, totals, &launch->carries, error));
+  if (call->job->kind == TALLY_SCAN)
+    return tally_site_scratch(site, TALLY_SPACE_PINNED, 1,
+                              call->nwrites * (int64_t)sizeof *call->misfits, &call->misfits,
+                              error);
   if (!call->ranked) return TALLY_OK;
   TALLY_TRY(tally_site_scratch(site, TALLY_SPACE_PINNED, 1, counts, &launch->posted_counts, error));
   return tally_site_scratch(site, TALLY_SPACE_DEVICE, 1, counts, &launch->counts, error);
@@ -199,6 +203,8 @@ static void describe(tally_device_call *call) {
     const int32_t slot = slots[job->kind == TALLY_SCAN ? SLOT_WORK : SLOT_VALUES + w];
     const int32_t target = tally_role_view(call, TALLY_ROLE_TARGET, w);
     writes[w] = (tally_device_write){{slot}, target, type, job->to && job->writes[w].real};
+    if (call->misfits) call->misfits[w] = 0;
+    if (call->misfits && job->writes[w].checked) writes[w].misfit = &call->misfits[w];
     if (is_fetched(job, w))
       writes[w].load = (tally_load){slot, source_view(call, w), tally_type_size(type)};
     writes[call->nwrites + w] = (tally_device_write){

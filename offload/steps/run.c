@@ -159,6 +159,8 @@ tally_status tally_offload_step(const tally_site *site, const tally_step_job *jo
     TALLY_TRY(find_first(&call, error));
   else
     TALLY_TRY(map_or_scan(&call, error));
+  for (int32_t w = 0; call.misfits && w < call.nwrites; w++)
+    if (call.misfits[w]) *job->misfit = w;
   tally_feeder_close(&call.feeder);
   return TALLY_OK;
 }

@@ -19,7 +19,8 @@ enum {
 static tally_outlet outlet_of(const tally_table_call *call, int32_t output) {
   const tally_grid *grid = call->job->grid;
   const tally_destination to = tally_job_destination(call->job, output);
-  tally_outlet outlet = {.data = to.data, .form = to.form, .node = to.node, .even = true};
+  tally_outlet outlet = {
+      .data = to.data, .form = to.form, .output = output, .node = to.node, .even = true};
   outlet.staged = call->on_host ? to.memory != TALLY_DEVICE : to.memory == TALLY_HOST;
   int64_t unit = 0;
   for (int t = grid->ndims - 1; t >= 0; t--) {
@@ -81,16 +82,24 @@ static tally_status prepare_outlets(tally_table_call *call, bool *staged, tally_
   TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_HOST, 0, bytes, (void *)&outlets, error));
   call->outlets = outlets;
   call->readings = !call->on_host;
+  bool may_misfit = false;
   for (int32_t o = 0; o < plan->noutputs; o++) {
     TALLY_TRY(check_array(call, o, error));
     outlets[o] = outlet_of(call, o);
     *staged |= outlets[o].staged;
+    may_misfit |= !outlets[o].staged && !tally_store_always_fits(outlets[o].form);
     call->readings &= !outlets[o].staged && plan->nodes[outlets[o].node].op == TALLY_OP_READING;
   }
   tally_outlets *all = &call->cells.outlets;
   *all = (tally_outlets){
       .count = plan->noutputs, .ndims = job->grid->ndims, .numbering = job->numbering};
   memcpy(all->pitch, job->grid->pitch, sizeof all->pitch);
+  if (may_misfit) {
+    const int64_t flags = plan->noutputs * (int64_t)sizeof *all->misfits;
+    TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_PINNED, TALLY_BUFFER_MISFITS, flags,
+                                 (void *)&all->misfits, error));
+    memset(all->misfits, 0, flags);
+  }
   return send_outlets(call, outlets, bytes, error);
 }
 
@@ -144,7 +153,7 @@ static void evaluate_staged(const tally_table_call *call, const tally_cells_laun
     const tally_word *state = batch->staged_states + i * plan->state_words;
     tally_evaluate_result(plan, state, job->values);
     for (int32_t o = 0; o < plan->noutputs; o++) {
-      const tally_destination to = {.node = plan->outputs[o].node,
+      const tally_destination to = {.node = call->outlets[o].node,
                                     .position = plan->outputs[o].kind == TALLY_POSITION};
       batch->staged_values[o * batch->count + i] = tally_table_value(job, &to, job->values, state);
     }
@@ -159,9 +168,10 @@ static bool store_staged(const tally_table_call *call, const tally_cells_launch 
     const tally_outlet *outlet = &call->outlets[o];
     left |= !outlet->staged;
     for (int64_t i = 0; outlet->staged && i < count; i++)
-      tally_store(outlet->form,
-                  tally_outlet_address(&batch->outlets, outlet, batch->staged_cells[i]),
-                  batch->staged_values[o * batch->count + i]);
+      if (!tally_store(outlet->form,
+                       tally_outlet_address(&batch->outlets, outlet, batch->staged_cells[i]),
+                       batch->staged_values[o * batch->count + i]))
+        *call->job->misfit = o;
   }
   return left;
 }

@@ -8,7 +8,7 @@ typedef struct tally_outlet {
   char *data;
   int64_t strides[TALLY_MAX_DIMS];
   tally_store_form form;
-  int32_t node;
+  int32_t output, node;
   bool staged; /* the host writes it */
   bool even;   /* cell c is at c * strides[0] */
 } tally_outlet;
@@ -23,6 +23,8 @@ typedef struct tally_outlets {
   int32_t ndims;
   int64_t pitch[TALLY_MAX_DIMS]; /* of the grid */
   tally_numbering numbering;
+  /* In pinned memory: a word for each output, set if a value does not fit. NULL if all must. */
+  int32_t *misfits;
 } tally_outlets;
 
 TALLY_INLINE char *tally_outlet_address(const tally_outlets *all, const tally_outlet *outlet,

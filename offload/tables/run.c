@@ -39,6 +39,9 @@ tally_status tally_offload_reduce_table(const tally_site *site, const tally_tabl
       .state_bytes = tally_most(1, job->plan->state_words) * (int64_t)sizeof(tally_word),
   };
   TALLY_TRY(reduce(&call, error));
+  const int32_t *misfits = call.cells.outlets.misfits;
+  for (int32_t o = 0; misfits && o < job->plan->noutputs; o++)
+    if (misfits[o]) *job->misfit = o;
   tally_feeder_close(&call.feeder);
   return TALLY_OK;
 }

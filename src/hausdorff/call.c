@@ -2,7 +2,7 @@
 #include "context.h"
 #include "error.h"
 #include "fpstate.h"
-#include "hausdorff/job.h"
+#include "hausdorff/rescale.h"
 #include "ops/columns.h"
 #include "residence.h"
 #include "workspace.h"
@@ -134,12 +134,18 @@ static tally_status settle(tally_backend *backend, const tally_hausdorff_job *jo
   return tally_residence_settle(&residence, error);
 }
 
-static tally_status run(tally_backend *backend, const tally_hausdorff_job *job,
-                        tally_error *error) {
+static tally_status measure(tally_context *context, tally_backend *backend,
+                            const tally_hausdorff_job *job, tally_error *error) {
+  const tally_status status = backend->table->hausdorff(backend, job, error);
+  return status == TALLY_ERROR_RANGE ? tally_hausdorff_rescaled(context, backend, job, error)
+                                     : status;
+}
+
+static tally_status run(tally_context *context, tally_backend *backend,
+                        const tally_hausdorff_job *job, tally_error *error) {
   if (!tally_report(job->reporter, 0)) return tally_reporter_status(job->reporter, error);
   TALLY_TRY(settle(backend, job, error));
-  if (job->sides[0].nsets && job->sides[1].nsets)
-    TALLY_TRY(backend->table->hausdorff(backend, job, error));
+  if (job->sides[0].nsets && job->sides[1].nsets) TALLY_TRY(measure(context, backend, job, error));
   if (job->reporter->done < 1) tally_report(job->reporter, 1); /* too late to cancel */
   return TALLY_OK;
 }
@@ -166,8 +172,8 @@ tally_status tally_hausdorff(tally_context *context, const tally_point_sets *fro
 
   const tally_fpstate callers = tally_fpstate_enter();
   tally_error cause;
-  tally_status status = run(backend, &job, &cause);
-  if (tally_workspace_retries(context, status)) status = run(backend, &job, &cause);
+  tally_status status = run(context, backend, &job, &cause);
+  if (tally_workspace_retries(context, status)) status = run(context, backend, &job, &cause);
   tally_fpstate_leave(&callers);
   if (status) return tally_pass_on(status, &cause, error);
 

@@ -39,7 +39,7 @@ typedef struct tally_hausdorff_job {
 tally_status tally_side_read(const tally_side *side, int64_t first, int64_t count, double *to,
                              int64_t pitch, tally_error *error);
 
-/* The error for a value that is not tally_is_coordinate. */
+/* The error for a value that is not tally_is_coordinate: TALLY_ERROR_RANGE if it is finite. */
 tally_status tally_side_refuse(const tally_side *side, int64_t point, int axis, double value,
                                tally_error *error);
 

@@ -8,11 +8,10 @@ tally_status tally_side_refuse(const tally_side *side, int64_t point, int axis, 
                                tally_error *error) {
   int64_t set = 0;
   while (side->offsets[set + 1] <= point) set++;
-  return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+  return TALLY_FAIL(error, isfinite(value) ? TALLY_ERROR_RANGE : TALLY_ERROR_ARGUMENT,
                     "`%s`: coordinate %d of point %" PRId64 " (point %" PRId64 " of set %" PRId64
-                    ") is %g; it must be finite, and at most %g in magnitude",
-                    side->name, axis, point, point - side->offsets[set], set, value,
-                    TALLY_MAX_COORDINATE);
+                    ") is %g; it must be finite",
+                    side->name, axis, point, point - side->offsets[set], set, value);
 }
 
 tally_status tally_side_read(const tally_side *side, int64_t first, int64_t count, double *to,

@@ -13,11 +13,14 @@
    : (ndims) == 2 ? (dx) * (dx) + (dy) * (dy)                                                      \
                   : (dx) * (dx) + (dy) * (dy) + (dz) * (dz))
 
-/* Within this, no squared distance overflows. */
-#define TALLY_MAX_COORDINATE 1e153
+/* Between these magnitudes no squared difference overflows or underflows. Back ends take only such
+ * coordinates, and 0; hausdorff/rescale.c deals with the rest. */
+#define TALLY_MAX_COORDINATE 0x1p508
+#define TALLY_MIN_COORDINATE 0x1p-458
 
 TALLY_INLINE bool tally_is_coordinate(double x) {
-  return __builtin_fabs(x) <= TALLY_MAX_COORDINATE;
+  const double size = __builtin_fabs(x);
+  return size <= TALLY_MAX_COORDINATE && (size >= TALLY_MIN_COORDINATE || size == 0);
 }
 
 /* Reads at any alignment. */

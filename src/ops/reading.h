@@ -12,6 +12,7 @@ typedef enum tally_reading_kind {
   TALLY_READ_PAYLOAD,    /* item: an extra */
   TALLY_READ_MEAN,       /* item: an extra; of the exact sum of w a, none */
   TALLY_READ_COVARIANCE, /* item: a pair; of the exact sum of w a b, the accumulator of w b */
+  TALLY_READ_FOUND,      /* whether a position has an element */
 } tally_reading_kind;
 
 typedef struct tally_reading {
@@ -35,6 +36,7 @@ TALLY_INLINE tally_word tally_form_read(const tally_form *form, const tally_pair
   case TALLY_READ_PAYLOAD:
     if (!state[TALLY_PLACE_FOUND].integer && real) return tally_word_real(__builtin_nan(""));
     return state[tally_place_payload(form->ndims) + reading->item];
+  case TALLY_READ_FOUND: return state[TALLY_PLACE_FOUND];
   case TALLY_READ_MEAN: return tally_word_real(tally_moments_finish_mean(sums, reading->item));
   default:
     return tally_word_real(

@@ -22,6 +22,9 @@ typedef struct tally_store_form {
   int32_t real;    /* of the value */
   tally_type type; /* of the array: F64, F32, I32 or I64 */
   tally_combiner combiner;
+  /* The value counts or identifies something, so a real array may not round it. The two ends of
+   * int64_t stand for empty input, and become the ends of a narrower type. */
+  int32_t exact;
 } tally_store_form;
 
 TALLY_INLINE double tally_combine_reals(tally_combiner combiner, double held, double value) {
@@ -78,17 +81,65 @@ TALLY_INLINE tally_stored tally_store_value(tally_store_form form, tally_stored 
   return wide ? (tally_stored){.i64 = integer} : (tally_stored){.i32 = tally_saturate_i32(integer)};
 }
 
-/* At any alignment. */
-TALLY_INLINE void tally_store(tally_store_form form, char *address, tally_word value) {
+TALLY_INLINE bool tally_truncation_fits(double x, bool wide) {
+  return wide ? x >= -0x1p63 && x < 0x1p63 : x > INT32_MIN - 1.0 && x < INT32_MAX + 1.0;
+}
+
+TALLY_INLINE bool tally_fits_real(tally_store_form form, double held, tally_word value) {
+  const double given = form.real ? value.real : (double)value.integer;
+  const double total = tally_combine_reals(form.combiner, held, given);
+  const bool whole =
+      form.real ? !(__builtin_fabs(given) >= 0x1p53) : tally_truncate(given) == value.integer;
+  return whole &&
+         (form.type == TALLY_F64 || !(__builtin_fabs(total) > 0x1p24) || (float)total == total);
+}
+
+/* It has no branch on the values, so that loops vectorise. */
+TALLY_INLINE bool tally_fits_integer(tally_store_form form, int64_t held, int64_t value) {
+  const int64_t total = tally_combine_integers(form.combiner, held, value);
+  bool wrapped = false;
+  if (form.combiner == TALLY_COMBINE_SUM) wrapped = ((held ^ total) & (value ^ total)) < 0;
+  if (form.combiner == TALLY_COMBINE_PROD)
+    wrapped = __builtin_fabs((double)held * (double)value - (double)total) > 0x1p62;
+  const bool empty = (form.exact != 0) & ((total == INT64_MIN) | (total == INT64_MAX));
+  return (!wrapped) & ((form.type == TALLY_I64) | (total == (int32_t)total) | empty);
+}
+
+/* Whether tally_store_value is right, but for the rounding or truncation of a quantity. */
+TALLY_INLINE bool tally_store_fits(tally_store_form form, tally_stored held, tally_word value) {
+  const bool wide = tally_type_size(form.type) == sizeof held;
+  if (tally_type_is_real(form.type))
+    return !form.exact || tally_fits_real(form, wide ? held.f64 : held.f32, value);
+  const int64_t before = wide ? held.i64 : held.i32;
+  if (!form.real) return tally_fits_integer(form, before, value.integer);
+  return tally_truncation_fits(tally_combine_reals(form.combiner, (double)before, value.real),
+                               wide);
+}
+
+TALLY_INLINE bool tally_store_always_fits(tally_store_form form) {
+  if (tally_type_is_real(form.type)) return !form.exact;
+  return !form.real && form.type == TALLY_I64 && form.combiner != TALLY_COMBINE_SUM &&
+         form.combiner != TALLY_COMBINE_PROD;
+}
+
+/* What a store at this address, of any alignment, combines with. */
+TALLY_INLINE tally_stored tally_store_held(tally_store_form form, const char *address) {
   const bool wide = tally_type_size(form.type) == sizeof(int64_t);
-  tally_stored element = {0};
-  if (form.combiner && wide) __builtin_memcpy(&element, address, sizeof element.i64);
-  if (form.combiner && !wide) __builtin_memcpy(&element, address, sizeof element.i32);
-  element = tally_store_value(form, element, value);
-  if (wide)
+  tally_stored held = {0};
+  if (form.combiner && wide) __builtin_memcpy(&held, address, sizeof held.i64);
+  if (form.combiner && !wide) __builtin_memcpy(&held, address, sizeof held.i32);
+  return held;
+}
+
+/* At any alignment. Returns whether the value fitted. */
+TALLY_INLINE bool tally_store(tally_store_form form, char *address, tally_word value) {
+  const tally_stored held = tally_store_held(form, address);
+  const tally_stored element = tally_store_value(form, held, value);
+  if (tally_type_size(form.type) == sizeof(int64_t))
     __builtin_memcpy(address, &element, sizeof element.i64);
   else
     __builtin_memcpy(address, &element, sizeof element.i32);
+  return tally_store_fits(form, held, value);
 }
 
 /* Numbers the elements of a box over its reduced dimensions. The others have a pitch of 0. */

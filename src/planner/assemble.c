@@ -11,7 +11,8 @@ enum { FOR_REDUCING = 1, FOR_FINISHING = 2 };
 
 static unsigned char *mark_needed(const tally_graph *graph, tally_outputs outputs) {
   unsigned char *needed = TALLY_SCRATCH(graph->compiler, unsigned char, graph->count);
-  for (int32_t o = 0; o < outputs.count; o++) needed[outputs.list[o].node] = FOR_FINISHING;
+  for (int32_t o = 0; o < outputs.count; o++)
+    needed[outputs.list[o].node] = needed[outputs.list[o].real_node] = FOR_FINISHING;
   for (int32_t k = 0; k < outputs.nkeys; k++) needed[outputs.keys[k].node] |= FOR_REDUCING;
   if (outputs.filter != TALLY_NONE) needed[outputs.filter] |= FOR_REDUCING;
   for (int32_t n = graph->count - 1; n >= 0; n--) {
@@ -124,8 +125,10 @@ static void list_outputs(tally_compiler *compiler, tally_outputs outputs, const 
   for (int32_t o = 0; o < outputs.count; o++) {
     const tally_named_output *output = &outputs.list[o];
     const char *name = keep_text(compiler, plan, output->name);
-    plan->outputs[o] =
-        (tally_named_output){name, output->kind, renumbered[output->node], output->combiner};
+    plan->outputs[o] = *output;
+    plan->outputs[o].name = name;
+    plan->outputs[o].node = renumbered[output->node];
+    plan->outputs[o].real_node = renumbered[output->real_node];
     tally_names_add(&plan->output_names, tally_text_of(name), o);
   }
 }

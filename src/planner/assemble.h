@@ -7,6 +7,9 @@
 #define TALLY_KEEP(compiler, plan, type, count)                                                    \
   ((type *)tally_compiler_check(compiler, TALLY_NEW(&(plan)->arena, type, count)))
 
+/* Finds which integer outputs are exact or optional, and adds the nodes that the latter need. */
+void tally_describe_integers(tally_graph *graph, tally_outputs outputs);
+
 /* Fills in all of `plan`, which must be zero. */
 void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan);
 

@@ -129,6 +129,11 @@ void tally_graph_note_binning(tally_graph *graph, tally_binning binning) {
   graph->binnings[graph->nbinnings++] = binning;
 }
 
+int32_t tally_graph_with_operands(tally_graph *graph, int32_t node, const int32_t arg[3]) {
+  const tally_node like = graph->nodes[node];
+  return operation(graph, like.op, like.real, arg[0], arg[1], arg[2]);
+}
+
 int32_t tally_graph_per_element(tally_graph *graph, int32_t node) {
   if (node == TALLY_NONE || graph->nodes[node].level >= TALLY_PER_ELEMENT) return node;
   return intern(graph, (tally_node){TALLY_OP_COPY,
@@ -158,8 +163,8 @@ int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_
 
 int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t accumulator,
                             int32_t a, int32_t b) {
-  const bool real =
-      kind != TALLY_READ_POSITION && graph->nodes[a == TALLY_NONE ? accumulator : a].real;
+  const bool real = kind != TALLY_READ_POSITION && kind != TALLY_READ_FOUND &&
+                    graph->nodes[a == TALLY_NONE ? accumulator : a].real;
   a = tally_graph_per_element(graph, a);
   b = tally_graph_per_element(graph, b);
   const bool swap = b != TALLY_NONE && a > b;

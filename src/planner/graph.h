@@ -50,6 +50,9 @@ int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int
 /* Notes a use of bin(), so that results can remember the parameters of its bounds. */
 void tally_graph_note_binning(tally_graph *graph, tally_binning binning);
 
+/* The operation of `node`, on other operands. */
+int32_t tally_graph_with_operands(tally_graph *graph, int32_t node, const int32_t arg[3]);
+
 /* Sinks read whole tiles, so a value that is the same throughout is spread over one. */
 int32_t tally_graph_per_element(tally_graph *graph, int32_t node);
 

@@ -3,6 +3,7 @@
 
 #include "error.h"
 #include "fpstate.h"
+#include "ops/columns.h"
 #include "residence.h"
 #include "steps/overlap.h"
 #include "steps/writes.h"
@@ -67,6 +68,15 @@ static tally_status take_writes(tally_context *context, tally_step_job *job,
   return tally_list_writes(job, scan, context->writes.data, error);
 }
 
+static tally_status check_totals(const tally_step_job *job, tally_error *error) {
+  if (!job->to || !job->misfit || *job->misfit == TALLY_NONE) return TALLY_OK;
+  return TALLY_FAIL(
+      error, TALLY_ERROR_RANGE,
+      "a running total does not fit the %d-bit column '%s'; scan into 64-bit integers",
+      8 * tally_type_size(job->writes[*job->misfit].type),
+      job->to->schema.columns[*job->misfit].name);
+}
+
 static tally_status check_room(const tally_step_job *job, tally_error *error) {
   if (job->kind == TALLY_FIND_ALL && *job->found > job->capacity)
     return TALLY_FAIL(error, TALLY_ERROR_CAPACITY,
@@ -108,6 +118,7 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
   if (job->kind == TALLY_COMPACT && job->found)
     memset(job->found, 0, job->from->added * sizeof *job->found);
   if (job->from->count) TALLY_TRY(backend->table->step(backend, job, error));
+  TALLY_TRY(check_totals(job, error));
   return check_room(job, error);
 }
 
@@ -150,12 +161,14 @@ tally_status tally_scan(tally_context *context, const tally_plan *plan, const ta
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "`dimension` is %d, and the blocks have dimensions 0 to %d",
                       options->dimension, plan->ndims - 1);
+  int32_t misfit = TALLY_NONE;
   const tally_step_job job = {TALLY_SCAN,
                               plan,
                               from,
                               .to = to,
                               .dimension = options->dimension,
-                              .exclusive = options->exclusive};
+                              .exclusive = options->exclusive,
+                              .misfit = &misfit};
   return run(context, job, params, options, error);
 }
 

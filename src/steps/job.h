@@ -21,6 +21,7 @@ typedef struct tally_write {
   bool real;                  /* otherwise, whether the plan's output is */
   tally_running_kind running; /* of a scan */
   tally_running initial;
+  bool checked; /* integer totals go to a narrower integer type, and must be tally_total_fits */
 } tally_write;
 
 /* The core has checked everything, `from` has at least one element, and the calling thread is in
@@ -38,6 +39,7 @@ struct tally_step_job {
 
   int32_t dimension; /* of a scan */
   bool exclusive;
+  int32_t *misfit; /* receives the number of a write whose check fails, from any thread */
 
   int64_t *numbers, capacity; /* of tally_find_all */
   /* The number of the first element found, which starts as TALLY_NONE; or the count of all, or the

@@ -53,4 +53,10 @@ TALLY_INLINE int64_t tally_narrow_integer(tally_type type, int64_t x) {
   return tally_op_IMIN(tally_op_IMAX(x, tally_type_lowest(type), 0), tally_type_highest(type), 0);
 }
 
+/* Whether a scan's total fits an integer type of fewer than 64 bits. The ends of int64_t are the
+ * identities of min and max, and become the ends of the type. */
+TALLY_INLINE bool tally_total_fits(int64_t lowest, int64_t highest, int64_t x) {
+  return ((x >= lowest) & (x <= highest)) | (x == INT64_MIN) | (x == INT64_MAX);
+}
+
 #endif

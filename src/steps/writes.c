@@ -66,6 +66,8 @@ static tally_status start_scan(const tally_scan_options *scan, const tally_named
                         output->name, write->real ? "real" : "an integer");
     initial = write->real ? tally_word_real(given.real) : tally_word_integer(given.integer);
   }
+  write->checked =
+      !write->real && !tally_type_is_real(write->type) && !tally_type_holds(write->type, false);
   write->initial = tally_running_of(write->running, initial);
   return TALLY_OK;
 }

@@ -20,8 +20,9 @@ void tally_table_deliver(const tally_table_job *job, tally_word *values, int64_t
     tally_evaluate_result(plan, states, values);
     for (int32_t o = 0; o < plan->noutputs; o++) {
       const tally_destination destination = tally_job_destination(job, o);
-      tally_store(destination.form, tally_destination_address(&destination, job->grid, &cursor),
-                  tally_table_value(job, &destination, values, states));
+      tally_destination_store(&destination,
+                              tally_destination_address(&destination, job->grid, &cursor),
+                              tally_table_value(job, &destination, values, states));
     }
     tally_cell_next(job->grid, &cursor);
   }

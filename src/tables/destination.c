@@ -33,3 +33,33 @@ tally_status tally_destination_check(const tally_grid *grid, const tally_named_o
                        t);
   return TALLY_OK;
 }
+
+tally_status tally_refuse_misfit(const tally_named_output *output, tally_type type,
+                                 tally_error *error) {
+  const char *name = type == TALLY_I32 ? "a 32-bit integer" : "a 64-bit integer";
+  if (tally_type_is_real(type))
+    return TALLY_FAIL(error, TALLY_ERROR_RANGE,
+                      "output '%s' has an integer that a %d-bit real would round; read it as a "
+                      "64-bit integer",
+                      output->name, 8 * tally_type_size(type));
+  if (output->kind == TALLY_REAL)
+    return TALLY_FAIL(error, TALLY_ERROR_RANGE,
+                      "output '%s' has a value that is NaN or does not fit %s; read it as a real",
+                      output->name, name);
+  return TALLY_FAIL(error, TALLY_ERROR_RANGE,
+                    "output '%s' has a value that does not fit %s; read it as %s", output->name,
+                    name, type == TALLY_I32 ? "a 64-bit one" : "a real");
+}
+
+tally_status tally_single_check(const tally_named_output *output, tally_store_form form,
+                                tally_stored held, tally_word value, const tally_word *values,
+                                tally_error *error) {
+  if (output->optional && !form.real && isnan(values[output->real_node].real))
+    return TALLY_FAIL(error, TALLY_ERROR_RANGE,
+                      "output '%s' has no value, since the position of its at() selected nothing; "
+                      "read it as a real to get NaN, or give it a default with if(count(...) > 0, "
+                      "at(...), -1)",
+                      output->name);
+  if (tally_store_fits(form, held, value)) return TALLY_OK;
+  return tally_refuse_misfit(output, form.type, error);
+}

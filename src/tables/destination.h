@@ -11,7 +11,28 @@ typedef struct tally_destination {
   tally_store_form form;
   int32_t node;
   bool position; /* the node's value is the offset of a position in the cell's state */
+  int32_t output;
+  int32_t *misfit; /* receives `output` if a value does not fit */
 } tally_destination;
+
+/* Any thread may call it. */
+static inline void tally_destination_note(const tally_destination *destination, bool fitted) {
+  if (!fitted) __atomic_store_n(destination->misfit, destination->output, __ATOMIC_RELAXED);
+}
+
+static inline void tally_destination_store(const tally_destination *destination, char *address,
+                                           tally_word value) {
+  tally_destination_note(destination, tally_store(destination->form, address, value));
+}
+
+tally_status tally_refuse_misfit(const tally_named_output *output, tally_type type,
+                                 tally_error *error);
+
+/* Checks the one value of an output that is not a table, before it is stored over `held`. `values`
+ * has that of each node. */
+tally_status tally_single_check(const tally_named_output *output, tally_store_form form,
+                                tally_stored held, tally_word value, const tally_word *values,
+                                tally_error *error);
 
 tally_status tally_destination_check(const tally_grid *grid, const tally_named_output *output,
                                      const tally_array *array, tally_error *error);
@@ -28,10 +49,15 @@ static inline tally_destination tally_destination_of(const tally_grid *grid,
                              : array->strides ? array->strides[t]
                                               : grid->pitch[t] * tally_type_size(array->type);
   destination.memory = array->memory;
-  destination.form = (tally_store_form){output->kind == TALLY_REAL, array->type,
-                                        array->combine ? output->combiner : TALLY_OVERWRITE};
-  destination.node = output->node;
+  const bool as_real = output->optional && tally_type_is_real(array->type);
+  destination.node = as_real ? output->real_node : output->node;
   destination.position = output->kind == TALLY_POSITION;
+  destination.form =
+      (tally_store_form){as_real || output->kind == TALLY_REAL, array->type,
+                         array->combine ? output->combiner : TALLY_OVERWRITE,
+                         output->exact && (array->type != TALLY_F64 || destination.position)};
+  destination.output = 0;
+  destination.misfit = NULL;
   return destination;
 }
 

@@ -50,18 +50,39 @@ static tally_status choose_backend(tally_context *context, const tally_table_job
   return tally_choose_backend(context, job->blocks->memory, "blocks", backend, error);
 }
 
+static tally_status load_single(tally_backend *backend, const tally_destination *destination,
+                                tally_stored *held, tally_error *error) {
+  const tally_store_form form = destination->form;
+  if (destination->memory == TALLY_DEVICE && form.combiner)
+    return backend->table->copy_out(backend, held, destination->data, tally_type_size(form.type),
+                                    error);
+  *held = tally_store_held(form, destination->data);
+  return TALLY_OK;
+}
+
+static tally_status check_single(tally_backend *backend, const tally_table_job *job, int32_t number,
+                                 const tally_word *state, tally_error *error) {
+  const tally_named_output *output = &job->plan->outputs[number];
+  if (output->kind == TALLY_REAL && tally_type_is_real(job->arrays[number].type)) return TALLY_OK;
+  const tally_destination destination = tally_job_destination(job, number);
+  tally_stored held = {0};
+  TALLY_TRY(load_single(backend, &destination, &held, error));
+  return tally_single_check(output, destination.form, held,
+                            tally_table_value(job, &destination, job->values, state), job->values,
+                            error);
+}
+
 static tally_status store_single(tally_backend *backend, const tally_destination *destination,
                                  tally_word value, tally_error *error) {
   if (destination->memory != TALLY_DEVICE) {
     tally_store(destination->form, destination->data, value);
     return TALLY_OK;
   }
-  const int size = tally_type_size(destination->form.type);
   tally_stored held = {0};
-  if (destination->form.combiner)
-    TALLY_TRY(backend->table->copy_out(backend, &held, destination->data, size, error));
+  TALLY_TRY(load_single(backend, destination, &held, error));
   held = tally_store_value(destination->form, held, value);
-  return backend->table->copy_in(backend, destination->data, &held, size, error);
+  return backend->table->copy_in(backend, destination->data, &held,
+                                 tally_type_size(destination->form.type), error);
 }
 
 /* A table without dimensions is a whole reduction. Its state follows the values. */
@@ -72,6 +93,8 @@ static tally_status reduce_whole(tally_backend *backend, const tally_table_job *
                            job->values + plan->first[TALLY_NLEVELS]};
   TALLY_TRY(tally_call_reduce(backend, &whole, error));
   tally_evaluate_result(plan, whole.state, job->values);
+  for (int32_t o = 0; o < plan->noutputs; o++)
+    TALLY_TRY(check_single(backend, job, o, whole.state, error));
   for (int32_t o = 0; o < plan->noutputs; o++) {
     const tally_destination destination = tally_job_destination(job, o);
     TALLY_TRY(store_single(backend, &destination,
@@ -94,7 +117,12 @@ static tally_status run(tally_context *context, tally_backend *backend, tally_ta
   TALLY_TRY(settle(backend, job, error));
   if (!job->grid->ndims) return reduce_whole(backend, job, error);
   if (!job->grid->cells && !job->blocks->count) return TALLY_OK;
-  return backend->table->reduce_table(backend, job, error);
+  int32_t misfit = TALLY_NONE;
+  tally_table_job watched = *job;
+  watched.misfit = &misfit;
+  TALLY_TRY(backend->table->reduce_table(backend, &watched, error));
+  if (misfit == TALLY_NONE) return TALLY_OK;
+  return tally_refuse_misfit(&job->plan->outputs[misfit], job->arrays[misfit].type, error);
 }
 
 static tally_status check_and_run(tally_context *context, tally_table_job *job,

@@ -19,10 +19,15 @@ typedef struct tally_table_job {
   tally_word *states;        /* to merge into: each cell's in turn, in host memory; or NULL */
   const tally_array *arrays; /* otherwise one per output, checked */
   tally_numbering numbering; /* of positions in them */
+  int32_t *misfit;           /* receives the number of an output that does not fit its array */
 } tally_table_job;
 
 static inline tally_destination tally_job_destination(const tally_table_job *job, int32_t output) {
-  return tally_destination_of(job->grid, &job->plan->outputs[output], &job->arrays[output]);
+  tally_destination destination =
+      tally_destination_of(job->grid, &job->plan->outputs[output], &job->arrays[output]);
+  destination.output = output;
+  destination.misfit = job->misfit;
+  return destination;
 }
 
 /* Delivers the states of `count` cells from `first` on, one after another in host memory: merges

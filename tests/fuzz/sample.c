@@ -51,12 +51,12 @@ static void read_outputs(const tally_plan *plan, tally_result *result) {
     tally_position positions[SAMPLE_CELLS];
     double values[SAMPLE_CELLS];
     require(!tally_plan_output(plan, o, &output, NULL));
-    if (output.kind == TALLY_POSITION)
-      require(!tally_result_positions(result, output.name, positions, SAMPLE_CELLS, NULL));
-    else
-      require(!tally_result_read(result, output.name,
-                                 &(tally_array){values, .type = o % 2 ? TALLY_I32 : TALLY_F64},
-                                 NULL));
+    const tally_array array = {values, .type = o % 2 ? TALLY_I32 : TALLY_F64};
+    const tally_status status =
+        output.kind == TALLY_POSITION
+            ? tally_result_positions(result, output.name, positions, SAMPLE_CELLS, NULL)
+            : tally_result_read(result, output.name, &array, NULL);
+    require(!status || (status == TALLY_ERROR_RANGE && array.type == TALLY_I32));
   }
 }
 

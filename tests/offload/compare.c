@@ -32,7 +32,7 @@ void expect_close(const tally_plan *plan, tally_result *result, tally_result *ex
     if (output.kind == TALLY_POSITION) {
       const tally_position position = test_position(expected, output.name);
       EXPECT_NO_FAULT(test_position_fault(result, output.name, &position));
-    } else if (output.kind == TALLY_INTEGER) {
+    } else if (output.kind == TALLY_INTEGER && !isnan(test_real(expected, output.name))) {
       EXPECT_INTEGER(result, output.name, test_integer(expected, output.name));
     } else {
       /* The absolute part covers covariances near 0, of columns that spread by about 30. */

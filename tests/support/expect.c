@@ -85,7 +85,8 @@ const char *test_position_fault(tally_result *result, const char *name,
 static const char *output_fault(const tally_output *output, tally_result *result,
                                 tally_result *expected) {
   const char *name = output->name;
-  if (output->kind == TALLY_REAL) return test_real_fault(result, name, test_real(expected, name));
+  if (output->kind == TALLY_REAL || (output->optional && isnan(test_real(expected, name))))
+    return test_real_fault(result, name, test_real(expected, name));
   if (output->kind == TALLY_INTEGER)
     return test_integer_fault(result, name, test_integer(expected, name));
   const tally_position position = test_position(expected, name);

@@ -19,6 +19,7 @@ module tally_c_core
   integer(c_int), parameter :: TALLY_ERROR_KEY = 8
   integer(c_int), parameter :: TALLY_ERROR_CAPACITY = 9
   integer(c_int), parameter :: TALLY_ERROR_MPI = 10
+  integer(c_int), parameter :: TALLY_ERROR_RANGE = 11
   integer(c_int), parameter :: TALLY_F64 = 0
   integer(c_int), parameter :: TALLY_F32 = 1
   integer(c_int), parameter :: TALLY_I8 = 2
@@ -94,7 +95,8 @@ module tally_c_core
   type, bind(C) :: c_tally_output
     type(c_ptr) :: name = c_null_ptr
     integer(c_int) :: kind = 0
-    integer(c_int64_t) :: reserved(2) = 0
+    integer(c_int64_t) :: optional = 0
+    integer(c_int64_t) :: reserved(1) = 0
   end type
 
   type, bind(C) :: c_tally_view

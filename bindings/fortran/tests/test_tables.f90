@@ -53,13 +53,14 @@ contains
     integer, target :: x(2, 4) = reshape([3, 1, 6, 4, 2, 7, 5, 10], [2, 4])
     type(cell) :: cells(2, 0:2)
     type(tally_location) :: top(2, 0:2)
+    integer :: narrow(2, 0:2)
     integer(int64), allocatable :: extent(:)
     type(tally_blocks) :: blocks
     type(tally_plan) :: plan
     type(tally_result) :: result
     call one_block(schema_of(TALLY_I32, 2), [tally_view(x)], blocks)
-    call ok(tally_plan_create(schema_of(TALLY_I32, 2), &
-                              "by x % 3 into 3; s = sum(x); p = argmax(x)", plan))
+    call ok(tally_plan_create(schema_of(TALLY_I32, 2), "by x % 3 into 3; "// &
+                              "s = sum(x); p = argmax(x); large = sum(x << 30)", plan))
     call ok(tally_result_create(plan, result, [tally_axis(1, 1, 2)]))
     call ok(tally_reduce(context, blocks, result))
     call ok(tally_result_shape(result, extent))
@@ -70,6 +71,7 @@ contains
     call expect(all(top%index(2) == reshape([2, 0, 0, 4, 4, 0], [2, 3])) .and. &
                 count(top%found) == 3, "positions by axis and key")
     call refused(tally_result_read(result, "p", top(:, 1)), "rank 1")
+    call refused(tally_result_read(result, "large", narrow), "does not fit a 32-bit integer")
     call tally_result_destroy(result)
     call tally_plan_destroy(plan)
     call tally_blocks_destroy(blocks)

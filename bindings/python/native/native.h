@@ -114,7 +114,7 @@ native_function native_describe, native_idle_contexts, native_before_fork, nativ
 
 typedef struct native_program {
   PyObject base;
-  PyObject *names, *kinds, *keys;
+  PyObject *names, *kinds, *keys, *optional;
   PyObject *schema; /* holds the names in `columns` */
   tally_plan *plan;
   tally_column *columns;

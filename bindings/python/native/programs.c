@@ -62,12 +62,14 @@ static bool describe_outputs(native_program *self, bool elementwise) {
   self->keys = native_tuple(shape.extent, shape.ndims);
   self->names = PyTuple_New(count);
   self->kinds = PyBytes_FromStringAndSize(NULL, count);
-  if (!self->keys || !self->names || !self->kinds) return false;
+  self->optional = PyList_New(0);
+  if (!self->keys || !self->names || !self->kinds || !self->optional) return false;
   for (int32_t n = 0; n < count; n++) {
     tally_output output;
     if (tally_plan_output(self->plan, n, &output, &error)) return native_raise(&error);
     PyObject *name = PyUnicode_FromString(output.name);
     if (!name || PyTuple_SetItem(self->names, n, name)) return false;
+    if (output.optional && PyList_Append(self->optional, name)) return false;
     PyBytes_AsString(self->kinds)[n] = (char)output.kind;
   }
   return true;
@@ -118,14 +120,17 @@ static void destroy(PyObject *object) {
   Py_XDECREF(self->names);
   Py_XDECREF(self->kinds);
   Py_XDECREF(self->keys);
+  Py_XDECREF(self->optional);
   Py_XDECREF(self->schema);
   native_free_object(object);
 }
 
-static PyMemberDef members[] = {{"names", T_OBJECT_EX, offsetof(native_program, names), READONLY},
-                                {"kinds", T_OBJECT_EX, offsetof(native_program, kinds), READONLY},
-                                {"keys", T_OBJECT_EX, offsetof(native_program, keys), READONLY},
-                                {NULL}};
+static PyMemberDef members[] = {
+    {"names", T_OBJECT_EX, offsetof(native_program, names), READONLY},
+    {"kinds", T_OBJECT_EX, offsetof(native_program, kinds), READONLY},
+    {"keys", T_OBJECT_EX, offsetof(native_program, keys), READONLY},
+    {"optional", T_OBJECT_EX, offsetof(native_program, optional), READONLY},
+    {NULL}};
 static PyType_Slot slots[] = {{Py_tp_dealloc, destroy}, {Py_tp_members, members}, {0}};
 PyType_Spec native_program_spec = {"tally._native.Program", sizeof(native_program), 0,
                                    Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};

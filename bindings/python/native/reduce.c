@@ -12,6 +12,7 @@ static PyObject *read_output(native_call *call, tally_result *result, int32_t nu
     return PyFloat_FromDouble(real);
   if (output.kind == TALLY_INTEGER && !tally_result_integer(result, output.name, &integer, error))
     return PyLong_FromLongLong(integer);
+  if (output.optional && error->status == TALLY_ERROR_RANGE) return Py_NewRef(Py_None);
   if (output.kind == TALLY_POSITION &&
       !tally_result_position(result, output.name, &position, error))
     return native_flat_index(call->columns, &position);

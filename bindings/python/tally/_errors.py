@@ -31,6 +31,10 @@ class KeyRangeError(ArgumentError, IndexError):
     """A `by` key is out of range."""
 
 
+class RangeError(Error, OverflowError):
+    """A value does not fit the array that is to receive it."""
+
+
 class PlanError(Error, ValueError):
     """The text is wrong."""
 
@@ -51,6 +55,7 @@ _BY_STATUS: dict[int, type[Error]] = {
     5: TargetError,
     6: ArgumentError,
     8: KeyRangeError,
+    11: RangeError,
 }
 
 

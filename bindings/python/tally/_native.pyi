@@ -31,6 +31,7 @@ class Program:
     names: tuple[str, ...]  # of the outputs
     kinds: bytes  # their tally_kinds
     keys: tuple[int, ...]  # the counts of the `by` line
+    optional: list[str]  # the integer outputs that may have no value
 
 # None unless it is a dict, or a list of dicts, of scalars and of plain NumPy arrays that Tally can
 # use as they are. A third argument vouches for subclasses.

@@ -20,6 +20,7 @@ Counts: TypeAlias = SupportsIndex | Sequence[SupportsIndex | None] | None
 Outputs: TypeAlias = str | Iterable[str] | None
 
 _NUMBERS = (int, float, np.number, np.bool_)
+_NO_VALUE = -(2**63)  # in a table of integers
 
 
 def _selection(outputs: Outputs) -> tuple[str, ...]:
@@ -117,7 +118,11 @@ def _tables(
     _native.reduce_into(program, data, values, threads, kept, tables)
     if place:
         tables = [_device.publish(table, place) for table in tables]
-    return dict(zip(program.names, tables, strict=True))
+    outputs = dict(zip(program.names, tables, strict=True))
+    for name in () if place else program.optional:
+        if (missing := outputs[name] == _NO_VALUE).any():
+            outputs[name] = np.ma.MaskedArray(outputs[name], missing)
+    return outputs
 
 
 def reduce(
@@ -155,6 +160,7 @@ def reduce(
     Returns:
         A float, an int, or a position (a flat C-order index, or None) for each output. With kept
         axes or keys, a float64 or int64 array with those dimensions, in which -1 is no position.
+        An integer from at() is None, or masked in a table, where nothing was selected.
     """
     if type(text) is not str:
         if isinstance(text, Plan):

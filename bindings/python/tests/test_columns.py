@@ -132,6 +132,10 @@ def test_at_gives_no_value_from_under_a_mask() -> None:
     columns = {"x": X, "y": np.ma.masked_equal([7.0, 8.0, -999.0], -999)}
     got = tally.reduce("a = at(argmin(x), y); b = at(argmax(x), y)", columns)
     assert_array_equal(list(got.values()), [7, np.nan])
+    for dtype in "i4", "u8":
+        columns["y"] = np.ma.masked_equal(np.array([7, 8, 999], dtype), 999)
+        got = tally.reduce("a = at(argmin(x), y); b = at(argmax(x), y)", columns)
+        assert got == {"a": 7, "b": None}
 
 
 def test_steps_keep_masks() -> None:

@@ -183,3 +183,10 @@ def test_mistakes_around_definitions_keep_their_places(text: str, line: int, col
     with pytest.raises(tally.Error, match=f"^line {line}, column {column}: ") as caught:
         tally.map(text, {"x": [1.0]})
     assert (caught.value.line, caught.value.column) == (line, column)
+
+
+def test_a_total_that_does_not_fit_out_is_an_error() -> None:
+    counts = np.array([2**30, 2**30 - 1, 1], np.int32)
+    assert tally.scan(counts, exclusive=True, out=counts.copy())[-1] == 2**31 - 1
+    with pytest.raises(OverflowError, match="does not fit the 32-bit"):
+        tally.scan(counts, out=counts)

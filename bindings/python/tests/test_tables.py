@@ -134,3 +134,12 @@ def test_outputs_may_be_selected_in_any_order() -> None:
     text, columns = "total = sum(x); top = max(x)", {"x": [[1.0, 2.0], [3.0, 4.0]]}
     got = tally.reduce(text, columns, outputs=["top", "total"], axis=0)
     assert (got["total"].tolist(), got["top"].tolist()) == ([4, 6], [3, 4])
+
+
+def test_at_has_no_integer_where_nothing_is_selected() -> None:
+    text, columns = "i = at(argmax(x where x > 2), id)", {"x": [[1.0, 3.0]], "id": [[5, 0]]}
+    assert tally.reduce(text, columns) == {"i": 0}
+    assert tally.reduce(text, columns | {"x": 0.0}) == {"i": None}
+    assert tally.reduce(text, columns, axis=0)["i"].tolist() == [None, 0]
+    assert tally.reduce(text, columns, by="id == 0")["i"].tolist() == [None, 0]
+    assert type(tally.reduce(text, columns, axis=1)["i"]) is np.ndarray

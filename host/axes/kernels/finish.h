@@ -79,6 +79,10 @@ static void read_strip(tally_word *values, const tally_accumulator *accumulator,
   case TALLY_READ_PAYLOAD:
     read_best(values, state, TALLY_BEST_PAYLOAD + reading.item, real ? tally_bits(NAN) : 0, count);
     break;
+  case TALLY_READ_FOUND:
+    for (int64_t l = 0; l < count; l++)
+      values[l].integer = tally_strip_word(state, TALLY_BEST_RANK)[l].integer != TALLY_NO_RANK;
+    break;
   default: read_moments(&values->real, accumulator, reading, state, count);
   }
 }
@@ -86,20 +90,22 @@ static void read_strip(tally_word *values, const tally_accumulator *accumulator,
 /* Writing comes in bursts, which the hardware's prefetcher is slow to follow. */
 enum { WRITE_PIECE = 64, WRITE_LEAD = 2048 };
 
-TALLY_INLINE void write_values(char *restrict to, const tally_word *restrict values, int64_t count,
-                               bool real, tally_type type, tally_combiner combiner) {
-  const tally_store_form form = {real, type, combiner};
+TALLY_INLINE bool write_values(char *restrict to, const tally_word *restrict values, int64_t count,
+                               bool real, tally_type type, tally_combiner combiner, bool exact) {
+  const tally_store_form form = {real, type, combiner, !real && exact};
+  int64_t misfits = 0;
   const int64_t size = tally_type_size(type);
   for (int64_t first = 0; first < count; first += WRITE_PIECE) {
     const int64_t end = tally_op_IMIN(first + WRITE_PIECE, count, 0);
     for (int64_t at = 0; at < WRITE_PIECE * size; at += TALLY_LINE_BYTES)
       tally_prefetch(to + first * size, WRITE_LEAD + at);
-#pragma omp simd
+#pragma omp simd reduction(| : misfits)
     for (int64_t l = first; l < end; l++)
-      tally_store(form, to + l * size,
-                  real ? tally_word_real(((const double *)values)[l])
-                       : tally_word_integer(((const int64_t *)values)[l]));
+      misfits |= !tally_store(form, to + l * size,
+                              real ? tally_word_real(((const double *)values)[l])
+                                   : tally_word_integer(((const int64_t *)values)[l]));
   }
+  return !misfits;
 }
 
 /* Reals into integers and the reverse are rare, as is combining truths, and are left to
@@ -113,8 +119,9 @@ TALLY_INLINE void write_values(char *restrict to, const tally_word *restrict val
 // clang-format on
 
 #define WRITE_KERNEL(real, type, combiner)                                                         \
-  static void write_##type##_##combiner(char *to, const tally_word *values, int64_t count) {       \
-    write_values(to, values, count, real, TALLY_##type, TALLY_##combiner);                         \
+  static bool write_##type##_##combiner(char *to, const tally_word *values, int64_t count,         \
+                                        bool exact) {                                              \
+    return write_values(to, values, count, real, TALLY_##type, TALLY_##combiner, exact);           \
   }
 WRITES(WRITE_KERNEL)
 

@@ -53,6 +53,9 @@ TALLY_INLINE void store(const tally_source *source, const tally_device_write *wr
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
     if (!is_selected(mask, i)) continue;
+    if (write->misfit &&
+        !tally_total_fits(tally_type_lowest(type), tally_type_highest(type), values[i].integer))
+      __atomic_store_n(write->misfit, 1, __ATOMIC_RELAXED);
     const uint64_t address = ranks.present ? front + ranks.words[i].integer * along.jump[0]
                                            : path_address(at, &along, i);
     put(address, converts ? element_of(type, real, tally_word_at(&values[i])) : values[i].integer,

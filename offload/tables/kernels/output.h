@@ -19,30 +19,30 @@ TALLY_INLINE tally_word read_state(const tally_cell_program *program, const tall
 }
 
 /* `type` is a constant. tally_store goes byte by byte on a GPU, unless it knows the alignment. */
-TALLY_INLINE void write_element(tally_store_form form, tally_type type, char *address,
+TALLY_INLINE bool write_element(tally_store_form form, tally_type type, char *address,
                                 tally_word value) {
   const int size = tally_type_size(type);
   form.type = type;
-  if ((uintptr_t)address & (size - 1)) {
-    tally_store(form, address, value);
-    return;
-  }
+  if ((uintptr_t)address & (size - 1)) return tally_store(form, address, value);
   tally_stored held = {0};
   if (form.combiner) copy_aligned(&held, address, size);
   const tally_stored element = tally_store_value(form, held, value);
   copy_aligned(address, &element, size);
+  return tally_store_fits(form, held, value);
 }
 
 TALLY_INLINE void write_output(const tally_outlets *outlets, const tally_outlet *outlet,
                                int64_t cell, tally_word value) {
   const tally_store_form form = outlet->form;
   char *address = tally_outlet_address(outlets, outlet, cell);
+  bool fitted = true;
   switch (form.type) {
-  case TALLY_F64: write_element(form, TALLY_F64, address, value); break;
-  case TALLY_F32: write_element(form, TALLY_F32, address, value); break;
-  case TALLY_I32: write_element(form, TALLY_I32, address, value); break;
-  default: write_element(form, TALLY_I64, address, value);
+  case TALLY_F64: fitted = write_element(form, TALLY_F64, address, value); break;
+  case TALLY_F32: fitted = write_element(form, TALLY_F32, address, value); break;
+  case TALLY_I32: fitted = write_element(form, TALLY_I32, address, value); break;
+  default: fitted = write_element(form, TALLY_I64, address, value);
   }
+  if (!fitted) __atomic_store_n(&outlets->misfits[outlet->output], 1, __ATOMIC_RELAXED);
 }
 
 #endif

@@ -58,15 +58,16 @@ Test(results, a_merge_with_itself_doubles_or_is_refused) {
   EXPECT_NEAR(result, "v", 833.25, 1e-10);
 }
 
-Test(results, reals_read_as_integers_truncate_and_saturate) {
+Test(results, reals_read_as_integers_truncate_or_are_refused) {
   tally_result *result =
       test_run(ramp(), "n = count(); a = n / 7; b = -a; c = n * 1e17; d = -n / 0; e = sqrt(-n)");
   EXPECT_REAL(result, "n", 100);
   EXPECT_INTEGER(result, "a", 14);
   EXPECT_INTEGER(result, "b", -14);
-  EXPECT_INTEGER(result, "c", INT64_MAX);
-  EXPECT_INTEGER(result, "d", INT64_MIN);
-  EXPECT_INTEGER(result, "e", 0);
+  int64_t value = 0;
+  for (const char *const *name = (const char *[]){"c", "d", "e", NULL}; *name; name++)
+    EXPECT_ERROR(tally_result_integer(result, *name, &value, &error), TALLY_ERROR_RANGE,
+                 "NaN or does not fit");
 }
 
 Test(results, a_bad_read_leaves_its_output_alone) {

@@ -63,17 +63,14 @@ Test(axes_arrays, any_type_stride_and_alignment) {
   }
 }
 
-Test(axes_arrays, integers_saturate_and_nan_is_canonical) {
+Test(axes_arrays, reals_round_and_nan_is_canonical) {
   enum { CELLS = 20 };
   const double kinds[] = {-NAN, 1e300, -1e300, 3e9, -0.};
-  const double expected[][5] = {{NAN, 1e300, -1e300, 3e9, 0},
-                                {NAN, INFINITY, -INFINITY, 3e9, 0},
-                                {0, INT32_MAX, INT32_MIN, INT32_MAX, 0},
-                                {0, 0x1p63, -0x1p63, 3e9, 0}};
+  const double expected[][5] = {{NAN, 1e300, -1e300, 3e9, 0}, {NAN, INFINITY, -INFINITY, 3e9, 0}};
   double x[CELLS];
   for (int c = 0; c < CELLS; c++) x[c] = kinds[c % 5];
   const matrix m = matrix_of(test_context(NULL), x, 1, CELLS);
-  for (int t = 0; t < COUNT_OF(types); t++) {
+  for (int t = 0; t < COUNT_OF(expected); t++) {
     char buffer[8 * CELLS] = {0};
     const tally_array array = {.type = types[t], .memory = test_info(m.context).memory};
     reduce_into(&m, "s = sum(x)", &(tally_axes){1, {1}, {0}, {CELLS}}, array, buffer, sizeof buffer,

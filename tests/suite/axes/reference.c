@@ -64,7 +64,8 @@ static const cell empty = {{[LEAST] = INFINITY,
                             [SCALE] = 1,
                             [SIGN] = 1,
                             [BEST] = -1,
-                            [THERE] = NAN},
+                            [THERE] = NAN,
+                            [LABEL_THERE] = NAN},
                            -INFINITY};
 
 /* Elements arrive in C order, so a strict comparison keeps the first of equals. */

@@ -26,7 +26,7 @@ static void expect_empty(tally_result *result) {
   EXPECT_NO_POSITION(result, "q");
   EXPECT_REAL(result, "real_at", NAN);
   EXPECT_REAL(result, "one_at", NAN);
-  EXPECT_INTEGER(result, "integer_at", 0);
+  EXPECT_REAL(result, "integer_at", NAN);
   for (int k = 0; k <= 5; k++) EXPECT_REAL(result, test_format("m%d", k), NAN);
 }
 

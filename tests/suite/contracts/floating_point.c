@@ -87,8 +87,9 @@ static readings compute(const test_table *table, const tally_blocks *blocks) {
                 tally_result_merge(result, other, NULL);
   for (int k = 0; names[k] && !failed; k++) {
     const char name[] = {names[k], '\0'};
+    const tally_status as_integer = tally_result_integer(result, name, &read.integers[k], NULL);
     failed = tally_result_real(result, name, &read.reals[k], NULL) ||
-             tally_result_integer(result, name, &read.integers[k], NULL);
+             (as_integer && as_integer != TALLY_ERROR_RANGE);
   }
   tally_result_destroy(other);
   tally_result_destroy(result);

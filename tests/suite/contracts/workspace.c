@@ -1,6 +1,8 @@
 /* A call that fits `workspace_limit` does so whatever came before it. */
 #include "tools/calls.h"
 
+#include <stdlib.h>
+
 TEST_SUITE(workspace);
 
 static void expect_small_sum(tally_context *context) {
@@ -61,6 +63,36 @@ Test(workspace, of_earlier_calls_gives_way) {
     }
   }
   cr_expect_gt(fitted, ncalls);
+}
+
+/* Host data goes to the CPU, and the rest to the GPU. */
+static tally_context *sharing(int64_t limit) {
+  return test_context_on("auto", &(tally_context_options){.threads = 2, .workspace_limit = limit});
+}
+
+/* Within an eighth, the least with which the call runs on either side alone. */
+static int64_t limit_for_either(int kind) {
+  int64_t limit = 1024;
+  for (int on_host = 0; on_host < 2;) {
+    const size_t mark = test_mark();
+    const bool fits = !test_call_make(test_call_create(sharing(limit), kind, on_host), NULL);
+    test_release(mark);
+    on_host += fits;
+    limit += fits ? 0 : limit / 8;
+  }
+  return limit;
+}
+
+Test(workspace, of_host_and_device_do_not_starve_each_other) {
+  if (test_on_cpu() || test_on_emu()) cr_skip_test("only a GPU shares a context with the CPU");
+  unsetenv("TALLY_TARGET"); // NOLINT(concurrency-mt-unsafe)
+  for (int kind = 0; kind < test_call_kinds(); kind++) {
+    const size_t mark = test_mark();
+    tally_context *context = sharing(limit_for_either(kind));
+    for (int turn = 0; turn < 3; turn++)
+      ASSERT_OK(test_call_make(test_call_create(context, kind, turn % 2), &error));
+    test_release(mark);
+  }
 }
 
 Test(workspace, can_be_trimmed_between_any_calls) {

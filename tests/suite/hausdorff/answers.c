@@ -47,6 +47,30 @@ Test(hausdorff, far_from_the_origin_no_digit_is_lost) {
   cr_expect_eq(among(&extreme, false).distances[1], 0x1p509);
 }
 
+Test(hausdorff, no_square_underflows_or_overflows) {
+  const double units[] = {DBL_TRUE_MIN, 0x1p-700, 0x1p-459, 0x1p510, 0x1p1020};
+  for (int u = 0; u < COUNT_OF(units); u++) {
+    const sets s = sets_of(2, 2, (int64_t[]){1, 1}, (double[]){0, 0, 3 * units[u], 4 * units[u]});
+    cr_expect_eq(among(&s, false).distances[1], 5 * units[u], "in units of %a", units[u]);
+  }
+}
+
+/* No one scale serves both the far point that the first two sets share and their near ones. */
+Test(hausdorff, tiny_distances_beside_huge_ones) {
+  const double u = 0x1p-1070;
+  const double far = 0x1p1000;
+  const sets s = sets_of(2, 3, (int64_t[]){2, 3, 1},
+                         (double[]){far, 0, 0, 0, 6 * u, 8 * u, far, 0, 3 * u, 4 * u, 0, far / 2});
+  const matrix one_way = among(&s, false);
+  const matrix both_ways = among(&s, true);
+  cr_expect(one_way.distances[0] == 0 && one_way.witnesses[0] == 0 && one_way.witnesses[1] == 0);
+  cr_expect(one_way.distances[1] == 5 * u && one_way.witnesses[2] == 1 &&
+            one_way.witnesses[3] == 2);
+  cr_expect(both_ways.distances[1] == 10 * u && both_ways.witnesses[2] == 1 &&
+            both_ways.witnesses[3] == 0);
+  cr_expect(one_way.distances[3] == 10 * u && one_way.distances[6] == far / 2);
+}
+
 /* Any type, alignment and direction, interleaved or not. It rounds `s` to the type. */
 static tally_point_sets lay_out(tally_context *context, sets *s, tally_memory memory,
                                 test_random *random) {
@@ -179,4 +203,26 @@ Test(hausdorff, storm_tracks_agree_with_scipy) {
   }
   cr_expect_eq(pclose(scipy), 0);
   cr_expect_eq(wrong, 0);
+}
+
+Test(hausdorff, scaling_the_points_scales_the_distances) {
+  tally_context *context = test_context(NULL);
+  const sets s = even_sets(3, test_scale(3000, 40), CLOUDS);
+  const matrix right = among(&s, true);
+  for (int variant = 0; variant < 4; variant++) {
+    const double scale = variant & 1 ? 0x1p900 : 0x1p-900;
+    sets scaled = even_sets(3, s.npoints / 3, CLOUDS);
+    for (int64_t k = 0; k < s.npoints * s.ndims; k++) scaled.x[k] = s.x[k] * scale;
+    const tally_point_sets from = variant & 2 ? on_host(&scaled) : on_target(context, &scaled);
+    /* The same points backwards, which turns the order of the sets round. */
+    tally_point_sets to = from;
+    const int64_t back = -s.ndims * (int64_t)sizeof(double);
+    for (int d = 0; d < s.ndims; d++)
+      to.coordinates[d] =
+          (tally_view){(const char *)from.coordinates[d].data - back * (s.npoints - 1), &back};
+    const matrix got =
+        measure(context, &from, &to, (tally_hausdorff_options){.symmetric = 1}, false);
+    for (int cell = 0; cell < 9; cell++)
+      cr_expect_eq(got.distances[cell], scale * right.distances[cell / 3 * 3 + 2 - cell % 3]);
+  }
 }

@@ -97,7 +97,7 @@ static void expect_extreme(tally_result *result, const reduction *wanted, const 
   }
   EXPECT_NO_FAULT(
       test_position_fault(result, wanted->name, winner ? &winner->position : &(tally_position){0}));
-  expect_value(result, test_format("%s_at", wanted->name), wanted->y->is_real,
+  expect_value(result, test_format("%s_at", wanted->name), wanted->y->is_real || !winner,
                winner ? evaluate(wanted->y, winner) : (tally_value){NAN, 0});
 }
 

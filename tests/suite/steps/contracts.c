@@ -189,7 +189,8 @@ Test(step_contracts, nothing_beyond_the_views_is_touched) {
   tally_context *context = make_rig(3).context;
   for (int64_t n = 1; n <= 140; n += test_scale(1, 23)) {
     const size_t mark = test_mark();
-    const tally_type type = (tally_type)(n % TALLY_U64);
+    const tally_type turn = (tally_type)(n % TALLY_U64);
+    const tally_type type = turn == TALLY_I8 && n > INT8_MAX ? TALLY_U8 : turn;
     const tally_schema *schema =
         test_schema(1, test_format("x:%s", test_type_name(type)), NULL, NULL);
     const int64_t size = (int64_t)test_type_size(type);
@@ -207,7 +208,7 @@ Test(step_contracts, nothing_beyond_the_views_is_touched) {
     ASSERT_OK(tally_scan(context, plan, lists[1], NULL, NULL, lists[0], &error));
     const tally_value last = load_element(pages + page_size() - size, type);
     cr_expect(counts[0] == n && counts[1] == n);
-    cr_expect_eq((int64_t)last.real + last.integer, type == TALLY_I8 && n > 127 ? 127 : n);
+    cr_expect_eq((int64_t)last.real + last.integer, n);
     test_release(mark);
   }
 }

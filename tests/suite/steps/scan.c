@@ -45,19 +45,21 @@ typedef struct trial {
   rig on;
   int ndims;
   tally_scan_options options;
-  bool masked, in_place;
+  bool masked, in_place, misfit;
   tally_type in[NCOLUMNS], out[NCOLUMNS];
   tally_blocks *from, *to;
   array *outputs[MOST_BLOCKS][NCOLUMNS];
 } trial;
 
-static void store(const trial *t, array *const *out, const int64_t *index, reference r) {
+static void store(trial *t, array *const *out, const int64_t *index, reference r) {
   store_real(element_at(out[X], index), t->out[X],
              isnan(r.real) ? NAN : ldexp(r.real, (int)r.exponent));
   store_integer(element_at(out[N], index), t->out[N], r.integer);
+  t->misfit |= r.integer != load_element(element_at(out[N], index), t->out[N]).integer &&
+               r.integer != INT64_MIN && r.integer != INT64_MAX;
 }
 
-static void expect_line(const trial *t, array *const *in, array *const *out, const int64_t *start,
+static void expect_line(trial *t, array *const *in, array *const *out, const int64_t *start,
                         int64_t length) {
   const tally_scan_options *options = &t->options;
   int64_t index[TALLY_MAX_DIMS];
@@ -145,7 +147,11 @@ static void run_trial(rig on, uint64_t seed, int64_t most) {
   for (int b = 0; b < nblocks; b++) add_block(&t, b, most);
   const tally_plan *plan =
       step_plan(schema, t.masked ? "a = x; b = n; where n & 2" : "a = x; b = n");
-  ASSERT_OK(tally_scan(on.context, plan, t.from, NULL, &t.options, t.to, &error));
+  if (t.misfit)
+    EXPECT_ERROR(tally_scan(on.context, plan, t.from, NULL, &t.options, t.to, &error),
+                 TALLY_ERROR_RANGE, "column 'n'");
+  else
+    ASSERT_OK(tally_scan(on.context, plan, t.from, NULL, &t.options, t.to, &error));
   for (int b = 0; b < nblocks; b++)
     for (int c = 0; c < NCOLUMNS; c++) expect_array(t.outputs[b][c]);
   test_release(mark);
