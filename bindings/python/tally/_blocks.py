@@ -76,11 +76,11 @@ def _check_unread(source: Source, read: dict[str, Array], shape: tuple[int, ...]
 def _line_up(values: dict[str, Any], block: Block) -> Block:
     """Aligns labelled columns. `block.dims` is the order to use, if an earlier block fixed one."""
     labelled = {name: value for name, value in values.items() if type(value) is not np.ndarray}
-    _labels.check_indexes(labelled)
     dims = {n: own for n, v in labelled.items() if (own := _foreign.dimension_names(v)) is not None}
+    order = _labels.common_order(dims, block.arrays) if dims else ()
+    _labels.check_indexes(labelled, order)
     if not dims:
         return block
-    order = _labels.common_order(dims, block.arrays)
     if block.dims and set(order) != set(block.dims):
         raise ArgumentError(f"one block has the dimensions {block.dims}, and another has {order}")
     order = block.dims or order
@@ -121,9 +121,9 @@ def _shape_from_all(source: Source, block: Block) -> Block:
 
 def take(source: Source, outline: Outline, params: Collection[str], dims: Dims) -> Block:
     """`dims` is the order of named dimensions that an earlier block has fixed, or empty."""
-    # A clash with a definition or a parameter is the compiler's to report. A Dataset's coordinates
-    # give way, since the caller did not choose to pass them.
-    named = {*outline.mentioned, *outline.definitions}
+    # Where a name that is used could also be a definition or a parameter, the compiler reports it.
+    # A Dataset's coordinates give way, since the caller did not choose to pass them.
+    named = {use[0] for use in outline.uses}
     named -= {name for name in source.coordinates if name in params or name in outline.definitions}
     found = source.find(named | {SHAPE})
     values = {n: source[n] for n in found if n in outline.needed or n == SHAPE}

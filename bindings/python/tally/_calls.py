@@ -30,7 +30,8 @@ def _compile(text: str, data: _native.Columns, options: Options, first: Source) 
         # them, it says why.
         names, types, ndims = data.schema
         offered = [*filter(_outline.is_name, (*first.names, *first.coordinates))] or first.names
-        others = [name for name in dict.fromkeys(offered) if name not in (*names, *options[0])]
+        taken = {*names, *options[0], *outline_of(text, (), False).definitions}
+        others = [name for name in dict.fromkeys(offered) if name not in taken]
         del others[_native.MAX_COLUMNS - len(names) :]
         compile_cached(text, ((*names, *others), types + bytes(len(others)), ndims), options)
     raise failure

@@ -37,12 +37,13 @@ def dimension_names(value: object) -> Dims | None:
     return None
 
 
-def indexes(value: Any) -> dict[Hashable, Any]:  # noqa: ANN401
-    """The labels along each dimension: by name for xarray, and from the end for pandas."""
+def indexes(value: Any, order: Dims) -> dict[Hashable, Any]:  # noqa: ANN401
+    """The labels of each dimension, by its name. Those of pandas are the last of `order`."""
     if hasattr(type(value), "indexes"):
         return {name: value.indexes[name] for name in value.dims if name in value.indexes}
     if hasattr(type(value), "iloc"):
-        return dict(enumerate(value.axes, -value.ndim))
+        axes = enumerate(value.axes, -value.ndim)
+        return {order[d] if -d <= len(order) else d: index for d, index in axes}
     return {}
 
 

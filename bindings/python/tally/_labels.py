@@ -12,11 +12,11 @@ from ._foreign import Dims
 from ._outline import Outline
 
 
-def check_indexes(values: Mapping[str, object]) -> None:
+def check_indexes(values: Mapping[str, object], order: Dims) -> None:
     """Tally pairs elements by position, which is what pandas and xarray mean if labels agree."""
     seen: dict[Hashable, tuple[str, Any]] = {}
     for name, value in values.items():
-        for dimension, index in _foreign.indexes(value).items():
+        for dimension, index in _foreign.indexes(value, order).items():
             first, known = seen.setdefault(dimension, (name, index))
             if known is not index and not known.equals(index):
                 raise ArgumentError(

@@ -81,6 +81,13 @@ def test_a_lazy_mapping_is_asked_only_for_what_is_read() -> None:
     assert tally.reduce("s = sum(x)", Lazy()) == {"s": 6}
 
 
+def test_an_output_may_have_the_name_of_an_unread_column() -> None:
+    columns = {"x": X, "s": X}
+    assert tally.reduce("s = sum(x)", columns) == {"s": 6}
+    with pytest.raises(tally.Error, match="'s' would hide the column"):
+        tally.reduce("s = 2 * x; t = sum(s)", columns)
+
+
 def test_an_unread_column_is_still_suggested() -> None:
     with pytest.raises(tally.Error, match="did you mean 'gamma'"):
         tally.reduce("s = sum(gama)", {"gamma": [1.0], "Y(H2)": [1.0]})

@@ -64,6 +64,10 @@ def test_xarray_variables_are_not_repeated_along_those_of_others(field: Any) -> 
 def test_xarray_labels_must_agree(field: Any) -> None:  # noqa: ANN401
     with pytest.raises(tally.Error, match="different indexes"):
         tally.reduce("s = sum(a * b)", {"a": field.u, "b": field.u.isel(x=[1, 0])})
+    series = field.x.to_series()
+    assert tally.reduce("s = sum(u * b)", {"u": field.u, "b": series}) == {"s": 38}
+    with pytest.raises(tally.Error, match="different indexes"):
+        tally.reduce("s = sum(u * b)", {"u": field.u, "b": series[::-1]})
     with pytest.raises(tally.Error, match="dimension 'y' has 2 elements"):
         tally.reduce("s = sum(u * dy)", {"u": field.u, "dy": field.dy[:1]})
 
