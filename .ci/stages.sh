@@ -26,7 +26,9 @@ stage_test() {
   perf/install-peers
   "$root/scripts/test" --parallel 2 | tee "$scratch/log"
   # Users may lack these, so without them the tests would have been skipped and not failed.
-  for part in amrex fortran mpi python; do expect "Test +#[0-9]+: $part.* Passed" "$scratch/log"; done
+  for part in amrex fortran mpi python 'gpusim ' gpusim.faults {fortran,python}.gpusim node.nvidia; do
+    expect "Test +#[0-9]+: $part.* Passed" "$scratch/log"
+  done
 }
 
 # Each of these is optional for users, so its absence would not have failed the tests.
@@ -52,7 +54,12 @@ stage_amrex() { bindings/amrex/tests/check-cuda "$build"; }
 
 stage_mpich() { TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON tests/mpi/check-mpich; }
 
-stage_demo() { scripts/demo; }
+stage_demo() {
+  scripts/demo
+  scripts/demo --simulate-gpu | tee "$scratch/log"
+  expect '^Using gpu:0: Simulated' "$scratch/log"
+  expect 'gpu:0 agrees with cpu' "$scratch/log"
+}
 
 stage_abi() {
   python3 -B tests/abi/test_check_abi.py

@@ -8,7 +8,8 @@ add_dependencies(tally-device-tests tally_modules)
 # A test may ask for a GPU's whole team.
 tally_add_test(device.emu PROGRAM tally-device-tests TARGET emu ENVIRONMENT OMP_NUM_THREADS=256)
 tally_add_test(device.gpu PROGRAM tally-device-tests TARGET gpu)
-tally_add_test(device.gpusim PROGRAM tally-device-tests TARGET gpusim)
+# As many multiprocessors as an H100 has.
+tally_add_test(device.gpusim PROGRAM tally-device-tests TARGET gpusim ENVIRONMENT GPUSIM_SMS=132)
 
 add_subdirectory(driverless)
 add_subdirectory(node)
