@@ -31,7 +31,7 @@ void tally_moments_start(const tally_worker *worker, const tally_sink *sink) {
   const tally_sum *state = (const tally_sum *)tally_sink_state(worker, sink);
   for (int32_t c = 0; c < sink->accumulator->form.nextras; c++)
     sink->shifts[c] = state[tally_moments_mean(c)].high;
-  restart(worker, sink, state[0].high);
+  restart(worker, sink, fabs(state[0].high));
 }
 
 /* Puts each column's sum of w d, and the offset of its mean, where its mean goes in the spare
@@ -66,10 +66,22 @@ static void centre_panel(const tally_worker *worker, const tally_sink *sink, int
     }
 }
 
+static double total_weight(const tally_worker *worker, const tally_sink *sink) {
+  const tally_word *lanes = tally_sink_vector(worker, sink, TALLY_LANES_WEIGHT);
+  const double total = tally_sink_total(worker, sink, TALLY_LANES_WEIGHT);
+  double highest = 0;
+  double lowest = 0;
+  for (int l = 0; l < worker->kernels->lanes; l++) {
+    highest = lanes[l].real > highest ? lanes[l].real : highest;
+    lowest = lanes[l].real < lowest ? lanes[l].real : lowest;
+  }
+  return lowest < 0 && highest > 0 ? NAN : total;
+}
+
 void tally_moments_fold(const tally_worker *worker, const tally_sink *sink) {
   const tally_accumulator *accumulator = sink->accumulator;
   const tally_form *form = &accumulator->form;
-  const double weight = tally_sink_total(worker, sink, TALLY_LANES_WEIGHT);
+  const double weight = total_weight(worker, sink);
   if (!total_columns(worker, sink, weight) && weight == 0) return;
   for (int32_t p = 0; p < accumulator->npanels; p++) centre_panel(worker, sink, p);
   sink->spare[0] = (tally_sum){weight, 0};
@@ -90,7 +102,7 @@ static int64_t heavy_element(const tally_task *task, const tally_word *const *at
   const tally_word *w = at[task->operand[TALLY_VALUE]];
   const double enough = weight / (double)(2 * count);
   for (int64_t i = 0; i < count; i++)
-    if (mask[i].integer && (!weighted || (w[i].real >= enough && w[i].real > 0))) return i;
+    if (mask[i].integer && (!weighted || (fabs(w[i].real) >= enough && w[i].real != 0))) return i;
   return 0; /* the total overflowed, and the moments will be NaN */
 }
 
@@ -116,7 +128,9 @@ static void shift_to_tile(const tally_task *task, const tally_word *const *at, i
 
   for (int32_t p = 0; p < accumulator->npanels; p++)
     if (accumulator->panels[p].shape != TALLY_PANEL_RECTANGLE) run_panel(task, p, at, count);
-  total_columns(worker, sink, weight);
+  const bool weighted = sink->slots[TALLY_VALUE] != TALLY_NONE;
+  total_columns(worker, sink,
+                weighted ? copysign(weight, at[task->operand[TALLY_VALUE]][heavy].real) : weight);
   for (int32_t c = 0; c < accumulator->form.nextras; c++)
     sink->shifts[c] += sink->spare[tally_moments_mean(c)].low;
   restart(worker, sink, weight);
@@ -132,7 +146,7 @@ static bool shifts_are_central(const tally_worker *worker, const tally_sink *sin
       const double sum = tally_sink_total(worker, sink, panel_vector(p, TALLY_LANES_SUMS + i));
       const double squares = tally_sink_total(
           worker, sink, panel_vector(p, TALLY_LANES_PRODUCTS + i * (TALLY_PANEL_SIDE + 1)));
-      if (sum != 0 && !(16 * sum * (sum / pending) < squares && tally_is_finite(squares)))
+      if (sum != 0 && !(16 * sum * (sum / pending) < fabs(squares) && tally_is_finite(squares)))
         return false;
     }
   }
@@ -142,20 +156,20 @@ static bool shifts_are_central(const tally_worker *worker, const tally_sink *sin
 /* Lets the lanes go on about the same shifts, if those have stayed good. That is the usual case,
  * and costs a fifth of a fold. */
 static bool extend_reach(const tally_worker *worker, const tally_sink *sink, double weight) {
-  const double pending = tally_sink_total(worker, sink, TALLY_LANES_WEIGHT);
+  const double pending = fabs(tally_sink_total(worker, sink, TALLY_LANES_WEIGHT));
   const double room = (TALLY_SHIFT_REACH - 1) * pending;
   if (!(weight < room) || !shifts_are_central(worker, sink, pending)) return false;
   const int lanes = worker->kernels->lanes;
   for (int l = 0; l < lanes; l++)
     tally_sink_vector(worker, sink, TALLY_LANES_REACH)[l].real =
-        tally_sink_vector(worker, sink, TALLY_LANES_WEIGHT)[l].real + room / lanes;
+        fabs(tally_sink_vector(worker, sink, TALLY_LANES_WEIGHT)[l].real) + room / lanes;
   return true;
 }
 
 static void choose_shifts(const tally_task *task, const tally_word *const *at, int64_t count,
                           double weight) {
   tally_moments_fold(task->worker, task->sink);
-  if (weight > TALLY_SHIFT_REACH * tally_sink_state(task->worker, task->sink)->real)
+  if (weight > TALLY_SHIFT_REACH * fabs(tally_sink_state(task->worker, task->sink)->real))
     shift_to_tile(task, at, count, weight);
   else
     tally_moments_start(task->worker, task->sink);

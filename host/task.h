@@ -106,8 +106,8 @@ typedef struct tally_kernels {
 /* The tile holds `key`, which may win. */
 void tally_position_offer(const tally_task *task, const tally_word *const *at, int64_t key);
 
-/* The tile, which weighs `weight`, is beyond the reach of the present shifts. Chooses new ones, and
- * adds the sums of the leading panel, whose task this is. */
+/* The tile, whose weight has the size `weight`, is beyond the reach of the present shifts. Chooses
+ * new ones, and adds the sums of the leading panel, whose task this is. */
 void tally_moments_reshift(const tally_task *task, const tally_word *const *at, int64_t count,
                            double weight);
 

@@ -81,12 +81,6 @@ static void add_copy(tally_draft *d, int32_t slot, int32_t from) {
   add_step(d, (tally_device_step){TALLY_OP_COPY, slot, {from, from, from}});
 }
 
-static bool is_library(tally_op op) {
-#define IS_OP(name, ...) op == TALLY_OP_##name ||
-  return TALLY_LIBRARY_OPS(IS_OP) false;
-#undef IS_OP
-}
-
 static void add_program(tally_draft *d, const tally_program *program, tally_pass *pass) {
   for (const tally_step *step = program->steps; step->op != TALLY_OP_SINK; step++) {
     if (step->op == TALLY_OP_LOAD || step->op == TALLY_OP_LOAD_REAL) {
@@ -98,7 +92,7 @@ static void add_program(tally_draft *d, const tally_program *program, tally_pass
       for (int i = 0; i < 3; i++)
         translated.arg[i] = translate_operand(d->plan, program, step->arg[i]);
       add_step(d, translated);
-      pass->library |= is_library(step->op);
+      pass->library |= tally_op_is_library(step->op);
     }
   }
 }

@@ -3,6 +3,7 @@
 #define TALLY_CALL_H
 
 #include "context.h"
+#include "requirements.h"
 
 /* Refuses blocks that the plan cannot read. */
 tally_status tally_call_check(const tally_plan *plan, const tally_blocks *blocks, bool on_device,

@@ -2,6 +2,7 @@
 
 #include "hash.h"
 
+#include <stdio.h>
 #include <string.h>
 
 struct tally_name {
@@ -53,7 +54,8 @@ int32_t tally_names_find(const tally_names *names, tally_text name) {
 
 /* Only this many characters are compared, which bounds the time of a search. */
 enum { COMPARED = 48 };
-enum { CASE_COST = 1, SWAP_COST = 3, EDIT_COST = 4 };
+/* All changes of case together cost less than one slip, which is a swap or an edit. */
+enum { CASE_COST = 1, SWAP_COST = 63, EDIT_COST = 64 };
 
 static int least(int a, int b) { return a < b ? a : b; }
 
@@ -66,22 +68,29 @@ static int change_cost(char a, char b) {
 static int distance(tally_text a, tally_text b) {
   const int na = least(a.length, COMPARED);
   const int nb = least(b.length, COMPARED);
-  int cost[COMPARED + 1][COMPARED + 1];
-  for (int i = 0; i <= na; i++) cost[i][0] = i * EDIT_COST;
-  for (int j = 0; j <= nb; j++) cost[0][j] = j * EDIT_COST;
+  int16_t cost[COMPARED + 1][COMPARED + 1];
+  for (int i = 0; i <= na; i++) cost[i][0] = (int16_t)(i * EDIT_COST);
+  for (int j = 0; j <= nb; j++) cost[0][j] = (int16_t)(j * EDIT_COST);
   for (int i = 1; i <= na; i++)
     for (int j = 1; j <= nb; j++) {
       int best = least(cost[i - 1][j], cost[i][j - 1]) + EDIT_COST;
       best = least(best, cost[i - 1][j - 1] + change_cost(a.start[i - 1], b.start[j - 1]));
       if (i > 1 && j > 1 && a.start[i - 1] == b.start[j - 2] && a.start[i - 2] == b.start[j - 1])
         best = least(best, cost[i - 2][j - 2] + SWAP_COST);
-      cost[i][j] = best;
+      cost[i][j] = (int16_t)best;
     }
   return cost[na][nb];
 }
 
+/* With more slips than this, a name is another word. */
+static int most_slips(tally_text a, tally_text b) {
+  if (a.length >= 8 || b.length >= 8) return 2;
+  return a.length >= 3 || b.length >= 3 || a.length != b.length;
+}
+
 void tally_nearest_offer(tally_nearest *nearest, tally_text candidate) {
   const int32_t found = distance(nearest->wanted, candidate);
+  if (found / SWAP_COST > most_slips(nearest->wanted, candidate)) return;
   if (nearest->best.start && found >= nearest->distance) return;
   nearest->best = candidate;
   nearest->distance = found;
@@ -90,4 +99,14 @@ void tally_nearest_offer(tally_nearest *nearest, tally_text candidate) {
 void tally_nearest_search(tally_nearest *nearest, const tally_names *names) {
   for (size_t i = 0; i < names->size; i++)
     if (names->entries[i].text.start) tally_nearest_offer(nearest, names->entries[i].text);
+}
+
+tally_advice tally_nearest_advice(const tally_nearest *nearest, const char *otherwise) {
+  tally_advice advice;
+  if (nearest->best.start)
+    (void)snprintf(advice.text, sizeof advice.text, "did you mean '%.*s'?",
+                   TALLY_SHOW(nearest->best));
+  else
+    (void)snprintf(advice.text, sizeof advice.text, "%s", otherwise);
+  return advice;
 }

@@ -35,9 +35,10 @@ int32_t tally_names_add(tally_names *names, tally_text name, int32_t number);
 /* Returns the name's number, or -1. */
 int32_t tally_names_find(const tally_names *names, tally_text name);
 
-/* The search for the known name that is nearest to an unknown one. Set `wanted` alone to begin. */
+/* The search for a known name that an unknown one may be a slip for. Set `wanted` alone to begin.
+ */
 typedef struct tally_nearest {
-  tally_text wanted, best; /* `best` has no characters until a candidate is offered */
+  tally_text wanted, best; /* `best` has no characters until a near candidate is offered */
   int32_t distance;
 } tally_nearest;
 
@@ -45,5 +46,12 @@ void tally_nearest_offer(tally_nearest *nearest, tally_text candidate);
 
 /* Offers every name in the table. */
 void tally_nearest_search(tally_nearest *nearest, const tally_names *names);
+
+typedef struct tally_advice {
+  char text[128];
+} tally_advice;
+
+/* The end of a message: "did you mean 'name'?", or `otherwise` if no name was near. */
+tally_advice tally_nearest_advice(const tally_nearest *nearest, const char *otherwise);
 
 #endif

@@ -5,7 +5,9 @@
  *   checksum (2 words).
  *
  * Every later release must read these bytes. So a change to the hash, the signature or the layout
- * of a state needs a new version, and a migration from this one. */
+ * of a state needs a new version, and a migration from this one.
+ *
+ * Format 1 lacks the counts of positive weights in exact plans. */
 #include "error.h"
 #include "result.h"
 
@@ -13,7 +15,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { FORMAT = 1 };
+enum { FORMAT = 2 };
 enum { MAGIC, VERSION, SIGNATURE_A, SIGNATURE_B, SHAPE, FLAGS, HEADER_WORDS };
 /* Something was added; the parameters of bin()'s bounds are recorded, and not left as 0. */
 enum { STARTED = 1, HAS_BOUNDS = 2 };
@@ -32,8 +34,12 @@ static uint64_t get(const unsigned char *bytes, int64_t word) {
   return le64toh(value);
 }
 
-static int64_t body_words(const tally_result *result) {
-  return HEADER_WORDS + result->plan->nbindings + tally_result_words(result);
+static int64_t body_words(const tally_result *result, uint64_t format) {
+  const tally_plan *plan = result->plan;
+  int64_t words = HEADER_WORDS + plan->nbindings + tally_result_words(result);
+  for (int32_t a = 0; format == 1 && a < plan->naccumulators; a++)
+    if (tally_counts_positive_weights(&plan->accumulators[a])) words -= result->grid.cells;
+  return words;
 }
 
 static tally_hash checksum(const unsigned char *bytes, int64_t words) {
@@ -50,7 +56,7 @@ static uint64_t flags_of(const tally_result *result) {
 }
 
 int64_t tally_result_packed_size(const tally_result *result) {
-  return result ? (body_words(result) + CHECKSUM_WORDS) * WORD_BYTES : 0;
+  return result ? (body_words(result, FORMAT) + CHECKSUM_WORDS) * WORD_BYTES : 0;
 }
 
 tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t size,
@@ -80,14 +86,17 @@ tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t 
 
 static tally_status check(const tally_result *result, const unsigned char *bytes, int64_t size,
                           tally_error *error) {
-  const int64_t words = body_words(result);
+  const uint64_t format = size >= (int64_t)HEADER_WORDS * WORD_BYTES ? get(bytes, VERSION) : FORMAT;
+  const int64_t words = body_words(result, format);
+  const int64_t needed = (words + CHECKSUM_WORDS) * WORD_BYTES;
   if (size >= WORD_BYTES && memcmp(bytes, magic, sizeof magic) != 0)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "the bytes are not a packed Tally result");
   if (size >= (int64_t)HEADER_WORDS * WORD_BYTES) {
-    if (get(bytes, VERSION) != FORMAT)
+    if (format < 1 || format > FORMAT)
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
-                        "the packed result has format %" PRIu64 ", and this Tally reads format %d",
-                        get(bytes, VERSION), FORMAT);
+                        "the packed result has format %" PRIu64
+                        ", and this Tally reads formats 1 to %d",
+                        format, FORMAT);
     const tally_hash signature = {get(bytes, SIGNATURE_A), get(bytes, SIGNATURE_B)};
     if (!tally_hash_equal(signature, result->plan->signature))
       return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
@@ -97,15 +106,33 @@ static tally_status check(const tally_result *result, const unsigned char *bytes
       return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
                         "the packed result has different axes, origins or extents");
   }
-  if (size < tally_result_packed_size(result))
+  if (size < needed)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "the packed result is truncated: it has %" PRId64 " of %" PRId64 " bytes",
-                      size, tally_result_packed_size(result));
+                      size, needed);
   if (!tally_hash_equal(checksum(bytes, words),
                         (tally_hash){get(bytes, words), get(bytes, words + 1)}))
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "the packed result is corrupt: its checksum is wrong");
   return TALLY_OK;
+}
+
+/* Reads one cell from `word` on, and returns the word after it. Only positive weights gave a moment
+ * in format 1, so a cell that holds anything counts as having had some. */
+static int64_t get_format_1_cell(const tally_plan *plan, const unsigned char *bytes, int64_t word,
+                                 tally_word *state) {
+  const tally_accumulator *end = plan->accumulators + plan->naccumulators;
+  bool holds_any = false;
+  for (const tally_accumulator *a = plan->accumulators; a < end; a++) {
+    if (tally_counts_positive_weights(a)) continue;
+    for (int32_t w = a->offset; w < a->offset + tally_form_words(&a->form); w++) {
+      state[w].integer = (int64_t)get(bytes, word++);
+      holds_any = holds_any || state[w].integer != plan->empty_state[w].integer;
+    }
+  }
+  for (const tally_accumulator *a = plan->accumulators; a < end; a++)
+    if (tally_counts_positive_weights(a)) state[a->offset].integer = holds_any;
+  return word;
 }
 
 tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_t size,
@@ -120,8 +147,12 @@ tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_
                          !plan->bindings[b].in_outputs;
     result->params[b].integer = unknown ? TALLY_UNKNOWN_BOUND : (int64_t)get(bytes, word);
   }
-  for (int64_t s = 0; s < tally_result_words(result); s++)
-    result->state[s].integer = (int64_t)get(bytes, word++);
+  if (get(bytes, VERSION) == 1)
+    for (int64_t s = 0; s < tally_result_words(result); s += plan->state_words)
+      word = get_format_1_cell(plan, bytes, word, result->state + s);
+  else
+    for (int64_t s = 0; s < tally_result_words(result); s++)
+      result->state[s].integer = (int64_t)get(bytes, word++);
   result->started = get(bytes, FLAGS) & STARTED;
   result->finished = false;
   return TALLY_OK;

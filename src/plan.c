@@ -125,7 +125,9 @@ tally_status tally_find_output(const tally_names *outputs, const char *name, int
   if (*number >= 0) return TALLY_OK;
   tally_nearest nearest = {.wanted = wanted};
   tally_nearest_search(&nearest, outputs);
-  return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
-                    "the plan has no output '%.*s'; did you mean '%.*s'?", TALLY_SHOW(wanted),
-                    TALLY_SHOW(nearest.best));
+  return TALLY_FAIL(
+      error, TALLY_ERROR_ARGUMENT, "the plan has no output '%.*s'; %s", TALLY_SHOW(wanted),
+      tally_nearest_advice(&nearest, "an output depends on a reduction, unless the plan is "
+                                     "elementwise, and its name does not start with _")
+          .text);
 }

@@ -41,9 +41,15 @@ typedef struct tally_accumulator {
   tally_panel *panels; /* they cover each mean and each pair once; rectangles come last */
   int32_t npanels;
   /* Of an exact sum in a moment: the accumulator that lacks only its last factor. For a lone factor
-   * that is the count. Otherwise TALLY_NONE. */
+   * that is the count. Of the count of a moment's positive weights: that of its negative ones.
+   * Otherwise TALLY_NONE. */
   int32_t base;
 } tally_accumulator;
+
+/* Format 1 of packed results lacks these, so they are no part of a plan's signature. */
+static inline bool tally_counts_positive_weights(const tally_accumulator *accumulator) {
+  return accumulator->form.primitive == TALLY_ADD && accumulator->base != TALLY_NONE;
+}
 
 enum { TALLY_BUNDLE_SIZE = 3 };
 enum { TALLY_RIDER_SUM, TALLY_RIDER_MAGNITUDES, TALLY_NRIDERS };
@@ -99,6 +105,16 @@ typedef struct tally_plan_key {
   const char *text; /* for messages */
 } tally_plan_key;
 
+/* For messages. A key that is computed from bins has lost its sign bit; see language/keys.c. */
+static inline int64_t tally_key_as_written(const tally_plan_key *key, int64_t value) {
+  return key->binned && value >= INT64_MAX / 2 ? value | INT64_MIN : value;
+}
+
+/* A REQUIRE node, and where the text asked for it. */
+typedef struct tally_plan_requirement {
+  int32_t node, line, column;
+} tally_plan_requirement;
+
 struct tally_plan {
   tally_arena arena;
   tally_hash signature; /* results with the same one can be merged, in any release */
@@ -131,6 +147,9 @@ struct tally_plan {
   /* Of the `where` lines: an integer per element, or TALLY_NONE. The accumulators' masks include
    * it, so it is kept only if the plan has keys or is elementwise. */
   int32_t filter;
+
+  tally_plan_requirement *requirements; /* in the order of their nodes */
+  int32_t nrequirements;
 
   int32_t state_words;
   tally_word *empty_state;

@@ -30,6 +30,7 @@ static tally_status run(tally_backend *backend, const tally_blocks *blocks,
   tally_residence_add_blocks(&residence, blocks, result->plan);
   TALLY_TRY(tally_residence_settle(&residence, error));
   tally_result_bind(result, result->incoming_params);
+  TALLY_TRY(tally_check_requirements(result->plan, blocks, result->values, error));
   if (result->grid.ndims) return reduce_table(backend, blocks, result, error);
   const tally_job job = {result->plan, blocks, result->values, result->incoming_state};
   TALLY_TRY(tally_call_reduce(backend, &job, error));

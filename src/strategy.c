@@ -18,9 +18,11 @@ static tally_status force(tally_text name, uint64_t *forced, tally_error *error)
     }
     tally_nearest_offer(&nearest, tally_text_of(names[s]));
   }
-  return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
-                    "unknown strategy '%.*s' in TALLY_STRATEGY; did you mean '%.*s'?",
-                    TALLY_SHOW(name), TALLY_SHOW(nearest.best));
+  return TALLY_FAIL(
+      error, TALLY_ERROR_ARGUMENT, "unknown strategy '%.*s' in TALLY_STRATEGY; %s",
+      TALLY_SHOW(name),
+      tally_nearest_advice(&nearest, "the manual's pages on axes, keys and targets list them")
+          .text);
 }
 
 tally_status tally_read_strategies(uint64_t *forced, tally_error *error) {

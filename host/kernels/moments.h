@@ -79,9 +79,25 @@ static __attribute__((noinline)) void start_again(const tally_task *task,
                                                   const reals *weight) {
   const reals tile = *weight;
   double total = 0;
-  for (int l = 0; l < LANES; l++) total += tile[l];
+  for (int l = 0; l < LANES; l++) total += fabs(tile[l]);
   tally_moments_reshift(task, at, count, total);
   *lanes_of(task, TALLY_LANES_WEIGHT - TALLY_WEIGHT_VECTORS) += tile;
+}
+
+/* The greatest selected weight in each lane of a tile, or 0. Panels have no register left for it,
+ * and need it only beside a negative one. */
+static __attribute__((noinline)) void find_highest(const tally_task *task,
+                                                   const tally_word *const *at, int64_t count,
+                                                   bool masked, reals *found) {
+  const tally_word *mask = at[task->operand[TALLY_MASK]], *w = at[task->operand[TALLY_VALUE]];
+  reals highest[GROUP_VECTORS] = {0};
+  for (int64_t e = 0; e < count; e += TALLY_GROUP) {
+    TALLY_UNROLL
+    for (int64_t v = 0, i = e; v < GROUP_VECTORS; v++, i += LANES)
+      highest[v] = greater(zero_where(excluded_at(mask, i, masked), load(w + i)), highest[v]);
+  }
+  for (int v = 1; v < GROUP_VECTORS; v++) highest[0] = greater(highest[v], highest[0]);
+  *found = highest[0];
 }
 
 /* Returns whether the tile's sums stand. The weight's vectors lie just before the leader's. */
@@ -91,10 +107,16 @@ TALLY_INLINE bool weigh(const tally_task *task, const tally_word *const *at, int
   reals tile = k.weighted || k.masked ? r->weight : splat((double)count / LANES);
   if (k.weighted) {
     *rider_of(lanes, TALLY_RIDER_SUM) += tile;
-    tile = nan_where((integers)(r->lightest < 0), tile);
+    tile = nan_where(opposite(tile, lanes[TALLY_LANES_WEIGHT]), tile);
+    if (__builtin_expect(any((integers)(r->lightest < 0)), 0)) {
+      reals highest;
+      find_highest(task, at, count, k.masked, &highest);
+      tile = nan_where(opposite(r->lightest, highest), tile);
+    }
   }
   const reals pending = lanes[TALLY_LANES_WEIGHT] + tile;
-  if (__builtin_expect(any((integers)(pending > lanes[TALLY_LANES_REACH])), 0)) {
+  const reals size = k.weighted ? magnitude(pending) : pending;
+  if (__builtin_expect(any((integers)(size > lanes[TALLY_LANES_REACH])), 0)) {
     const reals copy = tile;
     start_again(task, at, count, &copy);
     return false;

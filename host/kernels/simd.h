@@ -111,6 +111,11 @@ TALLY_INLINE reals greater(reals x, reals best) {
 #endif
 }
 
+/* Where one is negative and the other positive. */
+TALLY_INLINE integers opposite(reals a, reals b) {
+  return (integers)(lesser(a, b) < 0) & (integers)(greater(a, b) > 0);
+}
+
 /* a b + c, fused where that is free. */
 TALLY_INLINE reals multiply_add(reals a, reals b, reals c) {
 #if defined(X86) && defined(__FMA__)

@@ -72,6 +72,13 @@ TALLY_INLINE void add_terms(tally_word *pending, const tally_word *const *column
   }
 }
 
+/* Whether `weight` has the sign of the reach, and leaves the `total` within it. A total stays above
+ * a negative reach, so no positive weight passes there. */
+TALLY_INLINE bool is_within(double reach, double weight, double total) {
+  if (__builtin_expect(weight >= 0 && total <= reach, 1)) return true;
+  return weight <= 0 && total > reach && reach < 0;
+}
+
 TALLY_INLINE void scatter(const tally_selected *feed, tally_word *all_pending, tally_sum *spare,
                           int32_t ncolumns) {
   const tally_accumulator *accumulator = feed->accumulator;
@@ -82,8 +89,8 @@ TALLY_INLINE void scatter(const tally_selected *feed, tally_word *all_pending, t
     tally_word *pending = all_pending + cells[i].integer * words;
     const double weight = weights ? weights[i].real : 1;
     const double total = pending[WEIGHT].real + weight;
-    if (__builtin_expect(pending[TERMS].integer < MOST_TERMS && weight >= 0 &&
-                             total <= pending[REACH].real,
+    if (__builtin_expect(pending[TERMS].integer < MOST_TERMS &&
+                             is_within(pending[REACH].real, weight, total),
                          1)) {
       pending[TERMS].integer++;
       pending[WEIGHT].real = total;

@@ -39,12 +39,12 @@ TALLY_INLINE void move_sums(const tally_launch *launch, tally_pass_sums *to,
       to->of[s][w].integer = __atomic_exchange_n(&from->of[s][w].integer, 0, __ATOMIC_RELAXED);
 }
 
-/* reduce_share() starts and ends with a barrier. */
+/* reduce_turns() starts and ends with a barrier. */
 TALLY_INLINE void exact_pass(const tally_exact_launch *launch, team_memory *team) {
   const tally_launch *whole = &launch->whole;
   if (omp_get_thread_num() == 0) team->sums = &launch->partials[omp_get_team_num()];
   clear_sums(whole, &launch->partials[omp_get_team_num()]);
-  for (int32_t turn = 0; turn < whole->nsinks;) turn = reduce_share(whole, team, turn);
+  reduce_turns(whole, team);
   add_sums(whole, launch->total, team->sums);
   if (!finishes_last(whole, team)) return;
   move_sums(whole, launch->outcome, launch->total);

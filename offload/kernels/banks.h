@@ -9,7 +9,7 @@ typedef struct team_memory {
   tally_word words[TALLY_TEAM_WORDS]; /* slots, and between tiles the banks that threads exchange */
   int32_t teams;                      /* in the launch */
   int32_t turn;                       /* the first of the sinks being fed */
-  int64_t end;                        /* of the team's share of the strips */
+  int64_t first, end;                 /* of the team's share of the strips */
   tally_pass_sums *sums;              /* its own, in an exact kernel */
   /* For each strip of the tile. */
   int64_t block_id[TALLY_TEAM_WARPS];

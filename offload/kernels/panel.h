@@ -65,7 +65,7 @@ TALLY_INLINE double scale_of(double total_weight) {
  * scale of their total weight. As in tally_blend_mean, it steps from the heavier side. */
 TALLY_INLINE void move_shifts(tally_bank *bank, bool rectangle, const cloud *coming, double scale) {
   cloud own = {*weight_of(bank)};
-  const bool heavier = coming->weight > own.weight;
+  const bool heavier = tally_is_heavier(coming->weight, own.weight);
   const double pull = (heavier ? -own.weight : coming->weight) * scale;
   TALLY_UNROLL
   for (int c = 0; c < panel_columns(rectangle); c++) {
@@ -82,8 +82,8 @@ TALLY_INLINE void move_shifts(tally_bank *bank, bool rectangle, const cloud *com
 /* Its sums are zero: it is at its shifts. */
 TALLY_INLINE void add_element(tally_bank *bank, bool rectangle, const cloud *element) {
   const double weight = element->weight;
-  const double total = *weight_of(bank) + weight;
-  if (__builtin_expect(total > bank->word[TALLY_BANK_REACH].real, 0)) {
+  const double total = *weight_of(bank) + tally_joining_weight(*weight_of(bank), weight);
+  if (__builtin_expect(tally_is_heavier(total, bank->word[TALLY_BANK_REACH].real), 0)) {
     move_shifts(bank, rectangle, element, scale_of(total));
     bank->word[TALLY_BANK_REACH].real = TALLY_SHIFT_REACH * total;
   }
@@ -110,8 +110,7 @@ TALLY_INLINE void feed_panel(const tally_sink *sink, bool rectangle, tile slots,
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
     if (!is_selected(mask, i)) continue;
-    const double weight = weights.present ? weights.words[i].real : 1;
-    cloud element = {weight < 0 ? __builtin_nan("") : weight};
+    cloud element = {weights.present ? weights.words[i].real : 1};
     TALLY_UNROLL
     for (int c = 0; c < panel_columns(rectangle); c++)
       element.shift[c] = slots.words[columns[c] + i].real;
@@ -135,7 +134,8 @@ TALLY_INLINE void merge_panels(bool rectangle, tally_bank *into, stored_bank fro
   TALLY_UNROLL
   for (int w = TALLY_BANK_PRODUCTS; w < TALLY_PANEL_WORDS; w++)
     into->word[w].real += stored_word(from, w).real;
-  const double total = *weight_of(into) + stored_word(from, TALLY_BANK_WEIGHT).real;
+  const double weight = stored_word(from, TALLY_BANK_WEIGHT).real;
+  const double total = *weight_of(into) + tally_joining_weight(*weight_of(into), weight);
   const double scale = scale_of(total);
   const cloud coming = stored_cloud(from, rectangle);
   move_shifts(into, rectangle, &coming, scale);

@@ -22,16 +22,23 @@ typedef struct share {
   int32_t record; /* at or before that of this warp's next strip */
 } share;
 
-/* The whole team calls it. What will not change is left in team memory, to spare registers. */
-TALLY_INLINE share start_share(const tally_launch *launch, team_memory *team, int32_t turn) {
-  const portion mine = team_portion(launch->source.nstrips);
+/* The whole team calls these two. What seldom changes is left in team memory, to spare registers.
+ */
+TALLY_INLINE void start_pass(const tally_launch *launch, team_memory *team) {
   if (omp_get_thread_num() == 0) {
+    const portion mine = team_portion(launch->source.nstrips);
     team->teams = afresh(omp_get_num_teams());
-    team->turn = turn;
+    team->turn = 0;
+    team->first = mine.first;
     team->end = mine.end;
   }
 #pragma omp barrier
-  return (share){mine.first, find_record(&launch->source, mine.first)};
+}
+
+TALLY_INLINE void next_turn(team_memory *team) {
+#pragma omp barrier
+  if (omp_get_thread_num() == 0) team->turn += take_seat().warps;
+#pragma omp barrier
 }
 
 /* Loads and evaluates this warp's strip of the next tile. */
@@ -91,9 +98,9 @@ TALLY_INLINE void save_banks(const tally_launch *launch, team_memory *team, crew
   store_bank(bank, partial, 1);
 }
 
-/* Leaves the team's partial banks for the sinks from `turn` on, and returns the next turn. */
-TALLY_INLINE int32_t reduce_share(const tally_launch *launch, team_memory *team, int32_t turn) {
-  share work = start_share(launch, team, turn);
+/* Leaves the team's partial banks for the sinks whose turn it is. */
+TALLY_INLINE void reduce_share(const tally_launch *launch, team_memory *team) {
+  share work = {team->first, find_record(&launch->source, team->first)};
   for (bool first = true, more = true; more; first = false) {
     const crew mine = join_crew(launch, team->turn);
     int32_t tiles = divide(BANK_ELEMENTS * mine.size, take_seat().warps * launch->source.strip);
@@ -105,10 +112,14 @@ TALLY_INLINE int32_t reduce_share(const tally_launch *launch, team_memory *team,
 #pragma omp barrier
       more = work.next < team->end;
     } while (--tiles > 0 && more);
-    turn = team->turn;
-    save_banks(launch, team, join_crew(launch, turn), first, &bank);
+    save_banks(launch, team, join_crew(launch, team->turn), first, &bank);
   }
-  return turn + take_seat().warps;
+}
+
+/* A team with fewer warps than the pass has sinks goes over its share again. */
+TALLY_INLINE void reduce_turns(const tally_launch *launch, team_memory *team) {
+  for (start_pass(launch, team); team->turn < launch->nsinks; next_turn(team))
+    reduce_share(launch, team);
 }
 
 /* No team waits for another. The flushes order every thread's writes before the count, and the last
@@ -147,8 +158,7 @@ TALLY_INLINE void finish_pass(const tally_launch *launch, team_memory *team) {
 
 TALLY_INLINE void reduce_pass(const tally_launch *launch, team_memory *team) {
   const tally_fpstate saved = tally_fpstate_enter();
-  /* A team with fewer warps than the pass has sinks goes over its share again. */
-  for (int32_t turn = 0; turn < launch->nsinks;) turn = reduce_share(launch, team, turn);
+  reduce_turns(launch, team);
   if (finishes_last(launch, team)) finish_pass(launch, team);
   tally_fpstate_leave(&saved);
 }

@@ -27,7 +27,6 @@ TALLY_INLINE tally_word operand_at(const operand *from, int32_t i) {
 
 /* `op` is a constant. */
 TALLY_INLINE void apply(tally_op op, const operand *in, visit mine, tally_word *out) {
-  if (KERNEL_EXACT && tally_op_varies(op)) return;
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step)
     out[i] =
@@ -44,14 +43,34 @@ TALLY_INLINE void apply_arithmetic(tally_op op, const operand *in, visit mine, t
   }
 }
 
-TALLY_INLINE void apply_library(tally_op op, const operand *in, visit mine, tally_word *out) {
+#undef APPLY_CASE
+
+TALLY_INLINE tally_word library_value(tally_op op, tally_word a, tally_word b) {
+#define VALUE_CASE(name, ...)                                                                      \
+  case TALLY_OP_##name:                                                                            \
+    return KERNEL_EXACT && tally_op_varies(TALLY_OP_##name)                                        \
+               ? a                                                                                 \
+               : tally_op_apply(TALLY_OP_##name, a, b, b);
   switch (op) {
-    TALLY_LIBRARY_OPS(APPLY_CASE)
-  default: break;
+    TALLY_LIBRARY_OPS(VALUE_CASE)
+  default: return a;
   }
+#undef VALUE_CASE
 }
 
-#undef APPLY_CASE
+/* A long routine needs every register that the banks leave, so step `s` is read again for each
+ * element, and nothing of it is kept meanwhile. */
+TALLY_INLINE void apply_library(const tally_source *source, const tally_record *record, int32_t s,
+                                visit mine, tile slots) {
+  TALLY_ROLLED
+  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
+    const tally_device_step *step = &source->steps[afresh(s)];
+    const operand a = find_operand(source, record, slots, step->arg[0]);
+    const operand b = find_operand(source, record, slots, step->arg[1]);
+    const tally_word value = library_value(step->op, operand_at(&a, i), operand_at(&b, i));
+    tile_slot(slots, source->steps[afresh(s)].out)[i] = value;
+  }
+}
 
 TALLY_INLINE void widen(tally_type type, visit mine, tally_word *slot) {
 #define WIDEN_CASE(name, ctype, field)                                                             \
@@ -77,12 +96,13 @@ TALLY_INLINE void run_steps(const tally_source *source, const tally_record *reco
     tally_word *out = tile_slot(slots, step.out);
     if (step.op == TALLY_OP_LOAD) {
       widen((tally_type)step.arg[0], mine, out);
+    } else if (KERNEL_GENERAL && tally_op_is_library(step.op)) {
+      apply_library(source, record, s, mine, slots);
     } else {
       const operand in[3] = {find_operand(source, record, slots, step.arg[0]),
                              find_operand(source, record, slots, step.arg[1]),
                              find_operand(source, record, slots, step.arg[2])};
       apply_arithmetic(step.op, in, mine, out);
-      if (KERNEL_GENERAL) apply_library(step.op, in, mine, out);
     }
   }
 }

@@ -27,14 +27,15 @@ static double total(const tally_accumulator *sum, const tally_word *state) {
 /* Loads W and A, and returns whether they define a mean. */
 static bool load_mean(tally_wide *w, tally_wide *a, const tally_plan *plan,
                       const tally_accumulator *sum_a, const tally_word *state) {
-  return !load(w, &plan->accumulators[sum_a->base], state) && !load(a, sum_a, state) && w->count &&
-         !w->negative;
+  return !load(w, &plan->accumulators[sum_a->base], state) && !load(a, sum_a, state) && w->count;
 }
 
 static double mean(const tally_plan *plan, const tally_accumulator *sum, const tally_word *state) {
   tally_wide w;
   tally_wide a;
   if (!load_mean(&w, &a, plan, sum, state)) return NAN;
+  a.negative = a.negative != w.negative;
+  w.negative = false;
   return tally_wide_round_quotient(&a, &w, TALLY_LOWEST_EXPONENT);
 }
 

@@ -1,10 +1,13 @@
 #include "language/bind.h"
 
-#include "language/term.h"
+#include "language/misreadings.h"
 #include "ops/columns.h"
 #include "schema.h"
 
-typedef enum progress { UNSEEN, WAITING, BOUND } progress;
+#include <string.h>
+
+/* A REPEATED definition is the same as an earlier one, and is passed over. */
+typedef enum progress { UNSEEN, WAITING, BOUND, REPEATED } progress;
 
 /* Names are numbered in the order columns, call parameters, block parameters, statements. */
 typedef struct binder {
@@ -15,6 +18,7 @@ typedef struct binder {
   int32_t first_param, first_block_param, first_statement;
   tally_term *terms;  /* per expression */
   progress *progress; /* per statement */
+  bool *used;         /* per statement: whether another has its name */
   int32_t *resume;    /* per statement: its next expression to bind */
   int32_t *waiting;   /* a stack of statements */
   tally_term filter;
@@ -39,10 +43,14 @@ static void declare_statement(binder *b, int32_t statement) {
   if (held < b->first_statement)
     TALLY_REJECT(b->compiler, name->place, "'%.*s' would hide the %s of that name; choose another",
                  TALLY_SHOW(name->text), held < b->first_param ? "column" : "parameter");
-  if (held != b->first_statement + statement)
-    TALLY_REJECT(b->compiler, name->place, "'%.*s' is defined twice; it is already on line %d",
-                 TALLY_SHOW(name->text),
-                 b->syntax->statements[held - b->first_statement].head.place.line);
+  if (held == b->first_statement + statement) return;
+  const tally_statement *earlier = &b->syntax->statements[held - b->first_statement];
+  if (!tally_same_expression(b->syntax, earlier, &b->syntax->statements[statement]))
+    TALLY_REJECT(
+        b->compiler, name->place,
+        "'%.*s' is defined twice, and differently on line %d; give each value its own name",
+        TALLY_SHOW(name->text), earlier->head.place.line);
+  b->progress[statement] = REPEATED;
 }
 
 static tally_term leaf(const binder *b, tally_op op, tally_type type, int32_t source,
@@ -57,7 +65,11 @@ static tally_term leaf(const binder *b, tally_op op, tally_type type, int32_t so
 static tally_term bind_name(const binder *b, const tally_token *name) {
   const tally_schema *schema = b->graph->schema;
   int32_t n = tally_names_find(&b->names, name->text);
-  if (n >= b->first_statement) return b->terms[b->syntax->statements[n - b->first_statement].last];
+  if (n >= b->first_statement) {
+    n -= b->first_statement;
+    b->used[n] = true;
+    return b->terms[b->syntax->statements[n].last];
+  }
   if (n >= b->first_block_param) {
     n -= b->first_block_param;
     return leaf(b, TALLY_OP_BLOCK_PARAM, schema->block_params[n].type, n, TALLY_USES_BLOCK);
@@ -67,7 +79,8 @@ static tally_term bind_name(const binder *b, const tally_token *name) {
     return leaf(b, TALLY_OP_PARAM, schema->params[n].type, n, 0);
   }
   if (n >= 0) return leaf(b, TALLY_OP_LOAD, schema->columns[n].type, n, TALLY_USES_ELEMENT);
-  if (tally_text_is(name->text, "pi"))
+  const bool pi = tally_text_is(name->text, "pi");
+  if (pi && (!memcmp(name->text.start, "pi", 2) || !memcmp(name->text.start, "PI", 2)))
     return tally_term_of(b->graph, tally_graph_real(b->graph, M_PI));
 
   /* A name that is being defined cannot be what was meant. */
@@ -75,11 +88,13 @@ static tally_term bind_name(const binder *b, const tally_token *name) {
   for (n = 0; n < b->first_statement; n++)
     tally_nearest_offer(&nearest, tally_text_of(tally_schema_name(schema, n)));
   for (n = 0; n < b->syntax->nstatements; n++)
-    if (b->syntax->statements[n].kind == TALLY_DEFINITION && b->progress[n] != WAITING)
+    if (b->syntax->statements[n].kind == TALLY_DEFINITION && b->progress[n] != WAITING &&
+        b->progress[n] != REPEATED)
       tally_nearest_offer(&nearest, b->syntax->statements[n].head.text);
-  tally_nearest_offer(&nearest, tally_text_of("pi"));
-  TALLY_REJECT(b->compiler, name->place, "unknown name '%.*s'; did you mean '%.*s'?",
-               TALLY_SHOW(name->text), TALLY_SHOW(nearest.best));
+  const tally_advice advice =
+      tally_nearest_advice(&nearest, "define it, or supply it as a column or a parameter");
+  TALLY_REJECT(b->compiler, name->place, "unknown name '%.*s'%s; %s", TALLY_SHOW(name->text),
+               pi ? " (3.14159 is spelt pi or PI)" : "", advice.text);
 }
 
 static tally_term bind_application(const binder *b, const tally_expression *expression) {
@@ -93,6 +108,7 @@ static tally_term bind_application(const binder *b, const tally_expression *expr
     call.arg[i].combiner = TALLY_OVERWRITE;
     call.arg[i].bins = 0;
   }
+  tally_check_application(b->graph, b->syntax, b->terms, expression);
   b->graph->place = expression->token.place;
   if (expression->call) return tally_apply_function(&call);
   tally_term term = tally_apply_operator(&call);
@@ -195,6 +211,7 @@ static void add_output(const binder *b, const tally_statement *statement, tally_
   tally_term term = b->terms[statement->last];
   const tally_text name = statement->head.text;
   if (*name.start == '_' || !(b->graph->elementwise || term.uses & TALLY_USES_REDUCTION)) return;
+  if (term.may_wrap || term.type == TALLY_TERM_HUGE) term = tally_as_number(b->graph, term);
   if (b->graph->elementwise) term.node = tally_graph_per_element(b->graph, term.node);
   if (outputs->count == TALLY_MAX_OUTPUTS)
     tally_compiler_fail(b->compiler, TALLY_ERROR_LIMIT, statement->head.place,
@@ -208,11 +225,22 @@ static void add_output(const binder *b, const tally_statement *statement, tally_
   outputs->list[outputs->count++] = output;
 }
 
+static void check_unused(const binder *b) {
+  for (int32_t s = 0; s < b->syntax->nstatements; s++) {
+    const tally_statement *statement = &b->syntax->statements[s];
+    if (statement->kind == TALLY_DEFINITION && b->progress[s] == BOUND && !b->used[s] &&
+        *statement->head.text.start != '_' &&
+        !(b->terms[statement->last].uses & TALLY_USES_REDUCTION))
+      tally_check_unused(b->graph, b->syntax, b->terms, statement);
+  }
+}
+
 tally_outputs tally_bind(tally_graph *graph, const tally_syntax *syntax) {
   tally_compiler *compiler = graph->compiler;
   binder b = {.compiler = compiler, .graph = graph, .syntax = syntax};
   b.terms = TALLY_SCRATCH(compiler, tally_term, syntax->nexpressions);
   b.progress = TALLY_SCRATCH(compiler, progress, syntax->nstatements);
+  b.used = TALLY_SCRATCH(compiler, bool, syntax->nstatements);
   b.resume = TALLY_SCRATCH(compiler, int32_t, syntax->nstatements);
   b.waiting = TALLY_SCRATCH(compiler, int32_t, syntax->nstatements);
   declare_schema(&b);
@@ -224,11 +252,13 @@ tally_outputs tally_bind(tally_graph *graph, const tally_syntax *syntax) {
     if (syntax->statements[s].kind == TALLY_FILTER) bind_statement(&b, s);
   tally_outputs outputs = {.filter = TALLY_NONE};
   for (int32_t s = 0; s < syntax->nstatements; s++) {
+    if (b.progress[s] == REPEATED) continue;
     bind_statement(&b, s);
     const tally_statement *statement = &syntax->statements[s];
     if (statement->kind == TALLY_DEFINITION) add_output(&b, statement, &outputs);
     if (statement->kind == TALLY_KEY) add_key(&b, statement, &outputs);
   }
+  if (!graph->elementwise) check_unused(&b);
   if (b.filtered && (outputs.nkeys || graph->elementwise))
     outputs.filter = tally_graph_per_element(graph, b.filter.node);
   if (!outputs.count && graph->elementwise && !b.filtered)

@@ -4,13 +4,14 @@
 static tally_term apply_if(const tally_call *call) {
   tally_graph *graph = call->graph;
   const tally_term condition = tally_as_condition(graph, call->arg[0]);
-  tally_term a = tally_as_number(graph, call->arg[1]);
-  tally_term b = tally_as_number(graph, call->arg[2]);
+  const tally_term a = tally_as_operand(graph, call->arg[1]);
+  const tally_term b = tally_as_operand(graph, call->arg[2]);
   if (a.type == TALLY_TERM_REAL || b.type == TALLY_TERM_REAL) {
-    a.node = tally_as_real(graph, a);
-    b.node = tally_as_real(graph, b);
+    const int32_t first = tally_as_real(graph, a);
+    return tally_term_of(graph,
+                         tally_graph_select(graph, condition.node, first, tally_as_real(graph, b)));
   }
-  return tally_term_of(graph, tally_graph_select(graph, condition.node, a.node, b.node));
+  return tally_select_integers(graph, condition.node, a, b);
 }
 
 static tally_term coordinate(const tally_call *call, tally_op op, unsigned uses) {
@@ -39,51 +40,16 @@ static tally_term apply_hi(const tally_call *call) {
   return coordinate(call, TALLY_OP_HI, TALLY_USES_BLOCK);
 }
 
-static bool is_always(const tally_graph *graph, int32_t truth, bool value) {
-  return tally_graph_is_constant(graph, truth) && graph->nodes[truth].source == value;
-}
-
-/* Of a real that is not negative, and at most `last`. */
-static int32_t whole_part(tally_graph *graph, int32_t x, int32_t last) {
-  if (tally_graph_is_constant(graph, last) && graph->nodes[last].source < INT64_C(1) << 52)
-    return tally_graph_binary(graph, TALLY_OP_BIN, x,
-                              tally_graph_unary(graph, TALLY_OP_TO_REAL, last));
-  return tally_graph_binary(graph, TALLY_OP_IMIN, tally_graph_unary(graph, TALLY_OP_TRUNCATE, x),
-                            last);
-}
-
-static tally_term apply_bin(const tally_call *call) {
+static tally_term apply_fabs(const tally_call *call) {
   tally_graph *graph = call->graph;
-  const int32_t x = tally_as_real(graph, call->arg[0]);
-  const int32_t lo = tally_as_real(graph, call->arg[1]);
-  const int32_t hi = tally_as_real(graph, call->arg[2]);
-  const tally_term n = tally_as_number(graph, call->arg[3]);
-  const int32_t one = tally_graph_integer(graph, 1);
-  if (n.type == TALLY_TERM_REAL ||
-      is_always(graph, tally_graph_binary(graph, TALLY_OP_ILT, n.node, one), true))
-    TALLY_REJECT(graph->compiler, n.place, "the number of bins must be a positive integer");
-  if (is_always(graph, tally_graph_binary(graph, TALLY_OP_LT, lo, hi), false))
-    TALLY_REJECT(graph->compiler, call->arg[2].place, "bin(x, lo, hi, n) needs lo < hi");
-
-  const int32_t width = tally_graph_binary(graph, TALLY_OP_SUB, hi, lo);
-  const int32_t scale = tally_graph_binary(graph, TALLY_OP_DIV, tally_as_real(graph, n), width);
-  const int32_t offset = tally_graph_binary(graph, TALLY_OP_SUB, x, lo);
-  const int32_t scaled = tally_graph_binary(graph, TALLY_OP_MUL, offset, scale);
-  const int32_t bin =
-      whole_part(graph, scaled, tally_graph_binary(graph, TALLY_OP_ISUB, n.node, one));
-  const int32_t inside = tally_graph_between(graph, x, lo, hi);
-  tally_term term =
-      tally_term_of(graph, tally_graph_select(graph, inside, bin, tally_graph_integer(graph, -1)));
-  tally_graph_note_binning(graph, (tally_binning){term.node, {lo, hi, n.node}});
-  term.bins = tally_graph_is_constant(graph, n.node) ? graph->nodes[n.node].source : TALLY_NONE;
-  return term;
+  return tally_term_of(graph,
+                       tally_graph_unary(graph, TALLY_OP_ABS, tally_as_real(graph, call->arg[0])));
 }
 
 static const tally_function composites[] = {
-    {"if", 3, 3, apply_if},       {"pow", 2, 2, tally_apply_power},
-    {"bin", 4, 4, apply_bin},     {"index", 1, 1, apply_index},
-    {"lo", 1, 1, apply_lo},       {"hi", 1, 1, apply_hi},
-    {"at", 2, 2, tally_apply_at}, {NULL}};
+    {"if", 3, 3, apply_if},       {"pow", 2, 2, tally_apply_power}, {"bin", 4, 4, tally_apply_bin},
+    {"index", 1, 1, apply_index}, {"lo", 1, 1, apply_lo},           {"hi", 1, 1, apply_hi},
+    {"at", 2, 2, tally_apply_at}, {"fabs", 1, 1, apply_fabs},       {NULL}};
 
 /* What the functions of the called name take, for the message when none of them fits. */
 typedef struct search {
@@ -110,7 +76,7 @@ static bool find_in_table(search *s) {
   return false;
 }
 
-static tally_text nearest_function(tally_text wanted) {
+static tally_advice nearest_function(tally_text wanted) {
   tally_nearest nearest = {.wanted = wanted};
   for (const tally_function *f = tally_reductions; f->name; f++)
     tally_nearest_offer(&nearest, tally_text_of(f->name));
@@ -120,16 +86,19 @@ static tally_text nearest_function(tally_text wanted) {
     const tally_text spelling = tally_text_of(tally_op_table[op].spelling);
     if (tally_is_name(spelling)) tally_nearest_offer(&nearest, spelling);
   }
-  return nearest.best;
+  return tally_nearest_advice(&nearest, "the manual's page on the plan language lists them all");
 }
 
 static _Noreturn void reject_call(const search *s) {
   tally_compiler *compiler = s->call->graph->compiler;
   const tally_token *name = s->call->token;
   if (s->fewest > s->most) {
-    const tally_text nearest = nearest_function(name->text);
-    TALLY_REJECT(compiler, name->place, "unknown function '%.*s'; did you mean '%.*s'?",
-                 TALLY_SHOW(name->text), TALLY_SHOW(nearest));
+    const char *synonym = tally_synonym(name->text);
+    if (synonym)
+      TALLY_REJECT(compiler, name->place, "unknown function '%.*s'; did you mean '%s'?",
+                   TALLY_SHOW(name->text), synonym);
+    TALLY_REJECT(compiler, name->place, "unknown function '%.*s'; %s", TALLY_SHOW(name->text),
+                 nearest_function(name->text).text);
   }
   if (s->fewest == s->most)
     TALLY_REJECT(compiler, name->place, "%.*s() takes %d argument%s, not %d",

@@ -21,6 +21,17 @@ static int64_t count_of(tally_graph *graph, const tally_token *head, tally_term 
   return graph->nodes[n.node].source;
 }
 
+/* -1 where `outside` is negative. Elsewhere a negative key must stay an error, so it loses its sign
+ * bit, which tally_key_as_written restores. */
+static int32_t dropping(tally_graph *graph, int32_t key, int32_t outside) {
+  if (outside == TALLY_NONE || outside == key) return key;
+  const int32_t sign =
+      tally_graph_binary(graph, TALLY_OP_ILT, outside, tally_graph_integer(graph, 0));
+  const int32_t kept =
+      tally_graph_binary(graph, TALLY_OP_AND, key, tally_graph_integer(graph, INT64_MAX));
+  return tally_graph_select(graph, sign, tally_graph_integer(graph, -1), kept);
+}
+
 tally_plan_key tally_bind_key(tally_graph *graph, const tally_statement *statement, tally_term key,
                               const tally_term *count) {
   tally_compiler *compiler = graph->compiler;
@@ -34,7 +45,9 @@ tally_plan_key tally_bind_key(tally_graph *graph, const tally_statement *stateme
                  "the key '%.*s' is real, and must be an integer; use bin(x, lo, hi, n) or int(x)",
                  TALLY_SHOW(head->text));
   const int32_t quoted = head->text.length < QUOTED_BYTES ? head->text.length : QUOTED_BYTES;
+  const int32_t outside = tally_outside_bins(graph, key.node);
   return (tally_plan_key){
-      key.node, key.bins != 0, count_of(graph, head, key, count),
+      dropping(graph, key.node, outside), key.bins != 0 || outside != TALLY_NONE,
+      count_of(graph, head, key, count),
       tally_compiler_check(compiler, tally_arena_text(&compiler->arena, head->text.start, quoted))};
 }

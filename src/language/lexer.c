@@ -50,10 +50,10 @@ static void advance(tally_lexer *lexer, size_t bytes) {
 }
 
 /* A byte-order mark may also stand where two files were joined. */
-static void skip_blanks(tally_lexer *lexer) {
+static void skip_blanks(tally_lexer *lexer, bool line_breaks) {
   for (;;) {
     const char c = *lexer->next;
-    if (is_one_of(c, " \t\f\v") || (lexer->open && is_one_of(c, "\r\n")))
+    if (is_one_of(c, " \t\f\v") || (line_breaks && is_one_of(c, "\r\n")))
       advance(lexer, 1);
     else if (c == '#')
       advance(lexer, strcspn(lexer->next, "\r\n"));
@@ -130,7 +130,8 @@ static const char *read_decimal(tally_lexer *lexer, tally_token *token) {
   token->kind = TALLY_TOKEN_REAL;
   token->number.real = real_value(lexer->compiler, lexer->next, mantissa_end, exponent);
   if (!tally_is_finite(token->number.real))
-    TALLY_REJECT(lexer->compiler, token->place, "this number is too large for a double");
+    TALLY_REJECT(lexer->compiler, token->place,
+                 "this number is too large for a double; infinity is 1 / 0");
   return end;
 }
 
@@ -141,7 +142,8 @@ static void read_number(tally_lexer *lexer, tally_token *token) {
   while (in_name(*rest) || *rest == '.') rest++;
   token->text.length = (int32_t)(rest - lexer->next);
   if (rest != end)
-    TALLY_REJECT(lexer->compiler, token->place, "'%.*s' is neither a number nor a name",
+    TALLY_REJECT(lexer->compiler, token->place,
+                 "'%.*s' is neither a number nor a name; put an operator or a space between them",
                  TALLY_SHOW(token->text));
 }
 
@@ -151,6 +153,17 @@ static void read_word(tally_token *token) {
   token->kind = token->symbol ? TALLY_TOKEN_SYMBOL : TALLY_TOKEN_NAME;
 }
 
+/* For a character that other languages have. */
+static const char *remedy_for(unsigned char c) {
+  switch (c) {
+  case '~': return "; to negate a condition, write `not`";
+  case '?': return "; write if(condition, a, b)";
+  case '.': return "; a name has only letters, digits and _";
+  case '\\': return "; a line goes on by itself after an operator, or inside parentheses";
+  default: return c < 0x80 ? "" : "; only comments may go beyond ASCII";
+  }
+}
+
 static _Noreturn void reject_character(const tally_lexer *lexer) {
   const unsigned char first = (unsigned char)*lexer->next;
   const int length = first < 0x80 ? 1 : __builtin_clz(~((unsigned)first << 24));
@@ -158,12 +171,16 @@ static _Noreturn void reject_character(const tally_lexer *lexer) {
   for (int i = 1; printable && i < length; i++) printable = continues_character(lexer->next[i]);
   if (printable)
     TALLY_REJECT(lexer->compiler, lexer->place, "unexpected character '%.*s'%s", length,
-                 lexer->next, first < 0x80 ? "" : "; only comments may go beyond ASCII");
+                 lexer->next, remedy_for(first));
   TALLY_REJECT(lexer->compiler, lexer->place,
                "unexpected character (byte 0x%02X); the text must be ASCII or UTF-8", first);
 }
 
 static void read_symbol(tally_lexer *lexer, tally_token *token) {
+  if (starts_with(lexer->next, "//"))
+    TALLY_REJECT(
+        lexer->compiler, lexer->place,
+        "unexpected '//'; a comment starts with #, and floor(a / b) rounds a quotient down");
   for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
     if (*lexer->next != *symbols[i].typed || !starts_with(lexer->next, symbols[i].typed)) continue;
     token->kind = TALLY_TOKEN_SYMBOL;
@@ -180,11 +197,30 @@ tally_lexer tally_lexer_start(tally_compiler *compiler, const char *text) {
   return (tally_lexer){.compiler = compiler, .next = text, .place = {1, 1}};
 }
 
+/* Whether the text starts with an operator that can follow an operand, as no statement does. */
+static bool starts_with_infix(const char *text) {
+  if (is_one_of(*text, "+-*/%^<>=&|,") || starts_with(text, "!=")) return true;
+  tally_token word = {.text = {text, 0}};
+  read_word(&word);
+  return word.symbol && strcmp(word.symbol, "not") != 0;
+}
+
+/* Passes line breaks and blank lines, and returns whether the statement goes on after them. */
+static bool pass_lines(tally_lexer *lexer) {
+  skip_blanks(lexer, true);
+  if (!*lexer->next || !lexer->unfinished) return starts_with_infix(lexer->next);
+  lexer->joined = lexer->place.line;
+  return true;
+}
+
 tally_token tally_lexer_next(tally_lexer *lexer) {
-  skip_blanks(lexer);
+  skip_blanks(lexer, lexer->open);
+  const tally_token line_break = {TALLY_TOKEN_BREAK, lexer->place, {lexer->next, 1}};
+  if (is_one_of(*lexer->next, "\r\n") && !pass_lines(lexer)) return line_break;
+
   tally_token token = {.kind = TALLY_TOKEN_END, .place = lexer->place, .text = {lexer->next, 0}};
   const char c = *lexer->next;
-  if (is_one_of(c, ";\r\n")) {
+  if (c == ';') {
     token.kind = TALLY_TOKEN_BREAK;
     token.text.length = 1;
   } else if (is_digit(c) || (c == '.' && is_digit(lexer->next[1]))) {
@@ -194,6 +230,7 @@ tally_token tally_lexer_next(tally_lexer *lexer) {
   } else if (c) {
     read_symbol(lexer, &token);
   }
+  lexer->unfinished = token.symbol && c != ')';
   advance(lexer, token.text.length);
   return token;
 }

@@ -8,7 +8,7 @@
 
 typedef enum tally_token_kind {
   TALLY_TOKEN_END,
-  TALLY_TOKEN_BREAK, /* a `;`, or a line break outside parentheses */
+  TALLY_TOKEN_BREAK, /* a `;`, or line breaks that end a statement */
   TALLY_TOKEN_NAME,  /* also `where`, `by` and `into`, which are keywords only in their places */
   TALLY_TOKEN_INTEGER,
   TALLY_TOKEN_HUGE, /* an integer that needs all 64 bits */
@@ -29,6 +29,8 @@ typedef struct tally_lexer {
   const char *next;
   tally_place place; /* of `next` */
   int32_t open;      /* parentheses */
+  bool unfinished;   /* the last token was an operator, so its line goes on */
+  int32_t joined;    /* the last line that went on from such a one, or 0 */
 } tally_lexer;
 
 tally_lexer tally_lexer_start(tally_compiler *compiler, const char *text);

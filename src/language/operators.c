@@ -10,27 +10,63 @@ static bool is(const tally_call *call, const char *symbol) {
   return strcmp(call->token->symbol, symbol) == 0;
 }
 
+/* As in NumPy 2, a constant or a parameter takes the precision of an f32 that it is compared with.
+ */
+static int32_t rounded_for(tally_graph *graph, int32_t node, int32_t other) {
+  return tally_graph_is_f32(graph, other) && tally_graph_is_uniform(graph, node)
+             ? tally_graph_unary(graph, TALLY_OP_TO_F32, node)
+             : node;
+}
+
+/* Converting an integer would round it just where it is near a constant such as 2^53. */
+static bool is_large_whole(const tally_graph *graph, int32_t node) {
+  const double size = fabs(tally_from_bits(graph->nodes[node].source));
+  return tally_graph_is_constant(graph, node) && size >= 0x1p53 && size < 0x1p63;
+}
+
+static int32_t compare(tally_graph *graph, tally_op op, const tally_term *arg,
+                       const int32_t *real) {
+  for (int i = 0; i < 2; i++) {
+    if (arg[i].type == TALLY_TERM_REAL || arg[i].may_wrap || !is_large_whole(graph, real[!i]))
+      continue;
+    const int32_t whole = tally_graph_unary(graph, TALLY_OP_TRUNCATE, real[!i]);
+    const int exact = tally_op_find(tally_text_of(tally_op_table[op].spelling), 2, false);
+    return tally_graph_binary(graph, exact, i ? whole : arg[0].node, i ? arg[1].node : whole);
+  }
+  const int32_t left = rounded_for(graph, real[0], real[1]);
+  return tally_graph_binary(graph, op, left, rounded_for(graph, real[1], real[0]));
+}
+
+static tally_term apply_to_reals(tally_graph *graph, tally_op op, const tally_term *arg) {
+  int32_t real[2] = {tally_as_real(graph, arg[0])};
+  if (tally_op_table[op].arity == 1)
+    return tally_term_of(graph, tally_graph_unary(graph, op, real[0]));
+  real[1] = tally_as_real(graph, arg[1]);
+  if ((op == TALLY_OP_MOD || op == TALLY_OP_FMOD) && arg[0].type != TALLY_TERM_REAL)
+    return tally_integer_remainder(graph, op, arg[0], real[1]);
+  return tally_term_of(graph, tally_op_table[op].gives_truth
+                                  ? compare(graph, op, arg, real)
+                                  : tally_graph_binary(graph, op, real[0], real[1]));
+}
+
 tally_term tally_apply_table(const tally_call *call, tally_text spelling) {
   tally_graph *graph = call->graph;
+  int op = tally_op_find(spelling, call->nargs, false);
   tally_term arg[2] = {0};
+  if (tally_fold_integers(call, op, arg)) return arg[0];
   bool real = false;
   for (int i = 0; i < call->nargs; i++) {
-    arg[i] = tally_as_number(graph, call->arg[i]);
+    arg[i] = tally_as_operand(graph, call->arg[i]);
     real = real || arg[i].type == TALLY_TERM_REAL;
   }
-  int op = tally_op_find(spelling, call->nargs, real);
-  if (op == TALLY_NONE && !real) op = tally_op_find(spelling, call->nargs, true);
+  if (op != TALLY_NONE && !real)
+    return tally_apply_to_integers(graph, op, arg[0], arg[call->nargs - 1]);
+  op = tally_op_find(spelling, call->nargs, true);
   if (op == TALLY_NONE)
     TALLY_REJECT(graph->compiler, call->token->place,
                  "'%.*s' takes integers, not reals; for conditions use `and` and `or`",
                  TALLY_SHOW(call->token->text));
-  if (op == TALLY_OP_TRUNCATE && !real) return arg[0];
-
-  for (int i = 0; tally_op_table[op].takes_real && i < call->nargs; i++)
-    arg[i].node = tally_as_real(graph, arg[i]);
-  return tally_term_of(graph, call->nargs == 1
-                                  ? tally_graph_unary(graph, op, arg[0].node)
-                                  : tally_graph_binary(graph, op, arg[0].node, arg[1].node));
+  return op == TALLY_OP_TRUNCATE && !real ? arg[0] : apply_to_reals(graph, op, arg);
 }
 
 static int32_t multiplied_power(tally_graph *graph, int32_t base, int exponent) {
@@ -50,7 +86,7 @@ tally_term tally_apply_power(const tally_call *call) {
   tally_graph *graph = call->graph;
   const int32_t base = tally_as_real(graph, call->arg[0]);
   const int32_t exponent = tally_as_real(graph, call->arg[1]);
-  bool whole = tally_as_number(graph, call->arg[1]).type != TALLY_TERM_REAL;
+  bool whole = tally_as_operand(graph, call->arg[1]).type != TALLY_TERM_REAL;
   if (tally_graph_is_constant(graph, exponent)) {
     const double value = tally_from_bits(graph->nodes[exponent].source);
     whole = fabs(value) < 0x1p63 && value == floor(value);
@@ -68,8 +104,12 @@ static bool is_unsigned(tally_term_type type) {
 /* & | >> == and != take the 64 bits of an unsigned operand as they are. */
 static tally_term apply_to_bits(tally_call call) {
   const bool logical = is_unsigned(call.arg[0].type);
-  for (int i = 0; i < 2; i++)
+  for (int i = 0; i < 2; i++) {
     if (is_unsigned(call.arg[i].type)) call.arg[i].type = TALLY_TERM_INTEGER;
+    /* A mask such as 1 << 63 has the right low bits, and no others count. */
+    if (is(&call, "&")) call.arg[i].may_wrap = false;
+    call.arg[i] = tally_checked(call.graph, call.arg[i]);
+  }
   tally_term term = tally_apply_table(&call, tally_text_of(call.token->symbol));
   if (is(&call, "==") || is(&call, "!=") || (is(&call, ">>") && !logical)) return term;
   if (is(&call, ">>"))
@@ -93,9 +133,7 @@ static tally_term apply_unary(const tally_call *call) {
   tally_graph *graph = call->graph;
   const tally_term operand = call->arg[0];
   if (is(call, "not")) return tally_negation(graph, operand);
-  if (is(call, "+")) return tally_as_number(graph, operand);
-  if (operand.type == TALLY_TERM_HUGE && graph->nodes[operand.node].source == INT64_MIN)
-    return tally_term_of(graph, operand.node); /* -9223372036854775808 is an integer */
+  if (is(call, "+")) return tally_as_operand(graph, operand);
   return tally_apply_table(call, tally_text_of("-"));
 }
 
@@ -117,5 +155,9 @@ tally_term tally_apply_operator(const tally_call *call) {
     return tally_apply_table(&mirrored, tally_text_of(is(call, ">") ? "<" : "<="));
   }
   if (works_on_bits(call)) return apply_to_bits(*call);
-  return tally_apply_table(call, tally_text_of(call->token->symbol));
+  tally_term term = tally_apply_table(call, tally_text_of(call->token->symbol));
+  if ((is(call, "&") || is(call, "|")) && call->arg[0].type == TALLY_TERM_TRUTH &&
+      call->arg[1].type == TALLY_TERM_TRUTH)
+    term.type = TALLY_TERM_TRUTH;
+  return term;
 }

@@ -1,9 +1,8 @@
-/* A precedence-climbing parser. Its recursion is bounded by TALLY_MAX_NESTING. */
+/* An operator-precedence parser. What waits for an operand is kept in the arena, so the deepest
+ * nesting needs no more of the thread's stack than none. */
 #include "language/syntax.h"
 
 #include <string.h>
-
-// NOLINTBEGIN(misc-no-recursion)
 
 /* Python's, loosest first. */
 typedef enum precedence {
@@ -21,6 +20,19 @@ typedef enum precedence {
   POWER
 } precedence;
 
+enum { NO_EXPRESSION = -1 };
+
+typedef enum waiter_kind { PREFIX, INFIX, CHAIN, GROUP, ARGUMENT, FILTER } waiter_kind;
+
+/* An operator, a parenthesis or a call whose next operand is being parsed. */
+typedef struct waiter {
+  waiter_kind kind;
+  precedence loosest;    /* an operator that is looser still ends the operand */
+  tally_expression made; /* so far */
+  int32_t chain;         /* of comparisons: the links before this one, or NO_EXPRESSION */
+  tally_place opened;    /* its parenthesis */
+} waiter;
+
 typedef struct parser {
   tally_compiler *compiler;
   tally_lexer lexer;
@@ -30,9 +42,9 @@ typedef struct parser {
   int32_t prefixes;      /* signs, negations and powers that wait for their operand */
   const char *taken_end; /* of the token before the next */
   bool grouped;
+  waiter *waiters; /* a stack */
+  int32_t depth, room;
 } parser;
-
-static int32_t parse_expression(parser *p, precedence loosest);
 
 static tally_token take(parser *p) {
   const tally_token taken = p->token;
@@ -54,8 +66,7 @@ static _Noreturn void expected(const parser *p, const char *what) {
   if (found->kind == TALLY_TOKEN_END)
     TALLY_REJECT(p->compiler, found->place, "expected %s, but the text ends", what);
   if (found->kind == TALLY_TOKEN_BREAK && *found->text.start != ';')
-    TALLY_REJECT(p->compiler, found->place,
-                 "expected %s, but the line ends; lines continue only inside parentheses", what);
+    TALLY_REJECT(p->compiler, found->place, "expected %s, but the line ends", what);
   TALLY_REJECT(p->compiler, found->place, "expected %s, but found '%.*s'", what,
                TALLY_SHOW(found->text));
 }
@@ -82,7 +93,8 @@ static int32_t emit(parser *p, tally_expression expression) {
 }
 
 static int32_t emit_operator(parser *p, tally_token token, int32_t nargs, int32_t a, int32_t b) {
-  return emit(p, (tally_expression){.token = token, .nargs = nargs, .arg = {a, b}, .filter = -1});
+  return emit(p, (tally_expression){
+                     .token = token, .nargs = nargs, .arg = {a, b}, .filter = NO_EXPRESSION});
 }
 
 static void nest(const parser *p, int32_t *depth, tally_place place) {
@@ -98,8 +110,13 @@ static tally_place open_parenthesis(parser *p) {
 }
 
 static void reject_assignment(const parser *p) {
-  if (at_symbol(p, "="))
-    TALLY_REJECT(p->compiler, p->token.place, "unexpected '='; to compare, write '=='");
+  if (!at_symbol(p, "=")) return;
+  const char *remedy = "to compare, write '=='";
+  if (p->depth && p->waiters[p->depth - 1].kind == ARGUMENT)
+    remedy = "functions take no named arguments, and '==' compares";
+  if (p->token.place.line == p->lexer.joined)
+    remedy = "the line before ends in an operator, so this one goes on from it";
+  TALLY_REJECT(p->compiler, p->token.place, "unexpected '='; %s", remedy);
 }
 
 static void close_parenthesis(parser *p, tally_place opened) {
@@ -126,83 +143,171 @@ static bool at_bare_filter(const parser *p) {
          at_symbol(&ahead, "-") || at_symbol(&ahead, "+");
 }
 
-static int32_t parse_call(parser *p, tally_token name) {
-  tally_expression call = {.token = name, .call = true, .filter = -1};
-  const tally_place opened = open_parenthesis(p);
-  for (bool more = !at_symbol(p, ")") && !at_bare_filter(p); more;) {
-    const int32_t argument = parse_expression(p, OR);
-    if (call.nargs < TALLY_MAX_ARGUMENTS) call.arg[call.nargs] = argument;
-    call.nargs++;
-    more = at_symbol(p, ",");
-    if (more) take(p);
+static waiter *push(parser *p, waiter_kind kind, precedence loosest, tally_token token) {
+  if (p->depth == p->room) {
+    TALLY_GROW(p->compiler, p->waiters, p->room);
+    p->room++;
   }
-  if (is_word(&p->token, "where")) {
+  p->waiters[p->depth] =
+      (waiter){kind, loosest, {.token = token, .filter = NO_EXPRESSION}, NO_EXPRESSION};
+  return &p->waiters[p->depth++];
+}
+
+static void add_operand(tally_expression *expression, int32_t operand) {
+  if (expression->nargs < TALLY_MAX_ARGUMENTS) expression->arg[expression->nargs] = operand;
+  expression->nargs++;
+}
+
+static int32_t pop(parser *p) { return emit(p, p->waiters[--p->depth].made); }
+
+static precedence loosest_allowed(const parser *p) {
+  return p->depth ? p->waiters[p->depth - 1].loosest : OR;
+}
+
+/* The functions that return an expression return NO_EXPRESSION if an operand must follow. */
+
+static int32_t close_call(parser *p, waiter *call) {
+  if (call->kind == ARGUMENT && is_word(&p->token, "where")) {
     take(p);
-    call.filter = parse_expression(p, OR);
-    if (at_symbol(p, ","))
-      TALLY_REJECT(p->compiler, p->token.place, "`where` comes after all the arguments");
+    call->kind = FILTER;
+    return NO_EXPRESSION;
   }
-  close_parenthesis(p, opened);
-  return emit(p, call);
+  close_parenthesis(p, call->opened);
+  return pop(p);
 }
 
-static int32_t parse_prefixed(parser *p, tally_place place, precedence loosest) {
-  nest(p, &p->prefixes, place);
-  const int32_t operand = parse_expression(p, loosest);
-  p->prefixes--;
-  return operand;
+static int32_t open_call(parser *p, tally_token name) {
+  waiter *call = push(p, ARGUMENT, OR, name);
+  call->made.call = true;
+  call->opened = open_parenthesis(p);
+  return at_symbol(p, ")") || at_bare_filter(p) ? close_call(p, call) : NO_EXPRESSION;
 }
 
-static int32_t parse_operand(parser *p, precedence loosest) {
-  const bool negation = at_symbol(p, "not");
-  if (negation && loosest > NOT)
-    TALLY_REJECT(p->compiler, p->token.place,
-                 "'%.*s' binds more loosely than the operator before it; put it in parentheses",
-                 TALLY_SHOW(p->token.text));
-  if (negation || at_symbol(p, "-") || at_symbol(p, "+")) {
-    const tally_token prefix = take(p);
-    return emit_operator(p, prefix, 1, parse_prefixed(p, prefix.place, negation ? NOT : SIGN), 0);
+/* max(a, b, c) is max(max(a, b), c). */
+static int32_t end_argument(parser *p, waiter *call, int32_t argument) {
+  add_operand(&call->made, argument);
+  if (!at_symbol(p, ",")) return close_call(p, call);
+  take(p);
+  if (tally_is_pairwise_extreme(&call->made)) {
+    call->made.arg[0] = emit(p, call->made);
+    call->made.nargs = 1;
   }
-  if (at_symbol(p, "(")) {
-    const tally_place opened = open_parenthesis(p);
-    const int32_t inner = parse_expression(p, OR);
-    close_parenthesis(p, opened);
-    return inner;
-  }
-  if (p->token.symbol || p->token.kind == TALLY_TOKEN_END || p->token.kind == TALLY_TOKEN_BREAK)
-    expected(p, "a value");
-  const tally_token token = take(p);
-  if (token.kind == TALLY_TOKEN_NAME && at_symbol(p, "(")) return parse_call(p, token);
-  return emit_operator(p, token, 0, 0, 0);
+  return NO_EXPRESSION;
+}
+
+static int32_t end_filter(parser *p, waiter *call, int32_t condition) {
+  call->made.filter = condition;
+  if (at_symbol(p, ","))
+    TALLY_REJECT(p->compiler, p->token.place, "`where` comes after all the arguments");
+  return close_call(p, call);
+}
+
+/* Whoever writes k > 1 & k < 3 does not mean k > (1 & k) < 3. Only a literal mask at the end, as in
+ * 3 == flags & 3, leaves no doubt. */
+static void refuse_bits_after_comparison(const parser *p, int32_t right, bool chained) {
+  const tally_expression *bits = &p->syntax.expressions[right];
+  if (!tally_is_bare_bitwise(bits)) return;
+  const tally_token_kind last = p->syntax.expressions[bits->arg[1]].token.kind;
+  const bool mask =
+      *bits->token.symbol == '&' && (last == TALLY_TOKEN_INTEGER || last == TALLY_TOKEN_HUGE);
+  if (chained || !mask) tally_reject_bare_bitwise(p->compiler, bits);
 }
 
 /* a < b < c is a < b and b < c, with one b. */
-static int32_t parse_comparisons(parser *p, int32_t left) {
-  int32_t chain = -1;
-  while (binary_precedence(p) == COMPARISON) {
-    tally_token comparison = take(p);
-    const int32_t right = parse_expression(p, COMPARISON + 1);
-    const int32_t link = emit_operator(p, comparison, 2, left, right);
-    comparison.symbol = "and";
-    chain = chain < 0 ? link : emit_operator(p, comparison, 2, chain, link);
-    left = right;
-  }
-  return chain;
+static int32_t end_link(parser *p, waiter *link, int32_t right) {
+  const bool chained = binary_precedence(p) == COMPARISON;
+  refuse_bits_after_comparison(p, right, chained);
+  add_operand(&link->made, right);
+  const int32_t made = emit(p, link->made);
+  tally_token both = link->made.token;
+  both.symbol = "and";
+  link->chain = link->chain == NO_EXPRESSION ? made : emit_operator(p, both, 2, link->chain, made);
+  if (!chained) return p->waiters[--p->depth].chain;
+  link->made = (tally_expression){.token = take(p), .filter = NO_EXPRESSION};
+  add_operand(&link->made, right);
+  return NO_EXPRESSION;
 }
 
-static int32_t parse_expression(parser *p, precedence loosest) {
-  int32_t left = parse_operand(p, loosest);
-  for (precedence binds = binary_precedence(p); binds >= loosest; binds = binary_precedence(p)) {
-    if (binds == COMPARISON) {
-      left = parse_comparisons(p, left);
-      continue;
-    }
-    const tally_token infix = take(p);
-    const int32_t right =
-        binds == POWER ? parse_prefixed(p, infix.place, SIGN) : parse_expression(p, binds + 1);
-    left = emit_operator(p, infix, 2, left, right);
+static int32_t end_operand(parser *p, int32_t operand) {
+  waiter *top = &p->waiters[p->depth - 1];
+  switch (top->kind) {
+  case ARGUMENT: return end_argument(p, top, operand);
+  case FILTER: return end_filter(p, top, operand);
+  case CHAIN: return end_link(p, top, operand);
+  case GROUP:
+    close_parenthesis(p, top->opened);
+    p->depth--;
+    p->syntax.expressions[operand].enclosed = true;
+    return operand;
+  default:
+    if (top->kind == PREFIX) p->prefixes--;
+    add_operand(&top->made, operand);
+    return pop(p);
   }
-  return left;
+}
+
+static waiter *open_prefix(parser *p, precedence loosest) {
+  nest(p, &p->prefixes, p->token.place);
+  return push(p, PREFIX, loosest, take(p));
+}
+
+static bool is_bang(const tally_token *token) {
+  return token->text.length == 1 && *token->text.start == '!';
+}
+
+static int32_t start_operand(parser *p) {
+  if (at_symbol(p, "not")) {
+    if (loosest_allowed(p) > NOT && !is_bang(&p->token))
+      TALLY_REJECT(p->compiler, p->token.place,
+                   "'%.*s' binds more loosely than the operator before it; put it in parentheses",
+                   TALLY_SHOW(p->token.text));
+    open_prefix(p, NOT);
+  } else if (at_symbol(p, "-") || at_symbol(p, "+")) {
+    open_prefix(p, SIGN);
+  } else if (at_symbol(p, "(")) {
+    waiter *group = push(p, GROUP, OR, p->token);
+    group->opened = open_parenthesis(p);
+  } else {
+    if (p->token.symbol || p->token.kind == TALLY_TOKEN_END || p->token.kind == TALLY_TOKEN_BREAK)
+      expected(p, "a value");
+    const tally_token token = take(p);
+    if (token.kind == TALLY_TOKEN_NAME && at_symbol(p, "(")) return open_call(p, token);
+    return emit_operator(p, token, 0, 0, 0);
+  }
+  return NO_EXPRESSION;
+}
+
+/* C's `!` binds tightly and Python's `not` loosely, so `!` is taken only where they agree. */
+static void refuse_operator_after_bang(const parser *p) {
+  const tally_token *before = p->depth ? &p->waiters[p->depth - 1].made.token : NULL;
+  if (before && is_bang(before))
+    TALLY_REJECT(p->compiler, before->place,
+                 "'!' before '%.*s' needs parentheses: write (!a) %.*s b as C reads it, or "
+                 "!(a %.*s b)",
+                 TALLY_SHOW(p->token.text), TALLY_SHOW(p->token.text), TALLY_SHOW(p->token.text));
+}
+
+static void open_infix(parser *p, precedence binds, int32_t left) {
+  refuse_operator_after_bang(p);
+  waiter *infix = binds == POWER ? open_prefix(p, SIGN)
+                                 : push(p, binds == COMPARISON ? CHAIN : INFIX, binds + 1, take(p));
+  add_operand(&infix->made, left);
+}
+
+static int32_t parse_expression(parser *p) {
+  for (int32_t value = NO_EXPRESSION;;) {
+    const precedence binds = binary_precedence(p);
+    if (value == NO_EXPRESSION) {
+      value = start_operand(p);
+    } else if (binds >= loosest_allowed(p)) {
+      open_infix(p, binds, value);
+      value = NO_EXPRESSION;
+    } else if (p->depth) {
+      value = end_operand(p, value);
+    } else {
+      return value;
+    }
+  }
 }
 
 static void add_statement(parser *p, tally_statement statement) {
@@ -219,11 +324,11 @@ static void parse_keys(parser *p, tally_place by) {
   p->grouped = true;
   for (bool more = true; more;) {
     tally_statement statement = {TALLY_KEY, p->token, p->syntax.nexpressions};
-    statement.last = statement.key = parse_expression(p, OR);
+    statement.last = statement.key = parse_expression(p);
     statement.head.text.length = (int32_t)(p->taken_end - statement.head.text.start);
     if (is_word(&p->token, "into")) {
       take(p);
-      statement.last = parse_expression(p, OR);
+      statement.last = parse_expression(p);
     }
     add_statement(p, statement);
     more = at_symbol(p, ",");
@@ -243,7 +348,7 @@ static void parse_statement(parser *p) {
       statement.kind = TALLY_FILTER;
     else
       expected(p, "'=', as in 'name = expression'");
-    statement.last = parse_expression(p, OR);
+    statement.last = parse_expression(p);
     add_statement(p, statement);
   }
 
@@ -268,5 +373,3 @@ tally_syntax tally_parse(tally_compiler *compiler, const char *text) {
       parse_statement(&p);
   return p.syntax;
 }
-
-// NOLINTEND(misc-no-recursion)

@@ -134,14 +134,19 @@ static int32_t exact_moment(const tally_call *call, tally_reading_kind kind, int
   return tally_graph_reading(graph, kind, both, second, TALLY_NONE);
 }
 
-/* An exact sum of weights does not show whether any was negative, so those are counted. */
-static int32_t unless_negative(const tally_call *call, int32_t weight, int32_t value) {
+/* An exact sum of weights does not show whether they had both signs, so each sign is counted. */
+static int32_t unless_mixed(const tally_call *call, int32_t weight, int32_t value) {
   if (weight == TALLY_NONE) return value;
   tally_graph *graph = call->graph;
-  const int32_t negative =
-      tally_graph_binary(graph, TALLY_OP_LT, weight, tally_graph_real(graph, 0));
-  const int32_t count = count_true(call, tally_term_of(graph, negative));
-  return tally_graph_select(graph, count, tally_graph_real(graph, NAN), value);
+  const int32_t zero = tally_graph_real(graph, 0);
+  const int32_t negatives =
+      count_true(call, tally_term_of(graph, tally_graph_binary(graph, TALLY_OP_LT, weight, zero)));
+  const int32_t counter = tally_graph_positives(
+      graph, graph->nodes[negatives].arg[0], tally_graph_binary(graph, TALLY_OP_LT, zero, weight));
+  const int32_t positives =
+      tally_graph_reading(graph, TALLY_READ_TOTAL, counter, TALLY_NONE, TALLY_NONE);
+  return tally_graph_select(graph, tally_graph_binary(graph, TALLY_OP_IMIN, negatives, positives),
+                            tally_graph_real(graph, NAN), value);
 }
 
 /* All moments with the same filter and weight share one accumulator. The weight, if there is one,
@@ -153,8 +158,7 @@ static tally_term moment(const tally_call *call, tally_reading_kind kind, int nc
   const int32_t weight =
       call->nargs > ncolumns ? tally_as_real(graph, call->arg[ncolumns]) : TALLY_NONE;
   if (graph->exact)
-    return tally_term_of(graph,
-                         unless_negative(call, weight, exact_moment(call, kind, a, b, weight)));
+    return tally_term_of(graph, unless_mixed(call, weight, exact_moment(call, kind, a, b, weight)));
   const int32_t accumulator =
       tally_graph_accumulator(graph, TALLY_MOMENTS, mask_of(call).node, weight);
   return tally_term_of(graph, tally_graph_reading(graph, kind, accumulator, a, b));

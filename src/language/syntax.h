@@ -13,6 +13,7 @@ enum { TALLY_MAX_ARGUMENTS = 4 };
 typedef struct tally_expression {
   tally_token token;
   bool call;
+  bool enclosed; /* in parentheses of its own */
   int32_t nargs; /* as written; only the first TALLY_MAX_ARGUMENTS are kept */
   int32_t arg[TALLY_MAX_ARGUMENTS];
   int32_t filter; /* the condition after `where` in a call, or -1 */
@@ -39,5 +40,22 @@ typedef struct tally_syntax {
 } tally_syntax;
 
 tally_syntax tally_parse(tally_compiler *compiler, const char *text);
+
+/* ---- syntax.c ---- */
+
+bool tally_is_comparison(const tally_expression *expression);
+
+/* Whether it is `&` or `|`, without parentheses. */
+bool tally_is_bare_bitwise(const tally_expression *expression);
+
+/* Refuses such an operand of a comparison. */
+_Noreturn void tally_reject_bare_bitwise(tally_compiler *compiler, const tally_expression *bits);
+
+/* Whether it calls min() or max() with several arguments. */
+bool tally_is_pairwise_extreme(const tally_expression *expression);
+
+/* Whether two statements have the same expression, however it is spaced or spelt. */
+bool tally_same_expression(const tally_syntax *syntax, const tally_statement *a,
+                           const tally_statement *b);
 
 #endif

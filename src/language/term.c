@@ -7,7 +7,7 @@ tally_term tally_term_of(const tally_graph *graph, int32_t node) {
   return (tally_term){.node = node, .type = truth ? TALLY_TERM_TRUTH : TALLY_TERM_INTEGER};
 }
 
-tally_term tally_as_number(tally_graph *graph, tally_term term) {
+tally_term tally_as_operand(tally_graph *graph, tally_term term) {
   if (term.type == TALLY_TERM_BITS)
     TALLY_REJECT(graph->compiler, term.place,
                  "a u64 column is a bit field, and takes only & | >> == and !=; take the bits you "
@@ -22,8 +22,13 @@ tally_term tally_as_number(tally_graph *graph, tally_term term) {
   return term;
 }
 
+tally_term tally_as_number(tally_graph *graph, tally_term term) {
+  return tally_checked(graph, tally_as_operand(graph, term));
+}
+
 int32_t tally_as_real(tally_graph *graph, tally_term term) {
-  term = tally_as_number(graph, term);
+  term = tally_as_operand(graph, term);
+  if (term.may_wrap) return tally_unwrapped(graph, term);
   if (term.type == TALLY_TERM_REAL) return term.node;
   if (term.type != TALLY_TERM_TRUTH) return tally_graph_unary(graph, TALLY_OP_TO_REAL, term.node);
   const int32_t one = tally_graph_real(graph, 1);

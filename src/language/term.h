@@ -11,7 +11,7 @@ typedef enum tally_term_type {
   TALLY_TERM_TRUTH,    /* an integer that is 0 or 1 */
   TALLY_TERM_UNSIGNED, /* an integer cut from a bit field, whose >> is logical */
   TALLY_TERM_BITS,     /* a u64 column */
-  TALLY_TERM_HUGE,     /* a literal from 2^63 to 2^64 - 1: bits beside bits, and otherwise real */
+  TALLY_TERM_HUGE,     /* a constant from 2^63 to 2^64 - 1: bits beside bits, and otherwise real */
   TALLY_TERM_POSITION
 } tally_term_type;
 
@@ -23,6 +23,9 @@ typedef struct tally_term {
   tally_term_type type;
   unsigned uses;
   tally_place place;
+  /* Of integer arithmetic that may have wrapped: the same arithmetic on reals. See integers.c. */
+  bool may_wrap;
+  int32_t estimate;
   /* These two describe the outermost call, and are 0 after any other operation. */
   tally_combiner combiner; /* of a reduction */
   int64_t bins;            /* of bin(): their number, or TALLY_NONE if it is not a constant */
@@ -53,6 +56,8 @@ static inline unsigned tally_call_uses(const tally_call *call) {
 /* A term of the node's own kind, that uses nothing. */
 tally_term tally_term_of(const tally_graph *graph, int32_t node);
 
+/* A real, or an integer that may have wrapped. */
+tally_term tally_as_operand(tally_graph *graph, tally_term term);
 /* A real or an integer. */
 tally_term tally_as_number(tally_graph *graph, tally_term term);
 int32_t tally_as_real(tally_graph *graph, tally_term term);
@@ -71,6 +76,32 @@ tally_term tally_apply_operator(const tally_call *call);
 tally_term tally_apply_power(const tally_call *call);
 /* The row of ops/elementwise.h with this spelling that suits the arguments. */
 tally_term tally_apply_table(const tally_call *call, tally_text spelling);
+
+/* ---- integers.c ---- */
+
+/* Folds + - * << and abs of integer constants without overflow. Returns false for anything else. */
+bool tally_fold_integers(const tally_call *call, int op, tally_term *folded);
+/* An operation of the table on integer operands. */
+tally_term tally_apply_to_integers(tally_graph *graph, tally_op op, tally_term a, tally_term b);
+tally_term tally_select_integers(tally_graph *graph, int32_t condition, tally_term a, tally_term b);
+/* Of a term that may have wrapped: its value as a real, and as an integer that has not. */
+int32_t tally_unwrapped(tally_graph *graph, tally_term term);
+tally_term tally_checked(tally_graph *graph, tally_term term);
+/* MOD or FMOD of an integer by a real. */
+tally_term tally_integer_remainder(tally_graph *graph, tally_op op, tally_term dividend,
+                                   int32_t divisor);
+
+/* ---- bins.c ---- */
+
+tally_term tally_apply_bin(const tally_call *call);
+/* An integer that is negative where `node` is computed from a bin() of an element outside its
+ * bounds, or TALLY_NONE if it is computed from no bin(). */
+int32_t tally_outside_bins(tally_graph *graph, int32_t node);
+
+/* ---- synonyms.c ---- */
+
+/* What to write for a function of another language, or NULL. */
+const char *tally_synonym(tally_text function);
 
 /* ---- functions.c ---- */
 

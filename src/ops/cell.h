@@ -27,7 +27,6 @@ TALLY_INLINE tally_sum tally_element_mean(tally_element element, int column) {
 /* A merge with the state of the element alone. */
 TALLY_INLINE void tally_cell_add_moments(const tally_form *form, const tally_pair *pairs,
                                          tally_sum *state, double weight, tally_element element) {
-  if (weight < 0) weight = __builtin_nan("");
   const tally_blend blend = tally_blend_of(state[0].high, weight);
   tally_sum *means = state + tally_moments_mean(0);
   for (int p = 0; p < form->npairs; p++) {
@@ -40,7 +39,7 @@ TALLY_INLINE void tally_cell_add_moments(const tally_form *form, const tally_pai
   }
   for (int c = 0; c < form->nextras; c++)
     means[c] = tally_blend_mean(blend, tally_sum_at(means + c), tally_element_mean(element, c));
-  state[0] = tally_sum_add(tally_sum_at(state), weight);
+  state[0] = tally_weight_add(tally_sum_at(state), weight);
 }
 
 /* A sum, a product or a range. */

@@ -3,6 +3,8 @@
 #ifndef TALLY_OPS_ELEMENTWISE_H
 #define TALLY_OPS_ELEMENTWISE_H
 
+#include "ops/bins.h"
+#include "ops/special.h"
 #include "ops/word.h"
 
 TALLY_INLINE int64_t tally_wrap_add(int64_t a, int64_t b) {
@@ -42,15 +44,6 @@ TALLY_INLINE int64_t tally_truncate(double a) {
   if (a >= 0x1p63) return INT64_MAX;
   if (a >= -0x1p63) return (int64_t)a;
   return a < 0 ? INT64_MIN : 0;
-}
-
-/* The whole part of x, from 0 to `last` < 2^52, and 0 for NaN. Adding 2^52 leaves the nearest whole
- * number in the low bits, and unlike a conversion vectorises in every instruction set. */
-TALLY_INLINE int64_t tally_small_bin(double x, double last) {
-  const double above = x > 0 ? x : 0;
-  const double within = above < last ? above : last;
-  const double nearest = within + 0x1p52;
-  return tally_bits(nearest) - tally_bits(0x1p52) - (nearest - 0x1p52 > within);
 }
 
 /* Repeated multiplication, in the order in which the planner writes out a small constant power. */
@@ -93,14 +86,21 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   X(NE,       "!=",       2, REAL,    TRUTH,    1, a != b)                                         \
   X(ISNAN,    "isnan",    1, REAL,    TRUTH,    1, __builtin_isnan(a) != 0)                        \
   X(ISFINITE, "isfinite", 1, REAL,    TRUTH,    1, tally_is_finite(a))                             \
-  X(BETWEEN,  "",         3, REAL,    TRUTH,    1, (b <= a) & (a <= c))                            \
-  X(BIN,      "",         2, REAL,    INTEGER,  2, tally_small_bin(a, b))                          \
+  X(ROUND,    "round",    1, REAL,    REAL,     1, __builtin_rint(a))                              \
+  X(SIGN,     "sign",     1, REAL,    REAL,     2, a < 0 ? -1 : a > 0 ? 1 : a + 0.0)               \
+  X(STEP,     "heaviside", 2, REAL,   REAL,     2, a < 0 ? 0 : a > 0 ? 1 : b)                      \
+  X(TO_F32,   "",         1, REAL,    REAL,     2, (float)a)                                       \
+  X(CAP,      "",         3, REAL,    REAL,     1, tally_bin_cap(a, b, a <= c))                    \
+  X(CAP_F32,  "",         3, REAL,    REAL,     3, tally_bin_cap(tally_f32_reach(a), b, a <= c))   \
+  X(NEAR_EDGE, "",        3, REAL,    REAL,     2, tally_nearest_edge(a, b, c))                    \
+  X(BIN,      "",         3, REAL,    INTEGER,  2, tally_bin(a, b, c))                             \
   X(TRUNCATE, "int",      1, REAL,    INTEGER,  8, tally_truncate(a))                              \
   X(IADD,     "+",        2, INTEGER, INTEGER,  1, tally_wrap_add(a, b))                           \
   X(ISUB,     "-",        2, INTEGER, INTEGER,  1, tally_wrap_sub(a, b))                           \
   X(IMUL,     "*",        2, INTEGER, INTEGER,  3, tally_wrap_mul(a, b))                           \
   X(INEG,     "-",        1, INTEGER, INTEGER,  1, tally_wrap_sub(0, a))                           \
   X(IABS,     "abs",      1, INTEGER, INTEGER,  1, a < 0 ? tally_wrap_sub(0, a) : a)               \
+  X(ISIGN,    "sign",     1, INTEGER, INTEGER,  1, (a > 0) - (a < 0))                              \
   X(IMIN,     "min",      2, INTEGER, INTEGER,  1, a < b ? a : b)                                  \
   X(IMAX,     "max",      2, INTEGER, INTEGER,  1, a > b ? a : b)                                  \
   X(ILT,      "<",        2, INTEGER, TRUTH,    1, a < b)                                          \
@@ -116,11 +116,13 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   X(COPY,     "",         1, INTEGER, INTEGER,  1, a)                                              \
   X(SELECT,   "",         3, INTEGER, INTEGER,  2, a != 0 ? b : c)
 
-/* These are long routines: scalar on the CPU, and costly in registers on a GPU. From POW on, the
- * last digits are each platform's own, so exact plans take POWER where the exponent is whole. */
+/* These are long routines of one or two operands: scalar on the CPU, and costly in registers on a
+ * GPU. From POW on, the last digits are each platform's own, so exact plans take POWER where the
+ * exponent is whole. */
 #define TALLY_LIBRARY_OPS(X)                                                                       \
   X(IMOD,     "%",        2, INTEGER, INTEGER, 40, tally_integer_mod(a, b))                        \
   X(MOD,      "%",        2, REAL,    REAL,   100, tally_real_mod(a, b))                           \
+  X(FMOD,     "fmod",     2, REAL,    REAL,   100, fmod(a, b))                                     \
   X(POWER,    "",         2, REAL,    REAL,    60, tally_whole_power(a, tally_truncate(b)))        \
   X(POW,      "pow",      2, REAL,    REAL,   200, pow(a, b))                                      \
   X(EXP,      "exp",      1, REAL,    REAL,    60, exp(a))                                         \
@@ -134,7 +136,21 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   X(ATAN,     "atan",     1, REAL,    REAL,   120, atan(a))                                        \
   X(ATAN2,    "atan2",    2, REAL,    REAL,   240, atan2(a, b))                                    \
   X(TANH,     "tanh",     1, REAL,    REAL,   160, tanh(a))                                        \
-  X(ERF,      "erf",      1, REAL,    REAL,   120, erf(a))
+  X(ERF,      "erf",      1, REAL,    REAL,   120, erf(a))                                         \
+  X(SINH,     "sinh",     1, REAL,    REAL,   160, sinh(a))                                        \
+  X(COSH,     "cosh",     1, REAL,    REAL,   120, cosh(a))                                        \
+  X(ASINH,    "asinh",    1, REAL,    REAL,   160, asinh(a))                                       \
+  X(ACOSH,    "acosh",    1, REAL,    REAL,   160, acosh(a))                                       \
+  X(ATANH,    "atanh",    1, REAL,    REAL,   160, atanh(a))                                       \
+  X(LOG2,     "log2",     1, REAL,    REAL,    60, log2(a))                                        \
+  X(LOG1P,    "log1p",    1, REAL,    REAL,   100, log1p(a))                                       \
+  X(EXPM1,    "expm1",    1, REAL,    REAL,   100, expm1(a))                                       \
+  X(CBRT,     "cbrt",     1, REAL,    REAL,   160, cbrt(a))                                        \
+  X(HYPOT,    "hypot",    2, REAL,    REAL,   100, hypot(a, b))                                    \
+  X(JN,       "jn",       2, REAL,    REAL,   250, tally_bessel_j(a, b))                           \
+  X(YN,       "yn",       2, REAL,    REAL,   250, tally_bessel_y(a, b))                           \
+  X(ELLINT_1, "comp_ellint_1", 1, REAL, REAL, 250, tally_elliptic(a, false))                       \
+  X(ELLINT_2, "comp_ellint_2", 1, REAL, REAL, 250, tally_elliptic(a, true))
 // clang-format on
 
 #define TALLY_OPS(X) TALLY_ARITHMETIC_OPS(X) TALLY_LIBRARY_OPS(X)
@@ -144,6 +160,8 @@ typedef enum tally_op {
 #define TALLY_OP_NAME(name, ...) TALLY_OP_##name,
   TALLY_OPS(TALLY_OP_NAME)
 #undef TALLY_OP_NAME
+  /* Its first operand, if the second is true. Otherwise the call fails; see requirements.h. */
+  TALLY_OP_REQUIRE,
   /* The rest take no operands. Each has a `source`, described beside it. */
   TALLY_OP_CONSTANT,    /* the bits of the value */
   TALLY_OP_PARAM,       /* the number of a call parameter */
@@ -157,7 +175,11 @@ typedef enum tally_op {
   TALLY_OP_SINK         /* in programs only: the number of a demand whose operands are ready */
 } tally_op;
 
-enum { TALLY_NOPS = TALLY_OP_CONSTANT };
+enum { TALLY_NOPS = TALLY_OP_REQUIRE };
+
+TALLY_INLINE bool tally_op_is_library(tally_op op) {
+  return op >= TALLY_OP_IMOD && (int)op < TALLY_NOPS;
+}
 
 TALLY_INLINE bool tally_op_varies(tally_op op) {
   return op >= TALLY_OP_POW && (int)op < TALLY_NOPS;

@@ -8,8 +8,9 @@
  * to their own mean. The mean is held in two doubles, which keeps merges accurate when it is far
  * larger than the spread.
  *
- * A negative weight is recorded as a NaN total weight, and a non-finite value leaves its column's
- * mean non-finite. Merges keep both marks, even where the weight is 0. */
+ * Weights may all be negative. Every sum then has the other sign, and weights are compared by their
+ * magnitudes. Weights of both signs are recorded as a NaN total weight, and a non-finite value
+ * leaves its column's mean non-finite. Merges keep both marks, even where the weight is 0. */
 #ifndef TALLY_OPS_MOMENTS_H
 #define TALLY_OPS_MOMENTS_H
 
@@ -27,6 +28,20 @@ typedef struct tally_pair {
  * centred products. All zero is the empty state. */
 TALLY_INLINE int tally_moments_mean(int column) { return 1 + column; }
 TALLY_INLINE int tally_moments_product(int ncolumns, int pair) { return 1 + ncolumns + pair; }
+
+/* `weight`, or NaN if it has the other sign than the `total` that it joins. */
+TALLY_INLINE double tally_joining_weight(double total, double weight) {
+  const double along = total < 0 ? -weight : weight;
+  return ((along < 0) & (total != 0)) ? __builtin_nan("") : weight;
+}
+
+TALLY_INLINE bool tally_is_heavier(double a, double b) {
+  return __builtin_fabs(a) > __builtin_fabs(b);
+}
+
+TALLY_INLINE tally_sum tally_weight_add(tally_sum total, double weight) {
+  return tally_sum_add(total, tally_joining_weight(total.high, weight));
+}
 
 /* The mean's offset from the shift, given the sums of w and w d. Without weight, w d is 0 or the
  * NaN that marks the column. */
@@ -47,7 +62,7 @@ typedef struct tally_blend {
 } tally_blend;
 
 TALLY_INLINE tally_blend tally_blend_of(double into_weight, double from_weight) {
-  const bool from_heavier = from_weight > into_weight;
+  const bool from_heavier = tally_is_heavier(from_weight, into_weight);
   const double light = from_heavier ? into_weight : from_weight;
   const double heavy = from_heavier ? from_weight : into_weight;
   const double total = light + heavy;
@@ -84,11 +99,12 @@ TALLY_INLINE void tally_moments_merge(tally_sum *into, const tally_sum *from, in
   }
   for (int c = tally_moments_mean(0); c < tally_moments_mean(ncolumns); c++)
     into[c] = tally_blend_mean(blend, tally_sum_at(into + c), tally_sum_at(from + c));
-  into[0] = tally_sum_merge(tally_sum_at(into), tally_sum_at(from));
+  const tally_sum weight = {tally_joining_weight(into[0].high, from[0].high), from[0].low};
+  into[0] = tally_sum_merge(tally_sum_at(into), weight);
 }
 
 TALLY_INLINE bool tally_moments_defined(const tally_sum *state, int column) {
-  return state[0].high > 0 && tally_is_finite(state[0].high) &&
+  return state[0].high != 0 && tally_is_finite(state[0].high) &&
          tally_is_finite(state[tally_moments_mean(column)].high);
 }
 
@@ -102,12 +118,12 @@ TALLY_INLINE double tally_moments_finish_covariance(const tally_sum *state, int 
   const tally_pair of = pairs[pair];
   if (!tally_moments_defined(state, of.a) || !tally_moments_defined(state, of.b))
     return __builtin_nan("");
-  const double value =
-      tally_sum_finish(tally_sum_at(state + tally_moments_product(ncolumns, pair)));
-  if (of.a != of.b) return value / state[0].high;
+  const double sum = state[tally_moments_product(ncolumns, pair)].high;
+  const double value = (sum / state[0].high) + 0.0; /* a zero is +0 */
+  if (of.a != of.b) return value;
   /* With finite values and weights, only squares that overflowed leave a NaN here. */
   if (__builtin_isnan(value)) return __builtin_inf();
-  return value > 0 ? value / state[0].high : 0;
+  return value > 0 ? value : 0;
 }
 
 /* A panel is the part of an accumulator that one kernel keeps in registers: at most nine products.

@@ -83,23 +83,16 @@ static void list_inputs(const tally_graph *graph, tally_plan *plan) {
   }
 }
 
-/* Extends the marks to all that the marked nodes are computed from. */
-static void mark_operands(const tally_graph *graph, bool *marked) {
-  for (int32_t n = graph->count - 1; n >= 0; n--)
-    for (int i = 0; marked[n] && i < 3; i++)
-      if (graph->nodes[n].arg[i] != TALLY_NONE) marked[graph->nodes[n].arg[i]] = true;
-}
-
 /* The nodes that decide which interval a cell of the table stands for. */
 static const bool *mark_bounds(const tally_graph *graph, tally_outputs outputs) {
   bool *in_keys = TALLY_SCRATCH(graph->compiler, bool, graph->count);
   bool *in_bounds = TALLY_SCRATCH(graph->compiler, bool, graph->count);
   for (int32_t k = 0; k < outputs.nkeys; k++) in_keys[outputs.keys[k].node] = true;
-  mark_operands(graph, in_keys);
+  tally_graph_mark_operands(graph, in_keys);
   for (int32_t b = 0; b < graph->nbinnings; b++)
     for (int i = 0; in_keys[graph->binnings[b].node] && i < 3; i++)
       in_bounds[graph->binnings[b].bounds[i]] = true;
-  mark_operands(graph, in_bounds);
+  tally_graph_mark_operands(graph, in_bounds);
   return in_bounds;
 }
 
@@ -142,6 +135,21 @@ static void list_keys(tally_compiler *compiler, tally_outputs outputs, const int
     plan->keys[k] = (tally_plan_key){renumbered[key->node], key->binned, key->count,
                                      keep_text(compiler, plan, key->text)};
   }
+}
+
+static void list_requirements(const tally_graph *graph, const int32_t *renumbered,
+                              tally_plan *plan) {
+  size_t count = 0;
+  for (int32_t n = 0; n < plan->first[TALLY_PER_ELEMENT]; n++)
+    count += plan->nodes[n].op == TALLY_OP_REQUIRE;
+  plan->requirements = TALLY_KEEP(graph->compiler, plan, tally_plan_requirement, count);
+  for (tally_level level = TALLY_PER_CALL; count && level <= TALLY_PER_BLOCK; level++)
+    for (int32_t n = 0; n < graph->count; n++) {
+      const tally_node *node = &graph->nodes[n];
+      if (renumbered[n] != TALLY_NONE && node->op == TALLY_OP_REQUIRE && node->level == level)
+        plan->requirements[plan->nrequirements++] =
+            (tally_plan_requirement){renumbered[n], graph->places[n].line, graph->places[n].column};
+    }
 }
 
 static void hash_integers(tally_hash *hash, const int32_t *integers, int32_t count) {
@@ -194,6 +202,7 @@ void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan 
   list_bindings(graph, needed, mark_bounds(graph, outputs), renumbered, plan);
   list_outputs(graph->compiler, outputs, renumbered, plan);
   list_keys(graph->compiler, outputs, renumbered, plan);
+  list_requirements(graph, renumbered, plan);
   tally_assemble_accumulators(graph, renumbered, plan);
   tally_assemble_program(graph->compiler, plan);
   tally_plan *evaluation = tally_assemble_evaluation(graph->compiler, plan);

@@ -35,6 +35,31 @@ static int32_t *entry_for(const tally_graph *graph, const tally_node *node) {
   }
 }
 
+/* Two widths join by `|`. A constant that an f32 holds goes with either. */
+enum { ANY_WIDTH = 0, F32 = 1, WIDER = 3 };
+
+static unsigned char width_of(const tally_graph *graph, const tally_node *node) {
+  const unsigned char *widths = graph->widths;
+  const double constant = tally_from_bits(node->source);
+  if (!node->real) return WIDER;
+  switch (node->op) {
+  case TALLY_OP_CONSTANT: return (float)constant == constant || isnan(constant) ? ANY_WIDTH : WIDER;
+  case TALLY_OP_LOAD: return graph->schema->columns[node->source].type == TALLY_F32 ? F32 : WIDER;
+  case TALLY_OP_NEG:
+  case TALLY_OP_ABS: return widths[node->arg[0]];
+  case TALLY_OP_MIN:
+  case TALLY_OP_MAX: return widths[node->arg[0]] | widths[node->arg[1]];
+  case TALLY_OP_SELECT: return widths[node->arg[1]] | widths[node->arg[2]];
+  case TALLY_OP_SINK: return node->source == TALLY_RANGE ? widths[node->arg[TALLY_VALUE]] : WIDER;
+  case TALLY_OP_READING: return widths[node->arg[node->source == TALLY_READ_PAYLOAD]];
+  default: return WIDER;
+  }
+}
+
+bool tally_graph_is_f32(const tally_graph *graph, int32_t node) {
+  return graph->widths[node] == F32;
+}
+
 static int32_t intern(tally_graph *graph, tally_node node) {
   if (2 * (size_t)graph->count >= graph->table_size) {
     graph->table_size = graph->table_size ? 4 * graph->table_size : 256;
@@ -45,6 +70,8 @@ static int32_t intern(tally_graph *graph, tally_node node) {
   if (!*entry) {
     TALLY_GROW(graph->compiler, graph->nodes, graph->count);
     TALLY_GROW(graph->compiler, graph->places, graph->count);
+    TALLY_GROW(graph->compiler, graph->widths, graph->count);
+    graph->widths[graph->count] = width_of(graph, &node);
     graph->places[graph->count] = graph->place;
     graph->nodes[graph->count++] = node;
     *entry = graph->count;
@@ -115,13 +142,19 @@ int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b
                    TALLY_NONE);
 }
 
-int32_t tally_graph_between(tally_graph *graph, int32_t x, int32_t lo, int32_t hi) {
-  return operation(graph, TALLY_OP_BETWEEN, false, x, lo, hi);
+int32_t tally_graph_ternary(tally_graph *graph, tally_op op, int32_t a, int32_t b, int32_t c) {
+  return operation(graph, op, tally_op_table[op].gives_real, a, b, c);
 }
 
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b) {
   if (tally_graph_is_constant(graph, condition)) return graph->nodes[condition].source ? a : b;
   return operation(graph, TALLY_OP_SELECT, graph->nodes[a].real, condition, a, b);
+}
+
+void tally_graph_mark_operands(const tally_graph *graph, bool *marked) {
+  for (int32_t n = graph->count - 1; n >= 0; n--)
+    for (int i = 0; marked[n] && i < 3; i++)
+      if (graph->nodes[n].arg[i] != TALLY_NONE) marked[graph->nodes[n].arg[i]] = true;
 }
 
 void tally_graph_note_binning(tally_graph *graph, tally_binning binning) {
@@ -132,6 +165,23 @@ void tally_graph_note_binning(tally_graph *graph, tally_binning binning) {
 int32_t tally_graph_with_operands(tally_graph *graph, int32_t node, const int32_t arg[3]) {
   const tally_node like = graph->nodes[node];
   return operation(graph, like.op, like.real, arg[0], arg[1], arg[2]);
+}
+
+int32_t tally_graph_require(tally_graph *graph, int32_t value, int32_t condition,
+                            tally_requirement requirement, tally_place place) {
+  const tally_node held = graph->nodes[value];
+  const tally_node test = graph->nodes[condition];
+  if (test.op == TALLY_OP_CONSTANT && !test.source)
+    TALLY_REJECT(graph->compiler, place, "%s", tally_requirement_text(requirement));
+  const tally_level level = held.level > test.level ? held.level : test.level;
+  if (test.op == TALLY_OP_CONSTANT || level > TALLY_PER_BLOCK) return value;
+  const tally_place applied = graph->place;
+  graph->place = place;
+  const int32_t node = intern(
+      graph, (tally_node){
+                 TALLY_OP_REQUIRE, level, held.real, {value, condition, TALLY_NONE}, requirement});
+  graph->place = applied;
+  return node;
 }
 
 int32_t tally_graph_per_element(tally_graph *graph, int32_t node) {
@@ -159,6 +209,13 @@ int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_
   return intern(
       graph,
       (tally_node){TALLY_OP_SINK, TALLY_PER_RESULT, true, {mask, factor, base}, TALLY_EXACT});
+}
+
+int32_t tally_graph_positives(tally_graph *graph, int32_t negatives, int32_t positive) {
+  tally_node counter = graph->nodes[negatives];
+  counter.arg[TALLY_VALUE] = tally_graph_per_element(graph, positive);
+  counter.arg[2] = negatives;
+  return intern(graph, counter);
 }
 
 int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t accumulator,

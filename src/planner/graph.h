@@ -4,7 +4,7 @@
 #define TALLY_PLANNER_GRAPH_H
 
 #include "language/compiler.h"
-#include "plan.h"
+#include "requirements.h"
 
 /* One use of bin(x, lo, hi, n): its node, and those of lo, hi and n. */
 typedef struct tally_binning {
@@ -16,8 +16,9 @@ typedef struct tally_graph {
   const tally_schema *schema;
   bool exact, elementwise; /* the plan's options */
   tally_node *nodes;
-  tally_place *places; /* per node: where the text first asked for it */
-  tally_place place;   /* of the operator or function that is being applied */
+  tally_place *places;   /* per node: where the text first asked for it */
+  unsigned char *widths; /* per node: see tally_graph_is_f32 */
+  tally_place place;     /* of the operator or function that is being applied */
   int32_t count;
   int32_t *table; /* open addressing; an entry is a node's number plus 1 */
   size_t table_size;
@@ -44,14 +45,25 @@ int32_t tally_graph_integer(tally_graph *graph, int64_t value);
 /* The operands must be of the kind that the operation takes. */
 int32_t tally_graph_unary(tally_graph *graph, tally_op op, int32_t a);
 int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b);
-int32_t tally_graph_between(tally_graph *graph, int32_t x, int32_t lo, int32_t hi);
+int32_t tally_graph_ternary(tally_graph *graph, tally_op op, int32_t a, int32_t b, int32_t c);
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b);
+
+/* Extends the marks, one for each node, to all that the marked nodes are computed from. */
+void tally_graph_mark_operands(const tally_graph *graph, bool *marked);
 
 /* Notes a use of bin(), so that results can remember the parameters of its bounds. */
 void tally_graph_note_binning(tally_graph *graph, tally_binning binning);
 
 /* The operation of `node`, on other operands. */
 int32_t tally_graph_with_operands(tally_graph *graph, int32_t node, const int32_t arg[3]);
+
+/* `value`, in a plan whose calls fail unless `condition` holds. A constant condition is checked at
+ * once, and one that is not uniform is not checked. */
+int32_t tally_graph_require(tally_graph *graph, int32_t value, int32_t condition,
+                            tally_requirement requirement, tally_place place);
+
+/* Whether the node is an f32 column, or only picks among the values of such and changes signs. */
+bool tally_graph_is_f32(const tally_graph *graph, int32_t node);
 
 /* Sinks read whole tiles, so a value that is the same throughout is spread over one. */
 int32_t tally_graph_per_element(tally_graph *graph, int32_t node);
@@ -69,8 +81,17 @@ int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t
  * a count, or TALLY_NONE. A reading's `a` may be another such sum. */
 int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_t factor);
 
+/* The count of `positive` weights that goes with the accumulator of the negative ones, which is its
+ * third operand. */
+int32_t tally_graph_positives(tally_graph *graph, int32_t negatives, int32_t positive);
+
 static inline bool tally_graph_is_constant(const tally_graph *graph, int32_t node) {
   return graph->nodes[node].op == TALLY_OP_CONSTANT;
+}
+
+/* Whether the node is the same throughout each block. */
+static inline bool tally_graph_is_uniform(const tally_graph *graph, int32_t node) {
+  return graph->nodes[node].level <= TALLY_PER_BLOCK;
 }
 
 #endif

@@ -72,6 +72,7 @@ tally_hash tally_plan_signature(const tally_plan *plan, const tally_syntax *synt
     if (plan->nodes[n].op == TALLY_OP_BLOCK_PARAM) tally_hash_add(&hash, plan->nodes[n].real);
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_form *form = &plan->accumulators[a].form;
+    if (tally_counts_positive_weights(&plan->accumulators[a])) continue;
     tally_hash_add(&hash, 2 * tally_form_words(form) + form->real);
   }
   return hash;

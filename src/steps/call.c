@@ -111,6 +111,7 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
   TALLY_TRY(tally_choose_backend(context, job->from->memory, "blocks", &backend, error));
   TALLY_TRY(tally_call_check(job->plan, job->from, backend != context->host, error));
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
+  TALLY_TRY(tally_check_requirements(job->plan, job->from, job->values, error));
   if (job->to) TALLY_TRY(take_writes(context, job, scan, error));
   if (job->from->count && (job->to || job->capacity)) TALLY_TRY(clear_overlap(context, job, error));
   TALLY_TRY(settle(backend, job, error));

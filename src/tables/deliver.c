@@ -36,7 +36,8 @@ tally_status tally_table_refuse_key(const tally_table_job *job, const tally_bad_
   return TALLY_FAIL(error, TALLY_ERROR_KEY,
                     "key '%s' is %" PRId64 " at index (%s) of the block with id %" PRId64
                     ", and its count is %" PRId64 "; the option `drop_keys` drops such elements",
-                    job->plan->keys[bad->key].text, bad->value, index,
+                    job->plan->keys[bad->key].text,
+                    tally_key_as_written(&job->plan->keys[bad->key], bad->value), index,
                     tally_blocks_box(job->blocks, bad->block).id,
                     job->grid->extent[job->grid->naxes + bad->key]);
 }

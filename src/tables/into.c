@@ -114,6 +114,7 @@ static tally_status settle(tally_backend *backend, const tally_table_job *job, t
 static tally_status run(tally_context *context, tally_backend *backend, tally_table_job *job,
                         const tally_value *params, tally_error *error) {
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
+  TALLY_TRY(tally_check_requirements(job->plan, job->blocks, job->values, error));
   TALLY_TRY(settle(backend, job, error));
   if (!job->grid->ndims) return reduce_whole(backend, job, error);
   if (!job->grid->cells && !job->blocks->count) return TALLY_OK;

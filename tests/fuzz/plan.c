@@ -18,9 +18,11 @@ static void run_reduction(const tally_plan *plan, const tally_axes *axes) {
   tally_result *result = NULL;
   if (tally_plan_shape(plan, axes, &shape, NULL) || shape.cells > SAMPLE_CELLS) return;
   require(!tally_result_create_table(plan, axes, &result, NULL));
+  tally_error error = {0};
   const tally_status status =
-      tally_reduce(sample_context(), sample_blocks(), sample_params, result, NULL);
-  require(status == TALLY_OK || status == TALLY_ERROR_KEY);
+      tally_reduce(sample_context(), sample_blocks(), sample_params, result, &error);
+  require(status == TALLY_OK || status == TALLY_ERROR_KEY || status == TALLY_ERROR_RANGE ||
+          (status == TALLY_ERROR_ARGUMENT && strstr(error.message, "line ")));
   use_result(plan, result);
   tally_result_destroy(result);
 }

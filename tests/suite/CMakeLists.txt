@@ -3,12 +3,13 @@ add_library(tally_suite OBJECT
   api/arguments.c api/arrays.c api/packing.c api/presets.c api/results.c api/stored.c api/targets.c
   api/names.c
   contracts/accuracy.c contracts/cases.c contracts/empty.c contracts/every_call.c
-  contracts/floating_point.c
+  contracts/floating_point.c contracts/weights.c
   contracts/memory.c contracts/nan.c contracts/threads.c contracts/ties.c contracts/workspace.c
   data/blocks.c data/bounds.c data/boxes.c data/computed.c data/types.c data/views.c
   hausdorff/answers.c hausdorff/contracts.c hausdorff/sets.c
   language/diagnostics.c language/expressions.c language/limits.c language/operations.c
-  language/outputs.c language/parameters.c language/reductions.c language/text.c
+  language/numbers.c language/outputs.c language/parameters.c language/reductions.c
+  language/special.c language/text.c
   property/expression.c property/mesh.c property/property.c property/reference.c
   tools/allocator.c tools/calls.c tools/layout.c tools/nist.c tools/oracle.c
   tools/pages.c tools/sweep.c)

@@ -31,5 +31,6 @@ void expect_near(const std::string &what, double got, double wanted, double rela
 void expect_refusal(const std::string &message_part, const std::function<void()> &call);
 
 void test_mesh();
+void test_parser();
 void test_particles();
 void test_beam(const char *path);

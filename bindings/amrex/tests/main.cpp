@@ -97,6 +97,7 @@ int main(int argc, char **argv) {
     parameters.add("tiny_profiler.memprof_enabled", 0);
   });
   run("mesh", test_mesh);
+  run("parser", test_parser);
   run("particles", test_particles);
   run("beam", [=] { test_beam(beam); });
   amrex::Finalize();

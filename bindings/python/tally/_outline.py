@@ -14,6 +14,7 @@ REDUCTIONS = frozenset(
     | {"argmin", "argmax", "at"}
 )
 _WORD_OPERATORS = frozenset({"and", "or", "not"})
+_INFIXES = frozenset({*"+-*/%^<>=&|,", "==", "!=", "<=", ">=", "and", "or"})
 
 _NAME = r"[A-Za-z_]\w*"
 _TOKEN = re.compile(
@@ -59,16 +60,21 @@ def _ends_operand(token: re.Match[str]) -> bool:
 
 
 def _split(text: str) -> Iterator[list[re.Match[str]]]:
-    """The tokens of each statement. One goes on inside parentheses, and after an operator."""
+    """The tokens of each statement. One goes on inside parentheses, and beside an operator."""
     tokens: list[re.Match[str]] = []
     depth = 0
+    ended = False
     for token in _TOKEN.finditer(text):
-        if token.lastgroup not in ("comment", "end"):
-            depth += (token[0] == "(") - (token[0] == ")")
-            tokens.append(token)
-        elif tokens and (token[0] == ";" or (depth <= 0 and _ends_operand(tokens[-1]))):
+        if token.lastgroup in ("comment", "end") and token[0] != ";":
+            ended = bool(tokens) and depth <= 0 and _ends_operand(tokens[-1])
+            continue
+        if tokens and (token[0] == ";" or (ended and token[0].lower() not in _INFIXES)):
             yield tokens
             tokens, depth = [], 0
+        ended = False
+        if token[0] != ";":
+            depth += (token[0] == "(") - (token[0] == ")")
+            tokens.append(token)
     if tokens:
         yield tokens
 

@@ -358,3 +358,8 @@ def test_a_misspelt_parameter_does_not_leave_a_default_in_use() -> None:
         tally.Error, match="no parameter 'Cut', and would use its default for 'cut'"
     ):
         plan(columns, params={"shift": 0, "Cut": 3})
+
+
+def test_a_line_that_starts_with_an_operator_reads_its_columns() -> None:
+    text = "e = x\n  + y  # more\n\n  * z\ntotal = sum(e)"
+    assert tally.reduce(text, {"x": [1.0], "y": [2.0], "z": [3.0]}) == {"total": 7}

@@ -35,16 +35,17 @@ TALLY_INLINE reals weight_at(const band *b, int64_t i) {
 /* Also finds the element of each lane's heaviest row, or INT64_MIN if none has weight. */
 TALLY_INLINE void weigh(const band *b, tally_word *heaviest) {
   for (int64_t l = 0; l < BAND; l += LANES) {
-    reals total = {0}, most = {0}, lightest = {0};
+    reals total = {0}, most = {0}, lowest = {0}, highest = {0};
     integers row = splat_integer(INT64_MIN);
     EACH_ROW(i, 0, b->tile) {
       const reals weight = weight_at(b, i + l);
       total += weight;
-      row = choose((integers)(weight > most), splat_integer(i), row);
-      most = greater(weight, most);
-      lightest = lesser(weight, lightest);
+      row = choose((integers)(magnitude(weight) > most), splat_integer(i), row);
+      most = greater(magnitude(weight), most);
+      lowest = lesser(weight, lowest);
+      highest = greater(weight, highest);
     }
-    store(own(b, 0) + l, (integers)nan_where((integers)(lightest < 0), total));
+    store(own(b, 0) + l, (integers)nan_where(opposite(lowest, highest), total));
     store(heaviest + l, row);
   }
 }
@@ -167,7 +168,8 @@ static void merge_band(const band *b) {
                            get(from, l)));
   }
 #pragma omp simd
-  for (int l = 0; l < BAND; l++) put(weight, l, tally_sum_add(get(weight, l), own_weight.high[l]));
+  for (int l = 0; l < BAND; l++)
+    put(weight, l, tally_weight_add(get(weight, l), own_weight.high[l]));
 }
 
 TALLY_INLINE void moments(const tally_feed *feed, const tally_strip_tile *tile, bool weighted,

@@ -38,6 +38,10 @@ GPUSIM_EXPORT int32_t gpusim_nearest_int(double x) {
   return isnan(x) ? INT32_MIN : (int32_t)fmax(INT32_MIN, fmin(INT32_MAX, rint(x)));
 }
 
+GPUSIM_EXPORT int32_t gpusim_nearest_int_of_float(float x) {
+  return isnan(x) ? 0 : gpusim_nearest_int(x);
+}
+
 GPUSIM_EXPORT double gpusim_add(double a, double b) { return a + b; }
 GPUSIM_EXPORT double gpusim_multiply(double a, double b) { return a * b; }
 GPUSIM_EXPORT double gpusim_reciprocal(double x) { return 1 / x; }

@@ -35,12 +35,14 @@ NVVM = {
     "d2i.lo": plain("gpusim_low_half"),
     "lohi.i2d": plain("gpusim_from_halves"),
     "d2i.rn": plain("gpusim_nearest_int"),
+    "f2i.rn": plain("gpusim_nearest_int_of_float"),
     "add.rn.d": plain("gpusim_add"),
     "mul.rn.d": plain("gpusim_multiply"),
     "rcp.approx.ftz.d": plain("gpusim_reciprocal"),
     "fabs.f": plain("fabsf"),
     "round.f": plain("rintf"),  # cvt.rni
     "ex2.approx.ftz.f": plain("exp2f"),
+    "lg2.approx.ftz.f": plain("log2f"),
 }
 
 # By their instructions, leaving out those that only move registers.

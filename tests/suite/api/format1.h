@@ -46,6 +46,11 @@ static const uint64_t format1_exact[] = {
 static const uint64_t format1_bins[] = {
     0x534552594c4c4154, 0x1, 0x7fe87f8e1c9da73e, 0xe0a1600013feb937, 0x3e87b814afe8f99c, 0x1,
     [7] = 0x5, 0x3, 0xee206b59e425aa9e, 0x9b870edadebf1ea4};
+/* Exact, of x = 1, 3 with w = 1, 1 and k = 0, 0; see stored.c. */
+static const uint64_t format1_weights[] = {
+    0x534552594c4c4154, 0x1, 0x3ea8ff68431a044f, 0x521dcefe856425df, 0x3e87b814afe8f99c, 0x1,
+    [27] = 0x800000000, [91] = 0x40000, [133] = 0x2, [262] = 0xf6411d7fd4e1e4e5,
+    0x1ec3a8f845cbbdcb};
 /* clang-format on */
 
 #endif

@@ -77,6 +77,24 @@ Test(stored, format_1_opens_whole_and_goes_on) {
   }
 }
 
+/* Format 1 has no count of positive weights. */
+Test(stored, a_cell_of_format_1_takes_negative_weights_only_if_it_is_empty) {
+  test_table *table = test_table_create(test_context(NULL), "x w k:i32", 2);
+  memcpy(table->columns[0], (double[]){5, 7}, 2 * sizeof(double));
+  memcpy(table->columns[1], (double[]){-4, -4}, 2 * sizeof(double));
+  ((int32_t *)table->columns[2])[1] = 1;
+  tally_result *result =
+      test_result(test_plan_with(table->schema, "by k into 2; m = mean(x, w); n = count()",
+                                 &(tally_plan_options){.exact = 1}));
+  double m[2];
+  ASSERT_OK(tally_result_unpack(result, format1_weights, sizeof format1_weights, &error));
+  ASSERT_OK(tally_result_read(result, "m", &(tally_array){m}, &error));
+  cr_expect(m[0] == 2 && isnan(m[1]));
+  test_reduce(table->context, test_table_blocks(table), NULL, result);
+  ASSERT_OK(tally_result_read(result, "m", &(tally_array){m}, &error));
+  cr_expect(isnan(m[0]) && m[1] == 7);
+}
+
 Test(stored, comments_spelling_and_unused_columns_do_not_matter) {
   const tally_plan *plan =
       test_plan(test_schema(1, "x", NULL, NULL), "a = sum(x^2 where x > 0 && x < 9)");

@@ -71,9 +71,9 @@ Test(empty, a_constant_filter) {
 
 static void check_weightless(test_table *table) {
   fill_reals(table, "x", 3);
-  tally_result *result = test_run(
-      table,
-      "m0 = mean(x, w); m1 = var(x, w); m2 = std(x, -w); m3 = cov(x, x + 1, w); m4 = mean(x, 0)");
+  tally_result *result =
+      test_run(table, "m0 = mean(x, w); m1 = var(x, w); m2 = std(x, -w); m3 = cov(x, x + 1, w); "
+                      "none = 0; m4 = mean(x, none)");
   for (int k = 0; k <= 4; k++) EXPECT_REAL(result, test_format("m%d", k), NAN);
 }
 

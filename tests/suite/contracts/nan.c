@@ -99,12 +99,12 @@ static void check_negative_weight(test_table *table) {
                   "a? = mean(x, c?); b? = var(x, c?); d? = std(x, c?); e? = cov(x, index(0), c?)\n"
                   "f? = mean(x, c? where c? > 0); g? = mean(x, if(c? < 0, -0.0, 1)); h? = sum(c?) "
                   "- count(c? > 0) < 1");
-  expect_all(result, "abde", NAN);
+  if (table->count > 1) expect_all(result, "abde", NAN);
   expect_all(result, "fg", table->count > 1 ? 1 : NAN);
   expect_all(result, "h", 1);
 }
 
-Test(nan, a_negative_weight_spoils_a_moment) { sweep(columns, check_negative_weight); }
+Test(nan, a_weight_of_the_other_sign_spoils_a_moment) { sweep(columns, check_negative_weight); }
 
 static void check_zeros(test_table *table) {
   tally_result *result =

@@ -90,8 +90,8 @@ Test(exact_moments, are_nan_for_bad_values_and_weights_unless_excluded) {
     ((int32_t *)table->columns[3])[i] = 0;
     test_note("case %d", k);
     tally_result *result = exact_run(
-        table, "m = mean(x, w); c = cov(x, y, w); other = isnan(var(y, w)); none = var(y, 0)\n"
-               "empty = mean(y where 0); kept = isnan(cov(x, y, w where keep))");
+        table, "m = mean(x, w); c = cov(x, y, w); other = isnan(var(y, w)); none = var(y, z)\n"
+               "z = 0; empty = mean(y where 0); kept = isnan(cov(x, y, w where keep))");
     EXPECT_REAL(result, "m", NAN);
     EXPECT_REAL(result, "c", NAN);
     EXPECT_REAL(result, "none", NAN);

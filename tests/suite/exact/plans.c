@@ -76,8 +76,8 @@ Test(exact_plans, have_the_stated_bytes_per_cell) {
     int64_t bytes;
   } sizes[] = {{"sum(x)", 344},        {"mean(x)", 352},
                {"var(x)", 1016},       {"cov(x, y)", 1360},
-               {"mean(x, w)", 1016},   {"var(x, w)", 2008},
-               {"cov(x, y, w)", 2672}, {"cov(x, y, w) + cov(y, x, w) + sum(w)", 2672}};
+               {"mean(x, w)", 1024},   {"var(x, w)", 2016},
+               {"cov(x, y, w)", 2680}, {"cov(x, y, w) + cov(y, x, w) + sum(w)", 2680}};
   const tally_schema *schema = test_schema(1, "x y w", NULL, NULL);
   const int64_t overhead =
       tally_result_packed_size(test_result(exact_plan(schema, "a = count()"))) - 8;

@@ -53,7 +53,12 @@ Test(diagnostics, syntax) {
                               {"@3 = sum(x)", ""},
                               {"a == sum(x)", "="},
                               {"a = sum(x @= 1)", "="},
-                              {"a = sum(x) +\n 1", ""},
+                              {"a = sum(x) +@\n\n", "line ends"},
+                              {"a = sum(x) +\nb @= sum(x)", "line before"},
+                              {"a = sum(x @// 2)", "#"},
+                              {"a = count(@~n)", "not"},
+                              {"a = sum(beam@.x)", "_"},
+                              {"a = std(x, ddof@=1)", "named"},
                               {"a = sum(x,@)", ""},
                               {"where\na = sum(x)", ""},
                               {"a = sum(x where @)", ""},
@@ -85,8 +90,66 @@ Test(diagnostics, an_unknown_name_comes_with_the_nearest) {
   check_mistakes(mistakes, COUNT_OF(mistakes));
 }
 
+Test(diagnostics, only_a_near_spelling_or_a_synonym_is_suggested) {
+  const mistake mistakes[] = {{"a = sum(@ln(x))", "'log'"},
+                              {"a = @avg(x)", "'mean'"},
+                              {"a = sum(@arctan2(x, x))", "'atan2'"},
+                              {"a = sum(@DENSITY)", "'density'"}};
+  check_mistakes(mistakes, COUNT_OF(mistakes));
+  const char *strangers[] = {"quantile(x, 0.5)", "median(x)", "rms(x)",
+                             "sum(y)",           "sum(p)",    "sum(temperature)"};
+  for (int s = 0; s < COUNT_OF(strangers); s++) {
+    tally_plan *plan = NULL;
+    tally_error error = {0};
+    cr_expect(
+        tally_plan_create(schema(), test_format("a = %s", strangers[s]), NULL, &plan, &error));
+    cr_expect(strstr(error.message, "unknown") && !strstr(error.message, "did you"), "%s",
+              error.message);
+  }
+}
+
+Test(diagnostics, text_that_means_something_else_in_c_or_numpy) {
+  const mistake mistakes[] = {{"a = sum(@!n * x)", "parentheses"},
+                              {"a = sum(@!n & 1)", "parentheses"},
+                              {"a = count(@!n == 1)", "parentheses"},
+                              {"a = sum(@!(n) + 1)", "parentheses"},
+                              {"a = sum(x * @!n * x)", "parentheses"},
+                              {"a = sum(@!-n ^ 2 * x)", "parentheses"},
+                              {"a = count(n > 1 @& n < 3)", "`and`"},
+                              {"a = count(n == 1 @| n == 2)", "`or`"},
+                              {"a = count(1 < n @& 3 > n)", "`and`"},
+                              {"a = count(x > 0.5 @& x < 3)", "`and`"},
+                              {"a = count(n == 1 @| 2)", "`or`"},
+                              {"a = count(n > 1 @& (n < 3))", "`and`"},
+                              {"a = count((n > 1) @& n < 3)", "`and`"},
+                              {"a = count(isnan(x) @| n == 0)", "`or`"},
+                              {"a = count(n @& index(0) > 1)", "`and`"},
+                              {"a = count(n @& index(0) == 2)", "`and`"},
+                              {"top = @max(x, density); a = sum(x)", "per element"},
+                              {"a = sum(x); least = 2 * @MIN(x, 0, density)", "per element"},
+                              {"top = @max(x, 0)", "per element"},
+                              {"a = std(x, @1)", "ddof"},
+                              {"a = var(x, @1.0 where n)", "ddof"},
+                              {"a = mean(x, -@1)", "axis"},
+                              {"a = cov(x, x, @0)", "ddof"},
+                              {"ddof = 1; a = std(x, @ddof)", "ddof"},
+                              {"a = sum(@Pi)", "pi or PI"},
+                              {"a = sum(@pI)", "parameter"}};
+  check_mistakes(mistakes, COUNT_OF(mistakes));
+}
+
+Test(diagnostics, the_same_words_are_taken_where_they_are_clear) {
+  test_plan(schema(), "a = count(n & 3 != 3 or id & level == level or 2 == n & 3 or not n == 1)\n"
+                      "b = count(0 < (n & 3) < 3 && !x); w = 1; c = std(x, w) + mean(x, charge)\n"
+                      "used = max(x, 0); d = sum(used); _spare = max(x, 1); other = 2 * x\n"
+                      "e = max(max(x), max(density)); least = min(charge, 1)");
+}
+
 Test(diagnostics, definitions) {
   const mistake mistakes[] = {{"total = sum(x)\n@total = max(x)", "total"},
+                              {"c = 1; @c = 1.0; a = sum(x)", "own name"},
+                              {"c = x - n; @c = n - x; a = sum(c)", "own name"},
+                              {"a = count(n); @a = count(where n)", "own name"},
                               {"@density = 1; a = sum(x)", "column"},
                               {"@charge = 1; a = sum(x)", "parameter"},
                               {"@level = 1; a = sum(x)", "parameter"},
@@ -131,7 +194,7 @@ Test(diagnostics, arguments) {
                               {"a = cov(x)", "cov"},
                               {"a = mean(x, x, x)", "mean"},
                               {"a = count(x, x)", "count"},
-                              {"a = min(x, x, x)", "min"},
+                              {"a = min()", "min"},
                               {"a = sum(atan2(x))", "atan2"},
                               {"a = sum(sqrt(x, x))", "sqrt"},
                               {"a = sum(if(x, x))", "if"},

@@ -1,6 +1,8 @@
 /* Each limit from both sides, and the largest plans that the limits allow. */
 #include "tools/sweep.h"
 
+#include <pthread.h>
+
 TEST_SUITE(limits);
 
 enum { COUNT = 70, TOTAL = COUNT * (COUNT - 1) / 2 };
@@ -53,6 +55,44 @@ Test(limits, runaway_nesting_does_not_overflow_the_stack) {
     test_note("%s", openings[o]);
     expect_refused(test_schema(1, "x", NULL, NULL), nested(openings[o], "", 200000), "nest");
   }
+}
+
+typedef struct compilation {
+  const tally_schema *schema;
+  const char *text;
+  tally_plan *plan;
+  tally_error error;
+} compilation;
+
+static void *compile(void *job) {
+  compilation *c = job;
+  (void)tally_plan_create(c->schema, c->text, NULL, &c->plan, &c->error);
+  return NULL;
+}
+
+static compilation compile_on_small_stack(const tally_schema *schema, const char *text) {
+  compilation c = {schema, text};
+  pthread_attr_t small;
+  pthread_t thread;
+  pthread_attr_init(&small);
+  if (TEST_INSTRUMENTED || pthread_attr_setstacksize(&small, (size_t)64 << 10))
+    cr_skip_test("a thread needs more than 64 KiB of stack here");
+  cr_assert(!pthread_create(&thread, &small, compile, &c) && !pthread_join(thread, NULL));
+  pthread_attr_destroy(&small);
+  return c;
+}
+
+Test(limits, the_deepest_plan_compiles_on_a_small_stack) {
+  const test_table *table = ramp();
+  const compilation deepest = compile_on_small_stack(
+      table->schema, nested("if(0 or 1 and 0 < 1 + 0 * 1, 0 + 1 * +", ", 0)", TALLY_MAX_NESTING));
+  cr_assert(deepest.plan, "%s", deepest.error.message);
+  tally_result *result = NULL;
+  ASSERT_OK(tally_result_create(deepest.plan, &result, &error));
+  test_reduce(table->context, test_table_blocks(table), NULL, result);
+  EXPECT_REAL(result, "a", TOTAL);
+  tally_result_destroy(result);
+  tally_plan_destroy(deepest.plan);
 }
 
 Test(limits, outputs) {

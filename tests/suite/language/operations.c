@@ -150,13 +150,15 @@ static void check_per_element(tally_context *context, answer_key *key, int a, in
   expect_answer(result, "value", expected[found.block_id * OPERANDS + found.index[0]], relative);
 }
 
-static void check(answer_key *key, double relative) {
+static void check_forms(answer_key *key, double relative, bool finished) {
   tally_context *context = test_context(NULL);
-  check_finished(context, key, relative);
+  if (finished) check_finished(context, key, relative);
   for (int a = 0; key_at(key, 0, 0).list[a].text; a++)
     for (int form = 0; form < test_scale(COUNT_OF(forms), 1); form++)
       check_per_element(context, key, a, form, relative);
 }
+
+static void check(answer_key *key, double relative) { check_forms(key, relative, true); }
 
 static answers real_arithmetic(double x, double y, int64_t i, int64_t j) {
   return (answers){{real("x + y", x + y),
@@ -170,6 +172,12 @@ static answers real_arithmetic(double x, double y, int64_t i, int64_t j) {
                     real("x^2", x * x),
                     real("floor(x)", floor(x)),
                     real("ceil(x)", ceil(x)),
+                    real("round(x)", rint(x)),
+                    real("fmod(x, y)", fmod(x, y)),
+                    real("fabs(x)", fabs(x)),
+                    real("sign(x)", isnan(x) ? x : (x > 0) - (x < 0)),
+                    real("heaviside(x, y)", islessgreater(x, 0) ? x > 0 : y),
+                    integer("sign(i)", (i > 0) - (i < 0)),
                     real("min(x, y)", real_min(x, y)),
                     real("max(x, y)", real_max(x, y)),
                     real("x * y + 0.1", x * y + 0.1),
@@ -184,18 +192,24 @@ static answers real_arithmetic(double x, double y, int64_t i, int64_t j) {
 Test(operations, real_arithmetic_rounds_once) { check(real_arithmetic, 0); }
 
 static answers integer_arithmetic(double x, double y, int64_t i, int64_t j) {
-  return (answers){{integer("i + j", wrapping_add(i, j)), integer("i - j", wrapping_subtract(i, j)),
-                    integer("i * j", wrapping_multiply(i, j)),
-                    integer("i % j", integer_modulo(i, j)), integer("i % 8", integer_modulo(i, 8)),
-                    integer("-i", wrapping_subtract(0, i)),
-                    integer("abs(i)", i < 0 ? wrapping_subtract(0, i) : i), integer("i & j", i & j),
-                    integer("i | j", i | j), integer("i << j", shift_left(i, j)),
+  return (answers){{integer("i % j", integer_modulo(i, j)), integer("i % 8", integer_modulo(i, 8)),
+                    integer("i & j", i & j), integer("i | j", i | j),
                     integer("i >> j", shift_right(i, j)), integer("min(i, j)", i < j ? i : j),
                     integer("max(i, j)", i > j ? i : j), integer("int(i)", i),
                     integer("if(x < y, i, j)", x < y ? i : j)}};
 }
 
-Test(operations, integers_wrap_and_never_trap) { check(integer_arithmetic, 0); }
+Test(operations, integers_never_trap) { check(integer_arithmetic, 0); }
+
+static answers wrapping_arithmetic(double x, double y, int64_t i, int64_t j) {
+  (void)x, (void)y;
+  return (answers){{integer("i + j", wrapping_add(i, j)), integer("i - j", wrapping_subtract(i, j)),
+                    integer("i * j", wrapping_multiply(i, j)), integer("i << j", shift_left(i, j)),
+                    integer("-(i | j)", wrapping_subtract(0, i | j)),
+                    integer("abs(i | j)", (i | j) < 0 ? wrapping_subtract(0, i | j) : i | j)}};
+}
+
+Test(operations, integers_wrap_per_element) { check_forms(wrapping_arithmetic, 0, false); }
 
 static answers conditions(double x, double y, int64_t i, int64_t j) {
   return (answers){{integer("x < y", x < y),
@@ -235,3 +249,14 @@ static answers functions(double x, double y, int64_t i, int64_t j) {
 
 /* Device libraries promise a few units in the last place. */
 Test(operations, functions_match_the_c_library) { check(functions, 2e-15); }
+
+static answers rarer_functions(double x, double y, int64_t i, int64_t j) {
+  (void)i, (void)j;
+  return (answers){{real("sinh(x)", sinh(x)), real("cosh(x)", cosh(x)), real("asinh(x)", asinh(x)),
+                    real("acosh(x)", acosh(x)), real("atanh(x)", atanh(x)),
+                    real("log2(x)", log2(x)), real("log1p(x)", log1p(x)),
+                    real("expm1(x)", expm1(x)), real("cbrt(x)", cbrt(x)),
+                    real("hypot(x / 2, y / 2)", hypot(x / 2, y / 2))}};
+}
+
+Test(operations, rarer_functions_match_the_c_library) { check(rarer_functions, 2e-15); }

@@ -85,7 +85,7 @@ static void check_moments(test_table *table) {
   tally_result *result =
       test_run(table, "a = mean(x); b = var(n); c = std(x); d = cov(x, 5 - 2 * n)\n"
                       "e = mean(x, n); f = var(x, x); g = std(n, x); h = cov(x, -x, x); i = var(x, "
-                      "3); j = var(7, x)");
+                      "k); k = 3; j = var(7, x)");
   const double n = (double)table->count, plain = (n * n - 1) / 12,
                weighted = (n - 1) * (n + 2) / 18;
   const double expected[] = {(n + 1) / 2, plain,          sqrt(plain), -2 * plain, (2 * n + 1) / 3,
@@ -102,8 +102,8 @@ static void check_filters(test_table *table) {
   tally_result *result = test_run(
       table,
       "where n % 2\nkept = count(); fives = count(n % 5 == 0); both = sum(n where n % 5 == 0)\n"
-      "top = argmax(x); counted = count(n > 10 where n % 5 == 0); centre = mean(x, 2 where n < 8)\n"
-      "where x % 3 != 0");
+      "top = argmax(x); counted = count(n > 10 where n % 5 == 0); centre = mean(x, k where n < 8)\n"
+      "where x % 3 != 0; k = 2");
   int64_t kept = 0, fives = 0, both = 0, top = 0;
   for (int64_t n = 1; n <= table->count; n++) {
     if (n % 2 == 0 || n % 3 == 0) continue;

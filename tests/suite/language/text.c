@@ -26,6 +26,21 @@ Test(text, spacing_and_separators) {
   check_texts(texts, COUNT_OF(texts));
 }
 
+Test(text, a_line_goes_on_at_an_operator) {
+  const char *texts[] = {
+      "total = sum(x) +\n 1.5", "total =\r\n\r\n sum(x) * # why\n # and how\n 1.25",
+      "total = sum(x)\n  + 2 # more\n\n  - 0.5\nother = 1",
+      "where x > 1 and\n not\n x > 3\n or 0\nandroid = 1.5\ntotal = sum(x * android)"};
+  check_texts(texts, COUNT_OF(texts));
+}
+
+Test(text, a_definition_may_be_repeated) {
+  const char *texts[] = {"c = 1.25; total = sum(x * c); c = 12.5e-1",
+                         "total = sum(x^1 * 1.25 where x)\ntotal = sum((x ** 1) * 1.25 where x)"};
+  check_texts(texts, COUNT_OF(texts));
+  cr_expect_eq(tally_plan_output_count(test_plan(test_schema(1, "x", NULL, NULL), texts[1])), 1);
+}
+
 Test(text, comments) {
   const char *texts[] = {"# heading\ntotal = sum(x * 1.25) # no line break follows",
                          "total = sum(x * 1.25) # ; total = 0 ) \"\r\n#\n",

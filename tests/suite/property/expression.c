@@ -91,6 +91,7 @@ static void make_column(expression_source *source, expression *node) {
   node->operation = COLUMN;
   node->is_real = is_real_type(column->type);
   node->text = column->name;
+  node->bits = 8 * (int)test_type_size(column->type);
   if (column->type != TALLY_U64) return;
   node->operation = BIT_FIELD;
   node->constant.integer = pick(source, 1, 63);
@@ -102,6 +103,7 @@ static const expression *random_leaf(expression_source *source) {
     return source->named[pick(source, 0, source->nnamed - 1)];
   expression *node = test_array(1, sizeof *node);
   const int kind = node->operation = pick(source, 0, 1) ? COLUMN : pick(source, CONSTANT, HI);
+  node->bits = 18;
   if (kind == CONSTANT) {
     make_constant(source, node);
   } else if (kind <= BIT_FIELD) {
@@ -123,9 +125,45 @@ static const expression *random_leaf(expression_source *source) {
 static const expression *as_integer(const expression *operand) {
   if (!operand->is_real) return operand;
   expression *node = test_array(1, sizeof *node);
-  *node = (expression){test_format("int(%s)", operand->text), false, INT, .operands = {operand},
-                       .takes_real = {true}};
+  *node = (expression){test_format("int(%s)", operand->text),
+                       false,
+                       INT,
+                       .operands = {operand},
+                       .takes_real = {true},
+                       .bits = 64};
   return node;
+}
+
+/* The low bits of an integer, if it has more. */
+static const expression *within(const expression *operand, int bits) {
+  if (operand->is_real || operand->bits <= bits) return operand;
+  expression *nodes = test_array(2, sizeof *nodes);
+  nodes[1] = (expression){.operation = CONSTANT, .constant.integer = (INT64_C(1) << bits) - 1};
+  nodes[0] =
+      (expression){test_format("(%s & %" PRId64 ")", operand->text, nodes[1].constant.integer),
+                   false, BIT_AND, .operands = {operand, &nodes[1]}, .bits = bits};
+  return nodes;
+}
+
+/* The most bits that the next operand may have, for no integer to overflow. */
+static int room_in(const expression *node, int count) {
+  switch (node->operation) {
+  case ADD:
+  case SUBTRACT:
+  case NEGATE:
+  case ABS: return 61;
+  case MULTIPLY: return count ? 62 - node->bits : 40;
+  case SHIFT_LEFT: return count ? 4 : 46;
+  default: return 64;
+  }
+}
+
+static int bits_with(const expression *node, const expression *operand, int count) {
+  if (operand->is_real) return node->bits;
+  if (node->operation == MULTIPLY) return node->bits + operand->bits;
+  if (node->operation == SHIFT_LEFT && count) return node->bits + 16;
+  const int bits = operand->bits + (node->operation != SHIFT_LEFT);
+  return bits < node->bits ? node->bits : bits < 64 ? bits : 64;
 }
 
 static const expression *random_operation(expression_source *source, int operation, int depth) {
@@ -140,12 +178,15 @@ static const expression *random_operation(expression_source *source, int operati
     }
     const expression *operand = random_expression(source, depth - 1);
     if (operation > INT) operand = as_integer(operand);
+    operand = within(operand, room_in(node, count));
+    node->bits = bits_with(node, operand, count);
     if (operation != IF || count > 0) node->is_real |= operand->is_real;
     node->takes_real[count] = operand->is_real;
     node->operands[count++] = operand;
     test_append(&text, "%s", operand->text);
   }
   if (operation >= DIVIDE) node->is_real = operation < LESS;
+  if (operation >= LESS && operation <= INT) node->bits = operation < INT ? 1 : 64;
   node->text = text.string;
   if (source->nnamed < COUNT_OF(source->named) && pick(source, 0, 3) == 0) {
     node->text = test_format("v%d", source->nnamed);
@@ -217,12 +258,12 @@ static int64_t integer_value(const expression *node, const tally_value *values) 
   const int64_t a = values[0].integer, b = values[1].integer;
   const bool first = values[0].real != 0, second = values[1].real != 0;
   switch (node->operation) {
-  case ADD: return wrapping_add(a, b);
-  case SUBTRACT: return wrapping_subtract(a, b);
-  case MULTIPLY: return wrapping_multiply(a, b);
+  case ADD: return a + b;
+  case SUBTRACT: return a - b;
+  case MULTIPLY: return a * b;
   case MODULO: return integer_modulo(a, b);
-  case NEGATE: return wrapping_subtract(0, a);
-  case ABS: return a < 0 ? wrapping_subtract(0, a) : a;
+  case NEGATE: return -a;
+  case ABS: return a < 0 ? -a : a;
   case MIN: return a < b ? a : b;
   case MAX: return a > b ? a : b;
   case IF: return first ? b : values[2].integer;

@@ -12,6 +12,7 @@ typedef struct expression {
   tally_value constant;
   const struct expression *operands[3];
   bool takes_real[3]; /* the type of each operand */
+  int bits;           /* an integer is at most 2^bits in size */
 } expression;
 
 typedef struct expression_source {

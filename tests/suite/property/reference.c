@@ -24,7 +24,7 @@ reduction random_reduction(expression_source *source, const char *name) {
   test_text *text = source->definitions;
   test_append(text, "%s = %s(%s", name, functions[made.kind], made.x->text);
   if (made.kind == COV) test_append(text, ", %s", made.y->text);
-  if (made.weight) test_append(text, ", abs(%s)", made.weight->text);
+  if (made.weight) test_append(text, ", fabs(%s)", made.weight->text);
   if (made.filter) test_append(text, " where %s", made.filter->text);
   test_append(text, ")\n");
   if (is_position) test_append(text, "%s_at = at(%s, %s)\n", name, name, made.y->text);
@@ -108,7 +108,7 @@ static void expect_moment(tally_result *result, const reduction *wanted, const s
     y[i] = evaluate(wanted->y, kept->elements[i]).real;
     const tally_value weight =
         wanted->weight ? evaluate(wanted->weight, kept->elements[i]) : (tally_value){.real = 1};
-    w[i] = weight.integer == INT64_MIN ? -1 : fabs(weight.real); /* that integer's abs wraps */
+    w[i] = fabs(weight.real);
   }
   const oracle_moments moments = oracle_moments_of(x, y, w, kept->count);
   const double sigma = sqrt(moments.var_x);

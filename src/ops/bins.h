@@ -1,0 +1,42 @@
+/* Bins of equal width. Edge k is k * step + lo, rounded twice, as in numpy.linspace. An element is
+ * first capped, and then placed. */
+#ifndef TALLY_OPS_BINS_H
+#define TALLY_OPS_BINS_H
+
+#include "ops/word.h"
+
+/* Moves what is in the last bin down to its lower edge, and makes NaN of what is beyond it. */
+TALLY_INLINE double tally_bin_cap(double x, double last_edge, bool within) {
+  const double capped = x < last_edge ? x : last_edge;
+  return within ? capped : __builtin_nan("");
+}
+
+/* The greatest double that rounds to the f32 `x`. It reaches an edge if and only if `x` reaches the
+ * edge rounded to f32. An odd `x` loses the tie at the midpoint; a subnormal one is given it. */
+TALLY_INLINE double tally_f32_reach(double x) {
+  enum { SPARE_BITS = 52 - 23 };
+  const uint64_t bits = (uint64_t)tally_bits(x);
+  const uint64_t half = (1 << (SPARE_BITS - 1)) - (bits >> SPARE_BITS & 1);
+  const double outward = tally_from_bits((int64_t)(bits + half));
+  const double inward = tally_from_bits((int64_t)(bits - half));
+  /* The greatest of three, in which the NaN beside a zero or an infinity is passed over. */
+  const double subnormal = x + 0x1p-150;
+  const double greater = outward > subnormal ? outward : subnormal;
+  return inward > greater ? inward : greater;
+}
+
+/* The number of the edge that seems nearest, or 0 for NaN. Adding 2^52 leaves the nearest whole
+ * number in the low bits, and unlike a conversion vectorises in every instruction set. */
+TALLY_INLINE double tally_nearest_edge(double x, double lo, double bins_per_unit) {
+  const double steps = (x - lo) * bins_per_unit;
+  return ((steps > 0 ? steps : 0) + 0x1p52) - 0x1p52;
+}
+
+/* The bin of a capped x, or -1 if it is below the first or NaN. Rounding moves the estimate and the
+ * edges by less than half a step (language/bins.c sees to that). So x is in one of the two bins
+ * that meet at the edge that seems nearest, and one comparison tells which. */
+TALLY_INLINE int64_t tally_bin(double x, double edge, double number) {
+  return tally_bits(number + (x >= edge ? 0x1p52 + 1 : 0x1p52)) - tally_bits(0x1p52 + 1);
+}
+
+#endif
