@@ -1,5 +1,5 @@
 /* Opens and closes the CPU back end. */
-#include "error.h"
+#include "base/error.h"
 #include "host/host.h"
 #include "host/share.h"
 #include "host/thread_limit.h"
@@ -52,7 +52,7 @@ static tally_status fit_machine(tally_host *host, hwloc_topology_t topology, hwl
   host->machine = tally_machine_of(topology, set);
   /* The runtime's count may date from before the CPU set was narrowed, so it only lowers ours. */
   const int32_t sharers = options->processes ? options->processes->count : 1;
-  const int32_t quota = (int32_t)tally_op_IMAX(tally_cpu_quota("") / sharers, 1, 0);
+  const int32_t quota = (int32_t)tally_max(tally_cpu_quota("") / sharers, 1);
   const int32_t ceiling = quota < omp_get_max_threads() ? quota : omp_get_max_threads();
   int32_t threads =
       tally_choose_threads(&host->machine, ceiling, options->threads, openmp_threads());

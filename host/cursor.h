@@ -2,7 +2,7 @@
 #ifndef TALLY_HOST_CURSOR_H
 #define TALLY_HOST_CURSOR_H
 
-#include "loop.h"
+#include "jobs/loop.h"
 
 /* A place in each loop. */
 typedef struct tally_cursor {

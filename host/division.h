@@ -6,8 +6,8 @@
 #ifndef TALLY_HOST_DIVISION_H
 #define TALLY_HOST_DIVISION_H
 
-#include "blocks.h"
-#include "plan.h"
+#include "layout/blocks.h"
+#include "plan/plan.h"
 
 /* There are at most 2^12 units: enough to balance hundreds of threads. */
 enum { TALLY_TREE_HEIGHT = 12 };

@@ -1,6 +1,6 @@
 #include "host/frame.h"
 
-#include "program.h"
+#include "plan/program.h"
 
 static bool is_word_aligned(const tally_source *source, const tally_loop *loop) {
   uint64_t bits = (uintptr_t)source->data;

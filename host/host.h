@@ -2,9 +2,9 @@
 #ifndef TALLY_HOST_HOST_H
 #define TALLY_HOST_HOST_H
 
-#include "backend.h"
 #include "host/task.h"
 #include "host/topology.h"
+#include "jobs/backend.h"
 
 typedef struct tally_host {
   tally_backend backend;

@@ -1,5 +1,5 @@
 /* The choice of instruction set. */
-#include "error.h"
+#include "base/error.h"
 #include "host/build.h"
 #include "host/task.h"
 

@@ -1,5 +1,5 @@
 /* Brings a tile's inputs to the kernels: in place, gathered into slots, or from a callback. */
-#include "error.h"
+#include "base/error.h"
 #include "host/worker.h"
 
 #include <inttypes.h>

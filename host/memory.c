@@ -1,5 +1,5 @@
 /* Arrays laid out for reductions. */
-#include "error.h"
+#include "base/error.h"
 #include "host/division.h"
 #include "host/host.h"
 

@@ -1,6 +1,6 @@
 /* A reduction on the CPU: divide the blocks into units, let each worker sweep its share, and merge
  * what they leave. */
-#include "error.h"
+#include "base/error.h"
 #include "host/host.h"
 #include "host/worker.h"
 
@@ -118,8 +118,8 @@ tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_
   call c = {host, job, tally_divide(job->blocks, plan->cost),
             tally_choose_tiling(&host->machine, plan, job->blocks->elements, host->asked_tile), 1};
   if (c.division.nunits > 1) {
-    const int64_t most = tally_op_IMIN(host->nworkers, tally_host_threads(host), 0);
-    c.nworkers = (int32_t)tally_op_IMIN(c.division.nunits, most, 0);
+    const int64_t most = tally_min(host->nworkers, tally_host_threads(host));
+    c.nworkers = (int32_t)tally_min(c.division.nunits, most);
   }
   tally_host_spread(host, c.nworkers, run_worker, &c);
   if (c.nworkers > host->nprepared) host->nprepared = c.nworkers;

@@ -1,8 +1,8 @@
 /* How the processes on a node divide the cores that several of them may use. */
 #include "host/share.h"
 
-#include "error.h"
-#include "fpstate.h"
+#include "base/error.h"
+#include "base/fpstate.h"
 #include "host/topology.h"
 
 enum { MASK_BITS = 64 * TALLY_CPU_MASK_WORDS };

@@ -1,6 +1,6 @@
 /* A worker's main loop: load a tile, and run every task over it while the next is prefetched. */
-#include "evaluate.h"
 #include "host/worker.h"
+#include "plan/evaluate.h"
 
 #include <string.h>
 

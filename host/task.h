@@ -6,7 +6,7 @@
 #include "host/hausdorff/kernels.h"
 #include "host/prefetch.h"
 #include "ops/columns.h"
-#include "plan.h"
+#include "plan/plan.h"
 
 /* Kernels take elements in groups: two of the widest vectors. A tile whose length is no multiple is
  * ragged: its slots are padded, and every accumulator takes it with a mask that excludes that. */

@@ -1,5 +1,5 @@
 /* The library's one parallel region on the CPU. */
-#include "fpstate.h"
+#include "base/fpstate.h"
 #include "host/fork.h"
 #include "host/host.h"
 #include "host/thread_limit.h"

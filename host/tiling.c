@@ -1,7 +1,7 @@
 #include "host/tiling.h"
 
 #include "host/task.h"
-#include "program.h"
+#include "plan/program.h"
 
 /* Below the shortest, starting each task costs more than it saves. Tiles are powers of two, like
  * the sides of boxes. The longest bounds the rounding of the plain sums within a tile. */

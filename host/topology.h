@@ -3,7 +3,7 @@
 #ifndef TALLY_HOST_TOPOLOGY_H
 #define TALLY_HOST_TOPOLOGY_H
 
-#include "plan.h"
+#include "plan/plan.h"
 
 #include <hwloc.h>
 

@@ -8,8 +8,6 @@ enum { LONG_ROW = 64 };
 /* A row must have this many elements left to be worth a short first tile that aligns the rest. */
 enum { ALIGNED_ROW = 4096 };
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-
 /* Sets the tile's count and first stretch. A stretch that is short or ragged is filled up from the
  * following ones. */
 static void shape_tile(tally_cut *tile, const tally_route *route, int64_t left) {
@@ -19,7 +17,7 @@ static void shape_tile(tally_cut *tile, const tally_route *route, int64_t left) 
   const bool by_row = !by_rows && frame->in_place && in_row >= LONG_ROW;
   const int64_t visit =
       in_row <= route->tiling.tile && in_row > route->tiling.visit ? in_row : route->tiling.visit;
-  int64_t most = least(left, by_rows || by_row ? visit & -TALLY_GROUP : route->tiling.tile);
+  int64_t most = tally_min(left, by_rows || by_row ? visit & -TALLY_GROUP : route->tiling.tile);
   if (by_row && in_row < most) most = in_row & -TALLY_GROUP;
   tile->shape = tally_cursor_stretch(&tile->first, &frame->merged, most);
   const int64_t stretch = tile->shape.length * tile->shape.rows;
@@ -69,12 +67,12 @@ static void cut(tally_walker *walker, const tally_route *route) {
   tally_cut *tile = &walker->next;
   const tally_frame *frame = tile->span.frame;
   const int32_t nloads = route->plan->nloads;
-  int64_t left = least(frame->box.count, walker->end - frame->box.start) - tile->span.first;
+  int64_t left = tally_min(frame->box.count, walker->end - frame->box.start) - tile->span.first;
   tile->first = walker->after;
   for (int32_t k = 0; k < nloads; k++)
     walker->trails[k].start = (uintptr_t)tally_frame_address(frame, k, &tile->first);
   if (route->tiling.prefetch && frame->in_place &&
-      least(left, frame->merged.extent[0] - tile->first.at[0]) >= ALIGNED_ROW) {
+      tally_min(left, frame->merged.extent[0] - tile->first.at[0]) >= ALIGNED_ROW) {
     const int64_t head = unaligned_head(walker, nloads);
     if (head) left = head;
   }

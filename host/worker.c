@@ -1,7 +1,7 @@
 /* Lays out a worker's memory. */
 #include "host/worker.h"
 
-#include "carver.h"
+#include "base/carver.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #ifndef TALLY_HOST_WORKER_H
 #define TALLY_HOST_WORKER_H
 
-#include "backend.h"
 #include "host/ways.h"
-#include "program.h"
+#include "jobs/backend.h"
+#include "plan/program.h"
 
 /* An accumulator, as one worker holds it. */
 typedef struct tally_sink {

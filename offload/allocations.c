@@ -1,6 +1,6 @@
 #include "offload/allocations.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

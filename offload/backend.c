@@ -1,11 +1,11 @@
 /* The back end of emu and gpu contexts. */
-#include "backend.h"
+#include "jobs/backend.h"
 
-#include "error.h"
+#include "base/error.h"
+#include "jobs/steps/job.h"
 #include "offload/calls.h"
 #include "offload/hausdorff/call.h"
 #include "offload/machine.h"
-#include "steps/job.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,7 +44,7 @@ static void select_gpu(offload *self, int gpu) {
   self->gpu = gpu;
   if (driver)
     self->device.shape =
-        (tally_probe){driver->vendor, (int32_t)tally_most(1, found.teams), TALLY_TEAM_THREADS};
+        (tally_probe){driver->vendor, (int32_t)tally_max(1, found.teams), TALLY_TEAM_THREADS};
   self->guard = (tally_guard){&self->allocations, driver, ordinal, found.reads_pageable};
   snprintf(self->base.name, sizeof self->base.name, "%s", found.name);
   snprintf(self->base.target, sizeof self->base.target, driver ? "gpu:%d" : "emu", gpu);

@@ -3,7 +3,7 @@
 #ifndef TALLY_OFFLOAD_BANK_H
 #define TALLY_OFFLOAD_BANK_H
 
-#include "ops/accumulator.h"
+#include "ops/primitives.h"
 #include "tally.h"
 
 typedef enum tally_sink_kind {

@@ -1,6 +1,6 @@
 #include "offload/cache.h"
 
-#include "error.h"
+#include "base/error.h"
 
 static int find_key(const tally_cache_tag *tags, tally_hash key) {
   for (int i = 0; i < TALLY_CACHED; i++)

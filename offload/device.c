@@ -1,6 +1,6 @@
 #include "offload/device.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ void tally_buffer_free(const tally_device *device, tally_buffer *buffer) {
 }
 
 int64_t tally_device_allowance(const tally_device *device, int64_t wanted, int64_t parts) {
-  return tally_least(wanted, device->ledger->workspace_limit / parts);
+  return tally_min(wanted, device->ledger->workspace_limit / parts);
 }
 
 tally_status tally_device_copy_in(const tally_device *device, void *target, const void *host,

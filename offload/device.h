@@ -3,7 +3,7 @@
 #ifndef TALLY_OFFLOAD_DEVICE_H
 #define TALLY_OFFLOAD_DEVICE_H
 
-#include "backend.h"
+#include "jobs/backend.h"
 #include "offload/module.h"
 
 typedef struct tally_device {
@@ -36,13 +36,5 @@ tally_status tally_device_copy_in(const tally_device *device, void *target, cons
                                   int64_t bytes, tally_error *error);
 tally_status tally_device_copy_out(const tally_device *device, void *host, const void *target,
                                    int64_t bytes, tally_error *error);
-
-static inline int64_t tally_least(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t tally_most(int64_t a, int64_t b) { return a > b ? a : b; }
-
-/* For a count that is not negative. */
-static inline int64_t tally_parts(int64_t count, int64_t each) {
-  return count / each + (count % each != 0);
-}
 
 #endif

@@ -1,6 +1,6 @@
 #include "offload/feeder.h"
 
-#include "error.h"
+#include "base/error.h"
 
 enum {
   /* Shorter strips would read less than 64 bytes of a column at a time. Slots that do not fit team
@@ -36,7 +36,7 @@ static tally_status reserve_spill(tally_feeder *feeder, int32_t strip, tally_err
   if (!spills(feeder, nslots, strip)) return TALLY_OK;
   const int64_t each = tile_words(nslots, strip) * (int64_t)sizeof(tally_word);
   const int64_t allowance = tally_device_allowance(site->device, SPILL_BYTES, 8);
-  feeder->teams = (int32_t)tally_least(feeder->teams, tally_most(1, allowance / each));
+  feeder->teams = (int32_t)tally_min(feeder->teams, tally_max(1, allowance / each));
   return tally_buffer_reserve(site->device, &site->workspace->spill, TALLY_SPACE_DEVICE,
                               feeder->teams * each, error);
 }

@@ -51,7 +51,7 @@ tally_source tally_feeder_source(const tally_feeder *feeder, int32_t pass);
 
 /* Enough teams to give each a tile of that table. */
 static inline int32_t tally_feeder_teams(const tally_feeder *feeder) {
-  return (int32_t)tally_least(feeder->teams, tally_parts(feeder->table.nstrips, TALLY_TEAM_WARPS));
+  return (int32_t)tally_min(feeder->teams, tally_ceil_div(feeder->table.nstrips, TALLY_TEAM_WARPS));
 }
 
 /* Records in the statistics a call that has succeeded. */

@@ -1,6 +1,6 @@
 #include "offload/guard.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "ops/columns.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "offload/loader.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "offload/build.h"
 #include "offload/libraries.h"
 #include "offload/runtimes.h"

@@ -1,7 +1,7 @@
 #include "offload/machine.h"
 
-#include "error.h"
-#include "fpstate.h"
+#include "base/error.h"
+#include "base/fpstate.h"
 #include "offload/loader.h"
 #include "offload/nearest.h"
 #include "offload/runtimes.h"

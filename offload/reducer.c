@@ -1,4 +1,4 @@
-#include "error.h"
+#include "base/error.h"
 #include "offload/calls.h"
 #include "offload/exact/launch.h"
 #include "offload/feeder.h"
@@ -28,7 +28,7 @@ static tally_status prepare(call *c, tally_error *error) {
   const int64_t each = TALLY_TEAM_WARPS * sizeof(tally_bank);
   const int64_t sums = c->job->plan->exact ? sizeof(tally_pass_sums) : 0;
   const int64_t room = tally_device_allowance(site->device, INT64_MAX, 8) / (each + sums);
-  const int32_t teams = (int32_t)tally_least(site->device->shape.teams, tally_most(1, room));
+  const int32_t teams = (int32_t)tally_min(site->device->shape.teams, tally_max(1, room));
   const int64_t state_bytes = c->job->plan->state_words * (int64_t)sizeof(tally_word);
   tally_launch *launch = &c->launch.whole;
   launch->threads = site->device->shape.threads;
@@ -64,7 +64,7 @@ static tally_status run_pass(const call *c, int32_t pass, tally_error *error) {
   tally_launch launch = c->launch.whole;
   launch.source = tally_feeder_source(&c->feeder, pass);
   launch.sinks = tally_schedule_on_device(schedule, sinks);
-  launch.nsinks = (int32_t)tally_least(nsinks - first, TALLY_TEAM_WARPS);
+  launch.nsinks = (int32_t)tally_min(nsinks - first, TALLY_TEAM_WARPS);
   launch.teams = tally_feeder_teams(&c->feeder);
 
   TALLY_TRY(run_kernel(c, &launch, error));

@@ -3,7 +3,7 @@
 #ifndef TALLY_OFFLOAD_RUNTIMES_H
 #define TALLY_OFFLOAD_RUNTIMES_H
 
-#include "error.h"
+#include "base/error.h"
 
 /* Before a module is loaded. Adds to the `flags` for dlopen, or says why it cannot be. */
 tally_status tally_runtimes_before_load(bool emu, int *flags, tally_error *error);

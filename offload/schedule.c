@@ -1,8 +1,8 @@
 #include "offload/schedule.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "ops/columns.h"
-#include "program.h"
+#include "plan/program.h"
 
 #include <string.h>
 
@@ -147,7 +147,7 @@ static tally_status store(const tally_device *device, const tally_draft *d,
                           tally_schedule *schedule, tally_error *error) {
   tally_schedule made = d->made;
   enum { ALIGNMENT = _Alignof(tally_load) }; /* the buffers are never empty */
-  const int64_t sinks = tally_parts(tally_most(made.sink_bytes, 1), ALIGNMENT) * ALIGNMENT;
+  const int64_t sinks = tally_ceil_div(tally_max(made.sink_bytes, 1), ALIGNMENT) * ALIGNMENT;
   const int64_t loads = made.nloads * (int64_t)sizeof *made.loads;
   const int64_t steps = made.nsteps * (int64_t)sizeof *made.steps;
   const int64_t values = d->plan->first[TALLY_PER_BLOCK] * (int64_t)sizeof *made.values;

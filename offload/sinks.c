@@ -10,15 +10,15 @@ static bool is_scalar(const tally_accumulator *accumulator) {
 /* The sinks of moments, a position or an exact sum. */
 static int32_t count_parts(const tally_accumulator *accumulator) {
   if (accumulator->form.primitive == TALLY_MOMENTS) return accumulator->npanels;
-  return (int32_t)tally_most(1, tally_parts(accumulator->form.nextras, TALLY_PAYLOADS));
+  return (int32_t)tally_max(1, tally_ceil_div(accumulator->form.nextras, TALLY_PAYLOADS));
 }
 
 /* As few scalars to a sink as need no more passes, which spreads the work over the most warps. */
 static int32_t scalars_per_sink(int32_t nscalars, int32_t nothers) {
   const int64_t passes =
-      tally_parts(nothers + tally_parts(nscalars, TALLY_SCALARS), TALLY_TEAM_WARPS);
+      tally_ceil_div(nothers + tally_ceil_div(nscalars, TALLY_SCALARS), TALLY_TEAM_WARPS);
   int32_t each = 1;
-  while (nothers + tally_parts(nscalars, each) > passes * TALLY_TEAM_WARPS) each++;
+  while (nothers + tally_ceil_div(nscalars, each) > passes * TALLY_TEAM_WARPS) each++;
   return each;
 }
 
@@ -54,7 +54,7 @@ static tally_sink panel_sink(const tally_accumulator *accumulator, int32_t part)
 static tally_sink position_sink(const tally_accumulator *accumulator, int32_t part) {
   tally_sink sink = empty_sink(TALLY_SINK_POSITION);
   sink.part = part * TALLY_PAYLOADS;
-  sink.count = (int32_t)tally_least(accumulator->form.nextras - sink.part, TALLY_PAYLOADS);
+  sink.count = (int32_t)tally_min(accumulator->form.nextras - sink.part, TALLY_PAYLOADS);
   sink.ndims = accumulator->form.ndims;
   for (int p = 0; p < sink.count; p++)
     sink.extra[p] = accumulator->operands[TALLY_EXTRAS + sink.part + p];
@@ -81,7 +81,7 @@ static tally_sink *deal_sinks(const tally_plan *plan, int32_t *count, tally_aren
       nothers += count_parts(&plan->accumulators[a]);
   }
   const int32_t each = scalars_per_sink(nscalars, nothers);
-  tally_sink *sinks = TALLY_NEW(arena, tally_sink, nothers + tally_parts(nscalars, each));
+  tally_sink *sinks = TALLY_NEW(arena, tally_sink, nothers + tally_ceil_div(nscalars, each));
   if (!sinks) return NULL;
 
   /* In the plan's order, since neighbours tend to read the same columns. */
@@ -141,7 +141,7 @@ static bool write_passes(tally_draft *draft, const tally_plan *plan, const void 
   tally_draft_sinks(draft, sinks, count * (int64_t)sizeof *sinks);
   for (int32_t first = 0; first < count; first += TALLY_TEAM_WARPS)
     if (!write_pass(draft, plan->ndims, sinks + first,
-                    (int32_t)tally_least(count - first, TALLY_TEAM_WARPS)))
+                    (int32_t)tally_min(count - first, TALLY_TEAM_WARPS)))
       return false;
   return true;
 }

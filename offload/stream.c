@@ -1,6 +1,6 @@
 #include "offload/stream.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "ops/columns.h"
 
 #include <string.h>
@@ -29,9 +29,9 @@ tally_status tally_stream_start(const tally_device *device, tally_stream_buffers
 
   /* The buffer exists twice, and the two copies may take half of a workspace limit. */
   const int64_t wanted = buffers->wanted_bytes ? buffers->wanted_bytes : DEFAULT_STREAM_BYTES;
-  const int64_t smallest = run_overhead(&cut) + tally_parts(element_bytes, WORD) * WORD;
+  const int64_t smallest = run_overhead(&cut) + tally_ceil_div(element_bytes, WORD) * WORD;
   const int64_t capacity =
-      tally_most(tally_device_allowance(device, wanted, 4) / WORD * WORD, smallest);
+      tally_max(tally_device_allowance(device, wanted, 4) / WORD * WORD, smallest);
   while (run_overhead(&cut) + cut.strip * element_bytes > capacity) cut.strip /= 2;
 
   TALLY_TRY(tally_buffer_reserve(device, &buffers->host, TALLY_SPACE_PINNED, capacity, error));
@@ -65,7 +65,7 @@ void tally_pack_view(const tally_record *record, const int64_t *view, int size, 
                      int64_t end, char *to) {
   const int64_t row = record->words[0];
   while (first < end) {
-    const int64_t count = tally_least(end - first, row - first % row);
+    const int64_t count = tally_min(end - first, row - first % row);
     pack_row(to, element_address(record, view, first), view[TALLY_VIEW_JUMPS], count, size);
     to += count * size;
     first += count;
@@ -91,7 +91,7 @@ static void pack_record(const tally_stream *stream, int64_t block, tally_record 
   for (int32_t i = 0; i < cut->job->plan->ninputs; i++) {
     const int size = input_size(cut->job->plan, i);
     int64_t *view = record->words + tally_view_offset(cut->layout, i);
-    next->back -= tally_parts((end - first) * size, WORD) * WORD;
+    next->back -= tally_ceil_div((end - first) * size, WORD) * WORD;
     tally_pack_view(record, view, size, first, end,
                     (char *)stream->buffers->host.data + next->back);
     memset(view, 0, cut->layout.view_words * sizeof *view);

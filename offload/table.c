@@ -1,8 +1,8 @@
 #include "offload/table.h"
 
-#include "error.h"
-#include "evaluate.h"
+#include "base/error.h"
 #include "ops/columns.h"
+#include "plan/evaluate.h"
 
 #include <string.h>
 
@@ -35,10 +35,10 @@ void tally_record_loops(const tally_loop *loop, int64_t elements, int32_t strip,
     record->words[k] = loop->extent[k];
     if (k < TALLY_SLAB_DEPTH) record->slab_elements *= loop->extent[k];
     if (k + 1 < loop->depth && k + 1 < TALLY_SLAB_DEPTH)
-      record->reciprocal[k] = (uint32_t)tally_parts(
-          1 << TALLY_FRACTION_BITS, tally_least(loop->extent[k], TALLY_CLIPPED_EXTENT));
+      record->reciprocal[k] = (uint32_t)tally_ceil_div(
+          1 << TALLY_FRACTION_BITS, tally_min(loop->extent[k], TALLY_CLIPPED_EXTENT));
   }
-  record->slab_strips = tally_parts(record->slab_elements, strip);
+  record->slab_strips = tally_ceil_div(record->slab_elements, strip);
   record->strip_end = record->strip_origin + elements / record->slab_elements * record->slab_strips;
 }
 
@@ -176,7 +176,7 @@ tally_status tally_table_upload(const tally_device *device, const tally_cut *cut
   const int64_t count = cut->job->blocks->count;
   const int64_t bytes = cut->layout.bytes;
   const int64_t room = tally_device_allowance(device, STAGING_BYTES, 8);
-  const int64_t batch = tally_least(count, tally_most(1, room / bytes));
+  const int64_t batch = tally_min(count, tally_max(1, room / bytes));
   if (count > INT32_MAX)
     return TALLY_FAIL(error, TALLY_ERROR_LIMIT, "a device takes at most %d blocks in one call",
                       INT32_MAX);
@@ -185,7 +185,7 @@ tally_status tally_table_upload(const tally_device *device, const tally_cut *cut
 
   *table = (tally_table){buffer->data, (int32_t)count, 0};
   for (int64_t first = 0; first < count; first += batch) {
-    const int64_t length = tally_least(batch, count - first);
+    const int64_t length = tally_min(batch, count - first);
     for (int64_t i = 0; i < length; i++) {
       tally_record *record = (tally_record *)((char *)staging->data + i * bytes);
       tally_cut_record(cut, first + i, table->nstrips, record);

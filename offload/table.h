@@ -2,7 +2,7 @@
 #ifndef TALLY_OFFLOAD_TABLE_H
 #define TALLY_OFFLOAD_TABLE_H
 
-#include "loop.h"
+#include "jobs/loop.h"
 #include "offload/device.h"
 
 /* Records on the device. */

@@ -1,6 +1,6 @@
 #include "offload/workspace.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <string.h>
 
@@ -47,7 +47,7 @@ tally_status tally_site_note_launch(const tally_site *site, tally_sighting seen,
   if (!seen.on_device)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET, "the OpenMP runtime did not run the kernel on %s",
                       site->device->target);
-  statistics->teams = tally_most(statistics->teams, seen.teams);
+  statistics->teams = tally_max(statistics->teams, seen.teams);
   statistics->threads = seen.threads;
   return TALLY_OK;
 }
@@ -60,7 +60,7 @@ tally_status tally_site_launch(const tally_site *site, tally_kernel kernel, cons
   memcpy(envelope->letter, launch, bytes);
   envelope->seen.on_device = false;
   device->module->launch(device->number, kernel, envelope,
-                         (int)tally_most(1, tally_least(teams, device->shape.teams)),
+                         (int)tally_max(1, tally_min(teams, device->shape.teams)),
                          device->shape.threads);
   return tally_site_note_launch(site, envelope->seen, error);
 }

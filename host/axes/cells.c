@@ -2,18 +2,7 @@
  * for lanes, which exact sums are. */
 #include "host/axes/sweeper.h"
 #include "host/exact/kernels.h"
-#include "ops/cell.h"
-
-/* With positions, loops are not merged, so an area's corner gives indices. */
-static void offer(const tally_sweeper *sweeper, const tally_form *form, tally_word *state,
-                  tally_word value, const tally_spot *spot, tally_element element) {
-  tally_word place[TALLY_PLACE_INDEX + TALLY_MAX_DIMS + 1] = {{1},
-                                                              {tally_cell_place_key(form, value)}};
-  for (int d = 0; d < form->ndims; d++)
-    place[TALLY_PLACE_INDEX + d].integer = sweeper->box.origin[d] + spot->at[d];
-  place[tally_place_block_id(form->ndims)].integer = sweeper->box.id;
-  tally_cell_add_place(form, state, place, element);
-}
+#include "ops/primitives.h"
 
 static void add_lane(const tally_sweeper *sweeper, const tally_feed *feed, tally_word *state,
                      const tally_area *area, const tally_strip_tile *tile, int64_t lane) {
@@ -22,28 +11,22 @@ static void add_lane(const tally_sweeper *sweeper, const tally_feed *feed, tally
   const tally_word *values = tile->at[feed->operand[TALLY_VALUE]];
   const bool weighted = feed->accumulator->operands[TALLY_VALUE] != TALLY_NONE;
   for (int64_t r = 0; r < tile->rows; r++) {
-    const tally_element element = {sweeper->extras, r * tile->pitch + lane};
-    const tally_word value = values[element.i];
+    tally_element element = {sweeper->extras, r * tile->pitch + lane};
     if (!mask[element.i].integer) continue;
-    switch (form.primitive) {
-    case TALLY_MOMENTS:
-      tally_cell_add_moments(&form, feed->accumulator->pairs, (tally_sum *)state,
-                             weighted ? value.real : 1, element);
-      break;
-    case TALLY_EXACT: tally_cell_add_exact(&form, state, false, value.real, element); break;
-    case TALLY_ARGMIN:
-    case TALLY_ARGMAX:
-      if (tally_cell_may_take(state, tally_cell_place_key(&form, value))) {
-        tally_spot spot = area->corner;
-        spot.at[tally_lane_dimension(&sweeper->nest)] += lane;
-        spot.at[tally_row_dimension(&sweeper->nest)] += r * area->row_step;
-        offer(sweeper, &form, state, value, &spot, element);
-      }
-      break;
-    default:
-      tally_cell_add_scalar(&form, state,
-                            feed->magnitudes ? tally_word_real(fabs(value.real)) : value);
+    tally_word value = weighted ? values[element.i] : tally_word_real(1);
+    if (feed->magnitudes) value.real = fabs(value.real);
+    tally_word index[TALLY_MAX_DIMS];
+    if (tally_form_needs_position(&form)) {
+      /* With positions, loops are not merged, so an area's corner gives indices. */
+      tally_spot spot = area->corner;
+      spot.at[tally_lane_dimension(&sweeper->nest)] += lane;
+      spot.at[tally_row_dimension(&sweeper->nest)] += r * area->row_step;
+      for (int d = 0; d < form.ndims; d++) index[d].integer = sweeper->box.origin[d] + spot.at[d];
+      element.index = index;
+      element.index_pitch = 1;
+      element.block_id = sweeper->box.id;
     }
+    tally_form_add(&form, feed->accumulator->pairs, state, value, element);
   }
 }
 

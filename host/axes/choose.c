@@ -36,9 +36,6 @@ enum { STREAMING_TILE = 512, LONE_STEP_TILE = 4096 };
 /* A lone step prefetches this many bytes ahead, over all its streams. */
 enum { LEAD_BYTES = 4096 };
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }
-
 static bool forced(const tally_sweeper *sweeper, tally_strategy strategy) {
   return tally_forced(&sweeper->call->host->backend, strategy);
 }
@@ -82,20 +79,20 @@ static int64_t choose_fold(const tally_sweeper *sweeper, tally_weave weave) {
   const tally_nest *nest = &sweeper->nest;
   const int64_t cells = nest->kept.of[0].extent, rows = nest->reduced.of[0].extent;
   if (call->indexed || call->whole_states || nest->along || weave.inner_run > 1 || rows == 1 ||
-      cells > least(call->batch, call->room) || forced(sweeper, TALLY_STRATEGY_ACROSS) ||
+      cells > tally_min(call->batch, call->room) || forced(sweeper, TALLY_STRATEGY_ACROSS) ||
       !tally_inputs_continue(sweeper, &nest->kept.of[0], nest->reduced.of[0].dimension))
     return 1;
   int64_t fold = 1;
   while (8 * fold * cells < 7 * tally_whole_groups(fold * cells)) fold *= 2;
   if (forced(sweeper, TALLY_STRATEGY_FOLDED))
-    fold = most(fold, 2);
-  else if (nest->count < SOME_ELEMENTS * least(fold, rows))
+    fold = tally_max(fold, 2);
+  else if (nest->count < SOME_ELEMENTS * tally_min(fold, rows))
     return 1;
   while ((fold * cells % TALLY_GROUP || (fold * cells < WIDE_ROW && !call->moments)) &&
-         2 * fold <= least(rows, call->room / cells) &&
+         2 * fold <= tally_min(rows, call->room / cells) &&
          nest->count >= PLENTY_OF_ELEMENTS * 2 * fold)
     fold *= 2;
-  return least(fold, least(rows, call->room / cells));
+  return tally_min(fold, tally_min(rows, call->room / cells));
 }
 
 static bool is_aligned(const tally_sweeper *sweeper, int32_t input, int size) {
@@ -137,17 +134,18 @@ static int64_t tile_elements(const tally_sweeper *sweeper) {
   const tally_axes_call *call = sweeper->call;
   if (is_lone_step(sweeper)) return LONE_STEP_TILE;
   const bool streams = call->tiling.prefetch && !call->host->asked_tile;
-  return streams ? least(call->tile, STREAMING_TILE) : call->tile;
+  return streams ? tally_min(call->tile, STREAMING_TILE) : call->tile;
 }
 
 /* A long row is cut into parts of half the longest that fits, since the last may be longer. */
 static void shape_along(tally_sweeper *sweeper) {
   tally_nest *nest = &sweeper->nest;
   const int64_t rows = nest->reduced.of[0].extent, elements = tile_elements(sweeper);
-  const int64_t longest = most(elements, sweeper->call->tile) / TALLY_LANES_TOGETHER;
-  nest->tile_rows = rows <= longest ? rows : most(longest / 2, TALLY_GROUP);
+  const int64_t longest = tally_max(elements, sweeper->call->tile) / TALLY_LANES_TOGETHER;
+  nest->tile_rows = rows <= longest ? rows : tally_max(longest / 2, TALLY_GROUP);
   nest->tile_lanes = rows <= longest ? elements / rows & -TALLY_LANES_TOGETHER : 0;
-  nest->tile_lanes = least(most(nest->tile_lanes, TALLY_LANES_TOGETHER), sweeper->call->room);
+  nest->tile_lanes =
+      tally_min(tally_max(nest->tile_lanes, TALLY_LANES_TOGETHER), sweeper->call->room);
   if (!is_lone_step(sweeper) || nest->kept.of[nest->lane_loop].extent * rows < elements) return;
   nest->lead = LEAD_BYTES / TALLY_LANES_TOGETHER;
   if (rows <= longest) nest->tile_lanes = sweeper->call->room;
@@ -160,16 +158,18 @@ static void shape_across(tally_sweeper *sweeper, tally_weave weave) {
   const int64_t lanes = tally_whole_groups(nest->kept.of[nest->lane_loop].extent * nest->fold);
   const int64_t elements = tile_elements(sweeper);
   const int64_t wanted = nest->apart ? (lanes >= STREAM_LANES ? STREAMS : NARROW_STREAMS)
-                         : call->moments || weave.inner_run > 1 ? TALLY_MOST_ROWS
-                                                                : most(elements / lanes, STREAMS);
-  nest->tile_rows = least(least(wanted, nest->reduced.of[nest->row_loop].extent),
-                          least(TALLY_MOST_ROWS, least(elements, call->tile) / TALLY_GROUP));
-  nest->tile_lanes = least(elements / nest->tile_rows & -TALLY_GROUP, call->room);
+                         : call->moments || weave.inner_run > 1
+                             ? TALLY_MOST_ROWS
+                             : tally_max(elements / lanes, STREAMS);
+  nest->tile_rows =
+      tally_min(tally_min(wanted, nest->reduced.of[nest->row_loop].extent),
+                tally_min(TALLY_MOST_ROWS, tally_min(elements, call->tile) / TALLY_GROUP));
+  nest->tile_lanes = tally_min(elements / nest->tile_rows & -TALLY_GROUP, call->room);
   /* Rather one tile a little too long than a second that is very short. */
   if (2 * lanes <= 3 * nest->tile_lanes && lanes * nest->tile_rows <= call->tile)
-    nest->tile_lanes = least(lanes, call->room);
+    nest->tile_lanes = tally_min(lanes, call->room);
   if (!nest->apart || !is_lone_step(sweeper)) return;
-  nest->lead = LEAD_BYTES / most(nest->tile_rows, STREAMS);
+  nest->lead = LEAD_BYTES / tally_max(nest->tile_rows, STREAMS);
   if (nest->count > nest->tile_rows) nest->tile_lanes = call->room;
 }
 
@@ -198,7 +198,7 @@ static bool fold_run(tally_sweeper *sweeper) {
   const tally_range row = nest->reduced.of[0];
   const int64_t fewest = forced(sweeper, TALLY_STRATEGY_FOLDED) ? 2 : PLENTY_OF_ELEMENTS / 2;
   if (forced(sweeper, TALLY_STRATEGY_RUNS) || call->positions || row.first ||
-      row.extent % TALLY_GROUP || row.extent > least(LONG_ROW, call->room) ||
+      row.extent % TALLY_GROUP || row.extent > tally_min(LONG_ROW, call->room) ||
       nest->count < fewest * row.extent)
     return false;
   const tally_nest before = *nest;

@@ -89,7 +89,7 @@ static void write_chunk(const tally_sweeper *sweeper, const tally_writer *writer
 void tally_finish_lanes(tally_sweeper *sweeper, const tally_strip *strip) {
   const tally_plan *plan = sweeper->plan;
   for (int64_t lane = 0; lane < strip->lanes; lane += sweeper->call->chunk) {
-    const int64_t count = tally_op_IMIN(strip->lanes - lane, sweeper->call->chunk, 0);
+    const int64_t count = tally_min(strip->lanes - lane, sweeper->call->chunk);
     for (int32_t n = plan->first[TALLY_PER_RESULT]; n < plan->first[TALLY_NLEVELS]; n++)
       sweeper->chunk_of[n] = plan->nodes[n].op == TALLY_OP_READING
                                  ? read_chunk(sweeper, strip, n, lane, count)

@@ -1,6 +1,6 @@
 /* Merges a strip's lanes into the whole states of its cells. */
 #include "host/axes/sweeper.h"
-#include "ops/cell.h"
+#include "ops/primitives.h"
 
 /* One accumulator: its lanes from the first that is merged, and its state in the first cell. */
 typedef struct merger {
@@ -64,7 +64,7 @@ static void merge_positions(const tally_sweeper *sweeper, merger m, int64_t firs
     tally_word *state = m.into + l * m.strip->cell_words;
     const int64_t rank = word_of(&m, TALLY_BEST_RANK, l).integer;
     place[TALLY_PLACE_KEY] = word_of(&m, TALLY_BEST_KEY, l);
-    if (rank == TALLY_NO_RANK || !tally_cell_may_take(state, place[TALLY_PLACE_KEY].integer))
+    if (rank == TALLY_NO_RANK || !tally_place_may_lose_to(state, place[TALLY_PLACE_KEY].integer))
       continue;
     locate(sweeper, m.strip, l, first_rank + rank, place + TALLY_PLACE_INDEX);
     for (int32_t e = 0; e < form.nextras; e++)

@@ -1,6 +1,6 @@
 /* An axis reduction on the CPU: split it, let each thread sweep its share, and deliver the tables
  * of the parts, if there are any. */
-#include "error.h"
+#include "base/error.h"
 #include "host/axes/sweeper.h"
 
 #include <string.h>
@@ -110,11 +110,10 @@ static tally_status make_room(tally_host *host, run *r, tally_error *error) {
   r->sweeper_bytes = (tally_sweeper_bytes(&r->call) + PAGE_BYTES - 1) & -PAGE_BYTES;
   const int64_t allowed =
       (tally_ledger_room(host->backend.ledger) + host->workspace_bytes - tables) / r->sweeper_bytes;
-  tally_split_slabs(
-      &r->call.split, job,
-      (int32_t)tally_op_IMAX(tally_op_IMIN(allowed, tally_host_threads(host), 0), 1, 0));
+  tally_split_slabs(&r->call.split, job,
+                    (int32_t)tally_max(tally_min(allowed, tally_host_threads(host)), 1));
   const int64_t worth = 1 + tables / (int64_t)sizeof(tally_word) / WORDS_PER_THREAD;
-  r->table_threads = (int32_t)tally_op_IMIN(worth, r->call.split.nthreads, 0);
+  r->table_threads = (int32_t)tally_min(worth, r->call.split.nthreads);
   return tally_host_take_workspace(host, r->call.split.nthreads * r->sweeper_bytes + tables, error);
 }
 

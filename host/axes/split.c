@@ -1,6 +1,6 @@
 #include "host/axes/split.h"
 
-#include "loop.h"
+#include "jobs/loop.h"
 
 /* A part's cell is emptied, filled and merged in scalar code, which this many elements outweigh. */
 enum { ELEMENTS_PER_CELL = 2048 };
@@ -88,9 +88,8 @@ static void bound_blocks(tally_split *split, const tally_table_job *job) {
   int64_t low = INT64_MAX, high = 0;
   for (int64_t b = 0; b < job->blocks->count; b++) {
     const tally_box box = tally_blocks_box(job->blocks, b);
-    low = tally_op_IMIN(low, box.origin[split->dimension] - origin, 0);
-    high = tally_op_IMAX(high, box.origin[split->dimension] - origin + box.extent[split->dimension],
-                         0);
+    low = tally_min(low, box.origin[split->dimension] - origin);
+    high = tally_max(high, box.origin[split->dimension] - origin + box.extent[split->dimension]);
   }
   split->origin = low;
   split->extent = high - low;
@@ -129,12 +128,12 @@ bool tally_portion_of(const tally_split *split, const tally_table_job *job, cons
   if (split->nslabs > 1) {
     const int32_t d = split->dimension;
     const int64_t origin = box->origin[d] - job->grid->origin[axis_of(job->grid, d)];
-    portion->first[d] = tally_op_IMAX(slab_start(split, slab, origin), 0, 0);
-    portion->end[d] = tally_op_IMIN(slab_start(split, slab + 1, origin), box->extent[d], 0);
+    portion->first[d] = tally_max(slab_start(split, slab, origin), 0);
+    portion->end[d] = tally_min(slab_start(split, slab + 1, origin), box->extent[d]);
     if (portion->first[d] >= portion->end[d]) return false;
   }
-  start = tally_op_IMAX(start - box->start, 0, 0);
-  end = tally_op_IMIN(end - box->start, box->count, 0);
+  start = tally_max(start - box->start, 0);
+  end = tally_min(end - box->start, box->count);
   if (start >= end || end - start == box->count) return start < end;
 
   const int32_t d = dimension_to_cut(job->plan, box, box->extent, ~split->kept);

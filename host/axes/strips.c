@@ -8,8 +8,6 @@ enum { CARRY_TILES = 64 };
  * other's sets in the cache. */
 enum { ODD_GAP = 16 };
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-
 static void run_tile(tally_sweeper *sweeper, const tally_strip *strip, const tally_area *area,
                      const tally_spot *next, tally_strip_tile *tile) {
   const tally_nest *nest = &sweeper->nest;
@@ -184,7 +182,7 @@ void tally_sweep_strips(tally_sweeper *sweeper) {
   tally_ranges_start(&nest->kept, &next);
   tally_ranges_start(&nest->reduced, &next);
   for (bool more = true; more && !sweeper->worker->failed;) {
-    tally_strip strip = {next, least(strips->end - next.at[strips->dimension], strips->step)};
+    tally_strip strip = {next, tally_min(strips->end - next.at[strips->dimension], strips->step)};
     more = tally_ranges_next(&nest->kept, &next);
     reduce_strip(sweeper, &strip, passes, npasses, &next);
   }

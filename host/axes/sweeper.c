@@ -1,7 +1,7 @@
 /* Lays out a sweeper's memory, and takes it through its blocks. */
 #include "host/axes/sweeper.h"
 
-#include "carver.h"
+#include "base/carver.h"
 #include "host/keys/block_keys.h"
 
 #include <string.h>
@@ -17,8 +17,7 @@ enum { BATCH_WORDS = 2048, MOST_STATES = 128, CHUNK_WORDS = 2048 };
 
 /* Whole groups. */
 static int64_t lanes_within(int64_t budget, int64_t each, int64_t fewest, int64_t most) {
-  return tally_op_IMAX(tally_op_IMIN(budget / (each ? each : 1), most, 0), fewest, 0) &
-         -TALLY_GROUP;
+  return tally_max(tally_min(budget / (each ? each : 1), most), fewest) & -TALLY_GROUP;
 }
 
 /* Nodes that have values when finishing: those that are per call or per result. */
@@ -47,10 +46,9 @@ tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job
   }
   call.batch = lanes_within(BATCH_WORDS, plan->state_words, TALLY_GROUP, MOST_STATES);
   /* An odd number of groups keeps an accumulator's words in different sets of the cache. */
-  const int64_t budget =
-      tally_op_IMIN(host->machine.l2_bytes, host->backend.ledger->workspace_limit, 0) /
-      STRIP_SHARE / (int64_t)sizeof(tally_word);
-  const int64_t most_lanes = tally_op_IMAX(tally_whole_groups(job->grid->cells), FOLDED_LANES, 0);
+  const int64_t budget = tally_min(host->machine.l2_bytes, host->backend.ledger->workspace_limit) /
+                         STRIP_SHARE / (int64_t)sizeof(tally_word);
+  const int64_t most_lanes = tally_max(tally_whole_groups(job->grid->cells), FOLDED_LANES);
   call.room = call.whole_states
                   ? call.batch
                   : lanes_within(budget, words, FEWEST_LANES, most_lanes) | TALLY_GROUP;

@@ -3,8 +3,8 @@
 #ifndef TALLY_HOST_HAUSDORFF_CALL_H
 #define TALLY_HOST_HAUSDORFF_CALL_H
 
-#include "hausdorff/job.h"
 #include "host/host.h"
+#include "jobs/hausdorff/job.h"
 
 enum {
   /* A larger source is shared among threads, a chunk at a time, against this many targets. */

@@ -1,6 +1,6 @@
 /* Lays out the workspace, which is linear in the points and the sets. */
-#include "carver.h"
-#include "error.h"
+#include "base/carver.h"
+#include "base/error.h"
 #include "host/hausdorff/call.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* Divides a call into stages, and each stage into items that threads take as they become free. No
  * answer depends on which thread takes which. */
-#include "error.h"
+#include "base/error.h"
 #include "host/hausdorff/call.h"
 
 #include <stdatomic.h>

@@ -2,7 +2,7 @@
 #ifndef TALLY_HOST_KEYS_BLOCK_KEYS_H
 #define TALLY_HOST_KEYS_BLOCK_KEYS_H
 
-#include "tables/job.h"
+#include "jobs/tables/job.h"
 
 enum { TALLY_LEFT_OUT = -1, TALLY_BAD_KEY = -2 };
 

@@ -1,7 +1,7 @@
 /* The strategy `blocks`, for keys that are the same throughout each block. Consecutive blocks with
  * the same keys are one whole reduction, by the plan's own fused pass, into their cell. */
-#include "evaluate.h"
 #include "host/keys/call.h"
+#include "plan/evaluate.h"
 
 int64_t tally_cell_of_block(const tally_table_job *job, const tally_word *values) {
   int64_t keys[TALLY_MAX_DIMS] = {0};
@@ -36,7 +36,7 @@ static void fill(void *data, int32_t number) {
   int64_t cell = cell_of_block(job, start.block, thread->values);
   for (int64_t block = start.block; start.element < end; block++) {
     const tally_box box = tally_blocks_box(job->blocks, block);
-    const tally_mark next = {block + 1, tally_op_IMIN(box.start + box.count, end, 0)};
+    const tally_mark next = {block + 1, tally_min(box.start + box.count, end)};
     const bool last = next.element == end;
     const int64_t next_cell = last ? cell : cell_of_block(job, next.block, thread->values);
     if (!last && next_cell == cell) continue;

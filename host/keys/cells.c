@@ -1,6 +1,6 @@
 /* Works out the cell of each element of a tile, and finds keys that are out of range. */
-#include "evaluate.h"
 #include "host/keys/call.h"
+#include "plan/evaluate.h"
 
 #include <string.h>
 

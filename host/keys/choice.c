@@ -18,7 +18,7 @@ enum { PARTITIONING_SLOWDOWN = 2 };
 int32_t tally_keyed_threads(const tally_host *host, int64_t elements, int64_t cost, bool forced) {
   const int32_t most = tally_host_threads(host);
   const int64_t worthwhile = elements / (1 + THREAD_WORK / cost);
-  return forced || worthwhile >= most ? most : (int32_t)tally_op_IMAX(worthwhile, 1, 0);
+  return forced || worthwhile >= most ? most : (int32_t)tally_max(worthwhile, 1);
 }
 
 static int32_t most_private_tables(const tally_keyed_call *call) {
@@ -26,8 +26,8 @@ static int32_t most_private_tables(const tally_keyed_call *call) {
   const int64_t bytes = tally_keyed_table_bytes(job);
   int64_t most = job->blocks->elements / (1 + ELEMENTS_PER_CELL * job->grid->cells);
   if (bytes > PRIVATE_L2S * call->host->machine.l2_bytes)
-    most = tally_op_IMIN(most, 1 + SHARED_ALLOWANCE / bytes, 0);
-  return (int32_t)tally_op_IMAX(tally_op_IMIN(most, call->nthreads, 0), 1, 0);
+    most = tally_min(most, 1 + SHARED_ALLOWANCE / bytes);
+  return (int32_t)tally_max(tally_min(most, call->nthreads), 1);
 }
 
 static bool caching_pays(const tally_keyed_call *call) {

@@ -26,7 +26,7 @@ void tally_store_sums(const tally_host *host, const tally_destination *destinati
   }
   for (int64_t i = 0; i < count; i += PIECE) {
     tally_word packed[PIECE];
-    const tally_patch piece = {(const char *)(sums + i * pitch), tally_op_IMIN(PIECE, count - i, 0),
+    const tally_patch piece = {(const char *)(sums + i * pitch), tally_min(PIECE, count - i),
                                pitch * (int64_t)sizeof *sums, 1};
     if (pitch > 1) host->kernels->gather[TALLY_I64][false](packed, &piece);
     tally_destination_note(destination, write(address + i * stride, pitch > 1 ? packed : sums + i,
@@ -52,7 +52,7 @@ static void store_output(const tally_keyed_call *call, int32_t output, int64_t f
   states += plan->accumulators[accumulator].offset;
   tally_cell_cursor cursor = tally_cell_seek(grid, first);
   for (int64_t done = 0, length = 0; done < count; done += length) {
-    length = tally_op_IMIN(grid->extent[last] - cursor.at[last], count - done, 0);
+    length = tally_min(grid->extent[last] - cursor.at[last], count - done);
     tally_store_sums(call->host, &destination,
                      tally_destination_address(&destination, grid, &cursor), last,
                      states + done * plan->state_words, plan->state_words, length);
@@ -87,7 +87,7 @@ static void deliver_share(void *data, int32_t number) {
   const int64_t end = tally_share(job->grid->cells, number + 1, call->ndeliverers);
   for (int64_t first = tally_share(job->grid->cells, number, call->ndeliverers); first < end;
        first += chunk) {
-    const int64_t count = tally_op_IMIN(chunk, end - first, 0);
+    const int64_t count = tally_min(chunk, end - first);
     const int64_t offset = first * plan->state_words;
     tally_word *states = tally_keyed_thread_at(call, 0)->table.states + offset;
     if (ntables == 1) merge_states(plan, states, NULL, count);

@@ -93,7 +93,7 @@ static bool sorting_pays(const tally_matrix_sum *matrix, const tally_matrix_sum 
   const int64_t bytes = matrix->lines.width * size;
   return bytes >= LONG_LINE_BYTES &&
          (!by_panels || 2 * by_panels->nthreads < matrix->nthreads ||
-          by_panels->strip * size < tally_op_IMIN(bytes, 2 * (int64_t)LONG_LINE_BYTES, 0));
+          by_panels->strip * size < tally_min(bytes, 2 * (int64_t)LONG_LINE_BYTES));
 }
 
 static bool fits(tally_matrix_sum *matrix) {
@@ -142,7 +142,7 @@ void tally_matrix_read_keys(const tally_matrix_sum *matrix, tally_matrix_thread 
     thread->cells[i].integer = bad ? matrix->nkeys : thread->cells[i].integer;
     bad_line = bad ? first + i : bad_line;
   }
-  thread->bad_line = tally_op_IMIN(thread->bad_line, bad_line, 0);
+  thread->bad_line = tally_min(thread->bad_line, bad_line);
 }
 
 const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix,

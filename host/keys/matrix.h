@@ -89,7 +89,7 @@ static inline tally_matrix_thread *tally_matrix_thread_at(const tally_matrix_sum
 }
 
 static inline int64_t tally_strip_width(const tally_matrix_sum *matrix, int64_t strip) {
-  return tally_op_IMIN(matrix->strip, matrix->lines.width - strip * matrix->strip, 0);
+  return tally_min(matrix->strip, matrix->lines.width - strip * matrix->strip);
 }
 
 /* ---- matrix.c ---- */

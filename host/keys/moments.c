@@ -1,7 +1,7 @@
 /* Moments by key, without a division for each element. Every cell sums about shifts of its own, and
  * renews them by the rule in ops/moments.h. */
 #include "host/keys/table.h"
-#include "ops/cell.h"
+#include "ops/primitives.h"
 
 #include <string.h>
 
@@ -46,8 +46,8 @@ static __attribute__((noinline)) void shift_again(const tally_selected *feed, in
   tally_word *words = feed->states + feed->cells[i].integer * feed->pitch;
   tally_sum *state = (tally_sum *)words;
   tally_fold_pending_moments(accumulator, words, pending, spare);
-  tally_cell_add_moments(form, accumulator->pairs, state, weight,
-                         (tally_element){feed->operands + TALLY_EXTRAS, i});
+  tally_moments_state_add(form, accumulator->pairs, (tally_word *)state, tally_word_real(weight),
+                          (tally_element){feed->operands + TALLY_EXTRAS, i});
   memset(pending, 0, tally_pending_moments_words(form) * sizeof *pending);
   pending[REACH].real = TALLY_SHIFT_REACH * state[0].high;
   for (int32_t c = 0; c < form->nextras; c++)

@@ -28,7 +28,7 @@ static void check_share(void *data, int32_t number) {
   const int64_t end = tally_share(matrix->lines.count, number + 1, matrix->nthreads);
   for (int64_t first = tally_share(matrix->lines.count, number, matrix->nthreads);
        first < end && !matrix->job->plan->drop_keys; first += TALLY_LINE_TILE)
-    tally_matrix_read_keys(matrix, thread, first, tally_op_IMIN(TALLY_LINE_TILE, end - first, 0));
+    tally_matrix_read_keys(matrix, thread, first, tally_min(TALLY_LINE_TILE, end - first));
 }
 
 static void prepare(tally_matrix_sum *matrix) {
@@ -54,7 +54,7 @@ static tally_lines read_lines(const tally_matrix_sum *matrix, tally_matrix_threa
                               int64_t strip, int64_t first, int64_t end) {
   tally_lines lines = matrix->lines;
   lines.values += first * lines.line_stride + strip * matrix->strip * lines.value_stride;
-  lines.count = tally_op_IMIN(TALLY_LINE_TILE, end - first, 0);
+  lines.count = tally_min(TALLY_LINE_TILE, end - first);
   lines.width = tally_strip_width(matrix, strip);
   lines.cells = thread->cells;
   lines.weights = tally_matrix_read_weights(matrix, thread, first, lines.count);
@@ -72,7 +72,7 @@ static void add_widened(const tally_matrix_sum *matrix, tally_matrix_thread *thr
                         lines->width * (int64_t)sizeof(tally_word), lines->width,
                         sizeof(tally_word)};
   for (int64_t first = 0; first < lines->count; first += most) {
-    packed.count = tally_op_IMIN(most, lines->count - first, 0);
+    packed.count = tally_min(most, lines->count - first);
     packed.cells = lines->cells + first;
     packed.weights = lines->weights ? lines->weights + first : NULL;
     matrix->widen(thread->widened,
@@ -115,8 +115,8 @@ static void sum_block(const tally_matrix_sum *matrix, tally_matrix_thread *threa
 
 static void sum_narrow(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t strip,
                        int64_t begin, int64_t end) {
-  const int64_t block = tally_op_IMIN(
-      tally_op_IMAX(LINES_PER_KEY * matrix->nkeys, SHORTEST_BLOCK, 0), LONGEST_BLOCK, 0);
+  const int64_t block =
+      tally_min(tally_max(LINES_PER_KEY * matrix->nkeys, SHORTEST_BLOCK), LONGEST_BLOCK);
   const int64_t words = matrix->segment_words;
   tally_word *total = thread->scratch + (TALLY_REPLICAS - 1) * words;
   const bool blocked = end - begin > block;
@@ -168,10 +168,10 @@ static int64_t choose_strip(const tally_matrix_sum *matrix) {
   const int64_t width = matrix->lines.width;
   if (is_transposed(matrix))
     return width > TALLY_PANEL_ROWS / 2 ? TALLY_PANEL_ROWS : TALLY_PANEL_ROWS / 2;
-  const int64_t fitting = tally_op_IMIN(TABLE_L2S * matrix->host->machine.l2_bytes /
-                                            (matrix->nkeys * (int64_t)sizeof(tally_word)),
-                                        TALLY_WIDEST_STRIP, 0);
-  return tally_op_IMIN(width, tally_op_IMAX(fitting & -TALLY_GROUP, TALLY_GROUP, 0), 0);
+  const int64_t fitting = tally_min(TABLE_L2S * matrix->host->machine.l2_bytes /
+                                        (matrix->nkeys * (int64_t)sizeof(tally_word)),
+                                    TALLY_WIDEST_STRIP);
+  return tally_min(width, tally_max(fitting & -TALLY_GROUP, TALLY_GROUP));
 }
 
 bool tally_plan_panels(tally_matrix_sum *matrix) {

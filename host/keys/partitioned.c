@@ -18,10 +18,9 @@ int64_t tally_choose_round(const tally_keyed_call *call) {
   const int64_t tile = call->tiling.tile;
   const int64_t tile_bytes =
       2 * tile * (tally_batch_width(call->job->plan) + 1) * (int64_t)sizeof(tally_word);
-  const int64_t tiles =
-      tally_op_IMIN(call->host->machine.l2_bytes / tile_bytes,
-                    tally_op_IMIN(LONGEST_ROUND, call->job->blocks->elements / 8, 0) / tile, 0);
-  return tally_op_IMAX(tiles, 2, 0) * tile;
+  const int64_t tiles = tally_min(call->host->machine.l2_bytes / tile_bytes,
+                                  tally_min(LONGEST_ROUND, call->job->blocks->elements / 8) / tile);
+  return tally_max(tiles, 2) * tile;
 }
 
 static void list_column(tally_outbox *outbox, int32_t column) {
@@ -111,7 +110,7 @@ static void receive(void *data, int32_t number) {
     for (int64_t first = number ? outbox->ends[number - 1] : 0; first < end; first += batch.count) {
       for (int32_t c = 0; c < outbox->ncolumns; c++)
         batch.columns[outbox->columns[c]] = outbox->sorted + c * call->round + first;
-      batch.count = tally_op_IMIN(end - first, call->tiling.tile, 0);
+      batch.count = tally_min(end - first, call->tiling.tile);
       batch.cells = outbox->sorted + outbox->ncolumns * call->round + first;
       tally_keyed_table_add(&thread->table, &batch);
     }

@@ -1,5 +1,5 @@
 /* Lays out the workspace of a keyed reduction, and runs it. */
-#include "error.h"
+#include "base/error.h"
 #include "host/keys/matrix.h"
 
 #include <string.h>

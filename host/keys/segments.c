@@ -1,5 +1,5 @@
 /* Shares a matrix's segments among threads, and joins those that are cut between them. */
-#include "error.h"
+#include "base/error.h"
 #include "host/keys/matrix.h"
 
 #include <string.h>
@@ -71,7 +71,7 @@ static void sum_share(void *data, int32_t number) {
   for (int64_t segment = segment_at(matrix, place); place < end; segment++) {
     const int64_t start = strategy->start(matrix, segment);
     const int64_t next = strategy->start(matrix, segment + 1);
-    strategy->sum(matrix, thread, segment, place - start, tally_op_IMIN(next, end, 0) - start);
+    strategy->sum(matrix, thread, segment, place - start, tally_min(next, end) - start);
     if (place == start && next <= end) {
       deliver(matrix, thread, segment, thread->sums, 0, matrix->segment_keys);
     } else {
@@ -104,7 +104,7 @@ static void join_segment(const tally_matrix_sum *matrix, int32_t number, int64_t
   tally_word *sums = part_at(matrix, number, segment);
   const int64_t run = 1 + JOINED_WORDS / matrix->strip;
   for (int64_t key = first; key < end; key += run) {
-    const int64_t nkeys = tally_op_IMIN(run, end - key, 0);
+    const int64_t nkeys = tally_min(run, end - key);
     for (int32_t t = 0; t < matrix->nthreads; t++) {
       const tally_word *part = part_at(matrix, t, segment);
       if (part && t != number)
@@ -125,7 +125,7 @@ static void join_parts(void *data, int32_t number) {
 static tally_status check_keys(const tally_matrix_sum *matrix, tally_error *error) {
   int64_t line = INT64_MAX;
   for (int32_t t = 0; t < matrix->nthreads; t++)
-    line = tally_op_IMIN(line, tally_matrix_thread_at(matrix, t)->bad_line, 0);
+    line = tally_min(line, tally_matrix_thread_at(matrix, t)->bad_line);
   if (line == INT64_MAX || matrix->job->plan->drop_keys) return TALLY_OK;
   const tally_box box = tally_blocks_box(matrix->job->blocks, 0);
   tally_word key;

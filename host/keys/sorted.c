@@ -12,7 +12,7 @@ static int64_t lay_out(tally_matrix_sum *matrix, void *base) {
   const int64_t nkeys = matrix->nkeys;
   tally_line_list *list = &matrix->list;
   tally_carver memory = {base, 0};
-  list->nsorters = (int32_t)tally_op_IMIN(1 + matrix->lines.count / nkeys, matrix->nthreads, 0);
+  list->nsorters = (int32_t)tally_min(1 + matrix->lines.count / nkeys, matrix->nthreads);
   list->starts = tally_carve(&memory, nkeys + 1, sizeof(int64_t));
   list->places = tally_carve(&memory, list->nsorters * (nkeys + 1), sizeof(int64_t));
   list->entries =
@@ -30,7 +30,7 @@ static void count_share(void *data, int32_t number) {
   const int64_t end = tally_share(matrix->lines.count, number + 1, sorted.nsorters);
   for (int64_t first = tally_share(matrix->lines.count, number, sorted.nsorters); first < end;
        first += TALLY_LINE_TILE) {
-    const int64_t count = tally_op_IMIN(TALLY_LINE_TILE, end - first, 0);
+    const int64_t count = tally_min(TALLY_LINE_TILE, end - first);
     tally_matrix_read_keys(matrix, thread, first, count);
     for (int64_t i = 0; i < count; i++) counts[thread->cells[i].integer]++;
   }
@@ -45,7 +45,7 @@ static void list_share(void *data, int32_t number) {
   const int64_t end = tally_share(lines.count, number + 1, sorted.nsorters);
   for (int64_t first = tally_share(lines.count, number, sorted.nsorters); first < end;
        first += TALLY_LINE_TILE) {
-    const int64_t count = tally_op_IMIN(TALLY_LINE_TILE, end - first, 0);
+    const int64_t count = tally_min(TALLY_LINE_TILE, end - first);
     const tally_word *weights = tally_matrix_read_weights(matrix, thread, first, count);
     tally_matrix_read_keys(matrix, thread, first, count);
     for (int64_t i = 0; i < count; i++)
@@ -87,7 +87,7 @@ static void sum(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int
   const int64_t *starts = sorted.starts + segment % matrix->nkeys;
   const int64_t width = tally_strip_width(matrix, strip);
   const int64_t offset = strip * matrix->strip * matrix->lines.value_stride;
-  end = tally_op_IMIN(end, starts[1] - starts[0], 0);
+  end = tally_min(end, starts[1] - starts[0]);
   const bool blocked = end - begin > BLOCK;
   tally_word *total = thread->scratch;
   memset(thread->sums, 0, matrix->strip * sizeof *total);
@@ -96,7 +96,7 @@ static void sum(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int
     if (first > begin) kernels->carry[true](total, thread->sums, width);
     kernels->add_entries[matrix->type == TALLY_F32](thread->sums, offset, width,
                                                     sorted.entries + starts[0] + first,
-                                                    tally_op_IMIN(BLOCK, end - first, 0));
+                                                    tally_min(BLOCK, end - first));
   }
   if (blocked) kernels->drain[true](thread->sums, total, width);
 }
@@ -114,7 +114,7 @@ bool tally_plan_sorted(tally_matrix_sum *matrix) {
       matrix->lines.count > most || matrix->nkeys > most)
     return false;
   matrix->strategy = &by_sorting;
-  matrix->strip = tally_op_IMIN(matrix->lines.width, STRIP, 0);
+  matrix->strip = tally_min(matrix->lines.width, STRIP);
   matrix->nstrips = (matrix->lines.width + STRIP - 1) / STRIP;
   matrix->nsegments = matrix->nstrips * matrix->nkeys;
   matrix->segment_keys = 1;

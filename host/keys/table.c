@@ -50,8 +50,8 @@ void tally_keyed_table_lay_out(tally_carver *memory, tally_keyed_table *table, b
     if (pending) table->pending[a] = words ? memset(pending, 0, words * sizeof *pending) : NULL;
     if (form->nextras > most_extras) most_extras = form->nextras;
   }
-  table->most_pending = tally_op_IMIN(
-      tally_op_IMAX(table->ncells * ELEMENTS_PER_CELL, FEWEST_PENDING, 0), MOST_PENDING, 0);
+  table->most_pending =
+      tally_min(tally_max(table->ncells * ELEMENTS_PER_CELL, FEWEST_PENDING), MOST_PENDING);
   table->picks = tally_carve(memory, table->tile, sizeof(int32_t));
   table->masked = tally_carve(memory, table->tile, sizeof(tally_word));
   table->run_cells = tally_carve(memory, table->tile, sizeof(tally_word));

@@ -2,9 +2,9 @@
 #ifndef TALLY_HOST_KEYS_TABLE_H
 #define TALLY_HOST_KEYS_TABLE_H
 
-#include "carver.h"
+#include "base/carver.h"
 #include "host/keys/kernels.h"
-#include "program.h"
+#include "plan/program.h"
 
 /* At most a tile of elements. Its columns are the slots of the plan's evaluation and then, if the
  * plan has positions, the elements' indices and their block's id. */

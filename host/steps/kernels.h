@@ -4,9 +4,9 @@
 #define TALLY_HOST_STEPS_KERNELS_H
 
 #include "host/prefetch.h"
+#include "jobs/steps/running.h"
 #include "ops/columns.h"
 #include "ops/elementwise.h"
-#include "steps/running.h"
 
 /* Rows of elements. The two sides are the same elements, or else share none. */
 typedef struct tally_transfer {

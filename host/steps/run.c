@@ -1,6 +1,6 @@
 /* Lays out the steppers of a call, and shares its blocks among them. */
-#include "carver.h"
-#include "error.h"
+#include "base/carver.h"
+#include "base/error.h"
 #include "host/steps/stepper.h"
 
 /* Steppers start on pages of their own, which each thread touches first. */
@@ -126,8 +126,7 @@ static tally_status reserve(tally_host *host, tally_steps_call *call, tally_erro
   call->nparts = nparts < 1 ? 1 : (int32_t)nparts;
   if (job->kind == TALLY_SCAN && call->nparts > 1) {
     const int64_t spare = (room / call->nparts - call->part_bytes) & -PAGE_BYTES;
-    call->held_words =
-        tally_op_IMIN(tally_scan_held_words(call), spare / (int64_t)sizeof(tally_word), 0);
+    call->held_words = tally_min(tally_scan_held_words(call), spare / (int64_t)sizeof(tally_word));
     call->part_bytes = lay_out(call, NULL, &(tally_stepper){0});
   }
   TALLY_TRY(tally_host_take_workspace(host, call->nparts * call->part_bytes + marks_bytes, error));

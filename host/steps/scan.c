@@ -5,7 +5,7 @@
  * few, each thread scans some tiles from nothing and holds the values, until the carries are known
  * and can be joined to them. That gives the same bits. */
 #include "host/steps/stepper.h"
-#include "steps/narrow.h"
+#include "jobs/steps/narrow.h"
 
 /* The values that a thread holds in a round, which its share of L3 has room for. Shorter rounds
  * were slower, and each costs a time slice on a crowded machine. */
@@ -204,7 +204,7 @@ int64_t tally_scan_held_words(const tally_steps_call *call) {
     tally_wall_open(&wall, job, r, call->indexed, call->tile, call->row_tile);
     if (has_too_few_chains(call, &wall)) most = count;
   }
-  return tally_op_IMIN(tally_op_IMIN(most, ROUND_WORDS, 0) * job->nwrites, ROUND_WORDS, 0);
+  return tally_min(tally_min(most, ROUND_WORDS) * job->nwrites, ROUND_WORDS);
 }
 
 /* The tiles that a thread holds at a time, or 0 if the block's chains are not shared. */
@@ -212,8 +212,7 @@ static int64_t round_tiles(const tally_stepper *stepper) {
   const tally_steps_call *call = stepper->call;
   const tally_wall *wall = &stepper->wall;
   if (!has_too_few_chains(call, wall)) return 0;
-  return tally_op_IMIN(TALLY_HELD_TOTALS / tile_carries(wall), call->held_words / tile_words(wall),
-                       0) /
+  return tally_min(TALLY_HELD_TOTALS / tile_carries(wall), call->held_words / tile_words(wall)) /
          call->job->nwrites;
 }
 
@@ -299,7 +298,7 @@ static void share_chain(const tally_stepper *leader, int64_t chain) {
   do {
     const int64_t first = round.totalled.first + round.totalled.count;
     round.written = round.totalled;
-    round.totalled = (span){first, tally_op_IMIN(end - first, most, 0)};
+    round.totalled = (span){first, tally_min(end - first, most)};
     tally_host_spread(call->host, call->nparts, run_round, &round);
     if (tally_steps_failed(call)) return;
     pass_carries(&round, leader->carries);

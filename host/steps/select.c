@@ -79,7 +79,7 @@ static int64_t mark_row(tally_stepper *stepper, int64_t most) {
   const tally_brick *brick = &stepper->brick;
   const int64_t tile = brick->count;
   const int64_t ways = call->ways;
-  const int64_t row = tally_op_IMIN(brick->loop->extent[0] - brick->at[0], most, 0);
+  const int64_t row = tally_min(brick->loop->extent[0] - brick->at[0], most);
   const int64_t part = row / (ways * tile) * tile;
   if (call->indexed || tile != brick->extent[0] || tile % TALLY_MARK_BITS) return 0;
   if (flags_of(stepper)) {
@@ -102,9 +102,9 @@ static tally_marked mark_next(tally_stepper *stepper, range *left) {
   const tally_box *box = &stepper->wall.from;
   if (left->first == box->start + box->count)
     tally_stepper_enter(stepper, stepper->wall.record + 1);
-  const int64_t most = tally_op_IMIN(left->end - left->first, TALLY_MARKED_RUN, 0);
+  const int64_t most = tally_min(left->end - left->first, TALLY_MARKED_RUN);
   const int64_t tile = stepper->wall.loop.extent[0] > call->tile ? call->row_tile : call->tile;
-  tally_stepper_take_run(stepper, left->first - box->start, tally_op_IMIN(most, tile, 0));
+  tally_stepper_take_run(stepper, left->first - box->start, tally_min(most, tile));
   int64_t count = mark_row(stepper, most);
   if (count == 0 && mark_brick(stepper, stepper->marks)) count = stepper->brick.count;
   left->first = count ? left->first + count : left->end;
@@ -163,10 +163,9 @@ void tally_host_find_first(tally_steps_call *call) {
   search s = {call};
   do {
     const int64_t searched = s.round.end;
-    const int64_t most =
-        tally_op_IMAX((int64_t)SHARED_ROUND * call->nparts, searched / LATE_SHARE, 0);
-    const int64_t end = searched + (searched ? tally_op_IMIN(searched, most, 0)
-                                             : (int64_t)FIRST_ROUND * call->nparts);
+    const int64_t most = tally_max((int64_t)SHARED_ROUND * call->nparts, searched / LATE_SHARE);
+    const int64_t end =
+        searched + (searched ? tally_min(searched, most) : (int64_t)FIRST_ROUND * call->nparts);
     s.round = (range){s.round.end, end < elements ? end : elements};
     tally_host_spread(call->host, call->nparts, search_part, &s);
   } while (!take_find(call) && s.round.end < elements);
@@ -226,8 +225,8 @@ void tally_host_find_all(tally_steps_call *call) {
 /* ---- Compaction ---- */
 
 static range within(range elements, const tally_box *box) {
-  return (range){tally_op_IMAX(elements.first, box->start, 0),
-                 tally_op_IMIN(elements.end, box->start + box->count, 0)};
+  return (range){tally_max(elements.first, box->start),
+                 tally_min(elements.end, box->start + box->count)};
 }
 
 static void pack_row(const tally_stepper *stepper, const tally_brick *row, int32_t write,
@@ -259,7 +258,7 @@ static void pack(const tally_stepper *stepper, range elements, range columns, in
   for (int64_t at = elements.first; at < elements.end;) {
     tally_brick row;
     tally_run_brick(&row, &wall->loop, at - wall->from.start,
-                    tally_op_IMIN(elements.end - at, PACKED_RUN, 0));
+                    tally_min(elements.end - at, PACKED_RUN));
     const tally_marked span = {call->marks, at, row.extent[0]};
     const int64_t kept = call->kernels->count(span);
     for (int64_t w = columns.first; kept && w < columns.end; w++)
@@ -305,7 +304,7 @@ void tally_host_compact(tally_steps_call *call) {
   const int64_t round = call->nparts == 1 ? COMPACTED_ROUND : (int64_t)SHARED_ROUND * call->nparts;
   const int64_t most = is_safe ? round : elements;
   for (search s = {call}; s.round.end < elements;) {
-    s.round = (range){s.round.end, tally_op_IMIN(s.round.end + most, elements, 0)};
+    s.round = (range){s.round.end, tally_min(s.round.end + most, elements)};
     tally_host_spread(call->host, call->nparts, mark_part, &s);
     if (tally_steps_failed(call)) return;
     count_round(&s);

@@ -1,6 +1,6 @@
 /* Writes the brick at hand to an output, plane by plane. */
 #include "host/steps/stepper.h"
-#include "steps/narrow.h"
+#include "jobs/steps/narrow.h"
 
 /* One side of a copy: a window, or else packed elements. */
 typedef struct side {

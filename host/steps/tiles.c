@@ -13,12 +13,10 @@ enum {
   FEWEST_ROWS = 8
 };
 
-static int64_t least(int64_t a, int64_t b) { return tally_op_IMIN(a, b, 0); }
-
 /* Gives loops `first` to `last` - 1 all that fits the room, and returns what is left of it. */
 static int64_t fill(tally_wall *wall, int first, int last, int64_t room) {
   for (int l = first; l < last; l++) {
-    wall->side[l] = least(wall->loop.extent[l], room);
+    wall->side[l] = tally_min(wall->loop.extent[l], room);
     room /= wall->side[l];
   }
   return room;
@@ -32,7 +30,7 @@ static void shape_rows(tally_wall *wall, const tally_step_job *job, int64_t tile
   int64_t row = tile;
   if (crossing) {
     tally_loop_move(loop, crossing, 1);
-    row = tile / least(loop->extent[1], CROSSING_SIDE);
+    row = tile / tally_min(loop->extent[1], CROSSING_SIDE);
   }
   fill(wall, 0, 1, row);
   fill(wall, 1, loop->depth, tile / wall->side[0]);
@@ -61,7 +59,7 @@ static void shape_scan(tally_wall *wall, const tally_step_job *job, int64_t tile
     tally_loop_move(loop, scanned + 1, 0);
     scanned++;
   }
-  fill(wall, 0, scanned, tile / least(length, FEWEST_ROWS));
+  fill(wall, 0, scanned, tile / tally_min(length, FEWEST_ROWS));
   for (int l = 0; l < scanned; l++) tile /= wall->side[l];
   fill(wall, scanned, loop->depth, tile);
   wall->leading = scanned;
@@ -93,7 +91,7 @@ static void begin(tally_brick *brick, const tally_loop *loop) {
 }
 
 static void span(tally_brick *brick, int l, int64_t at, int64_t most) {
-  const int64_t extent = least(most, brick->loop->extent[l] - at);
+  const int64_t extent = tally_min(most, brick->loop->extent[l] - at);
   brick->at[l] = at;
   brick->extent[l] = extent;
   brick->count *= extent;

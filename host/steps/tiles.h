@@ -3,7 +3,7 @@
 #ifndef TALLY_HOST_STEPS_TILES_H
 #define TALLY_HOST_STEPS_TILES_H
 
-#include "steps/job.h"
+#include "jobs/steps/job.h"
 
 /* A block, ready to be cut. */
 typedef struct tally_wall {

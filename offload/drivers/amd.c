@@ -1,6 +1,6 @@
 /* AMD's HSA runtime, on which both LLVM's runtime and HIP are built. An ordinal counts its agents
  * that are GPUs. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/drivers/hip.h"
 #include "offload/libraries.h"
 

@@ -3,7 +3,7 @@
 #ifndef TALLY_OFFLOAD_DRIVERS_DRIVER_H
 #define TALLY_OFFLOAD_DRIVERS_DRIVER_H
 
-#include "backend.h"
+#include "jobs/backend.h"
 #include "offload/module.h"
 
 enum { TALLY_MAX_GPUS = 64 }; /* any more are not used */

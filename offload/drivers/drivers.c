@@ -1,5 +1,5 @@
 /* What is the same for every vendor. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/drivers/driver.h"
 
 const tally_driver *const tally_drivers[] = {&tally_nvidia_driver, &tally_amd_driver, NULL};

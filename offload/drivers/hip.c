@@ -1,6 +1,6 @@
 #include "offload/drivers/hip.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "offload/libraries.h"
 
 #include <strings.h>

@@ -1,5 +1,5 @@
 /* NVIDIA's driver API. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/drivers/driver.h"
 #include "offload/libraries.h"
 

@@ -3,7 +3,7 @@
 #ifndef TALLY_OFFLOAD_HAUSDORFF_CALL_H
 #define TALLY_OFFLOAD_HAUSDORFF_CALL_H
 
-#include "carver.h"
+#include "base/carver.h"
 #include "offload/guard.h"
 
 /* The workspace that lasts between calls. All zero is a new one. */

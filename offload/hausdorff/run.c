@@ -1,6 +1,6 @@
 /* Measures every source against one batch of targets at a time. Batches bound the workspace, and
  * the caller hears of progress between them. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/hausdorff/call.h"
 
 enum {
@@ -37,19 +37,18 @@ static int64_t place(tally_pair_call *c, batches *plan, void *base, int64_t stre
   const int64_t partials =
       tally_device_allowance(c->device, BATCH_BYTES, 8) / (int64_t)sizeof(tally_match);
   const int64_t words = tally_device_allowance(c->device, stream_bytes, 8) / WORD;
-  const int64_t points = tally_most(job->sides[0].npoints, job->sides[1].npoints);
+  const int64_t points = tally_max(job->sides[0].npoints, job->sides[1].npoints);
   int64_t npartials = 0;
   c->stream_words =
-      on_host ? tally_most(tally_least(words, points * job->sides[0].ndims), TALLY_MAX_POINT_DIMS)
-              : 0;
+      on_host ? tally_max(tally_min(words, points * job->sides[0].ndims), TALLY_MAX_POINT_DIMS) : 0;
   for (int s = 0; s <= job->symmetric; s++) {
     const int64_t column_words = job->sides[s].nsets * cell_words(job);
-    int64_t count = tally_parts(job->sides[1 - s].nsets, is_long ? FEWEST_BATCHES : 1);
-    count = tally_least(count, partials / tally_most(c->sides[s].npieces, 1));
-    if (on_host) count = tally_least(count, words / column_words);
-    plan->targets[s] = tally_most(count, 1);
-    npartials = tally_most(npartials, plan->targets[s] * c->sides[s].npieces);
-    if (on_host) c->stream_words = tally_most(c->stream_words, plan->targets[s] * column_words);
+    int64_t count = tally_ceil_div(job->sides[1 - s].nsets, is_long ? FEWEST_BATCHES : 1);
+    count = tally_min(count, partials / tally_max(c->sides[s].npieces, 1));
+    if (on_host) count = tally_min(count, words / column_words);
+    plan->targets[s] = tally_max(count, 1);
+    npartials = tally_max(npartials, plan->targets[s] * c->sides[s].npieces);
+    if (on_host) c->stream_words = tally_max(c->stream_words, plan->targets[s] * column_words);
   }
   plan->partials = tally_carve(&memory, npartials, sizeof *plan->partials);
   return memory.used;
@@ -58,7 +57,7 @@ static int64_t place(tally_pair_call *c, batches *plan, void *base, int64_t stre
 /* Everything that can run out of memory. */
 static tally_status reserve(tally_pair_call *c, batches *plan, tally_pair_buffers *buffers,
                             tally_error *error) {
-  const int64_t outcome_bytes = tally_parts(sizeof *c->outcome, WORD) * WORD;
+  const int64_t outcome_bytes = tally_ceil_div(sizeof *c->outcome, WORD) * WORD;
   const int64_t stream_bytes = buffers->stream_bytes ? buffers->stream_bytes : BATCH_BYTES;
   int64_t scratch_bytes = 0;
   const int64_t bytes = place(c, plan, NULL, stream_bytes, &scratch_bytes);
@@ -118,7 +117,7 @@ static tally_status run_direction(const tally_pair_call *c, const batches *plan,
     const double done = (reverse + (double)first / (double)ntargets) / (1 + job->symmetric);
     if (!tally_report(job->reporter, done)) return tally_reporter_status(job->reporter, error);
     launch.targets = c->sides[!reverse].sets + first;
-    launch.ntargets = tally_least(plan->targets[reverse], ntargets - first);
+    launch.ntargets = tally_min(plan->targets[reverse], ntargets - first);
     launch.first_target = first;
     TALLY_TRY(run_batch(c, launch, error));
   }
@@ -129,7 +128,7 @@ static tally_status run_direction(const tally_pair_call *c, const batches *plan,
 static void shape_teams(tally_pair_call *c) {
   const tally_probe shape = c->device->shape;
   const int32_t wanted = c->job->team_threads ? c->job->team_threads : TALLY_HAUSDORFF_TEAM_THREADS;
-  c->threads = (int32_t)tally_least(wanted, shape.threads);
+  c->threads = (int32_t)tally_min(wanted, shape.threads);
   c->teams = shape.teams * (shape.vendor == TALLY_VENDOR_HOST ? 1 : shape.threads / c->threads);
 }
 

@@ -1,5 +1,5 @@
 /* Brings a collection of sets to the device. Trees are built on the host, by one thread. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/hausdorff/call.h"
 
 enum {
@@ -35,9 +35,8 @@ static int32_t choose_piece(const tally_pair_call *call, int s) {
                        ((double)call->teams * call->threads * PIECES_PER_THREAD);
   int64_t longest = 1;
   for (int64_t set = 0; set < side->nsets; set++)
-    longest = tally_most(longest, tally_side_count(side, set));
-  return (int32_t)tally_least(longest,
-                              (int64_t)tally_clamp(share, TALLY_HELD_POINTS, LONGEST_PIECE));
+    longest = tally_max(longest, tally_side_count(side, set));
+  return (int32_t)tally_min(longest, (int64_t)tally_clamp(share, TALLY_HELD_POINTS, LONGEST_PIECE));
 }
 
 void tally_side_place(tally_pair_call *call, int s, tally_carver *memory, int64_t *scratch_bytes) {
@@ -49,9 +48,9 @@ void tally_side_place(tally_pair_call *call, int s, tally_carver *memory, int64_
   for (int64_t set = 0; set < side->nsets; set++) {
     const int64_t count = tally_side_count(side, set);
     const int64_t bytes = tree_bytes(call->job, s, set);
-    placed->npieces += tally_parts(count, placed->piece_points);
+    placed->npieces += tally_ceil_div(count, placed->piece_points);
     all_trees += bytes;
-    if (bytes) building = tally_most(building, bytes + count * side->ndims * WORD);
+    if (bytes) building = tally_max(building, bytes + count * side->ndims * WORD);
   }
   placed->points = tally_carve(memory, side->npoints * side->ndims, WORD);
   placed->trees = tally_carve(memory, all_trees, 1);
@@ -59,14 +58,14 @@ void tally_side_place(tally_pair_call *call, int s, tally_carver *memory, int64_
   placed->sets = tally_carve(memory, side->nsets, sizeof *placed->sets);
   placed->first_piece = tally_carve(memory, side->nsets + 1, sizeof *placed->first_piece);
   placed->pieces = tally_carve(memory, placed->npieces, sizeof *placed->pieces);
-  *scratch_bytes = tally_most(*scratch_bytes, tally_most(building, memory->used - before_tables));
+  *scratch_bytes = tally_max(*scratch_bytes, tally_max(building, memory->used - before_tables));
 }
 
 static tally_status stream_points(const tally_pair_call *call, const tally_side *side,
                                   double *points, tally_error *error) {
   const int64_t most = call->stream_words / side->ndims;
   for (int64_t first = 0; first < side->npoints; first += most) {
-    const int64_t count = tally_least(most, side->npoints - first);
+    const int64_t count = tally_min(most, side->npoints - first);
     TALLY_TRY(tally_side_read(side, first, count, call->stream, count, error));
     for (int d = 0; d < side->ndims; d++)
       TALLY_TRY(tally_device_copy_in(call->device, points + d * side->npoints + first,

@@ -8,7 +8,6 @@
 #include <omp.h>
 
 #define TALLY_PRAGMA(text) _Pragma(#text)
-#define TALLY_ROLLED _Pragma("nounroll")
 
 /* A clause that holds a kernel to the registers that let `teams` of it share a multiprocessor. It
  * poses as one large team, because Clang 19 drops the second argument of launch_bounds. */
@@ -31,7 +30,7 @@ TALLY_INLINE void tally_fpstate_leave(const tally_fpstate *saved) { (void)saved;
 
 #else
 
-#include "fpstate.h"
+#include "base/fpstate.h"
 
 /* The host has no such allocator, and warns. The stack of the team's first thread serves. */
 #define TALLY_TEAM_MEMORY(variable)

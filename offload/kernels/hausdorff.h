@@ -10,8 +10,6 @@ typedef struct staged_points {
   _Alignas(16) double x[TALLY_STAGED_POINTS * TALLY_MAX_POINT_DIMS];
 } staged_points;
 
-TALLY_INLINE int64_t fewer(int64_t a, int64_t b) { return a < b ? a : b; }
-
 TALLY_INLINE int64_t thread_count(void) {
   return (int64_t)omp_get_num_teams() * omp_get_num_threads();
 }
@@ -67,11 +65,11 @@ TALLY_INLINE tally_match search_staged(const tally_set *piece, int32_t longest,
     double nearest[TALLY_HELD_POINTS];
     TALLY_UNROLL
     for (int h = 0; h < TALLY_HELD_POINTS; h++) {
-      if (working) held[h] = tally_set_point(piece, fewer(first + h, piece->count - 1), ndims);
+      if (working) held[h] = tally_set_point(piece, tally_min(first + h, piece->count - 1), ndims);
       nearest[h] = __builtin_inf();
     }
     for (int64_t t = 0; t < target->count; t += TALLY_STAGED_POINTS) {
-      const int32_t count = (int32_t)fewer(target->count - t, TALLY_STAGED_POINTS);
+      const int32_t count = (int32_t)tally_min(target->count - t, TALLY_STAGED_POINTS);
       if (first == 0 || count < target->count) stage(target, t, count, staged, ndims);
       if (working) compare_staged(held, nearest, staged, count, ndims);
     }
@@ -104,7 +102,7 @@ TALLY_INLINE void search_pieces(const tally_hausdorff_launch *launch, staged_poi
     const tally_set target = launch->targets[item / groups];
     tally_set piece = launch->sources[place.set];
     piece.x += place.first;
-    piece.count = present ? fewer(piece.count - place.first, launch->piece_points) : 0;
+    piece.count = present ? tally_min(piece.count - place.first, launch->piece_points) : 0;
     tally_match farthest =
         target.tree ? search_tree(&piece, &target, ndims)
                     : search_staged(&piece, launch->piece_points, &target, staged, ndims);

@@ -17,7 +17,7 @@ typedef struct crew {
 /* Shares the team's warps evenly between the sinks from `first` on, as far as they go round. */
 TALLY_INLINE crew join_crew(const tally_launch *launch, int32_t first) {
   const seat me = take_seat();
-  const int32_t count = smaller(launch->nsinks - first, me.warps);
+  const int32_t count = tally_min(launch->nsinks - first, me.warps);
   const int32_t size = divide(me.warps * me.lanes, round_up_to_power(count));
   const int32_t number = divide(me.thread, size);
   return (crew){number < count, first + number, size, me.thread & (size - 1)};
@@ -77,7 +77,7 @@ _Static_assert(MAILBOXES *TALLY_BANK_WORDS <= TALLY_TEAM_WORDS, "mailboxes must 
  * it without a barrier. */
 TALLY_INLINE void fold_crew(const tally_launch *launch, team_memory *team, crew mine, int32_t count,
                             tally_bank *bank) {
-  const int32_t width = smaller(round_up_to_power(count), mine.size);
+  const int32_t width = tally_min(round_up_to_power(count), mine.size);
   const int32_t first_box = (omp_get_thread_num() - mine.rank) / 2;
   const int32_t wrap = width / 2 - 1;
   TALLY_ROLLED

@@ -20,7 +20,6 @@ typedef struct seat {
 
 TALLY_INLINE int32_t floor_log2(int32_t n) { return 31 - __builtin_clz((unsigned)n); }
 TALLY_INLINE int32_t round_up_to_power(int32_t n) { return 1 << floor_log2(2 * n - 1); }
-TALLY_INLINE int32_t smaller(int32_t a, int32_t b) { return a < b ? a : b; }
 
 /* x / n, where n is a power of two. */
 TALLY_INLINE int32_t divide(int32_t x, int32_t n) { return x >> floor_log2(n); }
@@ -29,8 +28,8 @@ TALLY_INLINE int32_t divide(int32_t x, int32_t n) { return x >> floor_log2(n); }
 TALLY_INLINE seat take_seat(void) {
   const int32_t thread = afresh(omp_get_thread_num());
   const int32_t present = afresh(omp_get_num_threads());
-  const int32_t working = 1 << floor_log2(smaller(present, TALLY_TEAM_THREADS));
-  const int32_t warps = smaller(working, TALLY_TEAM_WARPS);
+  const int32_t working = 1 << floor_log2(tally_min(present, TALLY_TEAM_THREADS));
+  const int32_t warps = tally_min(working, TALLY_TEAM_WARPS);
   const int32_t lanes = divide(working, warps);
   return (seat){thread, warps, lanes, divide(thread, lanes), thread & (lanes - 1)};
 }

@@ -3,9 +3,9 @@
 #ifndef TALLY_OFFLOAD_STEPS_CALL_H
 #define TALLY_OFFLOAD_STEPS_CALL_H
 
+#include "jobs/steps/job.h"
 #include "offload/feeder.h"
 #include "offload/steps/launch.h"
-#include "steps/job.h"
 
 /* A record's views start with the plan's inputs. The next holds the elements' numbers. Then each
  * write has one of each of these. */

@@ -9,8 +9,8 @@
 #ifndef TALLY_OFFLOAD_STEPS_LAUNCH_H
 #define TALLY_OFFLOAD_STEPS_LAUNCH_H
 
+#include "jobs/steps/running.h"
 #include "offload/source.h"
-#include "steps/running.h"
 
 /* For slots. The rest of team memory is for the threads' totals. */
 enum { TALLY_STEPS_WORDS = 4096 };

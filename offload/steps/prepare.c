@@ -1,5 +1,5 @@
 /* Checks a step's views, reserves its workspace, and describes it to the kernel. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/steps/call.h"
 
 #include <inttypes.h>
@@ -132,7 +132,7 @@ static tally_status reserve_batch(tally_device_call *call, tally_error *error) {
       tally_device_allowance(device, buffers->wanted_bytes ? buffers->wanted_bytes : usual, 4);
   const int64_t pieces = blocks->count * (call->job->kind == TALLY_MAP ? TALLY_MOST_PIECES : 1);
   call->most_records =
-      tally_least(pieces, tally_most(1, tally_least(room / 4, TABLE_BYTES) / cut->layout.bytes));
+      tally_min(pieces, tally_max(1, tally_min(room / 4, TABLE_BYTES) / cut->layout.bytes));
   call->writes_at = call->launch.ntracks * (int64_t)sizeof(tally_track);
   call->records_at = call->writes_at + 2 * (int64_t)sizeof(tally_device_write) * call->nwrites;
   call->elements_at = call->records_at + call->most_records * cut->layout.bytes;
@@ -141,7 +141,7 @@ static tally_status reserve_batch(tally_device_call *call, tally_error *error) {
   const int64_t each = element_bytes(call);
   const int64_t padding = (call->job->plan->ninputs + 2 * (int64_t)call->nwrites) * 8;
   const int64_t fitting = each ? (room - call->elements_at - padding) / each : INT64_MAX;
-  call->most_elements = tally_least(blocks->elements, tally_most(1, fitting));
+  call->most_elements = tally_min(blocks->elements, tally_max(1, fitting));
   while (cut->strip > call->most_elements && blocks->elements > call->most_elements)
     cut->strip /= 2;
 
@@ -156,9 +156,9 @@ static tally_status reserve_batch(tally_device_call *call, tally_error *error) {
 
 static tally_status reserve_totals(tally_device_call *call, tally_error *error) {
   tally_steps_launch *launch = &call->launch;
-  const int64_t row = tally_most(1, launch->ntracks) * (int64_t)sizeof(tally_subtotal);
+  const int64_t row = tally_max(1, launch->ntracks) * (int64_t)sizeof(tally_subtotal);
   const int64_t allowed = tally_device_allowance(call->site->device, INT64_MAX, 16) / row;
-  call->feeder.teams = (int32_t)tally_least(call->feeder.teams, tally_most(1, allowed));
+  call->feeder.teams = (int32_t)tally_min(call->feeder.teams, tally_max(1, allowed));
   const int64_t totals = call->feeder.teams * row;
   const int64_t counts = call->most_records * (int64_t)sizeof(int64_t);
   const tally_site *site = call->site;

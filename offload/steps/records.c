@@ -1,6 +1,6 @@
 /* Cuts the blocks of a step into batches, and writes their records. */
-#include "evaluate.h"
 #include "offload/steps/call.h"
+#include "plan/evaluate.h"
 
 #include <string.h>
 
@@ -167,7 +167,7 @@ static bool add_record(tally_device_call *call, const piece *part, int64_t room)
 
 void tally_batch_cut(tally_device_call *call, int64_t most) {
   tally_bookmark *next = &call->next;
-  most = tally_least(most, call->most_elements);
+  most = tally_min(most, call->most_elements);
   call->feeder.table = (tally_table){call->device + call->records_at};
   call->first_block = next->block;
   call->elements = 0;

@@ -1,5 +1,5 @@
 /* The launches of each step, batch by batch. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/calls.h"
 #include "offload/steps/call.h"
 

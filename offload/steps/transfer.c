@@ -1,6 +1,6 @@
 /* Takes a batch to the device, and what it has written back. In the batch each column is packed:
  * first those that the kernel reads, and then the targets. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/steps/call.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@ static int64_t *view_of(const tally_device_call *call, int64_t record, int32_t v
 
 static int64_t column_bytes(const tally_device_call *call, int size) {
   enum { WORD = sizeof(tally_word) };
-  return tally_parts(call->elements * size, WORD) * WORD;
+  return tally_ceil_div(call->elements * size, WORD) * WORD;
 }
 
 /* Points a view of every record at a new column, which is filled from it if it is `read`. A ranked
@@ -89,7 +89,7 @@ static void unpack_view(const tally_record *record, const int64_t *view, tally_c
                         const char *from, int size) {
   const int64_t row = record->words[0];
   for (int64_t at = cover.first, end = at + cover.count; at < end;) {
-    const int64_t count = tally_least(end - at, row - at % row);
+    const int64_t count = tally_min(end - at, row - at % row);
     unpack_row(tally_view_value(record, view, at), view[TALLY_VIEW_JUMPS], from, count, size);
     from += count * size;
     at += count;

@@ -1,6 +1,6 @@
 /* Axis reductions. The lines of one block go straight to the outputs, a bounded batch at a time.
  * Those of several blocks are joined in a table first. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/tables/call.h"
 #include "ops/columns.h"
 
@@ -39,7 +39,7 @@ static tally_status reserve_workers(axes *a, int32_t *teams, tally_error *error)
   if (call->job->plan->state_words <= TALLY_STATE_WORDS / TALLY_TEAM_THREADS) return TALLY_OK;
   const int64_t states = tally_call_fit(call, (int64_t)*teams * TALLY_TEAM_THREADS,
                                         call->state_bytes, WORKER_BYTES, 8);
-  a->launch.workers = tally_floor_power(tally_least(states, TALLY_TEAM_THREADS));
+  a->launch.workers = tally_floor_power(tally_min(states, TALLY_TEAM_THREADS));
   *teams = (int32_t)(states / a->launch.workers);
   return tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_WORKERS,
                             states * call->state_bytes, (void *)&a->launch.states, error);
@@ -62,9 +62,9 @@ static tally_status open_feeder(axes *a, tally_error *error) {
 static tally_status reserve_table(axes *a, int64_t tasks, tally_error *error) {
   const tally_table_call *call = a->call;
   const int64_t cells = call->job->grid->cells;
-  const int64_t wanted = call->site->device->shape.teams / tally_parts(cells, JOIN_WIDTH);
+  const int64_t wanted = call->site->device->shape.teams / tally_ceil_div(cells, JOIN_WIDTH);
   const int64_t bytes = cells * call->state_bytes;
-  const int64_t copies = tally_call_fit(call, tally_least(wanted, tasks), bytes, PARTIAL_BYTES, 16);
+  const int64_t copies = tally_call_fit(call, tally_min(wanted, tasks), bytes, PARTIAL_BYTES, 16);
   tally_word *states = NULL;
   TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_TABLE, copies * bytes,
                                (void *)&states, error));
@@ -97,11 +97,10 @@ static tally_status prepare(axes *a, tally_error *error) {
     a->launch.ending = TALLY_END_IN_OUTLETS;
     return TALLY_OK;
   }
-  const int64_t tasks = streams ? INT32_MAX : tally_least(all.last.end_task, INT32_MAX);
-  const int64_t partials =
-      tally_least(a->divider.partials, streams ? tasks : tasks * all.most_lines);
+  const int64_t tasks = streams ? INT32_MAX : tally_min(all.last.end_task, INT32_MAX);
+  const int64_t partials = tally_min(a->divider.partials, streams ? tasks : tasks * all.most_lines);
   TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_PARTIALS,
-                               tally_most(partials, 1) * call->state_bytes,
+                               tally_max(partials, 1) * call->state_bytes,
                                (void *)&a->launch.partials, error));
   return a->direct ? TALLY_OK : reserve_table(a, tasks, error);
 }
@@ -111,7 +110,7 @@ static tally_status run_tasks(axes *a, int64_t first, int64_t end, tally_error *
   a->launch.first_task = first;
   a->launch.end_task = end;
   return tally_site_launch(a->call->site, TALLY_KERNEL_AXES, &a->launch, sizeof a->launch,
-                           tally_least(feeder->teams, end - first), error);
+                           tally_min(feeder->teams, end - first), error);
 }
 
 /* A line that a bufferful cuts short is carried into the next. */
@@ -121,11 +120,11 @@ static tally_status reduce_directly(axes *a, const tally_division *division, tal
   const int64_t batch = a->divider.partials / (parts * division->lines) * division->lines;
   a->launch.carry = division->first % division->length ? a->carry : NULL;
   for (int64_t first = division->first_line; first < division->end_line; first += batch) {
-    const int64_t lines = tally_least(batch, division->end_line - first);
+    const int64_t lines = tally_min(batch, division->end_line - first);
     const int64_t task = (first - division->first_line) / division->lines * parts;
     a->launch.first_line = first;
     a->launch.pitch = lines;
-    TALLY_TRY(run_tasks(a, task, task + tally_parts(lines, division->lines) * parts, error));
+    TALLY_TRY(run_tasks(a, task, task + tally_ceil_div(lines, division->lines) * parts, error));
 
     tally_cells_launch items = tally_table_copies(a->call, a->launch.partials, (int32_t)parts);
     items.source = a->launch.source;
@@ -150,10 +149,10 @@ static tally_status reduce_into_table(axes *a, const tally_divisions *all, tally
   join.task_pitch = a->launch.pitch = all->most_lines;
   for (int64_t first = 0; first < all->last.end_task; first += batch) {
     join.first_task = first;
-    join.end_task = tally_least(first + batch, all->last.end_task);
+    join.end_task = tally_min(first + batch, all->last.end_task);
     TALLY_TRY(run_tasks(a, join.first_task, join.end_task, error));
     TALLY_TRY(tally_site_launch(a->call->site, TALLY_KERNEL_CELLS, &join, sizeof join,
-                                tally_parts(join.count, JOIN_WIDTH) * join.copies, error));
+                                tally_ceil_div(join.count, JOIN_WIDTH) * join.copies, error));
     join.fresh = a->table.fresh = false;
   }
   return TALLY_OK;

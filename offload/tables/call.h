@@ -51,11 +51,11 @@ static inline bool tally_call_forced(const tally_table_call *call, tally_strateg
 static inline int64_t tally_call_fit(const tally_table_call *call, int64_t wanted, int64_t each,
                                      int64_t bytes, int64_t parts) {
   const int64_t allowance = tally_device_allowance(call->site->device, bytes, parts);
-  return tally_most(1, tally_least(wanted, allowance / each));
+  return tally_max(1, tally_min(wanted, allowance / each));
 }
 
 static inline int32_t tally_floor_power(int64_t n) {
-  return 1 << (63 - __builtin_clzll((uint64_t)tally_least(tally_most(n, 1), 1 << 30)));
+  return 1 << (63 - __builtin_clzll((uint64_t)tally_min(tally_max(n, 1), 1 << 30)));
 }
 
 /* ---- program.c ------------------------------------------------------------------------------- */

@@ -1,9 +1,9 @@
 /* Takes complete states to the caller. The device computes and writes the outputs where it can.
  * What needs the host passes through pinned memory, a batch at a time: states for a result or for
  * exact mode, which only the host can round, and values for host arrays. */
-#include "error.h"
-#include "evaluate.h"
+#include "base/error.h"
 #include "offload/tables/call.h"
+#include "plan/evaluate.h"
 
 #include <string.h>
 
@@ -124,10 +124,10 @@ static tally_status reserve_step_values(tally_table_call *call, tally_error *err
   const int64_t each = cells->program.nsteps * (int64_t)WORD;
   const int64_t full = teams * TALLY_TEAM_THREADS;
   const int64_t items = each ? tally_call_fit(call, full, each, STEP_VALUE_BYTES, 16) : full;
-  cells->width = (int32_t)tally_least(items, TALLY_TEAM_THREADS);
+  cells->width = (int32_t)tally_min(items, TALLY_TEAM_THREADS);
   call->finishing_teams = (int32_t)(items / cells->width);
   return tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_STEP_VALUES,
-                            tally_most(items * each, WORD), (void *)&cells->step_values, error);
+                            tally_max(items * each, WORD), (void *)&cells->step_values, error);
 }
 
 tally_status tally_prepare_delivery(tally_table_call *call, tally_error *error) {
@@ -190,7 +190,7 @@ static tally_status take_batch(const tally_table_call *call, tally_cells_launch 
   if (!store_staged(call, batch, count) || !call->on_host) return TALLY_OK;
   batch->step = TALLY_CELLS_STORE;
   return tally_site_launch(call->site, TALLY_KERNEL_CELLS, batch, sizeof *batch,
-                           tally_parts(count, TALLY_TEAM_THREADS), error);
+                           tally_ceil_div(count, TALLY_TEAM_THREADS), error);
 }
 
 /* ---- Launches -------------------------------------------------------------------------------- */
@@ -201,14 +201,15 @@ tally_status tally_deliver_states(const tally_table_call *call, const tally_cell
     tally_cells_launch batch = *items;
     batch.states += done * items->item_pitch;
     batch.first += done;
-    batch.count = tally_least(call->batch, items->count - done);
+    batch.count = tally_min(call->batch, items->count - done);
     done += batch.count;
     if (done < items->count) batch.carry = NULL;
     /* Few items with many copies are spread over the teams. */
-    const int64_t spread = tally_most(tally_parts(batch.count, call->finishing_teams),
-                                      TALLY_TEAM_THREADS / batch.copies);
-    batch.width = (int32_t)tally_least(batch.width, spread);
-    const int64_t teams = tally_least(call->finishing_teams, tally_parts(batch.count, batch.width));
+    const int64_t spread = tally_max(tally_ceil_div(batch.count, call->finishing_teams),
+                                     TALLY_TEAM_THREADS / batch.copies);
+    batch.width = (int32_t)tally_min(batch.width, spread);
+    const int64_t teams =
+        tally_min(call->finishing_teams, tally_ceil_div(batch.count, batch.width));
     TALLY_TRY(
         tally_site_launch(call->site, TALLY_KERNEL_CELLS, &batch, sizeof batch, teams, error));
     if (batch.staged_cells) TALLY_TRY(take_batch(call, &batch, error));
@@ -234,7 +235,7 @@ tally_status tally_clear_states(const tally_table_call *call, tally_word *states
   clear.count = count;
   clear.locks = locks;
   return tally_site_launch(call->site, TALLY_KERNEL_CELLS, &clear, sizeof clear,
-                           tally_parts(count, TALLY_TEAM_THREADS), error);
+                           tally_ceil_div(count, TALLY_TEAM_THREADS), error);
 }
 
 tally_status tally_deliver_empty(const tally_table_call *call, tally_word *state,

@@ -1,7 +1,7 @@
 /* Chooses each record's division from its shape and strides. The thresholds follow from the sizes
  * of a warp and of a memory transaction; none has been measured on a GPU. */
-#include "evaluate.h"
 #include "offload/tables/call.h"
+#include "plan/evaluate.h"
 
 #include <string.h>
 
@@ -78,7 +78,7 @@ bool tally_has_bad_block_key(const tally_table_job *job) {
 static int64_t number_cells(const void *self, int64_t block, int32_t view, int64_t *strides) {
   (void)view;
   const tally_table_job *job = ((const tally_divider *)self)->call->job;
-  return tally_cell_view(job, block, strides) + tally_most(0, key_offset(job, block));
+  return tally_cell_view(job, block, strides) + tally_max(0, key_offset(job, block));
 }
 
 /* Finds the lines, and their cells, in the view that numbers those. */
@@ -107,7 +107,7 @@ static void find_lines(const tally_record *record, const int64_t *view, tally_di
 /* ---- Tasks ----------------------------------------------------------------------------------- */
 
 static int64_t clamp(int64_t n, int64_t least, int64_t most) {
-  return tally_least(tally_most(n, least), most);
+  return tally_min(tally_max(n, least), most);
 }
 
 static int64_t task_elements(const tally_table_call *call) {
@@ -133,8 +133,8 @@ static void seat_by_line(const tally_divider *divider, tally_division *division)
   const int64_t each = divider->call->feeder.cut.strip / division->length;
   const int64_t lines = division->end_line - division->first_line;
   division->lines =
-      (int32_t)tally_least(tally_least(lines, each * TALLY_TEAM_WARPS), divider->partials);
-  division->span = (int32_t)(tally_parts(division->lines, TALLY_TEAM_WARPS) * division->length);
+      (int32_t)tally_min(tally_min(lines, each * TALLY_TEAM_WARPS), divider->partials);
+  division->span = (int32_t)(tally_ceil_div(division->lines, TALLY_TEAM_WARPS) * division->length);
   division->lanes = LANES;
   division->parts = division->crews = 1;
 }
@@ -144,37 +144,37 @@ static void shape_crews(tally_division *division, int64_t length, int64_t fittin
                         int32_t workers) {
   if (division->seating == TALLY_SEATED_ALONG) {
     division->lanes =
-        tally_floor_power(tally_least(clamp(length / LANE_ELEMENTS, FEWEST_LANES, LANES), workers));
-    division->lines = (int32_t)clamp(fitting, 1, tally_least(most, workers / division->lanes));
+        tally_floor_power(tally_min(clamp(length / LANE_ELEMENTS, FEWEST_LANES, LANES), workers));
+    division->lines = (int32_t)clamp(fitting, 1, tally_min(most, workers / division->lanes));
     return;
   }
   const int64_t wanted =
       fitting < FEWEST_LINES_ACROSS ? CUT_LINES_ACROSS : tally_floor_power(fitting);
-  division->lines = (int32_t)tally_least(wanted, tally_least(most, workers));
-  division->lanes = tally_floor_power(tally_least(LANES, workers) / division->lines);
+  division->lines = (int32_t)tally_min(wanted, tally_min(most, workers));
+  division->lanes = tally_floor_power(tally_min(LANES, workers) / division->lines);
 }
 
 static void seat_in_crews(const tally_divider *divider, tally_division *division) {
   const tally_table_call *call = divider->call;
   const int32_t tile = TALLY_TEAM_WARPS * call->feeder.cut.strip;
-  const int32_t workers = (int32_t)tally_least(divider->workers, tile);
-  const int64_t length = tally_least(division->length, division->end - division->first);
+  const int32_t workers = (int32_t)tally_min(divider->workers, tile);
+  const int64_t length = tally_min(division->length, division->end - division->first);
   const int64_t task = task_elements(call);
   shape_crews(division, length, task / length,
-              tally_least(division->end_line - division->first_line, divider->partials), workers);
+              tally_min(division->end_line - division->first_line, divider->partials), workers);
 
   const int64_t lanes = division->lanes;
   const int64_t parts = tally_call_forced(call, TALLY_STRATEGY_CUT_LINES)
                             ? FORCED_PARTS
-                            : tally_parts(length, tally_most(1, task / division->lines));
-  division->parts = (int32_t)tally_least(parts, divider->partials / division->lines);
-  const int64_t part = tally_parts(length, division->parts);
+                            : tally_ceil_div(length, tally_max(1, task / division->lines));
+  division->parts = (int32_t)tally_min(parts, divider->partials / division->lines);
+  const int64_t part = tally_ceil_div(length, division->parts);
   division->crews =
-      (int32_t)tally_least(workers / (division->lines * lanes), tally_parts(part, lanes));
-  division->piece = tally_parts(tally_parts(part, division->crews), lanes) * lanes;
+      (int32_t)tally_min(workers / (division->lines * lanes), tally_ceil_div(part, lanes));
+  division->piece = tally_ceil_div(tally_ceil_div(part, division->crews), lanes) * lanes;
 
   /* With an odd number of turns, neighbouring crews' slots start in different banks. */
-  int64_t turns = tally_least(tile / (division->lines * division->crews), TALLY_MAX_STRIP) / lanes;
+  int64_t turns = tally_min(tile / (division->lines * division->crews), TALLY_MAX_STRIP) / lanes;
   if (lanes < LANES && turns > 2 && turns % 2 == 0 && turns * lanes < division->piece) turns--;
   division->span = (int32_t)(turns * lanes);
 }
@@ -191,7 +191,7 @@ static void divide_record(const void *self, int64_t block, int64_t first, int64_
   division->first = first;
   division->end = end;
   division->first_line = first / division->length;
-  division->end_line = tally_parts(end, division->length);
+  division->end_line = tally_ceil_div(end, division->length);
   division->seating = choose_seating(call, block, division->length);
   if (division->seating == TALLY_SEATED_BY_LINE)
     seat_by_line(divider, division);
@@ -200,10 +200,10 @@ static void divide_record(const void *self, int64_t block, int64_t first, int64_
 
   const int64_t offset = key_offset(call->job, block);
   if (offset < 0) division->end_line = division->first_line;
-  const int64_t groups = tally_parts(division->end_line - division->first_line, division->lines);
+  const int64_t groups = tally_ceil_div(division->end_line - division->first_line, division->lines);
   division->first_task = all.last.end_task;
   division->end_task = division->first_task + groups * division->parts;
-  all = (tally_divisions){*division, (int32_t)tally_most(all.most_lines, division->lines),
+  all = (tally_divisions){*division, (int32_t)tally_max(all.most_lines, division->lines),
                           all.bad_key || offset == REFUSED};
   memcpy(table->totals, &all, sizeof all);
 }

@@ -1,6 +1,6 @@
 /* Keyed reductions: chooses where the table lies, how many copies it has and how threads share
  * them. No threshold here has been measured on a GPU. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/tables/call.h"
 
 enum {
@@ -44,7 +44,7 @@ static int64_t number_elements(const void *self, int64_t block, int32_t view, in
 /* Of one cached copy with its locks. */
 static int64_t copy_words(const keys *k) {
   const int64_t cells = k->launch.cells;
-  return tally_most(1, cells * k->call->job->plan->state_words + (k->locked ? (cells + 1) / 2 : 0));
+  return tally_max(1, cells * k->call->job->plan->state_words + (k->locked ? (cells + 1) / 2 : 0));
 }
 
 /* The most copies that are worth their clearing and merging, as a power of two. */
@@ -53,8 +53,8 @@ static int32_t useful_copies(const keys *k, int64_t elements, int64_t most) {
   if (tally_call_forced(call, TALLY_STRATEGY_ONE_COPY)) return 1;
   const int64_t useful = tally_call_forced(call, TALLY_STRATEGY_COPIES)
                              ? FORCED_COPIES
-                             : elements / ELEMENTS_PER_STATE / tally_most(1, k->launch.cells);
-  return tally_floor_power(tally_least(useful, most));
+                             : elements / ELEMENTS_PER_STATE / tally_max(1, k->launch.cells);
+  return tally_floor_power(tally_min(useful, most));
 }
 
 static tally_status reserve_runs(keys *k, tally_error *error) {
@@ -63,9 +63,9 @@ static tally_status reserve_runs(keys *k, tally_error *error) {
   if (!k->locked) return TALLY_OK;
   const int64_t full = tally_floor_power(call->site->device->shape.threads);
   const int64_t states = tally_call_fit(call, k->teams * full, call->state_bytes, RUN_BYTES, 8);
-  k->launch.workers = tally_floor_power(tally_most(tally_least(states, full), TALLY_TEAM_WARPS));
+  k->launch.workers = tally_floor_power(tally_max(tally_min(states, full), TALLY_TEAM_WARPS));
   k->teams =
-      (int32_t)tally_most(1, tally_least(k->teams, states / tally_least(full, k->launch.workers)));
+      (int32_t)tally_max(1, tally_min(k->teams, states / tally_min(full, k->launch.workers)));
   return tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_WORKERS,
                             call->state_bytes * k->teams * k->launch.workers,
                             (void *)&k->launch.runs, error);
@@ -78,14 +78,13 @@ static void place_cache(keys *k) {
   k->launch.cached_at = source.spill ? 0 : source.nslots * TALLY_TEAM_WARPS * source.strip;
   const int64_t room = (TALLY_TEAM_WORDS - k->launch.cached_at) / copy_words(k);
   k->launch.copies = useful_copies(k, k->call->job->blocks->elements / k->teams,
-                                   tally_least(room, TALLY_TEAM_THREADS));
+                                   tally_min(room, TALLY_TEAM_THREADS));
   k->tables = k->teams;
 }
 
 static void place_globally(keys *k, int64_t table_bytes) {
   const int64_t threads = (int64_t)k->teams * TALLY_TEAM_THREADS;
-  const int64_t enough =
-      k->locked ? threads : ENOUGH_ATOMIC_STATES / tally_most(1, k->launch.cells);
+  const int64_t enough = k->locked ? threads : ENOUGH_ATOMIC_STATES / tally_max(1, k->launch.cells);
   k->launch.cached_at = TALLY_NONE;
   k->launch.copies = k->tables =
       useful_copies(k, k->call->job->blocks->elements,
@@ -103,7 +102,7 @@ static tally_status reserve_tables(keys *k, int64_t table_bytes, tally_error *er
   if (k->locked && !k->cached)
     TALLY_TRY(
         tally_site_scratch(site, TALLY_SPACE_DEVICE, TALLY_BUFFER_PARTIALS,
-                           k->tables * tally_most(1, k->launch.cells) * (int64_t)sizeof(uint32_t),
+                           k->tables * tally_max(1, k->launch.cells) * (int64_t)sizeof(uint32_t),
                            (void *)&k->launch.locks, error));
   return tally_site_scratch(site, TALLY_SPACE_PINNED, TALLY_BUFFER_FAULTS,
                             k->teams * (int64_t)sizeof(tally_key_fault), (void *)&k->launch.faults,
@@ -129,7 +128,7 @@ static void describe_keys(keys *k) {
 static tally_status prepare(keys *k, tally_error *error) {
   tally_table_call *call = k->call;
   const tally_table_job *job = call->job;
-  const int64_t table_bytes = tally_most(1, job->grid->cells) * call->state_bytes;
+  const int64_t table_bytes = tally_max(1, job->grid->cells) * call->state_bytes;
   k->launch.cells = job->grid->cells;
   k->teams = call->site->device->shape.teams;
   k->locked = needs_locks(job->plan) || tally_call_forced(call, TALLY_STRATEGY_LOCKED);
@@ -138,7 +137,7 @@ static tally_status prepare(keys *k, tally_error *error) {
   if (k->cached) k->teams = (int32_t)tally_call_fit(call, k->teams, table_bytes, COPY_BYTES, 8);
   TALLY_TRY(reserve_runs(k, error));
 
-  const int64_t cache = k->cached ? tally_most(copy_words(k), TALLY_STATE_WORDS) : 0;
+  const int64_t cache = k->cached ? tally_max(copy_words(k), TALLY_STATE_WORDS) : 0;
   const tally_walk walk = {.key = tally_grid_hash(job->grid), .self = job, .view = number_elements};
   const tally_feeder_request request = {&call->elements, tally_cell_recipe(job->plan, true), walk,
                                         (int32_t)(TALLY_TEAM_WORDS - cache), k->teams};
@@ -172,7 +171,7 @@ static tally_status add_table(keys *k, tally_key_fault *first, tally_error *erro
   launch->source = tally_feeder_source(feeder, 0);
   for (int32_t t = 0; t < teams; t++) launch->faults[t].element = INT64_MAX;
   TALLY_TRY(tally_site_launch(site, TALLY_KERNEL_KEYS, launch, sizeof *launch, teams, error));
-  launch->written = (int32_t)tally_most(launch->written, tally_site_sighting(site).teams);
+  launch->written = (int32_t)tally_max(launch->written, tally_site_sighting(site).teams);
   for (int32_t t = 0; t < teams; t++)
     if (launch->faults[t].element < first->element) *first = launch->faults[t];
   return TALLY_OK;

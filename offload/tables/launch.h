@@ -5,7 +5,8 @@
 
 #include "offload/tables/division.h"
 #include "offload/tables/outlet.h"
-#include "ops/reading.h"
+#include "ops/elementwise.h"
+#include "ops/primitives.h"
 
 /* One accumulator. */
 typedef struct tally_cell_feed {

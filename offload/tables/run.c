@@ -1,5 +1,5 @@
 /* Sends a table job to the part that suits it. */
-#include "error.h"
+#include "base/error.h"
 #include "offload/calls.h"
 #include "offload/tables/call.h"
 
@@ -36,7 +36,7 @@ tally_status tally_offload_reduce_table(const tally_site *site, const tally_tabl
       .site = site,
       .job = job,
       .elements = {job->plan, job->blocks, job->values},
-      .state_bytes = tally_most(1, job->plan->state_words) * (int64_t)sizeof(tally_word),
+      .state_bytes = tally_max(1, job->plan->state_words) * (int64_t)sizeof(tally_word),
   };
   TALLY_TRY(reduce(&call, error));
   const int32_t *misfits = call.cells.outlets.misfits;

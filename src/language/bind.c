@@ -1,8 +1,8 @@
 #include "language/bind.h"
 
 #include "language/misreadings.h"
+#include "layout/schema.h"
 #include "ops/columns.h"
-#include "schema.h"
 
 #include <string.h>
 

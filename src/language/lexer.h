@@ -2,9 +2,9 @@
 #ifndef TALLY_LANGUAGE_LEXER_H
 #define TALLY_LANGUAGE_LEXER_H
 
-#include "language/compiler.h"
-#include "names.h"
+#include "base/names.h"
 #include "ops/word.h"
+#include "planner/compiler.h"
 
 typedef enum tally_token_kind {
   TALLY_TOKEN_END,

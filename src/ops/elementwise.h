@@ -4,20 +4,8 @@
 #define TALLY_OPS_ELEMENTWISE_H
 
 #include "ops/bins.h"
+#include "ops/integers.h"
 #include "ops/special.h"
-#include "ops/word.h"
-
-TALLY_INLINE int64_t tally_wrap_add(int64_t a, int64_t b) {
-  return (int64_t)((uint64_t)a + (uint64_t)b);
-}
-
-TALLY_INLINE int64_t tally_wrap_sub(int64_t a, int64_t b) {
-  return (int64_t)((uint64_t)a - (uint64_t)b);
-}
-
-TALLY_INLINE int64_t tally_wrap_mul(int64_t a, int64_t b) {
-  return (int64_t)((uint64_t)a * (uint64_t)b);
-}
 
 /* A remainder takes the sign of the divisor, as in Python. */
 TALLY_INLINE int64_t tally_integer_mod(int64_t a, int64_t b) {
@@ -30,14 +18,6 @@ TALLY_INLINE double tally_real_mod(double a, double b) {
   const double r = fmod(a, b);
   if (r == 0) return __builtin_copysign(0.0, b);
   return (r < 0) != (b < 0) ? r + b : r;
-}
-
-TALLY_INLINE int64_t tally_shift_left(int64_t a, int64_t b) {
-  return (uint64_t)b < 64 ? (int64_t)((uint64_t)a << b) : 0;
-}
-
-TALLY_INLINE int64_t tally_shift_logical(int64_t a, int64_t b) {
-  return (uint64_t)b < 64 ? (int64_t)((uint64_t)a >> b) : 0;
 }
 
 TALLY_INLINE int64_t tally_truncate(double a) {

@@ -7,7 +7,7 @@
 #ifndef TALLY_OPS_EXACT_H
 #define TALLY_OPS_EXACT_H
 
-#include "ops/elementwise.h"
+#include "ops/form.h"
 
 enum { TALLY_EXACT_MARKS, TALLY_EXACT_LIMBS };
 
@@ -150,6 +150,44 @@ TALLY_INLINE void tally_exact_merge(tally_word *into, const tally_word *from, in
   tally_exact_deposit(sum, top - TALLY_EXACT_LIMBS, from[top].integer);
   tally_exact_deposit(sum, top - TALLY_EXACT_LIMBS, carry);
   tally_exact_mark(sum, from[TALLY_EXACT_MARKS].integer);
+}
+
+/* The primitive TALLY_EXACT. Its factors are its value and its extras. */
+
+TALLY_INLINE int tally_form_factors(const tally_form *form) { return 1 + form->nextras; }
+
+TALLY_INLINE int tally_exact_words(const tally_form *form) {
+  return TALLY_EXACT_WORDS(tally_form_factors(form));
+}
+
+/* Any number of threads may add to a `shared` state at once. */
+TALLY_INLINE void tally_exact_add_element(const tally_form *form, tally_word *state, bool shared,
+                                          double value, tally_element element) {
+  const double y = form->nextras > 0 ? tally_element_extra(element, 0).real : 0;
+  const double z = form->nextras > 1 ? tally_element_extra(element, 1).real : 0;
+  tally_exact_add((tally_exact){state, tally_form_factors(form), shared}, value, y, z);
+}
+
+TALLY_INLINE void tally_exact_state_add(const tally_form *form, const tally_pair *pairs,
+                                        tally_word *state, tally_word value,
+                                        tally_element element) {
+  (void)pairs;
+  tally_exact_add_element(form, state, false, value.real, element);
+}
+
+TALLY_INLINE void tally_exact_state_merge(const tally_form *form, const tally_pair *pairs,
+                                          tally_word *into, const tally_word *from) {
+  (void)pairs;
+  tally_exact_merge(into, from, tally_form_factors(form));
+}
+
+/* A mean or a covariance is rounded once, from several of these sums. So plan/exact.c reads them,
+ * on the host and from the plan's whole state. */
+TALLY_INLINE tally_word tally_exact_state_read(const tally_form *form, const tally_pair *pairs,
+                                               const tally_reading *reading, bool real,
+                                               const tally_word *state) {
+  (void)form, (void)pairs, (void)reading, (void)real, (void)state;
+  TALLY_UNREACHABLE();
 }
 
 #endif

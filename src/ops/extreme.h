@@ -5,7 +5,7 @@
 #ifndef TALLY_OPS_EXTREME_H
 #define TALLY_OPS_EXTREME_H
 
-#include "ops/word.h"
+#include "ops/form.h"
 
 /* Maps the bits of a double to an integer with the same order, and back. */
 TALLY_INLINE int64_t tally_order_bits(int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
@@ -28,8 +28,45 @@ TALLY_INLINE int64_t tally_key_empty(bool real) {
 
 TALLY_INLINE int64_t tally_key_merge(int64_t a, int64_t b) { return a < b ? a : b; }
 
-/* The words of a range's state. */
+/* The primitive TALLY_RANGE. Its state is the keys of the minimum and the maximum. */
+
 enum { TALLY_RANGE_MIN, TALLY_RANGE_MAX, TALLY_RANGE_WORDS };
+
+TALLY_INLINE int tally_range_words(const tally_form *form) {
+  (void)form;
+  return TALLY_RANGE_WORDS;
+}
+
+TALLY_INLINE tally_word tally_range_identity(const tally_form *form) {
+  return tally_word_integer(tally_key_empty(form->real));
+}
+
+TALLY_INLINE void tally_range_state_merge(const tally_form *form, const tally_pair *pairs,
+                                          tally_word *into, const tally_word *from) {
+  (void)form, (void)pairs;
+  for (int w = 0; w < TALLY_RANGE_WORDS; w++)
+    into[w].integer = tally_key_merge(into[w].integer, from[w].integer);
+}
+
+TALLY_INLINE void tally_range_state_add(const tally_form *form, const tally_pair *pairs,
+                                        tally_word *state, tally_word value,
+                                        tally_element element) {
+  (void)element;
+  const tally_word alone[TALLY_RANGE_WORDS] = {{tally_key(value, form->real, false)},
+                                               {tally_key(value, form->real, true)}};
+  tally_range_state_merge(form, pairs, state, alone);
+}
+
+TALLY_INLINE tally_word tally_range_state_read(const tally_form *form, const tally_pair *pairs,
+                                               const tally_reading *reading, bool real,
+                                               const tally_word *state) {
+  (void)pairs, (void)real;
+  const bool maximum = reading->kind == TALLY_READ_MAX;
+  return tally_key_value(state[maximum ? TALLY_RANGE_MAX : TALLY_RANGE_MIN].integer, form->real,
+                         maximum);
+}
+
+/* The primitives TALLY_ARGMIN and TALLY_ARGMAX. */
 
 /* The words of a position's state. After the key come one global index per dimension, the block's
  * id, and the values that `at` asks for. All zero is no position. */
@@ -46,6 +83,72 @@ TALLY_INLINE bool tally_place_beats(const tally_word *a, const tally_word *b, in
   for (int i = tally_place_block_id(ndims); i >= TALLY_PLACE_KEY; i--)
     lower = a[i].integer == b[i].integer ? lower : a[i].integer < b[i].integer;
   return a[TALLY_PLACE_FOUND].integer && (lower || !b[TALLY_PLACE_FOUND].integer);
+}
+
+TALLY_INLINE int tally_place_words(const tally_form *form) {
+  return tally_place_payload(form->ndims) + form->nextras;
+}
+
+/* Whether an element with this key may win. Most cannot, and so need no index. */
+TALLY_INLINE bool tally_place_may_lose_to(const tally_word *state, int64_t key) {
+  return !state[TALLY_PLACE_FOUND].integer || key <= state[TALLY_PLACE_KEY].integer;
+}
+
+/* Ties go as in tally_place_beats. Calling that would need the element's whole place in a GPU's
+ * registers. */
+TALLY_INLINE void tally_place_offer(const tally_form *form, tally_word *state, int64_t key,
+                                    tally_element element) {
+  if (!tally_place_may_lose_to(state, key)) return;
+  const int id = tally_place_block_id(form->ndims);
+  if (state[TALLY_PLACE_FOUND].integer && key == state[TALLY_PLACE_KEY].integer) {
+    bool lower = element.block_id < state[id].integer;
+    TALLY_ROLLED
+    for (int d = form->ndims - 1; d >= 0; d--) {
+      const int64_t index = tally_element_index(element, d);
+      const int64_t held = state[TALLY_PLACE_INDEX + d].integer;
+      lower = index == held ? lower : index < held;
+    }
+    if (!lower) return;
+  }
+  state[TALLY_PLACE_FOUND].integer = true;
+  state[TALLY_PLACE_KEY].integer = key;
+  state[id].integer = element.block_id;
+  TALLY_ROLLED
+  for (int d = 0; d < form->ndims; d++)
+    state[TALLY_PLACE_INDEX + d].integer = tally_element_index(element, d);
+  TALLY_ROLLED
+  for (int e = 0; e < form->nextras; e++)
+    state[tally_place_payload(form->ndims) + e] = tally_element_extra(element, e);
+}
+
+TALLY_INLINE void tally_argmin_state_add(const tally_form *form, const tally_pair *pairs,
+                                         tally_word *state, tally_word value,
+                                         tally_element element) {
+  (void)pairs;
+  tally_place_offer(form, state, tally_key(value, form->real, false), element);
+}
+
+TALLY_INLINE void tally_argmax_state_add(const tally_form *form, const tally_pair *pairs,
+                                         tally_word *state, tally_word value,
+                                         tally_element element) {
+  (void)pairs;
+  tally_place_offer(form, state, tally_key(value, form->real, true), element);
+}
+
+TALLY_INLINE void tally_place_state_merge(const tally_form *form, const tally_pair *pairs,
+                                          tally_word *into, const tally_word *from) {
+  (void)pairs;
+  if (!tally_place_beats(from, into, form->ndims)) return;
+  for (int w = 0; w < tally_place_words(form); w++) into[w] = from[w];
+}
+
+TALLY_INLINE tally_word tally_place_state_read(const tally_form *form, const tally_pair *pairs,
+                                               const tally_reading *reading, bool real,
+                                               const tally_word *state) {
+  (void)pairs;
+  if (reading->kind == TALLY_READ_FOUND) return state[TALLY_PLACE_FOUND];
+  if (real && !state[TALLY_PLACE_FOUND].integer) return tally_word_real(__builtin_nan(""));
+  return state[tally_place_payload(form->ndims) + reading->item];
 }
 
 #endif

@@ -20,10 +20,6 @@
  * value and weight, a reach of 16 left errors of 7e-13, too near the promised 1e-12. */
 enum { TALLY_SHIFT_REACH = 4 };
 
-typedef struct tally_pair {
-  int32_t a, b; /* columns of the same accumulator */
-} tally_pair;
-
 /* The state is an array of tally_sum: the total weight, each column's mean, then each pair's sum of
  * centred products. All zero is the empty state. */
 TALLY_INLINE int tally_moments_mean(int column) { return 1 + column; }
@@ -124,6 +120,53 @@ TALLY_INLINE double tally_moments_finish_covariance(const tally_sum *state, int 
   /* With finite values and weights, only squares that overflowed leave a NaN here. */
   if (__builtin_isnan(value)) return __builtin_inf();
   return value > 0 ? value : 0;
+}
+
+/* The primitive TALLY_MOMENTS. Its value is the weight, and its extras are the columns. */
+
+TALLY_INLINE int tally_moments_words(const tally_form *form) {
+  return 2 * tally_moments_product(form->nextras, form->npairs);
+}
+
+TALLY_INLINE tally_sum tally_element_mean(tally_element element, int column) {
+  return (tally_sum){tally_element_extra(element, column).real, 0};
+}
+
+/* A merge with the state of the element alone. */
+TALLY_INLINE void tally_moments_state_add(const tally_form *form, const tally_pair *pairs,
+                                          tally_word *state, tally_word value,
+                                          tally_element element) {
+  tally_sum *sums = (tally_sum *)state;
+  tally_sum *means = sums + tally_moments_mean(0);
+  const tally_blend blend = tally_blend_of(sums[0].high, value.real);
+  for (int p = 0; p < form->npairs; p++) {
+    const tally_pair of = pairs[p];
+    tally_sum *product = sums + tally_moments_product(form->nextras, p);
+    *product = tally_blend_product(
+        blend, tally_sum_at(product), (tally_sum){0, 0},
+        tally_mean_gap(tally_sum_at(means + of.a), tally_element_mean(element, of.a)),
+        tally_mean_gap(tally_sum_at(means + of.b), tally_element_mean(element, of.b)));
+  }
+  for (int c = 0; c < form->nextras; c++)
+    means[c] = tally_blend_mean(blend, tally_sum_at(means + c), tally_element_mean(element, c));
+  sums[0] = tally_weight_add(tally_sum_at(sums), value.real);
+}
+
+TALLY_INLINE void tally_moments_state_merge(const tally_form *form, const tally_pair *pairs,
+                                            tally_word *into, const tally_word *from) {
+  tally_moments_merge((tally_sum *)into, (const tally_sum *)from, form->nextras, form->npairs,
+                      pairs);
+}
+
+TALLY_INLINE tally_word tally_moments_state_read(const tally_form *form, const tally_pair *pairs,
+                                                 const tally_reading *reading, bool real,
+                                                 const tally_word *state) {
+  (void)real;
+  const tally_sum *sums = (const tally_sum *)state;
+  return tally_word_real(
+      reading->kind == TALLY_READ_MEAN
+          ? tally_moments_finish_mean(sums, reading->item)
+          : tally_moments_finish_covariance(sums, form->nextras, pairs, reading->item));
 }
 
 /* A panel is the part of an accumulator that one kernel keeps in registers: at most nine products.

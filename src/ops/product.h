@@ -4,7 +4,7 @@
 #ifndef TALLY_OPS_PRODUCT_H
 #define TALLY_OPS_PRODUCT_H
 
-#include "ops/elementwise.h"
+#include "ops/form.h"
 
 /* The significand is of magnitude 1 up to 2, or else 0, infinite or NaN. Its bits are held XORed
  * with those of 1, so that all zero is the empty product. */
@@ -44,6 +44,41 @@ TALLY_INLINE double tally_product_finish(tally_product p) {
   enum { BEYOND = 4096 };
   const int64_t below = p.exponent < BEYOND ? p.exponent : BEYOND;
   return ldexp(tally_significand(p), (int)(below > -BEYOND ? below : -BEYOND));
+}
+
+/* The primitive TALLY_PRODUCT. Its state is a tally_product, or one integer that wraps. */
+
+TALLY_INLINE int tally_product_words(const tally_form *form) { return form->real ? 2 : 1; }
+
+TALLY_INLINE tally_word tally_product_identity(const tally_form *form) {
+  return tally_word_integer(form->real ? 0 : 1);
+}
+
+TALLY_INLINE void tally_product_state_add(const tally_form *form, const tally_pair *pairs,
+                                          tally_word *state, tally_word value,
+                                          tally_element element) {
+  (void)pairs, (void)element;
+  if (form->real)
+    *(tally_product *)state =
+        tally_product_merge(tally_product_at(state), tally_product_of(value.real));
+  else
+    state->integer = tally_wrap_mul(state->integer, value.integer);
+}
+
+TALLY_INLINE void tally_product_state_merge(const tally_form *form, const tally_pair *pairs,
+                                            tally_word *into, const tally_word *from) {
+  (void)pairs;
+  if (form->real)
+    *(tally_product *)into = tally_product_merge(tally_product_at(into), tally_product_at(from));
+  else
+    into->integer = tally_wrap_mul(into->integer, from->integer);
+}
+
+TALLY_INLINE tally_word tally_product_state_read(const tally_form *form, const tally_pair *pairs,
+                                                 const tally_reading *reading, bool real,
+                                                 const tally_word *state) {
+  (void)pairs, (void)reading, (void)real;
+  return form->real ? tally_word_real(tally_product_finish(tally_product_at(state))) : *state;
 }
 
 #endif

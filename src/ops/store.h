@@ -43,8 +43,8 @@ TALLY_INLINE int64_t tally_combine_integers(tally_combiner combiner, int64_t hel
   switch (combiner) {
   case TALLY_COMBINE_SUM: return tally_wrap_add(held, value);
   case TALLY_COMBINE_PROD: return tally_wrap_mul(held, value);
-  case TALLY_COMBINE_MIN: return tally_op_IMIN(held, value, 0);
-  case TALLY_COMBINE_MAX: return tally_op_IMAX(held, value, 0);
+  case TALLY_COMBINE_MIN: return tally_min(held, value);
+  case TALLY_COMBINE_MAX: return tally_max(held, value);
   case TALLY_COMBINE_ANY: return held || value;
   case TALLY_COMBINE_ALL: return held && value;
   default: return value;
@@ -54,7 +54,7 @@ TALLY_INLINE int64_t tally_combine_integers(tally_combiner combiner, int64_t hel
 TALLY_INLINE double tally_canonical(double x) { return __builtin_isnan(x) ? __builtin_nan("") : x; }
 
 TALLY_INLINE int32_t tally_saturate_i32(int64_t x) {
-  return (int32_t)tally_op_IMAX(tally_op_IMIN(x, INT32_MAX, 0), INT32_MIN, 0);
+  return (int32_t)tally_max(tally_min(x, INT32_MAX), INT32_MIN);
 }
 
 /* An element of an array, in the first bytes. */

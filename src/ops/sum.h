@@ -2,7 +2,7 @@
 #ifndef TALLY_OPS_SUM_H
 #define TALLY_OPS_SUM_H
 
-#include "ops/word.h"
+#include "ops/form.h"
 
 /* `high` is the double nearest to the total. All zero is the empty sum. */
 typedef struct __attribute__((may_alias)) tally_sum {
@@ -32,5 +32,34 @@ TALLY_INLINE tally_sum tally_sum_merge(tally_sum a, tally_sum b) {
 
 /* A zero sum is +0. */
 TALLY_INLINE double tally_sum_finish(tally_sum a) { return a.high + 0.0; }
+
+/* The primitive TALLY_ADD. Its state is a tally_sum, or one integer that wraps. */
+
+TALLY_INLINE int tally_sum_words(const tally_form *form) { return form->real ? 2 : 1; }
+
+TALLY_INLINE void tally_sum_state_add(const tally_form *form, const tally_pair *pairs,
+                                      tally_word *state, tally_word value, tally_element element) {
+  (void)pairs, (void)element;
+  if (form->real)
+    *(tally_sum *)state = tally_sum_add(tally_sum_at(state), value.real);
+  else
+    state->integer = tally_wrap_add(state->integer, value.integer);
+}
+
+TALLY_INLINE void tally_sum_state_merge(const tally_form *form, const tally_pair *pairs,
+                                        tally_word *into, const tally_word *from) {
+  (void)pairs;
+  if (form->real)
+    *(tally_sum *)into = tally_sum_merge(tally_sum_at(into), tally_sum_at(from));
+  else
+    into->integer = tally_wrap_add(into->integer, from->integer);
+}
+
+TALLY_INLINE tally_word tally_sum_state_read(const tally_form *form, const tally_pair *pairs,
+                                             const tally_reading *reading, bool real,
+                                             const tally_word *state) {
+  (void)pairs, (void)reading, (void)real;
+  return form->real ? tally_word_real(tally_sum_finish(tally_sum_at(state))) : *state;
+}
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef TALLY_OPS_WORD_H
 #define TALLY_OPS_WORD_H
 
+#include <assert.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -18,6 +19,16 @@
 #define TALLY_INLINE static inline __attribute__((always_inline))
 #define TALLY_UNROLL _Pragma("GCC unroll 16")
 #endif
+
+/* Keeps a loop from being unrolled, which would cost a GPU thread registers. */
+#ifdef __clang__
+#define TALLY_ROLLED _Pragma("nounroll")
+#else
+#define TALLY_ROLLED
+#endif
+
+/* Marks what cannot happen. A build with assertions stops there. */
+#define TALLY_UNREACHABLE() (assert(!"unreachable"), __builtin_unreachable())
 
 typedef union tally_word {
   int64_t integer;

@@ -1,8 +1,8 @@
 #include "planner/assemble.h"
 
-#include "exact/refuse.h"
+#include "layout/schema.h"
 #include "ops/columns.h"
-#include "schema.h"
+#include "planner/inexact.h"
 
 #include <string.h>
 

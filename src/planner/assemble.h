@@ -2,7 +2,17 @@
 #ifndef TALLY_PLANNER_ASSEMBLE_H
 #define TALLY_PLANNER_ASSEMBLE_H
 
-#include "language/bind.h"
+#include "planner/graph.h"
+
+/* A text's outputs, in its order. The names are in the compiler's arena, and the nodes in the
+ * graph. */
+typedef struct tally_outputs {
+  tally_named_output *list;
+  int32_t count;
+  /* What they are grouped and filtered by, as in tally_plan. */
+  tally_plan_key keys[TALLY_MAX_DIMS];
+  int32_t nkeys, filter;
+} tally_outputs;
 
 #define TALLY_KEEP(compiler, plan, type, count)                                                    \
   ((type *)tally_compiler_check(compiler, TALLY_NEW(&(plan)->arena, type, count)))
@@ -24,8 +34,6 @@ void tally_assemble_panels(tally_compiler *compiler, tally_accumulator *accumula
 
 /* Bundles the accumulators, and schedules the plan's own pass. */
 void tally_assemble_program(tally_compiler *compiler, tally_plan *plan);
-
-tally_hash tally_plan_signature(const tally_plan *plan, const tally_syntax *syntax);
 
 /* Makes the plan's `evaluation`, all but its hashes. */
 tally_plan *tally_assemble_evaluation(tally_compiler *compiler, tally_plan *plan);

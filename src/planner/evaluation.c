@@ -1,6 +1,6 @@
 /* The pass that only evaluates: tables and steps take its slots to sinks of their own. */
+#include "plan/program.h"
 #include "planner/assemble.h"
-#include "program.h"
 
 typedef struct roots {
   const tally_plan *plan;

@@ -3,8 +3,8 @@
 #ifndef TALLY_PLANNER_GRAPH_H
 #define TALLY_PLANNER_GRAPH_H
 
-#include "language/compiler.h"
-#include "requirements.h"
+#include "plan/requirements.h"
+#include "planner/compiler.h"
 
 /* One use of bin(x, lo, hi, n): its node, and those of lo, hi and n. */
 typedef struct tally_binning {

@@ -1,13 +1,13 @@
 /* The single pass over all accumulators, which the CPU runs. Accumulators that can share a loop,
  * and so their operands in registers, are bundled. */
+#include "plan/program.h"
 #include "planner/assemble.h"
-#include "program.h"
 
 /* Of an exact sum of one factor, in the unit of ops/elementwise.h. */
 enum { EXACT_COST = 3 };
 
 static bool is_real(const tally_accumulator *accumulator, tally_primitive primitive) {
-  return accumulator->form.primitive == primitive && accumulator->form.real;
+  return accumulator->form.primitive == (int32_t)primitive && accumulator->form.real;
 }
 
 /* Lets a sum ride with the moments or the range whose value it adds, or whose value's magnitude. */

@@ -13,5 +13,4 @@ list(JOIN presets ", " names)
 file(CONFIGURE OUTPUT preset_rows.inc @ONLY
      CONTENT "#define TALLY_PRESET_NAMES \"@names@\"\n@rows@")
 
-target_sources(tally_objects PRIVATE presets.c)
 target_include_directories(tally_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

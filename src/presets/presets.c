@@ -1,5 +1,5 @@
 /* The ready-made plans. The build turns each .tally file of this folder into a row of the table. */
-#include "error.h"
+#include "base/error.h"
 
 #include <string.h>
 

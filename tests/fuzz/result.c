@@ -1,7 +1,7 @@
 /* Fuzzes the reader of packed results. The input is a list of edits to a valid one. Random bytes
  * would never pass the checksum, so it is usually mended afterwards: then any state at all must be
  * safe to read, merge and add to. The first byte chooses the plan and what else happens. */
-#include "hash.h"
+#include "base/hash.h"
 #include "sample.h"
 
 #include <stdlib.h>

@@ -48,7 +48,7 @@ TALLY_INLINE void go_along(ways of, const meal *m, int64_t step, take_function *
   const int64_t line = TALLY_LINE_BYTES / m->size, last = t->rows - step;
   const integers none = {0}, seen = before_element(-t->rows & (step - 1));
   int64_t first[WAYS];
-  EACH_WAY(w, of) first[w] = tally_op_IMIN(way_lane(of, w), t->lanes - 1, 0) * t->pitch;
+  EACH_WAY(w, of) first[w] = tally_min(way_lane(of, w), t->lanes - 1) * t->pitch;
   int64_t r = 0;
   for (; r + line - step < last; r += line) {
     prefetch_ways(of, m, first, r);

@@ -96,7 +96,7 @@ TALLY_INLINE bool write_values(char *restrict to, const tally_word *restrict val
   int64_t misfits = 0;
   const int64_t size = tally_type_size(type);
   for (int64_t first = 0; first < count; first += WRITE_PIECE) {
-    const int64_t end = tally_op_IMIN(first + WRITE_PIECE, count, 0);
+    const int64_t end = tally_min(first + WRITE_PIECE, count);
     for (int64_t at = 0; at < WRITE_PIECE * size; at += TALLY_LINE_BYTES)
       tally_prefetch(to + first * size, WRITE_LEAD + at);
 #pragma omp simd reduction(| : misfits)

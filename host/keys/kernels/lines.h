@@ -26,7 +26,7 @@ TALLY_INLINE void add_lines_from(double *sums, int64_t pitch, int64_t replica, t
     const double weight = lines.weights ? lines.weights[i].real : 1;
     double *sum = sums + place_of(pitch, replica, &lines, i);
     const double *later =
-        sums + place_of(pitch, replica, &lines, tally_op_IMIN(i + 2, lines.count - 1, 0));
+        sums + place_of(pitch, replica, &lines, tally_min(i + 2, lines.count - 1));
     int64_t j = 0;
     for (; j + per_cache_line <= packed; j += per_cache_line) {
       tally_prefetch(later + j, 0);

@@ -117,7 +117,7 @@ TALLY_INLINE int64_t total_runs(tally_scatter s, tally_word *cells, tally_word *
   tally_word total = {0};
   for (int64_t i = 0; i < s.count;) {
     i = total_groups(&s, i, cell, &total, real);
-    for (const int64_t end = tally_op_IMIN(i + TALLY_GROUP, s.count, 0); i < end; i++) {
+    for (const int64_t end = tally_min(i + TALLY_GROUP, s.count); i < end; i++) {
       const int64_t ends = s.cells[i].integer != cell;
       cells[run].integer = cell;
       totals[run] = total;

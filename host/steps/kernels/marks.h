@@ -73,7 +73,7 @@ static void mark_bytes(uint64_t *marks, const char *bytes, int64_t count) {
 }
 
 static int64_t count_marks(tally_marked span) {
-  const int64_t head = tally_op_IMIN(-span.first & (TALLY_MARK_BITS - 1), span.count, 0);
+  const int64_t head = tally_min(-span.first & (TALLY_MARK_BITS - 1), span.count);
   int64_t count =
       head ? __builtin_popcountll(tally_marks_at((tally_marked){span.marks, span.first, head}, 0))
            : 0;

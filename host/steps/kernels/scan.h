@@ -15,7 +15,7 @@ TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carr
   const bool rounds = kind == TALLY_RUNNING_REAL_PROD;
   tally_running run = rounds ? tally_running_empty(kind) : carry;
   for (int64_t first = 0; first < length; first += TALLY_GROUP) {
-    const int64_t end = tally_op_IMIN(first + TALLY_GROUP, length, 0);
+    const int64_t end = tally_min(first + TALLY_GROUP, length);
     tally_prefetch_next(ahead);
     tally_prefetch_next(ahead);
 #pragma GCC unroll 4

@@ -4,7 +4,7 @@
 
 #include "host/kernels/simd.h"
 #include "host/steps/kernels.h"
-#include "steps/narrow.h"
+#include "jobs/steps/narrow.h"
 
 #define BITS_OF_double uint64_t
 #define BITS_OF_float uint32_t

@@ -23,7 +23,7 @@ TALLY_INLINE part find_part(const tally_steps_launch *launch, int64_t number, bo
                number + 1 == record->strip_end};
   if (launch->phase != TALLY_PHASE_DELIVER) return mine;
   const int64_t done = mine.ordinal * source->strip;
-  const int64_t count = tally_op_IMIN(launch->counts[cursor] - done, source->strip, 0);
+  const int64_t count = tally_min(launch->counts[cursor] - done, source->strip);
   mine.at = (strip){record, count > 0 ? (int32_t)count : 0, 1, {(uint64_t)done}};
   return mine;
 }

@@ -58,7 +58,7 @@ TALLY_INLINE run run_of(const tally_steps_launch *launch, const strip *at, bool 
   enum { NEVER = TALLY_MAX_STRIP };
   const int32_t length = divide(launch->source.strip, me.lanes) | 1;
   const int32_t first = me.lane * length;
-  run mine = {first, smaller(first + length, at->count), NEVER, NEVER};
+  run mine = {first, tally_min(first + length, at->count), NEVER, NEVER};
   if (launch->restart == TALLY_RESTART_RECORDS && starts_record) mine.restart = 0;
   if (launch->restart != TALLY_RESTART_LINES || mine.first >= mine.end) return mine;
   const uint64_t line = (uint64_t)at->record->words[0];

@@ -2,9 +2,9 @@
 #ifndef TALLY_OFFLOAD_STEPS_KERNELS_WRITES_H
 #define TALLY_OFFLOAD_STEPS_KERNELS_WRITES_H
 
+#include "jobs/steps/narrow.h"
 #include "offload/kernels/stage.h"
 #include "offload/steps/launch.h"
-#include "steps/narrow.h"
 
 /* A thread may use the elements that it has fetched at once. */
 TALLY_INLINE void fetch(const tally_source *source, const tally_device_write *write,

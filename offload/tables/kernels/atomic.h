@@ -63,7 +63,7 @@ TALLY_INLINE void scatter_runs(tally_form form, const operands *from, const tall
       if (form.primitive == TALLY_ADD && form.real)
         run->real += from->values.words[i].real;
       else
-        tally_cell_add_scalar(&form, run, tally_word_at(from->values.words + i));
+        tally_form_add(&form, NULL, run, tally_word_at(from->values.words + i), (tally_element){0});
     }
     if (!open || (i + mine.step < mine.end && cells[i + mine.step].integer == cell)) continue;
     merge_atomically(form, table.states + cell * table.pitch, run);
@@ -87,8 +87,8 @@ TALLY_INLINE void scatter_exact(const tally_form *form, const operands *from,
   TALLY_ROLLED
   for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step)
     if (cells[i].integer >= 0 && is_selected(from->mask, i))
-      tally_cell_add_exact(form, table.states + cells[i].integer * table.pitch, true,
-                           from->values.words[i].real, element_at(from, i));
+      tally_exact_add_element(form, table.states + cells[i].integer * table.pitch, true,
+                              from->values.words[i].real, element_at(from, i));
 }
 
 #endif

@@ -26,13 +26,11 @@ typedef struct axes_team {
   int32_t cursor;
 } axes_team;
 
-TALLY_INLINE int64_t earlier(int64_t a, int64_t b) { return a < b ? a : b; }
-
 /* The elements that the record has of some lines. */
 TALLY_INLINE portion elements_of(const tally_division *division, int64_t line, int32_t lines) {
   const int64_t first = line * division->length;
   return (portion){first > division->first ? first : division->first,
-                   earlier(first + lines * division->length, division->end)};
+                   tally_min(first + lines * division->length, division->end)};
 }
 
 TALLY_INLINE tally_word *worker_state(const tally_axes_launch *launch, axes_team *team,
@@ -64,9 +62,9 @@ TALLY_INLINE errand errand_of(const task *at, uint32_t worker) {
   const uint32_t lines = division->lines;
   if (division->seating == TALLY_SEATED_BY_LINE) {
     const int32_t each = division->span / (int32_t)division->length;
-    const int32_t first = smaller(divide((int32_t)worker, (int32_t)lanes) * each, at->lines);
+    const int32_t first = tally_min(divide((int32_t)worker, (int32_t)lanes) * each, at->lines);
     const portion own =
-        elements_of(division, at->first_line + first, smaller(each, at->lines - first));
+        elements_of(division, at->first_line + first, tally_min(each, at->lines - first));
     return (errand){own, (int32_t)(worker & (lanes - 1)),
                     (int32_t)(own.first - at->first_line * division->length)};
   }
@@ -76,16 +74,17 @@ TALLY_INLINE errand errand_of(const task *at, uint32_t worker) {
   const uint32_t crew = worker / (lines * lanes);
   portion own = elements_of(division, at->first_line + line, line < (uint32_t)at->lines);
   own.first += ((int64_t)at->part * division->crews + crew) * division->piece;
-  own.end = earlier(own.end, own.first + division->piece);
+  own.end = tally_min(own.end, own.first + division->piece);
   return (errand){own, (int32_t)lane, (int32_t)(crew * lines + line) * division->span,
                   (int32_t)((crew * lanes + lane) * lines + line)};
 }
 
 /* As many of the elements as fit the crew's slots and lie in one slab. */
 TALLY_INLINE tally_span next_span(const task *at, portion elements) {
-  int64_t count = earlier(elements.end - elements.first, at->division.span);
+  int64_t count = tally_min(elements.end - elements.first, at->division.span);
   if (at->record->depth > TALLY_SLAB_DEPTH)
-    count = earlier(count, at->record->slab_elements - elements.first % at->record->slab_elements);
+    count =
+        tally_min(count, at->record->slab_elements - elements.first % at->record->slab_elements);
   return (tally_span){elements.first, (int32_t)count};
 }
 
@@ -159,7 +158,7 @@ TALLY_INLINE void end_lines(const tally_axes_launch *launch, axes_team *team) {
   const task *at = &team->at;
   const bool feeds = at->division.seating == TALLY_SEATED_BY_LINE;
   const int32_t thread = omp_get_thread_num();
-  const int32_t threads = smaller(omp_get_num_threads(), launch->workers);
+  const int32_t threads = tally_min(omp_get_num_threads(), launch->workers);
   TALLY_ROLLED
   for (int32_t line = thread; thread < threads && line < at->lines; line += threads) {
     tally_word *state = worker_state(launch, team, feeds ? thread : line);
@@ -188,7 +187,7 @@ TALLY_INLINE void take_task(const tally_source *source, axes_team *team, int64_t
   at->number = number;
   at->part = (int32_t)(within - group * at->division.parts);
   at->first_line = at->division.first_line + group * at->division.lines;
-  at->lines = (int32_t)earlier(at->division.lines, at->division.end_line - at->first_line);
+  at->lines = (int32_t)tally_min(at->division.lines, at->division.end_line - at->first_line);
 }
 
 TALLY_INLINE void run_task(const tally_axes_launch *launch, axes_team *team) {

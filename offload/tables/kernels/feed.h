@@ -3,7 +3,7 @@
 #define TALLY_OFFLOAD_TABLES_KERNELS_FEED_H
 
 #include "offload/tables/kernels/state.h"
-#include "ops/cell.h"
+#include "ops/primitives.h"
 
 /* What a thread has of one accumulator's operands. */
 typedef struct operands {
@@ -44,38 +44,12 @@ TALLY_INLINE void feed_scalar(tally_form form, const operands *from, tally_word 
   TALLY_ROLLED
   for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step)
     if (is_selected(from->mask, i))
-      tally_cell_add_scalar(&form, held, tally_word_at(from->values.words + i));
+      tally_form_add(&form, NULL, held, tally_word_at(from->values.words + i), (tally_element){0});
   state[0] = held[0];
   if (two) state[1] = held[1];
 }
 
-/* The element may take the place, going by its key. Ties go as in tally_place_beats, which would
- * need both places in registers. */
-TALLY_INLINE void offer_place(const tally_form *form, const tally_word *indices, int64_t block_id,
-                              int64_t key, tally_element element, tally_word *state) {
-  const int32_t id = tally_place_block_id(form->ndims);
-  if (state[TALLY_PLACE_FOUND].integer && key == state[TALLY_PLACE_KEY].integer) {
-    bool lower = block_id < state[id].integer;
-    TALLY_ROLLED
-    for (int d = form->ndims - 1; d >= 0; d--) {
-      const int64_t index = indices[(int64_t)(d * element.slot_words) + element.i].integer;
-      const int64_t held = state[TALLY_PLACE_INDEX + d].integer;
-      lower = index == held ? lower : index < held;
-    }
-    if (!lower) return;
-  }
-  state[TALLY_PLACE_FOUND].integer = true;
-  state[TALLY_PLACE_KEY].integer = key;
-  state[id].integer = block_id;
-  TALLY_ROLLED
-  for (int d = 0; d < form->ndims; d++)
-    state[TALLY_PLACE_INDEX + d] = indices[(int64_t)(d * element.slot_words) + element.i];
-  TALLY_ROLLED
-  for (int e = 0; e < form->nextras; e++)
-    state[tally_place_payload(form->ndims) + e] = tally_element_extra(element, e);
-}
-
-/* Moments, positions and exact sums. */
+/* Any primitive. */
 TALLY_INLINE void feed_each(const tally_cell_program *program, const tally_cell_feed *feed,
                             const operands *from, int64_t block_id, tally_word *state) {
   TALLY_ROLLED
@@ -84,17 +58,12 @@ TALLY_INLINE void feed_each(const tally_cell_program *program, const tally_cell_
     const tally_cell_feed *own = AFRESH(feed);
     const tally_form *form = &own->form;
     const tally_word value = from->values.present ? from->values.words[i] : tally_word_real(1);
-    const tally_element element = element_at(from, i);
-    if (form->primitive == TALLY_MOMENTS) {
-      tally_cell_add_moments(form, pairs_of(program, own), (tally_sum *)state, value.real, element);
-    } else if (form->primitive == TALLY_EXACT) {
-      tally_cell_add_exact(form, state, false, value.real, element);
-    } else {
-      const int64_t key = tally_cell_place_key(form, value);
-      const int32_t indices = program->index * element.slot_words;
-      if (tally_cell_may_take(state, key))
-        offer_place(form, element.tile + indices, block_id, key, element, state);
-    }
+    tally_element element = element_at(from, i);
+    const int32_t indices = program->index * element.slot_words;
+    if (tally_form_needs_position(form)) element.index = element.tile + indices + i;
+    element.index_pitch = element.slot_words;
+    element.block_id = block_id;
+    tally_form_add(form, pairs_of(program, own), state, value, element);
   }
 }
 

@@ -85,7 +85,7 @@ TALLY_INLINE void finish_cells(const tally_cells_launch *launch) {
   tally_word *values = launch->step_values + omp_get_team_num() * width * launch->program.nsteps;
   for (int64_t first = omp_get_team_num() * width; first < launch->count;
        first += omp_get_num_teams() * width) {
-    const int32_t items = (int32_t)tally_op_IMIN(launch->count - first, width, 0);
+    const int32_t items = (int32_t)tally_min(launch->count - first, width);
     fold_copies(&launch->program,
                 (stack){launch->states + first * launch->item_pitch, launch->item_pitch,
                         launch->copy_pitch, items, launch->copies});

@@ -42,9 +42,9 @@ TALLY_INLINE void join_record(const tally_cells_launch *launch, const join *at,
   if (line < 0) return;
   const int64_t group = line / division->lines;
   const int64_t first = division->first_task + group * division->parts;
-  const int64_t end = tally_op_IMIN(first + division->parts, at->end_task, 0);
+  const int64_t end = tally_min(first + division->parts, at->end_task);
   TALLY_ROLLED
-  for (int64_t t = tally_op_IMAX(first, at->first_task, 0); t < end; t++) {
+  for (int64_t t = tally_max(first, at->first_task); t < end; t++) {
     const int64_t partial =
         (t - launch->first_task) * launch->task_pitch + line - group * division->lines;
     merge_state(&launch->program, at->table + cell * launch->item_pitch,
@@ -57,7 +57,7 @@ TALLY_INLINE void join_share(const tally_cells_launch *launch, const join *at, j
   const int64_t end = tally_find_task(source, at->end_task - 1) + INT64_C(1);
   for (int64_t first = tally_find_task(source, at->first_task); first < end;
        first += SIEVE_RECORDS) {
-    const int32_t count = (int32_t)tally_op_IMIN(end - first, SIEVE_RECORDS, 0);
+    const int32_t count = (int32_t)tally_min(end - first, SIEVE_RECORDS);
     sieve_records(source, at, (int32_t)first, count, team);
     for (int64_t cell = at->first_cell + omp_get_thread_num(); cell < at->end_cell;
          cell += omp_get_num_threads())
@@ -79,8 +79,8 @@ TALLY_INLINE join join_numbered(const tally_cells_launch *launch, int64_t number
   const int64_t copy = number % launch->copies;
   const int64_t cell = number / launch->copies * launch->width;
   const int64_t task = launch->first_task + copy * each;
-  return (join){cell, tally_op_IMIN(cell + launch->width, launch->count, 0), task,
-                tally_op_IMIN(task + each, launch->end_task, 0),
+  return (join){cell, tally_min(cell + launch->width, launch->count), task,
+                tally_min(task + each, launch->end_task),
                 launch->states + copy * launch->copy_pitch};
 }
 

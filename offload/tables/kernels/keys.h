@@ -220,7 +220,7 @@ TALLY_INLINE int64_t add_under_locks(const tally_keys_launch *launch, keys_team 
 /* With fewer `workers` than threads, warps are narrower. */
 TALLY_INLINE seat take_working_seat(const tally_keys_launch *launch) {
   seat me = take_seat();
-  me.lanes = smaller(me.lanes, launch->workers / TALLY_TEAM_WARPS);
+  me.lanes = tally_min(me.lanes, launch->workers / TALLY_TEAM_WARPS);
   me.warp = divide(me.thread, me.lanes);
   me.lane = me.thread & (me.lanes - 1);
   return me;
@@ -235,7 +235,7 @@ typedef struct staged {
 } staged;
 
 TALLY_INLINE tile own_slots(const tally_keys_launch *launch, keys_team *team, seat me) {
-  return warp_part(team_tile(&launch->source, team->words), smaller(me.warp, me.warps - 1));
+  return warp_part(team_tile(&launch->source, team->words), tally_min(me.warp, me.warps - 1));
 }
 
 /* Leaves the operands and the cells of this warp's strip in slots. The tile starts at `first`. */

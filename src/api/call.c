@@ -1,0 +1,61 @@
+#include "api/call.h"
+
+#include "api/schema.h"
+#include "base/error.h"
+#include "plan/evaluate.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+tally_status tally_call_check(const tally_plan *plan, const tally_blocks *blocks, bool on_device,
+                              tally_error *error) {
+  if (!tally_hash_equal(plan->layout, blocks->layout))
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                      "the plan and the blocks were made from schemas whose dimensions, columns or "
+                      "block parameters differ");
+  for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {
+    if (blocks->first_null[input->column] >= 0)
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                        "block %" PRId64 ": the plan reads column '%s', whose `data` is NULL",
+                        blocks->first_null[input->column], input->declared.name);
+    if (on_device && input->declared.fill)
+      return TALLY_FAIL(error, TALLY_ERROR_TARGET,
+                        "computed column '%s' is a callback, which a device cannot run; pass its "
+                        "values as an array",
+                        input->declared.name);
+  }
+  return TALLY_OK;
+}
+
+tally_status tally_call_param(const tally_binding *binding, const tally_value *params,
+                              tally_word *value, tally_error *error) {
+  if (!params)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "`params` is NULL, but the plan uses parameter '%s'", binding->declared.name);
+  return tally_param_word(&binding->declared, params[binding->param], value, error);
+}
+
+tally_status tally_call_values(tally_context *context, const tally_plan *plan,
+                               const tally_value *params, tally_word **values, tally_error *error) {
+  const int64_t bytes =
+      ((int64_t)plan->first[TALLY_NLEVELS] + plan->state_words) * (int64_t)sizeof(tally_word);
+  TALLY_TRY(tally_scratch_reserve(context, &context->values, bytes, error));
+  *values = context->values.data;
+  for (const tally_binding *b = plan->bindings; b < plan->bindings + plan->nbindings; b++)
+    TALLY_TRY(tally_call_param(b, params, *values + b->node, error));
+  tally_evaluate_call(plan, *values);
+  return TALLY_OK;
+}
+
+tally_status tally_call_reduce(tally_backend *backend, const tally_job *job, tally_error *error) {
+  const tally_plan *plan = job->plan;
+  memcpy(job->state, plan->empty_state, plan->state_words * sizeof(tally_word));
+  if (!job->blocks->count || !plan->naccumulators) return TALLY_OK;
+  return backend->table->reduce(backend, job, error);
+}
+
+void tally_call_count(tally_context *context, const tally_blocks *blocks) {
+  tally_statistics *statistics = &context->ledger.statistics;
+  statistics->calls++;
+  statistics->elements = tally_wrap_add(statistics->elements, blocks->elements);
+}

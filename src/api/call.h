@@ -1,0 +1,27 @@
+/* What every call that runs a plan over blocks has to do. */
+#ifndef TALLY_API_CALL_H
+#define TALLY_API_CALL_H
+
+#include "api/context.h"
+#include "plan/requirements.h"
+
+/* Refuses blocks that the plan cannot read. */
+tally_status tally_call_check(const tally_plan *plan, const tally_blocks *blocks, bool on_device,
+                              tally_error *error);
+
+/* The value of one of the plan's bindings. `params` may be NULL, which is an error. */
+tally_status tally_call_param(const tally_binding *binding, const tally_value *params,
+                              tally_word *value, tally_error *error);
+
+/* For a call without a result. Lends room in the context for a word per node and then one state,
+ * with the per-call nodes set. It needs the default floating-point state. */
+tally_status tally_call_values(tally_context *context, const tally_plan *plan,
+                               const tally_value *params, tally_word **values, tally_error *error);
+
+/* Runs a whole reduction of any number of blocks, whatever the job's state holds. */
+tally_status tally_call_reduce(tally_backend *backend, const tally_job *job, tally_error *error);
+
+/* Records a call that succeeded. */
+void tally_call_count(tally_context *context, const tally_blocks *blocks);
+
+#endif

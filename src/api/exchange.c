@@ -1,0 +1,52 @@
+#include "tally/exchange.h"
+
+#include "api/result.h"
+#include "base/error.h"
+#include "base/fpstate.h"
+
+#include <string.h>
+
+tally_status tally_exchange_begin(tally_result *result, tally_exchange *exchange,
+                                  tally_error *error) {
+  TALLY_REQUIRE(result, error);
+  TALLY_REQUIRE(exchange, error);
+  const tally_plan *plan = result->plan;
+  tally_hash identity = plan->signature;
+  tally_hash_add(&identity, (int64_t)tally_grid_hash(&result->grid).a);
+  tally_hash params = {0};
+  tally_hash output_params = {0};
+  bool lacks_bounds = false;
+  for (int32_t b = 0; b < plan->nbindings; b++) {
+    const tally_word value = result->incoming_params[b] = result->params[b];
+    tally_hash_add(&params, value.integer);
+    if (plan->bindings[b].in_outputs) tally_hash_add(&output_params, value.integer);
+    if (tally_is_unknown_bound(&plan->bindings[b], value)) lacks_bounds = true;
+  }
+  *exchange = (tally_exchange){{identity.a, identity.b}, result->started,   params.a,
+                               result->grid.cells,       plan->state_words, plan->nbindings,
+                               &result->state->integer,  lacks_bounds,      output_params.a};
+  return TALLY_OK;
+}
+
+static __attribute__((noinline)) void merge(tally_result *result, const int64_t *earlier,
+                                            int64_t *later, int64_t cells) {
+  const tally_plan *plan = result->plan;
+  const size_t bytes = plan->state_words * sizeof(tally_word);
+  for (int64_t w = 0; w < cells * plan->state_words; w += plan->state_words) {
+    memcpy(result->incoming_state, later + w, bytes);
+    memcpy(later + w, earlier + w, bytes);
+    tally_state_merge(plan, (tally_word *)(later + w), result->incoming_state);
+  }
+}
+
+void tally_exchange_merge(tally_result *result, const int64_t *earlier, int64_t *later,
+                          int64_t cells) {
+  if (!result || !earlier || !later) return;
+  const tally_fpstate callers = tally_fpstate_enter();
+  merge(result, earlier, later, cells);
+  tally_fpstate_leave(&callers);
+}
+
+void tally_exchange_end(tally_result *result) {
+  if (result) tally_result_start(result, result->incoming_params);
+}

@@ -1,0 +1,139 @@
+#include "api/result.h"
+
+#include "base/error.h"
+#include "base/fpstate.h"
+#include "plan/evaluate.h"
+#include "plan/exact.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+tally_status tally_result_create_table(const tally_plan *plan, const tally_axes *axes,
+                                       tally_result **result, tally_error *error) {
+  TALLY_REQUIRE(plan, error);
+  TALLY_REQUIRE(result, error);
+  tally_grid grid;
+  TALLY_TRY(tally_grid_make(plan, axes, NULL, &grid, error));
+  const size_t nnodes = plan->first[TALLY_NLEVELS];
+  const size_t words = (grid.cells + 1) * plan->state_words + 2 * (size_t)plan->nbindings + nnodes;
+  const size_t bytes = sizeof(tally_result) + words * sizeof(tally_word) + nnodes * sizeof(int32_t);
+  tally_result *made = calloc(1, bytes);
+  if (!made)
+    return TALLY_FAIL(error, TALLY_ERROR_MEMORY, "out of memory for a result of %zu bytes", bytes);
+  made->plan = plan;
+  made->grid = grid;
+  made->state = (tally_word *)(made + 1);
+  made->incoming_params = made->state + tally_result_words(made); /* where exchange.h has them */
+  made->params = made->incoming_params + plan->nbindings;
+  made->incoming_state = made->params + plan->nbindings;
+  made->values = made->incoming_state + plan->state_words;
+  made->needed = (int32_t *)(made->values + nnodes);
+  tally_result_reset(made);
+  *result = made;
+  return TALLY_OK;
+}
+
+tally_status tally_result_create(const tally_plan *plan, tally_result **result,
+                                 tally_error *error) {
+  TALLY_REQUIRE(plan, error);
+  TALLY_REQUIRE(result, error);
+  return tally_result_create_table(plan, NULL, result, error);
+}
+
+void tally_result_destroy(tally_result *result) { free(result); }
+
+void tally_result_reset(tally_result *result) {
+  if (!result) return;
+  const tally_plan *plan = result->plan;
+  tally_states_empty(plan, result->state, result->grid.cells);
+  memset(result->params, 0, plan->nbindings * sizeof(tally_word));
+  result->started = result->finished = false;
+}
+
+static tally_status refuse_param(const tally_binding *binding, tally_word given, tally_word held,
+                                 tally_error *error) {
+  const char *use =
+      binding->in_outputs ? "outputs use it outside reductions" : "it sets the bins of a key";
+#define MIXED(format)                                                                              \
+  "parameter '%s' is " format " here, but was " format " for what the result holds; %s, so give "  \
+  "the same value or reset the result first"
+  if (binding->declared.type == TALLY_F64)
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, MIXED("%.17g"), binding->declared.name,
+                      given.real, held.real, use);
+  return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, MIXED("%" PRId64), binding->declared.name,
+                    given.integer, held.integer, use);
+#undef MIXED
+}
+
+static bool is_remembered(const tally_binding *binding, tally_word value) {
+  return (binding->in_outputs || binding->in_bounds) && !tally_is_unknown_bound(binding, value);
+}
+
+tally_status tally_result_check_params(const tally_result *result, const tally_word *params,
+                                       tally_error *error) {
+  for (int32_t b = 0; result->started && b < result->plan->nbindings; b++) {
+    const tally_binding *binding = &result->plan->bindings[b];
+    const tally_word held = result->params[b];
+    if (is_remembered(binding, held) && is_remembered(binding, params[b]) &&
+        held.integer != params[b].integer)
+      return refuse_param(binding, params[b], held, error);
+  }
+  return TALLY_OK;
+}
+
+void tally_result_start(tally_result *result, const tally_word *params) {
+  for (int64_t c = 0; result->plan->exact && c < result->grid.cells; c++)
+    tally_exact_settle(result->plan, result->state + c * result->plan->state_words);
+  for (int32_t b = 0; b < result->plan->nbindings; b++) {
+    const tally_binding *binding = &result->plan->bindings[b];
+    if (is_remembered(binding, params[b]) || (binding->in_bounds && !result->started))
+      result->params[b] = params[b];
+  }
+  result->started = true;
+  result->finished = false;
+}
+
+__attribute__((noinline)) void tally_result_absorb(tally_result *result, const tally_word *state,
+                                                   const tally_word *params) {
+  const tally_plan *plan = result->plan;
+  const int64_t words = tally_result_words(result);
+  if (!result->started) memcpy(result->state, state, words * sizeof *state);
+  for (int64_t w = 0; result->started && w < words; w += plan->state_words) {
+    const tally_word *from = state + w;
+    if (state == result->state) /* a result merged with itself */
+      from = memcpy(result->incoming_state, from, plan->state_words * sizeof *from);
+    tally_state_merge(plan, result->state + w, from);
+  }
+  tally_result_start(result, params);
+}
+
+void tally_result_bind(tally_result *result, const tally_word *params) {
+  const tally_plan *plan = result->plan;
+  for (int32_t b = 0; b < plan->nbindings; b++) result->values[plan->bindings[b].node] = params[b];
+  tally_evaluate_call(plan, result->values);
+  result->finished = false;
+}
+
+static tally_status merge(tally_result *into, const tally_result *from, tally_error *error) {
+  TALLY_TRY(tally_result_check_params(into, from->params, error));
+  tally_result_absorb(into, from->state, from->params);
+  return TALLY_OK;
+}
+
+tally_status tally_result_merge(tally_result *into, const tally_result *from, tally_error *error) {
+  TALLY_REQUIRE(into, error);
+  TALLY_REQUIRE(from, error);
+  if (!tally_hash_equal(into->plan->signature, from->plan->signature))
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                      "the results belong to different plans: their texts, options or selected "
+                      "outputs differ");
+  if (!tally_hash_equal(tally_grid_hash(&into->grid), tally_grid_hash(&from->grid)))
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                      "the results have different axes, origins or extents");
+  if (!from->started) return TALLY_OK;
+  const tally_fpstate callers = tally_fpstate_enter();
+  const tally_status status = merge(into, from, error);
+  tally_fpstate_leave(&callers);
+  return status;
+}

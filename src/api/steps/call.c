@@ -1,0 +1,232 @@
+/* The entry points of tally/steps.h: check everything, and hand one job to a back end. */
+#include "api/call.h"
+
+#include "api/residence.h"
+#include "api/steps/overlap.h"
+#include "api/steps/writes.h"
+#include "api/workspace.h"
+#include "base/error.h"
+#include "base/fpstate.h"
+#include "ops/columns.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static tally_status check_plan(const tally_step_job *job, tally_error *error) {
+  const tally_plan *plan = job->plan;
+  const bool writes_outputs = job->kind == TALLY_MAP || job->kind == TALLY_SCAN;
+  if (!plan->elementwise)
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                      "this call takes a plan made with the option `elementwise`");
+  if (plan->exact)
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                      "the option `exact` is for reductions; make an elementwise plan without it");
+  if (writes_outputs && plan->noutputs == 0)
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, "the plan has no outputs to write");
+  if (!writes_outputs && plan->filter == TALLY_NONE)
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                      "the plan has no condition; give it a `where` line");
+  return TALLY_OK;
+}
+
+/* A fingerprint of all that the check of overlap depends on. */
+static tally_hash overlap_key(const tally_step_job *job) {
+  const tally_hash none = {0};
+  const tally_hash parts[] = {job->from->contents,
+                              job->to ? job->to->contents : none,
+                              job->to ? job->to->layout : none,
+                              {(uintptr_t)job->numbers, job->capacity},
+                              {job->kind}};
+  tally_hash key = job->plan->identity;
+  for (size_t p = 0; p < sizeof parts / sizeof *parts; p++) {
+    tally_hash_add(&key, (int64_t)parts[p].a);
+    tally_hash_add(&key, (int64_t)parts[p].b);
+  }
+  return key;
+}
+
+static tally_status clear_overlap(tally_context *context, tally_step_job *job, tally_error *error) {
+  const tally_hash key = overlap_key(job);
+  const tally_cleared_call *known = tally_memo_find(&context->cleared, key);
+  if (known) {
+    job->in_place = known->in_place;
+    return TALLY_OK;
+  }
+  TALLY_TRY(tally_scratch_reserve(context, &context->views, tally_overlap_bytes(job), error));
+  TALLY_TRY(tally_check_overlap(job, context->views.data, error));
+  tally_scratch_finish(context, &context->views);
+  tally_memo_add(&context->cleared, (tally_cleared_call){key, job->in_place});
+  return TALLY_OK;
+}
+
+static tally_status take_writes(tally_context *context, tally_step_job *job,
+                                const tally_scan_options *scan, tally_error *error) {
+  job->nwrites = job->to->schema.ncolumns;
+  TALLY_TRY(tally_scratch_reserve(context, &context->writes,
+                                  job->nwrites * (int64_t)sizeof *job->writes, error));
+  job->writes = context->writes.data;
+  return tally_list_writes(job, scan, context->writes.data, error);
+}
+
+static tally_status check_totals(const tally_step_job *job, tally_error *error) {
+  if (!job->to || !job->misfit || *job->misfit == TALLY_NONE) return TALLY_OK;
+  return TALLY_FAIL(
+      error, TALLY_ERROR_RANGE,
+      "a running total does not fit the %d-bit column '%s'; scan into 64-bit integers",
+      8 * tally_type_size(job->writes[*job->misfit].type),
+      job->to->schema.columns[*job->misfit].name);
+}
+
+static tally_status check_room(const tally_step_job *job, tally_error *error) {
+  if (job->kind == TALLY_FIND_ALL && *job->found > job->capacity)
+    return TALLY_FAIL(error, TALLY_ERROR_CAPACITY,
+                      "%" PRId64 " elements meet the condition, and `capacity` is %" PRId64,
+                      *job->found, job->capacity);
+  if (job->kind != TALLY_COMPACT || !job->found) return TALLY_OK;
+  const int64_t record = tally_steps_overfull(job);
+  if (record == TALLY_NONE) return TALLY_OK;
+  const int64_t number = tally_blocks_box(job->from, record).number;
+  return TALLY_FAIL(error, TALLY_ERROR_CAPACITY,
+                    "block %" PRId64 ": %" PRId64 " elements meet the condition, and `to` has room "
+                    "for %" PRId64,
+                    number, job->found[number], tally_steps_target(job, record).count);
+}
+
+static tally_status settle(tally_backend *backend, const tally_step_job *job, tally_error *error) {
+  tally_residence residence = tally_residence_for(backend);
+  /* A compaction also copies columns that the plan does not read. */
+  tally_residence_add_blocks(&residence, job->from, job->kind == TALLY_COMPACT ? NULL : job->plan);
+  if (job->to) tally_residence_add_blocks(&residence, job->to, NULL);
+  if (job->capacity) tally_residence_add(&residence, job->from->memory, job->numbers);
+  return tally_residence_settle(&residence, error);
+}
+
+static __attribute__((noinline)) tally_status check_and_run(tally_context *context,
+                                                            tally_step_job *job,
+                                                            const tally_value *params,
+                                                            const tally_scan_options *scan,
+                                                            tally_error *error) {
+  tally_backend *backend = NULL;
+  TALLY_TRY(check_plan(job, error));
+  TALLY_TRY(tally_choose_backend(context, job->from->memory, "blocks", &backend, error));
+  TALLY_TRY(tally_call_check(job->plan, job->from, backend != context->host, error));
+  TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
+  TALLY_TRY(tally_check_requirements(job->plan, job->from, job->values, error));
+  if (job->to) TALLY_TRY(take_writes(context, job, scan, error));
+  if (job->from->count && (job->to || job->capacity)) TALLY_TRY(clear_overlap(context, job, error));
+  TALLY_TRY(settle(backend, job, error));
+
+  if (job->kind == TALLY_COMPACT && job->found)
+    memset(job->found, 0, job->from->added * sizeof *job->found);
+  if (job->from->count) TALLY_TRY(backend->table->step(backend, job, error));
+  TALLY_TRY(check_totals(job, error));
+  return check_room(job, error);
+}
+
+static tally_status run(tally_context *context, tally_step_job job, const tally_value *params,
+                        const tally_scan_options *scan, tally_error *error) {
+  const tally_fpstate callers = tally_fpstate_enter();
+  tally_error cause;
+  tally_status status = check_and_run(context, &job, params, scan, &cause);
+  if (tally_workspace_retries(context, status))
+    status = check_and_run(context, &job, params, scan, &cause);
+  tally_fpstate_leave(&callers);
+  if (!status) tally_call_count(context, job.from);
+  return tally_pass_on(status, &cause, error);
+}
+
+tally_status tally_map(tally_context *context, const tally_plan *plan, const tally_blocks *from,
+                       const tally_value *params, const tally_blocks *to, tally_error *error) {
+  TALLY_REQUIRE(context, error);
+  TALLY_REQUIRE(plan, error);
+  TALLY_REQUIRE(from, error);
+  TALLY_REQUIRE(to, error);
+  return run(context, (tally_step_job){TALLY_MAP, plan, from, .to = to}, params, NULL, error);
+}
+
+tally_status tally_scan(tally_context *context, const tally_plan *plan, const tally_blocks *from,
+                        const tally_value *params, const tally_scan_options *options,
+                        const tally_blocks *to, tally_error *error) {
+  static const tally_scan_options defaults = {0};
+  TALLY_REQUIRE(context, error);
+  TALLY_REQUIRE(plan, error);
+  TALLY_REQUIRE(from, error);
+  TALLY_REQUIRE(to, error);
+  if (!options) options = &defaults;
+  TALLY_TRY(tally_check_reserved(options->reserved, sizeof options->reserved, "the scan's options",
+                                 error));
+  if ((unsigned)options->op > TALLY_SCAN_MAX)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`op` is %d, which is no tally_scan_op",
+                      (int)options->op);
+  if (options->dimension < 0 || options->dimension >= plan->ndims)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "`dimension` is %d, and the blocks have dimensions 0 to %d",
+                      options->dimension, plan->ndims - 1);
+  int32_t misfit = TALLY_NONE;
+  const tally_step_job job = {TALLY_SCAN,
+                              plan,
+                              from,
+                              .to = to,
+                              .dimension = options->dimension,
+                              .exclusive = options->exclusive,
+                              .misfit = &misfit};
+  return run(context, job, params, options, error);
+}
+
+static tally_position position_of(const tally_blocks *blocks, int64_t element) {
+  const tally_box box = tally_blocks_box(blocks, tally_steps_record_of(blocks, element));
+  tally_position position = {true, box.id};
+  element -= box.start;
+  for (int d = blocks->schema.ndims - 1; d >= 0; element /= box.extent[d--])
+    position.index[d] = box.origin[d] + element % box.extent[d];
+  return position;
+}
+
+tally_status tally_find_first(tally_context *context, const tally_plan *plan,
+                              const tally_blocks *blocks, const tally_value *params,
+                              tally_position *position, tally_error *error) {
+  TALLY_REQUIRE(context, error);
+  TALLY_REQUIRE(plan, error);
+  TALLY_REQUIRE(blocks, error);
+  TALLY_REQUIRE(position, error);
+  int64_t first = TALLY_NONE;
+  TALLY_TRY(run(context, (tally_step_job){TALLY_FIND_FIRST, plan, blocks, .found = &first}, params,
+                NULL, error));
+  *position = first == TALLY_NONE ? (tally_position){0} : position_of(blocks, first);
+  return TALLY_OK;
+}
+
+tally_status tally_find_all(tally_context *context, const tally_plan *plan,
+                            const tally_blocks *blocks, const tally_value *params, int64_t *numbers,
+                            int64_t capacity, int64_t *count, tally_error *error) {
+  TALLY_REQUIRE(context, error);
+  TALLY_REQUIRE(plan, error);
+  TALLY_REQUIRE(blocks, error);
+  TALLY_REQUIRE(count, error);
+  if (capacity < 0)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`capacity` is negative (%" PRId64 ")",
+                      capacity);
+  if (capacity) TALLY_REQUIRE(numbers, error);
+  if ((uintptr_t)numbers % sizeof *numbers)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`numbers` is not aligned to 8 bytes");
+  if ((uint64_t)capacity > ((uintptr_t)-1 - (uintptr_t)numbers) / sizeof *numbers)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`capacity` overflows the address space");
+  int64_t found = 0;
+  const tally_step_job job = {TALLY_FIND_ALL,       plan,           blocks, .numbers = numbers,
+                              .capacity = capacity, .found = &found};
+  const tally_status status = run(context, job, params, NULL, error);
+  if (status == TALLY_OK || status == TALLY_ERROR_CAPACITY) *count = found;
+  return status;
+}
+
+tally_status tally_compact(tally_context *context, const tally_plan *plan, const tally_blocks *from,
+                           const tally_value *params, const tally_blocks *to, int64_t *counts,
+                           tally_error *error) {
+  TALLY_REQUIRE(context, error);
+  TALLY_REQUIRE(plan, error);
+  TALLY_REQUIRE(from, error);
+  TALLY_REQUIRE(to, error);
+  if (from->added) TALLY_REQUIRE(counts, error);
+  return run(context, (tally_step_job){TALLY_COMPACT, plan, from, .to = to, .found = counts},
+             params, NULL, error);
+}

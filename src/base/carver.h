@@ -1,0 +1,21 @@
+/* Hands out the parts of one buffer. A first pass without a base adds up their sizes. */
+#ifndef TALLY_BASE_CARVER_H
+#define TALLY_BASE_CARVER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct tally_carver {
+  char *base;
+  int64_t used;
+} tally_carver;
+
+/* Each part takes whole cache lines. */
+static inline void *tally_carve(tally_carver *from, int64_t count, size_t size) {
+  enum { LINE_BYTES = 64 };
+  void *part = from->base ? from->base + from->used : NULL;
+  from->used += (count * (int64_t)size + LINE_BYTES - 1) & -LINE_BYTES;
+  return part;
+}
+
+#endif

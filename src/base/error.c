@@ -1,0 +1,25 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void tally_error_set(tally_error *error, tally_status status, const char *format, ...) {
+  if (!error) return;
+  error->status = status;
+  error->line = error->column = 0;
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+  va_end(arguments);
+}
+
+tally_status tally_check_reserved(const int64_t *reserved, size_t bytes, const char *what,
+                                  tally_error *error) {
+  for (size_t i = 0; i < bytes / sizeof *reserved; i++)
+    if (reserved[i])
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                        "`reserved` in %s is not zero: initialise the struct with {0}, or link the "
+                        "newer Tally whose header the program was built with",
+                        what);
+  return TALLY_OK;
+}

@@ -1,1 +1,0 @@
-target_sources(tally_objects PRIVATE finish.c refuse.c wide.c)

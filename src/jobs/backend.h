@@ -1,0 +1,105 @@
+/* The table through which the core reaches a back end. The core has checked every argument. */
+#ifndef TALLY_JOBS_BACKEND_H
+#define TALLY_JOBS_BACKEND_H
+
+#include "jobs/hausdorff/job.h"
+#include "jobs/strategy.h"
+#include "jobs/tables/job.h"
+#include "layout/blocks.h"
+#include "plan/plan.h"
+
+/* The caller's GPU work that a call waits for. */
+typedef struct tally_pending {
+  tally_wait wait;
+  void *stream;
+} tally_pending;
+
+/* A context's books, which its back ends keep up to date. The core counts calls and elements. */
+typedef struct tally_ledger {
+  tally_statistics statistics;
+  int64_t workspace_limit; /* INT64_MAX if there is none */
+  uint64_t forced;         /* a bit for each tally_strategy */
+  tally_pending pending;
+} tally_ledger;
+
+static inline int64_t tally_ledger_room(const tally_ledger *ledger) {
+  return ledger->workspace_limit - ledger->statistics.workspace_bytes;
+}
+
+/* Records that a workspace buffer of `old_bytes` is about to be replaced by one of `new_bytes`, or
+ * refuses if that exceeds the limit. Shrinking always succeeds. */
+tally_status tally_ledger_resize(tally_ledger *ledger, int64_t old_bytes, int64_t new_bytes,
+                                 tally_error *error);
+
+/* One reduction over at least one element. The calling thread is in the default floating-point
+ * state. */
+typedef struct tally_job {
+  const tally_plan *plan;
+  const tally_blocks *blocks;
+  tally_word *values; /* one per node: the per-call ones are set, and the rest is scratch */
+  tally_word *state;  /* empty at first; receives these blocks' state; ignored after a failure */
+} tally_job;
+
+/* The GPU that some memory belongs to. */
+typedef struct tally_owner {
+  int32_t gpu;    /* the N of "gpu:N", or TALLY_NONE */
+  bool exclusive; /* no other can read it */
+} tally_owner;
+
+typedef struct tally_backend tally_backend;
+typedef struct tally_step_job tally_step_job; /* steps/job.h */
+
+typedef struct tally_backend_table {
+  tally_status (*reduce)(tally_backend *self, const tally_job *job, tally_error *error);
+  /* Sizes are positive. */
+  tally_status (*allocate)(tally_backend *self, int64_t bytes, void **memory, tally_error *error);
+  void (*release)(tally_backend *self, void *memory);
+  tally_status (*copy_in)(tally_backend *self, void *target, const void *host, int64_t bytes,
+                          tally_error *error);
+  tally_status (*copy_out)(tally_backend *self, void *host, const void *target, int64_t bytes,
+                           tally_error *error);
+  void (*destroy)(tally_backend *self);
+  void (*drop_workspace)(tally_backend *self); /* between calls */
+  tally_status (*hausdorff)(tally_backend *self, const tally_hausdorff_job *job,
+                            tally_error *error);
+  tally_status (*reduce_table)(tally_backend *self, const tally_table_job *job, tally_error *error);
+  tally_status (*step)(tally_backend *self, const tally_step_job *job, tally_error *error);
+
+  /* The host has neither of these. */
+  tally_owner (*locate)(tally_backend *self, const void *memory);
+  /* Comes before each call that computes: see residence.h. `owner` is the GPU of its arrays, or
+   * TALLY_NONE. If it `waits`, it does so on the GPU where the call will run. */
+  tally_status (*prepare)(tally_backend *self, int32_t owner, bool waits, tally_error *error);
+} tally_backend_table;
+
+/* The first member of each back end's own struct. */
+struct tally_backend {
+  const tally_backend_table *table;
+  tally_ledger *ledger;
+  char target[16];   /* "cpu", "emu" or "gpu:N" */
+  char name[128];    /* the instruction set, or the device */
+  int32_t threads;   /* on the CPU */
+  bool several_gpus; /* so that it matters which one owns an array */
+};
+
+static inline bool tally_forced(const tally_backend *backend, tally_strategy strategy) {
+  return backend->ledger->forced >> strategy & 1;
+}
+
+tally_status tally_host_open(const tally_context_options *options, tally_ledger *ledger,
+                             tally_backend **backend, tally_error *error);
+
+typedef struct tally_device_request {
+  bool emu;
+  int32_t number; /* among real GPUs; TALLY_NONE lets the back end choose */
+  bool lazy;      /* the device starts when it is first used, which may be never */
+} tally_device_request;
+
+/* Fails with TALLY_ERROR_TARGET, and the reason, if no such device is usable. */
+tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
+                                tally_ledger *ledger, tally_backend **backend, tally_error *error);
+
+/* Waits for the caller's work on every GPU that it has started. It loads and starts nothing. */
+tally_status tally_wait_for_gpus(tally_pending pending, tally_error *error);
+
+#endif

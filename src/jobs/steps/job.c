@@ -1,0 +1,43 @@
+#include "jobs/steps/job.h"
+
+tally_box tally_steps_target(const tally_step_job *job, int64_t record) {
+  const tally_blocks *to = job->to;
+  const int64_t number = tally_blocks_box(job->from, record).number;
+  /* The lists differ only in which of their blocks are empty, and usually not in that. */
+  for (int64_t low = 0, high = to->count, guess = record < high ? record : 0; low < high;
+       guess = low + (high - low) / 2) {
+    const tally_box box = tally_blocks_box(to, guess);
+    if (box.number == number) return box;
+    if (box.number < number)
+      low = guess + 1;
+    else
+      high = guess;
+  }
+  return (tally_box){0};
+}
+
+bool tally_steps_have_room(const tally_step_job *job) {
+  if (job->kind == TALLY_FIND_ALL) return job->capacity >= job->from->elements;
+  for (int64_t r = 0; r < job->from->count; r++)
+    if (tally_steps_target(job, r).count < tally_blocks_box(job->from, r).count) return false;
+  return true;
+}
+
+int64_t tally_steps_overfull(const tally_step_job *job) {
+  for (int64_t r = 0; r < job->from->count; r++)
+    if (job->found[tally_blocks_box(job->from, r).number] > tally_steps_target(job, r).count)
+      return r;
+  return TALLY_NONE;
+}
+
+int64_t tally_steps_record_of(const tally_blocks *blocks, int64_t element) {
+  int64_t record = 0;
+  for (int64_t beyond = blocks->count; beyond - record > 1;) {
+    const int64_t middle = record + (beyond - record) / 2;
+    if (tally_blocks_box(blocks, middle).start <= element)
+      record = middle;
+    else
+      beyond = middle;
+  }
+  return record;
+}

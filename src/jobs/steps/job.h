@@ -1,0 +1,85 @@
+/* One map, scan, search or compaction, as back ends see it. */
+#ifndef TALLY_JOBS_STEPS_JOB_H
+#define TALLY_JOBS_STEPS_JOB_H
+
+#include "jobs/backend.h"
+#include "jobs/loop.h"
+#include "jobs/steps/running.h"
+
+typedef enum tally_step_kind {
+  TALLY_MAP,
+  TALLY_SCAN,
+  TALLY_FIND_FIRST,
+  TALLY_FIND_ALL,
+  TALLY_COMPACT
+} tally_step_kind;
+
+/* What a column of `to` receives. */
+typedef struct tally_write {
+  tally_type type;
+  int32_t source;             /* the column of `from` that it copies bit for bit, or TALLY_NONE */
+  bool real;                  /* otherwise, whether the plan's output is */
+  tally_running_kind running; /* of a scan */
+  tally_running initial;
+  bool checked; /* integer totals go to a narrower integer type, and must be tally_total_fits */
+} tally_write;
+
+/* The core has checked everything, `from` has at least one element, and the calling thread is in
+ * the default floating-point state. */
+struct tally_step_job {
+  tally_step_kind kind;
+  const tally_plan *plan;
+  const tally_blocks *from;
+  tally_word *values; /* one per node: the per-call ones are set, and the rest is scratch */
+
+  const tally_blocks *to; /* NULL for a search */
+  const tally_write *writes;
+  int32_t nwrites;
+  bool in_place; /* some view is both read and written */
+
+  int32_t dimension; /* of a scan */
+  bool exclusive;
+  int32_t *misfit; /* receives the number of a write whose check fails, from any thread */
+
+  int64_t *numbers, capacity; /* of tally_find_all */
+  /* The number of the first element found, which starts as TALLY_NONE; or the count of all, or the
+   * count for each block that was added to `from`, which start as 0. If a count exceeds its room,
+   * the back end writes nothing else, and leaves the error to the core. */
+  int64_t *found;
+};
+
+/* The block of `to` for a record of `from`. If it is empty, only its `count` is set. */
+tally_box tally_steps_target(const tally_step_job *job, int64_t record);
+
+/* Whether the outputs of tally_find_all or tally_compact could take every element. */
+bool tally_steps_have_room(const tally_step_job *job);
+
+/* The first record of `from` whose count in `found` exceeds its room, or TALLY_NONE. */
+int64_t tally_steps_overfull(const tally_step_job *job);
+
+/* The record that holds the element with this number. */
+int64_t tally_steps_record_of(const tally_blocks *blocks, int64_t element);
+
+/* ---- loops.c ---- */
+
+/* Whether the plan needs each element's indices, so that loops cannot be merged. */
+bool tally_steps_indexed(const tally_plan *plan);
+
+/* The loops over a record of `from`. Those of a search or a compaction follow the caller's order,
+ * and the others the strides of `to`. A scan's dimension always has a loop to itself. */
+tally_loop tally_steps_loops(const tally_step_job *job, int64_t record, bool indexed);
+
+/* The loop along which some view lies in memory although it is not the innermost, or 0. Tiles
+ * should then be blocks of the two. */
+int tally_steps_crossing(const tally_step_job *job, int64_t record, const tally_loop *loop);
+
+/* Whether the second loop takes up where the first leaves off, in every view. */
+bool tally_steps_gapless(const tally_step_job *job, int64_t record, const tally_loop *loop);
+
+/* The loop of a dimension that has one. */
+int tally_loop_find(const tally_loop *loop, int dimension);
+
+/* Moves one loop to another place, and keeps the order of the rest. */
+void tally_loop_move(tally_loop *loop, int from, int to);
+
+#endif

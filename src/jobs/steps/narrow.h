@@ -1,0 +1,62 @@
+/* How a value becomes an element of each type of column: the reverse of ops/columns.h. It is
+ * defined once for the host and for devices. */
+#ifndef TALLY_JOBS_STEPS_NARROW_H
+#define TALLY_JOBS_STEPS_NARROW_H
+
+#include "ops/columns.h"
+#include "ops/elementwise.h"
+
+/* Whether an element of this type is a value's bits as they are. Any integer is a bit field's. */
+TALLY_INLINE bool tally_type_holds(tally_type type, bool real) {
+  return real ? type == TALLY_F64 : type == TALLY_I64 || type == TALLY_U64;
+}
+
+/* For integer types of fewer than 64 bits. */
+TALLY_INLINE int64_t tally_type_highest(tally_type type) {
+  const bool is_signed = type == TALLY_I8 || type == TALLY_I16 || type == TALLY_I32;
+  return (INT64_C(1) << (8 * tally_type_size(type) - is_signed)) - 1;
+}
+
+TALLY_INLINE int64_t tally_type_lowest(tally_type type) {
+  const bool is_signed = type == TALLY_I8 || type == TALLY_I16 || type == TALLY_I32;
+  return is_signed ? -tally_type_highest(type) - 1 : 0;
+}
+
+TALLY_INLINE int64_t tally_float_bits(float x) {
+  const union {
+    float real;
+    uint32_t bits;
+  } single = {x};
+  return single.bits;
+}
+
+/* These two return the element in the low bits. Reals round to nearest. Integers truncate and
+ * saturate, and take 0 for NaN. */
+
+TALLY_INLINE int64_t tally_narrow_real(tally_type type, double x) {
+  if (type == TALLY_F64) return tally_bits(x);
+  if (type == TALLY_F32) return tally_float_bits((float)x);
+  if (type == TALLY_I64) return tally_truncate(x);
+  if (type == TALLY_U64) return x >= 0x1p64 ? -1 : (int64_t)(uint64_t)(x > 0 ? x : 0);
+  const double lowest = (double)tally_type_lowest(type);
+  const double highest = (double)tally_type_highest(type);
+  const double number = __builtin_isnan(x) ? 0 : x;
+  const double above = number > lowest ? number : lowest;
+  const double within = above < highest ? above : highest;
+  return type == TALLY_U32 ? (int64_t)within : (int32_t)within; /* the second one vectorises */
+}
+
+TALLY_INLINE int64_t tally_narrow_integer(tally_type type, int64_t x) {
+  if (type == TALLY_F64) return tally_bits((double)x);
+  if (type == TALLY_F32) return tally_float_bits((float)x);
+  if (tally_type_holds(type, false)) return x;
+  return tally_min(tally_max(x, tally_type_lowest(type)), tally_type_highest(type));
+}
+
+/* Whether a scan's total fits an integer type of fewer than 64 bits. The ends of int64_t are the
+ * identities of min and max, and become the ends of the type. */
+TALLY_INLINE bool tally_total_fits(int64_t lowest, int64_t highest, int64_t x) {
+  return ((x >= lowest) & (x <= highest)) | (x == INT64_MIN) | (x == INT64_MAX);
+}
+
+#endif

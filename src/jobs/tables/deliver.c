@@ -1,0 +1,43 @@
+/* The ends of a table job that both back ends share. */
+#include "base/error.h"
+#include "jobs/tables/job.h"
+#include "plan/evaluate.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void tally_table_deliver(const tally_table_job *job, tally_word *values, int64_t first,
+                         int64_t count, const tally_word *states) {
+  const tally_plan *plan = job->plan;
+  if (job->states) {
+    for (int64_t c = 0; c < count; c++)
+      tally_state_merge(plan, job->states + (first + c) * plan->state_words,
+                        states + c * plan->state_words);
+    return;
+  }
+  tally_cell_cursor cursor = tally_cell_seek(job->grid, first);
+  for (int64_t c = 0; c < count; c++, states += plan->state_words) {
+    tally_evaluate_result(plan, states, values);
+    for (int32_t o = 0; o < plan->noutputs; o++) {
+      const tally_destination destination = tally_job_destination(job, o);
+      tally_destination_store(&destination,
+                              tally_destination_address(&destination, job->grid, &cursor),
+                              tally_table_value(job, &destination, values, states));
+    }
+    tally_cell_next(job->grid, &cursor);
+  }
+}
+
+tally_status tally_table_refuse_key(const tally_table_job *job, const tally_bad_key *bad,
+                                    tally_error *error) {
+  char index[TALLY_MAX_DIMS * sizeof ", -9223372036854775808"] = "";
+  for (int d = 0, used = 0; d < job->plan->ndims; d++)
+    used += snprintf(index + used, sizeof index - used, "%s%" PRId64, d ? ", " : "", bad->index[d]);
+  return TALLY_FAIL(error, TALLY_ERROR_KEY,
+                    "key '%s' is %" PRId64 " at index (%s) of the block with id %" PRId64
+                    ", and its count is %" PRId64 "; the option `drop_keys` drops such elements",
+                    job->plan->keys[bad->key].text,
+                    tally_key_as_written(&job->plan->keys[bad->key], bad->value), index,
+                    tally_blocks_box(job->blocks, bad->block).id,
+                    job->grid->extent[job->grid->naxes + bad->key]);
+}

@@ -1,0 +1,91 @@
+/* One of the caller's arrays, with the output that it receives. */
+#ifndef TALLY_JOBS_TABLES_DESTINATION_H
+#define TALLY_JOBS_TABLES_DESTINATION_H
+
+#include "jobs/tables/grid.h"
+
+typedef struct tally_destination {
+  char *data;
+  int64_t strides[TALLY_MAX_DIMS]; /* per dimension of the grid */
+  tally_memory memory;
+  tally_store_form form;
+  int32_t node;
+  bool position; /* the node's value is the offset of a position in the cell's state */
+  int32_t output;
+  int32_t *misfit; /* receives `output` if a value does not fit */
+} tally_destination;
+
+/* Any thread may call it. */
+static inline void tally_destination_note(const tally_destination *destination, bool fitted) {
+  if (!fitted) __atomic_store_n(destination->misfit, destination->output, __ATOMIC_RELAXED);
+}
+
+static inline void tally_destination_store(const tally_destination *destination, char *address,
+                                           tally_word value) {
+  tally_destination_note(destination, tally_store(destination->form, address, value));
+}
+
+tally_status tally_refuse_misfit(const tally_named_output *output, tally_type type,
+                                 tally_error *error);
+
+/* Checks the one value of an output that is not a table, before it is stored over `held`. `values`
+ * has that of each node. */
+tally_status tally_single_check(const tally_named_output *output, tally_store_form form,
+                                tally_stored held, tally_word value, const tally_word *values,
+                                tally_error *error);
+
+tally_status tally_destination_check(const tally_grid *grid, const tally_named_output *output,
+                                     const tally_array *array, tally_error *error);
+
+/* The array must have passed the check. Clearing the struct and returning it from a call took a
+ * sixth of a small reduction. */
+static inline tally_destination tally_destination_of(const tally_grid *grid,
+                                                     const tally_named_output *output,
+                                                     const tally_array *array) {
+  tally_destination destination;
+  destination.data = array->data;
+  for (int t = 0; t < TALLY_MAX_DIMS; t++)
+    destination.strides[t] = t >= grid->ndims ? 0
+                             : array->strides ? array->strides[t]
+                                              : grid->pitch[t] * tally_type_size(array->type);
+  destination.memory = array->memory;
+  const bool as_real = output->optional && tally_type_is_real(array->type);
+  destination.node = as_real ? output->real_node : output->node;
+  destination.position = output->kind == TALLY_POSITION;
+  destination.form =
+      (tally_store_form){as_real || output->kind == TALLY_REAL, array->type,
+                         array->combine ? output->combiner : TALLY_OVERWRITE,
+                         output->exact && (array->type != TALLY_F64 || destination.position)};
+  destination.output = 0;
+  destination.misfit = NULL;
+  return destination;
+}
+
+/* A cell by its index in each dimension, to go through a grid without dividing. */
+typedef struct tally_cell_cursor {
+  int64_t at[TALLY_MAX_DIMS];
+} tally_cell_cursor;
+
+static inline tally_cell_cursor tally_cell_seek(const tally_grid *grid, int64_t cell) {
+  tally_cell_cursor cursor = {0};
+  for (int t = 0; cell && t < grid->ndims; t++) {
+    cursor.at[t] = cell / grid->pitch[t];
+    cell %= grid->pitch[t];
+  }
+  return cursor;
+}
+
+static inline void tally_cell_next(const tally_grid *grid, tally_cell_cursor *cursor) {
+  for (int t = grid->ndims - 1; t >= 0 && ++cursor->at[t] == grid->extent[t]; t--)
+    cursor->at[t] = 0;
+}
+
+static inline char *tally_destination_address(const tally_destination *destination,
+                                              const tally_grid *grid,
+                                              const tally_cell_cursor *cursor) {
+  int64_t offset = 0;
+  for (int t = 0; t < grid->ndims; t++) offset += cursor->at[t] * destination->strides[t];
+  return destination->data + offset;
+}
+
+#endif

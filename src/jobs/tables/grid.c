@@ -1,0 +1,107 @@
+#include "jobs/tables/grid.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+
+static tally_status check_axes(const tally_plan *plan, const tally_axes *axes, tally_error *error) {
+  TALLY_TRY(tally_check_reserved(axes->reserved, sizeof axes->reserved, "the axes", error));
+  if (axes->count < 0 || axes->count > plan->ndims)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "the axes' `count` is %d, and the schema's `ndims` is %d", axes->count,
+                      plan->ndims);
+  if (axes->count + plan->nkeys > TALLY_MAX_DIMS)
+    return TALLY_FAIL(error, TALLY_ERROR_LIMIT,
+                      "%d axes and %d keys make a table with more dimensions than the limit of %d",
+                      axes->count, plan->nkeys, TALLY_MAX_DIMS);
+  unsigned seen = 0;
+  for (int a = 0; a < axes->count; a++) {
+    const int32_t d = axes->dimension[a];
+    int64_t last = 0;
+    if (d < 0 || d >= plan->ndims)
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                        "axis %d is dimension %d, and the blocks have 0 to %d", a, d,
+                        plan->ndims - 1);
+    if (seen & 1U << d)
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "the axes name dimension %d twice", d);
+    seen |= 1U << d;
+    if (axes->extent[a] < 0)
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                        "the extent of axis %d is negative (%" PRId64 ")", a, axes->extent[a]);
+    if (axes->extent[a] && __builtin_add_overflow(axes->origin[a], axes->extent[a] - 1, &last))
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "origin + extent overflows 64 bits on axis %d",
+                        a);
+  }
+  return TALLY_OK;
+}
+
+tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
+                             const int64_t *key_counts, tally_grid *grid, tally_error *error) {
+  static const tally_axes none = {0};
+  if (plan->elementwise)
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                      "the plan was made with the option `elementwise`, so it has no reductions");
+  if (!axes) axes = &none;
+  TALLY_TRY(check_axes(plan, axes, error));
+  *grid = (tally_grid){.naxes = axes->count, .ndims = axes->count + plan->nkeys, .cells = 1};
+  for (int a = 0; a < axes->count; a++) {
+    grid->dimension[a] = axes->dimension[a];
+    grid->origin[a] = axes->origin[a];
+    grid->extent[a] = axes->extent[a];
+  }
+  for (int k = 0; k < plan->nkeys; k++)
+    grid->extent[grid->naxes + k] = key_counts ? key_counts[k] : plan->keys[k].count;
+
+  const int64_t most = INT64_MAX / 16 / (plan->state_words + 1);
+  for (int t = grid->ndims - 1; t >= 0; t--) {
+    grid->pitch[t] = grid->cells;
+    if (__builtin_mul_overflow(grid->cells, grid->extent[t], &grid->cells) || grid->cells > most)
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "the size of the table overflows");
+  }
+  return TALLY_OK;
+}
+
+tally_status tally_grid_check_blocks(const tally_grid *grid, const tally_blocks *blocks,
+                                     tally_error *error) {
+  for (int64_t b = 0; grid->naxes && b < blocks->count; b++) {
+    const tally_box box = tally_blocks_box(blocks, b);
+    for (int a = 0; a < grid->naxes; a++) {
+      const int d = grid->dimension[a];
+      const int64_t last = box.origin[d] + (box.extent[d] - 1);
+      if (box.origin[d] >= grid->origin[a] &&
+          (uint64_t)last - (uint64_t)grid->origin[a] < (uint64_t)grid->extent[a])
+        continue;
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                        "block %" PRId64 ": its indices %" PRId64 " to %" PRId64 " in dimension %d "
+                        "leave the table, whose origin there is %" PRId64 " and extent %" PRId64,
+                        box.number, box.origin[d], last, d, grid->origin[a], grid->extent[a]);
+    }
+  }
+  return TALLY_OK;
+}
+
+tally_shape tally_grid_shape(const tally_grid *grid) {
+  tally_shape shape = {.ndims = grid->ndims, .cells = grid->cells};
+  for (int t = 0; t < grid->ndims; t++) shape.extent[t] = grid->extent[t];
+  return shape;
+}
+
+tally_hash tally_grid_hash(const tally_grid *grid) {
+  tally_hash hash = {0};
+  for (int t = 0; t < grid->ndims; t++) {
+    tally_hash_add(&hash, t < grid->naxes ? grid->dimension[t] : TALLY_NONE);
+    tally_hash_add(&hash, grid->origin[t]);
+    tally_hash_add(&hash, grid->extent[t]);
+  }
+  return hash;
+}
+
+tally_status tally_plan_shape(const tally_plan *plan, const tally_axes *axes, tally_shape *shape,
+                              tally_error *error) {
+  TALLY_REQUIRE(plan, error);
+  TALLY_REQUIRE(shape, error);
+  tally_grid grid;
+  TALLY_TRY(tally_grid_make(plan, axes, NULL, &grid, error));
+  *shape = tally_grid_shape(&grid);
+  return TALLY_OK;
+}

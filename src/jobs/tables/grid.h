@@ -1,0 +1,37 @@
+/* The cells of a table: its kept axes, and then its keys. The last dimension is fastest. */
+#ifndef TALLY_JOBS_TABLES_GRID_H
+#define TALLY_JOBS_TABLES_GRID_H
+
+#include "layout/blocks.h"
+#include "plan/plan.h"
+
+typedef struct tally_grid {
+  int32_t naxes, ndims;              /* key k is dimension naxes + k */
+  int32_t dimension[TALLY_MAX_DIMS]; /* of the blocks, for each axis */
+  int64_t origin[TALLY_MAX_DIMS];    /* for each axis */
+  int64_t extent[TALLY_MAX_DIMS];
+  int64_t pitch[TALLY_MAX_DIMS]; /* cells between neighbours */
+  int64_t cells;                 /* the bytes of their states fit 62 bits */
+} tally_grid;
+
+/* Checks `axes`, which may be NULL. The counts of the keys are the plan's, unless `key_counts`
+ * gives others. */
+tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
+                             const int64_t *key_counts, tally_grid *grid, tally_error *error);
+
+/* Refuses a block that leaves the grid's axes. */
+tally_status tally_grid_check_blocks(const tally_grid *grid, const tally_blocks *blocks,
+                                     tally_error *error);
+
+tally_shape tally_grid_shape(const tally_grid *grid);
+tally_hash tally_grid_hash(const tally_grid *grid);
+
+/* The cell of a block's first element, if all its keys are 0. */
+static inline int64_t tally_grid_corner(const tally_grid *grid, const tally_box *box) {
+  int64_t cell = 0;
+  for (int a = 0; a < grid->naxes; a++)
+    cell += (box->origin[grid->dimension[a]] - grid->origin[a]) * grid->pitch[a];
+  return cell;
+}
+
+#endif

@@ -1,1 +1,0 @@
-target_sources(tally_objects PRIVATE call.c plans.c)

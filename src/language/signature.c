@@ -1,0 +1,81 @@
+/* A plan's signature is stored in checkpoints, so every release must compute the same one. It is
+ * therefore made of what the user wrote, and of the sizes of the states, and of nothing that a
+ * better planner or a new operation would change. tests/suite/api/stored.c holds it to that. */
+#include "language/signature.h"
+
+#include "ops/columns.h"
+
+static void add_spelling(tally_hash *hash, tally_text text, bool any_case) {
+  tally_hash_add(hash, text.length);
+  for (int32_t i = 0; i < text.length; i++) {
+    const char c = text.start[i];
+    tally_hash_add(hash, any_case && c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (unsigned char)c);
+  }
+}
+
+/* Operands come first, so the arities give the tree. */
+static void add_expression(tally_hash *hash, const tally_expression *expression, int32_t own) {
+  const tally_token *token = &expression->token;
+  tally_hash_add(hash, expression->call ? -1 - expression->nargs : expression->nargs);
+  for (int i = 0; i < expression->nargs; i++) tally_hash_add(hash, own - expression->arg[i]);
+  tally_hash_add(hash, expression->filter < 0 ? 0 : own - expression->filter);
+  if (token->symbol) {
+    add_spelling(hash, tally_text_of(token->symbol), false);
+  } else if (token->kind == TALLY_TOKEN_NAME) {
+    add_spelling(hash, token->text, expression->call);
+  } else {
+    tally_hash_add(hash, token->kind == TALLY_TOKEN_REAL   ? -1
+                         : token->kind == TALLY_TOKEN_HUGE ? -2
+                                                           : -3);
+    tally_hash_add(hash, token->number.integer);
+  }
+}
+
+/* Comments, spacing, spare parentheses and other spellings of one thing leave no trace. */
+static void add_text(tally_hash *hash, const tally_syntax *syntax) {
+  for (const tally_statement *s = syntax->statements; s < syntax->statements + syntax->nstatements;
+       s++) {
+    if (s->kind == TALLY_DEFINITION)
+      add_spelling(hash, s->head.text, false);
+    else
+      tally_hash_add(hash, s->kind == TALLY_FILTER ? -1 : -2 - (s->key - s->first));
+    tally_hash_add(hash, s->last - s->first);
+    for (int32_t e = s->first; e <= s->last; e++) add_expression(hash, &syntax->expressions[e], e);
+  }
+}
+
+/* In no order, and without those that the plan does not read: a schema may grow. */
+static void add_columns(tally_hash *hash, const tally_plan *plan) {
+  uint64_t sum = 0;
+  for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {
+    tally_hash one = {tally_type_is_real(input->declared.type)};
+    tally_hash_text(&one, input->declared.name);
+    sum += one.a;
+  }
+  tally_hash_add(hash, (int64_t)sum);
+}
+
+tally_hash tally_plan_signature(const tally_plan *plan, const tally_syntax *syntax) {
+  tally_hash hash = {0};
+  add_text(&hash, syntax);
+  add_columns(&hash, plan);
+  tally_hash_add(&hash, plan->ndims);
+  tally_hash_add(&hash, plan->exact);
+  tally_hash_add(&hash, plan->drop_keys && plan->nkeys);
+  for (int32_t o = 0; o < plan->noutputs; o++) {
+    tally_hash_text(&hash, plan->outputs[o].name);
+    tally_hash_add(&hash, plan->outputs[o].kind);
+  }
+  for (const tally_binding *b = plan->bindings; b < plan->bindings + plan->nbindings; b++) {
+    tally_hash_text(&hash, b->declared.name);
+    tally_hash_add(&hash, b->declared.type);
+  }
+  for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++)
+    if (plan->nodes[n].op == TALLY_OP_BLOCK_PARAM) tally_hash_add(&hash, plan->nodes[n].real);
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    const tally_form *form = &plan->accumulators[a].form;
+    if (tally_counts_positive_weights(&plan->accumulators[a])) continue;
+    tally_hash_add(&hash, 2 * tally_form_words(form) + form->real);
+  }
+  return hash;
+}

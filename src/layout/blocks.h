@@ -1,0 +1,72 @@
+/* A checked list of blocks, in compact records. Empty blocks are not kept. */
+#ifndef TALLY_LAYOUT_BLOCKS_H
+#define TALLY_LAYOUT_BLOCKS_H
+
+#include "base/hash.h"
+#include "layout/schema.h"
+#include "ops/word.h"
+
+struct tally_blocks {
+  tally_arena arena;
+  tally_schema schema; /* a copy, with `ndims` at least 1 */
+  tally_hash layout;   /* of the schema */
+  tally_memory memory;
+
+  int64_t count, capacity;
+  int64_t added;       /* with the empty ones, for numbering blocks in messages */
+  int64_t elements;    /* in all blocks */
+  tally_hash contents; /* of all records; equal lists have equal hashes */
+  int64_t *first_null; /* per column: the first block added with no data for it, or -1 */
+
+  int64_t record_words;
+  int64_t *records;
+};
+
+/* One record. No size, index or address computed from it overflows. */
+typedef struct tally_box {
+  int64_t start; /* elements in the blocks before it */
+  int64_t count; /* its own */
+  int64_t id;
+  int64_t number;                 /* in the order of adding, which counts empty blocks too */
+  const int64_t *origin, *extent; /* per dimension */
+  const int64_t *params;          /* the bits of each block parameter */
+  const int64_t *views;           /* per column: the address, then a stride per dimension */
+} tally_box;
+
+enum {
+  TALLY_RECORD_START,
+  TALLY_RECORD_COUNT,
+  TALLY_RECORD_ID,
+  TALLY_RECORD_NUMBER,
+  TALLY_RECORD_ORIGIN
+};
+
+static inline tally_box tally_blocks_box(const tally_blocks *blocks, int64_t number) {
+  const int64_t *record = blocks->records + number * blocks->record_words;
+  const int64_t *origin = record + TALLY_RECORD_ORIGIN;
+  const int64_t *extent = origin + blocks->schema.ndims;
+  const int64_t *params = extent + blocks->schema.ndims;
+  return (tally_box){record[TALLY_RECORD_START],
+                     record[TALLY_RECORD_COUNT],
+                     record[TALLY_RECORD_ID],
+                     record[TALLY_RECORD_NUMBER],
+                     origin,
+                     extent,
+                     params,
+                     params + blocks->schema.nblock_params};
+}
+
+static inline const int64_t *tally_box_strides(const tally_box *box, int ndims, int column) {
+  return box->views + (int64_t)column * (1 + ndims) + 1;
+}
+
+static inline const char *tally_box_data(const tally_box *box, int ndims, int column) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): records hold addresses as words
+  return (const char *)(intptr_t)tally_box_strides(box, ndims, column)[-1];
+}
+
+/* Writes a view's strides, and returns whether all its bytes have addresses. No extent is 0. */
+bool tally_view_strides(const tally_view *view, const int64_t *extent, int ndims, int size,
+                        int64_t *strides);
+
+#endif

@@ -1,0 +1,111 @@
+#include "layout/overlap/lattice.h"
+
+/* Slices of one array take one or two trials for each dimension. This many take about 10 ms. */
+enum { MOST_TRIALS = 1 << 20 };
+
+static void insert_rung(tally_rung *rungs, int32_t *count, tally_rung rung) {
+  int32_t at = (*count)++;
+  for (; at > 0 && rungs[at - 1].stride < rung.stride; at--) rungs[at] = rungs[at - 1];
+  rungs[at] = rung;
+}
+
+tally_lattice tally_lattice_of(const char *data, int size, int ndims, const int64_t *extent,
+                               const int64_t *strides) {
+  tally_lattice lattice = {(uintptr_t)data, size};
+  for (int d = 0; d < ndims; d++) {
+    if (extent[d] == 1) continue;
+    const tally_rung rung = {strides[d] < 0 ? -(uint64_t)strides[d] : (uint64_t)strides[d],
+                             extent[d] - 1};
+    if (strides[d] < 0) lattice.lowest -= rung.stride * rung.steps;
+    insert_rung(lattice.rungs, &lattice.nrungs, rung);
+  }
+  return lattice;
+}
+
+static uint64_t remainder_of(uint64_t x, uint64_t modulus) {
+  return modulus == 0 || x < modulus ? x : x % modulus;
+}
+
+tally_interval tally_lattice_shadow(const tally_lattice *lattice, uint64_t modulus) {
+  const uint64_t first = remainder_of(lattice->lowest, modulus);
+  uint64_t last = first + lattice->size - 1;
+  for (int32_t r = 0; r < lattice->nrungs; r++)
+    last += remainder_of(lattice->rungs[r].stride, modulus) * lattice->rungs[r].steps;
+  return modulus && last >= modulus ? (tally_interval){0, modulus - 1}
+                                    : (tally_interval){first, last};
+}
+
+/* Is some sum of one multiple from each rung at most `slack` short of a target? */
+typedef struct equation {
+  int32_t nrungs;
+  tally_rung rungs[2 * TALLY_MAX_DIMS];
+  /* Of the rungs from each one on: their largest sum, and what divides every sum. */
+  uint64_t reach[2 * TALLY_MAX_DIMS + 1], divisor[2 * TALLY_MAX_DIMS + 1];
+  uint64_t slack;
+  int32_t trials;
+} equation;
+
+static uint64_t common_divisor(uint64_t a, uint64_t b) {
+  while (b) {
+    const uint64_t rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
+static void add_rungs(equation *e, const tally_lattice *lattice) {
+  for (const tally_rung *rung = lattice->rungs; rung < lattice->rungs + lattice->nrungs; rung++) {
+    int32_t same = 0;
+    while (same < e->nrungs && e->rungs[same].stride != rung->stride) same++;
+    if (same < e->nrungs)
+      e->rungs[same].steps += rung->steps;
+    else if (rung->stride)
+      insert_rung(e->rungs, &e->nrungs, *rung);
+  }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): it goes one level deep for each rung
+static tally_verdict solve(equation *e, int32_t first, uint64_t target) {
+  if (target <= e->slack) return TALLY_MEET;
+  if (first == e->nrungs || target % e->divisor[first] > e->slack) return TALLY_APART;
+  const tally_rung rung = e->rungs[first];
+  const uint64_t most = target / rung.stride < rung.steps ? target / rung.stride : rung.steps;
+  for (uint64_t taken = most + 1; taken-- > 0;) {
+    const uint64_t rest = target - taken * rung.stride;
+    if (rest > e->slack && rest - e->slack > e->reach[first + 1]) break;
+    if (++e->trials > MOST_TRIALS) return TALLY_UNDECIDED;
+    const tally_verdict verdict = solve(e, first + 1, rest);
+    if (verdict != TALLY_APART) return verdict;
+  }
+  return TALLY_APART;
+}
+
+/* A byte is in both if it can be reached upwards from a's first and downwards from b's last. */
+tally_verdict tally_lattices_meet(const tally_lattice *a, const tally_lattice *b) {
+  const tally_interval of_a = tally_lattice_shadow(a, 0);
+  const tally_interval of_b = tally_lattice_shadow(b, 0);
+  if (of_a.last < of_b.first || of_b.last < of_a.first) return TALLY_APART;
+  equation e = {.slack = a->size + b->size - 2};
+  add_rungs(&e, a);
+  add_rungs(&e, b);
+  for (int32_t r = e.nrungs - 1; r >= 0; r--) {
+    e.reach[r] = e.reach[r + 1] + e.rungs[r].stride * e.rungs[r].steps;
+    e.divisor[r] = common_divisor(e.rungs[r].stride, e.divisor[r + 1]);
+  }
+  return solve(&e, 0, of_b.last - of_a.first);
+}
+
+/* If two elements meet, so do two that differ first in some rung, where one of them is at 0. */
+tally_verdict tally_lattice_meets_itself(const tally_lattice *lattice) {
+  for (tally_lattice at_zero = *lattice; at_zero.nrungs > 0;) {
+    tally_lattice further = at_zero;
+    further.lowest += further.rungs[0].stride;
+    further.rungs[0].steps--;
+    at_zero.nrungs--;
+    for (int32_t r = 0; r < at_zero.nrungs; r++) at_zero.rungs[r] = at_zero.rungs[r + 1];
+    const tally_verdict verdict = tally_lattices_meet(&at_zero, &further);
+    if (verdict != TALLY_APART) return verdict;
+  }
+  return TALLY_APART;
+}

@@ -1,1 +1,0 @@
-target_sources(tally_objects PRIVATE lattice.c sieve.c)

@@ -1,0 +1,57 @@
+#include "plan/evaluate.h"
+
+#include "plan/exact.h"
+
+static tally_word read_accumulator(const tally_plan *plan, const tally_node *node,
+                                   const tally_word *whole_state) {
+  const tally_reading *reading = &plan->readings[node->source];
+  const tally_accumulator *accumulator = &plan->accumulators[reading->accumulator];
+  const tally_form *form = &accumulator->form;
+  if (form->primitive == TALLY_EXACT)
+    return tally_word_real(tally_exact_read(plan, reading, whole_state));
+  if (reading->kind == TALLY_READ_POSITION) return tally_word_integer(accumulator->offset);
+  return tally_form_read(form, accumulator->pairs, reading, node->real,
+                         whole_state + accumulator->offset);
+}
+
+static tally_word read_box(const tally_node *node, const tally_box *box) {
+  if (node->op == TALLY_OP_BLOCK_PARAM) return tally_word_integer(box->params[node->source]);
+  const int64_t lo = box->origin[node->source];
+  return tally_word_integer(node->op == TALLY_OP_LO ? lo : lo + (box->extent[node->source] - 1));
+}
+
+static __attribute__((noinline)) tally_word apply(const tally_node *node,
+                                                  const tally_word *values) {
+  tally_word arg[3] = {0};
+  for (int i = 0; i < 3 && node->arg[i] != TALLY_NONE; i++) arg[i] = values[node->arg[i]];
+  return tally_op_apply(node->op, arg[0], arg[1], arg[2]);
+}
+
+void tally_evaluate_call(const tally_plan *plan, tally_word *values) {
+  for (int32_t n = 0; n < plan->first[TALLY_PER_BLOCK]; n++) {
+    const tally_node *node = &plan->nodes[n];
+    if (node->op == TALLY_OP_CONSTANT)
+      values[n].integer = node->source;
+    else if (node->op != TALLY_OP_PARAM)
+      values[n] = apply(node, values);
+  }
+}
+
+void tally_evaluate_block(const tally_plan *plan, const tally_box *box, tally_word *values) {
+  for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++) {
+    const tally_node *node = &plan->nodes[n];
+    values[n] = node->op <= TALLY_OP_REQUIRE ? apply(node, values) : read_box(node, box);
+  }
+}
+
+void tally_evaluate_node(const tally_plan *plan, int32_t n, const tally_word *state,
+                         tally_word *values) {
+  const tally_node *node = &plan->nodes[n];
+  values[n] =
+      node->op == TALLY_OP_READING ? read_accumulator(plan, node, state) : apply(node, values);
+}
+
+void tally_evaluate_result(const tally_plan *plan, const tally_word *state, tally_word *values) {
+  for (int32_t n = plan->first[TALLY_PER_RESULT]; n < plan->first[TALLY_NLEVELS]; n++)
+    tally_evaluate_node(plan, n, state, values);
+}

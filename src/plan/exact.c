@@ -1,0 +1,91 @@
+/* With W, A, B and P the exact sums of w, w a, w b and w a b, the mean is A / W and the covariance
+ * (W P - A B) / W^2. Nothing is rounded before those divisions. */
+#include "plan/exact.h"
+#include "plan/wide.h"
+
+/* An integer count is a sum of no factors. */
+static int64_t load(tally_wide *out, const tally_accumulator *sum, const tally_word *state) {
+  state += sum->offset;
+  if (sum->form.primitive != TALLY_EXACT) {
+    tally_wide_set(out, state, 1);
+    return 0;
+  }
+  tally_wide_set(out, state + TALLY_EXACT_LIMBS, tally_form_words(&sum->form) - TALLY_EXACT_LIMBS);
+  return state[TALLY_EXACT_MARKS].integer;
+}
+
+static double total(const tally_accumulator *sum, const tally_word *state) {
+  tally_wide value;
+  switch (load(&value, sum, state)) {
+  case 0: return tally_wide_round(&value, TALLY_LOWEST_EXPONENT);
+  case TALLY_MARK_PLUS_INFINITY: return INFINITY;
+  case TALLY_MARK_MINUS_INFINITY: return -INFINITY;
+  default: return NAN;
+  }
+}
+
+/* Loads W and A, and returns whether they define a mean. */
+static bool load_mean(tally_wide *w, tally_wide *a, const tally_plan *plan,
+                      const tally_accumulator *sum_a, const tally_word *state) {
+  return !load(w, &plan->accumulators[sum_a->base], state) && !load(a, sum_a, state) && w->count;
+}
+
+static double mean(const tally_plan *plan, const tally_accumulator *sum, const tally_word *state) {
+  tally_wide w;
+  tally_wide a;
+  if (!load_mean(&w, &a, plan, sum, state)) return NAN;
+  a.negative = a.negative != w.negative;
+  w.negative = false;
+  return tally_wide_round_quotient(&a, &w, TALLY_LOWEST_EXPONENT);
+}
+
+static double covariance(const tally_plan *plan, const tally_accumulator *products,
+                         const tally_accumulator *sum_b, const tally_word *state) {
+  tally_wide w;
+  tally_wide a;
+  tally_wide b;
+  tally_wide p;
+  if (!load_mean(&w, &a, plan, &plan->accumulators[products->base], state) ||
+      load(&b, sum_b, state) || load(&p, products, state))
+    return NAN;
+  tally_wide wp;
+  tally_wide ab;
+  tally_wide_multiply(&wp, &w, &p);
+  tally_wide_multiply(&ab, &a, &b);
+  tally_wide above;
+  tally_wide below;
+  tally_wide_subtract(&above, &wp, &ab);
+  tally_wide_multiply(&below, &w, &w);
+  return tally_wide_round_quotient(&above, &below, 2 * TALLY_LOWEST_EXPONENT);
+}
+
+double tally_exact_read(const tally_plan *plan, const tally_reading *reading,
+                        const tally_word *state) {
+  const tally_accumulator *sum = &plan->accumulators[reading->accumulator];
+  switch (reading->kind) {
+  case TALLY_READ_MEAN: return mean(plan, sum, state);
+  case TALLY_READ_COVARIANCE:
+    return covariance(plan, sum, &plan->accumulators[reading->item], state);
+  default: return total(sum, state);
+  }
+}
+
+/* Machines differ in the sign and payload of the NaN that an operation makes. */
+static void settle_payloads(const tally_plan *plan, const tally_accumulator *position,
+                            tally_word *payloads) {
+  for (int32_t e = 0; e < position->form.nextras; e++)
+    if (plan->nodes[position->operands[TALLY_EXTRAS + e]].real && isnan(payloads[e].real))
+      payloads[e].real = NAN;
+}
+
+void tally_exact_settle(const tally_plan *plan, tally_word *state) {
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    const tally_accumulator *accumulator = &plan->accumulators[a];
+    const tally_form *form = &accumulator->form;
+    tally_word *own = state + accumulator->offset;
+    if (form->primitive == TALLY_EXACT)
+      tally_form_merge(form, NULL, own, plan->empty_state + accumulator->offset);
+    else if (form->primitive == TALLY_ARGMIN || form->primitive == TALLY_ARGMAX)
+      settle_payloads(plan, accumulator, own + tally_place_payload(form->ndims));
+  }
+}

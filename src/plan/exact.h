@@ -1,0 +1,14 @@
+/* What the host does with the states of an exact plan. `state` is one cell's whole state. */
+#ifndef TALLY_PLAN_EXACT_H
+#define TALLY_PLAN_EXACT_H
+
+#include "plan/plan.h"
+
+/* A total, mean or covariance of TALLY_EXACT accumulators, correctly rounded. */
+double tally_exact_read(const tally_plan *plan, const tally_reading *reading,
+                        const tally_word *state);
+
+/* Gives the state the same bytes as any other of the same elements. */
+void tally_exact_settle(const tally_plan *plan, tally_word *state);
+
+#endif

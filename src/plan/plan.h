@@ -1,0 +1,181 @@
+/* A compiled plan, as back ends and results see it. */
+#ifndef TALLY_PLAN_PLAN_H
+#define TALLY_PLAN_PLAN_H
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/names.h"
+#include "ops/elementwise.h"
+#include "ops/primitives.h"
+#include "ops/store.h"
+#include "tally.h"
+
+enum { TALLY_NONE = -1 };
+
+/* How often a value changes, and so when it is computed. */
+typedef enum tally_level {
+  TALLY_PER_CALL,    /* constants, call parameters, and functions of them */
+  TALLY_PER_BLOCK,   /* block parameters and bounds */
+  TALLY_PER_ELEMENT, /* what the kernels compute */
+  TALLY_PER_RESULT,  /* readings of accumulators */
+  TALLY_NLEVELS
+} tally_level;
+
+/* A value in the expression graph. Its operands are earlier nodes. */
+typedef struct tally_node {
+  tally_op op;
+  tally_level level;
+  int32_t real;   /* whether the value is real, and not an integer */
+  int32_t arg[3]; /* TALLY_NONE beyond the operation's arity */
+  int64_t source; /* see tally_op; in a plan, a load's is an entry of `inputs` */
+} tally_node;
+
+/* The order of an accumulator's operands. An element is selected if the mask, an integer, is
+ * nonzero. The mask may be TALLY_NONE, as may the value of moments, which is their weight. */
+enum { TALLY_MASK, TALLY_VALUE, TALLY_EXTRAS };
+
+typedef struct tally_accumulator {
+  tally_form form;
+  int32_t offset;      /* of its state in a result's, in words */
+  int32_t *operands;   /* TALLY_EXTRAS + form.nextras nodes, all per element */
+  tally_pair *pairs;   /* form.npairs; pair c is (c, c) for every column c */
+  tally_panel *panels; /* they cover each mean and each pair once; rectangles come last */
+  int32_t npanels;
+  /* Of an exact sum in a moment: the accumulator that lacks only its last factor. For a lone factor
+   * that is the count. Of the count of a moment's positive weights: that of its negative ones.
+   * Otherwise TALLY_NONE. */
+  int32_t base;
+} tally_accumulator;
+
+/* Format 1 of packed results lacks these, so they are no part of a plan's signature. */
+static inline bool tally_counts_positive_weights(const tally_accumulator *accumulator) {
+  return accumulator->form.primitive == TALLY_ADD && accumulator->base != TALLY_NONE;
+}
+
+enum { TALLY_BUNDLE_SIZE = 3 };
+enum { TALLY_RIDER_SUM, TALLY_RIDER_MAGNITUDES, TALLY_NRIDERS };
+
+/* Accumulators that are fed together: real ranges with one mask, or any other one alone. Its
+ * operands are its first accumulator's, and then the values of any further ranges. */
+typedef struct tally_bundle {
+  int32_t count;
+  int32_t accumulators[TALLY_BUNDLE_SIZE];
+  /* Sums that moments or a lone range produce on the way: of their value, and for a range of its
+   * magnitude. TALLY_NONE where the plan has no such sum. */
+  int32_t riders[TALLY_NRIDERS];
+} tally_bundle;
+
+static inline bool tally_bundle_has_riders(const tally_bundle *bundle) {
+  return bundle->riders[TALLY_RIDER_SUM] != TALLY_NONE ||
+         bundle->riders[TALLY_RIDER_MAGNITUDES] != TALLY_NONE;
+}
+
+/* A column that the plan reads. */
+typedef struct tally_input {
+  int32_t column; /* in the schema */
+  tally_column declared;
+} tally_input;
+
+/* A call parameter that the plan uses. */
+typedef struct tally_binding {
+  tally_param declared;
+  int32_t param; /* in the schema */
+  int32_t node;
+  /* Results remember it for either reason, and refuse another value. */
+  bool in_outputs; /* an output uses it outside reductions */
+  bool in_bounds;  /* the bounds or the count of a bin() in a key depend on it */
+} tally_binding;
+
+typedef struct tally_named_output {
+  const char *name;
+  tally_kind kind;
+  int32_t node;            /* in an elementwise plan, one that is per element */
+  tally_combiner combiner; /* TALLY_OVERWRITE if combining has no meaning */
+  /* Set by planner/integers.c. */
+  bool exact;        /* an integer that counts or identifies something */
+  bool optional;     /* an integer that may have no value, and is then INT64_MIN */
+  int32_t real_node; /* if so, the same as a real, which is then NaN; otherwise `node` */
+} tally_named_output;
+
+/* A key of the `by` line. An element is skipped if the plan's filter excludes it or a binned key is
+ * negative. Otherwise a key outside its count is an error, unless the plan drops such keys. */
+typedef struct tally_plan_key {
+  int32_t node; /* an integer; per call, per block or per element */
+  bool binned;
+  int64_t count;    /* back ends take it from the grid */
+  const char *text; /* for messages */
+} tally_plan_key;
+
+/* For messages. A key that is computed from bins has lost its sign bit; see language/keys.c. */
+static inline int64_t tally_key_as_written(const tally_plan_key *key, int64_t value) {
+  return key->binned && value >= INT64_MAX / 2 ? value | INT64_MIN : value;
+}
+
+/* A REQUIRE node, and where the text asked for it. */
+typedef struct tally_plan_requirement {
+  int32_t node, line, column;
+} tally_plan_requirement;
+
+struct tally_plan {
+  tally_arena arena;
+  tally_hash signature; /* results with the same one can be merged, in any release */
+  tally_hash identity;  /* of all its nodes and accumulators, as they are numbered */
+  /* Of that and of where its parts lie. A new plan may be given a destroyed one's address, so
+   * whoever keeps pointers into a plan between calls must check this too. */
+  tally_hash addresses;
+  tally_hash layout; /* of the schema; blocks must have the same */
+  int32_t ndims;
+  bool exact, drop_keys, elementwise;
+
+  /* Sorted by level: those of level L are first[L] to first[L + 1] - 1. None is unused. */
+  tally_node *nodes;
+  int32_t first[TALLY_NLEVELS + 1];
+
+  tally_input *inputs;
+  int32_t ninputs;
+  int64_t element_bytes; /* of all inputs together */
+  tally_binding *bindings;
+  int32_t nbindings;
+  tally_accumulator *accumulators;
+  int32_t naccumulators;
+  tally_reading *readings;
+  tally_named_output *outputs;
+  int32_t noutputs;
+  tally_names output_names;
+  bool reordered; /* the option `outputs` lists them in another order, so only names are clear */
+  tally_plan_key keys[TALLY_MAX_DIMS];
+  int32_t nkeys;
+  /* Of the `where` lines: an integer per element, or TALLY_NONE. The accumulators' masks include
+   * it, so it is kept only if the plan has keys or is elementwise. */
+  int32_t filter;
+
+  tally_plan_requirement *requirements; /* in the order of their nodes */
+  int32_t nrequirements;
+
+  int32_t state_words;
+  tally_word *empty_state;
+
+  /* One pass that feeds every accumulator. Its first `nloads` steps fill slots 0, 1, ... from the
+   * inputs, and nothing else writes those slots. Demand k is the operands of bundle k. */
+  struct tally_program *program;
+  int32_t nloads;
+  tally_bundle *bundles;
+  int32_t nbundles;
+  int64_t cost; /* of that pass, in the unit of ops/elementwise.h */
+
+  /* The same plan without accumulators. Its program leaves every per-element node that is an
+   * operand of one, a key, the filter or an output in a slot, for another kind of sink. */
+  const struct tally_plan *evaluation;
+  int32_t *slot_of; /* per node: that slot, or TALLY_NONE */
+};
+
+/* Looks up an output, or fails with the nearest name. */
+tally_status tally_find_output(const tally_names *outputs, const char *name, int32_t *number,
+                               tally_error *error);
+
+void tally_states_empty(const tally_plan *plan, tally_word *states, int64_t count);
+
+/* Merges one whole state of the plan into another. */
+void tally_state_merge(const tally_plan *plan, tally_word *into, const tally_word *from);
+
+#endif

@@ -1,0 +1,130 @@
+#include "plan/program.h"
+
+/* Scheduling takes two sweeps. The first puts the nodes in order and counts their uses, and the
+ * second gives each a slot, which is free again after its last use. */
+typedef struct scheduler {
+  const tally_plan *plan;
+  tally_program *program;
+  int32_t *order; /* nodes, with ~k for the sink of demand k */
+  int32_t *stack;
+  int32_t *uses;  /* per node; nonzero once it has been met */
+  int32_t *where; /* per node: its slot or its entry of `uniforms` */
+  int32_t *free_slots;
+  int32_t nfree;
+} scheduler;
+
+static bool is_per_element(const scheduler *s, int32_t node) {
+  return node >= s->plan->first[TALLY_PER_ELEMENT];
+}
+
+/* Counts a use, and returns whether the node still has to be computed. */
+static bool meet(scheduler *s, int32_t node) {
+  if (node == TALLY_NONE || s->uses[node]++) return false;
+  if (is_per_element(s, node)) return true;
+  s->where[node] = s->program->nuniforms;
+  s->program->uniforms[s->program->nuniforms++] = node;
+  return false;
+}
+
+/* Depth first, with the number of operands visited so far kept in `where`. */
+static void order_node(scheduler *s, int32_t root) {
+  int32_t depth = 0;
+  if (meet(s, root)) s->stack[depth++] = root;
+  while (depth) {
+    const int32_t node = s->stack[depth - 1];
+    if (s->where[node] == 3) {
+      s->order[s->program->nsteps++] = node;
+      depth--;
+      continue;
+    }
+    const int32_t operand = s->plan->nodes[node].arg[s->where[node]++];
+    if (meet(s, operand)) s->stack[depth++] = operand;
+  }
+}
+
+/* Moves the loads among the steps from `first` on to their front, and keeps the order otherwise. */
+static void hoist_loads(scheduler *s, int32_t first) {
+  int32_t nothers = 0;
+  for (int32_t i = first; i < s->program->nsteps; i++) {
+    const tally_op op = s->plan->nodes[s->order[i]].op;
+    if (op == TALLY_OP_LOAD || op == TALLY_OP_LOAD_REAL)
+      s->order[first++] = s->order[i];
+    else
+      s->stack[nothers++] = s->order[i];
+  }
+  for (int32_t i = 0; i < nothers; i++) s->order[first + i] = s->stack[i];
+}
+
+/* Returns the node's slot, or ~entry for a uniform until the slots have been counted. */
+static int32_t consume(scheduler *s, int32_t node) {
+  if (!is_per_element(s, node)) return ~s->where[node];
+  if (--s->uses[node] == 0) s->free_slots[s->nfree++] = s->where[node];
+  return s->where[node];
+}
+
+static tally_step compute_step(scheduler *s, int32_t n) {
+  const tally_node *node = &s->plan->nodes[n];
+  tally_step step = {.op = node->op, .source = (int32_t)node->source, .used_once = s->uses[n] == 1};
+  for (int i = 0; i < 3; i++)
+    step.arg[i] = node->arg[i] == TALLY_NONE ? step.arg[0] : consume(s, node->arg[i]);
+  step.out = s->where[n] = s->nfree ? s->free_slots[--s->nfree] : s->program->nslots++;
+  return step;
+}
+
+static void assign_slots(scheduler *s, const tally_demand *demands) {
+  tally_program *program = s->program;
+  int32_t listed = 0;
+  for (int32_t i = 0; i < program->nsteps; i++) {
+    if (s->order[i] >= 0) {
+      program->steps[i] = compute_step(s, s->order[i]);
+      continue;
+    }
+    const tally_demand *demand = &demands[~s->order[i]];
+    program->steps[i] = (tally_step){.op = TALLY_OP_SINK, .out = listed, .source = ~s->order[i]};
+    for (int32_t k = 0; k < demand->count; k++)
+      program->sink_slots[listed++] =
+          demand->nodes[k] == TALLY_NONE ? TALLY_NONE : consume(s, demand->nodes[k]);
+  }
+  for (tally_step *step = program->steps; step < program->steps + program->nsteps; step++)
+    for (int i = 0; i < 3; i++)
+      if (step->arg[i] < 0) step->arg[i] = program->nslots + ~step->arg[i];
+}
+
+static bool build(scheduler *s, const tally_demand *demands, int32_t ndemands, bool loads_first,
+                  tally_arena *arena) {
+  tally_program *program = s->program;
+  size_t noperands = 0;
+  for (int32_t d = 0; d < ndemands; d++) {
+    const int32_t first = program->nsteps;
+    for (int32_t k = 0; k < demands[d].count; k++) order_node(s, demands[d].nodes[k]);
+    if (loads_first) hoist_loads(s, first);
+    s->order[program->nsteps++] = ~d;
+    noperands += demands[d].count;
+  }
+  const int32_t *uniforms = program->uniforms;
+  program->uniforms = TALLY_NEW(arena, int32_t, program->nuniforms);
+  program->steps = TALLY_NEW(arena, tally_step, program->nsteps);
+  program->sink_slots = TALLY_NEW(arena, int32_t, noperands);
+  if (!program->uniforms || !program->steps || !program->sink_slots) return false;
+  for (int32_t u = 0; u < program->nuniforms; u++) program->uniforms[u] = uniforms[u];
+  assign_slots(s, demands);
+  return true;
+}
+
+tally_program *tally_program_build(const tally_plan *plan, const tally_demand *demands,
+                                   int32_t ndemands, bool loads_first, tally_arena *arena) {
+  tally_program *program = TALLY_NEW(arena, tally_program, 1);
+  if (!program) return NULL;
+  const size_t nnodes = plan->first[TALLY_PER_RESULT];
+  tally_arena scratch = {0};
+  scheduler s = {.plan = plan, .program = program};
+  s.order = TALLY_NEW(&scratch, int32_t, nnodes + ndemands);
+  s.stack = TALLY_NEW(&scratch, int32_t, nnodes);
+  s.uses = TALLY_NEW(&scratch, int32_t, nnodes);
+  s.where = TALLY_NEW(&scratch, int32_t, nnodes);
+  s.free_slots = TALLY_NEW(&scratch, int32_t, nnodes);
+  program->uniforms = TALLY_NEW(&scratch, int32_t, nnodes);
+  const bool built = !scratch.failed && build(&s, demands, ndemands, loads_first, arena);
+  tally_arena_free(&scratch);
+  return built ? program : NULL;
+}

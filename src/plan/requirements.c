@@ -1,0 +1,62 @@
+#include "plan/requirements.h"
+
+#include "base/error.h"
+#include "plan/evaluate.h"
+
+#include <inttypes.h>
+
+const char *tally_requirement_text(tally_requirement requirement) {
+  switch (requirement) {
+  case TALLY_INTEGER_FITS:
+    return "this integer overflows 64 bits; make it real, as in 1.0 * a * b, or pass a real "
+           "parameter";
+  case TALLY_BOUNDS_FINITE:
+    return "bin(x, lo, hi, n) needs finite bounds, but lo, hi or hi - lo is infinite or NaN";
+  case TALLY_BOUNDS_ORDERED: return "bin(x, lo, hi, n) needs lo < hi";
+  case TALLY_BINS_POSITIVE: return "the number of bins must be a positive integer";
+  default:
+    return "the bins are too narrow for doubles to tell their edges apart; use fewer, or subtract "
+           "lo from x and from the bounds";
+  }
+}
+
+/* The first of the requirements from `first` up to `end` that is not met, or NULL. */
+static const tally_plan_requirement *first_unmet(const tally_plan *plan, const tally_word *values,
+                                                 int32_t first, int32_t end) {
+  for (int32_t r = first; r < end; r++)
+    if (!values[plan->nodes[plan->requirements[r].node].arg[1]].integer)
+      return &plan->requirements[r];
+  return NULL;
+}
+
+static const char *text_of(const tally_plan *plan, const tally_plan_requirement *unmet) {
+  return tally_requirement_text((tally_requirement)plan->nodes[unmet->node].source);
+}
+
+static tally_status status_of(const tally_plan *plan, const tally_plan_requirement *unmet) {
+  return plan->nodes[unmet->node].source == TALLY_INTEGER_FITS ? TALLY_ERROR_RANGE
+                                                               : TALLY_ERROR_ARGUMENT;
+}
+
+tally_status tally_check_requirements(const tally_plan *plan, const tally_blocks *blocks,
+                                      tally_word *values, tally_error *error) {
+  int32_t per_call = 0;
+  while (per_call < plan->nrequirements &&
+         plan->requirements[per_call].node < plan->first[TALLY_PER_BLOCK])
+    per_call++;
+  const tally_plan_requirement *unmet = first_unmet(plan, values, 0, per_call);
+  if (unmet)
+    return TALLY_FAIL(error, status_of(plan, unmet),
+                      "line %d, column %d, with the parameters of this call: %s", unmet->line,
+                      unmet->column, text_of(plan, unmet));
+  for (int64_t b = 0; per_call < plan->nrequirements && b < blocks->count; b++) {
+    const tally_box box = tally_blocks_box(blocks, b);
+    tally_evaluate_block(plan, &box, values);
+    unmet = first_unmet(plan, values, per_call, plan->nrequirements);
+    if (unmet)
+      return TALLY_FAIL(error, status_of(plan, unmet),
+                        "line %d, column %d, in the block with id %" PRId64 ": %s", unmet->line,
+                        unmet->column, box.id, text_of(plan, unmet));
+  }
+  return TALLY_OK;
+}
