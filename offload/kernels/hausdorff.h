@@ -4,6 +4,7 @@
 
 #include "offload/hausdorff/launch.h"
 #include "offload/kernels/hardware.h"
+#include "ops/integers.h"
 
 /* Point by point, so that one wide read of team memory gives a warp a point in two dimensions. */
 typedef struct staged_points {
