@@ -6,7 +6,7 @@ target_sources(tally_objects PRIVATE
   language/keys.c language/lexer.c language/misreadings.c language/operators.c language/parser.c
   language/reductions.c language/synonyms.c language/syntax.c language/term.c
   planner/accumulators.c planner/assemble.c planner/evaluation.c planner/graph.c planner/panels.c
-  planner/integers.c planner/pass.c planner/signature.c
+  planner/bounds.c planner/integers.c planner/pass.c planner/signature.c
   tables/deliver.c tables/destination.c tables/grid.c tables/into.c tables/order.c
   tables/overlap.c workspace.c)
 target_compile_definitions(tally_objects PRIVATE TALLY_VERSION="${PROJECT_VERSION}")

@@ -73,9 +73,10 @@ tally_term tally_apply_bin(const tally_call *call) {
   const int32_t value = capped(graph, x, edge(graph, last, lo, step), hi);
   const int32_t nearest = tally_graph_ternary(graph, TALLY_OP_NEAR_EDGE, value, lo,
                                               tally_graph_binary(graph, TALLY_OP_DIV, one, step));
+  const int64_t most = graph->bounds[n.node].hi;
   tally_term term =
-      tally_term_of(graph, tally_graph_ternary(graph, TALLY_OP_BIN, value,
-                                               edge(graph, nearest, lo, step), nearest));
+      tally_term_of(graph, tally_graph_bin(graph, value, edge(graph, nearest, lo, step), nearest,
+                                           most > 0 ? most - 1 : 0));
   tally_graph_note_binning(graph, (tally_binning){term.node, {lo, hi, n.node}});
   term.bins = tally_graph_is_constant(graph, n.node) ? graph->nodes[n.node].source : TALLY_NONE;
   return term;

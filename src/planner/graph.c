@@ -60,6 +60,11 @@ bool tally_graph_is_f32(const tally_graph *graph, int32_t node) {
   return graph->widths[node] == F32;
 }
 
+static tally_bounds bounds_of(const tally_graph *graph, const tally_node *node) {
+  return node->op == TALLY_OP_LOAD ? tally_bounds_of_type(graph->schema->columns[node->source].type)
+                                   : tally_bounds_of_node(node, graph->bounds);
+}
+
 static int32_t intern(tally_graph *graph, tally_node node) {
   if (2 * (size_t)graph->count >= graph->table_size) {
     graph->table_size = graph->table_size ? 4 * graph->table_size : 256;
@@ -71,6 +76,8 @@ static int32_t intern(tally_graph *graph, tally_node node) {
     TALLY_GROW(graph->compiler, graph->nodes, graph->count);
     TALLY_GROW(graph->compiler, graph->places, graph->count);
     TALLY_GROW(graph->compiler, graph->widths, graph->count);
+    TALLY_GROW(graph->compiler, graph->bounds, graph->count);
+    graph->bounds[graph->count] = bounds_of(graph, &node);
     graph->widths[graph->count] = width_of(graph, &node);
     graph->places[graph->count] = graph->place;
     graph->nodes[graph->count++] = node;
@@ -103,12 +110,12 @@ int32_t tally_graph_integer(tally_graph *graph, int64_t value) {
   return tally_graph_leaf(graph, TALLY_OP_CONSTANT, false, value);
 }
 
-static int32_t operation(tally_graph *graph, tally_op op, bool real, int32_t a, int32_t b,
-                         int32_t c) {
-  tally_node node = {op, TALLY_PER_CALL, real, {a, b, c}, 0};
+/* Sets the level of an operation's node, and folds it if its operands are constants. */
+static int32_t fold_or_intern(tally_graph *graph, tally_node node) {
+  node.level = TALLY_PER_CALL;
   tally_word constants[3] = {0};
   /* Left unfolded, it can still be refused if an accumulator turns out to need it. */
-  bool constant = !(graph->exact && tally_op_varies(op));
+  bool constant = !(graph->exact && tally_op_varies(node.op));
   for (int i = 0; i < 3 && node.arg[i] != TALLY_NONE; i++) {
     const tally_node *operand = &graph->nodes[node.arg[i]];
     if (operand->level > node.level) node.level = operand->level;
@@ -116,8 +123,13 @@ static int32_t operation(tally_graph *graph, tally_op op, bool real, int32_t a, 
     constants[i].integer = operand->source;
   }
   if (!constant) return intern(graph, node);
-  const tally_word folded = tally_op_apply(op, constants[0], constants[1], constants[2]);
-  return tally_graph_leaf(graph, TALLY_OP_CONSTANT, real, folded.integer);
+  const tally_word folded = tally_op_apply(node.op, constants[0], constants[1], constants[2]);
+  return tally_graph_leaf(graph, TALLY_OP_CONSTANT, node.real, folded.integer);
+}
+
+static int32_t operation(tally_graph *graph, tally_op op, bool real, int32_t a, int32_t b,
+                         int32_t c) {
+  return fold_or_intern(graph, (tally_node){op, .real = real, .arg = {a, b, c}});
 }
 
 /* Below AVX-512 only narrow integers convert in SIMD, so those loaded from memory do it at once. */
@@ -146,6 +158,11 @@ int32_t tally_graph_ternary(tally_graph *graph, tally_op op, int32_t a, int32_t 
   return operation(graph, op, tally_op_table[op].gives_real, a, b, c);
 }
 
+int32_t tally_graph_bin(tally_graph *graph, int32_t x, int32_t edge, int32_t number, int64_t last) {
+  return fold_or_intern(graph,
+                        (tally_node){TALLY_OP_BIN, .arg = {x, edge, number}, .source = last});
+}
+
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b) {
   if (tally_graph_is_constant(graph, condition)) return graph->nodes[condition].source ? a : b;
   return operation(graph, TALLY_OP_SELECT, graph->nodes[a].real, condition, a, b);
@@ -163,8 +180,9 @@ void tally_graph_note_binning(tally_graph *graph, tally_binning binning) {
 }
 
 int32_t tally_graph_with_operands(tally_graph *graph, int32_t node, const int32_t arg[3]) {
-  const tally_node like = graph->nodes[node];
-  return operation(graph, like.op, like.real, arg[0], arg[1], arg[2]);
+  tally_node like = graph->nodes[node];
+  memcpy(like.arg, arg, sizeof like.arg);
+  return fold_or_intern(graph, like);
 }
 
 int32_t tally_graph_require(tally_graph *graph, int32_t value, int32_t condition,

@@ -4,6 +4,7 @@
 #define TALLY_PLANNER_GRAPH_H
 
 #include "language/compiler.h"
+#include "planner/bounds.h"
 #include "requirements.h"
 
 /* One use of bin(x, lo, hi, n): its node, and those of lo, hi and n. */
@@ -18,6 +19,7 @@ typedef struct tally_graph {
   tally_node *nodes;
   tally_place *places;   /* per node: where the text first asked for it */
   unsigned char *widths; /* per node: see tally_graph_is_f32 */
+  tally_bounds *bounds;  /* per node: what the types of the columns and the constants allow */
   tally_place place;     /* of the operator or function that is being applied */
   int32_t count;
   int32_t *table; /* open addressing; an entry is a node's number plus 1 */
@@ -46,6 +48,8 @@ int32_t tally_graph_integer(tally_graph *graph, int64_t value);
 int32_t tally_graph_unary(tally_graph *graph, tally_op op, int32_t a);
 int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b);
 int32_t tally_graph_ternary(tally_graph *graph, tally_op op, int32_t a, int32_t b, int32_t c);
+/* The BIN operation. Its source is `last`, which no bin exceeds. */
+int32_t tally_graph_bin(tally_graph *graph, int32_t x, int32_t edge, int32_t number, int64_t last);
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b);
 
 /* Extends the marks, one for each node, to all that the marked nodes are computed from. */

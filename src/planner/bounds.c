@@ -1,0 +1,117 @@
+#include "planner/bounds.h"
+
+#include "planner/graph.h"
+
+__extension__ typedef __int128 int128;
+
+/* Wide enough for the true value of any one operation. */
+typedef struct interval {
+  int128 lo, hi;
+} interval;
+
+static int128 least(int128 a, int128 b) { return a < b ? a : b; }
+static int128 most(int128 a, int128 b) { return a > b ? a : b; }
+
+tally_bounds tally_bounds_union(tally_bounds a, tally_bounds b) {
+  return (tally_bounds){(int64_t)least(a.lo, b.lo), (int64_t)most(a.hi, b.hi), a.wraps || b.wraps};
+}
+
+tally_bounds tally_bounds_of_type(tally_type type) {
+  switch (type) {
+  case TALLY_I8: return (tally_bounds){INT8_MIN, INT8_MAX};
+  case TALLY_U8: return (tally_bounds){0, UINT8_MAX};
+  case TALLY_I16: return (tally_bounds){INT16_MIN, INT16_MAX};
+  case TALLY_U16: return (tally_bounds){0, UINT16_MAX};
+  case TALLY_I32: return (tally_bounds){INT32_MIN, INT32_MAX};
+  case TALLY_U32: return (tally_bounds){0, UINT32_MAX};
+  default: return TALLY_ANY_INTEGER;
+  }
+}
+
+static interval product(interval a, interval b) {
+  const int128 corners[] = {a.lo * b.lo, a.lo * b.hi, a.hi * b.lo, a.hi * b.hi};
+  return (interval){least(least(corners[0], corners[1]), least(corners[2], corners[3])),
+                    most(most(corners[0], corners[1]), most(corners[2], corners[3]))};
+}
+
+/* A negative count gives 0. Any count above 63 overflows just where 64 does. */
+static interval shifted_left(interval a, interval count) {
+  if (count.hi > 63)
+    return (interval){a.lo < 0 ? -(int128)UINT64_MAX : 0, a.hi > 0 ? UINT64_MAX : 0};
+  return product(a, (interval){count.lo < 0 ? 0 : (int128)1 << count.lo,
+                               count.hi < 0 ? 0 : (int128)1 << count.hi});
+}
+
+static interval shifted_right(interval a, interval count, bool logical) {
+  const int places = (int)least(most(count.lo, 0), 63);
+  if (logical && a.lo < 0)
+    return places ? (interval){0, UINT64_MAX >> places} : (interval){INT64_MIN, INT64_MAX};
+  return (interval){least(a.lo >> places, 0), most(a.hi >> places, 0)};
+}
+
+/* Any mixture of the bits of a and b. */
+static interval mixed_bits(interval a, interval b) {
+  const int128 lowest = least(a.lo, b.lo);
+  const uint64_t largest = (uint64_t)most(most(a.hi, b.hi), ~lowest);
+  const int128 ones = largest ? UINT64_MAX >> __builtin_clzll(largest) : 0;
+  return (interval){lowest < 0 ? ~ones : 0, ones};
+}
+
+static interval masked(interval a, interval b) {
+  if (a.lo < 0 && b.lo < 0) return mixed_bits(a, b);
+  return (interval){0, least(a.lo < 0 ? b.hi : a.hi, b.lo < 0 ? a.hi : b.hi)};
+}
+
+static interval true_interval(const tally_node *node, interval a, interval b, interval c) {
+  switch (node->op) {
+  case TALLY_OP_CONSTANT: return (interval){node->source, node->source};
+  case TALLY_OP_IADD: return (interval){a.lo + b.lo, a.hi + b.hi};
+  case TALLY_OP_ISUB: return (interval){a.lo - b.hi, a.hi - b.lo};
+  case TALLY_OP_IMUL: return product(a, b);
+  case TALLY_OP_INEG: return (interval){-a.hi, -a.lo};
+  case TALLY_OP_IABS: return (interval){0, most(-a.lo, a.hi)};
+  case TALLY_OP_ISIGN: return (interval){-1, 1};
+  case TALLY_OP_IMIN: return (interval){least(a.lo, b.lo), least(a.hi, b.hi)};
+  case TALLY_OP_IMAX: return (interval){most(a.lo, b.lo), most(a.hi, b.hi)};
+  case TALLY_OP_IMOD: return (interval){least(b.lo + 1, 0), most(b.hi - 1, 0)};
+  case TALLY_OP_AND: return masked(a, b);
+  case TALLY_OP_OR: return mixed_bits(a, b);
+  case TALLY_OP_SHL: return shifted_left(a, b);
+  case TALLY_OP_SHR:
+  case TALLY_OP_USHR: return shifted_right(a, b, node->op == TALLY_OP_USHR);
+  case TALLY_OP_BIN: return (interval){-1, node->source};
+  case TALLY_OP_SELECT: return (interval){least(b.lo, c.lo), most(b.hi, c.hi)};
+  case TALLY_OP_COPY:
+  case TALLY_OP_REQUIRE: return a;
+  default: break;
+  }
+  const bool truth = (int)node->op < TALLY_NOPS && tally_op_table[node->op].gives_truth;
+  return truth ? (interval){0, 1} : (interval){INT64_MIN, INT64_MAX};
+}
+
+bool tally_passes_low_bits(tally_op op, int operand) {
+  switch (op) {
+  case TALLY_OP_IADD:
+  case TALLY_OP_ISUB:
+  case TALLY_OP_IMUL:
+  case TALLY_OP_INEG:
+  case TALLY_OP_COPY: return true;
+  case TALLY_OP_SHL: return operand == 0;
+  case TALLY_OP_SELECT: return operand != 0;
+  default: return false;
+  }
+}
+
+tally_bounds tally_bounds_of_node(const tally_node *node, const tally_bounds *earlier) {
+  if (node->real) return TALLY_ANY_INTEGER;
+  interval of[3] = {0};
+  bool wraps = false;
+  for (int i = 0; i < 3 && node->arg[i] != TALLY_NONE; i++) {
+    const tally_bounds operand = earlier[node->arg[i]];
+    of[i] = (interval){operand.lo, operand.hi};
+    wraps = wraps || (operand.wraps && tally_passes_low_bits(node->op, i));
+  }
+  const interval own = true_interval(node, of[0], of[1], of[2]);
+  if (own.lo < INT64_MIN || own.hi > INT64_MAX) return (tally_bounds){INT64_MIN, INT64_MAX, true};
+  return (tally_bounds){(int64_t)own.lo, (int64_t)own.hi, wraps};
+}

@@ -1,0 +1,30 @@
+/* The least and greatest value of an integer node, by interval arithmetic. With them the planner
+ * proves most integer arithmetic free of overflow. */
+#ifndef TALLY_PLANNER_BOUNDS_H
+#define TALLY_PLANNER_BOUNDS_H
+
+#include "plan.h"
+
+typedef struct tally_bounds {
+  int64_t lo, hi; /* of the node's 64 bits, read as signed */
+  /* The node may hold only the low 64 bits of its true value, because it or an operand that it
+   * passes on has overflowed. `lo` and `hi` still hold for those bits. */
+  bool wraps;
+} tally_bounds;
+
+#define TALLY_ANY_INTEGER ((tally_bounds){INT64_MIN, INT64_MAX})
+
+/* Those of a column's elements. A u64 is read as signed here, so it may be any integer. */
+tally_bounds tally_bounds_of_type(tally_type type);
+
+/* Those of a node that is not a load, given those of all earlier nodes. A real node, a parameter,
+ * an index and a reading may be any integer. */
+tally_bounds tally_bounds_of_node(const tally_node *node, const tally_bounds *earlier);
+
+tally_bounds tally_bounds_union(tally_bounds a, tally_bounds b);
+
+/* Whether the low 64 bits of the operation's value depend on no more than those of this operand.
+ * Overflow in such an operand does no harm yet. */
+bool tally_passes_low_bits(tally_op op, int operand);
+
+#endif
