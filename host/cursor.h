@@ -2,14 +2,14 @@
 #ifndef TALLY_HOST_CURSOR_H
 #define TALLY_HOST_CURSOR_H
 
-#include "jobs/loop.h"
+#include "jobs/inputs.h"
 
 /* A place in each loop. */
 typedef struct tally_cursor {
   int64_t at[TALLY_MAX_DIMS];
 } tally_cursor;
 
-static inline tally_cursor tally_cursor_seek(const tally_loop *loop, int64_t element) {
+static inline tally_cursor tally_cursor_seek(const tally_nest *loop, int64_t element) {
   tally_cursor cursor = {0};
   int l = 0;
   for (; l < loop->depth - 1 && element >= loop->extent[l]; l++) {
@@ -26,7 +26,7 @@ typedef struct tally_stretch {
 } tally_stretch;
 
 /* The longest stretch from the cursor that has at most `most` elements. */
-static inline tally_stretch tally_cursor_stretch(const tally_cursor *cursor, const tally_loop *loop,
+static inline tally_stretch tally_cursor_stretch(const tally_cursor *cursor, const tally_nest *loop,
                                                  int64_t most) {
   const int64_t in_row = loop->extent[0] - cursor->at[0];
   if (most <= in_row) return (tally_stretch){most, 1};
@@ -36,7 +36,7 @@ static inline tally_stretch tally_cursor_stretch(const tally_cursor *cursor, con
 }
 
 /* Takes some steps of loop `l`, at most to its end. */
-static inline void tally_cursor_step(tally_cursor *cursor, const tally_loop *loop, int l,
+static inline void tally_cursor_step(tally_cursor *cursor, const tally_nest *loop, int l,
                                      int64_t steps) {
   cursor->at[l] += steps;
   for (; l < loop->depth - 1 && cursor->at[l] == loop->extent[l]; l++) {
@@ -45,7 +45,7 @@ static inline void tally_cursor_step(tally_cursor *cursor, const tally_loop *loo
   }
 }
 
-static inline void tally_cursor_skip(tally_cursor *cursor, const tally_loop *loop,
+static inline void tally_cursor_skip(tally_cursor *cursor, const tally_nest *loop,
                                      tally_stretch stretch) {
   if (stretch.rows > 1)
     tally_cursor_step(cursor, loop, 1, stretch.rows);
@@ -53,7 +53,7 @@ static inline void tally_cursor_skip(tally_cursor *cursor, const tally_loop *loo
     tally_cursor_step(cursor, loop, 0, stretch.length);
 }
 
-static inline void tally_cursor_pass(tally_cursor *cursor, const tally_loop *loop, int64_t count) {
+static inline void tally_cursor_pass(tally_cursor *cursor, const tally_nest *loop, int64_t count) {
   while (count) {
     const tally_stretch stretch = tally_cursor_stretch(cursor, loop, count);
     tally_cursor_skip(cursor, loop, stretch);
@@ -69,12 +69,12 @@ typedef struct tally_runs {
   int64_t done; /* elements before this run */
   int64_t count;
   const tally_box *box;
-  const tally_loop *loop;
+  const tally_nest *loop;
   tally_cursor cursor;
 } tally_runs;
 
 /* The loop must not be a merged one. */
-static inline tally_runs tally_runs_of(const tally_box *box, const tally_loop *loop, int ndims,
+static inline tally_runs tally_runs_of(const tally_box *box, const tally_nest *loop, int ndims,
                                        int64_t first, int64_t count) {
   tally_runs runs = {.tile = {.block_id = box->id, .dimension = loop->dimension[0]},
                      .count = count,
@@ -86,7 +86,7 @@ static inline tally_runs tally_runs_of(const tally_box *box, const tally_loop *l
 }
 
 static inline bool tally_runs_next(tally_runs *runs) {
-  const tally_loop *loop = runs->loop;
+  const tally_nest *loop = runs->loop;
   runs->done += runs->tile.count;
   if (runs->done == runs->count) return false;
   for (int l = 0; l < loop->depth; l++)

@@ -2,7 +2,7 @@
 
 #include "plan/program.h"
 
-static bool is_word_aligned(const tally_source *source, const tally_loop *loop) {
+static bool is_word_aligned(const tally_source *source, const tally_nest *loop) {
   uint64_t bits = (uintptr_t)source->data;
   for (int l = 0; l < loop->depth; l++) bits |= (uint64_t)source->strides[loop->dimension[l]];
   return bits % sizeof(tally_word) == 0;
@@ -11,7 +11,7 @@ static bool is_word_aligned(const tally_source *source, const tally_loop *loop) 
 /* A block is dense if it runs upwards through memory with only short gaps, such as ghost cells. To
  * prefetch the gaps too keeps the hardware's own prefetching going: mesh5 in boxes of 16^3 took two
  * thirds of the time. */
-static double pace_of(const tally_source *source, const tally_loop *loop) {
+static double pace_of(const tally_source *source, const tally_nest *loop) {
   enum { LONGEST_GAP = 2560 };
   if (source->stride <= 0 || source->stride > TALLY_PIECE_BYTES) return 0;
   int64_t stride = source->stride;
@@ -27,9 +27,10 @@ static double pace_of(const tally_source *source, const tally_loop *loop) {
 }
 
 static void lay_out(tally_frame *frame, const tally_plan *plan, const tally_kernels *kernels) {
-  const tally_loop *loop = &frame->merged;
-  tally_loop_order(plan, &frame->box, &frame->ordered);
-  tally_loop_merge(plan, &frame->box, &frame->ordered, &frame->merged);
+  const tally_nest *loop = &frame->merged;
+  tally_inputs_nest(plan, &frame->box, &frame->ordered);
+  frame->merged = frame->ordered;
+  tally_nest_merge(&frame->merged, tally_inputs_gaps(plan, &frame->box, &frame->ordered));
   frame->in_place = true;
   bool even = true;
   for (int32_t k = 0; k < plan->nloads; k++) {

@@ -18,7 +18,7 @@ typedef struct tally_source {
 typedef struct tally_frame {
   int64_t number; /* TALLY_NONE until it has been opened on these blocks */
   tally_box box;
-  tally_loop ordered, merged;
+  tally_nest ordered, merged;
   tally_source *sources; /* per load */
   bool in_place;         /* all of them are */
   int64_t pitch; /* if so, and all have as many words from row to row, that number; or else 0 */

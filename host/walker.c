@@ -33,7 +33,7 @@ static void shape_tile(tally_cut *tile, const tally_route *route, int64_t left) 
  * whole planes. Moves the cursor past them. */
 static void find_repeats(tally_walker *walker, int32_t nloads, int64_t left) {
   const tally_frame *frame = walker->next.span.frame;
-  const tally_loop *loop = &frame->merged;
+  const tally_nest *loop = &frame->merged;
   const tally_stretch shape = walker->next.shape;
   const int64_t count = walker->next.span.count;
   walker->repeats = 0;

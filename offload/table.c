@@ -27,7 +27,7 @@ tally_cut tally_cut_blocks(const tally_job *job, tally_walk walk, int32_t strip,
   return (tally_cut){job, walk, layout, strip, indexed};
 }
 
-void tally_record_loops(const tally_loop *loop, int64_t elements, int32_t strip,
+void tally_record_loops(const tally_nest *loop, int64_t elements, int32_t strip,
                         tally_record *record) {
   record->depth = loop->depth;
   record->slab_elements = 1;
@@ -43,7 +43,7 @@ void tally_record_loops(const tally_loop *loop, int64_t elements, int32_t strip,
 }
 
 /* A loop's jump is its stride, less the way that the loop inside it has come. */
-void tally_record_view(const tally_loop *loop, int64_t address, const int64_t *strides,
+void tally_record_view(const tally_nest *loop, int64_t address, const int64_t *strides,
                        int64_t *view) {
   view[TALLY_VIEW_ADDRESS] = address;
   int64_t inner = 0;
@@ -96,43 +96,26 @@ static int64_t describe_view(const tally_cut *cut, int64_t block, const tally_bo
   return box->origin[view - cut->walk.nviews];
 }
 
-/* Bit k is set if, in some view, loop k does not carry on where the one inside it ends. */
-static uint32_t find_breaks(const tally_cut *cut, int64_t block, const tally_box *box,
-                            const tally_loop *loop) {
-  uint32_t breaks = 1;
-  for (int32_t v = 0; v < count_views(cut) && breaks + 1 < 1U << loop->depth; v++) {
-    int64_t strides[TALLY_MAX_DIMS];
-    describe_view(cut, block, box, v, strides);
-    for (int k = 1; k < loop->depth; k++)
-      if (tally_wrap_mul(strides[loop->dimension[k - 1]], loop->extent[k - 1]) !=
-          strides[loop->dimension[k]])
-        breaks |= 1U << k;
-  }
-  return breaks;
-}
-
-tally_loop tally_cut_loops(const tally_cut *cut, int64_t block) {
+tally_nest tally_cut_loops(const tally_cut *cut, int64_t block) {
   const tally_box box = tally_blocks_box(cut->job->blocks, block);
-  tally_loop ordered;
-  tally_loop_order(cut->job->plan, &box, &ordered);
-  if (cut->walk.order) cut->walk.order(cut->walk.self, block, &ordered);
-  const uint32_t breaks = find_breaks(cut, block, &box, &ordered);
-  tally_loop merged = {0};
-  for (int k = 0; k < ordered.depth; k++) {
-    if (breaks >> k & 1) {
-      merged.dimension[merged.depth] = ordered.dimension[k];
-      merged.extent[merged.depth++] = 1;
-    }
-    merged.extent[merged.depth - 1] *= ordered.extent[k];
+  tally_nest nest = {0};
+  tally_inputs_nest(cut->job->plan, &box, &nest);
+  if (cut->walk.order) cut->walk.order(cut->walk.self, block, &nest);
+  uint32_t gaps = 0;
+  for (int32_t v = 0; v < count_views(cut) && gaps + 2 < 1U << nest.depth; v++) {
+    int64_t strides[TALLY_MAX_DIMS];
+    describe_view(cut, block, &box, v, strides);
+    gaps |= tally_nest_gaps(&nest, strides);
   }
-  return merged;
+  tally_nest_merge(&nest, gaps);
+  return nest;
 }
 
 void tally_cut_record(const tally_cut *cut, int64_t block, int64_t first_strip,
                       tally_record *record) {
   const tally_plan *plan = cut->job->plan;
   const tally_box box = tally_blocks_box(cut->job->blocks, block);
-  const tally_loop loop = tally_cut_loops(cut, block);
+  const tally_nest loop = tally_cut_loops(cut, block);
   memset(record, 0, cut->layout.bytes);
   record->id = box.id;
   record->strip_origin = first_strip;

@@ -2,7 +2,7 @@
 #ifndef TALLY_OFFLOAD_TABLE_H
 #define TALLY_OFFLOAD_TABLE_H
 
-#include "jobs/loop.h"
+#include "jobs/inputs.h"
 #include "offload/device.h"
 
 /* Records on the device. */
@@ -17,9 +17,9 @@ typedef struct tally_table {
 typedef struct tally_walk {
   tally_hash key; /* of all that the functions below depend on, besides the plan and the blocks */
   const void *self;
-  /* May rearrange the block's loops, which come as tally_loop_order leaves them. Neighbours are
+  /* May rearrange the block's loops, which come as tally_inputs_nest leaves them. Neighbours are
    * merged afterwards if they are contiguous in every view. */
-  void (*order)(const void *self, int64_t block, tally_loop *loop);
+  void (*order)(const void *self, int64_t block, tally_nest *loop);
   /* One of the recipe's own views: returns its value at the block's first element, and sets its
    * stride along each dimension. It may be an address, or any other number. */
   int64_t (*view)(const void *self, int64_t block, int32_t view, int64_t *strides);
@@ -43,16 +43,16 @@ typedef struct tally_cut {
 tally_cut tally_cut_blocks(const tally_job *job, tally_walk walk, int32_t strip, bool indexed);
 
 /* The loops that the block's record has. */
-tally_loop tally_cut_loops(const tally_cut *cut, int64_t block);
+tally_nest tally_cut_loops(const tally_cut *cut, int64_t block);
 
 /* The record of a whole block, whose first strip has this number. */
 void tally_cut_record(const tally_cut *cut, int64_t block, int64_t first_strip,
                       tally_record *record);
 
 /* Its parts. The record is zero at first, but for its `strip_origin`. */
-void tally_record_loops(const tally_loop *loop, int64_t elements, int32_t strip,
+void tally_record_loops(const tally_nest *loop, int64_t elements, int32_t strip,
                         tally_record *record);
-void tally_record_view(const tally_loop *loop, int64_t address, const int64_t *strides,
+void tally_record_view(const tally_nest *loop, int64_t address, const int64_t *strides,
                        int64_t *view);
 
 /* How many of the record's strips surely fit in this many elements, wherever they start. */

@@ -76,7 +76,7 @@ static bool takes_runs(const tally_sweeper *sweeper, tally_weave weave, int64_t 
 /* A power of two, unless the rows or the room run out. */
 static int64_t choose_fold(const tally_sweeper *sweeper, tally_weave weave) {
   const tally_axes_call *call = sweeper->call;
-  const tally_nest *nest = &sweeper->nest;
+  const tally_axes_nest *nest = &sweeper->nest;
   const int64_t cells = nest->kept.of[0].extent, rows = nest->reduced.of[0].extent;
   if (call->indexed || call->whole_states || nest->along || weave.inner_run > 1 || rows == 1 ||
       cells > tally_min(call->batch, call->room) || forced(sweeper, TALLY_STRATEGY_ACROSS) ||
@@ -106,7 +106,7 @@ static bool is_aligned(const tally_sweeper *sweeper, int32_t input, int size) {
  * the same strides. */
 static void choose_place(tally_sweeper *sweeper) {
   const tally_plan *plan = sweeper->plan;
-  tally_nest *nest = &sweeper->nest;
+  tally_axes_nest *nest = &sweeper->nest;
   const int32_t across = tally_lane_dimension(nest), down = tally_row_dimension(nest);
   const int32_t inner = nest->along ? down : across, outer = nest->along ? across : down;
   nest->in_place = sweeper->only_feeds && !sweeper->call->computed && plan->nloads > 0;
@@ -139,7 +139,7 @@ static int64_t tile_elements(const tally_sweeper *sweeper) {
 
 /* A long row is cut into parts of half the longest that fits, since the last may be longer. */
 static void shape_along(tally_sweeper *sweeper) {
-  tally_nest *nest = &sweeper->nest;
+  tally_axes_nest *nest = &sweeper->nest;
   const int64_t rows = nest->reduced.of[0].extent, elements = tile_elements(sweeper);
   const int64_t longest = tally_max(elements, sweeper->call->tile) / TALLY_LANES_TOGETHER;
   nest->tile_rows = rows <= longest ? rows : tally_max(longest / 2, TALLY_GROUP);
@@ -154,7 +154,7 @@ static void shape_along(tally_sweeper *sweeper) {
 /* Moments take all the rows they can, because each of their tiles ends with a merge. */
 static void shape_across(tally_sweeper *sweeper, tally_weave weave) {
   const tally_axes_call *call = sweeper->call;
-  tally_nest *nest = &sweeper->nest;
+  tally_axes_nest *nest = &sweeper->nest;
   const int64_t lanes = tally_whole_groups(nest->kept.of[nest->lane_loop].extent * nest->fold);
   const int64_t elements = tile_elements(sweeper);
   const int64_t wanted = nest->apart ? (lanes >= STREAM_LANES ? STREAMS : NARROW_STREAMS)
@@ -175,7 +175,7 @@ static void shape_across(tally_sweeper *sweeper, tally_weave weave) {
 
 /* Rows that are apart come from the outermost loop, so that each walks through memory in order. */
 static void choose_rows(tally_sweeper *sweeper, tally_weave weave) {
-  tally_nest *nest = &sweeper->nest;
+  tally_axes_nest *nest = &sweeper->nest;
   const tally_axes_call *call = sweeper->call;
   tally_range *loops = nest->reduced.of;
   loops[0].extent /= nest->fold;
@@ -194,14 +194,14 @@ static void choose_rows(tally_sweeper *sweeper, tally_weave weave) {
  * it in place, as a strip of one cell whose lanes are a row. */
 static bool fold_run(tally_sweeper *sweeper) {
   const tally_axes_call *call = sweeper->call;
-  tally_nest *nest = &sweeper->nest;
+  tally_axes_nest *nest = &sweeper->nest;
   const tally_range row = nest->reduced.of[0];
   const int64_t fewest = forced(sweeper, TALLY_STRATEGY_FOLDED) ? 2 : PLENTY_OF_ELEMENTS / 2;
   if (forced(sweeper, TALLY_STRATEGY_RUNS) || call->positions || row.first ||
       row.extent % TALLY_GROUP || row.extent > tally_min(LONG_ROW, call->room) ||
       nest->count < fewest * row.extent)
     return false;
-  const tally_nest before = *nest;
+  const tally_axes_nest before = *nest;
   for (int32_t l = nest->kept.depth++; l > 0; l--) nest->kept.of[l] = nest->kept.of[l - 1];
   nest->kept.of[0] = (tally_range){row.dimension, 0, 1, 1, 1};
   nest->lane_loop = 0;
@@ -212,9 +212,9 @@ static bool fold_run(tally_sweeper *sweeper) {
   return false;
 }
 
-void tally_nest_choose(tally_sweeper *sweeper, tally_weave weave) {
+void tally_axes_choose(tally_sweeper *sweeper, tally_weave weave) {
   const tally_axes_call *call = sweeper->call;
-  tally_nest *nest = &sweeper->nest;
+  tally_axes_nest *nest = &sweeper->nest;
   nest->lane_loop = first_long_loop(&nest->kept, FEW_LANES);
   const int64_t lanes = nest->kept.of[nest->lane_loop].extent;
   nest->along = goes_along(sweeper, weave, lanes);

@@ -5,7 +5,7 @@
  * corner of the area after this one. */
 TALLY_INLINE tally_sheet sheet_of(const tally_sweeper *sweeper, int32_t load,
                                   const tally_area *area, const tally_spot *next) {
-  const tally_nest *nest = &sweeper->nest;
+  const tally_axes_nest *nest = &sweeper->nest;
   const int ndims = sweeper->plan->ndims;
   const int32_t column = tally_input_of(sweeper->plan, load)->column;
   const int64_t *strides = tally_box_strides(&sweeper->box, ndims, column);

@@ -25,14 +25,14 @@ static bool can_merge(const tally_sweeper *sweeper, const tally_range *inner, in
   return !call->positions && continues(call->cell_pitch, inner, outer);
 }
 
-tally_weave tally_nest_loops(tally_sweeper *sweeper, const tally_portion *portion) {
-  tally_nest *nest = &sweeper->nest;
+tally_weave tally_axes_loops(tally_sweeper *sweeper, const tally_portion *portion) {
+  tally_axes_nest *nest = &sweeper->nest;
   nest->kept.depth = nest->reduced.depth = 0;
   nest->count = 1;
   const tally_split *split = &sweeper->call->split;
   tally_weave weave = {1, 0};
-  tally_loop loop;
-  tally_loop_order(sweeper->plan, &sweeper->box, &loop);
+  tally_nest loop;
+  tally_inputs_nest(sweeper->plan, &sweeper->box, &loop);
   const tally_ranges *open = NULL; /* those whose last loop may take in the next dimension */
   for (int l = 0; l < loop.depth && loop.extent[l] > 1; l++) {
     const int32_t d = loop.dimension[l];

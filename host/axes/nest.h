@@ -58,7 +58,7 @@ typedef enum tally_axes_strategy {
   TALLY_BY_CELLS  /* the same tiles, added element by element to whole states */
 } tally_axes_strategy;
 
-typedef struct tally_nest {
+typedef struct tally_axes_nest {
   tally_axes_strategy strategy;
   tally_ranges kept, reduced;
   int64_t count; /* elements for each cell */
@@ -74,7 +74,7 @@ typedef struct tally_nest {
   bool apart;            /* a tile's rows are spread evenly over the row loop, as streams */
   bool in_place, floats; /* kernels read the caller's memory; it holds floats */
   int64_t lead;          /* bytes that prefetches run ahead in each stream; 0 takes the next tile */
-} tally_nest;
+} tally_axes_nest;
 
 static inline int64_t tally_whole_groups(int64_t count) {
   return (count + TALLY_GROUP - 1) & -TALLY_GROUP;
@@ -89,8 +89,8 @@ typedef struct tally_weave {
 struct tally_sweeper;
 
 /* These work on the sweeper's block and nest. The first sets the loops, and the second the rest. */
-tally_weave tally_nest_loops(struct tally_sweeper *sweeper, const tally_portion *portion);
-void tally_nest_choose(struct tally_sweeper *sweeper, tally_weave weave);
+tally_weave tally_axes_loops(struct tally_sweeper *sweeper, const tally_portion *portion);
+void tally_axes_choose(struct tally_sweeper *sweeper, tally_weave weave);
 
 /* Whether a step along `outer` is, in every input, the whole of `inner`. */
 bool tally_inputs_continue(const struct tally_sweeper *sweeper, const tally_range *inner,

@@ -31,7 +31,7 @@ static void move_run(tally_sweeper *sweeper, const tally_spot *corner) {
 
 void tally_sweep_runs(tally_sweeper *sweeper, const tally_portion *portion) {
   const tally_plan *plan = sweeper->plan;
-  const tally_nest *nest = &sweeper->nest;
+  const tally_axes_nest *nest = &sweeper->nest;
   describe_run(sweeper, portion);
   tally_spot corner = {0};
   memcpy(corner.at, portion->first, plan->ndims * sizeof *corner.at);

@@ -1,6 +1,6 @@
 #include "host/axes/split.h"
 
-#include "jobs/loop.h"
+#include "jobs/inputs.h"
 
 /* A part's cell is emptied, filled and merged in scalar code, which this many elements outweigh. */
 enum { ELEMENTS_PER_CELL = 2048 };
@@ -30,8 +30,8 @@ static int axis_of(const tally_grid *grid, int32_t dimension) {
 static int32_t dimension_to_cut(const tally_plan *plan, const tally_box *box, const int64_t *extent,
                                 uint32_t candidates) {
   int32_t best = TALLY_NONE;
-  tally_loop loop;
-  tally_loop_order(plan, box, &loop);
+  tally_nest loop;
+  tally_inputs_nest(plan, box, &loop);
   for (int l = loop.depth - 1; l >= 0; l--)
     if (candidates >> loop.dimension[l] & 1 && extent[loop.dimension[l]] >= LONG_DIMENSION)
       return loop.dimension[l];
@@ -42,8 +42,8 @@ static int32_t dimension_to_cut(const tally_plan *plan, const tally_box *box, co
 
 /* The slabs that would share the work evenly and read memory apart, to judge by the first block. */
 static int64_t good_slabs(const tally_table_job *job, const tally_box *first, int32_t dimension) {
-  tally_loop loop;
-  tally_loop_order(job->plan, first, &loop);
+  tally_nest loop;
+  tally_inputs_nest(job->plan, first, &loop);
   const bool spans = first->extent[dimension] == job->grid->extent[axis_of(job->grid, dimension)];
   return spans && loop.dimension[loop.depth - 1] == dimension ? first->extent[dimension] : 1;
 }

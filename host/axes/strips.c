@@ -10,7 +10,7 @@ enum { ODD_GAP = 16 };
 
 static void run_tile(tally_sweeper *sweeper, const tally_strip *strip, const tally_area *area,
                      const tally_spot *next, tally_strip_tile *tile) {
-  const tally_nest *nest = &sweeper->nest;
+  const tally_axes_nest *nest = &sweeper->nest;
   const bool in_place = nest->in_place && (nest->along || area->lanes % TALLY_GROUP == 0);
   (in_place ? tally_point_at_area : tally_load_area)(sweeper, area, next, tile);
   tile->lanes = nest->along ? area->lanes : tally_whole_groups(area->lanes);
@@ -45,7 +45,7 @@ typedef struct pass {
   int64_t row_step, row_end; /* along the row loop */
 } pass;
 
-static int64_t rows_from(const tally_nest *nest, const pass *p, int64_t row) {
+static int64_t rows_from(const tally_axes_nest *nest, const pass *p, int64_t row) {
   const tally_range *tiles = &p->loops.of[nest->row_loop];
   const int64_t left = p->row_end - row;
   if (nest->along) return tiles->end - row > tiles->step ? nest->tile_rows : left;
@@ -54,7 +54,7 @@ static int64_t rows_from(const tally_nest *nest, const pass *p, int64_t row) {
 }
 
 /* In place, lanes that do not fill a group get a tile of their own, which is copied. */
-static int64_t lanes_from(const tally_nest *nest, int64_t left) {
+static int64_t lanes_from(const tally_axes_nest *nest, int64_t left) {
   if (left >= nest->tile_lanes) return nest->tile_lanes;
   return nest->in_place && !nest->along && left > TALLY_GROUP ? left & -TALLY_GROUP : left;
 }
@@ -62,7 +62,7 @@ static int64_t lanes_from(const tally_nest *nest, int64_t left) {
 /* Starts the strip's first `lanes` afresh. `after` is where the next strip starts. */
 static void accumulate(tally_sweeper *sweeper, tally_strip *strip, const pass *p, int64_t lanes,
                        const tally_spot *after) {
-  const tally_nest *nest = &sweeper->nest;
+  const tally_axes_nest *nest = &sweeper->nest;
   const int32_t across = tally_lane_dimension(nest), down = tally_row_dimension(nest);
   const int64_t first_lane = strip->corner.at[across];
   tally_strip_tile tile = {sweeper->worker->at, .fresh = true,
@@ -92,7 +92,7 @@ static void accumulate(tally_sweeper *sweeper, tally_strip *strip, const pass *p
 
 /* Makes the row loop step from tile to tile. */
 static void cut_rows(const tally_sweeper *sweeper, pass *p) {
-  const tally_nest *nest = &sweeper->nest;
+  const tally_axes_nest *nest = &sweeper->nest;
   tally_range *rows = &p->loops.of[nest->row_loop];
   p->row_end = rows->end;
   p->row_step = rows->step;
@@ -112,7 +112,7 @@ static void cut_rows(const tally_sweeper *sweeper, pass *p) {
 /* Folded rows that do not fill the last row of a tile get a pass of their own, with a smaller fold.
  * Returns the number of passes. */
 static int make_passes(const tally_sweeper *sweeper, pass *passes) {
-  const tally_nest *nest = &sweeper->nest;
+  const tally_axes_nest *nest = &sweeper->nest;
   passes[0] = (pass){nest->reduced, nest->fold};
   tally_range *folded = &passes[0].loops.of[0];
   const int64_t rest = nest->fold > 1 ? (folded->end - folded->first) % nest->fold : 0;
@@ -130,7 +130,7 @@ static int make_passes(const tally_sweeper *sweeper, pass *passes) {
 /* A slab may own only some cells of a folded strip, but its lanes cover them all. */
 static void reduce_folded(tally_sweeper *sweeper, const tally_strip *strip, const pass *p,
                           const tally_spot *after) {
-  const tally_nest *nest = &sweeper->nest;
+  const tally_axes_nest *nest = &sweeper->nest;
   const tally_range *cells = &nest->kept.of[nest->lane_loop];
   const int64_t rank_step = sweeper->rank_pitch[nest->reduced.of[0].dimension];
   tally_strip whole = *strip;
@@ -149,7 +149,7 @@ static void reduce_folded(tally_sweeper *sweeper, const tally_strip *strip, cons
 
 static void reduce_strip(tally_sweeper *sweeper, tally_strip *strip, const pass *passes,
                          int npasses, const tally_spot *after) {
-  const tally_nest *nest = &sweeper->nest;
+  const tally_axes_nest *nest = &sweeper->nest;
   const tally_plan *plan = sweeper->plan;
   if (!sweeper->table && nest->strategy == TALLY_BY_LANES && nest->fold == 1) {
     accumulate(sweeper, strip, passes, strip->lanes, after);
@@ -174,7 +174,7 @@ static void reduce_strip(tally_sweeper *sweeper, tally_strip *strip, const pass 
 }
 
 void tally_sweep_strips(tally_sweeper *sweeper) {
-  const tally_nest *nest = &sweeper->nest;
+  const tally_axes_nest *nest = &sweeper->nest;
   const tally_range *strips = &nest->kept.of[nest->lane_loop];
   pass passes[2];
   const int npasses = make_passes(sweeper, passes);

@@ -2,7 +2,6 @@
 #include "host/axes/sweeper.h"
 
 #include "base/carver.h"
-#include "host/keys/block_keys.h"
 
 #include <string.h>
 
@@ -141,7 +140,7 @@ void tally_sweep(tally_sweeper *sweeper, int32_t part, int32_t slab, tally_word 
     if (!tally_portion_of(split, job, &sweeper->box, start.element, end.element, slab, &portion))
       continue;
     if (!enter_block(sweeper)) continue;
-    tally_nest_choose(sweeper, tally_nest_loops(sweeper, &portion));
+    tally_axes_choose(sweeper, tally_axes_loops(sweeper, &portion));
     if (sweeper->nest.strategy == TALLY_BY_RUNS)
       tally_sweep_runs(sweeper, &portion);
     else

@@ -63,7 +63,7 @@ typedef struct tally_sweeper {
   tally_box box;
   int64_t corner; /* its first cell */
   int64_t rank_pitch[TALLY_MAX_DIMS];
-  tally_nest nest;
+  tally_axes_nest nest;
 } tally_sweeper;
 
 /* Some lanes, along the nest's lane loop. */
@@ -83,11 +83,11 @@ typedef struct tally_area {
   int64_t row_step; /* along the row loop */
 } tally_area;
 
-static inline int32_t tally_lane_dimension(const tally_nest *nest) {
+static inline int32_t tally_lane_dimension(const tally_axes_nest *nest) {
   return nest->kept.of[nest->lane_loop].dimension;
 }
 
-static inline int32_t tally_row_dimension(const tally_nest *nest) {
+static inline int32_t tally_row_dimension(const tally_axes_nest *nest) {
   return nest->reduced.of[nest->row_loop].dimension;
 }
 

@@ -3,13 +3,6 @@
 #include "host/keys/call.h"
 #include "plan/evaluate.h"
 
-int64_t tally_cell_of_block(const tally_table_job *job, const tally_word *values) {
-  int64_t keys[TALLY_MAX_DIMS] = {0};
-  int32_t bad_key = 0;
-  for (int32_t k = 0; k < job->plan->nkeys; k++) keys[k] = values[job->plan->keys[k].node].integer;
-  return tally_cell_of_keys(job, keys, &bad_key);
-}
-
 static int64_t cell_of_block(const tally_table_job *job, int64_t block, tally_word *values) {
   const tally_box box = tally_blocks_box(job->blocks, block);
   tally_evaluate_block(job->plan, &box, values);

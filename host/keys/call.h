@@ -7,7 +7,6 @@
 #define TALLY_HOST_KEYS_CALL_H
 
 #include "host/host.h"
-#include "host/keys/block_keys.h"
 #include "host/keys/table.h"
 #include "host/worker.h"
 
@@ -97,10 +96,6 @@ bool tally_next_batch(const tally_keyed_call *call, tally_keyed_thread *thread, 
 
 /* To be called if some cell of that batch may be outside the table: its key may be bad. */
 void tally_check_batch(const tally_keyed_call *call, tally_keyed_thread *thread);
-
-/* What becomes of an element with these keys, if the filter keeps it: its cell among those of the
- * keys, TALLY_LEFT_OUT or TALLY_BAD_KEY. `bad_key` receives the first key that is out of range. */
-int64_t tally_cell_of_keys(const tally_table_job *job, const int64_t *keys, int32_t *bad_key);
 
 /* Keeps the earlier of the two in `first`. */
 void tally_note_bad_key(tally_bad_key *first, const tally_bad_key *bad, int ndims);

@@ -4,23 +4,6 @@
 
 #include <string.h>
 
-int64_t tally_cell_of_keys(const tally_table_job *job, const int64_t *keys, int32_t *bad_key) {
-  const tally_plan *plan = job->plan;
-  int64_t cell = 0;
-  bool bad = false;
-  for (int32_t k = plan->nkeys - 1; k >= 0; k--) {
-    const int t = job->grid->naxes + k;
-    if (keys[k] >= 0 && keys[k] < job->grid->extent[t]) {
-      cell += keys[k] * job->grid->pitch[t];
-      continue;
-    }
-    if (plan->drop_keys || (plan->keys[k].binned && keys[k] < 0)) return TALLY_LEFT_OUT;
-    bad = true;
-    *bad_key = k;
-  }
-  return bad ? TALLY_BAD_KEY : cell;
-}
-
 static void fill_line(tally_word *out, int64_t count, int64_t first, int64_t step) {
   for (int64_t i = 0; i < count; i++) out[i].integer = first + i * step;
 }

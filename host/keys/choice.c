@@ -77,10 +77,9 @@ static bool sums_stream(const tally_table_job *job) {
   for (int32_t a = 0; a < plan->naccumulators; a++)
     if (plan->accumulators[a].form.primitive != TALLY_ADD) return false;
   const tally_box box = tally_blocks_box(job->blocks, 0);
-  tally_loop ordered;
-  tally_loop merged;
-  tally_loop_order(plan, &box, &ordered);
-  tally_loop_merge(plan, &box, &ordered, &merged);
+  tally_nest merged;
+  tally_inputs_nest(plan, &box, &merged);
+  tally_nest_merge(&merged, tally_inputs_gaps(plan, &box, &merged));
   for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++)
     if (tally_box_strides(&box, plan->ndims, input->column)[merged.dimension[0]] !=
         sizeof(tally_word))

@@ -28,7 +28,7 @@ static void open_window(tally_stepper *stepper, tally_window *window, const tall
                         int32_t column, int64_t size) {
   const int ndims = stepper->worker->plan->ndims;
   const tally_brick *brick = &stepper->brick;
-  const tally_loop *loop = brick->loop;
+  const tally_nest *loop = brick->loop;
   const int64_t *strides = tally_box_strides(box, ndims, column);
   *window = (tally_window){NULL, strides, strides[loop->dimension[0]],
                            loop->depth > 1 ? strides[loop->dimension[1]] : 0};

@@ -149,7 +149,7 @@ tally_status tally_host_step(tally_backend *self, const tally_step_job *job, tal
 
       .nwindows = job->plan->ninputs + (job->kind == TALLY_COMPACT ? 0 : job->nwrites),
       .ways = 1,
-      .indexed = tally_steps_indexed(job->plan),
+      .indexed = tally_inputs_indexed(job->plan),
       .guards_inputs = job->in_place && job->nwrites > 1 && job->kind != TALLY_COMPACT};
   choose_tiling(&call);
   TALLY_TRY(reserve(host, &call, error));

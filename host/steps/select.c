@@ -122,7 +122,7 @@ static tally_stepper *enter_share(const search *s, int32_t part, range mine) {
   tally_stepper *stepper =
       s->round.first ? tally_stepper_of(s->call, part) : tally_stepper_start(s->call, part);
   if (!s->round.first) take_comparison(stepper);
-  tally_stepper_enter(stepper, tally_steps_record_of(s->call->job->from, mine.first));
+  tally_stepper_enter(stepper, tally_blocks_find(s->call->job->from, mine.first));
   return stepper;
 }
 
@@ -275,7 +275,7 @@ static void pack_part(void *data, int32_t part) {
   const tally_step_job *job = s->call->job;
   tally_stepper *stepper = tally_stepper_of(s->call, part);
   for (range left = share_of(s->call, s->round, part); left.first < left.end;) {
-    tally_stepper_enter(stepper, tally_steps_record_of(job->from, left.first));
+    tally_stepper_enter(stepper, tally_blocks_find(job->from, left.first));
     const range all = within(s->round, &stepper->wall.from);
     const range mine = within(left, &stepper->wall.from);
     const range columns = {
@@ -289,8 +289,8 @@ static void pack_part(void *data, int32_t part) {
 
 static void count_round(const search *s) {
   const tally_step_job *job = s->call->job;
-  const int64_t last = tally_steps_record_of(job->from, s->round.end - 1);
-  for (int64_t r = tally_steps_record_of(job->from, s->round.first); r <= last; r++) {
+  const int64_t last = tally_blocks_find(job->from, s->round.end - 1);
+  for (int64_t r = tally_blocks_find(job->from, s->round.first); r <= last; r++) {
     const tally_box box = tally_blocks_box(job->from, r);
     job->found[box.number] += count_marks(s->call, within(s->round, &box));
   }

@@ -24,12 +24,12 @@ static int64_t fill(tally_wall *wall, int first, int last, int64_t room) {
 
 static void shape_rows(tally_wall *wall, const tally_step_job *job, int64_t tile,
                        int64_t row_tile) {
-  tally_loop *loop = &wall->loop;
+  tally_nest *loop = &wall->loop;
   const int crossing = tally_steps_crossing(job, wall->record, loop);
   if (!crossing && loop->extent[0] > tile) tile = row_tile;
   int64_t row = tile;
   if (crossing) {
-    tally_loop_move(loop, crossing, 1);
+    tally_nest_move(loop, crossing, 1);
     row = tile / tally_min(loop->extent[1], CROSSING_SIDE);
   }
   fill(wall, 0, 1, row);
@@ -38,8 +38,8 @@ static void shape_rows(tally_wall *wall, const tally_step_job *job, int64_t tile
 
 static void shape_scan(tally_wall *wall, const tally_step_job *job, int64_t tile,
                        int64_t row_tile) {
-  tally_loop *loop = &wall->loop;
-  int scanned = tally_loop_find(loop, job->dimension);
+  tally_nest *loop = &wall->loop;
+  int scanned = tally_nest_find(loop, job->dimension);
   const int64_t length = loop->extent[scanned];
   wall->short_lines =
       scanned == 0 && length < SHORTEST_ALONG && tally_steps_gapless(job, wall->record, loop);
@@ -51,12 +51,12 @@ static void shape_scan(tally_wall *wall, const tally_step_job *job, int64_t tile
   int64_t width = 1;
   for (int l = 0; l < scanned; l++) width *= loop->extent[l];
   if (width < FEWEST_ACROSS && width < length && length >= SHORTEST_ALONG) {
-    tally_loop_move(loop, scanned, 0);
+    tally_nest_move(loop, scanned, 0);
     shape_rows(wall, job, tile, row_tile);
     return;
   }
   if (width < FEWEST_ACROSS && scanned + 1 < loop->depth) {
-    tally_loop_move(loop, scanned + 1, 0);
+    tally_nest_move(loop, scanned + 1, 0);
     scanned++;
   }
   fill(wall, 0, scanned, tile / tally_min(length, FEWEST_ROWS));
@@ -70,7 +70,7 @@ void tally_wall_open(tally_wall *wall, const tally_step_job *job, int64_t record
   wall->record = record;
   wall->from = tally_blocks_box(job->from, record);
   if (job->to) wall->to = tally_steps_target(job, record);
-  wall->loop = tally_steps_loops(job, record, indexed);
+  wall->loop = tally_steps_nest(job, record, indexed);
   wall->leading = 0;
   if (job->kind == TALLY_MAP)
     shape_rows(wall, job, tile, row_tile);
@@ -85,7 +85,7 @@ void tally_wall_open(tally_wall *wall, const tally_step_job *job, int64_t record
   }
 }
 
-static void begin(tally_brick *brick, const tally_loop *loop) {
+static void begin(tally_brick *brick, const tally_nest *loop) {
   brick->loop = loop;
   brick->count = brick->planes = brick->extent[0] = brick->extent[1] = 1;
 }
@@ -107,7 +107,7 @@ void tally_grid_brick(tally_brick *brick, const tally_wall *wall, int64_t number
   }
 }
 
-void tally_run_brick(tally_brick *brick, const tally_loop *loop, int64_t element, int64_t most) {
+void tally_run_brick(tally_brick *brick, const tally_nest *loop, int64_t element, int64_t most) {
   begin(brick, loop);
   for (int l = 0; l < loop->depth; l++) {
     span(brick, l, tally_take_digit(&element, loop->extent[l]), most);

@@ -9,7 +9,7 @@
 typedef struct tally_wall {
   int64_t record;
   tally_box from, to;
-  tally_loop loop;
+  tally_nest loop;
   /* For a map or a scan, tiles form a grid. They are numbered along the leading loop first. */
   int32_t leading;
   int64_t side[TALLY_MAX_DIMS], tiles[TALLY_MAX_DIMS]; /* per loop */
@@ -19,7 +19,7 @@ typedef struct tally_wall {
 
 /* Its elements are in the order of the loops, and the first two of these make a plane. */
 typedef struct tally_brick {
-  const tally_loop *loop;
+  const tally_nest *loop;
   int64_t at[TALLY_MAX_DIMS], extent[TALLY_MAX_DIMS];
   int64_t count, planes;
 } tally_brick;
@@ -43,7 +43,7 @@ static inline int64_t tally_take_digit(int64_t *number, int64_t base) {
 void tally_grid_brick(tally_brick *brick, const tally_wall *wall, int64_t number);
 
 /* The longest run of at most `most` consecutive elements, from `element` on, that is a box. */
-void tally_run_brick(tally_brick *brick, const tally_loop *loop, int64_t element, int64_t most);
+void tally_run_brick(tally_brick *brick, const tally_nest *loop, int64_t element, int64_t most);
 
 /* The bytes from the start of a block to that of the brick, in a view with these strides. */
 int64_t tally_brick_offset(const tally_brick *brick, const int64_t *strides);

@@ -10,7 +10,7 @@ enum { SQUARE_SIDE = 16 };
 
 /* A box within a block, and the loops over it. */
 typedef struct piece {
-  tally_loop loop; /* its `dimension` just numbers the loops */
+  tally_nest loop; /* its `dimension` just numbers the loops */
   int32_t
       dimension[TALLY_MAX_DIMS]; /* per loop: the block's, along which it takes `step` at a time */
   int64_t step[TALLY_MAX_DIMS];
@@ -29,7 +29,7 @@ static void add_loop(piece *p, int32_t dimension, int64_t extent, int64_t step) 
 }
 
 /* Bit l of a piece's number says whether it has the whole squares along loop l, or the rest. */
-static void add_squares(piece *p, const tally_loop *loop, int32_t number) {
+static void add_squares(piece *p, const tally_nest *loop, int32_t number) {
   for (int l = 0; l < TALLY_BLOCKING_LOOPS; l++) {
     const int64_t rest = loop->extent[l] % SQUARE_SIDE;
     add_loop(p, loop->dimension[l], number >> l & 1 ? rest : SQUARE_SIDE, 1);
@@ -44,14 +44,14 @@ static void add_squares(piece *p, const tally_loop *loop, int32_t number) {
 /* It may be empty. */
 static piece piece_at(const tally_device_call *call, tally_bookmark at) {
   const tally_step_job *job = call->job;
-  tally_loop loop = tally_steps_loops(job, at.block, call->feeder.cut.indexed);
+  tally_nest loop = tally_steps_nest(job, at.block, call->feeder.cut.indexed);
   piece p = {.count = 1, .last = true};
-  if (job->kind == TALLY_SCAN) tally_loop_move(&loop, tally_loop_find(&loop, job->dimension), 0);
+  if (job->kind == TALLY_SCAN) tally_nest_move(&loop, tally_nest_find(&loop, job->dimension), 0);
   const bool blocks = job->kind == TALLY_MAP && !call->feeder.streams &&
                       loop.depth + TALLY_BLOCKING_LOOPS <= TALLY_MAX_DIMS;
   const int crossing = blocks ? tally_steps_crossing(job, at.block, &loop) : 0;
   if (crossing) {
-    tally_loop_move(&loop, crossing, 1);
+    tally_nest_move(&loop, crossing, 1);
     add_squares(&p, &loop, at.piece);
   }
   for (int l = crossing ? TALLY_BLOCKING_LOOPS : 0; l < loop.depth; l++)

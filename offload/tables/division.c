@@ -36,10 +36,10 @@ static bool is_kept(const tally_grid *grid, int32_t dimension) {
   return false;
 }
 
-static void order_loops(const void *self, int64_t block, tally_loop *loop) {
+static void order_loops(const void *self, int64_t block, tally_nest *loop) {
   (void)block;
   const tally_grid *grid = ((const tally_divider *)self)->call->job->grid;
-  const tally_loop given = *loop;
+  const tally_nest given = *loop;
   int at = 0;
   for (int kept = 0; kept < 2; kept++)
     for (int k = 0; k < given.depth; k++) {
@@ -123,8 +123,8 @@ static tally_seating choose_seating(const tally_table_call *call, int64_t block,
   if (fits && length < SHORTEST_SHARED_LINE) return TALLY_SEATED_BY_LINE;
   if (call->feeder.streams) return TALLY_SEATED_ALONG; /* it is packed line by line */
   const tally_box box = tally_blocks_box(call->job->blocks, block);
-  tally_loop by_strides;
-  tally_loop_order(call->job->plan, &box, &by_strides);
+  tally_nest by_strides;
+  tally_inputs_nest(call->job->plan, &box, &by_strides);
   return is_kept(call->job->grid, by_strides.dimension[0]) ? TALLY_SEATED_ACROSS
                                                            : TALLY_SEATED_ALONG;
 }

@@ -56,13 +56,31 @@ static inline tally_box tally_blocks_box(const tally_blocks *blocks, int64_t num
                      params + blocks->schema.nblock_params};
 }
 
+/* The record that holds an element, given by its number among all blocks' elements. */
+int64_t tally_blocks_find(const tally_blocks *blocks, int64_t element);
+
+/* Where a column lies in a block: the address of its first element, and its strides in bytes. */
+static inline tally_view tally_box_view(const tally_box *box, int ndims, int column) {
+  const int64_t *words = box->views + (int64_t)column * (1 + ndims);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): records hold addresses as words
+  return (tally_view){(const void *)(intptr_t)words[0], words + 1};
+}
+
 static inline const int64_t *tally_box_strides(const tally_box *box, int ndims, int column) {
-  return box->views + (int64_t)column * (1 + ndims) + 1;
+  return tally_box_view(box, ndims, column).strides;
 }
 
 static inline const char *tally_box_data(const tally_box *box, int ndims, int column) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): records hold addresses as words
-  return (const char *)(intptr_t)tally_box_strides(box, ndims, column)[-1];
+  return tally_box_view(box, ndims, column).data;
+}
+
+/* How far an element lies from a view's first, given its offset in each dimension of the block.
+ * tally_nest_offset does the same for a place in each loop. */
+static inline int64_t tally_strided_offset(const int64_t *offsets, const int64_t *strides,
+                                           int ndims) {
+  int64_t offset = 0;
+  for (int d = 0; d < ndims; d++) offset += offsets[d] * strides[d];
+  return offset;
 }
 
 /* Writes a view's strides, and returns whether all its bytes have addresses. No extent is 0. */

@@ -174,7 +174,7 @@ tally_status tally_scan(tally_context *context, const tally_plan *plan, const ta
 }
 
 static tally_position position_of(const tally_blocks *blocks, int64_t element) {
-  const tally_box box = tally_blocks_box(blocks, tally_steps_record_of(blocks, element));
+  const tally_box box = tally_blocks_box(blocks, tally_blocks_find(blocks, element));
   tally_position position = {true, box.id};
   element -= box.start;
   for (int d = blocks->schema.ndims - 1; d >= 0; element /= box.extent[d--])

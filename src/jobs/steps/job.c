@@ -29,15 +29,3 @@ int64_t tally_steps_overfull(const tally_step_job *job) {
       return r;
   return TALLY_NONE;
 }
-
-int64_t tally_steps_record_of(const tally_blocks *blocks, int64_t element) {
-  int64_t record = 0;
-  for (int64_t beyond = blocks->count; beyond - record > 1;) {
-    const int64_t middle = record + (beyond - record) / 2;
-    if (tally_blocks_box(blocks, middle).start <= element)
-      record = middle;
-    else
-      beyond = middle;
-  }
-  return record;
-}

@@ -3,7 +3,7 @@
 #define TALLY_JOBS_STEPS_JOB_H
 
 #include "jobs/backend.h"
-#include "jobs/loop.h"
+#include "jobs/inputs.h"
 #include "jobs/steps/running.h"
 
 typedef enum tally_step_kind {
@@ -57,29 +57,17 @@ bool tally_steps_have_room(const tally_step_job *job);
 /* The first record of `from` whose count in `found` exceeds its room, or TALLY_NONE. */
 int64_t tally_steps_overfull(const tally_step_job *job);
 
-/* The record that holds the element with this number. */
-int64_t tally_steps_record_of(const tally_blocks *blocks, int64_t element);
-
-/* ---- loops.c ---- */
-
-/* Whether the plan needs each element's indices, so that loops cannot be merged. */
-bool tally_steps_indexed(const tally_plan *plan);
+/* ---- nest.c ---- */
 
 /* The loops over a record of `from`. Those of a search or a compaction follow the caller's order,
  * and the others the strides of `to`. A scan's dimension always has a loop to itself. */
-tally_loop tally_steps_loops(const tally_step_job *job, int64_t record, bool indexed);
+tally_nest tally_steps_nest(const tally_step_job *job, int64_t record, bool indexed);
 
 /* The loop along which some view lies in memory although it is not the innermost, or 0. Tiles
  * should then be blocks of the two. */
-int tally_steps_crossing(const tally_step_job *job, int64_t record, const tally_loop *loop);
+int tally_steps_crossing(const tally_step_job *job, int64_t record, const tally_nest *nest);
 
 /* Whether the second loop takes up where the first leaves off, in every view. */
-bool tally_steps_gapless(const tally_step_job *job, int64_t record, const tally_loop *loop);
-
-/* The loop of a dimension that has one. */
-int tally_loop_find(const tally_loop *loop, int dimension);
-
-/* Moves one loop to another place, and keeps the order of the rest. */
-void tally_loop_move(tally_loop *loop, int from, int to);
+bool tally_steps_gapless(const tally_step_job *job, int64_t record, const tally_nest *nest);
 
 #endif

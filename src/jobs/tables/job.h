@@ -3,6 +3,7 @@
 #define TALLY_JOBS_TABLES_JOB_H
 
 #include "jobs/tables/destination.h"
+#include "ops/keys.h"
 
 /* The grid has at least one dimension, and every block lies within its axes. The calling thread is
  * in the default floating-point state.
@@ -45,6 +46,13 @@ static inline tally_word tally_table_value(const tally_table_job *job,
   return tally_word_integer(
       tally_place_number(&job->numbering, state + value.integer, job->plan->ndims));
 }
+
+/* What an element's keys add to its cell, or else TALLY_LEFT_OUT or TALLY_BAD_KEY. `bad_key`
+ * receives the first key that is out of range. */
+int64_t tally_cell_of_keys(const tally_table_job *job, const int64_t *keys, int32_t *bad_key);
+
+/* The same for keys that are per block, taken from that block's `values`. Without keys it is 0. */
+int64_t tally_cell_of_block(const tally_table_job *job, const tally_word *values);
 
 /* An element whose key is out of range. Back ends report the first: in the earliest block, and
  * within it with the last dimension fastest. */

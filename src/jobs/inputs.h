@@ -1,0 +1,28 @@
+/* A plan's inputs in one block: where they lie, and the nest that suits them. */
+#ifndef TALLY_JOBS_INPUTS_H
+#define TALLY_JOBS_INPUTS_H
+
+#include "layout/blocks.h"
+#include "layout/nest.h"
+#include "plan/plan.h"
+
+/* Where an input lies in a block. Its `data` is the input's value for the block's first element, or
+ * for a computed column what the callback is passed. */
+static inline tally_view tally_input_view(const tally_plan *plan, const tally_box *box,
+                                          int32_t input) {
+  return tally_box_view(box, plan->ndims, plan->inputs[input].column);
+}
+
+/* Whether an input is a computed column. */
+bool tally_inputs_computed(const tally_plan *plan);
+
+/* Whether evaluating the plan needs each element's indices, so that its loops cannot be merged. */
+bool tally_inputs_indexed(const tally_plan *plan);
+
+/* One loop for each dimension longer than 1, with the inputs' shortest strides innermost. */
+void tally_inputs_nest(const tally_plan *plan, const tally_box *box, tally_nest *nest);
+
+/* tally_nest_gaps, of all inputs together. */
+uint32_t tally_inputs_gaps(const tally_plan *plan, const tally_box *box, const tally_nest *nest);
+
+#endif
