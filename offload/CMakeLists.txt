@@ -1,21 +1,13 @@
-# The driver is part of the core library, and needs no LLVM.
-target_sources(tally_objects PRIVATE
-  allocations.c backend.c cache.c device.c feeder.c guard.c libraries.c loader.c machine.c
-  nearest.c reducer.c runtimes.c schedule.c sinks.c stream.c table.c workspace.c
-  drivers/amd.c drivers/drivers.c drivers/hip.c drivers/nvidia.c hausdorff/run.c hausdorff/sides.c)
+# The host's code is part of the core library, and needs no LLVM.
+file(GLOB sources CONFIGURE_DEPENDS *.c runtime/*.c runtime/drivers/*.c records/*.c calls/*.c
+                                    calls/*/*.c)
+list(FILTER sources EXCLUDE REGEX "cuda_alias.c$")
+target_sources(tally_objects PRIVATE ${sources})
 
-# Adds a source of kernels to the modules.
-function(tally_add_module_source source)
-  set_property(GLOBAL APPEND PROPERTY tally_module_sources ${CMAKE_CURRENT_SOURCE_DIR}/${source})
-endfunction()
-
-tally_add_subdirectories()
-get_property(added GLOBAL PROPERTY tally_module_sources)
-
-# The kernels make the modules, which the driver loads on first use.
+# The kernels make the modules, which the core library loads on first use.
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS kernels/*.c)
 tally_add_offload_modules(
-  SOURCES kernels/hausdorff.c kernels/module.c kernels/probe.c kernels/reduce_general.c
-          kernels/reduce_lean.c ${added}
+  SOURCES ${kernels}
   # True of these kernels, and it keeps the runtime's per-thread state out of them.
   OPTIONS -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
           -I${CMAKE_CURRENT_BINARY_DIR}/generated
@@ -25,10 +17,10 @@ tally_add_offload_modules(
             # kernels/module.c decides when the images are registered.
             -Wl,--wrap=__tgt_register_lib,--wrap=__tgt_unregister_lib -pthread)
 if(TALLY_GPU_IMAGES MATCHES "sm_")
-  tally_add_cuda_alias(drivers/cuda_alias.c)
+  tally_add_cuda_alias(runtime/drivers/cuda_alias.c)
 endif()
 
-# What the driver says when it cannot use a module.
+# What the loader says when it cannot use a module.
 set(runtime "")
 set(openmp_runtime libomp.so)
 if(TALLY_HAVE_EMU)

@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "jobs/steps/job.h"
-#include "offload/calls.h"
-#include "offload/hausdorff/call.h"
-#include "offload/machine.h"
+#include "offload/calls/calls.h"
+#include "offload/calls/hausdorff/call.h"
+#include "offload/runtime/machine.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #ifndef TALLY_OFFLOAD_CACHE_H
 #define TALLY_OFFLOAD_CACHE_H
 
-#include "offload/guard.h"
+#include "offload/runtime/guard.h"
 #include "offload/schedule.h"
-#include "offload/table.h"
+#include "offload/records/writer.h"
 
 /* Enough for a time step that runs a few plans over each of several levels or species. */
 enum { TALLY_CACHED = 32 };

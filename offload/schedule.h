@@ -3,7 +3,7 @@
 #ifndef TALLY_OFFLOAD_SCHEDULE_H
 #define TALLY_OFFLOAD_SCHEDULE_H
 
-#include "offload/device.h"
+#include "offload/runtime/device.h"
 
 typedef struct tally_pass {
   int32_t first_load, ncolumns, nloads;

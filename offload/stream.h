@@ -4,7 +4,7 @@
 #ifndef TALLY_OFFLOAD_STREAM_H
 #define TALLY_OFFLOAD_STREAM_H
 
-#include "offload/table.h"
+#include "offload/records/writer.h"
 
 /* It lasts between calls. */
 typedef struct tally_stream_buffers {

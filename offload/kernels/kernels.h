@@ -2,7 +2,7 @@
 #ifndef TALLY_OFFLOAD_KERNELS_KERNELS_H
 #define TALLY_OFFLOAD_KERNELS_KERNELS_H
 
-#include "offload/module.h"
+#include "offload/interface/module.h"
 
 tally_probe tally_kernel_probe(int threads);
 void tally_kernel_reduce_lean(int device, const tally_launch *launch);

@@ -55,7 +55,7 @@ void note_images(void *descriptor) { noted_images = descriptor; }
 void keep_images(void *descriptor) { (void)descriptor; }
 
 static void start_runtime(void) {
-  omp_get_default_device(); /* makes libomp read the environment now: see offload/runtimes.c */
+  omp_get_default_device(); /* makes libomp read the environment now: see offload/runtime/runtimes.c */
   register_images(noted_images);
 }
 

@@ -1,73 +1,44 @@
-/* The reduction's target region. A file that defines KERNEL_FUNCTION and KERNEL_GENERAL includes it
- * to make one variant of the kernel. */
+/* The target region of a kernel whose launch comes in an envelope. The including file has defined:
+ *
+ *   KERNEL_FUNCTION  the name of the function to make, a tally_kernel_function
+ *   KERNEL_LAUNCH    the type of the launch
+ *   KERNEL_TEAM      the type of the team's memory, of at most 46 KiB with the launch
+ *   KERNEL_BODY      what every thread runs: void (const KERNEL_LAUNCH *, KERNEL_TEAM *) */
+#include "offload/kernels/hardware.h"
 #include "offload/kernels/kernels.h"
-#include "offload/kernels/reduce.h"
 
-/* The launch is taken apart because scalars travel with the kernel, whereas for a struct the
- * runtime would allocate and copy on every call. */
-void KERNEL_FUNCTION(int device, const tally_launch *launch) {
-  const tally_load *loads = launch->source.loads;
-  const tally_device_step *steps = launch->source.steps;
-  const tally_sink *sinks = launch->sinks;
-  const tally_word *values = launch->source.values;
-  const int32_t ncolumns = launch->source.ncolumns;
-  const int32_t nloads = launch->source.nloads;
-  const int32_t nsteps = launch->source.nsteps;
-  const int32_t nsinks = launch->nsinks;
-  const int32_t nslots = launch->source.nslots;
-  const void *table = launch->source.table;
-  const int32_t nrecords = launch->source.nrecords;
-  const int64_t nstrips = launch->source.nstrips;
-  const int32_t record_bytes = launch->source.layout.bytes;
-  const int32_t record_values = launch->source.layout.values;
-  const int32_t record_views = launch->source.layout.views;
-  const int32_t view_words = launch->source.layout.view_words;
-  const int32_t length = launch->source.strip;
-  uint32_t *finished = launch->finished;
-  tally_bank *partials = launch->partials;
-  tally_word *spill = launch->source.spill;
-  tally_outcome *outcome = launch->outcome;
-  // NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): the analyser does not see clauses
-  const int32_t teams = launch->teams;
-  const int32_t threads = launch->threads;
-  // NOLINTEND(clang-analyzer-deadcode.DeadStores)
+_Static_assert(sizeof(KERNEL_LAUNCH) <= sizeof(int64_t) * TALLY_LETTER_WORDS &&
+                   sizeof(KERNEL_LAUNCH) % sizeof(int64_t) == 0,
+               "a launch must be whole words that fit an envelope");
 
-  happens_before(table);
+/* Each team reads the host's memory once, in one coalesced access. */
+TALLY_INLINE void open_envelope(tally_envelope *envelope, KERNEL_LAUNCH *launch) {
+  enum { WORDS = sizeof *launch / sizeof(int64_t) };
+  for (int w = omp_get_thread_num(); w < WORDS; w += omp_get_num_threads())
+    copy_aligned((int64_t *)launch + w, &envelope->letter[w], sizeof(int64_t));
+  if (omp_get_team_num() == 0 && omp_get_thread_num() == 0)
+    envelope->seen = (tally_sighting){is_on_device(), omp_get_num_teams(), omp_get_num_threads()};
+#pragma omp barrier
+}
+
+void KERNEL_FUNCTION(int device, tally_envelope *envelope, int teams, int threads) {
+  happens_before(envelope);
 #pragma omp target teams device(device) num_teams(teams) thread_limit(threads)                     \
-    is_device_ptr(loads, steps, sinks, values, table, finished, partials, spill, outcome)          \
-    TALLY_LAUNCH_BOUNDS(TALLY_TEAM_THREADS, TALLY_RESIDENT_TEAMS)
+    is_device_ptr(envelope) TALLY_LAUNCH_BOUNDS(TALLY_TEAM_THREADS, TALLY_RESIDENT_TEAMS)
   {
-    team_memory team;
+    KERNEL_LAUNCH launch;
+    TALLY_TEAM_MEMORY(launch)
+    KERNEL_TEAM team;
     TALLY_TEAM_MEMORY(team)
-    happens_after(table);
-#pragma omp parallel firstprivate(loads, steps, sinks, values, ncolumns, nloads, nsteps, nsinks,   \
-                                      nslots, table, nrecords, nstrips, record_bytes,              \
-                                      record_values, record_views, view_words, length, finished,   \
-                                      partials, spill, outcome)
+    happens_after(envelope);
+#pragma omp parallel firstprivate(envelope)
     {
-      const tally_launch rebuilt = {
-          .source = {.loads = loads,
-                     .steps = steps,
-                     .values = values,
-                     .ncolumns = ncolumns,
-                     .nloads = nloads,
-                     .nsteps = nsteps,
-                     .nslots = nslots,
-                     .table = table,
-                     .nstrips = nstrips,
-                     .nrecords = nrecords,
-                     .layout = {record_bytes, record_values, record_views, view_words},
-                     .strip = length,
-                     .spill = spill},
-          .sinks = sinks,
-          .nsinks = nsinks,
-          .finished = finished,
-          .partials = partials,
-          .outcome = outcome,
-      };
-      if (RUNS_KERNELS) reduce_pass(&rebuilt, &team);
+      const tally_fpstate saved = tally_fpstate_enter();
+      open_envelope(envelope, &launch);
+      if (RUNS_KERNELS) KERNEL_BODY(&launch, &team);
+      tally_fpstate_leave(&saved);
     }
-    happens_before(outcome);
+    happens_before(&envelope->seen);
   }
-  happens_after(outcome);
+  happens_after(&envelope->seen);
 }

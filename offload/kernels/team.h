@@ -3,7 +3,7 @@
 #define TALLY_OFFLOAD_KERNELS_TEAM_H
 
 #include "offload/kernels/hardware.h"
-#include "offload/source.h"
+#include "offload/interface/pass.h"
 
 /* A kernel that defines it as true runs only exact plans, and leaves out what they cannot have. */
 #ifndef KERNEL_EXACT

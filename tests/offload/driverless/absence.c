@@ -1,6 +1,6 @@
 /* A machine without GPUs does not pay for them. */
 #include "offload/build.h"
-#include "offload/libraries.h"
+#include "offload/runtime/libraries.h"
 #include "support/harness.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The nearest GPU, on a machine described in hwloc's XML. */
-#include "offload/nearest.h"
+#include "offload/runtime/nearest.h"
 
 #include "support/harness.h"
 

@@ -1,6 +1,6 @@
 /* Tally's code for AMD, on stand-ins for HSA and HIP. LLVM's CUDA plugin still runs the kernels. */
 #include "node.h"
-#include "offload/drivers/driver.h"
+#include "offload/runtime/drivers/driver.h"
 
 #include <dlfcn.h>
 

@@ -1,6 +1,6 @@
 /* Which GPU a context uses, when it starts, and which memory that GPU can read. */
 #include "node.h"
-#include "offload/drivers/driver.h"
+#include "offload/runtime/drivers/driver.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,186 @@
+/* Axis reductions. The lines of one block go straight to the outputs, a bounded batch at a time.
+ * Those of several blocks are joined in a table first. */
+#include "base/error.h"
+#include "offload/calls/tables/call.h"
+#include "ops/columns.h"
+
+enum {
+  /* Partial states are read back at once, so they should stay in a large GPU's L2 cache. */
+  PARTIAL_BYTES = 16 << 20,
+  WORKER_BYTES = 64 << 20,
+  /* Cells that a team joins at a time. */
+  JOIN_WIDTH = TALLY_TEAM_THREADS
+};
+
+typedef struct axes {
+  tally_table_call *call;
+  tally_divider divider;
+  tally_axes_launch launch; /* what all its launches share */
+  tally_word *carry;        /* one state */
+  bool direct;
+  tally_cells_launch table; /* otherwise */
+} axes;
+
+/* The size of the only column, if the plan does nothing but sum it. */
+static int32_t plain_bytes(const tally_plan *plan) {
+  if (plan->naccumulators != 1 || plan->ninputs != 1) return 0;
+  const tally_accumulator *sum = plan->accumulators;
+  const tally_type type = plan->inputs->declared.type;
+  const bool plain = sum->form.primitive == TALLY_ADD && sum->operands[TALLY_MASK] == TALLY_NONE &&
+                     plan->nodes[sum->operands[TALLY_VALUE]].op == TALLY_OP_LOAD &&
+                     (tally_type_is_real(type) || type == TALLY_I64);
+  return plain ? tally_type_size(type) : 0;
+}
+
+/* Gives each worker a state, and lowers their number and that of the teams to make them fit. */
+static tally_status reserve_workers(axes *a, int32_t *teams, tally_error *error) {
+  const tally_table_call *call = a->call;
+  a->launch.workers = TALLY_TEAM_THREADS;
+  if (call->job->plan->state_words <= TALLY_STATE_WORDS / TALLY_TEAM_THREADS) return TALLY_OK;
+  const int64_t states = tally_call_fit(call, (int64_t)*teams * TALLY_TEAM_THREADS,
+                                        call->state_bytes, WORKER_BYTES, 8);
+  a->launch.workers = tally_floor_power(tally_min(states, TALLY_TEAM_THREADS));
+  *teams = (int32_t)(states / a->launch.workers);
+  return tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_WORKERS,
+                            states * call->state_bytes, (void *)&a->launch.states, error);
+}
+
+static tally_status open_feeder(axes *a, tally_error *error) {
+  tally_table_call *call = a->call;
+  int32_t teams = call->site->device->shape.teams;
+  TALLY_TRY(reserve_workers(a, &teams, error));
+  a->divider = (tally_divider){
+      call, a->launch.workers,
+      tally_call_fit(call, call->job->blocks->elements, call->state_bytes, PARTIAL_BYTES, 8)};
+  const tally_feeder_request request = {&call->elements, tally_cell_recipe(call->job->plan, false),
+                                        tally_divided_walk(&a->divider),
+                                        TALLY_TEAM_WORDS - TALLY_STATE_WORDS, teams};
+  return tally_feeder_open(call->site, &request, &call->feeder, error);
+}
+
+/* Few cells have several copies, so that all teams can join. */
+static tally_status reserve_table(axes *a, int64_t tasks, tally_error *error) {
+  const tally_table_call *call = a->call;
+  const int64_t cells = call->job->grid->cells;
+  const int64_t wanted = call->site->device->shape.teams / tally_ceil_div(cells, JOIN_WIDTH);
+  const int64_t bytes = cells * call->state_bytes;
+  const int64_t copies = tally_call_fit(call, tally_min(wanted, tasks), bytes, PARTIAL_BYTES, 16);
+  tally_word *states = NULL;
+  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_TABLE, copies * bytes,
+                               (void *)&states, error));
+  a->table = tally_table_copies(call, states, (int32_t)copies);
+  a->table.fresh = true;
+  return TALLY_OK;
+}
+
+/* Everything that can run out of memory. A result takes streamed data only once it has all arrived,
+ * since a copy may fail. */
+static tally_status prepare(axes *a, tally_error *error) {
+  tally_table_call *call = a->call;
+  const tally_table_job *job = call->job;
+  TALLY_TRY(open_feeder(a, error));
+  const bool streams = call->feeder.streams;
+  const tally_divisions all = tally_divisions_of(&call->feeder.table);
+  if (streams ? tally_has_bad_block_key(job) : all.bad_key) return TALLY_ERROR_KEY;
+  TALLY_TRY(tally_prepare_delivery(call, error));
+
+  a->direct = job->blocks->count == 1 && !job->plan->nkeys && !(streams && job->states) &&
+              !tally_call_forced(call, TALLY_STRATEGY_JOINED);
+  a->launch.program = call->cells.program;
+  a->launch.cell_view = call->cells.cell_view;
+  a->launch.plain_bytes = plain_bytes(job->plan);
+  a->launch.outlets = call->cells.outlets;
+  a->launch.ending = a->direct ? TALLY_END_BY_LINE : TALLY_END_BY_TASK;
+  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_CARRY,
+                               call->state_bytes, (void *)&a->carry, error));
+  if (a->direct && call->readings && !streams && all.last.parts == 1) {
+    a->launch.ending = TALLY_END_IN_OUTLETS;
+    return TALLY_OK;
+  }
+  const int64_t tasks = streams ? INT32_MAX : tally_min(all.last.end_task, INT32_MAX);
+  const int64_t partials = tally_min(a->divider.partials, streams ? tasks : tasks * all.most_lines);
+  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_PARTIALS,
+                               tally_max(partials, 1) * call->state_bytes,
+                               (void *)&a->launch.partials, error));
+  return a->direct ? TALLY_OK : reserve_table(a, tasks, error);
+}
+
+static tally_status run_tasks(axes *a, int64_t first, int64_t end, tally_error *error) {
+  const tally_feeder *feeder = &a->call->feeder;
+  a->launch.first_task = first;
+  a->launch.end_task = end;
+  return tally_site_launch(a->call->site, TALLY_KERNEL_AXES, &a->launch, sizeof a->launch,
+                           tally_min(feeder->teams, end - first), error);
+}
+
+/* A line that a bufferful cuts short is carried into the next. */
+static tally_status reduce_directly(axes *a, const tally_division *division, tally_error *error) {
+  const int64_t parts = division->parts;
+  const int64_t words = a->launch.program.words;
+  const int64_t batch = a->divider.partials / (parts * division->lines) * division->lines;
+  a->launch.carry = division->first % division->length ? a->carry : NULL;
+  for (int64_t first = division->first_line; first < division->end_line; first += batch) {
+    const int64_t lines = tally_min(batch, division->end_line - first);
+    const int64_t task = (first - division->first_line) / division->lines * parts;
+    a->launch.first_line = first;
+    a->launch.pitch = lines;
+    TALLY_TRY(run_tasks(a, task, task + tally_ceil_div(lines, division->lines) * parts, error));
+
+    tally_cells_launch items = tally_table_copies(a->call, a->launch.partials, (int32_t)parts);
+    items.source = a->launch.source;
+    items.by_line = true;
+    items.first = first;
+    items.count = lines;
+    items.copy_pitch = lines * words;
+    if (first + lines == division->end_line && division->end % division->length)
+      items.carry = a->carry;
+    TALLY_TRY(tally_deliver_states(a->call, &items, error));
+  }
+  return TALLY_OK;
+}
+
+static tally_status reduce_into_table(axes *a, const tally_divisions *all, tally_error *error) {
+  const int64_t batch = a->divider.partials / all->most_lines;
+  tally_cells_launch join = a->table;
+  join.step = TALLY_CELLS_JOIN;
+  join.source = a->launch.source;
+  join.width = JOIN_WIDTH;
+  join.partials = a->launch.partials;
+  join.task_pitch = a->launch.pitch = all->most_lines;
+  for (int64_t first = 0; first < all->last.end_task; first += batch) {
+    join.first_task = first;
+    join.end_task = tally_min(first + batch, all->last.end_task);
+    TALLY_TRY(run_tasks(a, join.first_task, join.end_task, error));
+    TALLY_TRY(tally_site_launch(a->call->site, TALLY_KERNEL_CELLS, &join, sizeof join,
+                                tally_ceil_div(join.count, JOIN_WIDTH) * join.copies, error));
+    join.fresh = a->table.fresh = false;
+  }
+  return TALLY_OK;
+}
+
+static bool covers_grid(const tally_table_job *job) {
+  const tally_box box = tally_blocks_box(job->blocks, 0);
+  for (int t = 0; t < job->grid->naxes; t++)
+    if (box.extent[job->grid->dimension[t]] != job->grid->extent[t]) return false;
+  return true;
+}
+
+tally_status tally_reduce_axes(tally_table_call *call, tally_error *error) {
+  tally_feeder *feeder = &call->feeder;
+  axes a = {call};
+  TALLY_TRY(prepare(&a, error));
+  if (a.direct && !covers_grid(call->job)) TALLY_TRY(tally_deliver_empty(call, a.carry, error));
+  while (tally_feeder_has_more(feeder)) {
+    TALLY_TRY(tally_feeder_advance(feeder, error));
+    const tally_divisions all = tally_divisions_of(&feeder->table);
+    a.launch.source = tally_feeder_source(feeder, 0);
+    if (a.launch.ending == TALLY_END_IN_OUTLETS)
+      TALLY_TRY(run_tasks(&a, 0, all.last.end_task, error));
+    else
+      TALLY_TRY(a.direct ? reduce_directly(&a, &all.last, error)
+                         : reduce_into_table(&a, &all, error));
+  }
+  if (a.direct) return TALLY_OK;
+  return a.table.fresh ? tally_deliver_empty(call, a.carry, error)
+                       : tally_deliver_states(call, &a.table, error);
+}

@@ -1,0 +1,232 @@
+/* Chooses each record's division from its shape and strides. The thresholds follow from the sizes
+ * of a warp and of a memory transaction; none has been measured on a GPU. */
+#include "offload/calls/tables/call.h"
+#include "plan/evaluate.h"
+
+#include <string.h>
+
+enum {
+  LANES = TALLY_TEAM_THREADS / TALLY_TEAM_WARPS,
+  /* Shorter lines would keep too few loads in flight for a thread of their own. */
+  SHORTEST_SHARED_LINE = 16,
+  /* A crew along a line reads at least 16 bytes at once, and a lane takes 8 elements or more. */
+  FEWEST_LANES = 4,
+  LANE_ELEMENTS = 8,
+  /* Across lines, a task has at least one 32-byte sector of f32. If its lines must be cut into
+   * parts anyway, it has two cache lines. */
+  FEWEST_LINES_ACROSS = 8,
+  CUT_LINES_ACROSS = 64,
+  /* A task of 32 elements for each thread takes about as long as the launch that would merge
+   * shorter ones. */
+  SMALLEST_TASK = 32 * TALLY_TEAM_THREADS,
+  /* A bufferful must spread over the teams too. */
+  LARGEST_STREAMED_TASK = 4 * SMALLEST_TASK,
+  /* So that a team with one task more than the others does not keep them waiting long. */
+  TASKS_PER_TEAM = 4,
+  FORCED_PARTS = 5
+};
+
+_Static_assert(sizeof(tally_divisions) <= sizeof((tally_table){0}.totals), "they must fit a table");
+
+/* ---- Cells ----------------------------------------------------------------------------------- */
+
+static bool is_kept(const tally_grid *grid, int32_t dimension) {
+  for (int a = 0; a < grid->naxes; a++)
+    if (grid->dimension[a] == dimension) return true;
+  return false;
+}
+
+static void order_loops(const void *self, int64_t block, tally_nest *loop) {
+  (void)block;
+  const tally_grid *grid = ((const tally_divider *)self)->call->job->grid;
+  const tally_nest given = *loop;
+  int at = 0;
+  for (int kept = 0; kept < 2; kept++)
+    for (int k = 0; k < given.depth; k++) {
+      if (is_kept(grid, given.dimension[k]) != kept) continue;
+      loop->dimension[at] = given.dimension[k];
+      loop->extent[at++] = given.extent[k];
+    }
+}
+
+enum { DROPPED = -1, REFUSED = -2 };
+
+/* The cells that a block's keys pass, or one of the above. */
+static int64_t key_offset(const tally_table_job *job, int64_t block) {
+  const tally_plan *plan = job->plan;
+  if (!plan->nkeys) return 0;
+  const tally_box box = tally_blocks_box(job->blocks, block);
+  tally_evaluate_block(plan, &box, job->values);
+  int64_t offset = 0;
+  bool bad = false;
+  for (int32_t k = 0, t = job->grid->naxes; k < plan->nkeys; k++, t++) {
+    const int64_t key = job->values[plan->keys[k].node].integer;
+    if (key < 0 && plan->keys[k].binned) return DROPPED;
+    bad |= key < 0 || key >= job->grid->extent[t];
+    if (!bad) offset += key * job->grid->pitch[t];
+  }
+  if (!bad) return offset;
+  return plan->drop_keys ? DROPPED : REFUSED;
+}
+
+bool tally_has_bad_block_key(const tally_table_job *job) {
+  for (int64_t b = 0; job->plan->nkeys && b < job->blocks->count; b++)
+    if (key_offset(job, b) == REFUSED) return true;
+  return false;
+}
+
+static int64_t number_cells(const void *self, int64_t block, int32_t view, int64_t *strides) {
+  (void)view;
+  const tally_table_job *job = ((const tally_divider *)self)->call->job;
+  return tally_cell_view(job, block, strides) + tally_max(0, key_offset(job, block));
+}
+
+/* Finds the lines, and their cells, in the view that numbers those. */
+static void find_lines(const tally_record *record, const int64_t *view, tally_division *division) {
+  tally_kept_loop *loops = (tally_kept_loop *)(division + 1);
+  division->length = 1;
+  division->first_cell = division->last_cell = view[TALLY_VIEW_ADDRESS];
+  int64_t passed = 0;
+  int64_t lines = 1;
+  for (int k = 0; k < record->depth; k++) {
+    const tally_kept_loop loop = {record->words[k], view[TALLY_VIEW_JUMPS + k] + passed, lines};
+    if (!loop.cells) {
+      division->reduced++;
+      division->length *= loop.extent;
+      continue;
+    }
+    int at = division->nkept++;
+    for (; at > 0 && loops[at - 1].cells < loop.cells; at--) loops[at] = loops[at - 1];
+    loops[at] = loop;
+    division->last_cell += loop.cells * (loop.extent - 1);
+    passed = loop.cells * loop.extent;
+    lines *= loop.extent;
+  }
+}
+
+/* ---- Tasks ----------------------------------------------------------------------------------- */
+
+static int64_t clamp(int64_t n, int64_t least, int64_t most) {
+  return tally_min(tally_max(n, least), most);
+}
+
+static int64_t task_elements(const tally_table_call *call) {
+  const int64_t even = call->job->blocks->elements / call->feeder.teams / TASKS_PER_TEAM;
+  return clamp(even, SMALLEST_TASK, call->feeder.streams ? LARGEST_STREAMED_TASK : INT64_MAX);
+}
+
+static tally_seating choose_seating(const tally_table_call *call, int64_t block, int64_t length) {
+  const bool fits = length <= call->feeder.cut.strip;
+  if (fits && tally_call_forced(call, TALLY_STRATEGY_BY_LINE)) return TALLY_SEATED_BY_LINE;
+  if (tally_call_forced(call, TALLY_STRATEGY_ALONG_LINES)) return TALLY_SEATED_ALONG;
+  if (tally_call_forced(call, TALLY_STRATEGY_ACROSS_LINES)) return TALLY_SEATED_ACROSS;
+  if (fits && length < SHORTEST_SHARED_LINE) return TALLY_SEATED_BY_LINE;
+  if (call->feeder.streams) return TALLY_SEATED_ALONG; /* it is packed line by line */
+  const tally_box box = tally_blocks_box(call->job->blocks, block);
+  tally_nest by_strides;
+  tally_inputs_nest(call->job->plan, &box, &by_strides);
+  return is_kept(call->job->grid, by_strides.dimension[0]) ? TALLY_SEATED_ACROSS
+                                                           : TALLY_SEATED_ALONG;
+}
+
+static void seat_by_line(const tally_divider *divider, tally_division *division) {
+  const int64_t each = divider->call->feeder.cut.strip / division->length;
+  const int64_t lines = division->end_line - division->first_line;
+  division->lines =
+      (int32_t)tally_min(tally_min(lines, each * TALLY_TEAM_WARPS), divider->partials);
+  division->span = (int32_t)(tally_ceil_div(division->lines, TALLY_TEAM_WARPS) * division->length);
+  division->lanes = LANES;
+  division->parts = division->crews = 1;
+}
+
+/* Sets the lines of a task and the lanes of a crew. `fitting` lines would make a task. */
+static void shape_crews(tally_division *division, int64_t length, int64_t fitting, int64_t most,
+                        int32_t workers) {
+  if (division->seating == TALLY_SEATED_ALONG) {
+    division->lanes =
+        tally_floor_power(tally_min(clamp(length / LANE_ELEMENTS, FEWEST_LANES, LANES), workers));
+    division->lines = (int32_t)clamp(fitting, 1, tally_min(most, workers / division->lanes));
+    return;
+  }
+  const int64_t wanted =
+      fitting < FEWEST_LINES_ACROSS ? CUT_LINES_ACROSS : tally_floor_power(fitting);
+  division->lines = (int32_t)tally_min(wanted, tally_min(most, workers));
+  division->lanes = tally_floor_power(tally_min(LANES, workers) / division->lines);
+}
+
+static void seat_in_crews(const tally_divider *divider, tally_division *division) {
+  const tally_table_call *call = divider->call;
+  const int32_t tile = TALLY_TEAM_WARPS * call->feeder.cut.strip;
+  const int32_t workers = (int32_t)tally_min(divider->workers, tile);
+  const int64_t length = tally_min(division->length, division->end - division->first);
+  const int64_t task = task_elements(call);
+  shape_crews(division, length, task / length,
+              tally_min(division->end_line - division->first_line, divider->partials), workers);
+
+  const int64_t lanes = division->lanes;
+  const int64_t parts = tally_call_forced(call, TALLY_STRATEGY_CUT_LINES)
+                            ? FORCED_PARTS
+                            : tally_ceil_div(length, tally_max(1, task / division->lines));
+  division->parts = (int32_t)tally_min(parts, divider->partials / division->lines);
+  const int64_t part = tally_ceil_div(length, division->parts);
+  division->crews =
+      (int32_t)tally_min(workers / (division->lines * lanes), tally_ceil_div(part, lanes));
+  division->piece = tally_ceil_div(tally_ceil_div(part, division->crews), lanes) * lanes;
+
+  /* With an odd number of turns, neighbouring crews' slots start in different banks. */
+  int64_t turns = tally_min(tile / (division->lines * division->crews), TALLY_MAX_STRIP) / lanes;
+  if (lanes < LANES && turns > 2 && turns % 2 == 0 && turns * lanes < division->piece) turns--;
+  division->span = (int32_t)(turns * lanes);
+}
+
+static void divide_record(const void *self, int64_t block, int64_t first, int64_t end,
+                          tally_record *record, tally_table *table) {
+  const tally_divider *divider = self;
+  const tally_table_call *call = divider->call;
+  const tally_record_layout layout = call->feeder.cut.layout;
+  tally_division *division = (tally_division *)(record->words + layout.notes);
+  tally_divisions all = tally_divisions_of(table);
+  const int32_t view = call->job->plan->ninputs + TALLY_CELL_VIEW;
+  find_lines(record, record->words + tally_view_offset(layout, view), division);
+  division->first = first;
+  division->end = end;
+  division->first_line = first / division->length;
+  division->end_line = tally_ceil_div(end, division->length);
+  division->seating = choose_seating(call, block, division->length);
+  if (division->seating == TALLY_SEATED_BY_LINE)
+    seat_by_line(divider, division);
+  else
+    seat_in_crews(divider, division);
+
+  const int64_t offset = key_offset(call->job, block);
+  if (offset < 0) division->end_line = division->first_line;
+  const int64_t groups = tally_ceil_div(division->end_line - division->first_line, division->lines);
+  division->first_task = all.last.end_task;
+  division->end_task = division->first_task + groups * division->parts;
+  all = (tally_divisions){*division, (int32_t)tally_max(all.most_lines, division->lines),
+                          all.bad_key || offset == REFUSED};
+  memcpy(table->totals, &all, sizeof all);
+}
+
+tally_divisions tally_divisions_of(const tally_table *table) {
+  tally_divisions all;
+  memcpy(&all, table->totals, sizeof all);
+  return all;
+}
+
+tally_walk tally_divided_walk(const tally_divider *divider) {
+  const tally_table_job *job = divider->call->job;
+  const tally_plan *plan = job->plan;
+  tally_walk walk = {
+      .key = tally_grid_hash(job->grid),
+      .self = divider,
+      .order = order_loops,
+      .view = number_cells,
+      .annotate = divide_record,
+      .note_bytes = (int32_t)(sizeof(tally_division) + job->grid->naxes * sizeof(tally_kept_loop)),
+  };
+  for (int32_t k = 0; k < plan->nkeys; k++)
+    if (plan->keys[k].node < plan->first[TALLY_PER_BLOCK])
+      tally_hash_add(&walk.key, job->values[plan->keys[k].node].integer);
+  return walk;
+}

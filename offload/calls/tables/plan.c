@@ -1,0 +1,130 @@
+/* A plan as the table kernels read it. The schedule's sinks are a tally_cell_slots, a feed for each
+ * accumulator, a step for each per-result node, and then the feeds' lists. */
+#include "offload/calls/tables/call.h"
+
+#include <string.h>
+
+typedef struct layout {
+  tally_cell_slots *slots;
+  tally_cell_feed *feeds;
+  tally_cell_step *steps;
+  int32_t *lists;
+} layout;
+
+static int32_t count_steps(const tally_plan *plan) {
+  return plan->first[TALLY_NLEVELS] - plan->first[TALLY_PER_RESULT];
+}
+
+static layout lay_out(const tally_plan *plan, void *sinks) {
+  layout parts = {sinks};
+  parts.feeds = (tally_cell_feed *)(parts.slots + 1);
+  parts.steps = (tally_cell_step *)(parts.feeds + plan->naccumulators);
+  parts.lists = (int32_t *)(parts.steps + count_steps(plan));
+  return parts;
+}
+
+static void write_steps(const tally_plan *plan, tally_cell_step *steps) {
+  for (int32_t s = 0; s < count_steps(plan); s++) {
+    const tally_node *node = &plan->nodes[plan->first[TALLY_PER_RESULT] + s];
+    steps[s] = (tally_cell_step){node->op, node->real};
+    for (int i = 0; i < 3; i++) steps[s].arg[i] = node->arg[node->arg[i] == TALLY_NONE ? 0 : i];
+    if (node->op == TALLY_OP_READING) steps[s].reading = plan->readings[node->source];
+  }
+}
+
+/* Places that hold an operand, for tally_draft_pass to turn into slots. */
+typedef struct wanted {
+  int32_t **operands;
+  int32_t count;
+} wanted;
+
+static void want(wanted *list, int32_t *place, int32_t operand) {
+  *place = operand;
+  list->operands[list->count++] = place;
+}
+
+/* Returns whether there is a position. */
+static bool write_feeds(const tally_plan *plan, layout parts, wanted *list) {
+  bool positions = false;
+  int32_t listed = 0;
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    const tally_accumulator *accumulator = &plan->accumulators[a];
+    const tally_form form = accumulator->form;
+    tally_cell_feed *feed = &parts.feeds[a];
+    *feed = (tally_cell_feed){form, accumulator->offset, .extras = listed,
+                              .pairs = listed + form.nextras};
+    want(list, &feed->mask, accumulator->operands[TALLY_MASK]);
+    want(list, &feed->value, accumulator->operands[TALLY_VALUE]);
+    for (int32_t e = 0; e < form.nextras; e++)
+      want(list, &parts.lists[listed++], accumulator->operands[TALLY_EXTRAS + e]);
+    if (form.npairs)
+      memcpy(parts.lists + listed, accumulator->pairs, form.npairs * sizeof(tally_pair));
+    listed += 2 * form.npairs;
+    positions |= form.primitive == TALLY_ARGMIN || form.primitive == TALLY_ARGMAX;
+  }
+  return positions;
+}
+
+static bool write_pass(tally_draft *draft, const tally_plan *plan, bool keyed) {
+  int64_t listed = 0;
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    listed += plan->accumulators[a].form.nextras + INT64_C(2) * plan->accumulators[a].form.npairs;
+  const size_t bytes = sizeof(tally_cell_slots) + plan->naccumulators * sizeof(tally_cell_feed) +
+                       count_steps(plan) * sizeof(tally_cell_step) + listed * sizeof(int32_t);
+  tally_arena *arena = tally_draft_arena(draft);
+  int32_t *sinks = TALLY_NEW(arena, int32_t, bytes / sizeof(int32_t));
+  wanted list = {TALLY_NEW(arena, int32_t *, bytes / sizeof(int32_t))};
+  if (!sinks || !list.operands) return false;
+  tally_draft_sinks(draft, sinks, (int64_t)bytes);
+
+  const layout parts = lay_out(plan, sinks);
+  write_steps(plan, parts.steps);
+  if (write_feeds(plan, parts, &list))
+    for (int32_t d = 0; d < plan->ndims; d++)
+      want(&list, &parts.slots->index[d], tally_index_operand(d));
+  if (keyed) {
+    for (int32_t k = 0; k < plan->nkeys; k++)
+      want(&list, &parts.slots->keys[k], plan->keys[k].node);
+    want(&list, &parts.slots->filter, plan->filter);
+    want(&list, &parts.slots->cell, tally_view_operand(TALLY_CELL_VIEW));
+  }
+  return tally_draft_pass(draft, list.operands, list.count);
+}
+
+static bool write_for_axes(tally_draft *draft, const tally_plan *plan, const void *self) {
+  (void)self;
+  return write_pass(draft, plan, false);
+}
+
+static bool write_for_keys(tally_draft *draft, const tally_plan *plan, const void *self) {
+  (void)self;
+  return write_pass(draft, plan, true);
+}
+
+tally_recipe tally_cell_recipe(const tally_plan *plan, bool keyed) {
+  if (!keyed) return (tally_recipe){.name = "axes", .nviews = 1, .write = write_for_axes};
+  return (tally_recipe){.name = "keys", .nviews = plan->drop_keys ? 1 : 2, .write = write_for_keys};
+}
+
+tally_cell_program tally_cell_program_of(const tally_table_call *call) {
+  const tally_plan *plan = call->job->plan;
+  const tally_schedule *schedule = call->feeder.schedule;
+  const layout parts = lay_out(plan, schedule->sinks);
+  return (tally_cell_program){
+      .feeds = tally_schedule_on_device(schedule, parts.feeds),
+      .steps = tally_schedule_on_device(schedule, parts.steps),
+      .lists = tally_schedule_on_device(schedule, parts.lists),
+      .nfeeds = plan->naccumulators,
+      .nsteps = count_steps(plan),
+      .first_node = plan->first[TALLY_PER_RESULT],
+      .words = plan->state_words,
+      .index = parts.slots->index[0],
+  };
+}
+
+int64_t tally_cell_view(const tally_table_job *job, int64_t block, int64_t *strides) {
+  const tally_grid *grid = job->grid;
+  const tally_box box = tally_blocks_box(job->blocks, block);
+  for (int a = 0; a < grid->naxes; a++) strides[grid->dimension[a]] = grid->pitch[a];
+  return tally_grid_corner(grid, &box);
+}

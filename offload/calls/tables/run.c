@@ -1,0 +1,47 @@
+/* Sends a table job to the part that suits it. */
+#include "base/error.h"
+#include "offload/calls/calls.h"
+#include "offload/calls/tables/call.h"
+
+static tally_status reduce_nothing(tally_table_call *call, tally_error *error) {
+  const tally_feeder_request request = {&call->elements, tally_cell_recipe(call->job->plan, false)};
+  tally_word *state = NULL;
+  TALLY_TRY(tally_feeder_prepare(call->site, &request, &call->feeder, error));
+  TALLY_TRY(tally_prepare_delivery(call, error));
+  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_CARRY,
+                               call->state_bytes, (void *)&state, error));
+  return tally_deliver_empty(call, state, error);
+}
+
+static bool needs_scattering(const tally_table_call *call) {
+  const tally_plan *plan = call->job->plan;
+  for (int32_t k = 0; k < plan->nkeys; k++)
+    if (plan->keys[k].node >= plan->first[TALLY_PER_ELEMENT]) return true;
+  return !call->job->grid->cells ||
+         (plan->nkeys && tally_call_forced(call, TALLY_STRATEGY_SCATTERED));
+}
+
+/* A key that is the same throughout a block only moves the block's cells. If it is out of range,
+ * that is an error only at an element that passes the filter, which the kernel for keys finds. */
+static tally_status reduce(tally_table_call *call, tally_error *error) {
+  if (!call->job->blocks->count) return reduce_nothing(call, error);
+  const tally_status status =
+      needs_scattering(call) ? TALLY_ERROR_KEY : tally_reduce_axes(call, error);
+  return status == TALLY_ERROR_KEY ? tally_reduce_keys(call, error) : status;
+}
+
+tally_status tally_offload_reduce_table(const tally_site *site, const tally_table_job *job,
+                                        tally_error *error) {
+  tally_table_call call = {
+      .site = site,
+      .job = job,
+      .elements = {job->plan, job->blocks, job->values},
+      .state_bytes = tally_max(1, job->plan->state_words) * (int64_t)sizeof(tally_word),
+  };
+  TALLY_TRY(reduce(&call, error));
+  const int32_t *misfits = call.cells.outlets.misfits;
+  for (int32_t o = 0; misfits && o < job->plan->noutputs; o++)
+    if (misfits[o]) *job->misfit = o;
+  tally_feeder_close(&call.feeder);
+  return TALLY_OK;
+}

@@ -1,2 +1,0 @@
-tally_add_module_source(general.c)
-tally_add_module_source(lean.c)

@@ -1,0 +1,89 @@
+/* How an axis reduction divides one record between teams and threads.
+ *
+ * The record's reduced loops are its innermost, so each cell that it reaches has a line of
+ * consecutive elements. A task, which is a team's unit of work, is one part of each of some
+ * consecutive lines. */
+#ifndef TALLY_OFFLOAD_INTERFACE_LINES_H
+#define TALLY_OFFLOAD_INTERFACE_LINES_H
+
+#include "offload/interface/pass.h"
+
+typedef enum tally_seating {
+  /* Warps load many short lines as one run, and then each thread takes whole lines. */
+  TALLY_SEATED_BY_LINE,
+  /* Neighbouring threads take neighbouring elements of a line. */
+  TALLY_SEATED_ALONG,
+  /* They take neighbouring lines, whose elements are neighbours in memory. */
+  TALLY_SEATED_ACROSS
+} tally_seating;
+
+/* A loop that is not reduced. */
+typedef struct tally_kept_loop {
+  int64_t extent;
+  int64_t cells, lines; /* that one step passes */
+} tally_kept_loop;
+
+/* The notes of a record. It is followed by its kept loops, those that pass most cells first. */
+typedef struct tally_division {
+  int64_t first_task, end_task;  /* numbered through the table */
+  int64_t first, end;            /* elements: all of them, unless the block is streamed */
+  int64_t first_line, end_line;  /* that have any of those */
+  int64_t first_cell, last_cell; /* of the whole block */
+  int64_t length;                /* of a line */
+  int64_t piece;                 /* elements of a line for one crew in one task */
+  tally_seating seating;
+  int32_t reduced; /* loops */
+  int32_t parts;   /* of a line */
+  int32_t lines;   /* of a task */
+  int32_t crews;   /* for each of them */
+  int32_t lanes;   /* threads of a crew, which take turns at its elements */
+  int32_t span;    /* elements that a crew has in slots at a time */
+  int32_t nkept;
+} tally_division;
+
+TALLY_INLINE const tally_division *tally_division_at(const tally_source *source, int32_t record) {
+  return (const tally_division *)(tally_record_at(source->table, source->layout, record)->words +
+                                  source->layout.notes);
+}
+
+/* The first record that ends after this task. */
+TALLY_INLINE int32_t tally_find_task(const tally_source *source, int64_t task) {
+  int32_t low = 0;
+  int32_t high = source->nrecords - 1;
+  while (low < high) {
+    const int32_t middle = low + (high - low) / 2;
+    if (tally_division_at(source, middle)->end_task > task)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return low;
+}
+
+/* `view` numbers the cells. It divides only if the kept loops could not be merged. */
+TALLY_INLINE int64_t tally_cell_of_line(const tally_record *record, const int64_t *view,
+                                        int32_t reduced, int64_t line) {
+  uint64_t cell = (uint64_t)view[TALLY_VIEW_ADDRESS];
+  for (int k = reduced; k < record->depth; k++) {
+    if (k > reduced) line /= record->words[k - 1];
+    cell += (uint64_t)line * (uint64_t)view[TALLY_VIEW_JUMPS + k];
+  }
+  return (int64_t)cell;
+}
+
+/* Negative if the record has no element of that cell. */
+TALLY_INLINE int64_t tally_line_of_cell(const tally_division *division, int64_t cell) {
+  if (cell < division->first_cell || cell > division->last_cell) return -1;
+  const tally_kept_loop *loops = (const tally_kept_loop *)(division + 1);
+  int64_t left = cell - division->first_cell;
+  int64_t line = 0;
+  for (int k = 0; k < division->nkept; k++) {
+    const int64_t steps = left / loops[k].cells;
+    if (steps >= loops[k].extent) return -1;
+    left -= steps * loops[k].cells;
+    line += steps * loops[k].lines;
+  }
+  return left == 0 && line >= division->first_line && line < division->end_line ? line : -1;
+}
+
+#endif

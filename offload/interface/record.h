@@ -1,0 +1,84 @@
+/* The table of blocks that kernels read, one record per block.
+ *
+ * A block's elements are numbered in loop order and cut into strips, which are a warp's unit of
+ * work. A strip stays inside one slab, that is, one run of the three innermost loops. */
+#ifndef TALLY_OFFLOAD_INTERFACE_RECORD_H
+#define TALLY_OFFLOAD_INTERFACE_RECORD_H
+
+#include "ops/word.h"
+
+enum {
+  TALLY_SLAB_DEPTH = 3,
+  TALLY_MAX_STRIP = 512,
+  /* Kernels divide offsets within a strip by a loop's extent in fixed point. A strip crosses the
+   * end of a longer loop than this at most once, so the extent can be clipped to it. */
+  TALLY_CLIPPED_EXTENT = 2 * TALLY_MAX_STRIP,
+  /* Enough to be exact for dividends below 1,536, and few enough for 32-bit products. */
+  TALLY_FRACTION_BITS = 21
+};
+
+typedef struct tally_record {
+  /* The launch numbers strips consecutively through its blocks. */
+  int64_t strip_origin; /* the number that the block's first strip has, or would have */
+  int64_t strip_end;    /* the first that belongs to a later record */
+  int64_t slab_elements, slab_strips;
+  int64_t id;
+  int32_t alike; /* it has several columns, all of aligned words and with the same jumps */
+  int32_t depth; /* loops in use */
+  uint32_t reciprocal[TALLY_SLAB_DEPTH - 1]; /* of the clipped extents; 0 for the outermost loop */
+  /* The extent of each loop, innermost first; the per-block values; then the views. */
+  int64_t words[];
+} tally_record;
+
+/* A view is an address and one jump per loop. If q[0] is an element's number and q[k + 1] is
+ * q[k] / extent[k], the element is at the address plus the sum of q[k] * jump[k], modulo 2^64.
+ * A global index is a view as well, whose "address" is the value. */
+enum { TALLY_VIEW_ADDRESS, TALLY_VIEW_JUMPS };
+
+typedef struct tally_record_layout {
+  int32_t bytes;
+  int32_t values, views; /* where each starts in `words` */
+  int32_t view_words;
+  int32_t notes; /* where a kernel's own start, after the views */
+} tally_record_layout;
+
+TALLY_INLINE const tally_record *tally_record_at(const void *table, tally_record_layout layout,
+                                                 int32_t number) {
+  return (const tally_record *)((const char *)table + (int64_t)number * layout.bytes);
+}
+
+TALLY_INLINE int32_t tally_view_offset(tally_record_layout layout, int32_t view) {
+  return layout.views + view * layout.view_words;
+}
+
+/* By the definition above, which divides. Kernels follow a path instead. */
+TALLY_INLINE int64_t tally_view_value(const tally_record *record, const int64_t *view,
+                                      int64_t element) {
+  uint64_t value = (uint64_t)view[TALLY_VIEW_ADDRESS];
+  for (int k = 0; k < record->depth; k++) {
+    if (k > 0) element /= record->words[k - 1];
+    value += (uint64_t)element * (uint64_t)view[TALLY_VIEW_JUMPS + k];
+  }
+  return (int64_t)value;
+}
+
+typedef struct tally_span {
+  int64_t first; /* an element's number in its block */
+  int32_t count;
+} tally_span;
+
+/* The elements of the strip with this number in the launch. */
+TALLY_INLINE tally_span tally_strip_span(const tally_record *record, int64_t number,
+                                         int32_t strip) {
+  int64_t within = number - record->strip_origin;
+  int64_t slab = 0;
+  if (record->depth > TALLY_SLAB_DEPTH) {
+    slab = within / record->slab_strips;
+    within -= slab * record->slab_strips;
+  }
+  const int64_t left = record->slab_elements - within * strip;
+  return (tally_span){slab * record->slab_elements + within * strip,
+                      left < strip ? (int32_t)left : strip};
+}
+
+#endif

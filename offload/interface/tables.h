@@ -1,0 +1,144 @@
+/* What the kernels of axis and keyed reductions are given. A cell's state has the layout that
+ * results have. Pointers are to device memory, unless they are said to be pinned. */
+#ifndef TALLY_OFFLOAD_INTERFACE_TABLES_H
+#define TALLY_OFFLOAD_INTERFACE_TABLES_H
+
+#include "offload/interface/lines.h"
+#include "offload/interface/outputs.h"
+#include "ops/elementwise.h"
+#include "ops/primitives.h"
+
+/* One accumulator. */
+typedef struct tally_cell_feed {
+  tally_form form;
+  int32_t offset;        /* of its state in a cell's */
+  int32_t mask, value;   /* slots, or TALLY_NONE */
+  int32_t extras, pairs; /* where the slots of the former, and the latter, start in `lists` */
+} tally_cell_feed;
+
+/* One per-result node. Its operands are nodes too. */
+typedef struct tally_cell_step {
+  tally_op op;
+  int32_t real;
+  int32_t arg[3];
+  tally_reading reading; /* if the operation is READING */
+} tally_cell_step;
+
+/* How a cell's state is fed, merged and finished. */
+typedef struct tally_cell_program {
+  const tally_cell_feed *feeds;
+  const tally_cell_step *steps;
+  const int32_t *lists;
+  int32_t nfeeds, nsteps;
+  int32_t first_node; /* that of the first step */
+  int32_t words;      /* of a state */
+  int32_t index;      /* the first of the slots with global indices, if there is a position */
+} tally_cell_program;
+
+/* ---- Axes ------------------------------------------------------------------------------------ */
+
+/* Team memory for the threads' states, or for a cached table. It leaves slots a power of two. */
+enum { TALLY_STATE_WORDS = 1536 };
+
+typedef enum tally_axes_ending {
+  TALLY_END_IN_OUTLETS, /* every output is a plain reading, and a task has whole lines */
+  TALLY_END_BY_LINE,    /* partial state: part * pitch + line - first_line */
+  TALLY_END_BY_TASK     /* partial state: (task - first_task) * pitch + the line in the task */
+} tally_axes_ending;
+
+typedef struct tally_axes_launch {
+  tally_source source;
+  tally_cell_program program;
+  int32_t cell_view;
+  int32_t workers;     /* states that a team has */
+  tally_word *states;  /* those of every team, or NULL if they are in team memory */
+  int32_t plain_bytes; /* of an element, if the plan only sums one column; or 0 */
+  int64_t first_task, end_task;
+  const tally_word *carry; /* what earlier launches had of the first line, or NULL */
+
+  tally_axes_ending ending;
+  tally_word *partials;
+  int64_t pitch, first_line;
+  tally_outlets outlets;
+} tally_axes_launch;
+
+/* ---- Keys ------------------------------------------------------------------------------------ */
+
+typedef struct tally_cell_key {
+  int64_t count, pitch;
+  int32_t slot;
+  int32_t binned;
+} tally_cell_key;
+
+/* A team's first element whose key is out of range. */
+typedef struct tally_key_fault {
+  int64_t element; /* counts those of all earlier blocks; INT64_MAX if there is none */
+  int64_t key, value;
+} tally_key_fault;
+
+typedef struct tally_keys_launch {
+  tally_source source;
+  tally_cell_program program;
+  tally_cell_key keys[TALLY_MAX_DIMS];
+  int32_t nkeys;
+  int32_t filter, cell;    /* slots; the latter starts with the cell that keys of 0 would give */
+  int32_t element_view;    /* TALLY_NONE if bad keys are dropped */
+  tally_key_fault *faults; /* pinned: one for each team */
+
+  /* Copies of the table, one after another. If tables are cached, each team has one, and only the
+   * first `written` hold anything. Otherwise all have been cleared. */
+  tally_word *tables;
+  int64_t cells;
+  int32_t written;
+  int32_t cached_at; /* the word of team memory where a team's copies start, or TALLY_NONE */
+  int32_t copies;    /* that threads share out: there, or else in `tables`; a power of two */
+
+  /* For accumulators that have no atomic operation. */
+  tally_word *runs; /* a state for each of a team's `workers`; NULL if all have one */
+  int32_t workers;  /* a multiple of TALLY_TEAM_WARPS, and a power of two */
+  uint32_t *locks;  /* one for each state in `tables`, unless they are cached */
+} tally_keys_launch;
+
+/* ---- Work on finished states ----------------------------------------------------------------- */
+
+typedef enum tally_cells_step {
+  TALLY_CELLS_CLEAR,  /* empties `count` states, and opens their locks */
+  TALLY_CELLS_JOIN,   /* merges the partial states of some tasks into the copies of a table */
+  TALLY_CELLS_FINISH, /* merges the copies of each state, and writes or stages the outputs */
+  TALLY_CELLS_STORE   /* writes outputs that the host has staged */
+} tally_cells_step;
+
+typedef struct tally_cells_launch {
+  tally_cells_step step;
+  tally_cell_program program;
+  tally_source source; /* only its table is used */
+  int32_t cell_view;
+
+  /* Copy c of item i is at states + i * item_pitch + c * copy_pitch. */
+  tally_word *states;
+  int64_t count, item_pitch, copy_pitch;
+  int32_t copies;
+  int32_t width;   /* items that a team takes at a time */
+  uint32_t *locks; /* or NULL */
+
+  /* To join. */
+  const tally_word *partials;
+  int64_t first_task, end_task, task_pitch;
+  bool fresh; /* the states hold nothing yet */
+
+  /* To finish. Item i is cell first + i, or else that line of the table's only record. */
+  bool by_line;
+  bool loose; /* atomic additions have left sums whose high part is not the nearest */
+  int64_t first;
+  tally_word *carry;             /* receives the last item, which is not complete; or NULL */
+  const tally_word *call_values; /* by node; NULL if every output is a plain reading */
+  tally_word *step_values;       /* `width` for each step and team */
+  tally_outlets outlets;
+
+  /* Pinned, for each item; NULL unless the host needs them. */
+  int64_t *staged_cells;
+  tally_word *staged_states;
+  tally_word *staged_values; /* `count` for each output in turn */
+} tally_cells_launch;
+
+#endif

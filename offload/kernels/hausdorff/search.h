@@ -1,0 +1,149 @@
+/* The work of one thread in each Hausdorff kernel. */
+#ifndef TALLY_OFFLOAD_KERNELS_HAUSDORFF_SEARCH_H
+#define TALLY_OFFLOAD_KERNELS_HAUSDORFF_SEARCH_H
+
+#include "offload/interface/hausdorff.h"
+#include "offload/kernels/hardware.h"
+#include "ops/integers.h"
+
+/* Point by point, so that one wide read of team memory gives a warp a point in two dimensions. */
+typedef struct staged_points {
+  _Alignas(16) double x[TALLY_STAGED_POINTS * TALLY_MAX_POINT_DIMS];
+} staged_points;
+
+TALLY_INLINE int64_t thread_count(void) {
+  return (int64_t)omp_get_num_teams() * omp_get_num_threads();
+}
+
+TALLY_INLINE int64_t thread_number(void) {
+  return (int64_t)omp_get_team_num() * omp_get_num_threads() + omp_get_thread_num();
+}
+
+TALLY_INLINE void read_points(tally_hausdorff_launch *launch) {
+  for (int d = 0; d < launch->ndims; d++) {
+    for (int64_t p = thread_number(); p < launch->npoints; p += thread_count()) {
+      const double x = tally_read_coordinate(launch->data[d] + p * launch->stride[d], launch->type);
+      launch->points[d * launch->npoints + p] = x;
+      if (!tally_is_coordinate(x))
+        __atomic_fetch_min(&launch->first_bad, p * launch->ndims + d, __ATOMIC_RELAXED);
+    }
+  }
+}
+
+/* The whole team calls it. */
+TALLY_INLINE void stage(const tally_set *target, int64_t first, int32_t count,
+                        staged_points *staged, int ndims) {
+#pragma omp barrier
+  for (int32_t i = omp_get_thread_num(); i < count; i += omp_get_num_threads())
+    for (int d = 0; d < ndims; d++)
+      staged->x[i * ndims + d] = target->x[d * target->pitch + first + i];
+#pragma omp barrier
+}
+
+TALLY_INLINE void compare_staged(const tally_point *held, double *nearest,
+                                 const staged_points *staged, int32_t count, int ndims) {
+#pragma unroll 4
+  for (int32_t i = 0; i < count; i++) {
+    const int32_t at = i * ndims;
+    const tally_point to = {
+        {staged->x[at], ndims > 1 ? staged->x[at + 1] : 0, ndims > 2 ? staged->x[at + 2] : 0}};
+    TALLY_UNROLL
+    for (int h = 0; h < TALLY_HELD_POINTS; h++) {
+      const double squared = tally_squared_distance(held[h], to, ndims);
+      /* Their bits have the same order, and comparing those spares the double-precision units. */
+      if (tally_bits(squared) < tally_bits(nearest[h])) nearest[h] = squared;
+    }
+  }
+}
+
+/* The whole team calls it, with pieces that may be short or empty, and one target. */
+TALLY_INLINE tally_match search_staged(const tally_set *piece, int32_t longest,
+                                       const tally_set *target, staged_points *staged, int ndims) {
+  tally_match farthest = {0, 0};
+  for (int32_t first = 0; first < longest; first += TALLY_HELD_POINTS) {
+    const bool working = first < piece->count;
+    tally_point held[TALLY_HELD_POINTS] = {0};
+    double nearest[TALLY_HELD_POINTS];
+    TALLY_UNROLL
+    for (int h = 0; h < TALLY_HELD_POINTS; h++) {
+      if (working) held[h] = tally_set_point(piece, tally_min(first + h, piece->count - 1), ndims);
+      nearest[h] = __builtin_inf();
+    }
+    for (int64_t t = 0; t < target->count; t += TALLY_STAGED_POINTS) {
+      const int32_t count = (int32_t)tally_min(target->count - t, TALLY_STAGED_POINTS);
+      if (first == 0 || count < target->count) stage(target, t, count, staged, ndims);
+      if (working) compare_staged(held, nearest, staged, count, ndims);
+    }
+    /* A copy of the last point loses the tie with it. */
+    TALLY_UNROLL
+    for (int h = 0; h < TALLY_HELD_POINTS; h++)
+      if (working) farthest = tally_farther((tally_match){nearest[h], first + h}, farthest);
+  }
+  return farthest;
+}
+
+TALLY_INLINE tally_match search_tree(const tally_set *piece, const tally_set *target, int ndims) {
+  tally_match farthest = {0, 0};
+  int64_t neighbour = 0;
+  for (int64_t i = 0; i < piece->count; i++)
+    farthest =
+        tally_tree_offer(target, tally_set_point(piece, i, ndims), i, ndims, farthest, &neighbour);
+  return farthest;
+}
+
+/* A team takes one target at a time, with a piece for each thread. */
+TALLY_INLINE void search_pieces(const tally_hausdorff_launch *launch, staged_points *staged,
+                                int ndims) {
+  const int64_t groups = (launch->npieces + omp_get_num_threads() - 1) / omp_get_num_threads();
+  for (int64_t item = omp_get_team_num(); item < groups * launch->ntargets;
+       item += omp_get_num_teams()) {
+    const int64_t number = item % groups * omp_get_num_threads() + omp_get_thread_num();
+    const bool present = number < launch->npieces;
+    const tally_piece place = launch->pieces[present ? number : 0];
+    const tally_set target = launch->targets[item / groups];
+    tally_set piece = launch->sources[place.set];
+    piece.x += place.first;
+    piece.count = present ? tally_min(piece.count - place.first, launch->piece_points) : 0;
+    tally_match farthest =
+        target.tree ? search_tree(&piece, &target, ndims)
+                    : search_staged(&piece, launch->piece_points, &target, staged, ndims);
+    farthest.index += place.first;
+    if (present) launch->partials[item / groups * launch->npieces + number] = farthest;
+  }
+}
+
+TALLY_INLINE int64_t nearest_index(tally_point from, const tally_set *target, int ndims) {
+  if (target->tree) return tally_tree_nearest(target->tree, from, ndims, 0, true).index;
+  tally_match best = tally_no_nearest();
+  for (int64_t i = 0; i < target->count; i++) {
+    const tally_point to = tally_set_point(target, i, ndims);
+    const tally_match match = {tally_squared_distance(from, to, ndims), i};
+    if (tally_is_nearer(match, best)) best = match;
+  }
+  return best.index;
+}
+
+TALLY_INLINE tally_answer join_pieces(const tally_hausdorff_launch *launch, int64_t s, int64_t t) {
+  const tally_set *source = &launch->sources[s];
+  const tally_set *target = &launch->targets[t];
+  if (!source->count || !target->count) return tally_empty_answer(source->count);
+  tally_match farthest = tally_no_farthest();
+  for (int64_t p = launch->first_piece[s]; p < launch->first_piece[s + 1]; p++)
+    farthest = tally_farther(launch->partials[t * launch->npieces + p], farthest);
+  tally_answer answer = {__builtin_sqrt(farthest.squared), farthest.index, -1};
+  if (launch->matrix.witnesses)
+    answer.target = nearest_index(tally_set_point(source, farthest.index, launch->ndims), target,
+                                  launch->ndims);
+  return answer;
+}
+
+TALLY_INLINE void finish_pairs(const tally_hausdorff_launch *launch) {
+  for (int64_t pair = thread_number(); pair < launch->nsources * launch->ntargets;
+       pair += thread_count()) {
+    const int64_t s = pair / launch->ntargets;
+    const int64_t t = pair % launch->ntargets;
+    tally_matrix_store(&launch->matrix, s, launch->first_target + t, join_pieces(launch, s, t));
+  }
+}
+
+#endif

@@ -1,0 +1,94 @@
+/* Adds elements to states that other threads are adding to, for the accumulators that need no lock:
+ * sums, ranges and exact sums. */
+#ifndef TALLY_OFFLOAD_KERNELS_TABLES_ATOMIC_H
+#define TALLY_OFFLOAD_KERNELS_TABLES_ATOMIC_H
+
+#include "offload/kernels/tables/feed.h"
+
+/* One thread's copy of a table: cell c is at states + c * pitch. */
+typedef struct table_copy {
+  tally_word *states;
+  int64_t pitch;
+} table_copy;
+
+/* The same, for the accumulator at this offset in each state. */
+TALLY_INLINE table_copy part_of(table_copy table, int32_t offset) {
+  return (table_copy){table.states + offset, table.pitch};
+}
+
+/* An atomic addition returns what it added to, so its rounding error can be found and kept. That is
+ * worth a second one only once the total dwarfs the term. Until then the errors add up to no more
+ * than those of a plain sum of this many terms. */
+enum { UNCOMPENSATED_TERMS = 256 };
+
+TALLY_INLINE void add_real_atomically(tally_word *state, double term) {
+  const double before = __atomic_fetch_add(&state[0].real, term, __ATOMIC_RELAXED);
+  if (!(__builtin_fabs(before) > UNCOMPENSATED_TERMS * __builtin_fabs(term))) return;
+  const double error = tally_sum_of(before, term).low;
+  if (error != 0) __atomic_fetch_add(&state[1].real, error, __ATOMIC_RELAXED);
+}
+
+/* Few elements improve on an extreme, and a read is cheaper than an atomic operation. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes it
+TALLY_INLINE void lower_atomically(int64_t *held, int64_t key) {
+  if (key < __atomic_load_n(held, __ATOMIC_RELAXED))
+    __atomic_fetch_min(held, key, __ATOMIC_RELAXED);
+}
+
+/* `run` is a state of the form, except that a real sum has no low part. */
+TALLY_INLINE void merge_atomically(tally_form form, tally_word *state, const tally_word *run) {
+  if (form.primitive == TALLY_RANGE) {
+    lower_atomically(&state[TALLY_RANGE_MIN].integer, run[TALLY_RANGE_MIN].integer);
+    lower_atomically(&state[TALLY_RANGE_MAX].integer, run[TALLY_RANGE_MAX].integer);
+  } else if (form.real) {
+    add_real_atomically(state, run->real);
+  } else {
+    __atomic_fetch_add(&state->integer, run->integer, __ATOMIC_RELAXED);
+  }
+}
+
+/* A thread's consecutive elements of one cell go together, so sorted keys contend less. The
+ * primitive is a constant. */
+TALLY_INLINE void scatter_runs(tally_form form, const operands *from, const tally_word *cells,
+                               table_copy table) {
+  const tally_word identity = tally_form_identity(&form);
+  const visit mine = from->mine;
+  tally_word run[2] = {identity, identity};
+  bool open = false;
+  TALLY_ROLLED
+  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
+    const int64_t cell = cells[i].integer;
+    if (cell >= 0 && is_selected(from->mask, i)) {
+      open = true;
+      if (form.primitive == TALLY_ADD && form.real)
+        run->real += from->values.words[i].real;
+      else
+        tally_form_add(&form, NULL, run, tally_word_at(from->values.words + i), (tally_element){0});
+    }
+    if (!open || (i + mine.step < mine.end && cells[i + mine.step].integer == cell)) continue;
+    merge_atomically(form, table.states + cell * table.pitch, run);
+    run[0] = run[1] = identity;
+    open = false;
+  }
+}
+
+TALLY_INLINE void scatter_scalar(tally_form form, const operands *from, const tally_word *cells,
+                                 table_copy table) {
+  if (form.primitive == TALLY_RANGE)
+    scatter_runs((tally_form){TALLY_RANGE, form.real}, from, cells, table);
+  else if (form.real)
+    scatter_runs((tally_form){TALLY_ADD, true}, from, cells, table);
+  else
+    scatter_runs((tally_form){TALLY_ADD, false}, from, cells, table);
+}
+
+TALLY_INLINE void scatter_exact(const tally_form *form, const operands *from,
+                                const tally_word *cells, table_copy table) {
+  TALLY_ROLLED
+  for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step)
+    if (cells[i].integer >= 0 && is_selected(from->mask, i))
+      tally_exact_add_element(form, table.states + cells[i].integer * table.pitch, true,
+                              from->values.words[i].real, element_at(from, i));
+}
+
+#endif

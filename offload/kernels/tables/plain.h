@@ -1,0 +1,55 @@
+/* The sum of one column, with no step and no filter. Passing through slots would cost a 4-byte
+ * element more instructions than a GPU has time for, so these go straight to registers. */
+#ifndef TALLY_OFFLOAD_KERNELS_TABLES_PLAIN_H
+#define TALLY_OFFLOAD_KERNELS_TABLES_PLAIN_H
+
+#include "offload/kernels/tile/load.h"
+#include "ops/store.h"
+#include "ops/sum.h"
+
+/* In flight for each thread: 32 KiB of f32 for a multiprocessor, which covers its latency. */
+enum { PLAIN_LOADS = 16 };
+
+/* `count` aligned elements, `stride` bytes apart. */
+typedef struct plain_run {
+  uint64_t address, stride;
+  int64_t count;
+} plain_run;
+
+/* f32, f64 or i64, by two constants. All three have zero bits for 0. */
+TALLY_INLINE void add_plain_run(plain_run run, int size, bool real, tally_word *state) {
+  tally_sum reals = {0, 0};
+  int64_t integers = 0;
+  TALLY_ROLLED
+  for (int64_t left = run.count; left > 0; left -= PLAIN_LOADS) {
+    const int32_t present = left < PLAIN_LOADS ? (int32_t)left : PLAIN_LOADS;
+    tally_stored batch[PLAIN_LOADS];
+    TALLY_UNROLL
+    for (int b = 0; b < PLAIN_LOADS; b++, run.address += run.stride) {
+      batch[b].i64 = 0;
+      if (b < present) copy_aligned(&batch[b], as_pointer(run.address), size);
+    }
+    double sum = 0;
+    TALLY_UNROLL
+    for (int b = 0; b < PLAIN_LOADS; b++) {
+      if (real) sum += size == 8 ? batch[b].f64 : batch[b].f32;
+      if (!real) integers = tally_wrap_add(integers, batch[b].i64);
+    }
+    if (real) reals = tally_sum_add(reals, sum);
+  }
+  if (real)
+    *(tally_sum *)state = tally_sum_merge(tally_sum_at(state), reals);
+  else
+    state->integer = tally_wrap_add(state->integer, integers);
+}
+
+TALLY_INLINE void add_plain(plain_run run, int size, bool real, tally_word *state) {
+  if (!real)
+    add_plain_run(run, 8, false, state);
+  else if (size == 8)
+    add_plain_run(run, 8, true, state);
+  else
+    add_plain_run(run, 4, true, state);
+}
+
+#endif

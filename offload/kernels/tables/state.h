@@ -1,0 +1,66 @@
+/* Cells' states, which stay in memory. That lets one kernel serve a plan of any size, and leaves
+ * the registers to the loads and steps. */
+#ifndef TALLY_OFFLOAD_KERNELS_TABLES_STATE_H
+#define TALLY_OFFLOAD_KERNELS_TABLES_STATE_H
+
+#include "offload/kernels/team.h"
+#include "offload/interface/tables.h"
+
+TALLY_INLINE const tally_pair *pairs_of(const tally_cell_program *program,
+                                        const tally_cell_feed *feed) {
+  return (const tally_pair *)(program->lists + feed->pairs);
+}
+
+TALLY_INLINE void clear_state(const tally_cell_program *program, tally_word *state) {
+  TALLY_ROLLED
+  for (int32_t f = 0; f < program->nfeeds; f++) {
+    const tally_cell_feed *feed = &program->feeds[f];
+    const tally_word identity = tally_form_identity(&feed->form);
+    const int32_t end = feed->offset + tally_form_words(&feed->form);
+    TALLY_ROLLED
+    for (int32_t w = feed->offset; w < end; w++) state[w] = identity;
+  }
+}
+
+TALLY_INLINE void copy_state(const tally_cell_program *program, tally_word *to,
+                             const tally_word *from) {
+  const int32_t words = program->words;
+  TALLY_ROLLED
+  for (int32_t w = 0; w < words; w++) to[w] = from[w];
+}
+
+TALLY_INLINE void merge_state(const tally_cell_program *program, tally_word *into,
+                              const tally_word *from) {
+  TALLY_ROLLED
+  for (int32_t f = 0; f < program->nfeeds; f++) {
+    const tally_cell_feed feed = program->feeds[f];
+    tally_form_merge(&feed.form, pairs_of(program, &feed), into + feed.offset, from + feed.offset);
+  }
+}
+
+/* Several copies of the states of some items. */
+typedef struct stack {
+  tally_word *states;
+  int64_t item_pitch, copy_pitch; /* words */
+  int32_t items, copies;
+} stack;
+
+/* Merges each item's copies into its first, in a fixed tree. The whole team calls it, after a
+ * barrier, and all may read the results on return. */
+TALLY_INLINE void fold_copies(const tally_cell_program *program, stack all) {
+  TALLY_ROLLED
+  for (uint32_t left = all.copies; left > 1;) {
+    const uint32_t merges = left / 2;
+    left -= merges;
+    TALLY_ROLLED
+    for (uint32_t m = omp_get_thread_num(); m < merges * all.items; m += omp_get_num_threads()) {
+      const uint32_t copy = m / all.items;
+      tally_word *into =
+          all.states + (m - copy * all.items) * all.item_pitch + copy * all.copy_pitch;
+      merge_state(program, into, into + left * all.copy_pitch);
+    }
+#pragma omp barrier
+  }
+}
+
+#endif

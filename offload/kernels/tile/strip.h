@@ -1,0 +1,86 @@
+/* Finds the elements of a strip. It divides once per strip, and never per element. */
+#ifndef TALLY_OFFLOAD_KERNELS_TILE_STRIP_H
+#define TALLY_OFFLOAD_KERNELS_TILE_STRIP_H
+
+#include "offload/kernels/team.h"
+
+/* The first record that ends after the strip with this number. */
+TALLY_INLINE int32_t find_record(const tally_source *source, int64_t strip) {
+  int32_t low = 0;
+  int32_t high = source->nrecords - 1;
+  while (low < high) {
+    const int32_t middle = low + (high - low) / 2;
+    if (tally_record_at(source->table, source->layout, middle)->strip_end > strip)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return low;
+}
+
+/* Counts how often a loop wraps: after n steps, (phase + n * reciprocal) >> TALLY_FRACTION_BITS. */
+typedef struct odometer {
+  uint32_t phase, reciprocal;
+} odometer;
+
+TALLY_INLINE uint32_t odometer_wraps(odometer loop, uint32_t steps) {
+  return (loop.phase + steps * loop.reciprocal) >> TALLY_FRACTION_BITS;
+}
+
+typedef struct strip {
+  const tally_record *record;
+  int32_t count, depth;
+  uint64_t quotient[TALLY_SLAB_DEPTH]; /* of its first element; see record.h */
+  odometer loop[TALLY_SLAB_DEPTH - 1];
+} strip;
+
+/* The span has at most TALLY_MAX_STRIP elements, all in one slab. */
+TALLY_INLINE strip locate_span(const tally_record *record, tally_span span) {
+  strip found = {record, span.count, record->depth, {(uint64_t)span.first}};
+  TALLY_UNROLL
+  for (int k = 0; k < TALLY_SLAB_DEPTH - 1; k++) {
+    if (k + 1 >= found.depth) continue;
+    const uint64_t extent = (uint64_t)record->words[k];
+    found.quotient[k + 1] = found.quotient[k] / extent;
+    const uint64_t left = extent * (found.quotient[k + 1] + 1) - found.quotient[k];
+    const uint32_t clipped = extent < TALLY_CLIPPED_EXTENT ? extent : TALLY_CLIPPED_EXTENT;
+    const uint32_t done = left < clipped ? clipped - (uint32_t)left : 0;
+    found.loop[k] = (odometer){done * record->reciprocal[k], record->reciprocal[k]};
+  }
+  return found;
+}
+
+TALLY_INLINE strip locate_strip(const tally_record *record, int64_t number, int32_t length) {
+  return locate_span(record, tally_strip_span(record, number, length));
+}
+
+/* One view's addresses along a strip. */
+typedef struct path {
+  uint64_t start;
+  uint64_t jump[TALLY_SLAB_DEPTH];
+} path;
+
+/* `flat` says that the strip's depth is 1. As a constant, it removes the work for other loops. */
+TALLY_INLINE path strip_path(const strip *at, const int64_t *view, bool flat) {
+  path along = {(uint64_t)view[TALLY_VIEW_ADDRESS]};
+  TALLY_UNROLL
+  for (int k = 0; k < (flat ? 1 : TALLY_SLAB_DEPTH); k++) {
+    along.jump[k] = k == 0 || k < at->depth ? (uint64_t)view[TALLY_VIEW_JUMPS + k] : 0;
+    along.start += at->quotient[k] * along.jump[k];
+  }
+  uint64_t quotient = at->quotient[TALLY_SLAB_DEPTH - 1];
+  TALLY_ROLLED
+  for (int k = TALLY_SLAB_DEPTH; !flat && k < at->depth; k++) {
+    quotient /= (uint64_t)at->record->words[k - 1];
+    along.start += quotient * (uint64_t)view[TALLY_VIEW_JUMPS + k];
+  }
+  return along;
+}
+
+TALLY_INLINE uint64_t path_address(const strip *at, const path *along, uint32_t element) {
+  const uint32_t rows = odometer_wraps(at->loop[0], element);
+  const uint32_t planes = odometer_wraps(at->loop[1], rows);
+  return along->start + element * along->jump[0] + rows * along->jump[1] + planes * along->jump[2];
+}
+
+#endif

@@ -1,0 +1,38 @@
+/* The devices that this process can use, or why there are none. A GPU has three numbers: the N of
+ * "gpu:N", which counts those that the module has an image for; its driver's ordinal; and OpenMP's
+ * device. emu counts as one GPU without a driver. */
+#ifndef TALLY_OFFLOAD_RUNTIME_MACHINE_H
+#define TALLY_OFFLOAD_RUNTIME_MACHINE_H
+
+#include "offload/runtime/drivers/driver.h"
+
+typedef struct tally_machine {
+  const tally_module *module;
+  const tally_driver *driver; /* NULL on emu */
+  int visible;                /* the GPUs that it sees */
+  int count;                  /* those that are usable */
+  int ordinal[TALLY_MAX_GPUS];
+  bool started;
+  int device[TALLY_MAX_GPUS]; /* once started; TALLY_NONE if LLVM's runtime left it out */
+} tally_machine;
+
+/* Creates no context on a GPU. Loads LLVM only if there is a module and, for GPUs, a driver. */
+tally_status tally_machine_open(bool emu, tally_machine *machine, tally_error *error);
+
+/* Finds the GPU that a request means. */
+tally_status tally_machine_choose(const tally_machine *machine, tally_device_request request,
+                                  int *gpu, tally_error *error);
+
+/* Finds a GPU's device. The first call starts LLVM's runtime, which changes the current context. */
+tally_status tally_machine_start(tally_machine *machine, int gpu, int *device, tally_error *error);
+
+/* The calling thread's current GPU, or TALLY_NONE. */
+int tally_machine_callers_gpu(const tally_machine *machine);
+
+tally_owner tally_machine_locate(const tally_machine *machine, const void *memory);
+
+/* Waits for the caller's work on one GPU. */
+tally_status tally_machine_wait(const tally_machine *machine, int gpu, tally_pending pending,
+                                tally_error *error);
+
+#endif

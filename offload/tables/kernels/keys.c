@@ -1,9 +1,0 @@
-/* The kernel of keyed reductions. */
-#define KERNEL_GENERAL true
-#include "offload/tables/kernels/keys.h"
-
-#define KERNEL_FUNCTION tally_kernel_keys
-#define KERNEL_LAUNCH tally_keys_launch
-#define KERNEL_TEAM keys_team
-#define KERNEL_BODY reduce_keys
-#include "offload/kernels/posted.h"
