@@ -21,7 +21,7 @@ typedef struct offload {
   tally_guard guard;
   tally_allocations allocations;
   tally_workspace workspace;
-  tally_site site;
+  tally_device_context context;
   tally_pair_buffers pairs;
 } offload;
 
@@ -92,8 +92,8 @@ static bool retries(offload *self, tally_status status) {
 static tally_status reduce(tally_backend *base, const tally_job *job, tally_error *error) {
   ENTER(base);
   tally_error cause;
-  tally_status status = tally_offload_reduce(&self->site, job, &cause);
-  if (retries(self, status)) status = tally_offload_reduce(&self->site, job, &cause);
+  tally_status status = tally_offload_reduce(&self->context, job, &cause);
+  if (retries(self, status)) status = tally_offload_reduce(&self->context, job, &cause);
   return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
 }
 
@@ -101,16 +101,16 @@ static tally_status reduce_table(tally_backend *base, const tally_table_job *job
                                  tally_error *error) {
   ENTER(base);
   tally_error cause;
-  tally_status status = tally_offload_reduce_table(&self->site, job, &cause);
-  if (retries(self, status)) status = tally_offload_reduce_table(&self->site, job, &cause);
+  tally_status status = tally_offload_reduce_table(&self->context, job, &cause);
+  if (retries(self, status)) status = tally_offload_reduce_table(&self->context, job, &cause);
   return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
 }
 
 static tally_status step(tally_backend *base, const tally_step_job *job, tally_error *error) {
   ENTER(base);
   tally_error cause;
-  tally_status status = tally_offload_step(&self->site, job, &cause);
-  if (retries(self, status)) status = tally_offload_step(&self->site, job, &cause);
+  tally_status status = tally_offload_step(&self->context, job, &cause);
+  if (retries(self, status)) status = tally_offload_step(&self->context, job, &cause);
   return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
 }
 
@@ -228,7 +228,7 @@ tally_status tally_offload_open(tally_device_request request, const tally_contex
   self->emu_threads = options->threads;
   self->device =
       (tally_device){machine.module, TALLY_NONE, .ledger = ledger, .target = self->base.target};
-  self->site = (tally_site){&self->device, &self->guard, &self->workspace};
+  self->context = (tally_device_context){&self->device, &self->guard, &self->workspace};
   self->workspace.stream.wanted_bytes = self->pairs.stream_bytes = options->stream_bytes;
   select_gpu(self, gpu);
   const tally_status status = request.lazy ? TALLY_OK : run_on(self, gpu, error);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A schedule whose arrays are still growing, in an arena. */
-struct tally_draft {
+struct tally_schedule_builder {
   const tally_plan *plan;
   int32_t nviews;
   tally_arena arena;
@@ -15,14 +15,14 @@ struct tally_draft {
   int32_t *number_slots; /* of each index and view in the pass at hand, or TALLY_NONE */
 };
 
-tally_arena *tally_draft_arena(tally_draft *draft) { return &draft->arena; }
+tally_arena *tally_builder_arena(tally_schedule_builder *builder) { return &builder->arena; }
 
-void tally_draft_sinks(tally_draft *draft, void *sinks, int64_t bytes) {
-  draft->made.sinks = sinks;
-  draft->made.sink_bytes = bytes;
+void tally_builder_sinks(tally_schedule_builder *builder, void *sinks, int64_t bytes) {
+  builder->made.sinks = sinks;
+  builder->made.sink_bytes = bytes;
 }
 
-static void add_load(tally_draft *d, tally_load load) {
+static void add_load(tally_schedule_builder *d, tally_load load) {
   d->made.loads = tally_arena_grow(&d->arena, d->made.loads, d->made.nloads, sizeof load);
   if (d->made.loads)
     d->made.loads[d->made.nloads++] = load;
@@ -30,22 +30,23 @@ static void add_load(tally_draft *d, tally_load load) {
     d->made.nloads = 0;
 }
 
-static void add_step(tally_draft *d, tally_device_step step) {
-  d->made.steps = tally_arena_grow(&d->arena, d->made.steps, d->made.nsteps, sizeof step);
-  if (d->made.steps)
-    d->made.steps[d->made.nsteps++] = step;
+static void add_instruction(tally_schedule_builder *d, tally_device_instruction instruction) {
+  d->made.instructions =
+      tally_arena_grow(&d->arena, d->made.instructions, d->made.ninstructions, sizeof instruction);
+  if (d->made.instructions)
+    d->made.instructions[d->made.ninstructions++] = instruction;
   else
-    d->made.nsteps = 0;
+    d->made.ninstructions = 0;
 }
 
 /* A number is written together with the loads, so it needs a slot that they do not use. */
-static int32_t number_slot(tally_draft *d, tally_pass *pass, int32_t operand) {
+static int32_t number_slot(tally_schedule_builder *d, tally_pass *pass, int32_t operand) {
   int32_t *slot = &d->number_slots[tally_index_operand(0) - operand];
   if (*slot == TALLY_NONE) *slot = pass->nslots++;
   return *slot;
 }
 
-static void add_numbers(tally_draft *d) {
+static void add_numbers(tally_schedule_builder *d) {
   for (int32_t n = 0; n < TALLY_MAX_DIMS + d->nviews; n++) {
     if (d->number_slots[n] == TALLY_NONE) continue;
     const bool index = n < TALLY_MAX_DIMS;
@@ -55,14 +56,14 @@ static void add_numbers(tally_draft *d) {
   }
 }
 
-static void add_column(tally_draft *d, const tally_step *step) {
-  const tally_type type = d->plan->inputs[step->source].declared.type;
-  const int32_t slot = step->out;
-  add_load(d, (tally_load){slot, step->source, tally_type_size(type)});
+static void add_column(tally_schedule_builder *d, const tally_step *instruction) {
+  const tally_type type = d->plan->inputs[instruction->source].declared.type;
+  const int32_t slot = instruction->out;
+  add_load(d, (tally_load){slot, instruction->source, tally_type_size(type)});
   if (tally_type_size(type) < (int)sizeof(tally_word))
-    add_step(d, (tally_device_step){TALLY_OP_LOAD, slot, {type}});
-  if (step->op == TALLY_OP_LOAD_REAL)
-    add_step(d, (tally_device_step){TALLY_OP_TO_REAL, slot, {slot, slot, slot}});
+    add_instruction(d, (tally_device_instruction){TALLY_OP_LOAD, slot, {type}});
+  if (instruction->op == TALLY_OP_LOAD_REAL)
+    add_instruction(d, (tally_device_instruction){TALLY_OP_TO_REAL, slot, {slot, slot, slot}});
 }
 
 static int32_t uniform_operand(const tally_plan *plan, int32_t node) {
@@ -77,27 +78,29 @@ static int32_t translate_operand(const tally_plan *plan, const tally_program *pr
   return uniform_operand(plan, program->uniforms[operand - program->nslots]);
 }
 
-static void add_copy(tally_draft *d, int32_t slot, int32_t from) {
-  add_step(d, (tally_device_step){TALLY_OP_COPY, slot, {from, from, from}});
+static void add_copy(tally_schedule_builder *d, int32_t slot, int32_t from) {
+  add_instruction(d, (tally_device_instruction){TALLY_OP_COPY, slot, {from, from, from}});
 }
 
-static void add_program(tally_draft *d, const tally_program *program, tally_pass *pass) {
-  for (const tally_step *step = program->steps; step->op != TALLY_OP_SINK; step++) {
-    if (step->op == TALLY_OP_LOAD || step->op == TALLY_OP_LOAD_REAL) {
-      add_column(d, step);
-    } else if (step->op == TALLY_OP_INDEX) {
-      add_copy(d, step->out, number_slot(d, pass, tally_index_operand(step->source)));
+static void add_program(tally_schedule_builder *d, const tally_program *program, tally_pass *pass) {
+  for (const tally_step *instruction = program->steps; instruction->op != TALLY_OP_SINK;
+       instruction++) {
+    if (instruction->op == TALLY_OP_LOAD || instruction->op == TALLY_OP_LOAD_REAL) {
+      add_column(d, instruction);
+    } else if (instruction->op == TALLY_OP_INDEX) {
+      add_copy(d, instruction->out, number_slot(d, pass, tally_index_operand(instruction->source)));
     } else {
-      tally_device_step translated = {step->op, step->out};
+      tally_device_instruction translated = {instruction->op, instruction->out};
       for (int i = 0; i < 3; i++)
-        translated.arg[i] = translate_operand(d->plan, program, step->arg[i]);
-      add_step(d, translated);
-      pass->library |= tally_op_is_library(step->op);
+        translated.arg[i] = translate_operand(d->plan, program, instruction->arg[i]);
+      add_instruction(d, translated);
+      pass->library |= tally_op_is_library(instruction->op);
     }
   }
 }
 
-static const tally_program *build_program(tally_draft *d, int32_t *const *operands, int32_t count) {
+static const tally_program *build_program(tally_schedule_builder *d, int32_t *const *operands,
+                                          int32_t count) {
   int32_t *nodes = TALLY_NEW(&d->arena, int32_t, count);
   if (!nodes) return NULL;
   for (int32_t i = 0; i < count; i++)
@@ -106,34 +109,37 @@ static const tally_program *build_program(tally_draft *d, int32_t *const *operan
 }
 
 /* `slot` is the program's, which knows only the per-element nodes. */
-static int32_t place_operand(tally_draft *d, tally_pass *pass, int32_t operand, int32_t slot) {
+static int32_t place_operand(tally_schedule_builder *d, tally_pass *pass, int32_t operand,
+                             int32_t slot) {
   if (operand < TALLY_NONE) return number_slot(d, pass, operand);
   if (operand == TALLY_NONE || slot != TALLY_NONE) return slot;
   add_copy(d, pass->nslots, uniform_operand(d->plan, operand));
   return pass->nslots++;
 }
 
-bool tally_draft_pass(tally_draft *draft, int32_t *const *operands, int32_t count) {
-  tally_schedule *made = &draft->made;
-  const tally_program *program = build_program(draft, operands, count);
-  made->passes = tally_arena_grow(&draft->arena, made->passes, made->npasses, sizeof(tally_pass));
+bool tally_builder_pass(tally_schedule_builder *builder, int32_t *const *operands, int32_t count) {
+  tally_schedule *made = &builder->made;
+  const tally_program *program = build_program(builder, operands, count);
+  made->passes = tally_arena_grow(&builder->arena, made->passes, made->npasses, sizeof(tally_pass));
   if (!program || !made->passes) return false;
   tally_pass *pass = &made->passes[made->npasses++];
-  *pass = (tally_pass){
-      .first_load = made->nloads, .first_step = made->nsteps, .nslots = program->nslots};
+  *pass = (tally_pass){.first_load = made->nloads,
+                       .first_instruction = made->ninstructions,
+                       .nslots = program->nslots};
 
-  for (int32_t n = 0; n < TALLY_MAX_DIMS + draft->nviews; n++) draft->number_slots[n] = TALLY_NONE;
+  for (int32_t n = 0; n < TALLY_MAX_DIMS + builder->nviews; n++)
+    builder->number_slots[n] = TALLY_NONE;
   for (int32_t i = 0; i < count; i++)
-    if (*operands[i] < TALLY_NONE) number_slot(draft, pass, *operands[i]);
+    if (*operands[i] < TALLY_NONE) number_slot(builder, pass, *operands[i]);
   for (int32_t i = 0; i < count; i++)
-    *operands[i] = place_operand(draft, pass, *operands[i], program->sink_slots[i]);
-  add_program(draft, program, pass);
+    *operands[i] = place_operand(builder, pass, *operands[i], program->sink_slots[i]);
+  add_program(builder, program, pass);
   pass->ncolumns = made->nloads - pass->first_load;
-  add_numbers(draft);
+  add_numbers(builder);
   pass->nloads = made->nloads - pass->first_load;
-  pass->nsteps = made->nsteps - pass->first_step;
+  pass->ninstructions = made->ninstructions - pass->first_instruction;
   if (pass->nslots > made->most_slots) made->most_slots = pass->nslots;
-  return !draft->arena.failed;
+  return !builder->arena.failed;
 }
 
 static void *append(char **end, const void *items, int64_t bytes) {
@@ -143,16 +149,16 @@ static void *append(char **end, const void *items, int64_t bytes) {
   return start;
 }
 
-static tally_status store(const tally_device *device, const tally_draft *d,
+static tally_status store(const tally_device *device, const tally_schedule_builder *d,
                           tally_schedule *schedule, tally_error *error) {
   tally_schedule made = d->made;
   enum { ALIGNMENT = _Alignof(tally_load) }; /* the buffers are never empty */
   const int64_t sinks = tally_ceil_div(tally_max(made.sink_bytes, 1), ALIGNMENT) * ALIGNMENT;
   const int64_t loads = made.nloads * (int64_t)sizeof *made.loads;
-  const int64_t steps = made.nsteps * (int64_t)sizeof *made.steps;
+  const int64_t instructions = made.ninstructions * (int64_t)sizeof *made.instructions;
   const int64_t values = d->plan->first[TALLY_PER_BLOCK] * (int64_t)sizeof *made.values;
   const int64_t passes = made.npasses * (int64_t)sizeof *made.passes;
-  const int64_t shared = sinks + loads + steps + values;
+  const int64_t shared = sinks + loads + instructions + values;
   TALLY_TRY(
       tally_buffer_reserve(device, &schedule->host, TALLY_SPACE_HOST, shared + passes, error));
   TALLY_TRY(tally_buffer_reserve(device, &schedule->device, TALLY_SPACE_DEVICE, shared, error));
@@ -163,7 +169,7 @@ static tally_status store(const tally_device *device, const tally_draft *d,
   memset(end, 0, sinks - made.sink_bytes);
   end += sinks - made.sink_bytes;
   made.loads = append(&end, made.loads, loads);
-  made.steps = append(&end, made.steps, steps);
+  made.instructions = append(&end, made.instructions, instructions);
   made.values = append(&end, made.values, values);
   made.passes = append(&end, made.passes, passes);
   *schedule = made;
@@ -171,12 +177,12 @@ static tally_status store(const tally_device *device, const tally_draft *d,
 }
 
 tally_status tally_schedule_build(const tally_device *device, const tally_plan *plan,
-                                  const tally_recipe *recipe, tally_schedule *schedule,
+                                  const tally_schedule_spec *spec, tally_schedule *schedule,
                                   tally_error *error) {
-  tally_draft d = {plan, recipe->nviews};
-  d.number_slots = TALLY_NEW(&d.arena, int32_t, TALLY_MAX_DIMS + recipe->nviews);
+  tally_schedule_builder d = {plan, spec->nviews};
+  d.number_slots = TALLY_NEW(&d.arena, int32_t, TALLY_MAX_DIMS + spec->nviews);
   d.made.values = TALLY_NEW(&d.arena, tally_word, plan->first[TALLY_PER_BLOCK]);
-  const bool written = !d.arena.failed && recipe->write(&d, plan, recipe->self) && !d.arena.failed;
+  const bool written = !d.arena.failed && spec->write(&d, plan, spec->self) && !d.arena.failed;
   const tally_status status = written ? store(device, &d, schedule, error)
                                       : TALLY_OUT_OF_MEMORY(error, "the plan's passes");
   tally_arena_free(&d.arena);
@@ -191,9 +197,9 @@ void tally_schedule_free(const tally_device *device, tally_schedule *schedule) {
 /* Returns whether any has changed. Parameters that only outputs use cause no upload. */
 static bool take_values(tally_schedule *schedule, const tally_word *values) {
   bool changed = false;
-  for (int32_t s = 0; s < schedule->nsteps; s++)
+  for (int32_t s = 0; s < schedule->ninstructions; s++)
     for (int i = 0; i < 3; i++) {
-      const int32_t operand = schedule->steps[s].arg[i];
+      const int32_t operand = schedule->instructions[s].arg[i];
       if (operand >= 0 || tally_uniform_is_per_block(operand)) continue;
       const int32_t node = tally_uniform_number(operand);
       changed |= schedule->values[node].integer != values[node].integer;

@@ -7,63 +7,63 @@
 
 typedef struct tally_pass {
   int32_t first_load, ncolumns, nloads;
-  int32_t first_step, nsteps;
+  int32_t first_instruction, ninstructions;
   int32_t nslots;
   bool library; /* it has one of TALLY_LIBRARY_OPS */
 } tally_pass;
 
-/* Views are numbered as the plan's inputs, then the recipe's own, then the global indices. */
+/* Views are numbered as the plan's inputs, then the spec's own, then the global indices. */
 typedef struct tally_schedule {
   tally_buffer host, device;
   bool uploaded;
 
   /* In `host`. The device has all but the passes, at the same offsets. */
-  void *sinks; /* the recipe's own; aligned to 16 bytes */
+  void *sinks; /* the spec's own; aligned to 16 bytes */
   tally_load *loads;
-  tally_device_step *steps;
+  tally_device_instruction *instructions;
   tally_word *values; /* by node: those per call that steps read, as last uploaded */
   tally_pass *passes;
 
   int64_t sink_bytes;
-  int32_t nloads, nsteps, npasses;
+  int32_t nloads, ninstructions, npasses;
   int32_t most_slots; /* of any pass */
   bool indexed;       /* some pass needs global indices */
 } tally_schedule;
 
 /* ---- Writing one ----------------------------------------------------------------------------- */
 
-typedef struct tally_draft tally_draft;
+typedef struct tally_schedule_builder tally_schedule_builder;
 
 /* What one kind of kernel wants of a plan. */
-typedef struct tally_recipe {
+typedef struct tally_schedule_spec {
   const char *name; /* with `variant` and the plan, it determines the schedule */
   int64_t variant;
-  int32_t nviews; /* of its own in each record; see tally_walk */
+  int32_t nviews; /* of its own in each record; see tally_record_hooks */
   /* Adds the sinks and the passes, if they are not cached. Returns false if memory runs out. */
-  bool (*write)(tally_draft *draft, const tally_plan *plan, const void *self);
+  bool (*write)(tally_schedule_builder *builder, const tally_plan *plan, const void *self);
   const void *self;
-} tally_recipe;
+} tally_schedule_spec;
 
 /* Scratch memory, which lasts until the schedule is made. */
-tally_arena *tally_draft_arena(tally_draft *draft);
+tally_arena *tally_builder_arena(tally_schedule_builder *builder);
 
 /* Names what the kernel needs to know of its sinks. It is copied once `write` has returned. */
-void tally_draft_sinks(tally_draft *draft, void *sinks, int64_t bytes);
+void tally_builder_sinks(tally_schedule_builder *builder, void *sinks, int64_t bytes);
 
-/* Besides nodes, a pass can be asked for a global index, or for the value of one of the recipe's
+/* Besides nodes, a pass can be asked for a global index, or for the value of one of the spec's
  * views. These get consecutive slots in the order in which they are first asked for. */
 static inline int32_t tally_index_operand(int32_t dimension) { return -2 - dimension; }
 static inline int32_t tally_view_operand(int32_t view) { return -2 - TALLY_MAX_DIMS - view; }
 
 /* Adds a pass after which all the operands are in slots, and replaces each with its slot. They are
  * nodes of any level but TALLY_PER_RESULT, or the above. TALLY_NONE stays as it is. */
-bool tally_draft_pass(tally_draft *draft, int32_t *const *operands, int32_t count);
+bool tally_builder_pass(tally_schedule_builder *builder, int32_t *const *operands, int32_t count);
 
 /* ---- Using one ------------------------------------------------------------------------------- */
 
 /* Replaces what `schedule` held, and reuses its buffers. All zero holds nothing. */
 tally_status tally_schedule_build(const tally_device *device, const tally_plan *plan,
-                                  const tally_recipe *recipe, tally_schedule *schedule,
+                                  const tally_schedule_spec *spec, tally_schedule *schedule,
                                   tally_error *error);
 void tally_schedule_free(const tally_device *device, tally_schedule *schedule);
 

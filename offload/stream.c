@@ -17,26 +17,27 @@ static int input_size(const tally_plan *plan, int32_t input) {
 }
 
 /* The most that a run of strips takes besides its elements. */
-static int64_t run_overhead(const tally_cut *cut) {
-  return cut->layout.bytes + (int64_t)cut->job->plan->ninputs * WORD;
+static int64_t run_overhead(const tally_record_writer *writer) {
+  return writer->layout.bytes + (int64_t)writer->job->plan->ninputs * WORD;
 }
 
 tally_status tally_stream_start(const tally_device *device, tally_stream_buffers *buffers,
-                                tally_cut cut, tally_stream *stream, tally_error *error) {
-  const tally_plan *plan = cut.job->plan;
+                                tally_record_writer writer, tally_stream *stream,
+                                tally_error *error) {
+  const tally_plan *plan = writer.job->plan;
   int64_t element_bytes = 0;
   for (int32_t i = 0; i < plan->ninputs; i++) element_bytes += input_size(plan, i);
 
   /* The buffer exists twice, and the two copies may take half of a workspace limit. */
   const int64_t wanted = buffers->wanted_bytes ? buffers->wanted_bytes : DEFAULT_STREAM_BYTES;
-  const int64_t smallest = run_overhead(&cut) + tally_ceil_div(element_bytes, WORD) * WORD;
+  const int64_t smallest = run_overhead(&writer) + tally_ceil_div(element_bytes, WORD) * WORD;
   const int64_t capacity =
       tally_max(tally_device_allowance(device, wanted, 4) / WORD * WORD, smallest);
-  while (run_overhead(&cut) + cut.strip * element_bytes > capacity) cut.strip /= 2;
+  while (run_overhead(&writer) + writer.strip * element_bytes > capacity) writer.strip /= 2;
 
   TALLY_TRY(tally_buffer_reserve(device, &buffers->host, TALLY_SPACE_PINNED, capacity, error));
   TALLY_TRY(tally_buffer_reserve(device, &buffers->device, TALLY_SPACE_DEVICE, capacity, error));
-  *stream = (tally_stream){buffers, cut, capacity, element_bytes};
+  *stream = (tally_stream){buffers, writer, capacity, element_bytes};
   return TALLY_OK;
 }
 
@@ -74,7 +75,7 @@ void tally_pack_view(const tally_record *record, const int64_t *view, int size, 
 
 /* Records fill the buffer from the front, and elements from the back. */
 typedef struct load {
-  tally_table table;
+  tally_record_list list;
   int64_t front, back; /* the free bytes between them */
   int64_t packed;      /* bytes of elements */
 } load;
@@ -82,59 +83,59 @@ typedef struct load {
 /* Packs the record's elements, and points its views at where they will be on the device. */
 static void pack_record(const tally_stream *stream, int64_t block, tally_record *record,
                         load *next) {
-  const tally_cut *cut = &stream->cut;
-  const int64_t first = tally_strip_span(record, next->table.nstrips, cut->strip).first;
-  const tally_span last = tally_strip_span(record, record->strip_end - 1, cut->strip);
+  const tally_record_writer *writer = &stream->writer;
+  const int64_t first = tally_strip_elements(record, next->list.nstrips, writer->strip).first;
+  const tally_strip_range last = tally_strip_elements(record, record->strip_end - 1, writer->strip);
   const int64_t end = last.first + last.count;
-  if (cut->walk.annotate)
-    cut->walk.annotate(cut->walk.self, block, first, end, record, &next->table);
-  for (int32_t i = 0; i < cut->job->plan->ninputs; i++) {
-    const int size = input_size(cut->job->plan, i);
-    int64_t *view = record->words + tally_view_offset(cut->layout, i);
+  if (writer->hooks.annotate)
+    writer->hooks.annotate(writer->hooks.self, block, first, end, record, &next->list);
+  for (int32_t i = 0; i < writer->job->plan->ninputs; i++) {
+    const int size = input_size(writer->job->plan, i);
+    int64_t *view = record->words + tally_view_offset(writer->layout, i);
     next->back -= tally_ceil_div((end - first) * size, WORD) * WORD;
     tally_pack_view(record, view, size, first, end,
                     (char *)stream->buffers->host.data + next->back);
-    memset(view, 0, cut->layout.view_words * sizeof *view);
+    memset(view, 0, writer->layout.view_words * sizeof *view);
     view[TALLY_VIEW_ADDRESS] = tally_wrap_sub((intptr_t)stream->buffers->device.data + next->back,
                                               tally_wrap_mul(first, size));
     view[TALLY_VIEW_JUMPS] = size;
   }
-  record->alike = tally_cut_is_alike(cut, record);
+  record->alike = tally_record_is_alike(writer, record);
   next->packed += (end - first) * stream->element_bytes;
 }
 
 /* Adds as much of the next block as fits, and returns whether that is the rest of it. */
 static bool add_run(tally_stream *stream, load *next) {
-  const tally_cut *cut = &stream->cut;
-  const int64_t room = next->back - next->front - run_overhead(cut);
-  const int64_t strip_bytes = cut->strip * stream->element_bytes;
-  if (room < strip_bytes || next->table.nrecords == INT32_MAX) return false;
+  const tally_record_writer *writer = &stream->writer;
+  const int64_t room = next->back - next->front - run_overhead(writer);
+  const int64_t strip_bytes = writer->strip * stream->element_bytes;
+  if (room < strip_bytes || next->list.nrecords == INT32_MAX) return false;
 
   tally_record *record = (tally_record *)((char *)stream->buffers->host.data + next->front);
   const int64_t block = stream->block;
-  tally_cut_record(cut, block, next->table.nstrips - stream->strip, record);
+  tally_write_record(writer, block, next->list.nstrips - stream->strip, record);
   const int64_t fitting =
-      strip_bytes ? tally_record_strips_within(record, cut->strip, room / stream->element_bytes)
+      strip_bytes ? tally_record_strips_within(record, writer->strip, room / stream->element_bytes)
                   : INT64_MAX;
-  if (record->strip_end - next->table.nstrips > fitting) {
-    record->strip_end = next->table.nstrips + fitting;
+  if (record->strip_end - next->list.nstrips > fitting) {
+    record->strip_end = next->list.nstrips + fitting;
     stream->strip += fitting;
   } else {
     stream->block++;
     stream->strip = 0;
   }
   pack_record(stream, block, record, next);
-  next->front += cut->layout.bytes;
-  next->table.nrecords++;
-  next->table.nstrips = record->strip_end;
+  next->front += writer->layout.bytes;
+  next->list.nrecords++;
+  next->list.nstrips = record->strip_end;
   return stream->block > block;
 }
 
-tally_status tally_stream_send(const tally_device *device, tally_stream *stream, tally_table *table,
-                               tally_error *error) {
+tally_status tally_stream_send(const tally_device *device, tally_stream *stream,
+                               tally_record_list *list, tally_error *error) {
   const char *host = stream->buffers->host.data;
   char *target = stream->buffers->device.data;
-  load next = {.table = {target}, .back = stream->capacity};
+  load next = {.list = {target}, .back = stream->capacity};
   while (tally_stream_has_more(stream) && add_run(stream, &next)) continue;
 
   TALLY_TRY(tally_device_copy_in(device, target, host, next.front, error));
@@ -142,6 +143,6 @@ tally_status tally_stream_send(const tally_device *device, tally_stream *stream,
     TALLY_TRY(tally_device_copy_in(device, target + next.back, host + next.back,
                                    stream->capacity - next.back, error));
   device->ledger->statistics.bytes_streamed += next.packed;
-  *table = next.table;
+  *list = next.list;
   return TALLY_OK;
 }

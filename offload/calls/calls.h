@@ -5,12 +5,13 @@
 #include "offload/workspace.h"
 
 /* A whole reduction: one launch for each pass over each table. */
-tally_status tally_offload_reduce(const tally_site *site, const tally_job *job, tally_error *error);
+tally_status tally_offload_reduce(const tally_device_context *context, const tally_job *job,
+                                  tally_error *error);
 
-tally_status tally_offload_reduce_table(const tally_site *site, const tally_table_job *job,
-                                        tally_error *error);
+tally_status tally_offload_reduce_table(const tally_device_context *context,
+                                        const tally_table_job *job, tally_error *error);
 
-tally_status tally_offload_step(const tally_site *site, const tally_step_job *job,
+tally_status tally_offload_step(const tally_device_context *context, const tally_step_job *job,
                                 tally_error *error);
 
 #endif

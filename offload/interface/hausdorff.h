@@ -14,15 +14,15 @@ enum {
   TALLY_STAGED_POINTS = 512
 };
 
-typedef struct tally_piece {
+typedef struct tally_subset {
   int64_t set, first; /* its first point, counted within the set */
-} tally_piece;
+} tally_subset;
 
-typedef enum tally_hausdorff_step {
+typedef enum tally_hausdorff_phase {
   TALLY_HAUSDORFF_READ,   /* widens and checks a side's points */
   TALLY_HAUSDORFF_SEARCH, /* every piece against a batch of targets */
   TALLY_HAUSDORFF_FINISH  /* every source against the same batch */
-} tally_hausdorff_step;
+} tally_hausdorff_phase;
 
 typedef struct tally_hausdorff_outcome {
   int32_t on_device, teams, threads; /* as the kernel saw them */
@@ -30,7 +30,7 @@ typedef struct tally_hausdorff_outcome {
 
 /* It lies in device memory, as does all that it points at, except the pinned outcome, and a pinned
  * matrix for host data. */
-typedef struct tally_hausdorff_launch {
+typedef struct tally_hausdorff_args {
   int32_t ndims;
   tally_hausdorff_outcome *outcome;
 
@@ -45,13 +45,13 @@ typedef struct tally_hausdorff_launch {
   /* To search and finish. */
   const tally_set *sources, *targets; /* targets start at the batch's first */
   int64_t nsources, ntargets;
-  const tally_piece *pieces;
+  const tally_subset *pieces;
   const int64_t *first_piece; /* of each source, and then `npieces` */
   int64_t npieces;
   int32_t piece_points;  /* the most in one */
   tally_match *partials; /* [target][piece] */
   tally_matrix matrix;
   int64_t first_target; /* the number in the matrix of the batch's first */
-} tally_hausdorff_launch;
+} tally_hausdorff_args;
 
 #endif

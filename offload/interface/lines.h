@@ -8,14 +8,14 @@
 
 #include "offload/interface/pass.h"
 
-typedef enum tally_seating {
+typedef enum tally_line_mapping {
   /* Warps load many short lines as one run, and then each thread takes whole lines. */
-  TALLY_SEATED_BY_LINE,
+  TALLY_MAPPED_BY_LINE,
   /* Neighbouring threads take neighbouring elements of a line. */
-  TALLY_SEATED_ALONG,
+  TALLY_MAPPED_ALONG,
   /* They take neighbouring lines, whose elements are neighbours in memory. */
-  TALLY_SEATED_ACROSS
-} tally_seating;
+  TALLY_MAPPED_ACROSS
+} tally_line_mapping;
 
 /* A loop that is not reduced. */
 typedef struct tally_kept_loop {
@@ -24,35 +24,36 @@ typedef struct tally_kept_loop {
 } tally_kept_loop;
 
 /* The notes of a record. It is followed by its kept loops, those that pass most cells first. */
-typedef struct tally_division {
+typedef struct tally_line_division {
   int64_t first_task, end_task;  /* numbered through the table */
   int64_t first, end;            /* elements: all of them, unless the block is streamed */
   int64_t first_line, end_line;  /* that have any of those */
   int64_t first_cell, last_cell; /* of the whole block */
   int64_t length;                /* of a line */
-  int64_t piece;                 /* elements of a line for one crew in one task */
-  tally_seating seating;
-  int32_t reduced; /* loops */
-  int32_t parts;   /* of a line */
-  int32_t lines;   /* of a task */
-  int32_t crews;   /* for each of them */
-  int32_t lanes;   /* threads of a crew, which take turns at its elements */
-  int32_t span;    /* elements that a crew has in slots at a time */
+  int64_t piece;                 /* elements of a line for one subteam in one task */
+  tally_line_mapping mapping;
+  int32_t reduced;  /* loops */
+  int32_t parts;    /* of a line */
+  int32_t lines;    /* of a task */
+  int32_t subteams; /* for each of them */
+  int32_t lanes;    /* threads of a subteam, which take turns at its elements */
+  int32_t span;     /* elements that a subteam has in slots at a time */
   int32_t nkept;
-} tally_division;
+} tally_line_division;
 
-TALLY_INLINE const tally_division *tally_division_at(const tally_source *source, int32_t record) {
-  return (const tally_division *)(tally_record_at(source->table, source->layout, record)->words +
-                                  source->layout.notes);
+TALLY_INLINE const tally_line_division *tally_division_at(const tally_pass_args *pass,
+                                                          int32_t record) {
+  return (const tally_line_division *)(tally_record_at(pass->records, pass->layout, record)->words +
+                                       pass->layout.notes);
 }
 
 /* The first record that ends after this task. */
-TALLY_INLINE int32_t tally_find_task(const tally_source *source, int64_t task) {
+TALLY_INLINE int32_t tally_find_task(const tally_pass_args *pass, int64_t task) {
   int32_t low = 0;
-  int32_t high = source->nrecords - 1;
+  int32_t high = pass->nrecords - 1;
   while (low < high) {
     const int32_t middle = low + (high - low) / 2;
-    if (tally_division_at(source, middle)->end_task > task)
+    if (tally_division_at(pass, middle)->end_task > task)
       high = middle;
     else
       low = middle + 1;
@@ -72,7 +73,7 @@ TALLY_INLINE int64_t tally_cell_of_line(const tally_record *record, const int64_
 }
 
 /* Negative if the record has no element of that cell. */
-TALLY_INLINE int64_t tally_line_of_cell(const tally_division *division, int64_t cell) {
+TALLY_INLINE int64_t tally_line_of_cell(const tally_line_division *division, int64_t cell) {
   if (cell < division->first_cell || cell > division->last_cell) return -1;
   const tally_kept_loop *loops = (const tally_kept_loop *)(division + 1);
   int64_t left = cell - division->first_cell;

@@ -56,10 +56,11 @@ typedef struct tally_module {
   void (*release)(int device, tally_space space, void *memory);
   bool (*copy_in)(int device, void *target, const void *host, size_t bytes);
   bool (*copy_out)(int device, void *host, const void *target, size_t bytes);
-  void (*reduce)(int device, const tally_launch *launch); /* returns when it is done */
-  void (*hausdorff)(int device, tally_hausdorff_step step, tally_hausdorff_launch *launch,
+  void (*reduce)(int device, const tally_whole_args *launch); /* returns when it is done */
+  void (*hausdorff)(int device, tally_hausdorff_phase phase, tally_hausdorff_args *launch,
                     int teams, int threads);
-  void (*launch)(int device, tally_kernel kernel, tally_envelope *envelope, int teams, int threads);
+  void (*launch)(int device, tally_kernel kernel, tally_launch_buffer *launch_buffer, int teams,
+                 int threads);
 } tally_module;
 
 #endif

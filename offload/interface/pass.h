@@ -25,11 +25,11 @@ typedef struct tally_load {
 } tally_load;
 
 /* An operation of the table, or LOAD, which widens a loaded slot in place (arg[0] is its type). */
-typedef struct tally_device_step {
+typedef struct tally_device_instruction {
   _Alignas(16) tally_op op;
   int32_t out;
   int32_t arg[3];
-} tally_device_step;
+} tally_device_instruction;
 
 /* An operand is a slot if it is not negative, and otherwise one of these. */
 TALLY_INLINE int32_t tally_uniform_operand(int32_t number, bool per_block) {
@@ -39,35 +39,35 @@ TALLY_INLINE int32_t tally_uniform_number(int32_t operand) { return ~operand >> 
 TALLY_INLINE bool tally_uniform_is_per_block(int32_t operand) { return ~operand & 1; }
 
 /* Every pointer is to device memory. */
-typedef struct tally_source {
+typedef struct tally_pass_args {
   const tally_load *loads;
-  const tally_device_step *steps;
+  const tally_device_instruction *instructions;
   const tally_word *values; /* per call */
   int32_t ncolumns, nloads; /* the loads of columns come before those of numbers */
-  int32_t nsteps, nslots;
+  int32_t ninstructions, nslots;
 
-  const void *table;
+  const void *records;
   int64_t nstrips;
   int32_t nrecords;
   tally_record_layout layout;
   int32_t strip; /* elements; a power of two */
 
-  tally_word *spill; /* each team's slots, if team memory is too small; or NULL */
-  bool general;      /* it has a spill area or one of TALLY_LIBRARY_OPS */
-} tally_source;
+  tally_word *global_slots; /* each team's slots, if team memory is too small; or NULL */
+  bool general;             /* it has a global_slots area or one of TALLY_LIBRARY_OPS */
+} tally_pass_args;
 
 /* A launch as a kernel saw it. */
-typedef struct tally_sighting {
+typedef struct tally_launch_report {
   int32_t on_device, teams, threads;
-} tally_sighting;
+} tally_launch_report;
 
-enum { TALLY_LETTER_WORDS = 128 };
+enum { TALLY_ARGUMENT_WORDS = 128 };
 
 /* Takes a kernel's own description of its launch to the device, in pinned memory. That costs less
  * than a copy, and the runtime would also allocate for a struct that is passed by value. */
-typedef struct tally_envelope {
-  int64_t letter[TALLY_LETTER_WORDS];
-  tally_sighting seen;
-} tally_envelope;
+typedef struct tally_launch_buffer {
+  int64_t args[TALLY_ARGUMENT_WORDS];
+  tally_launch_report report;
+} tally_launch_buffer;
 
 #endif

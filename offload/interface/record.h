@@ -62,14 +62,14 @@ TALLY_INLINE int64_t tally_view_value(const tally_record *record, const int64_t 
   return (int64_t)value;
 }
 
-typedef struct tally_span {
+typedef struct tally_strip_range {
   int64_t first; /* an element's number in its block */
   int32_t count;
-} tally_span;
+} tally_strip_range;
 
 /* The elements of the strip with this number in the launch. */
-TALLY_INLINE tally_span tally_strip_span(const tally_record *record, int64_t number,
-                                         int32_t strip) {
+TALLY_INLINE tally_strip_range tally_strip_elements(const tally_record *record, int64_t number,
+                                                    int32_t strip) {
   int64_t within = number - record->strip_origin;
   int64_t slab = 0;
   if (record->depth > TALLY_SLAB_DEPTH) {
@@ -77,8 +77,8 @@ TALLY_INLINE tally_span tally_strip_span(const tally_record *record, int64_t num
     within -= slab * record->slab_strips;
   }
   const int64_t left = record->slab_elements - within * strip;
-  return (tally_span){slab * record->slab_elements + within * strip,
-                      left < strip ? (int32_t)left : strip};
+  return (tally_strip_range){slab * record->slab_elements + within * strip,
+                             left < strip ? (int32_t)left : strip};
 }
 
 #endif

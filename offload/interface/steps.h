@@ -1,6 +1,6 @@
 /* What the kernel of the steps is given.
  *
- * Every step is made of running totals, here called tracks, and of writes. A scan has a track for
+ * Every step is made of running totals, here called scans, and of writes. A scan has a scan for
  * each write. A selection has one that counts, and its writes put each element at that rank. A
  * search has one for the least number. A map has none.
  *
@@ -15,11 +15,11 @@
 /* For slots. The rest of team memory is for the threads' totals. */
 enum { TALLY_STEPS_WORDS = 4096 };
 
-typedef struct tally_track {
+typedef struct tally_device_scan {
   _Alignas(16) tally_running initial;
   tally_running_kind kind;
   int32_t slot; /* of its values; negative if each is 1 */
-} tally_track;
+} tally_device_scan;
 
 /* The total of some consecutive elements, or of those since the last that started it anew. */
 typedef struct tally_subtotal {
@@ -45,7 +45,7 @@ typedef struct tally_device_write {
   int32_t *misfit; /* of a checked write: a word of pinned memory, set if a total does not fit */
 } tally_device_write;
 
-/* Where tracks start anew. */
+/* Where scans start anew. */
 typedef enum tally_restart {
   TALLY_RESTART_NEVER,
   TALLY_RESTART_RECORDS,
@@ -60,22 +60,22 @@ typedef enum tally_phase {
   TALLY_PHASE_DELIVER /* copies the first `counts` elements of each record between such views */
 } tally_phase;
 
-typedef struct tally_steps_launch {
-  tally_source source;
-  const tally_track *tracks;
+typedef struct tally_steps_args {
+  tally_pass_args pass;
+  const tally_device_scan *scans;
   const tally_device_write *writes;
-  int32_t ntracks, nwrites;
-  int32_t mask, work; /* slots: the condition's, which may be negative, and one for a track */
+  int32_t nscans, nwrites;
+  int32_t mask, work; /* slots: the condition's, which may be negative, and one for a scan */
   tally_phase phase;
   tally_restart restart;
   int32_t exclusive;
   int32_t nshares;
 
-  /* [share][track]. In pinned memory, what each share starts from and then what it ends with; and
+  /* [share][scan]. In pinned memory, what each share starts from and then what it ends with; and
    * on the device, the same between its tiles. */
   tally_subtotal *exchange, *carries;
   /* Per record, the rank after its last element: in pinned memory, and on the device. */
   int64_t *posted_counts, *counts;
-} tally_steps_launch;
+} tally_steps_args;
 
 #endif

@@ -9,31 +9,31 @@
 #include "ops/primitives.h"
 
 /* One accumulator. */
-typedef struct tally_cell_feed {
+typedef struct tally_cell_accumulator {
   tally_form form;
   int32_t offset;        /* of its state in a cell's */
   int32_t mask, value;   /* slots, or TALLY_NONE */
   int32_t extras, pairs; /* where the slots of the former, and the latter, start in `lists` */
-} tally_cell_feed;
+} tally_cell_accumulator;
 
 /* One per-result node. Its operands are nodes too. */
-typedef struct tally_cell_step {
+typedef struct tally_result_instruction {
   tally_op op;
   int32_t real;
   int32_t arg[3];
   tally_reading reading; /* if the operation is READING */
-} tally_cell_step;
+} tally_result_instruction;
 
 /* How a cell's state is fed, merged and finished. */
-typedef struct tally_cell_program {
-  const tally_cell_feed *feeds;
-  const tally_cell_step *steps;
+typedef struct tally_cell_plan {
+  const tally_cell_accumulator *accumulators;
+  const tally_result_instruction *instructions;
   const int32_t *lists;
-  int32_t nfeeds, nsteps;
+  int32_t naccumulators, ninstructions;
   int32_t first_node; /* that of the first step */
   int32_t words;      /* of a state */
   int32_t index;      /* the first of the slots with global indices, if there is a position */
-} tally_cell_program;
+} tally_cell_plan;
 
 /* ---- Axes ------------------------------------------------------------------------------------ */
 
@@ -41,14 +41,14 @@ typedef struct tally_cell_program {
 enum { TALLY_STATE_WORDS = 1536 };
 
 typedef enum tally_axes_ending {
-  TALLY_END_IN_OUTLETS, /* every output is a plain reading, and a task has whole lines */
-  TALLY_END_BY_LINE,    /* partial state: part * pitch + line - first_line */
-  TALLY_END_BY_TASK     /* partial state: (task - first_task) * pitch + the line in the task */
+  TALLY_END_IN_ARRAYS, /* every output is a plain reading, and a task has whole lines */
+  TALLY_END_BY_LINE,   /* partial state: part * pitch + line - first_line */
+  TALLY_END_BY_TASK    /* partial state: (task - first_task) * pitch + the line in the task */
 } tally_axes_ending;
 
-typedef struct tally_axes_launch {
-  tally_source source;
-  tally_cell_program program;
+typedef struct tally_axes_args {
+  tally_pass_args pass;
+  tally_cell_plan plan;
   int32_t cell_view;
   int32_t workers;     /* states that a team has */
   tally_word *states;  /* those of every team, or NULL if they are in team memory */
@@ -59,8 +59,8 @@ typedef struct tally_axes_launch {
   tally_axes_ending ending;
   tally_word *partials;
   int64_t pitch, first_line;
-  tally_outlets outlets;
-} tally_axes_launch;
+  tally_output_arrays arrays;
+} tally_axes_args;
 
 /* ---- Keys ------------------------------------------------------------------------------------ */
 
@@ -76,9 +76,9 @@ typedef struct tally_key_fault {
   int64_t key, value;
 } tally_key_fault;
 
-typedef struct tally_keys_launch {
-  tally_source source;
-  tally_cell_program program;
+typedef struct tally_keys_args {
+  tally_pass_args pass;
+  tally_cell_plan plan;
   tally_cell_key keys[TALLY_MAX_DIMS];
   int32_t nkeys;
   int32_t filter, cell;    /* slots; the latter starts with the cell that keys of 0 would give */
@@ -97,21 +97,21 @@ typedef struct tally_keys_launch {
   tally_word *runs; /* a state for each of a team's `workers`; NULL if all have one */
   int32_t workers;  /* a multiple of TALLY_TEAM_WARPS, and a power of two */
   uint32_t *locks;  /* one for each state in `tables`, unless they are cached */
-} tally_keys_launch;
+} tally_keys_args;
 
 /* ---- Work on finished states ----------------------------------------------------------------- */
 
-typedef enum tally_cells_step {
+typedef enum tally_cells_phase {
   TALLY_CELLS_CLEAR,  /* empties `count` states, and opens their locks */
   TALLY_CELLS_JOIN,   /* merges the partial states of some tasks into the copies of a table */
   TALLY_CELLS_FINISH, /* merges the copies of each state, and writes or stages the outputs */
   TALLY_CELLS_STORE   /* writes outputs that the host has staged */
-} tally_cells_step;
+} tally_cells_phase;
 
-typedef struct tally_cells_launch {
-  tally_cells_step step;
-  tally_cell_program program;
-  tally_source source; /* only its table is used */
+typedef struct tally_cells_args {
+  tally_cells_phase phase;
+  tally_cell_plan plan;
+  tally_pass_args pass; /* only its table is used */
   int32_t cell_view;
 
   /* Copy c of item i is at states + i * item_pitch + c * copy_pitch. */
@@ -132,13 +132,13 @@ typedef struct tally_cells_launch {
   int64_t first;
   tally_word *carry;             /* receives the last item, which is not complete; or NULL */
   const tally_word *call_values; /* by node; NULL if every output is a plain reading */
-  tally_word *step_values;       /* `width` for each step and team */
-  tally_outlets outlets;
+  tally_word *node_values;       /* `width` for each step and team */
+  tally_output_arrays arrays;
 
   /* Pinned, for each item; NULL unless the host needs them. */
   int64_t *staged_cells;
   tally_word *staged_states;
   tally_word *staged_values; /* `count` for each output in turn */
-} tally_cells_launch;
+} tally_cells_args;
 
 #endif

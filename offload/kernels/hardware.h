@@ -101,7 +101,7 @@ TALLY_INLINE bool is_on_device(void) {
 /* Returns x, but hides that from the compiler, so that what is derived from it is computed here.
  * Otherwise dozens of cheap values are hoisted out of the tile loop, where they crowd out the bank:
  * the lean kernel then needs 194 registers on sm_90. */
-TALLY_INLINE int32_t afresh(int32_t x) {
+TALLY_INLINE int32_t opaque(int32_t x) {
 #if defined(__NVPTX__)
   __asm__ volatile("" : "+r"(x));
 #elif defined(__AMDGPU__)
@@ -111,7 +111,7 @@ TALLY_INLINE int32_t afresh(int32_t x) {
 }
 
 /* The same for a pointer, so that what it points at is read here and not kept. */
-#define AFRESH(pointer) ((pointer) + afresh(0))
+#define OPAQUE(pointer) ((pointer) + opaque(0))
 
 /* ThreadSanitizer is told about `parallel`, but not that a `teams` region starts after the code
  * before it and ends before the code after it. These say so, each with an address of its own. */

@@ -55,7 +55,8 @@ void note_images(void *descriptor) { noted_images = descriptor; }
 void keep_images(void *descriptor) { (void)descriptor; }
 
 static void start_runtime(void) {
-  omp_get_default_device(); /* makes libomp read the environment now: see offload/runtime/runtimes.c */
+  omp_get_default_device(); /* makes libomp read the environment now: see offload/runtime/runtimes.c
+                             */
   register_images(noted_images);
 }
 
@@ -87,19 +88,19 @@ static bool copy_out(int device, void *host, const void *target, size_t bytes) {
 
 #endif
 
-static void reduce(int device, const tally_launch *launch) {
-  if (launch->source.general)
-    tally_kernel_reduce_general(device, launch);
+static void reduce(int device, const tally_whole_args *launch) {
+  if (launch->pass.general)
+    tally_kernel_whole_general(device, launch);
   else
-    tally_kernel_reduce_lean(device, launch);
+    tally_kernel_whole_lean(device, launch);
 }
 
-static void launch(int device, tally_kernel kernel, tally_envelope *envelope, int teams,
+static void launch(int device, tally_kernel kernel, tally_launch_buffer *launch_buffer, int teams,
                    int threads) {
 #define KERNEL_ADDRESS(constant, name) tally_kernel_##name,
   static tally_kernel_function *const functions[] = {TALLY_KERNELS(KERNEL_ADDRESS) NULL};
 #undef KERNEL_ADDRESS
-  functions[kernel](device, envelope, teams, threads);
+  functions[kernel](device, launch_buffer, teams, threads);
 }
 
 __attribute__((visibility("default"))) const tally_module tally_module_table = {

@@ -2,8 +2,8 @@
 #ifndef TALLY_OFFLOAD_KERNELS_TEAM_H
 #define TALLY_OFFLOAD_KERNELS_TEAM_H
 
-#include "offload/kernels/hardware.h"
 #include "offload/interface/pass.h"
+#include "offload/kernels/hardware.h"
 
 /* A kernel that defines it as true runs only exact plans, and leaves out what they cannot have. */
 #ifndef KERNEL_EXACT
@@ -12,11 +12,11 @@
 
 /* A thread's place. A full team has 8 warps of 32 lanes, as the hardware does. A smaller one has
  * narrower warps, then fewer; threads beyond a power of two only attend the barriers. */
-typedef struct seat {
+typedef struct thread_place {
   int32_t thread;
   int32_t warps, lanes;
   int32_t warp, lane;
-} seat;
+} thread_place;
 
 TALLY_INLINE int32_t floor_log2(int32_t n) { return 31 - __builtin_clz((unsigned)n); }
 TALLY_INLINE int32_t round_up_to_power(int32_t n) { return 1 << floor_log2(2 * n - 1); }
@@ -25,13 +25,13 @@ TALLY_INLINE int32_t round_up_to_power(int32_t n) { return 1 << floor_log2(2 * n
 TALLY_INLINE int32_t divide(int32_t x, int32_t n) { return x >> floor_log2(n); }
 
 /* Each phase of the kernel calls this again, which is cheaper than keeping the answer. */
-TALLY_INLINE seat take_seat(void) {
-  const int32_t thread = afresh(omp_get_thread_num());
-  const int32_t present = afresh(omp_get_num_threads());
+TALLY_INLINE thread_place this_thread(void) {
+  const int32_t thread = opaque(omp_get_thread_num());
+  const int32_t present = opaque(omp_get_num_threads());
   const int32_t working = 1 << floor_log2(tally_min(present, TALLY_TEAM_THREADS));
   const int32_t warps = tally_min(working, TALLY_TEAM_WARPS);
   const int32_t lanes = divide(working, warps);
-  return (seat){thread, warps, lanes, divide(thread, lanes), thread & (lanes - 1)};
+  return (thread_place){thread, warps, lanes, divide(thread, lanes), thread & (lanes - 1)};
 }
 
 /* Slot s holds element i of strip k at word (s * TALLY_TEAM_WARPS + k) * strip + i. */

@@ -6,48 +6,49 @@
 #include "offload/runtime/device.h"
 
 /* Records on the device. */
-typedef struct tally_table {
+typedef struct tally_record_list {
   const void *records;
   int32_t nrecords;
   int64_t nstrips;
-  int64_t totals[16]; /* zero at first, and for a walk to keep what it likes of them */
-} tally_table;
+  int64_t totals[16]; /* zero at first, and for a hooks to keep what it likes of them */
+} tally_record_list;
 
 /* How one kind of kernel goes through the blocks. All zero takes the order of their strides. */
-typedef struct tally_walk {
+typedef struct tally_record_hooks {
   tally_hash key; /* of all that the functions below depend on, besides the plan and the blocks */
   const void *self;
   /* May rearrange the block's loops, which come as tally_inputs_nest leaves them. Neighbours are
    * merged afterwards if they are contiguous in every view. */
   void (*order)(const void *self, int64_t block, tally_nest *loop);
-  /* One of the recipe's own views: returns its value at the block's first element, and sets its
+  /* One of the spec's own views: returns its value at the block's first element, and sets its
    * stride along each dimension. It may be an address, or any other number. */
   int64_t (*view)(const void *self, int64_t block, int32_t view, int64_t *strides);
   int32_t nviews;
-  /* Writes the notes of a table's next record, which has the block's elements from `first` up to
+  /* Writes the notes of a list's next record, which has the block's elements from `first` up to
    * `end`. They are zero at first, and whole words. */
   void (*annotate)(const void *self, int64_t block, int64_t first, int64_t end,
-                   tally_record *record, tally_table *table);
+                   tally_record *record, tally_record_list *list);
   int32_t note_bytes;
-} tally_walk;
+} tally_record_hooks;
 
 /* How a job's blocks become records. */
-typedef struct tally_cut {
+typedef struct tally_record_writer {
   const tally_job *job;
-  tally_walk walk;
+  tally_record_hooks hooks;
   tally_record_layout layout;
   int32_t strip;
   bool indexed; /* records have a view for each global index */
-} tally_cut;
+} tally_record_writer;
 
-tally_cut tally_cut_blocks(const tally_job *job, tally_walk walk, int32_t strip, bool indexed);
+tally_record_writer tally_record_writer_of(const tally_job *job, tally_record_hooks hooks,
+                                           int32_t strip, bool indexed);
 
 /* The loops that the block's record has. */
-tally_nest tally_cut_loops(const tally_cut *cut, int64_t block);
+tally_nest tally_record_nest(const tally_record_writer *writer, int64_t block);
 
 /* The record of a whole block, whose first strip has this number. */
-void tally_cut_record(const tally_cut *cut, int64_t block, int64_t first_strip,
-                      tally_record *record);
+void tally_write_record(const tally_record_writer *writer, int64_t block, int64_t first_strip,
+                        tally_record *record);
 
 /* Its parts. The record is zero at first, but for its `strip_origin`. */
 void tally_record_loops(const tally_nest *loop, int64_t elements, int32_t strip,
@@ -59,14 +60,14 @@ void tally_record_view(const tally_nest *loop, int64_t address, const int64_t *s
 int64_t tally_record_strips_within(const tally_record *record, int32_t strip, int64_t elements);
 
 /* Whether kernels can share one path between the record's columns. */
-bool tally_cut_is_alike(const tally_cut *cut, const tally_record *record);
+bool tally_record_is_alike(const tally_record_writer *writer, const tally_record *record);
 
-/* A fingerprint of all that the cut's records depend on. */
-tally_hash tally_table_key(const tally_cut *cut);
+/* A fingerprint of all that the writer's records depend on. */
+tally_hash tally_records_key(const tally_record_writer *writer);
 
 /* Puts the records of all blocks in `buffer`, by way of `staging` on the host. */
-tally_status tally_table_upload(const tally_device *device, const tally_cut *cut,
-                                tally_buffer *staging, tally_buffer *buffer, tally_table *table,
-                                tally_error *error);
+tally_status tally_records_upload(const tally_device *device, const tally_record_writer *writer,
+                                  tally_buffer *staging, tally_buffer *buffer,
+                                  tally_record_list *list, tally_error *error);
 
 #endif

@@ -19,23 +19,23 @@ typedef struct tally_device_side {
   double *points;
   tally_set *sets;
   char *trees;
-  tally_piece *pieces;
+  tally_subset *pieces;
   int64_t *first_piece;
   int64_t npieces;
   int32_t piece_points;
 } tally_device_side;
 
-typedef struct tally_pair_call {
+typedef struct tally_device_hausdorff {
   const tally_device *device;
   const tally_hausdorff_job *job;
   int32_t teams, threads;
   tally_device_side sides[2];
-  tally_hausdorff_launch *launch;
+  tally_hausdorff_args *args;
   tally_hausdorff_outcome *outcome;
   double *stream; /* pinned */
   int64_t stream_words;
   char *scratch; /* on the host */
-} tally_pair_call;
+} tally_device_hausdorff;
 
 /* run.c */
 tally_status tally_pairs_run(const tally_device *device, tally_pair_buffers *buffers,
@@ -45,15 +45,15 @@ void tally_pairs_release(const tally_device *device, tally_pair_buffers *buffers
 
 /* sides.c */
 
-/* Runs one step, on the launch that is on the device. */
-tally_status tally_pairs_step(const tally_pair_call *call, tally_hausdorff_step step,
-                              tally_error *error);
+/* Runs one phase, on the launch that is on the device. */
+tally_status tally_pairs_launch(const tally_device_hausdorff *call, tally_hausdorff_phase phase,
+                                tally_error *error);
 
 /* Decides where a side goes, and raises `scratch_bytes` to what sending it needs. */
-void tally_side_place(tally_pair_call *call, int side, tally_carver *memory,
+void tally_side_place(tally_device_hausdorff *call, int side, tally_carver *memory,
                       int64_t *scratch_bytes);
 
 /* Checks its points, and makes its tables and trees. */
-tally_status tally_side_send(const tally_pair_call *call, int side, tally_error *error);
+tally_status tally_side_send(const tally_device_hausdorff *call, int side, tally_error *error);
 
 #endif

@@ -23,11 +23,11 @@ typedef struct batches {
 static int64_t cell_words(const tally_hausdorff_job *job) { return job->matrix.witnesses ? 3 : 1; }
 
 /* Returns the device's bytes, which start at `base` if that is known. */
-static int64_t place(tally_pair_call *c, batches *plan, void *base, int64_t stream_bytes,
+static int64_t place(tally_device_hausdorff *c, batches *plan, void *base, int64_t stream_bytes,
                      int64_t *scratch_bytes) {
   const tally_hausdorff_job *job = c->job;
   tally_carver memory = {base};
-  c->launch = tally_carve(&memory, 1, sizeof *c->launch);
+  c->args = tally_carve(&memory, 1, sizeof *c->args);
   for (int s = 0; s < job->nsides; s++) tally_side_place(c, s, &memory, scratch_bytes);
   if (job->nsides == 1) c->sides[1] = c->sides[0];
 
@@ -55,7 +55,7 @@ static int64_t place(tally_pair_call *c, batches *plan, void *base, int64_t stre
 }
 
 /* Everything that can run out of memory. */
-static tally_status reserve(tally_pair_call *c, batches *plan, tally_pair_buffers *buffers,
+static tally_status reserve(tally_device_hausdorff *c, batches *plan, tally_pair_buffers *buffers,
                             tally_error *error) {
   const int64_t outcome_bytes = tally_ceil_div(sizeof *c->outcome, WORD) * WORD;
   const int64_t stream_bytes = buffers->stream_bytes ? buffers->stream_bytes : BATCH_BYTES;
@@ -76,56 +76,55 @@ static tally_status reserve(tally_pair_call *c, batches *plan, tally_pair_buffer
 /* For host data, the kernel writes its batch to the pinned buffer, and the host takes it from
  * there.
  */
-static tally_status run_batch(const tally_pair_call *c, tally_hausdorff_launch launch,
+static tally_status run_batch(const tally_device_hausdorff *c, tally_hausdorff_args args,
                               tally_error *error) {
   const bool on_host = c->job->memory == TALLY_HOST;
-  const tally_matrix callers = launch.matrix;
-  const int64_t first = launch.first_target;
+  const tally_matrix callers = args.matrix;
+  const int64_t first = args.first_target;
   if (on_host) {
-    int64_t *witnesses = (int64_t *)(c->stream + launch.nsources * launch.ntargets);
-    launch.matrix =
-        (tally_matrix){c->stream, callers.witnesses ? witnesses : NULL, launch.ntargets};
-    launch.first_target = 0;
+    int64_t *witnesses = (int64_t *)(c->stream + args.nsources * args.ntargets);
+    args.matrix = (tally_matrix){c->stream, callers.witnesses ? witnesses : NULL, args.ntargets};
+    args.first_target = 0;
   }
-  TALLY_TRY(tally_device_copy_in(c->device, c->launch, &launch, sizeof launch, error));
-  TALLY_TRY(tally_pairs_step(c, TALLY_HAUSDORFF_SEARCH, error));
-  TALLY_TRY(tally_pairs_step(c, TALLY_HAUSDORFF_FINISH, error));
-  for (int64_t s = 0; on_host && s < launch.nsources; s++)
-    for (int64_t t = 0; t < launch.ntargets; t++)
+  TALLY_TRY(tally_device_copy_in(c->device, c->args, &args, sizeof args, error));
+  TALLY_TRY(tally_pairs_launch(c, TALLY_HAUSDORFF_SEARCH, error));
+  TALLY_TRY(tally_pairs_launch(c, TALLY_HAUSDORFF_FINISH, error));
+  for (int64_t s = 0; on_host && s < args.nsources; s++)
+    for (int64_t t = 0; t < args.ntargets; t++)
       tally_matrix_store(&callers, s, first + t,
-                         tally_matrix_load(&launch.matrix, s * launch.ntargets + t));
+                         tally_matrix_load(&args.matrix, s * args.ntargets + t));
   return TALLY_OK;
 }
 
-static tally_status run_direction(const tally_pair_call *c, const batches *plan, bool reverse,
-                                  tally_error *error) {
+static tally_status run_direction(const tally_device_hausdorff *c, const batches *plan,
+                                  bool reverse, tally_error *error) {
   const tally_hausdorff_job *job = c->job;
   const tally_device_side *sources = &c->sides[reverse];
   const int64_t ntargets = job->sides[!reverse].nsets;
-  tally_hausdorff_launch launch = {.ndims = job->sides[0].ndims,
-                                   .outcome = c->outcome,
-                                   .sources = sources->sets,
-                                   .nsources = job->sides[reverse].nsets,
-                                   .pieces = sources->pieces,
-                                   .first_piece = sources->first_piece,
-                                   .npieces = sources->npieces,
-                                   .piece_points = sources->piece_points,
-                                   .partials = plan->partials,
-                                   .matrix = job->matrix};
-  launch.matrix.reverse = reverse;
+  tally_hausdorff_args args = {.ndims = job->sides[0].ndims,
+                               .outcome = c->outcome,
+                               .sources = sources->sets,
+                               .nsources = job->sides[reverse].nsets,
+                               .pieces = sources->pieces,
+                               .first_piece = sources->first_piece,
+                               .npieces = sources->npieces,
+                               .piece_points = sources->piece_points,
+                               .partials = plan->partials,
+                               .matrix = job->matrix};
+  args.matrix.reverse = reverse;
   for (int64_t first = 0; first < ntargets; first += plan->targets[reverse]) {
     const double done = (reverse + (double)first / (double)ntargets) / (1 + job->symmetric);
     if (!tally_report(job->reporter, done)) return tally_reporter_status(job->reporter, error);
-    launch.targets = c->sides[!reverse].sets + first;
-    launch.ntargets = tally_min(plan->targets[reverse], ntargets - first);
-    launch.first_target = first;
-    TALLY_TRY(run_batch(c, launch, error));
+    args.targets = c->sides[!reverse].sets + first;
+    args.ntargets = tally_min(plan->targets[reverse], ntargets - first);
+    args.first_target = first;
+    TALLY_TRY(run_batch(c, args, error));
   }
   return TALLY_OK;
 }
 
 /* A GPU gets as many threads as fill it, in teams of the size asked for. emu has a budget. */
-static void shape_teams(tally_pair_call *c) {
+static void shape_teams(tally_device_hausdorff *c) {
   const tally_probe shape = c->device->shape;
   const int32_t wanted = c->job->team_threads ? c->job->team_threads : TALLY_HAUSDORFF_TEAM_THREADS;
   c->threads = (int32_t)tally_min(wanted, shape.threads);
@@ -135,7 +134,7 @@ static void shape_teams(tally_pair_call *c) {
 tally_status tally_pairs_run(const tally_device *device, tally_pair_buffers *buffers,
                              const tally_guard *guard, const tally_hausdorff_job *job,
                              tally_error *error) {
-  tally_pair_call c = {device, job};
+  tally_device_hausdorff c = {device, job};
   batches plan = {0};
   if (job->memory != TALLY_HOST) TALLY_TRY(tally_guard_points(guard, job, error));
   shape_teams(&c);

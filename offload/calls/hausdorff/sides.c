@@ -11,11 +11,11 @@ enum {
   WORD = sizeof(double)
 };
 
-tally_status tally_pairs_step(const tally_pair_call *call, tally_hausdorff_step step,
-                              tally_error *error) {
+tally_status tally_pairs_launch(const tally_device_hausdorff *call, tally_hausdorff_phase phase,
+                                tally_error *error) {
   const tally_device *device = call->device;
   call->outcome->on_device = false;
-  device->module->hausdorff(device->number, step, call->launch, call->teams, call->threads);
+  device->module->hausdorff(device->number, phase, call->args, call->teams, call->threads);
   device->ledger->statistics.launches++;
   if (call->outcome->on_device) return TALLY_OK;
   return TALLY_FAIL(error, TALLY_ERROR_TARGET, "the OpenMP runtime did not run the kernel on %s",
@@ -29,7 +29,7 @@ static int64_t tree_bytes(const tally_hausdorff_job *job, int s, int64_t set) {
   return (int64_t)sizeof(tally_tree) + tally_tree_bytes(count);
 }
 
-static int32_t choose_piece(const tally_pair_call *call, int s) {
+static int32_t choose_piece(const tally_device_hausdorff *call, int s) {
   const tally_side *side = &call->job->sides[s];
   const double share = (double)side->npoints * (double)call->job->sides[1 - s].nsets /
                        ((double)call->teams * call->threads * PIECES_PER_THREAD);
@@ -39,7 +39,8 @@ static int32_t choose_piece(const tally_pair_call *call, int s) {
   return (int32_t)tally_min(longest, (int64_t)tally_clamp(share, TALLY_HELD_POINTS, LONGEST_PIECE));
 }
 
-void tally_side_place(tally_pair_call *call, int s, tally_carver *memory, int64_t *scratch_bytes) {
+void tally_side_place(tally_device_hausdorff *call, int s, tally_carver *memory,
+                      int64_t *scratch_bytes) {
   const tally_side *side = &call->job->sides[s];
   tally_device_side *placed = &call->sides[s];
   *placed = (tally_device_side){.piece_points = choose_piece(call, s)};
@@ -61,7 +62,7 @@ void tally_side_place(tally_pair_call *call, int s, tally_carver *memory, int64_
   *scratch_bytes = tally_max(*scratch_bytes, tally_max(building, memory->used - before_tables));
 }
 
-static tally_status stream_points(const tally_pair_call *call, const tally_side *side,
+static tally_status stream_points(const tally_device_hausdorff *call, const tally_side *side,
                                   double *points, tally_error *error) {
   const int64_t most = call->stream_words / side->ndims;
   for (int64_t first = 0; first < side->npoints; first += most) {
@@ -75,22 +76,22 @@ static tally_status stream_points(const tally_pair_call *call, const tally_side 
   return TALLY_OK;
 }
 
-static tally_status read_points(const tally_pair_call *call, const tally_side *side, double *points,
-                                tally_error *error) {
-  tally_hausdorff_launch launch = {side->ndims,      call->outcome,
-                                   side->type,       .npoints = side->npoints,
-                                   .points = points, .first_bad = UINT64_MAX};
+static tally_status read_points(const tally_device_hausdorff *call, const tally_side *side,
+                                double *points, tally_error *error) {
+  tally_hausdorff_args args = {side->ndims,      call->outcome,
+                               side->type,       .npoints = side->npoints,
+                               .points = points, .first_bad = UINT64_MAX};
   for (int d = 0; d < side->ndims; d++) {
-    launch.data[d] = side->data[d];
-    launch.stride[d] = side->stride[d];
+    args.data[d] = side->data[d];
+    args.stride[d] = side->stride[d];
   }
-  TALLY_TRY(tally_device_copy_in(call->device, call->launch, &launch, sizeof launch, error));
-  TALLY_TRY(tally_pairs_step(call, TALLY_HAUSDORFF_READ, error));
-  TALLY_TRY(tally_device_copy_out(call->device, &launch, call->launch, sizeof launch, error));
-  if (launch.first_bad == UINT64_MAX) return TALLY_OK;
+  TALLY_TRY(tally_device_copy_in(call->device, call->args, &args, sizeof args, error));
+  TALLY_TRY(tally_pairs_launch(call, TALLY_HAUSDORFF_READ, error));
+  TALLY_TRY(tally_device_copy_out(call->device, &args, call->args, sizeof args, error));
+  if (args.first_bad == UINT64_MAX) return TALLY_OK;
 
-  const int64_t point = (int64_t)launch.first_bad / side->ndims;
-  const int axis = (int)((int64_t)launch.first_bad % side->ndims);
+  const int64_t point = (int64_t)args.first_bad / side->ndims;
+  const int axis = (int)((int64_t)args.first_bad % side->ndims);
   double value = 0;
   TALLY_TRY(tally_device_copy_out(call->device, &value, points + axis * side->npoints + point, WORD,
                                   error));
@@ -98,8 +99,8 @@ static tally_status read_points(const tally_pair_call *call, const tally_side *s
 }
 
 /* `set` and `place` are on the device. */
-static tally_status send_tree(const tally_pair_call *call, tally_set set, int ndims, char *place,
-                              int64_t bytes, tally_error *error) {
+static tally_status send_tree(const tally_device_hausdorff *call, tally_set set, int ndims,
+                              char *place, int64_t bytes, tally_error *error) {
   double *x = (double *)(call->scratch + bytes);
   for (int d = 0; d < ndims; d++)
     TALLY_TRY(tally_device_copy_out(call->device, x + d * set.count, set.x + d * set.pitch,
@@ -112,13 +113,13 @@ static tally_status send_tree(const tally_pair_call *call, tally_set set, int nd
   return tally_device_copy_in(call->device, place, header, bytes, error);
 }
 
-static tally_set set_on_device(const tally_pair_call *call, int s, int64_t set) {
+static tally_set set_on_device(const tally_device_hausdorff *call, int s, int64_t set) {
   const tally_side *side = &call->job->sides[s];
   return (tally_set){call->sides[s].points + side->offsets[set], side->npoints,
                      tally_side_count(side, set)};
 }
 
-static tally_status send_trees(const tally_pair_call *call, int s, tally_error *error) {
+static tally_status send_trees(const tally_device_hausdorff *call, int s, tally_error *error) {
   const tally_side *side = &call->job->sides[s];
   char *place = call->sides[s].trees;
   for (int64_t set = 0; set < side->nsets; set++) {
@@ -133,13 +134,13 @@ static tally_status send_trees(const tally_pair_call *call, int s, tally_error *
 }
 
 /* The scratch mirrors the device's three tables, so that they go in one copy. */
-static tally_status send_tables(const tally_pair_call *call, int s, tally_error *error) {
+static tally_status send_tables(const tally_device_hausdorff *call, int s, tally_error *error) {
   const int64_t nsets = call->job->sides[s].nsets;
   const tally_device_side *placed = &call->sides[s];
   tally_carver memory = {call->scratch};
   tally_set *sets = tally_carve(&memory, nsets, sizeof *sets);
   int64_t *first_piece = tally_carve(&memory, nsets + 1, sizeof *first_piece);
-  tally_piece *pieces = tally_carve(&memory, placed->npieces, sizeof *pieces);
+  tally_subset *pieces = tally_carve(&memory, placed->npieces, sizeof *pieces);
   const char *tree = placed->trees;
   int64_t npieces = 0;
   for (int64_t set = 0; set < nsets; set++) {
@@ -149,13 +150,13 @@ static tally_status send_tables(const tally_pair_call *call, int s, tally_error 
     tree += bytes;
     first_piece[set] = npieces;
     for (int64_t first = 0; first < sets[set].count; first += placed->piece_points)
-      pieces[npieces++] = (tally_piece){set, first};
+      pieces[npieces++] = (tally_subset){set, first};
   }
   first_piece[nsets] = npieces;
   return tally_device_copy_in(call->device, placed->sets, call->scratch, memory.used, error);
 }
 
-tally_status tally_side_send(const tally_pair_call *call, int s, tally_error *error) {
+tally_status tally_side_send(const tally_device_hausdorff *call, int s, tally_error *error) {
   const tally_side *side = &call->job->sides[s];
   double *points = call->sides[s].points;
   TALLY_TRY(call->job->memory == TALLY_HOST ? stream_points(call, side, points, error)

@@ -42,12 +42,12 @@ static void add_squares(piece *p, const tally_nest *loop, int32_t number) {
 }
 
 /* It may be empty. */
-static piece piece_at(const tally_device_call *call, tally_bookmark at) {
+static piece piece_at(const tally_device_step *call, tally_bookmark at) {
   const tally_step_job *job = call->job;
-  tally_nest loop = tally_steps_nest(job, at.block, call->feeder.cut.indexed);
+  tally_nest loop = tally_steps_nest(job, at.block, call->traversal.writer.indexed);
   piece p = {.count = 1, .last = true};
   if (job->kind == TALLY_SCAN) tally_nest_move(&loop, tally_nest_find(&loop, job->dimension), 0);
-  const bool blocks = job->kind == TALLY_MAP && !call->feeder.streams &&
+  const bool blocks = job->kind == TALLY_MAP && !call->traversal.streams &&
                       loop.depth + TALLY_BLOCKING_LOOPS <= TALLY_MAX_DIMS;
   const int crossing = blocks ? tally_steps_crossing(job, at.block, &loop) : 0;
   if (crossing) {
@@ -61,13 +61,13 @@ static piece piece_at(const tally_device_call *call, tally_bookmark at) {
 
 /* A record that is being written. */
 typedef struct entry {
-  const tally_device_call *call;
+  const tally_device_step *call;
   const piece *part;
   tally_record *record;
 } entry;
 
 static int64_t *view_at(const entry *e, int32_t view) {
-  return e->record->words + tally_view_offset(e->call->feeder.cut.layout, view);
+  return e->record->words + tally_view_offset(e->call->traversal.writer.layout, view);
 }
 
 static void set_view(const entry *e, int32_t view, int64_t start, const int64_t *strides) {
@@ -93,7 +93,7 @@ static void set_row(const entry *e, int32_t view, int64_t start, int64_t stride)
 
 /* A compaction goes on behind what earlier batches have kept of the block. */
 static void set_writes(const entry *e, int64_t block, const tally_box *from) {
-  const tally_device_call *call = e->call;
+  const tally_device_step *call = e->call;
   const tally_step_job *job = call->job;
   const tally_box to = job->to ? tally_steps_target(job, block) : (tally_box){0};
   for (int32_t w = 0; w < call->nwrites; w++) {
@@ -110,70 +110,70 @@ static void set_writes(const entry *e, int64_t block, const tally_box *from) {
     if (job->kind == TALLY_COMPACT)
       set_column(e, tally_role_view(call, TALLY_ROLE_SOURCE, w), from, job->writes[w].source);
     memcpy(view_at(e, tally_role_view(call, TALLY_ROLE_TARGET, w)), view_at(e, home),
-           call->feeder.cut.layout.view_words * sizeof(int64_t));
+           call->traversal.writer.layout.view_words * sizeof(int64_t));
   }
 }
 
 static void write_record(const entry *e, int64_t block, int64_t strip_origin) {
   const tally_step_job *job = e->call->job;
   const tally_plan *plan = job->plan;
-  const tally_cut *cut = &e->call->feeder.cut;
+  const tally_record_writer *writer = &e->call->traversal.writer;
   const tally_box box = tally_blocks_box(job->from, block);
-  memset(e->record, 0, cut->layout.bytes);
+  memset(e->record, 0, writer->layout.bytes);
   e->record->strip_origin = strip_origin;
-  tally_record_loops(&e->part->loop, e->part->count, cut->strip, e->record);
+  tally_record_loops(&e->part->loop, e->part->count, writer->strip, e->record);
 
   tally_evaluate_block(plan, &box, job->values);
   for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++)
-    e->record->words[cut->layout.values + n - plan->first[TALLY_PER_BLOCK]] =
+    e->record->words[writer->layout.values + n - plan->first[TALLY_PER_BLOCK]] =
         job->values[n].integer;
 
   for (int32_t i = 0; i < plan->ninputs; i++) set_column(e, i, &box, plan->inputs[i].column);
   set_row(e, plan->ninputs, box.start, 1);
   set_writes(e, block, &box);
-  for (int d = 0; cut->indexed && d < plan->ndims; d++) {
+  for (int d = 0; writer->indexed && d < plan->ndims; d++) {
     int64_t strides[TALLY_MAX_DIMS] = {0};
     strides[d] = 1;
-    set_view(e, plan->ninputs + cut->walk.nviews + d, box.origin[d], strides);
+    set_view(e, plan->ninputs + writer->hooks.nviews + d, box.origin[d], strides);
   }
-  e->record->alike = tally_cut_is_alike(cut, e->record);
+  e->record->alike = tally_record_is_alike(writer, e->record);
 }
 
-tally_cover tally_record_cover(const tally_device_call *call, int64_t number) {
+tally_cover tally_record_cover(const tally_device_step *call, int64_t number) {
   const tally_record *record = tally_call_record(call, number);
-  const int32_t strip = call->feeder.cut.strip;
+  const int32_t strip = call->traversal.writer.strip;
   const int64_t start = number ? tally_call_record(call, number - 1)->strip_end : 0;
-  const int64_t first = tally_strip_span(record, start, strip).first;
-  const tally_span last = tally_strip_span(record, record->strip_end - 1, strip);
+  const int64_t first = tally_strip_elements(record, start, strip).first;
+  const tally_strip_range last = tally_strip_elements(record, record->strip_end - 1, strip);
   return (tally_cover){first, last.first + last.count - first};
 }
 
 /* Adds as much of a piece as fits, and returns whether that is all of it. */
-static bool add_record(tally_device_call *call, const piece *part, int64_t room) {
-  tally_table *table = &call->feeder.table;
-  const entry e = {call, part, tally_call_record(call, table->nrecords)};
-  write_record(&e, call->next.block, table->nstrips - call->next.strip);
-  const bool whole = tally_record_cover(call, table->nrecords).count <= room;
+static bool add_record(tally_device_step *call, const piece *part, int64_t room) {
+  tally_record_list *list = &call->traversal.list;
+  const entry e = {call, part, tally_call_record(call, list->nrecords)};
+  write_record(&e, call->next.block, list->nstrips - call->next.strip);
+  const bool whole = tally_record_cover(call, list->nrecords).count <= room;
   if (!whole) {
-    const int64_t strips = tally_record_strips_within(e.record, call->feeder.cut.strip, room);
+    const int64_t strips = tally_record_strips_within(e.record, call->traversal.writer.strip, room);
     if (strips == 0) return false;
-    e.record->strip_end = table->nstrips + strips;
+    e.record->strip_end = list->nstrips + strips;
     call->next.strip += strips;
   }
-  call->elements += tally_record_cover(call, table->nrecords++).count;
-  table->nstrips = e.record->strip_end;
+  call->elements += tally_record_cover(call, list->nrecords++).count;
+  list->nstrips = e.record->strip_end;
   return whole;
 }
 
-void tally_batch_cut(tally_device_call *call, int64_t most) {
+void tally_batch_cut(tally_device_step *call, int64_t most) {
   tally_bookmark *next = &call->next;
   most = tally_min(most, call->most_elements);
-  call->feeder.table = (tally_table){call->device + call->records_at};
+  call->traversal.list = (tally_record_list){call->device + call->records_at};
   call->first_block = next->block;
   call->elements = 0;
   while (next->block < call->job->from->count) {
     const piece part = piece_at(call, *next);
-    if (part.count && (call->feeder.table.nrecords == call->most_records ||
+    if (part.count && (call->traversal.list.nrecords == call->most_records ||
                        !add_record(call, &part, most - call->elements)))
       return;
     *next = part.last ? (tally_bookmark){next->block + 1}

@@ -5,36 +5,37 @@
 
 #include <string.h>
 
-static int64_t *view_of(const tally_device_call *call, int64_t record, int32_t view) {
-  return tally_call_record(call, record)->words + tally_view_offset(call->feeder.cut.layout, view);
+static int64_t *view_of(const tally_device_step *call, int64_t record, int32_t view) {
+  return tally_call_record(call, record)->words +
+         tally_view_offset(call->traversal.writer.layout, view);
 }
 
-static int64_t column_bytes(const tally_device_call *call, int size) {
+static int64_t column_bytes(const tally_device_step *call, int size) {
   enum { WORD = sizeof(tally_word) };
   return tally_ceil_div(call->elements * size, WORD) * WORD;
 }
 
 /* Points a view of every record at a new column, which is filled from it if it is `read`. A ranked
  * view starts at the record's first element, and any other at the block's. */
-static void add_column(tally_device_call *call, int32_t number, int size, bool read, bool ranked) {
+static void add_column(tally_device_step *call, int32_t number, int size, bool read, bool ranked) {
   int64_t at = call->end;
-  for (int64_t r = 0; r < call->feeder.table.nrecords; r++) {
+  for (int64_t r = 0; r < call->traversal.list.nrecords; r++) {
     const tally_cover cover = tally_record_cover(call, r);
     int64_t *view = view_of(call, r, number);
     if (read)
       tally_pack_view(tally_call_record(call, r), view, size, cover.first,
                       cover.first + cover.count, call->host + at);
-    memset(view, 0, call->feeder.cut.layout.view_words * sizeof *view);
+    memset(view, 0, call->traversal.writer.layout.view_words * sizeof *view);
     view[TALLY_VIEW_ADDRESS] =
         tally_wrap_sub((intptr_t)call->device + at, ranked ? 0 : tally_wrap_mul(cover.first, size));
     view[TALLY_VIEW_JUMPS] = size;
     at += cover.count * size;
   }
-  if (read) call->site->device->ledger->statistics.bytes_streamed += call->elements * size;
+  if (read) call->context->device->ledger->statistics.bytes_streamed += call->elements * size;
   call->end += column_bytes(call, size);
 }
 
-static void add_reads(tally_device_call *call, int32_t nwrites) {
+static void add_reads(tally_device_step *call, int32_t nwrites) {
   const tally_plan *plan = call->job->plan;
   for (int32_t i = 0; i < plan->ninputs; i++)
     add_column(call, i, tally_type_size(plan->inputs[i].declared.type), true, false);
@@ -43,16 +44,16 @@ static void add_reads(tally_device_call *call, int32_t nwrites) {
     if (load->size && load->view >= plan->ninputs)
       add_column(call, load->view, load->size, true, false);
   }
-  for (int64_t r = 0; r < call->feeder.table.nrecords; r++)
+  for (int64_t r = 0; r < call->traversal.list.nrecords; r++)
     tally_call_record(call, r)->alike =
-        tally_cut_is_alike(&call->feeder.cut, tally_call_record(call, r));
+        tally_record_is_alike(&call->traversal.writer, tally_call_record(call, r));
 }
 
-tally_status tally_batch_send(tally_device_call *call, int32_t nwrites, tally_error *error) {
-  const tally_device *device = call->site->device;
-  const bool streams = call->feeder.streams;
+tally_status tally_batch_send(tally_device_step *call, int32_t nwrites, tally_error *error) {
+  const tally_device *device = call->context->device;
+  const bool streams = call->traversal.streams;
   /* The elements that a map's condition excludes make the round trip. */
-  const bool keeps = streams && call->job->kind == TALLY_MAP && call->launch.mask >= 0;
+  const bool keeps = streams && call->job->kind == TALLY_MAP && call->args.mask >= 0;
   call->end = call->elements_at;
   if (streams) add_reads(call, nwrites);
   call->targets_at = call->end;
@@ -60,7 +61,7 @@ tally_status tally_batch_send(tally_device_call *call, int32_t nwrites, tally_er
     add_column(call, tally_role_view(call, TALLY_ROLE_TARGET, w),
                tally_type_size(tally_write_type(call, w)), keeps, call->ranked);
 
-  const char *records_end = (const char *)tally_call_record(call, call->feeder.table.nrecords);
+  const char *records_end = (const char *)tally_call_record(call, call->traversal.list.nrecords);
   const int64_t sent = (keeps ? call->end : call->targets_at) - call->elements_at;
   TALLY_TRY(
       tally_device_copy_in(device, call->device, call->host, records_end - call->host, error));
@@ -96,14 +97,14 @@ static void unpack_view(const tally_record *record, const int64_t *view, tally_c
   }
 }
 
-static void unpack_column(const tally_device_call *call, int32_t write, const char *from) {
+static void unpack_column(const tally_device_step *call, int32_t write, const char *from) {
   const tally_step_job *job = call->job;
   const int size = tally_type_size(tally_write_type(call, write));
   int64_t listed = job->kind == TALLY_FIND_ALL ? *job->found : 0;
-  for (int64_t r = 0; r < call->feeder.table.nrecords; r++) {
+  for (int64_t r = 0; r < call->traversal.list.nrecords; r++) {
     const tally_cover cover = tally_record_cover(call, r);
     const int64_t *home = view_of(call, r, tally_role_view(call, TALLY_ROLE_HOME, write));
-    const int64_t kept = call->ranked ? call->launch.posted_counts[r] : 0;
+    const int64_t kept = call->ranked ? call->args.posted_counts[r] : 0;
     if (!call->ranked) unpack_view(tally_call_record(call, r), home, cover, from, size);
     if (kept)
       unpack_row(home[TALLY_VIEW_ADDRESS] + listed * size, home[TALLY_VIEW_JUMPS], from, kept,
@@ -113,10 +114,10 @@ static void unpack_column(const tally_device_call *call, int32_t write, const ch
   }
 }
 
-tally_status tally_batch_receive(const tally_device_call *call, tally_error *error) {
+tally_status tally_batch_receive(const tally_device_step *call, tally_error *error) {
   char *column = call->host + call->targets_at;
-  if (!call->feeder.streams || call->end == call->targets_at) return TALLY_OK;
-  TALLY_TRY(tally_device_copy_out(call->site->device, column, call->device + call->targets_at,
+  if (!call->traversal.streams || call->end == call->targets_at) return TALLY_OK;
+  TALLY_TRY(tally_device_copy_out(call->context->device, column, call->device + call->targets_at,
                                   call->end - call->targets_at, error));
   for (int32_t w = 0; w < call->nwrites; w++) {
     unpack_column(call, w, column);

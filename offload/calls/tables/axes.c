@@ -15,10 +15,10 @@ enum {
 typedef struct axes {
   tally_table_call *call;
   tally_divider divider;
-  tally_axes_launch launch; /* what all its launches share */
-  tally_word *carry;        /* one state */
+  tally_axes_args args; /* what all its launches share */
+  tally_word *carry;    /* one state */
   bool direct;
-  tally_cells_launch table; /* otherwise */
+  tally_cells_args table; /* otherwise */
 } axes;
 
 /* The size of the only column, if the plan does nothing but sum it. */
@@ -35,39 +35,39 @@ static int32_t plain_bytes(const tally_plan *plan) {
 /* Gives each worker a state, and lowers their number and that of the teams to make them fit. */
 static tally_status reserve_workers(axes *a, int32_t *teams, tally_error *error) {
   const tally_table_call *call = a->call;
-  a->launch.workers = TALLY_TEAM_THREADS;
+  a->args.workers = TALLY_TEAM_THREADS;
   if (call->job->plan->state_words <= TALLY_STATE_WORDS / TALLY_TEAM_THREADS) return TALLY_OK;
   const int64_t states = tally_call_fit(call, (int64_t)*teams * TALLY_TEAM_THREADS,
                                         call->state_bytes, WORKER_BYTES, 8);
-  a->launch.workers = tally_floor_power(tally_min(states, TALLY_TEAM_THREADS));
-  *teams = (int32_t)(states / a->launch.workers);
-  return tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_WORKERS,
-                            states * call->state_bytes, (void *)&a->launch.states, error);
+  a->args.workers = tally_floor_power(tally_min(states, TALLY_TEAM_THREADS));
+  *teams = (int32_t)(states / a->args.workers);
+  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_WORKERS,
+                              states * call->state_bytes, (void *)&a->args.states, error);
 }
 
-static tally_status open_feeder(axes *a, tally_error *error) {
+static tally_status open_traversal(axes *a, tally_error *error) {
   tally_table_call *call = a->call;
-  int32_t teams = call->site->device->shape.teams;
+  int32_t teams = call->context->device->shape.teams;
   TALLY_TRY(reserve_workers(a, &teams, error));
   a->divider = (tally_divider){
-      call, a->launch.workers,
+      call, a->args.workers,
       tally_call_fit(call, call->job->blocks->elements, call->state_bytes, PARTIAL_BYTES, 8)};
-  const tally_feeder_request request = {&call->elements, tally_cell_recipe(call->job->plan, false),
-                                        tally_divided_walk(&a->divider),
-                                        TALLY_TEAM_WORDS - TALLY_STATE_WORDS, teams};
-  return tally_feeder_open(call->site, &request, &call->feeder, error);
+  const tally_traversal_request request = {&call->elements, tally_cell_spec(call->job->plan, false),
+                                           tally_line_hooks(&a->divider),
+                                           TALLY_TEAM_WORDS - TALLY_STATE_WORDS, teams};
+  return tally_traversal_open(call->context, &request, &call->traversal, error);
 }
 
 /* Few cells have several copies, so that all teams can join. */
 static tally_status reserve_table(axes *a, int64_t tasks, tally_error *error) {
   const tally_table_call *call = a->call;
   const int64_t cells = call->job->grid->cells;
-  const int64_t wanted = call->site->device->shape.teams / tally_ceil_div(cells, JOIN_WIDTH);
+  const int64_t wanted = call->context->device->shape.teams / tally_ceil_div(cells, JOIN_WIDTH);
   const int64_t bytes = cells * call->state_bytes;
   const int64_t copies = tally_call_fit(call, tally_min(wanted, tasks), bytes, PARTIAL_BYTES, 16);
   tally_word *states = NULL;
-  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_TABLE, copies * bytes,
-                               (void *)&states, error));
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_TABLE,
+                                 copies * bytes, (void *)&states, error));
   a->table = tally_table_copies(call, states, (int32_t)copies);
   a->table.fresh = true;
   return TALLY_OK;
@@ -78,56 +78,57 @@ static tally_status reserve_table(axes *a, int64_t tasks, tally_error *error) {
 static tally_status prepare(axes *a, tally_error *error) {
   tally_table_call *call = a->call;
   const tally_table_job *job = call->job;
-  TALLY_TRY(open_feeder(a, error));
-  const bool streams = call->feeder.streams;
-  const tally_divisions all = tally_divisions_of(&call->feeder.table);
+  TALLY_TRY(open_traversal(a, error));
+  const bool streams = call->traversal.streams;
+  const tally_divisions all = tally_divisions_of(&call->traversal.list);
   if (streams ? tally_has_bad_block_key(job) : all.bad_key) return TALLY_ERROR_KEY;
   TALLY_TRY(tally_prepare_delivery(call, error));
 
   a->direct = job->blocks->count == 1 && !job->plan->nkeys && !(streams && job->states) &&
               !tally_call_forced(call, TALLY_STRATEGY_JOINED);
-  a->launch.program = call->cells.program;
-  a->launch.cell_view = call->cells.cell_view;
-  a->launch.plain_bytes = plain_bytes(job->plan);
-  a->launch.outlets = call->cells.outlets;
-  a->launch.ending = a->direct ? TALLY_END_BY_LINE : TALLY_END_BY_TASK;
-  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_CARRY,
-                               call->state_bytes, (void *)&a->carry, error));
+  a->args.plan = call->cells.plan;
+  a->args.cell_view = call->cells.cell_view;
+  a->args.plain_bytes = plain_bytes(job->plan);
+  a->args.arrays = call->cells.arrays;
+  a->args.ending = a->direct ? TALLY_END_BY_LINE : TALLY_END_BY_TASK;
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_CARRY,
+                                 call->state_bytes, (void *)&a->carry, error));
   if (a->direct && call->readings && !streams && all.last.parts == 1) {
-    a->launch.ending = TALLY_END_IN_OUTLETS;
+    a->args.ending = TALLY_END_IN_ARRAYS;
     return TALLY_OK;
   }
   const int64_t tasks = streams ? INT32_MAX : tally_min(all.last.end_task, INT32_MAX);
   const int64_t partials = tally_min(a->divider.partials, streams ? tasks : tasks * all.most_lines);
-  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_PARTIALS,
-                               tally_max(partials, 1) * call->state_bytes,
-                               (void *)&a->launch.partials, error));
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_PARTIALS,
+                                 tally_max(partials, 1) * call->state_bytes,
+                                 (void *)&a->args.partials, error));
   return a->direct ? TALLY_OK : reserve_table(a, tasks, error);
 }
 
 static tally_status run_tasks(axes *a, int64_t first, int64_t end, tally_error *error) {
-  const tally_feeder *feeder = &a->call->feeder;
-  a->launch.first_task = first;
-  a->launch.end_task = end;
-  return tally_site_launch(a->call->site, TALLY_KERNEL_AXES, &a->launch, sizeof a->launch,
-                           tally_min(feeder->teams, end - first), error);
+  const tally_traversal *traversal = &a->call->traversal;
+  a->args.first_task = first;
+  a->args.end_task = end;
+  return tally_launch_kernel(a->call->context, TALLY_KERNEL_AXES, &a->args, sizeof a->args,
+                             tally_min(traversal->teams, end - first), error);
 }
 
 /* A line that a bufferful cuts short is carried into the next. */
-static tally_status reduce_directly(axes *a, const tally_division *division, tally_error *error) {
+static tally_status reduce_directly(axes *a, const tally_line_division *division,
+                                    tally_error *error) {
   const int64_t parts = division->parts;
-  const int64_t words = a->launch.program.words;
+  const int64_t words = a->args.plan.words;
   const int64_t batch = a->divider.partials / (parts * division->lines) * division->lines;
-  a->launch.carry = division->first % division->length ? a->carry : NULL;
+  a->args.carry = division->first % division->length ? a->carry : NULL;
   for (int64_t first = division->first_line; first < division->end_line; first += batch) {
     const int64_t lines = tally_min(batch, division->end_line - first);
     const int64_t task = (first - division->first_line) / division->lines * parts;
-    a->launch.first_line = first;
-    a->launch.pitch = lines;
+    a->args.first_line = first;
+    a->args.pitch = lines;
     TALLY_TRY(run_tasks(a, task, task + tally_ceil_div(lines, division->lines) * parts, error));
 
-    tally_cells_launch items = tally_table_copies(a->call, a->launch.partials, (int32_t)parts);
-    items.source = a->launch.source;
+    tally_cells_args items = tally_table_copies(a->call, a->args.partials, (int32_t)parts);
+    items.pass = a->args.pass;
     items.by_line = true;
     items.first = first;
     items.count = lines;
@@ -141,18 +142,18 @@ static tally_status reduce_directly(axes *a, const tally_division *division, tal
 
 static tally_status reduce_into_table(axes *a, const tally_divisions *all, tally_error *error) {
   const int64_t batch = a->divider.partials / all->most_lines;
-  tally_cells_launch join = a->table;
-  join.step = TALLY_CELLS_JOIN;
-  join.source = a->launch.source;
+  tally_cells_args join = a->table;
+  join.phase = TALLY_CELLS_JOIN;
+  join.pass = a->args.pass;
   join.width = JOIN_WIDTH;
-  join.partials = a->launch.partials;
-  join.task_pitch = a->launch.pitch = all->most_lines;
+  join.partials = a->args.partials;
+  join.task_pitch = a->args.pitch = all->most_lines;
   for (int64_t first = 0; first < all->last.end_task; first += batch) {
     join.first_task = first;
     join.end_task = tally_min(first + batch, all->last.end_task);
     TALLY_TRY(run_tasks(a, join.first_task, join.end_task, error));
-    TALLY_TRY(tally_site_launch(a->call->site, TALLY_KERNEL_CELLS, &join, sizeof join,
-                                tally_ceil_div(join.count, JOIN_WIDTH) * join.copies, error));
+    TALLY_TRY(tally_launch_kernel(a->call->context, TALLY_KERNEL_CELLS, &join, sizeof join,
+                                  tally_ceil_div(join.count, JOIN_WIDTH) * join.copies, error));
     join.fresh = a->table.fresh = false;
   }
   return TALLY_OK;
@@ -166,15 +167,15 @@ static bool covers_grid(const tally_table_job *job) {
 }
 
 tally_status tally_reduce_axes(tally_table_call *call, tally_error *error) {
-  tally_feeder *feeder = &call->feeder;
+  tally_traversal *traversal = &call->traversal;
   axes a = {call};
   TALLY_TRY(prepare(&a, error));
   if (a.direct && !covers_grid(call->job)) TALLY_TRY(tally_deliver_empty(call, a.carry, error));
-  while (tally_feeder_has_more(feeder)) {
-    TALLY_TRY(tally_feeder_advance(feeder, error));
-    const tally_divisions all = tally_divisions_of(&feeder->table);
-    a.launch.source = tally_feeder_source(feeder, 0);
-    if (a.launch.ending == TALLY_END_IN_OUTLETS)
+  while (tally_traversal_has_more(traversal)) {
+    TALLY_TRY(tally_traversal_advance(traversal, error));
+    const tally_divisions all = tally_divisions_of(&traversal->list);
+    a.args.pass = tally_traversal_pass(traversal, 0);
+    if (a.args.ending == TALLY_END_IN_ARRAYS)
       TALLY_TRY(run_tasks(&a, 0, all.last.end_task, error));
     else
       TALLY_TRY(a.direct ? reduce_directly(&a, &all.last, error)

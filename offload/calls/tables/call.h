@@ -3,21 +3,21 @@
 #ifndef TALLY_OFFLOAD_CALLS_TABLES_CALL_H
 #define TALLY_OFFLOAD_CALLS_TABLES_CALL_H
 
-#include "offload/traversal.h"
 #include "offload/interface/tables.h"
+#include "offload/traversal.h"
 
-/* The site's scratch buffers on the device, and the pinned ones. */
+/* The context's scratch buffers on the device, and the pinned ones. */
 enum {
   TALLY_BUFFER_TABLE,
   TALLY_BUFFER_PARTIALS,
   TALLY_BUFFER_WORKERS,
-  TALLY_BUFFER_STEP_VALUES,
-  TALLY_BUFFER_OUTLETS,
+  TALLY_BUFFER_NODE_VALUES,
+  TALLY_BUFFER_ARRAYS,
   TALLY_BUFFER_CARRY
 };
 enum { TALLY_BUFFER_STAGING, TALLY_BUFFER_FAULTS, TALLY_BUFFER_MISFITS };
 
-/* The recipe's views. */
+/* The spec's views. */
 enum { TALLY_CELL_VIEW, TALLY_ELEMENT_VIEW };
 
 /* The slots that are not an accumulator's, at the start of a schedule's sinks. */
@@ -28,29 +28,29 @@ typedef struct tally_cell_slots {
 } tally_cell_slots;
 
 typedef struct tally_table_call {
-  const tally_site *site;
+  const tally_device_context *context;
   const tally_table_job *job;
-  tally_job elements; /* the feeder's */
-  tally_feeder feeder;
+  tally_job elements; /* the traversal's */
+  tally_traversal traversal;
   int64_t state_bytes; /* at least a word, so that it can divide */
 
   /* Set by tally_prepare_delivery. */
-  tally_cells_launch cells;    /* what all launches of that kernel share */
-  const tally_outlet *outlets; /* on the host */
-  int64_t batch;               /* the most items to finish at once */
+  tally_cells_args cells;           /* what all launches of that kernel share */
+  const tally_output_array *arrays; /* on the host */
+  int64_t batch;                    /* the most items to finish at once */
   int32_t finishing_teams;
   bool on_host;  /* it finishes or merges the states */
   bool readings; /* every output is a plain reading, and goes to memory that kernels write */
 } tally_table_call;
 
 static inline bool tally_call_forced(const tally_table_call *call, tally_strategy strategy) {
-  return call->site->device->ledger->forced >> strategy & 1;
+  return call->context->device->ledger->forced >> strategy & 1;
 }
 
 /* How many things of `each` bytes to take from an allowance: at least 1, and at most `wanted`. */
 static inline int64_t tally_call_fit(const tally_table_call *call, int64_t wanted, int64_t each,
                                      int64_t bytes, int64_t parts) {
-  const int64_t allowance = tally_device_allowance(call->site->device, bytes, parts);
+  const int64_t allowance = tally_device_allowance(call->context->device, bytes, parts);
   return tally_max(1, tally_min(wanted, allowance / each));
 }
 
@@ -58,11 +58,11 @@ static inline int32_t tally_floor_power(int64_t n) {
   return 1 << (63 - __builtin_clzll((uint64_t)tally_min(tally_max(n, 1), 1 << 30)));
 }
 
-/* ---- program.c ------------------------------------------------------------------------------- */
+/* ---- plan.c ------------------------------------------------------------------------------- */
 
 /* With `keyed`, the pass also evaluates the keys and the filter. */
-tally_recipe tally_cell_recipe(const tally_plan *plan, bool keyed);
-tally_cell_program tally_cell_program_of(const tally_table_call *call);
+tally_schedule_spec tally_cell_spec(const tally_plan *plan, bool keyed);
+tally_cell_plan tally_cell_plan_of(const tally_table_call *call);
 
 /* Sets the strides of TALLY_CELL_VIEW, and returns its value with all keys at 0. */
 int64_t tally_cell_view(const tally_table_job *job, int64_t block, int64_t *strides);
@@ -78,14 +78,14 @@ typedef struct tally_divider {
 
 /* What the host keeps of a table's divisions. */
 typedef struct tally_divisions {
-  tally_division last;
+  tally_line_division last;
   int32_t most_lines; /* of any task */
   bool bad_key;       /* some block's key is out of range, and is not to be dropped */
 } tally_divisions;
 
-/* It reads the feeder's cut and teams, which are set before any record is written. */
-tally_walk tally_divided_walk(const tally_divider *divider);
-tally_divisions tally_divisions_of(const tally_table *table);
+/* It reads the traversal's cut and teams, which are set before any record is written. */
+tally_record_hooks tally_line_hooks(const tally_divider *divider);
+tally_divisions tally_divisions_of(const tally_record_list *table);
 
 /* Finds their `bad_key` without a table. */
 bool tally_has_bad_block_key(const tally_table_job *job);
@@ -99,16 +99,16 @@ tally_status tally_reduce_keys(tally_table_call *call, tally_error *error);
 
 /* ---- delivery.c ------------------------------------------------------------------------------ */
 
-/* Checks the arrays, and reserves all that finishing needs. The feeder has its schedule. */
+/* Checks the arrays, and reserves all that finishing needs. The traversal has its schedule. */
 tally_status tally_prepare_delivery(tally_table_call *call, tally_error *error);
 
 /* Delivers the items of a launch that is `call->cells` with its states filled in. */
-tally_status tally_deliver_states(const tally_table_call *call, const tally_cells_launch *items,
+tally_status tally_deliver_states(const tally_table_call *call, const tally_cells_args *items,
                                   tally_error *error);
 
 /* That launch, for copies of the whole table, one after another. */
-tally_cells_launch tally_table_copies(const tally_table_call *call, tally_word *states,
-                                      int32_t copies);
+tally_cells_args tally_table_copies(const tally_table_call *call, tally_word *states,
+                                    int32_t copies);
 
 tally_status tally_clear_states(const tally_table_call *call, tally_word *states, uint32_t *locks,
                                 int64_t count, tally_error *error);

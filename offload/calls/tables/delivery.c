@@ -10,27 +10,27 @@
 enum {
   /* The host takes several milliseconds over this much, beside which a launch is nothing. */
   STAGING_BYTES = 4 << 20,
-  STEP_VALUE_BYTES = 16 << 20,
+  NODE_VALUE_BYTES = 16 << 20,
   WORD = sizeof(tally_word)
 };
 
 /* ---- Preparing ------------------------------------------------------------------------------- */
 
-static tally_outlet outlet_of(const tally_table_call *call, int32_t output) {
+static tally_output_array array_of(const tally_table_call *call, int32_t output) {
   const tally_grid *grid = call->job->grid;
   const tally_destination to = tally_job_destination(call->job, output);
-  tally_outlet outlet = {
+  tally_output_array array = {
       .data = to.data, .form = to.form, .output = output, .node = to.node, .even = true};
-  outlet.staged = call->on_host ? to.memory != TALLY_DEVICE : to.memory == TALLY_HOST;
+  array.staged = call->on_host ? to.memory != TALLY_DEVICE : to.memory == TALLY_HOST;
   int64_t unit = 0;
   for (int t = grid->ndims - 1; t >= 0; t--) {
     if (grid->extent[t] == 1) continue;
-    outlet.strides[t] = to.strides[t];
+    array.strides[t] = to.strides[t];
     if (grid->pitch[t] == 1) unit = to.strides[t];
-    outlet.even &= to.strides[t] == tally_wrap_mul(unit, grid->pitch[t]);
+    array.even &= to.strides[t] == tally_wrap_mul(unit, grid->pitch[t]);
   }
-  if (outlet.even) outlet.strides[0] = unit;
-  return outlet;
+  if (array.even) array.strides[0] = unit;
+  return array;
 }
 
 static tally_status check_array(const tally_table_call *call, int32_t output, tally_error *error) {
@@ -38,7 +38,7 @@ static tally_status check_array(const tally_table_call *call, int32_t output, ta
   const tally_destination to = tally_job_destination(call->job, output);
   if (to.memory == TALLY_HOST || !grid->cells) return TALLY_OK;
   const char *fault =
-      tally_guard_array(call->site->guard, to.memory, to.data, tally_type_size(to.form.type),
+      tally_guard_array(call->context->guard, to.memory, to.data, tally_type_size(to.form.type),
                         grid->ndims, grid->extent, to.strides);
   if (!fault) return TALLY_OK;
   return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "the array for output '%s' %s",
@@ -55,97 +55,98 @@ static bool uses_call_values(const tally_plan *plan) {
   return false;
 }
 
-/* The outlets, and then the per-call values, are copied only if the launch cannot carry them. */
-static tally_status send_outlets(tally_table_call *call, tally_outlet *outlets, int64_t bytes,
-                                 tally_error *error) {
+/* The arrays, and then the per-call values, are copied only if the launch cannot carry them. */
+static tally_status send_arrays(tally_table_call *call, tally_output_array *arrays, int64_t bytes,
+                                tally_error *error) {
   const tally_plan *plan = call->job->plan;
-  tally_outlets *all = &call->cells.outlets;
-  const bool few = plan->noutputs <= TALLY_FEW_OUTLETS;
-  if (few) memcpy(all->few, outlets, plan->noutputs * sizeof *outlets);
+  tally_output_arrays *all = &call->cells.arrays;
+  const bool few = plan->noutputs <= TALLY_FEW_ARRAYS;
+  if (few) memcpy(all->few, arrays, plan->noutputs * sizeof *arrays);
   if (few && (call->on_host || !uses_call_values(plan))) return TALLY_OK;
-  tally_outlet *sent = NULL;
-  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_OUTLETS, bytes,
-                               (void *)&sent, error));
-  memcpy(outlets + plan->noutputs, call->job->values, plan->first[TALLY_PER_BLOCK] * (size_t)WORD);
+  tally_output_array *sent = NULL;
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_ARRAYS, bytes,
+                                 (void *)&sent, error));
+  memcpy(arrays + plan->noutputs, call->job->values, plan->first[TALLY_PER_BLOCK] * (size_t)WORD);
   all->many = few ? NULL : sent;
   call->cells.call_values = (const tally_word *)(sent + plan->noutputs);
-  return tally_device_copy_in(call->site->device, sent, outlets, bytes, error);
+  return tally_device_copy_in(call->context->device, sent, arrays, bytes, error);
 }
 
 /* Sets `staged` if the host must write some array. */
-static tally_status prepare_outlets(tally_table_call *call, bool *staged, tally_error *error) {
+static tally_status prepare_arrays(tally_table_call *call, bool *staged, tally_error *error) {
   const tally_table_job *job = call->job;
   const tally_plan *plan = job->plan;
-  const int64_t bytes =
-      plan->noutputs * (int64_t)sizeof(tally_outlet) + plan->first[TALLY_PER_BLOCK] * (int64_t)WORD;
-  tally_outlet *outlets = NULL;
-  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_HOST, 0, bytes, (void *)&outlets, error));
-  call->outlets = outlets;
+  const int64_t bytes = plan->noutputs * (int64_t)sizeof(tally_output_array) +
+                        plan->first[TALLY_PER_BLOCK] * (int64_t)WORD;
+  tally_output_array *arrays = NULL;
+  TALLY_TRY(
+      tally_device_scratch(call->context, TALLY_SPACE_HOST, 0, bytes, (void *)&arrays, error));
+  call->arrays = arrays;
   call->readings = !call->on_host;
   bool may_misfit = false;
   for (int32_t o = 0; o < plan->noutputs; o++) {
     TALLY_TRY(check_array(call, o, error));
-    outlets[o] = outlet_of(call, o);
-    *staged |= outlets[o].staged;
-    may_misfit |= !outlets[o].staged && !tally_store_always_fits(outlets[o].form);
-    call->readings &= !outlets[o].staged && plan->nodes[outlets[o].node].op == TALLY_OP_READING;
+    arrays[o] = array_of(call, o);
+    *staged |= arrays[o].staged;
+    may_misfit |= !arrays[o].staged && !tally_store_always_fits(arrays[o].form);
+    call->readings &= !arrays[o].staged && plan->nodes[arrays[o].node].op == TALLY_OP_READING;
   }
-  tally_outlets *all = &call->cells.outlets;
-  *all = (tally_outlets){
+  tally_output_arrays *all = &call->cells.arrays;
+  *all = (tally_output_arrays){
       .count = plan->noutputs, .ndims = job->grid->ndims, .numbering = job->numbering};
   memcpy(all->pitch, job->grid->pitch, sizeof all->pitch);
   if (may_misfit) {
     const int64_t flags = plan->noutputs * (int64_t)sizeof *all->misfits;
-    TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_PINNED, TALLY_BUFFER_MISFITS, flags,
-                                 (void *)&all->misfits, error));
+    TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_PINNED, TALLY_BUFFER_MISFITS, flags,
+                                   (void *)&all->misfits, error));
     memset(all->misfits, 0, flags);
   }
-  return send_outlets(call, outlets, bytes, error);
+  return send_arrays(call, arrays, bytes, error);
 }
 
 static tally_status reserve_staging(tally_table_call *call, tally_error *error) {
-  tally_cells_launch *cells = &call->cells;
-  const int64_t state_words = call->on_host ? cells->program.words : 0;
-  const int64_t each = (1 + cells->outlets.count + state_words) * WORD;
+  tally_cells_args *cells = &call->cells;
+  const int64_t state_words = call->on_host ? cells->plan.words : 0;
+  const int64_t each = (1 + cells->arrays.count + state_words) * WORD;
   call->batch = tally_call_fit(call, call->job->grid->cells, each, STAGING_BYTES, 16);
-  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_PINNED, TALLY_BUFFER_STAGING,
-                               call->batch * each, (void *)&cells->staged_cells, error));
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_PINNED, TALLY_BUFFER_STAGING,
+                                 call->batch * each, (void *)&cells->staged_cells, error));
   cells->staged_values = (tally_word *)(cells->staged_cells + call->batch);
   if (call->on_host)
-    cells->staged_states = cells->staged_values + cells->outlets.count * call->batch;
+    cells->staged_states = cells->staged_values + cells->arrays.count * call->batch;
   return TALLY_OK;
 }
 
 /* Sets the most items that a team finishes at a time, and the most teams. */
-static tally_status reserve_step_values(tally_table_call *call, tally_error *error) {
-  tally_cells_launch *cells = &call->cells;
-  if (call->on_host) cells->program.nsteps = 0;
-  const int64_t teams = call->site->device->shape.teams;
-  const int64_t each = cells->program.nsteps * (int64_t)WORD;
+static tally_status reserve_node_values(tally_table_call *call, tally_error *error) {
+  tally_cells_args *cells = &call->cells;
+  if (call->on_host) cells->plan.ninstructions = 0;
+  const int64_t teams = call->context->device->shape.teams;
+  const int64_t each = cells->plan.ninstructions * (int64_t)WORD;
   const int64_t full = teams * TALLY_TEAM_THREADS;
-  const int64_t items = each ? tally_call_fit(call, full, each, STEP_VALUE_BYTES, 16) : full;
+  const int64_t items = each ? tally_call_fit(call, full, each, NODE_VALUE_BYTES, 16) : full;
   cells->width = (int32_t)tally_min(items, TALLY_TEAM_THREADS);
   call->finishing_teams = (int32_t)(items / cells->width);
-  return tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_STEP_VALUES,
-                            tally_max(items * each, WORD), (void *)&cells->step_values, error);
+  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_NODE_VALUES,
+                              tally_max(items * each, WORD), (void *)&cells->node_values, error);
 }
 
 tally_status tally_prepare_delivery(tally_table_call *call, tally_error *error) {
   const tally_table_job *job = call->job;
-  call->cells = (tally_cells_launch){.step = TALLY_CELLS_FINISH,
-                                     .program = tally_cell_program_of(call),
-                                     .cell_view = job->plan->ninputs + TALLY_CELL_VIEW};
+  call->cells = (tally_cells_args){.phase = TALLY_CELLS_FINISH,
+                                   .plan = tally_cell_plan_of(call),
+                                   .cell_view = job->plan->ninputs + TALLY_CELL_VIEW};
   call->batch = INT64_MAX;
   call->on_host = job->states || job->plan->exact;
   bool staged = call->on_host;
-  if (!job->states) TALLY_TRY(prepare_outlets(call, &staged, error));
+  if (!job->states) TALLY_TRY(prepare_arrays(call, &staged, error));
   if (staged) TALLY_TRY(reserve_staging(call, error));
-  return reserve_step_values(call, error);
+  return reserve_node_values(call, error);
 }
 
 /* ---- The host's part of a batch -------------------------------------------------------------- */
 
-static void evaluate_staged(const tally_table_call *call, const tally_cells_launch *batch,
+static void evaluate_staged(const tally_table_call *call, const tally_cells_args *batch,
                             int64_t count) {
   const tally_table_job *job = call->job;
   const tally_plan *plan = job->plan;
@@ -153,7 +154,7 @@ static void evaluate_staged(const tally_table_call *call, const tally_cells_laun
     const tally_word *state = batch->staged_states + i * plan->state_words;
     tally_evaluate_result(plan, state, job->values);
     for (int32_t o = 0; o < plan->noutputs; o++) {
-      const tally_destination to = {.node = call->outlets[o].node,
+      const tally_destination to = {.node = call->arrays[o].node,
                                     .position = plan->outputs[o].kind == TALLY_POSITION};
       batch->staged_values[o * batch->count + i] = tally_table_value(job, &to, job->values, state);
     }
@@ -161,22 +162,22 @@ static void evaluate_staged(const tally_table_call *call, const tally_cells_laun
 }
 
 /* Returns whether any array is left for the device. */
-static bool store_staged(const tally_table_call *call, const tally_cells_launch *batch,
+static bool store_staged(const tally_table_call *call, const tally_cells_args *batch,
                          int64_t count) {
   bool left = false;
-  for (int32_t o = 0; o < batch->outlets.count; o++) {
-    const tally_outlet *outlet = &call->outlets[o];
-    left |= !outlet->staged;
-    for (int64_t i = 0; outlet->staged && i < count; i++)
-      if (!tally_store(outlet->form,
-                       tally_outlet_address(&batch->outlets, outlet, batch->staged_cells[i]),
+  for (int32_t o = 0; o < batch->arrays.count; o++) {
+    const tally_output_array *array = &call->arrays[o];
+    left |= !array->staged;
+    for (int64_t i = 0; array->staged && i < count; i++)
+      if (!tally_store(array->form,
+                       tally_output_address(&batch->arrays, array, batch->staged_cells[i]),
                        batch->staged_values[o * batch->count + i]))
         *call->job->misfit = o;
   }
   return left;
 }
 
-static tally_status take_batch(const tally_table_call *call, tally_cells_launch *batch,
+static tally_status take_batch(const tally_table_call *call, tally_cells_args *batch,
                                tally_error *error) {
   const tally_table_job *job = call->job;
   const int64_t count = batch->count - (batch->carry != NULL);
@@ -188,17 +189,17 @@ static tally_status take_batch(const tally_table_call *call, tally_cells_launch 
   }
   if (call->on_host) evaluate_staged(call, batch, count);
   if (!store_staged(call, batch, count) || !call->on_host) return TALLY_OK;
-  batch->step = TALLY_CELLS_STORE;
-  return tally_site_launch(call->site, TALLY_KERNEL_CELLS, batch, sizeof *batch,
-                           tally_ceil_div(count, TALLY_TEAM_THREADS), error);
+  batch->phase = TALLY_CELLS_STORE;
+  return tally_launch_kernel(call->context, TALLY_KERNEL_CELLS, batch, sizeof *batch,
+                             tally_ceil_div(count, TALLY_TEAM_THREADS), error);
 }
 
 /* ---- Launches -------------------------------------------------------------------------------- */
 
-tally_status tally_deliver_states(const tally_table_call *call, const tally_cells_launch *items,
+tally_status tally_deliver_states(const tally_table_call *call, const tally_cells_args *items,
                                   tally_error *error) {
   for (int64_t done = 0; done < items->count;) {
-    tally_cells_launch batch = *items;
+    tally_cells_args batch = *items;
     batch.states += done * items->item_pitch;
     batch.first += done;
     batch.count = tally_min(call->batch, items->count - done);
@@ -211,38 +212,38 @@ tally_status tally_deliver_states(const tally_table_call *call, const tally_cell
     const int64_t teams =
         tally_min(call->finishing_teams, tally_ceil_div(batch.count, batch.width));
     TALLY_TRY(
-        tally_site_launch(call->site, TALLY_KERNEL_CELLS, &batch, sizeof batch, teams, error));
+        tally_launch_kernel(call->context, TALLY_KERNEL_CELLS, &batch, sizeof batch, teams, error));
     if (batch.staged_cells) TALLY_TRY(take_batch(call, &batch, error));
   }
   return TALLY_OK;
 }
 
-tally_cells_launch tally_table_copies(const tally_table_call *call, tally_word *states,
-                                      int32_t copies) {
-  tally_cells_launch items = call->cells;
+tally_cells_args tally_table_copies(const tally_table_call *call, tally_word *states,
+                                    int32_t copies) {
+  tally_cells_args items = call->cells;
   items.states = states;
   items.count = call->job->grid->cells;
   items.copies = copies;
-  items.item_pitch = items.program.words;
-  items.copy_pitch = items.count * items.program.words;
+  items.item_pitch = items.plan.words;
+  items.copy_pitch = items.count * items.plan.words;
   return items;
 }
 
 tally_status tally_clear_states(const tally_table_call *call, tally_word *states, uint32_t *locks,
                                 int64_t count, tally_error *error) {
-  tally_cells_launch clear = tally_table_copies(call, states, 1);
-  clear.step = TALLY_CELLS_CLEAR;
+  tally_cells_args clear = tally_table_copies(call, states, 1);
+  clear.phase = TALLY_CELLS_CLEAR;
   clear.count = count;
   clear.locks = locks;
-  return tally_site_launch(call->site, TALLY_KERNEL_CELLS, &clear, sizeof clear,
-                           tally_ceil_div(count, TALLY_TEAM_THREADS), error);
+  return tally_launch_kernel(call->context, TALLY_KERNEL_CELLS, &clear, sizeof clear,
+                             tally_ceil_div(count, TALLY_TEAM_THREADS), error);
 }
 
 tally_status tally_deliver_empty(const tally_table_call *call, tally_word *state,
                                  tally_error *error) {
   if (call->job->states) return TALLY_OK;
   TALLY_TRY(tally_clear_states(call, state, NULL, 1, error));
-  tally_cells_launch items = tally_table_copies(call, state, 1);
+  tally_cells_args items = tally_table_copies(call, state, 1);
   items.item_pitch = 0;
   return tally_deliver_states(call, &items, error);
 }

@@ -18,7 +18,7 @@ enum {
 
 typedef struct keys {
   tally_table_call *call;
-  tally_keys_launch launch; /* what all its launches share */
+  tally_keys_args args; /* what all its launches share */
   int32_t teams;
   int32_t tables; /* copies in device memory */
   bool locked, cached;
@@ -43,7 +43,7 @@ static int64_t number_elements(const void *self, int64_t block, int32_t view, in
 
 /* Of one cached copy with its locks. */
 static int64_t copy_words(const keys *k) {
-  const int64_t cells = k->launch.cells;
+  const int64_t cells = k->args.cells;
   return tally_max(1, cells * k->call->job->plan->state_words + (k->locked ? (cells + 1) / 2 : 0));
 }
 
@@ -53,75 +53,74 @@ static int32_t useful_copies(const keys *k, int64_t elements, int64_t most) {
   if (tally_call_forced(call, TALLY_STRATEGY_ONE_COPY)) return 1;
   const int64_t useful = tally_call_forced(call, TALLY_STRATEGY_COPIES)
                              ? FORCED_COPIES
-                             : elements / ELEMENTS_PER_STATE / tally_max(1, k->launch.cells);
+                             : elements / ELEMENTS_PER_STATE / tally_max(1, k->args.cells);
   return tally_floor_power(tally_min(useful, most));
 }
 
 static tally_status reserve_runs(keys *k, tally_error *error) {
   const tally_table_call *call = k->call;
-  k->launch.workers = TALLY_TEAM_THREADS;
+  k->args.workers = TALLY_TEAM_THREADS;
   if (!k->locked) return TALLY_OK;
-  const int64_t full = tally_floor_power(call->site->device->shape.threads);
+  const int64_t full = tally_floor_power(call->context->device->shape.threads);
   const int64_t states = tally_call_fit(call, k->teams * full, call->state_bytes, RUN_BYTES, 8);
-  k->launch.workers = tally_floor_power(tally_max(tally_min(states, full), TALLY_TEAM_WARPS));
-  k->teams =
-      (int32_t)tally_max(1, tally_min(k->teams, states / tally_min(full, k->launch.workers)));
-  return tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_WORKERS,
-                            call->state_bytes * k->teams * k->launch.workers,
-                            (void *)&k->launch.runs, error);
+  k->args.workers = tally_floor_power(tally_max(tally_min(states, full), TALLY_TEAM_WARPS));
+  k->teams = (int32_t)tally_max(1, tally_min(k->teams, states / tally_min(full, k->args.workers)));
+  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_WORKERS,
+                              call->state_bytes * k->teams * k->args.workers, (void *)&k->args.runs,
+                              error);
 }
 
 /* Cached copies take the team memory that the slots have left. */
 static void place_cache(keys *k) {
-  const tally_feeder *feeder = &k->call->feeder;
-  const tally_source source = tally_feeder_source(feeder, 0);
-  k->launch.cached_at = source.spill ? 0 : source.nslots * TALLY_TEAM_WARPS * source.strip;
-  const int64_t room = (TALLY_TEAM_WORDS - k->launch.cached_at) / copy_words(k);
-  k->launch.copies = useful_copies(k, k->call->job->blocks->elements / k->teams,
-                                   tally_min(room, TALLY_TEAM_THREADS));
+  const tally_traversal *traversal = &k->call->traversal;
+  const tally_pass_args pass = tally_traversal_pass(traversal, 0);
+  k->args.cached_at = pass.global_slots ? 0 : pass.nslots * TALLY_TEAM_WARPS * pass.strip;
+  const int64_t room = (TALLY_TEAM_WORDS - k->args.cached_at) / copy_words(k);
+  k->args.copies = useful_copies(k, k->call->job->blocks->elements / k->teams,
+                                 tally_min(room, TALLY_TEAM_THREADS));
   k->tables = k->teams;
 }
 
 static void place_globally(keys *k, int64_t table_bytes) {
   const int64_t threads = (int64_t)k->teams * TALLY_TEAM_THREADS;
-  const int64_t enough = k->locked ? threads : ENOUGH_ATOMIC_STATES / tally_max(1, k->launch.cells);
-  k->launch.cached_at = TALLY_NONE;
-  k->launch.copies = k->tables =
+  const int64_t enough = k->locked ? threads : ENOUGH_ATOMIC_STATES / tally_max(1, k->args.cells);
+  k->args.cached_at = TALLY_NONE;
+  k->args.copies = k->tables =
       useful_copies(k, k->call->job->blocks->elements,
                     tally_call_fit(k->call, enough, table_bytes, COPY_BYTES, 8));
 }
 
 static tally_status reserve_tables(keys *k, int64_t table_bytes, tally_error *error) {
-  const tally_site *site = k->call->site;
+  const tally_device_context *context = k->call->context;
   if (k->cached)
     place_cache(k);
   else
     place_globally(k, table_bytes);
-  TALLY_TRY(tally_site_scratch(site, TALLY_SPACE_DEVICE, TALLY_BUFFER_TABLE,
-                               k->tables * table_bytes, (void *)&k->launch.tables, error));
+  TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE, TALLY_BUFFER_TABLE,
+                                 k->tables * table_bytes, (void *)&k->args.tables, error));
   if (k->locked && !k->cached)
     TALLY_TRY(
-        tally_site_scratch(site, TALLY_SPACE_DEVICE, TALLY_BUFFER_PARTIALS,
-                           k->tables * tally_max(1, k->launch.cells) * (int64_t)sizeof(uint32_t),
-                           (void *)&k->launch.locks, error));
-  return tally_site_scratch(site, TALLY_SPACE_PINNED, TALLY_BUFFER_FAULTS,
-                            k->teams * (int64_t)sizeof(tally_key_fault), (void *)&k->launch.faults,
-                            error);
+        tally_device_scratch(context, TALLY_SPACE_DEVICE, TALLY_BUFFER_PARTIALS,
+                             k->tables * tally_max(1, k->args.cells) * (int64_t)sizeof(uint32_t),
+                             (void *)&k->args.locks, error));
+  return tally_device_scratch(context, TALLY_SPACE_PINNED, TALLY_BUFFER_FAULTS,
+                              k->teams * (int64_t)sizeof(tally_key_fault), (void *)&k->args.faults,
+                              error);
 }
 
 static void describe_keys(keys *k) {
   const tally_plan *plan = k->call->job->plan;
   const tally_grid *grid = k->call->job->grid;
-  const tally_cell_slots *slots = k->call->feeder.schedule->sinks;
-  tally_keys_launch *launch = &k->launch;
-  launch->program = k->call->cells.program;
-  launch->nkeys = plan->nkeys;
+  const tally_cell_slots *slots = k->call->traversal.schedule->sinks;
+  tally_keys_args *args = &k->args;
+  args->plan = k->call->cells.plan;
+  args->nkeys = plan->nkeys;
   for (int32_t i = 0, t = grid->naxes; i < plan->nkeys; i++, t++)
-    launch->keys[i] =
+    args->keys[i] =
         (tally_cell_key){grid->extent[t], grid->pitch[t], slots->keys[i], plan->keys[i].binned};
-  launch->filter = slots->filter;
-  launch->cell = slots->cell;
-  launch->element_view = plan->drop_keys ? TALLY_NONE : plan->ninputs + TALLY_ELEMENT_VIEW;
+  args->filter = slots->filter;
+  args->cell = slots->cell;
+  args->element_view = plan->drop_keys ? TALLY_NONE : plan->ninputs + TALLY_ELEMENT_VIEW;
 }
 
 /* Everything that can run out of memory. */
@@ -129,8 +128,8 @@ static tally_status prepare(keys *k, tally_error *error) {
   tally_table_call *call = k->call;
   const tally_table_job *job = call->job;
   const int64_t table_bytes = tally_max(1, job->grid->cells) * call->state_bytes;
-  k->launch.cells = job->grid->cells;
-  k->teams = call->site->device->shape.teams;
+  k->args.cells = job->grid->cells;
+  k->teams = call->context->device->shape.teams;
   k->locked = needs_locks(job->plan) || tally_call_forced(call, TALLY_STRATEGY_LOCKED);
   k->cached =
       copy_words(k) <= LARGEST_CACHED_WORDS && !tally_call_forced(call, TALLY_STRATEGY_GLOBAL);
@@ -138,11 +137,13 @@ static tally_status prepare(keys *k, tally_error *error) {
   TALLY_TRY(reserve_runs(k, error));
 
   const int64_t cache = k->cached ? tally_max(copy_words(k), TALLY_STATE_WORDS) : 0;
-  const tally_walk walk = {.key = tally_grid_hash(job->grid), .self = job, .view = number_elements};
-  const tally_feeder_request request = {&call->elements, tally_cell_recipe(job->plan, true), walk,
-                                        (int32_t)(TALLY_TEAM_WORDS - cache), k->teams};
-  TALLY_TRY(tally_feeder_open(call->site, &request, &call->feeder, error));
-  k->teams = call->feeder.streams ? call->feeder.teams : tally_feeder_teams(&call->feeder);
+  const tally_record_hooks hooks = {
+      .key = tally_grid_hash(job->grid), .self = job, .view = number_elements};
+  const tally_traversal_request request = {&call->elements, tally_cell_spec(job->plan, true), hooks,
+                                           (int32_t)(TALLY_TEAM_WORDS - cache), k->teams};
+  TALLY_TRY(tally_traversal_open(call->context, &request, &call->traversal, error));
+  k->teams =
+      call->traversal.streams ? call->traversal.teams : tally_traversal_teams(&call->traversal);
   TALLY_TRY(tally_prepare_delivery(call, error));
   describe_keys(k);
   return reserve_tables(k, table_bytes, error);
@@ -161,35 +162,34 @@ static tally_status refuse_key(const tally_table_job *job, tally_key_fault fault
   return tally_table_refuse_key(job, &bad, error);
 }
 
-/* Adds the feeder's next table, and lowers `first` to any earlier fault. */
+/* Adds the traversal's next table, and lowers `first` to any earlier fault. */
 static tally_status add_table(keys *k, tally_key_fault *first, tally_error *error) {
-  const tally_site *site = k->call->site;
-  tally_feeder *feeder = &k->call->feeder;
-  tally_keys_launch *launch = &k->launch;
-  TALLY_TRY(tally_feeder_advance(feeder, error));
-  const int32_t teams = tally_feeder_teams(feeder);
-  launch->source = tally_feeder_source(feeder, 0);
-  for (int32_t t = 0; t < teams; t++) launch->faults[t].element = INT64_MAX;
-  TALLY_TRY(tally_site_launch(site, TALLY_KERNEL_KEYS, launch, sizeof *launch, teams, error));
-  launch->written = (int32_t)tally_max(launch->written, tally_site_sighting(site).teams);
+  const tally_device_context *context = k->call->context;
+  tally_traversal *traversal = &k->call->traversal;
+  tally_keys_args *args = &k->args;
+  TALLY_TRY(tally_traversal_advance(traversal, error));
+  const int32_t teams = tally_traversal_teams(traversal);
+  args->pass = tally_traversal_pass(traversal, 0);
+  for (int32_t t = 0; t < teams; t++) args->faults[t].element = INT64_MAX;
+  TALLY_TRY(tally_launch_kernel(context, TALLY_KERNEL_KEYS, args, sizeof *args, teams, error));
+  args->written = (int32_t)tally_max(args->written, tally_last_launch(context).teams);
   for (int32_t t = 0; t < teams; t++)
-    if (launch->faults[t].element < first->element) *first = launch->faults[t];
+    if (args->faults[t].element < first->element) *first = args->faults[t];
   return TALLY_OK;
 }
 
 tally_status tally_reduce_keys(tally_table_call *call, tally_error *error) {
   keys k = {call};
-  tally_keys_launch *launch = &k.launch;
+  tally_keys_args *args = &k.args;
   TALLY_TRY(prepare(&k, error));
   if (!k.cached)
-    TALLY_TRY(
-        tally_clear_states(call, launch->tables, launch->locks, k.tables * launch->cells, error));
+    TALLY_TRY(tally_clear_states(call, args->tables, args->locks, k.tables * args->cells, error));
   tally_key_fault first = {INT64_MAX};
-  while (tally_feeder_has_more(&call->feeder)) TALLY_TRY(add_table(&k, &first, error));
+  while (tally_traversal_has_more(&call->traversal)) TALLY_TRY(add_table(&k, &first, error));
   if (first.element != INT64_MAX) return refuse_key(call->job, first, error);
 
-  tally_cells_launch items =
-      tally_table_copies(call, launch->tables, k.cached ? launch->written : k.tables);
+  tally_cells_args items =
+      tally_table_copies(call, args->tables, k.cached ? args->written : k.tables);
   items.loose = true;
   return tally_deliver_states(call, &items, error);
 }

@@ -9,7 +9,7 @@ enum {
   LANES = TALLY_TEAM_THREADS / TALLY_TEAM_WARPS,
   /* Shorter lines would keep too few loads in flight for a thread of their own. */
   SHORTEST_SHARED_LINE = 16,
-  /* A crew along a line reads at least 16 bytes at once, and a lane takes 8 elements or more. */
+  /* A subteam along a line reads at least 16 bytes at once, and a lane takes 8 elements or more. */
   FEWEST_LANES = 4,
   LANE_ELEMENTS = 8,
   /* Across lines, a task has at least one 32-byte sector of f32. If its lines must be cut into
@@ -26,7 +26,8 @@ enum {
   FORCED_PARTS = 5
 };
 
-_Static_assert(sizeof(tally_divisions) <= sizeof((tally_table){0}.totals), "they must fit a table");
+_Static_assert(sizeof(tally_divisions) <= sizeof((tally_record_list){0}.totals),
+               "they must fit a list");
 
 /* ---- Cells ----------------------------------------------------------------------------------- */
 
@@ -82,7 +83,8 @@ static int64_t number_cells(const void *self, int64_t block, int32_t view, int64
 }
 
 /* Finds the lines, and their cells, in the view that numbers those. */
-static void find_lines(const tally_record *record, const int64_t *view, tally_division *division) {
+static void find_lines(const tally_record *record, const int64_t *view,
+                       tally_line_division *division) {
   tally_kept_loop *loops = (tally_kept_loop *)(division + 1);
   division->length = 1;
   division->first_cell = division->last_cell = view[TALLY_VIEW_ADDRESS];
@@ -111,38 +113,39 @@ static int64_t clamp(int64_t n, int64_t least, int64_t most) {
 }
 
 static int64_t task_elements(const tally_table_call *call) {
-  const int64_t even = call->job->blocks->elements / call->feeder.teams / TASKS_PER_TEAM;
-  return clamp(even, SMALLEST_TASK, call->feeder.streams ? LARGEST_STREAMED_TASK : INT64_MAX);
+  const int64_t even = call->job->blocks->elements / call->traversal.teams / TASKS_PER_TEAM;
+  return clamp(even, SMALLEST_TASK, call->traversal.streams ? LARGEST_STREAMED_TASK : INT64_MAX);
 }
 
-static tally_seating choose_seating(const tally_table_call *call, int64_t block, int64_t length) {
-  const bool fits = length <= call->feeder.cut.strip;
-  if (fits && tally_call_forced(call, TALLY_STRATEGY_BY_LINE)) return TALLY_SEATED_BY_LINE;
-  if (tally_call_forced(call, TALLY_STRATEGY_ALONG_LINES)) return TALLY_SEATED_ALONG;
-  if (tally_call_forced(call, TALLY_STRATEGY_ACROSS_LINES)) return TALLY_SEATED_ACROSS;
-  if (fits && length < SHORTEST_SHARED_LINE) return TALLY_SEATED_BY_LINE;
-  if (call->feeder.streams) return TALLY_SEATED_ALONG; /* it is packed line by line */
+static tally_line_mapping choose_mapping(const tally_table_call *call, int64_t block,
+                                         int64_t length) {
+  const bool fits = length <= call->traversal.writer.strip;
+  if (fits && tally_call_forced(call, TALLY_STRATEGY_BY_LINE)) return TALLY_MAPPED_BY_LINE;
+  if (tally_call_forced(call, TALLY_STRATEGY_ALONG_LINES)) return TALLY_MAPPED_ALONG;
+  if (tally_call_forced(call, TALLY_STRATEGY_ACROSS_LINES)) return TALLY_MAPPED_ACROSS;
+  if (fits && length < SHORTEST_SHARED_LINE) return TALLY_MAPPED_BY_LINE;
+  if (call->traversal.streams) return TALLY_MAPPED_ALONG; /* it is packed line by line */
   const tally_box box = tally_blocks_box(call->job->blocks, block);
   tally_nest by_strides;
   tally_inputs_nest(call->job->plan, &box, &by_strides);
-  return is_kept(call->job->grid, by_strides.dimension[0]) ? TALLY_SEATED_ACROSS
-                                                           : TALLY_SEATED_ALONG;
+  return is_kept(call->job->grid, by_strides.dimension[0]) ? TALLY_MAPPED_ACROSS
+                                                           : TALLY_MAPPED_ALONG;
 }
 
-static void seat_by_line(const tally_divider *divider, tally_division *division) {
-  const int64_t each = divider->call->feeder.cut.strip / division->length;
+static void map_by_line(const tally_divider *divider, tally_line_division *division) {
+  const int64_t each = divider->call->traversal.writer.strip / division->length;
   const int64_t lines = division->end_line - division->first_line;
   division->lines =
       (int32_t)tally_min(tally_min(lines, each * TALLY_TEAM_WARPS), divider->partials);
   division->span = (int32_t)(tally_ceil_div(division->lines, TALLY_TEAM_WARPS) * division->length);
   division->lanes = LANES;
-  division->parts = division->crews = 1;
+  division->parts = division->subteams = 1;
 }
 
-/* Sets the lines of a task and the lanes of a crew. `fitting` lines would make a task. */
-static void shape_crews(tally_division *division, int64_t length, int64_t fitting, int64_t most,
-                        int32_t workers) {
-  if (division->seating == TALLY_SEATED_ALONG) {
+/* Sets the lines of a task and the lanes of a subteam. `fitting` lines would make a task. */
+static void shape_subteams(tally_line_division *division, int64_t length, int64_t fitting,
+                           int64_t most, int32_t workers) {
+  if (division->mapping == TALLY_MAPPED_ALONG) {
     division->lanes =
         tally_floor_power(tally_min(clamp(length / LANE_ELEMENTS, FEWEST_LANES, LANES), workers));
     division->lines = (int32_t)clamp(fitting, 1, tally_min(most, workers / division->lanes));
@@ -154,14 +157,14 @@ static void shape_crews(tally_division *division, int64_t length, int64_t fittin
   division->lanes = tally_floor_power(tally_min(LANES, workers) / division->lines);
 }
 
-static void seat_in_crews(const tally_divider *divider, tally_division *division) {
+static void map_to_subteams(const tally_divider *divider, tally_line_division *division) {
   const tally_table_call *call = divider->call;
-  const int32_t tile = TALLY_TEAM_WARPS * call->feeder.cut.strip;
+  const int32_t tile = TALLY_TEAM_WARPS * call->traversal.writer.strip;
   const int32_t workers = (int32_t)tally_min(divider->workers, tile);
   const int64_t length = tally_min(division->length, division->end - division->first);
   const int64_t task = task_elements(call);
-  shape_crews(division, length, task / length,
-              tally_min(division->end_line - division->first_line, divider->partials), workers);
+  shape_subteams(division, length, task / length,
+                 tally_min(division->end_line - division->first_line, divider->partials), workers);
 
   const int64_t lanes = division->lanes;
   const int64_t parts = tally_call_forced(call, TALLY_STRATEGY_CUT_LINES)
@@ -169,34 +172,34 @@ static void seat_in_crews(const tally_divider *divider, tally_division *division
                             : tally_ceil_div(length, tally_max(1, task / division->lines));
   division->parts = (int32_t)tally_min(parts, divider->partials / division->lines);
   const int64_t part = tally_ceil_div(length, division->parts);
-  division->crews =
+  division->subteams =
       (int32_t)tally_min(workers / (division->lines * lanes), tally_ceil_div(part, lanes));
-  division->piece = tally_ceil_div(tally_ceil_div(part, division->crews), lanes) * lanes;
+  division->piece = tally_ceil_div(tally_ceil_div(part, division->subteams), lanes) * lanes;
 
-  /* With an odd number of turns, neighbouring crews' slots start in different banks. */
-  int64_t turns = tally_min(tile / (division->lines * division->crews), TALLY_MAX_STRIP) / lanes;
+  /* With an odd number of turns, neighbouring subteams' slots start in different banks. */
+  int64_t turns = tally_min(tile / (division->lines * division->subteams), TALLY_MAX_STRIP) / lanes;
   if (lanes < LANES && turns > 2 && turns % 2 == 0 && turns * lanes < division->piece) turns--;
   division->span = (int32_t)(turns * lanes);
 }
 
 static void divide_record(const void *self, int64_t block, int64_t first, int64_t end,
-                          tally_record *record, tally_table *table) {
+                          tally_record *record, tally_record_list *list) {
   const tally_divider *divider = self;
   const tally_table_call *call = divider->call;
-  const tally_record_layout layout = call->feeder.cut.layout;
-  tally_division *division = (tally_division *)(record->words + layout.notes);
-  tally_divisions all = tally_divisions_of(table);
+  const tally_record_layout layout = call->traversal.writer.layout;
+  tally_line_division *division = (tally_line_division *)(record->words + layout.notes);
+  tally_divisions all = tally_divisions_of(list);
   const int32_t view = call->job->plan->ninputs + TALLY_CELL_VIEW;
   find_lines(record, record->words + tally_view_offset(layout, view), division);
   division->first = first;
   division->end = end;
   division->first_line = first / division->length;
   division->end_line = tally_ceil_div(end, division->length);
-  division->seating = choose_seating(call, block, division->length);
-  if (division->seating == TALLY_SEATED_BY_LINE)
-    seat_by_line(divider, division);
+  division->mapping = choose_mapping(call, block, division->length);
+  if (division->mapping == TALLY_MAPPED_BY_LINE)
+    map_by_line(divider, division);
   else
-    seat_in_crews(divider, division);
+    map_to_subteams(divider, division);
 
   const int64_t offset = key_offset(call->job, block);
   if (offset < 0) division->end_line = division->first_line;
@@ -205,28 +208,29 @@ static void divide_record(const void *self, int64_t block, int64_t first, int64_
   division->end_task = division->first_task + groups * division->parts;
   all = (tally_divisions){*division, (int32_t)tally_max(all.most_lines, division->lines),
                           all.bad_key || offset == REFUSED};
-  memcpy(table->totals, &all, sizeof all);
+  memcpy(list->totals, &all, sizeof all);
 }
 
-tally_divisions tally_divisions_of(const tally_table *table) {
+tally_divisions tally_divisions_of(const tally_record_list *list) {
   tally_divisions all;
-  memcpy(&all, table->totals, sizeof all);
+  memcpy(&all, list->totals, sizeof all);
   return all;
 }
 
-tally_walk tally_divided_walk(const tally_divider *divider) {
+tally_record_hooks tally_line_hooks(const tally_divider *divider) {
   const tally_table_job *job = divider->call->job;
   const tally_plan *plan = job->plan;
-  tally_walk walk = {
+  tally_record_hooks hooks = {
       .key = tally_grid_hash(job->grid),
       .self = divider,
       .order = order_loops,
       .view = number_cells,
       .annotate = divide_record,
-      .note_bytes = (int32_t)(sizeof(tally_division) + job->grid->naxes * sizeof(tally_kept_loop)),
+      .note_bytes =
+          (int32_t)(sizeof(tally_line_division) + job->grid->naxes * sizeof(tally_kept_loop)),
   };
   for (int32_t k = 0; k < plan->nkeys; k++)
     if (plan->keys[k].node < plan->first[TALLY_PER_BLOCK])
-      tally_hash_add(&walk.key, job->values[plan->keys[k].node].integer);
-  return walk;
+      tally_hash_add(&hooks.key, job->values[plan->keys[k].node].integer);
+  return hooks;
 }

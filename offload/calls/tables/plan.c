@@ -1,38 +1,39 @@
-/* A plan as the table kernels read it. The schedule's sinks are a tally_cell_slots, a feed for each
- * accumulator, a step for each per-result node, and then the feeds' lists. */
+/* A plan as the table kernels read it. The schedule's sinks are a tally_cell_slots, a entry for
+ * each accumulator, a step for each per-result node, and then the accumulators' lists. */
 #include "offload/calls/tables/call.h"
 
 #include <string.h>
 
 typedef struct layout {
   tally_cell_slots *slots;
-  tally_cell_feed *feeds;
-  tally_cell_step *steps;
+  tally_cell_accumulator *accumulators;
+  tally_result_instruction *instructions;
   int32_t *lists;
 } layout;
 
-static int32_t count_steps(const tally_plan *plan) {
+static int32_t count_instructions(const tally_plan *plan) {
   return plan->first[TALLY_NLEVELS] - plan->first[TALLY_PER_RESULT];
 }
 
 static layout lay_out(const tally_plan *plan, void *sinks) {
   layout parts = {sinks};
-  parts.feeds = (tally_cell_feed *)(parts.slots + 1);
-  parts.steps = (tally_cell_step *)(parts.feeds + plan->naccumulators);
-  parts.lists = (int32_t *)(parts.steps + count_steps(plan));
+  parts.accumulators = (tally_cell_accumulator *)(parts.slots + 1);
+  parts.instructions = (tally_result_instruction *)(parts.accumulators + plan->naccumulators);
+  parts.lists = (int32_t *)(parts.instructions + count_instructions(plan));
   return parts;
 }
 
-static void write_steps(const tally_plan *plan, tally_cell_step *steps) {
-  for (int32_t s = 0; s < count_steps(plan); s++) {
+static void write_instructions(const tally_plan *plan, tally_result_instruction *instructions) {
+  for (int32_t s = 0; s < count_instructions(plan); s++) {
     const tally_node *node = &plan->nodes[plan->first[TALLY_PER_RESULT] + s];
-    steps[s] = (tally_cell_step){node->op, node->real};
-    for (int i = 0; i < 3; i++) steps[s].arg[i] = node->arg[node->arg[i] == TALLY_NONE ? 0 : i];
-    if (node->op == TALLY_OP_READING) steps[s].reading = plan->readings[node->source];
+    instructions[s] = (tally_result_instruction){node->op, node->real};
+    for (int i = 0; i < 3; i++)
+      instructions[s].arg[i] = node->arg[node->arg[i] == TALLY_NONE ? 0 : i];
+    if (node->op == TALLY_OP_READING) instructions[s].reading = plan->readings[node->source];
   }
 }
 
-/* Places that hold an operand, for tally_draft_pass to turn into slots. */
+/* Places that hold an operand, for tally_builder_pass to turn into slots. */
 typedef struct wanted {
   int32_t **operands;
   int32_t count;
@@ -44,17 +45,17 @@ static void want(wanted *list, int32_t *place, int32_t operand) {
 }
 
 /* Returns whether there is a position. */
-static bool write_feeds(const tally_plan *plan, layout parts, wanted *list) {
+static bool write_accumulators(const tally_plan *plan, layout parts, wanted *list) {
   bool positions = false;
   int32_t listed = 0;
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_accumulator *accumulator = &plan->accumulators[a];
     const tally_form form = accumulator->form;
-    tally_cell_feed *feed = &parts.feeds[a];
-    *feed = (tally_cell_feed){form, accumulator->offset, .extras = listed,
-                              .pairs = listed + form.nextras};
-    want(list, &feed->mask, accumulator->operands[TALLY_MASK]);
-    want(list, &feed->value, accumulator->operands[TALLY_VALUE]);
+    tally_cell_accumulator *entry = &parts.accumulators[a];
+    *entry = (tally_cell_accumulator){form, accumulator->offset, .extras = listed,
+                                      .pairs = listed + form.nextras};
+    want(list, &entry->mask, accumulator->operands[TALLY_MASK]);
+    want(list, &entry->value, accumulator->operands[TALLY_VALUE]);
     for (int32_t e = 0; e < form.nextras; e++)
       want(list, &parts.lists[listed++], accumulator->operands[TALLY_EXTRAS + e]);
     if (form.npairs)
@@ -65,21 +66,22 @@ static bool write_feeds(const tally_plan *plan, layout parts, wanted *list) {
   return positions;
 }
 
-static bool write_pass(tally_draft *draft, const tally_plan *plan, bool keyed) {
+static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan, bool keyed) {
   int64_t listed = 0;
   for (int32_t a = 0; a < plan->naccumulators; a++)
     listed += plan->accumulators[a].form.nextras + INT64_C(2) * plan->accumulators[a].form.npairs;
-  const size_t bytes = sizeof(tally_cell_slots) + plan->naccumulators * sizeof(tally_cell_feed) +
-                       count_steps(plan) * sizeof(tally_cell_step) + listed * sizeof(int32_t);
-  tally_arena *arena = tally_draft_arena(draft);
+  const size_t bytes =
+      sizeof(tally_cell_slots) + plan->naccumulators * sizeof(tally_cell_accumulator) +
+      count_instructions(plan) * sizeof(tally_result_instruction) + listed * sizeof(int32_t);
+  tally_arena *arena = tally_builder_arena(builder);
   int32_t *sinks = TALLY_NEW(arena, int32_t, bytes / sizeof(int32_t));
   wanted list = {TALLY_NEW(arena, int32_t *, bytes / sizeof(int32_t))};
   if (!sinks || !list.operands) return false;
-  tally_draft_sinks(draft, sinks, (int64_t)bytes);
+  tally_builder_sinks(builder, sinks, (int64_t)bytes);
 
   const layout parts = lay_out(plan, sinks);
-  write_steps(plan, parts.steps);
-  if (write_feeds(plan, parts, &list))
+  write_instructions(plan, parts.instructions);
+  if (write_accumulators(plan, parts, &list))
     for (int32_t d = 0; d < plan->ndims; d++)
       want(&list, &parts.slots->index[d], tally_index_operand(d));
   if (keyed) {
@@ -88,34 +90,37 @@ static bool write_pass(tally_draft *draft, const tally_plan *plan, bool keyed) {
     want(&list, &parts.slots->filter, plan->filter);
     want(&list, &parts.slots->cell, tally_view_operand(TALLY_CELL_VIEW));
   }
-  return tally_draft_pass(draft, list.operands, list.count);
+  return tally_builder_pass(builder, list.operands, list.count);
 }
 
-static bool write_for_axes(tally_draft *draft, const tally_plan *plan, const void *self) {
+static bool write_for_axes(tally_schedule_builder *builder, const tally_plan *plan,
+                           const void *self) {
   (void)self;
-  return write_pass(draft, plan, false);
+  return write_pass(builder, plan, false);
 }
 
-static bool write_for_keys(tally_draft *draft, const tally_plan *plan, const void *self) {
+static bool write_for_keys(tally_schedule_builder *builder, const tally_plan *plan,
+                           const void *self) {
   (void)self;
-  return write_pass(draft, plan, true);
+  return write_pass(builder, plan, true);
 }
 
-tally_recipe tally_cell_recipe(const tally_plan *plan, bool keyed) {
-  if (!keyed) return (tally_recipe){.name = "axes", .nviews = 1, .write = write_for_axes};
-  return (tally_recipe){.name = "keys", .nviews = plan->drop_keys ? 1 : 2, .write = write_for_keys};
+tally_schedule_spec tally_cell_spec(const tally_plan *plan, bool keyed) {
+  if (!keyed) return (tally_schedule_spec){.name = "axes", .nviews = 1, .write = write_for_axes};
+  return (tally_schedule_spec){
+      .name = "keys", .nviews = plan->drop_keys ? 1 : 2, .write = write_for_keys};
 }
 
-tally_cell_program tally_cell_program_of(const tally_table_call *call) {
+tally_cell_plan tally_cell_plan_of(const tally_table_call *call) {
   const tally_plan *plan = call->job->plan;
-  const tally_schedule *schedule = call->feeder.schedule;
+  const tally_schedule *schedule = call->traversal.schedule;
   const layout parts = lay_out(plan, schedule->sinks);
-  return (tally_cell_program){
-      .feeds = tally_schedule_on_device(schedule, parts.feeds),
-      .steps = tally_schedule_on_device(schedule, parts.steps),
+  return (tally_cell_plan){
+      .accumulators = tally_schedule_on_device(schedule, parts.accumulators),
+      .instructions = tally_schedule_on_device(schedule, parts.instructions),
       .lists = tally_schedule_on_device(schedule, parts.lists),
-      .nfeeds = plan->naccumulators,
-      .nsteps = count_steps(plan),
+      .naccumulators = plan->naccumulators,
+      .ninstructions = count_instructions(plan),
       .first_node = plan->first[TALLY_PER_RESULT],
       .words = plan->state_words,
       .index = parts.slots->index[0],

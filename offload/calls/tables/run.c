@@ -4,12 +4,13 @@
 #include "offload/calls/tables/call.h"
 
 static tally_status reduce_nothing(tally_table_call *call, tally_error *error) {
-  const tally_feeder_request request = {&call->elements, tally_cell_recipe(call->job->plan, false)};
+  const tally_traversal_request request = {&call->elements,
+                                           tally_cell_spec(call->job->plan, false)};
   tally_word *state = NULL;
-  TALLY_TRY(tally_feeder_prepare(call->site, &request, &call->feeder, error));
+  TALLY_TRY(tally_traversal_prepare(call->context, &request, &call->traversal, error));
   TALLY_TRY(tally_prepare_delivery(call, error));
-  TALLY_TRY(tally_site_scratch(call->site, TALLY_SPACE_DEVICE, TALLY_BUFFER_CARRY,
-                               call->state_bytes, (void *)&state, error));
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_CARRY,
+                                 call->state_bytes, (void *)&state, error));
   return tally_deliver_empty(call, state, error);
 }
 
@@ -30,18 +31,18 @@ static tally_status reduce(tally_table_call *call, tally_error *error) {
   return status == TALLY_ERROR_KEY ? tally_reduce_keys(call, error) : status;
 }
 
-tally_status tally_offload_reduce_table(const tally_site *site, const tally_table_job *job,
-                                        tally_error *error) {
+tally_status tally_offload_reduce_table(const tally_device_context *context,
+                                        const tally_table_job *job, tally_error *error) {
   tally_table_call call = {
-      .site = site,
+      .context = context,
       .job = job,
       .elements = {job->plan, job->blocks, job->values},
       .state_bytes = tally_max(1, job->plan->state_words) * (int64_t)sizeof(tally_word),
   };
   TALLY_TRY(reduce(&call, error));
-  const int32_t *misfits = call.cells.outlets.misfits;
+  const int32_t *misfits = call.cells.arrays.misfits;
   for (int32_t o = 0; misfits && o < job->plan->noutputs; o++)
     if (misfits[o]) *job->misfit = o;
-  tally_feeder_close(&call.feeder);
+  tally_traversal_close(&call.traversal);
   return TALLY_OK;
 }

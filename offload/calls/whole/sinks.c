@@ -22,27 +22,27 @@ static int32_t scalars_per_sink(int32_t nscalars, int32_t nothers) {
   return each;
 }
 
-static tally_sink empty_sink(tally_sink_kind kind) {
-  tally_sink sink = {.kind = kind};
-  for (int s = 0; s < TALLY_SCALARS; s++) sink.feed[s].mask = sink.feed[s].value = TALLY_NONE;
+static tally_whole_sink empty_sink(tally_sink_kind kind) {
+  tally_whole_sink sink = {.kind = kind};
+  for (int s = 0; s < TALLY_SCALARS; s++) sink.input[s].mask = sink.input[s].value = TALLY_NONE;
   for (int e = 0; e < TALLY_PAYLOADS; e++) sink.extra[e] = TALLY_NONE;
   return sink;
 }
 
-static void connect(const tally_plan *plan, int32_t number, tally_sink *sink, int32_t feed) {
+static void connect(const tally_plan *plan, int32_t number, tally_whole_sink *sink, int32_t input) {
   const tally_accumulator *accumulator = &plan->accumulators[number];
-  sink->accumulator[feed] = number;
-  sink->feed[feed] =
-      (tally_feed){accumulator->form.primitive, accumulator->form.real,
-                   accumulator->operands[TALLY_MASK], accumulator->operands[TALLY_VALUE]};
+  sink->accumulator[input] = number;
+  sink->input[input] =
+      (tally_sink_input){accumulator->form.primitive, accumulator->form.real,
+                         accumulator->operands[TALLY_MASK], accumulator->operands[TALLY_VALUE]};
 }
 
 /* A short side repeats its first column, which costs less than a kernel for each size. */
-static tally_sink panel_sink(const tally_accumulator *accumulator, int32_t part) {
+static tally_whole_sink panel_sink(const tally_accumulator *accumulator, int32_t part) {
   const tally_panel *panel = &accumulator->panels[part];
   const int32_t *columns = accumulator->operands + TALLY_EXTRAS;
   const bool rectangle = panel->shape == TALLY_PANEL_RECTANGLE;
-  tally_sink sink = empty_sink(rectangle ? TALLY_SINK_RECTANGLE : TALLY_SINK_TRIANGLE);
+  tally_whole_sink sink = empty_sink(rectangle ? TALLY_SINK_RECTANGLE : TALLY_SINK_TRIANGLE);
   sink.part = part;
   for (int i = 0; i < TALLY_PANEL_SIDE; i++) {
     sink.extra[i] = columns[panel->a[i < panel->na ? i : 0]];
@@ -51,8 +51,8 @@ static tally_sink panel_sink(const tally_accumulator *accumulator, int32_t part)
   return sink;
 }
 
-static tally_sink position_sink(const tally_accumulator *accumulator, int32_t part) {
-  tally_sink sink = empty_sink(TALLY_SINK_POSITION);
+static tally_whole_sink position_sink(const tally_accumulator *accumulator, int32_t part) {
+  tally_whole_sink sink = empty_sink(TALLY_SINK_POSITION);
   sink.part = part * TALLY_PAYLOADS;
   sink.count = (int32_t)tally_min(accumulator->form.nextras - sink.part, TALLY_PAYLOADS);
   sink.ndims = accumulator->form.ndims;
@@ -61,8 +61,8 @@ static tally_sink position_sink(const tally_accumulator *accumulator, int32_t pa
   return sink;
 }
 
-static tally_sink exact_sink(const tally_accumulator *accumulator, int32_t number) {
-  tally_sink sink = empty_sink(TALLY_SINK_EXACT);
+static tally_whole_sink exact_sink(const tally_accumulator *accumulator, int32_t number) {
+  tally_whole_sink sink = empty_sink(TALLY_SINK_EXACT);
   sink.part = number % TALLY_TEAM_WARPS;
   sink.count = tally_form_factors(&accumulator->form);
   for (int e = 0; e < accumulator->form.nextras; e++)
@@ -71,7 +71,7 @@ static tally_sink exact_sink(const tally_accumulator *accumulator, int32_t numbe
 }
 
 /* Where a sink has slots, it is given the nodes that they will hold, or TALLY_NONE. */
-static tally_sink *deal_sinks(const tally_plan *plan, int32_t *count, tally_arena *arena) {
+static tally_whole_sink *deal_sinks(const tally_plan *plan, int32_t *count, tally_arena *arena) {
   int32_t nscalars = 0;
   int32_t nothers = 0;
   for (int32_t a = 0; a < plan->naccumulators; a++) {
@@ -81,12 +81,13 @@ static tally_sink *deal_sinks(const tally_plan *plan, int32_t *count, tally_aren
       nothers += count_parts(&plan->accumulators[a]);
   }
   const int32_t each = scalars_per_sink(nscalars, nothers);
-  tally_sink *sinks = TALLY_NEW(arena, tally_sink, nothers + tally_ceil_div(nscalars, each));
+  tally_whole_sink *sinks =
+      TALLY_NEW(arena, tally_whole_sink, nothers + tally_ceil_div(nscalars, each));
   if (!sinks) return NULL;
 
   /* In the plan's order, since neighbours tend to read the same columns. */
-  tally_sink *next = sinks;
-  tally_sink *scalars = NULL;
+  tally_whole_sink *next = sinks;
+  tally_whole_sink *scalars = NULL;
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_accumulator *accumulator = &plan->accumulators[a];
     if (is_scalar(accumulator)) {
@@ -111,14 +112,15 @@ enum { SINK_OPERANDS = 2 * TALLY_SCALARS + TALLY_PAYLOADS };
 
 /* All sinks of a pass are fed after one barrier, so their operands are wanted together. A position
  * needs every global index, in consecutive slots. */
-static bool write_pass(tally_draft *draft, int32_t ndims, tally_sink *sinks, int32_t nsinks) {
+static bool write_pass(tally_schedule_builder *builder, int32_t ndims, tally_whole_sink *sinks,
+                       int32_t nsinks) {
   int32_t *operands[TALLY_TEAM_WARPS * SINK_OPERANDS + TALLY_MAX_DIMS];
   int32_t count = 0;
   bool positions = false;
-  for (tally_sink *sink = sinks; sink < sinks + nsinks; sink++) {
+  for (tally_whole_sink *sink = sinks; sink < sinks + nsinks; sink++) {
     for (int s = 0; s < TALLY_SCALARS; s++) {
-      operands[count++] = &sink->feed[s].mask;
-      operands[count++] = &sink->feed[s].value;
+      operands[count++] = &sink->input[s].mask;
+      operands[count++] = &sink->input[s].value;
     }
     for (int e = 0; e < TALLY_PAYLOADS; e++) operands[count++] = &sink->extra[e];
     positions |= sink->kind == TALLY_SINK_POSITION;
@@ -128,49 +130,50 @@ static bool write_pass(tally_draft *draft, int32_t ndims, tally_sink *sinks, int
     indices[d] = tally_index_operand(d);
     operands[count++] = &indices[d];
   }
-  if (!tally_draft_pass(draft, operands, count)) return false;
+  if (!tally_builder_pass(builder, operands, count)) return false;
   for (int32_t s = 0; s < nsinks; s++) sinks[s].index = indices[0];
   return true;
 }
 
-static bool write_passes(tally_draft *draft, const tally_plan *plan, const void *self) {
+static bool write_passes(tally_schedule_builder *builder, const tally_plan *plan,
+                         const void *self) {
   (void)self;
   int32_t count = 0;
-  tally_sink *sinks = deal_sinks(plan, &count, tally_draft_arena(draft));
+  tally_whole_sink *sinks = deal_sinks(plan, &count, tally_builder_arena(builder));
   if (!sinks) return false;
-  tally_draft_sinks(draft, sinks, count * (int64_t)sizeof *sinks);
+  tally_builder_sinks(builder, sinks, count * (int64_t)sizeof *sinks);
   for (int32_t first = 0; first < count; first += TALLY_TEAM_WARPS)
-    if (!write_pass(draft, plan->ndims, sinks + first,
+    if (!write_pass(builder, plan->ndims, sinks + first,
                     (int32_t)tally_min(count - first, TALLY_TEAM_WARPS)))
       return false;
   return true;
 }
 
-const tally_recipe tally_whole_recipe = {.name = "whole", .write = write_passes};
+const tally_schedule_spec tally_whole_spec = {.name = "whole", .write = write_passes};
 
-static void collect_scalars(const tally_plan *plan, const tally_sink *sink, const tally_bank *bank,
-                            tally_word *state) {
+static void collect_scalars(const tally_plan *plan, const tally_whole_sink *sink,
+                            const tally_partial *partial, tally_word *state) {
   for (int s = 0; s < sink->count; s++) {
     const tally_accumulator *accumulator = &plan->accumulators[sink->accumulator[s]];
     for (int w = 0; w < tally_form_words(&accumulator->form); w++)
-      state[accumulator->offset + w] = bank->word[s * TALLY_SCALAR_WORDS + w];
+      state[accumulator->offset + w] = partial->word[s * TALLY_SCALAR_WORDS + w];
   }
 }
 
 /* Panels of one accumulator agree on its weight, up to rounding. */
 static void collect_panel(const tally_accumulator *accumulator, const tally_panel *panel,
-                          const tally_bank *bank, tally_sum *state) {
-  const double weight = bank->word[TALLY_BANK_WEIGHT].real;
-  const tally_word *sums = &bank->word[TALLY_BANK_SUMS];
+                          const tally_partial *partial, tally_sum *state) {
+  const double weight = partial->word[TALLY_PARTIAL_WEIGHT].real;
+  const tally_word *sums = &partial->word[TALLY_PARTIAL_SUMS];
   const bool rectangle = panel->shape == TALLY_PANEL_RECTANGLE;
   state[0] = (tally_sum){weight, 0};
   for (int i = 0; i < panel->na; i++) {
     if (!rectangle)
       state[tally_moments_mean(panel->a[i])] = tally_sum_of(
-          bank->word[TALLY_BANK_SHIFTS + i].real, tally_moments_offset(weight, sums[i].real));
+          partial->word[TALLY_PARTIAL_SHIFTS + i].real, tally_moments_offset(weight, sums[i].real));
     for (int j = 0; j < panel->nb; j++) {
       if (panel->pair[i][j] == TALLY_NONE) continue;
-      const double product = bank->word[TALLY_BANK_PRODUCTS + i * TALLY_PANEL_SIDE + j].real;
+      const double product = partial->word[TALLY_PARTIAL_PRODUCTS + i * TALLY_PANEL_SIDE + j].real;
       const double offset =
           tally_moments_offset(weight, sums[rectangle ? TALLY_PANEL_SIDE + j : j].real);
       state[tally_moments_product(accumulator->form.nextras, panel->pair[i][j])] =
@@ -179,23 +182,26 @@ static void collect_panel(const tally_accumulator *accumulator, const tally_pane
   }
 }
 
-static void collect_position(const tally_sink *sink, const tally_bank *bank, tally_word *state) {
-  for (int w = 0; w < tally_place_block_id(sink->ndims); w++) state[w] = bank->word[w];
-  state[tally_place_block_id(sink->ndims)] = bank->word[TALLY_BANK_BLOCK_ID];
+static void collect_position(const tally_whole_sink *sink, const tally_partial *partial,
+                             tally_word *state) {
+  for (int w = 0; w < tally_place_block_id(sink->ndims); w++) state[w] = partial->word[w];
+  state[tally_place_block_id(sink->ndims)] = partial->word[TALLY_PARTIAL_BLOCK_ID];
   for (int p = 0; p < sink->count; p++)
-    state[tally_place_payload(sink->ndims) + sink->part + p] = bank->word[TALLY_BANK_PAYLOADS + p];
+    state[tally_place_payload(sink->ndims) + sink->part + p] =
+        partial->word[TALLY_PARTIAL_PAYLOADS + p];
 }
 
-void tally_collect_bank(const tally_plan *plan, const tally_sink *sink, const tally_bank *bank,
-                        const tally_pass_sums *sums, tally_word *state) {
+void tally_collect_partial(const tally_plan *plan, const tally_whole_sink *sink,
+                           const tally_partial *partial, const tally_pass_sums *sums,
+                           tally_word *state) {
   const tally_accumulator *accumulator = &plan->accumulators[sink->accumulator[0]];
   tally_word *own = state + accumulator->offset;
   if (sink->kind == TALLY_SINK_SCALARS)
-    collect_scalars(plan, sink, bank, state);
+    collect_scalars(plan, sink, partial, state);
   else if (sink->kind == TALLY_SINK_EXACT)
     memcpy(own, sums->of[sink->part], tally_form_words(&accumulator->form) * sizeof *own);
   else if (sink->kind == TALLY_SINK_POSITION)
-    collect_position(sink, bank, own);
+    collect_position(sink, partial, own);
   else
-    collect_panel(accumulator, &accumulator->panels[sink->part], bank, (tally_sum *)own);
+    collect_panel(accumulator, &accumulator->panels[sink->part], partial, (tally_sum *)own);
 }

@@ -19,13 +19,13 @@ TALLY_INLINE int64_t thread_number(void) {
   return (int64_t)omp_get_team_num() * omp_get_num_threads() + omp_get_thread_num();
 }
 
-TALLY_INLINE void read_points(tally_hausdorff_launch *launch) {
-  for (int d = 0; d < launch->ndims; d++) {
-    for (int64_t p = thread_number(); p < launch->npoints; p += thread_count()) {
-      const double x = tally_read_coordinate(launch->data[d] + p * launch->stride[d], launch->type);
-      launch->points[d * launch->npoints + p] = x;
+TALLY_INLINE void read_points(tally_hausdorff_args *args) {
+  for (int d = 0; d < args->ndims; d++) {
+    for (int64_t p = thread_number(); p < args->npoints; p += thread_count()) {
+      const double x = tally_read_coordinate(args->data[d] + p * args->stride[d], args->type);
+      args->points[d * args->npoints + p] = x;
       if (!tally_is_coordinate(x))
-        __atomic_fetch_min(&launch->first_bad, p * launch->ndims + d, __ATOMIC_RELAXED);
+        __atomic_fetch_min(&args->first_bad, p * args->ndims + d, __ATOMIC_RELAXED);
     }
   }
 }
@@ -92,23 +92,23 @@ TALLY_INLINE tally_match search_tree(const tally_set *piece, const tally_set *ta
 }
 
 /* A team takes one target at a time, with a piece for each thread. */
-TALLY_INLINE void search_pieces(const tally_hausdorff_launch *launch, staged_points *staged,
+TALLY_INLINE void search_pieces(const tally_hausdorff_args *args, staged_points *staged,
                                 int ndims) {
-  const int64_t groups = (launch->npieces + omp_get_num_threads() - 1) / omp_get_num_threads();
-  for (int64_t item = omp_get_team_num(); item < groups * launch->ntargets;
+  const int64_t groups = (args->npieces + omp_get_num_threads() - 1) / omp_get_num_threads();
+  for (int64_t item = omp_get_team_num(); item < groups * args->ntargets;
        item += omp_get_num_teams()) {
     const int64_t number = item % groups * omp_get_num_threads() + omp_get_thread_num();
-    const bool present = number < launch->npieces;
-    const tally_piece place = launch->pieces[present ? number : 0];
-    const tally_set target = launch->targets[item / groups];
-    tally_set piece = launch->sources[place.set];
+    const bool present = number < args->npieces;
+    const tally_subset place = args->pieces[present ? number : 0];
+    const tally_set target = args->targets[item / groups];
+    tally_set piece = args->sources[place.set];
     piece.x += place.first;
-    piece.count = present ? tally_min(piece.count - place.first, launch->piece_points) : 0;
-    tally_match farthest =
-        target.tree ? search_tree(&piece, &target, ndims)
-                    : search_staged(&piece, launch->piece_points, &target, staged, ndims);
+    piece.count = present ? tally_min(piece.count - place.first, args->piece_points) : 0;
+    tally_match farthest = target.tree
+                               ? search_tree(&piece, &target, ndims)
+                               : search_staged(&piece, args->piece_points, &target, staged, ndims);
     farthest.index += place.first;
-    if (present) launch->partials[item / groups * launch->npieces + number] = farthest;
+    if (present) args->partials[item / groups * args->npieces + number] = farthest;
   }
 }
 
@@ -123,26 +123,26 @@ TALLY_INLINE int64_t nearest_index(tally_point from, const tally_set *target, in
   return best.index;
 }
 
-TALLY_INLINE tally_answer join_pieces(const tally_hausdorff_launch *launch, int64_t s, int64_t t) {
-  const tally_set *source = &launch->sources[s];
-  const tally_set *target = &launch->targets[t];
+TALLY_INLINE tally_answer join_pieces(const tally_hausdorff_args *args, int64_t s, int64_t t) {
+  const tally_set *source = &args->sources[s];
+  const tally_set *target = &args->targets[t];
   if (!source->count || !target->count) return tally_empty_answer(source->count);
   tally_match farthest = tally_no_farthest();
-  for (int64_t p = launch->first_piece[s]; p < launch->first_piece[s + 1]; p++)
-    farthest = tally_farther(launch->partials[t * launch->npieces + p], farthest);
+  for (int64_t p = args->first_piece[s]; p < args->first_piece[s + 1]; p++)
+    farthest = tally_farther(args->partials[t * args->npieces + p], farthest);
   tally_answer answer = {__builtin_sqrt(farthest.squared), farthest.index, -1};
-  if (launch->matrix.witnesses)
-    answer.target = nearest_index(tally_set_point(source, farthest.index, launch->ndims), target,
-                                  launch->ndims);
+  if (args->matrix.witnesses)
+    answer.target =
+        nearest_index(tally_set_point(source, farthest.index, args->ndims), target, args->ndims);
   return answer;
 }
 
-TALLY_INLINE void finish_pairs(const tally_hausdorff_launch *launch) {
-  for (int64_t pair = thread_number(); pair < launch->nsources * launch->ntargets;
+TALLY_INLINE void finish_pairs(const tally_hausdorff_args *args) {
+  for (int64_t pair = thread_number(); pair < args->nsources * args->ntargets;
        pair += thread_count()) {
-    const int64_t s = pair / launch->ntargets;
-    const int64_t t = pair % launch->ntargets;
-    tally_matrix_store(&launch->matrix, s, launch->first_target + t, join_pieces(launch, s, t));
+    const int64_t s = pair / args->ntargets;
+    const int64_t t = pair % args->ntargets;
+    tally_matrix_store(&args->matrix, s, args->first_target + t, join_pieces(args, s, t));
   }
 }
 

@@ -3,8 +3,8 @@
 #ifndef TALLY_OFFLOAD_KERNELS_STEPS_SCAN_H
 #define TALLY_OFFLOAD_KERNELS_STEPS_SCAN_H
 
-#include "offload/kernels/tile/tile.h"
 #include "offload/interface/steps.h"
+#include "offload/kernels/tile/tile.h"
 
 typedef struct thread_totals {
   int64_t first[TALLY_TEAM_THREADS], second[TALLY_TEAM_THREADS];
@@ -46,21 +46,21 @@ TALLY_INLINE const thread_totals *scan_threads(steps_team *team, tally_running_k
   return &team->totals[side];
 }
 
-/* A thread's run, and the elements of it at which tracks start anew. */
-typedef struct run {
+/* A thread's run, and the elements of it at which scans start anew. */
+typedef struct scan_run {
   int32_t first, end;
   int32_t restart, period;
-} run;
+} scan_run;
 
 /* An odd length puts the lanes' runs in different banks of team memory. */
-TALLY_INLINE run run_of(const tally_steps_launch *launch, const strip *at, bool starts_record,
-                        seat me) {
+TALLY_INLINE scan_run run_of(const tally_steps_args *args, const strip *at, bool starts_record,
+                             thread_place me) {
   enum { NEVER = TALLY_MAX_STRIP };
-  const int32_t length = divide(launch->source.strip, me.lanes) | 1;
+  const int32_t length = divide(args->pass.strip, me.lanes) | 1;
   const int32_t first = me.lane * length;
-  run mine = {first, tally_min(first + length, at->count), NEVER, NEVER};
-  if (launch->restart == TALLY_RESTART_RECORDS && starts_record) mine.restart = 0;
-  if (launch->restart != TALLY_RESTART_LINES || mine.first >= mine.end) return mine;
+  scan_run mine = {first, tally_min(first + length, at->count), NEVER, NEVER};
+  if (args->restart == TALLY_RESTART_RECORDS && starts_record) mine.restart = 0;
+  if (args->restart != TALLY_RESTART_LINES || mine.first >= mine.end) return mine;
   const uint64_t line = (uint64_t)at->record->words[0];
   const uint64_t ahead = line - 1 - (at->quotient[0] + first + line - 1) % line;
   if (ahead < NEVER) mine.restart = first + (int32_t)ahead;
@@ -69,16 +69,17 @@ TALLY_INLINE run run_of(const tally_steps_launch *launch, const strip *at, bool 
 }
 
 /* Returns the total at the end of the run. If it `writes`, totals replace the values. */
-TALLY_INLINE tally_subtotal follow_run(const tally_track *track, run mine, tally_running carry,
-                                       bool writes, bool exclusive, tally_word *values) {
-  const tally_running_kind kind = track->kind;
+TALLY_INLINE tally_subtotal follow_run(const tally_device_scan *scan, scan_run mine,
+                                       tally_running carry, bool writes, bool exclusive,
+                                       tally_word *values) {
+  const tally_running_kind kind = scan->kind;
   tally_running own = tally_running_empty(kind);
   bool restarted = false;
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i++) {
     if (i == mine.restart) {
       mine.restart += mine.period;
-      carry = track->initial;
+      carry = scan->initial;
       own = tally_running_empty(kind);
       restarted = true;
     }
@@ -91,12 +92,12 @@ TALLY_INLINE tally_subtotal follow_run(const tally_track *track, run mine, tally
   return (tally_subtotal){tally_running_join(kind, carry, own), restarted};
 }
 
-TALLY_INLINE void set_terms(const tally_steps_launch *launch, const tally_track *track, visit mine,
+TALLY_INLINE void set_terms(const tally_steps_args *args, const tally_device_scan *scan, visit mine,
                             tile slots) {
-  const optional_slot mask = tile_optional(slots, launch->mask);
-  const optional_slot values = tile_optional(slots, track->slot);
-  const int64_t identity = tally_running_identity(track->kind).integer;
-  tally_word *terms = tile_slot(slots, launch->work);
+  const optional_slot mask = tile_optional(slots, args->mask);
+  const optional_slot values = tile_optional(slots, scan->slot);
+  const int64_t identity = tally_running_identity(scan->kind).integer;
+  tally_word *terms = tile_slot(slots, args->work);
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
     const int64_t value = values.present ? values.words[i].integer : 1;
@@ -106,25 +107,25 @@ TALLY_INLINE void set_terms(const tally_steps_launch *launch, const tally_track 
 
 /* The whole team calls it, with the terms in `values`. The first thread alone takes the team's
  * total from `before` and leaves it `after`. */
-TALLY_INLINE void scan_tile(const tally_steps_launch *launch, steps_team *team,
-                            const tally_track *track, run mine, tally_word *values,
+TALLY_INLINE void scan_tile(const tally_steps_args *args, steps_team *team,
+                            const tally_device_scan *scan, scan_run mine, tally_word *values,
                             const tally_subtotal *before, tally_subtotal *after) {
-  const seat me = take_seat();
+  const thread_place me = this_thread();
   const int32_t count = me.warps * me.lanes;
-  tally_subtotal carry = {tally_running_empty(track->kind)};
+  tally_subtotal carry = {tally_running_empty(scan->kind)};
 #pragma omp barrier
-  tally_subtotal own = follow_run(track, mine, carry.total, false, false, values);
+  tally_subtotal own = follow_run(scan, mine, carry.total, false, false, values);
   if (me.thread == 0) {
     carry = *before;
-    own = tally_subtotal_join(track->kind, carry, own);
+    own = tally_subtotal_join(scan->kind, carry, own);
   }
-  const thread_totals *totals = scan_threads(team, track->kind, count, own);
+  const thread_totals *totals = scan_threads(team, scan->kind, count, own);
   if (me.thread == 0)
     *after = total_of(totals, count - 1);
   else if (me.thread < count)
     carry = total_of(totals, me.thread - 1);
-  if (launch->phase != TALLY_PHASE_TOTAL)
-    follow_run(track, mine, carry.total, true, launch->exclusive, values);
+  if (args->phase != TALLY_PHASE_TOTAL)
+    follow_run(scan, mine, carry.total, true, args->exclusive, values);
 #pragma omp barrier
 }
 

@@ -3,14 +3,16 @@
 #define TALLY_OFFLOAD_KERNELS_STEPS_WRITES_H
 
 #include "jobs/steps/narrow.h"
-#include "offload/kernels/tile/tile.h"
 #include "offload/interface/steps.h"
+#include "offload/kernels/tile/tile.h"
 
 /* A thread may use the elements that it has fetched at once. */
-TALLY_INLINE void fetch(const tally_source *source, const tally_device_write *write,
+TALLY_INLINE void fetch(const tally_pass_args *pass, const tally_device_write *write,
                         const strip *at, visit mine, tile slots) {
-  const tally_source one = {
-      .loads = &write->load, .nloads = 1, .layout = source->layout, .spill = source->spill};
+  const tally_pass_args one = {.loads = &write->load,
+                               .nloads = 1,
+                               .layout = pass->layout,
+                               .global_slots = pass->global_slots};
   if (write->load.size == 0) return;
   load_each(&one, 0, at, false, mine, slots);
   finish_copies();
@@ -40,10 +42,10 @@ TALLY_INLINE void put(uint64_t address, int64_t element, int size) {
 }
 
 /* Elements go to their own places in the view, or else to their `ranks`. */
-TALLY_INLINE void store(const tally_source *source, const tally_device_write *write,
+TALLY_INLINE void store(const tally_pass_args *pass, const tally_device_write *write,
                         const strip *at, visit mine, tile slots, optional_slot mask,
                         optional_slot ranks) {
-  const int64_t *view = at->record->words + tally_view_offset(source->layout, write->view);
+  const int64_t *view = at->record->words + tally_view_offset(pass->layout, write->view);
   const path along = strip_path(at, view, false);
   const uint64_t front = (uint64_t)view[TALLY_VIEW_ADDRESS];
   const tally_word *values = tile_slot(slots, write->load.slot);

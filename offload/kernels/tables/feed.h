@@ -12,12 +12,13 @@ typedef struct operands {
   visit mine;
 } operands;
 
-TALLY_INLINE operands operands_of(const tally_cell_program *program, const tally_cell_feed *feed,
-                                  tile slots, visit mine) {
-  return (operands){tile_optional(slots, feed->mask),
-                    tile_optional(slots, feed->value),
+TALLY_INLINE operands operands_of(const tally_cell_plan *plan,
+                                  const tally_cell_accumulator *accumulator, tile slots,
+                                  visit mine) {
+  return (operands){tile_optional(slots, accumulator->mask),
+                    tile_optional(slots, accumulator->value),
                     {.tile = slots.words,
-                     .slots = program->lists + feed->extras,
+                     .slots = plan->lists + accumulator->extras,
                      .slot_words = slot_offset(slots, 1)},
                     mine};
 }
@@ -50,32 +51,32 @@ TALLY_INLINE void feed_scalar(tally_form form, const operands *from, tally_word 
 }
 
 /* Any primitive. */
-TALLY_INLINE void feed_each(const tally_cell_program *program, const tally_cell_feed *feed,
+TALLY_INLINE void feed_each(const tally_cell_plan *plan, const tally_cell_accumulator *accumulator,
                             const operands *from, int64_t block_id, tally_word *state) {
   TALLY_ROLLED
   for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step) {
     if (!is_selected(from->mask, i)) continue;
-    const tally_cell_feed *own = AFRESH(feed);
+    const tally_cell_accumulator *own = OPAQUE(accumulator);
     const tally_form *form = &own->form;
     const tally_word value = from->values.present ? from->values.words[i] : tally_word_real(1);
     tally_element element = element_at(from, i);
-    const int32_t indices = program->index * element.slot_words;
+    const int32_t indices = plan->index * element.slot_words;
     if (tally_form_needs_position(form)) element.index = element.tile + indices + i;
     element.index_pitch = element.slot_words;
     element.block_id = block_id;
-    tally_form_add(form, pairs_of(program, own), state, value, element);
+    tally_form_add(form, pairs_of(plan, own), state, value, element);
   }
 }
 
-TALLY_INLINE void feed_state(const tally_cell_program *program, tile slots, visit mine,
-                             int64_t block_id, tally_word *state) {
+TALLY_INLINE void feed_state(const tally_cell_plan *plan, tile slots, visit mine, int64_t block_id,
+                             tally_word *state) {
   TALLY_ROLLED
-  for (int32_t f = 0; f < program->nfeeds; f++) {
-    const tally_cell_feed feed = program->feeds[f];
-    const tally_form form = feed.form;
-    mine.first = afresh(mine.first);
-    const operands from = operands_of(program, &feed, slots, mine);
-    tally_word *own = state + feed.offset;
+  for (int32_t f = 0; f < plan->naccumulators; f++) {
+    const tally_cell_accumulator accumulator = plan->accumulators[f];
+    const tally_form form = accumulator.form;
+    mine.first = opaque(mine.first);
+    const operands from = operands_of(plan, &accumulator, slots, mine);
+    tally_word *own = state + accumulator.offset;
     if (form.primitive == TALLY_ADD && form.real)
       feed_real_sum(&from, own);
     else if (form.primitive == TALLY_ADD)
@@ -85,7 +86,7 @@ TALLY_INLINE void feed_state(const tally_cell_program *program, tile slots, visi
     else if (form.primitive == TALLY_PRODUCT)
       feed_scalar((tally_form){TALLY_PRODUCT, form.real}, &from, own);
     else
-      feed_each(program, &program->feeds[f], &from, block_id, own);
+      feed_each(plan, &plan->accumulators[f], &from, block_id, own);
   }
 }
 

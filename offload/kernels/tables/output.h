@@ -4,18 +4,21 @@
 
 #include "offload/kernels/tables/state.h"
 
-TALLY_INLINE const tally_outlet *outlet_at(const tally_outlets *outlets, int32_t number) {
-  return (outlets->many ? outlets->many : outlets->few) + number;
+TALLY_INLINE const tally_output_array *array_at(const tally_output_arrays *arrays, int32_t number) {
+  return (arrays->many ? arrays->many : arrays->few) + number;
 }
 
 /* A position is read as its number, which is all that an array can take of it. */
-TALLY_INLINE tally_word read_state(const tally_cell_program *program, const tally_outlets *outlets,
-                                   const tally_cell_step *step, const tally_word *state) {
-  const tally_cell_feed *feed = &program->feeds[step->reading.accumulator];
-  state += feed->offset;
-  if (step->reading.kind == TALLY_READ_POSITION)
-    return tally_word_integer(tally_place_number(&outlets->numbering, state, feed->form.ndims));
-  return tally_form_read(&feed->form, pairs_of(program, feed), &step->reading, step->real, state);
+TALLY_INLINE tally_word read_state(const tally_cell_plan *plan, const tally_output_arrays *arrays,
+                                   const tally_result_instruction *instruction,
+                                   const tally_word *state) {
+  const tally_cell_accumulator *accumulator = &plan->accumulators[instruction->reading.accumulator];
+  state += accumulator->offset;
+  if (instruction->reading.kind == TALLY_READ_POSITION)
+    return tally_word_integer(
+        tally_place_number(&arrays->numbering, state, accumulator->form.ndims));
+  return tally_form_read(&accumulator->form, pairs_of(plan, accumulator), &instruction->reading,
+                         instruction->real, state);
 }
 
 /* `type` is a constant. tally_store goes byte by byte on a GPU, unless it knows the alignment. */
@@ -31,10 +34,10 @@ TALLY_INLINE bool write_element(tally_store_form form, tally_type type, char *ad
   return tally_store_fits(form, held, value);
 }
 
-TALLY_INLINE void write_output(const tally_outlets *outlets, const tally_outlet *outlet,
+TALLY_INLINE void write_output(const tally_output_arrays *arrays, const tally_output_array *array,
                                int64_t cell, tally_word value) {
-  const tally_store_form form = outlet->form;
-  char *address = tally_outlet_address(outlets, outlet, cell);
+  const tally_store_form form = array->form;
+  char *address = tally_output_address(arrays, array, cell);
   bool fitted = true;
   switch (form.type) {
   case TALLY_F64: fitted = write_element(form, TALLY_F64, address, value); break;
@@ -42,7 +45,7 @@ TALLY_INLINE void write_output(const tally_outlets *outlets, const tally_outlet 
   case TALLY_I32: fitted = write_element(form, TALLY_I32, address, value); break;
   default: fitted = write_element(form, TALLY_I64, address, value);
   }
-  if (!fitted) __atomic_store_n(&outlets->misfits[outlet->output], 1, __ATOMIC_RELAXED);
+  if (!fitted) __atomic_store_n(&arrays->misfits[array->output], 1, __ATOMIC_RELAXED);
 }
 
 #endif

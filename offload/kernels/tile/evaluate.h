@@ -11,12 +11,12 @@ typedef struct operand {
   tally_word uniform; /* if there is no slot */
 } operand;
 
-TALLY_INLINE operand find_operand(const tally_source *source, const tally_record *record,
+TALLY_INLINE operand find_operand(const tally_pass_args *pass, const tally_record *record,
                                   tile slots, int32_t code) {
   operand found = {tile_optional(slots, code)};
   if (code >= 0) return found;
-  const int64_t *values = tally_uniform_is_per_block(code) ? record->words + source->layout.values
-                                                           : &source->values->integer;
+  const int64_t *values = tally_uniform_is_per_block(code) ? record->words + pass->layout.values
+                                                           : &pass->values->integer;
   found.uniform.integer = values[tally_uniform_number(code)];
   return found;
 }
@@ -58,17 +58,17 @@ TALLY_INLINE tally_word library_value(tally_op op, tally_word a, tally_word b) {
 #undef VALUE_CASE
 }
 
-/* A long routine needs every register that the banks leave, so step `s` is read again for each
- * element, and nothing of it is kept meanwhile. */
-TALLY_INLINE void apply_library(const tally_source *source, const tally_record *record, int32_t s,
+/* A long routine needs every register that the banks leave, so instruction `s` is read again for
+ * each element, and nothing of it is kept meanwhile. */
+TALLY_INLINE void apply_library(const tally_pass_args *pass, const tally_record *record, int32_t s,
                                 visit mine, tile slots) {
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    const tally_device_step *step = &source->steps[afresh(s)];
-    const operand a = find_operand(source, record, slots, step->arg[0]);
-    const operand b = find_operand(source, record, slots, step->arg[1]);
-    const tally_word value = library_value(step->op, operand_at(&a, i), operand_at(&b, i));
-    tile_slot(slots, source->steps[afresh(s)].out)[i] = value;
+    const tally_device_instruction *instruction = &pass->instructions[opaque(s)];
+    const operand a = find_operand(pass, record, slots, instruction->arg[0]);
+    const operand b = find_operand(pass, record, slots, instruction->arg[1]);
+    const tally_word value = library_value(instruction->op, operand_at(&a, i), operand_at(&b, i));
+    tile_slot(slots, pass->instructions[opaque(s)].out)[i] = value;
   }
 }
 
@@ -88,21 +88,21 @@ TALLY_INLINE void widen(tally_type type, visit mine, tally_word *slot) {
 }
 
 /* `slots` starts at the strip. */
-TALLY_INLINE void run_steps(const tally_source *source, const tally_record *record, visit mine,
-                            tile slots) {
+TALLY_INLINE void run_program(const tally_pass_args *pass, const tally_record *record, visit mine,
+                              tile slots) {
   TALLY_ROLLED
-  for (int32_t s = 0; s < source->nsteps; s++) {
-    const tally_device_step step = source->steps[s];
-    tally_word *out = tile_slot(slots, step.out);
-    if (step.op == TALLY_OP_LOAD) {
-      widen((tally_type)step.arg[0], mine, out);
-    } else if (KERNEL_GENERAL && tally_op_is_library(step.op)) {
-      apply_library(source, record, s, mine, slots);
+  for (int32_t s = 0; s < pass->ninstructions; s++) {
+    const tally_device_instruction instruction = pass->instructions[s];
+    tally_word *out = tile_slot(slots, instruction.out);
+    if (instruction.op == TALLY_OP_LOAD) {
+      widen((tally_type)instruction.arg[0], mine, out);
+    } else if (KERNEL_GENERAL && tally_op_is_library(instruction.op)) {
+      apply_library(pass, record, s, mine, slots);
     } else {
-      const operand in[3] = {find_operand(source, record, slots, step.arg[0]),
-                             find_operand(source, record, slots, step.arg[1]),
-                             find_operand(source, record, slots, step.arg[2])};
-      apply_arithmetic(step.op, in, mine, out);
+      const operand in[3] = {find_operand(pass, record, slots, instruction.arg[0]),
+                             find_operand(pass, record, slots, instruction.arg[1]),
+                             find_operand(pass, record, slots, instruction.arg[2])};
+      apply_arithmetic(instruction.op, in, mine, out);
     }
   }
 }

@@ -22,7 +22,7 @@ TALLY_INLINE void load_in_batches(const strip *at, const path *along, visit mine
       int32_t element[LOAD_BATCH];
       tally_word piece[LOAD_BATCH];
       TALLY_UNROLL
-      for (int b = 0, i = afresh(first); b < LOAD_BATCH; b++, i += mine.step) {
+      for (int b = 0, i = opaque(first); b < LOAD_BATCH; b++, i += mine.step) {
         element[b] = i < mine.end ? i : first; /* a repeat costs less than a branch */
         copy_aligned(&piece[b], as_pointer(path_address(at, along, element[b]) + byte), width);
       }
@@ -50,27 +50,27 @@ TALLY_INLINE void write_numbers(const strip *at, const path *along, visit mine, 
     slot[i].integer = (int64_t)path_address(at, along, i);
 }
 
-TALLY_INLINE const int64_t *view_of(const tally_source *source, const strip *at, tally_load load) {
-  return at->record->words + tally_view_offset(source->layout, load.view);
+TALLY_INLINE const int64_t *view_of(const tally_pass_args *pass, const strip *at, tally_load load) {
+  return at->record->words + tally_view_offset(pass->layout, load.view);
 }
 
-TALLY_INLINE bool loads_in_background(const tally_source *source) {
-  return HAVE_BACKGROUND_COPIES && !(KERNEL_GENERAL && source->spill);
+TALLY_INLINE bool loads_in_background(const tally_pass_args *pass) {
+  return HAVE_BACKGROUND_COPIES && !(KERNEL_GENERAL && pass->global_slots);
 }
 
 /* Runs the loads from `first` on, each along its own path. */
-TALLY_INLINE void load_each(const tally_source *source, int32_t first, const strip *at, bool flat,
+TALLY_INLINE void load_each(const tally_pass_args *pass, int32_t first, const strip *at, bool flat,
                             visit mine, tile slots) {
   TALLY_ROLLED
-  for (int32_t l = first; l < source->nloads; l++) {
-    const tally_load load = source->loads[l];
-    const path along = strip_path(at, view_of(source, at, load), flat);
+  for (int32_t l = first; l < pass->nloads; l++) {
+    const tally_load load = pass->loads[l];
+    const path along = strip_path(at, view_of(pass, at, load), flat);
     const uint32_t low_bits = along.start | along.jump[0] | along.jump[1] | along.jump[2];
     tally_word *slot = tile_slot(slots, load.slot);
     if (load.size == 8 && low_bits % 8 == 0)
-      load_aligned(at, &along, mine, 8, loads_in_background(source), slot);
+      load_aligned(at, &along, mine, 8, loads_in_background(pass), slot);
     else if (load.size == 4 && low_bits % 4 == 0)
-      load_aligned(at, &along, mine, 4, loads_in_background(source), slot);
+      load_aligned(at, &along, mine, 4, loads_in_background(pass), slot);
     else if (load.size == 0)
       write_numbers(at, &along, mine, slot);
     else
@@ -80,17 +80,17 @@ TALLY_INLINE void load_each(const tally_source *source, int32_t first, const str
 
 /* With many columns a thread has few elements, and a path for each column would cost more than its
  * copies. Columns that are alike share one. */
-TALLY_INLINE void load_alike(const tally_source *source, const strip *at, visit mine, tile slots) {
-  const int64_t *model = view_of(source, at, source->loads[0]);
+TALLY_INLINE void load_alike(const tally_pass_args *pass, const strip *at, visit mine, tile slots) {
+  const int64_t *model = view_of(pass, at, pass->loads[0]);
   path along = strip_path(at, model, false);
   along.start -= (uint64_t)model[TALLY_VIEW_ADDRESS];
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += 2 * mine.step) {
     const int32_t j = i + mine.step;
     const uint64_t offsets[] = {path_address(at, &along, i), path_address(at, &along, j)};
-    for (int32_t l = 0; l < source->ncolumns; l++) {
-      const tally_load load = source->loads[l];
-      const uint64_t address = (uint64_t)view_of(source, at, load)[TALLY_VIEW_ADDRESS];
+    for (int32_t l = 0; l < pass->ncolumns; l++) {
+      const tally_load load = pass->loads[l];
+      const uint64_t address = (uint64_t)view_of(pass, at, load)[TALLY_VIEW_ADDRESS];
       tally_word *slot = tile_slot(slots, load.slot);
       start_copy(&slot[i], as_pointer(address + offsets[0]), sizeof *slot);
       if (j < mine.end) start_copy(&slot[j], as_pointer(address + offsets[1]), sizeof *slot);
@@ -99,14 +99,14 @@ TALLY_INLINE void load_alike(const tally_source *source, const strip *at, visit 
 }
 
 /* `slots` starts at the strip. On return, this thread may read the elements that it loaded. */
-TALLY_INLINE void load_strip(const tally_source *source, const strip *at, visit mine, tile slots) {
-  const bool alike = loads_in_background(source) && at->record->alike && source->ncolumns > 0;
-  if (alike) load_alike(source, at, mine, slots);
-  const int32_t first = alike ? source->ncolumns : 0;
+TALLY_INLINE void load_strip(const tally_pass_args *pass, const strip *at, visit mine, tile slots) {
+  const bool alike = loads_in_background(pass) && at->record->alike && pass->ncolumns > 0;
+  if (alike) load_alike(pass, at, mine, slots);
+  const int32_t first = alike ? pass->ncolumns : 0;
   if (at->depth == 1)
-    load_each(source, first, at, true, mine, slots);
+    load_each(pass, first, at, true, mine, slots);
   else
-    load_each(source, first, at, false, mine, slots);
+    load_each(pass, first, at, false, mine, slots);
   finish_copies();
 }
 

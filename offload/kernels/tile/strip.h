@@ -5,12 +5,12 @@
 #include "offload/kernels/team.h"
 
 /* The first record that ends after the strip with this number. */
-TALLY_INLINE int32_t find_record(const tally_source *source, int64_t strip) {
+TALLY_INLINE int32_t find_record(const tally_pass_args *pass, int64_t strip) {
   int32_t low = 0;
-  int32_t high = source->nrecords - 1;
+  int32_t high = pass->nrecords - 1;
   while (low < high) {
     const int32_t middle = low + (high - low) / 2;
-    if (tally_record_at(source->table, source->layout, middle)->strip_end > strip)
+    if (tally_record_at(pass->records, pass->layout, middle)->strip_end > strip)
       high = middle;
     else
       low = middle + 1;
@@ -19,11 +19,11 @@ TALLY_INLINE int32_t find_record(const tally_source *source, int64_t strip) {
 }
 
 /* Counts how often a loop wraps: after n steps, (phase + n * reciprocal) >> TALLY_FRACTION_BITS. */
-typedef struct odometer {
+typedef struct wrap_counter {
   uint32_t phase, reciprocal;
-} odometer;
+} wrap_counter;
 
-TALLY_INLINE uint32_t odometer_wraps(odometer loop, uint32_t steps) {
+TALLY_INLINE uint32_t count_wraps(wrap_counter loop, uint32_t steps) {
   return (loop.phase + steps * loop.reciprocal) >> TALLY_FRACTION_BITS;
 }
 
@@ -31,11 +31,11 @@ typedef struct strip {
   const tally_record *record;
   int32_t count, depth;
   uint64_t quotient[TALLY_SLAB_DEPTH]; /* of its first element; see record.h */
-  odometer loop[TALLY_SLAB_DEPTH - 1];
+  wrap_counter loop[TALLY_SLAB_DEPTH - 1];
 } strip;
 
 /* The span has at most TALLY_MAX_STRIP elements, all in one slab. */
-TALLY_INLINE strip locate_span(const tally_record *record, tally_span span) {
+TALLY_INLINE strip locate_span(const tally_record *record, tally_strip_range span) {
   strip found = {record, span.count, record->depth, {(uint64_t)span.first}};
   TALLY_UNROLL
   for (int k = 0; k < TALLY_SLAB_DEPTH - 1; k++) {
@@ -45,13 +45,13 @@ TALLY_INLINE strip locate_span(const tally_record *record, tally_span span) {
     const uint64_t left = extent * (found.quotient[k + 1] + 1) - found.quotient[k];
     const uint32_t clipped = extent < TALLY_CLIPPED_EXTENT ? extent : TALLY_CLIPPED_EXTENT;
     const uint32_t done = left < clipped ? clipped - (uint32_t)left : 0;
-    found.loop[k] = (odometer){done * record->reciprocal[k], record->reciprocal[k]};
+    found.loop[k] = (wrap_counter){done * record->reciprocal[k], record->reciprocal[k]};
   }
   return found;
 }
 
 TALLY_INLINE strip locate_strip(const tally_record *record, int64_t number, int32_t length) {
-  return locate_span(record, tally_strip_span(record, number, length));
+  return locate_span(record, tally_strip_elements(record, number, length));
 }
 
 /* One view's addresses along a strip. */
@@ -78,8 +78,8 @@ TALLY_INLINE path strip_path(const strip *at, const int64_t *view, bool flat) {
 }
 
 TALLY_INLINE uint64_t path_address(const strip *at, const path *along, uint32_t element) {
-  const uint32_t rows = odometer_wraps(at->loop[0], element);
-  const uint32_t planes = odometer_wraps(at->loop[1], rows);
+  const uint32_t rows = count_wraps(at->loop[0], element);
+  const uint32_t planes = count_wraps(at->loop[1], rows);
   return along->start + element * along->jump[0] + rows * along->jump[1] + planes * along->jump[2];
 }
 

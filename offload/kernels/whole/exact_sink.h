@@ -1,5 +1,5 @@
-/* Sinks of exact sums. A thread's bank is a window of ops/slices.h. An element that does not fit it
- * is added to the team's sum with atomics, as the bank is when it closes. */
+/* Sinks of exact sums. A thread's partial is a window of ops/slices.h. An element that does not fit
+ * it is added to the team's sum with atomics, as the partial is when it closes. */
 #ifndef TALLY_OFFLOAD_KERNELS_WHOLE_EXACT_SINK_H
 #define TALLY_OFFLOAD_KERNELS_WHOLE_EXACT_SINK_H
 
@@ -7,30 +7,31 @@
 #include "ops/slices.h"
 
 /* The first slice's anchor, which is 0 until there is one, and then two slices for each term. */
-enum { BANK_ANCHOR, BANK_SLICES };
-_Static_assert(BANK_SLICES + 2 * TALLY_MOST_TERMS <= TALLY_BANK_WORDS, "slices must fit a bank");
+enum { PARTIAL_ANCHOR, PARTIAL_SLICES };
+_Static_assert(PARTIAL_SLICES + 2 * TALLY_MOST_TERMS <= TALLY_PARTIAL_WORDS,
+               "slices must fit a partial");
 
 /* A window is placed around one element, and has 49 bits to spare. This many go above it. */
 enum { HEADROOM = 20 };
 
-TALLY_INLINE double anchor_of(const tally_bank *bank, int term, int slice) {
+TALLY_INLINE double anchor_of(const tally_partial *partial, int term, int slice) {
   const int64_t lower = (int64_t)(tally_term_depth(term) + slice) * TALLY_SLICE_BITS
                         << TALLY_MANTISSA_BITS;
-  return tally_from_bits(bank->word[BANK_ANCHOR].integer - lower);
+  return tally_from_bits(partial->word[PARTIAL_ANCHOR].integer - lower);
 }
 
-TALLY_INLINE void place_window(tally_bank *bank, int nfactors, double around) {
+TALLY_INLINE void place_window(tally_partial *partial, int nfactors, double around) {
   const int32_t unit = tally_window_unit(tally_exponent_of(around) + 1 + HEADROOM, nfactors + 1);
-  bank->word[BANK_ANCHOR].real = tally_anchor(unit);
+  partial->word[PARTIAL_ANCHOR].real = tally_anchor(unit);
 }
 
 /* Slices that have not been used are zero, so this serves any number of factors. */
-TALLY_INLINE void empty_window(tally_exact sum, tally_bank *bank) {
+TALLY_INLINE void empty_window(tally_exact sum, tally_partial *partial) {
   TALLY_UNROLL
   for (int s = 0; s < 2 * TALLY_MOST_TERMS; s++) {
-    tally_word *total = &bank->word[BANK_SLICES + s];
+    tally_word *total = &partial->word[PARTIAL_SLICES + s];
     if (s >= 1 << sum.nfactors || !total->integer) continue;
-    const int32_t unit = tally_exponent_of(anchor_of(bank, s / 2, s % 2)) - TALLY_MANTISSA_BITS;
+    const int32_t unit = tally_exponent_of(anchor_of(partial, s / 2, s % 2)) - TALLY_MANTISSA_BITS;
     tally_exact_add_scaled(sum, total->integer, unit);
     total->integer = 0;
   }
@@ -48,12 +49,12 @@ TALLY_INLINE void multiply_term(double *terms, int t, int apart, double by) {
 }
 
 /* Adds all the terms if they fit, and otherwise none. */
-TALLY_INLINE bool add_terms(tally_bank *bank, const double *terms, int nterms, bool fits) {
+TALLY_INLINE bool add_terms(tally_partial *partial, const double *terms, int nterms, bool fits) {
   int64_t slices[2 * TALLY_MOST_TERMS] = {0};
   TALLY_UNROLL
   for (int t = 0, s = 0; t < nterms; t++, s += 2) {
-    const double upper = anchor_of(bank, t, 0);
-    const double lower = anchor_of(bank, t, 1);
+    const double upper = anchor_of(partial, t, 0);
+    const double lower = anchor_of(partial, t, 1);
     const double first = terms[t] + upper;
     const double rest = terms[t] - (first - upper);
     const double second = rest + lower;
@@ -64,54 +65,57 @@ TALLY_INLINE bool add_terms(tally_bank *bank, const double *terms, int nterms, b
   }
   if (!fits) return false;
   TALLY_UNROLL
-  for (int s = 0; s < 2 * nterms; s++) bank->word[BANK_SLICES + s].integer += slices[s];
+  for (int s = 0; s < 2 * nterms; s++) partial->word[PARTIAL_SLICES + s].integer += slices[s];
   return true;
 }
 
-TALLY_INLINE void add_product(tally_exact sum, tally_bank *bank, double x, double y, double z) {
+TALLY_INLINE void add_product(tally_exact sum, tally_partial *partial, double x, double y,
+                              double z) {
   double terms[TALLY_MOST_TERMS] = {x};
   if (sum.nfactors > 1) multiply_term(terms, 0, 1, y);
   if (sum.nfactors > 2) {
     multiply_term(terms, 0, 2, z);
     multiply_term(terms, 1, 2, z);
   }
-  if (!bank->word[BANK_ANCHOR].integer) place_window(bank, sum.nfactors, terms[0]);
+  if (!partial->word[PARTIAL_ANCHOR].integer) place_window(partial, sum.nfactors, terms[0]);
   const bool exact = sum.nfactors == 1 || (splits(x) && splits(y) && splits(z));
-  if (__builtin_expect(add_terms(bank, terms, 1 << (sum.nfactors - 1), exact), true)) return;
+  if (__builtin_expect(add_terms(partial, terms, 1 << (sum.nfactors - 1), exact), true)) return;
   tally_exact_add(sum, x, y, z);
-  empty_window(sum, bank);
-  place_window(bank, sum.nfactors, terms[0]);
+  empty_window(sum, partial);
+  place_window(partial, sum.nfactors, terms[0]);
 }
 
 /* The team's own sum for the sink. */
-TALLY_INLINE tally_exact team_sum(const tally_sink *sink, const team_memory *team, int nfactors) {
+TALLY_INLINE tally_exact team_sum(const tally_whole_sink *sink, const team_memory *team,
+                                  int nfactors) {
   return (tally_exact){team->sums->of[sink->part], nfactors, true};
 }
 
-TALLY_INLINE void feed_factors(const tally_sink *sink, const team_memory *team, int nfactors,
-                               tile slots, visit mine, tally_bank *bank) {
-  const optional_slot mask = tile_optional(slots, sink->feed[0].mask);
-  const tally_word *x = tile_slot(slots, sink->feed[0].value);
+TALLY_INLINE void feed_factors(const tally_whole_sink *sink, const team_memory *team, int nfactors,
+                               tile slots, visit mine, tally_partial *partial) {
+  const optional_slot mask = tile_optional(slots, sink->input[0].mask);
+  const tally_word *x = tile_slot(slots, sink->input[0].value);
   const tally_word *y = nfactors > 1 ? tile_slot(slots, sink->extra[0]) : x;
   const tally_word *z = nfactors > 2 ? tile_slot(slots, sink->extra[1]) : y;
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step)
     if (is_selected(mask, i))
-      add_product(team_sum(sink, team, nfactors), bank, x[i].real, y[i].real, z[i].real);
+      add_product(team_sum(sink, team, nfactors), partial, x[i].real, y[i].real, z[i].real);
 }
 
-TALLY_INLINE void feed_exact(const tally_sink *sink, const team_memory *team, tile slots,
-                             visit mine, tally_bank *bank) {
+TALLY_INLINE void feed_exact(const tally_whole_sink *sink, const team_memory *team, tile slots,
+                             visit mine, tally_partial *partial) {
   if (sink->count == 1)
-    feed_factors(sink, team, 1, slots, mine, bank);
+    feed_factors(sink, team, 1, slots, mine, partial);
   else if (sink->count == 2)
-    feed_factors(sink, team, 2, slots, mine, bank);
+    feed_factors(sink, team, 2, slots, mine, partial);
   else
-    feed_factors(sink, team, 3, slots, mine, bank);
+    feed_factors(sink, team, 3, slots, mine, partial);
 }
 
-TALLY_INLINE void close_exact(const tally_sink *sink, const team_memory *team, tally_bank *bank) {
-  if (sink->kind == TALLY_SINK_EXACT) empty_window(team_sum(sink, team, sink->count), bank);
+TALLY_INLINE void close_exact(const tally_whole_sink *sink, const team_memory *team,
+                              tally_partial *partial) {
+  if (sink->kind == TALLY_SINK_EXACT) empty_window(team_sum(sink, team, sink->count), partial);
 }
 
 #endif

@@ -2,15 +2,16 @@
 #ifndef TALLY_OFFLOAD_KERNELS_WHOLE_PARTIALS_H
 #define TALLY_OFFLOAD_KERNELS_WHOLE_PARTIALS_H
 
-#include "offload/kernels/team.h"
 #include "offload/interface/whole.h"
+#include "offload/kernels/team.h"
 
 typedef struct team_memory {
-  tally_word words[TALLY_TEAM_WORDS]; /* slots, and between tiles the banks that threads exchange */
-  int32_t teams;                      /* in the launch */
-  int32_t turn;                       /* the first of the sinks being fed */
-  int64_t first, end;                 /* of the team's share of the strips */
-  tally_pass_sums *sums;              /* its own, in an exact kernel */
+  tally_word
+      words[TALLY_TEAM_WORDS]; /* slots, and between tiles the partials that threads exchange */
+  int32_t teams;               /* in the launch */
+  int32_t turn;                /* the first of the sinks being fed */
+  int64_t first, end;          /* of the team's share of the strips */
+  tally_pass_sums *sums;       /* its own, in an exact kernel */
   /* For each strip of the tile. */
   int64_t block_id[TALLY_TEAM_WARPS];
   int32_t record[TALLY_TEAM_WARPS];
@@ -18,16 +19,16 @@ typedef struct team_memory {
   bool last; /* every other team has finished */
 } team_memory;
 
-/* Another thread's bank, in memory. Two banks do not fit the registers, so a merge reads each part
- * when it needs it. Volatile reads are neither brought forward nor kept. */
-typedef struct stored_bank {
+/* Another thread's partial, in memory. Two partials do not fit the registers, so a merge reads each
+ * part when it needs it. Volatile reads are neither brought forward nor kept. */
+typedef struct stored_partial {
   const tally_word *first;
   int32_t pitch; /* from each word to the next */
-} stored_bank;
+} stored_partial;
 
-TALLY_INLINE tally_word stored_word(stored_bank bank, int32_t word) {
-  const int32_t offset = word * bank.pitch;
-  return tally_word_integer(*(const volatile int64_t *)&bank.first[offset].integer);
+TALLY_INLINE tally_word stored_word(stored_partial partial, int32_t word) {
+  const int32_t offset = word * partial.pitch;
+  return tally_word_integer(*(const volatile int64_t *)&partial.first[offset].integer);
 }
 
 #endif

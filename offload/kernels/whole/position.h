@@ -5,50 +5,51 @@
 #include "offload/kernels/whole/partials.h"
 
 /* If the rival wins, copies all of it but the payloads. The record's number counts as one more
- * dimension; see bank.h. */
-TALLY_INLINE bool take_place(tally_bank *bank, const tally_bank *rival) {
-  if (!tally_place_beats(rival->word, bank->word, TALLY_MAX_DIMS + 1)) return false;
+ * dimension; see partial.h. */
+TALLY_INLINE bool take_place(tally_partial *partial, const tally_partial *rival) {
+  if (!tally_place_beats(rival->word, partial->word, TALLY_MAX_DIMS + 1)) return false;
   TALLY_UNROLL
-  for (int w = 0; w < TALLY_BANK_PAYLOADS; w++) bank->word[w] = rival->word[w];
+  for (int w = 0; w < TALLY_PARTIAL_PAYLOADS; w++) partial->word[w] = rival->word[w];
   return true;
 }
 
-TALLY_INLINE void challenge(const tally_sink *sink, const team_memory *team, tile slots, int32_t i,
-                            int64_t key, tally_bank *bank) {
-  tally_bank rival = {{[TALLY_PLACE_FOUND] = {1}, [TALLY_PLACE_KEY] = {key}}};
+TALLY_INLINE void challenge(const tally_whole_sink *sink, const team_memory *team, tile slots,
+                            int32_t i, int64_t key, tally_partial *partial) {
+  tally_partial rival = {{[TALLY_PLACE_FOUND] = {1}, [TALLY_PLACE_KEY] = {key}}};
   TALLY_UNROLL
   for (int d = 0; d < TALLY_MAX_DIMS; d++)
     if (d < sink->ndims) rival.word[TALLY_PLACE_INDEX + d] = tile_slot(slots, sink->index + d)[i];
-  rival.word[TALLY_BANK_BLOCK_ID].integer = team->block_id[divide(i, slots.strip)];
-  rival.word[TALLY_BANK_RECORD].integer = team->record[divide(i, slots.strip)];
-  if (!take_place(bank, &rival)) return;
+  rival.word[TALLY_PARTIAL_BLOCK_ID].integer = team->block_id[divide(i, slots.strip)];
+  rival.word[TALLY_PARTIAL_RECORD].integer = team->record[divide(i, slots.strip)];
+  if (!take_place(partial, &rival)) return;
   TALLY_UNROLL
   for (int p = 0; p < TALLY_PAYLOADS; p++)
-    if (p < sink->count) bank->word[TALLY_BANK_PAYLOADS + p] = tile_slot(slots, sink->extra[p])[i];
+    if (p < sink->count)
+      partial->word[TALLY_PARTIAL_PAYLOADS + p] = tile_slot(slots, sink->extra[p])[i];
 }
 
-TALLY_INLINE void feed_position(const tally_sink *sink, const team_memory *team, tile slots,
-                                visit mine, tally_bank *bank) {
-  const tally_feed feed = sink->feed[0];
-  const optional_slot mask = tile_optional(slots, feed.mask);
-  const tally_word *values = tile_slot(slots, feed.value);
+TALLY_INLINE void feed_position(const tally_whole_sink *sink, const team_memory *team, tile slots,
+                                visit mine, tally_partial *partial) {
+  const tally_sink_input input = sink->input[0];
+  const optional_slot mask = tile_optional(slots, input.mask);
+  const tally_word *values = tile_slot(slots, input.value);
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
     const int64_t key =
-        tally_key(tally_word_at(values + i), feed.real, feed.primitive == TALLY_ARGMAX);
+        tally_key(tally_word_at(values + i), input.real, input.primitive == TALLY_ARGMAX);
     const bool loses =
-        bank->word[TALLY_PLACE_FOUND].integer && key > bank->word[TALLY_PLACE_KEY].integer;
-    if (!loses && is_selected(mask, i)) challenge(sink, team, slots, i, key, bank);
+        partial->word[TALLY_PLACE_FOUND].integer && key > partial->word[TALLY_PLACE_KEY].integer;
+    if (!loses && is_selected(mask, i)) challenge(sink, team, slots, i, key, partial);
   }
 }
 
-TALLY_INLINE void merge_positions(tally_bank *into, stored_bank from) {
-  tally_bank rival;
+TALLY_INLINE void merge_positions(tally_partial *into, stored_partial from) {
+  tally_partial rival;
   TALLY_UNROLL
-  for (int w = 0; w < TALLY_BANK_PAYLOADS; w++) rival.word[w] = stored_word(from, w);
+  for (int w = 0; w < TALLY_PARTIAL_PAYLOADS; w++) rival.word[w] = stored_word(from, w);
   if (!take_place(into, &rival)) return;
   TALLY_UNROLL
-  for (int w = TALLY_BANK_PAYLOADS; w < TALLY_POSITION_WORDS; w++)
+  for (int w = TALLY_PARTIAL_PAYLOADS; w < TALLY_POSITION_WORDS; w++)
     into->word[w] = stored_word(from, w);
 }
 

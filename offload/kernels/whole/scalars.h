@@ -1,4 +1,4 @@
-/* Sinks of sums, products and ranges. The bank holds the accumulators' own states. */
+/* Sinks of sums, products and ranges. The partial holds the accumulators' own states. */
 #ifndef TALLY_OFFLOAD_KERNELS_WHOLE_SCALARS_H
 #define TALLY_OFFLOAD_KERNELS_WHOLE_SCALARS_H
 
@@ -8,19 +8,20 @@ typedef struct scalar {
   tally_word word[TALLY_SCALAR_WORDS];
 } scalar;
 
-/* Merges `from` into one of the bank's scalars. Each call below has a constant primitive, which
+/* Merges `from` into one of the partial's scalars. Each call below has a constant primitive, which
  * leaves out the merges that index their states at run time. */
-TALLY_INLINE void merge_scalar(tally_feed feed, tally_bank *bank, int number, scalar from) {
+TALLY_INLINE void merge_scalar(tally_sink_input input, tally_partial *partial, int number,
+                               scalar from) {
   const int first = number * TALLY_SCALAR_WORDS;
-  scalar into = {{bank->word[first], bank->word[first + 1]}};
-  if (feed.primitive == TALLY_ADD)
-    tally_form_merge(&(tally_form){TALLY_ADD, feed.real}, NULL, into.word, from.word);
-  else if (feed.primitive == TALLY_RANGE)
-    tally_form_merge(&(tally_form){TALLY_RANGE, feed.real}, NULL, into.word, from.word);
+  scalar into = {{partial->word[first], partial->word[first + 1]}};
+  if (input.primitive == TALLY_ADD)
+    tally_form_merge(&(tally_form){TALLY_ADD, input.real}, NULL, into.word, from.word);
+  else if (input.primitive == TALLY_RANGE)
+    tally_form_merge(&(tally_form){TALLY_RANGE, input.real}, NULL, into.word, from.word);
   else
-    tally_form_merge(&(tally_form){TALLY_PRODUCT, feed.real}, NULL, into.word, from.word);
-  bank->word[first] = into.word[0];
-  bank->word[first + 1] = into.word[1];
+    tally_form_merge(&(tally_form){TALLY_PRODUCT, input.real}, NULL, into.word, from.word);
+  partial->word[first] = into.word[0];
+  partial->word[first + 1] = into.word[1];
 }
 
 TALLY_INLINE scalar empty_scalar(tally_primitive primitive, bool real) {
@@ -72,39 +73,41 @@ TALLY_INLINE scalar range(bool real, optional_slot mask, const tally_word *value
 }
 
 /* The state of the visited elements alone. */
-TALLY_INLINE scalar reduce_scalar(tally_feed feed, tile slots, visit mine) {
-  const optional_slot mask = tile_optional(slots, feed.mask);
-  const tally_word *values = tile_slot(slots, feed.value);
-  const scalar empty = empty_scalar(feed.primitive, feed.real);
-  if (feed.primitive == TALLY_RANGE)
-    return feed.real ? range(true, mask, values, mine) : range(false, mask, values, mine);
-  if (feed.primitive == TALLY_ADD)
-    return feed.real ? chain(TALLY_OP_ADD, empty, mask, values, mine)
-                     : chain(TALLY_OP_IADD, empty, mask, values, mine);
-  return feed.real ? real_product(mask, values, mine)
-                   : chain(TALLY_OP_IMUL, empty, mask, values, mine);
+TALLY_INLINE scalar reduce_scalar(tally_sink_input input, tile slots, visit mine) {
+  const optional_slot mask = tile_optional(slots, input.mask);
+  const tally_word *values = tile_slot(slots, input.value);
+  const scalar empty = empty_scalar(input.primitive, input.real);
+  if (input.primitive == TALLY_RANGE)
+    return input.real ? range(true, mask, values, mine) : range(false, mask, values, mine);
+  if (input.primitive == TALLY_ADD)
+    return input.real ? chain(TALLY_OP_ADD, empty, mask, values, mine)
+                      : chain(TALLY_OP_IADD, empty, mask, values, mine);
+  return input.real ? real_product(mask, values, mine)
+                    : chain(TALLY_OP_IMUL, empty, mask, values, mine);
 }
 
-TALLY_INLINE void clear_scalars(const tally_sink *sink, tally_bank *bank) {
+TALLY_INLINE void clear_scalars(const tally_whole_sink *sink, tally_partial *partial) {
   TALLY_UNROLL
   for (int w = 0; w < TALLY_SCALARS * TALLY_SCALAR_WORDS; w++) {
-    const tally_feed feed = sink->feed[w / TALLY_SCALAR_WORDS];
-    bank->word[w] = empty_scalar(feed.primitive, feed.real).word[0];
+    const tally_sink_input input = sink->input[w / TALLY_SCALAR_WORDS];
+    partial->word[w] = empty_scalar(input.primitive, input.real).word[0];
   }
 }
 
-TALLY_INLINE void feed_scalars(const tally_sink *sink, tile slots, visit mine, tally_bank *bank) {
+TALLY_INLINE void feed_scalars(const tally_whole_sink *sink, tile slots, visit mine,
+                               tally_partial *partial) {
   TALLY_UNROLL
   for (int s = 0; s < TALLY_SCALARS; s++)
     if (s < sink->count)
-      merge_scalar(sink->feed[s], bank, s, reduce_scalar(sink->feed[s], slots, mine));
+      merge_scalar(sink->input[s], partial, s, reduce_scalar(sink->input[s], slots, mine));
 }
 
-TALLY_INLINE void merge_scalars(const tally_sink *sink, tally_bank *into, stored_bank from) {
+TALLY_INLINE void merge_scalars(const tally_whole_sink *sink, tally_partial *into,
+                                stored_partial from) {
   TALLY_UNROLL
   for (int s = 0; s < TALLY_SCALARS; s++)
     if (s < sink->count)
-      merge_scalar(sink->feed[s], into, s,
+      merge_scalar(sink->input[s], into, s,
                    (scalar){{stored_word(from, s * TALLY_SCALAR_WORDS),
                              stored_word(from, s * TALLY_SCALAR_WORDS + 1)}});
 }

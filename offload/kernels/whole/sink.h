@@ -1,4 +1,5 @@
-/* What is done with a bank, whatever its kind, and how the threads of one sink combine theirs. */
+/* What is done with a partial, whatever its kind, and how the threads of one sink combine theirs.
+ */
 #ifndef TALLY_OFFLOAD_KERNELS_WHOLE_SINK_H
 #define TALLY_OFFLOAD_KERNELS_WHOLE_SINK_H
 
@@ -8,53 +9,53 @@
 #include "offload/kernels/whole/scalars.h"
 
 /* The neighbouring warps that feed one sink. */
-typedef struct crew {
+typedef struct subteam {
   bool working;
-  int32_t sink;       /* its number in the pass, if the crew is working */
-  int32_t size, rank; /* in threads; the size is a power of two, and the same for all crews */
-} crew;
+  int32_t sink;       /* its number in the pass, if the subteam is working */
+  int32_t size, rank; /* in threads; the size is a power of two, and the same for all subteams */
+} subteam;
 
 /* Shares the team's warps evenly between the sinks from `first` on, as far as they go round. */
-TALLY_INLINE crew join_crew(const tally_launch *launch, int32_t first) {
-  const seat me = take_seat();
-  const int32_t count = tally_min(launch->nsinks - first, me.warps);
+TALLY_INLINE subteam join_subteam(const tally_whole_args *args, int32_t first) {
+  const thread_place me = this_thread();
+  const int32_t count = tally_min(args->nsinks - first, me.warps);
   const int32_t size = divide(me.warps * me.lanes, round_up_to_power(count));
   const int32_t number = divide(me.thread, size);
-  return (crew){number < count, first + number, size, me.thread & (size - 1)};
+  return (subteam){number < count, first + number, size, me.thread & (size - 1)};
 }
 
-TALLY_INLINE tally_bank empty_bank(const tally_launch *launch, crew mine) {
-  tally_bank bank = {0};
-  if (mine.working && launch->sinks[mine.sink].kind == TALLY_SINK_SCALARS)
-    clear_scalars(&launch->sinks[mine.sink], &bank);
-  return bank;
+TALLY_INLINE tally_partial empty_partial(const tally_whole_args *args, subteam mine) {
+  tally_partial partial = {0};
+  if (mine.working && args->sinks[mine.sink].kind == TALLY_SINK_SCALARS)
+    clear_scalars(&args->sinks[mine.sink], &partial);
+  return partial;
 }
 
-TALLY_INLINE void feed_bank(const tally_sink *sink, const team_memory *team, tile slots, visit mine,
-                            tally_bank *bank) {
+TALLY_INLINE void feed_partial(const tally_whole_sink *sink, const team_memory *team, tile slots,
+                               visit mine, tally_partial *partial) {
   switch (sink->kind) {
-  case TALLY_SINK_SCALARS: feed_scalars(sink, slots, mine, bank); break;
+  case TALLY_SINK_SCALARS: feed_scalars(sink, slots, mine, partial); break;
   case TALLY_SINK_TRIANGLE:
-    if (!KERNEL_EXACT) feed_panel(sink, false, slots, mine, bank);
+    if (!KERNEL_EXACT) feed_panel(sink, false, slots, mine, partial);
     break;
   case TALLY_SINK_RECTANGLE:
-    if (!KERNEL_EXACT) feed_panel(sink, true, slots, mine, bank);
+    if (!KERNEL_EXACT) feed_panel(sink, true, slots, mine, partial);
     break;
-  case TALLY_SINK_POSITION: feed_position(sink, team, slots, mine, bank); break;
+  case TALLY_SINK_POSITION: feed_position(sink, team, slots, mine, partial); break;
   case TALLY_SINK_EXACT:
-    if (KERNEL_EXACT) feed_exact(sink, team, slots, mine, bank);
+    if (KERNEL_EXACT) feed_exact(sink, team, slots, mine, partial);
     break;
   }
 }
 
-TALLY_INLINE void store_bank(const tally_bank *bank, tally_word *first, int pitch) {
+TALLY_INLINE void store_partial(const tally_partial *partial, tally_word *first, int pitch) {
   TALLY_UNROLL
-  for (int w = 0, at = 0; w < TALLY_BANK_WORDS; w++, at += pitch) first[at] = bank->word[w];
+  for (int w = 0, at = 0; w < TALLY_PARTIAL_WORDS; w++, at += pitch) first[at] = partial->word[w];
 }
 
-TALLY_INLINE void merge_bank(const tally_launch *launch, crew mine, tally_bank *into,
-                             stored_bank from) {
-  const tally_sink *sink = &launch->sinks[afresh(mine.sink)];
+TALLY_INLINE void merge_partial(const tally_whole_args *args, subteam mine, tally_partial *into,
+                                stored_partial from) {
+  const tally_whole_sink *sink = &args->sinks[opaque(mine.sink)];
   switch (sink->kind) {
   case TALLY_SINK_SCALARS: merge_scalars(sink, into, from); break;
   case TALLY_SINK_TRIANGLE:
@@ -68,26 +69,28 @@ TALLY_INLINE void merge_bank(const tally_launch *launch, crew mine, tally_bank *
   }
 }
 
-enum { MAILBOXES = TALLY_TEAM_THREADS / 2 };
-_Static_assert(MAILBOXES *TALLY_BANK_WORDS <= TALLY_TEAM_WORDS, "mailboxes must fit team memory");
+enum { EXCHANGE_PITCH = TALLY_TEAM_THREADS / 2 };
+_Static_assert(EXCHANGE_PITCH *TALLY_PARTIAL_WORDS <= TALLY_TEAM_WORDS,
+               "mailboxes must fit team memory");
 
-/* Merges the banks of each crew's first `count` threads into the first one's, in a fixed tree; the
- * other banks must be empty. The whole team calls it, while team memory is free. Threads r and
- * r + width / 2 share a mailbox. Its first letter is for thread r itself, which may therefore reuse
- * it without a barrier. */
-TALLY_INLINE void fold_crew(const tally_launch *launch, team_memory *team, crew mine, int32_t count,
-                            tally_bank *bank) {
+/* Merges the partials of each subteam's first `count` threads into the first one's, in a fixed
+ * tree; the other partials must be empty. The whole team calls it, while team memory is free.
+ * Threads r and r + width / 2 share a mailbox. Its first args is for thread r itself, which may
+ * therefore reuse it without a barrier. */
+TALLY_INLINE void fold_subteam(const tally_whole_args *args, team_memory *team, subteam mine,
+                               int32_t count, tally_partial *partial) {
   const int32_t width = tally_min(round_up_to_power(count), mine.size);
-  const int32_t first_box = (omp_get_thread_num() - mine.rank) / 2;
+  const int32_t first_place = (omp_get_thread_num() - mine.rank) / 2;
   const int32_t wrap = width / 2 - 1;
   TALLY_ROLLED
   for (int32_t half = width / 2; half > 0; half /= 2) {
     if (mine.working && mine.rank >= half && mine.rank < 2 * half)
-      store_bank(bank, &team->words[first_box + (mine.rank & wrap)], MAILBOXES);
+      store_partial(partial, &team->words[first_place + (mine.rank & wrap)], EXCHANGE_PITCH);
 #pragma omp barrier
     if (mine.working && mine.rank < half)
-      merge_bank(launch, mine, bank,
-                 (stored_bank){&team->words[first_box + ((mine.rank + half) & wrap)], MAILBOXES});
+      merge_partial(args, mine, partial,
+                    (stored_partial){&team->words[first_place + ((mine.rank + half) & wrap)],
+                                     EXCHANGE_PITCH});
   }
 #pragma omp barrier
 }

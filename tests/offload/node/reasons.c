@@ -1,7 +1,7 @@
 /* Each reason for having no usable GPU is told apart, and a list falls back with it. */
 #include "node.h"
-#include "offload/runtime/libraries.h"
 #include "offload/interface/module.h"
+#include "offload/runtime/libraries.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
