@@ -108,7 +108,7 @@ static void show_progress(const suite *self, const char *name) {
 
 static bench_problem run_job(suite *self, const bench_job *job) {
   show_progress(self, job->spec.name);
-  bench_trial *trial = bench_trial_create(&job->spec, job->terms);
+  bench_trial *trial = bench_trial_create(&job->spec, job->settings);
   if (!trial->problem && !self->options.check)
     trial->problem = bench_measure_all(trial, self->options.seconds);
   show_progress(self, NULL);

@@ -5,17 +5,17 @@
 #include "harness/setup.h"
 #include "harness/trial.h"
 
-enum { STEP_LINES = 4, MAX_WAYS = 4, FEW_ARRAYS = 3 };
+enum { STEP_LINES = 4, MAX_SECTIONS = 4, FEW_ARRAYS = 3 };
 static const uint32_t MARK = 0x01234567; /* what it writes */
 
 static const struct order {
   const char *name;
-  int64_t ways;  /* distant parts of an array that are visited side by side */
-  int64_t ahead; /* bytes to prefetch, or 0 */
+  int64_t sections; /* distant parts of an array that are visited side by side */
+  int64_t ahead;    /* bytes to prefetch, or 0 */
 } orders[] = {{"together", 1, 0},
               {"together+prefetch", 1, 1024},
               {"halves", 2, 0},
-              {"quarters+prefetch", MAX_WAYS, 512}};
+              {"quarters+prefetch", MAX_SECTIONS, 512}};
 
 typedef struct stream {
   char *at;
@@ -51,9 +51,9 @@ BENCH_INLINE void move_lines(vector *totals, const stream *from, bool write, int
 
 /* Cuts a thread's share of each array into streams, and returns their end. */
 static stream *cut(const mover *self, int thread, int64_t turns, stream *streams) {
-  const int64_t ways = self->order.ways, parts = self->threads * ways;
+  const int64_t sections = self->order.sections, parts = self->threads * sections;
   for (int a = 0; a < self->narrays; a++)
-    for (int64_t part = thread * ways; part < (thread + 1) * ways; part++) {
+    for (int64_t part = thread * sections; part < (thread + 1) * sections; part++) {
       const int64_t lines = self->arrays[a].bytes / LINE_BYTES, first = lines * part / parts;
       const int64_t count = lines * (part + 1) / parts - first;
       *streams++ = (stream){self->arrays[a].at + first * LINE_BYTES, count * LINE_BYTES,
@@ -63,11 +63,11 @@ static stream *cut(const mover *self, int thread, int64_t turns, stream *streams
 }
 
 BENCH_INLINE uint32_t move(const mover *self, int thread, int64_t ahead) {
-  stream streams[BENCH_MAX_ARRAYS * MAX_WAYS];
+  stream streams[BENCH_MAX_ARRAYS * MAX_SECTIONS];
   const int64_t turns =
-      self->longest / (self->threads * self->order.ways * LINE_BYTES * STEP_LINES);
+      self->longest / (self->threads * self->order.sections * LINE_BYTES * STEP_LINES);
   const stream *end = cut(self, thread, turns, streams), *s;
-  const stream *written = streams + self->nread * self->order.ways;
+  const stream *written = streams + self->nread * self->order.sections;
   vector totals[LINE_VECTORS] = {0};
   /* One stream alone needs no turns. */
   const int64_t taken = end - streams > 1 ? turns : 0;
@@ -137,18 +137,16 @@ void bench_enter_floor_of(bench_trial *trial, bench_array *const *reads,
   take_arrays(trial, &self, reads);
   take_arrays(trial, &self, writes);
   if (bench_memory(trial) == TALLY_DEVICE) {
-    bench_try(trial, bench_enter_copies(trial));
+    bench_enter_copies(trial);
     return;
   }
   if (!bench_trial_wants(trial, "floor")) return;
   self.expected = expected_total(&self);
   for (int i = 0; i < BENCH_COUNT(orders); i++) {
-    if (orders[i].ways > 1 && self.narrays > FEW_ARRAYS) continue;
-    bench_entry *entry = bench_setup_entry(trial, "floor", orders[i].name, writes);
+    if (orders[i].sections > 1 && self.narrays > FEW_ARRAYS) continue;
     self.order = orders[i];
-    entry->state = BENCH_KEEP(trial, self);
-    entry->run = run;
-    entry->digest = check_writes;
-    entry->no_answers = true;
+    bench_trial_enter(trial, &(bench_entry){"floor", orders[i].name, run, BENCH_KEEP(trial, self),
+                                            .digest = check_writes, .outputs = writes,
+                                            .no_answers = true});
   }
 }

@@ -1,6 +1,6 @@
 /* A device's copy bandwidth. A copy moves each byte twice, so this one copies half the bytes that
  * the case reads and writes: the ratio of the times is then the ratio of the bandwidths. */
-#include "harness/random.h"
+#include "harness/setup.h"
 #include "harness/trial.h"
 
 #include <stdlib.h>
@@ -25,7 +25,6 @@ static void release(void *state) {
   copier *self = state;
   tally_free(self->trial->context, self->from);
   tally_free(self->trial->context, self->to);
-  free(self);
 }
 
 static bench_problem fill_and_check(copier *self, uint64_t *host) {
@@ -47,26 +46,19 @@ static bench_problem fill_and_check(copier *self, uint64_t *host) {
   return NULL;
 }
 
-static bench_problem enter_copy(bench_trial *trial, const bench_peer *peer) {
-  bench_entry *entry = bench_trial_enter(trial, "copy", peer->name);
-  if (!entry) return "too many contenders";
-  copier *self = entry->state = calloc(1, sizeof *self);
-  if (!self) return "out of memory";
+static void enter_copy(bench_trial *trial, const bench_peer *peer) {
+  copier *self = bench_scratch(trial, sizeof *self);
   *self = (copier){.trial = trial, .peer = peer, .words = (trial->bytes + 15) / 16};
-  entry->run = run;
-  entry->release = release;
-  entry->no_answers = true;
-
+  bench_entry *entry = bench_trial_enter(
+      trial, &(bench_entry){"copy", peer->name, run, self, release, .no_answers = true});
+  if (!entry) return;
   uint64_t *host = malloc((size_t)size_of(self));
   const bench_problem problem = host ? fill_and_check(self, host) : "out of memory";
   free(host);
   if (problem) bench_trial_disqualify(trial, entry, problem);
-  return NULL;
 }
 
-bench_problem bench_enter_copies(bench_trial *trial) {
-  for (int i = 0; i < trial->terms.peers->count && bench_trial_wants(trial, "copy"); i++)
-    if (trial->terms.peers->list[i]->copy)
-      BENCH_TRY(enter_copy(trial, trial->terms.peers->list[i]));
-  return NULL;
+void bench_enter_copies(bench_trial *trial) {
+  for (int i = 0; i < trial->settings.peers->count; i++)
+    if (trial->settings.peers->list[i]->copy) enter_copy(trial, trial->settings.peers->list[i]);
 }

@@ -11,17 +11,13 @@ static bench_problem run(void *state, double *answers) {
   return NULL;
 }
 
-bench_problem bench_enter_empty_region(bench_trial *trial) {
-  if (!bench_trial_wants(trial, "empty-region")) return NULL;
+void bench_enter_empty_region(bench_trial *trial) {
+  if (!bench_trial_wants(trial, "empty-region")) return;
   int threads = 0;
 #pragma omp parallel num_threads(2)
 #pragma omp single
   threads = omp_get_num_threads();
-  if (threads != 2) return NULL; /* its goal is then reported as not measured */
-
-  bench_entry *entry = bench_trial_enter(trial, "empty-region", NULL);
-  if (!entry) return "too many contenders";
-  entry->run = run;
-  entry->no_answers = entry->no_data = true;
-  return NULL;
+  if (threads != 2) return; /* its goal is then reported as not measured */
+  bench_trial_enter(trial,
+                    &(bench_entry){"empty-region", NULL, run, .no_answers = true, .no_data = true});
 }

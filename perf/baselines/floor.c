@@ -2,9 +2,9 @@
  * Which order of reading is fastest depends on the machine, so each is a variant. They add up the
  * data as 32-bit words, and the total shows that every word was read once. */
 #include "baselines/lines.h"
+#include "harness/setup.h"
 #include "harness/trial.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -15,9 +15,9 @@ enum {
 /* Distances are in elements. */
 static const struct order {
   const char *name;
-  int64_t step;  /* before turning to the next stream */
-  int64_t ahead; /* to prefetch, or 0 */
-  int64_t ways;  /* distant parts of a column that are read side by side */
+  int64_t step;     /* before turning to the next stream */
+  int64_t ahead;    /* to prefetch, or 0 */
+  int64_t sections; /* distant parts of a column that are read side by side */
 } orders[] = {
     {"together", GRAIN, 0, 1},
     {"together+prefetch", GRAIN, 32, 1},
@@ -57,13 +57,13 @@ static uint32_t add_words(const reader *self, span range) {
   return total;
 }
 
-/* Reads the span, and those that follow it at intervals of `gap`: `order.ways` in all. */
+/* Reads the span, and those that follow it at intervals of `gap`: `order.sections` in all. */
 BENCH_INLINE uint32_t read_spans(const reader *self, struct order order, span range, int64_t gap) {
   const int64_t rest = range.count % GRAIN, end = range.first + range.count - rest;
   vector totals[LINE_VECTORS] = {0};
   for (int64_t first = range.first, count; first < end; first += count) {
     count = order.step == GRAIN || order.step < end - first ? order.step : end - first;
-    for (int64_t way = 0, at = first; way < order.ways; way++, at += gap) {
+    for (int64_t section = 0, at = first; section < order.sections; section++, at += gap) {
       int c = 0;
       for (; c < self->nwide; c++)
         add_lines(totals, self->columns[c] + at * 8, count * 8, order.ahead * 8);
@@ -72,8 +72,8 @@ BENCH_INLINE uint32_t read_spans(const reader *self, struct order order, span ra
     }
   }
   uint32_t total = add_lanes(totals);
-  for (int64_t way = 0; way < order.ways; way++)
-    total += add_words(self, (span){end + way * gap, rest});
+  for (int64_t section = 0; section < order.sections; section++)
+    total += add_words(self, (span){end + section * gap, rest});
   return total;
 }
 
@@ -87,15 +87,15 @@ BENCH_INLINE uint32_t read_part(const reader *self, struct order order, int64_t 
   if (data->ndims == 1) {
     const int64_t first = data->side * part / data->threads,
                   end = data->side * (part + 1) / data->threads;
-    const int64_t gap = (end - first) / order.ways, rest = first + gap * order.ways;
+    const int64_t gap = (end - first) / order.sections, rest = first + gap * order.sections;
     return read_spans(self, order, (span){first, gap}, gap) +
            add_words(self, (span){rest, end - rest});
   }
-  const int64_t planes = data->side / order.ways, gap = planes * data->pitch * data->pitch;
+  const int64_t planes = data->side / order.sections, gap = planes * data->pitch * data->pitch;
   uint32_t total = 0;
   for (int64_t k = 0; k < planes; k++)
     total += read_spans(self, order, plane_of(data, part, k), gap);
-  for (int64_t k = planes * order.ways; k < data->side; k++)
+  for (int64_t k = planes * order.sections; k < data->side; k++)
     total += add_words(self, plane_of(data, part, k));
   return total;
 }
@@ -135,27 +135,19 @@ static void take_columns(reader *self, const bench_workload *workload, int64_t w
       self->columns[self->ncolumns++] = self->data->columns[c];
 }
 
-bench_problem bench_enter_floor(bench_trial *trial) {
-  if (!bench_trial_wants(trial, "floor")) return NULL;
-  reader common = {.data = &trial->data};
-  take_columns(&common, trial->spec->workload, 8);
-  common.nwide = common.ncolumns;
-  take_columns(&common, trial->spec->workload, 4);
-  if (trial->data.elements * 4 * (common.ncolumns + common.nwide) != trial->bytes)
-    return "the floor reads only columns of 4 or 8 bytes";
-  common.expected = expected_total(&common);
+void bench_enter_floor(bench_trial *trial) {
+  if (!bench_trial_wants(trial, "floor")) return;
+  reader self = {.data = &trial->data};
+  take_columns(&self, trial->spec->workload, 8);
+  self.nwide = self.ncolumns;
+  take_columns(&self, trial->spec->workload, 4);
+  if (trial->data.elements * 4 * (self.ncolumns + self.nwide) != trial->bytes)
+    bench_fail(trial, "the floor reads only columns of 4 or 8 bytes");
+  self.expected = expected_total(&self);
 
-  for (int i = 0; i < BENCH_COUNT(orders); i++) {
-    if (orders[i].ways > 1 && common.ncolumns > FEW_COLUMNS) continue;
-    bench_entry *entry = bench_trial_enter(trial, "floor", orders[i].name);
-    if (!entry) return "too many contenders";
-    reader *self = entry->state = malloc(sizeof *self);
-    if (!self) return "out of memory";
-    *self = common;
-    self->order = i;
-    entry->run = run;
-    entry->release = free;
-    entry->no_answers = true;
+  for (; self.order < BENCH_COUNT(orders); self.order++) {
+    if (orders[self.order].sections > 1 && self.ncolumns > FEW_COLUMNS) continue;
+    bench_trial_enter(trial, &(bench_entry){"floor", orders[self.order].name, run,
+                                            BENCH_KEEP(trial, self), .no_answers = true});
   }
-  return NULL;
 }

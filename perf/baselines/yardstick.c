@@ -46,14 +46,9 @@ static bench_problem run_scalar(void *state, double *answers) {
   return share(state, scalar_work, answers);
 }
 
-bench_problem bench_enter_yardsticks(bench_trial *trial) {
-  static const bench_contender yardsticks[] = {{"yardstick", .run = run_vector},
-                                               {"yardstick-scalar", .run = run_scalar}};
-  for (int i = 0; i < BENCH_COUNT(yardsticks); i++) {
-    if (!bench_trial_wants(trial, yardsticks[i].name)) continue;
-    BENCH_TRY(bench_enter_contender(trial, &yardsticks[i]));
-    bench_entry *entry = &trial->entries[trial->nentries - 1];
-    entry->no_answers = entry->no_data = true;
-  }
-  return NULL;
+void bench_enter_yardsticks(bench_trial *trial) {
+  bench_trial_enter(trial, &(bench_entry){"yardstick", NULL, run_vector, &trial->data,
+                                          .no_answers = true, .no_data = true});
+  bench_trial_enter(trial, &(bench_entry){"yardstick-scalar", NULL, run_scalar, &trial->data,
+                                          .no_answers = true, .no_data = true});
 }

@@ -89,8 +89,7 @@ static void add_classic_shapes(const operation *op, tally_type type, const char 
     if (!op->position) {
       spec.goals[0] =
           (bench_goal){"numpy", BENCH_SPEED_AT_LEAST, shapes[s].speed, BENCH_ON_ONE_THREAD};
-      if (shapes[s].speed > 1)
-        spec.goals[1] = (bench_goal){"torch", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_DEVICE};
+      if (shapes[s].speed > 1) spec.goals[1] = (bench_goal)BENCH_AS_FAST_AS_TORCH;
     }
     bench_add(spec, "axes/%s/%s-%s", shapes[s].name, op->name, type_name);
   }
@@ -110,8 +109,8 @@ static void add_large_shapes(const operation *op, tally_type type, const char *t
                          .user = op,
                          .placement = BENCH_ANYWHERE};
       if (with_goals) {
-        spec.goals[0] = (bench_goal){"floor", BENCH_TIME_AT_MOST, 2};
-        spec.goals[1] = (bench_goal){"torch", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_DEVICE};
+        spec.goals[0] = (bench_goal)BENCH_TWICE_THE_FLOOR;
+        spec.goals[1] = (bench_goal)BENCH_AS_FAST_AS_TORCH;
       }
       const bool wide = widths[w] > 5000;
       bench_add(spec, wide ? "axes/%s-%dxN/%s-%s" : "axes/%s-Nx%d/%s-%s",

@@ -76,6 +76,14 @@ BENCH_INLINE void beam_add(const beam_input *input, int64_t particle, double *su
   }
 }
 
+BENCH_INLINE void beam_merge(beam_totals *into, const beam_totals *from) {
+  for (int s = 0; s < BEAM_SUMS; s++) into->sums[s] += from->sums[s];
+  for (int c = 0; c < BEAM_PHASE; c++) {
+    into->low[c] = fmin(into->low[c], from->low[c]);
+    into->high[c] = fmax(into->high[c], from->high[c]);
+  }
+}
+
 typedef struct beam_matrix {
   double at[BEAM_VALUES][BEAM_VALUES]; /* the upper triangle; of the spin, only the diagonal */
 } beam_matrix;

@@ -9,19 +9,6 @@ enum { NOUTPUTS = 3 };
 
 static const char *const outputs[NOUTPUTS] = {"norm1", "norm2", "norm_max"};
 
-typedef struct norms {
-  tally_plan *plan;
-  tally_blocks *blocks;
-  tally_axes axes;
-  tally_array outputs[NOUTPUTS];
-} norms;
-
-static tally_status run(tally_context *context, void *state, tally_error *error) {
-  const norms *self = state;
-  return tally_reduce_into(context, self->plan, self->blocks, NULL, &self->axes, self->outputs,
-                           error);
-}
-
 static void reference(const bench_case *spec, const bench_array *u, bench_array *const *out) {
   const int64_t ncomponents = spec->shape[COMPONENTS];
   const int64_t run =
@@ -48,7 +35,7 @@ static void add_boxes(bench_trial *trial, const bench_case *spec, const bench_ar
   for (int64_t b = 0; b < spec->shape[BOXES]; b++) {
     const tally_view view = {(char *)u->data + b * u->strides[BOXES], strides};
     const tally_block block = {{side[0], side[1], side[2], ncomponents}, {b * side[0]}, b, &view};
-    bench_must(trial, tally_blocks_add(blocks, &block, 1, bench_error(trial)));
+    bench_add_block(trial, blocks, block);
   }
 }
 
@@ -65,12 +52,13 @@ static void setup(bench_trial *trial, const bench_case *spec) {
   bench_must(trial, tally_preset("norms", &text, bench_error(trial)));
   tally_schema schema = bench_schema(trial, BENCH_LIST(u));
   schema.ndims = 4;
-  norms self = {bench_plan_for(trial, &schema, text, &(tally_plan_options){outputs, NOUTPUTS}),
-                bench_blocks_for(trial, &schema),
-                {1, {3}, {0}, {ncomponents}}};
-  add_boxes(trial, spec, u, self.blocks);
-  for (int o = 0; o < NOUTPUTS; o++) self.outputs[o] = bench_destination(out[o]);
-  bench_enter(trial, (bench_call){"tally", .run = run, .state = BENCH_KEEP(trial, self)});
+  const tally_plan *plan =
+      bench_plan_for(trial, &schema, text, &(tally_plan_options){outputs, NOUTPUTS});
+  tally_blocks *blocks = bench_blocks_for(trial, &schema);
+  add_boxes(trial, spec, u, blocks);
+  const tally_axes axes = {1, {3}, {0}, {ncomponents}};
+  bench_enter_reduction(trial, (bench_reduction){"tally", .plan = plan, .blocks = blocks,
+                                                 .axes = BENCH_KEEP(trial, axes)});
   bench_enter_floor_of(trial, BENCH_LIST(u), out);
 }
 
@@ -81,6 +69,6 @@ BENCH_REGISTER {
                              .shape = {(12 << 15) / (side * side * side), 40, side, side, side},
                              .option = layout,
                              .placement = BENCH_ANYWHERE,
-                             .goals = {{"floor", BENCH_TIME_AT_MOST, 2}}},
+                             .goals = {BENCH_TWICE_THE_FLOOR}},
                 "axes/norms-%s/box%d", layout == SLOWEST ? "slowest" : "fastest", side);
 }

@@ -1,6 +1,6 @@
 /* What exact mode costs: the same calls with and without it. */
+#include "cases/keys.h"
 #include "cases/workloads.h"
-#include "harness/setup.h"
 
 #include <math.h>
 
@@ -37,26 +37,11 @@ static void enter_exact(bench_trial *trial, const bench_case *spec) {
   bench_enter_workload(trial, "tally-exact", exact);
 }
 
-static void enter_both(bench_trial *trial, bench_reduction reduction, bench_array *total) {
-  reduction.name = "tally";
-  bench_enter_reduction(trial, reduction);
-  reduction.name = "tally-exact";
-  reduction.options = exact;
-  bench_enter_reduction(trial, reduction);
-  bench_enter_floor_of(trial, reduction.inputs, BENCH_LIST(total));
-}
-
 static void setup_keyed(bench_trial *trial, const bench_case *spec) {
-  bench_array *x = bench_input(trial, "x", TALLY_F64, spec->shape);
-  bench_array *key = bench_input(trial, "key", TALLY_I32, spec->shape);
-  bench_array *total = bench_output(trial, "total", TALLY_F64, BENCH_SHAPE(spec->keys));
-  bench_fill(trial, x, 0, 1);
-  bench_fill(trial, key, 0, (double)spec->keys);
-  double *expected = total->host;
-  for (int64_t i = 0; i < x->count; i++) expected[(int64_t)bench_get(key, i)] += bench_get(x, i);
-
-  const char *text = bench_format(trial, "by key into %d\ntotal = sum(x)", (int)spec->keys);
-  enter_both(trial, (bench_reduction){.text = text, .inputs = BENCH_LIST(x, key)}, total);
+  const bench_keyed_sum arrays = bench_make_keyed_sum(trial, spec);
+  bench_enter_keyed_sum(trial, "tally", arrays, (tally_plan_options){0});
+  bench_enter_keyed_sum(trial, "tally-exact", arrays, exact);
+  bench_enter_floor_of(trial, BENCH_LIST(arrays.x, arrays.keys), BENCH_LIST(arrays.sums));
 }
 
 /* The sums of rows if the first dimension is the shorter, and otherwise those of columns. */
@@ -68,10 +53,14 @@ static void setup_axis(bench_trial *trial, const bench_case *spec) {
   double *expected = total->host;
   for (int64_t i = 0; i < x->count; i++)
     expected[kept ? i % spec->shape[1] : i / spec->shape[1]] += bench_get(x, i);
-  enter_both(
-      trial,
-      (bench_reduction){.text = "total = sum(x)", .inputs = BENCH_LIST(x), .keep = 1U << kept},
-      total);
+  for (int is_exact = 0; is_exact < 2; is_exact++)
+    bench_enter_reduction(trial, (bench_reduction){is_exact ? "tally-exact" : "tally",
+                                                   NULL,
+                                                   "total = sum(x)",
+                                                   {.exact = is_exact},
+                                                   BENCH_LIST(x),
+                                                   1U << kept});
+  bench_enter_floor_of(trial, BENCH_LIST(x), BENCH_LIST(total));
 }
 
 /* The workloads keep the name of the plain sum, so that its peers join them. */
@@ -110,8 +99,10 @@ BENCH_REGISTER {
       (bench_case){.setup = setup_axis, .shape = {1 << 14, 1 << 10}, .placement = BENCH_ANYWHERE},
       "exact/columns/16M");
   for (int keys = 8; keys <= 32768; keys *= 64)
-    bench_add(
-        (bench_case){
-            .setup = setup_keyed, .shape = {1 << 24}, .keys = keys, .placement = BENCH_ANYWHERE},
-        "exact/keys/%d", keys);
+    bench_add((bench_case){.setup = setup_keyed,
+                           .shape = {1 << 24},
+                           .keys = keys,
+                           .option = TALLY_I32,
+                           .placement = BENCH_ANYWHERE},
+              "exact/keys/%d", keys);
 }

@@ -71,8 +71,8 @@ static void add_case(bool of_rows, tally_type type, int64_t rows, int64_t column
                      .keys = keys,
                      .placement = BENCH_ANYWHERE};
   if (rows * columns >= 10000000) {
-    spec.goals[0] = (bench_goal){"floor", BENCH_TIME_AT_MOST, 2};
-    spec.goals[1] = (bench_goal){"torch", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_DEVICE};
+    spec.goals[0] = (bench_goal)BENCH_TWICE_THE_FLOOR;
+    spec.goals[1] = (bench_goal)BENCH_AS_FAST_AS_TORCH;
   }
   bench_add(spec, "keys/%s/%s/%lldx%lld/%lld", of_rows ? "rows" : "columns",
             type == TALLY_F32 ? "f32" : "f64", (long long)rows, (long long)columns,

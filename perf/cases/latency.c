@@ -115,7 +115,7 @@ static bench_problem time_first_calls(void *state, int64_t calls, double *second
   for (int64_t i = 0; i < calls; i++) {
     first_call call;
     if (!self->arguments[0]) {
-      if (call_first(trial->terms.target, trial->terms.threads, &call, &trial->error))
+      if (call_first(trial->settings.target, trial->settings.threads, &call, &trial->error))
         return trial->error.message;
     } else if (call_in_child(self, &call)) {
       return "the new process failed";
@@ -138,16 +138,13 @@ static void setup_first_call(bench_trial *trial, const bench_case *spec) {
     bench_find_file(self->program, "tally-bench");
     self->arguments[0] = self->program;
     self->arguments[1] = BENCH_FIRST_CALL;
-    self->arguments[2] = (char *)trial->terms.target;
-    self->arguments[3] = (char *)bench_format(trial, "%d", trial->terms.threads);
+    self->arguments[2] = (char *)trial->settings.target;
+    self->arguments[3] = (char *)bench_format(trial, "%d", trial->settings.threads);
     if (call_in_child(self, &call) == NO_TARGET)
       bench_skip(trial, "the device admits one process at a time");
   }
-  bench_entry *entry = bench_setup_entry(trial, "tally", NULL, NULL);
-  entry->state = self;
-  entry->run = check_first_call;
-  entry->time = time_first_calls;
-  entry->no_answers = true;
+  bench_trial_enter(trial, &(bench_entry){"tally", NULL, check_first_call, self,
+                                          .time = time_first_calls, .no_answers = true});
   bench_count(trial, FIRST_ELEMENTS, 0);
 }
 

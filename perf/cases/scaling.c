@@ -12,23 +12,40 @@
 /* A block's description, in Tally's list and on a device. */
 enum { BLOCK_BYTES = 256 };
 
-static bench_array *random_input(bench_trial *trial, const int64_t *shape, bench_array **total) {
+/* Makes the input x, and the output that holds its sum. */
+static bench_array *random_input(bench_trial *trial, const int64_t *shape) {
   bench_array *x = bench_input(trial, "x", TALLY_F64, shape);
-  *total = bench_host_output(trial, "total", TALLY_F64, BENCH_SHAPE(1));
+  bench_array *total = bench_host_output(trial, "total", TALLY_F64, BENCH_SHAPE(1));
   bench_fill(trial, x, 0, 1);
   double sum = 0;
   for (int64_t i = 0; i < x->count; i++) sum += ((const double *)x->host)[i];
-  bench_set(*total, 0, sum);
+  bench_set(total, 0, sum);
   return x;
 }
 
 static void setup_elements(bench_trial *trial, const bench_case *spec) {
-  bench_array *total, *x = random_input(trial, spec->shape, &total);
+  bench_array *x = random_input(trial, spec->shape);
   bench_enter_reduction(
       trial, (bench_reduction){"tally", .text = "total = sum(x)", .inputs = BENCH_LIST(x)});
   bench_enter_floor_of(trial, BENCH_LIST(x), NULL);
   bench_enter_python(trial, (bench_python){"numpy", .statement = "total = x.sum()"});
   bench_enter_python(trial, (bench_python){"torch", .statement = "total = x.sum().item()"});
+}
+
+/* The same column as one block or as many. */
+static void setup_blocks(bench_trial *trial, const bench_case *spec) {
+  const int64_t count = spec->shape[0], length = spec->shape[1];
+  bench_reserve(trial, count * BLOCK_BYTES);
+  bench_array *x = random_input(trial, BENCH_SHAPE(count * length));
+  const tally_schema schema = bench_schema(trial, BENCH_LIST(x));
+  tally_blocks *blocks = bench_blocks_for(trial, &schema);
+  for (int64_t b = 0; b < count; b++) {
+    const tally_view view = {(const double *)x->data + b * length};
+    bench_add_block(trial, blocks, (tally_block){{length}, {b * length}, b, &view});
+  }
+  const tally_plan *plan = bench_plan_for(trial, &schema, "total = sum(x)", NULL);
+  bench_enter_reduction(trial, (bench_reduction){"tally", .plan = plan, .blocks = blocks});
+  bench_enter_floor_of(trial, BENCH_LIST(x), NULL);
 }
 
 typedef struct reducer {
@@ -55,24 +72,6 @@ static reducer *make_reducer(bench_trial *trial, const tally_blocks *blocks, int
   for (int64_t i = 0; i < totals->count; i++)
     self.outputs[i] = (tally_array){(double *)totals->data + i};
   return BENCH_KEEP(trial, self);
-}
-
-/* The same column as one block or as many. */
-static void setup_blocks(bench_trial *trial, const bench_case *spec) {
-  const int64_t count = spec->shape[0], length = spec->shape[1];
-  bench_reserve(trial, count * BLOCK_BYTES);
-  bench_array *total, *x = random_input(trial, BENCH_SHAPE(count * length), &total);
-  const tally_schema schema = bench_schema(trial, BENCH_LIST(x));
-  tally_blocks *blocks = bench_blocks_for(trial, &schema);
-  for (int64_t b = 0; b < count; b++) {
-    const tally_view view = {(const double *)x->data + b * length};
-    const tally_block block = {.extent = {length}, .origin = {b * length}, .id = b, .views = &view};
-    bench_must(trial, tally_blocks_add(blocks, &block, 1, bench_error(trial)));
-  }
-  reducer *self = make_reducer(trial, blocks, 1, total);
-  self->plans[0] = bench_plan_for(trial, &schema, "total = sum(x)", NULL);
-  bench_enter(trial, (bench_call){"tally", .run = reduce, .state = self});
-  bench_enter_floor_of(trial, BENCH_LIST(x), NULL);
 }
 
 /* The mean distances of x from several points: no algebra makes them one sum. "passes" has a plan

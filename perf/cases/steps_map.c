@@ -1,20 +1,14 @@
 /* tally_map: arithmetic, conversion and permuted dimensions. */
 #include "harness/setup.h"
 
-typedef struct mapping {
-  const tally_plan *plan;
-  const tally_blocks *from, *to;
-} mapping;
-
 static tally_status run(tally_context *context, void *state, tally_error *error) {
-  const mapping *self = state;
+  const bench_step *self = state;
   return tally_map(context, self->plan, self->from, NULL, self->to, error);
 }
 
 static void enter(bench_trial *trial, const char *text, bench_array *const *from,
                   bench_array *out) {
-  const mapping self = {bench_plan(trial, from, text, &(tally_plan_options){.elementwise = 1}),
-                        bench_blocks(trial, from), bench_blocks(trial, BENCH_LIST(out))};
+  const bench_step self = bench_step_of(trial, text, from, out);
   bench_enter(trial, (bench_call){"tally", .run = run, .state = BENCH_KEEP(trial, self)});
 }
 
@@ -85,23 +79,22 @@ static void permute(bench_trial *trial, const bench_case *spec) {
 }
 
 BENCH_REGISTER {
-  const bench_goal floor = {"floor", BENCH_TIME_AT_MOST, 2};
   const bench_goal numexpr = {"numexpr", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_ONE_THREAD};
-  const bench_goal numpy = {"numpy", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_ONE_THREAD};
   bench_add((bench_case){.setup = five_operations, .shape = {512000}, .goals = {numexpr}},
             "steps/map/512k");
   bench_add((bench_case){.setup = five_operations,
                          .shape = {1 << 22},
                          .peers = "five-operations",
                          .placement = BENCH_ANYWHERE,
-                         .goals = {numexpr, floor}},
+                         .goals = {numexpr, BENCH_TWICE_THE_FLOOR}},
             "steps/map/4M");
-  bench_add((bench_case){.setup = convert, .shape = {1 << 23}, .goals = {floor}}, "steps/copy/8M");
+  bench_add((bench_case){.setup = convert, .shape = {1 << 23}, .goals = {BENCH_TWICE_THE_FLOOR}},
+            "steps/copy/8M");
   bench_add((bench_case){.setup = convert,
                          .type = TALLY_F32,
                          .shape = {12 << 20},
                          .placement = BENCH_ANYWHERE,
-                         .goals = {floor}},
+                         .goals = {BENCH_TWICE_THE_FLOOR}},
             "steps/to-f32/12M");
 
   static const bench_case shapes[] = {{"512x1000", .shape = {512, 1000}, .text = "10"},
@@ -114,7 +107,7 @@ BENCH_REGISTER {
     spec.setup = permute;
     spec.type = n % 2 ? TALLY_I64 : TALLY_F32;
     spec.placement = n % 2 ? BENCH_MALLOC : BENCH_ANYWHERE;
-    spec.goals[0] = numpy;
+    spec.goals[0] = (bench_goal)BENCH_AS_FAST_AS_NUMPY;
     bench_add(spec, "steps/transpose/%s/%s/%s", spec.name, spec.text, n % 2 ? "i64" : "f32");
   }
   bench_add((bench_case){.setup = permute,

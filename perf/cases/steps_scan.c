@@ -2,14 +2,14 @@
 #include "harness/setup.h"
 
 typedef struct scan {
-  const tally_plan *plan;
-  const tally_blocks *from, *to;
+  bench_step step;
   tally_scan_options options;
 } scan;
 
 static tally_status run(tally_context *context, void *state, tally_error *error) {
   const scan *self = state;
-  return tally_scan(context, self->plan, self->from, NULL, &self->options, self->to, error);
+  return tally_scan(context, self->step.plan, self->step.from, NULL, &self->options, self->step.to,
+                    error);
 }
 
 static void setup(bench_trial *trial, const bench_case *spec) {
@@ -26,11 +26,7 @@ static void setup(bench_trial *trial, const bench_case *spec) {
     bench_set(out, i, *total);
   }
 
-  const scan self = {
-      bench_plan(trial, BENCH_LIST(x), "out = x", &(tally_plan_options){.elementwise = 1}),
-      bench_blocks(trial, BENCH_LIST(x)),
-      bench_blocks(trial, BENCH_LIST(out)),
-      {.dimension = dimension}};
+  const scan self = {bench_step_of(trial, "out = x", BENCH_LIST(x), out), {.dimension = dimension}};
   bench_enter(trial, (bench_call){"tally", .run = run, .state = BENCH_KEEP(trial, self)});
   bench_enter_floor_of(trial, BENCH_LIST(x), BENCH_LIST(out));
   /* These two sum f32 in f32. */
@@ -55,7 +51,7 @@ BENCH_REGISTER {
     spec.type = n % 2 ? TALLY_I64 : TALLY_F32;
     spec.peers = n == 1 ? "scan" : NULL;
     spec.placement = BENCH_ANYWHERE;
-    spec.goals[0] = (bench_goal){"numpy", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_ONE_THREAD};
+    spec.goals[0] = (bench_goal)BENCH_AS_FAST_AS_NUMPY;
     bench_add(spec, "steps/scan/%s/%s", spec.name, n % 2 ? "i64" : "f32");
   }
   static const bench_case large[] = {
@@ -70,7 +66,7 @@ BENCH_REGISTER {
     bench_case spec = large[n];
     spec.setup = setup;
     spec.placement = BENCH_ANYWHERE;
-    spec.goals[0] = (bench_goal){"floor", BENCH_TIME_AT_MOST, 2};
+    spec.goals[0] = (bench_goal)BENCH_TWICE_THE_FLOOR;
     bench_add(spec, "steps/scan/%s", spec.name);
   }
 }

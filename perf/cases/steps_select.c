@@ -4,8 +4,7 @@
 enum { BY_MASK, BY_VALUE };
 
 typedef struct selection {
-  const tally_plan *plan;
-  const tally_blocks *from, *to;
+  bench_step step;
   bench_array *out;
   int64_t *count;
 } selection;
@@ -14,25 +13,21 @@ static tally_status find_first(tally_context *context, void *state, tally_error 
   const selection *self = state;
   tally_position position = {0};
   const tally_status status =
-      tally_find_first(context, self->plan, self->from, NULL, &position, error);
+      tally_find_first(context, self->step.plan, self->step.from, NULL, &position, error);
   *self->count = position.index[0];
   return status;
 }
 
 static tally_status find_all(tally_context *context, void *state, tally_error *error) {
   const selection *self = state;
-  return tally_find_all(context, self->plan, self->from, NULL, self->out->data, self->out->count,
-                        self->count, error);
+  return tally_find_all(context, self->step.plan, self->step.from, NULL, self->out->data,
+                        self->out->count, self->count, error);
 }
 
 static tally_status compact(tally_context *context, void *state, tally_error *error) {
   const selection *self = state;
-  return tally_compact(context, self->plan, self->from, NULL, self->to, self->count, error);
-}
-
-static const tally_plan *plan_of(bench_trial *trial, bench_array *const *columns,
-                                 const char *text) {
-  return bench_plan(trial, columns, text, &(tally_plan_options){.elementwise = 1});
+  return tally_compact(context, self->step.plan, self->step.from, NULL, self->step.to, self->count,
+                       error);
 }
 
 /* The column that the condition reads. It keeps a random half. */
@@ -69,8 +64,8 @@ static void set_up_first(bench_trial *trial, const bench_case *spec) {
   x->used = x->count / 4 * 3 + 1;
   bench_set(x, x->used - 1, 0);
   bench_set(first, 0, (double)(x->used - 1));
-  const selection self = {plan_of(trial, BENCH_LIST(x), condition(spec)),
-                          bench_blocks(trial, BENCH_LIST(x)), .count = first->data};
+  const selection self = {bench_step_of(trial, condition(spec), BENCH_LIST(x), NULL),
+                          .count = first->data};
   bench_enter(trial, (bench_call){"tally", .run = find_first, .state = BENCH_KEEP(trial, self)});
   bench_enter_floor_of(trial, BENCH_LIST(x), NULL);
   enter_rivals(trial, spec, first, "first = np.argmax(%s)", "first = (%s).byte().argmax().item()");
@@ -85,8 +80,8 @@ static void set_up_all(bench_trial *trial, const bench_case *spec) {
   for (int64_t i = 0; i < tested->count; i++)
     if (is_kept(spec, tested, i)) bench_set(out, out->used++, (double)i);
   bench_set(count, 0, (double)out->used);
-  const selection self = {plan_of(trial, BENCH_LIST(tested), condition(spec)),
-                          bench_blocks(trial, BENCH_LIST(tested)), NULL, out, count->data};
+  const selection self = {bench_step_of(trial, condition(spec), BENCH_LIST(tested), NULL), out,
+                          count->data};
   bench_enter(trial, (bench_call){"tally", .run = find_all, .state = BENCH_KEEP(trial, self)});
   bench_enter_floor_of(trial, BENCH_LIST(tested), BENCH_LIST(out));
   enter_rivals(trial, spec, out, "out = np.flatnonzero(%s)", "out = torch.nonzero(%s)");
@@ -109,22 +104,19 @@ static void set_up_compact(bench_trial *trial, const bench_case *spec) {
   bench_array *const *from = BENCH_LIST(x, masked ? tested : NULL);
   bench_array *target = BENCH_KEEP(trial, *out);
   target->name = x->name;
-  const selection self = {plan_of(trial, from, condition(spec)), bench_blocks(trial, from),
-                          bench_blocks(trial, BENCH_LIST(target)), out, count->data};
+  const selection self = {bench_step_of(trial, condition(spec), from, target), out, count->data};
   bench_enter(trial, (bench_call){"tally", .run = compact, .state = BENCH_KEEP(trial, self)});
   bench_enter_floor_of(trial, from, BENCH_LIST(out));
   enter_rivals(trial, spec, out, "out = x[%s]", "out = x[%s]");
 }
 
 static void add(const char *name, void (*setup)(bench_trial *, const bench_case *), bool has_peer) {
-  const bench_goal numpy = {"numpy", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_ONE_THREAD};
-  const bench_goal floor = {"floor", BENCH_TIME_AT_MOST, 2};
   bench_case spec = {.setup = setup,
                      .type = TALLY_F32,
                      .shape = {512000},
                      .option = BY_VALUE,
                      .placement = BENCH_ANYWHERE};
-  if (has_peer) spec.goals[0] = numpy;
+  if (has_peer) spec.goals[0] = (bench_goal)BENCH_AS_FAST_AS_NUMPY;
   bench_add(spec, "steps/%s/512k/f32", name);
   spec.option = BY_MASK;
   spec.peers = has_peer ? name : NULL;
@@ -132,7 +124,7 @@ static void add(const char *name, void (*setup)(bench_trial *, const bench_case 
   spec.option = BY_VALUE;
   spec.type = TALLY_F64;
   spec.shape[0] = has_peer ? 12 << 20 : 1 << 24;
-  spec.goals[0] = floor;
+  spec.goals[0] = (bench_goal)BENCH_TWICE_THE_FLOOR;
   bench_add(spec, "steps/%s/%s/f64", name, has_peer ? "12M" : "16M");
 }
 

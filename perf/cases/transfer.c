@@ -20,29 +20,13 @@ static tally_status copy_out(tally_context *context, void *state, tally_error *e
   return tally_copy_out(context, self->to, self->from, self->bytes, error);
 }
 
-typedef struct streamer {
-  const tally_plan *plan;
-  tally_blocks *blocks;
-  tally_array total;
-} streamer;
-
-static tally_status stream(tally_context *context, void *state, tally_error *error) {
-  const streamer *self = state;
-  return tally_reduce_into(context, self->plan, self->blocks, NULL, NULL, &self->total, error);
-}
-
-static void destroy_blocks(void *blocks) { tally_blocks_destroy(blocks); }
-
 static void enter_stream(bench_trial *trial, bench_array *x, bench_array *total) {
   const tally_schema schema = bench_schema(trial, BENCH_LIST(x));
-  const tally_block block = {.extent = {x->count}, .views = &(tally_view){x->host}};
-  streamer self = {bench_plan_for(trial, &schema, "total = sum(x)", NULL), NULL,
-                   bench_destination(total)};
-  bench_must(trial, tally_blocks_create(&schema, TALLY_HOST, &self.blocks, bench_error(trial)));
-  bench_own(trial, self.blocks, destroy_blocks);
-  bench_must(trial, tally_blocks_add(self.blocks, &block, 1, bench_error(trial)));
-  bench_enter(trial, (bench_call){"tally-stream", NULL, stream, BENCH_KEEP(trial, self),
-                                  BENCH_LIST(total)});
+  const tally_plan *plan = bench_plan_for(trial, &schema, "total = sum(x)", NULL);
+  tally_blocks *blocks = bench_blocks_in(trial, &schema, TALLY_HOST);
+  bench_add_block(trial, blocks, (tally_block){{x->count}, .views = &(tally_view){x->host}});
+  bench_enter_reduction(trial, (bench_reduction){"tally-stream", .outputs = BENCH_LIST(total),
+                                                 .plan = plan, .blocks = blocks});
 }
 
 static void setup(bench_trial *trial, const bench_case *spec) {

@@ -1,5 +1,5 @@
 /* The whole reductions, with the speed that Tally aims for in each. */
-#include "baselines/habits.h"
+#include "baselines/hand_written.h"
 #include "cases/workloads.h"
 
 /* clang-format off */
@@ -28,8 +28,8 @@ static const bench_case cases[] = {
     {"integral/box64", &bench_integral, .size = 256, .box = 64,
      .goals = {{"fused", BENCH_TIME_AT_MOST, 1.5}}},
 
-    {"baselines/2M", &bench_beam46, .size = 1 << 21, .quick = {1 << 20}, .setup = bench_enter_habits},
-    {"baselines/10k", &bench_beam46, .size = 10000, .setup = bench_enter_all_habits},
+    {"baselines/2M", &bench_beam46, .size = 1 << 21, .quick = {1 << 20}, .setup = bench_enter_hand_written},
+    {"baselines/10k", &bench_beam46, .size = 10000, .setup = bench_enter_all_hand_written},
 
     /* The goals of these are for an H100 or H200. */
     {"sum/256M", &bench_sum, .size = 1 << 28, .placement = BENCH_DEVICE,

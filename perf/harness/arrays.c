@@ -92,14 +92,13 @@ bench_array *bench_host_output(bench_trial *trial, const char *name, tally_type 
   return make(trial, (bench_array){name, type, .is_output = true, .on_host = true}, shape);
 }
 
-bench_problem bench_upload_inputs(bench_trial *trial) {
+void bench_upload_inputs(bench_trial *trial) {
   for (int i = 0; i < trial->data.narrays; i++) {
     const bench_array *array = &trial->arrays[i];
-    if (!array->is_output && !array->on_host &&
-        tally_copy_in(trial->context, array->data, array->host, bytes_of(array), &trial->error))
-      return trial->error.message;
+    if (array->is_output || array->on_host) continue;
+    bench_must(trial, tally_copy_in(trial->context, array->data, array->host, bytes_of(array),
+                                    &trial->error));
   }
-  return NULL;
 }
 
 void bench_arrays_destroy(bench_trial *trial) {
@@ -143,7 +142,7 @@ void bench_set(bench_array *array, int64_t index, double value) {
 
 void bench_fill(bench_trial *trial, bench_array *array, double low, double high) {
   const int stream = (int)(array->offset % MAPPING_BYTES / STAGGER_BYTES);
-  const bool real = array->type == TALLY_F64 || array->type == TALLY_F32;
+  const bool real = bench_is_real(array);
 #pragma omp parallel for schedule(static) num_threads(trial->data.threads)
   for (int64_t i = 0; i < array->count; i++) {
     const double value = bench_random(stream, i, low, high);

@@ -56,6 +56,11 @@ typedef struct bench_goal {
   const char *isa;     /* NULL, or the only instruction set with which it applies */
 } bench_goal;
 
+/* The goals that many cases share. */
+#define BENCH_TWICE_THE_FLOOR {"floor", BENCH_TIME_AT_MOST, 2}
+#define BENCH_AS_FAST_AS_NUMPY {"numpy", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_ONE_THREAD}
+#define BENCH_AS_FAST_AS_TORCH {"torch", BENCH_SPEED_AT_LEAST, 1, BENCH_ON_DEVICE}
+
 typedef enum bench_placement {
   BENCH_MALLOC,   /* on the CPU */
   BENCH_ALLOCATE, /* on the CPU, from tally_allocate; for workloads only */

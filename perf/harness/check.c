@@ -22,16 +22,12 @@ bool bench_writes(const bench_entry *entry, const bench_array *array) {
   return array->is_output && !entry->outputs && !entry->no_answers;
 }
 
-static bool is_real(const bench_array *array) {
-  return array->type == TALLY_F64 || array->type == TALLY_F32;
-}
-
 static bench_problem poison_outputs(bench_trial *trial, const bench_entry *entry) {
   for (int i = 0; i < trial->data.narrays; i++) {
     const bench_array *array = &trial->arrays[i];
     if (!bench_writes(entry, array)) continue;
     const int64_t bytes = bench_used_bytes(array);
-    memset(array->shared, is_real(array) ? REAL_POISON : INTEGER_POISON, (size_t)bytes);
+    memset(array->shared, bench_is_real(array) ? REAL_POISON : INTEGER_POISON, (size_t)bytes);
     if (!array->on_host &&
         tally_copy_in(trial->context, array->data, array->shared, bytes, &trial->error))
       return trial->error.message;
@@ -75,7 +71,7 @@ static bench_problem check_outputs(bench_trial *trial, const bench_entry *entry)
     if (!got.on_host && !entry->writes_shared &&
         tally_copy_out(trial->context, got.host, got.data, bench_used_bytes(&got), &trial->error))
       return trial->error.message;
-    const double tolerance = is_real(&got) ? fmax(got.tolerance, entry->tolerance) : 0;
+    const double tolerance = bench_is_real(&got) ? fmax(got.tolerance, entry->tolerance) : 0;
     const int64_t wrong = first_wrong(&got, expected, tolerance);
     if (wrong < 0) continue;
     snprintf(trial->error.message, sizeof trial->error.message,

@@ -31,10 +31,9 @@ void bench_counts_start(void) {
 
 static void print_row(const bench_trial *trial, const bench_entry *entry, gpusim_cost cost) {
   const double elements = (double)trial->data.elements;
-  char label[96];
-  snprintf(label, sizeof label, "%s %s %s", trial->spec->name, entry->name,
-           entry->variant ? entry->variant : "");
-  printf("%-44s %9.0f %9.1f %8.1f %9.3f %8.3f %8.3f", label, elements,
+  char label[BENCH_LABEL_BYTES], title[2 * BENCH_LABEL_BYTES];
+  snprintf(title, sizeof title, "%s %s", trial->spec->name, bench_label(entry, label));
+  printf("%-44s %9.0f %9.1f %8.1f %9.3f %8.3f %8.3f", title, elements,
          (double)cost.issue_slots / elements, (double)cost.team_bytes / elements,
          (double)cost.bank_conflicts / elements, (double)cost.sectors / elements,
          (double)cost.atomics / elements);

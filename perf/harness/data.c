@@ -1,4 +1,5 @@
 /* Lays out, allocates and fills a trial's columns. */
+#include "harness/setup.h"
 #include "harness/trial.h"
 
 #include <malloc.h>
@@ -79,38 +80,37 @@ static void *fresh_malloc(size_t bytes) {
 #endif
 }
 
-static bench_problem allocate_column(bench_trial *trial, int column, int64_t bytes) {
+static void allocate_column(bench_trial *trial, int column, int64_t bytes) {
   const bench_placement placement = trial->spec->placement;
   void **host = &trial->data.host[column], **target = &trial->data.columns[column];
-  if (placement != BENCH_MALLOC && tally_allocate(trial->context, bytes, target, &trial->error))
-    return trial->error.message;
+  if (placement != BENCH_MALLOC)
+    bench_must(trial, tally_allocate(trial->context, bytes, target, &trial->error));
   *host = placement == BENCH_ALLOCATE ? *target : fresh_malloc((size_t)bytes);
   if (placement == BENCH_MALLOC) *target = *host;
-  return *host ? NULL : "out of memory for the data";
+  if (!*host) bench_fail(trial, "out of memory for the data");
 }
 
-bench_problem bench_data_create(bench_trial *trial) {
+void bench_data_create(bench_trial *trial) {
   const bench_workload *workload = trial->spec->workload;
   const tally_schema *schema = &workload->schema;
   bench_data *data = &trial->data;
   lay_out(trial->spec, data);
 
   for (int c = 0; c < schema->ncolumns; c++)
-    BENCH_TRY(bench_trial_reserve(trial, data->stored * bench_type_bytes(schema->columns[c].type)));
+    bench_reserve(trial, data->stored * bench_type_bytes(schema->columns[c].type));
   trial->bytes = 0;
   for (int c = 0; c < schema->ncolumns; c++) {
     const int64_t width = bench_type_bytes(schema->columns[c].type);
-    BENCH_TRY(allocate_column(trial, c, data->stored * width));
+    allocate_column(trial, c, data->stored * width);
     if (bench_reads(workload, c)) trial->bytes += data->elements * width;
   }
   fill(workload, data);
-  if (trial->spec->placement != BENCH_DEVICE) return NULL;
+  if (trial->spec->placement != BENCH_DEVICE) return;
   for (int c = 0; c < schema->ncolumns; c++) {
     const int64_t bytes = data->stored * bench_type_bytes(schema->columns[c].type);
-    if (tally_copy_in(trial->context, data->columns[c], data->host[c], bytes, &trial->error))
-      return trial->error.message;
+    bench_must(trial, tally_copy_in(trial->context, data->columns[c], data->host[c], bytes,
+                                    &trial->error));
   }
-  return NULL;
 }
 
 void bench_data_destroy(bench_trial *trial) {

@@ -73,14 +73,12 @@ static void add_box(bench_trial *trial, tally_blocks *blocks, int64_t box) {
     views[c] = (tally_view){(const char *)data->columns[c] + first * strides[c][0], strides[c]};
   }
   if (workload->block_params) workload->block_params(data, box, params);
-  bench_must(trial, tally_blocks_add(blocks, &block, 1, &trial->error));
+  bench_add_block(trial, blocks, block);
 }
 
-void bench_enter_tally(bench_trial *trial, bench_library use) {
-  bench_entry *entry = bench_setup_entry(trial, use.name, NULL, NULL);
-  if (!entry) return;
-  library *self = entry->state = bench_scratch(trial, sizeof *self);
-  entry->run = run;
+void bench_enter_tally(bench_trial *trial, bench_tally_use use) {
+  library *self = bench_scratch(trial, sizeof *self);
+  if (!bench_trial_enter(trial, &(bench_entry){use.name, NULL, run, self})) return;
   const tally_plan *plan = compile(trial, use.options);
   self->workload = trial->spec->workload;
   self->context = bench_new_context(trial, use.threads);
@@ -92,5 +90,5 @@ void bench_enter_tally(bench_trial *trial, bench_library use) {
 }
 
 void bench_enter_workload(bench_trial *trial, const char *name, tally_plan_options options) {
-  bench_enter_tally(trial, (bench_library){name, trial->data.threads, options});
+  bench_enter_tally(trial, (bench_tally_use){name, trial->data.threads, options});
 }

@@ -21,7 +21,7 @@ static const double LONG_SECONDS = 2e-3;
 enum { VARIANTS_KEPT = 2 };
 
 static double agreed(const bench_trial *trial, double value) {
-  return trial->terms.agree ? trial->terms.agree(value) : value;
+  return trial->settings.agree ? trial->settings.agree(value) : value;
 }
 
 static bench_problem time_calls(const bench_entry *entry, int64_t calls, double *seconds_per_call) {

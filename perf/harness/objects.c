@@ -28,10 +28,18 @@ tally_plan *bench_plan(bench_trial *trial, bench_array *const *columns, const ch
   return bench_plan_for(trial, &schema, text, options);
 }
 
-tally_blocks *bench_blocks_for(bench_trial *trial, const tally_schema *schema) {
+tally_blocks *bench_blocks_in(bench_trial *trial, const tally_schema *schema, tally_memory memory) {
   tally_blocks *blocks;
-  bench_must(trial, tally_blocks_create(schema, bench_memory(trial), &blocks, &trial->error));
+  bench_must(trial, tally_blocks_create(schema, memory, &blocks, &trial->error));
   return bench_own(trial, blocks, destroy_blocks);
+}
+
+tally_blocks *bench_blocks_for(bench_trial *trial, const tally_schema *schema) {
+  return bench_blocks_in(trial, schema, bench_memory(trial));
+}
+
+void bench_add_block(bench_trial *trial, tally_blocks *blocks, tally_block block) {
+  bench_must(trial, tally_blocks_add(blocks, &block, 1, &trial->error));
 }
 
 tally_blocks *bench_blocks(bench_trial *trial, bench_array *const *columns) {
@@ -42,7 +50,7 @@ tally_blocks *bench_blocks(bench_trial *trial, bench_array *const *columns) {
   tally_block block = {.views = views};
   memcpy(block.extent, columns[0]->extent, sizeof block.extent);
   tally_blocks *blocks = bench_blocks_for(trial, &schema);
-  bench_must(trial, tally_blocks_add(blocks, &block, 1, &trial->error));
+  bench_add_block(trial, blocks, block);
   return blocks;
 }
 
@@ -58,27 +66,42 @@ tally_array bench_destination(const bench_array *output) {
                        .memory = output->on_host ? TALLY_HOST : TALLY_DEVICE};
 }
 
+bench_step bench_step_of(bench_trial *trial, const char *text, bench_array *const *from,
+                         bench_array *to) {
+  return (bench_step){bench_plan(trial, from, text, &(tally_plan_options){.elementwise = 1}),
+                      bench_blocks(trial, from), to ? bench_blocks(trial, BENCH_LIST(to)) : NULL};
+}
+
 typedef struct reducer {
   const tally_plan *plan;
   const tally_blocks *blocks;
-  tally_axes axes;
+  const tally_axes *axes;
   tally_array outputs[BENCH_MAX_ARRAYS];
 } reducer;
 
 static tally_status reduce_into(tally_context *context, void *state, tally_error *error) {
   const reducer *self = state;
-  return tally_reduce_into(context, self->plan, self->blocks, NULL, &self->axes, self->outputs,
+  return tally_reduce_into(context, self->plan, self->blocks, NULL, self->axes, self->outputs,
                            error);
+}
+
+static const tally_axes *kept_axes(bench_trial *trial, const bench_array *array, uint32_t keep) {
+  tally_axes axes = {0};
+  for (int d = 0; d < array->ndims; d++) {
+    if (!(keep >> d & 1)) continue;
+    axes.dimension[axes.count] = d;
+    axes.extent[axes.count++] = array->extent[d];
+  }
+  return BENCH_KEEP(trial, axes);
 }
 
 void bench_enter_reduction(bench_trial *trial, bench_reduction reduction) {
   reducer *self = bench_scratch(trial, sizeof *self);
-  self->plan = bench_plan(trial, reduction.inputs, reduction.text, &reduction.options);
-  self->blocks = bench_blocks(trial, reduction.inputs);
-  for (int d = 0; d < reduction.inputs[0]->ndims; d++) {
-    if (!(reduction.keep >> d & 1)) continue;
-    self->axes.dimension[self->axes.count] = d;
-    self->axes.extent[self->axes.count++] = reduction.inputs[0]->extent[d];
+  *self = (reducer){reduction.plan, reduction.blocks, reduction.axes};
+  if (!self->plan) {
+    self->plan = bench_plan(trial, reduction.inputs, reduction.text, &reduction.options);
+    self->blocks = bench_blocks(trial, reduction.inputs);
+    self->axes = kept_axes(trial, reduction.inputs[0], reduction.keep);
   }
   int count = 0;
   for (; count < bench_length(reduction.outputs); count++)

@@ -147,20 +147,17 @@ void bench_enter_python(bench_trial *trial, bench_python python) {
   if (!child.tried) start();
   if (!child.requests || !child.replies) return;
   const contender self = {child.contenders++, trial->data.threads == 1};
-  bench_entry *entry = bench_setup_entry(trial, python.name, python.variant, python.outputs);
-  entry->state = BENCH_KEEP(trial, self);
-  entry->run = run;
-  entry->time = time_calls;
-  entry->release = release;
-  entry->tolerance = python.tolerance;
-  entry->writes_shared = true;
+  bench_entry *entry = bench_trial_enter(
+      trial, &(bench_entry){python.name, python.variant, run, BENCH_KEEP(trial, self), release,
+                            .time = time_calls, .outputs = python.outputs,
+                            .tolerance = python.tolerance, .writes_shared = true});
 
   begin(&self, "prepare");
   describe_arrays(trial, entry);
   const char *const texts[][2] = {{"name", python.name},
                                   {"statement", python.statement},
                                   {"before", python.before},
-                                  {"target", trial->terms.target}};
+                                  {"target", trial->settings.target}};
   for (int i = 0; i < BENCH_COUNT(texts); i++) {
     bench_json_text(child.requests, texts[i][0], texts[i][1]);
     fputs(", ", child.requests);

@@ -23,9 +23,8 @@ static void print_figure(int width, int digits, double value) {
 
 static void print_entry(const bench_trial *trial, const bench_entry *entry) {
   const bench_estimate time = bench_time_of(trial, entry);
-  char label[64];
-  snprintf(label, sizeof label, "%s %s", entry->name, entry->variant ? entry->variant : "");
-  printf("  %-24s", label);
+  char label[BENCH_LABEL_BYTES];
+  printf("  %-24s", bench_label(entry, label));
   print_time(time);
   print_figure(10, 4, entry->no_data ? 0 : time.median * 1e9 / (double)trial->data.elements);
   print_figure(7, 1, entry->no_data ? 0 : (double)trial->bytes * 1e-9 / time.median);
@@ -92,9 +91,9 @@ static void print_title(const bench_report *report, const bench_trial *trial) {
   else
     printf("%" PRId64 " elements%s, ", trial->data.elements, trial->shrunk ? " (cut to fit)" : "");
   if (trial->spec->placement == BENCH_DEVICE)
-    printf("on %s", trial->terms.target);
+    printf("on %s", trial->settings.target);
   else
-    printf("%d thread%s", trial->terms.threads, trial->terms.threads == 1 ? "" : "s");
+    printf("%d thread%s", trial->settings.threads, trial->settings.threads == 1 ? "" : "s");
   if (trial->problem)
     printf(": %s", trial->problem);
   else if (trial->rounds)

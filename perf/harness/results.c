@@ -74,7 +74,7 @@ static void begin_entry(bench_results *results, const bench_trial *trial, const 
   FILE *file = results->file;
   char name[256];
   snprintf(name, sizeof name, "%s/%s/threads:%d", trial->spec->name, contender,
-           trial->terms.threads);
+           trial->settings.threads);
   fputs(results->entries++ ? ",\n{" : "\n{", file);
   bench_json_text(file, "name", name);
   bench_json_member(file, "run_name", name);
@@ -83,7 +83,7 @@ static void begin_entry(bench_results *results, const bench_trial *trial, const 
   fprintf(file,
           ", \"run_type\": \"iteration\", \"repetitions\": 1, \"repetition_index\": 0, "
           "\"threads\": %d, \"time_unit\": \"ns\"",
-          trial->terms.threads);
+          trial->settings.threads);
 }
 
 static void write_problem(bench_results *results, const bench_trial *trial, const char *contender,

@@ -46,7 +46,7 @@ static bool name_contenders(bench_job *job, const char *isa) {
   size_t length = start;
   for (int i = 0; i < BENCH_MAX_GOALS && length < sizeof job->only; i++) {
     const bench_goal *goal = &job->spec.goals[i];
-    if (bench_goal_applies(goal, &job->spec, job->terms.threads, isa))
+    if (bench_goal_applies(goal, &job->spec, job->settings.threads, isa))
       length += (size_t)snprintf(job->only + length, sizeof job->only - length, "%s,%s,",
                                  goal->rival, goal->subject ? goal->subject : "tally");
   }
@@ -54,23 +54,23 @@ static bool name_contenders(bench_job *job, const char *isa) {
 }
 
 static void size_job(bench_job *job, const bench_options *options) {
-  if (options->count && !options->memory) job->terms.memory_limit = QUICK_BYTES;
+  if (options->count && !options->memory) job->settings.memory_limit = QUICK_BYTES;
   if (options->tiny) {
     bench_make_tiny(&job->spec);
   } else if (options->quick && job->spec.quick[0]) {
-    job->terms.judged = false;
+    job->settings.judged = false;
     if (job->spec.workload)
       job->spec.size = job->spec.quick[0];
     else
       memcpy(job->spec.shape, job->spec.quick, sizeof job->spec.shape);
-  } else if (options->quick && !options->count && job->terms.memory_limit > QUICK_BYTES) {
-    job->terms.memory_limit = QUICK_BYTES;
+  } else if (options->quick && !options->count && job->settings.memory_limit > QUICK_BYTES) {
+    job->settings.memory_limit = QUICK_BYTES;
   }
 }
 
 /* A quick run may be cut short, so it takes every case once before it takes any again. */
 static void add_jobs(bench_schedule *schedule, const bench_options *options,
-                     const tally_context_info *info, bench_terms terms, int first, int end) {
+                     const tally_context_info *info, bench_settings settings, int first, int end) {
   int ncases;
   const bench_case *cases = bench_cases(&ncases);
   for (int c = 0; c < ncases; c++) {
@@ -79,11 +79,11 @@ static void add_jobs(bench_schedule *schedule, const bench_options *options,
     const counts threads = thread_counts(options, &spec, info->threads);
     for (int i = first; i < end && i < threads.length; i++) {
       bench_job *job = &schedule->jobs[schedule->count];
-      *job = (bench_job){spec, terms};
-      job->terms.threads = threads.list[i];
-      job->terms.judged &= spec.threads <= info->threads;
+      *job = (bench_job){spec, settings};
+      job->settings.threads = threads.list[i];
+      job->settings.judged &= spec.threads <= info->threads;
       if (options->goals && !name_contenders(job, info->isa)) continue;
-      if (options->goals && !terms.only) job->terms.only = job->only;
+      if (options->goals && !settings.only) job->settings.only = job->only;
       size_job(job, options);
       schedule->count++;
     }
@@ -94,19 +94,19 @@ bench_schedule bench_schedule_make(const bench_options *options, const tally_con
                                    const bench_peers *peers) {
   int ncases;
   bench_cases(&ncases);
-  const bench_terms terms = {.target = info->target,
-                             .only = options->serve ? "tally" : options->only,
-                             .without = options->without,
-                             .peers = peers,
-                             /* The other half is for rivals' copies and temporaries. */
-                             .memory_limit =
-                                 options->memory ? options->memory : bench_available_memory() / 2,
-                             .judged = !options->tiny && strcmp(info->target, "emu") != 0};
+  const bench_settings settings = {.target = info->target,
+                                   .only = options->serve ? "tally" : options->only,
+                                   .without = options->without,
+                                   .peers = peers,
+                                   /* The other half is for rivals' copies and temporaries. */
+                                   .memory_limit = options->memory ? options->memory
+                                                                   : bench_available_memory() / 2,
+                                   .judged = !options->tiny && strcmp(info->target, "emu") != 0};
   bench_schedule schedule = {
       calloc((size_t)ncases * BENCH_MAX_THREAD_COUNTS + 1, sizeof(bench_job))};
   if (!schedule.jobs) return schedule;
   const int first_pass = options->quick ? 1 : BENCH_MAX_THREAD_COUNTS;
-  add_jobs(&schedule, options, info, terms, 0, first_pass);
-  add_jobs(&schedule, options, info, terms, first_pass, BENCH_MAX_THREAD_COUNTS);
+  add_jobs(&schedule, options, info, settings, 0, first_pass);
+  add_jobs(&schedule, options, info, settings, first_pass, BENCH_MAX_THREAD_COUNTS);
   return schedule;
 }

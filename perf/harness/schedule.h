@@ -7,8 +7,8 @@
 
 typedef struct bench_job {
   bench_case spec;
-  bench_terms terms;
-  char only[256]; /* which `terms` may point to */
+  bench_settings settings;
+  char only[256]; /* which `settings` may point to */
 } bench_job;
 
 typedef struct bench_schedule {

@@ -2,8 +2,8 @@
  * request is a line, and its reply a line of JSON. Old builds answer too, so this must not change:
  *
  *   list      {"jobs": [[case, threads], ...]}
- *   start N   {"elements": count}, {"skipped": why} or {"failed": why}; job N is then the current
- * one time      {"seconds": {contender: time of one call, ...}} or {"failed": why} */
+ *   start N   {"elements": count}, {"skipped": why} or {"failed": why}; job N is then current
+ *   time      {"seconds": {contender: time of one call, ...}} or {"failed": why} */
 #include "harness/json.h"
 #include "harness/schedule.h"
 
@@ -16,13 +16,13 @@ static void list_jobs(const bench_schedule *schedule) {
   for (int i = 0; i < schedule->count; i++) {
     fputs(i ? ", [" : "[", stdout);
     bench_json_string(stdout, schedule->jobs[i].spec.name);
-    printf(", %d]", schedule->jobs[i].terms.threads);
+    printf(", %d]", schedule->jobs[i].settings.threads);
   }
   putchar(']');
 }
 
 static bench_trial *start_job(const bench_job *job, double seconds) {
-  bench_trial *trial = bench_trial_create(&job->spec, job->terms);
+  bench_trial *trial = bench_trial_create(&job->spec, job->settings);
   if (!trial->problem) trial->problem = bench_calibrate(trial, seconds);
   return trial;
 }
@@ -31,11 +31,9 @@ static void print_round(const bench_trial *trial) {
   fputs("\"seconds\": {", stdout);
   for (int i = 0; i < trial->nentries; i++) {
     const bench_entry *entry = &trial->entries[i];
-    char name[128];
-    snprintf(name, sizeof name, "%s%s%s", entry->name, entry->variant ? " " : "",
-             entry->variant ? entry->variant : "");
+    char label[BENCH_LABEL_BYTES];
     if (i) fputs(", ", stdout);
-    bench_json_string(stdout, name);
+    bench_json_string(stdout, bench_label(entry, label));
     printf(": %.6g", entry->seconds[0]);
   }
   putchar('}');

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct bench_possession {
-  struct bench_possession *next;
+typedef struct bench_owned {
+  struct bench_owned *next;
   void *object;
   void (*destroy)(void *object);
-} bench_possession;
+} bench_owned;
 
 bench_problem bench_guarded(bench_trial *trial, void (*code)(bench_trial *trial)) {
   if (setjmp(trial->failure)) return trial->error.message;
@@ -31,12 +31,10 @@ void bench_skip(bench_trial *trial, const char *reason) {
   bench_fail(trial, reason);
 }
 
-void bench_try(bench_trial *trial, bench_problem problem) {
-  if (problem) bench_fail(trial, problem);
-}
-
 void bench_reserve(bench_trial *trial, int64_t bytes) {
-  bench_try(trial, bench_trial_reserve(trial, bytes));
+  trial->data_bytes += bytes;
+  trial->too_large = trial->data_bytes > trial->settings.memory_limit;
+  if (trial->too_large) bench_skip(trial, "it cannot be made to fit the memory limit");
 }
 
 void bench_count(bench_trial *trial, int64_t elements, int64_t bytes) {
@@ -49,7 +47,6 @@ void bench_must(bench_trial *trial, tally_status status) {
 }
 
 tally_error *bench_error(bench_trial *trial) { return &trial->error; }
-tally_context *bench_context(const bench_trial *trial) { return trial->context; }
 int bench_threads(const bench_trial *trial) { return trial->data.threads; }
 
 tally_memory bench_memory(const bench_trial *trial) {
@@ -57,22 +54,22 @@ tally_memory bench_memory(const bench_trial *trial) {
 }
 
 void *bench_own(bench_trial *trial, void *object, void (*destroy)(void *object)) {
-  bench_possession *possession = object ? malloc(sizeof *possession) : NULL;
-  if (!possession) {
+  bench_owned *owned = object ? malloc(sizeof *owned) : NULL;
+  if (!owned) {
     if (object) destroy(object);
     bench_fail(trial, "out of memory");
   }
-  *possession = (bench_possession){trial->possessions, object, destroy};
-  trial->possessions = possession;
+  *owned = (bench_owned){trial->owned, object, destroy};
+  trial->owned = owned;
   return object;
 }
 
-void bench_release_possessions(bench_trial *trial) {
-  while (trial->possessions) {
-    bench_possession *possession = trial->possessions;
-    trial->possessions = possession->next;
-    possession->destroy(possession->object);
-    free(possession);
+void bench_release_owned(bench_trial *trial) {
+  while (trial->owned) {
+    bench_owned *owned = trial->owned;
+    trial->owned = owned->next;
+    owned->destroy(owned->object);
+    free(owned);
   }
 }
 
@@ -81,13 +78,14 @@ static void destroy_context(void *context) { tally_context_destroy(context); }
 tally_context *bench_new_context(bench_trial *trial, int threads) {
   const tally_context_options options = {.threads = threads};
   tally_context *context;
-  bench_must(trial, tally_context_create(trial->terms.target, &options, &context, &trial->error));
+  bench_must(trial,
+             tally_context_create(trial->settings.target, &options, &context, &trial->error));
   return bench_own(trial, context, destroy_context);
 }
 
 tally_statistics bench_statistics(const bench_trial *trial) {
   tally_statistics all = {0}, one;
-  for (const bench_possession *owned = trial->possessions; owned; owned = owned->next) {
+  for (const bench_owned *owned = trial->owned; owned; owned = owned->next) {
     if (owned->destroy != destroy_context || tally_context_statistics(owned->object, &one, NULL))
       continue;
     all.allocations += one.allocations;
@@ -113,18 +111,6 @@ const char *bench_format(bench_trial *trial, const char *format, ...) {
   return bench_own(trial, text, free);
 }
 
-bench_entry *bench_setup_entry(bench_trial *trial, const char *name, const char *variant,
-                               bench_array *const *outputs) {
-  if (trial->nentries && !bench_trial_wants(trial, name)) return NULL;
-  if (outputs)
-    outputs = (bench_array *const *)bench_keep(
-        trial, (const void *)outputs, (bench_length(outputs) + 1) * (int64_t)sizeof(void *));
-  bench_entry *entry = bench_trial_enter(trial, name, variant);
-  if (!entry) bench_fail(trial, "too many contenders");
-  entry->outputs = outputs;
-  return entry;
-}
-
 typedef struct caller {
   bench_call call;
   bench_trial *trial;
@@ -139,10 +125,8 @@ static bench_problem run_call(void *state, double *answers) {
 }
 
 void bench_enter(bench_trial *trial, bench_call call) {
-  bench_entry *entry = bench_setup_entry(trial, call.name, call.variant, call.outputs);
-  if (!entry) return;
   const caller self = {call, trial};
-  entry->state = BENCH_KEEP(trial, self);
-  entry->run = run_call;
-  entry->tolerance = call.tolerance;
+  bench_trial_enter(trial,
+                    &(bench_entry){call.name, call.variant, run_call, BENCH_KEEP(trial, self),
+                                   .outputs = call.outputs, .tolerance = call.tolerance});
 }

@@ -54,6 +54,11 @@ typedef struct bench_reduction {
   bench_array *const *inputs; /* the columns of one block */
   uint32_t keep;              /* a bit for each dimension that is kept */
   bench_array *const *outputs;
+
+  /* For a case that makes its own blocks, these replace `text`, `options`, `inputs` and `keep`. */
+  const tally_plan *plan;
+  const tally_blocks *blocks;
+  const tally_axes *axes; /* NULL, or else it must outlive the setup */
 } bench_reduction;
 void bench_enter_reduction(bench_trial *trial, bench_reduction reduction);
 
@@ -90,10 +95,19 @@ tally_schema bench_schema(bench_trial *trial, bench_array *const *columns);
 tally_plan *bench_plan_for(bench_trial *trial, const tally_schema *schema, const char *text,
                            const tally_plan_options *options);
 tally_blocks *bench_blocks_for(bench_trial *trial, const tally_schema *schema);
+tally_blocks *bench_blocks_in(bench_trial *trial, const tally_schema *schema, tally_memory memory);
+void bench_add_block(bench_trial *trial, tally_blocks *blocks, tally_block block);
 tally_result *bench_result(bench_trial *trial, const tally_plan *plan);
 tally_array bench_destination(const bench_array *output);
 
-tally_context *bench_context(const bench_trial *trial);
+/* What every step takes: an elementwise plan, the block that it reads, and any that it writes. */
+typedef struct bench_step {
+  const tally_plan *plan;
+  const tally_blocks *from, *to;
+} bench_step;
+bench_step bench_step_of(bench_trial *trial, const char *text, bench_array *const *from,
+                         bench_array *to);
+
 tally_context *bench_new_context(bench_trial *trial, int threads);
 tally_memory bench_memory(const bench_trial *trial); /* where `data` is */
 int bench_threads(const bench_trial *trial);
@@ -101,7 +115,6 @@ int bench_threads(const bench_trial *trial);
 /* Fails the trial unless a call succeeded: bench_must(trial, tally_x(..., bench_error(trial))). */
 void bench_must(bench_trial *trial, tally_status status);
 tally_error *bench_error(bench_trial *trial);
-void bench_try(bench_trial *trial, bench_problem problem);
 _Noreturn void bench_fail(bench_trial *trial, bench_problem problem);
 _Noreturn void bench_skip(bench_trial *trial, const char *reason);
 

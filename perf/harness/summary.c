@@ -62,7 +62,8 @@ static bench_judgement judge(const bench_trial *trial, bench_goal goal) {
 
 int bench_judge(const bench_trial *trial, bench_judgement *judgements) {
   tally_context_info info;
-  if (!trial->terms.judged || trial->shrunk || tally_context_describe(trial->context, &info, NULL))
+  if (!trial->settings.judged || trial->shrunk ||
+      tally_context_describe(trial->context, &info, NULL))
     return 0;
   int count = 0;
   for (const bench_goal *goal = trial->spec->goals; goal < trial->spec->goals + BENCH_MAX_GOALS;

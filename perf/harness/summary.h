@@ -17,7 +17,7 @@ extern const char *const bench_verdict_names[BENCH_VERDICTS];
 
 typedef struct bench_judgement {
   bench_goal goal;      /* with its subject named */
-  bench_estimate value; /* in the terms of its bound */
+  bench_estimate value; /* in the settings of its bound */
   bench_verdict verdict;
 } bench_judgement;
 

@@ -47,82 +47,73 @@ static bool is_listed(const char *name, const char *list) {
 }
 
 bool bench_trial_wants(const bench_trial *trial, const char *name) {
-  return (!trial->terms.only || is_listed(name, trial->terms.only)) &&
-         !is_listed(name, trial->terms.without);
+  return (!trial->settings.only || is_listed(name, trial->settings.only)) &&
+         !is_listed(name, trial->settings.without);
 }
 
-bench_problem bench_trial_reserve(bench_trial *trial, int64_t bytes) {
-  trial->data_bytes += bytes;
-  trial->too_large = trial->skipped = trial->data_bytes > trial->terms.memory_limit;
-  return trial->too_large ? "it cannot be made to fit the memory limit" : NULL;
+bench_entry *bench_trial_enter(bench_trial *trial, const bench_entry *entry) {
+  if (trial->nentries && !bench_trial_wants(trial, entry->name)) return NULL;
+  if (trial->nentries == BENCH_MAX_ENTRIES) bench_fail(trial, "too many contenders");
+  bench_entry *entered = &trial->entries[trial->nentries++];
+  *entered = *entry;
+  entered->best = INFINITY;
+  if (entry->outputs) /* the caller's list may be a temporary */
+    entered->outputs = (bench_array *const *)bench_keep(trial, (const void *)entry->outputs,
+                                                        (bench_length(entry->outputs) + 1) *
+                                                            (int64_t)sizeof(void *));
+  return entered;
 }
 
-bench_entry *bench_trial_enter(bench_trial *trial, const char *name, const char *variant) {
-  if (trial->nentries == BENCH_MAX_ENTRIES) return NULL;
-  bench_entry *entry = &trial->entries[trial->nentries++];
-  entry->name = name;
-  entry->variant = variant;
-  entry->best = INFINITY;
-  return entry;
-}
-
-bench_problem bench_enter_contender(bench_trial *trial, const bench_contender *contender) {
-  if (!bench_trial_wants(trial, contender->name)) return NULL;
-  bench_entry *entry = bench_trial_enter(trial, contender->name, contender->variant);
-  if (!entry) return "too many contenders";
-  entry->run = contender->run;
-  entry->release = contender->release;
-  entry->digest = contender->digest;
-  if (!contender->prepare) {
-    entry->state = &trial->data;
-    return NULL;
-  }
-  const bench_problem problem = contender->prepare(&trial->data, &entry->state);
+static void enter_peer(bench_trial *trial, const bench_contender *peer) {
+  bench_entry *entry = bench_trial_enter(trial, &(bench_entry){peer->name, peer->variant, peer->run,
+                                                               peer->prepare ? NULL : &trial->data,
+                                                               peer->release, peer->digest});
+  const bench_problem problem =
+      entry && peer->prepare ? peer->prepare(&trial->data, &entry->state) : NULL;
   if (problem) bench_trial_disqualify(trial, entry, problem);
-  return NULL;
 }
 
-static bench_problem enter_peers(bench_trial *trial, const char *workload) {
-  for (int p = 0; p < trial->terms.peers->count; p++) {
-    const bench_peer *peer = trial->terms.peers->list[p];
+static void enter_peers(bench_trial *trial, const char *workload) {
+  for (int p = 0; p < trial->settings.peers->count; p++) {
+    const bench_peer *peer = trial->settings.peers->list[p];
     for (int i = 0; i < peer->ncontenders; i++)
       if (strcmp(peer->contenders[i].workload, workload) == 0)
-        BENCH_TRY(bench_enter_contender(trial, &peer->contenders[i]));
+        enter_peer(trial, &peer->contenders[i]);
   }
-  return NULL;
 }
 
-static bench_problem enter_floor_and_peers(bench_trial *trial) {
+static void enter_floor_and_peers(bench_trial *trial) {
+  const bench_workload *workload = trial->spec->workload;
   if (trial->spec->placement == BENCH_DEVICE) {
-    BENCH_TRY(bench_enter_copies(trial));
+    bench_enter_copies(trial);
   } else {
-    const bench_contender fused = {.name = "fused", .run = trial->spec->workload->fused};
-    BENCH_TRY(bench_enter_floor(trial));
-    if (fused.run) BENCH_TRY(bench_enter_contender(trial, &fused));
+    bench_enter_floor(trial);
+    if (workload->fused)
+      bench_trial_enter(trial, &(bench_entry){"fused", NULL, workload->fused, &trial->data});
   }
-  return enter_peers(trial, trial->spec->workload->name);
+  enter_peers(trial, workload->name);
 }
 
 static void start_workload(bench_trial *trial) {
   const bench_rivals rivals = trial->spec->rivals;
-  bench_try(trial, bench_data_create(trial));
+  bench_data_create(trial);
   if (rivals == BENCH_NOBODY) return;
-  bench_enter_tally(trial, (bench_library){"tally", trial->data.threads});
-  if (rivals == BENCH_FLOOR_AND_PEERS) bench_try(trial, enter_floor_and_peers(trial));
-  if (rivals == BENCH_EMPTY_REGION) bench_try(trial, bench_enter_empty_region(trial));
-  if (rivals == BENCH_ONE_THREAD) bench_enter_tally(trial, (bench_library){"one-thread", 1});
+  bench_enter_tally(trial, (bench_tally_use){"tally", trial->data.threads});
+  if (rivals == BENCH_FLOOR_AND_PEERS) enter_floor_and_peers(trial);
+  if (rivals == BENCH_EMPTY_REGION) bench_enter_empty_region(trial);
+  if (rivals == BENCH_ONE_THREAD) bench_enter_tally(trial, (bench_tally_use){"one-thread", 1});
 }
 
 static void start(bench_trial *trial) {
   const bench_case *spec = trial->spec;
-  const char *device_number = strchr(trial->terms.target, ':');
+  const char *device_number = strchr(trial->settings.target, ':');
   trial->data = (bench_data){.elements = bench_elements(spec->shape),
-                             .threads = trial->terms.threads,
+                             .threads = trial->settings.threads,
                              .device = device_number ? (int)strtol(device_number + 1, NULL, 10) : 0,
                              .arrays = trial->arrays,
                              .keys = spec->keys,
                              .option = spec->option};
-  trial->context = bench_new_context(trial, trial->terms.threads);
+  trial->context = bench_new_context(trial, trial->settings.threads);
   trial->bytes = -1;
   if (spec->workload) start_workload(trial);
   if (spec->setup) spec->setup(trial, spec);
@@ -132,12 +123,12 @@ static void start(bench_trial *trial) {
     for (int i = 0; i < trial->data.narrays; i++)
       trial->bytes += bench_used_bytes(&trial->arrays[i]);
   }
-  bench_try(trial, bench_upload_inputs(trial));
-  if (spec->peers) bench_try(trial, enter_peers(trial, spec->peers));
-  if (spec->placement != BENCH_DEVICE) bench_try(trial, bench_enter_yardsticks(trial));
+  bench_upload_inputs(trial);
+  if (spec->peers) enter_peers(trial, spec->peers);
+  if (spec->placement != BENCH_DEVICE) bench_enter_yardsticks(trial);
 }
 
-bench_trial *bench_trial_create(const bench_case *spec, bench_terms terms) {
+bench_trial *bench_trial_create(const bench_case *spec, bench_settings settings) {
   bench_case sized = *spec;
   for (bool shrunk = false;; shrunk = true) {
     bench_trial *trial = calloc(1, sizeof *trial);
@@ -147,7 +138,7 @@ bench_trial *bench_trial_create(const bench_case *spec, bench_terms terms) {
     }
     trial->sized = sized;
     trial->spec = &trial->sized;
-    trial->terms = terms;
+    trial->settings = settings;
     trial->shrunk = shrunk;
     bench_forget_peak_memory();
     trial->problem = bench_guarded(trial, start);
@@ -162,6 +153,6 @@ void bench_trial_destroy(bench_trial *trial) {
   for (int i = trial->nentries - 1; i >= 0; i--) release(&trial->entries[i]);
   bench_arrays_destroy(trial);
   bench_data_destroy(trial);
-  bench_release_possessions(trial);
+  bench_release_owned(trial);
   free(trial);
 }

@@ -5,10 +5,12 @@
 #include "harness/case.h"
 
 #include <setjmp.h>
+#include <stdio.h>
 
 enum {
   BENCH_MAX_ENTRIES = 24,
   BENCH_MAX_PEERS = 16,
+  BENCH_LABEL_BYTES = 128,
   BENCH_MIN_ROUNDS = 6, /* the fewest whose range covers the median with 95% confidence */
   BENCH_MAX_ROUNDS = 1000
 };
@@ -16,11 +18,11 @@ enum {
 typedef struct bench_entry {
   const char *name, *variant;
   bench_problem (*run)(void *state, double *answers);
+  void *state;
   void (*release)(void *state);
   bench_problem (*digest)(void *state, double *answers);
   /* For a contender that reads its own clock. */
   bench_problem (*time)(void *state, int64_t calls, double *seconds);
-  void *state;
   bench_array *const *outputs; /* that it writes, ending with NULL; NULL means all */
   double tolerance;            /* if that is more than theirs */
   bool writes_shared;          /* it leaves them in `shared`, and not in `data` */
@@ -40,7 +42,7 @@ typedef struct bench_peers {
 } bench_peers;
 
 /* What a trial is given. */
-typedef struct bench_terms {
+typedef struct bench_settings {
   const char *target;
   int threads;
   const char *only;    /* the names of the rivals to enter, with commas between; NULL for all */
@@ -50,20 +52,20 @@ typedef struct bench_terms {
   bool judged;          /* false when its figures say nothing about its goals */
   /* Under MPI: waits for all ranks, and returns the largest of their values. */
   double (*agree)(double value);
-} bench_terms;
+} bench_settings;
 
 struct bench_trial {
   bench_case sized;
   const bench_case *spec; /* that one */
-  bench_terms terms;
+  bench_settings settings;
   bool shrunk; /* to fit the memory limit */
 
   tally_context *context;
   bench_data data;
   bench_array arrays[BENCH_MAX_ARRAYS]; /* `data` counts them */
   int64_t shared_bytes, data_bytes;
-  int64_t bytes; /* that the case must read and write; 0 if it has no such rate */
-  struct bench_possession *possessions; /* newest first */
+  int64_t bytes;             /* that the case must read and write; 0 if it has no such rate */
+  struct bench_owned *owned; /* newest first */
 
   bench_entry entries[BENCH_MAX_ENTRIES]; /* Tally's is the first */
   int nentries;
@@ -89,38 +91,36 @@ struct bench_trial {
   } while (0)
 
 /* trial.c. A new trial is set up and checked, or else has a `problem`. */
-bench_trial *bench_trial_create(const bench_case *spec, bench_terms terms);
+bench_trial *bench_trial_create(const bench_case *spec, bench_settings settings);
 void bench_trial_destroy(bench_trial *trial);
-/* Counts bytes of data against the memory limit. */
-bench_problem bench_trial_reserve(bench_trial *trial, int64_t bytes);
 bool bench_trial_wants(const bench_trial *trial, const char *name);
 /* Whether a name is the family's, alone or followed by a dash. */
 bool bench_is_named(const char *name, const char *family);
-/* Returns a blank entry of that name, or NULL if there is no room. */
-bench_entry *bench_trial_enter(bench_trial *trial, const char *name, const char *variant);
-bench_problem bench_enter_contender(bench_trial *trial, const bench_contender *contender);
+/* Adds a copy of `entry`, and returns it. Returns NULL for a rival that the options leave out. */
+bench_entry *bench_trial_enter(bench_trial *trial, const bench_entry *entry);
 void bench_trial_withdraw(bench_trial *trial, bench_entry *rival);
 /* Notes a rival's problem and removes its entry, so that the others are still measured. */
 void bench_trial_disqualify(bench_trial *trial, bench_entry *rival, bench_problem problem);
 
 /* data.c */
-bench_problem bench_data_create(bench_trial *trial);
+void bench_data_create(bench_trial *trial);
 void bench_data_destroy(bench_trial *trial);
 int64_t bench_type_bytes(tally_type type);
 
 /* setup.c. `guarded` runs code that may call bench_fail. */
 bench_problem bench_guarded(bench_trial *trial, void (*code)(bench_trial *trial));
-void bench_release_possessions(bench_trial *trial);
-/* Returns a blank entry, or NULL if the rival is not wanted. */
-bench_entry *bench_setup_entry(bench_trial *trial, const char *name, const char *variant,
-                               bench_array *const *outputs);
+void bench_release_owned(bench_trial *trial);
 /* The allocations and the workspace of all the trial's contexts together. */
 tally_statistics bench_statistics(const bench_trial *trial);
 
 /* arrays.c */
 int bench_shared_file(void);
-bench_problem bench_upload_inputs(bench_trial *trial);
+void bench_upload_inputs(bench_trial *trial);
 void bench_arrays_destroy(bench_trial *trial);
+
+static inline bool bench_is_real(const bench_array *array) {
+  return array->type == TALLY_F64 || array->type == TALLY_F32;
+}
 
 static inline int64_t bench_used_bytes(const bench_array *array) {
   return array->used * bench_type_bytes(array->type);
@@ -133,22 +133,30 @@ static inline int bench_length(bench_array *const *list) {
   return length;
 }
 
+/* The entry's name, followed by its variant if it has one. */
+static inline const char *bench_label(const bench_entry *entry,
+                                      char label[static BENCH_LABEL_BYTES]) {
+  snprintf(label, BENCH_LABEL_BYTES, "%s%s%s", entry->name, entry->variant ? " " : "",
+           entry->variant ? entry->variant : "");
+  return label;
+}
+
 /* check.c */
 bool bench_writes(const bench_entry *entry, const bench_array *array);
 bench_problem bench_check(bench_trial *trial);
 
-/* library.c and baselines/: each enters its contenders. */
-typedef struct bench_library {
+/* library.c and baselines/: each enters its contenders. Like a setup, they fail by bench_fail. */
+typedef struct bench_tally_use {
   const char *name;
   int threads;
   tally_plan_options options;
   tally_status (*merge)(tally_result *result, tally_error *error); /* optional: across ranks */
-} bench_library;
-void bench_enter_tally(bench_trial *trial, bench_library use);
-bench_problem bench_enter_floor(bench_trial *trial);
-bench_problem bench_enter_copies(bench_trial *trial);
-bench_problem bench_enter_empty_region(bench_trial *trial);
-bench_problem bench_enter_yardsticks(bench_trial *trial);
+} bench_tally_use;
+void bench_enter_tally(bench_trial *trial, bench_tally_use use);
+void bench_enter_floor(bench_trial *trial);
+void bench_enter_copies(bench_trial *trial);
+void bench_enter_empty_region(bench_trial *trial);
+void bench_enter_yardsticks(bench_trial *trial);
 
 /* measure.c. `measure` calibrates, and then runs rounds for about that long. */
 bench_problem bench_calibrate(bench_trial *trial, double sample_seconds);

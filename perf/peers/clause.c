@@ -1,5 +1,5 @@
-/* What an application writes without Tally: a target loop with a `reduction` clause, compiled for
- * its one workload. */
+/* What an application writes without Tally: a target loop with a `reduction` clause or with
+ * atomics, compiled for its one workload. */
 #include "cases/beam46.h"
 
 #include <omp.h>
@@ -65,6 +65,27 @@ static bench_problem run_mesh(void *state, double *answers) {
   return NULL;
 }
 
+/* A keyed sum as an application first writes it: one atomic addition to the output per element. */
+// NOLINTNEXTLINE(readability-non-const-parameter): every contender has this signature
+static bench_problem run_keyed_sum(void *state, double *answers) {
+  enum { VALUES, KEYS, SUMS }; /* as cases/keys.c makes them */
+  (void)answers;
+  const bench_data *data = state;
+  const double *x = data->arrays[VALUES].data;
+  const int64_t *keys = data->arrays[KEYS].data;
+  double *sums = data->arrays[SUMS].data;
+  const int64_t count = data->arrays[VALUES].count;
+  const int64_t nkeys = data->arrays[SUMS].count;
+#pragma omp target teams distribute parallel for device(data->device) is_device_ptr(sums)
+  for (int64_t k = 0; k < nkeys; k++) sums[k] = 0;
+#pragma omp target teams distribute parallel for device(data->device) is_device_ptr(x, keys, sums)
+  for (int64_t i = 0; i < count; i++) {
+#pragma omp atomic
+    sums[keys[i]] += x[i];
+  }
+  return NULL;
+}
+
 static bench_problem copy(int device, void *to, const void *from, int64_t bytes) {
   const bench_problem problem = check_device(device);
   if (problem) return problem;
@@ -80,6 +101,7 @@ static const bench_contender contenders[] = {
     {"clause", NULL, "sum", prepare, run_sum},
     {"clause", NULL, "beam46", prepare, run_beam},
     {"clause", NULL, "mesh5", prepare, run_mesh},
+    {"atomics", NULL, "keyed-sum", prepare, run_keyed_sum},
 };
 
 const bench_peer bench_module = {"OpenMP", contenders, BENCH_COUNT(contenders), copy};

@@ -1,19 +1,15 @@
 // CUB's DeviceReduce, with each workload fused at compile time. It writes its result straight to
 // pinned host memory, so a call is CUB's launches and one wait.
 #include "cases/beam46.h"
+#include "peers/cub.cuh"
 
 #include <cub/device/device_reduce.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
 #include <cstring>
-#include <new>
 
 namespace {
-
-bench_problem problem_of(cudaError_t status) {
-  return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
-}
 
 template <typename Load> auto elements_from(Load load) {
   return thrust::make_transform_iterator(thrust::counting_iterator<int>(0), load);
@@ -42,11 +38,7 @@ struct Beam {
   } load;
   struct Merge {
     BENCH_INLINE Totals operator()(Totals a, const Totals &b) const {
-      for (int s = 0; s < BEAM_SUMS; s++) a.sums[s] += b.sums[s];
-      for (int c = 0; c < BEAM_PHASE; c++) {
-        a.low[c] = fmin(a.low[c], b.low[c]);
-        a.high[c] = fmax(a.high[c], b.high[c]);
-      }
+      beam_merge(&a, &b);
       return a;
     }
   };
@@ -89,54 +81,32 @@ struct Mesh {
   }
 };
 
-template <typename Workload> struct State {
+// The work of cub.cuh for one of the workloads above.
+template <typename Workload> struct Reduction : bench::Work {
   Workload workload;
-  int count;
   typename Workload::Totals *totals = nullptr;
-  void *scratch = nullptr;
-  size_t scratch_bytes = 0;
+  cudaError_t allocation;
+
+  explicit Reduction(const bench_data &given)
+      : Work(given), workload(given), allocation(cudaMallocHost(&totals, sizeof *totals)) {}
+  ~Reduction() { cudaFreeHost(totals); }
+  cudaError_t operator()(void *scratch, size_t &bytes) const {
+    return allocation ? allocation : workload.reduce(scratch, bytes, totals, count);
+  }
+  void finish(double *answers) const { workload.finish(*totals, answers); }
 };
-
-template <typename Workload> bench_problem prepare(const bench_data *data, void **state) {
-  if (data->elements > INT32_MAX) return "too many elements for 32-bit indices";
-  auto *self =
-      new (std::nothrow) State<Workload>{Workload(*data), static_cast<int>(data->elements)};
-  if (!(*state = self)) return "out of memory";
-  cudaError_t status = cudaSetDevice(data->device);
-  if (!status) status = cudaMallocHost(&self->totals, sizeof *self->totals);
-  if (!status)
-    status = self->workload.reduce(nullptr, self->scratch_bytes, self->totals, self->count);
-  if (!status) status = cudaMalloc(&self->scratch, self->scratch_bytes);
-  return problem_of(status);
-}
-
-template <typename Workload> bench_problem run(void *state, double *answers) {
-  auto *self = static_cast<State<Workload> *>(state);
-  cudaError_t status =
-      self->workload.reduce(self->scratch, self->scratch_bytes, self->totals, self->count);
-  if (!status) status = cudaStreamSynchronize(nullptr);
-  if (!status) self->workload.finish(*self->totals, answers);
-  return problem_of(status);
-}
-
-template <typename Workload> void release(void *state) {
-  auto *self = static_cast<State<Workload> *>(state);
-  cudaFree(self->scratch);
-  cudaFreeHost(self->totals);
-  delete self;
-}
 
 bench_problem copy(int device, void *to, const void *from, int64_t bytes) {
   cudaError_t status = cudaSetDevice(device);
   if (!status) status = cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice);
   if (!status) status = cudaStreamSynchronize(nullptr);
-  return problem_of(status);
+  return bench::problem_of(status);
 }
 
 const bench_contender contenders[] = {
-    {"cub", nullptr, "sum", prepare<Sum>, run<Sum>, release<Sum>},
-    {"cub", nullptr, "beam46", prepare<Beam>, run<Beam>, release<Beam>},
-    {"cub", nullptr, "mesh5", prepare<Mesh>, run<Mesh>, release<Mesh>},
+    bench::cuda_contender<Reduction<Sum>>("cub", "sum"),
+    bench::cuda_contender<Reduction<Beam>>("cub", "beam46"),
+    bench::cuda_contender<Reduction<Mesh>>("cub", "mesh5"),
 };
 
 } // namespace

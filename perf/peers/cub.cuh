@@ -1,9 +1,9 @@
-// Makes a contender of CUDA work on a case's arrays (`data.arrays`, whose `data` is on the device).
-// The work is a class like this, whose call follows CUB's habit: without scratch memory, it only
-// says how much it needs.
+// Makes a contender of CUDA work on a case's columns or arrays, which are on the device.
+// The work is a class like this, whose call follows CUB's convention: without scratch memory, it
+// only says how much it needs.
 //
-//   struct Scan {
-//     explicit Scan(const bench_data &data);
+//   struct Scan : bench::Work {
+//     using Work::Work;
 //     cudaError_t operator()(void *scratch, size_t &bytes) const;
 //   };
 //   const bench_contender contenders[] = {bench::cuda_contender<Scan>("cub", "scan")};
@@ -23,25 +23,37 @@ inline bench_problem problem_of(cudaError_t status) {
   return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
 }
 
-template <typename Work> struct CudaContender {
-  Work work;
+struct Work {
+  bench_data data;
+  int count;
+  explicit Work(const bench_data &given) : data(given), count(static_cast<int>(given.elements)) {}
+  // Runs once the device is done. Work that has a workload's answers replaces it.
+  void finish(double *) const {}
+};
+
+template <typename Chosen> struct CudaContender {
+  explicit CudaContender(const bench_data &data) : work(data) {}
+
+  Chosen work;
   void *scratch = nullptr;
   size_t bytes = 0;
 
   static bench_problem prepare(const bench_data *data, void **state) {
     if (data->elements > INT32_MAX) return "too many elements for 32-bit indices";
     if (cudaError_t status = cudaSetDevice(data->device)) return problem_of(status);
-    auto *self = new (std::nothrow) CudaContender{Work(*data)};
+    auto *self = new (std::nothrow) CudaContender(*data);
     if (!(*state = self)) return "out of memory";
     cudaError_t status = self->work(nullptr, self->bytes);
     if (!status) status = cudaMalloc(&self->scratch, self->bytes ? self->bytes : 1);
     return problem_of(status);
   }
 
-  static bench_problem run(void *state, double *) {
+  static bench_problem run(void *state, double *answers) {
     auto *self = static_cast<CudaContender *>(state);
-    const cudaError_t status = self->work(self->scratch, self->bytes);
-    return problem_of(status ? status : cudaStreamSynchronize(nullptr));
+    cudaError_t status = self->work(self->scratch, self->bytes);
+    if (!status) status = cudaStreamSynchronize(nullptr);
+    if (!status) self->work.finish(answers);
+    return problem_of(status);
   }
 
   static void release(void *state) {
@@ -52,9 +64,9 @@ template <typename Work> struct CudaContender {
 };
 
 // `workload` is the `peers` of the cases that it joins.
-template <typename Work>
+template <typename Chosen>
 constexpr bench_contender cuda_contender(const char *name, const char *workload) {
-  using Self = CudaContender<Work>;
+  using Self = CudaContender<Chosen>;
   return {name, nullptr, workload, Self::prepare, Self::run, Self::release};
 }
 

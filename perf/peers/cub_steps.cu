@@ -25,11 +25,7 @@ __global__ void five_operations(const double *x, const double *y, const double *
   if (i < static_cast<unsigned>(count)) out[i] = 2.5 * x[i] + 1.5 * y[i] - x[i] * z[i];
 }
 
-struct Work {
-  bench_data data;
-  int count;
-  explicit Work(const bench_data &given) : data(given), count(static_cast<int>(given.elements)) {}
-};
+using bench::Work;
 
 struct Map : Work {
   using Work::Work;

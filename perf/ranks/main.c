@@ -30,14 +30,14 @@ static const struct series {
 typedef struct suite {
   bench_options options;
   int rank, ranks;
-  bench_terms terms;
+  bench_settings settings;
   int64_t most_particles; /* that the memory limit allows every rank */
   bench_report report;
   bench_results results;
 } suite;
 
 /* The ranks in the current trial. The harness's callbacks have no other way to know. */
-static MPI_Comm team;
+static MPI_Comm taking_part;
 
 static _Noreturn void give_up(const char *what, bench_problem problem) {
   int rank;
@@ -48,38 +48,38 @@ static _Noreturn void give_up(const char *what, bench_problem problem) {
 }
 
 static double agree(double value) {
-  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, team);
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, taking_part);
   return value;
 }
 
 static tally_status merge(tally_result *result, tally_error *error) {
-  return tally_mpi_allreduce(result, TALLY_OK, team, error);
+  return tally_mpi_allreduce(result, TALLY_OK, taking_part, error);
 }
 
 /* Of all ranks' particles, by a plain loop and MPI's own reductions. */
 static void reference(const bench_data *data, double *answers) {
   beam_input input = beam_input_of(data);
   for (int c = 0; c <= BEAM_W; c++) input.columns[c] = data->host[c];
-  MPI_Bcast(input.shift, BEAM_VALUES, MPI_DOUBLE, 0, team);
+  MPI_Bcast(input.shift, BEAM_VALUES, MPI_DOUBLE, 0, taking_part);
   beam_totals totals = beam_empty();
   for (int64_t i = 0; i < data->elements; i++)
     beam_add(&input, i, totals.sums, totals.low, totals.high);
-  MPI_Allreduce(MPI_IN_PLACE, totals.sums, BEAM_SUMS, MPI_DOUBLE, MPI_SUM, team);
-  MPI_Allreduce(MPI_IN_PLACE, totals.low, BEAM_PHASE, MPI_DOUBLE, MPI_MIN, team);
-  MPI_Allreduce(MPI_IN_PLACE, totals.high, BEAM_PHASE, MPI_DOUBLE, MPI_MAX, team);
+  MPI_Allreduce(MPI_IN_PLACE, totals.sums, BEAM_SUMS, MPI_DOUBLE, MPI_SUM, taking_part);
+  MPI_Allreduce(MPI_IN_PLACE, totals.low, BEAM_PHASE, MPI_DOUBLE, MPI_MIN, taking_part);
+  MPI_Allreduce(MPI_IN_PLACE, totals.high, BEAM_PHASE, MPI_DOUBLE, MPI_MAX, taking_part);
   beam_finish(&totals, input.shift, answers);
 }
 
 static void setup(bench_trial *trial, const bench_case *spec) {
-  bench_enter_tally(
-      trial, (bench_library){"tally", trial->terms.threads, .merge = spec->option ? merge : NULL});
-  if (spec->placement != BENCH_DEVICE) bench_try(trial, bench_enter_floor(trial));
+  bench_enter_tally(trial, (bench_tally_use){"tally", trial->settings.threads,
+                                             .merge = spec->option ? merge : NULL});
+  if (spec->placement != BENCH_DEVICE) bench_enter_floor(trial);
 }
 
 static int64_t particles_of(const suite *self, const struct series *series) {
   int64_t count = series->particles;
   if (count > TINY_PARTICLES) {
-    if (strcmp(self->terms.target, "cpu") != 0) count *= DEVICE_FACTOR;
+    if (strcmp(self->settings.target, "cpu") != 0) count *= DEVICE_FACTOR;
     if (self->options.quick) count /= QUICK_DIVISOR;
     if (self->options.tiny) count = TINY_PARTICLES;
   }
@@ -90,8 +90,8 @@ static int64_t particles_of(const suite *self, const struct series *series) {
 static bench_trial *run_trial(const suite *self, bench_case spec) {
   spec.rivals = BENCH_NOBODY;
   spec.setup = setup;
-  spec.placement = strcmp(self->terms.target, "cpu") == 0 ? BENCH_MALLOC : BENCH_DEVICE;
-  bench_trial *trial = bench_trial_create(&spec, self->terms);
+  spec.placement = strcmp(self->settings.target, "cpu") == 0 ? BENCH_MALLOC : BENCH_DEVICE;
+  bench_trial *trial = bench_trial_create(&spec, self->settings);
   if (trial->ndisqualified) give_up(spec.name, trial->disqualified[0].problem);
   if (!trial->problem && !self->options.check)
     trial->problem = bench_measure_all(trial, self->options.seconds);
@@ -103,8 +103,8 @@ static bench_trial *run_trial(const suite *self, bench_case spec) {
 static void report(suite *self, bench_trial *trial, const char *extra) {
   for (int i = 0; i < trial->nentries; i++)
     MPI_Allreduce(MPI_IN_PLACE, trial->entries[i].seconds, trial->rounds, MPI_DOUBLE, MPI_MAX,
-                  team);
-  MPI_Allreduce(MPI_IN_PLACE, &trial->data.elements, 1, MPI_INT64_T, MPI_SUM, team);
+                  taking_part);
+  MPI_Allreduce(MPI_IN_PLACE, &trial->data.elements, 1, MPI_INT64_T, MPI_SUM, taking_part);
   trial->bytes = trial->data.elements * PARTICLE_BYTES;
   if (self->rank) return;
   bench_report_trial(&self->report, trial);
@@ -161,13 +161,13 @@ static int visit(suite *self, action what, const struct series *series, int rank
   if (!bench_matches(name, self->options.patterns, self->options.npatterns)) return 0;
   if (what == LIST && !self->rank) puts(name);
   if (what != RUN) return 1;
-  MPI_Comm_split(MPI_COMM_WORLD, self->rank < ranks ? 0 : MPI_UNDEFINED, self->rank, &team);
-  if (team != MPI_COMM_NULL) {
+  MPI_Comm_split(MPI_COMM_WORLD, self->rank < ranks ? 0 : MPI_UNDEFINED, self->rank, &taking_part);
+  if (taking_part != MPI_COMM_NULL) {
     if (series)
       measure_scaling(self, series, name, ranks, alone);
     else
       measure_spread(self, name);
-    MPI_Comm_free(&team);
+    MPI_Comm_free(&taking_part);
   }
   wait_for_all();
   return 1;
@@ -206,8 +206,8 @@ static void run_all(suite *self) {
   if (tally_mpi_context_create(MPI_COMM_WORLD, options->target, &wanted, &context, &error) ||
       tally_context_describe(context, &info, &error))
     give_up(options->target, error.message);
-  self->terms = (bench_terms){info.target, info.threads, options->only, options->without,
-                              &no_peers,   INT64_MAX,    .agree = agree};
+  self->settings = (bench_settings){info.target, info.threads, options->only, options->without,
+                                    &no_peers,   INT64_MAX,    .agree = agree};
   self->most_particles = most_particles(options);
   if (!self->rank) {
     printf("Tally %s (%s) on %d ranks; the first has %s\n", tally_version(), bench_commit,

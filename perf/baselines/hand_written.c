@@ -1,8 +1,7 @@
 /* beam46 as applications compute it without Tally. Each way is written as well as it can be. */
-#include "baselines/habits.h"
+#include "baselines/hand_written.h"
 
 #include "cases/beam46.h"
-#include "harness/setup.h"
 #include "harness/trial.h"
 
 #include <string.h>
@@ -24,14 +23,6 @@ static void list_reductions(reduction *next) {
     for (int b = a + 1; b < BEAM_PHASE; b++) *next++ = (reduction){SECOND, a, b};
   for (int c = 0; c < BEAM_PHASE; c++) *next++ = (reduction){LOW, c};
   for (int c = 0; c < BEAM_PHASE; c++) *next++ = (reduction){HIGH, c};
-}
-
-static void merge(beam_totals *into, const beam_totals *from) {
-  for (int s = 0; s < BEAM_SUMS; s++) into->sums[s] += from->sums[s];
-  for (int c = 0; c < BEAM_PHASE; c++) {
-    into->low[c] = fmin(into->low[c], from->low[c]);
-    into->high[c] = fmax(into->high[c], from->high[c]);
-  }
 }
 
 BENCH_INLINE double step(const beam_input *input, reduction r, double total, int64_t i) {
@@ -95,7 +86,7 @@ static bench_problem run_chosen(const bench_data *data, double *answers,
     method(&input, list, data->elements * part / data->threads,
            data->elements * (part + 1) / data->threads, mine.all);
 #pragma omp critical
-    merge(&totals, &mine.named);
+    beam_merge(&totals, &mine.named);
   }
   beam_finish(&totals, input.shift, answers);
   return NULL;
@@ -172,18 +163,18 @@ static bench_problem run_atomics(void *state, double *answers) {
 }
 
 static void enter(bench_trial *trial, const char *name, bench_problem (*run)(void *, double *)) {
-  bench_try(trial, bench_enter_contender(trial, &(bench_contender){name, .run = run}));
+  bench_trial_enter(trial, &(bench_entry){name, NULL, run, &trial->data});
 }
 
-void bench_enter_habits(bench_trial *trial, const bench_case *spec) {
+void bench_enter_hand_written(bench_trial *trial, const bench_case *spec) {
   (void)spec;
   enter(trial, "clause", run_clause);
   enter(trial, "passes", run_passes);
   enter(trial, "switch", run_switch);
 }
 
-void bench_enter_all_habits(bench_trial *trial, const bench_case *spec) {
-  bench_enter_habits(trial, spec);
+void bench_enter_all_hand_written(bench_trial *trial, const bench_case *spec) {
+  bench_enter_hand_written(trial, spec);
   enter(trial, "critical", run_critical);
   enter(trial, "atomics", run_atomics);
 }
