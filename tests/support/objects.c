@@ -80,6 +80,13 @@ tally_result *test_result(const tally_plan *plan) {
   return result;
 }
 
+tally_result *test_result_along(const tally_plan *plan, const tally_axes *axes) {
+  tally_result *result = NULL;
+  ASSERT_OK(tally_result_create_table(plan, axes, &result, &error));
+  test_defer(destroy_result, NULL, result);
+  return result;
+}
+
 static void destroy_blocks(void *owner, void *blocks) {
   (void)owner;
   tally_blocks_destroy(blocks);

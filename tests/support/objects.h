@@ -17,6 +17,7 @@ tally_plan *test_plan(const tally_schema *schema, const char *text);
 tally_plan *test_plan_with(const tally_schema *schema, const char *text,
                            const tally_plan_options *options);
 tally_result *test_result(const tally_plan *plan);
+tally_result *test_result_along(const tally_plan *plan, const tally_axes *axes);
 
 /* An empty list. */
 tally_blocks *test_blocks(const tally_schema *schema, tally_memory memory);

@@ -47,6 +47,14 @@ tally_context *test_context(const tally_context_options *options) {
   return context;
 }
 
+tally_context *test_context_forcing(const char *strategy, const tally_context_options *options) {
+  const char *set = getenv("TALLY_STRATEGY"), *before = test_format("%s", set ? set : "");
+  if (*strategy) setenv("TALLY_STRATEGY", strategy, 1);
+  tally_context *context = test_context(options);
+  setenv("TALLY_STRATEGY", before, 1);
+  return context;
+}
+
 tally_context_info test_info(const tally_context *context) {
   tally_context_info info = {0};
   ASSERT_OK(tally_context_describe(context, &info, &error));
@@ -67,6 +75,12 @@ void *test_upload(tally_context *context, const void *host, int64_t bytes) {
   test_defer(free_on_target, context, memory);
   if (bytes > 0) ASSERT_OK(tally_copy_in(context, memory, host, bytes, &error));
   return memory;
+}
+
+void *test_download(tally_context *context, const void *memory, int64_t bytes) {
+  void *copy = test_array(bytes, 1);
+  ASSERT_OK(tally_copy_out(context, copy, memory, bytes, &error));
+  return copy;
 }
 
 void test_reduce(tally_context *context, const tally_blocks *blocks, const tally_value *params,

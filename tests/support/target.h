@@ -23,11 +23,17 @@ int64_t test_scale(int64_t usual, int64_t small);
 tally_context *test_context(const tally_context_options *options);
 tally_context *test_context_on(const char *target, const tally_context_options *options);
 
+/* A context that is created while TALLY_STRATEGY is `strategy`. "" leaves the variable as it is. */
+tally_context *test_context_forcing(const char *strategy, const tally_context_options *options);
+
 tally_context_info test_info(const tally_context *context);
 tally_statistics test_statistics(const tally_context *context);
 
 /* A copy on the context's target, aligned to 64 bytes, in memory of kind test_info().memory. */
 void *test_upload(tally_context *context, const void *host, int64_t bytes);
+
+/* A copy on the host of memory on the context's target. */
+void *test_download(tally_context *context, const void *memory, int64_t bytes);
 
 /* tally_reduce, which must succeed, and must have run on the device if the context has one. */
 void test_reduce(tally_context *context, const tally_blocks *blocks, const tally_value *params,

@@ -1,6 +1,5 @@
 /* What an axis reduction reads, calls and allocates. */
 #include "axes/reference.h"
-#include "tools/allocator.h"
 #include "tools/pages.h"
 
 #include <stdatomic.h>
@@ -45,24 +44,6 @@ Test(axes_memory, nothing_beyond_a_view_is_read) {
       for (int turn = 0; turn < test_scale(s ? 2 : 8, 1); turn++)
         check_fenced(context, type, shapes[k][0], shapes[k][1], page, variant + s + turn);
   }
-}
-
-Test(axes_memory, a_repeated_call_allocates_nothing) {
-  test_random random = {test_seed(49)};
-  tally_context *context = context_with_strategy(test_on_cpu() ? "split" : "", 2);
-  field f = {3, {12, 9, 20}, .side = {8, 8, 8}};
-  field_create(&f, &random);
-  const tally_blocks *blocks = field_blocks(&f, context, &random);
-  const tally_axes axes = field_axes(&f, "20");
-  tally_result *result = table_result(reference_plan(&f, EVERYTHING), &axes);
-  test_reduce(context, blocks, NULL, result);
-  const tally_statistics before = test_statistics(context);
-  allocator_watch(0);
-  const tally_status status = tally_reduce(context, blocks, NULL, result, NULL);
-  cr_expect_eq(allocator_unwatch(), 0);
-  cr_expect_eq(status, TALLY_OK);
-  cr_expect_eq(test_statistics(context).allocations, before.allocations);
-  cr_expect_gt(test_statistics(context).passes, before.passes);
 }
 
 /* Its table would take 2.4 MB. The block leaves the last cell unreached. */

@@ -75,28 +75,6 @@ Test(memory, workspace_does_not_grow_with_the_element_count) {
   cr_expect_leq(workspace_for(4 * count), bytes);
 }
 
-/* Under any cap, a call either fits and is right, or is refused and changes nothing. */
-Test(memory, workspace_can_be_capped) {
-  test_table *table = ones(test_context(NULL), many_elements());
-  const tally_plan *plan = test_plan(table->schema, text);
-  tally_result *expected = test_run(table, text);
-  const int64_t needed = test_statistics(table->context).workspace_bytes;
-  const int64_t limits[] = {1, needed / 16, needed / 2, needed - 1, needed};
-  for (int k = 0; k < COUNT_OF(limits); k++) {
-    table->context = test_context(&(tally_context_options){.workspace_limit = limits[k]});
-    tally_result *result = test_result(plan);
-    tally_error error = {0};
-    const tally_status status =
-        tally_reduce(table->context, test_table_blocks(table), NULL, result, &error);
-    test_note("a limit of %" PRId64 " where %" PRId64 " were used", limits[k], needed);
-    if (status != TALLY_OK || k == 0)
-      EXPECT_NO_FAULT(test_error_fault(status, &error, TALLY_ERROR_MEMORY, "workspace"));
-    EXPECT_SAME(plan, result, status == TALLY_OK ? expected : test_result(plan));
-    cr_expect(status == TALLY_OK || limits[k] < needed, "%s", error.message);
-    cr_expect_leq(test_statistics(table->context).workspace_bytes, limits[k]);
-  }
-}
-
 typedef struct program {
   const tally_schema *schema;
   const char *text;

@@ -106,21 +106,6 @@ Test(threads, contexts_share_a_plan_and_blocks_at_the_same_time) {
   }
 }
 
-Test(threads, a_call_inside_a_parallel_region_stays_on_its_thread) {
-  if (!test_on_cpu()) cr_skip_test("a promise of the CPU");
-  const tally_context_options options = {.threads = 4};
-  const workload work = make_workload(&options, many_elements(), 5);
-  caller *callers = make_callers(&work, &options);
-  omp_set_max_active_levels(2);
-#pragma omp parallel for num_threads(CALLERS)
-  for (int c = 0; c < CALLERS; c++) call_repeatedly(&callers[c]);
-  for (int c = 0; c < CALLERS; c++) {
-    cr_assert_eq(callers[c].status, TALLY_OK);
-    cr_expect_eq(test_statistics(callers[c].context).threads, 1);
-    EXPECT_SAME(work.plan, callers[c].result, work.expected);
-  }
-}
-
 Test(threads, a_small_call_uses_one_thread) {
   if (!test_on_cpu()) cr_skip_test("a promise of the CPU");
   const workload work = make_workload(&(tally_context_options){.threads = 5}, 100, 1);

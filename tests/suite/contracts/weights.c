@@ -75,11 +75,6 @@ static void check_keys(tally_context *context) {
 
 Test(weights, by_key) { each_strategy(check_keys); }
 
-static void destroy_result(void *owner, void *result) {
-  (void)owner;
-  tally_result_destroy(result);
-}
-
 Test(weights, along_either_axis) {
   enum { SIDE = 200 };
   test_table *table = test_table_create(test_context(NULL), "x y q", (int64_t)SIDE * SIDE);
@@ -95,10 +90,8 @@ Test(weights, along_either_axis) {
       const char *text = test_format(MOMENTS "k = index(%d); late = index(%d) > %d; %s", kept,
                                      !kept, way < 2 ? 127 : 190, r ? "w = q" : SIGNED);
       test_note("%s", text);
-      ASSERT_OK(tally_result_create_table(test_plan(schema, text),
-                                          &(tally_axes){1, {kept}, .extent = {SIDE}}, &results[r],
-                                          &error));
-      test_defer(destroy_result, NULL, results[r]);
+      results[r] =
+          test_result_along(test_plan(schema, text), &(tally_axes){1, {kept}, .extent = {SIDE}});
       test_reduce(table->context, blocks, NULL, results[r]);
     }
     expect_cells(results[0], results[1]);

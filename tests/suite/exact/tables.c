@@ -59,15 +59,8 @@ static tally_blocks *blocks_of(const problem *p, tally_context *context, test_ra
   return blocks;
 }
 
-static void destroy_result(void *owner, void *result) {
-  (void)owner;
-  tally_result_destroy(result);
-}
-
 static tally_result *table_of(const problem *p, tally_context *context, test_random *random) {
-  tally_result *result = NULL;
-  ASSERT_OK(tally_result_create_table(p->plan, &p->axes, &result, &error));
-  test_defer(destroy_result, NULL, result);
+  tally_result *result = test_result_along(p->plan, &p->axes);
   test_reduce(context, blocks_of(p, context, random), NULL, result);
   return result;
 }

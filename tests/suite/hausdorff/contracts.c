@@ -1,7 +1,5 @@
 /* Hausdorff distances: errors, memory, size, progress, threads and floating-point state. */
 #include "hausdorff/sets.h"
-#include "tools/allocator.h"
-#include "tools/sweep.h"
 
 #include <fenv.h>
 #include <pthread.h>
@@ -76,34 +74,6 @@ Test(hausdorff_contracts, the_first_bad_coordinate_is_named) {
     expect_refusal(context, k % 2 ? on_host(&fine) : on_target(context, &fine), &to,
                    TALLY_ERROR_ARGUMENT, "`to`: coordinate 1 of point 302 (point 2 of set 1)");
   }
-}
-
-Test(hausdorff_contracts, nothing_is_allocated_in_steady_state) {
-  tally_context *context = test_context(&(tally_context_options){.threads = 3});
-  const sets s = even_sets(2, 5000, CLOUDS);
-  const tally_point_sets described = on_host(&s);
-  test_table *table = test_table_create(context, "x", 100);
-  fill_reals(table, "x", 1);
-  double out[4];
-  for (int call = 0; call < 3; call++) {
-    EXPECT_REAL(test_run(table, "a = sum(x)"), "a", 100); /* reductions share the workspace */
-    allocator_watch(0);
-    const tally_status status = tally_hausdorff(context, &described, NULL, NULL, out, NULL);
-    cr_expect_eq(allocator_unwatch() > 0, call == 0);
-    cr_assert_eq(status, TALLY_OK);
-  }
-}
-
-Test(hausdorff_contracts, workspace_can_be_capped) {
-  const sets s = even_sets(60, 40, TRACKS), two = even_sets(2, 1200, TRACKS);
-  tally_context *context =
-      test_context(&(tally_context_options){.threads = 4, .workspace_limit = 100000});
-  const tally_point_sets described = on_host(&s);
-  expect_brute_force(measure(context, &described, NULL, (tally_hausdorff_options){0}, true), &s, &s,
-                     false, 1);
-  cr_expect_leq(test_statistics(context).workspace_bytes, 100000);
-  expect_refusal(test_context(&(tally_context_options){.workspace_limit = 1000}), on_host(&two),
-                 NULL, TALLY_ERROR_MEMORY, "workspace_limit");
 }
 
 static int cancel_once_started(void *user, double done) {
@@ -188,23 +158,6 @@ Test(hausdorff_contracts, progress_and_cancellation) {
     context = test_context(&(tally_context_options){.threads = threads, .stream_bytes = 2000});
     expect_brute_force(measure(context, &described, NULL, options, false), &s, &s, false, 1);
     cr_expect(!heard.wrong && heard.last == 1 && heard.calls >= (threads == 1 ? fewest_alone : 2));
-  }
-}
-
-Test(hausdorff_contracts, inside_a_parallel_region) {
-  const sets s = even_sets(30, 40, TRACKS);
-  const tally_point_sets described = on_host(&s);
-  const tally_context_options options = {.threads = 3};
-  tally_context *contexts[] = {test_context(&options), test_context(&options)};
-  double *out[] = {test_array(s.count * s.count, 8), test_array(s.count * s.count, 8)};
-  tally_status status[2];
-#pragma omp parallel for num_threads(2)
-  for (int t = 0; t < 2; t++)
-    status[t] = tally_hausdorff(contexts[t], &described, NULL, NULL, out[t], NULL);
-  for (int t = 0; t < 2; t++) {
-    cr_assert_eq(status[t], TALLY_OK);
-    expect_brute_force((matrix){out[t]}, &s, &s, false, 1);
-    if (test_on_cpu()) cr_expect_eq(test_statistics(contexts[t]).threads, 1);
   }
 }
 

@@ -173,23 +173,3 @@ Test(key_contracts, no_blocks_after_some_leave_nothing_over) {
   ASSERT_OK(tally_reduce_into(context, plan, none, NULL, NULL, arrays, &error));
   for (int k = 0; k < 50; k++) cr_assert(n[k] == 0 && low[k] == INFINITY);
 }
-
-/* Under any cap, a call either fits and is right, or is refused and changes nothing. */
-Test(key_contracts, workspace_can_be_capped) {
-  int refused = 0, served = 0;
-  for (int64_t limit = 1 << 10; limit <= 1 << 24; limit *= test_scale(2, 128)) {
-    tally_context *context = test_context(&(tally_context_options){.workspace_limit = limit});
-    const test_table *table = random_table(context, 200);
-    const tally_plan *plan = test_plan(table->schema, "by k into 3000; n = count()");
-    int32_t *n = memset(test_array(3000, sizeof *n), POISON, 3000 * sizeof *n);
-    const tally_status status = tally_reduce_into(context, plan, test_table_blocks(table), NULL,
-                                                  NULL, &(tally_array){n, NULL, TALLY_I32}, NULL);
-    int64_t total = 0;
-    for (int k = 0; k < 3000; k++) total += n[k];
-    cr_expect(status == TALLY_OK ? total == 200
-                                 : status == TALLY_ERROR_MEMORY && is_poison(n, 3000 * sizeof *n));
-    cr_expect_leq(test_statistics(context).workspace_bytes, limit);
-    ++*(status ? &refused : &served);
-  }
-  cr_expect(refused && served);
-}

@@ -1,9 +1,6 @@
-/* What steps promise like every other call. */
+/* What steps promise beyond the contracts of contracts/every_call.c. */
 #include "steps/arrays.h"
-#include "tools/allocator.h"
 #include "tools/pages.h"
-
-#include <fenv.h>
 
 TEST_SUITE(step_contracts);
 
@@ -59,63 +56,19 @@ static void expect_outcome(const program *p) {
   expect_array(p->numbers);
 }
 
-Test(step_contracts, steady_state_allocates_nothing_and_is_counted) {
+Test(step_contracts, parameters_may_change_and_copies_are_counted) {
   for (int r = 0; r < 2; r++) {
     program p = program_on(make_rig(r));
     for (int step = 0; step < NSTEPS; step++) ASSERT_OK(run_step(&p, step, 2, &error));
     const tally_statistics before = test_statistics(p.on.context);
-    int failures = 0;
-    allocator_watch(0);
-    for (int step = 0; step < NSTEPS; step++) failures += run_step(&p, step, 1, NULL) != TALLY_OK;
-    cr_expect_eq(allocator_unwatch() + failures, 0);
+    for (int step = 0; step < NSTEPS; step++) ASSERT_OK(run_step(&p, step, 1, &error));
     const tally_statistics after = test_statistics(p.on.context);
     cr_expect_eq(after.allocations, before.allocations);
-    cr_expect_eq(after.calls - before.calls, NSTEPS);
-    cr_expect_eq(after.elements - before.elements, (int64_t)NSTEPS * COUNT);
-    cr_expect_eq(after.device_calls - before.device_calls, test_on_cpu() ? 0 : NSTEPS);
     const bool streams = !test_on_cpu() && p.on.memory == TALLY_HOST;
     cr_expect_eq(after.bytes_streamed > 0, streams);
     cr_expect_eq(after.bytes_to_host > before.bytes_to_host, streams);
     expect_outcome(&p);
   }
-}
-
-Test(step_contracts, every_allocation_may_fail) {
-  for (int step = 0; step < NSTEPS; step++) {
-    bool reached = true;
-    for (int64_t refused = 1; reached; refused++) {
-      const size_t mark = test_mark();
-      program p = program_on((rig){make_rig(1).context, TALLY_HOST});
-      test_note("allocation %" PRId64 " of step %d", refused, step);
-      allocator_watch(refused);
-      const tally_status status = run_step(&p, step, 1, NULL);
-      reached = allocator_unwatch() >= refused;
-      if (status) {
-        cr_assert(reached && status == TALLY_ERROR_MEMORY, "%s", test_current_note());
-        expect_array(p.y);
-        expect_array(p.numbers);
-      }
-      for (int again = 0; again < NSTEPS; again++) ASSERT_OK(run_step(&p, again, 1, &error));
-      expect_outcome(&p);
-      test_release(mark);
-    }
-  }
-}
-
-Test(step_contracts, the_workspace_limit_is_kept) {
-  int refusals = 0;
-  for (int64_t limit = 100; limit < 1000000; limit *= 4) {
-    tally_context *context =
-        test_context(&(tally_context_options){.threads = 2, .workspace_limit = limit});
-    program p = program_on((rig){context, TALLY_HOST});
-    tally_status status = TALLY_OK;
-    for (int step = 0; step < NSTEPS && !status; step++) status = run_step(&p, step, 1, NULL);
-    cr_assert_leq(test_statistics(context).workspace_bytes, limit);
-    cr_assert(status == TALLY_OK || (status == TALLY_ERROR_MEMORY && limit < 400000));
-    if (status == TALLY_OK) expect_outcome(&p);
-    refusals += status != TALLY_OK;
-  }
-  cr_expect_gt(refusals, 0);
 }
 
 enum { ONES = 1 << 18 };
@@ -151,22 +104,6 @@ Test(step_contracts, a_call_that_fills_the_workspace_does_not_starve_the_next) {
   cr_expect_gt(scan_ones(context, 1, 1), LIMIT - 16384);
   cr_expect_leq(scan_ones(context, 1024, 1), LIMIT);
   cr_expect_leq(scan_ones(context, 1, 1), LIMIT);
-}
-
-Test(step_contracts, the_callers_rounding_and_traps_play_no_part) {
-  program p = program_on(make_rig(0));
-  for (int i = 1; i < COUNT; i += 2) ((double *)p.y->expected)[i] = i / 3.0;
-  tally_value *zero = test_array(1, sizeof *zero), *three = test_array(1, sizeof *three);
-  three->real = 3;
-  fesetround(FE_UPWARD);
-  feclearexcept(FE_ALL_EXCEPT);
-  feenableexcept(FE_INVALID | FE_DIVBYZERO);
-  const bool succeeded = !tally_map(p.on.context, p.plan, p.from, zero, p.to, NULL) &&
-                         !tally_map(p.on.context, p.plan, p.from, three, p.to, NULL);
-  const bool kept = fegetround() == FE_UPWARD && !fetestexcept(FE_ALL_EXCEPT);
-  fesetenv(FE_DFL_ENV);
-  cr_expect(succeeded && kept);
-  expect_array(p.y);
 }
 
 Test(step_contracts, no_blocks_leave_nothing_over) {
