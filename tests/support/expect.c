@@ -66,7 +66,7 @@ const char *test_integer_fault(tally_result *result, const char *name, int64_t e
   return test_format("%s is %" PRId64 ", not %" PRId64, name, value, expected);
 }
 
-static const char *position_text(const tally_position *position) {
+const char *test_position_text(const tally_position *position) {
   test_text text = {0};
   test_append(&text, "found %" PRId64 ", block %" PRId64 ", index", position->found,
               position->block_id);
@@ -78,8 +78,8 @@ const char *test_position_fault(tally_result *result, const char *name,
                                 const tally_position *expected) {
   const tally_position position = test_position(result, name);
   if (memcmp(&position, expected, sizeof position) == 0) return NULL;
-  return test_format("%s is (%s), not (%s)", name, position_text(&position),
-                     position_text(expected));
+  return test_format("%s is (%s), not (%s)", name, test_position_text(&position),
+                     test_position_text(expected));
 }
 
 static const char *output_fault(const tally_output *output, tally_result *result,

@@ -59,6 +59,7 @@ const char *test_position_fault(tally_result *result, const char *name,
                                 const tally_position *expected);
 const char *test_same_fault(const tally_plan *plan, tally_result *result, tally_result *expected);
 
+const char *test_position_text(const tally_position *position);
 uint64_t test_bits(double value);
 double test_from_bits(uint64_t bits);
 

@@ -1,2 +1,1 @@
-target_sources(tally_suite PRIVATE answers.c arrays.c contracts.c extremes.c field.c memory.c
-  reference.c)
+target_sources(tally_suite PRIVATE answers.c arrays.c contracts.c extremes.c field.c memory.c)

@@ -1,39 +1,17 @@
 /* Every kind of plan against the reference, over shapes, layouts, cuts and strategies. */
-#include "axes/reference.h"
+#include "axes/field.h"
 
 #include <stdlib.h>
 
 TEST_SUITE(axes);
 
-static void note_case(const field *f, const char *kept, plan_kind kind, const char *strategy) {
-  test_text shape = {0};
-  for (int d = 0; d < f->ndims; d++)
-    test_append(&shape, " %" PRId64 "/%" PRId64, f->extent[d], f->side[d]);
-  test_note("extents/sides%s, keeping '%s', layout %d, columns %s, plan %d, strategy '%s'",
-            shape.string, kept, f->layout, f->columns ? f->columns : "as usual", kind, strategy);
-}
-
-/* Through arrays, a result, or both. */
-enum { INTO = 1, RESULT = 2 };
-
 static void check(tally_context *context, const char *strategy, field f, const char *kept,
-                  plan_kind kind, int ways, test_random *random) {
+                  plan_kind kind, int destinations, test_random *random) {
   const size_t mark = test_mark();
-  note_case(&f, kept, kind, strategy);
-  field_create(&f, random);
-  const tally_blocks *blocks = field_blocks(&f, context, random);
-  const tally_axes axes = field_axes(&f, kept);
-  const tally_plan *plan = reference_plan(&f, kind);
-  if (ways & INTO) {
-    const table got = table_into(context, plan, blocks, &axes);
-    EXPECT_NO_FAULT(reference_fault(&f, &axes, &got));
-  }
-  if (ways & RESULT) {
-    tally_result *result = table_result(plan, &axes);
-    test_reduce(context, blocks, NULL, result);
-    const table got = table_of_result(plan, result, &f, &axes);
-    EXPECT_NO_FAULT(reference_fault(&f, &axes, &got));
-  }
+  test_note("keeping '%s', strategy '%s'", kept, strategy);
+  const dataset data = random_field_data(f, context, random);
+  const query asked = field_query(&data, kind, kept);
+  check_reduction(&asked, destinations);
   test_release(mark);
 }
 
@@ -59,7 +37,7 @@ static void check_matrices(const char *kept) {
           2, {matrices[m][0], matrices[m][1]}, .columns = column_types[(m + turn) % 2]};
       const plan_kind kind =
           turn ? (plan_kind)((m / 2 + 3 * turn) % EXTREMES) : (plan_kind)(EVERYTHING - m % 3);
-      check(context, "", f, kept, kind, INTO, &random);
+      check(context, "", f, kept, kind, INTO_ARRAYS, &random);
     }
 }
 
@@ -74,7 +52,7 @@ Test(axes, every_kind_of_plan_on_short_and_long_rows) {
   for (int kind = 0; kind < COLUMNS; kind++)
     for (int v = 0; v < test_scale(4 * (int64_t)COUNT_OF(shapes), 1); v++) {
       const field f = {2, {shapes[v / 4][0], shapes[v / 4][1]}, .columns = column_types[v % 2]};
-      check(context, "", f, v / 2 % 2 ? "1" : "0", (plan_kind)kind, INTO, &random);
+      check(context, "", f, v / 2 % 2 ? "1" : "0", (plan_kind)kind, INTO_ARRAYS, &random);
     }
 }
 
@@ -85,15 +63,13 @@ Test(axes, indices_and_exact_mode_in_wide_rows) {
   tally_context *context = test_context(NULL);
   for (int variant = 0; variant < test_scale(8, 2); variant++) {
     const size_t mark = test_mark();
-    field f = {2, {variant % 4 < 2 ? 19 : 140, 70}, {-4, 3}};
-    field_create(&f, &random);
-    const tally_axes axes = field_axes(&f, variant < 4 ? "1" : "0");
-    const tally_plan *plan =
-        reference_plan_with(&f, &(tally_plan_options){outputs + variant % 2, COUNT_OF(outputs) - 1,
-                                                      .exact = variant % 2});
-    const table got = table_into(context, plan, field_blocks(&f, context, &random), &axes);
+    const dataset data =
+        random_field_data((field){2, {variant % 4 < 2 ? 19 : 140, 70}, {-4, 3}}, context, &random);
+    query asked = field_query(&data, EVERYTHING, variant < 4 ? "1" : "0");
+    asked.options =
+        (tally_plan_options){outputs + variant % 2, COUNT_OF(outputs) - 1, .exact = variant % 2};
     test_note("variant %d", variant);
-    EXPECT_NO_FAULT(reference_fault(&f, &axes, &got));
+    check_reduction(&asked, INTO_ARRAYS);
     test_release(mark);
   }
 }
@@ -104,9 +80,9 @@ Test(axes, every_strategy_on_every_set_of_axes) {
   for (int s = 0; s < strategy_count(); s++) {
     tally_context *context = context_with_strategy(strategy_name(s), 1 + s % 2);
     for (int k = 0; k < COUNT_OF(sets); k++) {
-      const field f = {3, {3, 21, 5}, {-2, 7, 0}, .layout = (field_layout)((s + k / 3) % 3)};
+      const field f = {3, {3, 21, 5}, {-2, 7, 0}, .layout = (box_layout)((s + k / 3) % 3)};
       check(context, strategy_name(s), f, sets[k], (plan_kind)((s + k) % PLAN_KINDS),
-            test_is_small() ? INTO << k % 2 : INTO | RESULT, &random);
+            test_is_small() ? INTO_ARRAYS << k % 2 : INTO_ARRAYS | INTO_RESULT, &random);
     }
   }
 }
@@ -119,7 +95,7 @@ Test(axes, profiles_and_projections_of_many_boxes) {
     for (int step = (int)test_scale(1, 2), k = s % step; k < COUNT_OF(sets); k += step) {
       const field f = {3, {20, 7, 6}, {-16, 0, 3}, {16, 4, 4}, GHOSTED, .on_host = k == 2};
       check(context, strategy_name(s), f, sets[k], (s + k) % 2 ? EVERYTHING : PLAIN_SUMS,
-            INTO | RESULT, &random);
+            INTO_ARRAYS | INTO_RESULT, &random);
     }
   }
 }
@@ -133,7 +109,7 @@ Test(axes, components_of_boxes_with_ghost_cells) {
     for (int k = 0; k < test_scale(COUNT_OF(kinds), 1); k++) {
       const field f = {
           4, {32, s ? 5 : 16, 15 + k % 2, 2}, {0}, {s ? 16 : 0}, GHOSTED, column_types[k % 2]};
-      check(context, strategies[s], f, "3", kinds[k], INTO, &random);
+      check(context, strategies[s], f, "3", kinds[k], INTO_ARRAYS, &random);
     }
   }
 }
@@ -182,7 +158,7 @@ Test(axes, random_fields) {
       random_axes(&random, f.ndims, kept);
       check(context, strategy_name(s), f, kept,
             (plan_kind)test_random_between(&random, 0, EVERYTHING),
-            (int)test_random_between(&random, INTO, RESULT), &random);
+            (int)test_random_between(&random, INTO_ARRAYS, INTO_RESULT), &random);
     }
   }
 }
@@ -191,26 +167,20 @@ Test(axes, cells_that_no_block_reaches_are_empty) {
   test_random random = {test_seed(44)};
   tally_context *context = test_context(NULL);
   for (int64_t side = 0; side <= 3; side += 3) {
-    field f = {3, {5, 4, 18}, {2, 0, -3}, {side}};
-    field_create(&f, &random);
-    const tally_blocks *blocks = field_blocks(&f, context, &random);
-    const tally_axes axes = {2, {0, 2}, {1, -5}, {8, 21}};
-    const table got = table_into(context, reference_plan(&f, EVERYTHING), blocks, &axes);
-    EXPECT_NO_FAULT(reference_fault(&f, &axes, &got));
+    const dataset data =
+        random_field_data((field){3, {5, 4, 18}, {2, 0, -3}, {side}}, context, &random);
+    query asked = field_query(&data, EVERYTHING, "");
+    asked.axes = (tally_axes){2, {0, 2}, {1, -5}, {8, 21}};
+    check_reduction(&asked, INTO_ARRAYS);
   }
 }
 
 Test(axes, no_blocks_after_some) {
   test_random random = {test_seed(45)};
-  tally_context *context = test_context(NULL);
-  field f = {2, {9, 20}};
-  field_create(&f, &random);
-  tally_blocks *blocks = field_blocks(&f, context, &random);
-  const tally_axes axes = field_axes(&f, "1");
-  const tally_plan *plan = reference_plan(&f, EVERYTHING);
-  table_into(context, plan, blocks, &axes);
-  tally_blocks_clear(blocks);
-  f.count = 0;
-  const table got = table_into(context, plan, blocks, &axes);
-  EXPECT_NO_FAULT(reference_fault(&f, &axes, &got));
+  dataset data = random_field_data((field){2, {9, 20}}, test_context(NULL), &random);
+  const query asked = field_query(&data, EVERYTHING, "1");
+  check_reduction(&asked, INTO_ARRAYS);
+  tally_blocks_clear(data.blocks);
+  data.count = 0;
+  check_reduction(&asked, INTO_ARRAYS);
 }

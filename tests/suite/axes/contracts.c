@@ -1,5 +1,5 @@
 /* The contracts of docs/numerics.md, cell by cell and under every strategy. */
-#include "axes/reference.h"
+#include "axes/field.h"
 #include "tools/oracle.h"
 
 #include <fenv.h>
@@ -8,12 +8,14 @@ TEST_SUITE(axes_contracts);
 
 /* Runs a plan over the rows of a field of two dimensions, in one layout and cut. */
 static table over_rows(tally_context *context, field *f, const char *text, test_random *random) {
-  const tally_axes axes = field_axes(f, "0");
-  return table_into(context, test_plan(f->schema, text), field_blocks(f, context, random), &axes);
+  const dataset data = field_data(f, context, random);
+  const tally_axes axes = kept_axes(&data, "0");
+  return table_into(context, test_plan(f->schema, text), data.blocks, &axes);
 }
 
 /* Every strategy in turn, with either dimension fastest, as one block and as several. */
-static void each_way(field shape, void (*check)(tally_context *, field *, test_random *)) {
+static void each_strategy_and_layout(field shape,
+                                     void (*check)(tally_context *, field *, test_random *)) {
   test_random random = {test_seed(46)};
   for (int s = 0; s < strategy_count(); s++) {
     tally_context *context = context_with_strategy(strategy_name(s), 1);
@@ -61,11 +63,11 @@ static void check_special_values(tally_context *context, field *f, test_random *
       [NO_WEIGHT] = {all, 1, 1, 0, 0, NAN, NAN, -1, 0, 1},
       [NEGATIVE_WEIGHT] = {all, 1, 1, 0, 0, NAN, NAN, -1, 0, 1}};
   const int traps = test_on_cpu() ? FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW : 0;
-  const tally_axes axes = field_axes(f, "0");
-  const tally_blocks *blocks = field_blocks(f, context, random);
+  const dataset data = field_data(f, context, random);
+  const tally_axes axes = kept_axes(&data, "0");
   feclearexcept(FE_ALL_EXCEPT);
   feenableexcept(traps);
-  const table got = table_into(context, test_plan(f->schema, text), blocks, &axes);
+  const table got = table_into(context, test_plan(f->schema, text), data.blocks, &axes);
   fedisableexcept(traps);
   for (int row = 0; row < ODD_ROWS; row++)
     for (int k = 0; k < COUNT_OF(names); k++) expect_bits(&got, names[k], row, expected[row][k]);
@@ -74,14 +76,14 @@ static void check_special_values(tally_context *context, field *f, test_random *
   const table plain = table_into(
       context,
       test_plan(f->schema, "s = sum(x); low = min(x); high = max(x); p = argmin(x); q = argmax(x)"),
-      blocks, &axes);
+      data.blocks, &axes);
   for (int row = 0; row < ODD_ROWS; row++)
     for (int k = 0; k < 5; k++)
       expect_bits(&plain, names[k], row, expected[row == HIDDEN_NAN ? NANS : row][k]);
 }
 
 Test(axes_contracts, nan_zeros_ties_and_weights_with_traps_on) {
-  each_way((field){2, {ODD_ROWS, 150}}, check_special_values);
+  each_strategy_and_layout((field){2, {ODD_ROWS, 150}}, check_special_values);
 }
 
 enum { HARD_ROWS = 6 };
@@ -122,7 +124,7 @@ static void check_moments(tally_context *context, field *f, test_random *random)
 }
 
 Test(axes_contracts, moments_of_ill_conditioned_rows) {
-  each_way((field){2, {HARD_ROWS, 700}}, check_moments);
+  each_strategy_and_layout((field){2, {HARD_ROWS, 700}}, check_moments);
 }
 
 /* A plain sum of 2^18 tenths is off by 4e-12 of the total. */
@@ -150,13 +152,13 @@ static void check_threads(const char *strategy, field f, const char *kept, const
   tally_context *one = context_with_strategy(strategy, 1);
   field_create(&f, &random);
   for (int64_t i = 0; i < f.count; i++) f.x[i] = test_random_uniform(&random) - 0.5;
-  const tally_blocks *blocks = field_blocks(&f, one, &random);
+  const dataset data = field_data(&f, one, &random);
   const tally_plan *plan = test_plan(f.schema, text);
-  const tally_axes axes = field_axes(&f, kept);
-  const table expected = table_into(one, plan, blocks, &axes);
+  const tally_axes axes = kept_axes(&data, kept);
+  const table expected = table_into(one, plan, data.blocks, &axes);
   for (int threads = 2; threads <= test_scale(5, 2); threads += 3) {
     tally_context *many = test_on_cpu() ? context_with_strategy(strategy, threads) : one;
-    const table got = table_into(many, plan, blocks, &axes);
+    const table got = table_into(many, plan, data.blocks, &axes);
     cr_expect(memcmp(got.values, expected.values,
                      got.cells * tally_plan_output_count(plan) * sizeof(double)) == 0,
               "'%s' keeping %s on %d threads: %s", strategy, kept, threads, text);
@@ -182,21 +184,20 @@ Test(axes_contracts, calls_and_merges_add_up) {
   tally_context *context = test_context(NULL);
   field f = {2, {21, 19}};
   field_create(&f, &random);
-  const tally_blocks *blocks = field_blocks(&f, context, &random);
-  const tally_plan *plan = test_plan(f.schema, "s = sum(x); v = var(x); p = argmin(x)");
-  for (const char *kept = "01"; *kept; kept++) {
-    const tally_axes axes = field_axes(&f, test_format("%c", *kept));
-    const table once = table_into(context, plan, blocks, &axes);
-    tally_result *twice = table_result(plan, &axes), *other = table_result(plan, &axes);
-    test_reduce(context, blocks, NULL, twice);
-    test_reduce(context, blocks, NULL, twice);
-    test_reduce(context, blocks, NULL, other);
+  const dataset once = field_data(&f, context, &random);
+  dataset thrice = dataset_create(context, f.schema, false, 3 * f.count);
+  for (int turn = 0; turn < 3; turn++)
+    dataset_add(&thrice, &(dataset_box){{21, 19}, .values = {f.x, f.w, f.n}}, &random);
+  for (int d = 0; d < 2; d++) {
+    const query asked = {&thrice, "s = sum(x); v = var(x); p = argmin(x)",
+                         .axes = kept_axes(&once, d ? "1" : "0")};
+    const tally_plan *plan = test_plan(f.schema, asked.text);
+    tally_result *twice = test_result_along(plan, &asked.axes),
+                 *other = test_result_along(plan, &asked.axes);
+    test_reduce(context, once.blocks, NULL, twice);
+    test_reduce(context, once.blocks, NULL, twice);
+    test_reduce(context, once.blocks, NULL, other);
     ASSERT_OK(tally_result_merge(other, twice, &error));
-    const table thrice = table_of_result(plan, other, &f, &axes);
-    for (int64_t c = 0; c < once.cells; c++) {
-      expect_bits(&thrice, "s", c, 3 * table_output(&once, "s")[c]);
-      expect_bits(&thrice, "p", c, table_output(&once, "p")[c]);
-      cr_expect_leq(fabs(table_output(&thrice, "v")[c] / table_output(&once, "v")[c] - 1), 1e-12);
-    }
+    check_result(&asked, plan, other);
   }
 }

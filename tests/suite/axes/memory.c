@@ -1,5 +1,5 @@
 /* What an axis reduction reads, calls and allocates. */
-#include "axes/reference.h"
+#include "axes/field.h"
 #include "tools/pages.h"
 
 #include <stdatomic.h>
@@ -75,14 +75,11 @@ Test(axes_memory, a_streamed_block_with_many_short_loops) {
   test_random random = {test_seed(50)};
   tally_context *context =
       test_context(&(tally_context_options){.threads = 2, .stream_bytes = 4000});
-  field f = {4, {3, 40, 2, 3}, .on_host = true};
-  field_create(&f, &random);
-  const tally_blocks *blocks = field_blocks(&f, context, &random);
-  const tally_axes axes = field_axes(&f, "13");
-  const table got = table_into(context, reference_plan(&f, ONE_SUM), blocks, &axes);
-  const char *fault = reference_fault(&f, &axes, &got);
-  cr_expect_null(fault, "%s", fault);
-  cr_expect_leq(test_statistics(context).launches, 6); /* two for each of three bufferfuls */
+  const dataset data =
+      random_field_data((field){4, {3, 40, 2, 3}, .on_host = true}, context, &random);
+  const query asked = field_query(&data, ONE_SUM, "13");
+  check_reduction(&asked, INTO_ARRAYS);
+  cr_expect_leq(test_statistics(context).launches, 6); /* two for each of three batches */
 }
 
 typedef struct source {
@@ -115,7 +112,7 @@ Test(axes_memory, a_computed_column_and_its_failure) {
     tally_context *context = context_with_strategy(strategy_name(variant / 2), 2);
     const int d = variant % 2;
     const tally_axes axes = {1, {d}, {d ? 5 : -2}, {d ? WIDTH : ROWS}};
-    tally_result *result = table_result(plan, &axes);
+    tally_result *result = test_result_along(plan, &axes);
     test_note("strategy '%s', keeping %d", strategy_name(variant / 2), d);
     from.filled = 0;
     from.failing_row = NEVER;
@@ -123,10 +120,11 @@ Test(axes_memory, a_computed_column_and_its_failure) {
     cr_expect_eq(from.filled, (int64_t)ROWS * WIDTH);
     from.failing_row = ROWS - 3;
     EXPECT_ERROR(tally_reduce(context, blocks, NULL, result, &error), TALLY_ERROR_CALLBACK, "42");
-    const table got = table_of_result(plan, result, NULL, &axes);
-    for (int64_t c = 0; c < got.cells; c++) {
+    double sums[WIDTH];
+    ASSERT_OK(tally_result_read(result, "s", &(tally_array){sums}, &error));
+    for (int64_t c = 0; c < axes.extent[0]; c++) {
       const int64_t mean = d ? 7 + 100 * 16 + (5 + c) : 7 + 100 * (c - 2) + 40;
-      cr_expect_eq(got.values[c], (double)(mean * (d ? ROWS : WIDTH)), "%s", test_current_note());
+      cr_expect_eq(sums[c], (double)(mean * (d ? ROWS : WIDTH)), "%s", test_current_note());
     }
   }
 }

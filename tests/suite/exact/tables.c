@@ -108,8 +108,9 @@ static void expect_same(const problem *p, tally_context *context, test_random *r
   ASSERT_OK(tally_reduce_into(context, p->plan, blocks_of(p, context, NULL), NULL, &p->axes, arrays,
                               &error));
   for (int o = 0; o < COUNT_OF(outputs); o++)
-    cr_expect_arr_eq(download(context, arrays[o].data, bytes), read_reals(p->expected, outputs[o]),
-                     (size_t)bytes, "%s differs: %s", outputs[o], test_current_note());
+    cr_expect_arr_eq(test_download(context, arrays[o].data, bytes),
+                     read_reals(p->expected, outputs[o]), (size_t)bytes, "%s differs: %s",
+                     outputs[o], test_current_note());
 }
 
 /* Each list ends with NULL. The first context chooses for itself. */

@@ -24,7 +24,7 @@ static void expect_refusal(tally_context *context, const tally_plan *plan,
   char *memory = poisoned(context, ROOM);
   const tally_array array = {memory + ROOM / 2, .memory = test_info(context).memory};
   EXPECT_ERROR(tally_reduce_into(context, plan, blocks, NULL, NULL, &array, &error), status, cause);
-  cr_expect(is_poison(download(context, memory, ROOM), ROOM), "%s", test_current_note());
+  cr_expect(is_poison(test_download(context, memory, ROOM), ROOM), "%s", test_current_note());
 }
 
 static void check_one_bad_key(tally_context *context) {

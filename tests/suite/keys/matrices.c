@@ -103,7 +103,7 @@ static void add_up(const problem *p, const arrays *a) {
 /* All bytes are compared: those between the sums, and those beyond the keys, must not change. */
 static bool sums_agree(tally_context *context, const arrays *a) {
   const int64_t bytes = a->sums.layout.bytes;
-  return memcmp(download(context, a->sums.target, bytes), a->sums.host, (size_t)bytes) == 0;
+  return memcmp(test_download(context, a->sums.target, bytes), a->sums.host, (size_t)bytes) == 0;
 }
 
 static void check(tally_context *context, test_random *random, problem p) {

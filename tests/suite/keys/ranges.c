@@ -79,7 +79,7 @@ static void run(tally_context *context, const trial *t, route by, destination to
   } else {
     status = tally_reduce_into(context, plan, blocks, NULL, &axes, &array, &failure);
   }
-  if (to == TARGET_ARRAY) data = download(context, array.data, bytes);
+  if (to == TARGET_ARRAY) data = test_download(context, array.data, bytes);
   const double got = get(data, t->type, cell);
   if (t->cause && (by == WHOLE || !t->only_single)) {
     EXPECT_NO_FAULT(test_error_fault(status, &failure, TALLY_ERROR_RANGE, t->cause));

@@ -108,7 +108,7 @@ static void check_combining(tally_context *context) {
                                 {&there->count, strides, TALLY_I32, memory, 1},
                                 {&there->low, strides, TALLY_F64, memory, 1}};
   ASSERT_OK(tally_reduce_into(context, plan, test_table_blocks(table), NULL, NULL, arrays, &error));
-  const row *after = download(context, there, sizeof rows);
+  const row *after = test_download(context, there, sizeof rows);
   for (int i = 0; i < CELLS; i++) {
     const row got = after[i % 2 * 3 + i % 3];
     cr_expect(got.sum == 270.5 + 10 * i && got.count == 110 && got.low == fmin(i, 2.5), "%s",

@@ -25,20 +25,13 @@ static const setting on_device[] = {{"", {.threads = 4}},
                                     {"global,one_copy,locked", {.threads = 1}},
                                     {NULL}};
 
-const char *current_strategy(void) {
-  const char *strategy = getenv("TALLY_STRATEGY");
-  return strategy ? strategy : "";
-}
+static const char *last_forced = "";
 
-static void stop_forcing(void *owner, void *object) {
-  (void)owner, (void)object;
-  unsetenv("TALLY_STRATEGY");
-}
+const char *current_strategy(void) { return last_forced; }
 
 tally_context *context_forced(const char *strategy, const tally_context_options *options) {
-  setenv("TALLY_STRATEGY", strategy, 1);
-  test_defer(stop_forcing, NULL, NULL);
-  return test_context(options);
+  last_forced = strategy;
+  return test_context_forcing(strategy, options);
 }
 
 tally_context *small_machine(const char *strategy, int32_t threads) {
@@ -85,12 +78,6 @@ int64_t *read_integers(tally_result *result, const char *name) {
 
 void *poisoned(tally_context *context, int64_t bytes) {
   return test_upload(context, memset(test_array(bytes, 1), POISON, (size_t)bytes), bytes);
-}
-
-void *download(tally_context *context, const void *memory, int64_t bytes) {
-  void *copy = test_array(bytes, 1);
-  ASSERT_OK(tally_copy_out(context, copy, memory, bytes, &error));
-  return copy;
 }
 
 bool is_poison(const void *memory, int64_t bytes) {

@@ -4,7 +4,7 @@
 
 #include "support/harness.h"
 
-/* A context with TALLY_STRATEGY set to `strategy` until the test's objects are released. */
+/* test_context_forcing, which also makes the strategy the one that NOTE_CASE names. */
 tally_context *context_forced(const char *strategy, const tally_context_options *options);
 
 /* The same on a made-up CPU, whose L2 of 16 KiB lets small data reach its thresholds. On other
@@ -25,9 +25,8 @@ int64_t *read_integers(tally_result *result, const char *name);
 
 enum { POISON = 0xa5 };
 
-/* Poisoned memory on the context's target, and a copy of such memory on the host. */
+/* Poisoned memory on the context's target. */
 void *poisoned(tally_context *context, int64_t bytes);
-void *download(tally_context *context, const void *memory, int64_t bytes);
 bool is_poison(const void *memory, int64_t bytes);
 
 #endif
