@@ -79,7 +79,10 @@ static int64_t integer_value(const expression *node, const tally_value *values) 
   case OR: return first || second;
   case NOT: return !first;
   case IS_FINITE: return isfinite(values[0].real) != 0;
-  case INT: return node->operands[0]->is_real ? saturate(values[0].real) : a;
+  case INT:
+    return !node->operands[0]->is_real     ? a
+           : fabs(values[0].real) < 0x1p63 ? (int64_t)values[0].real
+                                           : 0;
   case BIT_AND: return a & b;
   case BIT_OR: return a | b;
   case SHIFT_LEFT: return shift_left(a, b);
