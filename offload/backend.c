@@ -5,6 +5,7 @@
 #include "jobs/steps/job.h"
 #include "offload/calls/calls.h"
 #include "offload/calls/hausdorff/call.h"
+#include "offload/runtime/fork.h"
 #include "offload/runtime/machine.h"
 
 #include <stdio.h>
@@ -30,9 +31,30 @@ typedef struct offload {
   offload *self = (offload *)(base);                                                               \
   TALLY_KEEP_CURRENT(callers, self->machine.driver)
 
+static void abandon(int device, tally_space space, void *memory) {
+  (void)device, (void)space, (void)memory;
+}
+
+/* Waits until memory on a GPU can be freed, and returns the module that is to free it.
+ *
+ * LLVM's pool hands freed memory out again at once, when the caller's kernels may still use it. A
+ * stream that the context names may be gone by now, so this waits for the whole GPU. LLVM aborts if
+ * the driver refuses to free, as it does after a fork or a kernel's fault. The memory is then
+ * abandoned. */
+static const tally_module *wait_to_free(const offload *self, int gpu) {
+  static const tally_module abandons = {.release = abandon};
+  if (tally_devices_are_lost()) return &abandons;
+  const bool waits = gpu != TALLY_NONE && self->base.ledger->pending.wait != TALLY_WAIT_NONE;
+  if (waits && tally_machine_wait(&self->machine, gpu, (tally_pending){TALLY_WAIT_DEVICE}, NULL))
+    return &abandons;
+  return self->machine.module;
+}
+
 static void release_workspace(offload *self) {
-  tally_workspace_release(&self->device, &self->workspace);
-  tally_pairs_release(&self->device, &self->pairs);
+  tally_device device = self->device;
+  device.module = wait_to_free(self, device.number == TALLY_NONE ? TALLY_NONE : self->gpu);
+  tally_workspace_release(&device, &self->workspace);
+  tally_pairs_release(&device, &self->pairs);
 }
 
 /* The workspace must be empty. */
@@ -71,6 +93,19 @@ static int destination(const offload *self, int owner) {
   return owner == TALLY_NONE ? self->gpu : owner;
 }
 
+/* Plain `gpu` takes another GPU if its first choice does not start. */
+static tally_status start(tally_backend *base, tally_error *error) {
+  offload *self = (offload *)base;
+  if (self->device.number != TALLY_NONE) return TALLY_OK;
+  TALLY_TRY(tally_devices_check(error));
+  tally_error cause;
+  const tally_status status = run_on(self, destination(self, TALLY_NONE), &cause);
+  if (status && self->follows_data && self->machine.started)
+    for (int gpu = 0; gpu < self->machine.count; gpu++)
+      if (self->machine.device[gpu] != TALLY_NONE) return run_on(self, gpu, error);
+  return tally_pass_on(status, &cause, error);
+}
+
 static tally_owner locate(tally_backend *base, const void *memory) {
   return tally_machine_locate(&((offload *)base)->machine, memory);
 }
@@ -78,6 +113,7 @@ static tally_owner locate(tally_backend *base, const void *memory) {
 /* The guard later checks that all the arrays are within reach. */
 static tally_status prepare(tally_backend *base, int32_t owner, bool waits, tally_error *error) {
   offload *self = (offload *)base;
+  TALLY_TRY(tally_devices_check(error));
   const int gpu = destination(self, owner);
   if (waits) TALLY_TRY(tally_machine_wait(&self->machine, gpu, base->ledger->pending, error));
   return run_on(self, gpu, error);
@@ -150,25 +186,18 @@ static tally_status allocate(tally_backend *base, int64_t bytes, void **memory,
   return tally_allocations_add(&self->allocations, &self->device, bytes, memory, error);
 }
 
-/* LLVM's pool hands freed memory out again at once, when the caller's kernels may still use it. A
- * stream that the context names may be gone by now, so this waits for the whole GPU. */
-static void wait_before_freeing(const offload *self, const tally_allocation *allocation) {
-  const int gpu = tally_machine_locate(&self->machine, allocation->base).gpu;
-  if (gpu != TALLY_NONE && self->base.ledger->pending.wait != TALLY_WAIT_NONE)
-    tally_machine_wait(&self->machine, gpu, (tally_pending){TALLY_WAIT_DEVICE}, NULL);
-}
-
 static void release(tally_backend *base, void *memory) {
   ENTER(base);
-  const tally_allocation *own = tally_allocations_find(&self->allocations, (uintptr_t)memory);
-  if (own) wait_before_freeing(self, own);
-  tally_allocations_remove(&self->allocations, self->device.module, memory);
+  if (tally_allocations_find(&self->allocations, (uintptr_t)memory))
+    tally_allocations_remove(&self->allocations, wait_to_free(self, locate(base, memory).gpu),
+                             memory);
 }
 
 /* A copy uses the GPU that owns its target, and does not move the context there. */
 static tally_status prepare_copy(offload *self, const void *target, int64_t bytes,
                                  tally_device *device, tally_error *error) {
   const tally_pending pending = self->base.ledger->pending;
+  TALLY_TRY(tally_devices_check(error));
   TALLY_TRY(tally_guard_copy(&self->guard, target, bytes, error));
   const tally_owner owner = tally_machine_locate(&self->machine, target);
   const int gpu = owner.gpu == TALLY_NONE ? self->gpu : owner.gpu;
@@ -202,18 +231,19 @@ static void drop_workspace(tally_backend *base) {
 
 static void destroy(tally_backend *base) {
   ENTER(base);
-  for (size_t i = 0; i < self->allocations.count; i++)
-    wait_before_freeing(self, &self->allocations.list[i]);
+  const tally_module *module = self->machine.module;
+  for (size_t i = 0; i < self->allocations.count && module == self->machine.module; i++)
+    module = wait_to_free(self, locate(base, self->allocations.list[i].base).gpu);
   release_workspace(self);
-  tally_allocations_clear(&self->allocations, self->device.module);
+  tally_allocations_clear(&self->allocations, module);
   free(self);
 }
 
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
                                 tally_ledger *ledger, tally_backend **backend, tally_error *error) {
-  static const tally_backend_table table = {reduce,       allocate, release,        copy_in,
-                                            copy_out,     destroy,  drop_workspace, hausdorff,
-                                            reduce_table, step,     locate,         prepare};
+  static const tally_backend_table table = {
+      reduce,    allocate,     release, copy_in, copy_out, destroy, drop_workspace,
+      hausdorff, reduce_table, step,    start,   locate,   prepare};
   tally_machine machine;
   int gpu = 0;
   TALLY_TRY(tally_machine_open(request.emu, &machine, error));
@@ -231,7 +261,7 @@ tally_status tally_offload_open(tally_device_request request, const tally_contex
   self->context = (tally_device_context){&self->device, &self->guard, &self->workspace};
   self->workspace.stream.wanted_bytes = self->pairs.stream_bytes = options->stream_bytes;
   select_gpu(self, gpu);
-  const tally_status status = request.lazy ? TALLY_OK : run_on(self, gpu, error);
+  const tally_status status = request.lazy ? TALLY_OK : start(&self->base, error);
   if (status)
     free(self);
   else

@@ -54,11 +54,7 @@ void note_images(void *descriptor) { noted_images = descriptor; }
  * destructors may still need for their contexts. */
 void keep_images(void *descriptor) { (void)descriptor; }
 
-static void start_runtime(void) {
-  omp_get_default_device(); /* makes libomp read the environment now: see offload/runtime/runtimes.c
-                             */
-  register_images(noted_images);
-}
+static void start_runtime(void) { register_images(noted_images); }
 
 static int start(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;

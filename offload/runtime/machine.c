@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fpstate.h"
+#include "offload/runtime/fork.h"
 #include "offload/runtime/loader.h"
 #include "offload/runtime/nearest.h"
 #include "offload/runtime/runtimes.h"
@@ -50,9 +51,13 @@ static tally_status open_gpus(const tally_module_file *file, tally_machine *mach
 
 tally_status tally_machine_open(bool emu, tally_machine *machine, tally_error *error) {
   *machine = (tally_machine){.count = emu};
+  TALLY_TRY(tally_devices_check(error));
   tally_module_file file;
   TALLY_TRY(tally_module_find(emu, &file, error));
-  return emu ? tally_module_load(&file, &machine->module, error) : open_gpus(&file, machine, error);
+  TALLY_TRY(emu ? tally_module_load(&file, &machine->module, error)
+                : open_gpus(&file, machine, error));
+  tally_devices_note_open();
+  return TALLY_OK;
 }
 
 static int gpu_with_ordinal(const tally_machine *machine, int ordinal) {
@@ -66,7 +71,7 @@ int tally_machine_callers_gpu(const tally_machine *machine) {
 }
 
 tally_owner tally_machine_locate(const tally_machine *machine, const void *memory) {
-  if (!machine->driver) return (tally_owner){TALLY_NONE};
+  if (!machine->driver || tally_devices_are_lost()) return (tally_owner){TALLY_NONE};
   const tally_region region = machine->driver->locate((uintptr_t)memory);
   return (tally_owner){gpu_with_ordinal(machine, region.owner), region.exclusive};
 }
@@ -108,8 +113,8 @@ static void match_devices(tally_machine *machine, int ndevices) {
 }
 
 static tally_status start_runtime(tally_machine *machine, tally_error *error) {
-  TALLY_TRY(tally_runtimes_before_start(error));
   const tally_fpstate callers = tally_fpstate_enter(); /* for the threads that it starts */
+  tally_start_modules_runtime();
   const int ndevices = machine->module->start();
   tally_fpstate_leave(&callers);
   /* Using a device for which the module has no image would abort the process. */

@@ -1,22 +1,18 @@
 #include "offload/runtime/runtimes.h"
 
+#include "jobs/backend.h"
 #include "offload/build.h"
 #include "offload/runtime/libraries.h"
+#include "offload/runtime/registration.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
-#include <stdlib.h>
-#include <strings.h>
+#include <omp.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #define ANY_RUNTIME "omp_get_max_threads"
 #define LLVM_INTERFACE "__kmpc_fork_call" /* which Intel's and NVIDIA's runtimes have too */
-#define DUPLICATES "KMP_DUPLICATE_LIB_OK"
-
-/* The paths of runtimes that are neither the module's nor GCC's, or NULL. */
-typedef struct strangers {
-  const char *like_llvm, *unlike_llvm;
-} strangers;
 
 static void *symbol_of(const char *library, const char *name) {
   void *handle = tally_library_if_loaded(library);
@@ -38,19 +34,23 @@ static bool has_gccs_version(const char *runtime, const void *symbol) {
   return handle && dlvsym(handle, ANY_RUNTIME, "OMP_1.0") == symbol;
 }
 
-static strangers find_strangers(void) {
+/* The path of a runtime that would capture the module's calls, or NULL. */
+static const char *find_captor(void) {
+  const void *global = global_symbol(LLVM_INTERFACE);
+  if (global && global != symbol_of(TALLY_OPENMP_RUNTIME, LLVM_INTERFACE)) return holder_of(global);
+  /* So would one without symbol versions, which may be linked into the program itself. */
   const void *own = symbol_of(TALLY_OPENMP_RUNTIME, ANY_RUNTIME);
-  strangers found = {0};
+  global = global_symbol(ANY_RUNTIME);
+  if (global && global != own && !has_gccs_version(holder_of(global), global))
+    return holder_of(global);
   const char *path = NULL;
   for (int n = 0; (path = tally_library_path(n)); n++) {
     const void *symbol = symbol_of(path, ANY_RUNTIME);
-    if (symbol == own || holder_of(symbol) != path) continue;
-    if (symbol_of(path, LLVM_INTERFACE))
-      found.like_llvm = path;
-    else if (!has_gccs_version(path, symbol))
-      found.unlike_llvm = path;
+    if (holder_of(symbol) == path && !symbol_of(path, LLVM_INTERFACE) &&
+        !has_gccs_version(path, symbol))
+      return path;
   }
-  return found;
+  return NULL;
 }
 
 static tally_status refuse(const char *runtime, const char *cause, tally_error *error) {
@@ -59,10 +59,7 @@ static tally_status refuse(const char *runtime, const char *cause, tally_error *
 }
 
 tally_status tally_runtimes_before_load(bool emu, int *flags, tally_error *error) {
-  const void *global = global_symbol(LLVM_INTERFACE);
-  const char *captor = find_strangers().unlike_llvm;
-  if (!captor && global != symbol_of(TALLY_OPENMP_RUNTIME, LLVM_INTERFACE))
-    captor = holder_of(global);
+  const char *captor = find_captor();
   if (!captor) return TALLY_OK;
 
   /* It would capture the module's calls, unless the module looks in its own libraries first. But
@@ -74,22 +71,27 @@ tally_status tally_runtimes_before_load(bool emu, int *flags, tally_error *error
   return TALLY_OK;
 }
 
-static bool is_true(const char *value) {
-  return !strcasecmp(value, "true") || !strcasecmp(value, "yes") || !strcasecmp(value, "on") ||
-         !strcasecmp(value, "1");
-}
-
-tally_status tally_runtimes_before_start(tally_error *error) {
-  /* Of two runtimes like LLVM's, whichever starts second aborts the process unless this is set. */
-  const char *twin = find_strangers().like_llvm;
-  if (twin) {
-    const char *allowed = getenv(DUPLICATES);
-    if (allowed ? !is_true(allowed) : setenv(DUPLICATES, "true", false) != 0)
-      return refuse(twin, DUPLICATES " is not true", error);
-  }
+static void start_modules_runtime(void) {
   /* A program that names `environ` has a copy of it, and leaves the C library's own NULL. Under
    * RTLD_DEEPBIND that is the one which libomp reads as it starts. */
   char ***original = symbol_of(LIBC_SO, "environ");
   if (original && original != &environ) *original = environ;
-  return TALLY_OK;
+  int (*start)(void) = symbol_of(TALLY_OPENMP_RUNTIME, "omp_get_default_device");
+  if (start) tally_start_unregistered(start);
+}
+
+void tally_start_modules_runtime(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start_modules_runtime);
+}
+
+static void start_cores_runtime(void) {
+#ifdef KMP_VERSION_MAJOR /* Clang or Intel's compiler built the core */
+  tally_start_unregistered(omp_get_default_device);
+#endif
+}
+
+void tally_start_cores_runtime(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start_cores_runtime);
 }

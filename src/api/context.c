@@ -1,5 +1,6 @@
 #include "api/context.h"
 
+#include "api/fallback.h"
 #include "api/keyed_sums/plans.h"
 #include "api/workspace.h"
 #include "base/error.h"
@@ -50,6 +51,7 @@ tally_status tally_context_create(const char *target, const tally_context_option
   /* hwloc and the offload runtime compute too, and the threads that they start inherit the state.
    */
   const tally_fpstate callers = tally_fpstate_enter();
+  tally_start_cores_runtime();
   tally_status status = tally_read_strategies(&made->ledger.forced, error);
   if (!status) status = tally_host_open(options, &made->ledger, &made->host, error);
   if (!status) status = tally_choose_target(made, target, options, error);
@@ -65,6 +67,7 @@ void tally_context_destroy(tally_context *context) {
   if (!context) return;
   if (context->target && context->target != context->host)
     context->target->table->destroy(context->target);
+  tally_fallback_destroy(context->ledger.fallback);
   if (context->host) context->host->table->destroy(context->host);
   tally_keyed_plans_destroy(context->keyed_plans);
   free(context->values.data);
@@ -107,6 +110,7 @@ tally_status tally_locate(tally_context *context, const void *memory, int32_t *g
   TALLY_REQUIRE(context, error);
   TALLY_REQUIRE(gpu, error);
   tally_backend *target = context->target;
+  if (target != context->host) TALLY_TRY(tally_devices_check(error));
   *gpu = target->table->locate ? target->table->locate(target, memory).gpu : TALLY_NONE;
   return TALLY_OK;
 }
@@ -121,13 +125,14 @@ tally_status tally_context_statistics(const tally_context *context, tally_statis
 
 tally_status tally_choose_backend(tally_context *context, tally_memory memory, const char *what,
                                   tally_backend **backend, tally_error *error) {
+  if (memory == TALLY_SHARED) TALLY_TRY(tally_start_or_fall_back(context, error));
   const bool stays = memory == TALLY_HOST && context->host_data_stays;
   *backend = stays ? context->host : context->target;
   tally_workspace_turn_to(context, *backend);
   if (*backend != context->host || memory != TALLY_DEVICE) return TALLY_OK;
-  return TALLY_FAIL(error, TALLY_ERROR_TARGET,
-                    "the %s are in device memory, which a cpu context cannot read%s%s", what,
-                    *context->fallback ? "; it fell back from " : "", context->fallback);
+  /* After a late fallback it depends on the addresses, which residence.c checks. */
+  if (context->ledger.fallback) return TALLY_OK;
+  return tally_refuse_device_memory(what, context->fallback, error);
 }
 
 tally_status tally_scratch_reserve(tally_context *context, tally_scratch *scratch, int64_t bytes,
@@ -149,11 +154,21 @@ tally_status tally_allocate(tally_context *context, int64_t bytes, void **memory
   TALLY_REQUIRE(context, error);
   TALLY_REQUIRE(memory, error);
   TALLY_TRY(check_not_negative(bytes, "bytes", error));
-  return context->target->table->allocate(context->target, bytes ? bytes : 1, memory, error);
+  TALLY_TRY(tally_start_or_fall_back(context, error));
+  void *made = NULL;
+  TALLY_TRY(context->target->table->allocate(context->target, bytes ? bytes : 1, &made, error));
+  const tally_status status = tally_fallback_add(context->ledger.fallback, made, bytes, error);
+  if (status)
+    tally_free(context, made);
+  else
+    *memory = made;
+  return status;
 }
 
 void tally_free(tally_context *context, void *memory) {
-  if (context && memory) context->target->table->release(context->target, memory);
+  if (!context || !memory) return;
+  tally_fallback_remove(context->ledger.fallback, memory);
+  context->target->table->release(context->target, memory);
 }
 
 tally_status tally_copy_in(tally_context *context, void *target, const void *host, int64_t bytes,
@@ -162,6 +177,7 @@ tally_status tally_copy_in(tally_context *context, void *target, const void *hos
   if (bytes <= 0) return check_not_negative(bytes, "bytes", error);
   TALLY_REQUIRE(target, error);
   TALLY_REQUIRE(host, error);
+  TALLY_TRY(tally_fallback_before_copy(context, target, error));
   return context->target->table->copy_in(context->target, target, host, bytes, error);
 }
 
@@ -171,5 +187,6 @@ tally_status tally_copy_out(tally_context *context, void *host, const void *targ
   if (bytes <= 0) return check_not_negative(bytes, "bytes", error);
   TALLY_REQUIRE(host, error);
   TALLY_REQUIRE(target, error);
+  TALLY_TRY(tally_fallback_before_copy(context, target, error));
   return context->target->table->copy_out(context->target, host, target, bytes, error);
 }

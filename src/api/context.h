@@ -32,6 +32,9 @@ tally_status tally_scratch_reserve(tally_context *context, tally_scratch *scratc
 tally_status tally_choose_target(tally_context *context, const char *list,
                                  const tally_context_options *options, tally_error *error);
 
+/* Whether the environment forbids falling back to the CPU. */
+bool tally_offload_is_mandatory(void);
+
 /* The back end for data in this kind of memory. `what` names the data, in the plural. */
 tally_status tally_choose_backend(tally_context *context, tally_memory memory, const char *what,
                                   tally_backend **backend, tally_error *error);

@@ -7,8 +7,9 @@
 
 typedef struct tally_residence {
   tally_backend *backend;
-  bool on_device; /* some array is not in host memory */
-  bool shared;    /* any GPU may be using some array */
+  bool on_device;  /* some array is not in host memory */
+  bool shared;     /* any GPU may be using some array */
+  bool unreadable; /* some array is on a GPU that did not start: see fallback.h */
   tally_owner owner;
 } tally_residence;
 

@@ -32,6 +32,8 @@ static offload_policy read_policy(void) {
   return tally_text_is(value, "mandatory") ? OFFLOAD_MANDATORY : OFFLOAD_DEFAULT;
 }
 
+bool tally_offload_is_mandatory(void) { return read_policy() == OFFLOAD_MANDATORY; }
+
 /* Takes the next name off a list, which becomes NULL after the last. */
 static tally_text next_name(const char **list) {
   const size_t length = strcspn(*list, ",");

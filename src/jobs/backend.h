@@ -14,12 +14,15 @@ typedef struct tally_pending {
   void *stream;
 } tally_pending;
 
+typedef struct tally_fallback tally_fallback; /* api/fallback.h */
+
 /* A context's books, which its back ends keep up to date. The core counts calls and elements. */
 typedef struct tally_ledger {
   tally_statistics statistics;
   int64_t workspace_limit; /* INT64_MAX if there is none */
   uint64_t forced;         /* a bit for each tally_strategy */
   tally_pending pending;
+  tally_fallback *fallback; /* NULL unless the GPU of `auto` has failed to start */
 } tally_ledger;
 
 static inline int64_t tally_ledger_room(const tally_ledger *ledger) {
@@ -65,7 +68,8 @@ typedef struct tally_backend_table {
   tally_status (*reduce_table)(tally_backend *self, const tally_table_job *job, tally_error *error);
   tally_status (*step)(tally_backend *self, const tally_step_job *job, tally_error *error);
 
-  /* The host has neither of these. */
+  /* The host has none of these. */
+  tally_status (*start)(tally_backend *self, tally_error *error); /* if it has not yet */
   tally_owner (*locate)(tally_backend *self, const void *memory);
   /* Comes before each call that computes: see residence.h. `owner` is the GPU of its arrays, or
    * TALLY_NONE. If it `waits`, it does so on the GPU where the call will run. */
@@ -98,6 +102,12 @@ typedef struct tally_device_request {
 /* Fails with TALLY_ERROR_TARGET, and the reason, if no such device is usable. */
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
                                 tally_ledger *ledger, tally_backend **backend, tally_error *error);
+
+/* Fails in a process that was forked after its parent had opened a device. */
+tally_status tally_devices_check(tally_error *error);
+
+/* Before the core first calls OpenMP, so that no other runtime in the process aborts. */
+void tally_start_cores_runtime(void);
 
 /* Waits for the caller's work on every GPU that it has started. It loads and starts nothing. */
 tally_status tally_wait_for_gpus(tally_pending pending, tally_error *error);

@@ -15,12 +15,14 @@ typedef struct gpusim_settings {
   int gpus;            /* GPUSIM_GPUS, or 1. GPU k is on the PCI bus 0000:(k + 1)0:00.0. */
   int multiprocessors; /* of each GPU: GPUSIM_SMS, or 2 */
   int without_image;   /* how many of the first GPUs are sm_60, for which Tally has no image */
+  int unavailable;     /* how many of the first GPUs refuse a context, as another process's do */
   bool reads_pageable; /* whether kernels can read ordinary host memory */
   int start_error;     /* what cuInit returns */
 
   /* Failures. Allocations and copies fail once their counters have reached a limit other than 0. */
   int64_t allocation_limit, copy_limit;
   bool drops_launches; /* a launch reports success and does nothing */
+  int sticky_error;    /* what waiting and freeing return, as they do after a fault in a kernel */
 
   /* How kernels run. */
   uint64_t seed; /* of the order of teams and threads: GPUSIM_SEED, or 1 */

@@ -12,19 +12,20 @@ enum { MOST_KEPT_BYTES = 64 << 20 };
 
 static native_lease idle[MOST_IDLE]; /* the most recently used is last */
 static int nidle;
-static bool devices_used, devices_lost;
 
 static const char *environment(const char *name) {
   const char *value = getenv(name); // NOLINT(concurrency-mt-unsafe): Python sets it under the GIL
   return value && *value ? value : NULL;
 }
 
-/* What `auto` comes to. Host data stays on the CPU, so there is no need to start a GPU for it. */
+/* What `auto` comes to. Host data stays on the CPU, so there is no need to start a GPU for it.
+ * For other data the GPU starts at once, because the caller must know whether it does. */
 static const char *resolve(const char *target, tally_memory memory) {
   if (strcmp(target, "auto") != 0) return target;
   const char *chosen = environment("TALLY_TARGET");
   if (chosen && strcmp(chosen, "auto") != 0) return chosen;
-  return memory == TALLY_HOST && !environment("OMP_TARGET_OFFLOAD") ? "cpu" : target;
+  if (memory != TALLY_HOST) return "gpu,cpu";
+  return environment("OMP_TARGET_OFFLOAD") ? target : "cpu";
 }
 
 static bool read_threads(PyObject *threads, int32_t *count) {
@@ -66,7 +67,6 @@ static bool create(const char *target, const char *key, int32_t threads, native_
     return native_raise(&error);
   }
   lease->on_device = info.memory != TALLY_HOST;
-  devices_used = devices_used || lease->on_device;
   return true;
 }
 
@@ -76,24 +76,16 @@ bool native_lease_take(PyObject *target, PyObject *threads, tally_memory memory,
   const char *name = native_string(target, "`target`");
   if (!name || !read_threads(threads, &count)) return false;
   const char *key = resolve(name, memory);
-  if (devices_lost) {
-    if (memory != TALLY_HOST || !(strstr(key, "cpu") || strcmp(key, "auto") == 0))
-      return native_refuse(TALLY_ERROR_TARGET,
-                           "this process was forked after its parent had used a device, and can "
-                           "use only cpu; start it with multiprocessing's spawn or forkserver");
-    key = "cpu";
-  }
   for (int n = nidle - 1; n >= 0; n--)
     if (idle[n].threads == count && strcmp(idle[n].target, key) == 0) {
       *lease = remove_idle(n);
       return true;
     }
   /* Given `auto`, the library says when a mistake is in TALLY_TARGET. */
-  return create(strcmp(key, "cpu") == 0 ? key : name, key, count, lease);
+  return create(key == environment("TALLY_TARGET") ? name : key, key, count, lease);
 }
 
 void native_lease_return(const native_lease *lease) {
-  if (lease->on_device && devices_lost) return;
   tally_statistics statistics;
   if (!tally_context_statistics(lease->context, &statistics, NULL) &&
       statistics.workspace_bytes > MOST_KEPT_BYTES)
@@ -124,8 +116,6 @@ void native_lease_await(native_lease *lease, PyObject *array) {
   tally_context_set_wait(lease->context, lease->wait, lease->stream, NULL);
 }
 
-bool native_devices_lost(void) { return devices_lost; }
-
 PyObject *native_describe(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs) {
   native_lease lease;
   if (!native_expect(nargs, 2) ||
@@ -153,9 +143,8 @@ PyObject *native_before_fork(PyObject *Py_UNUSED(module), PyObject *const *Py_UN
 
 PyObject *native_after_fork(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
                             Py_ssize_t Py_UNUSED(nargs)) {
-  devices_lost = devices_used;
-  /* Even destroying a device's context would call its driver. */
+  /* The library refuses a parent's device, but in a new context a list of targets falls back. */
   for (int n = nidle - 1; n >= 0; n--)
-    if (idle[n].on_device) free(remove_idle(n).target);
+    if (idle[n].on_device) destroy(remove_idle(n));
   return Py_NewRef(Py_None);
 }

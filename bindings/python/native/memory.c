@@ -9,7 +9,7 @@ static tally_context *allocator(PyObject *target) {
   static PyObject *allocators;
   if (!allocators) allocators = PyDict_New();
   if (!allocators) return NULL;
-  PyObject *known = native_devices_lost() ? NULL : PyDict_GetItem(allocators, target);
+  PyObject *known = PyDict_GetItem(allocators, target);
   if (known) return PyLong_AsVoidPtr(known);
   native_lease lease;
   if (!native_lease_take(target, Py_None, TALLY_DEVICE, &lease)) return NULL;
@@ -24,7 +24,6 @@ static tally_context *allocator(PyObject *target) {
 }
 
 static void release(PyObject *capsule) {
-  if (native_devices_lost()) return;
   tally_free(PyCapsule_GetContext(capsule), PyCapsule_GetPointer(capsule, allocation_name));
 }
 

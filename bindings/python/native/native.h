@@ -105,9 +105,6 @@ void native_lease_return(const native_lease *lease);
  * given before. If it is given none, it waits for the whole GPU. This raises nothing. */
 void native_lease_await(native_lease *lease, PyObject *array);
 
-/* Whether a fork has cut this process off from its devices. It raises nothing. */
-bool native_devices_lost(void);
-
 native_function native_describe, native_idle_contexts, native_before_fork, native_after_fork;
 
 /* ---- programs.c ------------------------------------------------------------------------------ */

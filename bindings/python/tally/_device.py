@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
@@ -17,6 +16,7 @@ Array: TypeAlias = NDArray[Any]
 Device: TypeAlias = tuple[int, int]  # DLPack's type and number
 
 _DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 6: "b"}
+_NOWHERE = 256  # an aligned address for an empty array
 
 
 class Place(NamedTuple):
@@ -45,6 +45,11 @@ class Remote(np.ndarray[Any, np.dtype[Any]]):
 def _remote(
     interface: dict[str, Any], device: Device, wait: _drivers.Wait, owner: object
 ) -> Remote:
+    if not interface["data"][0]:
+        if math.prod(interface["shape"]):
+            raise ArgumentError("an array on a device has elements but no address")
+        # NumPy would take the holder for a scalar.
+        interface = {**interface, "data": (_NOWHERE, interface["data"][1])}
     holder = SimpleNamespace(__array_interface__={**interface, "version": 3}, owner=owner)
     array = np.asarray(holder).view(Remote)
     array.location, array.wait = device, wait
@@ -150,11 +155,8 @@ def _from_cuda_interface(value: object, interface: dict[str, Any], what: str) ->
         wait = _drivers.wait_stream(stream)
     else:  # before its version 3, the protocol says nothing of streams
         wait = _drivers.WAIT_NONE if interface.get("version", 0) >= 3 else _drivers.WAIT_DEVICE
-    number = 0
-    with contextlib.suppress(TargetError):  # find_place says why there is no GPU
-        number = max(0, _native.locate("gpu", address))
     plain = {key: interface.get(key) for key in ("data", "typestr", "shape", "strides")}
-    return _remote(plain, (_drivers.CUDA, number), wait, value)
+    return _remote(plain, (_drivers.CUDA, _drivers.cuda_ordinal(address, 0)), wait, value)
 
 
 def adopt(value: Any, what: str) -> Remote | None:  # noqa: ANN401
@@ -210,7 +212,10 @@ def empty(shape: tuple[int, ...], dtype: DTypeLike, place: Place | None) -> Arra
         return np.empty(shape, dtype)
     address, owner = _native.allocate(place.target, math.prod(shape) * np.dtype(dtype).itemsize)
     interface = {"data": (address, False), "typestr": np.dtype(dtype).str, "shape": shape}
-    return _remote(interface, place.device, _drivers.WAIT_NONE, owner)
+    kind, number = place.device
+    if kind == _drivers.CUDA:  # an empty input tells nothing of where the call runs
+        number = _drivers.cuda_ordinal(address, number)
+    return _remote(interface, (kind, number), _drivers.WAIT_NONE, owner)
 
 
 def upload(array: Array, place: Place) -> Array:

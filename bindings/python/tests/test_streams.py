@@ -3,9 +3,11 @@
 import contextlib
 import ctypes
 import os
+import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from ctypes import byref, c_double, c_int, c_size_t, c_void_p
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -104,6 +106,12 @@ def test_a_call_runs_where_its_data_is() -> None:
         total(x, Memory(1).interface())
 
 
+def test_only_an_empty_array_may_have_no_address() -> None:
+    assert total(Memory(1).interface(shape=(0,), data=(0, False))) == 0
+    with pytest.raises(tally.Error, match="no address"):
+        total(Memory(1).interface(data=(0, False)))
+
+
 def test_a_call_waits_for_the_streams_that_its_arrays_name() -> None:
     x, y = Memory(1), Memory(1)
     assert total(x.interface(), y.interface()) == 2
@@ -149,3 +157,53 @@ def test_the_cpu_waits_for_managed_memory() -> None:
     x = CupyArray(1, managed=True)
     x.write_later(5)
     assert total(x, target="cpu") == 5
+
+
+class Settings(ctypes.Structure):
+    """The start of gpusim_settings."""
+
+    _fields_ = (
+        *((name, c_int) for name in ("gpus", "sms", "without_image", "unavailable")),
+        ("reads_pageable", ctypes.c_bool),
+        ("start_error", c_int),
+        ("allocation_limit", ctypes.c_int64),
+    )
+
+
+def on_a_new_node(body: Callable[[Settings], None]) -> None:
+    """Runs a function of this module in a process whose GPUs have not started."""
+    code = f"import test_streams as t; t.{body.__name__}(t.settings())"
+    subprocess.run([sys.executable, "-B", "-c", code], cwd=Path(__file__).parent, check=True)
+
+
+def settings() -> Settings:
+    node = ctypes.CDLL("libcuda.so.1").gpusim
+    node.restype = c_void_p
+    return Settings.from_address(node())
+
+
+def label_outputs(node: Settings) -> None:
+    node.without_image = 1
+    x = Memory(2).interface()
+    doubled = tally.map("2 * x", {"x": x})
+    assert (doubled.__dlpack_device__(), doubled.to_numpy()[0]) == ((_drivers.CUDA, 2), 2)
+    assert total(x, CupyArray(2), target="gpu:1") == 2
+    empty = Memory(1).interface(shape=(0,), data=(0, False))
+    assert tally.map("2 * x", {"x": empty}).__dlpack_device__() == (_drivers.CUDA, 1)
+
+
+def test_outputs_have_cudas_number_where_tallys_differs() -> None:
+    on_a_new_node(label_outputs)
+
+
+def fall_back(node: Settings) -> None:
+    managed, own = Tensor(0, managed=True), Memory(0).interface()
+    with using(0):
+        node.allocation_limit = 1
+        assert total(managed) == 1
+        with pytest.raises(tally.Error, match="could not start"):
+            total(own)
+
+
+def test_auto_reads_managed_memory_on_the_cpu_if_no_gpu_starts() -> None:
+    on_a_new_node(fall_back)

@@ -20,7 +20,7 @@ enum {
   AGENT_PCI_DOMAIN = 0xA00F
 };
 enum { KIND_GPU = 1 };
-enum { POINTER_UNKNOWN = 0, POINTER_ALLOCATED = 1, POINTER_IPC = 4 };
+enum { POINTER_UNKNOWN = 0, POINTER_ALLOCATED = 1, POINTER_IPC = 4, POINTER_MAPPED = 6 };
 
 typedef struct pointer_info {
   uint32_t size, type;
@@ -118,7 +118,9 @@ static int ordinal_at(tally_bus_id bus) {
 static tally_region locate(uintptr_t address) {
   pointer_info info = {.size = sizeof info};
   if (hsa.pointer(address, &info, NULL, NULL, NULL) != 0) info.type = POINTER_UNKNOWN;
-  if (info.type == POINTER_ALLOCATED || info.type == POINTER_IPC)
+  /* hipMallocAsync and hipMemMap give mapped memory, for which HSA reports no true base. */
+  if (info.type == POINTER_MAPPED) info.agent_base = address, info.bytes = 1;
+  if (info.type == POINTER_ALLOCATED || info.type == POINTER_IPC || info.type == POINTER_MAPPED)
     for (int ordinal = 0; ordinal < gpus.count; ordinal++)
       if (gpus.agent[ordinal] == info.owner)
         return (tally_region){true, true, ordinal, info.agent_base, info.agent_base + info.bytes};

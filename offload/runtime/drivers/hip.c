@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "offload/runtime/libraries.h"
 
+#include <string.h>
 #include <strings.h>
 
 enum { POINTER_IS_MANAGED = 8, POINTER_ORDINAL = 9 }; /* of hipPointer_attribute */
@@ -66,6 +67,11 @@ static int wait_on(int device, tally_pending pending) {
                                            : hip.wait_for_device();
 }
 
+/* HSA gives the partitions of a card their own PCI functions, and not every HIP reports those. */
+static bool is_same_card(tally_bus_id a, tally_bus_id b) {
+  return strncasecmp(a.text, b.text, strcspn(b.text, ".")) == 0;
+}
+
 tally_status tally_hip_wait(const tally_bus_id *gpu, tally_pending pending, tally_error *error) {
   int count = 0;
   int callers = 0;
@@ -73,7 +79,7 @@ tally_status tally_hip_wait(const tally_bus_id *gpu, tally_pending pending, tall
     return TALLY_OK;
   int code = 0;
   for (int device = 0; device < count && code == 0; device++)
-    if (!gpu || device == callers || strcasecmp(bus_of(device).text, gpu->text) == 0)
+    if (!gpu || device == callers || is_same_card(bus_of(device), *gpu))
       code = wait_on(device, pending);
   hip.set_device(callers);
   if (code == 0) return TALLY_OK;

@@ -13,7 +13,8 @@
 #define ALIAS "tally_cuda_alias.so"
 
 /* From the driver's stable ABI. */
-enum { CUDA_NO_DEVICE = 100, CUDA_INVALID_CONTEXT = 201, CUDA_CONTEXT_IS_DESTROYED = 709 };
+enum { CUDA_NOT_INITIALIZED = 3, CUDA_NO_DEVICE = 100 };
+enum { CUDA_INVALID_CONTEXT = 201, CUDA_CONTEXT_IS_DESTROYED = 709 };
 enum { CUDA_MEMORY_ON_DEVICE = 2 };
 enum { GPU_MULTIPROCESSORS = 16, GPU_MAJOR = 75, GPU_MINOR = 76, GPU_READS_PAGEABLE = 88 };
 enum {
@@ -86,8 +87,10 @@ static tally_status open_driver(const char *folder, int *count, tally_error *err
   int code = cuda.start(0);
   if (code == 0) code = cuda.count(count);
   if (code != 0 && code != CUDA_NO_DEVICE)
-    return TALLY_FAIL(error, TALLY_ERROR_TARGET, "the NVIDIA driver does not start (CUDA error %d)",
-                      code);
+    return TALLY_FAIL(
+        error, TALLY_ERROR_TARGET, "the NVIDIA driver does not start (CUDA error %d)%s", code,
+        code == CUDA_NOT_INITIALIZED ? ", as in a child forked after its parent had used CUDA"
+                                     : "");
   if (*count == 0)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                       "the NVIDIA driver sees no GPU (check nvidia-smi and CUDA_VISIBLE_DEVICES)");

@@ -36,6 +36,7 @@ CUresult cuMemAllocManaged(CUdeviceptr *dptr, size_t bytesize, unsigned flags) {
 static CUresult release(uintptr_t address, bool pinned) {
   GPUSIM_ENTER;
   if (!address) return CUDA_SUCCESS;
+  if (gpusim_state.settings.sticky_error) return (CUresult)gpusim_state.settings.sticky_error;
   const gpusim_allocation *allocation = gpusim_allocation_at(address);
   if (!allocation || allocation->begin != address || (allocation->kind == GPUSIM_PINNED) != pinned)
     gpusim_fault("%#lx is freed, but was not allocated as %s memory", address,

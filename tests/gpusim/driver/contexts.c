@@ -22,6 +22,8 @@ int gpusim_current_gpu(void) {
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
   GPUSIM_ENTER;
   if (!gpusim_has_gpu(dev)) return CUDA_ERROR_INVALID_DEVICE;
+  if (dev < gpusim_state.settings.unavailable && !contexts[dev].references)
+    return CUDA_ERROR_DEVICE_UNAVAILABLE;
   if (contexts[dev].references++ == 0) gpusim_state.counters.contexts++;
   *pctx = &contexts[dev];
   return CUDA_SUCCESS;

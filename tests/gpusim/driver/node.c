@@ -9,7 +9,14 @@
 
 gpusim_node gpusim_state = {.counters.last_gpu = GPUSIM_NO_GPU};
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static bool started;
+static bool started, forked;
+
+/* The driver is of no use in the child of a process that has started it. */
+static void in_child(void) {
+  lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+  forked = forked || started;
+  started = false;
+}
 
 static long setting(const char *variable, long usual, long least, long most) {
   const char *text = getenv(variable);
@@ -30,6 +37,7 @@ __attribute__((constructor)) static void read_environment(void) {
   };
   /* LLVM's pool would hide the ends of small allocations, and hand out bytes already written. */
   setenv("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0", false);
+  pthread_atfork(NULL, NULL, in_child);
 }
 
 gpusim_node *gpusim(void) { return &gpusim_state; }
@@ -48,6 +56,7 @@ bool gpusim_has_gpu(int gpu) { return gpu >= 0 && gpu < gpusim_state.settings.gp
 
 CUresult cuInit(unsigned Flags) {
   (void)Flags;
+  if (forked) return CUDA_ERROR_NOT_INITIALIZED;
   if (gpusim_state.settings.start_error) return (CUresult)gpusim_state.settings.start_error;
   if (gpusim_state.settings.gpus == 0) return CUDA_ERROR_NO_DEVICE;
   gpusim_lock();

@@ -92,7 +92,7 @@ CUresult cuCtxSynchronize(void) {
   GPUSIM_ENTER_ON(gpu);
   gpusim_state.counters.device_waits++;
   gpusim_finish_gpu(gpu);
-  return CUDA_SUCCESS;
+  return (CUresult)gpusim_state.settings.sticky_error;
 }
 
 CUresult cuStreamCreate(CUstream *phStream, unsigned Flags) {
@@ -126,7 +126,7 @@ CUresult cuStreamSynchronize(CUstream hStream) {
   GPUSIM_ENTER_STREAM(stream, hStream);
   gpusim_state.counters.stream_waits++;
   gpusim_finish_stream(stream);
-  return CUDA_SUCCESS;
+  return (CUresult)gpusim_state.settings.sticky_error;
 }
 
 /* Asking counts as waiting, since a caller that polls must see the work end. */

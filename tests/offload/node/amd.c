@@ -86,6 +86,16 @@ Test(amd, calls_wait_through_hip_once_it_is_loaded_and_keep_its_device) {
   cr_expect(hip.get_device(&device) == 0 && device == 1);
 }
 
+Test(amd, a_failure_of_the_awaited_work_is_reported) {
+  gpusim_node *node = amd_node();
+  load_hip();
+  tally_context *context = context_on("gpu");
+  const double *x = array_on(0, ON_DEVICE);
+  node->settings.sticky_error = CUDA_ERROR_ILLEGAL_ADDRESS;
+  EXPECT_ERROR(try_sum(context, TALLY_DEVICE, x, x, NULL, &error), TALLY_ERROR_TARGET,
+               "earlier work failed (HIP error 700)");
+}
+
 Test(amd, both_vendors_are_heard) {
   gpusim_node *node = amd_node();
   node->settings.start_error = CUDA_ERROR_UNKNOWN;

@@ -59,7 +59,7 @@ Test(reasons, no_matching_image) {
   cr_expect_str_eq(test_info(context_on("auto")).target, "cpu");
 }
 
-Test(reasons, a_gpu_that_does_not_start_is_an_error_at_the_first_use_of_auto) {
+Test(reasons, a_gpu_that_does_not_start_is_an_error_when_auto_is_given_its_memory) {
   gpusim_node *node = node_with(2);
   const double *x = array_on(0, ON_DEVICE);
   node->settings.allocation_limit = node->counters.allocations;

@@ -121,6 +121,35 @@ Test(waits, copies_and_frees_wait_too) {
   cr_expect_eq(node->counters.device_waits, before + 1);
 }
 
+Test(waits, a_failure_of_the_awaited_work_is_reported_and_nothing_aborts) {
+  static const char cause[] = "earlier work failed (CUDA error 700)";
+  gpusim_node *node = node_with(2);
+  tally_context *context = context_on("gpu"), *cpu = context_on("cpu");
+  double *x = array_on(0, ON_DEVICE), *managed = array_on(1, MANAGED);
+  CUstream stream = stream_on(0);
+  for (int kind = 0; kind < test_call_kinds(); kind++) {
+    test_call *call = test_call_create(context, kind, false);
+    const uint64_t before = test_call_outputs(call);
+    node->settings.sticky_error = CUDA_ERROR_ILLEGAL_ADDRESS;
+    EXPECT_ERROR(test_call_make(call, &error), TALLY_ERROR_TARGET, cause);
+    node->settings.sticky_error = 0;
+    cr_expect_eq(test_call_outputs(call), before, "%s", test_current_note());
+  }
+
+  /* The context now holds memory and workspace, which the driver will refuse to free. */
+  sum_of(context, TALLY_DEVICE, x, x);
+  ASSERT_OK(tally_allocate(context, 8, &(void *){NULL}, &error));
+  node->settings.sticky_error = CUDA_ERROR_ILLEGAL_ADDRESS;
+  EXPECT_ERROR(tally_copy_out(context, managed, x, 8, &error), TALLY_ERROR_TARGET, cause);
+  EXPECT_ERROR(tally_copy_in(context, x, managed, 8, &error), TALLY_ERROR_TARGET, cause);
+  EXPECT_ERROR(try_sum(cpu, TALLY_SHARED, managed, managed, NULL, &error), TALLY_ERROR_TARGET,
+               cause);
+  EXPECT_ERROR(tally_context_wait(cpu, &error), TALLY_ERROR_TARGET, cause);
+  ASSERT_OK(tally_context_set_wait(context, TALLY_WAIT_STREAM, stream, &error));
+  EXPECT_ERROR(try_sum(context, TALLY_DEVICE, x, x, NULL, &error), TALLY_ERROR_TARGET, cause);
+  test_release_all();
+}
+
 Test(waits, a_current_context_that_is_gone_has_no_work) {
   node_with(2);
   const double *x = array_on(0, MANAGED);

@@ -1,10 +1,12 @@
 /* The functions of AMD's HSA runtime that Tally calls, over the simulated GPUs. Agent 0 is the CPU,
- * and agent k + 1 is GPU k. Like HSA, it does not know managed memory. */
+ * and agent k + 1 is GPU k. Like HSA, it does not know managed memory. GPU 1 is a partition, whose
+ * PCI function HIP does not report. GPU 2's memory is mapped, as hipMallocAsync's is. */
 #include <cuda.h>
 #include <gpusim.h>
 #include <stdio.h>
 
 enum { HSA_INVALID_ARGUMENT = 0x1001, HSA_OUT_OF_RESOURCES = 0x1008 };
+enum { POINTER_MAPPED = 6 };
 
 int hsa_init(void) { return cuInit(0) == CUDA_SUCCESS ? 0 : HSA_OUT_OF_RESOURCES; }
 
@@ -19,7 +21,7 @@ int hsa_agent_get_info(uint64_t agent, int attribute, void *value) {
   case 0: snprintf(value, 64, has_image ? "sm_90" : "gfx1036"); return 0; /* the image that runs */
   case 17: *(uint32_t *)value = agent > 0; return 0;
   case 0xA002: *(uint32_t *)value = 3; return 0;
-  case 0xA006: *(uint32_t *)value = (uint32_t)agent << 12; return 0;
+  case 0xA006: *(uint32_t *)value = (uint32_t)agent << 12 | (agent == 2); return 0;
   case 0xA009: snprintf(value, 64, "Agent %d", (int)agent); return 0;
   case 0xA00F: *(uint32_t *)value = 0; return 0;
   default: return HSA_INVALID_ARGUMENT;
@@ -42,5 +44,6 @@ int hsa_amd_pointer_info(CUdeviceptr address, pointer_info *info) {
       5, attributes, (void *[]){&type, &managed, &gpu, &info->agent_base, &info->bytes}, address);
   info->type = type && !managed;
   info->owner = type == CU_MEMORYTYPE_DEVICE ? gpu + 1 : 0;
+  if (info->type && info->owner == 3) info->type = POINTER_MAPPED, info->agent_base = address;
   return 0;
 }
