@@ -63,6 +63,7 @@ endfunction()
 
 enable_testing()
 add_subdirectory(src)
+add_subdirectory(portable)
 add_subdirectory(host)
 add_subdirectory(offload)
 if(TALLY_TESTS)

@@ -3,6 +3,7 @@
 #include "host/host.h"
 #include "host/share.h"
 #include "host/thread_limit.h"
+#include "portable/pass.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -23,12 +24,29 @@ static void destroy(tally_backend *self) {
   free(host);
 }
 
+static bool has_computed_column(const tally_plan *plan) {
+  for (int32_t i = 0; i < plan->ninputs; i++)
+    if (plan->inputs[i].declared.fill) return true;
+  return false;
+}
+
+static tally_status reduce(tally_backend *self, const tally_job *job, tally_error *error) {
+  if (!tally_forced(self, TALLY_STRATEGY_PORTABLE) || has_computed_column(job->plan))
+    return tally_host_reduce(self, job, error);
+  tally_host *host = (tally_host *)self;
+  const int32_t threads = tally_host_threads(host);
+  TALLY_TRY(
+      tally_host_take_workspace(host, tally_portable_scratch_bytes(job->plan, threads), error));
+  tally_portable_reduce_on_host(job, threads, host->workspace);
+  return TALLY_OK;
+}
+
 static tally_status reduce_table(tally_backend *self, const tally_table_job *job,
                                  tally_error *error) {
   return job->plan->nkeys ? tally_host_keys(self, job, error) : tally_host_axes(self, job, error);
 }
 
-static const tally_backend_table table = {.reduce = tally_host_reduce,
+static const tally_backend_table table = {.reduce = reduce,
                                           .allocate = tally_host_allocate,
                                           .release = tally_host_release,
                                           .copy_in = copy,

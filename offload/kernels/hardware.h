@@ -3,6 +3,7 @@
 #ifndef TALLY_OFFLOAD_KERNELS_HARDWARE_H
 #define TALLY_OFFLOAD_KERNELS_HARDWARE_H
 
+#include "base/fpstate.h"
 #include "ops/word.h"
 
 #include <omp.h>
@@ -23,14 +24,7 @@
 #define TALLY_TEAM_MEMORY(variable)                                                                \
   TALLY_PRAGMA(omp allocate(variable) allocator(omp_pteam_mem_alloc))
 
-/* GPUs always round to nearest, keep subnormals and never trap. */
-typedef int tally_fpstate;
-TALLY_INLINE tally_fpstate tally_fpstate_enter(void) { return 0; }
-TALLY_INLINE void tally_fpstate_leave(const tally_fpstate *saved) { (void)saved; }
-
 #else
-
-#include "base/fpstate.h"
 
 /* The host has no such allocator, and warns. The stack of the team's first thread serves. */
 #define TALLY_TEAM_MEMORY(variable)

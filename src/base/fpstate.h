@@ -6,7 +6,14 @@
 #ifndef TALLY_BASE_FPSTATE_H
 #define TALLY_BASE_FPSTATE_H
 
-#ifdef __x86_64__
+#if defined(__NVPTX__) || defined(__AMDGPU__)
+
+/* GPUs always round to nearest, keep subnormals and never trap. */
+typedef int tally_fpstate;
+static inline tally_fpstate tally_fpstate_enter(void) { return 0; }
+static inline void tally_fpstate_leave(const tally_fpstate *saved) { (void)saved; }
+
+#elif defined(__x86_64__)
 #include <xmmintrin.h>
 
 /* Doubles use only the SSE unit. Its one register is saved in a few cycles, where <fenv.h> takes

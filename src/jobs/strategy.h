@@ -9,6 +9,8 @@
 /* X(the end of its constant, its name) */
 // clang-format off
 #define TALLY_STRATEGIES(X)                                                                        \
+  /* Whole reductions on any target (portable/kernel.h) */                                         \
+  X(PORTABLE, "portable")                                                                          \
   /* Axes on the CPU (docs/axes.md) */                                                             \
   X(RUNS, "runs") X(ALONG, "along") X(ACROSS, "across") X(FOLDED, "folded") X(CELLS, "cells")      \
   X(SPLIT, "split")                                                                                \

@@ -21,10 +21,11 @@ static void check_comparison(const tally_graph *graph, const tally_syntax *synta
     tally_reject_bare_bitwise(graph->compiler, bits);
 }
 
-/* The place of the weight among the arguments of a moment, or 0. */
+/* The place of the weight among the arguments of a reduction, or 0. */
 static int32_t weight_argument(tally_text name) {
-  if (tally_text_is(name, "cov")) return 2;
-  return tally_text_is(name, "mean") || tally_text_is(name, "var") || tally_text_is(name, "std");
+  for (const tally_function *f = tally_reductions; f->name; f++)
+    if (f->weighted && tally_text_is(name, f->name)) return f->most - 1;
+  return 0;
 }
 
 static void check_weight(const tally_graph *graph, const tally_syntax *syntax,
@@ -36,10 +37,11 @@ static void check_weight(const tally_graph *graph, const tally_syntax *syntax,
   const tally_token *token = &weight->token;
   const bool literal = !token->symbol && token->kind != TALLY_TOKEN_NAME;
   if (literal || tally_text_is(token->text, "ddof") || tally_text_is(token->text, "axis"))
-    TALLY_REJECT(graph->compiler, token->place,
-                 "this argument of %.*s() is a weight, not NumPy's ddof or axis; leave it out, and "
-                 "for ddof=1 multiply a variance by count() / (count() - 1)",
-                 TALLY_SHOW(call->token.text));
+    TALLY_REJECT(
+        graph->compiler, token->place,
+        "this argument of %.*s() is a weight, not NumPy's ddof, ord or axis; leave it out, and "
+        "for ddof=1 multiply a variance by count() / (count() - 1)",
+        TALLY_SHOW(call->token.text));
 }
 
 void tally_check_application(const tally_graph *graph, const tally_syntax *syntax,

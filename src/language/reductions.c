@@ -188,8 +188,8 @@ const tally_function tally_reductions[] = {{"sum", 1, 1, apply_sum, TALLY_COMBIN
                                            {"count", 0, 1, apply_count, TALLY_COMBINE_SUM},
                                            {"any", 1, 1, apply_any, TALLY_COMBINE_ANY},
                                            {"all", 1, 1, apply_all, TALLY_COMBINE_ALL},
-                                           {"mean", 1, 2, apply_mean},
-                                           {"var", 1, 2, apply_var},
-                                           {"std", 1, 2, apply_std},
-                                           {"cov", 2, 3, apply_cov},
+                                           {"mean", 1, 2, apply_mean, .weighted = true},
+                                           {"var", 1, 2, apply_var, .weighted = true},
+                                           {"std", 1, 2, apply_std, .weighted = true},
+                                           {"cov", 2, 3, apply_cov, .weighted = true},
                                            {NULL}};

@@ -113,6 +113,7 @@ typedef struct tally_function {
   int32_t fewest, most; /* arguments */
   tally_term (*apply)(const tally_call *call);
   tally_combiner combiner;
+  bool weighted; /* its last, optional argument is a weight */
 } tally_function;
 
 /* ---- reductions.c ---- */

@@ -30,4 +30,18 @@ TALLY_INLINE bool tally_type_is_real(tally_type type) {
   return type == TALLY_F64 || type == TALLY_F32;
 }
 
+/* The address need not be aligned. */
+TALLY_INLINE tally_word tally_column_read(tally_type type, const void *address) {
+#define TALLY_READ_CASE(name, ctype, field)                                                        \
+  case name: {                                                                                     \
+    ctype element;                                                                                 \
+    __builtin_memcpy(&element, address, sizeof element);                                           \
+    return (tally_word){.field = element};                                                         \
+  }
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse,cert-str34-c,bugprone-branch-clone): i8 is a number
+  switch (type) { TALLY_COLUMN_TYPES(TALLY_READ_CASE) }
+#undef TALLY_READ_CASE
+  TALLY_UNREACHABLE();
+}
+
 #endif

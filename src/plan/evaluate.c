@@ -14,17 +14,9 @@ static tally_word read_accumulator(const tally_plan *plan, const tally_node *nod
                          whole_state + accumulator->offset);
 }
 
-static tally_word read_box(const tally_node *node, const tally_box *box) {
-  if (node->op == TALLY_OP_BLOCK_PARAM) return tally_word_integer(box->params[node->source]);
-  const int64_t lo = box->origin[node->source];
-  return tally_word_integer(node->op == TALLY_OP_LO ? lo : lo + (box->extent[node->source] - 1));
-}
-
 static __attribute__((noinline)) tally_word apply(const tally_node *node,
                                                   const tally_word *values) {
-  tally_word arg[3] = {0};
-  for (int i = 0; i < 3 && node->arg[i] != TALLY_NONE; i++) arg[i] = values[node->arg[i]];
-  return tally_op_apply(node->op, arg[0], arg[1], arg[2]);
+  return tally_node_apply(node, values, 1);
 }
 
 void tally_evaluate_call(const tally_plan *plan, tally_word *values) {
@@ -40,7 +32,7 @@ void tally_evaluate_call(const tally_plan *plan, tally_word *values) {
 void tally_evaluate_block(const tally_plan *plan, const tally_box *box, tally_word *values) {
   for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++) {
     const tally_node *node = &plan->nodes[n];
-    values[n] = node->op <= TALLY_OP_REQUIRE ? apply(node, values) : read_box(node, box);
+    values[n] = node->op <= TALLY_OP_REQUIRE ? apply(node, values) : tally_block_value(node, box);
   }
 }
 

@@ -5,6 +5,22 @@
 #include "layout/blocks.h"
 #include "plan/plan.h"
 
+/* The value of a node that is an operation. That of node n is `values[n * pitch]`. */
+TALLY_INLINE tally_word tally_node_apply(const tally_node *node, const tally_word *values,
+                                         int64_t pitch) {
+  tally_word arg[3] = {0};
+  for (int i = 0; i < 3; i++)
+    if (node->arg[i] != TALLY_NONE) arg[i] = values[node->arg[i] * pitch];
+  return tally_op_apply(node->op, arg[0], arg[1], arg[2]);
+}
+
+/* The value of a block parameter, or of lo() or hi(). */
+TALLY_INLINE tally_word tally_block_value(const tally_node *node, const tally_box *box) {
+  if (node->op == TALLY_OP_BLOCK_PARAM) return tally_word_integer(box->params[node->source]);
+  const int64_t lo = box->origin[node->source];
+  return tally_word_integer(node->op == TALLY_OP_LO ? lo : lo + (box->extent[node->source] - 1));
+}
+
 /* The nodes of the plan's bindings must already hold the parameters' values. */
 void tally_evaluate_call(const tally_plan *plan, tally_word *values);
 
