@@ -5,11 +5,12 @@
 
 #include "offload/interface/hausdorff.h"
 #include "offload/interface/whole.h"
+#include "portable/pass.h"
 
 #include <stddef.h>
 
 /* Raise it with any change to this table or to what a launch points at, src/ops included. */
-enum { TALLY_MODULE_VERSION = 5 };
+enum { TALLY_MODULE_VERSION = 6 };
 
 #define TALLY_MODULE_SYMBOL "tally_module_table"
 
@@ -61,6 +62,9 @@ typedef struct tally_module {
                     int teams, int threads);
   void (*launch)(int device, tally_kernel kernel, tally_launch_buffer *launch_buffer, int teams,
                  int threads);
+  /* See portable/kernel.h. */
+  void (*portable)(int device, const tally_portable_pass *on_host,
+                   const tally_portable_pass *on_device, tally_word *state);
 } tally_module;
 
 #endif

@@ -111,4 +111,5 @@ __attribute__((visibility("default"))) const tally_module tally_module_table = {
     .reduce = reduce,
     .hausdorff = tally_kernel_hausdorff,
     .launch = launch,
+    .portable = tally_kernel_portable,
 };

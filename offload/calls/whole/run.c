@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "offload/calls/calls.h"
+#include "offload/calls/whole/portable.h"
 #include "offload/calls/whole/sinks.h"
 #include "offload/interface/exact.h"
 #include "offload/traversal.h"
@@ -78,6 +79,12 @@ static tally_status run_pass(const call *c, int32_t pass, tally_error *error) {
 
 tally_status tally_offload_reduce(const tally_device_context *context, const tally_job *job,
                                   tally_error *error) {
+  tally_ledger *ledger = context->device->ledger;
+  if (ledger->forced >> TALLY_STRATEGY_PORTABLE & 1 && job->blocks->memory != TALLY_HOST) {
+    TALLY_TRY(tally_offload_reduce_portably(context, job, NULL, error));
+    ledger->statistics.device_calls++;
+    return TALLY_OK;
+  }
   call c = {context, job};
   TALLY_TRY(prepare(&c, error));
   while (tally_traversal_has_more(&c.traversal)) {
