@@ -38,6 +38,7 @@ static tally_status reduce(tally_backend *self, const tally_job *job, tally_erro
   TALLY_TRY(
       tally_host_take_workspace(host, tally_portable_scratch_bytes(job->plan, threads), error));
   tally_portable_reduce_on_host(job, threads, host->workspace);
+  self->ledger->statistics.threads = threads;
   return TALLY_OK;
 }
 

@@ -4,7 +4,7 @@
 /* Each thread's values fill whole cache lines. */
 static int32_t thread_words(const tally_plan *plan) {
   enum { LINE_WORDS = 8 };
-  return (int32_t)tally_ceil_div(plan->first[TALLY_PER_RESULT], LINE_WORDS) * LINE_WORDS;
+  return (int32_t)tally_ceil_div(tally_portable_thread_words(plan), LINE_WORDS) * LINE_WORDS;
 }
 
 static tally_status run(const void *self, const tally_portable_pass *pass, tally_word *state,

@@ -40,25 +40,23 @@ static void merge_partials(partial_result *into, const partial_result *from) {
 /* Evaluates the plan for one element, and adds it to each accumulator whose filter selects it. */
 static void add_element(const tally_portable_pass *pass, int64_t number, tally_word *state) {
   const tally_fpstate callers = tally_fpstate_enter();
-  const int32_t thread = omp_get_team_num() * pass->threads + omp_get_thread_num();
-  tally_word *values = pass->scratch + (int64_t)thread * pass->thread_pitch;
-  tally_word index[TALLY_MAX_DIMS];
-  const tally_box box = locate_element(&pass->blocks, number, index);
-  evaluate_nodes(pass, &box, index, values);
+  const element_values values =
+      values_of_thread(pass, omp_get_team_num() * pass->threads + omp_get_thread_num());
+  const tally_box box = locate_element(&pass->blocks, number, values);
+  evaluate_nodes(pass, &box, values);
 
   for (const tally_portable_part *part = pass->parts; part < pass->parts + pass->nparts; part++) {
     const int32_t filter = part->operands[TALLY_MASK];
     const int32_t value = part->operands[TALLY_VALUE];
-    if (filter != TALLY_NONE && !value_of(pass, values, filter).integer) continue;
-    const tally_element element = {.tile = values,
+    if (filter != TALLY_NONE && !value_of(values, filter).integer) continue;
+    const tally_element element = {.tile = values.nodes,
                                    .slots = part->operands + TALLY_EXTRAS,
                                    .slot_words = pass->node_pitch,
-                                   .index = index,
-                                   .index_pitch = 1,
+                                   .index = values.index,
+                                   .index_pitch = pass->node_pitch,
                                    .block_id = box.id};
     tally_form_add(&part->form, part->pairs, state + part->offset,
-                   value == TALLY_NONE ? tally_word_real(1) : value_of(pass, values, value),
-                   element);
+                   value == TALLY_NONE ? tally_word_real(1) : value_of(values, value), element);
   }
   tally_fpstate_leave(&callers);
 }

@@ -30,7 +30,8 @@ typedef struct tally_portable_pass {
   int32_t nnodes, ncall_values;
 
   int32_t teams, threads;
-  /* Thread t keeps the value of node n at `scratch[t * thread_pitch + n * node_pitch]`. */
+  /* Thread t keeps the value of node n at `scratch[t * thread_pitch + n * node_pitch]`. Its
+   * element's global index follows the last node. */
   tally_word *scratch;
   int32_t thread_pitch, node_pitch;
 
@@ -38,6 +39,10 @@ typedef struct tally_portable_pass {
   tally_portable_part parts[TALLY_PORTABLE_PARTS];
   tally_word empty_state[TALLY_PORTABLE_WORDS];
 } tally_portable_pass;
+
+static inline int32_t tally_portable_thread_words(const tally_plan *plan) {
+  return plan->first[TALLY_PER_RESULT] + plan->ndims;
+}
 
 /* The job's data, in host memory. The caller adds the teams, threads and scratch. */
 tally_portable_pass tally_portable_start(const tally_job *job);

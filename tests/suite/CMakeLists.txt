@@ -49,6 +49,20 @@ foreach(target emu gpu gpusim)
   tally_add_test(${target} PROGRAM tally-tests TARGET ${target} ENVIRONMENT LOCPATH=${locales})
 endforeach()
 
+# The tests of whole reductions' values again, by the portable kernel. The order in which it merges
+# is the OpenMP runtime's, so the tests that compare last digits are left out.
+set(brief "blocks|bounds|boxes|cases|empty|exact_sums|norms|presets|reductions|stored|types|views")
+set(full "${brief}|accuracy|exact_plans|exact_random|expressions|nan|numbers|operations|outputs")
+string(APPEND full "|parameters|property|special|ties|weights")
+foreach(target cpu emu gpu gpusim)
+  set(suites ${full})
+  if(target STREQUAL "gpusim")
+    set(suites ${brief})
+  endif()
+  tally_add_test(portable.${target} PROGRAM tally-tests TARGET ${target}
+    ARGUMENTS --filter "@(${suites})/*" ENVIRONMENT TALLY_STRATEGY=portable TALLY_TEST_SMALL=1)
+endforeach()
+
 # The AVX-512 kernels' eight lanes, compiled for any machine.
 if(TARGET tally_wide)
   tally_add_suite_program(tally-tests-wide tally_wide)

@@ -6,6 +6,11 @@ from dataclasses import dataclass
 from .images import UNBOUNDED, Image, Kernel
 
 
+# The portable kernel's reduction variable is an array in local memory, by design. So the limits on
+# stack, spills and registers, which are about speed, do not apply to it.
+UNTUNED = "_reduce_portably_"
+
+
 @dataclass(frozen=True)
 class Limits:
     # The newest cubin ABI that the offload runtime loads. LLVM 21.1.2 raised it to 8.
@@ -33,13 +38,15 @@ def kernel_faults(image: Image, kernel: Kernel, limits: Limits) -> Iterator[tupl
     registers = limits.nvidia_registers if image.is_nvidia else limits.amd_registers
     if not kernel.spmd:
         yield "spmd", "it runs in generic mode, where a team's threads wait on one of them"
-    if kernel.spill_bytes > 0:
-        yield "spills", f"{kernel.spill_bytes} bytes of registers spill to memory"
     if kernel.stack_bytes == UNBOUNDED:
         yield "stack", "recursion or an indirect call leaves it without a bound"
-    elif kernel.stack_bytes > limits.stack_bytes:
+    if kernel.team_bytes > limits.team_bytes:
+        yield "team-memory", f"{kernel.team_bytes} bytes, over {limits.team_bytes}"
+    if UNTUNED in kernel.symbol:
+        return
+    if kernel.spill_bytes > 0:
+        yield "spills", f"{kernel.spill_bytes} bytes of registers spill to memory"
+    if kernel.stack_bytes != UNBOUNDED and kernel.stack_bytes > limits.stack_bytes:
         yield "stack", f"{kernel.stack_bytes} bytes, over {limits.stack_bytes}"
     if kernel.registers > registers:
         yield "registers", f"{kernel.registers}, over the budget of {registers}"
-    if kernel.team_bytes > limits.team_bytes:
-        yield "team-memory", f"{kernel.team_bytes} bytes, over {limits.team_bytes}"

@@ -34,10 +34,10 @@ static tally_status run(const void *self, const tally_portable_pass *pass, tally
 }
 
 /* Neighbouring threads keep each node's values in neighbouring words. */
-static tally_status choose_threads(const tally_device_context *context, tally_portable_pass *pass,
-                                   tally_error *error) {
+static tally_status choose_threads(const tally_device_context *context, const tally_plan *plan,
+                                   tally_portable_pass *pass, tally_error *error) {
   const tally_device *device = context->device;
-  const int64_t thread_bytes = pass->nnodes * (int64_t)sizeof(tally_word);
+  const int64_t thread_bytes = tally_portable_thread_words(plan) * (int64_t)sizeof(tally_word);
   const int64_t fitting = tally_device_allowance(device, SCRATCH_BYTES, 8) / thread_bytes;
   const int64_t wanted =
       tally_max(1, tally_min(fitting, tally_ceil_div(pass->blocks.elements, THREAD_ELEMENTS)));
@@ -57,7 +57,7 @@ tally_status tally_offload_reduce_portably(const tally_device_context *context,
   TALLY_TRY(tally_guard_views(context->guard, job, error));
   tally_portable_pass pass = tally_portable_start(job);
   const int64_t word = sizeof(tally_word);
-  TALLY_TRY(choose_threads(context, &pass, error));
+  TALLY_TRY(choose_threads(context, job->plan, &pass, error));
   TALLY_TRY(upload(context, RECORDS_BUFFER, (void *)&pass.blocks.records,
                    pass.blocks.count * pass.blocks.record_words * word, error));
   TALLY_TRY(upload(context, INPUTS_BUFFER, (void *)&pass.inputs,

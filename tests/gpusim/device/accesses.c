@@ -108,6 +108,15 @@ GPUSIM_EXPORT void gpusim_start_copy(uint32_t to, void *from, int bytes, int lin
   gpusim_team_memory_forget(copy->offset, bytes);
 }
 
+/* It goes from `last` back to 0. LLVM's `reduction` clause counts the finished teams with it. */
+GPUSIM_EXPORT uint32_t gpusim_atomic_increment(void *address, uint32_t last, int line) {
+  uint32_t *counter = access_memory(address, sizeof *counter, sizeof *counter,
+                                    GPUSIM_READ | GPUSIM_WRITE | GPUSIM_ATOMIC, line);
+  const uint32_t before = *counter;
+  *counter = before >= last ? 0 : before + 1;
+  return before;
+}
+
 GPUSIM_EXPORT void gpusim_finish_copies(int line) {
   __auto_type own = &pending[gpusim_running.thread];
   gpusim_running.line = line;

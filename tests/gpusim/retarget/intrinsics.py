@@ -28,6 +28,7 @@ NVVM = {
     "bar.warp.sync": located("gpusim_sync_warp"),
     "activemask": "@gpusim_active_mask(i32 {line})",
     "match.any.sync.i32": located("gpusim_match_any"),
+    "atomic.load.inc.32.p0": located("gpusim_atomic_increment"),
     **{f"membar.{scope}": plain("gpusim_fence") for scope in ("cta", "gl", "sys")},
     **{f"shfl.sync.{m}.i32": located(f"gpusim_shuffle_{m}") for m in ("idx", "up", "down", "bfly")},
     **{f"vote.{m}.sync": located(f"gpusim_vote_{m}") for m in ("ballot", "any", "all", "uni")},
