@@ -12,13 +12,13 @@ ROOT = Path(__file__).resolve().parents[1]
 LAYERS = """
 src/base src/ops src/layout src/plan src/planner src/language src/jobs src/api
 src/base src/presets
-src/base src/ops src/layout src/plan src/jobs host
-src/base src/ops src/layout src/plan src/jobs offload
+src/base src/ops src/layout src/plan src/jobs portable host
+src/base src/ops src/layout src/plan src/jobs portable offload
 """
 
 ROWS = [[ROOT / folder for folder in row.split()] for row in LAYERS.splitlines()]
 FOLDERS = {folder for row in ROWS for folder in row}
-LIBRARY = [ROOT / "src", ROOT / "host", ROOT / "offload"]
+LIBRARY = [ROOT / "src", ROOT / "portable", ROOT / "host", ROOT / "offload"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 

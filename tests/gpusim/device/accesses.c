@@ -77,6 +77,15 @@ PLAIN_ACCESS(load, 8, GPUSIM_READ)
 PLAIN_ACCESS(store, 4, GPUSIM_WRITE)
 PLAIN_ACCESS(store, 8, GPUSIM_WRITE)
 
+/* It goes from `last` back to 0. LLVM's `reduction` clause counts the finished teams with it. */
+GPUSIM_EXPORT uint32_t gpusim_atomic_increment(void *address, uint32_t last, int line) {
+  uint32_t *counter = gpusim_access(address, sizeof *counter, sizeof *counter,
+                                    GPUSIM_READ | GPUSIM_WRITE | GPUSIM_ATOMIC, line);
+  const uint32_t before = *counter;
+  *counter = before >= last ? 0 : before + 1;
+  return before;
+}
+
 /* ---- cp.async -------------------------------------------------------------------------------- */
 
 /* Its target counts as never written until the thread has waited for it. */
@@ -106,15 +115,6 @@ GPUSIM_EXPORT void gpusim_start_copy(uint32_t to, void *from, int bytes, int lin
     gpusim_fault("a copy into team memory is out of bounds or misaligned");
   access_team_memory(copy->offset, bytes, GPUSIM_WRITE);
   gpusim_team_memory_forget(copy->offset, bytes);
-}
-
-/* It goes from `last` back to 0. LLVM's `reduction` clause counts the finished teams with it. */
-GPUSIM_EXPORT uint32_t gpusim_atomic_increment(void *address, uint32_t last, int line) {
-  uint32_t *counter = access_memory(address, sizeof *counter, sizeof *counter,
-                                    GPUSIM_READ | GPUSIM_WRITE | GPUSIM_ATOMIC, line);
-  const uint32_t before = *counter;
-  *counter = before >= last ? 0 : before + 1;
-  return before;
 }
 
 GPUSIM_EXPORT void gpusim_finish_copies(int line) {
