@@ -118,7 +118,7 @@ typedef struct tally_axes_kernels {
 /* NULL if the store must go an element at a time. */
 static inline tally_write_kernel tally_write_kernel_for(const tally_axes_kernels *kernels,
                                                         tally_store_form form, int64_t stride) {
-  if (stride != tally_type_size(form.type) || (form.real && form.exact)) return NULL;
+  if (stride != tally_type_size(form.type) || (form.real && form.exact) || form.flags) return NULL;
   return kernels->write[form.real][form.type][form.combiner];
 }
 

@@ -45,7 +45,7 @@ typedef struct tally_error {
 
 /* ---- Schema: the names that plans may use ---------------------------------------------------- */
 
-/* Values are computed in double and int64_t, whatever the column holds. */
+/* Values are computed in double, int64_t and uint64_t, whatever the column holds. */
 typedef enum tally_type {
   TALLY_F64 = 0,
   TALLY_F32 = 1,
@@ -56,7 +56,7 @@ typedef enum tally_type {
   TALLY_I32 = 6,
   TALLY_U32 = 7,
   TALLY_I64 = 8,
-  TALLY_U64 = 9 /* a bit field: plans may apply only & | >> == != to it */
+  TALLY_U64 = 9
 } tally_type;
 
 /* Consecutive elements of one block, along one dimension. */
@@ -82,13 +82,13 @@ typedef struct tally_column {
 
 typedef struct tally_param {
   const char *name;
-  tally_type type; /* TALLY_F64 or TALLY_I64 */
+  tally_type type; /* TALLY_F64, TALLY_I64 or TALLY_U64 */
 } tally_param;
 
 /* A parameter's value. Set the field of its declared type and leave the other zero. */
 typedef struct tally_value {
   double real;
-  int64_t integer;
+  int64_t integer; /* of TALLY_U64, the same 64 bits */
 } tally_value;
 
 typedef struct tally_schema {
@@ -120,8 +120,8 @@ typedef enum tally_kind { TALLY_REAL = 0, TALLY_INTEGER = 1, TALLY_POSITION = 2 
 typedef struct tally_output {
   const char *name; /* lives as long as the plan */
   tally_kind kind;
-  int64_t optional; /* nonzero for an integer that has no value if its at() selects nothing */
-  int64_t reserved[1];
+  int64_t optional;    /* nonzero for an integer that has no value if its at() selects nothing */
+  int64_t is_unsigned; /* nonzero for an integer from 0 to 2^64 - 1, such as max() of a u64 */
 } tally_output;
 
 /* Compiles `text`. `options` may be NULL. */
@@ -331,11 +331,14 @@ tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_
 
 /* Read an output, at any time and any number of times. Real and integer outputs can be read as
  * either, which rounds or truncates. An integer that has no value reads as the real NaN. Reading it
- * as an integer is TALLY_ERROR_RANGE, as it is for NaN or a real beyond 64 bits. */
+ * as an integer is TALLY_ERROR_RANGE, as it is for NaN or any value that the type cannot hold. Only
+ * an integer can be read as unsigned. */
 tally_status tally_result_real(tally_result *result, const char *name, double *value,
                                tally_error *error);
 tally_status tally_result_integer(tally_result *result, const char *name, int64_t *value,
                                   tally_error *error);
+tally_status tally_result_unsigned(tally_result *result, const char *name, uint64_t *value,
+                                   tally_error *error);
 tally_status tally_result_position(tally_result *result, const char *name, tally_position *position,
                                    tally_error *error);
 

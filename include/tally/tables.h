@@ -31,8 +31,8 @@ typedef struct tally_array {
   void *data; /* at any alignment */
   const int64_t
       *strides; /* bytes, of any sign; NULL means packed, with the last dimension fastest */
-  /* TALLY_F64, TALLY_F32, TALLY_I32 or TALLY_I64. A value that it cannot hold is TALLY_ERROR_RANGE
-   * (docs/axes.md). */
+  /* TALLY_F64, TALLY_F32, TALLY_I32 or TALLY_I64, or for an integer TALLY_U64. A value that it
+   * cannot hold is TALLY_ERROR_RANGE (docs/axes.md). */
   tally_type type;
   tally_memory memory;
   /* Nonzero combines the output with what the array holds, once, in place of overwriting it. The

@@ -35,16 +35,20 @@ tally_status tally_call_param(const tally_binding *binding, const tally_value *p
   return tally_param_word(&binding->declared, params[binding->param], value, error);
 }
 
+tally_status tally_call_bind(const tally_plan *plan, const tally_value *params, tally_word *values,
+                             tally_error *error) {
+  for (const tally_binding *b = plan->bindings; b < plan->bindings + plan->nbindings; b++)
+    TALLY_TRY(tally_call_param(b, params, values + b->node, error));
+  tally_evaluate_call(plan, values);
+  return TALLY_OK;
+}
+
 tally_status tally_call_values(tally_context *context, const tally_plan *plan,
                                const tally_value *params, tally_word **values, tally_error *error) {
-  const int64_t bytes =
-      ((int64_t)plan->first[TALLY_NLEVELS] + plan->state_words) * (int64_t)sizeof(tally_word);
+  const int64_t bytes = tally_call_words(plan) * (int64_t)sizeof(tally_word);
   TALLY_TRY(tally_scratch_reserve(context, &context->values, bytes, error));
   *values = context->values.data;
-  for (const tally_binding *b = plan->bindings; b < plan->bindings + plan->nbindings; b++)
-    TALLY_TRY(tally_call_param(b, params, *values + b->node, error));
-  tally_evaluate_call(plan, *values);
-  return TALLY_OK;
+  return tally_call_bind(plan, params, *values, error);
 }
 
 tally_status tally_call_reduce(tally_backend *backend, const tally_job *job, tally_error *error) {

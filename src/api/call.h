@@ -13,6 +13,10 @@ tally_status tally_call_check(const tally_plan *plan, const tally_blocks *blocks
 tally_status tally_call_param(const tally_binding *binding, const tally_value *params,
                               tally_word *value, tally_error *error);
 
+/* Sets the per-call nodes of `values`. It needs the default floating-point state. */
+tally_status tally_call_bind(const tally_plan *plan, const tally_value *params, tally_word *values,
+                             tally_error *error);
+
 /* For a call without a result. Lends room in the context for a word per node and then one state,
  * with the per-call nodes set. It needs the default floating-point state. */
 tally_status tally_call_values(tally_context *context, const tally_plan *plan,

@@ -72,6 +72,7 @@ void tally_context_destroy(tally_context *context) {
   tally_keyed_plans_destroy(context->keyed_plans);
   free(context->values.data);
   free(context->writes.data);
+  free(context->guard.data);
   free(context->views.data);
   free(context);
 }

@@ -19,6 +19,7 @@ struct tally_context {
   tally_scratch values;                 /* see tally_call_values */
   tally_scratch writes;                 /* a step's list of them, or a table's arrays */
   tally_scratch views;                  /* for a check of overlap, or rescaled points */
+  tally_scratch guard;                  /* see guard.c */
   struct tally_keyed_plan *keyed_plans; /* keyed_sums/plans.h */
   tally_overlap_memo cleared;
   char fallback[sizeof((tally_error *)0)->message];

@@ -4,6 +4,7 @@
 #include "api/schema.h"
 #include "base/error.h"
 #include "language/bind.h"
+#include "language/overflow/guard.h"
 #include "language/signature.h"
 
 #include <fenv.h>
@@ -48,7 +49,8 @@ static __attribute__((noinline)) bool compile(tally_compiler *compiler,
   plan->drop_keys = options->drop_keys;
   const tally_outputs outputs = tally_bind(&graph, &syntax);
   tally_describe_integers(&graph, outputs);
-  tally_assemble(&graph, select_outputs(compiler, outputs, options, &plan->reordered), plan);
+  const tally_outputs selected = select_outputs(compiler, outputs, options, &plan->reordered);
+  tally_guard_create(&graph, &selected, tally_assemble(&graph, selected, plan), plan);
   plan->signature = tally_plan_signature(plan, &syntax);
   return true;
 }
@@ -100,6 +102,7 @@ tally_status tally_plan_create(const tally_schema *schema, const char *text,
 
 void tally_plan_destroy(tally_plan *plan) {
   if (!plan) return;
+  tally_guard_free(plan->guard);
   tally_arena_free(&plan->arena);
   free(plan);
 }
@@ -114,7 +117,10 @@ tally_status tally_plan_output(const tally_plan *plan, int32_t number, tally_out
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "there is no output %d: the plan has %d", number,
                       plan->noutputs);
   const tally_named_output *own = &plan->outputs[number];
-  *output = (tally_output){.name = own->name, .kind = own->kind, .optional = own->optional};
+  *output = (tally_output){.name = own->name,
+                           .kind = own->kind,
+                           .optional = own->optional,
+                           .is_unsigned = own->is_unsigned};
   return TALLY_OK;
 }
 

@@ -18,13 +18,17 @@ static void finish(tally_result *result) {
 
 static __attribute__((noinline)) tally_status output_value(tally_result *result,
                                                            const tally_named_output *output,
-                                                           tally_kind wanted, tally_word *value,
+                                                           tally_type type, tally_word *value,
                                                            tally_error *error) {
   finish(result);
-  const bool as_real = wanted == TALLY_REAL && output->optional;
-  const tally_word own = result->values[as_real ? output->real_node : output->node];
-  const tally_store_form form = {as_real || output->kind == TALLY_REAL,
-                                 wanted == TALLY_REAL ? TALLY_F64 : TALLY_I64};
+  tally_word own = result->values[tally_node_for(output, type)];
+  tally_store_form form = tally_form_for(output, type);
+  /* Unsigned arithmetic that went below 0, as in if(count(c) > 0, at(p, id), -1). */
+  if (type == TALLY_I64 && output->may_overflow && own.integer == TALLY_OVERFLOWED &&
+      fabs(result->values[output->real_node].real) < 0x1p53) {
+    own = result->values[output->real_node];
+    form = (tally_store_form){true, type};
+  }
   TALLY_TRY(tally_single_check(output, form, (tally_stored){0}, own, result->values, error));
   tally_store(form, (char *)value, own);
   return TALLY_OK;
@@ -43,15 +47,16 @@ static tally_status find_output(const tally_result *result, const char *name, bo
                     result->grid.ndims ? "s" : "");
 }
 
-static tally_status read_output(tally_result *result, const char *name, tally_kind wanted,
-                                tally_word *value, tally_error *error) {
+static tally_status read_output(tally_result *result, const char *name, bool position,
+                                tally_type type, tally_word *value, tally_error *error) {
   const tally_named_output *output = NULL;
-  TALLY_TRY(find_output(result, name, wanted == TALLY_POSITION, &output, error));
+  TALLY_TRY(find_output(result, name, position, &output, error));
   if (result->grid.ndims)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "output '%s' is a table: read it with %s", name,
-                      wanted == TALLY_POSITION ? "tally_result_positions" : "tally_result_read");
+                      position ? "tally_result_positions" : "tally_result_read");
+  TALLY_TRY(tally_check_output_type(output, type, error));
   const tally_fpstate callers = tally_fpstate_enter();
-  const tally_status status = output_value(result, output, wanted, value, error);
+  const tally_status status = output_value(result, output, type, value, error);
   tally_fpstate_leave(&callers);
   return status;
 }
@@ -61,7 +66,7 @@ tally_status tally_result_real(tally_result *result, const char *name, double *v
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(value, error);
   tally_word word;
-  TALLY_TRY(read_output(result, name, TALLY_REAL, &word, error));
+  TALLY_TRY(read_output(result, name, false, TALLY_F64, &word, error));
   *value = word.real;
   return TALLY_OK;
 }
@@ -71,8 +76,18 @@ tally_status tally_result_integer(tally_result *result, const char *name, int64_
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(value, error);
   tally_word word;
-  TALLY_TRY(read_output(result, name, TALLY_INTEGER, &word, error));
+  TALLY_TRY(read_output(result, name, false, TALLY_I64, &word, error));
   *value = word.integer;
+  return TALLY_OK;
+}
+
+tally_status tally_result_unsigned(tally_result *result, const char *name, uint64_t *value,
+                                   tally_error *error) {
+  TALLY_REQUIRE(result, error);
+  TALLY_REQUIRE(value, error);
+  tally_word word;
+  TALLY_TRY(read_output(result, name, false, TALLY_U64, &word, error));
+  *value = (uint64_t)word.integer;
   return TALLY_OK;
 }
 
@@ -88,7 +103,7 @@ tally_status tally_result_position(tally_result *result, const char *name, tally
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(position, error);
   tally_word offset;
-  TALLY_TRY(read_output(result, name, TALLY_POSITION, &offset, error));
+  TALLY_TRY(read_output(result, name, true, TALLY_I64, &offset, error));
   *position = position_of(result->state + offset.integer, result->plan->ndims);
   return TALLY_OK;
 }

@@ -5,6 +5,7 @@
 #include "api/workspace.h"
 #include "base/error.h"
 #include "base/fpstate.h"
+#include "api/guard.h"
 
 static tally_status take_params(tally_result *result, const tally_value *params,
                                 tally_error *error) {
@@ -14,16 +15,17 @@ static tally_status take_params(tally_result *result, const tally_value *params,
   return tally_result_check_params(result, result->incoming_params, error);
 }
 
-static tally_status reduce_table(tally_backend *backend, const tally_blocks *blocks,
-                                 tally_result *result, tally_error *error) {
-  const tally_table_job job = {result->plan, blocks, result->values, &result->grid, result->state};
-  TALLY_TRY(tally_grid_check_blocks(job.grid, blocks, error));
-  if (blocks->count) TALLY_TRY(backend->table->reduce_table(backend, &job, error));
+static tally_status reduce_table(const tally_guarded *call, tally_result *result,
+                                 tally_error *error) {
+  tally_table_job job = {result->plan, call->blocks, result->values, &result->grid, result->state};
+  TALLY_TRY(tally_grid_check_blocks(job.grid, job.blocks, error));
+  TALLY_TRY(tally_guard_ahead(call, &job.plan, &job.values, error));
+  if (job.blocks->count) TALLY_TRY(call->backend->table->reduce_table(call->backend, &job, error));
   tally_result_start(result, result->incoming_params);
   return TALLY_OK;
 }
 
-static tally_status run(tally_backend *backend, const tally_blocks *blocks,
+static tally_status run(tally_context *context, tally_backend *backend, const tally_blocks *blocks,
                         const tally_value *params, tally_result *result, tally_error *error) {
   TALLY_TRY(take_params(result, params, error));
   tally_residence residence = tally_residence_for(backend);
@@ -31,9 +33,10 @@ static tally_status run(tally_backend *backend, const tally_blocks *blocks,
   TALLY_TRY(tally_residence_settle(&residence, error));
   tally_result_bind(result, result->incoming_params);
   TALLY_TRY(tally_check_requirements(result->plan, blocks, result->values, error));
-  if (result->grid.ndims) return reduce_table(backend, blocks, result, error);
+  const tally_guarded call = {context, backend, blocks, params};
+  if (result->grid.ndims) return reduce_table(&call, result, error);
   const tally_job job = {result->plan, blocks, result->values, result->incoming_state};
-  TALLY_TRY(tally_call_reduce(backend, &job, error));
+  TALLY_TRY(tally_guarded_reduce(&call, &job, error));
   tally_result_absorb(result, job.state, result->incoming_params);
   return TALLY_OK;
 }
@@ -49,9 +52,9 @@ tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,
 
   const tally_fpstate callers = tally_fpstate_enter();
   tally_error cause;
-  tally_status status = run(backend, blocks, params, result, &cause);
+  tally_status status = run(context, backend, blocks, params, result, &cause);
   if (tally_workspace_retries(context, status))
-    status = run(backend, blocks, params, result, &cause);
+    status = run(context, backend, blocks, params, result, &cause);
   tally_fpstate_leave(&callers);
   if (!status) tally_call_count(context, blocks);
   return tally_pass_on(status, &cause, error);

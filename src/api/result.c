@@ -61,6 +61,9 @@ static tally_status refuse_param(const tally_binding *binding, tally_word given,
   if (binding->declared.type == TALLY_F64)
     return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, MIXED("%.17g"), binding->declared.name,
                       given.real, held.real, use);
+  if (binding->declared.type == TALLY_U64)
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, MIXED("%" PRIu64), binding->declared.name,
+                      (uint64_t)given.integer, (uint64_t)held.integer, use);
   return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, MIXED("%" PRId64), binding->declared.name,
                     given.integer, held.integer, use);
 #undef MIXED

@@ -67,9 +67,10 @@ static tally_status copy_params(const tally_param **params, int32_t count, const
   for (int32_t p = 0; p < count; p++) {
     copy[p] = (*params)[p];
     TALLY_TRY(keep_name(&copy[p].name, what, p, arena, error));
-    if (!is_computed_type(copy[p].type))
+    if (!is_computed_type(copy[p].type) && copy[p].type != TALLY_U64)
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
-                        "the type of %s '%s' must be TALLY_F64 or TALLY_I64", what, copy[p].name);
+                        "the type of %s '%s' must be TALLY_F64, TALLY_I64 or TALLY_U64", what,
+                        copy[p].name);
   }
   *params = copy;
   return TALLY_OK;

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -22,4 +23,12 @@ tally_status tally_check_reserved(const int64_t *reserved, size_t bytes, const c
                         "newer Tally whose header the program was built with",
                         what);
   return TALLY_OK;
+}
+
+tally_index_words tally_index_text(const int64_t *index, int ndims) {
+  tally_index_words words = {""};
+  for (int d = 0, used = 0; d < ndims; d++)
+    used += snprintf(words.text + used, sizeof words.text - used, "%s%" PRId64, d ? ", " : "",
+                     index[d]);
+  return words;
 }

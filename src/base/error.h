@@ -37,6 +37,13 @@ static inline tally_status tally_pass_on(tally_status status, const tally_error 
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "%s: `%s` is NULL", __func__, #argument);     \
   } while (0)
 
+typedef struct tally_index_words {
+  char text[TALLY_MAX_DIMS * sizeof ", -9223372036854775808"];
+} tally_index_words;
+
+/* For messages: "1, 2, 3". */
+tally_index_words tally_index_text(const int64_t *index, int ndims);
+
 /* Refuses a struct whose `reserved` array is not zero. `what` names the struct. */
 tally_status tally_check_reserved(const int64_t *reserved, size_t bytes, const char *what,
                                   tally_error *error);

@@ -57,7 +57,7 @@ static tally_term leaf(const binder *b, tally_op op, tally_type type, int32_t so
                        unsigned uses) {
   tally_term term =
       tally_term_of(b->graph, tally_graph_leaf(b->graph, op, tally_type_is_real(type), source));
-  if (type == TALLY_U64) term.type = TALLY_TERM_BITS;
+  if (type == TALLY_U64) term.type = TALLY_TERM_UNSIGNED;
   term.uses = uses;
   return term;
 }
@@ -211,12 +211,17 @@ static void add_output(const binder *b, const tally_statement *statement, tally_
   tally_term term = b->terms[statement->last];
   const tally_text name = statement->head.text;
   if (*name.start == '_' || !(b->graph->elementwise || term.uses & TALLY_USES_REDUCTION)) return;
-  if (term.may_wrap || term.type == TALLY_TERM_HUGE) term = tally_as_number(b->graph, term);
+  const bool converts = !b->graph->elementwise && (term.may_wrap || tally_is_unsigned(term));
+  const int32_t real = converts ? tally_as_real(b->graph, term) : TALLY_NONE;
+  const bool keeps_bits = b->graph->elementwise && term.type == TALLY_TERM_HUGE;
+  if (term.type != TALLY_TERM_POSITION && !keeps_bits) term = tally_as_number(b->graph, term);
   if (b->graph->elementwise) term.node = tally_graph_per_element(b->graph, term.node);
   if (outputs->count == TALLY_MAX_OUTPUTS)
     tally_compiler_fail(b->compiler, TALLY_ERROR_LIMIT, statement->head.place,
                         "there are more outputs than the limit of %d", TALLY_MAX_OUTPUTS);
   tally_named_output output = {.kind = TALLY_INTEGER, .node = term.node, .combiner = term.combiner};
+  output.is_unsigned = tally_is_unsigned(term);
+  output.real_node = converts ? real : term.node;
   if (term.type == TALLY_TERM_REAL) output.kind = TALLY_REAL;
   if (term.type == TALLY_TERM_POSITION) output.kind = TALLY_POSITION;
   output.name = tally_compiler_check(

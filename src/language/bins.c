@@ -74,9 +74,9 @@ tally_term tally_apply_bin(const tally_call *call) {
   const int32_t nearest = tally_graph_ternary(graph, TALLY_OP_NEAR_EDGE, value, lo,
                                               tally_graph_binary(graph, TALLY_OP_DIV, one, step));
   const int64_t most = graph->bounds[n.node].hi;
-  tally_term term =
-      tally_term_of(graph, tally_graph_bin(graph, value, edge(graph, nearest, lo, step), nearest,
-                                           most > 0 ? most - 1 : 0));
+  const tally_node bin = {TALLY_OP_BIN, .arg = {value, edge(graph, nearest, lo, step), nearest},
+                          .source = most > 0 ? most - 1 : 0};
+  tally_term term = tally_term_of(graph, tally_graph_operation(graph, bin));
   tally_graph_note_binning(graph, (tally_binning){term.node, {lo, hi, n.node}});
   term.bins = tally_graph_is_constant(graph, n.node) ? graph->nodes[n.node].source : TALLY_NONE;
   return term;

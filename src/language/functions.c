@@ -4,6 +4,8 @@
 static tally_term apply_if(const tally_call *call) {
   tally_graph *graph = call->graph;
   const tally_term condition = tally_as_condition(graph, call->arg[0]);
+  if (tally_is_unsigned(call->arg[1]) && tally_is_unsigned(call->arg[2]))
+    return tally_select_integers(graph, condition.node, call->arg[1], call->arg[2]);
   const tally_term a = tally_as_operand(graph, call->arg[1]);
   const tally_term b = tally_as_operand(graph, call->arg[2]);
   if (a.type == TALLY_TERM_REAL || b.type == TALLY_TERM_REAL) {

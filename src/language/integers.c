@@ -1,11 +1,11 @@
-/* Keeps integer arithmetic from giving a wrapped or rounded number.
+/* Keeps integer arithmetic from giving a wrapped number.
  *
  * Constants are folded in 128 bits, and become real if they outgrow 64. Other arithmetic that is
- * not per element is done twice: on wrapping integers, and on reals for an estimate. If the two
- * agree, the integer is the true value. If not, a real use takes the estimate, and an integer use
- * of parameters fails the call. */
+ * not per element, and that its bounds do not prove safe, is done twice: on wrapping integers, and
+ * on reals for an estimate. If the two agree, the integer is the true value. If not, a real use
+ * takes the estimate, and an integer use fails the call or the reading of the output.
+ * language/overflow/guard.h applies the same rule to elements. */
 #include "language/term.h"
-#include "ops/columns.h"
 
 __extension__ typedef __int128 int128;
 
@@ -81,43 +81,129 @@ static int32_t combine(tally_graph *graph, int op, int32_t a, int32_t b) {
                                        : tally_graph_binary(graph, op, a, b);
 }
 
-tally_term tally_apply_to_integers(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
-  const int counterpart = real_counterpart(op);
-  const bool uniform =
-      tally_graph_is_uniform(graph, a.node) && tally_graph_is_uniform(graph, b.node);
-  /* Wrapping spoils no sum or product whose true value fits, so a chain is checked at its end. */
-  const bool chained = counterpart != TALLY_NONE && uniform && op != TALLY_OP_IABS;
-  const int32_t x = chained ? a.node : tally_checked(graph, a).node;
-  const int32_t y = chained && op != TALLY_OP_SHL ? b.node : tally_checked(graph, b).node;
-  tally_term term = tally_term_of(graph, combine(graph, op, x, y));
-  if (counterpart == TALLY_NONE || graph->nodes[term.node].level == TALLY_PER_ELEMENT) return term;
-
+int32_t tally_estimate(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
   const int32_t first = tally_as_real(graph, a);
   const int32_t second = tally_as_real(graph, b);
-  term.may_wrap = true;
-  term.estimate =
-      combine(graph, counterpart, first, op == TALLY_OP_SHL ? shift_factor(graph, second) : second);
+  return combine(graph, real_counterpart(op), first,
+                 op == TALLY_OP_SHL ? shift_factor(graph, second) : second);
+}
+
+/* Whether a new term has to carry an estimate. Those of elements are left to the guard. */
+static bool needs_estimate(const tally_graph *graph, int32_t node, bool operands_may_wrap) {
+  return graph->nodes[node].level != TALLY_PER_ELEMENT &&
+         (operands_may_wrap || graph->bounds[node].wraps);
+}
+
+tally_term tally_truncated(tally_graph *graph, int32_t real) {
+  if (tally_graph_is_constant(graph, real)) {
+    const double value = tally_from_bits(graph->nodes[real].source);
+    return fabs(value) < 0x1p126 ? constant_term(graph, (int128)value) : tally_term_of(graph, real);
+  }
+  const tally_node node = {TALLY_OP_TRUNCATE, .arg = {real, TALLY_NONE, TALLY_NONE},
+                           .source = TALLY_AS_WRITTEN};
+  tally_term term = tally_term_of(graph, tally_graph_operation(graph, node));
+  term.may_wrap = needs_estimate(graph, term.node, false);
+  term.estimate = real;
   return term;
 }
 
-/* A parameter may overflow in the branch that is not taken. */
-tally_term tally_select_integers(tally_graph *graph, int32_t condition, tally_term a,
-                                 tally_term b) {
+int32_t tally_masked(tally_graph *graph, tally_term value, int32_t mask) {
+  if (!value.may_wrap && !graph->bounds[value.node].wraps)
+    return tally_graph_binary(graph, TALLY_OP_AND, value.node, mask);
+  if (value.may_wrap) /* int() of NaN has no low bits */
+    value.node = tally_graph_require(graph, value.node,
+                                     tally_graph_unary(graph, TALLY_OP_ISFINITE, value.estimate),
+                                     TALLY_INTEGER_FITS, value.place);
+  return tally_graph_operation(
+      graph,
+      (tally_node){TALLY_OP_AND, .arg = {value.node, mask, TALLY_NONE}, .source = TALLY_LOW_BITS});
+}
+
+/* `&` with a mask that is not negative, or `%` by a power of two. Otherwise TALLY_NONE. */
+static int32_t low_bits(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
+  if (op == TALLY_OP_AND && tally_is_u64(graph, b)) return tally_masked(graph, a, b.node);
+  if (op == TALLY_OP_AND && tally_is_u64(graph, a)) return tally_masked(graph, b, a.node);
+  if (op != TALLY_OP_IMOD || !tally_graph_is_constant(graph, b.node) || !tally_is_u64(graph, b))
+    return TALLY_NONE;
+  const uint64_t divisor = (uint64_t)graph->nodes[b.node].source;
+  if (!divisor || divisor & (divisor - 1)) return TALLY_NONE;
+  return tally_masked(graph, a, tally_graph_integer(graph, (int64_t)(divisor - 1)));
+}
+
+/* Wrapping spoils no sum or product whose true value fits, so a chain is checked at its end. */
+static tally_term arithmetic(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
+  const tally_term x = tally_passes_low_bits(op, 0) ? a : tally_checked(graph, a);
+  const tally_term y = tally_passes_low_bits(op, 1) ? b : tally_checked(graph, b);
+  tally_term term = tally_term_of(graph, combine(graph, op, x.node, y.node));
+  term.may_wrap = needs_estimate(graph, term.node, x.may_wrap || y.may_wrap);
+  if (term.may_wrap) term.estimate = tally_estimate(graph, op, a, b);
+  return term;
+}
+
+/* The branch that is not taken may overflow. */
+static tally_term select_signed(tally_graph *graph, int32_t condition, tally_term a, tally_term b) {
   tally_term term = tally_term_of(graph, tally_graph_select(graph, condition, a.node, b.node));
-  if (!a.may_wrap && !b.may_wrap) return term;
-  if (!tally_graph_is_uniform(graph, term.node)) {
-    const int32_t first = tally_checked(graph, a).node;
-    return tally_term_of(graph,
-                         tally_graph_select(graph, condition, first, tally_checked(graph, b).node));
-  }
+  term.may_wrap = needs_estimate(graph, term.node, a.may_wrap || b.may_wrap);
+  if (!term.may_wrap) return term;
   const int32_t first = tally_as_real(graph, a);
   term.estimate = tally_graph_select(graph, condition, first, tally_as_real(graph, b));
-  term.may_wrap = true;
+  return term;
+}
+
+/* The estimates decide, unless they are equal. */
+static tally_term compare_readings(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
+  const int real_op = tally_op_find(tally_text_of(tally_op_table[op].spelling), 2, true);
+  const int32_t first = tally_as_real(graph, a);
+  const int32_t second = tally_as_real(graph, b);
+  const int32_t gap = tally_graph_binary(graph, TALLY_OP_SUB, first, second);
+  const int32_t apart = tally_graph_binary(graph, TALLY_OP_LT, tally_graph_real(graph, 0),
+                                           tally_graph_unary(graph, TALLY_OP_ABS, gap));
+  const int32_t rough = tally_graph_binary(graph, real_op, first, second);
+  const int32_t x = tally_checked(graph, a).node;
+  const int32_t exact = tally_graph_binary(graph, op, x, tally_checked(graph, b).node);
+  return (tally_term){tally_graph_select(graph, apart, rough, exact), TALLY_TERM_TRUTH};
+}
+
+/* abs, min and max only choose, so they can pass on a value that has wrapped. */
+static tally_term choose_reading(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
+  if (op == TALLY_OP_IABS) {
+    const int32_t negative =
+        tally_graph_binary(graph, TALLY_OP_LT, tally_as_real(graph, a), tally_graph_real(graph, 0));
+    return select_signed(graph, negative, arithmetic(graph, TALLY_OP_INEG, a, a), a);
+  }
+  const int32_t less = compare_readings(graph, TALLY_OP_ILT, a, b).node;
+  return op == TALLY_OP_IMIN ? select_signed(graph, less, a, b) : select_signed(graph, less, b, a);
+}
+
+static bool is_overflowing_reading(const tally_graph *graph, tally_term term) {
+  return term.may_wrap && graph->nodes[term.node].level == TALLY_PER_RESULT;
+}
+
+tally_term tally_apply_to_integers(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
+  const int32_t masked = low_bits(graph, op, a, b);
+  if (masked != TALLY_NONE) return tally_unsigned_term(graph, masked);
+  if (tally_is_unsigned(a) || tally_is_unsigned(b)) return tally_apply_to_unsigned(graph, op, a, b);
+  if (is_overflowing_reading(graph, a) || is_overflowing_reading(graph, b)) {
+    if (tally_op_table[op].gives_truth) return compare_readings(graph, op, a, b);
+    if (op == TALLY_OP_IABS || op == TALLY_OP_IMIN || op == TALLY_OP_IMAX)
+      return choose_reading(graph, op, a, b);
+  }
+  return arithmetic(graph, op, a, b);
+}
+
+tally_term tally_select_integers(tally_graph *graph, int32_t condition, tally_term a,
+                                 tally_term b) {
+  if (!tally_is_unsigned(a) && !tally_is_unsigned(b)) return select_signed(graph, condition, a, b);
+  if (tally_is_u64(graph, a) && tally_is_u64(graph, b))
+    return tally_unsigned_term(graph, tally_graph_select(graph, condition, a.node, b.node));
+  const tally_term first = tally_widened(graph, a);
+  tally_term term = select_signed(graph, condition, first, tally_widened(graph, b));
+  term.type = TALLY_TERM_WIDENED;
   return term;
 }
 
 /* A wrapped integer is at least 2^64 from its true value. */
-static int32_t is_true_value(tally_graph *graph, tally_term term) {
+int32_t tally_is_true_value(tally_graph *graph, tally_term term) {
   const int32_t real = tally_graph_unary(graph, TALLY_OP_TO_REAL, term.node);
   const int32_t gap = tally_graph_binary(graph, TALLY_OP_SUB, term.estimate, real);
   return tally_graph_binary(graph, TALLY_OP_LT, tally_graph_unary(graph, TALLY_OP_ABS, gap),
@@ -126,61 +212,13 @@ static int32_t is_true_value(tally_graph *graph, tally_term term) {
 
 int32_t tally_unwrapped(tally_graph *graph, tally_term term) {
   const int32_t real = tally_graph_unary(graph, TALLY_OP_TO_REAL, term.node);
-  return tally_graph_select(graph, is_true_value(graph, term), real, term.estimate);
+  return tally_graph_select(graph, tally_is_true_value(graph, term), real, term.estimate);
 }
 
 tally_term tally_checked(tally_graph *graph, tally_term term) {
   if (!term.may_wrap) return term;
-  term.node = tally_graph_require(graph, term.node, is_true_value(graph, term), TALLY_INTEGER_FITS,
-                                  term.place);
+  term.node = tally_graph_require(graph, term.node, tally_is_true_value(graph, term),
+                                  TALLY_INTEGER_FITS, term.place);
   term.may_wrap = false;
   return term;
-}
-
-/* MOD's result has the sign of the divisor, and FMOD's that of the dividend. */
-static int32_t exact_remainder(tally_graph *graph, tally_op op, int32_t x, int32_t divisor) {
-  const int32_t rest = tally_graph_binary(graph, TALLY_OP_IMOD, x, divisor);
-  if (op == TALLY_OP_MOD) return rest;
-  const int32_t signs =
-      tally_graph_binary(graph, TALLY_OP_IMUL, tally_graph_unary(graph, TALLY_OP_ISIGN, rest),
-                         tally_graph_unary(graph, TALLY_OP_ISIGN, x));
-  const int32_t opposite =
-      tally_graph_binary(graph, TALLY_OP_ILT, signs, tally_graph_integer(graph, 0));
-  return tally_graph_select(graph, opposite,
-                            tally_graph_binary(graph, TALLY_OP_ISUB, rest, divisor), rest);
-}
-
-/* Whether a real is a whole number, other than 0, that an integer holds. */
-static int32_t is_whole_divisor(tally_graph *graph, int32_t divisor) {
-  const int32_t size = tally_graph_unary(graph, TALLY_OP_ABS, divisor);
-  const int32_t whole =
-      tally_graph_binary(graph, TALLY_OP_EQ, size, tally_graph_unary(graph, TALLY_OP_FLOOR, size));
-  const int32_t above = tally_graph_binary(graph, TALLY_OP_LT, tally_graph_real(graph, 0), size);
-  const int32_t below =
-      tally_graph_binary(graph, TALLY_OP_LT, size, tally_graph_real(graph, 0x1p63));
-  return tally_graph_binary(graph, TALLY_OP_AND, whole,
-                            tally_graph_binary(graph, TALLY_OP_AND, above, below));
-}
-
-static bool is_narrow_column(const tally_graph *graph, int32_t node) {
-  const tally_node *load = &graph->nodes[node];
-  return load->op == TALLY_OP_LOAD &&
-         tally_type_size(graph->schema->columns[load->source].type) < (int)sizeof(int64_t);
-}
-
-tally_term tally_integer_remainder(tally_graph *graph, tally_op op, tally_term dividend,
-                                   int32_t divisor) {
-  const int32_t x = tally_checked(graph, dividend).node;
-  const int32_t rounded = tally_graph_binary(graph, op, tally_as_real(graph, dividend), divisor);
-  const int32_t whole = is_whole_divisor(graph, divisor);
-  const int32_t exact =
-      exact_remainder(graph, op, x, tally_graph_unary(graph, TALLY_OP_TRUNCATE, divisor));
-  /* A real cannot hold every remainder of so large a divisor. */
-  if (tally_graph_is_constant(graph, whole) && graph->nodes[whole].source &&
-      fabs(tally_from_bits(graph->nodes[divisor].source)) > 0x1p53)
-    return tally_term_of(graph, exact);
-  if (is_narrow_column(graph, x)) return tally_term_of(graph, rounded);
-  return tally_term_of(
-      graph,
-      tally_graph_select(graph, whole, tally_graph_unary(graph, TALLY_OP_TO_REAL, exact), rounded));
 }

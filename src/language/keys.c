@@ -27,6 +27,10 @@ static int32_t dropping(tally_graph *graph, int32_t key, int32_t outside) {
   if (outside == TALLY_NONE || outside == key) return key;
   const int32_t sign =
       tally_graph_binary(graph, TALLY_OP_ILT, outside, tally_graph_integer(graph, 0));
+  /* A key that is further below 0 would become small. This also keeps overflow from being masked.
+   */
+  if (graph->bounds[key].lo < INT64_MIN / 2 || graph->bounds[key].wraps)
+    key = tally_graph_binary(graph, TALLY_OP_IMAX, key, tally_graph_integer(graph, INT64_MIN / 2));
   const int32_t kept =
       tally_graph_binary(graph, TALLY_OP_AND, key, tally_graph_integer(graph, INT64_MAX));
   return tally_graph_select(graph, sign, tally_graph_integer(graph, -1), kept);
@@ -49,5 +53,6 @@ tally_plan_key tally_bind_key(tally_graph *graph, const tally_statement *stateme
   return (tally_plan_key){
       dropping(graph, key.node, outside), key.bins != 0 || outside != TALLY_NONE,
       count_of(graph, head, key, count),
-      tally_compiler_check(compiler, tally_arena_text(&compiler->arena, head->text.start, quoted))};
+      tally_compiler_check(compiler, tally_arena_text(&compiler->arena, head->text.start, quoted)),
+      key.type == TALLY_TERM_UNSIGNED};
 }

@@ -18,35 +18,73 @@ static int32_t rounded_for(tally_graph *graph, int32_t node, int32_t other) {
              : node;
 }
 
-/* Converting an integer would round it just where it is near a constant such as 2^53. */
-static bool is_large_whole(const tally_graph *graph, int32_t node) {
-  const double size = fabs(tally_from_bits(graph->nodes[node].source));
-  return tally_graph_is_constant(graph, node) && size >= 0x1p53 && size < 0x1p63;
+/* Whether converting the integer could change how it compares with the real: a u64 is usually too
+ * large for a double, and any other integer is where it is near a constant such as 2^53. */
+static bool needs_exact_comparison(const tally_graph *graph, tally_term integer, int32_t real) {
+  if (integer.type == TALLY_TERM_UNSIGNED) return true;
+  if (integer.type == TALLY_TERM_REAL || !tally_graph_is_constant(graph, real) ||
+      (integer.may_wrap && tally_graph_is_uniform(graph, integer.node)))
+    return false;
+  const double value = tally_from_bits(graph->nodes[real].source);
+  return fabs(value) >= 0x1p53 && value >= -0x1p63 &&
+         value < (integer.type == TALLY_TERM_WIDENED ? 0x1p64 : 0x1p63);
+}
+
+/* Rounding keeps the order of an integer and a real, unless it makes them equal. So only then does
+ * the real have to be compared as an integer. */
+static int32_t compare_exactly(tally_graph *graph, tally_op op, tally_term integer, int side,
+                               const int32_t *real) {
+  if (integer.type == TALLY_TERM_WIDENED && tally_from_bits(graph->nodes[real[!side]].source) > 0)
+    integer = tally_narrowed(graph, integer);
+  const bool is_u64 = integer.type == TALLY_TERM_UNSIGNED;
+  const bool may_wrap = integer.may_wrap || graph->bounds[integer.node].wraps;
+  tally_term arg[2];
+  arg[side] = integer;
+  if (!is_u64) arg[side].type = TALLY_TERM_INTEGER;
+  arg[!side] =
+      (tally_term){tally_graph_unary(graph, TALLY_OP_TRUNCATE, real[!side]), arg[side].type};
+  const int integer_op = tally_op_find(tally_text_of(tally_op_table[op].spelling), 2, false);
+  const int32_t exact = tally_apply_to_integers(graph, integer_op, arg[0], arg[1]).node;
+  if (!is_u64 && !may_wrap) return exact;
+
+  int32_t rounded[2] = {real[0], real[1]};
+  if (is_u64) /* no u64 is 2^64 */
+    rounded[side] = tally_graph_binary(graph, TALLY_OP_MIN, real[side],
+                                       tally_graph_real(graph, nextafter(0x1p64, 0)));
+  const int32_t equal = tally_graph_binary(graph, TALLY_OP_EQ, rounded[0], rounded[1]);
+  return tally_graph_select(graph, equal, exact,
+                            tally_graph_binary(graph, op, rounded[0], rounded[1]));
 }
 
 static int32_t compare(tally_graph *graph, tally_op op, const tally_term *arg,
                        const int32_t *real) {
-  for (int i = 0; i < 2; i++) {
-    if (arg[i].type == TALLY_TERM_REAL || arg[i].may_wrap || !is_large_whole(graph, real[!i]))
-      continue;
-    const int32_t whole = tally_graph_unary(graph, TALLY_OP_TRUNCATE, real[!i]);
-    const int exact = tally_op_find(tally_text_of(tally_op_table[op].spelling), 2, false);
-    return tally_graph_binary(graph, exact, i ? whole : arg[0].node, i ? arg[1].node : whole);
-  }
+  for (int i = 0; i < 2; i++)
+    if (needs_exact_comparison(graph, arg[i], real[!i]))
+      return compare_exactly(graph, op, arg[i], i, real);
   const int32_t left = rounded_for(graph, real[0], real[1]);
   return tally_graph_binary(graph, op, left, rounded_for(graph, real[1], real[0]));
 }
 
 static tally_term apply_to_reals(tally_graph *graph, tally_op op, const tally_term *arg) {
   int32_t real[2] = {tally_as_real(graph, arg[0])};
+  if (op == TALLY_OP_TRUNCATE) return tally_truncated(graph, real[0]);
   if (tally_op_table[op].arity == 1)
     return tally_term_of(graph, tally_graph_unary(graph, op, real[0]));
   real[1] = tally_as_real(graph, arg[1]);
   if ((op == TALLY_OP_MOD || op == TALLY_OP_FMOD) && arg[0].type != TALLY_TERM_REAL)
     return tally_integer_remainder(graph, op, arg[0], real[1]);
-  return tally_term_of(graph, tally_op_table[op].gives_truth
-                                  ? compare(graph, op, arg, real)
-                                  : tally_graph_binary(graph, op, real[0], real[1]));
+  if (tally_op_table[op].gives_truth)
+    return (tally_term){compare(graph, op, arg, real), TALLY_TERM_TRUTH};
+  return tally_term_of(graph, tally_graph_binary(graph, op, real[0], real[1]));
+}
+
+/* Whether a constant from 2^63 to 2^64 - 1 stays an integer in this operation on integers. */
+static bool keeps_huge(const tally_call *call, int op) {
+  if (op == TALLY_OP_IMOD) return call->arg[0].type != TALLY_TERM_REAL;
+  return op != TALLY_NONE && call->nargs == 2 && call->arg[0].type != TALLY_TERM_REAL &&
+         call->arg[1].type != TALLY_TERM_REAL &&
+         (!tally_passes_low_bits(op, 0) ||
+          (tally_is_unsigned(call->arg[0]) && tally_is_unsigned(call->arg[1])));
 }
 
 tally_term tally_apply_table(const tally_call *call, tally_text spelling) {
@@ -56,7 +94,8 @@ tally_term tally_apply_table(const tally_call *call, tally_text spelling) {
   if (tally_fold_integers(call, op, arg)) return arg[0];
   bool real = false;
   for (int i = 0; i < call->nargs; i++) {
-    arg[i] = tally_as_operand(graph, call->arg[i]);
+    const bool huge = call->arg[i].type == TALLY_TERM_HUGE && keeps_huge(call, op);
+    arg[i] = huge ? call->arg[i] : tally_as_operand(graph, call->arg[i]);
     real = real || arg[i].type == TALLY_TERM_REAL;
   }
   if (op != TALLY_NONE && !real)
@@ -97,43 +136,12 @@ tally_term tally_apply_power(const tally_call *call) {
   return tally_term_of(graph, tally_graph_binary(graph, op, base, exponent));
 }
 
-static bool is_unsigned(tally_term_type type) {
-  return type == TALLY_TERM_UNSIGNED || type == TALLY_TERM_BITS || type == TALLY_TERM_HUGE;
-}
-
-/* & | >> == and != take the 64 bits of an unsigned operand as they are. */
-static tally_term apply_to_bits(tally_call call) {
-  const bool logical = is_unsigned(call.arg[0].type);
-  for (int i = 0; i < 2; i++) {
-    if (is_unsigned(call.arg[i].type)) call.arg[i].type = TALLY_TERM_INTEGER;
-    /* A mask such as 1 << 63 has the right low bits, and no others count. */
-    if (is(&call, "&")) call.arg[i].may_wrap = false;
-    call.arg[i] = tally_checked(call.graph, call.arg[i]);
-  }
-  tally_term term = tally_apply_table(&call, tally_text_of(call.token->symbol));
-  if (is(&call, "==") || is(&call, "!=") || (is(&call, ">>") && !logical)) return term;
-  if (is(&call, ">>"))
-    term.node = tally_graph_binary(call.graph, TALLY_OP_USHR, call.arg[0].node, call.arg[1].node);
-  term.type = TALLY_TERM_UNSIGNED;
-  return term;
-}
-
-static bool works_on_bits(const tally_call *call) {
-  const tally_term_type a = call->arg[0].type;
-  const tally_term_type b = call->arg[1].type;
-  if (!is_unsigned(a) && !is_unsigned(b)) return false;
-  if (a == TALLY_TERM_REAL || b == TALLY_TERM_REAL) return false;
-  if (is(call, "&") || is(call, "|") || is(call, ">>")) return true;
-  if (!is(call, "==") && !is(call, "!=")) return false;
-  /* A signed integer never equals a huge literal, although their bits may. */
-  return (a != TALLY_TERM_HUGE && b != TALLY_TERM_HUGE) || (is_unsigned(a) && is_unsigned(b));
-}
-
 static tally_term apply_unary(const tally_call *call) {
   tally_graph *graph = call->graph;
   const tally_term operand = call->arg[0];
   if (is(call, "not")) return tally_negation(graph, operand);
-  if (is(call, "+")) return tally_as_operand(graph, operand);
+  if (is(call, "+"))
+    return operand.type == TALLY_TERM_HUGE ? operand : tally_as_operand(graph, operand);
   return tally_apply_table(call, tally_text_of("-"));
 }
 
@@ -154,7 +162,6 @@ tally_term tally_apply_operator(const tally_call *call) {
     mirrored.arg[1] = call->arg[0];
     return tally_apply_table(&mirrored, tally_text_of(is(call, ">") ? "<" : "<="));
   }
-  if (works_on_bits(call)) return apply_to_bits(*call);
   tally_term term = tally_apply_table(call, tally_text_of(call->token->symbol));
   if ((is(call, "&") || is(call, "|")) && call->arg[0].type == TALLY_TERM_TRUTH &&
       call->arg[1].type == TALLY_TERM_TRUTH)

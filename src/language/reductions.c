@@ -12,8 +12,18 @@ static tally_term mask_of(const tally_call *call) {
   return tally_conjunction(call->graph, call->plan_filter, call->filter);
 }
 
+/* The argument of a sum or a product. */
 static int32_t number(const tally_call *call) {
-  return tally_as_number(call->graph, call->arg[0]).node;
+  tally_graph *graph = call->graph;
+  const tally_term term = tally_as_operand(graph, call->arg[0]);
+  return tally_checked(graph, tally_widened(graph, term)).node;
+}
+
+/* A node in the same order as the argument. Accumulators order integers as signed. */
+static int32_t ordered(const tally_call *call) {
+  const tally_term term = tally_as_number(call->graph, call->arg[0]);
+  return tally_is_unsigned(term) ? tally_graph_unary(call->graph, TALLY_OP_FLIP, term.node)
+                                 : term.node;
 }
 
 static int32_t reduce(const tally_call *call, tally_primitive primitive, int32_t value,
@@ -37,9 +47,15 @@ static tally_term apply_prod(const tally_call *call) {
   return tally_term_of(call->graph, reduce(call, TALLY_PRODUCT, number(call), TALLY_READ_TOTAL));
 }
 
-static tally_term apply_min(const tally_call *call) {
-  return tally_term_of(call->graph, reduce(call, TALLY_RANGE, number(call), TALLY_READ_MIN));
+static tally_term extreme(const tally_call *call, tally_reading_kind kind) {
+  tally_graph *graph = call->graph;
+  const int32_t reading = reduce(call, TALLY_RANGE, ordered(call), kind);
+  if (!tally_is_unsigned(tally_as_number(graph, call->arg[0])))
+    return tally_term_of(graph, reading);
+  return tally_unsigned_term(graph, tally_graph_unary(graph, TALLY_OP_FLIP, reading));
 }
+
+static tally_term apply_min(const tally_call *call) { return extreme(call, TALLY_READ_MIN); }
 
 /* The largest magnitude is at one end of the range, so it shares that of min(x) and max(x). */
 static int32_t largest_magnitude(const tally_call *call, int32_t x) {
@@ -53,15 +69,14 @@ static int32_t largest_magnitude(const tally_call *call, int32_t x) {
 }
 
 static tally_term apply_max(const tally_call *call) {
-  const int32_t value = number(call);
+  const int32_t value = ordered(call);
   const tally_node node = call->graph->nodes[value];
-  return tally_term_of(call->graph, node.op == TALLY_OP_ABS
-                                        ? largest_magnitude(call, node.arg[0])
-                                        : reduce(call, TALLY_RANGE, value, TALLY_READ_MAX));
+  if (node.op != TALLY_OP_ABS) return extreme(call, TALLY_READ_MAX);
+  return tally_term_of(call->graph, largest_magnitude(call, node.arg[0]));
 }
 
 static tally_term position(const tally_call *call, tally_primitive primitive) {
-  return (tally_term){.node = reduce(call, primitive, number(call), TALLY_READ_POSITION),
+  return (tally_term){.node = reduce(call, primitive, ordered(call), TALLY_READ_POSITION),
                       .type = TALLY_TERM_POSITION};
 }
 
@@ -74,11 +89,7 @@ tally_term tally_apply_at(const tally_call *call) {
     TALLY_REJECT(graph->compiler, call->arg[0].place,
                  "the first argument of at() must be a position, from argmin() or argmax()");
   tally_refuse_reduction(graph, &call->arg[1], "the expression of at()");
-  tally_term value = call->arg[1];
-  if (value.type == TALLY_TERM_BITS)
-    value.type = TALLY_TERM_UNSIGNED;
-  else
-    value = tally_as_number(graph, value);
+  tally_term value = tally_as_number(graph, call->arg[1]);
   const int32_t accumulator = graph->nodes[call->arg[0].node].arg[0];
   value.node = tally_graph_reading(graph, TALLY_READ_PAYLOAD, accumulator, value.node, TALLY_NONE);
   value.uses = TALLY_USES_REDUCTION;

@@ -8,10 +8,6 @@ tally_term tally_term_of(const tally_graph *graph, int32_t node) {
 }
 
 tally_term tally_as_operand(tally_graph *graph, tally_term term) {
-  if (term.type == TALLY_TERM_BITS)
-    TALLY_REJECT(graph->compiler, term.place,
-                 "a u64 column is a bit field, and takes only & | >> == and !=; take the bits you "
-                 "want, as in (id >> 24) & 255, or declare the column i64");
   if (term.type == TALLY_TERM_POSITION)
     TALLY_REJECT(graph->compiler, term.place,
                  "a position is not a number; at(position, expression) gives a value there");
@@ -23,13 +19,15 @@ tally_term tally_as_operand(tally_graph *graph, tally_term term) {
 }
 
 tally_term tally_as_number(tally_graph *graph, tally_term term) {
-  return tally_checked(graph, tally_as_operand(graph, term));
+  return tally_narrowed(graph, tally_as_operand(graph, term));
 }
 
 int32_t tally_as_real(tally_graph *graph, tally_term term) {
   term = tally_as_operand(graph, term);
   if (term.may_wrap) return tally_unwrapped(graph, term);
   if (term.type == TALLY_TERM_REAL) return term.node;
+  if (term.type == TALLY_TERM_UNSIGNED)
+    return tally_graph_unary(graph, TALLY_OP_U_TO_REAL, term.node);
   if (term.type != TALLY_TERM_TRUTH) return tally_graph_unary(graph, TALLY_OP_TO_REAL, term.node);
   const int32_t one = tally_graph_real(graph, 1);
   return tally_graph_select(graph, term.node, one, tally_graph_real(graph, 0));

@@ -9,9 +9,9 @@ typedef enum tally_term_type {
   TALLY_TERM_REAL,
   TALLY_TERM_INTEGER,
   TALLY_TERM_TRUTH,    /* an integer that is 0 or 1 */
-  TALLY_TERM_UNSIGNED, /* an integer cut from a bit field, whose >> is logical */
-  TALLY_TERM_BITS,     /* a u64 column */
-  TALLY_TERM_HUGE,     /* a constant from 2^63 to 2^64 - 1: bits beside bits, and otherwise real */
+  TALLY_TERM_UNSIGNED, /* a u64 that may be 2^63 or more; its node has the same 64 bits */
+  TALLY_TERM_HUGE,     /* such a constant; arithmetic with signed integers takes it as a real */
+  TALLY_TERM_WIDENED,  /* arithmetic on a u64: an integer that may wrap, and is a u64 when used */
   TALLY_TERM_POSITION
 } tally_term_type;
 
@@ -51,14 +51,14 @@ static inline unsigned tally_call_uses(const tally_call *call) {
   "use var() or cov(), which centre their arguments, or reduce first and pass the value as a "     \
   "parameter"
 
-/* ---- term.c: conversions, which refuse bit fields and positions ---- */
+/* ---- term.c: conversions, which refuse positions ---- */
 
 /* A term of the node's own kind, that uses nothing. */
 tally_term tally_term_of(const tally_graph *graph, int32_t node);
 
-/* A real, or an integer that may have wrapped. */
+/* A real, or an integer of any type but HUGE, which may have wrapped. */
 tally_term tally_as_operand(tally_graph *graph, tally_term term);
-/* A real or an integer. */
+/* A real, or a signed or unsigned integer. */
 tally_term tally_as_number(tally_graph *graph, tally_term term);
 int32_t tally_as_real(tally_graph *graph, tally_term term);
 /* An integer that is nonzero where the term is. */
@@ -81,15 +81,44 @@ tally_term tally_apply_table(const tally_call *call, tally_text spelling);
 
 /* Folds + - * << and abs of integer constants without overflow. Returns false for anything else. */
 bool tally_fold_integers(const tally_call *call, int op, tally_term *folded);
-/* An operation of the table on integer operands. */
+/* An operation of the table on integers of any type. A unary one has its operand twice. */
 tally_term tally_apply_to_integers(tally_graph *graph, tally_op op, tally_term a, tally_term b);
 tally_term tally_select_integers(tally_graph *graph, int32_t condition, tally_term a, tally_term b);
-/* Of a term that may have wrapped: its value as a real, and as an integer that has not. */
+/* int() of a real. */
+tally_term tally_truncated(tally_graph *graph, int32_t real);
+/* `value & mask`, for a mask that is not negative. Overflow in the value does no harm. */
+int32_t tally_masked(tally_graph *graph, tally_term value, int32_t mask);
+/* The same operation on reals, for one that may overflow. */
+int32_t tally_estimate(tally_graph *graph, tally_op op, tally_term a, tally_term b);
+/* Of a term that may have wrapped: a truth that it has not, its value as a real, and its value as
+ * an integer that has not. */
+int32_t tally_is_true_value(tally_graph *graph, tally_term term);
 int32_t tally_unwrapped(tally_graph *graph, tally_term term);
 tally_term tally_checked(tally_graph *graph, tally_term term);
+
+/* ---- remainders.c ---- */
+
 /* MOD or FMOD of an integer by a real. */
 tally_term tally_integer_remainder(tally_graph *graph, tally_op op, tally_term dividend,
                                    int32_t divisor);
+
+/* ---- unsigned.c ---- */
+
+static inline bool tally_is_unsigned(tally_term term) {
+  return term.type == TALLY_TERM_UNSIGNED || term.type == TALLY_TERM_HUGE ||
+         term.type == TALLY_TERM_WIDENED;
+}
+
+/* Whether an integer is known to be from 0 to 2^64 - 1, and to be all in its node's bits. */
+bool tally_is_u64(const tally_graph *graph, tally_term term);
+/* The term for a node whose bits are a u64. It is an ordinary integer if it is below 2^63. */
+tally_term tally_unsigned_term(const tally_graph *graph, int32_t node);
+/* An integer of any type as a signed one that may have wrapped. */
+tally_term tally_widened(tally_graph *graph, tally_term term);
+/* An integer of any type as one that has not wrapped, and is not WIDENED. */
+tally_term tally_narrowed(tally_graph *graph, tally_term term);
+/* As tally_apply_to_integers, where an operand is unsigned. */
+tally_term tally_apply_to_unsigned(tally_graph *graph, tally_op op, tally_term a, tally_term b);
 
 /* ---- bins.c ---- */
 

@@ -26,6 +26,27 @@ TALLY_INLINE int64_t tally_truncate(double a) {
   return a < 0 ? INT64_MIN : 0;
 }
 
+/* The low 64 bits of the integer part, or 0 for NaN and the infinities. */
+TALLY_INLINE int64_t tally_wrap_truncate(double a) {
+  if (__builtin_fabs(a) < 0x1p63) return (int64_t)a;
+  const int64_t bits = tally_bits(a);
+  const int64_t significand = (bits & ((INT64_C(1) << 52) - 1)) | INT64_C(1) << 52;
+  const int64_t size = tally_shift_left(significand, (bits >> 52 & 2047) - (1023 + 52));
+  return bits < 0 ? tally_wrap_sub(0, size) : size;
+}
+
+/* Each half converts exactly, so the sum rounds once. Unlike a conversion, this vectorises in every
+ * instruction set. */
+TALLY_INLINE double tally_unsigned_to_real(int64_t a) {
+  const double high = tally_from_bits(tally_shift_logical(a, 32) | tally_bits(0x1p84));
+  const double low = tally_from_bits((a & UINT32_MAX) | tally_bits(0x1p52));
+  return (high - (0x1p84 + 0x1p52)) + low;
+}
+
+TALLY_INLINE int64_t tally_unsigned_mod(int64_t a, int64_t b) {
+  return b ? (int64_t)((uint64_t)a % (uint64_t)b) : 0;
+}
+
 /* Repeated multiplication, in the order in which the planner writes out a small constant power. */
 TALLY_INLINE double tally_whole_power(double base, int64_t exponent) {
   double power = 1;
@@ -46,7 +67,10 @@ TALLY_INLINE double tally_real_min(double a, double b) {
  *
  * A spelling may have a REAL and an INTEGER row. Integer operands take the INTEGER row if there is
  * one, and are converted otherwise. A TRUTH result is an integer that is 0 or 1. Rows without a
- * spelling are used by the compiler alone. The cost is roughly in cycles per four elements. */
+ * spelling are used by the compiler alone. The cost is roughly in cycles per four elements.
+ *
+ * Integer rows give the low 64 bits of the true value. language/overflow/guard.h says how the rest
+ * is kept from getting lost. */
 // clang-format off
 #define TALLY_ARITHMETIC_OPS(X)                                                                    \
   X(ADD,      "+",        2, REAL,    REAL,     1, a + b)                                          \
@@ -74,7 +98,7 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   X(CAP_F32,  "",         3, REAL,    REAL,     3, tally_bin_cap(tally_f32_reach(a), b, a <= c))   \
   X(NEAR_EDGE, "",        3, REAL,    REAL,     2, tally_nearest_edge(a, b, c))                    \
   X(BIN,      "",         3, REAL,    INTEGER,  2, tally_bin(a, b, c))                             \
-  X(TRUNCATE, "int",      1, REAL,    INTEGER,  8, tally_truncate(a))                              \
+  X(TRUNCATE, "int",      1, REAL,    INTEGER,  8, tally_wrap_truncate(a))                         \
   X(IADD,     "+",        2, INTEGER, INTEGER,  1, tally_wrap_add(a, b))                           \
   X(ISUB,     "-",        2, INTEGER, INTEGER,  1, tally_wrap_sub(a, b))                           \
   X(IMUL,     "*",        2, INTEGER, INTEGER,  3, tally_wrap_mul(a, b))                           \
@@ -93,6 +117,8 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   X(SHR,      ">>",       2, INTEGER, INTEGER,  2, a >> ((uint64_t)b < 64 ? b : 63))               \
   X(USHR,     "",         2, INTEGER, INTEGER,  1, tally_shift_logical(a, b))                      \
   X(TO_REAL,  "",         1, INTEGER, REAL,     4, (double)a)                                      \
+  X(U_TO_REAL, "",        1, INTEGER, REAL,     2, tally_unsigned_to_real(a))                      \
+  X(FLIP,     "",         1, INTEGER, INTEGER,  1, a ^ INT64_MIN)                                  \
   X(COPY,     "",         1, INTEGER, INTEGER,  1, a)                                              \
   X(SELECT,   "",         3, INTEGER, INTEGER,  2, a != 0 ? b : c)
 
@@ -101,6 +127,7 @@ TALLY_INLINE double tally_real_min(double a, double b) {
  * exponent is whole. */
 #define TALLY_LIBRARY_OPS(X)                                                                       \
   X(IMOD,     "%",        2, INTEGER, INTEGER, 40, tally_integer_mod(a, b))                        \
+  X(UMOD,     "",         2, INTEGER, INTEGER, 40, tally_unsigned_mod(a, b))                       \
   X(MOD,      "%",        2, REAL,    REAL,   100, tally_real_mod(a, b))                           \
   X(FMOD,     "fmod",     2, REAL,    REAL,   100, fmod(a, b))                                     \
   X(POWER,    "",         2, REAL,    REAL,    60, tally_whole_power(a, tally_truncate(b)))        \

@@ -17,14 +17,22 @@ typedef enum tally_combiner {
   TALLY_COMBINE_ALL
 } tally_combiner;
 
+/* Stands for an integer output whose true value does not fit 64 bits. Any value would do: should
+ * this one be the true value, it is refused too, and so is never wrong. */
+#define TALLY_OVERFLOWED INT64_C(-0x6f766572666c6f77)
+
+/* Flags for integers other than a plain int64_t. */
+enum { TALLY_MAY_OVERFLOW = 1, TALLY_FROM_UNSIGNED = 2, TALLY_TO_UNSIGNED = 4 };
+
 /* All that a store depends on, but the address. */
 typedef struct tally_store_form {
   int32_t real;    /* of the value */
-  tally_type type; /* of the array: F64, F32, I32 or I64 */
+  tally_type type; /* of the array: F64, F32, I32, or I64, which stands for U64 too */
   tally_combiner combiner;
   /* The value counts or identifies something, so a real array may not round it. The two ends of
    * int64_t stand for empty input, and become the ends of a narrower type. */
-  int32_t exact;
+  int16_t exact;
+  int16_t flags;
 } tally_store_form;
 
 TALLY_INLINE double tally_combine_reals(tally_combiner combiner, double held, double value) {
@@ -49,6 +57,13 @@ TALLY_INLINE int64_t tally_combine_integers(tally_combiner combiner, int64_t hel
   case TALLY_COMBINE_ALL: return held && value;
   default: return value;
   }
+}
+
+/* Only min and max differ for unsigned integers, which a flip of the top bit puts in order. */
+TALLY_INLINE int64_t tally_store_integer(tally_store_form form, int64_t held, int64_t value) {
+  const bool orders = form.combiner == TALLY_COMBINE_MIN || form.combiner == TALLY_COMBINE_MAX;
+  const int64_t flip = orders && form.flags & TALLY_TO_UNSIGNED ? INT64_MIN : 0;
+  return tally_combine_integers(form.combiner, held ^ flip, value ^ flip) ^ flip;
 }
 
 TALLY_INLINE double tally_canonical(double x) { return __builtin_isnan(x) ? __builtin_nan("") : x; }
@@ -77,7 +92,7 @@ TALLY_INLINE tally_stored tally_store_value(tally_store_form form, tally_stored 
   const int64_t before = wide ? held.i64 : held.i32;
   const int64_t integer =
       form.real ? tally_truncate(tally_combine_reals(form.combiner, (double)before, value.real))
-                : tally_combine_integers(form.combiner, before, value.integer);
+                : tally_store_integer(form, before, value.integer);
   return wide ? (tally_stored){.i64 = integer} : (tally_stored){.i32 = tally_saturate_i32(integer)};
 }
 
@@ -105,12 +120,26 @@ TALLY_INLINE bool tally_fits_integer(tally_store_form form, int64_t held, int64_
   return (!wrapped) & ((form.type == TALLY_I64) | (total == (int32_t)total) | empty);
 }
 
+/* For a form with flags. A value whose top bit is set must not change its signedness. */
+TALLY_INLINE bool tally_fits_flagged(tally_store_form form, int64_t held, int64_t value) {
+  const bool to_unsigned = form.flags & TALLY_TO_UNSIGNED;
+  if (form.flags & TALLY_MAY_OVERFLOW && value == TALLY_OVERFLOWED) return false;
+  if (value < 0 && to_unsigned != (bool)(form.flags & TALLY_FROM_UNSIGNED)) return false;
+  if (!to_unsigned) return tally_fits_integer(form, held, value);
+  const int64_t total = tally_store_integer(form, held, value);
+  if (form.combiner == TALLY_COMBINE_SUM) return (uint64_t)total >= (uint64_t)held;
+  return form.combiner != TALLY_COMBINE_PROD ||
+         tally_unsigned_to_real(held) * tally_unsigned_to_real(value) <
+             tally_unsigned_to_real(total) + 0x1p63;
+}
+
 /* Whether tally_store_value is right, but for the rounding or truncation of a quantity. */
 TALLY_INLINE bool tally_store_fits(tally_store_form form, tally_stored held, tally_word value) {
   const bool wide = tally_type_size(form.type) == sizeof held;
   if (tally_type_is_real(form.type))
     return !form.exact || tally_fits_real(form, wide ? held.f64 : held.f32, value);
   const int64_t before = wide ? held.i64 : held.i32;
+  if (form.flags) return tally_fits_flagged(form, before, value.integer);
   if (!form.real) return tally_fits_integer(form, before, value.integer);
   return tally_truncation_fits(tally_combine_reals(form.combiner, (double)before, value.real),
                                wide);
@@ -118,8 +147,8 @@ TALLY_INLINE bool tally_store_fits(tally_store_form form, tally_stored held, tal
 
 TALLY_INLINE bool tally_store_always_fits(tally_store_form form) {
   if (tally_type_is_real(form.type)) return !form.exact;
-  return !form.real && form.type == TALLY_I64 && form.combiner != TALLY_COMBINE_SUM &&
-         form.combiner != TALLY_COMBINE_PROD;
+  return !form.real && !form.flags && form.type == TALLY_I64 &&
+         form.combiner != TALLY_COMBINE_SUM && form.combiner != TALLY_COMBINE_PROD;
 }
 
 /* What a store at this address, of any alignment, combines with. */

@@ -91,10 +91,14 @@ typedef struct tally_named_output {
   tally_kind kind;
   int32_t node;            /* in an elementwise plan, one that is per element */
   tally_combiner combiner; /* TALLY_OVERWRITE if combining has no meaning */
+  bool is_unsigned;        /* an integer that may be 2^63 or more, and then looks negative */
   /* Set by planner/integers.c. */
   bool exact;        /* an integer that counts or identifies something */
-  bool optional;     /* an integer that may have no value, and is then INT64_MIN */
-  int32_t real_node; /* if so, the same as a real, which is then NaN; otherwise `node` */
+  bool optional;     /* an integer that may have no value, and is then INT64_MIN, or UINT64_MAX */
+  bool may_overflow; /* an integer that may not fit 64 bits, and is then TALLY_OVERFLOWED */
+  /* The same as a real, if converting `node` could be wrong; otherwise `node`. It is NaN where the
+   * value is missing, or unknown because of overflow. */
+  int32_t real_node;
 } tally_named_output;
 
 /* A key of the `by` line. An element is skipped if the plan's filter excludes it or a binned key is
@@ -104,6 +108,7 @@ typedef struct tally_plan_key {
   bool binned;
   int64_t count;    /* back ends take it from the grid */
   const char *text; /* for messages */
+  bool is_unsigned; /* for messages too: as a signed integer, a key of 2^63 is also out of range */
 } tally_plan_key;
 
 /* For messages. A key that is computed from bins has lost its sign bit; see language/keys.c. */
@@ -151,6 +156,8 @@ struct tally_plan {
 
   tally_plan_requirement *requirements; /* in the order of their nodes */
   int32_t nrequirements;
+  struct tally_guard
+      *guard; /* against overflow in an element, or NULL; see language/overflow/guard.h */
 
   int32_t state_words;
   tally_word *empty_state;
@@ -168,6 +175,11 @@ struct tally_plan {
   const struct tally_plan *evaluation;
   int32_t *slot_of; /* per node: that slot, or TALLY_NONE */
 };
+
+/* A word for each node, and one state. */
+static inline int64_t tally_call_words(const tally_plan *plan) {
+  return (int64_t)plan->first[TALLY_NLEVELS] + plan->state_words;
+}
 
 /* Looks up an output, or fails with the nearest name. */
 tally_status tally_find_output(const tally_names *outputs, const char *name, int32_t *number,

@@ -8,8 +8,9 @@
 const char *tally_requirement_text(tally_requirement requirement) {
   switch (requirement) {
   case TALLY_INTEGER_FITS:
-    return "this integer overflows 64 bits; make it real, as in 1.0 * a * b, or pass a real "
-           "parameter";
+    return "this integer overflows 64 bits, is a u64 below 0, or is int() of NaN; make it real, as "
+           "in 1.0 * a * b or floor(x), keep its low bits with &, or leave the value out with "
+           "`where` or if()";
   case TALLY_BOUNDS_FINITE:
     return "bin(x, lo, hi, n) needs finite bounds, but lo, hi or hi - lo is infinite or NaN";
   case TALLY_BOUNDS_ORDERED: return "bin(x, lo, hi, n) needs lo < hi";

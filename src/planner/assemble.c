@@ -132,8 +132,9 @@ static void list_keys(tally_compiler *compiler, tally_outputs outputs, const int
   plan->nkeys = outputs.nkeys;
   for (int32_t k = 0; k < outputs.nkeys; k++) {
     const tally_plan_key *key = &outputs.keys[k];
-    plan->keys[k] = (tally_plan_key){renumbered[key->node], key->binned, key->count,
-                                     keep_text(compiler, plan, key->text)};
+    plan->keys[k] = *key;
+    plan->keys[k].node = renumbered[key->node];
+    plan->keys[k].text = keep_text(compiler, plan, key->text);
   }
 }
 
@@ -189,7 +190,7 @@ static tally_hash identity_of(const tally_plan *plan) {
   return hash;
 }
 
-void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan) {
+const int32_t *tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan) {
   plan->ndims = graph->schema->ndims;
   plan->exact = graph->exact;
   plan->elementwise = graph->elementwise;
@@ -211,4 +212,5 @@ void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan 
   tally_hash_add(&plan->addresses, (int64_t)plan->arena.addresses.b);
   evaluation->identity = plan->identity;
   evaluation->addresses = plan->addresses;
+  return renumbered;
 }

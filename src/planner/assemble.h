@@ -20,8 +20,8 @@ typedef struct tally_outputs {
 /* Finds which integer outputs are exact or optional, and adds the nodes that the latter need. */
 void tally_describe_integers(tally_graph *graph, tally_outputs outputs);
 
-/* Fills in all of `plan`, which must be zero. */
-void tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan);
+/* Fills in all of `plan`, which must be zero. Returns `renumbered`, as below. */
+const int32_t *tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan);
 
 /* Makes the plan's accumulators and readings. `renumbered` gives, for each node of the graph, its
  * number in the plan, or for a SINK among the accumulators; TALLY_NONE if it is unused. */

@@ -62,6 +62,17 @@ static interval masked(interval a, interval b) {
   return (interval){0, least(a.lo < 0 ? b.hi : a.hi, b.lo < 0 ? a.hi : b.hi)};
 }
 
+/* Flipping the sign bit keeps the order among integers of one sign. */
+static interval flipped(interval a) {
+  if (a.lo < 0 && a.hi >= 0) return (interval){INT64_MIN, INT64_MAX};
+  return (interval){(int64_t)a.lo ^ INT64_MIN, (int64_t)a.hi ^ INT64_MIN};
+}
+
+static interval unsigned_remainder(interval a, interval b) {
+  if (b.lo >= 0) return (interval){0, most(b.hi - 1, 0)};
+  return a.lo >= 0 ? (interval){0, a.hi} : (interval){INT64_MIN, INT64_MAX};
+}
+
 static interval true_interval(const tally_node *node, interval a, interval b, interval c) {
   switch (node->op) {
   case TALLY_OP_CONSTANT: return (interval){node->source, node->source};
@@ -74,6 +85,10 @@ static interval true_interval(const tally_node *node, interval a, interval b, in
   case TALLY_OP_IMIN: return (interval){least(a.lo, b.lo), least(a.hi, b.hi)};
   case TALLY_OP_IMAX: return (interval){most(a.lo, b.lo), most(a.hi, b.hi)};
   case TALLY_OP_IMOD: return (interval){least(b.lo + 1, 0), most(b.hi - 1, 0)};
+  case TALLY_OP_UMOD: return unsigned_remainder(a, b);
+  case TALLY_OP_FLIP: return flipped(a);
+  case TALLY_OP_TRUNCATE: /* a real may be too large */
+    return (interval){INT64_MIN, node->source == TALLY_AS_WRITTEN ? UINT64_MAX : INT64_MAX};
   case TALLY_OP_AND: return masked(a, b);
   case TALLY_OP_OR: return mixed_bits(a, b);
   case TALLY_OP_SHL: return shifted_left(a, b);

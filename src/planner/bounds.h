@@ -12,6 +12,10 @@ typedef struct tally_bounds {
   bool wraps;
 } tally_bounds;
 
+/* The source of an AND that needs only the low 64 bits of its first operand, and that of a TRUNCATE
+ * that is the text's int(). Of any other TRUNCATE, only the low bits are meant. */
+enum { TALLY_LOW_BITS = 1, TALLY_AS_WRITTEN = 2 };
+
 #define TALLY_ANY_INTEGER ((tally_bounds){INT64_MIN, INT64_MAX})
 
 /* Those of a column's elements. A u64 is read as signed here, so it may be any integer. */

@@ -65,24 +65,27 @@ static tally_bounds bounds_of(const tally_graph *graph, const tally_node *node) 
                                    : tally_bounds_of_node(node, graph->bounds);
 }
 
+int32_t tally_graph_append(tally_graph *graph, tally_node node) {
+  TALLY_GROW(graph->compiler, graph->nodes, graph->count);
+  TALLY_GROW(graph->compiler, graph->places, graph->count);
+  TALLY_GROW(graph->compiler, graph->widths, graph->count);
+  TALLY_GROW(graph->compiler, graph->bounds, graph->count);
+  graph->bounds[graph->count] = bounds_of(graph, &node);
+  graph->widths[graph->count] = width_of(graph, &node);
+  graph->places[graph->count] = graph->place;
+  graph->nodes[graph->count] = node;
+  return graph->count++;
+}
+
 static int32_t intern(tally_graph *graph, tally_node node) {
   if (2 * (size_t)graph->count >= graph->table_size) {
-    graph->table_size = graph->table_size ? 4 * graph->table_size : 256;
+    if (!graph->table_size) graph->table_size = 256;
+    while (2 * (size_t)graph->count >= graph->table_size) graph->table_size *= 4;
     graph->table = TALLY_SCRATCH(graph->compiler, int32_t, graph->table_size);
     for (int32_t n = 0; n < graph->count; n++) *entry_for(graph, &graph->nodes[n]) = n + 1;
   }
   int32_t *entry = entry_for(graph, &node);
-  if (!*entry) {
-    TALLY_GROW(graph->compiler, graph->nodes, graph->count);
-    TALLY_GROW(graph->compiler, graph->places, graph->count);
-    TALLY_GROW(graph->compiler, graph->widths, graph->count);
-    TALLY_GROW(graph->compiler, graph->bounds, graph->count);
-    graph->bounds[graph->count] = bounds_of(graph, &node);
-    graph->widths[graph->count] = width_of(graph, &node);
-    graph->places[graph->count] = graph->place;
-    graph->nodes[graph->count++] = node;
-    *entry = graph->count;
-  }
+  if (!*entry) *entry = tally_graph_append(graph, node) + 1;
   return *entry - 1;
 }
 
@@ -110,8 +113,7 @@ int32_t tally_graph_integer(tally_graph *graph, int64_t value) {
   return tally_graph_leaf(graph, TALLY_OP_CONSTANT, false, value);
 }
 
-/* Sets the level of an operation's node, and folds it if its operands are constants. */
-static int32_t fold_or_intern(tally_graph *graph, tally_node node) {
+int32_t tally_graph_operation(tally_graph *graph, tally_node node) {
   node.level = TALLY_PER_CALL;
   tally_word constants[3] = {0};
   /* Left unfolded, it can still be refused if an accumulator turns out to need it. */
@@ -122,14 +124,14 @@ static int32_t fold_or_intern(tally_graph *graph, tally_node node) {
     constant = constant && operand->op == TALLY_OP_CONSTANT;
     constants[i].integer = operand->source;
   }
-  if (!constant) return intern(graph, node);
+  if (!constant || bounds_of(graph, &node).wraps) return intern(graph, node);
   const tally_word folded = tally_op_apply(node.op, constants[0], constants[1], constants[2]);
   return tally_graph_leaf(graph, TALLY_OP_CONSTANT, node.real, folded.integer);
 }
 
 static int32_t operation(tally_graph *graph, tally_op op, bool real, int32_t a, int32_t b,
                          int32_t c) {
-  return fold_or_intern(graph, (tally_node){op, .real = real, .arg = {a, b, c}});
+  return tally_graph_operation(graph, (tally_node){op, .real = real, .arg = {a, b, c}});
 }
 
 /* Below AVX-512 only narrow integers convert in SIMD, so those loaded from memory do it at once. */
@@ -158,11 +160,6 @@ int32_t tally_graph_ternary(tally_graph *graph, tally_op op, int32_t a, int32_t 
   return operation(graph, op, tally_op_table[op].gives_real, a, b, c);
 }
 
-int32_t tally_graph_bin(tally_graph *graph, int32_t x, int32_t edge, int32_t number, int64_t last) {
-  return fold_or_intern(graph,
-                        (tally_node){TALLY_OP_BIN, .arg = {x, edge, number}, .source = last});
-}
-
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b) {
   if (tally_graph_is_constant(graph, condition)) return graph->nodes[condition].source ? a : b;
   return operation(graph, TALLY_OP_SELECT, graph->nodes[a].real, condition, a, b);
@@ -182,7 +179,7 @@ void tally_graph_note_binning(tally_graph *graph, tally_binning binning) {
 int32_t tally_graph_with_operands(tally_graph *graph, int32_t node, const int32_t arg[3]) {
   tally_node like = graph->nodes[node];
   memcpy(like.arg, arg, sizeof like.arg);
-  return fold_or_intern(graph, like);
+  return tally_graph_operation(graph, like);
 }
 
 int32_t tally_graph_require(tally_graph *graph, int32_t value, int32_t condition,
@@ -192,7 +189,9 @@ int32_t tally_graph_require(tally_graph *graph, int32_t value, int32_t condition
   if (test.op == TALLY_OP_CONSTANT && !test.source)
     TALLY_REJECT(graph->compiler, place, "%s", tally_requirement_text(requirement));
   const tally_level level = held.level > test.level ? held.level : test.level;
-  if (test.op == TALLY_OP_CONSTANT || level > TALLY_PER_BLOCK) return value;
+  const bool checkable =
+      level <= TALLY_PER_BLOCK || (level == TALLY_PER_RESULT && requirement == TALLY_INTEGER_FITS);
+  if (test.op == TALLY_OP_CONSTANT || !checkable) return value;
   const tally_place applied = graph->place;
   graph->place = place;
   const int32_t node = intern(

@@ -48,9 +48,14 @@ int32_t tally_graph_integer(tally_graph *graph, int64_t value);
 int32_t tally_graph_unary(tally_graph *graph, tally_op op, int32_t a);
 int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b);
 int32_t tally_graph_ternary(tally_graph *graph, tally_op op, int32_t a, int32_t b, int32_t c);
-/* The BIN operation. Its source is `last`, which no bin exceeds. */
-int32_t tally_graph_bin(tally_graph *graph, int32_t x, int32_t edge, int32_t number, int64_t last);
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b);
+
+/* The same for an operation with a source: the last bin of a BIN, or one of those in bounds.h. It
+ * sets the node's level. */
+int32_t tally_graph_operation(tally_graph *graph, tally_node node);
+
+/* Adds a node just as it is, even if the graph has its like. */
+int32_t tally_graph_append(tally_graph *graph, tally_node node);
 
 /* Extends the marks, one for each node, to all that the marked nodes are computed from. */
 void tally_graph_mark_operands(const tally_graph *graph, bool *marked);
@@ -62,7 +67,8 @@ void tally_graph_note_binning(tally_graph *graph, tally_binning binning);
 int32_t tally_graph_with_operands(tally_graph *graph, int32_t node, const int32_t arg[3]);
 
 /* `value`, in a plan whose calls fail unless `condition` holds. A constant condition is checked at
- * once, and one that is not uniform is not checked. */
+ * once, and one that is not uniform is not checked. The exception is TALLY_INTEGER_FITS on
+ * readings, which planner/integers.c passes on to the outputs. */
 int32_t tally_graph_require(tally_graph *graph, int32_t value, int32_t condition,
                             tally_requirement requirement, tally_place place);
 

@@ -96,7 +96,7 @@ module tally_c_core
     type(c_ptr) :: name = c_null_ptr
     integer(c_int) :: kind = 0
     integer(c_int64_t) :: optional = 0
-    integer(c_int64_t) :: reserved(1) = 0
+    integer(c_int64_t) :: is_unsigned = 0
   end type
 
   type, bind(C) :: c_tally_view
@@ -392,6 +392,15 @@ module tally_c_core
       integer(c_int64_t), intent(inout), optional :: value
       type(c_tally_error), intent(inout), optional :: error
       integer(c_int) :: c_tally_result_integer
+    end function
+    function c_tally_result_unsigned(result, name, value, error) &
+        bind(C,name="tally_result_unsigned")
+      import
+      type(c_ptr), value :: result
+      character(kind=c_char), intent(in), optional :: name(*)
+      type(c_ptr), value :: value
+      type(c_tally_error), intent(inout), optional :: error
+      integer(c_int) :: c_tally_result_unsigned
     end function
     function c_tally_result_position(result, name, position, error) &
         bind(C,name="tally_result_position")

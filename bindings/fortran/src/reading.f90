@@ -41,12 +41,15 @@ contains
     error = read_view(result, name, tally_view(value), combine)
   end function
 
-  type(tally_error) function read_i64(result, name, value, combine) result(error)
+  type(tally_error) function read_i64(result, name, value, combine, unsigned) result(error)
     type(tally_result), intent(in) :: result
     character(len=*), intent(in) :: name
     integer(c_int64_t), intent(inout), target :: value(..)
-    logical, intent(in), optional :: combine
-    error = read_view(result, name, tally_view(value), combine)
+    logical, intent(in), optional :: combine, unsigned
+    type(tally_view) :: view
+    view = tally_view(value)
+    if (flag(unsigned) /= 0) view = tally_unsigned(view)
+    error = read_view(result, name, view, combine)
   end function
 
   type(tally_error) function read_i32(result, name, value, combine) result(error)
@@ -80,6 +83,8 @@ contains
     else if (plain .and. view%type == TALLY_I64) then
       call c_f_pointer(view%data, an_integer)
       status = c_tally_result_integer(result%handle, c_name, an_integer, failure)
+    else if (plain .and. view%type == TALLY_U64) then
+      status = c_tally_result_unsigned(result%handle, c_name, view%data, failure)
     else
       status = c_tally_result_read(result%handle, c_name, as_output(view, combine=combine), failure)
     end if

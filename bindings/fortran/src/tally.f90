@@ -16,7 +16,7 @@ module tally
     tally_statistics => c_tally_statistics
   use tally_part_errors, only: tally_error
   use tally_part_arrays, only: tally_view, tally_member
-  use tally_part_views, only: tally_slice, tally_spread, tally_shift, tally_rebase
+  use tally_part_views, only: tally_slice, tally_spread, tally_shift, tally_rebase, tally_unsigned
   use tally_part_schemas, only: tally_schema, tally_column, tally_param, tally_value
   use tally_part_plans, only: &
     tally_plan, tally_plan_create, tally_plan_destroy, tally_plan_output_count, tally_plan_output, &

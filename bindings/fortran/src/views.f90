@@ -54,6 +54,13 @@ contains
     if (shifted%fault == NO_FAULT) shifted%lower(dim) = view%lower(dim) - shift
   end function
 
+  ! Lets an array of 64-bit integers receive the bits of an unsigned output.
+  elemental type(tally_view) function tally_unsigned(view) result(unsigned)
+    type(tally_view), intent(in) :: view
+    unsigned = view
+    if (view%type == TALLY_I64) unsigned%type = TALLY_U64
+  end function
+
   ! The same elements with other lower bounds: a section's, or global ones for a local array.
   pure type(tally_view) function tally_rebase(view, lower) result(rebased)
     type(tally_view), intent(in) :: view

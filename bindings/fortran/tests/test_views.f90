@@ -7,6 +7,7 @@ contains
 
   subroutine run_view_tests()
     call every_type()
+    call unsigned_values()
     call sections_and_bounds()
     call empty_arrays()
     call components()
@@ -46,6 +47,27 @@ contains
     call expect_sum(tally_view(i64), TALLY_I64, 4, [2], "int64")
     call expect_sum(tally_view(mask), TALLY_I32, 2, [2], "logical")
     call expect_sum(tally_view(bools), TALLY_I8, 2, [2], "c_bool")
+  end subroutine
+
+  ! Fortran holds a u64 in the bits of an int64, so 2^64 - 2 is -2.
+  subroutine unsigned_values()
+    integer(int64), target :: ids(3) = [1, -2, 5], top
+    type(tally_blocks) :: blocks
+    type(tally_plan) :: plan
+    type(tally_result) :: result
+    call one_block(schema_of(TALLY_U64, 1), [tally_view(ids)], blocks)
+    call ok(tally_plan_create(schema_of(TALLY_U64, 1), "s = max(x)", plan))
+    call ok(tally_result_create(plan, result))
+    call ok(tally_reduce(context, blocks, result))
+    call refused(tally_result_read(result, "s", top), "unsigned")
+    call ok(tally_result_read(result, "s", top, unsigned=.true.))
+    call expect(top == -2, "an unsigned maximum")
+    top = 0
+    call ok(tally_reduce_into(context, plan, blocks, [tally_unsigned(tally_view(top))]))
+    call expect(top == -2, "an unsigned maximum in an array")
+    call tally_result_destroy(result)
+    call tally_plan_destroy(plan)
+    call tally_blocks_destroy(blocks)
   end subroutine
 
   subroutine sections_and_bounds()

@@ -9,7 +9,7 @@ bool native_value(PyObject *number, tally_value *value) {
     *value = (tally_value){.real = PyFloat_AsDouble(number)};
     return true;
   }
-  *value = (tally_value){.integer = PyLong_AsLongLong(number)};
+  *value = (tally_value){.integer = (int64_t)PyLong_AsUnsignedLongLongMask(number)};
   return value->integer != -1 || !PyErr_Occurred();
 }
 

@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <structmember.h>
 
+/* In `kinds`, after those of tally_kind. */
+enum { UNSIGNED_KIND = TALLY_POSITION + 1 };
+
 static bool read_schema(native_program *self) {
   PyObject *names = NULL;
   PyObject *types = NULL;
@@ -24,7 +27,10 @@ static bool read_schema(native_program *self) {
 
 static bool read_params(PyObject *names, PyObject *types, tally_param *params) {
   for (Py_ssize_t p = 0; p < PyTuple_Size(names); p++) {
-    params[p].type = PyTuple_GetItem(types, p) == (PyObject *)&PyLong_Type ? TALLY_I64 : TALLY_F64;
+    const PyTypeObject *type = (PyTypeObject *)PyTuple_GetItem(types, p);
+    params[p].type = type == &PyFloat_Type  ? TALLY_F64
+                     : type == &PyLong_Type ? TALLY_I64
+                                            : TALLY_U64;
     params[p].name = native_string(PyTuple_GetItem(names, p), "the name of a parameter");
     if (!params[p].name) return false;
   }
@@ -70,7 +76,7 @@ static bool describe_outputs(native_program *self, bool elementwise) {
     PyObject *name = PyUnicode_FromString(output.name);
     if (!name || PyTuple_SetItem(self->names, n, name)) return false;
     if (output.optional && PyList_Append(self->optional, name)) return false;
-    PyBytes_AsString(self->kinds)[n] = (char)output.kind;
+    PyBytes_AsString(self->kinds)[n] = (char)(output.is_unsigned ? UNSIGNED_KIND : output.kind);
   }
   return true;
 }

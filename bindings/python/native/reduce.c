@@ -6,13 +6,17 @@ static PyObject *read_output(native_call *call, tally_result *result, int32_t nu
   tally_output output;
   double real = 0;
   int64_t integer = 0;
+  uint64_t natural = 0;
   tally_position position;
   if (tally_plan_output(call->program->plan, number, &output, error)) return native_raise(error);
   if (output.kind == TALLY_REAL && !tally_result_real(result, output.name, &real, error))
     return PyFloat_FromDouble(real);
+  if (output.is_unsigned && !tally_result_unsigned(result, output.name, &natural, NULL))
+    return PyLong_FromUnsignedLongLong(natural);
   if (output.kind == TALLY_INTEGER && !tally_result_integer(result, output.name, &integer, error))
     return PyLong_FromLongLong(integer);
-  if (output.optional && error->status == TALLY_ERROR_RANGE) return Py_NewRef(Py_None);
+  if (output.optional && !tally_result_real(result, output.name, &real, NULL) && isnan(real))
+    return Py_NewRef(Py_None);
   if (output.kind == TALLY_POSITION &&
       !tally_result_position(result, output.name, &position, error))
     return native_flat_index(call->columns, &position);

@@ -29,7 +29,7 @@ class Columns:
 @final
 class Program:
     names: tuple[str, ...]  # of the outputs
-    kinds: bytes  # their tally_kinds
+    kinds: bytes  # their tally_kinds, or 3 for an unsigned integer
     keys: tuple[int, ...]  # the counts of the `by` line
     optional: list[str]  # the integer outputs that may have no value
 

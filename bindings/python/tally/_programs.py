@@ -22,9 +22,13 @@ Options: TypeAlias = tuple[tuple[str, ...], tuple[type, ...], tuple[str, ...], b
 # A column that no text reads, and that gives the others its shape and its device.
 SHAPE = "tally_shape"
 
-# By tally_kind.
-KINDS = ("real", "integer", "position")
-DTYPES = (np.dtype(np.float64), np.dtype(np.int64), np.dtype(np.int64))
+# By tally_kind, and then for an unsigned integer.
+KINDS = ("real", "integer", "position", "integer")
+DTYPES = (np.dtype(np.float64), np.dtype(np.int64), np.dtype(np.int64), np.dtype(np.uint64))
+
+
+class Unsigned(int):
+    """A parameter from 2**63 to 2**64 - 1, which the plan declares as a u64."""
 
 
 @functools.lru_cache(maxsize=256)
@@ -55,7 +59,7 @@ def program_as_is(
         return None
 
 
-def number(value: Any, what: str) -> Number:  # noqa: ANN401
+def number(value: Any, what: str, *, unsigned: bool = False) -> Number:  # noqa: ANN401
     """A scalar as exactly an int or a float, which decides its type in the plan."""
     from_numpy = isinstance(value, np.generic) or type(value) is np.ndarray
     if from_numpy and value.ndim == 0 and value.dtype.kind in "biuf":
@@ -65,8 +69,11 @@ def number(value: Any, what: str) -> Number:  # noqa: ANN401
     if not isinstance(value, int):
         _foreign.refuse_units(value, what)
         raise ArgumentTypeError(f"{what} must be one real number, not {type(value).__name__}")
+    if unsigned and 2**63 <= value < 2**64:
+        return Unsigned(value)
     if not -(2**63) <= value < 2**63:
-        raise ArgumentError(f"{what} does not fit in int64; pass it as a float")
+        types = "int64 or uint64" if unsigned else "int64"
+        raise ArgumentError(f"{what} does not fit in {types}; pass it as a float")
     return int(value)
 
 
@@ -76,7 +83,10 @@ def split(params: Params) -> tuple[tuple[str, ...], tuple[type, ...], tuple[Numb
         items = params.items()
     except AttributeError:
         raise ArgumentTypeError("`params` must map names to numbers") from None
-    values = [v if type(v) is float else number(v, f"parameter '{name}'") for name, v in items]
+    values = [
+        v if type(v) is float else number(v, f"parameter '{name}'", unsigned=True)
+        for name, v in items
+    ]
     return tuple(params.keys()), tuple(map(type, values)), tuple(values)
 
 
@@ -95,7 +105,7 @@ def stand_ins(text: str, options: Options, ndims: int) -> dict[str, Array]:
     """Empty columns for a list without blocks, which has no names or types of its own.
 
     They are the names that the text leaves undefined. Each is real, unless the text needs it to be
-    an integer, as a key or a bit field does.
+    an integer, as a key or a mask does.
     """
     real, integer = np.empty((0,) * ndims), np.empty((0,) * ndims, np.int64)
 

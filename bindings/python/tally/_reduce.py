@@ -20,7 +20,7 @@ Counts: TypeAlias = SupportsIndex | Sequence[SupportsIndex | None] | None
 Outputs: TypeAlias = str | Iterable[str] | None
 
 _NUMBERS = (int, float, np.number, np.bool_)
-_NO_VALUE = -(2**63)  # in a table of integers
+_NO_VALUE = {"i": -(2**63), "u": 2**64 - 1}  # in a table, by the kind of its dtype
 
 
 def _selection(outputs: Outputs) -> tuple[str, ...]:
@@ -39,13 +39,6 @@ def _into(count: Any) -> str:  # noqa: ANN401
         raise ArgumentTypeError(f"`nkeys` must hold integers, not {count!r}") from None
 
 
-def _signed(key: object) -> object:
-    """A bit field is no key. What turns negative here was out of range anyway."""
-    if type(key) is np.ndarray and key.dtype.kind == "u" and key.itemsize == 8:
-        return key.view(key.dtype.str.replace("u", "i"))
-    return key
-
-
 def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
     """The line that `by` and `nkeys` stand for, and a column for each key that is an array."""
     if type(by) is str and type(nkeys) is int:
@@ -60,7 +53,7 @@ def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
         counts = list(nkeys)
     if not keys or len(counts) != len(keys):
         raise ArgumentError(f"`by` has {len(keys)} keys, and `nkeys` has {len(counts)} counts")
-    arrays = {f"tally_key_{n}": _signed(k) for n, k in enumerate(keys) if not isinstance(k, str)}
+    arrays = {f"tally_key_{n}": k for n, k in enumerate(keys) if not isinstance(k, str)}
     names = [key if isinstance(key, str) else f"tally_key_{n}" for n, key in enumerate(keys)]
     codes = map(_programs.without_comments, names)  # which would hide the rest of the line
     parts = [code + _into(count) for code, count in zip(codes, counts, strict=True)]
@@ -120,7 +113,7 @@ def _tables(
         tables = [_device.publish(table, place) for table in tables]
     outputs = dict(zip(program.names, tables, strict=True))
     for name in () if place else program.optional:
-        if (missing := outputs[name] == _NO_VALUE).any():
+        if (missing := outputs[name] == _NO_VALUE[outputs[name].dtype.kind]).any():
             outputs[name] = np.ma.MaskedArray(outputs[name], missing)
     return outputs
 
@@ -159,7 +152,7 @@ def reduce(
 
     Returns:
         A float, an int, or a position (a flat C-order index, or None) for each output. With kept
-        axes or keys, a float64 or int64 array with those dimensions, in which -1 is no position.
+        axes or keys, an array with those dimensions, in which -1 is no position.
         An integer from at() is None, or masked in a table, where nothing was selected.
     """
     if type(text) is not str:

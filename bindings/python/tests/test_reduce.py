@@ -50,11 +50,40 @@ def test_every_dtype_and_byte_order(code: str, order: str) -> None:
     assert type(got["total"]) is (float if dtype.kind == "f" else int)
 
 
-def test_uint64_is_a_bit_field() -> None:
-    flags = {"f": np.array([2**63, 1, 2**63 + 5], np.uint64)}
-    assert tally.reduce("n = count(f >> 63 == 1)", flags) == {"n": 2}
-    with pytest.raises(tally.Error, match="bit field"):
-        tally.reduce("s = sum(f)", flags)
+def test_uint64_is_unsigned() -> None:
+    ids = np.array([2**63, 1, 2**63 + 5, 2**64 - 1], np.uint64)
+    columns = {"id": ids, "x": [1, 2, 9, 3]}
+    text = """valid = count(id >> 63 == 1); above = count(id > 0); minus = count(id == -1)
+        top = max(id); low = argmin(id); best = at(argmax(x), id); rest = at(argmax(x), id % 10)
+        given = count(id == p); none = at(argmax(x where x < 0), id); centre = mean(id)"""
+    assert tally.reduce(text, columns, params={"p": 2**63 + 5}) == {
+        **{"valid": 3, "above": 4, "minus": 0, "top": 2**64 - 1, "low": 1, "best": 2**63 + 5},
+        **{"rest": (2**63 + 5) % 10, "given": 1, "none": None, "centre": 2.0**63},
+    }
+    table = tally.reduce("by id % 2 into 3; top = max(id); best = at(argmax(x), id)", columns)
+    assert table["top"].dtype == np.uint64
+    assert table["top"].tolist() == [2**63, 2**64 - 1, 0]
+    assert table["best"].tolist() == [2**63, 2**63 + 5, None]
+    counts = tally.reduce("n = count()", columns, by=ids, nkeys=2, drop_keys=True)
+    assert counts["n"].tolist() == [0, 1]
+    assert tally.map("id - 1", columns).tolist() == (ids - np.uint64(1)).tolist()
+    assert tally.map("id / 2", columns).tolist() == (ids / 2).tolist()
+
+
+def test_overflow_gives_the_true_value_or_an_error() -> None:
+    columns = {"k": np.array([2, 3 * 10**9], np.int64)}
+    assert tally.reduce("m = mean(k * k * k)", columns)["m"] == pytest.approx(13.5e27)
+    assert tally.reduce("m = max(k * k * k where k < 9)", columns) == {"m": 8}
+    got = tally.reduce("m = mean(c * c * c * k)", columns, params={"c": 299792458})
+    assert got["m"] == pytest.approx(299792458**3 * 1500000001)
+    with pytest.raises(OverflowError, match=r"index \(1\).*overflows"):
+        tally.reduce("m = max(k * k * k)", columns)
+    with pytest.raises(OverflowError, match="overflows"):
+        tally.reduce("m = max(k) * max(k) * max(k)", columns)
+    with pytest.raises(OverflowError, match="overflows"):
+        tally.map("k * k * k", columns)
+    with pytest.raises(OverflowError, match="NaN"):
+        tally.reduce("by int(x) into 2; n = count()", {"x": [1.0, np.nan]})
 
 
 @pytest.mark.parametrize(
@@ -259,7 +288,7 @@ def test_a_parameter_keeps_its_kind(k: object, expected: float) -> None:
     assert (got, type(got)) == (expected, type(expected))
 
 
-@pytest.mark.parametrize("k", ["2", 1j, None, [1], np.ones(2), 2**63, np.ma.masked])
+@pytest.mark.parametrize("k", ["2", 1j, None, [1], np.ones(2), 2**64, np.ma.masked])
 def test_bad_parameters(k: object) -> None:
     with pytest.raises(tally.Error, match="parameter 'k'"):
         tally.reduce("s = k * sum(x)", {"x": [1]}, params={"k": k})

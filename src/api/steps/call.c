@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/fpstate.h"
 #include "ops/columns.h"
+#include "api/guard.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -115,10 +116,13 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
   if (job->to) TALLY_TRY(take_writes(context, job, scan, error));
   if (job->from->count && (job->to || job->capacity)) TALLY_TRY(clear_overlap(context, job, error));
   TALLY_TRY(settle(backend, job, error));
+  tally_step_job guarded = *job;
+  TALLY_TRY(tally_guard_ahead(&(tally_guarded){context, backend, job->from, params}, &guarded.plan,
+                              &guarded.values, error));
 
   if (job->kind == TALLY_COMPACT && job->found)
     memset(job->found, 0, job->from->added * sizeof *job->found);
-  if (job->from->count) TALLY_TRY(backend->table->step(backend, job, error));
+  if (job->from->count) TALLY_TRY(backend->table->step(backend, &guarded, error));
   TALLY_TRY(check_totals(job, error));
   return check_room(job, error);
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/fpstate.h"
 #include "plan/evaluate.h"
+#include "api/guard.h"
 
 static bool has_position(const tally_plan *plan) {
   for (int32_t o = 0; o < plan->noutputs; o++)
@@ -86,12 +87,13 @@ static tally_status store_single(tally_backend *backend, const tally_destination
 }
 
 /* A table without dimensions is a whole reduction. Its state follows the values. */
-static tally_status reduce_whole(tally_backend *backend, const tally_table_job *job,
+static tally_status reduce_whole(const tally_guarded *call, const tally_table_job *job,
                                  tally_error *error) {
+  tally_backend *backend = call->backend;
   const tally_plan *plan = job->plan;
   const tally_job whole = {plan, job->blocks, job->values,
                            job->values + plan->first[TALLY_NLEVELS]};
-  TALLY_TRY(tally_call_reduce(backend, &whole, error));
+  TALLY_TRY(tally_guarded_reduce(call, &whole, error));
   tally_evaluate_result(plan, whole.state, job->values);
   for (int32_t o = 0; o < plan->noutputs; o++)
     TALLY_TRY(check_single(backend, job, o, whole.state, error));
@@ -116,11 +118,13 @@ static tally_status run(tally_context *context, tally_backend *backend, tally_ta
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
   TALLY_TRY(tally_check_requirements(job->plan, job->blocks, job->values, error));
   TALLY_TRY(settle(backend, job, error));
-  if (!job->grid->ndims) return reduce_whole(backend, job, error);
+  const tally_guarded call = {context, backend, job->blocks, params};
+  if (!job->grid->ndims) return reduce_whole(&call, job, error);
   if (!job->grid->cells && !job->blocks->count) return TALLY_OK;
   int32_t misfit = TALLY_NONE;
   tally_table_job watched = *job;
   watched.misfit = &misfit;
+  TALLY_TRY(tally_guard_ahead(&call, &watched.plan, &watched.values, error));
   TALLY_TRY(backend->table->reduce_table(backend, &watched, error));
   if (misfit == TALLY_NONE) return TALLY_OK;
   return tally_refuse_misfit(&job->plan->outputs[misfit], job->arrays[misfit].type, error);

@@ -4,7 +4,6 @@
 #include "plan/evaluate.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 void tally_table_deliver(const tally_table_job *job, tally_word *values, int64_t first,
                          int64_t count, const tally_word *states) {
@@ -30,14 +29,14 @@ void tally_table_deliver(const tally_table_job *job, tally_word *values, int64_t
 
 tally_status tally_table_refuse_key(const tally_table_job *job, const tally_bad_key *bad,
                                     tally_error *error) {
-  char index[TALLY_MAX_DIMS * sizeof ", -9223372036854775808"] = "";
-  for (int d = 0, used = 0; d < job->plan->ndims; d++)
-    used += snprintf(index + used, sizeof index - used, "%s%" PRId64, d ? ", " : "", bad->index[d]);
+  const tally_plan_key *key = &job->plan->keys[bad->key];
+  const int64_t value = tally_key_as_written(key, bad->value);
+  const bool negative = value < 0 && !key->is_unsigned;
   return TALLY_FAIL(error, TALLY_ERROR_KEY,
-                    "key '%s' is %" PRId64 " at index (%s) of the block with id %" PRId64
+                    "key '%s' is %s%" PRIu64 " at index (%s) of the block with id %" PRId64
                     ", and its count is %" PRId64 "; the option `drop_keys` drops such elements",
-                    job->plan->keys[bad->key].text,
-                    tally_key_as_written(&job->plan->keys[bad->key], bad->value), index,
+                    key->text, negative ? "-" : "", negative ? -(uint64_t)value : (uint64_t)value,
+                    tally_index_text(bad->index, job->plan->ndims).text,
                     tally_blocks_box(job->blocks, bad->block).id,
                     job->grid->extent[job->grid->naxes + bad->key]);
 }

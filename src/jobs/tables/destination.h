@@ -34,8 +34,27 @@ tally_status tally_single_check(const tally_named_output *output, tally_store_fo
                                 tally_stored held, tally_word value, const tally_word *values,
                                 tally_error *error);
 
+/* Refuses a type that the output cannot be stored in. */
+tally_status tally_check_output_type(const tally_named_output *output, tally_type type,
+                                     tally_error *error);
+
 tally_status tally_destination_check(const tally_grid *grid, const tally_named_output *output,
                                      const tally_array *array, tally_error *error);
+
+/* The node that is stored in an array of this type, and how it overwrites an element. */
+static inline int32_t tally_node_for(const tally_named_output *output, tally_type type) {
+  return tally_type_is_real(type) ? output->real_node : output->node;
+}
+
+static inline tally_store_form tally_form_for(const tally_named_output *output, tally_type type) {
+  const bool real = output->kind == TALLY_REAL || tally_node_for(output, type) != output->node;
+  const int flags = (output->may_overflow ? TALLY_MAY_OVERFLOW : 0) |
+                    (output->is_unsigned ? TALLY_FROM_UNSIGNED : 0) |
+                    (type == TALLY_U64 ? TALLY_TO_UNSIGNED : 0);
+  const bool exact = output->exact && (type != TALLY_F64 || output->kind == TALLY_POSITION);
+  return (tally_store_form){real, type == TALLY_U64 ? TALLY_I64 : type, TALLY_OVERWRITE, exact,
+                            (int16_t)(real ? 0 : flags)};
+}
 
 /* The array must have passed the check. Clearing the struct and returning it from a call took a
  * sixth of a small reduction. */
@@ -49,13 +68,10 @@ static inline tally_destination tally_destination_of(const tally_grid *grid,
                              : array->strides ? array->strides[t]
                                               : grid->pitch[t] * tally_type_size(array->type);
   destination.memory = array->memory;
-  const bool as_real = output->optional && tally_type_is_real(array->type);
-  destination.node = as_real ? output->real_node : output->node;
   destination.position = output->kind == TALLY_POSITION;
-  destination.form =
-      (tally_store_form){as_real || output->kind == TALLY_REAL, array->type,
-                         array->combine ? output->combiner : TALLY_OVERWRITE,
-                         output->exact && (array->type != TALLY_F64 || destination.position)};
+  destination.node = tally_node_for(output, array->type);
+  destination.form = tally_form_for(output, array->type);
+  destination.form.combiner = array->combine ? output->combiner : TALLY_OVERWRITE;
   destination.output = 0;
   destination.misfit = NULL;
   return destination;

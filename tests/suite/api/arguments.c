@@ -173,7 +173,7 @@ Test(arguments, schemas) {
                {*test_schema(1, "rho", "rho", NULL), "rho"},
                {*test_schema(1, "x", "rho", "rho"), "rho"},
                {*test_schema(1, "x", "rho:f32", NULL), "rho"},
-               {*test_schema(1, "x", NULL, "rho:u64"), "rho"}};
+               {*test_schema(1, "x", NULL, "rho:u32"), "rho"}};
   for (int c = 0; c < COUNT_OF(cases); c++) {
     test_note("schema %d", c);
     EXPECT_BAD(tally_plan_create(&cases[c].schema, "a = count()", NULL, &plan, &error),

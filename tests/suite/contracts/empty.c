@@ -83,7 +83,8 @@ static void check_identities(test_table *table) {
   fill_reals(table, "x", INFINITY);
   tally_result *result =
       test_run(table, "where index(0) >= hi(0) >> 1\n"
-                      "p0 = argmin(x); p1 = argmax(-x); p2 = argmin(int(x)); p3 = argmax(int(-x))");
+                      "p0 = argmin(x); p1 = argmax(-x); p2 = argmin(top); p3 = argmax(-top - 1)\n"
+                      "top = if(x > 0, 0x7FFFFFFFFFFFFFFF, 0)");
   for (int k = 0; k <= 3; k++)
     EXPECT_POSITION(result, test_format("p%d", k), 0, (table->count - 1) / 2);
 }

@@ -58,12 +58,13 @@ static state enter(state wanted) {
 }
 
 /* Raises every exception, when compiling, per element, when merging and when finishing. */
-static const char text[] = "a = sum(x / 3); b = var(x, w); c = sum(tiny * 0.7); d = max(tiny); e = "
-                           "mean(x, 0 * w); f = min(sqrt(x))\n"
-                           "g = sum(x / 0 where x > 0); h = prod(x * 1e300); i = 0.1 + 0 * a; j = "
-                           "1 / 3 + 1e-310 * 0.3 + 0 * count()\n"
-                           "k = a / 7 + log(0 * w_total); w_total = sum(w); l = max(int(x * "
-                           "1e300)); m = w_total / 7; n = sum(0.7 * x - 1e-320)";
+static const char text[] =
+    "a = sum(x / 3); b = var(x, w); c = sum(tiny * 0.7); d = max(tiny); e = "
+    "mean(x, 0 * w); f = min(sqrt(x))\n"
+    "g = sum(x / 0 where x > 0); h = prod(x * 1e300); i = 0.1 + 0 * a; j = "
+    "1 / 3 + 1e-310 * 0.3 + 0 * count()\n"
+    "k = a / 7 + log(0 * w_total); w_total = sum(w); l = max(int(x * "
+    "1e300) & 7 where abs(x) < 1e8); m = w_total / 7; n = sum(0.7 * x - 1e-320)";
 static const char names[] = "abcdefghijklmn";
 
 typedef struct readings {

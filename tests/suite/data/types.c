@@ -66,7 +66,7 @@ static void check_bit_fields(test_table *table) {
   EXPECT_INTEGER(result, "same", 1);
   EXPECT_INTEGER(result, "other", n > 1 ? n - 1 : 1);
   EXPECT_INTEGER(result, "gone", 0);
-  EXPECT_INTEGER(result, "first", INT64_MIN);
+  EXPECT_REAL(result, "first", 0x1p63);
 }
 
 Test(types, bit_fields_shift_logically) { sweep("id:u64", check_bit_fields); }
@@ -94,7 +94,8 @@ static void check_integer_order(test_table *table) {
                 "up%d = %" PRId64 " + n; down%d = up%d + hi(0) - 2 * n\n"
                 "p%d = argmax(up%d); q%d = argmin(down%d); a%d = max(up%d); b%d = min(down%d)\n",
                 s, starts[s], s, s, s, s, s, s, s, s, s, s);
-  test_append(&text, "kept = count(n << 63); top = argmax(n where n << 63 or n == 0)");
+  test_append(&text,
+              "kept = count(-(n & 1) << 63); top = argmax(n where -(n & 1) << 63 or n == 0)");
   tally_result *result = test_run(table, text.string);
   const int64_t last = table->count - 1;
   for (int s = 0; s < COUNT_OF(starts); s++) {

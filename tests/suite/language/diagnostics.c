@@ -210,22 +210,11 @@ Test(diagnostics, arguments) {
 }
 
 Test(diagnostics, types) {
-  const mistake mistakes[] = {{"a = sum(x & 1)", "integer"},
-                              {"a = sum(n | 1.0)", "integer"},
-                              {"a = sum(x << 1)", "integer"},
-                              {"a = sum(n >> x)", "integer"},
-                              {"a = sum(n / 2 & 1)", "integer"},
-                              {"a = sum(floor(n) & 1)", "integer"},
-                              {"a = sum(id)", "u64"},
-                              {"a = max(id)", "u64"},
-                              {"a = mean(x, id)", "u64"},
-                              {"a = sum(id + 1)", "u64"},
-                              {"a = count(id < 1)", "u64"},
-                              {"a = sum(id << 1)", "u64"},
-                              {"a = sum(-id)", "u64"},
-                              {"a = sum(sqrt(id))", "u64"},
-                              {"copy = id; a = sum(copy % 2)", "u64"},
-                              {"a = count(id == 1.0)", ""}};
+  const mistake mistakes[] = {
+      {"a = sum(x & 1)", "integer"},     {"a = sum(n | 1.0)", "integer"},
+      {"a = sum(x << 1)", "integer"},    {"a = sum(n >> x)", "integer"},
+      {"a = sum(n / 2 & 1)", "integer"}, {"a = sum(floor(n) & 1)", "integer"},
+      {"a = sum(id & x)", "integer"}};
   check_mistakes(mistakes, COUNT_OF(mistakes));
 }
 

@@ -59,8 +59,8 @@ Test(numbers, constants_and_parameters_do_not_wrap_on_their_way_to_a_real) {
 
 Test(numbers, a_parameter_that_overflows_as_an_integer_fails_the_call) {
   const char *texts[] = {"s = sum(c * c * c)", "s = count(index(0) < c * c * c)",
-                         "s = sum(c * c * c * index(0))", "s = sum(max(c * c * c, 0) * w)",
-                         "s = count(); by c * c * c % 2 into 2"};
+                         "s = sum(c * c * c * (index(0) + 1))", "s = sum(max(c * c * c, 0) * w)",
+                         "s = count(); by c * c * c % 3 into 3"};
   tally_context *context = test_context(NULL);
   for (int t = 0; t < COUNT_OF(texts); t++)
     for (int way = OF_CALL; way < WAYS; way++) {

@@ -161,32 +161,33 @@ static void check_forms(answer_key *key, double relative, bool finished) {
 static void check(answer_key *key, double relative) { check_forms(key, relative, true); }
 
 static answers real_arithmetic(double x, double y, int64_t i, int64_t j) {
-  return (answers){{real("x + y", x + y),
-                    real("x - y", x - y),
-                    real("x * y", x * y),
-                    real("x / y", x / y),
-                    real("x % y", real_modulo(x, y)),
-                    real("-x", -x),
-                    real("abs(x)", fabs(x)),
-                    real("sqrt(x)", sqrt(x)),
-                    real("x^2", x * x),
-                    real("floor(x)", floor(x)),
-                    real("ceil(x)", ceil(x)),
-                    real("round(x)", rint(x)),
-                    real("fmod(x, y)", fmod(x, y)),
-                    real("fabs(x)", fabs(x)),
-                    real("sign(x)", isnan(x) ? x : (x > 0) - (x < 0)),
-                    real("heaviside(x, y)", islessgreater(x, 0) ? x > 0 : y),
-                    integer("sign(i)", (i > 0) - (i < 0)),
-                    real("min(x, y)", real_min(x, y)),
-                    real("max(x, y)", real_max(x, y)),
-                    real("x * y + 0.1", x * y + 0.1),
-                    real("x * x - y * y", x * x - y * y),
-                    real("i + y", (double)i + y),
-                    real("i / j", (double)i / (double)j),
-                    real("if(x, y, 5)", x != 0 ? y : 5),
-                    real("if(i, y, x)", i ? y : x),
-                    integer("int(x)", saturate(x))}};
+  return (answers){
+      {real("x + y", x + y),
+       real("x - y", x - y),
+       real("x * y", x * y),
+       real("x / y", x / y),
+       real("x % y", real_modulo(x, y)),
+       real("-x", -x),
+       real("abs(x)", fabs(x)),
+       real("sqrt(x)", sqrt(x)),
+       real("x^2", x * x),
+       real("floor(x)", floor(x)),
+       real("ceil(x)", ceil(x)),
+       real("round(x)", rint(x)),
+       real("fmod(x, y)", fmod(x, y)),
+       real("fabs(x)", fabs(x)),
+       real("sign(x)", isnan(x) ? x : (x > 0) - (x < 0)),
+       real("heaviside(x, y)", islessgreater(x, 0) ? x > 0 : y),
+       integer("sign(i)", (i > 0) - (i < 0)),
+       real("min(x, y)", real_min(x, y)),
+       real("max(x, y)", real_max(x, y)),
+       real("x * y + 0.1", x * y + 0.1),
+       real("x * x - y * y", x * x - y * y),
+       real("i + y", (double)i + y),
+       real("i / j", (double)i / (double)j),
+       real("if(x, y, 5)", x != 0 ? y : 5),
+       real("if(i, y, x)", i ? y : x),
+       integer("if(-2^63 <= x < 2^63, int(x), 7)", x >= -0x1p63 && x < 0x1p63 ? (int64_t)x : 7)}};
 }
 
 Test(operations, real_arithmetic_rounds_once) { check(real_arithmetic, 0); }
@@ -201,15 +202,21 @@ static answers integer_arithmetic(double x, double y, int64_t i, int64_t j) {
 
 Test(operations, integers_never_trap) { check(integer_arithmetic, 0); }
 
-static answers wrapping_arithmetic(double x, double y, int64_t i, int64_t j) {
-  (void)x, (void)y;
-  return (answers){{integer("i + j", wrapping_add(i, j)), integer("i - j", wrapping_subtract(i, j)),
-                    integer("i * j", wrapping_multiply(i, j)), integer("i << j", shift_left(i, j)),
-                    integer("-(i | j)", wrapping_subtract(0, i | j)),
-                    integer("abs(i | j)", (i | j) < 0 ? wrapping_subtract(0, i | j) : i | j)}};
+static answers low_bits(double x, double y, int64_t i, int64_t j) {
+  (void)y;
+  const int64_t mask = INT64_MAX, both = i | j;
+  const double rest = isfinite(x) ? fmod(trunc(x), 0x1p63) : 0;
+  return (answers){
+      {integer("(i + j) % 2^63", wrapping_add(i, j) & mask),
+       integer("(i - j) % 2^63", wrapping_subtract(i, j) & mask),
+       integer("i * j % 2^63", wrapping_multiply(i, j) & mask),
+       integer("(i << j) % 2^63", shift_left(i, j) & mask),
+       integer("-(i | j) % 2^63", wrapping_subtract(0, both) & mask),
+       integer("abs(i | j) % 2^63", (both < 0 ? wrapping_subtract(0, both) : both) & mask),
+       integer("if(isfinite(x), int(x), 0) % 2^63", (int64_t)rest & mask)}};
 }
 
-Test(operations, integers_wrap_per_element) { check_forms(wrapping_arithmetic, 0, false); }
+Test(operations, overflow_keeps_the_low_bits) { check_forms(low_bits, 0, false); }
 
 static answers conditions(double x, double y, int64_t i, int64_t j) {
   return (answers){{integer("x < y", x < y),

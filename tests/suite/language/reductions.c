@@ -16,7 +16,7 @@ static void check_sums(test_table *table) {
   fill_ramp(table);
   tally_result *result = test_run(table, "a = sum(x); b = sum(n); c = count(); d = count(n % 3); e "
                                          "= count(x > 2); f = sum(2); g = sum(0.5)\n"
-                                         "h = sum(n * 0x4000000000000001); i = prod(2 * n + 1)\n"
+                                         "h = sum(n * 0x1000001); i = prod(2 * n + 1)\n"
                                          "j = prod(if(n % 2, -2.0, 0.5) where n <= 500 or n > "
                                          "hi(0) + 1 - (hi(0) + 1) % 2); k = prod(1 + 1 / x)");
   const int64_t n = table->count, total = n * (n + 1) / 2;
@@ -33,7 +33,7 @@ static void check_sums(test_table *table) {
   EXPECT_INTEGER(result, "e", n > 2 ? n - 2 : 0);
   EXPECT_INTEGER(result, "f", 2 * n);
   EXPECT_REAL(result, "g", 0.5 * (double)n);
-  EXPECT_INTEGER(result, "h", wrapping_multiply(total, 0x4000000000000001));
+  EXPECT_INTEGER(result, "h", total * 0x1000001);
   EXPECT_INTEGER(result, "i", product);
   EXPECT_REAL(result, "j", scaled);
   EXPECT_NEAR(result, "k", (double)n + 1, 2 * DBL_EPSILON * (double)(n * n));

@@ -68,7 +68,6 @@ static const char *const patterns[OPERATIONS] = {[ADD] = "(@ + @)",
                                                  [OR] = "(@ or @)",
                                                  [NOT] = "(not @)",
                                                  [IS_FINITE] = "isfinite(@)",
-                                                 [INT] = "int(@)",
                                                  [BIT_AND] = "(@ & @)",
                                                  [BIT_OR] = "(@ | @)",
                                                  [SHIFT_LEFT] = "(@ << @)",
@@ -122,10 +121,11 @@ static const expression *random_leaf(expression_source *source) {
   return node;
 }
 
+/* It must not fail the call, so it leaves out what no integer holds. */
 static const expression *as_integer(const expression *operand) {
   if (!operand->is_real) return operand;
   expression *node = test_array(1, sizeof *node);
-  *node = (expression){test_format("int(%s)", operand->text),
+  *node = (expression){test_format("if(abs(%s) < 9e18, int(%s), 0)", operand->text, operand->text),
                        false,
                        INT,
                        .operands = {operand},
@@ -167,6 +167,7 @@ static int bits_with(const expression *node, const expression *operand, int coun
 }
 
 static const expression *random_operation(expression_source *source, int operation, int depth) {
+  if (operation == INT) return as_integer(random_expression(source, depth - 1));
   expression *node = test_array(1, sizeof *node);
   node->operation = operation;
   test_text text = {0};
@@ -186,7 +187,7 @@ static const expression *random_operation(expression_source *source, int operati
     test_append(&text, "%s", operand->text);
   }
   if (operation >= DIVIDE) node->is_real = operation < LESS;
-  if (operation >= LESS && operation <= INT) node->bits = operation < INT ? 1 : 64;
+  if (operation >= LESS && operation < INT) node->bits = 1;
   node->text = text.string;
   if (source->nnamed < COUNT_OF(source->named) && pick(source, 0, 3) == 0) {
     node->text = test_format("v%d", source->nnamed);
@@ -276,7 +277,7 @@ static int64_t integer_value(const expression *node, const tally_value *values) 
   case OR: return first || second;
   case NOT: return !first;
   case IS_FINITE: return isfinite(values[0].real) != 0;
-  case INT: return node->takes_real[0] ? saturate(values[0].real) : a;
+  case INT: return fabs(values[0].real) < 9e18 ? (int64_t)values[0].real : 0;
   case BIT_AND: return a & b;
   case BIT_OR: return a | b;
   case SHIFT_LEFT: return shift_left(a, b);

@@ -41,12 +41,6 @@ static inline int64_t shift_right_logical(int64_t a, int64_t b) {
   return b < 0 || b > 63 ? 0 : (int64_t)((uint64_t)a >> b);
 }
 
-static inline int64_t saturate(double a) {
-  if (isnan(a)) return 0;
-  if (a >= 0x1p63) return INT64_MAX;
-  return a <= -0x1p63 ? INT64_MIN : (int64_t)a;
-}
-
 /* <, with -0 below +0. */
 static inline bool is_below(double a, double b) {
   return a < b || (a == b && signbit(a) && !signbit(b));

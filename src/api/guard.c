@@ -1,0 +1,178 @@
+#include "api/guard.h"
+
+#include "api/call.h"
+#include "base/error.h"
+#include "language/overflow/faults.h"
+#include "language/overflow/guard.h"
+#include "plan/evaluate.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct check {
+  const tally_guarded *call;
+  const tally_plan *plan;
+  tally_bounds *bounds; /* per node, in this call */
+  tally_bounds indices[TALLY_MAX_DIMS];
+  tally_word *room; /* for the values and the state of any one of the guard's plans */
+  bool on_device;   /* where the last pass ran */
+} check;
+
+/* Of a real, they are the bounds of int() of it. */
+static tally_bounds bounds_between(tally_word lo, tally_word hi, bool real) {
+  if (!real) return (tally_bounds){lo.integer, hi.integer};
+  if (lo.real >= -0x1p63 && hi.real < 0x1p63)
+    return (tally_bounds){tally_truncate(lo.real), tally_truncate(hi.real)};
+  return (tally_bounds){INT64_MIN, INT64_MAX, true};
+}
+
+/* Sets the bounds of the indices, and of the nodes that are the same throughout a block. */
+static void bound_blocks(check *c, tally_word *values) {
+  const tally_plan *plan = c->plan;
+  for (int64_t b = 0; b < c->call->blocks->count; b++) {
+    const tally_box box = tally_blocks_box(c->call->blocks, b);
+    tally_evaluate_block(plan, &box, values);
+    for (int32_t n = b ? plan->first[TALLY_PER_BLOCK] : 0; n < plan->first[TALLY_PER_ELEMENT];
+         n++) {
+      const tally_bounds own = bounds_between(values[n], values[n], plan->nodes[n].real);
+      c->bounds[n] = b ? tally_bounds_union(c->bounds[n], own) : own;
+    }
+    for (int d = 0; d < plan->ndims; d++) {
+      const tally_bounds own = {box.origin[d], box.origin[d] + (box.extent[d] - 1)};
+      c->indices[d] = b ? tally_bounds_union(c->indices[d], own) : own;
+    }
+  }
+}
+
+static tally_bounds bounds_of(const check *c, const tally_node *node) {
+  if (node->op == TALLY_OP_LOAD)
+    return tally_bounds_of_type(c->plan->inputs[node->source].declared.type);
+  if (node->op == TALLY_OP_INDEX) return c->indices[node->source];
+  if (node->op == TALLY_OP_TRUNCATE && node->source == TALLY_AS_WRITTEN)
+    return c->bounds[node->arg[0]];
+  return tally_bounds_of_node(node, c->bounds);
+}
+
+/* `measuring` is the plan whose extremes are in the room, or NULL. */
+static bool may_overflow(const check *c, const tally_plan *measuring) {
+  const tally_plan *plan = c->plan;
+  const tally_guard *guard = plan->guard;
+  int64_t next = 0;
+  for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++) {
+    const tally_node *node = &plan->nodes[n];
+    if (measuring && next < guard->nmeasured && guard->measured[next] == n) {
+      const tally_named_output *ends = measuring->outputs + 2 * next++;
+      c->bounds[n] = bounds_between(c->room[ends[0].node], c->room[ends[1].node], node->real);
+    } else {
+      c->bounds[n] = node->real ? (tally_bounds){INT64_MIN, INT64_MAX, true} : bounds_of(c, node);
+    }
+    if (!node->real && c->bounds[n].wraps) return true;
+  }
+  return false;
+}
+
+/* Makes room, and finds the bounds that need no pass over the data. */
+static tally_status start(check *c, tally_word *values, tally_error *error) {
+  const tally_plan *plan = c->plan;
+  const tally_guard *guard = plan->guard;
+  const int64_t nnodes = plan->first[TALLY_PER_RESULT];
+  const tally_plan *passes[] = {plan, &guard->extremes, &guard->fused, &guard->search,
+                                &guard->careful};
+  int64_t words = 0;
+  for (size_t p = 0; p < sizeof passes / sizeof(const tally_plan *); p++)
+    if (tally_call_words(passes[p]) > words) words = tally_call_words(passes[p]);
+  tally_scratch *scratch = &c->call->context->guard;
+  TALLY_TRY(tally_scratch_reserve(
+      c->call->context, scratch,
+      nnodes * (int64_t)sizeof *c->bounds + words * (int64_t)sizeof *c->room, error));
+  c->bounds = scratch->data;
+  c->room = (tally_word *)(c->bounds + nnodes);
+  bound_blocks(c, values);
+  for (int32_t n = 0; n < plan->first[TALLY_PER_ELEMENT]; n++)
+    if (!plan->nodes[n].real) c->bounds[n].wraps = bounds_of(c, &plan->nodes[n]).wraps;
+  return TALLY_OK;
+}
+
+static tally_word *state_of(const check *c, const tally_plan *pass) {
+  return c->room + pass->first[TALLY_NLEVELS];
+}
+
+/* Leaves the value of each of the pass's nodes in the room, and then its state. */
+static tally_status run_pass(check *c, const tally_plan *pass, tally_error *error) {
+  const tally_job job = {pass, c->call->blocks, c->room, state_of(c, pass)};
+  TALLY_TRY(tally_call_bind(pass, c->call->params, c->room, error));
+  /* However many passes a call takes, it counts once. */
+  int64_t *device_calls = &c->call->context->ledger.statistics.device_calls;
+  const int64_t before = *device_calls;
+  TALLY_TRY(tally_call_reduce(c->call->backend, &job, error));
+  c->on_device = *device_calls > before;
+  *device_calls = before;
+  tally_evaluate_result(pass, job.state, c->room);
+  return TALLY_OK;
+}
+
+static tally_status search(check *c, tally_error *error) {
+  const tally_plan *pass = &c->plan->guard->search;
+  if (!pass->nodes) return TALLY_OK;
+  TALLY_TRY(run_pass(c, pass, error));
+  const tally_word *position = state_of(c, pass);
+  if (!position[TALLY_PLACE_FOUND].integer) return TALLY_OK;
+  const tally_place place = tally_place_of_fault(c->room[pass->outputs->node].integer);
+  int64_t index[TALLY_MAX_DIMS];
+  for (int d = 0; d < pass->ndims; d++) index[d] = position[TALLY_PLACE_INDEX + d].integer;
+  return TALLY_FAIL(error, TALLY_ERROR_RANGE,
+                    "line %d, column %d, at index (%s) of the block with id %" PRId64 ": %s",
+                    place.line, place.column, tally_index_text(index, pass->ndims).text,
+                    position[tally_place_block_id(pass->ndims)].integer,
+                    tally_requirement_text(TALLY_INTEGER_FITS));
+}
+
+/* `pass` is a plan whose state starts with that of the job's. */
+static tally_status reduce_with(check *c, const tally_plan *pass, const tally_job *job,
+                                tally_error *error) {
+  TALLY_TRY(run_pass(c, pass, error));
+  memcpy(job->state, state_of(c, pass), job->plan->state_words * sizeof *job->state);
+  return TALLY_OK;
+}
+
+/* For a job in which the bounds that start() finds allow overflow. */
+static tally_status measure_and_reduce(check *c, const tally_job *job, tally_error *error) {
+  const tally_guard *guard = c->plan->guard;
+  if (guard->nmeasured) {
+    TALLY_TRY(reduce_with(c, &guard->fused, job, error));
+    if (!may_overflow(c, &guard->fused)) return TALLY_OK;
+  }
+  TALLY_TRY(search(c, error));
+  if (guard->careful.nodes) return reduce_with(c, &guard->careful, job, error);
+  return guard->nmeasured ? TALLY_OK : reduce_with(c, c->plan, job, error);
+}
+
+tally_status tally_guarded_reduce(const tally_guarded *call, const tally_job *job,
+                                  tally_error *error) {
+  if (!job->plan->guard || !call->blocks->count)
+    return tally_call_reduce(call->backend, job, error);
+  check c = {call, job->plan};
+  TALLY_TRY(start(&c, job->values, error));
+  if (!may_overflow(&c, NULL)) return tally_call_reduce(call->backend, job, error);
+  TALLY_TRY(measure_and_reduce(&c, job, error));
+  call->context->ledger.statistics.device_calls += c.on_device;
+  return TALLY_OK;
+}
+
+tally_status tally_guard_ahead(const tally_guarded *call, const tally_plan **plan,
+                               tally_word **values, tally_error *error) {
+  const tally_guard *guard = (*plan)->guard;
+  if (!guard || !call->blocks->count) return TALLY_OK;
+  check c = {call, *plan};
+  TALLY_TRY(start(&c, *values, error));
+  if (!may_overflow(&c, NULL)) return TALLY_OK;
+  if (guard->nmeasured) {
+    TALLY_TRY(run_pass(&c, &guard->extremes, error));
+    if (!may_overflow(&c, &guard->extremes)) return TALLY_OK;
+  }
+  TALLY_TRY(search(&c, error));
+  if (!guard->careful.nodes) return TALLY_OK;
+  *plan = &guard->careful;
+  *values = c.room;
+  return tally_call_bind(*plan, call->params, *values, error);
+}
