@@ -101,12 +101,21 @@ test_preset() {
   TALLY_PRESET=$1 TALLY_CMAKE_ARGS="${arguments[*]}" \
     scripts/test --parallel 2 --exclude-regex "^($3)\$"
 }
+
+# A sanitized build also runs the library's assertions, on emu too.
+test_sanitized() {
+  test_preset "$@"
+  local status=0
+  grep -l NDEBUG "build/$1"/{,offload-code/tally_emu/}compile_commands.json || status=$?
+  ((status == 1)) || fail "$1 must be built without NDEBUG"
+}
+
 # The instruction sets differ in vector width, which matters to bounds and not to races. cpu.streamed
 # runs the widest that is built.
-stage_asan() { test_preset asan avx2,wide 'cpu.baseline|cpu.avx2|mpi.[127]'; }
-stage_tsan() { test_preset tsan none cpu.streamed -DTALLY_MPI=OFF; }
+stage_asan() { test_sanitized asan avx2,wide 'cpu.baseline|cpu.avx2|mpi.[127]'; }
+stage_tsan() { test_sanitized tsan none cpu.streamed -DTALLY_MPI=OFF; }
 # The sanitized builds run the suite on emu with a Clang core too.
-stage_clang() { test_preset clang avx2 'emu|cpu.streamed' -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF; }
+stage_clang() { test_preset clang avx2 '(portable.)?emu|cpu.streamed' -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF; }
 
 stage_aarch64() {
   TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON scripts/test-aarch64

@@ -49,7 +49,8 @@ function(tally_add_offload_binary name)
   if(kind STREQUAL "EMU" AND CMAKE_BUILD_TYPE MATCHES "Deb")
     list(APPEND flags -g)
   endif()
-  if(kind STREQUAL "GPU" OR CMAKE_BUILD_TYPE MATCHES "Rel")
+  # emu has assertions whenever the core does. A GPU's kernels cannot report one.
+  if(kind STREQUAL "GPU" OR "${${core_flags}}" MATCHES "NDEBUG")
     list(APPEND flags -DNDEBUG)
   endif()
   set(compile_flags ${flags} -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden ${TALLY_WARNINGS}
