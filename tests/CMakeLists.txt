@@ -10,6 +10,9 @@ set(TALLY_TEST_ENVIRONMENT OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0)
 list(APPEND TALLY_TEST_ENVIRONMENT HWLOC_PLUGINS_PATH=)
 # The host plugin's teams default to one thread, which would hide every race.
 set(TALLY_EMU_ENVIRONMENT OMP_NUM_THREADS=64 KMP_TEAMS_THREAD_LIMIT=1024)
+# With far more threads than cores, barriers without a tree take a quarter less time.
+list(APPEND TALLY_EMU_ENVIRONMENT
+  KMP_FORKJOIN_BARRIER_PATTERN=linear,linear KMP_PLAIN_BARRIER_PATTERN=linear,linear)
 
 add_subdirectory(support)
 add_subdirectory(aarch64)
@@ -32,13 +35,14 @@ function(tally_add_test_program program)
   endforeach()
 endfunction()
 
-# tally_add_test(<name> PROGRAM <program> [TARGET cpu|emu|gpu|gpusim] [ISA <isa>]
+# tally_add_test(<name> PROGRAM <program> [TARGET cpu|emu|gpu|gpusim] [ISA <isa>] [SLOW]
 #                [ENVIRONMENT <variable=value>...] [ARGUMENTS <argument>...])
 #
 # Registers one run of a program, labelled with its target. It shows as skipped if the machine lacks
 # the instruction set or a GPU, or if `emu` was not built. `gpusim` is `gpu` on the simulator.
+# A SLOW one has TALLY_TEST_SLOW set, and runs only under `ctest -C slow`.
 function(tally_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROGRAM;TARGET;ISA" "ENVIRONMENT;ARGUMENTS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SLOW" "PROGRAM;TARGET;ISA" "ENVIRONMENT;ARGUMENTS")
   if(NOT arg_TARGET)
     set(arg_TARGET cpu)
   endif()
@@ -57,7 +61,12 @@ function(tally_add_test name)
     list(APPEND environment TALLY_ISA=${arg_ISA})
   endif()
   list(APPEND environment ${arg_ENVIRONMENT})
-  add_test(NAME ${name} COMMAND ${arg_PROGRAM} ${arg_ARGUMENTS})
+  set(only_when "")
+  if(arg_SLOW)
+    list(APPEND environment TALLY_TEST_SLOW=1)
+    set(only_when CONFIGURATIONS slow)
+  endif()
+  add_test(NAME ${name} COMMAND ${arg_PROGRAM} ${arg_ARGUMENTS} ${only_when})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment}" LABELS ${arg_TARGET} SKIP_RETURN_CODE 77)
   if(arg_TARGET STREQUAL "gpusim")

@@ -63,6 +63,13 @@ foreach(target cpu emu gpu gpusim)
     ARGUMENTS --filter "@(${suites})/*" ENVIRONMENT TALLY_STRATEGY=portable TALLY_TEST_SMALL=1)
 endforeach()
 
+# The tests that TALLY_TEST_SLOW adds or enlarges.
+set(slow "axes/random_fields|*/more_than_*_32_elements|*/more_pairs_of_points_*|*/storm_tracks_*")
+foreach(target cpu emu gpu)
+  tally_add_test(slow.${target} PROGRAM tally-tests TARGET ${target} SLOW
+    ARGUMENTS --filter "@(${slow})")
+endforeach()
+
 # The AVX-512 kernels' eight lanes, compiled for any machine.
 if(TARGET tally_wide)
   tally_add_suite_program(tally-tests-wide tally_wide)

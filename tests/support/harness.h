@@ -5,7 +5,7 @@
  *   TALLY_TEST_SEED     replaces the seed of every random test
  *   TALLY_TEST_ROUNDS   multiplies the number of random plans
  *   TALLY_TEST_SMALL    cuts sizes as on `emu`, for a simulated GPU or processor
- *   TALLY_TEST_SLOW     runs the tests that take minutes on `emu` or under a sanitizer
+ *   TALLY_TEST_SLOW     adds and enlarges the tests that tests/suite/CMakeLists.txt lists as slow
  *   TALLY_DATA          the folder of public data; the tests that need it skip without it
  *
  * Harness functions fail the test instead of returning an error, so only the test's own thread may

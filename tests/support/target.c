@@ -48,10 +48,14 @@ tally_context *test_context(const tally_context_options *options) {
 }
 
 tally_context *test_context_forcing(const char *strategy, const tally_context_options *options) {
-  const char *set = getenv("TALLY_STRATEGY"), *before = test_format("%s", set ? set : "");
-  if (*strategy) setenv("TALLY_STRATEGY", strategy, 1);
+  if (!*strategy) return test_context(options);
+  const char *set = getenv("TALLY_STRATEGY"), *before = set ? test_format("%s", set) : NULL;
+  setenv("TALLY_STRATEGY", strategy, 1);
   tally_context *context = test_context(options);
-  setenv("TALLY_STRATEGY", before, 1);
+  if (before)
+    setenv("TALLY_STRATEGY", before, 1);
+  else
+    unsetenv("TALLY_STRATEGY");
   return context;
 }
 

@@ -16,9 +16,11 @@ typedef struct variant {
   uint64_t before, expected; /* the hash of the outputs, before and after the CPU's call */
 } variant;
 
-static tally_context *small_context(int64_t workspace_limit) {
-  return test_context(&(tally_context_options){
-      .threads = THREADS, .workspace_limit = workspace_limit, .stream_bytes = 4096});
+/* A device streams a large call's host data in a few batches. */
+static tally_context *context_for(const variant *v, int64_t workspace_limit) {
+  return test_context(&(tally_context_options){.threads = THREADS,
+                                               .workspace_limit = workspace_limit,
+                                               .stream_bytes = v->large ? 65536 : 4096});
 }
 
 static test_call *create(tally_context *context, const variant *v) {
@@ -53,7 +55,7 @@ static void refuse_each_allocation(const variant *v) {
   bool reached = true;
   for (int64_t refused = 1; reached; refused++) {
     const size_t mark = test_mark();
-    test_call *call = create(small_context(0), v);
+    test_call *call = create(context_for(v, 0), v);
     tally_error failure = {0};
     allocator_watch(refused);
     const tally_status status = test_call_make(call, &failure);
@@ -74,7 +76,7 @@ Test(every_call, survives_the_failure_of_any_allocation) { for_every_call(refuse
 #define EXPECT_THAT(condition) EXPECT_NO_FAULT((condition) ? NULL : "not " #condition)
 
 static void repeat(const variant *v) {
-  tally_context *context = small_context(0);
+  tally_context *context = context_for(v, 0);
   test_call *call = create(context, v);
   ASSERT_OK(test_call_make(call, &error));
   /* A call of another kind uses the same workspace in between. */
@@ -100,7 +102,7 @@ Test(every_call, is_counted_and_allocates_nothing_the_second_time) { for_every_c
 /* Returns the workspace that the call took, or -1 if it was refused. A limit of 0 is none. */
 static int64_t call_within(const variant *v, int64_t limit) {
   const size_t mark = test_mark();
-  tally_context *context = small_context(limit);
+  tally_context *context = context_for(v, limit);
   test_call *call = create(context, v);
   test_note("%s", test_format("%s, limit %" PRId64, test_current_note(), limit));
   tally_error failure = {0};
@@ -127,7 +129,7 @@ static void limit_workspace(const variant *v) {
 Test(every_call, keeps_within_any_workspace_limit) { for_every_call(limit_workspace); }
 
 static void keep_state(const variant *v) {
-  test_call *call = create(small_context(0), v);
+  test_call *call = create(context_for(v, 0), v);
   feclearexcept(FE_ALL_EXCEPT);
   fesetround(FE_UPWARD);
   feenableexcept(FE_ALL_EXCEPT);
@@ -143,7 +145,7 @@ static void keep_state(const variant *v) {
 Test(every_call, keeps_the_floating_point_state) { for_every_call(keep_state); }
 
 static void call_from_threads(const variant *v) {
-  tally_context *contexts[] = {small_context(0), small_context(0)};
+  tally_context *contexts[] = {context_for(v, 0), context_for(v, 0)};
   test_call *calls[] = {create(contexts[0], v), create(contexts[1], v)};
   tally_status statuses[2];
 #pragma omp parallel for num_threads(2)
