@@ -64,8 +64,8 @@ static void setup(bench_trial *trial, const bench_case *spec) {
     bench_array share = *x;
     share.data = (double *)x->data + i * length;
     share.extent[0] = length;
-    self.callers[i] = (caller){bench_new_context(trial, 1), bench_blocks(trial, BENCH_LIST(&share)),
-                               bench_result(trial, plan)};
+    self.callers[i] = (caller){bench_new_context(trial, 1, NULL),
+                               bench_blocks(trial, BENCH_LIST(&share)), bench_result(trial, plan)};
     bench_set(answers, i, reference(share.data, length));
   }
   bench_enter(trial, (bench_call){"tally", .run = run, .state = BENCH_KEEP(trial, self)});

@@ -31,6 +31,16 @@ static const bench_case cases[] = {
     {"baselines/2M", &bench_beam46, .size = 1 << 21, .quick = {1 << 20}, .setup = bench_enter_hand_written},
     {"baselines/10k", &bench_beam46, .size = 10000, .setup = bench_enter_all_hand_written},
 
+    /* The portable kernel beside the tuned ones. It is far slower, so these are small. */
+    {"portable/sum/1M", &bench_sum, .size = 1 << 20, .rivals = BENCH_PORTABLE,
+     .placement = BENCH_ANYWHERE, .quick = {1 << 16}},
+    {"portable/beam46/128k", &bench_beam46, .size = 1 << 17, .rivals = BENCH_PORTABLE,
+     .placement = BENCH_ANYWHERE, .quick = {1 << 12}},
+    {"portable/mesh5/box32", &bench_mesh5, .size = 128, .box = 32, .rivals = BENCH_PORTABLE,
+     .placement = BENCH_ANYWHERE, .quick = {32}},
+    {"portable/cfl/box32", &bench_cfl, .size = 64, .box = 32, .rivals = BENCH_PORTABLE,
+     .placement = BENCH_ANYWHERE, .quick = {32}},
+
     /* The goals of these are for an H100 or H200. */
     {"sum/256M", &bench_sum, .size = 1 << 28, .placement = BENCH_DEVICE,
      .goals = {{"cub", BENCH_SPEED_AT_LEAST, 0.95}}},

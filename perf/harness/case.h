@@ -73,6 +73,7 @@ typedef enum bench_rivals {
   BENCH_OWN_RIVALS,      /* those that the setup enters */
   BENCH_EMPTY_REGION,
   BENCH_ONE_THREAD, /* Tally itself */
+  BENCH_PORTABLE,   /* Tally itself, by its portable kernel */
   BENCH_NOBODY      /* not even Tally: the setup enters all */
 } bench_rivals;
 

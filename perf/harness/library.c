@@ -81,7 +81,7 @@ void bench_enter_tally(bench_trial *trial, bench_tally_use use) {
   if (!bench_trial_enter(trial, &(bench_entry){use.name, NULL, run, self})) return;
   const tally_plan *plan = compile(trial, use.options);
   self->workload = trial->spec->workload;
-  self->context = bench_new_context(trial, use.threads);
+  self->context = bench_new_context(trial, use.threads, use.strategy);
   self->blocks = bench_blocks_for(trial, &self->workload->schema);
   self->result = bench_result(trial, plan);
   self->merge = use.merge;

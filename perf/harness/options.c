@@ -83,7 +83,7 @@ static int64_t parse_memory(const char *text) {
 
 static void settle(bench_options *options) {
   if (options->count && options->json) refuse("--json needs times", "--count");
-  if (options->count) options->check = options->quick = true, options->only = "tally";
+  if (options->count) options->check = options->quick = true, options->only = "tally,portable";
   if (options->check && options->json) refuse("--json needs times", "--check");
   if (options->seconds >= 0) return;
   options->seconds = options->goals ? GOALS_SECONDS : FULL_SECONDS;

@@ -75,11 +75,23 @@ void bench_release_owned(bench_trial *trial) {
 
 static void destroy_context(void *context) { tally_context_destroy(context); }
 
-tally_context *bench_new_context(bench_trial *trial, int threads) {
+static void set_strategy(const char *strategy) {
+  if (strategy)
+    setenv("TALLY_STRATEGY", strategy, 1);
+  else
+    unsetenv("TALLY_STRATEGY");
+}
+
+tally_context *bench_new_context(bench_trial *trial, int threads, const char *strategy) {
   const tally_context_options options = {.threads = threads};
+  const char *users = getenv("TALLY_STRATEGY");
+  if (users) users = bench_format(trial, "%s", users);
+  if (strategy) set_strategy(strategy);
   tally_context *context;
-  bench_must(trial,
-             tally_context_create(trial->settings.target, &options, &context, &trial->error));
+  const tally_status status =
+      tally_context_create(trial->settings.target, &options, &context, &trial->error);
+  if (strategy) set_strategy(users);
+  bench_must(trial, status);
   return bench_own(trial, context, destroy_context);
 }
 

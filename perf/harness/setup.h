@@ -108,7 +108,8 @@ typedef struct bench_step {
 bench_step bench_step_of(bench_trial *trial, const char *text, bench_array *const *from,
                          bench_array *to);
 
-tally_context *bench_new_context(bench_trial *trial, int threads);
+/* `strategy` is NULL, or replaces TALLY_STRATEGY for this context. */
+tally_context *bench_new_context(bench_trial *trial, int threads, const char *strategy);
 tally_memory bench_memory(const bench_trial *trial); /* where `data` is */
 int bench_threads(const bench_trial *trial);
 

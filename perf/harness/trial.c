@@ -102,6 +102,9 @@ static void start_workload(bench_trial *trial) {
   if (rivals == BENCH_FLOOR_AND_PEERS) enter_floor_and_peers(trial);
   if (rivals == BENCH_EMPTY_REGION) bench_enter_empty_region(trial);
   if (rivals == BENCH_ONE_THREAD) bench_enter_tally(trial, (bench_tally_use){"one-thread", 1});
+  if (rivals == BENCH_PORTABLE)
+    bench_enter_tally(trial,
+                      (bench_tally_use){"portable", trial->data.threads, .strategy = "portable"});
 }
 
 static void start(bench_trial *trial) {
@@ -113,7 +116,7 @@ static void start(bench_trial *trial) {
                              .arrays = trial->arrays,
                              .keys = spec->keys,
                              .option = spec->option};
-  trial->context = bench_new_context(trial, trial->settings.threads);
+  trial->context = bench_new_context(trial, trial->settings.threads, NULL);
   trial->bytes = -1;
   if (spec->workload) start_workload(trial);
   if (spec->setup) spec->setup(trial, spec);

@@ -151,6 +151,7 @@ typedef struct bench_tally_use {
   int threads;
   tally_plan_options options;
   tally_status (*merge)(tally_result *result, tally_error *error); /* optional: across ranks */
+  const char *strategy; /* optional: the TALLY_STRATEGY of its context */
 } bench_tally_use;
 void bench_enter_tally(bench_trial *trial, bench_tally_use use);
 void bench_enter_floor(bench_trial *trial);
