@@ -3,7 +3,7 @@
 
 # The two lanes run side by side. The first shares build/default, which `test` makes. Whichever is
 # free then takes the next of the independent stages.
-lanes=("test gpu amrex demo abi packages docs pack lint" asan)
+lanes=("test gpu slow amrex demo abi packages docs pack lint" asan)
 independent="tsan clang aarch64 python gcc_only mpich"
 
 packages=(
@@ -50,6 +50,9 @@ stage_gpu() {
   say "Refused, as it should be: LLVM 19 with $toolkit for $arch"
 }
 
+# The other slow tests take too long for CI: docs/building.md says when to run them.
+stage_slow() { ctest --preset default --build-config slow --tests-regex '^slow.cpu$'; }
+
 stage_amrex() { bindings/amrex/tests/check-cuda "$build"; }
 
 stage_mpich() { TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON tests/mpi/check-mpich; }
@@ -69,7 +72,7 @@ stage_abi() {
 # Hiding the system's programs from CMake's search stands for a machine without LLVM.
 stage_gcc_only() {
   local build=$root/build/gcc-only
-  cmake -B "$build" -DTALLY_WERROR=ON -DTALLY_TESTS=OFF -DTALLY_AMREX_ROOT= \
+  cmake -B "$build" -DTALLY_WERROR=ON -DTALLY_TESTS=OFF -DTALLY_ISAS=none -DTALLY_AMREX_ROOT= \
     -DTALLY_{FORTRAN,MPI,PYTHON}=OFF -DCMAKE_IGNORE_PATH="${PATH//:/;};/bin" \
     -DCMAKE_C_COMPILER="$(command -v cc)" -DCMAKE_MAKE_PROGRAM="$(command -v make)" \
     -DPKG_CONFIG_EXECUTABLE="$(command -v pkg-config)" -DCMAKE_UNAME="$(command -v uname)" \

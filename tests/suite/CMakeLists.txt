@@ -64,10 +64,12 @@ foreach(target cpu emu gpu gpusim)
 endforeach()
 
 # The tests that TALLY_TEST_SLOW adds or enlarges.
-set(slow "axes/random_fields|*/more_than_*_32_elements|*/more_pairs_of_points_*|*/storm_tracks_*")
-foreach(target cpu emu gpu)
+tally_add_test(slow.cpu PROGRAM tally-tests SLOW
+  ARGUMENTS --filter "@(axes/random_fields|scan/more_than_*)")
+tally_add_test(slow.scipy PROGRAM tally-tests SLOW ARGUMENTS --filter "hausdorff/storm_tracks_*")
+foreach(target emu gpu)
   tally_add_test(slow.${target} PROGRAM tally-tests TARGET ${target} SLOW
-    ARGUMENTS --filter "@(${slow})")
+    ARGUMENTS --filter "@(axes/random_fields|*/more_than_*_32_elements|*/more_pairs_of_points_*)")
 endforeach()
 
 # The AVX-512 kernels' eight lanes, compiled for any machine.
