@@ -6,13 +6,13 @@
 
 TEST_SUITE(axes_memory);
 
-static const char *const fenced_plans[] = {"s = sum(x)", "s = sum(x * x + 1) / 2",
-                                           "s = min(x) * count() * at(argmin(x), x)",
-                                           "s = mean(x) * count()"};
+static const char *const guarded_plans[] = {"s = sum(x)", "s = sum(x * x + 1) / 2",
+                                            "s = min(x) * count() * at(argmin(x), x)",
+                                            "s = mean(x) * count()"};
 
 /* Ones that fill a page to its end, or start at its start, between pages that cannot be read. */
-static void check_fenced(tally_context *context, tally_type type, int64_t rows, int64_t columns,
-                         const char *page, int variant) {
+static void check_guarded(tally_context *context, tally_type type, int64_t rows, int64_t columns,
+                          const char *page, int variant) {
   const size_t mark = test_mark();
   const int64_t size = (int64_t)test_type_size(type);
   const tally_schema *schema =
@@ -20,7 +20,7 @@ static void check_fenced(tally_context *context, tally_type type, int64_t rows, 
   const tally_view view = {variant % 2 ? page : page + page_size() - rows * columns * size};
   tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
   test_add_block(blocks, &(tally_block){.extent = {rows, columns}, .views = &view});
-  const tally_plan *plan = test_plan(schema, fenced_plans[variant / 2 % COUNT_OF(fenced_plans)]);
+  const tally_plan *plan = test_plan(schema, guarded_plans[variant / 2 % COUNT_OF(guarded_plans)]);
   for (int d = 0; d < 2; d++) {
     const table got =
         table_into(context, plan, blocks, &(tally_axes){1, {d}, {0}, {d ? columns : rows}});
@@ -42,7 +42,7 @@ Test(axes_memory, nothing_beyond_a_view_is_read) {
     for (int64_t at = 0; at < page_size(); at += size) store_element(page + at, type, 1, 1);
     for (int k = 0; k < test_scale(COUNT_OF(shapes), 1); k++, variant++)
       for (int turn = 0; turn < test_scale(s ? 2 : 8, 1); turn++)
-        check_fenced(context, type, shapes[k][0], shapes[k][1], page, variant + s + turn);
+        check_guarded(context, type, shapes[k][0], shapes[k][1], page, variant + s + turn);
   }
 }
 

@@ -98,7 +98,7 @@ Test(boxes, a_rare_value_in_the_last_row_is_seen) {
   }
 }
 
-/* The larger mesh is beyond the caches, and so is walked in several ways. */
+/* The larger mesh is beyond the caches, and so is read at several places at once. */
 Test(boxes, runs_of_like_and_unlike_boxes) {
   const int64_t counts[] = {40, test_on_cpu() ? 1200 : 0};
   for (int n = 0; n < COUNT_OF(counts) && counts[n]; n++) {

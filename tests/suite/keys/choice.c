@@ -58,8 +58,9 @@ Test(key_strategies, many_keys_take_one_table_for_all_threads) {
                THREADS * TABLE_BYTES);
 }
 
-/* Data beyond the caches is read along several ways, which may be in the same block or not. */
-Test(key_strategies, per_block_keys_along_several_ways) {
+/* Data beyond the caches is read at several places at once, which may be in the same block or not.
+ */
+Test(key_strategies, per_block_keys_read_at_several_places) {
   enum { BLOCKS = 3, EACH = 12000 };
   tally_context *context = small_machine("", 1);
   const tally_schema *schema = test_schema(1, "x", NULL, "level:i64");
@@ -78,9 +79,9 @@ Test(key_strategies, per_block_keys_along_several_ways) {
   cr_expect_arr_eq(n, ((int64_t[]){0, 6000, 3000}), 3 * sizeof *n);
 }
 
-/* A plan that only loads has no task to share the prefetches, and the ways meet their ragged tiles
- * at different times. */
-Test(key_strategies, bare_columns_along_several_ragged_ways) {
+/* A plan that only loads has no task to share the prefetches, and those places reach their ragged
+ * tiles at different times. */
+Test(key_strategies, bare_columns_read_at_several_ragged_places) {
   enum { BLOCKS = 7, EACH = 4001 };
   tally_context *context = small_machine("", 1);
   const tally_schema *schema = test_schema(1, "x:f32 k:i32", NULL, NULL);

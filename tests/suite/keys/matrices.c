@@ -13,26 +13,26 @@ typedef struct problem {
 } problem;
 
 /* An array on the host and on the target. */
-typedef struct twin {
+typedef struct mirrored_array {
   tally_type type;
   array_layout layout;
   char *host, *target;
-} twin;
+} mirrored_array;
 
-static char *address_in(const twin *array, char *bytes, int64_t i, int64_t j) {
+static char *address_in(const mirrored_array *array, char *bytes, int64_t i, int64_t j) {
   return bytes + array->layout.first + i * array->layout.strides[0] + j * array->layout.strides[1];
 }
 
-static double value_in(const twin *array, char *bytes, int64_t i, int64_t j) {
+static double value_in(const mirrored_array *array, char *bytes, int64_t i, int64_t j) {
   const tally_value value = load_element(address_in(array, bytes, i, j), array->type);
   return is_real_type(array->type) ? value.real : (double)value.integer;
 }
 
 /* Holds whole numbers, so that every order of adding gives the same sums. */
-static twin make_twin(tally_context *context, test_random *random, tally_type type,
-                      const int64_t extent[2], const int64_t range[2], bool awkward) {
+static mirrored_array make_array(tally_context *context, test_random *random, tally_type type,
+                                 const int64_t extent[2], const int64_t range[2], bool awkward) {
   const int64_t size = (int64_t)test_type_size(type);
-  twin array = {type, {{extent[1] * size, size}, 0, extent[0] * extent[1] * size}};
+  mirrored_array array = {type, {{extent[1] * size, size}, 0, extent[0] * extent[1] * size}};
   if (awkward) array.layout = random_layout(random, 2, extent, size);
   array.host = test_array(array.layout.bytes, 1);
   for (int64_t i = 0; i < extent[0]; i++)
@@ -44,12 +44,12 @@ static twin make_twin(tally_context *context, test_random *random, tally_type ty
   return array;
 }
 
-static tally_view view_of(const twin *array) {
+static tally_view view_of(const mirrored_array *array) {
   return (tally_view){array->target + array->layout.first, array->layout.strides};
 }
 
 typedef struct arrays {
-  twin values, keys, weights, sums;
+  mirrored_array values, keys, weights, sums;
   tally_keyed_matrix matrix;
   int64_t extent; /* of the sums along the keys: one more than there are keys */
 } arrays;
@@ -60,10 +60,10 @@ static void make_arrays(arrays *a, tally_context *context, test_random *random, 
   const int64_t key_range[] = {p->drop ? -1 : 0, p->nkeys - !p->drop};
   a->extent = p->nkeys + 1;
   const int64_t sums[] = {p->of_rows ? a->extent : p->kept, p->of_rows ? p->kept : a->extent};
-  a->values = make_twin(context, random, p->value_type, shape, small, p->awkward);
-  a->keys = make_twin(context, random, p->key_type, line, key_range, p->awkward);
-  a->weights = make_twin(context, random, p->weight_type, line, small, p->awkward);
-  do a->sums = make_twin(context, random, p->sum_type, sums, (int64_t[]){100, 200}, p->awkward);
+  a->values = make_array(context, random, p->value_type, shape, small, p->awkward);
+  a->keys = make_array(context, random, p->key_type, line, key_range, p->awkward);
+  a->weights = make_array(context, random, p->weight_type, line, small, p->awkward);
+  do a->sums = make_array(context, random, p->sum_type, sums, (int64_t[]){100, 200}, p->awkward);
   while (p->awkward && !(a->sums.layout.strides[0] && a->sums.layout.strides[1]));
   a->matrix = (tally_keyed_matrix){
       shape[0],      shape[1],    view_of(&a->values), view_of(&a->keys),        {0},

@@ -8,7 +8,7 @@ enum { ROWS = 2, COLUMNS = 40, CELLS = COLUMNS };
 
 typedef enum route { WHOLE, AXIS, KEYS, NROUTES } route;
 
-typedef struct trial {
+typedef struct range_case {
   const char *text; /* defines n, over columns x:i64 and k:i32 */
   int64_t x;        /* the last element of the last row; the others are 1 */
   tally_type type;
@@ -16,7 +16,7 @@ typedef struct trial {
   double last;       /* the last cell of a table, or a whole reduction of the last column */
   const char *cause; /* or the error */
   bool only_single;  /* the error is not one in a table */
-} trial;
+} range_case;
 
 static void put(void *to, tally_type type, int64_t cell, double value) {
   if (type == TALLY_F64) ((double *)to)[cell] = value;
@@ -49,7 +49,7 @@ static tally_blocks *rows_of(const tally_schema *schema, int64_t last, route by)
 
 typedef enum destination { HOST_ARRAY, TARGET_ARRAY, RESULT, NDESTINATIONS } destination;
 
-static void run(tally_context *context, const trial *t, route by, destination to, bool exact) {
+static void run(tally_context *context, const range_case *t, route by, destination to, bool exact) {
   const size_t mark = test_mark();
   const tally_schema *schema = test_schema(2, "x:i64 k:i32", NULL, NULL);
   const char *text = test_format("%s%s", t->text, by == KEYS ? "; by k into 40" : "");
@@ -92,8 +92,8 @@ static void run(tally_context *context, const trial *t, route by, destination to
   test_release(mark);
 }
 
-static void run_all(tally_context *context, const trial *trials, int count) {
-  for (const trial *t = trials; t < trials + count; t++)
+static void run_all(tally_context *context, const range_case *cases, int count) {
+  for (const range_case *t = cases; t < cases + count; t++)
     for (route by = 0; by < NROUTES; by++)
       for (destination to = 0; to < NDESTINATIONS; to++) {
         const bool position = strncmp(t->text, "n = arg", 7) == 0;
@@ -104,16 +104,16 @@ static void run_all(tally_context *context, const trial *trials, int count) {
 }
 
 static void check_sums(tally_context *context) {
-  static const trial trials[] = {
+  static const range_case cases[] = {
       {"n = sum(x)", INT32_MAX - 1, TALLY_I32, .last = INT32_MAX},
       {"n = sum(x)", INT32_MAX, TALLY_I32, .cause = "'n' has a value that does not fit a 32-bit"}};
-  run_all(context, trials, COUNT_OF(trials));
+  run_all(context, cases, COUNT_OF(cases));
 }
 
 Test(ranges, hold_under_every_strategy) { each_strategy(check_sums); }
 
 Test(ranges, a_value_that_does_not_fit_is_an_error) {
-  static const trial trials[] = {
+  static const range_case cases[] = {
       {"n = sum(x)", -3000000000, TALLY_I32, .cause = "32-bit integer"},
       {"n = sum(x)", INT64_MAX - 1, TALLY_I32, .cause = "32-bit integer"},
       {"n = count()", 1, TALLY_I32, INT32_MAX - 2, .last = INT32_MAX},
@@ -130,13 +130,13 @@ Test(ranges, a_value_that_does_not_fit_is_an_error) {
       {"n = mean(x)", 4, TALLY_I32, .last = 2},
       {"n = mean(x)", 6000000000, TALLY_I32, .cause = "read it as a real"},
       {"n = mean(x where x < 0)", 1, TALLY_I64, .cause = "NaN"}};
-  run_all(test_context(NULL), trials, COUNT_OF(trials));
+  run_all(test_context(NULL), cases, COUNT_OF(cases));
 }
 
 #define NOWHERE "at(argmax(x where x < 0), x)"
 
 Test(ranges, at_has_no_value_if_nothing_is_selected) {
-  static const trial trials[] = {
+  static const range_case cases[] = {
       {"n = " NOWHERE, -5, TALLY_I64, .last = -5},
       {"n = " NOWHERE, -5, TALLY_F32, .last = -5},
       {"n = " NOWHERE, 1, TALLY_F64, .last = NAN},
@@ -150,7 +150,7 @@ Test(ranges, at_has_no_value_if_nothing_is_selected) {
       {"n = any(x < 0) and " NOWHERE " == 0", 1, TALLY_I64, .last = 0},
       {"n = " NOWHERE " == 7 or all(x > 0)", 1, TALLY_I64, .last = 1},
       {"n = " NOWHERE " == 0 and all(x > 0)", 1, TALLY_F64, .last = NAN}};
-  run_all(test_context(NULL), trials, COUNT_OF(trials));
+  run_all(test_context(NULL), cases, COUNT_OF(cases));
 }
 
 Test(ranges, of_single_readings) {
