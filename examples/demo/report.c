@@ -21,6 +21,8 @@ static void print_reading(tally_kind kind, reading value, int width) {
   char text[32] = "none";
   if (kind == TALLY_REAL)
     snprintf(text, sizeof text, "%.*g", width == WIDE ? 12 : 6, value.real);
+  else if (value.natural)
+    snprintf(text, sizeof text, "%" PRIu64, value.natural);
   else if (kind == TALLY_INTEGER)
     snprintf(text, sizeof text, "%" PRId64, value.integer);
   else if (value.integer >= 0)
@@ -79,7 +81,7 @@ static double difference_in(const simulation *first, const simulation *second, i
   double largest = 0, difference = 0;
   for (int s = 0; s < first->nsnapshots; s++) {
     const reading a = first->readings[s][output], b = second->readings[s][output];
-    if (a.integer != b.integer) return INFINITY;
+    if (a.integer != b.integer || a.natural != b.natural) return INFINITY;
     if (isfinite(a.real) && isfinite(b.real)) {
       largest = fmax(largest, fmax(fabs(a.real), fabs(b.real)));
       difference = fmax(difference, fabs(a.real - b.real));

@@ -125,6 +125,8 @@ static tally_status read_output(const tracker *self, int32_t number, reading *va
   TRY(tally_plan_output(self->plan, number, &output, error));
   if (output.kind == TALLY_REAL)
     return tally_result_real(self->result, output.name, &value->real, error);
+  if (output.is_unsigned)
+    return tally_result_unsigned(self->result, output.name, &value->natural, error);
   if (output.kind == TALLY_INTEGER)
     return tally_result_integer(self->result, output.name, &value->integer, error);
   tally_position position;

@@ -13,7 +13,8 @@ extern const tally_schema demo_schema;
 /* One output's value. The fields of the other kinds are zero. */
 typedef struct reading {
   double real;
-  int64_t integer; /* also a position's particle, or -1 for none */
+  int64_t integer;  /* also a position's particle, or -1 for none */
+  uint64_t natural; /* an unsigned output, such as a particle's idcpu */
 } reading;
 
 typedef struct simulation {

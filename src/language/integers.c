@@ -81,11 +81,25 @@ static int32_t combine(tally_graph *graph, int op, int32_t a, int32_t b) {
                                        : tally_graph_binary(graph, op, a, b);
 }
 
+/* Beyond 2^110 the error of an estimate nears 2^63. Where two such cancel, too little is left to
+ * tell whether the integer has wrapped, or what its value is, so the estimate becomes NaN. */
+static int32_t unless_cancelled(tally_graph *graph, int32_t operand, int32_t sum) {
+  const int32_t size = tally_graph_unary(graph, TALLY_OP_ABS, operand);
+  const int32_t scaled = tally_graph_binary(graph, TALLY_OP_MUL, tally_graph_real(graph, 0x1p32),
+                                            tally_graph_unary(graph, TALLY_OP_ABS, sum));
+  const int32_t limit =
+      tally_graph_binary(graph, TALLY_OP_MAX, scaled, tally_graph_real(graph, 0x1p110));
+  return tally_graph_select(graph, tally_graph_binary(graph, TALLY_OP_LT, limit, size),
+                            tally_graph_real(graph, NAN), sum);
+}
+
 int32_t tally_estimate(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
   const int32_t first = tally_as_real(graph, a);
   const int32_t second = tally_as_real(graph, b);
-  return combine(graph, real_counterpart(op), first,
-                 op == TALLY_OP_SHL ? shift_factor(graph, second) : second);
+  const int32_t estimate = combine(graph, real_counterpart(op), first,
+                                   op == TALLY_OP_SHL ? shift_factor(graph, second) : second);
+  const bool may_cancel = (op == TALLY_OP_IADD || op == TALLY_OP_ISUB) && a.may_wrap && b.may_wrap;
+  return may_cancel ? unless_cancelled(graph, first, estimate) : estimate;
 }
 
 /* Whether a new term has to carry an estimate. Those of elements are left to the guard. */

@@ -4,7 +4,7 @@ if(NOT TALLY_SANITIZE STREQUAL "address" OR NOT CMAKE_C_COMPILER_ID STREQUAL "Cl
 endif()
 
 set(src ${PROJECT_SOURCE_DIR}/src)
-file(GLOB covered ${src}/*.c ${src}/language/*.c ${src}/planner/*.c ${src}/exact/*.c)
+file(GLOB_RECURSE covered ${src}/*.c)
 set_property(SOURCE ${covered} TARGET_DIRECTORY tally_objects
              APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 

@@ -44,17 +44,15 @@ static tally_status count_keys(const tally_keyed_sum_options *options, int64_t e
   return TALLY_OK;
 }
 
-/* No count of keys reaches 2^63, so unsigned keys can be read as signed. */
 static tally_keyed_variant variant_of(const tally_keyed_matrix *matrix,
                                       const tally_keyed_sum_options *options) {
   const bool weighted = matrix->weights.data != NULL;
-  return (tally_keyed_variant){{matrix->value_type,
-                                matrix->key_type == TALLY_U64 ? TALLY_I64 : matrix->key_type,
-                                weighted ? matrix->weight_type : TALLY_F64},
-                               matrix->memory,
-                               weighted,
-                               options->drop_keys != 0,
-                               options->exact != 0};
+  return (tally_keyed_variant){
+      {matrix->value_type, matrix->key_type, weighted ? matrix->weight_type : TALLY_F64},
+      matrix->memory,
+      weighted,
+      options->drop_keys != 0,
+      options->exact != 0};
 }
 
 static tally_status bind_matrix(const tally_keyed_plan *plan, const tally_keyed_matrix *matrix,

@@ -69,6 +69,7 @@ Test(overflow, an_integer_that_is_used_whole_fails_the_call) {
                          "s = max(c * c * k)",
                          "s = max(k * k * k & -2)",
                          "s = max(int(x))",
+                         "s = max(k * k * k * k + (k >> 31 << 64) - k * k * k * k)",
                          "s = max(int(x) & 3)",
                          "s = max(int(1e10 * k))",
                          "s = max(x * (k * k * k % 7))"};
