@@ -24,12 +24,12 @@ static tally_blocks *one_large(const tally_schema *schema) {
 static const tally_schema *schema_of_k(void) { return test_schema(1, "k:i64 x", "c:i64", NULL); }
 static const tally_value light = {.integer = 299792458};
 
-/* Runs a text whole, in exact mode, by key and along an axis, and returns the number of successes.
- * Each must give `s` this value, and each failure must name the large element. */
-static int run_everywhere(tally_context *context, const char *text, double value) {
+/* Runs a text whole, in exact mode, by key and along an axis; with small sizes, in the one of those
+ * ways that `turn` picks. It must give `s` this value, or for NaN fail at the large element. */
+static void run_everywhere(tally_context *context, int turn, const char *text, double value) {
   enum { WHOLE, EXACT, KEYED, AXIS, WAYS };
-  int successes = 0;
   for (int way = 0; way < WAYS; way++) {
+    if (test_is_small() && way != turn % WAYS) continue;
     test_note("%s, way %d", text, way);
     const tally_schema *schema = test_schema(way == AXIS ? 2 : 1, "k:i64 x", "c:i64", NULL);
     const tally_plan *plan =
@@ -41,15 +41,14 @@ static int run_everywhere(tally_context *context, const char *text, double value
     tally_error error = {0};
     const tally_status status =
         tally_reduce_into(context, plan, blocks, &light, &axes, &(tally_array){&got}, &error);
-    successes += !status;
-    if (status) {
+    if (isnan(value)) {
       EXPECT_NO_FAULT(test_error_fault(status, &error, TALLY_ERROR_RANGE, "overflows"));
       cr_expect(strstr(error.message, "at index (1234") && got == -1, "%s", error.message);
     } else {
-      cr_expect(fabs(got - value) <= 1e-12 * fabs(value), "%s: %.17g", test_current_note(), got);
+      cr_expect(!status && fabs(got - value) <= 1e-12 * fabs(value), "%s: %.17g %s",
+                test_current_note(), got, error.message);
     }
   }
-  return successes;
 }
 
 Test(overflow, an_integer_that_is_used_whole_fails_the_call) {
@@ -74,8 +73,7 @@ Test(overflow, an_integer_that_is_used_whole_fails_the_call) {
                          "s = max(int(1e10 * k))",
                          "s = max(x * (k * k * k % 7))"};
   tally_context *context = test_context(NULL);
-  for (int t = 0; t < COUNT_OF(texts); t++)
-    cr_expect_eq(run_everywhere(context, texts[t], NAN), 0, "%s", texts[t]);
+  for (int t = 0; t < COUNT_OF(texts); t++) run_everywhere(context, t, texts[t], NAN);
 }
 
 Test(overflow, reals_low_bits_and_what_is_not_selected_are_right) {
@@ -104,7 +102,7 @@ Test(overflow, reals_low_bits_and_what_is_not_selected_are_right) {
                {"s = max(if(isnan(x), 5, int(x)))", 5}};
   tally_context *context = test_context(NULL);
   for (int k = 0; k < COUNT_OF(cases); k++)
-    cr_expect_eq(run_everywhere(context, cases[k].text, cases[k].value), 4, "%s", cases[k].text);
+    run_everywhere(context, k, cases[k].text, cases[k].value);
 }
 
 Test(overflow, a_key_does_not_wrap_into_range) {

@@ -85,7 +85,9 @@ Test(u64, operations_agree_with_128_bits) {
         test_note("%s, for %s and %s", text, first, second);
         const tally_plan *plan =
             test_plan_with(schema, text, &(tally_plan_options){(const char *[]){"s"}, 1});
-        for (int k = 0; k < COUNT_OF(edges) * COUNT_OF(edges); k++) {
+        const int step = (int)test_scale(1, 61),
+                  start = (7 * operation + 13 * level + types) % step;
+        for (int k = start; k < COUNT_OF(edges) * COUNT_OF(edges); k += step) {
           const int128 pair[] = {edges[k / COUNT_OF(edges)], edges[k % COUNT_OF(edges)]};
           if ((types & 1 ? pair[0] >= 0 : pair[0] <= INT64_MAX) &&
               (types & 2 ? pair[1] >= 0 : pair[1] <= INT64_MAX))
