@@ -1,12 +1,12 @@
-target_sources(tally_objects PRIVATE
-  backend.c bind.c division.c fork.c frame.c isa.c lanes.c load.c lookahead.c memory.c moments.c
-  quota.c reduce.c share.c sweep.c thread_limit.c threads.c tiling.c topology.c walker.c ways.c
-  worker.c
-  hausdorff/layout.c hausdorff/pairs.c hausdorff/run.c hausdorff/trees.c)
+# Each table.c under kernels/ is compiled once for each instruction set, and the other sources once.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS kernels/table.c steps/kernels/table.c)
+list(REMOVE_ITEM sources ${kernel_sources})
+target_sources(tally_objects PRIVATE ${sources})
 
 # Compiles the kernels for one instruction set, as the object library tally_kernels_<isa>.
 function(tally_add_kernels isa lanes)
-  add_library(tally_kernels_${isa} OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/host/kernels/table.c)
+  add_library(tally_kernels_${isa} OBJECT EXCLUDE_FROM_ALL ${kernel_sources})
   target_include_directories(tally_kernels_${isa} PRIVATE
     $<TARGET_PROPERTY:tally_objects,INCLUDE_DIRECTORIES>)
   target_compile_definitions(tally_kernels_${isa} PRIVATE TALLY_ISA=${isa} TALLY_LANES=${lanes})
@@ -58,14 +58,3 @@ if(TALLY_TESTS AND wide IN_LIST wanted)
   target_include_directories(tally_wide PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(tally_wide PRIVATE tally_objects)
 endif()
-
-# Adds a source to those that are compiled once for each instruction set.
-function(tally_add_kernel_source source)
-  foreach(isa baseline avx2 avx512 wide)
-    if(TARGET tally_kernels_${isa})
-      target_sources(tally_kernels_${isa} PRIVATE ${source})
-    endif()
-  endforeach()
-endfunction()
-
-tally_add_subdirectories()

@@ -1,8 +1,12 @@
-/* Opens and closes the CPU back end. */
+/* Opens and closes the CPU back end, and sends each job to the file under calls/ that runs it. */
 #include "base/error.h"
-#include "host/host.h"
-#include "host/share.h"
-#include "host/thread_limit.h"
+#include "host/arrays.h"
+#include "host/calls/calls.h"
+#include "host/machine/isa.h"
+#include "host/machine/processes.h"
+#include "host/machine/thread_limit.h"
+#include "host/team/team.h"
+#include "jobs/inputs.h"
 #include "portable/pass.h"
 
 #include <omp.h>
@@ -24,20 +28,16 @@ static void destroy(tally_backend *self) {
   free(host);
 }
 
-static bool has_computed_column(const tally_plan *plan) {
-  for (int32_t i = 0; i < plan->ninputs; i++)
-    if (plan->inputs[i].declared.fill) return true;
-  return false;
-}
-
 static tally_status reduce(tally_backend *self, const tally_job *job, tally_error *error) {
-  if (!tally_forced(self, TALLY_STRATEGY_PORTABLE) || has_computed_column(job->plan))
+  if (!tally_forced(self, TALLY_STRATEGY_PORTABLE) || tally_inputs_computed(job->plan))
     return tally_host_reduce(self, job, error);
+  /* The portable kernel starts its own threads, and only takes its memory from a team. */
   tally_host *host = (tally_host *)self;
   const int32_t threads = tally_host_threads(host);
-  TALLY_TRY(
-      tally_host_take_workspace(host, tally_portable_scratch_bytes(job->plan, threads), error));
-  tally_portable_reduce_on_host(job, threads, host->workspace);
+  const tally_team team = {host, threads,
+                           .shared_bytes = tally_portable_scratch_bytes(job->plan, threads)};
+  TALLY_TRY(tally_team_reserve(&team, error));
+  tally_portable_reduce_on_host(job, threads, tally_team_shared(&team));
   self->ledger->statistics.threads = threads;
   return TALLY_OK;
 }
@@ -64,17 +64,17 @@ static int32_t openmp_threads(void) {
   return text && *text ? omp_get_max_threads() : 0;
 }
 
+/* Chooses the number of threads and, if they are to be bound, the CPU of each. */
 static tally_status fit_machine(tally_host *host, hwloc_topology_t topology, hwloc_cpuset_t set,
                                 const tally_context_options *options, tally_error *error) {
   tally_usable_cpus(topology, set);
   if (options->processes) TALLY_TRY(tally_share_cores(topology, options->processes, set, error));
-  host->machine = tally_machine_of(topology, set);
+  host->cpu = tally_cpu_info_of(topology, set);
   /* The runtime's count may date from before the CPU set was narrowed, so it only lowers ours. */
   const int32_t sharers = options->processes ? options->processes->count : 1;
   const int32_t quota = (int32_t)tally_max(tally_cpu_quota("") / sharers, 1);
   const int32_t ceiling = quota < omp_get_max_threads() ? quota : omp_get_max_threads();
-  int32_t threads =
-      tally_choose_threads(&host->machine, ceiling, options->threads, openmp_threads());
+  int32_t threads = tally_choose_threads(&host->cpu, ceiling, options->threads, openmp_threads());
   if (threads > TALLY_MOST_THREADS)
     return TALLY_FAIL(error, TALLY_ERROR_LIMIT, "%d threads were asked for, and the limit is %d",
                       threads, TALLY_MOST_THREADS);

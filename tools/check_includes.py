@@ -12,7 +12,8 @@ ROOT = Path(__file__).resolve().parents[1]
 LAYERS = """
 src/base src/ops src/layout src/plan src/planner src/language src/jobs src/api
 src/base src/presets
-src/base src/ops src/layout src/plan src/jobs portable host
+src/base src/ops src/layout src/plan src/jobs portable host/kernels host/machine host/team \
+host/tile host/evaluate host/accumulate host/deliver host/calls host
 src/base src/ops src/layout src/plan src/jobs portable offload
 """
 

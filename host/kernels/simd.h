@@ -3,7 +3,7 @@
 #ifndef TALLY_HOST_KERNELS_SIMD_H
 #define TALLY_HOST_KERNELS_SIMD_H
 
-#include "host/task.h"
+#include "host/kernels/kernels.h"
 
 #include <string.h>
 
@@ -58,29 +58,18 @@ TALLY_INLINE integers load_integers(const void *at) {
   return x;
 }
 
-/* Runs `i` over the starts of the tile's groups. */
-#define FOR_EACH_GROUP(i, rows)                                                                    \
-  for (int64_t row_ = 0; row_ < (rows).end; row_ += (rows).pitch)                                  \
-    for (int64_t i = row_; (i) < row_ + (rows).length; (i) += TALLY_GROUP)
-
-/* A loop over the vectors of a group calls this with each: it issues a piece for each line. */
-TALLY_INLINE void prefetch_at(tally_lookahead *ahead, int64_t vector) {
-  if (vector * sizeof(reals) % TALLY_LINE_BYTES == 0) tally_prefetch_next(ahead);
-}
-
-/* Vector `number` of a task's lanes. */
-TALLY_INLINE reals *lanes_of(const tally_task *task, int number) {
-  return (reals *)task->out + number;
-}
-
-/* The vector of one of a bundle's riders, given the first of the bundle's own. */
-TALLY_INLINE reals *rider_of(reals *lanes, int rider) { return lanes - TALLY_NRIDERS + rider; }
+TALLY_INLINE void store(tally_word *at, integers x) { memcpy(at, &x, sizeof x); }
 
 TALLY_INLINE integers splat_integer(int64_t x) { return (integers){0} + x; }
 TALLY_INLINE reals splat(double x) { return (reals)splat_integer(tally_bits(x)); }
 
 TALLY_INLINE integers choose(integers where, integers a, integers b) {
   return (a & where) | (b & ~where);
+}
+
+/* a + b, of reals or of integers that wrap. */
+TALLY_INLINE integers plus(integers a, integers b, bool real) {
+  return real ? (integers)((reals)a + (reals)b) : (integers)((wrapping)a + (wrapping)b);
 }
 
 /* -1 in the lanes that the mask excludes. */
@@ -93,6 +82,15 @@ TALLY_INLINE integers is_nan(reals x) { return (integers)(x != x); }
 TALLY_INLINE reals magnitude(reals x) { return (reals)((integers)x & INT64_MAX); }
 TALLY_INLINE reals zero_where(integers where, reals x) { return (reals)((integers)x & ~where); }
 TALLY_INLINE reals nan_where(integers where, reals x) { return (reals)((integers)x | where); }
+
+/* The terms of a sum that applies an operation as it goes: COPY, ABS, ADD, IADD or MUL. */
+TALLY_INLINE integers term_of(tally_op op, integers a, integers b) {
+  if (op == TALLY_OP_COPY) return a;
+  if (op == TALLY_OP_ABS) return (integers)magnitude((reals)a);
+  if (op == TALLY_OP_MUL) return (integers)((reals)a * (reals)b);
+  assert(op == TALLY_OP_ADD || op == TALLY_OP_IADD);
+  return plus(a, b, op == TALLY_OP_ADD);
+}
 
 /* x < best ? x : best, and the reverse: a NaN in x is passed over. */
 TALLY_INLINE reals lesser(reals x, reals best) {
@@ -152,8 +150,22 @@ TALLY_INLINE bool any(integers holds) {
 #endif
 }
 
-/* Defines the kernels `name` and `name_masked`, which pass constant arguments on to an inline
- * function, and lists them for the table. */
+/* Multiplies a group of real products, held as significands and exponents, by a group of values.
+ * The significands are not normalised, so the caller must bound the number of factors. */
+TALLY_INLINE void multiply_group(double *significands, int64_t *exponents, const int64_t *x,
+                                 const int64_t *mask, bool masked) {
+  GROUP_LOOP
+  for (int i = 0; i < TALLY_GROUP; i++) {
+    const int64_t excluded = masked ? -(int64_t)(mask[i] == 0) : 0;
+    const tally_product factor =
+        tally_product_of(tally_from_bits((x[i] & ~excluded) | (tally_bits(1) & excluded)));
+    significands[i] *= tally_significand(factor);
+    exponents[i] += factor.exponent;
+  }
+}
+
+/* KERNEL defines a task's kernel that passes constant arguments on to an inline function. KERNELS
+ * defines `name` and `name_masked`, and BOTH lists those two for a table. */
 #define KERNEL(name, body, ...)                                                                    \
   static void name(const tally_task *task, const tally_word *const *at, int64_t count) {           \
     body(task, at, count, __VA_ARGS__);                                                            \

@@ -1,19 +1,17 @@
-/* Compiled once per instruction set, with TALLY_ISA as its name and TALLY_LANES as its width. */
+/* The table of kernels for one instruction set, whose name is TALLY_ISA and width TALLY_LANES. */
 #include "host/kernels/elementwise.h"
-#include "host/kernels/extremes.h"
 #include "host/kernels/gather.h"
-#include "host/kernels/hausdorff.h"
-#include "host/kernels/moments.h"
-#include "host/kernels/totals.h"
+#include "host/kernels/hausdorff/distances.h"
+#include "host/kernels/write.h"
 
-extern const struct tally_axes_kernels TALLY_FOR_ISA(tally_axes_kernels)
-    __attribute__((visibility("hidden")));
-extern const struct tally_keys_kernels TALLY_FOR_ISA(tally_keys_kernels)
-    __attribute__((visibility("hidden")));
-extern const struct tally_steps_kernels TALLY_FOR_ISA(tally_steps_kernels)
-    __attribute__((visibility("hidden")));
-extern const struct tally_exact_kernels TALLY_FOR_ISA(tally_exact_kernels)
-    __attribute__((visibility("hidden")));
+/* The other tables are compiled apart, so that the build can do them in parallel. */
+#pragma GCC visibility push(hidden)
+extern const struct tally_whole_kernels TALLY_FOR_ISA(tally_whole_kernels);
+extern const struct tally_axes_kernels TALLY_FOR_ISA(tally_axes_kernels);
+extern const struct tally_keys_kernels TALLY_FOR_ISA(tally_keys_kernels);
+extern const struct tally_exact_kernels TALLY_FOR_ISA(tally_exact_kernels);
+extern const struct tally_steps_kernels TALLY_FOR_ISA(tally_steps_kernels);
+#pragma GCC visibility pop
 
 #define QUOTE(isa) #isa
 #define NAME(isa) QUOTE(isa)
@@ -22,13 +20,12 @@ const tally_kernels TALLY_FOR_ISA(tally_kernels) = {
     .name = NAME(TALLY_ISA),
     .lanes = LANES,
     ELEMENTWISE_ENTRIES,
-    EXTREMES_ENTRIES,
     GATHER_ENTRIES,
-    HAUSDORFF_ENTRIES,
-    MOMENTS_ENTRIES,
-    TOTALS_ENTRIES,
+    WRITE_ENTRIES,
+    .whole = &TALLY_FOR_ISA(tally_whole_kernels),
     .axes = &TALLY_FOR_ISA(tally_axes_kernels),
     .keys = &TALLY_FOR_ISA(tally_keys_kernels),
-    .steps = &TALLY_FOR_ISA(tally_steps_kernels),
     .exact = &TALLY_FOR_ISA(tally_exact_kernels),
+    .steps = &TALLY_FOR_ISA(tally_steps_kernels),
+    .hausdorff = hausdorff_kernels,
 };

@@ -5,7 +5,7 @@ void tally_stepper_enter(tally_stepper *stepper, int64_t record) {
   const tally_steps_call *call = stepper->call;
   if (stepper->wall.record == record) return;
   tally_wall_open(&stepper->wall, call->job, record, call->indexed, call->tile, call->row_tile);
-  tally_worker_enter(stepper->worker, &stepper->wall.from);
+  tally_evaluator_enter(&stepper->evaluator, &stepper->wall.from);
   stepper->number = TALLY_NONE;
 }
 
@@ -20,13 +20,13 @@ static void look_ahead(tally_stepper *stepper, const tally_window *window) {
   const int64_t distance = bytes > TALLY_AHEAD_BYTES ? bytes : TALLY_AHEAD_BYTES;
   for (int64_t at = 0; at < bytes && stepper->npieces < TALLY_MOST_PIECES; at += TALLY_PIECE_BYTES)
     stepper->pieces[stepper->npieces++] =
-        (tally_piece){(const tally_address *)&window->start, distance + at};
+        (tally_prefetch_piece){(const tally_address *)&window->start, distance + at};
 }
 
 /* `size` is 0 for a computed column. */
 static void open_window(tally_stepper *stepper, tally_window *window, const tally_box *box,
                         int32_t column, int64_t size) {
-  const int ndims = stepper->worker->plan->ndims;
+  const int ndims = stepper->evaluator.plan->ndims;
   const tally_brick *brick = &stepper->brick;
   const tally_nest *loop = brick->loop;
   const int64_t *strides = tally_box_strides(box, ndims, column);

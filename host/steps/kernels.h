@@ -3,7 +3,7 @@
 #ifndef TALLY_HOST_STEPS_KERNELS_H
 #define TALLY_HOST_STEPS_KERNELS_H
 
-#include "host/prefetch.h"
+#include "host/kernels/prefetch.h"
 #include "jobs/steps/running.h"
 #include "ops/columns.h"
 #include "ops/elementwise.h"

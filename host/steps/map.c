@@ -32,6 +32,4 @@ static void map_part(void *call, int32_t part) {
   tally_stepper_share(tally_stepper_start(call, part), part, count_tiles, map_tiles);
 }
 
-void tally_host_map(tally_steps_call *call) {
-  tally_host_spread(call->host, call->nparts, map_part, call);
-}
+void tally_host_map(tally_steps_call *call) { tally_team_run(&call->team, map_part, call); }

@@ -1,10 +1,8 @@
 /* Lays out the steppers of a call, and shares its blocks among them. */
-#include "base/carver.h"
 #include "base/error.h"
+#include "host/calls/calls.h"
+#include "host/machine/pages.h"
 #include "host/steps/stepper.h"
-
-/* Steppers start on pages of their own, which each thread touches first. */
-enum { PAGE_BYTES = 4096 };
 
 /* Storing a value costs about as much as this many operations. */
 enum { WRITE_COST = 3 };
@@ -31,40 +29,35 @@ static int64_t lay_out(const tally_steps_call *call, void *base, tally_stepper *
   stepper->inputs = tally_carve(&memory, call->nwindows, sizeof(tally_window));
   stepper->targets = base ? stepper->inputs + plan->ninputs : NULL;
   stepper->marks = tally_carve(&memory, TALLY_MARKED_RUN / TALLY_MARK_BITS, sizeof(uint64_t));
-  stepper->worker = tally_carve(&memory, tally_worker_bytes(plan, call->host->kernels, tile), 1);
+  tally_evaluator_open(&stepper->evaluator, &memory,
+                       &(tally_evaluation){call->team.host, plan, tile});
   stepper->narrowed = tally_carve(&memory, tile, sizeof(tally_word));
   stepper->held = tally_carve(&memory, call->held_words, sizeof(tally_word));
   stepper->terms = tally_carve(&memory, scanned, sizeof(tally_word));
   stepper->totals = tally_carve(&memory, 2 * scanned, sizeof(tally_word));
   stepper->carries = tally_carve(&memory, scanned * job->nwrites, sizeof(tally_running));
   stepper->spans = tally_carve(&memory, scanned ? TALLY_HELD_TOTALS : 0, sizeof(tally_running));
-  return (memory.used + PAGE_BYTES - 1) & -PAGE_BYTES;
+  return memory.used;
 }
 
 tally_stepper *tally_stepper_of(const tally_steps_call *call, int32_t part) {
-  return (tally_stepper *)(call->host->workspace + part * call->part_bytes);
+  return tally_team_memory(&call->team, part);
 }
 
 tally_stepper *tally_stepper_start(const tally_steps_call *call, int32_t part) {
   const tally_step_job *job = call->job;
   tally_stepper *stepper = tally_stepper_of(call, part);
-  *stepper = (tally_stepper){call, .wall.record = TALLY_NONE, .found = TALLY_NONE};
-
+  *stepper = (tally_stepper){.call = call, .wall.record = TALLY_NONE, .found = TALLY_NONE};
   lay_out(call, stepper, stepper);
-  tally_worker_prepare(stepper->worker, job->plan->evaluation, call->host->kernels, call->tile);
-  tally_worker_begin(stepper->worker, job->from, job->values,
-                     (tally_tiling){call->tile, call->tile, 1});
+  tally_bind_program(&stepper->evaluator, &stepper->evaluator.program, NULL);
+  tally_evaluator_begin(&stepper->evaluator, job->values);
   tally_stepper_list_readers(stepper);
   return stepper;
 }
 
-static const tally_worker *failed_worker(const tally_steps_call *call) {
-  for (int32_t part = 0; part < call->nparts; part++)
-    if (tally_stepper_of(call, part)->worker->failed) return tally_stepper_of(call, part)->worker;
-  return NULL;
+bool tally_steps_failed(const tally_steps_call *call) {
+  return tally_team_status(&call->team, NULL) != TALLY_OK;
 }
-
-bool tally_steps_failed(const tally_steps_call *call) { return failed_worker(call) != NULL; }
 
 int64_t tally_things_before(int64_t things, int64_t offset, int64_t elements) {
   if (offset <= 0) return 0;
@@ -77,33 +70,33 @@ void tally_stepper_share(tally_stepper *stepper, int32_t part,
                          void (*work)(tally_stepper *, int64_t first, int64_t end)) {
   const tally_steps_call *call = stepper->call;
   const tally_blocks *blocks = call->job->from;
-  const tally_mark start = tally_part_start(&call->division, part, call->nparts);
-  const int64_t end = tally_part_start(&call->division, part + 1, call->nparts).element;
+  const tally_boundary start = tally_part_start(&call->units, part, call->team.size);
+  const int64_t end = tally_part_start(&call->units, part + 1, call->team.size).element;
   for (int64_t r = start.block; r < blocks->count && tally_blocks_box(blocks, r).start < end; r++) {
     tally_stepper_enter(stepper, r);
     const tally_box *box = &stepper->wall.from;
     const int64_t things = count_things(stepper);
     work(stepper, tally_things_before(things, start.element - box->start, box->count),
          tally_things_before(things, end - box->start, box->count));
-    if (stepper->worker->failed) return;
+    if (tally_evaluator_failed(&stepper->evaluator)) return;
   }
 }
 
 /* A small call gets a short tile, because preparing a worker clears it. Data from memory gets short
- * ones along its rows, for the reasons in host/tiling.c. */
+ * ones along its rows, for the reasons in host/tile/tiling.c. */
 static void choose_tiling(tally_steps_call *call) {
-  const tally_host *host = call->host;
+  const tally_host *host = call->team.host;
   const tally_step_job *job = call->job;
-  const int64_t all = (job->from->elements + TALLY_GROUP - 1) & -TALLY_GROUP;
-  call->tile = tally_choose_tiling(&host->machine, job->plan->evaluation, 0, host->asked_tile).tile;
-  call->row_tile = call->tile = all < call->tile ? all : call->tile;
+  const int64_t all = tally_whole_groups(job->from->elements);
+  call->row_tile = call->tile =
+      tally_min(all, tally_host_tiling(host, job->plan->evaluation, 0).tile);
 
   int64_t bytes = job->plan->element_bytes;
   for (int32_t w = 0; w < call->nwindows - job->plan->ninputs; w++)
     bytes += tally_type_size(job->writes[w].type);
-  if ((double)all * (double)bytes <= CACHED_L2S * (double)host->machine.l2_bytes) return;
+  if ((double)all * (double)bytes <= CACHED_L2S * (double)host->cpu.l2_bytes) return;
   const bool scans = job->kind == TALLY_SCAN;
-  call->ways = !scans && call->nwindows == 1 ? SEARCH_WAYS : 1;
+  call->streams = !scans && call->nwindows == 1 ? SEARCH_WAYS : 1;
   call->prefetches = job->kind != TALLY_MAP || call->nwindows < TALLY_STREAMS;
   const int64_t words = scans ? 2 * WORD_TILE : WORD_TILE;
   const int64_t visit = bytes > 4L * call->nwindows ? words : 2 * words;
@@ -117,20 +110,17 @@ static tally_status reserve(tally_host *host, tally_steps_call *call, tally_erro
   const int64_t marks_bytes =
       marks ? (job->from->elements / TALLY_MARK_BITS + 2) * (int64_t)sizeof *call->marks : 0;
   if (job->kind == TALLY_MAP && call->guards_inputs) call->held_words = call->tile * job->nwrites;
-  call->part_bytes = lay_out(call, NULL, &(tally_stepper){0});
-  const int64_t room =
-      tally_ledger_room(host->backend.ledger) + host->workspace_bytes - marks_bytes;
-  int64_t nparts = room / call->part_bytes;
-  if (nparts > tally_host_threads(host)) nparts = tally_host_threads(host);
-  if (nparts > call->division.nunits) nparts = call->division.nunits;
-  call->nparts = nparts < 1 ? 1 : (int32_t)nparts;
-  if (job->kind == TALLY_SCAN && call->nparts > 1) {
-    const int64_t spare = (room / call->nparts - call->part_bytes) & -PAGE_BYTES;
+  tally_stepper sizing;
+  tally_team *team = &call->team;
+  *team = tally_team_fit(host, tally_min(tally_host_threads(host), call->units.nunits),
+                         lay_out(call, NULL, &sizing), marks_bytes);
+  if (job->kind == TALLY_SCAN && team->size > 1) {
+    const int64_t spare = (tally_team_spare_bytes(team) / team->size) & -TALLY_PAGE_BYTES;
     call->held_words = tally_min(tally_scan_held_words(call), spare / (int64_t)sizeof(tally_word));
-    call->part_bytes = lay_out(call, NULL, &(tally_stepper){0});
+    *team = tally_team_fit(host, team->size, lay_out(call, NULL, &sizing), marks_bytes);
   }
-  TALLY_TRY(tally_host_take_workspace(host, call->nparts * call->part_bytes + marks_bytes, error));
-  call->marks = (uint64_t *)tally_stepper_of(call, call->nparts);
+  TALLY_TRY(tally_team_reserve(team, error));
+  call->marks = tally_team_shared(team);
   return TALLY_OK;
 }
 
@@ -142,25 +132,20 @@ tally_status tally_host_step(tally_backend *self, const tally_step_job *job, tal
                                                      [TALLY_COMPACT] = tally_host_compact};
   tally_host *host = (tally_host *)self;
   tally_steps_call call = {
-      .host = host,
+      .team = {host},
       .job = job,
       .kernels = host->kernels->steps,
-      .division = tally_divide(job->from, job->plan->cost + (int64_t)WRITE_COST * job->nwrites),
+      .units = tally_units_of(job->from, job->plan->cost + (int64_t)WRITE_COST * job->nwrites),
 
       .nwindows = job->plan->ninputs + (job->kind == TALLY_COMPACT ? 0 : job->nwrites),
-      .ways = 1,
+      .streams = 1,
       .indexed = tally_inputs_indexed(job->plan),
       .guards_inputs = job->in_place && job->nwrites > 1 && job->kind != TALLY_COMPACT};
   choose_tiling(&call);
   TALLY_TRY(reserve(host, &call, error));
   runs[job->kind](&call);
 
-  const tally_worker *worker = failed_worker(&call);
-  if (worker) return tally_worker_status(worker, error);
-  tally_statistics *statistics = &self->ledger->statistics;
-  statistics->passes++;
-  statistics->teams = 1;
-  statistics->threads = call.nparts;
-  statistics->tile = call.tile;
+  TALLY_TRY(tally_team_status(&call.team, error));
+  tally_team_count_pass(&call.team, call.tile);
   return TALLY_OK;
 }

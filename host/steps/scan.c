@@ -117,9 +117,9 @@ TALLY_INLINE void write_totals(tally_stepper *stepper, int32_t number, bool join
 /* Points the tile at a column where it lies, if all that the plan does is to scan that. */
 static bool read_in_place(const tally_stepper *stepper, tally_scan_tile *tile) {
   const tally_step_job *job = stepper->call->job;
-  const tally_plan *plan = stepper->worker->plan;
+  const tally_plan *plan = stepper->evaluator.plan;
   if (job->nwrites != 1 || plan->nloads != 1 || !stepper->readers->window ||
-      stepper->worker->ntasks || plan->filter != TALLY_NONE)
+      stepper->evaluator.program.count || plan->filter != TALLY_NONE)
     return false;
   const tally_type type = plan->inputs->declared.type;
   const bool floats = type == TALLY_F32 && job->writes->running == TALLY_RUNNING_REAL_SUM;
@@ -186,8 +186,8 @@ static bool holds_a_share(const tally_step_job *job, int64_t elements, int32_t n
 }
 
 static bool has_too_few_chains(const tally_steps_call *call, const tally_wall *wall) {
-  return holds_a_share(call->job, wall->from.count, call->nparts) &&
-         count_chains(wall) < call->nparts && wall->side[wall->leading] >= SHARED_RUN &&
+  return holds_a_share(call->job, wall->from.count, call->team.size) &&
+         count_chains(wall) < call->team.size && wall->side[wall->leading] >= SHARED_RUN &&
          chain_tiles(wall) > 1;
 }
 
@@ -199,7 +199,7 @@ int64_t tally_scan_held_words(const tally_steps_call *call) {
   int64_t most = 0;
   for (int64_t r = 0; r < job->from->count; r++) {
     const int64_t count = tally_blocks_box(job->from, r).count;
-    if (count <= most || !holds_a_share(job, count, call->nparts)) continue;
+    if (count <= most || !holds_a_share(job, count, call->team.size)) continue;
     tally_wall wall;
     tally_wall_open(&wall, job, r, call->indexed, call->tile, call->row_tile);
     if (has_too_few_chains(call, &wall)) most = count;
@@ -250,8 +250,9 @@ typedef struct round {
 } round_of_tiles;
 
 static span share_of(const round_of_tiles *round, span all, int32_t part) {
-  const int64_t before = tally_share(all.count, part, round->call->nparts);
-  return (span){all.first + before, tally_share(all.count, part + 1, round->call->nparts) - before};
+  const int64_t before = tally_share_start(all.count, part, round->call->team.size);
+  return (span){all.first + before,
+                tally_share_start(all.count, part + 1, round->call->team.size) - before};
 }
 
 static void run_round(void *data, int32_t part) {
@@ -275,7 +276,7 @@ static void run_round(void *data, int32_t part) {
 static void pass_carries(const round_of_tiles *round, tally_running *carries) {
   const tally_step_job *job = round->call->job;
   const int64_t lines = round->pitch / job->nwrites;
-  for (int32_t part = 0; part < round->call->nparts; part++) {
+  for (int32_t part = 0; part < round->call->team.size; part++) {
     tally_running *held = tally_stepper_of(round->call, part)->spans;
     for (int64_t t = share_of(round, round->totalled, part).count; t > 0; t--)
       for (int32_t w = 0; w < job->nwrites; w++)
@@ -291,7 +292,7 @@ static void share_chain(const tally_stepper *leader, int64_t chain) {
   const tally_steps_call *call = leader->call;
   const tally_wall *wall = &leader->wall;
   const int64_t end = (chain + 1) * chain_tiles(wall);
-  const int64_t most = round_tiles(leader) * call->nparts;
+  const int64_t most = round_tiles(leader) * call->team.size;
   round_of_tiles round = {call, wall->record, tile_carries(wall) * call->job->nwrites,
                           .totalled.first = chain * chain_tiles(wall)};
   start_carries(leader, leader->carries, true);
@@ -299,7 +300,7 @@ static void share_chain(const tally_stepper *leader, int64_t chain) {
     const int64_t first = round.totalled.first + round.totalled.count;
     round.written = round.totalled;
     round.totalled = (span){first, tally_min(end - first, most)};
-    tally_host_spread(call->host, call->nparts, run_round, &round);
+    tally_team_run(&call->team, run_round, &round);
     if (tally_steps_failed(call)) return;
     pass_carries(&round, leader->carries);
   } while (round.totalled.count);
@@ -307,10 +308,10 @@ static void share_chain(const tally_stepper *leader, int64_t chain) {
 
 void tally_host_scan(tally_steps_call *call) {
   const tally_blocks *blocks = call->job->from;
-  tally_host_spread(call->host, call->nparts, scan_part, call);
+  tally_team_run(&call->team, scan_part, call);
   tally_stepper *leader = tally_stepper_of(call, 0);
   for (int64_t r = 0; call->held_words && r < blocks->count; r++) {
-    if (!holds_a_share(call->job, tally_blocks_box(blocks, r).count, call->nparts)) continue;
+    if (!holds_a_share(call->job, tally_blocks_box(blocks, r).count, call->team.size)) continue;
     tally_stepper_enter(leader, r);
     for (int64_t chain = 0; round_tiles(leader) && chain < count_chains(&leader->wall); chain++)
       share_chain(leader, chain);

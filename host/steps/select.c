@@ -27,14 +27,15 @@ typedef struct range {
 /* A part's share of them. It starts on a word of marks if the whole does. */
 static range share_of(const tally_steps_call *call, range all, int32_t part) {
   const int64_t words = (all.end - all.first + TALLY_MARK_BITS - 1) / TALLY_MARK_BITS;
-  const int64_t end = all.first + tally_share(words, part + 1, call->nparts) * TALLY_MARK_BITS;
-  return (range){all.first + tally_share(words, part, call->nparts) * TALLY_MARK_BITS,
+  const int64_t end =
+      all.first + tally_share_start(words, part + 1, call->team.size) * TALLY_MARK_BITS;
+  return (range){all.first + tally_share_start(words, part, call->team.size) * TALLY_MARK_BITS,
                  end < all.end ? end : all.end};
 }
 
 /* The condition's bytes at the brick, if it is just a packed column of them. Otherwise NULL. */
 static const char *flags_of(const tally_stepper *stepper) {
-  const tally_plan *plan = stepper->worker->plan;
+  const tally_plan *plan = stepper->evaluator.plan;
   const tally_node *filter = &plan->nodes[plan->filter];
   if (filter->op != TALLY_OP_LOAD ||
       tally_type_size(plan->inputs[filter->source].declared.type) != 1)
@@ -42,18 +43,18 @@ static const char *flags_of(const tally_stepper *stepper) {
   return stepper->inputs[filter->source].packed ? stepper->inputs[filter->source].start : NULL;
 }
 
-/* Takes the last task from the worker if it is the condition, and a kernel of marks can do it. */
+/* Takes the last task from the program if it is the condition, and a kernel of marks can do it. */
 static void take_comparison(tally_stepper *stepper) {
-  tally_worker *worker = stepper->worker;
-  const tally_plan *plan = worker->plan;
+  tally_task_list *program = &stepper->evaluator.program;
+  const tally_plan *plan = stepper->evaluator.plan;
   const tally_op op = plan->nodes[plan->filter].op;
   stepper->mark = stepper->call->kernels->mark[TALLY_OP_INE];
-  if (!worker->ntasks || (int)op >= TALLY_NOPS || !stepper->call->kernels->mark[op]) return;
-  const tally_task *last = &worker->tasks[worker->ntasks - 1];
-  if (last->out != tally_worker_slot(worker, plan->slot_of[plan->filter])) return;
+  if (!program->count || (int)op >= TALLY_NOPS || !stepper->call->kernels->mark[op]) return;
+  const tally_task *last = &program->tasks[program->count - 1];
+  if (last->out != tally_slot(&stepper->evaluator, plan->slot_of[plan->filter])) return;
   stepper->comparison = last;
   stepper->mark = stepper->call->kernels->mark[op];
-  worker->ntasks--;
+  program->count--;
 }
 
 /* Returns false if a callback has failed. */
@@ -61,7 +62,7 @@ TALLY_INLINE bool mark_brick(tally_stepper *stepper, uint64_t *marks) {
   static const tally_word zeros[TALLY_GROUP];
   if (!tally_stepper_evaluate(stepper)) return false;
   const tally_task *task = stepper->comparison;
-  const tally_word *const *at = stepper->worker->at;
+  const tally_word *const *at = stepper->evaluator.at;
   const tally_test test = {task ? at[task->operand[0]] : tally_stepper_mask(stepper),
                            task ? at[task->operand[1]] : zeros,
                            task ? task->advance[0] : TALLY_GROUP,
@@ -78,7 +79,7 @@ static int64_t mark_row(tally_stepper *stepper, int64_t most) {
   const tally_steps_call *call = stepper->call;
   const tally_brick *brick = &stepper->brick;
   const int64_t tile = brick->count;
-  const int64_t ways = call->ways;
+  const int64_t ways = call->streams;
   const int64_t row = tally_min(brick->loop->extent[0] - brick->at[0], most);
   const int64_t part = row / (ways * tile) * tile;
   if (call->indexed || tile != brick->extent[0] || tile % TALLY_MARK_BITS) return 0;
@@ -146,11 +147,11 @@ static void search_part(void *data, int32_t part) {
 /* A callback's failure beyond the find is forgotten, since one thread would not have met it. */
 static bool take_find(const tally_steps_call *call) {
   int64_t *found = call->job->found;
-  for (int32_t part = 0; part < call->nparts; part++) {
-    const tally_stepper *stepper = tally_stepper_of(call, part);
+  for (int32_t part = 0; part < call->team.size; part++) {
+    tally_stepper *stepper = tally_stepper_of(call, part);
     if (*found != TALLY_NONE)
-      stepper->worker->failed = NULL;
-    else if (stepper->worker->failed)
+      stepper->evaluator.error.column = NULL;
+    else if (tally_evaluator_failed(&stepper->evaluator))
       return true;
     else
       *found = stepper->found;
@@ -163,11 +164,11 @@ void tally_host_find_first(tally_steps_call *call) {
   search s = {call};
   do {
     const int64_t searched = s.round.end;
-    const int64_t most = tally_max((int64_t)SHARED_ROUND * call->nparts, searched / LATE_SHARE);
+    const int64_t most = tally_max((int64_t)SHARED_ROUND * call->team.size, searched / LATE_SHARE);
     const int64_t end =
-        searched + (searched ? tally_min(searched, most) : (int64_t)FIRST_ROUND * call->nparts);
+        searched + (searched ? tally_min(searched, most) : (int64_t)FIRST_ROUND * call->team.size);
     s.round = (range){s.round.end, end < elements ? end : elements};
-    tally_host_spread(call->host, call->nparts, search_part, &s);
+    tally_team_run(&call->team, search_part, &s);
   } while (!take_find(call) && s.round.end < elements);
 }
 
@@ -198,7 +199,7 @@ static void mark_part(void *data, int32_t part) {
     const int64_t first = left.first;
     append_marks(s->call->marks, first, mark_next(stepper, &left));
   }
-  if (s->call->job->kind == TALLY_FIND_ALL && !stepper->worker->failed)
+  if (s->call->job->kind == TALLY_FIND_ALL && !tally_evaluator_failed(&stepper->evaluator))
     stepper->found = count_marks(s->call, mine);
 }
 
@@ -215,11 +216,10 @@ static void list_part(void *data, int32_t part) {
 void tally_host_find_all(tally_steps_call *call) {
   const tally_step_job *job = call->job;
   search s = {call, {0, job->from->elements}};
-  tally_host_spread(call->host, call->nparts, mark_part, &s);
+  tally_team_run(&call->team, mark_part, &s);
   if (tally_steps_failed(call)) return;
-  for (int32_t p = 0; p < call->nparts; p++) *job->found += tally_stepper_of(call, p)->found;
-  if (*job->found && *job->found <= job->capacity)
-    tally_host_spread(call->host, call->nparts, list_part, &s);
+  for (int32_t p = 0; p < call->team.size; p++) *job->found += tally_stepper_of(call, p)->found;
+  if (*job->found && *job->found <= job->capacity) tally_team_run(&call->team, list_part, &s);
 }
 
 /* ---- Compaction ---- */
@@ -301,14 +301,15 @@ void tally_host_compact(tally_steps_call *call) {
   const tally_step_job *job = call->job;
   const int64_t elements = job->from->elements;
   const bool is_safe = !call->indexed && tally_steps_have_room(job);
-  const int64_t round = call->nparts == 1 ? COMPACTED_ROUND : (int64_t)SHARED_ROUND * call->nparts;
+  const int64_t round =
+      call->team.size == 1 ? COMPACTED_ROUND : (int64_t)SHARED_ROUND * call->team.size;
   const int64_t most = is_safe ? round : elements;
   for (search s = {call}; s.round.end < elements;) {
     s.round = (range){s.round.end, tally_min(s.round.end + most, elements)};
-    tally_host_spread(call->host, call->nparts, mark_part, &s);
+    tally_team_run(&call->team, mark_part, &s);
     if (tally_steps_failed(call)) return;
     count_round(&s);
     if (!is_safe && tally_steps_overfull(job) != TALLY_NONE) return;
-    tally_host_spread(call->host, call->nparts, pack_part, &s);
+    tally_team_run(&call->team, pack_part, &s);
   }
 }

@@ -1,12 +1,12 @@
-/* A step on the CPU. Each thread has a stepper: a worker that evaluates the plan on a tile, and the
+/* A step on the CPU. Each thread has a stepper: an evaluator of the plan, and the
  * buffers through which the values reach the outputs. */
 #ifndef TALLY_HOST_STEPS_STEPPER_H
 #define TALLY_HOST_STEPS_STEPPER_H
 
-#include "host/host.h"
+#include "host/evaluate/evaluator.h"
 #include "host/steps/kernels.h"
 #include "host/steps/tiles.h"
-#include "host/worker.h"
+#include "host/team/units.h"
 
 /* The totals of tiles that a thread can hold, while several threads scan one line. */
 enum { TALLY_HELD_TOTALS = 1024 };
@@ -15,20 +15,18 @@ enum { TALLY_HELD_TOTALS = 1024 };
 enum { TALLY_MARKED_RUN = 1 << 15 };
 
 typedef struct tally_steps_call {
-  const tally_host *host;
+  tally_team team;
   const tally_step_job *job;
   const tally_steps_kernels *kernels;
-  tally_division division;
+  tally_units units;
   int64_t tile, row_tile; /* the most elements in one, and in one of a long row */
-  int32_t ways;           /* distant parts of such a row that a search takes in turn */
+  int32_t streams;        /* distant parts of such a row that a search takes in turn */
   bool indexed;
   bool prefetches;
   /* Writing one output in place may destroy what another is made from. */
   bool guards_inputs;
   int64_t held_words; /* in each stepper */
   int32_t nwindows;
-  int32_t nparts;
-  int64_t part_bytes;
   uint64_t *marks; /* of tally_find_all and tally_compact */
 } tally_steps_call;
 
@@ -43,24 +41,22 @@ typedef struct tally_window {
 /* How a load reads the brick. */
 typedef struct tally_reader {
   const tally_window *window; /* NULL if only plain copies want it */
-  tally_gather gather;        /* NULL for a computed column */
   bool direct;                /* kernels may read its packed bricks where they are */
 } tally_reader;
 
 typedef struct tally_stepper {
+  tally_evaluator evaluator;
   const tally_steps_call *call;
-  tally_worker *worker;
   tally_reader *readers; /* per load */
   int64_t found;         /* by its part of a search */
 
   tally_wall wall;
   tally_brick brick;
   int64_t number;                 /* of the brick in the wall's grid, or TALLY_NONE */
-  int64_t origin[TALLY_MAX_DIMS]; /* the global index at which it starts */
   tally_window *inputs, *targets; /* per input of the plan, and per write of a map or a scan */
 
   /* What to prefetch with each brick of this shape, and what is left of that. */
-  tally_piece pieces[TALLY_MOST_PIECES];
+  tally_prefetch_piece pieces[TALLY_MOST_PIECES];
   int32_t npieces, ninput_pieces; /* those of the inputs come first */
   tally_lookahead ahead;
 
@@ -126,18 +122,18 @@ static inline char *tally_window_plane(const tally_brick *brick, const tally_win
 
 void tally_stepper_list_readers(tally_stepper *stepper);
 
-/* Makes tally_worker_values those of the brick. Returns false if a callback has failed. The kernels
+/* Makes tally_tile_values those of the brick. Returns false if a callback has failed. The kernels
  * of a scan or a search are left to do the prefetching. */
 bool tally_stepper_evaluate(tally_stepper *stepper);
 
 /* The values of the condition, or NULL if there is none. */
 static inline const tally_word *tally_stepper_mask(const tally_stepper *stepper) {
-  const int32_t filter = stepper->worker->plan->filter;
-  return filter == TALLY_NONE ? NULL : tally_worker_values(stepper->worker, filter);
+  const int32_t filter = stepper->evaluator.plan->filter;
+  return filter == TALLY_NONE ? NULL : tally_tile_values(&stepper->evaluator, filter);
 }
 
 static inline const tally_word *tally_stepper_output(const tally_stepper *stepper, int32_t number) {
-  return tally_worker_values(stepper->worker, stepper->worker->plan->outputs[number].node);
+  return tally_tile_values(&stepper->evaluator, stepper->evaluator.plan->outputs[number].node);
 }
 
 /* ---- store.c ---- */

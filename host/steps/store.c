@@ -35,7 +35,7 @@ TALLY_INLINE void copy(const tally_stepper *stepper, int32_t write, side to, sid
 
 /* An output that is copied is a load. */
 static side source_of(const tally_stepper *stepper, int32_t write) {
-  const tally_plan *plan = stepper->worker->plan;
+  const tally_plan *plan = stepper->evaluator.plan;
   return (side){&stepper->inputs[plan->nodes[plan->outputs[write].node].source]};
 }
 

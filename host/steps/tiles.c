@@ -1,6 +1,6 @@
 #include "host/steps/tiles.h"
 
-#include "host/task.h"
+#include "host/kernels/kernels.h"
 
 enum {
   /* A tile takes this much of a crossing loop: a line of 4-byte elements, or two of 8-byte ones. */

@@ -11,10 +11,12 @@
 #define TALLY_STRATEGIES(X)                                                                        \
   /* Whole reductions on any target (portable/kernel.h) */                                         \
   X(PORTABLE, "portable")                                                                          \
-  /* Axes on the CPU (docs/axes.md) */                                                             \
+  /* Any reduction on the CPU, without the tuned kernels of its primitives (docs/cpu.md) */        \
+  X(PLAIN, "plain")                                                                                \
+  /* Axes on the CPU (docs/cpu.md) */                                                              \
   X(RUNS, "runs") X(ALONG, "along") X(ACROSS, "across") X(FOLDED, "folded") X(CELLS, "cells")      \
   X(SPLIT, "split")                                                                                \
-  /* Keys on the CPU (docs/keys.md) */                                                             \
+  /* Keys on the CPU (docs/cpu.md) */                                                              \
   X(BLOCKS, "blocks") X(CACHED, "cached") X(PRIVATE, "private") X(PARTITIONED, "partitioned")      \
   X(PANELS, "panels") X(SORTED, "sorted")                                                          \
   /* Axes and keys on a device (docs/targets.md) */                                                \

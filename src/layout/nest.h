@@ -70,8 +70,8 @@ void tally_nest_move(tally_nest *nest, int from, int to);
 /* The bytes from a view's first element to the one that is `at[l]` steps into each loop l. */
 static inline int64_t tally_nest_offset(const tally_nest *nest, const int64_t *at,
                                         const int64_t *strides) {
-  int64_t offset = 0;
-  for (int l = 0; l < nest->depth; l++) offset += at[l] * strides[nest->dimension[l]];
+  int64_t offset = at[0] * strides[nest->dimension[0]];
+  for (int l = 1; l < nest->depth; l++) offset += at[l] * strides[nest->dimension[l]];
   return offset;
 }
 

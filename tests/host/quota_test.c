@@ -1,5 +1,5 @@
 /* CPU quotas, read from imitations of /proc and /sys. */
-#include "host/topology.h"
+#include "host/machine/topology.h"
 
 #include <criterion/criterion.h>
 #include <ftw.h>

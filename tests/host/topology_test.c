@@ -1,6 +1,6 @@
 /* Threads, placement and tiles on machines that exist only as hwloc descriptions. */
-#include "host/task.h"
-#include "host/tiling.h"
+#include "host/kernels/kernels.h"
+#include "host/tile/tiling.h"
 
 #include <criterion/criterion.h>
 
@@ -12,13 +12,13 @@ static const char two_sockets[] =
 static hwloc_topology_t topology;
 static hwloc_cpuset_t set;
 
-static tally_machine machine(const char *description, const char *cpus) {
+static tally_cpu_info machine(const char *description, const char *cpus) {
   cr_assert_eq(hwloc_topology_init(&topology), 0);
   cr_assert_eq(hwloc_topology_set_synthetic(topology, description), 0);
   cr_assert_eq(hwloc_topology_load(topology), 0);
   set = hwloc_bitmap_alloc();
   cr_assert_eq(hwloc_bitmap_list_sscanf(set, cpus), 0);
-  return tally_machine_of(topology, set);
+  return tally_cpu_info_of(topology, set);
 }
 
 static void forget_machine(void) {
@@ -36,7 +36,7 @@ static void expect_placement(int32_t nthreads, const int32_t *cpus) {
 }
 
 Test(topology, two_sockets_with_smt_get_a_thread_per_core) {
-  const tally_machine m = machine(two_sockets, "0-31");
+  const tally_cpu_info m = machine(two_sockets, "0-31");
   cr_expect_eq(m.ncores, 16);
   cr_expect_eq(m.l1_bytes, 49152);
   cr_expect_eq(m.l2_bytes, 2097152);
@@ -44,7 +44,7 @@ Test(topology, two_sockets_with_smt_get_a_thread_per_core) {
 }
 
 Test(topology, a_quota_lowers_only_the_default) {
-  const tally_machine m = machine(two_sockets, "0-31");
+  const tally_cpu_info m = machine(two_sockets, "0-31");
   cr_expect_eq(tally_choose_threads(&m, 5, 0, 0), 5);
   cr_expect_eq(tally_choose_threads(&m, 5, 0, 32), 32);
   cr_expect_eq(tally_choose_threads(&m, 5, 7, 32), 7);
@@ -61,7 +61,7 @@ Test(topology, threads_spread_over_both_sockets_before_sharing_a_core) {
 
 Test(topology, a_restricted_set_counts_the_cores_that_it_touches) {
   /* Both halves of core 9, the first half of core 10, and the second half of core 11. */
-  const tally_machine m = machine(two_sockets, "9-10,25,27");
+  const tally_cpu_info m = machine(two_sockets, "9-10,25,27");
   cr_expect_eq(tally_choose_threads(&m, INT32_MAX, 0, 0), 3);
   expect_placement(3, (int32_t[]){9, 10, 27});
   expect_placement(4, (int32_t[]){9, 25, 10, 27});
@@ -71,13 +71,13 @@ Test(topology, a_restricted_set_counts_the_cores_that_it_touches) {
 }
 
 Test(topology, a_machine_without_cores_or_caches_still_works) {
-  const tally_machine m = machine("pu:3", "0-2");
+  const tally_cpu_info m = machine("pu:3", "0-2");
   cr_expect_eq(tally_choose_threads(&m, INT32_MAX, 0, 0), 3);
   cr_expect_gt(m.l1_bytes, 0);
   expect_placement(3, (int32_t[]){0, 1, 2});
 }
 
-static tally_tiling tiling_for(const tally_machine *m, const char *text, int64_t elements,
+static tally_tiling tiling_for(const tally_cpu_info *m, const char *text, int64_t elements,
                                int64_t asked) {
   const tally_column columns[] = {{"a"}, {"b"}, {"c"}, {"d"}, {"e"},
                                   {"f"}, {"g"}, {"h"}, {"i"}, {"j"}};
@@ -93,8 +93,8 @@ static const char narrow[] = "s = sum(a)";
 static const char wide[] = "s = sum(a + b + c + d + e + f + g + h + i + j)";
 
 Test(topology, tiles_follow_the_cache_and_the_plan) {
-  const tally_machine usual = machine(two_sockets, "0-31");
-  tally_machine large = usual;
+  const tally_cpu_info usual = machine(two_sockets, "0-31");
+  tally_cpu_info large = usual;
   large.l1_bytes *= 2;
   const int64_t tile = tiling_for(&usual, wide, 1000, 0).tile;
   cr_expect_gt(tiling_for(&usual, narrow, 1000, 0).tile, tile);
@@ -106,12 +106,12 @@ Test(topology, tiles_follow_the_cache_and_the_plan) {
 }
 
 Test(topology, data_beyond_the_cache_is_streamed_in_short_tiles) {
-  const tally_machine m = machine(two_sockets, "0-31");
+  const tally_cpu_info m = machine(two_sockets, "0-31");
   const tally_tiling cached = tiling_for(&m, narrow, 1000, 0);
   const tally_tiling streamed = tiling_for(&m, narrow, INT64_MAX / 4, 0);
-  cr_expect(!cached.prefetch && cached.ways == 1);
-  cr_expect(streamed.prefetch && streamed.ways == TALLY_STREAMS && streamed.tile < cached.tile);
-  cr_expect(streamed.visit < streamed.tile && cached.visit == cached.tile);
-  cr_expect_eq(tiling_for(&m, wide, INT64_MAX / 4, 0).ways, 1, "ten columns are streams enough");
+  cr_expect(!cached.prefetch && cached.walkers == 1);
+  cr_expect(streamed.prefetch && streamed.walkers == TALLY_STREAMS && streamed.tile < cached.tile);
+  cr_expect(streamed.row_tile < streamed.tile && cached.row_tile == cached.tile);
+  cr_expect_eq(tiling_for(&m, wide, INT64_MAX / 4, 0).walkers, 1, "ten columns are streams enough");
   cr_expect_eq(tiling_for(&m, "s = sum(sin(a))", INT64_MAX / 4, 0).tile, cached.tile);
 }

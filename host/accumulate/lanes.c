@@ -1,0 +1,179 @@
+/* The table of the primitives that are tuned for lanes, and their methods apart from moments. */
+#include "host/accumulate/lanes.h"
+
+#include "host/kernels/exact/kernels.h"
+
+#include <string.h>
+
+tally_task *tally_add_lane_task(tally_evaluator *evaluator, tally_lane_sink *sink,
+                                const tally_task_kernel *kernel, int64_t vector, int32_t cost) {
+  tally_task *task = tally_add_task(evaluator, &evaluator->program, cost);
+  assert(kernel[false] && kernel[true]);
+  task->run = kernel[sink->slots.mask != TALLY_NONE];
+  task->run_ragged = kernel[true];
+  task->out = tally_lanes_vector(sink, vector);
+  task->sink = sink;
+  task->operand[TALLY_MASK] = tally_slot_or_ones(evaluator, sink->slots.mask);
+  task->operand[TALLY_VALUE] = tally_slot_or_ones(evaluator, sink->slots.value);
+  return task;
+}
+
+tally_task *tally_add_light_task(tally_evaluator *evaluator, tally_lane_sink *sink,
+                                 const tally_task_kernel *kernel, int32_t cost) {
+  tally_task *task = tally_add_lane_task(evaluator, sink, kernel, 0, cost);
+  task->lookahead = &evaluator->lookahead;
+  task->rows = &evaluator->rows;
+  return task;
+}
+
+static const tally_task_kernel *own_kernel(const tally_evaluator *evaluator,
+                                           const tally_lane_sink *sink) {
+  const tally_form *form = &sink->accumulator->form;
+  return evaluator->kernels->whole->add[form->primitive][form->real];
+}
+
+/* ---- Sums and products ---- */
+
+static void bind_total(tally_evaluator *evaluator, tally_lane_sink *sink,
+                       const tally_bundle *bundle) {
+  const tally_form *form = &sink->accumulator->form;
+  if (form->primitive == TALLY_PRODUCT && form->real)
+    tally_add_lane_task(evaluator, sink, own_kernel(evaluator, sink), 0, bundle->count);
+  else
+    tally_add_light_task(evaluator, sink, own_kernel(evaluator, sink), bundle->count);
+}
+
+static void start_total(const tally_lane_sink *sink) {
+  tally_lanes_fill(sink, 0, tally_form_identity(&sink->accumulator->form));
+}
+
+static void fold_sum(const tally_lane_sink *sink) {
+  tally_sum *sum = (tally_sum *)sink->state;
+  if (sink->accumulator->form.real)
+    *sum = tally_sum_add(*sum, tally_lanes_total(sink, 0));
+  else
+    for (int l = 0; l < sink->width; l++)
+      sink->state->integer = tally_wrap_add(sink->state->integer, sink->lanes[l].integer);
+}
+
+/* The lanes of a real product hold one state, and those of integers one each. */
+static void fold_product(const tally_lane_sink *sink) {
+  const tally_form *form = &sink->accumulator->form;
+  for (int l = 0; l < (form->real ? 1 : sink->width); l++)
+    tally_product_state_merge(form, NULL, sink->state, &sink->lanes[l]);
+}
+
+/* ---- Ranges ---- */
+
+static void bind_ranges(tally_evaluator *evaluator, tally_lane_sink *sink,
+                        const tally_bundle *bundle) {
+  const tally_whole_kernels *kernels = evaluator->kernels->whole;
+  if (!sink->accumulator->form.real) {
+    tally_add_lane_task(evaluator, sink, own_kernel(evaluator, sink), 0, 1);
+    return;
+  }
+  const tally_task_kernel *kernel = tally_bundle_has_riders(bundle)
+                                        ? kernels->range_with_riders
+                                        : kernels->ranges[bundle->count - 1];
+  tally_task *task = tally_add_light_task(evaluator, sink, kernel, bundle->count);
+  /* The values of a bundle's further ranges take the place of extras. */
+  for (int i = 1; i < bundle->count; i++)
+    task->operand[TALLY_VALUE + i] = sink->slots.extras[i - 1];
+}
+
+static void start_range(const tally_lane_sink *sink) {
+  const bool real = sink->accumulator->form.real;
+  const int64_t empty = tally_key_empty(real);
+  tally_lanes_fill(sink, TALLY_LANES_MIN, tally_key_value(empty, real, false));
+  tally_lanes_fill(sink, TALLY_LANES_MAX, tally_key_value(empty, real, true));
+  tally_lanes_fill(sink, TALLY_LANES_SEEN, tally_word_integer(0));
+}
+
+static void widen(tally_word *range, tally_word min, tally_word max, bool real) {
+  tally_word *low = &range[TALLY_RANGE_MIN];
+  tally_word *high = &range[TALLY_RANGE_MAX];
+  low->integer = tally_key_merge(low->integer, tally_key(min, real, false));
+  high->integer = tally_key_merge(high->integer, tally_key(max, real, true));
+}
+
+static void fold_range(const tally_lane_sink *sink) {
+  tally_word *range = sink->state;
+  int64_t seen = 0;
+  for (int l = 0; l < sink->width; l++) {
+    widen(range, tally_lanes_vector(sink, TALLY_LANES_MIN)[l],
+          tally_lanes_vector(sink, TALLY_LANES_MAX)[l], sink->accumulator->form.real);
+    seen |= tally_lanes_vector(sink, TALLY_LANES_SEEN)[l].integer;
+  }
+  if (seen & TALLY_SEEN_NAN) widen(range, tally_word_real(NAN), tally_word_real(NAN), true);
+  if (seen & TALLY_SEEN_PLUS_ZERO) widen(range, tally_word_real(0), tally_word_real(0), true);
+  if (seen & TALLY_SEEN_MINUS_ZERO) widen(range, tally_word_real(-0.), tally_word_real(-0.), true);
+}
+
+/* ---- Positions ---- */
+
+static bool seeks_maximum(const tally_form *form) { return form->primitive == TALLY_ARGMAX; }
+
+static void bind_position(tally_evaluator *evaluator, tally_lane_sink *sink,
+                          const tally_bundle *bundle) {
+  tally_add_lane_task(evaluator, sink, own_kernel(evaluator, sink), 0, bundle->count);
+}
+
+/* The lanes hold the best value so far, which the kernel compares each tile with. */
+static void start_position(const tally_lane_sink *sink) {
+  const tally_form *form = &sink->accumulator->form;
+  const tally_word *state = sink->state;
+  const int64_t key = state[TALLY_PLACE_FOUND].integer ? state[TALLY_PLACE_KEY].integer
+                                                       : tally_key_empty(form->real);
+  tally_lanes_fill(sink, 0, tally_key_value(key, form->real, seeks_maximum(form)));
+}
+
+/* Ties go to the lowest index. Along a run the index only grows, so only the run's first element
+ * with the key can win. */
+void tally_position_offer(const tally_task *task, const tally_word *const *at, int64_t key) {
+  const tally_lane_sink *sink = task->sink;
+  const tally_form form = sink->accumulator->form;
+  const tally_word *mask = at[task->operand[TALLY_MASK]];
+  const tally_word *x = at[task->operand[TALLY_VALUE]];
+  tally_word *state = sink->state;
+  if (!tally_place_may_lose_to(state, key)) return;
+
+  tally_word place[TALLY_PLACE_INDEX + TALLY_MAX_DIMS + 1] = {{1}, {key}};
+  const int payload = tally_place_payload(form.ndims);
+  for (tally_runs runs = tally_tile_runs(task->evaluator); tally_runs_next(&runs);) {
+    for (int d = 0; d < form.ndims; d++) place[TALLY_PLACE_INDEX + d].integer = runs.run.index[d];
+    place[tally_place_block_id(form.ndims)].integer = runs.run.block_id;
+    if (!tally_place_beats(place, state, form.ndims)) continue; /* nor would a later element */
+    const int64_t end = runs.offset + runs.run.count;
+    int64_t i = runs.offset;
+    while (i < end && (tally_key(x[i], form.real, seeks_maximum(&form)) != key || !mask[i].integer))
+      i++;
+    if (i == end) continue;
+    place[TALLY_PLACE_INDEX + runs.run.dimension].integer += i - runs.offset;
+    if (!tally_place_beats(place, state, form.ndims)) continue;
+    memcpy(state, place, payload * sizeof *state);
+    for (int32_t e = 0; e < form.nextras; e++) state[payload + e] = at[sink->slots.extras[e]][i];
+  }
+  start_position(sink);
+}
+
+/* ---- Exact sums ---- */
+
+static void bind_exact(tally_evaluator *evaluator, tally_lane_sink *sink,
+                       const tally_bundle *bundle) {
+  tally_task *task =
+      tally_add_lane_task(evaluator, sink, evaluator->kernels->exact->add, 0, bundle->count);
+  task->lookahead = &evaluator->lookahead;
+  for (int e = 0; e < sink->accumulator->form.nextras; e++)
+    task->operand[TALLY_EXTRAS + e] = sink->slots.extras[e];
+}
+
+const tally_lane_methods tally_lane_methods_of[TALLY_NPRIMITIVES] = {
+    [TALLY_ADD] = {bind_total, 1, start_total, fold_sum},
+    [TALLY_PRODUCT] = {bind_total, 1, start_total, fold_product},
+    [TALLY_RANGE] = {bind_ranges, TALLY_RANGE_VECTORS, start_range, fold_range},
+    [TALLY_ARGMIN] = {bind_position, 1, start_position},
+    [TALLY_ARGMAX] = {bind_position, 1, start_position},
+    [TALLY_MOMENTS] = {tally_moments_bind, TALLY_WEIGHT_VECTORS, tally_moments_start,
+                       tally_moments_fold},
+    [TALLY_EXACT] = {bind_exact, 1},
+};

@@ -1,0 +1,54 @@
+/* The tuned path into one state: each primitive's accumulator is kept in SIMD lanes, which its
+ * kernels add tiles to, and which are folded into the state now and then. */
+#ifndef TALLY_HOST_ACCUMULATE_LANES_H
+#define TALLY_HOST_ACCUMULATE_LANES_H
+
+#include "host/evaluate/evaluator.h"
+#include "host/kernels/whole/kernels.h"
+
+typedef struct tally_lane_methods {
+  /* Adds the tasks of a bundle to the evaluator's program. `sink` is its first accumulator. */
+  void (*bind)(tally_evaluator *evaluator, tally_lane_sink *sink, const tally_bundle *bundle);
+  int32_t vectors; /* in the lanes, besides those of any panels */
+  /* Empties the lanes, to go on from the sink's state. It may be NULL. */
+  void (*start)(const tally_lane_sink *sink);
+  /* Moves what the lanes hold into that state. NULL if the kernels add straight to the state. */
+  void (*fold)(const tally_lane_sink *sink);
+} tally_lane_methods;
+
+/* Indexed by primitive. One whose row is empty takes the plain path. */
+extern const tally_lane_methods tally_lane_methods_of[TALLY_NPRIMITIVES];
+
+/* Appends a task that adds to the sink's lanes from vector `vector` on. `kernel` is the pair
+ * without and with a mask. */
+tally_task *tally_add_lane_task(tally_evaluator *evaluator, tally_lane_sink *sink,
+                                const tally_task_kernel *kernel, int64_t vector, int32_t cost);
+
+/* The same for a kernel with so little to do that memory sets its pace. Such a kernel issues its
+ * own prefetches, and can step from row to row. */
+tally_task *tally_add_light_task(tally_evaluator *evaluator, tally_lane_sink *sink,
+                                 const tally_task_kernel *kernel, int32_t cost);
+
+/* The methods of moments, in moments.c. */
+void tally_moments_bind(tally_evaluator *evaluator, tally_lane_sink *sink,
+                        const tally_bundle *bundle);
+void tally_moments_start(const tally_lane_sink *sink);
+void tally_moments_fold(const tally_lane_sink *sink);
+
+static inline tally_word *tally_lanes_vector(const tally_lane_sink *sink, int64_t vector) {
+  return sink->lanes + vector * sink->width;
+}
+
+static inline void tally_lanes_fill(const tally_lane_sink *sink, int64_t vector, tally_word value) {
+  tally_word *lanes = tally_lanes_vector(sink, vector);
+  for (int l = sink->width - 1; l >= 0; l--) lanes[l] = value;
+}
+
+static inline double tally_lanes_total(const tally_lane_sink *sink, int64_t vector) {
+  const tally_word *lanes = tally_lanes_vector(sink, vector);
+  double total = 0;
+  for (int l = 0; l < sink->width; l += 2) total += lanes[l].real + lanes[l + 1].real;
+  return total;
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* Adds elements to whole states, by the definitions in ops/primitives.h. */
+#include "host/accumulate/plain.h"
+
+#include "host/kernels/exact/kernels.h"
+
+tally_elements tally_tile_elements(const tally_evaluator *evaluator,
+                                   const tally_accumulator *accumulator,
+                                   const tally_operand_slots *slots) {
+  for (int32_t e = 0; e < accumulator->form.nextras; e++)
+    evaluator->extras[e] = evaluator->at[slots->extras[e]];
+  return (tally_elements){accumulator,
+                          .mask = slots->mask == TALLY_NONE ? NULL : evaluator->at[slots->mask],
+                          .values = slots->value == TALLY_NONE ? NULL : evaluator->at[slots->value],
+                          .magnitudes = slots->magnitudes, .extras = evaluator->extras};
+}
+
+/* Sets the global index of element `i` of a row, and returns its block's id. */
+TALLY_INLINE int64_t locate(const tally_elements *e, int64_t row, int64_t i, int ndims,
+                            tally_word *index) {
+  const tally_indexed_box *in = e->box;
+  if (!in) {
+    for (int d = 0; d < ndims; d++) index[d] = e->positions[d][row * e->row_pitch + i];
+    return e->positions[ndims][row * e->row_pitch + i].integer;
+  }
+  for (int d = 0; d < ndims; d++) index[d].integer = in->box.origin[d];
+  index[in->nest.dimension[0]].integer += i;
+  if (row) index[in->nest.dimension[1]].integer += row * in->row_step;
+  return in->box.id;
+}
+
+void tally_add_plainly(const tally_elements *elements) {
+  const tally_elements e = *elements;
+  const tally_form form = e.accumulator->form;
+  tally_word index[TALLY_MAX_DIMS];
+  for (int64_t row = 0; row < e.rows; row++) {
+    for (int64_t i = 0, at = row * e.row_pitch; i < e.count; i++, at++) {
+      if (e.mask && !e.mask[at].integer) continue;
+      tally_word value = e.values ? e.values[at] : tally_word_real(1);
+      if (e.magnitudes) value.real = fabs(value.real);
+      tally_element element = {e.extras, at};
+      if (tally_form_needs_position(&form)) {
+        element.index = index;
+        element.index_pitch = 1;
+        element.block_id = locate(&e, row, i, form.ndims, index);
+      }
+      tally_word *state = e.states + (e.cells ? e.cells[i].integer : i) * e.pitch;
+      tally_form_add(&form, e.accumulator->pairs, state, value, element);
+    }
+  }
+}
+
+void tally_add_exactly(const tally_kernels *kernels, const tally_elements *elements) {
+  const tally_exact_cells to = {elements->states, elements->cells, elements->pitch};
+  const int nfactors = tally_form_factors(&elements->accumulator->form);
+  assert(elements->accumulator->form.primitive == TALLY_EXACT && !elements->mask);
+  for (int64_t row = 0, at = 0; row < elements->rows; row++, at += elements->row_pitch) {
+    const tally_word *factors[TALLY_MOST_FACTORS] = {elements->values + at};
+    for (int f = 1; f < nfactors; f++) factors[f] = elements->extras[f - 1] + at;
+    kernels->exact->scatter(to, factors, nfactors, elements->count);
+  }
+}

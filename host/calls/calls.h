@@ -1,0 +1,14 @@
+/* The kinds of call on the CPU. Each puts together the mechanisms in the folders above. */
+#ifndef TALLY_HOST_CALLS_CALLS_H
+#define TALLY_HOST_CALLS_CALLS_H
+
+#include "jobs/backend.h"
+
+tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_error *error);
+tally_status tally_host_axes(tally_backend *self, const tally_table_job *job, tally_error *error);
+tally_status tally_host_keys(tally_backend *self, const tally_table_job *job, tally_error *error);
+tally_status tally_host_step(tally_backend *self, const tally_step_job *job, tally_error *error);
+tally_status tally_host_hausdorff(tally_backend *self, const tally_hausdorff_job *job,
+                                  tally_error *error);
+
+#endif

@@ -1,0 +1,85 @@
+/* A keyed reduction of any plan on the CPU.
+ *
+ * Each thread evaluates a share of the elements, works out their cells (cells.c), and adds them to
+ * a table (table.h). The strategies differ in whose table that is. Nothing reaches the caller until
+ * every element has been seen, so a bad key changes nothing. */
+#ifndef TALLY_HOST_CALLS_KEYS_CALL_H
+#define TALLY_HOST_CALLS_KEYS_CALL_H
+
+#include "host/accumulate/reducer.h"
+#include "host/calls/keys/table.h"
+#include "host/deliver/deliver.h"
+
+/* For `partitioned`: a thread's elements of one round, sorted by the threads that own their cells.
+ */
+typedef struct tally_sorted_round {
+  int32_t *columns, ncolumns;  /* those of a tile that the accumulators read */
+  tally_word *staged, *sorted; /* `round` words for each of them, and then for the cells */
+  int32_t *owners, *order;     /* per element */
+  int32_t *ends;               /* per owner: where its elements end in `sorted` */
+  bool more;                   /* the thread's share has not ended */
+} tally_sorted_round;
+
+typedef struct tally_keyed_thread {
+  tally_reducer reducer; /* only `blocks` gives it accumulators; the others use its sweep */
+  tally_keyed_table table;
+  tally_sorted_round outgoing;
+  const tally_word **columns;      /* of a tile */
+  tally_word *cells, *uniform_key; /* a tile each */
+  tally_bad_key bad;               /* the first in its share; `block` is INT64_MAX if none */
+} tally_keyed_thread;
+
+typedef struct tally_keyed_call {
+  tally_team team;
+  const tally_table_job *job;
+  tally_strategy strategy;
+  bool has_positions;
+  tally_units units;
+  tally_tiling tiling;
+  int64_t round; /* the elements that a thread partitions at a time */
+} tally_keyed_call;
+
+/* The plan whose program the threads run. */
+static inline const tally_plan *tally_keyed_program(const tally_keyed_call *call) {
+  const tally_plan *plan = call->job->plan;
+  return call->strategy == TALLY_STRATEGY_BLOCKS ? plan : plan->evaluation;
+}
+
+/* ---- choose.c ---- */
+
+/* Sets the strategy and the size of the team. `by_block` says whether `blocks` can run the job. */
+void tally_choose_keyed_strategy(tally_keyed_call *call, bool by_block);
+tally_tiling tally_choose_keyed_tiling(const tally_keyed_call *call);
+
+/* ---- run.c ---- */
+
+/* Prepares a thread's memory, with an empty table if that is its own, and starts its sweep. */
+tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32_t number);
+
+/* ---- cells.c ---- */
+
+/* Evaluates the thread's next tile. Returns false at the end of its share, or if a callback fails.
+ * After a bad key it returns no more tiles, and only looks for an earlier bad key. */
+bool tally_next_keyed_tile(const tally_keyed_call *call, tally_keyed_thread *thread,
+                           tally_keyed_tile *tile);
+
+/* Looks for bad keys in that tile. It must be called if any of its cells is outside the table. */
+void tally_check_keys(const tally_keyed_call *call, tally_keyed_thread *thread);
+
+/* Keeps the earlier of the two in `first`. */
+void tally_note_bad_key(tally_bad_key *first, const tally_bad_key *bad, int ndims);
+
+/* ---- blocks.c ---- */
+
+/* Whether every key is the same throughout each block, and none is bad. */
+bool tally_block_keys_are_good(const tally_table_job *job);
+void tally_fill_by_block(void *data, int32_t number);
+
+/* ---- partitioned.c ---- */
+
+int64_t tally_choose_round(const tally_keyed_call *call);
+void tally_round_open(tally_sorted_round *outgoing, tally_carver *memory,
+                      const tally_keyed_call *call);
+void tally_fill_partitioned(tally_keyed_call *call);
+
+#endif

@@ -1,0 +1,102 @@
+/* A table of states, as one thread adds tiles of keyed elements to it. */
+#ifndef TALLY_HOST_CALLS_KEYS_TABLE_H
+#define TALLY_HOST_CALLS_KEYS_TABLE_H
+
+#include "host/accumulate/plain.h"
+#include "host/kernels/keys/kernels.h"
+
+/* Elements with their cells. The columns are the slots of the plan's evaluation and then, if the
+ * plan has positions, the evaluator's positions. */
+typedef struct tally_keyed_tile {
+  int64_t count;
+  const tally_word *cells; /* an element whose cell is not in the table is left out */
+  const tally_word **columns;
+} tally_keyed_tile;
+
+static inline int32_t tally_position_column(const tally_plan *plan, int word) {
+  return plan->evaluation->program->nslots + word;
+}
+
+static inline int32_t tally_tile_columns(const tally_plan *plan) {
+  return tally_position_column(plan, plan->ndims + 1);
+}
+
+typedef struct tally_keyed_table tally_keyed_table;
+
+/* How a primitive is tuned for scattered cells. `a` is the number of an accumulator. Each member
+ * may be NULL, and a primitive with neither way of adding takes the plain path. */
+typedef struct tally_keyed_methods {
+  /* Adds a whole tile, and passes over the elements whose `cells` are outside the table. Returns
+   * whether there were any. */
+  bool (*add_tile)(tally_keyed_table *table, int32_t a, const tally_keyed_tile *tile,
+                   const tally_word *cells);
+  /* Or else adds one row of elements that all have cells, and no mask. */
+  void (*add_selected)(const tally_keyed_table *table, int32_t a, const tally_elements *elements);
+
+  /* With the strategy `cached`, a cell may gather its elements in pending words, which are cheaper
+   * to add to than its state. These give the words of one cell, and those of a whole table. */
+  int64_t (*pending_words)(const tally_form *form);
+  int64_t (*table_words)(const tally_form *form, int64_t ncells);
+  /* Moves what is pending into the states, at the end. Sums do that by tally_keyed_sums_carry. */
+  void (*close)(tally_keyed_table *table, int32_t a);
+} tally_keyed_methods;
+
+struct tally_keyed_table {
+  const tally_host *host;
+  const tally_plan *plan;
+  const tally_keys_kernels *kernels;
+  int64_t ncells, tile;
+  tally_word *states; /* set by the caller */
+
+  const tally_keyed_methods *methods; /* per primitive */
+  tally_word **pending;               /* per accumulator, or NULL if it keeps no pending words */
+  tally_sum *spare;                   /* one state */
+
+  /* For sums (sums.c). */
+  int64_t pending_elements, most_pending; /* since their pending words were last carried */
+  bool pending_used, replicated;          /* there are some; and beyond the first replica */
+  tally_word *run_cells, *run_totals;     /* a tile each */
+
+  /* For the elements that a mask selects. */
+  tally_word *masked;    /* a tile of cells */
+  int32_t *picks;        /* a tile: the numbers of the selected elements */
+  tally_word *selected;  /* a tile for each column, and one for the cells */
+  int64_t *selected_for; /* per column: which of the `selections` it holds */
+  int64_t selections;
+  const tally_word **operands; /* one accumulator's extras, and then the positions */
+};
+
+/* ---- table.c ---- */
+
+/* `table` has its first five fields set. If there is memory, the pending words are emptied. */
+void tally_keyed_table_open(tally_keyed_table *table, tally_carver *memory, bool cached);
+
+/* Returns false only if every cell was in the table. */
+bool tally_keyed_table_add(tally_keyed_table *table, const tally_keyed_tile *tile);
+
+/* Moves all pending words into the states. Nothing may be added afterwards. */
+void tally_keyed_table_close(tally_keyed_table *table);
+
+/* ---- primitives.c ---- */
+
+/* Indexed by primitive. */
+const tally_keyed_methods *tally_keyed_methods_of(const tally_host *host);
+
+/* ---- sums.c and moments.c: their methods ---- */
+
+bool tally_keyed_sums_add(tally_keyed_table *table, int32_t a, const tally_keyed_tile *tile,
+                          const tally_word *cells);
+int64_t tally_keyed_sums_words(const tally_form *form, int64_t ncells);
+
+/* The most elements that sums may leave pending. */
+int64_t tally_most_pending(int64_t ncells);
+
+/* Carries the pending words of every sum into the states. */
+void tally_keyed_sums_carry(tally_keyed_table *table);
+
+void tally_keyed_moments_add(const tally_keyed_table *table, int32_t a,
+                             const tally_elements *elements);
+int64_t tally_keyed_moments_words(const tally_form *form);
+void tally_keyed_moments_close(tally_keyed_table *table, int32_t a);
+
+#endif

@@ -1,0 +1,85 @@
+/* Lays out an evaluator's memory, and keeps its uniforms up to date. */
+#include "host/evaluate/evaluator.h"
+
+#include "plan/evaluate.h"
+
+#include <string.h>
+
+bool tally_needs_positions(const tally_plan *plan) {
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    if (tally_form_needs_position(&plan->accumulators[a].form)) return true;
+  return false;
+}
+
+static tally_loader loader_of(const tally_evaluator *evaluator, const tally_step *load) {
+  const tally_column *column = &evaluator->plan->inputs[load->source].declared;
+  const bool converts = load->op == TALLY_OP_LOAD_REAL;
+  assert(converts || load->op == TALLY_OP_LOAD);
+  return (tally_loader){
+      column, load->source,
+      column->fill ? NULL : evaluator->kernels->gather[column->type][converts], converts,
+      !column->fill && !converts && tally_type_size(column->type) == sizeof(tally_word)};
+}
+
+void tally_evaluator_open(tally_evaluator *evaluator, tally_carver *memory,
+                          const tally_evaluation *what) {
+  const tally_plan *plan = what->plan;
+  const tally_program *program = plan->program;
+  const int64_t tile = what->tile;
+  const int64_t slot_words = program->nslots * tile + (int64_t)program->nuniforms * TALLY_GROUP;
+  int32_t most_extras = 0;
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    most_extras = (int32_t)tally_max(most_extras, plan->accumulators[a].form.nextras);
+
+  evaluator->plan = plan;
+  evaluator->kernels = what->host->kernels;
+  evaluator->tile = tile;
+  evaluator->ones = program->nslots + program->nuniforms;
+  evaluator->loaders = tally_carve(memory, plan->nloads, sizeof(tally_loader));
+  evaluator->program = tally_carve_tasks(memory, plan);
+  evaluator->at = tally_carve(memory, evaluator->ones + 1, sizeof(tally_word *));
+  evaluator->extras = tally_carve(memory, most_extras, sizeof(tally_word *));
+  evaluator->values = tally_carve(memory, plan->first[TALLY_NLEVELS], sizeof(tally_word));
+  evaluator->slots = tally_carve(memory, slot_words, sizeof(tally_word));
+  evaluator->padding = tally_carve(memory, tile + TALLY_GROUP, sizeof(tally_word));
+  for (int w = 0; w <= plan->ndims; w++)
+    evaluator->positions[w] =
+        what->positions ? tally_carve(memory, tile, sizeof(tally_word)) : NULL;
+  if (!memory->base) return;
+
+  /* Kernels compute on the padding of a slot too. Zeros keep that clear of slow subnormals. */
+  memset(evaluator->slots, 0, slot_words * sizeof(tally_word));
+  tally_word *padding = evaluator->padding;
+  for (int64_t i = 0; i < tile; i++) padding[i].integer = 1;
+  memset(padding + tile, 0, TALLY_GROUP * sizeof *padding);
+  for (int32_t s = 0; s < program->nslots; s++) evaluator->at[s] = tally_slot(evaluator, s);
+  for (int64_t u = 0; u < program->nuniforms; u++)
+    evaluator->at[program->nslots + u] = tally_slot(evaluator, program->nslots) + u * TALLY_GROUP;
+  evaluator->at[evaluator->ones] = padding;
+  for (int32_t k = 0; k < plan->nloads; k++)
+    evaluator->loaders[k] = loader_of(evaluator, &program->steps[k]);
+}
+
+void tally_evaluator_set_uniforms(const tally_evaluator *evaluator, const tally_word *values,
+                                  tally_level level) {
+  const tally_plan *plan = evaluator->plan;
+  const tally_program *program = plan->program;
+  tally_word *group = tally_slot(evaluator, program->nslots);
+  for (int32_t u = 0; u < program->nuniforms; u++, group += TALLY_GROUP) {
+    const int32_t node = program->uniforms[u];
+    if (node < plan->first[level] || node >= plan->first[level + 1]) continue;
+    const tally_word value = values[node];
+    for (int i = 0; i < TALLY_GROUP; i++) group[i] = value;
+  }
+}
+
+void tally_evaluator_begin(tally_evaluator *evaluator, const tally_word *values) {
+  memcpy(evaluator->values, values, evaluator->plan->first[TALLY_PER_BLOCK] * sizeof *values);
+  tally_evaluator_set_uniforms(evaluator, values, TALLY_PER_CALL);
+  evaluator->error.column = NULL;
+}
+
+void tally_evaluator_enter(tally_evaluator *evaluator, const tally_box *box) {
+  tally_evaluate_block(evaluator->plan, box, evaluator->values);
+  tally_evaluator_set_uniforms(evaluator, evaluator->values, TALLY_PER_BLOCK);
+}

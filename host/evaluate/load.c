@@ -1,0 +1,61 @@
+/* Fills the slots that depend on where a tile's elements are: computed columns and indices. */
+#include "host/evaluate/evaluator.h"
+
+void tally_evaluator_place(tally_evaluator *evaluator, const tally_box *block,
+                           const int64_t *offsets, const tally_nest *nest, int64_t row_step,
+                           int64_t padding) {
+  int64_t count = 1;
+  for (int l = 0; l < nest->depth; l++) count *= nest->extent[l];
+  assert(count <= evaluator->tile);
+  for (int d = 0; d < evaluator->plan->ndims; d++)
+    evaluator->origin[d] = block->origin[d] + offsets[d];
+  evaluator->box = (tally_indexed_box){*block, *nest, row_step, padding};
+  evaluator->box.box.origin = evaluator->origin;
+  evaluator->place = (tally_tile_place){&evaluator->box, 0, count};
+}
+
+void tally_load_computed(tally_evaluator *evaluator, int32_t load) {
+  const tally_loader *loader = &evaluator->loaders[load];
+  const tally_column *column = loader->column;
+  const tally_box *box = &evaluator->place.in->box;
+  const void *block_data = tally_input_view(evaluator->plan, box, loader->input).data;
+  tally_word *slot = tally_slot(evaluator, load);
+  for (tally_runs runs = tally_tile_runs(evaluator);
+       !tally_evaluator_failed(evaluator) && tally_runs_next(&runs);) {
+    const int code = column->fill(column->user, block_data, &runs.run, slot + runs.offset);
+    if (code) evaluator->error = (tally_thread_error){column, code, box->id};
+  }
+}
+
+/* Writes `first` to every word of a run, or counts up from it. */
+TALLY_INLINE void fill_run(tally_word *slot, const tally_runs *runs, int64_t first, bool counts) {
+  int64_t *out = &slot[runs->offset].integer;
+  const int64_t length = runs->run.count, keep = counts ? -1 : 0;
+  for (int64_t i = 0; i < length; i++) out[i] = first + (i & keep);
+}
+
+void tally_fill_index(const tally_task *task, const tally_word *const *at, int64_t count) {
+  (void)at, (void)count;
+  tally_runs runs = tally_tile_runs(task->evaluator);
+  const tally_nest *nest = &runs.in->nest;
+  const int64_t origin = runs.in->box.origin[task->dimension];
+  int loop = 0;
+  int64_t step = 0; /* of the index along that loop; 0 if the dimension has none */
+  for (int l = 0; l < nest->depth; l++)
+    if (nest->dimension[l] == task->dimension) loop = l, step = l == 1 ? runs.in->row_step : 1;
+  while (runs.left) {
+    const int64_t first = origin + runs.cursor.at[loop] * step;
+    tally_runs_take(&runs);
+    fill_run(task->out, &runs, first, loop == 0 && step);
+  }
+}
+
+void tally_load_positions(const tally_evaluator *evaluator) {
+  const int ndims = evaluator->plan->ndims;
+  assert(evaluator->positions[0]);
+  for (tally_runs runs = tally_tile_runs(evaluator); tally_runs_next(&runs);) {
+    for (int d = 0; d < ndims; d++)
+      fill_run(evaluator->positions[d], &runs, runs.run.index[d], d == runs.run.dimension);
+    fill_run(evaluator->positions[ndims], &runs, runs.run.block_id, false);
+  }
+}

@@ -1,1 +1,0 @@
-tally_add_kernel_source(kernels.c)

@@ -1,0 +1,103 @@
+/* The SIMD kernels of keyed reductions. None reads or writes beyond the count that it is given. */
+#ifndef TALLY_HOST_KERNELS_KEYS_KERNELS_H
+#define TALLY_HOST_KERNELS_KEYS_KERNELS_H
+
+#include "host/kernels/kernels.h"
+
+/* An addition to memory must wait about 12 cycles for the last one to the same place. Where keys
+ * repeat, neighbouring elements therefore go to different replicas of a table. */
+enum { TALLY_REPLICAS = 4 };
+
+/* How a tile is added depends on a sample of its first cells: on how many of those equal the next.
+ * Replicas pay from TALLY_FREQUENT_REPEATS, which random keys reach if there are up to 16 of them.
+ */
+enum { TALLY_SAMPLED_CELLS = 32, TALLY_FREQUENT_REPEATS = 2 };
+
+/* Values, and the cells that they are added to. */
+typedef struct tally_cell_values {
+  const tally_word *cells, *values;
+  int64_t count, limit; /* cells outside 0 to limit - 1 are passed over */
+  tally_word *sums;     /* of cell 0 */
+  int64_t pitch;        /* words from cell to cell */
+} tally_cell_values;
+
+/* Part of a matrix: `count` lines of `width` values, each line with one cell and one weight.
+ * Strides are in bytes. */
+typedef struct tally_lines {
+  const char *values;
+  int64_t count, line_stride;
+  int64_t width, value_stride;
+  const tally_word *cells;
+  const tally_word *weights; /* or NULL */
+} tally_lines;
+
+/* Where a matrix's lines are its columns in memory, this many rows are transposed together, so that
+ * a key's sums lie side by side. */
+enum { TALLY_TRANSPOSED_ROWS = 8 };
+
+enum { TALLY_SQUARE_SIDE = 4 };
+
+/* Sums to be transposed into an output array. `nkeys` and `width` are multiples of the side. */
+typedef struct tally_squares {
+  const tally_word *sums;
+  int64_t nkeys, pitch, width;
+  char *rows; /* one for each of a key's sums */
+  int64_t row_stride;
+} tally_squares;
+
+/* One line of a matrix, in a list. Kernels prefetch the line this many entries further on. */
+typedef struct tally_listed_line {
+  const char *values;
+  double weight;
+} tally_listed_line;
+
+enum { TALLY_ENTRIES_AHEAD = 8 };
+
+/* `replica` is the words from one replica to the next, or 0 to use the first alone. */
+typedef void (*tally_add_lines)(tally_word *sums, int64_t pitch, int64_t replica,
+                                const tally_lines *lines);
+
+typedef struct tally_keys_kernels {
+  bool (*any_outside)(const tally_word *cells, int64_t count, int64_t limit);
+  bool (*any_beyond)(const tally_word *cells, int64_t count, int64_t limit); /* and not negative */
+  int32_t (*count_repeats)(const tally_word *cells, int64_t count);          /* in the sample */
+  /* Appends a key to cells as their fastest dimension. A cell is, and stays, negative once a key is
+   * outside its limit. Returns whether this one is, for an element that the filter keeps; a
+   * negative bin does not count. */
+  bool (*append_key)(tally_word *cells, const tally_word *keys, const tally_word *filter,
+                     int64_t count, int64_t limit, bool binned);
+  /* Makes the cells negative where the mask is zero. */
+  void (*apply_mask)(tally_word *out, const tally_word *cells, const tally_word *mask,
+                     int64_t count);
+  /* Lists the elements whose cells are within the limit. */
+  int64_t (*pick)(int32_t *picks, const tally_word *cells, int64_t count, int64_t limit);
+  void (*take)(tally_word *out, const tally_word *values, const int32_t *picks, int64_t count);
+
+  /* From here on, the index is whether the sums are real. These two return whether any element was
+   * left out. Pending sums have a pitch of 1, and one more cell for those elements. A real state
+   * is left loose: its `low` grows, and its `high` is no longer the double nearest to the total. */
+  bool (*add_pending[2])(const tally_cell_values *scatter, int64_t replica);
+  bool (*add_to_states[2])(const tally_cell_values *scatter);
+  /* Lists each run of equal cells, with its total, and returns their number. */
+  int64_t (*total_runs[2])(const tally_cell_values *scatter, tally_word *cells, tally_word *totals);
+  void (*add_all[2])(tally_word *into, const tally_word *from, int64_t count);
+  /* Add `from` to pending sums or to states, and set it to zero. */
+  void (*drain[2])(tally_word *into, tally_word *from, int64_t count);
+  void (*drain_to_states[2])(tally_word *states, int64_t pitch, tally_word *from, int64_t count);
+  /* Adds partial sums to totals, and leaves in `from` what rounding lost. The next partial sums
+   * start from that, so the error does not grow with their number. */
+  void (*carry[2])(tally_word *totals, tally_word *from, int64_t count);
+
+  /* The index is whether the values are floats. For `add_transposed` the lines are neighbours
+   * in memory, and the pitch is TALLY_TRANSPOSED_ROWS, or half of that for a narrow matrix. */
+  tally_add_lines add_lines[2], add_transposed[2];
+  tally_add_lines add_integer_lines; /* of packed words */
+  /* Adds `width` packed values of each entry, from `offset` bytes into it. */
+  void (*add_entries[2])(tally_word *sums, int64_t offset, int64_t width,
+                         const tally_listed_line *entries, int64_t count);
+  /* Transposes whole squares of sums, whose keys are `pitch` words apart, into packed rows of
+   * reals: [floats][combine]. The sums are finished as by ops/store.h. */
+  void (*store_squares[2][2])(const tally_squares *squares);
+} tally_keys_kernels;
+
+#endif

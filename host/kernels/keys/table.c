@@ -1,0 +1,7 @@
+/* The table of the kernels of keyed reductions, for one instruction set. */
+#include "host/kernels/keys/cells.h"
+#include "host/kernels/keys/lines.h"
+#include "host/kernels/keys/sums.h"
+
+const tally_keys_kernels TALLY_FOR_ISA(tally_keys_kernels) = {CELLS_ENTRIES, LINES_ENTRIES,
+                                                              SUMS_ENTRIES};
