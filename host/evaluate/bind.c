@@ -12,7 +12,7 @@ tally_task_list tally_carve_tasks(tally_carver *memory, const tally_plan *plan) 
 /* `progress` holds the task's cost until all tasks are known. */
 tally_task *tally_add_task(tally_evaluator *evaluator, tally_task_list *list, int32_t cost) {
   tally_task *task = &list->tasks[list->count++];
-  *task = (tally_task){.progress = cost, .evaluator = evaluator};
+  *task = (tally_task){.progress = cost, .evaluator = evaluator, .watch = evaluator->watch};
   for (int i = 0; i < TALLY_TASK_OPERANDS; i++) task->operand[i] = evaluator->ones;
   return task;
 }

@@ -33,6 +33,7 @@ void tally_evaluator_open(tally_evaluator *evaluator, tally_carver *memory,
 
   evaluator->plan = plan;
   evaluator->kernels = what->host->kernels;
+  evaluator->watch = &what->host->backend.ledger->watch;
   evaluator->tile = tile;
   evaluator->ones = program->nslots + program->nuniforms;
   evaluator->loaders = tally_carve(memory, plan->nloads, sizeof(tally_loader));

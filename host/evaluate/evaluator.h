@@ -37,6 +37,7 @@ typedef struct tally_evaluator {
   tally_thread_error error; /* first, for tally_team_status */
   const tally_plan *plan;
   const tally_kernels *kernels;
+  tally_watch *watch;
   int64_t tile; /* the most elements in one */
   tally_loader *loaders;
   tally_task_list program;

@@ -6,6 +6,7 @@
 #define TALLY_HOST_KERNELS_KERNELS_H
 
 #include "host/kernels/prefetch.h"
+#include "jobs/watch.h"
 #include "ops/columns.h"
 #include "plan/plan.h"
 
@@ -57,6 +58,7 @@ struct tally_task {
   const tally_rows *rows;     /* NULL unless the kernel can step from row to row */
   void *sink;                 /* the accumulator, as the call holds it; NULL for an operation */
   struct tally_evaluator *evaluator;
+  tally_watch *watch;
 };
 
 /* Rows of one column, in the caller's memory. Strides are in bytes. */

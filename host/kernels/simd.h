@@ -137,6 +137,14 @@ TALLY_INLINE reals add_aside(reals a, reals b) {
 #endif
 }
 
+/* `bits` is as for tally_watch_note, in each lane. */
+TALLY_INLINE void note_terms(tally_watch *watch, wrapping bits) {
+  uint64_t all = 0;
+  TALLY_UNROLL
+  for (int l = 0; l < LANES; l++) all |= bits[l];
+  tally_watch_note(watch, all);
+}
+
 /* Whether a comparison holds in any lane. */
 TALLY_INLINE bool any(integers holds) {
 #if defined(X86) && TALLY_LANES < 8

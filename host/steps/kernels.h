@@ -30,6 +30,7 @@ typedef struct tally_scan_tile {
   bool short_lines;            /* each sheet is a whole line, and the first carry starts them all */
   tally_running *carries;      /* they take in the tile */
   tally_lookahead *ahead;      /* which the kernel issues as it goes */
+  bool *wrapped;               /* is set if tally_running_wraps holds for any element */
 } tally_scan_tile;
 
 typedef void (*tally_scan_kernel)(const tally_scan_tile *tile);
@@ -91,7 +92,7 @@ typedef struct tally_steps_kernels {
 
   tally_scan_kernel scan[TALLY_NRUNNING_KINDS];
   /* Gives the same totals, from those of a scan with empty carries. It leaves the carries alone.
-   * Real products have none. */
+   * Products have none. */
   tally_scan_kernel join[TALLY_NRUNNING_KINDS];
   void (*exclude)(tally_word *out, const tally_word *in, const tally_word *mask,
                   tally_word identity, int64_t count);

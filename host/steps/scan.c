@@ -49,6 +49,7 @@ TALLY_INLINE tally_scan_tile tile_of(tally_stepper *stepper) {
   tile.in_pitch = tile.out_pitch = tile.width;
   tile.short_lines = stepper->wall.short_lines;
   tile.ahead = &stepper->ahead;
+  tile.wrapped = &stepper->wrapped;
   return tile;
 }
 
@@ -76,20 +77,6 @@ static int64_t pitch_in(const tally_stepper *stepper, const tally_window *window
   return rows ? window->row_stride >> tally_size_class(type) : 0;
 }
 
-static void check_totals(const tally_stepper *stepper, int32_t number) {
-  const tally_step_job *job = stepper->call->job;
-  const int64_t lowest = tally_type_lowest(job->writes[number].type);
-  const int64_t highest = tally_type_highest(job->writes[number].type);
-  /* The width of the type is a power of two, so one test of bits nearly always settles it. */
-  uint64_t bits = 0;
-#pragma omp simd reduction(| : bits)
-  for (int64_t i = 0; i < stepper->brick.count; i++)
-    bits |= (uint64_t)tally_wrap_sub(stepper->totals[i].integer, lowest);
-  for (int64_t i = 0; bits > (uint64_t)(highest - lowest) && i < stepper->brick.count; i++)
-    if (!tally_total_fits(lowest, highest, stepper->totals[i].integer))
-      __atomic_store_n(job->misfit, number, __ATOMIC_RELAXED);
-}
-
 /* Runs the kernel that gives a tile's totals, straight into a column of `to` if it can. */
 TALLY_INLINE void write_totals(tally_stepper *stepper, int32_t number, bool joins,
                                tally_scan_tile *tile) {
@@ -101,16 +88,17 @@ TALLY_INLINE void write_totals(tally_stepper *stepper, int32_t number, bool join
   const bool floats = write->type == TALLY_F32 && write->running == TALLY_RUNNING_REAL_SUM &&
                       (!joins || tile->width == 1);
   const int64_t pitch = pitch_in(stepper, target, write->type, tile->width);
-  const bool direct = (joins ? target->packed : pitch != 0) && !job->exclusive &&
+  const bool direct = (joins ? target->packed : pitch != 0) && !job->exclusive && !write->checked &&
                       (floats || tally_type_holds(write->type, write->real));
   tile->to_floats = direct && floats;
   tile->out = direct ? (tally_word *)target->start : stepper->totals;
   tile->out_pitch = direct ? pitch : tile->width;
+  *tile->wrapped = false;
   if (job->exclusive)
     scan_exclusively(stepper, write->running, kernel, *tile);
   else
     kernel(tile);
-  if (write->checked) check_totals(stepper, number);
+  if (*tile->wrapped) tally_note_misfit(stepper, number);
   if (!direct) tally_store_values(stepper, number, stepper->totals, NULL);
 }
 
@@ -191,11 +179,11 @@ static bool has_too_few_chains(const tally_steps_call *call, const tally_wall *w
          chain_tiles(wall) > 1;
 }
 
-/* A real product cannot be held, since its value may have lost its exponent. */
+/* A product cannot be held, since its value may have lost its exponent or its high bits. */
 int64_t tally_scan_held_words(const tally_steps_call *call) {
   const tally_step_job *job = call->job;
   for (int32_t w = 0; w < job->nwrites; w++)
-    if (job->writes[w].running == TALLY_RUNNING_REAL_PROD) return 0;
+    if (tally_running_op(job->writes[w].running) == TALLY_SCAN_PROD) return 0;
   int64_t most = 0;
   for (int64_t r = 0; r < job->from->count; r++) {
     const int64_t count = tally_blocks_box(job->from, r).count;

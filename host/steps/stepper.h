@@ -59,6 +59,7 @@ typedef struct tally_stepper {
   tally_prefetch_piece pieces[TALLY_MOST_PIECES];
   int32_t npieces, ninput_pieces; /* those of the inputs come first */
   tally_lookahead ahead;
+  bool wrapped; /* see tally_scan_tile */
 
   uint64_t *marks; /* TALLY_MARKED_RUN of them */
   /* The last task of a search, if it is a comparison that makes the marks itself; or else NULL. */
@@ -137,6 +138,10 @@ static inline const tally_word *tally_stepper_output(const tally_stepper *steppe
 }
 
 /* ---- store.c ---- */
+
+static inline void tally_note_misfit(const tally_stepper *stepper, int32_t write) {
+  __atomic_store_n(stepper->call->job->misfit, write, __ATOMIC_RELAXED);
+}
 
 /* These write the brick to one column of `to`: from values, from packed elements of its own type,
  * or from the input that it copies. `mask` may be NULL. */

@@ -52,11 +52,44 @@ void tally_hold_copy(const tally_stepper *stepper, int32_t write, void *elements
   copy(stepper, write, (side){NULL, elements}, source_of(stepper, write), NULL);
 }
 
+/* Whether all the values are well within the column's limits, which nearly always settles it. */
+static bool plainly_fit(const tally_write *form, const tally_word *values, int64_t count) {
+  enum { WHOLE_F32 = 1 << 24 };
+  const int64_t most = form->type == TALLY_F32 ? WHOLE_F32 - 1 : INT64_MAX;
+  const int64_t highest = tally_min(form->limits.highest, most);
+  const int64_t lowest = tally_max(form->limits.lowest, ~most);
+  uint64_t bits = 0;
+  if (form->real) {
+    const double below = (double)lowest - 1, above = (double)highest + 1;
+    double outside = 0;
+#pragma omp simd reduction(+ : outside)
+    for (int64_t i = 0; i < count; i++)
+      outside += ((values[i].real > below) & (values[i].real < above)) ? 0.0 : 1.0;
+    return outside == 0;
+  }
+  /* The limits are a power of two apart. */
+#pragma omp simd reduction(| : bits)
+  for (int64_t i = 0; i < count; i++) bits |= (uint64_t)tally_wrap_sub(values[i].integer, lowest);
+  return bits <= (uint64_t)highest - (uint64_t)lowest;
+}
+
+static bool all_fit(const tally_write *form, const tally_word *values, const tally_word *mask,
+                    int64_t count) {
+  if (plainly_fit(form, values, count)) return true;
+  for (int64_t i = 0; i < count; i++)
+    if (!tally_value_fits(form->type, form->real, form->limits, values[i]) &&
+        (!mask || mask[i].integer))
+      return false;
+  return true;
+}
+
 void tally_store_values(const tally_stepper *stepper, int32_t write, const tally_word *values,
                         const tally_word *mask) {
   const tally_write *form = &stepper->call->job->writes[write];
   const tally_window *target = &stepper->targets[write];
   const bool direct = target->packed && !mask;
+  if (form->checked && !all_fit(form, values, mask, stepper->brick.count))
+    tally_note_misfit(stepper, write);
   if (!direct && tally_type_holds(form->type, form->real)) {
     tally_store_packed(stepper, write, values, mask);
     return;

@@ -304,7 +304,7 @@ void tally_result_destroy(tally_result *result);
 /* Makes it empty again, and forgets its parameters. */
 void tally_result_reset(tally_result *result);
 
-/* Runs the result's plan over `blocks`, in one pass, and adds them to what the result holds.
+/* Runs the result's plan over `blocks`, and adds them to what the result holds.
  *
  * `params` has one value per call parameter of the schema, and may be NULL if the plan uses none.
  * Those that outputs use outside reductions, or that set the bins of a key, must be the same in
@@ -341,6 +341,10 @@ tally_status tally_result_unsigned(tally_result *result, const char *name, uint6
                                    tally_error *error);
 tally_status tally_result_position(tally_result *result, const char *name, tally_position *position,
                                    tally_error *error);
+
+/* Reads an integer of up to 2^106 in size, such as a sum beyond 64 bits, as high * 2^64 + low. */
+tally_status tally_result_wide(tally_result *result, const char *name, int64_t *high, uint64_t *low,
+                               tally_error *error);
 
 TALLY_END_DECLARATIONS
 

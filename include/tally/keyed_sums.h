@@ -12,8 +12,8 @@ typedef struct tally_keyed_matrix {
   tally_view values;  /* two strides: from row to row, and from column to column */
   tally_view keys;    /* one stride */
   tally_view weights; /* one stride; NULL `data` weighs everything 1 */
-  /* Keys may be of any integer type, so theirs must be set. The others may be of any type but
-   * TALLY_U64. Integers are summed in int64_t, and anything with a real in it in double. */
+  /* Keys may be of any integer type, so theirs must be set. The others may be of any type. Integers
+   * are summed exactly, and anything with a real in it in double. */
   tally_type value_type, key_type, weight_type;
   tally_memory memory; /* of all three */
   int64_t reserved[4];

@@ -9,8 +9,9 @@
  * of that block's in `from`, which works in place. Any other byte that is written twice, or written
  * and read, is refused.
  *
- * If the device fails, or a callback of a map or a scan, or if a scan's total does not fit, outputs
- * may have been written. All other failures leave them as they were. */
+ * If the device fails, or a callback of a map or a scan, outputs may have been written. If a value
+ * does not fit its column, all the others are written. Other failures leave outputs as they were.
+ */
 #ifndef TALLY_STEPS_H
 #define TALLY_STEPS_H
 
@@ -21,8 +22,8 @@ TALLY_BEGIN_DECLARATIONS
 /* Writes output k of the plan, in the order of the text, to column k of `to`. A column that has the
  * name of another output is refused. The blocks of both lists have the same extents; zero strides
  * in `from` broadcast. Elements that the condition excludes keep what they hold.
- * Integer columns truncate and saturate, and take 0 for NaN. A copy to the same type keeps every
- * bit. */
+ * A copy to the same type keeps every bit. Integer columns truncate reals. A value that such a
+ * column cannot hold, or an integer that TALLY_F32 would round, is TALLY_ERROR_RANGE. */
 tally_status tally_map(tally_context *context, const tally_plan *plan, const tally_blocks *from,
                        const tally_value *params, const tally_blocks *to, tally_error *error);
 
@@ -44,8 +45,8 @@ typedef struct tally_scan_options {
 } tally_scan_options;
 
 /* Like tally_map, but writes running totals along one dimension, within each block. Elements that
- * the condition excludes count as the identity. An integer total that its column of integers cannot
- * hold is TALLY_ERROR_RANGE. `options` may be NULL. */
+ * the condition excludes count as the identity. An integer total that overflows int64_t is
+ * TALLY_ERROR_RANGE too. `options` may be NULL. */
 tally_status tally_scan(tally_context *context, const tally_plan *plan, const tally_blocks *from,
                         const tally_value *params, const tally_scan_options *options,
                         const tally_blocks *to, tally_error *error);

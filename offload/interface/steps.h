@@ -9,6 +9,7 @@
 #ifndef TALLY_OFFLOAD_INTERFACE_STEPS_H
 #define TALLY_OFFLOAD_INTERFACE_STEPS_H
 
+#include "jobs/steps/narrow.h"
 #include "jobs/steps/running.h"
 #include "offload/interface/pass.h"
 
@@ -18,7 +19,8 @@ enum { TALLY_STEPS_WORDS = 4096 };
 typedef struct tally_device_scan {
   _Alignas(16) tally_running initial;
   tally_running_kind kind;
-  int32_t slot; /* of its values; negative if each is 1 */
+  int32_t slot;     /* of its values; negative if each is 1 */
+  int32_t *wrapped; /* of tally_scan: a word of pinned memory, set if a total overflows */
 } tally_device_scan;
 
 /* The total of some consecutive elements, or of those since the last that started it anew. */
@@ -42,7 +44,8 @@ typedef struct tally_device_write {
   int32_t view; /* written to */
   tally_type type;
   int32_t real;    /* whether the slot's values are */
-  int32_t *misfit; /* of a checked write: a word of pinned memory, set if a total does not fit */
+  int32_t *misfit; /* of a checked write: a word of pinned memory, set if a value does not fit */
+  tally_limits limits;
 } tally_device_write;
 
 /* Where scans start anew. */

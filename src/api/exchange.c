@@ -10,8 +10,11 @@ tally_status tally_exchange_begin(tally_result *result, tally_exchange *exchange
                                   tally_error *error) {
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(exchange, error);
+  const tally_fpstate callers = tally_fpstate_enter();
+  tally_result_extend(result);
+  tally_fpstate_leave(&callers);
   const tally_plan *plan = result->plan;
-  tally_hash identity = plan->signature;
+  tally_hash identity = result->plain->signature;
   tally_hash_add(&identity, (int64_t)tally_grid_hash(&result->grid).a);
   tally_hash params = {0};
   tally_hash output_params = {0};
@@ -35,7 +38,7 @@ static __attribute__((noinline)) void merge(tally_result *result, const int64_t 
   for (int64_t w = 0; w < cells * plan->state_words; w += plan->state_words) {
     memcpy(result->incoming_state, later + w, bytes);
     memcpy(later + w, earlier + w, bytes);
-    tally_state_merge(plan, (tally_word *)(later + w), result->incoming_state);
+    tally_result_merge_cell(result, (tally_word *)(later + w), result->incoming_state);
   }
 }
 

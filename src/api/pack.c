@@ -7,9 +7,12 @@
  * Every later release must read these bytes. So a change to the hash, the signature or the layout
  * of a state needs a new version, and a migration from this one.
  *
- * Format 1 lacks the counts of positive weights in exact plans. */
+ * A state is that of the extended plan of plan/totals.h, if there is one. Format 1 has plain
+ * states, and lacks the counts of positive weights in exact plans. */
 #include "api/result.h"
 #include "base/error.h"
+#include "base/fpstate.h"
+#include "plan/totals.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -35,8 +38,8 @@ static uint64_t get(const unsigned char *bytes, int64_t word) {
 }
 
 static int64_t body_words(const tally_result *result, uint64_t format) {
-  const tally_plan *plan = result->plan;
-  int64_t words = HEADER_WORDS + plan->nbindings + tally_result_words(result);
+  const tally_plan *plan = format == 1 ? result->plain : tally_extended(result->plain);
+  int64_t words = HEADER_WORDS + plan->nbindings + result->grid.cells * plan->state_words;
   for (int32_t a = 0; format == 1 && a < plan->naccumulators; a++)
     if (tally_counts_positive_weights(&plan->accumulators[a])) words -= result->grid.cells;
   return words;
@@ -59,6 +62,23 @@ int64_t tally_result_packed_size(const tally_result *result) {
   return result ? (body_words(result, FORMAT) + CHECKSUM_WORDS) * WORD_BYTES : 0;
 }
 
+/* Writes the cells from `word` on, and returns the word after them. */
+static __attribute__((noinline)) int64_t put_states(const tally_result *result,
+                                                    unsigned char *bytes, int64_t word) {
+  const tally_plan *plan = result->plan;
+  for (int64_t c = 0; c < result->grid.cells; c++) {
+    const tally_word *state = result->state + c * plan->state_words;
+    for (int32_t w = 0; w < plan->state_words; w++) put(bytes, word++, state[w].integer);
+    for (int32_t t = 0; plan->totals && t < plan->totals->count; t++) {
+      const tally_total *total = &plan->totals->list[t];
+      tally_word upper[TALLY_UPPER_LIMBS];
+      tally_total_extend(total, state[total->low].integer, upper);
+      for (int w = 0; w < TALLY_UPPER_LIMBS; w++) put(bytes, word++, upper[w].integer);
+    }
+  }
+  return word;
+}
+
 tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t size,
                                tally_error *error) {
   TALLY_REQUIRE(result, error);
@@ -67,7 +87,7 @@ tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t 
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "the result needs %" PRId64 " bytes, and `size` is %" PRId64,
                       tally_result_packed_size(result), size);
-  const tally_plan *plan = result->plan;
+  const tally_plan *plan = result->plain;
   memcpy(bytes, magic, sizeof magic);
   put(bytes, VERSION, FORMAT);
   put(bytes, SIGNATURE_A, plan->signature.a);
@@ -76,8 +96,9 @@ tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t 
   put(bytes, FLAGS, flags_of(result));
   int64_t word = HEADER_WORDS;
   for (int32_t b = 0; b < plan->nbindings; b++) put(bytes, word++, result->params[b].integer);
-  for (int64_t s = 0; s < tally_result_words(result); s++)
-    put(bytes, word++, result->state[s].integer);
+  const tally_fpstate callers = tally_fpstate_enter();
+  word = put_states(result, bytes, word);
+  tally_fpstate_leave(&callers);
   const tally_hash sum = checksum(bytes, word);
   put(bytes, word, sum.a);
   put(bytes, word + 1, sum.b);
@@ -98,7 +119,7 @@ static tally_status check(const tally_result *result, const unsigned char *bytes
                         ", and this Tally reads formats 1 to %d",
                         format, FORMAT);
     const tally_hash signature = {get(bytes, SIGNATURE_A), get(bytes, SIGNATURE_B)};
-    if (!tally_hash_equal(signature, result->plan->signature))
+    if (!tally_hash_equal(signature, result->plain->signature))
       return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
                         "the packed result belongs to a different plan: its text, options or "
                         "selected outputs differ");
@@ -140,7 +161,9 @@ tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(bytes, error);
   TALLY_TRY(check(result, bytes, size, error));
-  const tally_plan *plan = result->plan;
+  const tally_plan *plan = result->plan =
+      get(bytes, VERSION) == 1 ? result->plain : tally_extended(result->plain);
+  result->room = 0;
   int64_t word = HEADER_WORDS;
   for (int32_t b = 0; b < plan->nbindings; b++, word++) {
     const bool unknown = get(bytes, FLAGS) == STARTED && plan->bindings[b].in_bounds &&

@@ -6,6 +6,7 @@
 #include "language/bind.h"
 #include "language/overflow/guard.h"
 #include "language/signature.h"
+#include "language/totals.h"
 
 #include <fenv.h>
 #include <stdlib.h>
@@ -34,6 +35,13 @@ static tally_outputs select_outputs(tally_compiler *compiler, tally_outputs all,
   return selected;
 }
 
+static tally_outputs bind_outputs(tally_graph *graph, const tally_syntax *syntax,
+                                  const tally_plan_options *options, tally_plan *plan) {
+  const tally_outputs outputs = tally_bind(graph, syntax);
+  tally_describe_integers(graph, outputs);
+  return select_outputs(graph->compiler, outputs, options, &plan->reordered);
+}
+
 /* On failure, the reason is in the compiler. */
 static __attribute__((noinline)) bool compile(tally_compiler *compiler,
                                               const tally_schema *declared, const char *text,
@@ -47,10 +55,13 @@ static __attribute__((noinline)) bool compile(tally_compiler *compiler,
                        .exact = options->exact,
                        .elementwise = options->elementwise};
   plan->drop_keys = options->drop_keys;
-  const tally_outputs outputs = tally_bind(&graph, &syntax);
-  tally_describe_integers(&graph, outputs);
-  const tally_outputs selected = select_outputs(compiler, outputs, options, &plan->reordered);
-  tally_guard_create(&graph, &selected, tally_assemble(&graph, selected, plan), plan);
+  const tally_outputs outputs = bind_outputs(&graph, &syntax, options, plan);
+  /* Binding again only adds nodes, so an extended state starts with the plain one. */
+  graph.extends = graph.has_totals;
+  const tally_outputs extended =
+      graph.extends ? bind_outputs(&graph, &syntax, options, plan) : outputs;
+  tally_guard_create(&graph, &outputs, tally_assemble(&graph, outputs, plan), plan);
+  if (graph.extends) tally_totals_create(&graph, &extended, plan);
   plan->signature = tally_plan_signature(plan, &syntax);
   return true;
 }
@@ -103,6 +114,7 @@ tally_status tally_plan_create(const tally_schema *schema, const char *text,
 void tally_plan_destroy(tally_plan *plan) {
   if (!plan) return;
   tally_guard_free(plan->guard);
+  tally_totals_free(plan->totals);
   tally_arena_free(&plan->arena);
   free(plan);
 }

@@ -91,6 +91,40 @@ tally_status tally_result_unsigned(tally_result *result, const char *name, uint6
   return TALLY_OK;
 }
 
+/* The nearest real says which of the integers with these low bits is meant, as long as its error is
+ * well below 2^63. */
+static __attribute__((noinline)) tally_status words_of(tally_result *result,
+                                                       const tally_named_output *output,
+                                                       int64_t *high, uint64_t *low,
+                                                       tally_error *error) {
+  double real = 0;
+  TALLY_TRY(tally_result_real(result, output->name, &real, error));
+  if (!(fabs(real) < 0x1p106))
+    return TALLY_FAIL(error, TALLY_ERROR_RANGE,
+                      "output '%s' has no value, or overflows beyond 2^106 or inside an operation "
+                      "such as %%; make it real, as in 1.0 * prod(x)",
+                      output->name);
+  *low = (uint64_t)result->values[output->low_node].integer;
+  *high = (int64_t)rint((real - (double)*low) * 0x1p-64);
+  return TALLY_OK;
+}
+
+tally_status tally_result_wide(tally_result *result, const char *name, int64_t *high, uint64_t *low,
+                               tally_error *error) {
+  TALLY_REQUIRE(result, error);
+  TALLY_REQUIRE(high, error);
+  TALLY_REQUIRE(low, error);
+  const tally_named_output *output = NULL;
+  TALLY_TRY(find_output(result, name, false, &output, error));
+  if (output->kind != TALLY_INTEGER)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "output '%s' is real: read it with tally_result_real", name);
+  const tally_fpstate callers = tally_fpstate_enter();
+  const tally_status status = words_of(result, output, high, low, error);
+  tally_fpstate_leave(&callers);
+  return status;
+}
+
 static tally_position position_of(const tally_word *state, int ndims) {
   tally_position position = {.found = state[TALLY_PLACE_FOUND].integer,
                              .block_id = state[tally_place_block_id(ndims)].integer};

@@ -1,11 +1,12 @@
 /* tally_reduce: check everything, let a back end reduce, and only then change the result. */
 #include "api/call.h"
+#include "api/guard.h"
 #include "api/residence.h"
 #include "api/result.h"
+#include "api/totals.h"
 #include "api/workspace.h"
 #include "base/error.h"
 #include "base/fpstate.h"
-#include "api/guard.h"
 
 static tally_status take_params(tally_result *result, const tally_value *params,
                                 tally_error *error) {
@@ -18,11 +19,43 @@ static tally_status take_params(tally_result *result, const tally_value *params,
 static tally_status reduce_table(const tally_guarded *call, tally_result *result,
                                  tally_error *error) {
   tally_table_job job = {result->plan, call->blocks, result->values, &result->grid, result->state};
-  TALLY_TRY(tally_grid_check_blocks(job.grid, job.blocks, error));
   TALLY_TRY(tally_guard_ahead(call, &job.plan, &job.values, error));
   if (job.blocks->count) TALLY_TRY(call->backend->table->reduce_table(call->backend, &job, error));
   tally_result_start(result, result->incoming_params);
   return TALLY_OK;
+}
+
+/* Runs the plan that the result is laid out for, whose parameters are bound. */
+static tally_status reduce(const tally_guarded *call, tally_result *result, tally_error *error) {
+  if (result->grid.ndims) return reduce_table(call, result, error);
+  const tally_job job = {result->plan, call->blocks, result->values, result->incoming_state};
+  TALLY_TRY(tally_guarded_reduce(call, &job, error));
+  if (!call->context->ledger.watch.exceeded)
+    tally_result_absorb(result, job.plan, job.state, result->incoming_params);
+  return TALLY_OK;
+}
+
+static tally_status reduce_with(const tally_guarded *call, const tally_plan *plan,
+                                tally_result *result, tally_error *error) {
+  if (plan != result->plain) tally_result_extend(result);
+  tally_result_bind(result, result->incoming_params);
+  return reduce(call, result, error);
+}
+
+static tally_status reduce_totals(const tally_guarded *call, tally_result *result,
+                                  tally_error *error) {
+  const tally_plan *plan = result->plain;
+  const bool plain = (result->plan == plan &&
+                      tally_totals_surely_fit(plan, call->blocks->elements, result->room)) ||
+                     tally_result_shorten(result);
+  const bool table = result->grid.ndims;
+  tally_totals_call totals = {call, plan, table, !table, plain ? result->room : -1};
+  TALLY_TRY(tally_totals_choose(&totals, &plan, error));
+  result->room = totals.room;
+  tally_status status = reduce_with(call, plan, result, error);
+  if (tally_totals_choose_again(&totals, &plan, &status, error))
+    status = reduce_with(call, plan, result, error);
+  return status;
 }
 
 static tally_status run(tally_context *context, tally_backend *backend, const tally_blocks *blocks,
@@ -34,11 +67,8 @@ static tally_status run(tally_context *context, tally_backend *backend, const ta
   tally_result_bind(result, result->incoming_params);
   TALLY_TRY(tally_check_requirements(result->plan, blocks, result->values, error));
   const tally_guarded call = {context, backend, blocks, params};
-  if (result->grid.ndims) return reduce_table(&call, result, error);
-  const tally_job job = {result->plan, blocks, result->values, result->incoming_state};
-  TALLY_TRY(tally_guarded_reduce(&call, &job, error));
-  tally_result_absorb(result, job.state, result->incoming_params);
-  return TALLY_OK;
+  if (result->grid.ndims) TALLY_TRY(tally_grid_check_blocks(&result->grid, blocks, error));
+  return result->plain->totals ? reduce_totals(&call, result, error) : reduce(&call, result, error);
 }
 
 tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,

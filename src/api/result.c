@@ -4,6 +4,7 @@
 #include "base/fpstate.h"
 #include "plan/evaluate.h"
 #include "plan/exact.h"
+#include "plan/totals.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,19 +16,22 @@ tally_status tally_result_create_table(const tally_plan *plan, const tally_axes 
   TALLY_REQUIRE(result, error);
   tally_grid grid;
   TALLY_TRY(tally_grid_make(plan, axes, NULL, &grid, error));
-  const size_t nnodes = plan->first[TALLY_NLEVELS];
-  const size_t words = (grid.cells + 1) * plan->state_words + 2 * (size_t)plan->nbindings + nnodes;
+  const tally_plan *extended = tally_extended(plan);
+  const size_t nnodes = tally_max(plan->first[TALLY_NLEVELS], extended->first[TALLY_NLEVELS]);
+  const size_t words =
+      (grid.cells + 1) * extended->state_words + 2 * (size_t)plan->nbindings + nnodes;
   const size_t bytes = sizeof(tally_result) + words * sizeof(tally_word) + nnodes * sizeof(int32_t);
   tally_result *made = calloc(1, bytes);
   if (!made)
     return TALLY_FAIL(error, TALLY_ERROR_MEMORY, "out of memory for a result of %zu bytes", bytes);
-  made->plan = plan;
+  made->plain = plan;
   made->grid = grid;
   made->state = (tally_word *)(made + 1);
-  made->incoming_params = made->state + tally_result_words(made); /* where exchange.h has them */
+  /* Where exchange.h has them. */
+  made->incoming_params = made->state + grid.cells * extended->state_words;
   made->params = made->incoming_params + plan->nbindings;
   made->incoming_state = made->params + plan->nbindings;
-  made->values = made->incoming_state + plan->state_words;
+  made->values = made->incoming_state + extended->state_words;
   made->needed = (int32_t *)(made->values + nnodes);
   tally_result_reset(made);
   *result = made;
@@ -45,10 +49,40 @@ void tally_result_destroy(tally_result *result) { free(result); }
 
 void tally_result_reset(tally_result *result) {
   if (!result) return;
-  const tally_plan *plan = result->plan;
+  const tally_plan *plan = result->plan = result->plain;
+  result->room = INT64_MAX;
   tally_states_empty(plan, result->state, result->grid.cells);
   memset(result->params, 0, plan->nbindings * sizeof(tally_word));
   result->started = result->finished = false;
+}
+
+void tally_result_extend(tally_result *result) {
+  const tally_plan *plain = result->plain;
+  const tally_plan *extended = tally_extended(plain);
+  if (result->plan == extended) return;
+  for (int64_t c = result->grid.cells - 1; c >= 0; c--)
+    tally_totals_extend(plain, result->state + c * plain->state_words,
+                        result->state + c * extended->state_words);
+  result->plan = extended;
+  result->finished = false;
+}
+
+bool tally_result_shorten(tally_result *result) {
+  const tally_plan *plain = result->plain;
+  const int64_t words = result->plan->state_words;
+  for (int64_t c = 0; result->plan != plain && c < result->grid.cells; c++)
+    if (!tally_totals_fit(plain, result->state + c * words)) return false;
+  int64_t size = 0;
+  for (int64_t c = 0; c < result->grid.cells; c++) {
+    tally_word *state = result->state + c * plain->state_words;
+    if (result->plan != plain)
+      memmove(state, result->state + c * words, plain->state_words * sizeof *state);
+    size = tally_max(size, tally_totals_size(plain, state));
+  }
+  result->plan = plain;
+  result->room = INT64_MAX - size;
+  result->finished = false;
+  return true;
 }
 
 static tally_status refuse_param(const tally_binding *binding, tally_word given, tally_word held,
@@ -88,6 +122,8 @@ tally_status tally_result_check_params(const tally_result *result, const tally_w
 void tally_result_start(tally_result *result, const tally_word *params) {
   for (int64_t c = 0; result->plan->exact && c < result->grid.cells; c++)
     tally_exact_settle(result->plan, result->state + c * result->plan->state_words);
+  for (int64_t c = 0; result->plan != result->plain && c < result->grid.cells; c++)
+    tally_totals_settle(result->plain, result->state + c * result->plan->state_words);
   for (int32_t b = 0; b < result->plan->nbindings; b++) {
     const tally_binding *binding = &result->plan->bindings[b];
     if (is_remembered(binding, params[b]) || (binding->in_bounds && !result->started))
@@ -97,16 +133,27 @@ void tally_result_start(tally_result *result, const tally_word *params) {
   result->finished = false;
 }
 
-__attribute__((noinline)) void tally_result_absorb(tally_result *result, const tally_word *state,
+void tally_result_merge_cell(const tally_result *result, tally_word *into, const tally_word *from) {
+  if (result->plan == result->plain)
+    tally_state_merge(result->plan, into, from);
+  else
+    tally_totals_merge(result->plain, into, from);
+}
+
+__attribute__((noinline)) void tally_result_absorb(tally_result *result, const tally_plan *plan,
+                                                   const tally_word *state,
                                                    const tally_word *params) {
-  const tally_plan *plan = result->plan;
-  const int64_t words = tally_result_words(result);
-  if (!result->started) memcpy(result->state, state, words * sizeof *state);
-  for (int64_t w = 0; result->started && w < words; w += plan->state_words) {
-    const tally_word *from = state + w;
+  const int64_t words = result->plan->state_words;
+  const bool alike = plan->state_words == words;
+  const bool copies = alike && !result->started;
+  if (copies) memcpy(result->state, state, tally_result_words(result) * sizeof *state);
+  for (int64_t c = 0; !copies && c < result->grid.cells; c++) {
+    const tally_word *from = state + c * plan->state_words;
+    if (!alike) tally_totals_extend(result->plain, from, result->incoming_state);
     if (state == result->state) /* a result merged with itself */
-      from = memcpy(result->incoming_state, from, plan->state_words * sizeof *from);
-    tally_state_merge(plan, result->state + w, from);
+      memcpy(result->incoming_state, from, words * sizeof *from);
+    if (!alike || state == result->state) from = result->incoming_state;
+    tally_result_merge_cell(result, result->state + c * words, from);
   }
   tally_result_start(result, params);
 }
@@ -120,14 +167,15 @@ void tally_result_bind(tally_result *result, const tally_word *params) {
 
 static tally_status merge(tally_result *into, const tally_result *from, tally_error *error) {
   TALLY_TRY(tally_result_check_params(into, from->params, error));
-  tally_result_absorb(into, from->state, from->params);
+  tally_result_extend(into);
+  tally_result_absorb(into, from->plan, from->state, from->params);
   return TALLY_OK;
 }
 
 tally_status tally_result_merge(tally_result *into, const tally_result *from, tally_error *error) {
   TALLY_REQUIRE(into, error);
   TALLY_REQUIRE(from, error);
-  if (!tally_hash_equal(into->plan->signature, from->plan->signature))
+  if (!tally_hash_equal(into->plain->signature, from->plain->signature))
     return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
                       "the results belong to different plans: their texts, options or selected "
                       "outputs differ");

@@ -5,6 +5,7 @@
 #include "jobs/hausdorff/job.h"
 #include "jobs/strategy.h"
 #include "jobs/tables/job.h"
+#include "jobs/watch.h"
 #include "layout/blocks.h"
 #include "plan/plan.h"
 
@@ -23,6 +24,7 @@ typedef struct tally_ledger {
   uint64_t forced;         /* a bit for each tally_strategy */
   tally_pending pending;
   tally_fallback *fallback; /* NULL unless the GPU of `auto` has failed to start */
+  tally_watch watch;
 } tally_ledger;
 
 static inline int64_t tally_ledger_room(const tally_ledger *ledger) {

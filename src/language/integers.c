@@ -82,13 +82,17 @@ static int32_t combine(tally_graph *graph, int op, int32_t a, int32_t b) {
 }
 
 /* Beyond 2^110 the error of an estimate nears 2^63. Where two such cancel, too little is left to
- * tell whether the integer has wrapped, or what its value is, so the estimate becomes NaN. */
+ * tell whether the integer has wrapped, or what its value is, so the estimate becomes NaN. Below
+ * 2^106 it must be good enough for tally_result_wide. */
 static int32_t unless_cancelled(tally_graph *graph, int32_t operand, int32_t sum) {
   const int32_t size = tally_graph_unary(graph, TALLY_OP_ABS, operand);
-  const int32_t scaled = tally_graph_binary(graph, TALLY_OP_MUL, tally_graph_real(graph, 0x1p32),
-                                            tally_graph_unary(graph, TALLY_OP_ABS, sum));
+  const int32_t left = tally_graph_unary(graph, TALLY_OP_ABS, sum);
+  const int32_t scaled =
+      tally_graph_binary(graph, TALLY_OP_MUL, tally_graph_real(graph, 0x1p32), left);
+  const int32_t readable =
+      tally_graph_binary(graph, TALLY_OP_LT, left, tally_graph_real(graph, 0x1p106));
   const int32_t limit =
-      tally_graph_binary(graph, TALLY_OP_MAX, scaled, tally_graph_real(graph, 0x1p110));
+      tally_graph_select(graph, readable, tally_graph_real(graph, 0x1p110), scaled);
   return tally_graph_select(graph, tally_graph_binary(graph, TALLY_OP_LT, limit, size),
                             tally_graph_real(graph, NAN), sum);
 }

@@ -1,5 +1,5 @@
 /* Lowers each reduction to primitive accumulators, and arithmetic on their readings. */
-#include "language/term.h"
+#include "language/totals.h"
 
 void tally_refuse_reduction(const tally_graph *graph, const tally_term *term, const char *inside) {
   if (term->uses & TALLY_USES_REDUCTION)
@@ -12,11 +12,12 @@ static tally_term mask_of(const tally_call *call) {
   return tally_conjunction(call->graph, call->plan_filter, call->filter);
 }
 
-/* The argument of a sum or a product. */
-static int32_t number(const tally_call *call) {
+/* The argument of a sum or a product. Arithmetic on a u64 may be negative, so it counts as signed.
+ */
+static tally_term number(const tally_call *call) {
   tally_graph *graph = call->graph;
   const tally_term term = tally_as_operand(graph, call->arg[0]);
-  return tally_checked(graph, tally_widened(graph, term)).node;
+  return term.type == TALLY_TERM_UNSIGNED ? term : tally_checked(graph, tally_widened(graph, term));
 }
 
 /* A node in the same order as the argument. Accumulators order integers as signed. */
@@ -33,18 +34,23 @@ static int32_t reduce(const tally_call *call, tally_primitive primitive, int32_t
   return tally_graph_reading(call->graph, kind, accumulator, TALLY_NONE, TALLY_NONE);
 }
 
+static tally_term total(const tally_call *call, tally_primitive primitive, tally_term value) {
+  const int32_t reading = reduce(call, primitive, value.node, TALLY_READ_TOTAL);
+  return value.type == TALLY_TERM_REAL ? tally_term_of(call->graph, reading)
+                                       : tally_integer_total(call->graph, reading, value);
+}
+
 static tally_term apply_sum(const tally_call *call) {
   tally_graph *graph = call->graph;
-  const int32_t value = number(call);
-  if (!graph->exact || !graph->nodes[value].real)
-    return tally_term_of(graph, reduce(call, TALLY_ADD, value, TALLY_READ_TOTAL));
-  const int32_t sum = tally_graph_exact(graph, mask_of(call).node, TALLY_NONE, value);
+  const tally_term value = number(call);
+  if (!graph->exact || value.type != TALLY_TERM_REAL) return total(call, TALLY_ADD, value);
+  const int32_t sum = tally_graph_exact(graph, mask_of(call).node, TALLY_NONE, value.node);
   return tally_term_of(graph,
                        tally_graph_reading(graph, TALLY_READ_TOTAL, sum, TALLY_NONE, TALLY_NONE));
 }
 
 static tally_term apply_prod(const tally_call *call) {
-  return tally_term_of(call->graph, reduce(call, TALLY_PRODUCT, number(call), TALLY_READ_TOTAL));
+  return total(call, TALLY_PRODUCT, number(call));
 }
 
 static tally_term extreme(const tally_call *call, tally_reading_kind kind) {
@@ -152,7 +158,7 @@ static int32_t unless_mixed(const tally_call *call, int32_t weight, int32_t valu
   const int32_t zero = tally_graph_real(graph, 0);
   const int32_t negatives =
       count_true(call, tally_term_of(graph, tally_graph_binary(graph, TALLY_OP_LT, weight, zero)));
-  const int32_t counter = tally_graph_positives(
+  const int32_t counter = tally_graph_companion(
       graph, graph->nodes[negatives].arg[0], tally_graph_binary(graph, TALLY_OP_LT, zero, weight));
   const int32_t positives =
       tally_graph_reading(graph, TALLY_READ_TOTAL, counter, TALLY_NONE, TALLY_NONE);

@@ -7,6 +7,15 @@
 #include "ops/integers.h"
 #include "ops/special.h"
 
+/* These two have no branch, so that loops vectorise. */
+TALLY_INLINE bool tally_add_wraps(int64_t a, int64_t b) {
+  return ((a ^ tally_wrap_add(a, b)) & (b ^ tally_wrap_add(a, b))) < 0;
+}
+
+TALLY_INLINE bool tally_mul_wraps(int64_t a, int64_t b) {
+  return __builtin_fabs((double)a * (double)b - (double)tally_wrap_mul(a, b)) > 0x1p62;
+}
+
 /* A remainder takes the sign of the divisor, as in Python. */
 TALLY_INLINE int64_t tally_integer_mod(int64_t a, int64_t b) {
   if (b == 0 || b == -1) return 0;

@@ -113,9 +113,8 @@ TALLY_INLINE bool tally_fits_real(tally_store_form form, double held, tally_word
 TALLY_INLINE bool tally_fits_integer(tally_store_form form, int64_t held, int64_t value) {
   const int64_t total = tally_combine_integers(form.combiner, held, value);
   bool wrapped = false;
-  if (form.combiner == TALLY_COMBINE_SUM) wrapped = ((held ^ total) & (value ^ total)) < 0;
-  if (form.combiner == TALLY_COMBINE_PROD)
-    wrapped = __builtin_fabs((double)held * (double)value - (double)total) > 0x1p62;
+  if (form.combiner == TALLY_COMBINE_SUM) wrapped = tally_add_wraps(held, value);
+  if (form.combiner == TALLY_COMBINE_PROD) wrapped = tally_mul_wraps(held, value);
   const bool empty = (form.exact != 0) & ((total == INT64_MIN) | (total == INT64_MAX));
   return (!wrapped) & ((form.type == TALLY_I64) | (total == (int32_t)total) | empty);
 }

@@ -43,7 +43,7 @@ typedef struct tally_accumulator {
   int32_t npanels;
   /* Of an exact sum in a moment: the accumulator that lacks only its last factor. For a lone factor
    * that is the count. Of the count of a moment's positive weights: that of its negative ones.
-   * Otherwise TALLY_NONE. */
+   * Of one that extends a total: that total. Otherwise TALLY_NONE. */
   int32_t base;
 } tally_accumulator;
 
@@ -99,6 +99,7 @@ typedef struct tally_named_output {
   /* The same as a real, if converting `node` could be wrong; otherwise `node`. It is NaN where the
    * value is missing, or unknown because of overflow. */
   int32_t real_node;
+  int32_t low_node; /* the low 64 bits of an integer, even if it overflows */
 } tally_named_output;
 
 /* A key of the `by` line. An element is skipped if the plan's filter excludes it or a binned key is
@@ -158,6 +159,7 @@ struct tally_plan {
   int32_t nrequirements;
   struct tally_guard
       *guard; /* against overflow in an element, or NULL; see language/overflow/guard.h */
+  struct tally_totals *totals; /* against overflow in a sum, or NULL; see plan/totals.h */
 
   int32_t state_words;
   tally_word *empty_state;

@@ -122,6 +122,7 @@ static void list_outputs(tally_compiler *compiler, tally_outputs outputs, const 
     plan->outputs[o].name = name;
     plan->outputs[o].node = renumbered[output->node];
     plan->outputs[o].real_node = renumbered[output->real_node];
+    plan->outputs[o].low_node = renumbered[output->low_node];
     tally_names_add(&plan->output_names, tally_text_of(name), o);
   }
 }
@@ -213,4 +214,10 @@ const int32_t *tally_assemble(const tally_graph *graph, tally_outputs outputs, t
   evaluation->identity = plan->identity;
   evaluation->addresses = plan->addresses;
   return renumbered;
+}
+
+void tally_add_unnamed_output(tally_graph *graph, tally_outputs *outputs, int32_t node) {
+  TALLY_GROW(graph->compiler, outputs->list, outputs->count);
+  outputs->list[outputs->count++] = (tally_named_output){
+      "", graph->nodes[node].real ? TALLY_REAL : TALLY_INTEGER, node, .real_node = node};
 }

@@ -20,6 +20,9 @@ typedef struct tally_outputs {
 /* Finds which integer outputs are exact or optional, and adds the nodes that the latter need. */
 void tally_describe_integers(tally_graph *graph, tally_outputs outputs);
 
+/* For a plan that only the core runs. */
+void tally_add_unnamed_output(tally_graph *graph, tally_outputs *outputs, int32_t node);
+
 /* Fills in all of `plan`, which must be zero. Returns `renumbered`, as below. */
 const int32_t *tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan);
 

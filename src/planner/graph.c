@@ -228,11 +228,12 @@ int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_
       (tally_node){TALLY_OP_SINK, TALLY_PER_RESULT, true, {mask, factor, base}, TALLY_EXACT});
 }
 
-int32_t tally_graph_positives(tally_graph *graph, int32_t negatives, int32_t positive) {
-  tally_node counter = graph->nodes[negatives];
-  counter.arg[TALLY_VALUE] = tally_graph_per_element(graph, positive);
-  counter.arg[2] = negatives;
-  return intern(graph, counter);
+int32_t tally_graph_companion(tally_graph *graph, int32_t accumulator, int32_t value) {
+  tally_node companion = graph->nodes[accumulator];
+  companion.arg[TALLY_VALUE] = tally_graph_per_element(graph, value);
+  companion.arg[2] = accumulator;
+  companion.real = graph->nodes[value].real;
+  return intern(graph, companion);
 }
 
 int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t accumulator,

@@ -15,7 +15,8 @@ typedef struct tally_binning {
 typedef struct tally_graph {
   tally_compiler *compiler;
   const tally_schema *schema;
-  bool exact, elementwise; /* the plan's options */
+  bool exact, elementwise;  /* the plan's options */
+  bool has_totals, extends; /* some have been bound; they are bound for the plan of plan/totals.h */
   tally_node *nodes;
   tally_place *places;   /* per node: where the text first asked for it */
   unsigned char *widths; /* per node: see tally_graph_is_f32 */
@@ -91,9 +92,9 @@ int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t
  * a count, or TALLY_NONE. A reading's `a` may be another such sum. */
 int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_t factor);
 
-/* The count of `positive` weights that goes with the accumulator of the negative ones, which is its
- * third operand. */
-int32_t tally_graph_positives(tally_graph *graph, int32_t negatives, int32_t positive);
+/* An accumulator like another, which is its third operand, but of another value. It is shared with
+ * none that the text asks for. */
+int32_t tally_graph_companion(tally_graph *graph, int32_t accumulator, int32_t value);
 
 static inline bool tally_graph_is_constant(const tally_graph *graph, int32_t node) {
   return graph->nodes[node].op == TALLY_OP_CONSTANT;

@@ -113,7 +113,7 @@ static void describe_output(tally_graph *graph, const facts *all, tally_named_ou
         or_nan(graph, valid, tally_graph_unary(graph, TALLY_OP_TO_REAL, own->value));
   else
     output->real_node = all[output->real_node].value;
-  output->node = own->value;
+  output->node = output->low_node = own->value;
   if (output->may_overflow)
     output->node = tally_graph_select(graph, own->holds[FITS], output->node,
                                       tally_graph_integer(graph, TALLY_OVERFLOWED));

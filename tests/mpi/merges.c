@@ -165,6 +165,22 @@ static void any_plan_takes_three_collectives(void) {
   }
 }
 
+/* Each rank's own sum fits 64 bits. The last rank's result has been read back from bytes. */
+static void integer_sums_carry_across_ranks(void) {
+  const tally_plan *plan = plan_of("s = sum(if(index(1) == 0, 1 << 62, 0))", false);
+  tally_result *result = reduce_rows(plan, NULL, 0, 1, 2);
+  if (rank == nranks - 1) {
+    const packed bytes = pack(result);
+    OK(tally_result_unpack(result, bytes.bytes, bytes.size, &error));
+  }
+  OK(allreduce(result, true, &error));
+  int64_t high = 0;
+  uint64_t low = 0;
+  OK(tally_result_wide(result, "s", &high, &low, &error));
+  CHECK(high == nranks / 4 && low == (uint64_t)nranks << 62);
+  same_on_all_ranks(result);
+}
+
 void test_merges(void) {
   RUN(all_ranks_get_the_whole);
   RUN(exact_mode_has_the_serial_bits);
@@ -174,4 +190,5 @@ void test_merges(void) {
   RUN(requests_overlap_and_are_reused);
   RUN(a_part_of_the_ranks_merges_alone);
   RUN(any_plan_takes_three_collectives);
+  RUN(integer_sums_carry_across_ranks);
 }

@@ -38,7 +38,7 @@ static tally_blocks *padded_block(const tally_schema *schema, const shape *box, 
   }
   test_random random = {test_seed(words)};
   int64_t *host = test_array(3 * words, sizeof *host);
-  for (int64_t i = 0; i < 3 * words; i++) host[i] = (int64_t)test_random_bits(&random);
+  for (int64_t i = 0; i < 3 * words; i++) host[i] = (int64_t)test_random_bits(&random) >> 16;
   const int64_t *data = device ? test_upload(device, host, 24 * words) : host;
   const tally_view forwards = {data + 2 * words, strides[0]};
   const tally_view backwards = {data + 3 * words - 1, strides[1]};
@@ -55,9 +55,10 @@ static void check_shape(const shape *box, bool alike, tally_context *device, tal
   const tally_blocks *on_host = padded_block(schema, box, alike, NULL);
   const tally_blocks *on_device = padded_block(schema, box, alike, device);
   test_text indexed = {0};
-  test_append(&indexed, "p = argmax(a); s = sum(b * c)");
-  for (int d = 0; d < box->ndims; d++) test_append(&indexed, "; s%1$d = sum(a * index(%1$d))", d);
-  const char *texts[] = {"s = sum(a)", "s = sum(a * b + c)", indexed.string};
+  test_append(&indexed, "p = argmax(a); s = sum(b * c & 0xffffff)");
+  for (int d = 0; d < box->ndims; d++)
+    test_append(&indexed, "; s%1$d = sum(a * index(%1$d) & 0xffffff)", d);
+  const char *texts[] = {"s = sum(a)", "s = sum(a * b + c & 0xffffff)", indexed.string};
   for (int t = 0; t < COUNT_OF(texts); t++) {
     const tally_plan *plan = test_plan(schema, texts[t]);
     tally_result *expected = test_reduced(cpu, plan, on_host, NULL);
@@ -83,7 +84,7 @@ Test(geometry, every_element_is_read_once_with_its_own_index) {
 Test(geometry, the_longest_strips_cross_rows_of_any_length) {
   tally_context *device = device_context((tally_context_options){.workspace_limit = 24000});
   tally_context *cpu = test_context_on("cpu", &(tally_context_options){.threads = 1});
-  const tally_schema *schema = test_schema(3, "a:i64 b:i64 c:i64", NULL, NULL);
+  const tally_schema *schema = test_schema(3, "a:i32 b:i64 c:i64", NULL, NULL);
   const tally_plan *plan = test_plan(schema, "s = sum(a)");
   const int64_t rows[] = {2, 3, 7, 255, 511, 512, 513, 1000, 1023, 1024, 1025, 1537};
   for (int r = 0; r < COUNT_OF(rows); r++) {

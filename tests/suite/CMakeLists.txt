@@ -9,7 +9,7 @@ add_library(tally_suite OBJECT
   hausdorff/answers.c hausdorff/contracts.c hausdorff/sets.c
   language/diagnostics.c language/expressions.c language/limits.c language/operations.c
   language/numbers.c language/outputs.c language/parameters.c language/reductions.c
-  language/overflow.c language/special.c language/text.c language/unsigned.c
+  language/overflow.c language/special.c language/totals.c language/text.c language/unsigned.c
   property/expression.c property/mesh.c property/property.c property/reference.c
   tools/allocator.c tools/calls.c tools/layout.c tools/nist.c tools/oracle.c
   tools/pages.c tools/sweep.c)

@@ -74,6 +74,16 @@ const char *test_position_text(const tally_position *position) {
   return text.string;
 }
 
+const char *test_total_fault(tally_result *result, const char *name, int64_t low, double real) {
+  if (fabs(real - (double)low) < 0x1p63) return test_integer_fault(result, name, low);
+  tally_error error = {0};
+  const char *fault = test_error_fault(tally_result_integer(result, name, &low, &error), &error,
+                                       TALLY_ERROR_RANGE, "overflows");
+  if (fault) return fault;
+  return isinf(real) ? test_real_fault(result, name, real)
+                     : test_near_fault(result, name, real, 1e-12 * fabs(real));
+}
+
 const char *test_position_fault(tally_result *result, const char *name,
                                 const tally_position *expected) {
   const tally_position position = test_position(result, name);

@@ -34,6 +34,11 @@ const char *test_current_note(void);
 #define EXPECT_INTEGER(result, name, expected)                                                     \
   EXPECT_NO_FAULT(test_integer_fault(result, name, expected))
 
+/* An integer sum or product, given its low 64 bits and its value as a real. If it does not fit, it
+ * must be refused as an integer and right as a real. */
+#define EXPECT_TOTAL(result, name, low, real)                                                      \
+  EXPECT_NO_FAULT(test_total_fault(result, name, low, real))
+
 /* The arguments after `id` are the global index. */
 #define EXPECT_POSITION(result, name, id, ...)                                                     \
   EXPECT_NO_FAULT(test_position_fault(result, name, &(tally_position){1, id, {__VA_ARGS__}}))
@@ -55,6 +60,7 @@ const char *test_real_fault(tally_result *result, const char *name, double expec
 const char *test_near_fault(tally_result *result, const char *name, double expected,
                             double tolerance);
 const char *test_integer_fault(tally_result *result, const char *name, int64_t expected);
+const char *test_total_fault(tally_result *result, const char *name, int64_t low, double real);
 const char *test_position_fault(tally_result *result, const char *name,
                                 const tally_position *expected);
 const char *test_same_fault(const tally_plan *plan, tally_result *result, tally_result *expected);

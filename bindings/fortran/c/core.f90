@@ -411,5 +411,14 @@ module tally_c_core
       type(c_tally_error), intent(inout), optional :: error
       integer(c_int) :: c_tally_result_position
     end function
+    function c_tally_result_wide(result, name, high, low, error) bind(C,name="tally_result_wide")
+      import
+      type(c_ptr), value :: result
+      character(kind=c_char), intent(in), optional :: name(*)
+      integer(c_int64_t), intent(inout), optional :: high
+      type(c_ptr), value :: low
+      type(c_tally_error), intent(inout), optional :: error
+      integer(c_int) :: c_tally_result_wide
+    end function
   end interface
 end module

@@ -60,6 +60,17 @@ contains
     error = read_view(result, name, tally_view(value), combine)
   end function
 
+  ! The value is high * 2**64 + low, where `low` has the bits of an unsigned integer.
+  type(tally_error) function tally_result_wide(result, name, high, low) result(error)
+    type(tally_result), intent(in) :: result
+    character(len=*), intent(in) :: name
+    integer(c_int64_t), intent(inout), target :: high, low
+    character(len=len_trim(name) + 1, kind=c_char) :: c_name
+    type(c_tally_error) :: failure
+    call terminate(name, c_name)
+    error = outcome(c_tally_result_wide(result%handle, c_name, high, c_loc(low), failure), failure)
+  end function
+
   type(tally_error) function read_view(result, name, view, combine) result(error)
     type(tally_result), intent(in) :: result
     character(len=*), intent(in) :: name

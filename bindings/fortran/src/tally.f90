@@ -32,7 +32,8 @@ module tally
     tally_axis, tally_plan_shape, tally_reduce_into, tally_result, tally_result_create, &
     tally_result_destroy, tally_result_reset, tally_reduce, tally_result_merge, &
     tally_result_packed_size, tally_result_pack, tally_result_unpack
-  use tally_part_reading, only: tally_location, tally_result_shape, tally_result_read
+  use tally_part_reading, only: tally_location, tally_result_shape, tally_result_read, &
+    tally_result_wide
   use tally_part_steps, only: tally_map, tally_scan, tally_find_first, tally_find_all, tally_compact
   use tally_part_keyed_sums, only: tally_sum_columns_by_key, tally_sum_rows_by_key
   use tally_part_hausdorff, only: tally_hausdorff

@@ -8,6 +8,7 @@ contains
   subroutine run_object_tests()
     call plans()
     call results()
+    call wide_sums()
     call target_memory()
     call computed_column()
     call distances()
@@ -41,6 +42,27 @@ contains
     call ok(tally_preset("norms   ", text))
     call ok(tally_plan_create(tally_schema([tally_column("u")]), text, plan))
     call tally_plan_destroy(plan)
+  end subroutine
+
+  subroutine wide_sums()
+    integer(int64), target :: x(3) = huge(1_int64)
+    type(tally_blocks) :: blocks
+    type(tally_plan) :: plan
+    type(tally_result) :: result
+    integer(int64) :: high, low
+    real(real64) :: total
+    call one_block(schema_of(TALLY_I64, 1), [tally_view(x)], blocks)
+    call ok(tally_plan_create(schema_of(TALLY_I64, 1), "s = sum(x)", plan))
+    call ok(tally_result_create(plan, result))
+    call ok(tally_reduce(context, blocks, result))
+    call refused(tally_result_read(result, "s", low), "overflows")
+    call ok(tally_result_read(result, "s", total))
+    call ok(tally_result_wide(result, "s", high, low))
+    call expect(abs(total - 3*2.0_real64**63) < 1 .and. high == 1 .and. low == huge(low) - 2, &
+                "a sum beyond 64 bits")
+    call tally_result_destroy(result)
+    call tally_plan_destroy(plan)
+    call tally_blocks_destroy(blocks)
   end subroutine
 
   subroutine results()

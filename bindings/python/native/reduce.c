@@ -1,6 +1,16 @@
 /* Reductions: whole ones into a dict, and tables into arrays. */
 #include "native.h"
 
+#include <inttypes.h>
+
+static PyObject *wide_integer(int64_t high, uint64_t low) {
+  const bool negative = high < 0;
+  char digits[sizeof "-" + 2 * 16];
+  snprintf(digits, sizeof digits, "%s%" PRIx64 "%016" PRIx64, negative ? "-" : "",
+           negative ? ~(uint64_t)high + !low : (uint64_t)high, negative ? -low : low);
+  return PyLong_FromString(digits, NULL, 16);
+}
+
 static PyObject *read_output(native_call *call, tally_result *result, int32_t number) {
   tally_error *error = &call->error;
   tally_output output;
@@ -17,6 +27,9 @@ static PyObject *read_output(native_call *call, tally_result *result, int32_t nu
     return PyLong_FromLongLong(integer);
   if (output.optional && !tally_result_real(result, output.name, &real, NULL) && isnan(real))
     return Py_NewRef(Py_None);
+  if (output.kind == TALLY_INTEGER &&
+      !tally_result_wide(result, output.name, &integer, &natural, NULL))
+    return wide_integer(integer, natural);
   if (output.kind == TALLY_POSITION &&
       !tally_result_position(result, output.name, &position, error))
     return native_flat_index(call->columns, &position);

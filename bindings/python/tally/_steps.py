@@ -130,7 +130,8 @@ def map(
     Definitions may come before the expression, as in "r2 = x^2 + y^2; exp(-r2) / r2".
 
     The result is float64 or int64, or else `out`, to whose shape the columns are broadcast. An
-    integer `out` truncates and saturates. The other arguments are those of `reduce`.
+    integer `out` truncates reals, and a value that it cannot hold is an OverflowError. The other
+    arguments are those of `reduce`.
     """
     if out is None:
         program, data, values, masked = _prepare(VALUE, expression, columns, params, target)
@@ -176,7 +177,7 @@ def scan(
         raise ArgumentError(f"`op` must be one of {', '.join(_OPS)}, not {op!r}")
     array, mask = _columns.readable_with_mask(x, "`x`")
     if array.dtype == np.uint64:
-        raise ArgumentTypeError("`x` is uint64, which Tally takes as a bit field; convert to int64")
+        raise ArgumentTypeError("`x` is uint64, and scans are of signed integers; convert to int64")
     if axis is None and isinstance(array, Remote) and not array.flags.c_contiguous:
         raise ArgumentError("on a device, only a contiguous array can be flattened; give an `axis`")
     if mask is not None:

@@ -78,8 +78,9 @@ def test_overflow_gives_the_true_value_or_an_error() -> None:
     assert got["m"] == pytest.approx(299792458**3 * 1500000001)
     with pytest.raises(OverflowError, match=r"index \(1\).*overflows"):
         tally.reduce("m = max(k * k * k)", columns)
+    assert tally.reduce("m = max(k) * max(k) * max(k)", columns) == {"m": 27 * 10**27}
     with pytest.raises(OverflowError, match="overflows"):
-        tally.reduce("m = max(k) * max(k) * max(k)", columns)
+        tally.reduce("m = max(k) * max(k) * max(k) * max(k)", columns)
     with pytest.raises(OverflowError, match="overflows"):
         tally.map("k * k * k", columns)
     with pytest.raises(OverflowError, match="NaN"):
@@ -392,3 +393,23 @@ def test_a_misspelt_parameter_does_not_leave_a_default_in_use() -> None:
 def test_a_line_that_starts_with_an_operator_reads_its_columns() -> None:
     text = "e = x\n  + y  # more\n\n  * z\ntotal = sum(e)"
     assert tally.reduce(text, {"x": [1.0], "y": [2.0], "z": [3.0]}) == {"total": 7}
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("term", [2**63 - 1, -(2**63), -(2**62) - 1, 2**64 - 1])
+def test_sums_beyond_64_bits(term: int, exact: bool) -> None:
+    columns = {"t": np.full((2, 8), term, "u8" if term >= 2**63 else "i8")}
+    assert tally.reduce("s = sum(t); m = sum(t) / count()", columns, exact=exact) == {
+        "s": 16 * term,
+        "m": float(term),
+    }
+    sums = tally.reduce("s = 1.0 * sum(t)", columns, axis=1, exact=exact)["s"]
+    assert sums.tolist() == [8.0 * term] * 2
+    with pytest.raises(OverflowError, match=r"1\.0 \*"):
+        tally.reduce("s = sum(t)", columns, axis=1, exact=exact)
+
+
+def test_products_beyond_64_bits() -> None:
+    assert tally.reduce("p = prod(k)", {"k": range(1, 26)})["p"] == 15511210043330985984000000
+    with pytest.raises(OverflowError, match=r"1\.0 \*"):
+        tally.reduce("p = prod(k)", {"k": range(1, 50)})

@@ -44,9 +44,19 @@ def test_map_converts_to_out(dtype: str) -> None:
     assert dtype != "?" or store.view("u1").max() == 1
 
 
-def test_map_saturates() -> None:
-    out = np.empty(3, np.int8)
-    assert tally.map("x", {"x": [1e9, -1e9, np.nan]}, out=out).tolist() == [127, -128, 0]
+@pytest.mark.parametrize(
+    ("value", "dtype"),
+    [(1e9, "i1"), (np.nan, "i8"), (256, "u1"), (-1, "u8"), (2**24 + 1, "f4")],
+)
+def test_map_refuses_what_out_cannot_hold(value: float, dtype: str) -> None:
+    with pytest.raises(OverflowError, match="would be rounded|does not fit"):
+        tally.map("x", {"x": [1, value]}, out=np.empty(2, dtype))
+
+
+@pytest.mark.parametrize("op", ["sum", "prod"])
+def test_scan_refuses_an_overflow(op: Any) -> None:  # noqa: ANN401
+    with pytest.raises(OverflowError, match="overflows 64 bits"):
+        tally.scan([2**62, 2**62, -(2**62)], op)
 
 
 def test_map_broadcasts_to_out() -> None:

@@ -6,6 +6,7 @@ static tally_band_sink *add_sink(tally_axes_thread *thread, const tally_sink_inp
   tally_evaluator *evaluator = tally_axes_evaluator(thread);
   tally_band_sink *sink = &thread->sinks[input->accumulator];
   sink->kernels = kernels;
+  sink->watch = evaluator->watch;
   sink->slots = input->slots;
   sink->masked = input->slots.mask != TALLY_NONE;
   sink->operand[TALLY_MASK] = tally_slot_or_ones(evaluator, input->slots.mask);

@@ -92,7 +92,8 @@ struct tally_band_sink {
    * prefetches `share` 256ths of every row, from `share_start` on. */
   int32_t share_start, share;
   tally_word *sums[TALLY_NORM_SUMS]; /* of norms: the pending word of each sum, or NULL */
-  tally_word *scratch;               /* of moments: a group for each word, of zeros at first */
+  tally_watch *watch;
+  tally_word *scratch; /* of moments: a group for each word, of zeros at first */
 };
 
 /* Computes a reading for `count` lanes. `real` says whether its value is. */

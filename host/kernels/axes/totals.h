@@ -11,21 +11,29 @@ typedef struct summand {
   tally_op op;
   bool uniform; /* b is, and has this value */
   integers b;
+  wrapping *watched, limit; /* the bits for note_terms, or NULL; and the limit of the watch */
 } summand;
 
 TALLY_INLINE bool reads_b(const summand *s) {
   return s->op != TALLY_OP_COPY && s->op != TALLY_OP_ABS && !s->uniform;
 }
 
+TALLY_INLINE integers watched_term(const summand *s, integers a, integers b) {
+  const integers x = term_of(s->op, a, b);
+  if (s->watched) *s->watched |= (wrapping)x + s->limit;
+  return x;
+}
+
 TALLY_INLINE integers term(const operands *in, const summand *s, int64_t i) {
-  return term_of(s->op, values_at(in, i),
-                 reads_b(s) ? load_column(in->b + i * in->size, in->size) : s->b);
+  return watched_term(s, values_at(in, i),
+                      reads_b(s) ? load_column(in->b + i * in->size, in->size) : s->b);
 }
 
 /* Two terms from each of LANES / 2 places that lie `pitch` apart. */
 TALLY_INLINE integers term_pairs(const operands *in, const summand *s, int64_t i, int64_t pitch) {
-  return term_of(s->op, load_pairs(in->a + i * in->size, pitch * in->size, in->size),
-                 reads_b(s) ? load_pairs(in->b + i * in->size, pitch * in->size, in->size) : s->b);
+  return watched_term(s, load_pairs(in->a + i * in->size, pitch * in->size, in->size),
+                      reads_b(s) ? load_pairs(in->b + i * in->size, pitch * in->size, in->size)
+                                 : s->b);
 }
 
 /* Converting floats keeps the adders busy, so add_aside gives their sums to the multipliers. */
@@ -130,17 +138,29 @@ TALLY_INLINE void sum_along(const tally_band_tile t, tally_word *state, const op
   }
 }
 
-TALLY_INLINE void add(const tally_band_sink *sink, const tally_band_tile *tile, bool real,
-                      tally_op op, tally_band_input input, bool along) {
+TALLY_INLINE void add_terms(const tally_band_sink *sink, const tally_band_tile *tile, summand s,
+                            tally_band_input input, bool along) {
   const operands in = operands_of(sink, tile, along ? tile->rows : tile->lanes, input);
   tally_word *state = word_of(sink, tile, TALLY_SUM_PENDING);
-  if (op != TALLY_OP_COPY && op != TALLY_OP_ABS && sink->uniform) {
-    const summand s = {real, op, true, load_integers(in.b)};
+  if (reads_b(&s) && sink->uniform) {
+    s.uniform = true;
+    s.b = load_integers(in.b);
     along ? sum_along(*tile, state, &in, s) : sum_across(*tile, state, &in, s);
   } else {
-    const summand s = {real, op};
     along ? sum_along(*tile, state, &in, s) : sum_across(*tile, state, &in, s);
   }
+}
+
+TALLY_INLINE void add(const tally_band_sink *sink, const tally_band_tile *tile, bool real,
+                      tally_op op, tally_band_input input, bool along) {
+  if (real || !sink->watch->limit) {
+    add_terms(sink, tile, (summand){real, op}, input, along);
+    return;
+  }
+  wrapping bits = {0};
+  const wrapping limit = (wrapping)splat_integer(sink->watch->limit);
+  add_terms(sink, tile, (summand){real, op, .watched = &bits, .limit = limit}, input, along);
+  note_terms(sink->watch, bits);
 }
 
 #define add_across(...) add(__VA_ARGS__, false)
@@ -149,7 +169,9 @@ TALLY_INLINE void add(const tally_band_sink *sink, const tally_band_tile *tile, 
 /* The sum of an integer that is the same for the whole tile, as in count(). */
 static void add_uniform(const tally_band_sink *sink, const tally_band_tile *tile) {
   const tally_band_tile t = *tile;
-  const int64_t total = tally_wrap_mul(operand_of(sink, tile, TALLY_EXTRAS)->integer, t.rows);
+  const int64_t value = operand_of(sink, tile, TALLY_EXTRAS)->integer;
+  const int64_t total = tally_wrap_mul(value, t.rows);
+  tally_watch_note(sink->watch, tally_wrap_add(value, sink->watch->limit));
   tally_word *state = word_of(sink, tile, TALLY_SUM_PENDING);
   for (int64_t l = 0; l < t.lanes; l++)
     state[l].integer = tally_wrap_add(t.fresh ? 0 : state[l].integer, total);

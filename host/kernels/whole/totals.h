@@ -14,7 +14,7 @@ TALLY_INLINE integers combine(integers a, integers b, tally_form form) {
 
 /* `op` is COPY, or makes the values from operands a and b, as for 1-norms and dot products. */
 TALLY_INLINE void total_tile(const tally_task *task, const tally_word *const *at, tally_form form,
-                             tally_op op, bool masked, bool prefetches) {
+                             tally_op op, bool masked, bool prefetches, bool watches) {
   const integers identity = splat_integer(tally_form_identity(&form).integer);
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *a = at[task->operand[TALLY_VALUE]];
@@ -24,6 +24,8 @@ TALLY_INLINE void total_tile(const tally_task *task, const tally_word *const *at
   integers totals[GROUP_VECTORS];
   TALLY_UNROLL
   for (int v = 0; v < GROUP_VECTORS; v++) totals[v] = identity;
+  const wrapping limit = (wrapping)splat_integer(watches ? task->watch->limit : 0);
+  wrapping bits = {0};
   tally_lookahead ahead = *task->lookahead;
   FOR_EACH_GROUP(i, rows) {
     TALLY_UNROLL
@@ -32,10 +34,13 @@ TALLY_INLINE void total_tile(const tally_task *task, const tally_word *const *at
       const integers excluded = excluded_at(mask, i + v * LANES, masked);
       const integers value = term_of(op, load_integers(a + i + v * LANES),
                                      load_integers(b + (i & b_moves) + v * LANES));
-      totals[v] = combine(totals[v], choose(excluded, identity, value), form);
+      const integers term = choose(excluded, identity, value);
+      totals[v] = combine(totals[v], term, form);
+      if (watches) bits |= (wrapping)term + limit;
     }
   }
   task->lookahead->next = ahead.next;
+  if (watches) note_terms(task->watch, bits);
   TALLY_UNROLL
   for (int v = 1; v < GROUP_VECTORS; v++) totals[0] = combine(totals[0], totals[v], form);
   *lanes_of(task, 0) = (reals)combine((integers)*lanes_of(task, 0), totals[0], form);
@@ -47,10 +52,12 @@ TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int
                         tally_primitive primitive, bool real, tally_op op, bool masked) {
   (void)count;
   const tally_form form = {primitive, real};
-  if (task->lookahead->next < task->lookahead->end)
-    total_tile(task, at, form, op, masked, true);
+  if (primitive == TALLY_ADD && !real && task->watch->limit)
+    total_tile(task, at, form, op, masked, true, true);
+  else if (task->lookahead->next < task->lookahead->end)
+    total_tile(task, at, form, op, masked, true, false);
   else
-    total_tile(task, at, form, op, masked, false);
+    total_tile(task, at, form, op, masked, false, false);
 }
 
 /* The first two lanes hold a tally_product. Each element of a group gets at most 64 significands

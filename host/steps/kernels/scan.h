@@ -8,10 +8,21 @@ TALLY_INLINE int64_t value_after(tally_running_kind kind, tally_running carry, t
   return tally_running_value(kind, tally_running_join(kind, carry, run)).integer;
 }
 
+/* tally_running_add, in a loop that goes along a line. The branch costs a sum one instruction. */
+TALLY_INLINE tally_running add_watching(tally_running_kind kind, tally_running total,
+                                        tally_word value, bool *wrapped) {
+  int64_t sum = 0;
+  if (kind == TALLY_RUNNING_INTEGER_SUM ? __builtin_add_overflow(total.first, value.integer, &sum)
+                                        : tally_running_wraps(kind, total, value))
+    *wrapped = true;
+  return kind == TALLY_RUNNING_INTEGER_SUM ? (tally_running){sum}
+                                           : tally_running_add(kind, total, value);
+}
+
 /* Returns the run's own total if that rounds, and otherwise the total with the carry. */
 TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carry,
                                      const tally_word *in, int64_t *out, int64_t length,
-                                     tally_lookahead *ahead) {
+                                     tally_lookahead *ahead, bool *wrapped) {
   const bool rounds = kind == TALLY_RUNNING_REAL_PROD;
   tally_running run = rounds ? tally_running_empty(kind) : carry;
   for (int64_t first = 0; first < length; first += TALLY_GROUP) {
@@ -20,7 +31,7 @@ TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carr
     tally_prefetch_next(ahead);
 #pragma GCC unroll 4
     for (int64_t i = first; i < end; i++) {
-      run = tally_running_add(kind, run, in[i]);
+      run = add_watching(kind, run, in[i], wrapped);
       out[i] = rounds ? value_after(kind, carry, run) : tally_running_value(kind, run).integer;
     }
   }
@@ -34,7 +45,7 @@ TALLY_INLINE void scan_along(tally_running_kind kind, tally_scan_tile t) {
     const tally_running carry = t.carries[s];
     const tally_word *in = t.in + s * t.length;
     const tally_running run =
-        run_along(kind, carry, in, &t.out[s * t.length].integer, t.length, &ahead);
+        run_along(kind, carry, in, &t.out[s * t.length].integer, t.length, &ahead, t.wrapped);
     t.carries[s] = rounds ? tally_running_join(kind, carry, run) : run;
   }
   *t.ahead = ahead;
@@ -49,7 +60,7 @@ TALLY_INLINE void scan_lines_of(tally_running_kind kind, tally_scan_tile t, int6
     if (s % 2 == 0) tally_prefetch_next(&ahead);
     tally_running run = carry;
     for (int64_t i = 0; i < length; i++) {
-      run = tally_running_add(kind, run, tally_word_integer(in[i]));
+      run = add_watching(kind, run, tally_word_integer(in[i]), t.wrapped);
       out[i] = tally_running_value(kind, run).integer;
     }
   }
@@ -59,6 +70,7 @@ TALLY_INLINE void scan_lines_of(tally_running_kind kind, tally_scan_tile t, int6
 /* The states of a band of lines, taken apart so that loops over the lines vectorise. */
 typedef struct states {
   int64_t first[TALLY_GROUP], second[TALLY_GROUP];
+  int64_t wrapped[TALLY_GROUP]; /* of runs of integers: negative once a total has overflowed */
 } states;
 
 TALLY_INLINE tally_running state_at(const states *all, int64_t line) {
@@ -67,6 +79,11 @@ TALLY_INLINE tally_running state_at(const states *all, int64_t line) {
 
 TALLY_INLINE int64_t step_across(tally_running_kind kind, const states *carries, states *runs,
                                  int64_t line, int64_t value) {
+  const tally_running before =
+      tally_running_join(kind, state_at(carries, line), state_at(runs, line));
+  if (!tally_running_is_real(kind))
+    runs->wrapped[line] |=
+        tally_running_wraps(kind, before, tally_word_integer(value)) ? INT64_MIN : 0;
   const tally_running run =
       tally_running_add(kind, state_at(runs, line), tally_word_integer(value));
   runs->first[line] = run.first;
@@ -125,7 +142,7 @@ TALLY_INLINE void scan_band(tally_running_kind kind, const tally_scan_tile *t, i
   states carries, runs;
   GROUP_LOOP for (int64_t w = 0; w < count; w++) {
     carries.first[w] = kept[w].first, carries.second[w] = kept[w].second;
-    runs.first[w] = empty.first, runs.second[w] = empty.second;
+    runs.first[w] = empty.first, runs.second[w] = empty.second, runs.wrapped[w] = 0;
   }
   for (int64_t row = 0; row < t->length;
        row++, in += t->in_pitch * in_size, out += t->out_pitch * out_size) {
@@ -134,6 +151,9 @@ TALLY_INLINE void scan_band(tally_running_kind kind, const tally_scan_tile *t, i
     else
       step_row(kind, &carries, &runs, in, out, count, from_floats, to_floats);
   }
+  int64_t wrapped = 0;
+  for (int64_t w = 0; !tally_running_is_real(kind) && w < count; w++) wrapped |= runs.wrapped[w];
+  if (wrapped) *t->wrapped = true;
   GROUP_LOOP for (int64_t w = 0; w < count; w++) join_across(kind, &carries, &runs, w);
   GROUP_LOOP for (int64_t w = 0; w < count; w++) kept[w].first = carries.first[w],
                                                  kept[w].second = carries.second[w];
@@ -154,6 +174,18 @@ TALLY_INLINE int64_t joined(tally_running_kind kind, tally_running carry, int64_
   return value_after(kind, carry, tally_running_of(kind, tally_word_integer(own)));
 }
 
+/* Of one sheet of joined sums. Each term is the difference of two totals, even if they wrapped. */
+TALLY_INLINE bool sums_wrapped(const tally_scan_tile *t, const int64_t *sums) {
+  int64_t wrapped = 0;
+  for (int64_t w = 0; w < t->width; w++)
+    wrapped |= tally_add_wraps(t->carries[w].first, tally_wrap_sub(sums[w], t->carries[w].first));
+  const int64_t *next = sums + t->width;
+#pragma omp simd reduction(| : wrapped)
+  for (int64_t i = 0; i < (t->length - 1) * t->width; i++)
+    wrapped |= tally_add_wraps(sums[i], tally_wrap_sub(next[i], sums[i]));
+  return wrapped;
+}
+
 TALLY_INLINE void join(tally_running_kind kind, tally_scan_tile t) {
   const int64_t *in = &t.in->integer;
   int64_t *out = &t.out->integer;
@@ -170,6 +202,8 @@ TALLY_INLINE void join(tally_running_kind kind, tally_scan_tile t) {
 #pragma omp simd
       for (int64_t w = 0; w < t.width; w++) out[w] = joined(kind, t.carries[w], in[w]);
     }
+    if (kind == TALLY_RUNNING_INTEGER_SUM && sums_wrapped(&t, out - t.length * t.width))
+      *t.wrapped = true;
   }
   *t.ahead = ahead;
 }
@@ -207,7 +241,7 @@ static void exclude(tally_word *out, const tally_word *in, const tally_word *mas
 
 #define SCAN_ENTRY(name, ...) [TALLY_RUNNING_##name] = scan_##name,
 #define JOIN_ENTRY(name, ...)                                                                      \
-  [TALLY_RUNNING_##name] = TALLY_RUNNING_##name == TALLY_RUNNING_REAL_PROD ? NULL : join_##name,
+  [TALLY_RUNNING_##name] = TALLY_RUNNING_##name / 2 == TALLY_SCAN_PROD ? NULL : join_##name,
 #define SCAN_ENTRIES                                                                               \
   .scan = {TALLY_RUNNING_KINDS(SCAN_ENTRY)}, .join = {TALLY_RUNNING_KINDS(JOIN_ENTRY)},            \
   .exclude = exclude

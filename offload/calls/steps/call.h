@@ -42,7 +42,7 @@ typedef struct tally_device_step {
 
   tally_steps_args args;  /* all that its launches have in common */
   tally_subtotal *totals; /* per scan, of the batches so far */
-  int32_t *misfits;       /* of a scan: a pinned word for each write; otherwise NULL */
+  int32_t *misfits;       /* of a map or a scan: a pinned word for each write; otherwise NULL */
 } tally_device_step;
 
 static inline int32_t tally_role_view(const tally_device_step *call, tally_role role,

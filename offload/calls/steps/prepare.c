@@ -165,7 +165,7 @@ static tally_status reserve_totals(tally_device_step *call, tally_error *error) 
   TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_HOST, 0, row, &call->totals, error));
   TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_PINNED, 0, totals, &args->exchange, error));
   TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE, 0, totals, &args->carries, error));
-  if (call->job->kind == TALLY_SCAN)
+  if (call->job->misfit)
     return tally_device_scratch(context, TALLY_SPACE_PINNED, 1,
                                 call->nwrites * (int64_t)sizeof *call->misfits, &call->misfits,
                                 error);
@@ -196,7 +196,10 @@ static void describe(tally_device_step *call) {
   args->mask = slots[SLOT_MASK];
   args->work = slots[SLOT_WORK];
   args->exclusive = call->ranked || job->exclusive;
-  for (int32_t t = 0; t < args->nscans; t++) tally_call_scans(call)[t] = scan_of(job, slots, t);
+  for (int32_t t = 0; t < args->nscans; t++) {
+    tally_call_scans(call)[t] = scan_of(job, slots, t);
+    if (call->misfits) tally_call_scans(call)[t].wrapped = &call->misfits[t];
+  }
 
   tally_device_write *writes = tally_call_writes(call);
   for (int32_t w = 0; w < call->nwrites; w++) {
@@ -205,7 +208,10 @@ static void describe(tally_device_step *call) {
     const int32_t target = tally_role_view(call, TALLY_ROLE_TARGET, w);
     writes[w] = (tally_device_write){{slot}, target, type, job->to && job->writes[w].real};
     if (call->misfits) call->misfits[w] = 0;
-    if (call->misfits && job->writes[w].checked) writes[w].misfit = &call->misfits[w];
+    if (call->misfits && job->writes[w].checked) {
+      writes[w].misfit = &call->misfits[w];
+      writes[w].limits = job->writes[w].limits;
+    }
     if (is_fetched(job, w))
       writes[w].load = (tally_load){slot, source_view(call, w), tally_type_size(type)};
     writes[call->nwrites + w] = (tally_device_write){

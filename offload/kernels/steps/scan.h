@@ -84,7 +84,10 @@ TALLY_INLINE tally_subtotal follow_run(const tally_device_scan *scan, scan_run m
       restarted = true;
     }
     const tally_running before = own;
-    own = tally_running_add(kind, own, tally_word_at(&values[i]));
+    const tally_word value = tally_word_at(&values[i]);
+    if (writes && tally_running_wraps(kind, tally_running_join(kind, carry, own), value))
+      __atomic_store_n(scan->wrapped, 1, __ATOMIC_RELAXED);
+    own = tally_running_add(kind, own, value);
     const tally_running shown = {exclusive ? before.first : own.first,
                                  exclusive ? before.second : own.second};
     if (writes) values[i] = tally_running_value(kind, tally_running_join(kind, carry, shown));

@@ -55,8 +55,8 @@ TALLY_INLINE void store(const tally_pass_args *pass, const tally_device_write *w
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
     if (!is_selected(mask, i)) continue;
-    if (write->misfit &&
-        !tally_total_fits(tally_type_lowest(type), tally_type_highest(type), values[i].integer))
+    const tally_limits limits = write->limits;
+    if (write->misfit && !tally_value_fits(type, real, limits, tally_word_at(&values[i])))
       __atomic_store_n(write->misfit, 1, __ATOMIC_RELAXED);
     const uint64_t address = ranks.present ? front + ranks.words[i].integer * along.jump[0]
                                            : path_address(at, &along, i);

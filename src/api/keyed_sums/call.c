@@ -11,7 +11,7 @@ enum { ROWS, COLUMNS };
 #define REFUSE(error, ...) TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, __VA_ARGS__)
 
 static tally_status check_type(tally_type type, const char *name, tally_error *error) {
-  if ((unsigned)type < TALLY_U64) return TALLY_OK;
+  if ((unsigned)type <= TALLY_U64) return TALLY_OK;
   return REFUSE(error, "the matrix's `%s` is %d, which is not a type that can be summed", name,
                 (int)type);
 }

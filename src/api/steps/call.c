@@ -1,6 +1,7 @@
 /* The entry points of tally/steps.h: check everything, and hand one job to a back end. */
 #include "api/call.h"
 
+#include "api/guard.h"
 #include "api/residence.h"
 #include "api/steps/overlap.h"
 #include "api/steps/writes.h"
@@ -8,7 +9,6 @@
 #include "base/error.h"
 #include "base/fpstate.h"
 #include "ops/columns.h"
-#include "api/guard.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -69,15 +69,6 @@ static tally_status take_writes(tally_context *context, tally_step_job *job,
   return tally_list_writes(job, scan, context->writes.data, error);
 }
 
-static tally_status check_totals(const tally_step_job *job, tally_error *error) {
-  if (!job->to || !job->misfit || *job->misfit == TALLY_NONE) return TALLY_OK;
-  return TALLY_FAIL(
-      error, TALLY_ERROR_RANGE,
-      "a running total does not fit the %d-bit column '%s'; scan into 64-bit integers",
-      8 * tally_type_size(job->writes[*job->misfit].type),
-      job->to->schema.columns[*job->misfit].name);
-}
-
 static tally_status check_room(const tally_step_job *job, tally_error *error) {
   if (job->kind == TALLY_FIND_ALL && *job->found > job->capacity)
     return TALLY_FAIL(error, TALLY_ERROR_CAPACITY,
@@ -123,7 +114,8 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
   if (job->kind == TALLY_COMPACT && job->found)
     memset(job->found, 0, job->from->added * sizeof *job->found);
   if (job->from->count) TALLY_TRY(backend->table->step(backend, &guarded, error));
-  TALLY_TRY(check_totals(job, error));
+  if (job->misfit && *job->misfit != TALLY_NONE)
+    return tally_refuse_write(job, *job->misfit, error);
   return check_room(job, error);
 }
 
@@ -145,7 +137,9 @@ tally_status tally_map(tally_context *context, const tally_plan *plan, const tal
   TALLY_REQUIRE(plan, error);
   TALLY_REQUIRE(from, error);
   TALLY_REQUIRE(to, error);
-  return run(context, (tally_step_job){TALLY_MAP, plan, from, .to = to}, params, NULL, error);
+  int32_t misfit = TALLY_NONE;
+  return run(context, (tally_step_job){TALLY_MAP, plan, from, .to = to, .misfit = &misfit}, params,
+             NULL, error);
 }
 
 tally_status tally_scan(tally_context *context, const tally_plan *plan, const tally_blocks *from,

@@ -53,6 +53,19 @@ static const tally_input *bare_column(const tally_plan *plan, const tally_named_
   return node->op == TALLY_OP_LOAD ? &plan->inputs[node->source] : NULL;
 }
 
+/* An unsigned value of 2^63 or more looks negative, and only a u64 column takes it. */
+static tally_write write_of(const tally_named_output *output, tally_type type) {
+  tally_write write = {type, TALLY_NONE, output->kind == TALLY_REAL,
+                       .limits = {INT64_MIN, INT64_MAX}};
+  if (!tally_type_is_real(type) && !tally_type_holds(type, false))
+    write.limits = (tally_limits){tally_type_lowest(type), tally_type_highest(type)};
+  if (output->is_unsigned != (type == TALLY_U64)) write.limits.lowest = 0;
+  write.limits.identity = write.limits.lowest;
+  write.checked = write.real ? !tally_type_is_real(type)
+                             : write.limits.lowest != INT64_MIN || type == TALLY_F32;
+  return write;
+}
+
 static tally_status start_scan(const tally_scan_options *scan, const tally_named_output *output,
                                int32_t number, tally_write *write, tally_error *error) {
   write->running = tally_running_kind_of(scan->op, write->real);
@@ -66,8 +79,8 @@ static tally_status start_scan(const tally_scan_options *scan, const tally_named
                         output->name, write->real ? "real" : "an integer");
     initial = write->real ? tally_word_real(given.real) : tally_word_integer(given.integer);
   }
-  write->checked =
-      !write->real && !tally_type_is_real(write->type) && !tally_type_holds(write->type, false);
+  if (scan->op == TALLY_SCAN_MIN || (scan->op == TALLY_SCAN_MAX && write->type != TALLY_U64))
+    write->limits.identity = tally_running_identity(write->running).integer;
   write->initial = tally_running_of(write->running, initial);
   return TALLY_OK;
 }
@@ -97,16 +110,16 @@ static tally_status list_outputs(const tally_step_job *job, const tally_scan_opt
     TALLY_TRY(check_name(plan, o, schema->columns[o].name, error));
     const tally_input *bare = bare_column(plan, output);
     const tally_type type = schema->columns[o].type;
-    writes[o] = (tally_write){type, TALLY_NONE, output->kind == TALLY_REAL};
-    if (bare && bare->declared.type == TALLY_U64 && (scan || !tally_type_holds(type, false)))
+    writes[o] = write_of(output, type);
+    if (scan && output->is_unsigned)
       return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
-                        "output '%s' is a bit field, which can only be mapped to a u64 or i64 "
-                        "column; make a number of it with & or >>",
+                        "output '%s' may be 2^63 or more, and scans are of signed integers; take "
+                        "the bits that you want with & or >>, or declare its column i64",
                         output->name);
     if (scan)
       TALLY_TRY(start_scan(scan, output, o, &writes[o], error));
     else if (bare && bare->declared.type == type && !bare->declared.fill)
-      writes[o].source = bare->column;
+      writes[o] = (tally_write){type, bare->column, writes[o].real};
   }
   return check_extents(job->from, job->to, error);
 }
@@ -148,4 +161,29 @@ tally_status tally_list_writes(const tally_step_job *job, const tally_scan_optio
   TALLY_TRY(check_lists(job->from, job->to, error));
   return job->kind == TALLY_COMPACT ? list_copies(job, writes, error)
                                     : list_outputs(job, scan, writes, error);
+}
+
+tally_status tally_refuse_write(const tally_step_job *job, int32_t number, tally_error *error) {
+  const tally_write *write = &job->writes[number];
+  const int bits = 8 * tally_type_size(write->type);
+  const char *cause = "does not fit";
+  const char *remedy = "write to a wider or a signed type, or limit it with min() and max()";
+  if (write->real) {
+    cause = "is NaN or does not fit";
+    remedy = "write to reals, or limit it, as in if(isnan(x), 0, max(0, min(x, 255)))";
+  } else if (write->type == TALLY_F32) {
+    cause = job->kind == TALLY_SCAN ? "overflows 64 bits or would be rounded in"
+                                    : "would be rounded in";
+    remedy = "write to integers, or make it real, as in 1.0 * x";
+  } else if (job->kind == TALLY_SCAN) {
+    cause = write->checked ? cause : "overflows 64 bits on its way to";
+    remedy = write->checked ? "scan into signed 64-bit integers"
+                            : "scan reals, as in 1.0 * x, into a column of reals";
+  } else if (job->plan->outputs[number].is_unsigned) {
+    remedy = "write to u64, or take the bits that you want with & and >>";
+  }
+  return TALLY_FAIL(error, TALLY_ERROR_RANGE, "%s of output '%s' %s the %d-bit column '%s'; %s",
+                    job->kind == TALLY_SCAN ? "a running total" : "a value",
+                    job->plan->outputs[number].name, cause, bits,
+                    job->to->schema.columns[number].name, remedy);
 }

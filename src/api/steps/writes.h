@@ -8,4 +8,7 @@
 tally_status tally_list_writes(const tally_step_job *job, const tally_scan_options *scan,
                                tally_write *writes, tally_error *error);
 
+/* The error for a write that a back end has reported in the job's `misfit`. */
+tally_status tally_refuse_write(const tally_step_job *job, int32_t number, tally_error *error);
+
 #endif

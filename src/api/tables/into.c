@@ -1,13 +1,14 @@
 /* tally_reduce_into: a reduction straight into the caller's arrays. */
 #include "api/call.h"
+#include "api/guard.h"
 #include "api/residence.h"
 #include "api/tables/order.h"
 #include "api/tables/overlap.h"
+#include "api/totals.h"
 #include "api/workspace.h"
 #include "base/error.h"
 #include "base/fpstate.h"
 #include "plan/evaluate.h"
-#include "api/guard.h"
 
 static bool has_position(const tally_plan *plan) {
   for (int32_t o = 0; o < plan->noutputs; o++)
@@ -94,6 +95,7 @@ static tally_status reduce_whole(const tally_guarded *call, const tally_table_jo
   const tally_job whole = {plan, job->blocks, job->values,
                            job->values + plan->first[TALLY_NLEVELS]};
   TALLY_TRY(tally_guarded_reduce(call, &whole, error));
+  if (call->context->ledger.watch.exceeded) return TALLY_OK;
   tally_evaluate_result(plan, whole.state, job->values);
   for (int32_t o = 0; o < plan->noutputs; o++)
     TALLY_TRY(check_single(backend, job, o, whole.state, error));
@@ -113,21 +115,46 @@ static tally_status settle(tally_backend *backend, const tally_table_job *job, t
   return tally_residence_settle(&residence, error);
 }
 
+static tally_status reduce(const tally_guarded *call, const tally_table_job *job,
+                           tally_error *error) {
+  if (!job->grid->ndims) return reduce_whole(call, job, error);
+  if (!job->grid->cells && !job->blocks->count) return TALLY_OK;
+  int32_t misfit = TALLY_NONE;
+  tally_table_job watched = *job;
+  watched.misfit = &misfit;
+  TALLY_TRY(tally_guard_ahead(call, &watched.plan, &watched.values, error));
+  TALLY_TRY(call->backend->table->reduce_table(call->backend, &watched, error));
+  if (misfit == TALLY_NONE) return TALLY_OK;
+  return tally_refuse_misfit(&job->plan->outputs[misfit], job->arrays[misfit].type, error);
+}
+
+static tally_status reduce_with(const tally_guarded *call, const tally_plan *plan,
+                                tally_table_job job, tally_error *error) {
+  job.plan = plan;
+  TALLY_TRY(tally_call_values(call->context, plan, call->params, &job.values, error));
+  return reduce(call, &job, error);
+}
+
+static tally_status reduce_totals(const tally_guarded *call, const tally_table_job *job,
+                                  tally_error *error) {
+  const tally_plan *plan = job->plan;
+  tally_totals_call totals = {call, plan, job->grid->ndims, true, INT64_MAX};
+  for (int32_t o = 0; totals.table && o < plan->noutputs; o++)
+    if (job->arrays[o].combine) totals.repeatable = false;
+  TALLY_TRY(tally_totals_choose(&totals, &plan, error));
+  tally_status status = reduce_with(call, plan, *job, error);
+  if (tally_totals_choose_again(&totals, &plan, &status, error))
+    status = reduce_with(call, plan, *job, error);
+  return status;
+}
+
 static tally_status run(tally_context *context, tally_backend *backend, tally_table_job *job,
                         const tally_value *params, tally_error *error) {
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
   TALLY_TRY(tally_check_requirements(job->plan, job->blocks, job->values, error));
   TALLY_TRY(settle(backend, job, error));
   const tally_guarded call = {context, backend, job->blocks, params};
-  if (!job->grid->ndims) return reduce_whole(&call, job, error);
-  if (!job->grid->cells && !job->blocks->count) return TALLY_OK;
-  int32_t misfit = TALLY_NONE;
-  tally_table_job watched = *job;
-  watched.misfit = &misfit;
-  TALLY_TRY(tally_guard_ahead(&call, &watched.plan, &watched.values, error));
-  TALLY_TRY(backend->table->reduce_table(backend, &watched, error));
-  if (misfit == TALLY_NONE) return TALLY_OK;
-  return tally_refuse_misfit(&job->plan->outputs[misfit], job->arrays[misfit].type, error);
+  return job->plan->totals ? reduce_totals(&call, job, error) : reduce(&call, job, error);
 }
 
 static tally_status check_and_run(tally_context *context, tally_table_job *job,

@@ -4,6 +4,7 @@
 
 #include "jobs/backend.h"
 #include "jobs/inputs.h"
+#include "jobs/steps/narrow.h"
 #include "jobs/steps/running.h"
 
 typedef enum tally_step_kind {
@@ -21,7 +22,8 @@ typedef struct tally_write {
   bool real;                  /* otherwise, whether the plan's output is */
   tally_running_kind running; /* of a scan */
   tally_running initial;
-  bool checked; /* integer totals go to a narrower integer type, and must be tally_total_fits */
+  bool checked; /* a value may fail tally_value_fits */
+  tally_limits limits;
 } tally_write;
 
 /* The core has checked everything, `from` has at least one element, and the calling thread is in
@@ -39,7 +41,9 @@ struct tally_step_job {
 
   int32_t dimension; /* of a scan */
   bool exclusive;
-  int32_t *misfit; /* receives the number of a write whose check fails, from any thread */
+  /* Of a map or a scan. It receives, from any thread, the number of a write whose check fails or
+   * whose running total overflows. The call goes on to its end. */
+  int32_t *misfit;
 
   int64_t *numbers, capacity; /* of tally_find_all */
   /* The number of the first element found, which starts as TALLY_NONE; or the count of all, or the

@@ -30,8 +30,8 @@ TALLY_INLINE int64_t tally_float_bits(float x) {
   return single.bits;
 }
 
-/* These two return the element in the low bits. Reals round to nearest. Integers truncate and
- * saturate, and take 0 for NaN. */
+/* These two return the element in the low bits. Reals round to nearest, and integers truncate.
+ * A value that fails tally_value_fits saturates, so that nothing is undefined. */
 
 TALLY_INLINE int64_t tally_narrow_real(tally_type type, double x) {
   if (type == TALLY_F64) return tally_bits(x);
@@ -53,10 +53,27 @@ TALLY_INLINE int64_t tally_narrow_integer(tally_type type, int64_t x) {
   return tally_min(tally_max(x, tally_type_lowest(type)), tally_type_highest(type));
 }
 
-/* Whether a scan's total fits an integer type of fewer than 64 bits. The ends of int64_t are the
- * identities of min and max, and become the ends of the type. */
-TALLY_INLINE bool tally_total_fits(int64_t lowest, int64_t highest, int64_t x) {
-  return ((x >= lowest) & (x <= highest)) | (x == INT64_MIN) | (x == INT64_MAX);
+/* The integers that a column takes. */
+typedef struct tally_limits {
+  int64_t lowest, highest;
+  /* Also this one: the identity of a running minimum or maximum, which becomes an end of the type.
+   * Otherwise it is `lowest`. */
+  int64_t identity;
+} tally_limits;
+
+/* Whether the element is the value, but for the rounding or truncation of a real and the rounding
+ * of an integer to a double. It has no branch on the value, so that loops vectorise. */
+TALLY_INLINE bool tally_value_fits(tally_type type, bool real, tally_limits limits,
+                                   tally_word value) {
+  if (real) {
+    const double x = value.real;
+    if (type == TALLY_I64) return (x >= -0x1p63) & (x < 0x1p63);
+    const double beyond = type == TALLY_U64 ? 0x1p64 : (double)limits.highest + 1;
+    return tally_type_is_real(type) | ((x > (double)limits.lowest - 1) & (x < beyond));
+  }
+  const int64_t n = value.integer;
+  const bool rounds = type == TALLY_F32 && tally_truncate((float)n) != n;
+  return ((n >= limits.lowest) & (n <= limits.highest) & !rounds) | (n == limits.identity);
 }
 
 #endif

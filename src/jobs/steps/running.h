@@ -95,6 +95,14 @@ TALLY_INLINE tally_running tally_running_add(tally_running_kind kind, tally_runn
   return tally_running_join(kind, run, tally_running_of(kind, value));
 }
 
+/* Whether an integer total, with all that comes before it in its line, overflows on taking a value.
+ * Until one does, wrapping has spoilt no total, although it may have spoilt that of a run. */
+TALLY_INLINE bool tally_running_wraps(tally_running_kind kind, tally_running total,
+                                      tally_word value) {
+  if (kind == TALLY_RUNNING_INTEGER_SUM) return tally_add_wraps(total.first, value.integer);
+  return kind == TALLY_RUNNING_INTEGER_PROD && tally_mul_wraps(total.first, value.integer);
+}
+
 /* A scan finishes a product at every element, and most of them need no ldexp. */
 TALLY_INLINE double tally_running_product(tally_product product) {
   enum { FRACTION_BITS = 52, BIAS = 1023 };

@@ -60,7 +60,7 @@ tally_status tally_refuse_misfit(const tally_named_output *output, tally_type ty
     return TALLY_FAIL(error, TALLY_ERROR_RANGE,
                       "output '%s' has a value that is NaN or does not fit %s; read it as a real",
                       output->name, name);
-  if (output->may_overflow)
+  if (output->may_overflow && type != TALLY_I32)
     return TALLY_FAIL(error, TALLY_ERROR_RANGE,
                       "output '%s' has a value that overflows %s, or is int() of NaN; read it as a "
                       "real or make it one, as in 1.0 * a * b, and give empty input a default "

@@ -1,6 +1,7 @@
 #include "jobs/tables/grid.h"
 
 #include "base/error.h"
+#include "plan/totals.h"
 
 #include <inttypes.h>
 
@@ -52,7 +53,7 @@ tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
   for (int k = 0; k < plan->nkeys; k++)
     grid->extent[grid->naxes + k] = key_counts ? key_counts[k] : plan->keys[k].count;
 
-  const int64_t most = INT64_MAX / 16 / (plan->state_words + 1);
+  const int64_t most = INT64_MAX / 16 / (tally_extended(plan)->state_words + 1);
   for (int t = grid->ndims - 1; t >= 0; t--) {
     grid->pitch[t] = grid->cells;
     if (__builtin_mul_overflow(grid->cells, grid->extent[t], &grid->cells) || grid->cells > most)

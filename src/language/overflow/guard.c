@@ -31,12 +31,6 @@ static const bool *mark_measured(const tally_graph *graph, const tally_careful *
   return marked;
 }
 
-static void add_output(tally_graph *graph, tally_outputs *outputs, int32_t node) {
-  TALLY_GROW(graph->compiler, outputs->list, outputs->count);
-  outputs->list[outputs->count++] = (tally_named_output){
-      "", graph->nodes[node].real ? TALLY_REAL : TALLY_INTEGER, node, .real_node = node};
-}
-
 static void assemble_reduction(const tally_graph *graph, tally_outputs outputs, tally_plan *plan) {
   tally_graph plain = *graph;
   plain.exact = plain.elementwise = false;
@@ -61,14 +55,15 @@ static void plan_extremes(tally_graph *graph, const tally_outputs *guarded,
                              TALLY_RANGE};
     const int32_t range = tally_graph_append(graph, sink);
     for (tally_reading_kind end = TALLY_READ_MIN; end <= TALLY_READ_MAX; end++)
-      add_output(graph, &outputs, tally_graph_reading(graph, end, range, TALLY_NONE, TALLY_NONE));
+      tally_add_unnamed_output(graph, &outputs,
+                               tally_graph_reading(graph, end, range, TALLY_NONE, TALLY_NONE));
   }
   if (!guard->nmeasured) return;
   assemble_reduction(graph, outputs, &guard->extremes);
   if (plan->elementwise || plan->nkeys) return;
   for (int32_t o = 0; o < guarded->count; o++) {
-    add_output(graph, &outputs, guarded->list[o].node);
-    add_output(graph, &outputs, guarded->list[o].real_node);
+    tally_add_unnamed_output(graph, &outputs, guarded->list[o].node);
+    tally_add_unnamed_output(graph, &outputs, guarded->list[o].real_node);
   }
   tally_assemble(graph, outputs, &guard->fused);
 }
@@ -76,8 +71,8 @@ static void plan_extremes(tally_graph *graph, const tally_outputs *guarded,
 static void plan_search(tally_graph *graph, int32_t fault, tally_guard *guard) {
   const int32_t position = tally_graph_accumulator(graph, TALLY_ARGMAX, fault, fault);
   tally_outputs outputs = {0};
-  add_output(graph, &outputs,
-             tally_graph_reading(graph, TALLY_READ_PAYLOAD, position, fault, TALLY_NONE));
+  tally_add_unnamed_output(
+      graph, &outputs, tally_graph_reading(graph, TALLY_READ_PAYLOAD, position, fault, TALLY_NONE));
   assemble_reduction(graph, outputs, &guard->search);
 }
 

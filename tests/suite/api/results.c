@@ -3,9 +3,10 @@
 
 TEST_SUITE(results);
 
-static const char text[] = "a = sum(x); b = prod(int(x) | 1); c = min(x); d = max(int(x)); e = "
-                           "any(x == 3); f = all(x < 90)\n"
-                           "g = count(); p = argmax(x % 10); h = at(p, x)";
+static const char text[] =
+    "a = sum(x); b = prod(int(x) | 1 where x % 10 == 3); c = min(x); d = max(int(x)); e = "
+    "any(x == 3); f = all(x < 90)\n"
+    "g = count(); p = argmax(x % 10); h = at(p, x)";
 
 static test_table *ramp(void) {
   test_table *table = test_table_create(test_context(NULL), "x", 100);

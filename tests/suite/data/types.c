@@ -10,6 +10,7 @@ static void check_integers(test_table *table) {
   static const int64_t highest[] = {INT8_MAX,  UINT8_MAX,  INT16_MAX, UINT16_MAX,
                                     INT32_MAX, UINT32_MAX, INT64_MAX};
   int64_t sums[COUNT_OF(lowest)] = {0};
+  double reals[COUNT_OF(lowest)] = {0};
   test_text text = {0};
   for (int c = 0; c < COUNT_OF(lowest); c++) {
     const tally_type type = table->schema->columns[c].type;
@@ -18,20 +19,21 @@ static void check_integers(test_table *table) {
       const int64_t value = i == 0 ? highest[c] : i == 1 ? lowest[c] : highest[c] - i % 101;
       store_element((char *)table->columns[c] + i * size, type, 0, value);
       sums[c] = wrapping_add(sums[c], value);
+      reals[c] += (double)value;
     }
     test_append(&text, "s%d = sum(c%d); lo%d = min(c%d); hi%d = max(c%d); r%d = max(c%d * 1.0)\n",
                 c, c, c, c, c, c, c, c);
   }
   tally_result *result = test_run(table, text.string);
   for (int c = 0; c < COUNT_OF(lowest); c++) {
-    EXPECT_INTEGER(result, test_format("s%d", c), sums[c]);
+    EXPECT_TOTAL(result, test_format("s%d", c), sums[c], reals[c]);
     EXPECT_INTEGER(result, test_format("lo%d", c), table->count > 1 ? lowest[c] : highest[c]);
     EXPECT_INTEGER(result, test_format("hi%d", c), highest[c]);
     EXPECT_REAL(result, test_format("r%d", c), (double)highest[c]);
   }
 }
 
-Test(types, integers_keep_their_range_and_sum_in_64_bits) {
+Test(types, integers_keep_their_range_and_their_sum) {
   sweep("c0:i8 c1:u8 c2:i16 c3:u16 c4:i32 c5:u32 c6:i64", check_integers);
 }
 

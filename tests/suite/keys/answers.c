@@ -65,7 +65,8 @@ static const char reductions[] =
     "members = count(); balance = sum(n); least = min(n)\n"
     "large = any(n > 8); modest = all(n > -9)\n"
     "first = argmin(x where n > 0)\n";
-static const char products[] = "growth = prod(1 + x / 64); odd = prod(n | 1)"; /* not if exact */
+static const char products[] =
+    "growth = prod(1 + x / 64); odd = prod((n & 2) - 1)"; /* not if exact */
 
 typedef struct grouping {
   const char *lines; /* `by`, and any `where` */

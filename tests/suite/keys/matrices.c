@@ -336,7 +336,7 @@ Test(keyed_sums, bad_arguments) {
   bad[1].values.data = NULL;
   bad[2].keys.data = NULL;
   bad[3].key_type = TALLY_F64;
-  bad[4].value_type = TALLY_U64;
+  bad[4].value_type = (tally_type)77;
   bad[5].weights = good.values, bad[5].weight_type = (tally_type)77;
   bad[6].memory = (tally_memory)9;
   bad[7].reserved[1] = 1;

@@ -21,9 +21,10 @@ static void check_sums(test_table *table) {
                                          "hi(0) + 1 - (hi(0) + 1) % 2); k = prod(1 + 1 / x)");
   const int64_t n = table->count, total = n * (n + 1) / 2;
   int64_t product = 1;
-  double scaled = 1;
+  double scaled = 1, real_product = 1;
   for (int64_t i = 1; i <= n; i++) {
     product = wrapping_multiply(product, 2 * i + 1);
+    real_product *= (double)(2 * i + 1);
     if (i <= 500 || i > n - n % 2) scaled *= i % 2 ? -2 : 0.5;
   }
   EXPECT_REAL(result, "a", (double)total);
@@ -34,7 +35,7 @@ static void check_sums(test_table *table) {
   EXPECT_INTEGER(result, "f", 2 * n);
   EXPECT_REAL(result, "g", 0.5 * (double)n);
   EXPECT_INTEGER(result, "h", total * 0x1000001);
-  EXPECT_INTEGER(result, "i", product);
+  EXPECT_TOTAL(result, "i", product, real_product);
   EXPECT_REAL(result, "j", scaled);
   EXPECT_NEAR(result, "k", (double)n + 1, 2 * DBL_EPSILON * (double)(n * n));
 }

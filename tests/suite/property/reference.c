@@ -55,7 +55,11 @@ static void expect_real_sum(tally_result *result, const char *name, const select
 static void expect_integer_fold(tally_result *result, const reduction *wanted,
                                 const selection *kept) {
   int64_t sum = 0, product = 1, truths = 0;
+  quad reals[] = {[SUM] = 0, [PROD] = 1};
   for (int64_t i = 0; i < kept->count; i++) {
+    const int64_t value = kept->values[i].integer;
+    reals[SUM] += value;
+    reals[PROD] = value ? reals[PROD] * value : 0;
     sum = wrapping_add(sum, kept->values[i].integer);
     product = wrapping_multiply(product, kept->values[i].integer);
     truths += kept->values[i].real != 0;
@@ -65,7 +69,10 @@ static void expect_integer_fold(tally_result *result, const reduction *wanted,
                              [COUNT] = truths,
                              [ANY] = truths > 0,
                              [ALL] = truths == kept->count};
-  EXPECT_INTEGER(result, wanted->name, answers[wanted->kind]);
+  if (wanted->kind <= PROD)
+    EXPECT_TOTAL(result, wanted->name, answers[wanted->kind], (double)reals[wanted->kind]);
+  else
+    EXPECT_INTEGER(result, wanted->name, answers[wanted->kind]);
 }
 
 static bool comes_first(const tally_position *a, const tally_position *b) {

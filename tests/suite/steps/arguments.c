@@ -60,7 +60,9 @@ Test(step_arguments, the_plan_must_suit_the_step) {
   expect_refusal(&f, test_plan_with(f.schema, "y = x", &exact), f.to, bad, "`exact`");
   expect_refusal(&f, step_plan(f.schema, "where x"), f.to, bad, "no outputs");
   expect_refusal(&f, step_plan(f.schema, "y = x; z = x"), f.to, bad, "2 outputs");
-  expect_refusal(&f, step_plan(f.schema, "y = id"), f.to, bad, "bit field");
+  EXPECT_ERROR(
+      tally_scan(f.on.context, step_plan(f.schema, "y = id"), f.from, NULL, NULL, f.to, &error),
+      bad, "signed");
   expect_refusal(&f, step_plan(test_schema(1, "x", NULL, NULL), "y = x"), f.to, bad, "schemas");
   EXPECT_ERROR(tally_find_first(f.on.context, step_plan(f.schema, "y = x"), f.from, NULL,
                                 &(tally_position){0}, &error),

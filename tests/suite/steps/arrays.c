@@ -110,24 +110,33 @@ static const int64_t highest[] = {
     [TALLY_U16] = UINT16_MAX, [TALLY_I32] = INT32_MAX, [TALLY_U32] = UINT32_MAX,
     [TALLY_I64] = INT64_MAX,  [TALLY_U64] = INT64_MAX};
 
-void store_integer(void *address, tally_type type, int64_t value) {
-  if (type == TALLY_F32)
+bool store_integer(void *address, tally_type type, int64_t value) {
+  if (type == TALLY_F32) {
     memcpy(address, &(float){(float)value}, sizeof(float));
-  else if (type == TALLY_F64 || (value >= lowest[type] && value <= highest[type]))
-    store_element(address, type, (double)value, value);
-  else
-    store_element(address, type, 0, value < 0 ? lowest[type] : highest[type]);
+    return value == INT64_MAX || ((float)value < 0x1p63F && (int64_t)(float)value == value);
+  }
+  const bool within = type == TALLY_F64 || (value >= lowest[type] && value <= highest[type]);
+  store_element(address, type, (double)value,
+                within      ? value
+                : value < 0 ? lowest[type]
+                            : highest[type]);
+  return within && (type != TALLY_U64 || value >= 0);
 }
 
-void store_real(void *address, tally_type type, double value) {
-  if (is_real_type(type))
+bool store_real(void *address, tally_type type, double value) {
+  if (is_real_type(type)) {
     store_element(address, type, value, 0);
-  else if (isnan(value) || (type == TALLY_U64 && value < 0))
+    return true;
+  }
+  if (isnan(value) || (type == TALLY_U64 && value < 0)) {
     store_integer(address, type, 0);
-  else if (type == TALLY_U64)
+    return value > -1;
+  }
+  if (type == TALLY_U64) {
     store_integer(address, type, (int64_t)(value < 0x1p64 ? (uint64_t)value : UINT64_MAX));
-  else if (fabs(value) < 0x1p63)
-    store_integer(address, type, (int64_t)value);
-  else
-    store_integer(address, type, value < 0 ? INT64_MIN : INT64_MAX);
+    return value < 0x1p64;
+  }
+  if (value >= -0x1p63 && value < 0x1p63) return store_integer(address, type, (int64_t)value);
+  store_integer(address, type, value < 0 ? INT64_MIN : INT64_MAX);
+  return false;
 }

@@ -54,8 +54,8 @@ void expect_array(const array *a);
 /* One block of packed arrays, which it places unless they are already. */
 tally_blocks *one_block(const tally_schema *schema, int64_t count, array *const *arrays);
 
-/* Converts as steps must. */
-void store_real(void *address, tally_type type, double value);
-void store_integer(void *address, tally_type type, int64_t value);
+/* Convert as steps must, and return whether the type takes the value. */
+bool store_real(void *address, tally_type type, double value);
+bool store_integer(void *address, tally_type type, int64_t value);
 
 #endif

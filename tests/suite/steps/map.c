@@ -10,21 +10,22 @@ typedef struct trial {
   test_random random;
   rig on;
   int ndims, along; /* `along` is the dimension of index(), or -1 */
-  bool masked;
+  bool masked, misfit;
   tally_type in[NINPUTS], out[NOUTPUTS];
   tally_blocks *from, *to;
   array *outputs[MOST_BLOCKS][NOUTPUTS];
 } trial;
 
-static void expect_element(const trial *t, const tally_block *block, array *const *in,
-                           array *const *out, const int64_t *index) {
+static void expect_element(trial *t, const tally_block *block, array *const *in, array *const *out,
+                           const int64_t *index) {
   const double x = load_element(element_at(in[X], index), t->in[X]).real;
   const int64_t n = load_element(element_at(in[N], index), t->in[N]).integer;
   if (t->masked && !(n & 1)) return;
   const int64_t at = t->along < 0 ? 0 : block->origin[t->along] + index[t->along];
-  store_real(element_at(out[A], index), t->out[A], x * 3 + block->params->real + (double)at);
-  store_integer(element_at(out[B], index), t->out[B], n * 300 - block->origin[0]);
-  store_real(element_at(out[C], index), t->out[C], x);
+  t->misfit |=
+      !store_real(element_at(out[A], index), t->out[A], x * 3 + block->params->real + (double)at);
+  t->misfit |= !store_integer(element_at(out[B], index), t->out[B], n * 300 - block->origin[0]);
+  t->misfit |= !store_real(element_at(out[C], index), t->out[C], x);
 }
 
 static void add_block(trial *t, int number, int64_t most) {
@@ -84,8 +85,13 @@ static void run_trial(rig on, uint64_t seed, int64_t most) {
   const char *text = test_format("a = x * k + dv%s; b = n * 300 - lo(0); c = x; %s",
                                  t.along < 0 ? "" : test_format(" + index(%d)", t.along),
                                  t.masked ? "where n & 1" : "");
-  ASSERT_OK(tally_map(on.context, step_plan(schema, text), t.from, &(tally_value){.real = 3}, t.to,
-                      &error));
+  const tally_plan *plan = step_plan(schema, text);
+  const tally_value k = {.real = 3};
+  if (t.misfit)
+    EXPECT_ERROR(tally_map(on.context, plan, t.from, &k, t.to, &error), TALLY_ERROR_RANGE,
+                 "a value of output");
+  else
+    ASSERT_OK(tally_map(on.context, plan, t.from, &k, t.to, &error));
   for (int b = 0; b < nblocks; b++)
     for (int c = 0; c < NOUTPUTS; c++) expect_array(t.outputs[b][c]);
   test_release(mark);
@@ -132,7 +138,38 @@ Test(map, transposes_around_the_sides_of_squares) {
         check_transpose(on, types[t], sides[n / COUNT_OF(sides)], sides[n % COUNT_OF(sides)]);
 }
 
-Test(map, conversions_saturate_at_the_ends_of_every_type) {
+/* Maps the elements that the type takes, and then each of the others among them. */
+static void check_conversions(rig on, tally_type type, array *in, int64_t count) {
+  const size_t mark = test_mark();
+  const bool real = in->type == TALLY_F64;
+  array *columns[] = {in, packed_array(on, TALLY_U8, count)}, *out = packed_array(on, type, count);
+  const tally_blocks *to =
+      one_block(test_schema(1, test_format("y:%s", test_type_name(type)), NULL, NULL), count, &out);
+  char *fits = columns[1]->expected;
+  for (int64_t i = 0; i < count; i++) {
+    int64_t element = 0;
+    fits[i] = (char)(real ? store_real(&element, type, ((double *)in->expected)[i])
+                          : store_integer(&element, type, ((int64_t *)in->expected)[i]));
+    if (fits[i]) memcpy(element_at(out, &i), &element, test_type_size(type));
+  }
+  const tally_schema *schema =
+      test_schema(1, real ? "x fits:u8" : "x:i64 fits:u8", "also:i64", NULL);
+  const tally_blocks *from = one_block(schema, count, columns);
+  const tally_plan *plan = step_plan(schema, "y = x; where fits or index(0) == also");
+  test_note("%s to %s", test_type_name(in->type), test_type_name(type));
+  ASSERT_OK(tally_map(on.context, plan, from, &(tally_value){.integer = -1}, to, &error));
+  char *last = fetch(out) + (count - 1) * sizeof(float);
+  if (type == TALLY_F32 && isnan(load_element(last, TALLY_F32).real)) /* any NaN will do */
+    memcpy(element_at(out, &(int64_t){count - 1}), last, sizeof(float));
+  expect_array(out);
+  for (int64_t i = 0; i < count; i += test_scale(1, 5))
+    if (!fits[i])
+      EXPECT_ERROR(tally_map(on.context, plan, from, &(tally_value){.integer = i}, to, &error),
+                   TALLY_ERROR_RANGE, "column 'y'");
+  test_release(mark);
+}
+
+Test(map, conversions_are_right_or_refused_at_the_ends_of_every_type) {
   enum { COUNT = 4 * 2 * 11 + 8 };
   const int bits[] = {0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 64};
   const rig on = make_rig(0);
@@ -146,27 +183,25 @@ Test(map, conversions_saturate_at_the_ends_of_every_type) {
   }
   memcpy(x + COUNT - 8, (double[]){INFINITY, -INFINITY, -0.0, 1e300, -1e300, 1e-320, -0.9, NAN},
          8 * sizeof *x);
-  n[COUNT - 1] = (INT64_C(1) << 60) + (INT64_C(1) << 36) + 1; /* rounds wrongly through a double */
-  const tally_schema *schema = test_schema(1, "x n:i64", NULL, NULL);
-  const tally_blocks *from = one_block(schema, COUNT, in);
-  for (int type = TALLY_F64; type <= TALLY_U64; type++) {
-    const char *name = test_type_name((tally_type)type);
-    test_note("to %s", name);
-    array *out[] = {packed_array(on, (tally_type)type, COUNT),
-                    packed_array(on, (tally_type)type, COUNT)};
-    const tally_blocks *to =
-        one_block(test_schema(1, test_format("a:%s b:%s", name, name), NULL, NULL), COUNT, out);
-    ASSERT_OK(tally_map(on.context, step_plan(schema, "a = x; b = n"), from, NULL, to, &error));
-    for (int64_t i = 0; i < COUNT; i++) {
-      store_real(element_at(out[0], &i), (tally_type)type, x[i]);
-      store_integer(element_at(out[1], &i), (tally_type)type, n[i]);
-    }
-    char *last = fetch(out[0]) + (COUNT - 1) * sizeof(float);
-    if (type == TALLY_F32 && isnan(load_element(last, TALLY_F32).real)) /* any NaN will do */
-      memcpy(element_at(out[0], &(int64_t){COUNT - 1}), last, sizeof(float));
-    expect_array(out[0]);
-    expect_array(out[1]);
-  }
+  place(in[0]), place(in[1]);
+  for (int type = TALLY_F64; type <= TALLY_U64; type++)
+    for (int c = 0; c < 2; c++) check_conversions(on, (tally_type)type, in[c], COUNT);
+}
+
+Test(map, a_u64_goes_to_any_type_that_holds_it) {
+  const rig on = make_rig(0);
+  array *in = packed_array(on, TALLY_U64, 2), *out = packed_array(on, TALLY_I64, 2);
+  memcpy(in->expected, (uint64_t[]){INT64_MAX, (UINT64_C(1) << 63) + 5}, in->layout.bytes);
+  const tally_schema *schema = test_schema(1, "id:u64", NULL, NULL);
+  const tally_schema *target = test_schema(1, "y:i64", NULL, NULL);
+  const tally_plan *plan = step_plan(schema, "y = id");
+  ASSERT_OK(tally_map(on.context, plan, one_block(schema, 1, &in), NULL, one_block(target, 1, &out),
+                      &error));
+  *(int64_t *)out->expected = INT64_MAX;
+  expect_array(out);
+  EXPECT_ERROR(tally_map(on.context, plan, one_block(schema, 2, &in), NULL,
+                         one_block(target, 2, &out), &error),
+               TALLY_ERROR_RANGE, "write to u64");
 }
 
 /* Random bits include signalling NaNs, which a conversion would change. */
@@ -178,7 +213,7 @@ static void fill_bits(array *a, test_random *random, uint64_t set) {
 
 Test(map, columns_swap_in_place_and_keep_their_bits) {
   enum { COUNT = 1100 };
-  const tally_schema *schema = test_schema(1, "a:f32 b:f32 x y i:u64 j:i64", NULL, NULL);
+  const tally_schema *schema = test_schema(1, "a:f32 b:f32 x y i:u64 j:u64", NULL, NULL);
   const tally_plan *plan = step_plan(schema, "A = b; B = a; X = y; Y = if(1, x, y); I = j; J = i");
   test_random random = {test_seed(3)};
   for (int r = 0; r < NRIGS; r++) {

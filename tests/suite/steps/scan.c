@@ -12,6 +12,7 @@ enum { MOST_BLOCKS = 3 };
 typedef struct reference {
   double real;
   int64_t exponent, integer;
+  bool wrapped;
 } reference;
 
 static reference identity_of(tally_scan_op op) {
@@ -27,12 +28,12 @@ static bool is_below(double a, double b) { return a < b || (a == b && signbit(a)
 static void take(reference *r, tally_scan_op op, double x, int64_t n) {
   if (op == TALLY_SCAN_SUM) {
     r->real += x;
-    r->integer = (int64_t)((uint64_t)r->integer + (uint64_t)n);
+    r->wrapped |= __builtin_add_overflow(r->integer, n, &r->integer);
   } else if (op == TALLY_SCAN_PROD) {
     const int exponent = isnormal(x) ? ilogb(x) : 0;
     r->real *= ldexp(x, -exponent);
     r->exponent += exponent;
-    r->integer = (int64_t)((uint64_t)r->integer * (uint64_t)n);
+    r->wrapped |= __builtin_mul_overflow(r->integer, n, &r->integer);
   } else {
     const bool least = op == TALLY_SCAN_MIN;
     if (isnan(x) || (least ? is_below(x, r->real) : is_below(r->real, x))) r->real = x;
@@ -54,9 +55,8 @@ typedef struct trial {
 static void store(trial *t, array *const *out, const int64_t *index, reference r) {
   store_real(element_at(out[X], index), t->out[X],
              isnan(r.real) ? NAN : ldexp(r.real, (int)r.exponent));
-  store_integer(element_at(out[N], index), t->out[N], r.integer);
-  t->misfit |= r.integer != load_element(element_at(out[N], index), t->out[N]).integer &&
-               r.integer != INT64_MIN && r.integer != INT64_MAX;
+  t->misfit |= !store_integer(element_at(out[N], index), t->out[N], r.integer) &&
+               r.integer != identity_of(t->options.op).integer;
 }
 
 static void expect_line(trial *t, array *const *in, array *const *out, const int64_t *start,
@@ -74,6 +74,7 @@ static void expect_line(trial *t, array *const *in, array *const *out, const int
     if (!t->masked || n & 2) take(&r, options->op, x, n);
     store(t, out, index, options->exclusive ? before : r);
   }
+  t->misfit |= r.wrapped;
 }
 
 static double random_real(test_random *random, int64_t rarity) {
@@ -270,6 +271,7 @@ static void check_matrix(rig on, tally_type type, int64_t rows, int64_t columns,
   array *in = packed_array(on, type, rows * columns), *out = packed_array(on, type, rows * columns);
   const int64_t length = options.dimension ? columns : rows;
   reference r = {0};
+  bool wrapped = false;
   for (int64_t k = 0; k < rows * columns; k++) {
     const int64_t i = options.dimension ? k : k % rows * columns + k / rows;
     if (k % length == 0) r = identity_of(options.op);
@@ -280,6 +282,7 @@ static void check_matrix(rig on, tally_type type, int64_t rows, int64_t columns,
     store_element(element_at(in, &i), type, x, n);
     const reference before = r;
     take(&r, options.op, x, n);
+    wrapped |= type == TALLY_I64 && r.wrapped;
     const reference shown = options.exclusive ? before : r;
     store_element(element_at(out, &i), type,
                   isnan(shown.real) ? NAN : ldexp(shown.real, (int)shown.exponent), shown.integer);
@@ -288,8 +291,14 @@ static void check_matrix(rig on, tally_type type, int64_t rows, int64_t columns,
       test_schema(2, test_format("x:%s", test_type_name(type)), NULL, NULL);
   test_note("%" PRId64 " x %" PRId64 " %s, operation %d", rows, columns, test_type_name(type),
             options.op);
-  ASSERT_OK(tally_scan(on.context, step_plan(schema, "y = x"), matrix_of(schema, in, rows, columns),
-                       NULL, &options, matrix_of(schema, out, rows, columns), &error));
+  const tally_plan *plan = step_plan(schema, "y = x");
+  const tally_blocks *from = matrix_of(schema, in, rows, columns);
+  const tally_blocks *to = matrix_of(schema, out, rows, columns);
+  if (wrapped)
+    EXPECT_ERROR(tally_scan(on.context, plan, from, NULL, &options, to, &error), TALLY_ERROR_RANGE,
+                 "overflows");
+  else
+    ASSERT_OK(tally_scan(on.context, plan, from, NULL, &options, to, &error));
   expect_array(out);
   test_release(mark);
 }
@@ -317,6 +326,48 @@ Test(scan, short_lines_end_to_end) {
 Test(scan, lines_side_by_side) {
   const int64_t widths[] = {10, 37, 300, 513};
   for (int w = 0; w < COUNT_OF(widths); w++) check_matrices(19, widths[w], 0);
+}
+
+/* Each line swings between the ends of int64_t, so that the totals of its parts overflow although
+ * its own do not. Then one element takes one line a step too far. */
+static void check_swings(rig on, int64_t rows, int64_t columns, int32_t dimension) {
+  const int64_t count = rows * columns, length = dimension ? columns : rows;
+  const tally_schema *schema = test_schema(2, "x:i64", NULL, NULL);
+  const tally_plan *plan = step_plan(schema, "y = x");
+  const int64_t totals[] = {-INT64_MAX, 0, INT64_MAX, 0};
+  const tally_scan_options options = {.dimension = dimension};
+  test_note("%" PRId64 " x %" PRId64 " along %d", rows, columns, dimension);
+  for (int spoilt = 0; spoilt < 2; spoilt++) {
+    const size_t mark = test_mark();
+    array *data = packed_array(on, TALLY_I64, count);
+    int64_t *x = (int64_t *)data->expected;
+    for (int64_t i = 0; i < count; i++) {
+      const int64_t k = dimension ? i % columns : i / columns;
+      x[i] = totals[k % 4] - totals[(k + 3) % 4];
+    }
+    const int64_t last_trough = (length - 3) / 4 * 4;
+    x[dimension ? count - columns + last_trough : last_trough * columns] += spoilt;
+    const tally_blocks *blocks = matrix_of(schema, data, rows, columns);
+    for (int64_t i = 0; i < count; i++) x[i] = totals[(dimension ? i % columns : i / columns) % 4];
+    if (spoilt) {
+      EXPECT_ERROR(tally_scan(on.context, plan, blocks, NULL, &options, blocks, &error),
+                   TALLY_ERROR_RANGE, "1.0 * x");
+    } else {
+      ASSERT_OK(tally_scan(on.context, plan, blocks, NULL, &options, blocks, &error));
+      expect_array(data);
+    }
+    test_release(mark);
+  }
+}
+
+Test(scan, only_a_total_that_overflows_is_refused) {
+  for (int r = 0; r < NRIGS; r++) {
+    const rig on = make_rig(r);
+    check_swings(on, 1, test_scale(300001, 3001), 1);
+    check_swings(on, test_scale(90001, 901), 3, 0);
+    check_swings(on, 70, 3, 1);
+    check_swings(on, 19, 37, 0);
+  }
 }
 
 /* Added one at a time to 2^53, every one of these would be lost. */

@@ -1,0 +1,96 @@
+#include "api/totals.h"
+
+#include "api/call.h"
+#include "base/error.h"
+#include "plan/evaluate.h"
+
+#include <inttypes.h>
+
+static bool terms_fit(int64_t largest, int64_t elements, int64_t room) {
+  int64_t most = 0;
+  return !__builtin_mul_overflow(largest, elements, &most) && most < room;
+}
+
+bool tally_totals_surely_fit(const tally_plan *plan, int64_t elements, int64_t room) {
+  return plan->totals->extremes.nodes && terms_fit(plan->totals->largest_term, elements, room);
+}
+
+/* Finds the largest size of any selected term. */
+static tally_status measure(const tally_totals_call *totals, int64_t *largest, tally_error *error) {
+  const tally_guarded *call = totals->call;
+  const tally_plan *pass = &totals->plan->totals->extremes;
+  tally_word *values = NULL;
+  TALLY_TRY(tally_call_values(call->context, pass, call->params, &values, error));
+  const tally_job job = {pass, call->blocks, values, values + pass->first[TALLY_NLEVELS]};
+  /* However many passes a call takes, it counts once. */
+  int64_t *device_calls = &call->context->ledger.statistics.device_calls;
+  const int64_t before = *device_calls;
+  TALLY_TRY(tally_call_reduce(call->backend, &job, error));
+  *device_calls = before;
+  tally_evaluate_result(pass, job.state, values);
+  *largest = 0;
+  for (int32_t o = 0; o < pass->noutputs; o += 2) {
+    const int64_t least = values[pass->outputs[o].node].integer;
+    const int64_t greatest = values[pass->outputs[o + 1].node].integer;
+    if (least < 0 && totals->plan->totals->any_unsigned) *largest = INT64_MAX;
+    *largest = tally_max(*largest, tally_max(greatest, tally_size_of_integer(tally_min(least, 0))));
+  }
+  return TALLY_OK;
+}
+
+static tally_status choose_extended(const tally_totals_call *totals, const tally_plan **chosen,
+                                    tally_error *error) {
+  *chosen = tally_extended(totals->plan);
+  const int64_t elements = totals->call->blocks->elements;
+  if (elements <= TALLY_MOST_EXTENDED_ELEMENTS) return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_LIMIT,
+                    "a call whose integer sums may pass 2^63 takes at most 2^40 elements, and this "
+                    "one has %" PRId64 "; reduce the blocks into one result in several calls",
+                    elements);
+}
+
+static bool has_callback(const tally_plan *plan) {
+  for (int32_t i = 0; i < plan->ninputs; i++)
+    if (plan->inputs[i].declared.fill) return true;
+  return false;
+}
+
+/* Only the tuned kernels of whole and axis reductions watch, and exact tables do not use them. */
+static bool may_watch(const tally_totals_call *totals) {
+  const tally_plan *plan = totals->plan;
+  const tally_backend *backend = totals->call->backend;
+  return totals->repeatable && !plan->totals->any_unsigned &&
+         backend == totals->call->context->host && !plan->nkeys &&
+         !tally_forced(backend, TALLY_STRATEGY_PLAIN) &&
+         !(totals->table ? plan->exact : tally_forced(backend, TALLY_STRATEGY_PORTABLE));
+}
+
+tally_status tally_totals_choose(tally_totals_call *totals, const tally_plan **chosen,
+                                 tally_error *error) {
+  const tally_plan *plan = *chosen = totals->plan;
+  const int64_t elements = totals->call->blocks->elements;
+  int64_t largest = plan->totals->largest_term;
+  if (!plan->totals->extremes.nodes) return choose_extended(totals, chosen, error);
+  if (!terms_fit(largest, elements, totals->room) && totals->room > elements) {
+    if (may_watch(totals)) {
+      const int64_t most = tally_min((totals->room - 1) / elements, INT64_MAX / 2);
+      largest = INT64_C(1) << (63 - __builtin_clzll(most));
+      totals->call->context->ledger.watch = (tally_watch){largest};
+    } else if (totals->table && !has_callback(&plan->totals->extremes)) {
+      TALLY_TRY(measure(totals, &largest, error));
+    }
+  }
+  if (!terms_fit(largest, elements, totals->room)) return choose_extended(totals, chosen, error);
+  totals->room -= largest * elements;
+  return TALLY_OK;
+}
+
+bool tally_totals_choose_again(tally_totals_call *totals, const tally_plan **chosen,
+                               tally_status *status, tally_error *error) {
+  tally_watch *watch = &totals->call->context->ledger.watch;
+  const bool exceeded = watch->exceeded;
+  *watch = (tally_watch){0};
+  if (!exceeded || (*status && *status != TALLY_ERROR_RANGE)) return false;
+  *status = choose_extended(totals, chosen, error);
+  return !*status;
+}
