@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "jobs/steps/job.h"
 #include "offload/calls/calls.h"
-#include "offload/calls/hausdorff/call.h"
 #include "offload/runtime/fork.h"
 #include "offload/runtime/machine.h"
 
@@ -23,7 +22,6 @@ typedef struct offload {
   tally_allocations allocations;
   tally_workspace workspace;
   tally_device_context context;
-  tally_pair_buffers pairs;
 } offload;
 
 /* Starts each function of the table that reaches LLVM's runtime, and declares `self`. */
@@ -54,7 +52,6 @@ static void release_workspace(offload *self) {
   tally_device device = self->device;
   device.module = wait_to_free(self, device.number == TALLY_NONE ? TALLY_NONE : self->gpu);
   tally_workspace_release(&device, &self->workspace);
-  tally_pairs_release(&device, &self->pairs);
 }
 
 /* The workspace must be empty. */
@@ -119,64 +116,70 @@ static tally_status prepare(tally_backend *base, int32_t owner, bool waits, tall
   return run_on(self, gpu, error);
 }
 
-/* Whether to make a call again, since what earlier ones left behind must not be why it fails. */
-static bool retries(offload *self, tally_status status) {
-  if (status == TALLY_ERROR_MEMORY) release_workspace(self);
-  return status == TALLY_ERROR_MEMORY;
+/* One of these is set. */
+typedef struct any_job {
+  const tally_job *whole;
+  const tally_table_job *table;
+  const tally_step_job *step;
+  const tally_hausdorff_job *hausdorff;
+} any_job;
+
+static tally_status attempt(const tally_device_context *context, any_job job, tally_error *error) {
+  TALLY_TRY(tally_workspace_begin(context, error));
+  if (job.whole) return tally_offload_reduce(context, job.whole, error);
+  if (job.table) return tally_offload_reduce_table(context, job.table, error);
+  if (job.step) return tally_offload_step(context, job.step, error);
+  return tally_offload_hausdorff(context, job.hausdorff, error);
+}
+
+/* A job that lacks memory gets a second attempt, without what earlier ones left in the workspace.
+ */
+static tally_status run(tally_backend *base, any_job job, tally_error *error) {
+  ENTER(base);
+  tally_error cause;
+  const tally_status status = attempt(&self->context, job, &cause);
+  if (status != TALLY_ERROR_MEMORY) return tally_pass_on(status, &cause, error);
+  release_workspace(self);
+  return attempt(&self->context, job, error);
 }
 
 static tally_status reduce(tally_backend *base, const tally_job *job, tally_error *error) {
-  ENTER(base);
-  tally_error cause;
-  tally_status status = tally_offload_reduce(&self->context, job, &cause);
-  if (retries(self, status)) status = tally_offload_reduce(&self->context, job, &cause);
-  return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
+  return run(base, (any_job){.whole = job}, error);
 }
 
 static tally_status reduce_table(tally_backend *base, const tally_table_job *job,
                                  tally_error *error) {
-  ENTER(base);
-  tally_error cause;
-  tally_status status = tally_offload_reduce_table(&self->context, job, &cause);
-  if (retries(self, status)) status = tally_offload_reduce_table(&self->context, job, &cause);
-  return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
+  return run(base, (any_job){.table = job}, error);
 }
 
 static tally_status step(tally_backend *base, const tally_step_job *job, tally_error *error) {
-  ENTER(base);
-  tally_error cause;
-  tally_status status = tally_offload_step(&self->context, job, &cause);
-  if (retries(self, status)) status = tally_offload_step(&self->context, job, &cause);
-  return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
+  return run(base, (any_job){.step = job}, error);
 }
 
-/* Stands in for a progress callback, which is the caller's code and so needs its context. */
-typedef struct relay {
+/* A progress callback is the caller's code, so it must run with the caller's current GPU. */
+typedef struct wrapped_progress {
   const tally_current *callers;
   tally_progress callback;
   void *user;
-} relay;
+} wrapped_progress;
 
-static int relay_progress(void *user, double done) {
-  const relay *to = user;
-  tally_current_restore(to->callers);
-  return to->callback(to->user, done);
+static int report_progress(void *user, double done) {
+  const wrapped_progress *wrapped = user;
+  tally_current_restore(wrapped->callers);
+  return wrapped->callback(wrapped->user, done);
 }
 
 static tally_status hausdorff(tally_backend *base, const tally_hausdorff_job *job,
                               tally_error *error) {
   ENTER(base);
   tally_reporter *reporter = job->reporter;
-  relay to = {&callers, reporter->callback, reporter->user};
-  reporter->callback = to.callback ? relay_progress : NULL;
-  reporter->user = &to;
-  tally_error cause;
-  tally_status status = tally_pairs_run(&self->device, &self->pairs, &self->guard, job, &cause);
-  if (retries(self, status))
-    status = tally_pairs_run(&self->device, &self->pairs, &self->guard, job, &cause);
-  reporter->callback = to.callback;
-  reporter->user = to.user;
-  return status ? TALLY_FAIL(error, status, "%s", cause.message) : TALLY_OK;
+  wrapped_progress wrapped = {&callers, reporter->callback, reporter->user};
+  reporter->callback = wrapped.callback ? report_progress : NULL;
+  reporter->user = &wrapped;
+  const tally_status status = run(base, (any_job){.hausdorff = job}, error);
+  reporter->callback = wrapped.callback;
+  reporter->user = wrapped.user;
+  return status;
 }
 
 static tally_status allocate(tally_backend *base, int64_t bytes, void **memory,
@@ -259,7 +262,7 @@ tally_status tally_offload_open(tally_device_request request, const tally_contex
   self->device =
       (tally_device){machine.module, TALLY_NONE, .ledger = ledger, .target = self->base.target};
   self->context = (tally_device_context){&self->device, &self->guard, &self->workspace};
-  self->workspace.stream.wanted_bytes = self->pairs.stream_bytes = options->stream_bytes;
+  self->workspace.stream.wanted_bytes = options->stream_bytes;
   select_gpu(self, gpu);
   const tally_status status = request.lazy ? TALLY_OK : start(&self->base, error);
   if (status)

@@ -1,6 +1,10 @@
+/* Two caches that replace their least recently used entry: of schedules, and of records. */
 #include "offload/cache.h"
 
 #include "base/error.h"
+
+/* Records are uploaded in pieces of this size, whose copy takes several times its fixed cost. */
+enum { STAGING_BYTES = 1 << 20 };
 
 static int find_key(const tally_cache_tag *tags, tally_hash key) {
   for (int i = 0; i < TALLY_CACHED; i++)
@@ -38,14 +42,39 @@ tally_status tally_cache_schedule(const tally_device *device, tally_cache *cache
   return tally_schedule_upload(device, &cache->schedules[entry], job->values, error);
 }
 
-/* A list that has been refilled takes the place of its old list, so a regrid allocates only if the
- * list has grown. */
+/* When a caller refills its tally_blocks, the new records take the place of the old ones. So a
+ * regrid allocates only if the number of blocks has grown. */
 static int list_to_replace(const tally_cache *cache, const tally_job *job, tally_hash purpose) {
   for (int i = 0; i < TALLY_CACHED; i++)
     if (cache->lists[i].blocks == (uintptr_t)job->blocks &&
         tally_hash_equal(cache->lists[i].purpose, purpose))
       return i;
   return least_recent(cache->record_tags);
+}
+
+static tally_status upload_records(const tally_device *device, const tally_record_writer *writer,
+                                   tally_buffer *staging, tally_cached_records *entry,
+                                   tally_error *error) {
+  assert(!writer->hooks.extra_parts);
+  const int64_t count = writer->job->blocks->count;
+  const int64_t bytes = writer->layout.bytes;
+  const int64_t staged = tally_device_fit(device, count, bytes, STAGING_BYTES, 8);
+  if (count > INT32_MAX)
+    return TALLY_FAIL(error, TALLY_ERROR_LIMIT, "a device takes at most %d blocks in one call",
+                      INT32_MAX);
+  TALLY_TRY(tally_buffer_reserve(device, &entry->buffer, TALLY_SPACE_DEVICE, count * bytes, error));
+  TALLY_TRY(tally_buffer_reserve(device, staging, TALLY_SPACE_HOST, staged * bytes, error));
+
+  entry->list = (tally_record_list){entry->buffer.data};
+  for (tally_record_cursor next = {0}; next.block < count;) {
+    char *target = (char *)entry->buffer.data + next.block * bytes;
+    const int64_t length = tally_min(staged, count - next.block) * bytes;
+    for (int64_t at = 0; at < length; at += bytes)
+      tally_record_append(writer, &next, INT64_MAX, (tally_record *)((char *)staging->data + at),
+                          &entry->list);
+    TALLY_TRY(tally_device_copy_in(device, target, staging->data, length, error));
+  }
+  return TALLY_OK;
 }
 
 tally_status tally_cache_records(const tally_device *device, tally_cache *cache,
@@ -65,8 +94,7 @@ tally_status tally_cache_records(const tally_device *device, tally_cache *cache,
     cache->record_tags[entry].last_use = 0;
     made->purpose = purpose;
     made->blocks = (uintptr_t)job->blocks;
-    TALLY_TRY(
-        tally_records_upload(device, writer, &cache->staging, &made->buffer, &made->list, error));
+    TALLY_TRY(upload_records(device, writer, &cache->staging, made, error));
   }
   cache->record_tags[entry] = (tally_cache_tag){key, ++cache->clock};
   *list = cache->lists[entry].list;

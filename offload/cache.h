@@ -1,4 +1,4 @@
-/* The schedules and lists that a device holds, so that each is uploaded once. */
+/* Keeps recent schedules and lists of records on the device, so a repeated call uploads nothing. */
 #ifndef TALLY_OFFLOAD_CACHE_H
 #define TALLY_OFFLOAD_CACHE_H
 
@@ -17,9 +17,8 @@ typedef struct tally_cache_tag {
 typedef struct tally_cached_records {
   tally_buffer buffer;
   tally_record_list list;
-  /* What it was made for. The list is only compared, and may no longer exist. */
-  tally_hash purpose; /* the plan, the spec and the hooks */
-  uintptr_t blocks;
+  tally_hash purpose; /* the plan and the kind of call that they were written for */
+  uintptr_t blocks;   /* the address of their tally_blocks, which may no longer exist */
 } tally_cached_records;
 
 /* All zero is empty. */
@@ -28,15 +27,16 @@ typedef struct tally_cache {
   tally_cache_tag schedule_tags[TALLY_CACHED], record_tags[TALLY_CACHED];
   tally_schedule schedules[TALLY_CACHED];
   tally_cached_records lists[TALLY_CACHED];
-  tally_buffer staging;
+  tally_buffer staging; /* records on their way to the device */
 } tally_cache;
 
-/* The spec's schedule of the job's plan, on the device with the job's values. */
+/* Finds or builds a schedule of the job's plan, and gives the device the job's parameters. */
 tally_status tally_cache_schedule(const tally_device *device, tally_cache *cache,
                                   const tally_job *job, const tally_schedule_spec *spec,
                                   const tally_schedule **schedule, tally_error *error);
 
-/* The list of the writer's blocks, which pass the guard whenever it is made. */
+/* Finds or uploads one record for each of the writer's blocks, which kernels can read in place. The
+ * guard checks their views before each upload. */
 tally_status tally_cache_records(const tally_device *device, tally_cache *cache,
                                  const tally_guard *guard, const tally_schedule_spec *spec,
                                  const tally_record_writer *writer, tally_record_list *list,

@@ -1,3 +1,5 @@
+/* Builds a schedule from the programs of src/plan/program.h, and keeps the device's copy current.
+ */
 #include "offload/schedule.h"
 
 #include "base/error.h"
@@ -39,7 +41,8 @@ static void add_instruction(tally_schedule_builder *d, tally_device_instruction 
     d->made.ninstructions = 0;
 }
 
-/* A number is written together with the loads, so it needs a slot that they do not use. */
+/* The slot of an index, or of a view that generates numbers. These are filled together with the
+ * columns, so they cannot reuse any of the program's slots. */
 static int32_t number_slot(tally_schedule_builder *d, tally_pass *pass, int32_t operand) {
   int32_t *slot = &d->number_slots[tally_index_operand(0) - operand];
   if (*slot == TALLY_NONE) *slot = pass->nslots++;
@@ -108,7 +111,8 @@ static const tally_program *build_program(tally_schedule_builder *d, int32_t *co
   return tally_program_build(d->plan, &(tally_demand){nodes, count}, 1, true, &d->arena);
 }
 
-/* `slot` is the program's, which knows only the per-element nodes. */
+/* Returns an operand's slot. The program has given a `slot` only to per-element nodes, so any other
+ * node is copied into a new one. */
 static int32_t place_operand(tally_schedule_builder *d, tally_pass *pass, int32_t operand,
                              int32_t slot) {
   if (operand < TALLY_NONE) return number_slot(d, pass, operand);
@@ -149,6 +153,7 @@ static void *append(char **end, const void *items, int64_t bytes) {
   return start;
 }
 
+/* Moves the finished arrays from the arena into one buffer. */
 static tally_status store(const tally_device *device, const tally_schedule_builder *d,
                           tally_schedule *schedule, tally_error *error) {
   tally_schedule made = d->made;
@@ -194,7 +199,7 @@ void tally_schedule_free(const tally_device *device, tally_schedule *schedule) {
   tally_buffer_free(device, &schedule->device);
 }
 
-/* Returns whether any has changed. Parameters that only outputs use cause no upload. */
+/* Copies the per-call values that instructions read, and returns whether any has changed. */
 static bool take_values(tally_schedule *schedule, const tally_word *values) {
   bool changed = false;
   for (int32_t s = 0; s < schedule->ninstructions; s++)

@@ -1,5 +1,5 @@
-/* A plan in the kernels' terms: passes of loads and steps, and what a kernel does with their slots,
- * held on the host and the device. */
+/* A schedule: a plan translated for one kind of kernel, and held on both the host and the device.
+ * It has the loads and instructions of each pass, and the kernel's own description of its sinks. */
 #ifndef TALLY_OFFLOAD_SCHEDULE_H
 #define TALLY_OFFLOAD_SCHEDULE_H
 
@@ -12,16 +12,15 @@ typedef struct tally_pass {
   bool library; /* it has one of TALLY_LIBRARY_OPS */
 } tally_pass;
 
-/* Views are numbered as the plan's inputs, then the spec's own, then the global indices. */
 typedef struct tally_schedule {
   tally_buffer host, device;
   bool uploaded;
 
   /* In `host`. The device has all but the passes, at the same offsets. */
-  void *sinks; /* the spec's own; aligned to 16 bytes */
+  void *sinks; /* in a form that the spec chooses; aligned to 16 bytes */
   tally_load *loads;
   tally_device_instruction *instructions;
-  tally_word *values; /* by node: those per call that steps read, as last uploaded */
+  tally_word *values; /* by node: those per call that instructions read, as last uploaded */
   tally_pass *passes;
 
   int64_t sink_bytes;
@@ -34,11 +33,11 @@ typedef struct tally_schedule {
 
 typedef struct tally_schedule_builder tally_schedule_builder;
 
-/* What one kind of kernel wants of a plan. */
+/* How one kind of call builds its schedules. */
 typedef struct tally_schedule_spec {
   const char *name; /* with `variant` and the plan, it determines the schedule */
   int64_t variant;
-  int32_t nviews; /* of its own in each record; see tally_record_hooks */
+  int32_t nviews; /* the call's own views in each record; see tally_record_hooks */
   /* Adds the sinks and the passes, if they are not cached. Returns false if memory runs out. */
   bool (*write)(tally_schedule_builder *builder, const tally_plan *plan, const void *self);
   const void *self;
@@ -47,7 +46,7 @@ typedef struct tally_schedule_spec {
 /* Scratch memory, which lasts until the schedule is made. */
 tally_arena *tally_builder_arena(tally_schedule_builder *builder);
 
-/* Names what the kernel needs to know of its sinks. It is copied once `write` has returned. */
+/* Sets the schedule's sinks. They are copied once `write` has returned. */
 void tally_builder_sinks(tally_schedule_builder *builder, void *sinks, int64_t bytes);
 
 /* Besides nodes, a pass can be asked for a global index, or for the value of one of the spec's
@@ -55,8 +54,9 @@ void tally_builder_sinks(tally_schedule_builder *builder, void *sinks, int64_t b
 static inline int32_t tally_index_operand(int32_t dimension) { return -2 - dimension; }
 static inline int32_t tally_view_operand(int32_t view) { return -2 - TALLY_MAX_DIMS - view; }
 
-/* Adds a pass after which all the operands are in slots, and replaces each with its slot. They are
- * nodes of any level but TALLY_PER_RESULT, or the above. TALLY_NONE stays as it is. */
+/* Adds a pass that brings all these operands into slots, and overwrites each with its slot. An
+ * operand is a node of any level but TALLY_PER_RESULT, or one of the above. TALLY_NONE is skipped.
+ */
 bool tally_builder_pass(tally_schedule_builder *builder, int32_t *const *operands, int32_t count);
 
 /* ---- Using one ------------------------------------------------------------------------------- */

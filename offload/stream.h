@@ -1,41 +1,68 @@
-/* Sends host data to the device through a bounded buffer, one load at a time. A load is a list of
- * records for runs of strips, and the elements of those strips, packed column by column. It has at
- * most one record for each block. */
+/* Sends a job to the device in batches, through a buffer of bounded size.
+ *
+ * The buffer exists twice, in pinned memory and on the device, with the same layout:
+ *
+ *   the caller's header | the batch's records | a packed array for each view that needs one
+ *
+ * With host data, each of the plan's inputs gets such an array, and the records point at the
+ * arrays. With device data the inputs stay where they are. A batch goes over in one copy. */
 #ifndef TALLY_OFFLOAD_STREAM_H
 #define TALLY_OFFLOAD_STREAM_H
 
 #include "offload/records/writer.h"
+#include "offload/runtime/device.h"
 
-/* It lasts between calls. */
+/* The memory, which lasts between calls. */
 typedef struct tally_stream_buffers {
-  int64_t wanted_bytes; /* 0 for the default */
+  int64_t wanted_bytes; /* the context's `stream_bytes`; 0 for the default */
   tally_buffer host, device;
 } tally_stream_buffers;
 
+/* A view whose elements lie in the batch, instead of in the caller's array. */
+typedef struct tally_packed_view {
+  int32_t view, size;
+  bool sent;     /* it is filled from the caller's array, which is on the host */
+  bool returned; /* tally_stream_receive brings it back to the host's buffer */
+  bool ranked;   /* it is indexed from the record's first element, and not from the block's */
+} tally_packed_view;
+
+/* What a call adds to its batches. Reductions add nothing. */
+typedef struct tally_stream_extras {
+  int64_t header_bytes;           /* a multiple of 8 */
+  const tally_packed_view *views; /* those that are sent come first, and those returned last */
+  int32_t nviews;                 /* it may be lowered between batches */
+} tally_stream_extras;
+
 typedef struct tally_stream {
-  const tally_stream_buffers *buffers;
-  tally_record_writer writer;
-  int64_t capacity;      /* bytes */
-  int64_t element_bytes; /* of all inputs together */
-  int64_t block, strip;  /* the next to send */
+  const tally_device *device;
+  const tally_record_writer *writer;
+  tally_stream_extras extras;
+  char *host, *target;   /* the two buffers */
+  int32_t ninputs;       /* that are packed: all of them, or none */
+  int64_t room;          /* bytes for a batch's records and elements */
+  int64_t element_bytes; /* over all packed views */
+  int64_t most_records;
+  int64_t most_elements; /* unlimited, unless the caller lowers it; at least a strip's */
+  tally_record_cursor next;
+
+  /* The batch that was sent last. */
+  tally_record_list list;
+  int64_t first_block;
+  int64_t returned_at, end; /* offsets in the buffers */
 } tally_stream;
 
-/* Shortens the writer's strips if one would not fit the buffer. */
-tally_status tally_stream_start(const tally_device *device, tally_stream_buffers *buffers,
-                                tally_record_writer writer, tally_stream *stream,
-                                tally_error *error);
+/* Reserves the buffers. Shortens the writer's strips if one would not fit. */
+tally_status tally_stream_open(const tally_device *device, tally_stream_buffers *buffers,
+                               tally_record_writer *writer, tally_stream_extras extras,
+                               tally_stream *stream, tally_error *error);
 
-static inline bool tally_stream_has_more(const tally_stream *stream) {
-  return stream->block < stream->writer.job->blocks->count;
-}
+/* Replaces the batch on the device with the next one. */
+tally_status tally_stream_send(tally_stream *stream, tally_error *error);
 
-/* Replaces the last load on the device with the next. Its records stay at the front of the host's
- * buffer. */
-tally_status tally_stream_send(const tally_device *device, tally_stream *stream,
-                               tally_record_list *list, tally_error *error);
+tally_status tally_stream_receive(const tally_stream *stream, tally_error *error);
 
-/* Copies a view's elements from `first` up to `end`, in host memory, one after another. */
-void tally_pack_view(const tally_record *record, const int64_t *view, int size, int64_t first,
-                     int64_t end, char *to);
+/* The host's copy of one of the batch's records, and the elements that it covers. */
+tally_record *tally_stream_record(const tally_stream *stream, int64_t number);
+tally_index_range tally_stream_elements(const tally_stream *stream, int64_t number);
 
 #endif

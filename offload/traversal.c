@@ -1,10 +1,11 @@
+/* Chooses the length of a call's strips, and puts its schedule and its records together. */
 #include "offload/traversal.h"
 
 #include "base/error.h"
 
 enum {
   /* Shorter strips would read less than 64 bytes of a column at a time. Slots that do not fit team
-   * memory at this length go to the global_slots area. */
+   * memory at this length go to device memory. */
   SHORTEST_STRIP = 8,
   /* A small call shortens its strips to reach more teams, down to two elements a thread. */
   SHORTEST_SPREAD_STRIP = 64,
@@ -30,33 +31,31 @@ static int32_t choose_strip(const tally_traversal *traversal, int64_t elements) 
   return strip;
 }
 
-/* Lowers the number of teams to keep within an allowance. */
+/* Lowers the number of teams if their slots would take too much. */
 static tally_status reserve_global_slots(tally_traversal *traversal, int32_t strip,
                                          tally_error *error) {
   const tally_device_context *context = traversal->context;
   const int32_t nslots = traversal->schedule->most_slots;
   if (!outgrows_team(traversal, nslots, strip)) return TALLY_OK;
-  const int64_t each = tile_words(nslots, strip) * (int64_t)sizeof(tally_word);
-  const int64_t allowance = tally_device_allowance(context->device, GLOBAL_SLOT_BYTES, 8);
-  traversal->teams = (int32_t)tally_min(traversal->teams, tally_max(1, allowance / each));
-  return tally_buffer_reserve(context->device, &context->workspace->global_slots,
-                              TALLY_SPACE_DEVICE, traversal->teams * each, error);
+  const int64_t words = tile_words(nslots, strip);
+  traversal->teams = (int32_t)tally_device_fit(
+      context->device, traversal->teams, words * (int64_t)sizeof(tally_word), GLOBAL_SLOT_BYTES, 8);
+  return TALLY_SCRATCH(context, DEVICE, traversal->global_slots, traversal->teams * words, error);
 }
 
-tally_status tally_traversal_prepare(const tally_device_context *context,
-                                     const tally_traversal_request *request,
-                                     tally_traversal *traversal, tally_error *error) {
+tally_status tally_traversal_open(const tally_device_context *context,
+                                  const tally_traversal_request *request,
+                                  tally_traversal *traversal, tally_error *error) {
   const tally_device *device = context->device;
   const tally_job *job = request->job;
+  const bool host_data = job->blocks->memory == TALLY_HOST;
   tally_workspace *workspace = context->workspace;
   *traversal = (tally_traversal){
       .context = context,
       .team_words = request->team_words ? request->team_words : TALLY_TEAM_WORDS,
       .teams = request->teams ? request->teams : device->shape.teams,
-      .streams = job->blocks->memory == TALLY_HOST,
+      .streams = host_data || request->extras,
   };
-  device->ledger->statistics.teams = 0;
-  TALLY_TRY(tally_launch_reserve(context, error));
   TALLY_TRY(tally_cache_schedule(device, &workspace->cache, job, &request->spec,
                                  &traversal->schedule, error));
   const int32_t strip = choose_strip(traversal, job->blocks->elements);
@@ -65,37 +64,26 @@ tally_status tally_traversal_prepare(const tally_device_context *context,
   tally_record_hooks hooks = request->hooks;
   hooks.nviews = request->spec.nviews;
   traversal->writer = tally_record_writer_of(job, hooks, strip, traversal->schedule->indexed);
-  return TALLY_OK;
-}
-
-tally_status tally_traversal_open(const tally_device_context *context,
-                                  const tally_traversal_request *request,
-                                  tally_traversal *traversal, tally_error *error) {
-  const tally_device *device = context->device;
-  tally_workspace *workspace = context->workspace;
-  TALLY_TRY(tally_traversal_prepare(context, request, traversal, error));
   if (!traversal->streams)
     return tally_cache_records(device, &workspace->cache, context->guard, &request->spec,
                                &traversal->writer, &traversal->list, error);
-  TALLY_TRY(
-      tally_stream_start(device, &workspace->stream, traversal->writer, &traversal->stream, error));
-  traversal->writer = traversal->stream.writer;
-  return TALLY_OK;
+  if (!host_data) TALLY_TRY(tally_guard_views(context->guard, job, error));
+  return tally_stream_open(device, &workspace->stream, &traversal->writer,
+                           request->extras ? *request->extras : (tally_stream_extras){0},
+                           &traversal->stream, error);
 }
 
 bool tally_traversal_has_more(const tally_traversal *traversal) {
-  return traversal->streams ? tally_stream_has_more(&traversal->stream) : !traversal->started;
+  if (!traversal->streams) return !traversal->started;
+  return traversal->stream.next.block < traversal->writer.job->blocks->count;
 }
 
 tally_status tally_traversal_advance(tally_traversal *traversal, tally_error *error) {
   traversal->started = true;
   if (!traversal->streams) return TALLY_OK;
-  return tally_stream_send(traversal->context->device, &traversal->stream, &traversal->list, error);
-}
-
-void tally_traversal_rewind(tally_traversal *traversal) {
-  traversal->started = false;
-  traversal->stream.block = traversal->stream.strip = 0;
+  TALLY_TRY(tally_stream_send(&traversal->stream, error));
+  traversal->list = traversal->stream.list;
+  return TALLY_OK;
 }
 
 tally_pass_args tally_traversal_pass(const tally_traversal *traversal, int32_t pass) {
@@ -116,7 +104,7 @@ tally_pass_args tally_traversal_pass(const tally_traversal *traversal, int32_t p
       .nrecords = traversal->list.nrecords,
       .layout = traversal->writer.layout,
       .strip = traversal->writer.strip,
-      .global_slots = outgrown ? traversal->context->workspace->global_slots.data : NULL,
+      .global_slots = outgrown ? traversal->global_slots : NULL,
       .general = outgrown || own->library,
   };
 }

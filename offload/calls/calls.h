@@ -1,10 +1,13 @@
-/* The kinds of call that run a plan on a device. */
+/* The kinds of call on a device. Each folder here builds one from the mechanisms in offload/. */
 #ifndef TALLY_OFFLOAD_CALLS_CALLS_H
 #define TALLY_OFFLOAD_CALLS_CALLS_H
 
 #include "offload/workspace.h"
 
-/* A whole reduction: one launch for each pass over each table. */
+/* Whether tally_offload_reduce runs accumulators of this form. It leaves any others' states
+ * empty. */
+bool tally_whole_is_tuned(const tally_form *form);
+
 tally_status tally_offload_reduce(const tally_device_context *context, const tally_job *job,
                                   tally_error *error);
 
@@ -13,5 +16,8 @@ tally_status tally_offload_reduce_table(const tally_device_context *context,
 
 tally_status tally_offload_step(const tally_device_context *context, const tally_step_job *job,
                                 tally_error *error);
+
+tally_status tally_offload_hausdorff(const tally_device_context *context,
+                                     const tally_hausdorff_job *job, tally_error *error);
 
 #endif

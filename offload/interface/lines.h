@@ -1,13 +1,14 @@
 /* How an axis reduction divides one record between teams and threads.
  *
- * The record's reduced loops are its innermost, so each cell that it reaches has a line of
- * consecutive elements. A task, which is a team's unit of work, is one part of each of some
- * consecutive lines. */
+ * The record's reduced loops are its innermost, so the elements of each cell are consecutive. They
+ * are called a line. A team's unit of work is a task: some consecutive lines, or the same part of
+ * each. Within a task, one or more subteams take a piece of each line. */
 #ifndef TALLY_OFFLOAD_INTERFACE_LINES_H
 #define TALLY_OFFLOAD_INTERFACE_LINES_H
 
 #include "offload/interface/pass.h"
 
+/* How a task's elements are mapped to threads. */
 typedef enum tally_line_mapping {
   /* Warps load many short lines as one run, and then each thread takes whole lines. */
   TALLY_MAPPED_BY_LINE,
@@ -20,12 +21,12 @@ typedef enum tally_line_mapping {
 /* A loop that is not reduced. */
 typedef struct tally_kept_loop {
   int64_t extent;
-  int64_t cells, lines; /* that one step passes */
+  int64_t cells, lines; /* how far one iteration advances each */
 } tally_kept_loop;
 
-/* The notes of a record. It is followed by its kept loops, those that pass most cells first. */
+/* A record's notes. Its kept loops follow, in descending order of `cells`. */
 typedef struct tally_line_division {
-  int64_t first_task, end_task;  /* numbered through the table */
+  int64_t first_task, end_task;  /* numbered through the launch */
   int64_t first, end;            /* elements: all of them, unless the block is streamed */
   int64_t first_line, end_line;  /* that have any of those */
   int64_t first_cell, last_cell; /* of the whole block */
@@ -43,25 +44,16 @@ typedef struct tally_line_division {
 
 TALLY_INLINE const tally_line_division *tally_division_at(const tally_pass_args *pass,
                                                           int32_t record) {
-  return (const tally_line_division *)(tally_record_at(pass->records, pass->layout, record)->words +
-                                       pass->layout.notes);
+  return (const tally_line_division *)(tally_pass_record(pass, record)->words + pass->layout.notes);
 }
 
-/* The first record that ends after this task. */
+/* The record that has this task. */
 TALLY_INLINE int32_t tally_find_task(const tally_pass_args *pass, int64_t task) {
-  int32_t low = 0;
-  int32_t high = pass->nrecords - 1;
-  while (low < high) {
-    const int32_t middle = low + (high - low) / 2;
-    if (tally_division_at(pass, middle)->end_task > task)
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  return low;
+  enum { END = sizeof(tally_record) + __builtin_offsetof(tally_line_division, end_task) };
+  return tally_find_record(pass, END + pass->layout.notes * (int32_t)sizeof(int64_t), task);
 }
 
-/* `view` numbers the cells. It divides only if the kept loops could not be merged. */
+/* `view` is the one that generates cells. It divides only if the kept loops could not be merged. */
 TALLY_INLINE int64_t tally_cell_of_line(const tally_record *record, const int64_t *view,
                                         int32_t reduced, int64_t line) {
   uint64_t cell = (uint64_t)view[TALLY_VIEW_ADDRESS];
@@ -72,7 +64,7 @@ TALLY_INLINE int64_t tally_cell_of_line(const tally_record *record, const int64_
   return (int64_t)cell;
 }
 
-/* Negative if the record has no element of that cell. */
+/* The inverse. It is negative if the record has no element of that cell. */
 TALLY_INLINE int64_t tally_line_of_cell(const tally_line_division *division, int64_t cell) {
   if (cell < division->first_cell || cell > division->last_cell) return -1;
   const tally_kept_loop *loops = (const tally_kept_loop *)(division + 1);

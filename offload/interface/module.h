@@ -3,14 +3,13 @@
 #ifndef TALLY_OFFLOAD_INTERFACE_MODULE_H
 #define TALLY_OFFLOAD_INTERFACE_MODULE_H
 
-#include "offload/interface/hausdorff.h"
-#include "offload/interface/whole.h"
+#include "offload/interface/pass.h"
 #include "portable/pass.h"
 
 #include <stddef.h>
 
-/* Raise it with any change to this table or to what a launch points at, src/ops included. */
-enum { TALLY_MODULE_VERSION = 6 };
+/* Raise it with any change to interface/, or to the layout of a state in src/ops/. */
+enum { TALLY_MODULE_VERSION = 7 };
 
 #define TALLY_MODULE_SYMBOL "tally_module_table"
 
@@ -25,16 +24,16 @@ typedef struct tally_probe {
 typedef enum tally_space {
   TALLY_SPACE_DEVICE,
   TALLY_SPACE_PINNED, /* host memory that kernels can reach */
-  TALLY_SPACE_HOST    /* never asked of a module */
+  TALLY_SPACE_HOST,   /* from malloc; never asked of a module */
+  TALLY_NSPACES
 } tally_space;
 
-/* The kernels that are made with kernels/posted.h: X(its constant's end, its function's end). */
+/* X(a, b) is the kernel TALLY_KERNEL_a, which the function tally_kernel_b launches. */
 // clang-format off
 #define TALLY_KERNELS(X)                                                                           \
-  X(STEPS, steps)                                                                                  \
-  X(AXES, axes) X(KEYS, keys) X(CELLS, cells)                                                      \
-  X(EXACT_LEAN, exact_lean)                                                                        \
-  X(EXACT_GENERAL, exact_general)
+  X(WHOLE_LEAN, whole_lean) X(WHOLE_GENERAL, whole_general)                                        \
+  X(EXACT_LEAN, exact_lean) X(EXACT_GENERAL, exact_general)                                        \
+  X(AXES, axes) X(KEYS, keys) X(CELLS, cells) X(STEPS, steps) X(HAUSDORFF, hausdorff)
 // clang-format on
 
 typedef enum tally_kernel {
@@ -43,6 +42,21 @@ typedef enum tally_kernel {
 #undef TALLY_KERNEL_CONSTANT
       TALLY_NKERNELS
 } tally_kernel;
+
+/* How a kernel actually ran. OpenMP runs a target region on the host if its launch fails. */
+typedef struct tally_launch_report {
+  int32_t on_device, teams, threads;
+} tally_launch_report;
+
+/* Pinned memory that takes a kernel's arguments to the device, and its report back. To pass a
+ * struct by value, OpenMP would allocate and copy on every launch. */
+typedef struct tally_launch_buffer {
+  int64_t args[128];
+  tally_launch_report report;
+} tally_launch_buffer;
+
+/* Returns when the kernel is done. `teams` and `threads` are upper limits. */
+typedef void tally_kernel_function(int device, tally_launch_buffer *buffer, int teams, int threads);
 
 /* Devices have OpenMP's numbers. The runtime aborts on a bad one, and on any fault in a kernel. */
 typedef struct tally_module {
@@ -57,11 +71,7 @@ typedef struct tally_module {
   void (*release)(int device, tally_space space, void *memory);
   bool (*copy_in)(int device, void *target, const void *host, size_t bytes);
   bool (*copy_out)(int device, void *host, const void *target, size_t bytes);
-  void (*reduce)(int device, const tally_whole_args *launch); /* returns when it is done */
-  void (*hausdorff)(int device, tally_hausdorff_phase phase, tally_hausdorff_args *launch,
-                    int teams, int threads);
-  void (*launch)(int device, tally_kernel kernel, tally_launch_buffer *launch_buffer, int teams,
-                 int threads);
+  tally_kernel_function *kernels[TALLY_NKERNELS];
   /* See portable/kernel.h. */
   void (*portable)(int device, const tally_portable_pass *on_host,
                    const tally_portable_pass *on_device, tally_word *state);

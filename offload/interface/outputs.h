@@ -1,4 +1,4 @@
-/* The caller's arrays, as kernels write them. */
+/* The caller's arrays for a table's outputs, described for the kernels that write them. */
 #ifndef TALLY_OFFLOAD_INTERFACE_OUTPUTS_H
 #define TALLY_OFFLOAD_INTERFACE_OUTPUTS_H
 
@@ -13,7 +13,7 @@ typedef struct tally_output_array {
   bool even;   /* cell c is at c * strides[0] */
 } tally_output_array;
 
-/* As many as fit a launch, and so need no copy of their own. */
+/* Up to this many travel in a kernel's arguments, and need no copy of their own. */
 enum { TALLY_FEW_ARRAYS = 4 };
 
 typedef struct tally_output_arrays {
@@ -23,7 +23,8 @@ typedef struct tally_output_arrays {
   int32_t ndims;
   int64_t pitch[TALLY_MAX_DIMS]; /* of the grid */
   tally_numbering numbering;
-  /* In pinned memory: a word for each output, set if a value does not fit. NULL if all must. */
+  /* In pinned memory: a word for each output, set if a value does not fit. NULL if none can fail.
+   */
   int32_t *misfits;
 } tally_output_arrays;
 

@@ -1,5 +1,5 @@
-/* What every kernel that runs a plan is given: the loads and steps that bring some of the plan's
- * nodes into slots, and a table of blocks to run them over. */
+/* One pass, as every kernel that evaluates a plan is given it: the loads and instructions that
+ * bring some of the plan's nodes into slots, and the records to run them over. */
 #ifndef TALLY_OFFLOAD_INTERFACE_PASS_H
 #define TALLY_OFFLOAD_INTERFACE_PASS_H
 
@@ -12,26 +12,27 @@ enum {
   TALLY_RESIDENT_TEAMS = 2,
   /* A tile has one strip for each warp. */
   TALLY_TEAM_WARPS = 8,
-  /* For slots: 44 KiB, which leaves the runtime its share of the 48 KiB that a kernel may declare.
-   */
+  /* Team memory for slots: 44 of the 48 KiB that a kernel may declare. */
   TALLY_TEAM_WORDS = 5632
 };
 
-/* Copies a column's elements, as they are, to the first bytes of a slot's words. */
+/* Copies each element of a view, unconverted, to the first bytes of its word in a slot. Structs
+ * that kernels read for every tile are aligned, so that one 16-byte load fetches them. */
 typedef struct tally_load {
   _Alignas(16) int32_t slot;
   int32_t view;
-  int32_t size; /* of an element; 0 puts the "address" itself in the slot */
+  int32_t size; /* of an element; 0 for a view that generates numbers */
 } tally_load;
 
-/* An operation of the table, or LOAD, which widens a loaded slot in place (arg[0] is its type). */
+/* An operation of ops/elementwise.h; or LOAD, which widens a slot in place from the type arg[0]. */
 typedef struct tally_device_instruction {
   _Alignas(16) tally_op op;
   int32_t out;
   int32_t arg[3];
 } tally_device_instruction;
 
-/* An operand is a slot if it is not negative, and otherwise one of these. */
+/* An operand is a slot if it is not negative. Otherwise it is uniform, that is, the same for the
+ * whole strip: one of the pass's per-call values, or one of the record's per-block values. */
 TALLY_INLINE int32_t tally_uniform_operand(int32_t number, bool per_block) {
   return ~(2 * number + per_block);
 }
@@ -43,7 +44,7 @@ typedef struct tally_pass_args {
   const tally_load *loads;
   const tally_device_instruction *instructions;
   const tally_word *values; /* per call */
-  int32_t ncolumns, nloads; /* the loads of columns come before those of numbers */
+  int32_t ncolumns, nloads; /* the loads of columns come before those that generate numbers */
   int32_t ninstructions, nslots;
 
   const void *records;
@@ -52,22 +53,28 @@ typedef struct tally_pass_args {
   tally_record_layout layout;
   int32_t strip; /* elements; a power of two */
 
+  int32_t general;          /* it has global slots, or one of TALLY_LIBRARY_OPS */
   tally_word *global_slots; /* each team's slots, if team memory is too small; or NULL */
-  bool general;             /* it has a global_slots area or one of TALLY_LIBRARY_OPS */
 } tally_pass_args;
 
-/* A launch as a kernel saw it. */
-typedef struct tally_launch_report {
-  int32_t on_device, teams, threads;
-} tally_launch_report;
+TALLY_INLINE const tally_record *tally_pass_record(const tally_pass_args *pass, int32_t number) {
+  return (const tally_record *)((const char *)pass->records + (int64_t)number * pass->layout.bytes);
+}
 
-enum { TALLY_ARGUMENT_WORDS = 128 };
-
-/* Takes a kernel's own description of its launch to the device, in pinned memory. That costs less
- * than a copy, and the runtime would also allocate for a struct that is passed by value. */
-typedef struct tally_launch_buffer {
-  int64_t args[TALLY_ARGUMENT_WORDS];
-  tally_launch_report report;
-} tally_launch_buffer;
+/* Records count their strips, and in axis reductions their tasks, through the launch. Given the
+ * offset in a record of the word where its count ends, finds the record that has item `number`. */
+TALLY_INLINE int32_t tally_find_record(const tally_pass_args *pass, int32_t end_offset,
+                                       int64_t number) {
+  int32_t low = 0;
+  int32_t high = pass->nrecords - 1;
+  while (low < high) {
+    const int32_t middle = low + (high - low) / 2;
+    if (*(const int64_t *)((const char *)tally_pass_record(pass, middle) + end_offset) > number)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return low;
+}
 
 #endif

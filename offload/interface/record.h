@@ -1,7 +1,7 @@
-/* The table of blocks that kernels read, one record per block.
+/* The record: how a kernel sees one block. A launch is given an array of them.
  *
- * A block's elements are numbered in loop order and cut into strips, which are a warp's unit of
- * work. A strip stays inside one slab, that is, one run of the three innermost loops. */
+ * A block's elements are numbered in loop order and cut into strips, each of which one warp loads.
+ * A slab is one run of the three innermost loops, and no strip crosses the end of one. */
 #ifndef TALLY_OFFLOAD_INTERFACE_RECORD_H
 #define TALLY_OFFLOAD_INTERFACE_RECORD_H
 
@@ -18,12 +18,13 @@ enum {
 };
 
 typedef struct tally_record {
-  /* The launch numbers strips consecutively through its blocks. */
+  /* A launch numbers its strips consecutively through its records. A batch may start or end in the
+   * middle of a block, so `strip_origin` can be negative. */
   int64_t strip_origin; /* the number that the block's first strip has, or would have */
   int64_t strip_end;    /* the first that belongs to a later record */
   int64_t slab_elements, slab_strips;
   int64_t id;
-  int32_t alike; /* it has several columns, all of aligned words and with the same jumps */
+  int32_t alike; /* the inputs are all aligned words, and differ only in their address */
   int32_t depth; /* loops in use */
   uint32_t reciprocal[TALLY_SLAB_DEPTH - 1]; /* of the clipped extents; 0 for the outermost loop */
   /* The extent of each loop, innermost first; the per-block values; then the views. */
@@ -31,27 +32,28 @@ typedef struct tally_record {
 } tally_record;
 
 /* A view is an address and one jump per loop. If q[0] is an element's number and q[k + 1] is
- * q[k] / extent[k], the element is at the address plus the sum of q[k] * jump[k], modulo 2^64.
- * A global index is a view as well, whose "address" is the value. */
+ * q[k] / extent[k], the element is at the address plus the sum of q[k] * jump[k], modulo 2^64. So
+ * jump[0] is the innermost stride, and jump[1] is the gap between rows. A view can also generate
+ * numbers, such as a global index: the "address" is then the value itself. */
 enum { TALLY_VIEW_ADDRESS, TALLY_VIEW_JUMPS };
 
 typedef struct tally_record_layout {
   int32_t bytes;
   int32_t values, views; /* where each starts in `words` */
   int32_t view_words;
-  int32_t notes; /* where a kernel's own start, after the views */
+  int32_t notes; /* where the data that a kind of call adds starts, after the views */
 } tally_record_layout;
-
-TALLY_INLINE const tally_record *tally_record_at(const void *table, tally_record_layout layout,
-                                                 int32_t number) {
-  return (const tally_record *)((const char *)table + (int64_t)number * layout.bytes);
-}
 
 TALLY_INLINE int32_t tally_view_offset(tally_record_layout layout, int32_t view) {
   return layout.views + view * layout.view_words;
 }
 
-/* By the definition above, which divides. Kernels follow a path instead. */
+TALLY_INLINE const int64_t *tally_record_view(const tally_record *record,
+                                              tally_record_layout layout, int32_t view) {
+  return record->words + tally_view_offset(layout, view);
+}
+
+/* A view's value at one element. This divides, so inner loops use kernels/tile/strip.h instead. */
 TALLY_INLINE int64_t tally_view_value(const tally_record *record, const int64_t *view,
                                       int64_t element) {
   uint64_t value = (uint64_t)view[TALLY_VIEW_ADDRESS];
@@ -61,6 +63,11 @@ TALLY_INLINE int64_t tally_view_value(const tally_record *record, const int64_t 
   }
   return (int64_t)value;
 }
+
+/* Consecutive elements, strips or tasks: from `first` up to, but not including, `end`. */
+typedef struct tally_index_range {
+  int64_t first, end;
+} tally_index_range;
 
 typedef struct tally_strip_range {
   int64_t first; /* an element's number in its block */

@@ -1,11 +1,12 @@
-/* What the kernel of the steps is given.
+/* The arguments of the kernel that runs map, scan, find and compact.
  *
- * Every step is made of running totals, here called scans, and of writes. A scan has a scan for
- * each write. A selection has one that counts, and its writes put each element at that rank. A
- * search has one for the least number. A map has none.
+ * Each of these is made of scans and writes. A map has only writes. tally_scan has a scan for each
+ * write. tally_find_all and tally_compact have one scan that counts the selected elements, and
+ * write each element at its rank. tally_find_first has one scan for the least selected element's
+ * number.
  *
- * The strips are cut into shares, and no team waits for another: one launch totals each share, the
- * host turns the totals into carries, and a second launch goes on from those. */
+ * No team waits for another. The strips are cut into shares. One launch totals each share, the host
+ * turns the totals into carries, and a second launch continues from those. */
 #ifndef TALLY_OFFLOAD_INTERFACE_STEPS_H
 #define TALLY_OFFLOAD_INTERFACE_STEPS_H
 
@@ -23,7 +24,7 @@ typedef struct tally_device_scan {
   int32_t *wrapped; /* of tally_scan: a word of pinned memory, set if a total overflows */
 } tally_device_scan;
 
-/* The total of some consecutive elements, or of those since the last that started it anew. */
+/* The total of some consecutive elements. If the scan restarts among them, only of those since. */
 typedef struct tally_subtotal {
   tally_running total;
   int64_t restarted;
@@ -38,8 +39,7 @@ TALLY_INLINE tally_subtotal tally_subtotal_join(tally_running_kind kind, tally_s
 }
 
 typedef struct tally_device_write {
-  /* If it has a size, this brings the elements that are copied bit for bit. The slot is the one
-   * that is written from in any case. */
+  /* The write reads `load.slot`. If the load has a size, it first fills that, bit for bit. */
   tally_load load;
   int32_t view; /* written to */
   tally_type type;
@@ -48,7 +48,7 @@ typedef struct tally_device_write {
   tally_limits limits;
 } tally_device_write;
 
-/* Where scans start anew. */
+/* Where scans go back to their initial value. */
 typedef enum tally_restart {
   TALLY_RESTART_NEVER,
   TALLY_RESTART_RECORDS,
@@ -68,17 +68,17 @@ typedef struct tally_steps_args {
   const tally_device_scan *scans;
   const tally_device_write *writes;
   int32_t nscans, nwrites;
-  int32_t mask, work; /* slots: the condition's, which may be negative, and one for a scan */
+  int32_t mask, work; /* slots: the condition's, or negative; and one for a scan's terms */
   tally_phase phase;
   tally_restart restart;
   int32_t exclusive;
   int32_t nshares;
 
-  /* [share][scan]. In pinned memory, what each share starts from and then what it ends with; and
-   * on the device, the same between its tiles. */
+  /* Indexed by share, then scan. `exchange` is pinned: it gives each share its carry, and receives
+   * its total. `carries` is on the device, and holds the same from one tile to the next. */
   tally_subtotal *exchange, *carries;
   /* Per record, the rank after its last element: in pinned memory, and on the device. */
-  int64_t *posted_counts, *counts;
+  int64_t *host_counts, *counts;
 } tally_steps_args;
 
 #endif

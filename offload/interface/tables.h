@@ -1,22 +1,22 @@
-/* What the kernels of axis and keyed reductions are given. A cell's state has the layout that
- * results have. Pointers are to device memory, unless they are said to be pinned. */
+/* The arguments of the kernels for axis and keyed reductions. A cell's state has the same layout as
+ * in a result. Pointers are to device memory, unless they are said to be pinned. */
 #ifndef TALLY_OFFLOAD_INTERFACE_TABLES_H
 #define TALLY_OFFLOAD_INTERFACE_TABLES_H
 
 #include "offload/interface/lines.h"
 #include "offload/interface/outputs.h"
-#include "ops/elementwise.h"
-#include "ops/primitives.h"
+#include "offload/interface/tuning.h"
 
 /* One accumulator. */
 typedef struct tally_cell_accumulator {
   tally_form form;
   int32_t offset;        /* of its state in a cell's */
+  int32_t scalar_words;  /* its size if it is a scalar of interface/tuning.h, and otherwise 0 */
   int32_t mask, value;   /* slots, or TALLY_NONE */
-  int32_t extras, pairs; /* where the slots of the former, and the latter, start in `lists` */
+  int32_t extras, pairs; /* where its extras' slots, and its pairs, start in `lists` */
 } tally_cell_accumulator;
 
-/* One per-result node. Its operands are nodes too. */
+/* One per-result node, which is computed from a finished state. Its operands are nodes too. */
 typedef struct tally_result_instruction {
   tally_op op;
   int32_t real;
@@ -24,22 +24,23 @@ typedef struct tally_result_instruction {
   tally_reading reading; /* if the operation is READING */
 } tally_result_instruction;
 
-/* How a cell's state is fed, merged and finished. */
+/* The plan as these kernels read it: how a cell's state is added to, merged and finished. */
 typedef struct tally_cell_plan {
   const tally_cell_accumulator *accumulators;
   const tally_result_instruction *instructions;
   const int32_t *lists;
   int32_t naccumulators, ninstructions;
-  int32_t first_node; /* that of the first step */
+  int32_t first_node; /* that of the first instruction */
   int32_t words;      /* of a state */
   int32_t index;      /* the first of the slots with global indices, if there is a position */
 } tally_cell_plan;
 
 /* ---- Axes ------------------------------------------------------------------------------------ */
 
-/* Team memory for the threads' states, or for a cached table. It leaves slots a power of two. */
+/* Team memory for the threads' states, or for a cached table. What is left for slots is 2^12. */
 enum { TALLY_STATE_WORDS = 1536 };
 
+/* Where a task leaves the state of each of its lines. */
 typedef enum tally_axes_ending {
   TALLY_END_IN_ARRAYS, /* every output is a plain reading, and a task has whole lines */
   TALLY_END_BY_LINE,   /* partial state: part * pitch + line - first_line */
@@ -54,7 +55,7 @@ typedef struct tally_axes_args {
   tally_word *states;  /* those of every team, or NULL if they are in team memory */
   int32_t plain_bytes; /* of an element, if the plan only sums one column; or 0 */
   int64_t first_task, end_task;
-  const tally_word *carry; /* what earlier launches had of the first line, or NULL */
+  const tally_word *carry; /* the first line's state from earlier batches, or NULL */
 
   tally_axes_ending ending;
   tally_word *partials;
@@ -81,7 +82,7 @@ typedef struct tally_keys_args {
   tally_cell_plan plan;
   tally_cell_key keys[TALLY_MAX_DIMS];
   int32_t nkeys;
-  int32_t filter, cell;    /* slots; the latter starts with the cell that keys of 0 would give */
+  int32_t filter, cell;    /* slots; `cell` starts as the cell for keys of 0 */
   int32_t element_view;    /* TALLY_NONE if bad keys are dropped */
   tally_key_fault *faults; /* pinned: one for each team */
 
@@ -91,10 +92,11 @@ typedef struct tally_keys_args {
   int64_t cells;
   int32_t written;
   int32_t cached_at; /* the word of team memory where a team's copies start, or TALLY_NONE */
-  int32_t copies;    /* that threads share out: there, or else in `tables`; a power of two */
+  int32_t copies;    /* for threads to spread over, cached or else in `tables`; a power of two */
 
-  /* For accumulators that have no atomic operation. */
-  tally_word *runs; /* a state for each of a team's `workers`; NULL if all have one */
+  /* If some accumulator cannot be added atomically, threads lock cells. Otherwise `runs` is NULL.
+   */
+  tally_word *runs; /* a private state for each of a team's `workers` */
   int32_t workers;  /* a multiple of TALLY_TEAM_WARPS, and a power of two */
   uint32_t *locks;  /* one for each state in `tables`, unless they are cached */
 } tally_keys_args;
@@ -111,7 +113,7 @@ typedef enum tally_cells_phase {
 typedef struct tally_cells_args {
   tally_cells_phase phase;
   tally_cell_plan plan;
-  tally_pass_args pass; /* only its table is used */
+  tally_pass_args pass; /* only its records are used */
   int32_t cell_view;
 
   /* Copy c of item i is at states + i * item_pitch + c * copy_pitch. */
@@ -126,13 +128,13 @@ typedef struct tally_cells_args {
   int64_t first_task, end_task, task_pitch;
   bool fresh; /* the states hold nothing yet */
 
-  /* To finish. Item i is cell first + i, or else that line of the table's only record. */
+  /* To finish. Item i is cell first + i, or else that line of the only record. */
   bool by_line;
   bool loose; /* atomic additions have left sums whose high part is not the nearest */
   int64_t first;
   tally_word *carry;             /* receives the last item, which is not complete; or NULL */
   const tally_word *call_values; /* by node; NULL if every output is a plain reading */
-  tally_word *node_values;       /* `width` for each step and team */
+  tally_word *node_values;       /* `width` for each instruction and team */
   tally_output_arrays arrays;
 
   /* Pinned, for each item; NULL unless the host needs them. */

@@ -1,32 +1,36 @@
-/* What the reduction kernel is given: one pass of a plan over one table of blocks. */
+/* The arguments of the whole reduction's kernels, which run one pass over a list of records. */
 #ifndef TALLY_OFFLOAD_INTERFACE_WHOLE_H
 #define TALLY_OFFLOAD_INTERFACE_WHOLE_H
 
 #include "offload/interface/pass.h"
 #include "offload/interface/sinks.h"
 
-/* The states of a pass's exact sums, by sink. */
+/* The states of a pass's exact sums, by sink. They are too large for registers. */
 typedef struct tally_pass_sums {
   tally_word of[TALLY_TEAM_WARPS][TALLY_EXACT_WORDS(TALLY_MOST_FACTORS)];
 } tally_pass_sums;
 
-/* Written by the team that finishes last. */
+/* What all teams update atomically. It is all zero between launches. In this struct and the next,
+ * `sums` is allocated only for an exact plan. */
+typedef struct tally_whole_shared {
+  uint32_t finished; /* teams */
+  tally_pass_sums sums;
+} tally_whole_shared;
+
+/* The pass's result, which the team that finishes last writes to pinned memory. */
 typedef struct tally_whole_outcome {
-  tally_launch_report report;
   tally_partial partials[TALLY_TEAM_WARPS];
+  tally_pass_sums sums;
 } tally_whole_outcome;
 
-/* Every pointer is to device memory, except the outcome's, which is pinned. */
 typedef struct tally_whole_args {
   tally_pass_args pass;
   const tally_whole_sink *sinks; /* at most one for each warp */
   int32_t nsinks;
-
-  uint32_t *finished;      /* counts teams; 0 between launches */
-  tally_partial *partials; /* TALLY_TEAM_WARPS for each team */
+  tally_partial *partials;    /* TALLY_TEAM_WARPS for each team */
+  tally_pass_sums *team_sums; /* one for each team, if the plan is exact */
+  tally_whole_shared *shared;
   tally_whole_outcome *outcome;
-
-  int32_t teams, threads; /* the most that it may use */
 } tally_whole_args;
 
 #endif

@@ -10,8 +10,8 @@
 
 #define TALLY_PRAGMA(text) _Pragma(#text)
 
-/* A clause that holds a kernel to the registers that let `teams` of it share a multiprocessor. It
- * poses as one large team, because Clang 19 drops the second argument of launch_bounds. */
+/* A clause that limits a kernel's registers, so that `teams` of it fit one multiprocessor. It
+ * declares one large team instead, because Clang 19 drops the second argument of launch_bounds. */
 #ifdef TALLY_MODULE_GPU
 #define TALLY_LAUNCH_BOUNDS(threads, teams)                                                        \
   ompx_attribute(__attribute__((launch_bounds((threads) * (teams)))))
@@ -26,7 +26,7 @@
 
 #else
 
-/* The host has no such allocator, and warns. The stack of the team's first thread serves. */
+/* The host has no such allocator, and warns. There, the first thread's stack is shared. */
 #define TALLY_TEAM_MEMORY(variable)
 
 #endif
@@ -92,9 +92,9 @@ TALLY_INLINE bool is_on_device(void) {
 #endif
 }
 
-/* Returns x, but hides that from the compiler, so that what is derived from it is computed here.
- * Otherwise dozens of cheap values are hoisted out of the tile loop, where they crowd out the bank:
- * the lean kernel then needs 194 registers on sm_90. */
+/* Returns x, but hides that from the compiler, so that whatever is derived from it is computed
+ * here. Otherwise dozens of cheap values are hoisted out of the tile loop and compete with the
+ * sinks for registers: the lean whole reduction then needs 194 on sm_90. */
 TALLY_INLINE int32_t opaque(int32_t x) {
 #if defined(__NVPTX__)
   __asm__ volatile("" : "+r"(x));

@@ -84,20 +84,7 @@ static bool copy_out(int device, void *host, const void *target, size_t bytes) {
 
 #endif
 
-static void reduce(int device, const tally_whole_args *launch) {
-  if (launch->pass.general)
-    tally_kernel_whole_general(device, launch);
-  else
-    tally_kernel_whole_lean(device, launch);
-}
-
-static void launch(int device, tally_kernel kernel, tally_launch_buffer *launch_buffer, int teams,
-                   int threads) {
 #define KERNEL_ADDRESS(constant, name) tally_kernel_##name,
-  static tally_kernel_function *const functions[] = {TALLY_KERNELS(KERNEL_ADDRESS) NULL};
-#undef KERNEL_ADDRESS
-  functions[kernel](device, launch_buffer, teams, threads);
-}
 
 __attribute__((visibility("default"))) const tally_module tally_module_table = {
     .version = TALLY_MODULE_VERSION,
@@ -108,8 +95,6 @@ __attribute__((visibility("default"))) const tally_module tally_module_table = {
     .release = release,
     .copy_in = copy_in,
     .copy_out = copy_out,
-    .reduce = reduce,
-    .hausdorff = tally_kernel_hausdorff,
-    .launch = launch,
+    .kernels = {TALLY_KERNELS(KERNEL_ADDRESS)},
     .portable = tally_kernel_portable,
 };

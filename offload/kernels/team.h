@@ -1,22 +1,9 @@
-/* How a team is organised, and the tile that it shares. */
+/* Where a thread is in its team and in the launch, and how teams share out work. */
 #ifndef TALLY_OFFLOAD_KERNELS_TEAM_H
 #define TALLY_OFFLOAD_KERNELS_TEAM_H
 
 #include "offload/interface/pass.h"
 #include "offload/kernels/hardware.h"
-
-/* A kernel that defines it as true runs only exact plans, and leaves out what they cannot have. */
-#ifndef KERNEL_EXACT
-#define KERNEL_EXACT false
-#endif
-
-/* A thread's place. A full team has 8 warps of 32 lanes, as the hardware does. A smaller one has
- * narrower warps, then fewer; threads beyond a power of two only attend the barriers. */
-typedef struct thread_place {
-  int32_t thread;
-  int32_t warps, lanes;
-  int32_t warp, lane;
-} thread_place;
 
 TALLY_INLINE int32_t floor_log2(int32_t n) { return 31 - __builtin_clz((unsigned)n); }
 TALLY_INLINE int32_t round_up_to_power(int32_t n) { return 1 << floor_log2(2 * n - 1); }
@@ -24,7 +11,16 @@ TALLY_INLINE int32_t round_up_to_power(int32_t n) { return 1 << floor_log2(2 * n
 /* x / n, where n is a power of two. */
 TALLY_INLINE int32_t divide(int32_t x, int32_t n) { return x >> floor_log2(n); }
 
-/* Each phase of the kernel calls this again, which is cheaper than keeping the answer. */
+/* A full team has 8 warps of 32 lanes, as on NVIDIA's hardware. OpenMP may give a smaller team,
+ * which has narrower warps, and then fewer. Threads beyond a power of two get a `warp` of `warps`
+ * or more, and only take part in barriers. */
+typedef struct thread_place {
+  int32_t thread;
+  int32_t warps, lanes;
+  int32_t warp, lane;
+} thread_place;
+
+/* Kernels call this again in each phase, since keeping the answer would cost registers. */
 TALLY_INLINE thread_place this_thread(void) {
   const int32_t thread = opaque(omp_get_thread_num());
   const int32_t present = opaque(omp_get_num_threads());
@@ -34,38 +30,25 @@ TALLY_INLINE thread_place this_thread(void) {
   return (thread_place){thread, warps, lanes, divide(thread, lanes), thread & (lanes - 1)};
 }
 
-/* Slot s holds element i of strip k at word (s * TALLY_TEAM_WARPS + k) * strip + i. */
-typedef struct tile {
-  tally_word *words;
-  int32_t strip;
-} tile;
-
-TALLY_INLINE int32_t slot_offset(tile slots, int32_t slot) {
-  return slot * TALLY_TEAM_WARPS * slots.strip;
+/* This thread's number among those of all teams, and how many there are. */
+TALLY_INLINE int64_t launch_thread(void) {
+  return (int64_t)omp_get_team_num() * omp_get_num_threads() + omp_get_thread_num();
 }
 
-TALLY_INLINE tally_word *tile_slot(tile slots, int32_t slot) {
-  return slots.words + slot_offset(slots, slot);
+TALLY_INLINE int64_t launch_threads(void) {
+  return (int64_t)omp_get_num_teams() * omp_get_num_threads();
 }
 
-/* A slot that may be absent. Then it is never read, but stays a pointer into the tile, which lets
- * the compiler see what kind of memory it is. */
-typedef struct optional_slot {
-  bool present;
-  const tally_word *words;
-} optional_slot;
-
-TALLY_INLINE optional_slot tile_optional(tile slots, int32_t slot) {
-  return (optional_slot){slot >= 0, tile_slot(slots, slot >= 0 ? slot : 0)};
+/* One of `shares` contiguous and nearly equal shares of `count` items. */
+TALLY_INLINE tally_index_range share_of(int64_t count, int64_t number, int64_t shares) {
+  const int64_t each = count / shares;
+  const int64_t spare = count - each * shares;
+  const int64_t first = number * each + tally_min(number, spare);
+  return (tally_index_range){first, first + each + (number < spare)};
 }
 
-TALLY_INLINE bool is_selected(optional_slot mask, int32_t i) {
-  return !mask.present || mask.words[i].integer != 0;
+TALLY_INLINE tally_index_range team_share(int64_t count) {
+  return share_of(count, opaque(omp_get_team_num()), opaque(omp_get_num_teams()));
 }
-
-/* The elements of a tile that one thread visits. */
-typedef struct visit {
-  int32_t first, end, step;
-} visit;
 
 #endif

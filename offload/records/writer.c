@@ -1,16 +1,15 @@
+/* Orders a block's loops, and writes its record. */
 #include "offload/records/writer.h"
 
-#include "base/error.h"
 #include "ops/columns.h"
 #include "plan/evaluate.h"
 
 #include <string.h>
 
-/* A copy of this size takes several times its fixed cost, so a larger one gains little. */
-enum { STAGING_BYTES = 1 << 20 };
-
-/* With fewer columns, a path for each takes fewer instructions. */
+/* With fewer columns than this, computing each one's addresses takes fewer instructions. */
 enum { FEWEST_ALIKE = 3 };
+
+enum { WORD = sizeof(tally_word) };
 
 static int32_t count_block_values(const tally_plan *plan) {
   return plan->first[TALLY_PER_ELEMENT] - plan->first[TALLY_PER_BLOCK];
@@ -18,122 +17,176 @@ static int32_t count_block_values(const tally_plan *plan) {
 
 tally_record_writer tally_record_writer_of(const tally_job *job, tally_record_hooks hooks,
                                            int32_t strip, bool indexed) {
+  assert(hooks.note_bytes % WORD == 0);
   const tally_plan *plan = job->plan;
-  tally_record_layout layout = {.values = plan->ndims,
-                                .views = plan->ndims + count_block_values(plan),
-                                .view_words = TALLY_VIEW_JUMPS + plan->ndims};
+  const int32_t loops = plan->ndims + hooks.extra_loops;
   const int32_t nviews = plan->ninputs + hooks.nviews + (indexed ? plan->ndims : 0);
+  tally_record_layout layout = {.values = loops,
+                                .views = loops + count_block_values(plan),
+                                .view_words = TALLY_VIEW_JUMPS + loops};
   layout.notes = tally_view_offset(layout, nviews);
-  layout.bytes =
-      (int32_t)(sizeof(tally_record) + layout.notes * sizeof(int64_t)) + hooks.note_bytes;
-  return (tally_record_writer){job, hooks, layout, strip, indexed};
+  layout.bytes = (int32_t)sizeof(tally_record) + layout.notes * WORD + hooks.note_bytes;
+  return (tally_record_writer){job, hooks, layout, strip, nviews, indexed};
 }
 
-void tally_record_loops(const tally_nest *loop, int64_t elements, int32_t strip,
-                        tally_record *record) {
-  record->depth = loop->depth;
-  record->slab_elements = 1;
-  for (int k = 0; k < loop->depth; k++) {
-    record->words[k] = loop->extent[k];
-    if (k < TALLY_SLAB_DEPTH) record->slab_elements *= loop->extent[k];
-    if (k + 1 < loop->depth && k + 1 < TALLY_SLAB_DEPTH)
-      record->reciprocal[k] = (uint32_t)tally_ceil_div(
-          1 << TALLY_FRACTION_BITS, tally_min(loop->extent[k], TALLY_CLIPPED_EXTENT));
-  }
-  record->slab_strips = tally_ceil_div(record->slab_elements, strip);
-  record->strip_end = record->strip_origin + elements / record->slab_elements * record->slab_strips;
-}
+/* ---- Loops ----------------------------------------------------------------------------------- */
 
-/* A loop's jump is its stride, less the way that the loop inside it has come. */
-void tally_record_view(const tally_nest *loop, int64_t address, const int64_t *strides,
-                       int64_t *view) {
-  view[TALLY_VIEW_ADDRESS] = address;
-  int64_t inner = 0;
-  for (int k = 0; k < loop->depth; k++) {
-    /* A lone element may have any stride, which must not make it look misaligned. */
-    const int64_t stride = loop->extent[k] > 1 ? strides[loop->dimension[k]] : 0;
-    view[TALLY_VIEW_JUMPS + k] = tally_wrap_sub(stride, inner);
-    inner = tally_wrap_mul(stride, loop->extent[k]);
-  }
-}
-
-/* Slabs may be far shorter than a strip. */
-int64_t tally_record_strips_within(const tally_record *record, int32_t strip, int64_t elements) {
-  return elements / record->slab_elements * record->slab_strips +
-         elements % record->slab_elements / strip;
-}
-
-bool tally_record_is_alike(const tally_record_writer *writer, const tally_record *record) {
-  const tally_plan *plan = writer->job->plan;
-  if (plan->ninputs < FEWEST_ALIKE) return false;
-  const int64_t *model = record->words + tally_view_offset(writer->layout, 0);
-  for (int32_t i = 0; i < plan->ninputs; i++) {
-    const int64_t *view = record->words + tally_view_offset(writer->layout, i);
-    if (tally_type_size(plan->inputs[i].declared.type) != sizeof(tally_word)) return false;
-    for (int w = 0; w < writer->layout.view_words; w++)
-      if (view[w] % (int)sizeof(tally_word) || (w >= TALLY_VIEW_JUMPS && view[w] != model[w]))
-        return false;
-  }
-  return true;
-}
-
-static int32_t count_views(const tally_record_writer *writer) {
-  const tally_plan *plan = writer->job->plan;
-  return plan->ninputs + writer->hooks.nviews + (writer->indexed ? plan->ndims : 0);
-}
-
-/* Returns the view's value at the block's first element. */
+/* Returns the view's value at the block's first element, and sets its strides. */
 static int64_t describe_view(const tally_record_writer *writer, int64_t block, const tally_box *box,
                              int32_t view, int64_t strides[TALLY_MAX_DIMS]) {
   const tally_plan *plan = writer->job->plan;
+  const tally_record_hooks *hooks = &writer->hooks;
   if (view < plan->ninputs) {
-    const int32_t column = plan->inputs[view].column;
-    memcpy(strides, tally_box_strides(box, plan->ndims, column), plan->ndims * sizeof *strides);
-    return (intptr_t)tally_box_data(box, plan->ndims, column);
+    const tally_view input = tally_input_view(plan, box, view);
+    memcpy(strides, input.strides, plan->ndims * sizeof *strides);
+    return (intptr_t)input.data;
   }
   memset(strides, 0, TALLY_MAX_DIMS * sizeof *strides);
   view -= plan->ninputs;
-  if (view < writer->hooks.nviews)
-    return writer->hooks.view(writer->hooks.self, block, view, strides);
-  strides[view - writer->hooks.nviews] = 1;
-  return box->origin[view - writer->hooks.nviews];
+  if (view < hooks->nviews) return hooks->view(hooks->self, block, view, strides);
+  strides[view - hooks->nviews] = 1;
+  return box->origin[view - hooks->nviews];
 }
 
-tally_nest tally_record_nest(const tally_record_writer *writer, int64_t block) {
-  const tally_box box = tally_blocks_box(writer->job->blocks, block);
+tally_block_part tally_part_of_nest(const tally_nest *nest) {
+  tally_block_part part = {*nest};
+  for (int l = 0; l < nest->depth; l++) part.pitch[l] = 1;
+  return part;
+}
+
+static tally_block_part default_part(const tally_record_writer *writer, int64_t block,
+                                     const tally_box *box) {
   tally_nest nest = {0};
-  tally_inputs_nest(writer->job->plan, &box, &nest);
-  if (writer->hooks.order) writer->hooks.order(writer->hooks.self, block, &nest);
+  tally_inputs_nest(writer->job->plan, box, &nest);
+  nest.kept = writer->hooks.kept;
+  for (int l = nest.depth - 1, outermost = l; l >= 0; l--)
+    if (tally_nest_keeps(&nest, l)) tally_nest_move(&nest, l, outermost--);
+
+  const uint32_t everywhere = (1U << nest.depth) - 2;
   uint32_t gaps = 0;
-  for (int32_t v = 0; v < count_views(writer) && gaps + 2 < 1U << nest.depth; v++) {
+  for (int32_t v = 0; v < writer->nviews && gaps != everywhere; v++) {
     int64_t strides[TALLY_MAX_DIMS];
-    describe_view(writer, block, &box, v, strides);
+    describe_view(writer, block, box, v, strides);
     gaps |= tally_nest_gaps(&nest, strides);
   }
   tally_nest_merge(&nest, gaps);
-  return nest;
+  return tally_part_of_nest(&nest);
 }
 
-void tally_write_record(const tally_record_writer *writer, int64_t block, int64_t first_strip,
-                        tally_record *record) {
+/* The record's `strip_origin` is set. */
+static void write_loops(const tally_nest *nest, int32_t strip, tally_record *record) {
+  int64_t slabs = 1;
+  record->depth = nest->depth;
+  record->slab_elements = 1;
+  for (int k = 0; k < nest->depth; k++) {
+    record->words[k] = nest->extent[k];
+    *(k < TALLY_SLAB_DEPTH ? &record->slab_elements : &slabs) *= nest->extent[k];
+    if (k + 1 < nest->depth && k + 1 < TALLY_SLAB_DEPTH)
+      record->reciprocal[k] = (uint32_t)tally_ceil_div(
+          1 << TALLY_FRACTION_BITS, tally_min(nest->extent[k], TALLY_CLIPPED_EXTENT));
+  }
+  record->slab_strips = tally_ceil_div(record->slab_elements, strip);
+  record->strip_end = record->strip_origin + slabs * record->slab_strips;
+}
+
+/* ---- Views ----------------------------------------------------------------------------------- */
+
+/* A loop's jump is its stride, less the distance that the whole loop inside it has covered. */
+static void write_view(const tally_block_part *part, int ndims, int64_t start,
+                       const int64_t *strides, int64_t *view) {
+  const tally_nest *nest = &part->nest;
+  for (int d = 0; d < ndims; d++)
+    start = tally_wrap_add(start, tally_wrap_mul(part->corner[d], strides[d]));
+  view[TALLY_VIEW_ADDRESS] = start;
+  int64_t covered = 0;
+  for (int k = 0; k < nest->depth; k++) {
+    /* A loop of one element may have any stride, which must not make the view look misaligned. */
+    const int64_t stride =
+        nest->extent[k] > 1 ? tally_wrap_mul(strides[nest->dimension[k]], part->pitch[k]) : 0;
+    view[TALLY_VIEW_JUMPS + k] = tally_wrap_sub(stride, covered);
+    covered = tally_wrap_mul(stride, nest->extent[k]);
+  }
+}
+
+void tally_record_set_flat(const tally_record_writer *writer, tally_record *record, int32_t view,
+                           int64_t start, int64_t stride) {
+  int64_t *words = record->words + tally_view_offset(writer->layout, view);
+  memset(words, 0, writer->layout.view_words * sizeof *words);
+  words[TALLY_VIEW_ADDRESS] = start;
+  words[TALLY_VIEW_JUMPS] = stride;
+}
+
+void tally_record_compare_inputs(const tally_record_writer *writer, tally_record *record) {
   const tally_plan *plan = writer->job->plan;
-  const tally_box box = tally_blocks_box(writer->job->blocks, block);
-  const tally_nest loop = tally_record_nest(writer, block);
+  const int64_t *first = tally_record_view(record, writer->layout, 0);
+  bool alike = plan->ninputs >= FEWEST_ALIKE;
+  for (int32_t i = 0; alike && i < plan->ninputs; i++) {
+    const int64_t *view = tally_record_view(record, writer->layout, i);
+    alike = tally_type_size(plan->inputs[i].declared.type) == WORD;
+    for (int w = 0; w < writer->layout.view_words; w++)
+      alike &= view[w] % WORD == 0 && (w == TALLY_VIEW_ADDRESS || view[w] == first[w]);
+  }
+  record->alike = alike;
+}
+
+/* ---- Records --------------------------------------------------------------------------------- */
+
+/* Writes the record of the cursor's whole part. Returns the number of the block's next part. */
+static int32_t write_record(const tally_record_writer *writer, tally_record_cursor at,
+                            int64_t first_strip, tally_record *record) {
+  const tally_job *job = writer->job;
+  const tally_box box = tally_blocks_box(job->blocks, at.block);
+  const tally_block_part part = writer->hooks.part
+                                    ? writer->hooks.part(writer->hooks.self, at.block, at.part)
+                                    : default_part(writer, at.block, &box);
+  assert(part.nest.depth <= writer->layout.values);
   memset(record, 0, writer->layout.bytes);
   record->id = box.id;
-  record->strip_origin = first_strip;
-  tally_record_loops(&loop, box.count, writer->strip, record);
+  record->strip_origin = first_strip - at.strip;
+  write_loops(&part.nest, writer->strip, record);
 
-  tally_evaluate_block(plan, &box, writer->job->values);
-  memcpy(record->words + writer->layout.values, writer->job->values + plan->first[TALLY_PER_BLOCK],
-         count_block_values(plan) * sizeof(tally_word));
+  tally_evaluate_block(job->plan, &box, job->values);
+  memcpy(record->words + writer->layout.values, job->values + job->plan->first[TALLY_PER_BLOCK],
+         count_block_values(job->plan) * sizeof(tally_word));
 
-  for (int32_t v = 0; v < count_views(writer); v++) {
+  for (int32_t v = 0; v < writer->nviews; v++) {
     int64_t strides[TALLY_MAX_DIMS];
-    const int64_t start = describe_view(writer, block, &box, v, strides);
-    tally_record_view(&loop, start, strides, record->words + tally_view_offset(writer->layout, v));
+    const int64_t start = describe_view(writer, at.block, &box, v, strides);
+    write_view(&part, job->plan->ndims, start, strides,
+               record->words + tally_view_offset(writer->layout, v));
   }
-  record->alike = tally_record_is_alike(writer, record);
+  tally_record_compare_inputs(writer, record);
+  return part.next;
+}
+
+tally_index_range tally_record_elements(const tally_record *record, int64_t first_strip,
+                                        int32_t strip) {
+  const tally_strip_range last = tally_strip_elements(record, record->strip_end - 1, strip);
+  return (tally_index_range){tally_strip_elements(record, first_strip, strip).first,
+                             last.first + last.count};
+}
+
+int64_t tally_record_append(const tally_record_writer *writer, tally_record_cursor *cursor,
+                            int64_t most, tally_record *record, tally_record_list *list) {
+  const int64_t block = cursor->block;
+  const int32_t next_part = write_record(writer, *cursor, list->nstrips, record);
+  tally_index_range covered = tally_record_elements(record, list->nstrips, writer->strip);
+  if (covered.end - covered.first <= most) {
+    *cursor = (tally_record_cursor){block + (next_part == 0), next_part};
+  } else {
+    /* Count whole slabs first, since a slab may be far shorter than a strip. */
+    const int64_t strips = most / record->slab_elements * record->slab_strips +
+                           most % record->slab_elements / writer->strip;
+    if (strips == 0) return 0;
+    cursor->strip += strips;
+    record->strip_end = list->nstrips + strips;
+    covered = tally_record_elements(record, list->nstrips, writer->strip);
+  }
+  if (writer->hooks.annotate)
+    writer->hooks.annotate(writer->hooks.self, block, covered, record, list);
+  list->nrecords++;
+  list->nstrips = record->strip_end;
+  return covered.end - covered.first;
 }
 
 tally_hash tally_records_key(const tally_record_writer *writer) {
@@ -154,35 +207,4 @@ tally_hash tally_records_key(const tally_record_writer *writer) {
         tally_hash_add(&key, job->values[operand].integer);
     }
   return key;
-}
-
-tally_status tally_records_upload(const tally_device *device, const tally_record_writer *writer,
-                                  tally_buffer *staging, tally_buffer *buffer,
-                                  tally_record_list *list, tally_error *error) {
-  const int64_t count = writer->job->blocks->count;
-  const int64_t bytes = writer->layout.bytes;
-  const int64_t room = tally_device_allowance(device, STAGING_BYTES, 8);
-  const int64_t batch = tally_min(count, tally_max(1, room / bytes));
-  if (count > INT32_MAX)
-    return TALLY_FAIL(error, TALLY_ERROR_LIMIT, "a device takes at most %d blocks in one call",
-                      INT32_MAX);
-  TALLY_TRY(tally_buffer_reserve(device, buffer, TALLY_SPACE_DEVICE, count * bytes, error));
-  TALLY_TRY(tally_buffer_reserve(device, staging, TALLY_SPACE_HOST, batch * bytes, error));
-
-  *list = (tally_record_list){buffer->data, (int32_t)count, 0};
-  for (int64_t first = 0; first < count; first += batch) {
-    const int64_t length = tally_min(batch, count - first);
-    for (int64_t i = 0; i < length; i++) {
-      tally_record *record = (tally_record *)((char *)staging->data + i * bytes);
-      tally_write_record(writer, first + i, list->nstrips, record);
-      list->nstrips = record->strip_end;
-      if (writer->hooks.annotate)
-        writer->hooks.annotate(writer->hooks.self, first + i, 0,
-                               tally_blocks_box(writer->job->blocks, first + i).count, record,
-                               list);
-    }
-    TALLY_TRY(tally_device_copy_in(device, (char *)buffer->data + first * bytes, staging->data,
-                                   length * bytes, error));
-  }
-  return TALLY_OK;
 }

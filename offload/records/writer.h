@@ -1,73 +1,90 @@
-/* Writes the records of record.h, for data that kernels read in place. */
+/* Turns a job's blocks into the records that kernels read (interface/record.h). Every kind of call
+ * uses this one writer, and adapts it through hooks. */
 #ifndef TALLY_OFFLOAD_RECORDS_WRITER_H
 #define TALLY_OFFLOAD_RECORDS_WRITER_H
 
+#include "jobs/backend.h"
 #include "jobs/inputs.h"
-#include "offload/runtime/device.h"
+#include "offload/interface/record.h"
 
-/* Records on the device. */
+/* The records that one launch goes over. Their strips are numbered consecutively from 0. */
 typedef struct tally_record_list {
-  const void *records;
+  const void *records; /* on the device */
   int32_t nrecords;
   int64_t nstrips;
-  int64_t totals[16]; /* zero at first, and for a hooks to keep what it likes of them */
+  int64_t summary[16]; /* zero at first; `annotate` may gather facts about the records here */
 } tally_record_list;
 
-/* How one kind of kernel goes through the blocks. All zero takes the order of their strides. */
+/* A rectangular part of a block, which gets a record of its own. Most blocks are one part. */
+typedef struct tally_block_part {
+  tally_nest nest;                /* several loops may run along one dimension */
+  int64_t pitch[TALLY_MAX_DIMS];  /* per loop: how far one iteration advances its index */
+  int64_t corner[TALLY_MAX_DIMS]; /* per dimension: where the part starts in the block */
+  int32_t next;                   /* the number of the block's next part, or 0 after the last */
+} tally_block_part;
+
+tally_block_part tally_part_of_nest(const tally_nest *nest);
+
+/* What one kind of call wants in its records. Every member may be zero. */
 typedef struct tally_record_hooks {
-  tally_hash key; /* of all that the functions below depend on, besides the plan and the blocks */
-  const void *self;
-  /* May rearrange the block's loops, which come as tally_inputs_nest leaves them. Neighbours are
-   * merged afterwards if they are contiguous in every view. */
-  void (*order)(const void *self, int64_t block, tally_nest *loop);
-  /* One of the spec's own views: returns its value at the block's first element, and sets its
-   * stride along each dimension. It may be an address, or any other number. */
+  const void *self; /* passed to the functions below */
+  tally_hash key;   /* of all that they depend on, besides the plan and the blocks */
+
+  /* By default a block's loops follow the strides of the plan's inputs, except that the dimensions
+   * with a bit in `kept` go outermost. `part` replaces that choice. */
+  uint32_t kept;
+  tally_block_part (*part)(const void *self, int64_t block, int32_t number);
+  int32_t extra_parts, extra_loops; /* the most beyond one part, and one loop for each dimension */
+
+  /* Describes one of the call's own `nviews` views: returns its value at the block's first element,
+   * and sets its stride along each dimension. The value may be an address, or any other number. */
   int64_t (*view)(const void *self, int64_t block, int32_t view, int64_t *strides);
   int32_t nviews;
-  /* Writes the notes of a list's next record, which has the block's elements from `first` up to
-   * `end`. They are zero at first, and whole words. */
-  void (*annotate)(const void *self, int64_t block, int64_t first, int64_t end,
+
+  /* Completes a record that covers these elements. It may fill the record's notes: `note_bytes`,
+   * a multiple of 8, which are zero at first. */
+  void (*annotate)(const void *self, int64_t block, tally_index_range elements,
                    tally_record *record, tally_record_list *list);
   int32_t note_bytes;
 } tally_record_hooks;
 
-/* How a job's blocks become records. */
 typedef struct tally_record_writer {
   const tally_job *job;
   tally_record_hooks hooks;
   tally_record_layout layout;
-  int32_t strip;
-  bool indexed; /* records have a view for each global index */
+  int32_t strip;  /* elements */
+  int32_t nviews; /* the plan's inputs, then the hooks' views, then any global indices */
+  bool indexed;   /* whether it has the last of these */
 } tally_record_writer;
 
 tally_record_writer tally_record_writer_of(const tally_job *job, tally_record_hooks hooks,
                                            int32_t strip, bool indexed);
 
-/* The loops that the block's record has. */
-tally_nest tally_record_nest(const tally_record_writer *writer, int64_t block);
+/* The first strip that no record covers yet. All zero is the start of the job. */
+typedef struct tally_record_cursor {
+  int64_t block;
+  int32_t part;
+  int64_t strip;
+} tally_record_cursor;
 
-/* The record of a whole block, whose first strip has this number. */
-void tally_write_record(const tally_record_writer *writer, int64_t block, int64_t first_strip,
-                        tally_record *record);
+/* Writes the list's next record at `record` in host memory, and moves the cursor past it. It covers
+ * the rest of the cursor's part, or as many whole strips as have at most `most` elements. Returns
+ * its number of elements. If that is 0, the cursor and the list are unchanged. */
+int64_t tally_record_append(const tally_record_writer *writer, tally_record_cursor *cursor,
+                            int64_t most, tally_record *record, tally_record_list *list);
 
-/* Its parts. The record is zero at first, but for its `strip_origin`. */
-void tally_record_loops(const tally_nest *loop, int64_t elements, int32_t strip,
-                        tally_record *record);
-void tally_record_view(const tally_nest *loop, int64_t address, const int64_t *strides,
-                       int64_t *view);
+/* The elements that a record covers, given the number in its list of its first strip. */
+tally_index_range tally_record_elements(const tally_record *record, int64_t first_strip,
+                                        int32_t strip);
 
-/* How many of the record's strips surely fit in this many elements, wherever they start. */
-int64_t tally_record_strips_within(const tally_record *record, int32_t strip, int64_t elements);
+/* Makes one of a record's views a flat array: element e has the value `start + e * stride`. */
+void tally_record_set_flat(const tally_record_writer *writer, tally_record *record, int32_t view,
+                           int64_t start, int64_t stride);
 
-/* Whether kernels can share one path between the record's columns. */
-bool tally_record_is_alike(const tally_record_writer *writer, const tally_record *record);
+/* Sets the record's `alike`. Call it after changing the view of an input. */
+void tally_record_compare_inputs(const tally_record_writer *writer, tally_record *record);
 
-/* A fingerprint of all that the writer's records depend on. */
+/* A hash of all that the writer's records depend on. */
 tally_hash tally_records_key(const tally_record_writer *writer);
-
-/* Puts the records of all blocks in `buffer`, by way of `staging` on the host. */
-tally_status tally_records_upload(const tally_device *device, const tally_record_writer *writer,
-                                  tally_buffer *staging, tally_buffer *buffer,
-                                  tally_record_list *list, tally_error *error);
 
 #endif

@@ -1,3 +1,4 @@
+/* Keeps the caller's allocations in a sorted list, so that an address can be looked up. */
 #include "offload/runtime/allocations.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Allocates and copies through the module, and keeps the statistics. */
 #include "offload/runtime/device.h"
 
 #include "base/error.h"

@@ -1,10 +1,10 @@
-/* One device, and the workspace and copies that every kind of kernel needs. All are recorded in the
- * context's ledger. */
+/* One device, with its buffers and the copies to and from it. The context's ledger counts both. */
 #ifndef TALLY_OFFLOAD_RUNTIME_DEVICE_H
 #define TALLY_OFFLOAD_RUNTIME_DEVICE_H
 
 #include "jobs/backend.h"
 #include "offload/interface/module.h"
+#include "ops/integers.h"
 
 typedef struct tally_device {
   const tally_module *module;
@@ -27,10 +27,16 @@ tally_status tally_buffer_reserve(const tally_device *device, tally_buffer *buff
                                   tally_space space, int64_t bytes, tally_error *error);
 void tally_buffer_free(const tally_device *device, tally_buffer *buffer);
 
-/* `wanted` bytes, or one of this many `parts` of the workspace limit if that is less. It ignores
- * what is in use, so that the shape of a call, and with it the bits of its result, do not depend on
- * earlier calls. */
+/* How many bytes a call may plan to use for one purpose: `wanted`, or the workspace limit divided
+ * by `parts` if that is less. It ignores what is in use, so that a call's strategy, and with it the
+ * bits of its result, do not depend on earlier calls. */
 int64_t tally_device_allowance(const tally_device *device, int64_t wanted, int64_t parts);
+
+/* How many things of `each` bytes fit such an allowance: at least 1, and at most `wanted`. */
+static inline int64_t tally_device_fit(const tally_device *device, int64_t wanted, int64_t each,
+                                       int64_t bytes, int64_t parts) {
+  return tally_max(1, tally_min(wanted, tally_device_allowance(device, bytes, parts) / each));
+}
 
 tally_status tally_device_copy_in(const tally_device *device, void *target, const void *host,
                                   int64_t bytes, tally_error *error);

@@ -1,3 +1,5 @@
+/* Checks that the first and last byte of each of a caller's arrays are within the device's reach.
+ */
 #include "offload/runtime/guard.h"
 
 #include "base/error.h"

@@ -1,59 +1,46 @@
-/* A call of tally_hausdorff on a device: bring the sets there (sides.c), and measure them against
- * one batch of targets after another (run.c). */
+/* A call of tally_hausdorff on a device. sides.c brings the sets there, and run.c measures them
+ * against one group of targets after another. */
 #ifndef TALLY_OFFLOAD_CALLS_HAUSDORFF_CALL_H
 #define TALLY_OFFLOAD_CALLS_HAUSDORFF_CALL_H
 
 #include "base/carver.h"
-#include "offload/runtime/guard.h"
+#include "offload/interface/hausdorff.h"
+#include "offload/launch.h"
 
-/* The workspace that lasts between calls. All zero is a new one. */
-typedef struct tally_pair_buffers {
-  int64_t stream_bytes; /* 0 for the default */
-  tally_buffer device;  /* the launch, the sides and the partial answers */
-  tally_buffer pinned;  /* the outcome, and host data on its way in or out */
-  tally_buffer host;    /* tables and trees, while they are built */
-} tally_pair_buffers;
-
-/* A side on the device. */
+/* One of the call's two collections of sets, in device memory. */
 typedef struct tally_device_side {
   double *points;
   tally_set *sets;
   char *trees;
-  tally_subset *pieces;
-  int64_t *first_piece;
-  int64_t npieces;
-  int32_t piece_points;
+  tally_subset *subsets;
+  int64_t *first_subset;
+  int64_t nsubsets;
+  int32_t subset_points;
 } tally_device_side;
 
 typedef struct tally_device_hausdorff {
-  const tally_device *device;
+  const tally_device_context *context; /* its device has the call's own shape of teams */
   const tally_hausdorff_job *job;
-  int32_t teams, threads;
   tally_device_side sides[2];
-  tally_hausdorff_args *args;
-  tally_hausdorff_outcome *outcome;
-  double *stream; /* pinned */
-  int64_t stream_words;
-  char *scratch; /* on the host */
+  uint64_t *first_bad; /* on the device */
+  double *staging;     /* pinned: host data on its way in, and its answers on their way out */
+  int64_t staging_words;
+  char *scratch; /* on the host: lists and trees while they are built */
 } tally_device_hausdorff;
 
-/* run.c */
-tally_status tally_pairs_run(const tally_device *device, tally_pair_buffers *buffers,
-                             const tally_guard *guard, const tally_hausdorff_job *job,
-                             tally_error *error);
-void tally_pairs_release(const tally_device *device, tally_pair_buffers *buffers);
+static inline tally_status tally_hausdorff_launch(const tally_device_hausdorff *call,
+                                                  tally_hausdorff_phase phase,
+                                                  tally_hausdorff_args args, tally_error *error) {
+  args.phase = phase;
+  return tally_launch_kernel(call->context, TALLY_KERNEL_HAUSDORFF, &args, sizeof args, INT64_MAX,
+                             error);
+}
 
-/* sides.c */
-
-/* Runs one phase, on the launch that is on the device. */
-tally_status tally_pairs_launch(const tally_device_hausdorff *call, tally_hausdorff_phase phase,
-                                tally_error *error);
-
-/* Decides where a side goes, and raises `scratch_bytes` to what sending it needs. */
+/* Lays a side out in device memory, and raises `scratch_bytes` to what sending it needs. */
 void tally_side_place(tally_device_hausdorff *call, int side, tally_carver *memory,
                       int64_t *scratch_bytes);
 
-/* Checks its points, and makes its tables and trees. */
+/* Checks a side's points, and sends them with their lists and trees. */
 tally_status tally_side_send(const tally_device_hausdorff *call, int side, tally_error *error);
 
 #endif

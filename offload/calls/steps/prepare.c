@@ -4,15 +4,6 @@
 
 #include <inttypes.h>
 
-enum {
-  /* As for reductions. */
-  STREAM_BYTES = 16 << 20,
-  TABLE_BYTES = 1 << 20,
-  /* To compact in place. An H100 should take about 100 us over this much, several times what the
-   * batch's launches cost. */
-  STAGING_BYTES = 128 << 20
-};
-
 /* ---- Checks ---- */
 
 static tally_status guard_column(const tally_device_step *call, const tally_blocks *blocks,
@@ -26,7 +17,6 @@ static tally_status guard_column(const tally_device_step *call, const tally_bloc
 
 static tally_status guard_views(const tally_device_step *call, tally_error *error) {
   const tally_step_job *job = call->job;
-  TALLY_TRY(tally_guard_views(call->context->guard, &call->loads, error));
   for (int32_t w = 0; w < job->nwrites; w++) {
     TALLY_TRY(guard_column(call, job->to, w, "to", error));
     if (job->kind == TALLY_COMPACT)
@@ -45,13 +35,14 @@ static tally_status guard_views(const tally_device_step *call, tally_error *erro
 /* The schedule's sinks are these slots, and then one for each write. */
 enum { SLOT_MASK, SLOT_WORK, SLOT_VALUES };
 
-/* Any other element of a map comes through a value unchanged. */
+/* Whether a write copies its source's bits, without widening them. A map needs that only for f32,
+ * where widening would change a signalling NaN. */
 static bool is_fetched(const tally_step_job *job, int32_t write) {
   return job->kind == TALLY_COMPACT || (job->to && job->writes[write].source != TALLY_NONE &&
                                         job->writes[write].type == TALLY_F32);
 }
 
-/* Asking for the value of a view gives a slot that nothing else uses. */
+/* Gets the kernel a slot to overwrite, by asking for a view's numbers that it does not need. */
 static int32_t own_slot(const tally_device_step *call, tally_role role, int32_t write) {
   return tally_view_operand(tally_role_view(call, role, write) - call->job->plan->ninputs);
 }
@@ -79,26 +70,6 @@ static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan, 
   return tally_builder_pass(builder, operands, count);
 }
 
-static tally_status open_traversal(tally_device_step *call, tally_error *error) {
-  tally_hash variant = {call->job->kind};
-  for (int32_t w = 0; w < call->nwrites; w++) tally_hash_add(&variant, is_fetched(call->job, w));
-  const tally_traversal_request request = {
-      .job = &call->loads,
-      .spec = {"steps", (int64_t)variant.a, 1 + TALLY_NROLES * call->nwrites, write_pass, call},
-      .team_words = TALLY_STEPS_WORDS};
-  TALLY_TRY(tally_traversal_prepare(call->context, &request, &call->traversal, error));
-  if (call->job->kind != TALLY_MAP || call->job->plan->ndims == 1) return TALLY_OK;
-
-  tally_record_layout *layout = &call->traversal.writer.layout;
-  const int32_t words = (layout->bytes - (int32_t)sizeof(tally_record)) / (int32_t)sizeof(int64_t);
-  const int32_t nviews = (words - layout->views) / layout->view_words;
-  layout->values += TALLY_BLOCKING_LOOPS;
-  layout->views += TALLY_BLOCKING_LOOPS;
-  layout->view_words += TALLY_BLOCKING_LOOPS;
-  layout->bytes += (1 + nviews) * TALLY_BLOCKING_LOOPS * (int32_t)sizeof(int64_t);
-  return TALLY_OK;
-}
-
 /* ---- Workspace ---- */
 
 static int32_t source_view(const tally_device_step *call, int32_t write) {
@@ -108,74 +79,60 @@ static int32_t source_view(const tally_device_step *call, int32_t write) {
   return tally_role_view(call, TALLY_ROLE_SOURCE, write);
 }
 
-/* What each element takes in a batch. */
-static int64_t element_bytes(const tally_device_step *call) {
-  const bool streams = call->traversal.streams;
-  int64_t bytes = streams ? call->job->plan->element_bytes : 0;
-  for (int32_t w = 0; call->buffered && w < call->nwrites; w++) {
-    const bool sent = streams && call->job->kind == TALLY_COMPACT &&
-                      source_view(call, w) >= call->job->plan->ninputs;
-    bytes += (int64_t)(1 + sent) * tally_type_size(tally_write_type(call, w));
-  }
-  return bytes;
+/* Lists the step's own views that a batch holds: the sources of host data, and then the targets. */
+static void list_packed_views(tally_device_step *call, tally_packed_view *views) {
+  const tally_step_job *job = call->job;
+  for (int32_t w = 0; call->host_data && job->kind == TALLY_COMPACT && w < call->nwrites; w++)
+    if (source_view(call, w) >= job->plan->ninputs)
+      views[call->npacked++] = (tally_packed_view){
+          source_view(call, w), tally_type_size(job->writes[w].type), .sent = true};
+  /* A map leaves the elements that its condition excludes alone, so they make the round trip. */
+  const bool sent = job->kind == TALLY_MAP && job->plan->filter != TALLY_NONE;
+  for (int32_t w = 0; call->buffered && w < call->nwrites; w++)
+    views[call->npacked++] = (tally_packed_view){tally_role_view(call, TALLY_ROLE_TARGET, w),
+                                                 tally_type_size(tally_write_type(call, w)), sent,
+                                                 call->host_data, call->ranked};
 }
 
-/* A buffer may take a quarter of a workspace limit, and its records a quarter of that. There is
- * always room for one record and one element. */
-static tally_status reserve_batch(tally_device_step *call, tally_error *error) {
-  const tally_device *device = call->context->device;
-  const tally_blocks *blocks = call->job->from;
-  tally_stream_buffers *buffers = &call->context->workspace->stream;
-  tally_record_writer *writer = &call->traversal.writer;
-  const int64_t usual = call->traversal.streams ? STREAM_BYTES : STAGING_BYTES;
-  const int64_t room =
-      tally_device_allowance(device, buffers->wanted_bytes ? buffers->wanted_bytes : usual, 4);
-  const int64_t pieces = blocks->count * (call->job->kind == TALLY_MAP ? TALLY_MOST_PIECES : 1);
-  call->most_records =
-      tally_min(pieces, tally_max(1, tally_min(room / 4, TABLE_BYTES) / writer->layout.bytes));
-  call->writes_at = call->args.nscans * (int64_t)sizeof(tally_device_scan);
-  call->records_at = call->writes_at + 2 * (int64_t)sizeof(tally_device_write) * call->nwrites;
-  call->elements_at = call->records_at + call->most_records * writer->layout.bytes;
-
-  /* Each column starts on a word. */
-  const int64_t each = element_bytes(call);
-  const int64_t padding = (call->job->plan->ninputs + 2 * (int64_t)call->nwrites) * 8;
-  const int64_t fitting = each ? (room - call->elements_at - padding) / each : INT64_MAX;
-  call->most_elements = tally_min(blocks->elements, tally_max(1, fitting));
-  while (writer->strip > call->most_elements && blocks->elements > call->most_elements)
-    writer->strip /= 2;
-
-  const int64_t bytes = call->elements_at + padding + call->most_elements * each;
-  TALLY_TRY(tally_buffer_reserve(device, &buffers->host, TALLY_SPACE_PINNED,
-                                 call->traversal.streams ? bytes : call->elements_at, error));
-  TALLY_TRY(tally_buffer_reserve(device, &buffers->device, TALLY_SPACE_DEVICE, bytes, error));
-  call->host = buffers->host.data;
-  call->device = buffers->device.data;
-  return TALLY_OK;
+/* A batch's header holds the scans, the writes, and the writes of TALLY_PHASE_DELIVER. */
+static tally_status open_traversal(tally_device_step *call, tally_error *error) {
+  const int64_t nwrites = call->nwrites;
+  tally_packed_view *views = NULL;
+  TALLY_TRY(TALLY_SCRATCH(call->context, HOST, views, 2 * nwrites, error));
+  list_packed_views(call, views);
+  const tally_stream_extras extras = {call->args.nscans * (int64_t)sizeof(tally_device_scan) +
+                                          2 * nwrites * (int64_t)sizeof(tally_device_write),
+                                      views, call->npacked};
+  tally_hash variant = {call->job->kind};
+  for (int32_t w = 0; w < nwrites; w++) tally_hash_add(&variant, is_fetched(call->job, w));
+  const tally_traversal_request request = {
+      .job = &call->loads,
+      .spec = {"steps", (int64_t)variant.a, 1 + TALLY_NROLES * call->nwrites, write_pass, call},
+      .hooks = tally_step_hooks(call),
+      .team_words = TALLY_STEPS_WORDS,
+      .extras = &extras};
+  return tally_traversal_open(call->context, &request, &call->traversal, error);
 }
 
 static tally_status reserve_totals(tally_device_step *call, tally_error *error) {
-  tally_steps_args *args = &call->args;
-  const int64_t row = tally_max(1, args->nscans) * (int64_t)sizeof(tally_subtotal);
-  const int64_t allowed = tally_device_allowance(call->context->device, INT64_MAX, 16) / row;
-  call->traversal.teams = (int32_t)tally_min(call->traversal.teams, tally_max(1, allowed));
-  const int64_t totals = call->traversal.teams * row;
-  const int64_t counts = call->most_records * (int64_t)sizeof(int64_t);
   const tally_device_context *context = call->context;
-  TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_HOST, 0, row, &call->totals, error));
-  TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_PINNED, 0, totals, &args->exchange, error));
-  TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE, 0, totals, &args->carries, error));
+  tally_traversal *traversal = &call->traversal;
+  tally_steps_args *args = &call->args;
+  const int64_t row = tally_max(1, args->nscans);
+  traversal->teams = (int32_t)tally_device_fit(
+      context->device, traversal->teams, row * (int64_t)sizeof(tally_subtotal), INT64_MAX, 16);
+  TALLY_TRY(TALLY_SCRATCH(context, HOST, call->totals, row, error));
+  TALLY_TRY(TALLY_SCRATCH(context, PINNED, args->exchange, traversal->teams * row, error));
+  TALLY_TRY(TALLY_SCRATCH(context, DEVICE, args->carries, traversal->teams * row, error));
   if (call->job->misfit)
-    return tally_device_scratch(context, TALLY_SPACE_PINNED, 1,
-                                call->nwrites * (int64_t)sizeof *call->misfits, &call->misfits,
-                                error);
+    return TALLY_SCRATCH(context, PINNED, call->misfits, call->nwrites, error);
   if (!call->ranked) return TALLY_OK;
-  TALLY_TRY(
-      tally_device_scratch(context, TALLY_SPACE_PINNED, 1, counts, &args->posted_counts, error));
-  return tally_device_scratch(context, TALLY_SPACE_DEVICE, 1, counts, &args->counts, error);
+  const int64_t records = traversal->stream.most_records;
+  TALLY_TRY(TALLY_SCRATCH(context, PINNED, args->host_counts, records, error));
+  return TALLY_SCRATCH(context, DEVICE, args->counts, records, error);
 }
 
-/* ---- Tracks and writes ---- */
+/* ---- Scans and writes ---- */
 
 static tally_device_scan scan_of(const tally_step_job *job, const int32_t *slots, int32_t number) {
   if (job->kind == TALLY_SCAN)
@@ -191,17 +148,18 @@ static void describe(tally_device_step *call) {
   const tally_step_job *job = call->job;
   const int32_t *slots = call->traversal.schedule->sinks;
   tally_steps_args *args = &call->args;
-  args->scans = (const tally_device_scan *)call->device;
-  args->writes = (const tally_device_write *)(call->device + call->writes_at);
+  call->scans = (tally_device_scan *)call->traversal.stream.host;
+  args->scans = (const tally_device_scan *)call->traversal.stream.target;
+  args->writes = (const tally_device_write *)(args->scans + args->nscans);
   args->mask = slots[SLOT_MASK];
   args->work = slots[SLOT_WORK];
   args->exclusive = call->ranked || job->exclusive;
   for (int32_t t = 0; t < args->nscans; t++) {
-    tally_call_scans(call)[t] = scan_of(job, slots, t);
-    if (call->misfits) tally_call_scans(call)[t].wrapped = &call->misfits[t];
+    call->scans[t] = scan_of(job, slots, t);
+    if (call->misfits) call->scans[t].wrapped = &call->misfits[t];
   }
 
-  tally_device_write *writes = tally_call_writes(call);
+  tally_device_write *writes = (tally_device_write *)(call->scans + args->nscans);
   for (int32_t w = 0; w < call->nwrites; w++) {
     const tally_type type = tally_write_type(call, w);
     const int32_t slot = slots[job->kind == TALLY_SCAN ? SLOT_WORK : SLOT_VALUES + w];
@@ -215,7 +173,7 @@ static void describe(tally_device_step *call) {
     if (is_fetched(job, w))
       writes[w].load = (tally_load){slot, source_view(call, w), tally_type_size(type)};
     writes[call->nwrites + w] = (tally_device_write){
-        {slot, target, tally_type_size(type)}, tally_role_view(call, TALLY_ROLE_HOME, w), type};
+        {slot, target, tally_type_size(type)}, tally_role_view(call, TALLY_ROLE_CALLER, w), type};
   }
 }
 
@@ -227,11 +185,11 @@ tally_status tally_device_step_open(tally_device_step *call, const tally_device_
       .loads = {job->plan, job->from, job->values},
       .nwrites = job->kind == TALLY_FIND_ALL ? 1 : job->nwrites,
       .ranked = job->kind == TALLY_FIND_ALL || job->kind == TALLY_COMPACT,
+      .host_data = job->from->memory == TALLY_HOST,
       .buffered = job->from->memory == TALLY_HOST || (job->kind == TALLY_COMPACT && job->in_place),
       .args.nscans = job->kind == TALLY_SCAN ? job->nwrites : job->kind != TALLY_MAP};
-  if (job->from->memory != TALLY_HOST) TALLY_TRY(guard_views(call, error));
   TALLY_TRY(open_traversal(call, error));
-  TALLY_TRY(reserve_batch(call, error));
+  if (!call->host_data) TALLY_TRY(guard_views(call, error));
   TALLY_TRY(reserve_totals(call, error));
   describe(call);
   return TALLY_OK;

@@ -1,5 +1,5 @@
-/* Axis reductions. The lines of one block go straight to the outputs, a bounded batch at a time.
- * Those of several blocks are joined in a table first. */
+/* Axis reductions. If there is one block, each line is one cell, and lines go to the outputs a
+ * bounded number at a time. With several blocks, their lines are first joined in a table. */
 #include "base/error.h"
 #include "offload/calls/tables/call.h"
 #include "ops/columns.h"
@@ -15,10 +15,10 @@ enum {
 typedef struct axes {
   tally_table_call *call;
   tally_divider divider;
-  tally_axes_args args; /* what all its launches share */
-  tally_word *carry;    /* one state */
-  bool direct;
-  tally_cells_args table; /* otherwise */
+  tally_axes_args args;   /* what all its launches share */
+  tally_word *carry;      /* one state */
+  bool direct;            /* lines go to the outputs without a table */
+  tally_cells_args table; /* unless it is direct */
 } axes;
 
 /* The size of the only column, if the plan does nothing but sum it. */
@@ -37,44 +37,46 @@ static tally_status reserve_workers(axes *a, int32_t *teams, tally_error *error)
   const tally_table_call *call = a->call;
   a->args.workers = TALLY_TEAM_THREADS;
   if (call->job->plan->state_words <= TALLY_STATE_WORDS / TALLY_TEAM_THREADS) return TALLY_OK;
-  const int64_t states = tally_call_fit(call, (int64_t)*teams * TALLY_TEAM_THREADS,
-                                        call->state_bytes, WORKER_BYTES, 8);
+  const int64_t states =
+      tally_device_fit(call->context->device, (int64_t)*teams * TALLY_TEAM_THREADS,
+                       call->state_bytes, WORKER_BYTES, 8);
   a->args.workers = tally_floor_power(tally_min(states, TALLY_TEAM_THREADS));
   *teams = (int32_t)(states / a->args.workers);
-  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_WORKERS,
-                              states * call->state_bytes, (void *)&a->args.states, error);
+  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE, states * call->state_bytes,
+                              (void *)&a->args.states, error);
 }
 
 static tally_status open_traversal(axes *a, tally_error *error) {
   tally_table_call *call = a->call;
   int32_t teams = call->context->device->shape.teams;
   TALLY_TRY(reserve_workers(a, &teams, error));
-  a->divider = (tally_divider){
-      call, a->args.workers,
-      tally_call_fit(call, call->job->blocks->elements, call->state_bytes, PARTIAL_BYTES, 8)};
+  a->divider = (tally_divider){call, a->args.workers,
+                               tally_device_fit(call->context->device, call->job->blocks->elements,
+                                                call->state_bytes, PARTIAL_BYTES, 8)};
   const tally_traversal_request request = {&call->elements, tally_cell_spec(call->job->plan, false),
                                            tally_line_hooks(&a->divider),
                                            TALLY_TEAM_WORDS - TALLY_STATE_WORDS, teams};
   return tally_traversal_open(call->context, &request, &call->traversal, error);
 }
 
-/* Few cells have several copies, so that all teams can join. */
+/* A table with few cells gets several copies, so that every team has something to join. */
 static tally_status reserve_table(axes *a, int64_t tasks, tally_error *error) {
   const tally_table_call *call = a->call;
   const int64_t cells = call->job->grid->cells;
   const int64_t wanted = call->context->device->shape.teams / tally_ceil_div(cells, JOIN_WIDTH);
   const int64_t bytes = cells * call->state_bytes;
-  const int64_t copies = tally_call_fit(call, tally_min(wanted, tasks), bytes, PARTIAL_BYTES, 16);
+  const int64_t copies =
+      tally_device_fit(call->context->device, tally_min(wanted, tasks), bytes, PARTIAL_BYTES, 16);
   tally_word *states = NULL;
-  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_TABLE,
-                                 copies * bytes, (void *)&states, error));
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, copies * bytes, (void *)&states,
+                                 error));
   a->table = tally_table_copies(call, states, (int32_t)copies);
   a->table.fresh = true;
   return TALLY_OK;
 }
 
-/* Everything that can run out of memory. A result takes streamed data only once it has all arrived,
- * since a copy may fail. */
+/* Reserves all memory. Host data for a result is always joined in a table first, so that a copy
+ * which fails midway leaves the result unchanged. */
 static tally_status prepare(axes *a, tally_error *error) {
   tally_table_call *call = a->call;
   const tally_table_job *job = call->job;
@@ -91,15 +93,15 @@ static tally_status prepare(axes *a, tally_error *error) {
   a->args.plain_bytes = plain_bytes(job->plan);
   a->args.arrays = call->cells.arrays;
   a->args.ending = a->direct ? TALLY_END_BY_LINE : TALLY_END_BY_TASK;
-  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_CARRY,
-                                 call->state_bytes, (void *)&a->carry, error));
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, call->state_bytes,
+                                 (void *)&a->carry, error));
   if (a->direct && call->readings && !streams && all.last.parts == 1) {
     a->args.ending = TALLY_END_IN_ARRAYS;
     return TALLY_OK;
   }
   const int64_t tasks = streams ? INT32_MAX : tally_min(all.last.end_task, INT32_MAX);
   const int64_t partials = tally_min(a->divider.partials, streams ? tasks : tasks * all.most_lines);
-  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_PARTIALS,
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE,
                                  tally_max(partials, 1) * call->state_bytes,
                                  (void *)&a->args.partials, error));
   return a->direct ? TALLY_OK : reserve_table(a, tasks, error);
@@ -113,7 +115,7 @@ static tally_status run_tasks(axes *a, int64_t first, int64_t end, tally_error *
                              tally_min(traversal->teams, end - first), error);
 }
 
-/* A line that a bufferful cuts short is carried into the next. */
+/* If a batch ends in the middle of a line, that line's state is carried into the next batch. */
 static tally_status reduce_directly(axes *a, const tally_line_division *division,
                                     tally_error *error) {
   const int64_t parts = division->parts;

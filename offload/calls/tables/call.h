@@ -6,21 +6,10 @@
 #include "offload/interface/tables.h"
 #include "offload/traversal.h"
 
-/* The context's scratch buffers on the device, and the pinned ones. */
-enum {
-  TALLY_BUFFER_TABLE,
-  TALLY_BUFFER_PARTIALS,
-  TALLY_BUFFER_WORKERS,
-  TALLY_BUFFER_NODE_VALUES,
-  TALLY_BUFFER_ARRAYS,
-  TALLY_BUFFER_CARRY
-};
-enum { TALLY_BUFFER_STAGING, TALLY_BUFFER_FAULTS, TALLY_BUFFER_MISFITS };
-
-/* The spec's views. */
+/* The call's own views in each record. One generates cells, and the other elements' numbers. */
 enum { TALLY_CELL_VIEW, TALLY_ELEMENT_VIEW };
 
-/* The slots that are not an accumulator's, at the start of a schedule's sinks. */
+/* The slots that belong to no accumulator. They come first in the schedule's sinks. */
 typedef struct tally_cell_slots {
   int32_t index[TALLY_MAX_DIMS];
   int32_t keys[TALLY_MAX_DIMS];
@@ -30,16 +19,16 @@ typedef struct tally_cell_slots {
 typedef struct tally_table_call {
   const tally_device_context *context;
   const tally_table_job *job;
-  tally_job elements; /* the traversal's */
+  tally_job elements; /* the same job, as the traversal takes it */
   tally_traversal traversal;
-  int64_t state_bytes; /* at least a word, so that it can divide */
+  int64_t state_bytes; /* of one cell; never 0, since sizes are divided by it */
 
   /* Set by tally_prepare_delivery. */
   tally_cells_args cells;           /* what all launches of that kernel share */
   const tally_output_array *arrays; /* on the host */
   int64_t batch;                    /* the most items to finish at once */
   int32_t finishing_teams;
-  bool on_host;  /* it finishes or merges the states */
+  bool on_host;  /* the host finishes or merges the states */
   bool readings; /* every output is a plain reading, and goes to memory that kernels write */
 } tally_table_call;
 
@@ -47,18 +36,11 @@ static inline bool tally_call_forced(const tally_table_call *call, tally_strateg
   return call->context->device->ledger->forced >> strategy & 1;
 }
 
-/* How many things of `each` bytes to take from an allowance: at least 1, and at most `wanted`. */
-static inline int64_t tally_call_fit(const tally_table_call *call, int64_t wanted, int64_t each,
-                                     int64_t bytes, int64_t parts) {
-  const int64_t allowance = tally_device_allowance(call->context->device, bytes, parts);
-  return tally_max(1, tally_min(wanted, allowance / each));
-}
-
 static inline int32_t tally_floor_power(int64_t n) {
   return 1 << (63 - __builtin_clzll((uint64_t)tally_min(tally_max(n, 1), 1 << 30)));
 }
 
-/* ---- plan.c ------------------------------------------------------------------------------- */
+/* ---- plan.c ---------------------------------------------------------------------------------- */
 
 /* With `keyed`, the pass also evaluates the keys and the filter. */
 tally_schedule_spec tally_cell_spec(const tally_plan *plan, bool keyed);
@@ -67,7 +49,8 @@ tally_cell_plan tally_cell_plan_of(const tally_table_call *call);
 /* Sets the strides of TALLY_CELL_VIEW, and returns its value with all keys at 0. */
 int64_t tally_cell_view(const tally_table_job *job, int64_t block, int64_t *strides);
 
-/* ---- division.c ------------------------------------------------------------------------------ */
+/* ---- lines.c --- ------------------------------------------------------------------------------
+ */
 
 /* What a record's division depends on, besides the record. */
 typedef struct tally_divider {
@@ -76,44 +59,44 @@ typedef struct tally_divider {
   int64_t partials; /* states for which a launch has room */
 } tally_divider;
 
-/* What the host keeps of a table's divisions. */
+/* The summary of a list of records. */
 typedef struct tally_divisions {
   tally_line_division last;
   int32_t most_lines; /* of any task */
   bool bad_key;       /* some block's key is out of range, and is not to be dropped */
 } tally_divisions;
 
-/* It reads the traversal's cut and teams, which are set before any record is written. */
+/* The hooks read the traversal's strip and teams, which it sets before it writes any record. */
 tally_record_hooks tally_line_hooks(const tally_divider *divider);
 tally_divisions tally_divisions_of(const tally_record_list *table);
 
-/* Finds their `bad_key` without a table. */
+/* The same as their `bad_key`, for host data, whose records are not written yet. */
 bool tally_has_bad_block_key(const tally_table_job *job);
 
 /* ---- axes.c and keys.c ----------------------------------------------------------------------- */
 
-/* The plan's keys, if any, are not per element. Fails with TALLY_ERROR_KEY and no message, before
- * anything is written, if one is out of range. */
+/* For a plan whose keys, if any, are the same throughout each block. If one is out of range, this
+ * writes nothing, and fails with TALLY_ERROR_KEY and no message. */
 tally_status tally_reduce_axes(tally_table_call *call, tally_error *error);
 tally_status tally_reduce_keys(tally_table_call *call, tally_error *error);
 
 /* ---- delivery.c ------------------------------------------------------------------------------ */
 
-/* Checks the arrays, and reserves all that finishing needs. The traversal has its schedule. */
+/* Checks the caller's arrays, and reserves all that delivery needs. The traversal is open. */
 tally_status tally_prepare_delivery(tally_table_call *call, tally_error *error);
 
-/* Delivers the items of a launch that is `call->cells` with its states filled in. */
+/* Merges the copies of each of these states, and delivers the outcome to the caller. */
 tally_status tally_deliver_states(const tally_table_call *call, const tally_cells_args *items,
                                   tally_error *error);
 
-/* That launch, for copies of the whole table, one after another. */
+/* Describes `copies` of the whole table that lie one after another, for tally_deliver_states. */
 tally_cells_args tally_table_copies(const tally_table_call *call, tally_word *states,
                                     int32_t copies);
 
 tally_status tally_clear_states(const tally_table_call *call, tally_word *states, uint32_t *locks,
                                 int64_t count, tally_error *error);
 
-/* Gives every cell of the arrays the values of empty input. `state` has room for one. */
+/* Gives every cell of the arrays the values of empty input. `state` is device scratch for one. */
 tally_status tally_deliver_empty(const tally_table_call *call, tally_word *state,
                                  tally_error *error);
 

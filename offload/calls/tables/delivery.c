@@ -55,7 +55,8 @@ static bool uses_call_values(const tally_plan *plan) {
   return false;
 }
 
-/* The arrays, and then the per-call values, are copied only if the launch cannot carry them. */
+/* Copies the arrays' descriptions and the per-call values, unless the arguments hold all that is
+ * needed. */
 static tally_status send_arrays(tally_table_call *call, tally_output_array *arrays, int64_t bytes,
                                 tally_error *error) {
   const tally_plan *plan = call->job->plan;
@@ -64,8 +65,7 @@ static tally_status send_arrays(tally_table_call *call, tally_output_array *arra
   if (few) memcpy(all->few, arrays, plan->noutputs * sizeof *arrays);
   if (few && (call->on_host || !uses_call_values(plan))) return TALLY_OK;
   tally_output_array *sent = NULL;
-  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_ARRAYS, bytes,
-                                 (void *)&sent, error));
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, bytes, (void *)&sent, error));
   memcpy(arrays + plan->noutputs, call->job->values, plan->first[TALLY_PER_BLOCK] * (size_t)WORD);
   all->many = few ? NULL : sent;
   call->cells.call_values = (const tally_word *)(sent + plan->noutputs);
@@ -79,8 +79,7 @@ static tally_status prepare_arrays(tally_table_call *call, bool *staged, tally_e
   const int64_t bytes = plan->noutputs * (int64_t)sizeof(tally_output_array) +
                         plan->first[TALLY_PER_BLOCK] * (int64_t)WORD;
   tally_output_array *arrays = NULL;
-  TALLY_TRY(
-      tally_device_scratch(call->context, TALLY_SPACE_HOST, 0, bytes, (void *)&arrays, error));
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_HOST, bytes, (void *)&arrays, error));
   call->arrays = arrays;
   call->readings = !call->on_host;
   bool may_misfit = false;
@@ -97,8 +96,8 @@ static tally_status prepare_arrays(tally_table_call *call, bool *staged, tally_e
   memcpy(all->pitch, job->grid->pitch, sizeof all->pitch);
   if (may_misfit) {
     const int64_t flags = plan->noutputs * (int64_t)sizeof *all->misfits;
-    TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_PINNED, TALLY_BUFFER_MISFITS, flags,
-                                   (void *)&all->misfits, error));
+    TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_PINNED, flags, (void *)&all->misfits,
+                                   error));
     memset(all->misfits, 0, flags);
   }
   return send_arrays(call, arrays, bytes, error);
@@ -108,9 +107,10 @@ static tally_status reserve_staging(tally_table_call *call, tally_error *error) 
   tally_cells_args *cells = &call->cells;
   const int64_t state_words = call->on_host ? cells->plan.words : 0;
   const int64_t each = (1 + cells->arrays.count + state_words) * WORD;
-  call->batch = tally_call_fit(call, call->job->grid->cells, each, STAGING_BYTES, 16);
-  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_PINNED, TALLY_BUFFER_STAGING,
-                                 call->batch * each, (void *)&cells->staged_cells, error));
+  call->batch =
+      tally_device_fit(call->context->device, call->job->grid->cells, each, STAGING_BYTES, 16);
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_PINNED, call->batch * each,
+                                 (void *)&cells->staged_cells, error));
   cells->staged_values = (tally_word *)(cells->staged_cells + call->batch);
   if (call->on_host)
     cells->staged_states = cells->staged_values + cells->arrays.count * call->batch;
@@ -124,11 +124,12 @@ static tally_status reserve_node_values(tally_table_call *call, tally_error *err
   const int64_t teams = call->context->device->shape.teams;
   const int64_t each = cells->plan.ninstructions * (int64_t)WORD;
   const int64_t full = teams * TALLY_TEAM_THREADS;
-  const int64_t items = each ? tally_call_fit(call, full, each, NODE_VALUE_BYTES, 16) : full;
+  const int64_t items =
+      each ? tally_device_fit(call->context->device, full, each, NODE_VALUE_BYTES, 16) : full;
   cells->width = (int32_t)tally_min(items, TALLY_TEAM_THREADS);
   call->finishing_teams = (int32_t)(items / cells->width);
-  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_NODE_VALUES,
-                              tally_max(items * each, WORD), (void *)&cells->node_values, error);
+  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE, tally_max(items * each, WORD),
+                              (void *)&cells->node_values, error);
 }
 
 tally_status tally_prepare_delivery(tally_table_call *call, tally_error *error) {

@@ -25,13 +25,12 @@ typedef struct keys {
 } keys;
 
 static bool needs_locks(const tally_plan *plan) {
-  for (int32_t a = 0; a < plan->naccumulators; a++) {
-    const tally_primitive primitive = plan->accumulators[a].form.primitive;
-    if (primitive != TALLY_ADD && primitive != TALLY_RANGE && primitive != TALLY_EXACT) return true;
-  }
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    if (!tally_device_tuning_of(&plan->accumulators[a].form).atomic) return true;
   return false;
 }
 
+/* The views of calls/tables/call.h. Elements are numbered with the last dimension fastest. */
 static int64_t number_elements(const void *self, int64_t block, int32_t view, int64_t *strides) {
   const tally_table_job *job = self;
   if (view == TALLY_CELL_VIEW) return tally_cell_view(job, block, strides);
@@ -41,7 +40,7 @@ static int64_t number_elements(const void *self, int64_t block, int32_t view, in
   return box.start;
 }
 
-/* Of one cached copy with its locks. */
+/* The size of one cached copy of the table, with its locks. */
 static int64_t copy_words(const keys *k) {
   const int64_t cells = k->args.cells;
   return tally_max(1, cells * k->call->job->plan->state_words + (k->locked ? (cells + 1) / 2 : 0));
@@ -57,15 +56,17 @@ static int32_t useful_copies(const keys *k, int64_t elements, int64_t most) {
   return tally_floor_power(tally_min(useful, most));
 }
 
+/* With locks, each worker needs a private state. Large states lower the number of workers. */
 static tally_status reserve_runs(keys *k, tally_error *error) {
   const tally_table_call *call = k->call;
   k->args.workers = TALLY_TEAM_THREADS;
   if (!k->locked) return TALLY_OK;
   const int64_t full = tally_floor_power(call->context->device->shape.threads);
-  const int64_t states = tally_call_fit(call, k->teams * full, call->state_bytes, RUN_BYTES, 8);
+  const int64_t states =
+      tally_device_fit(call->context->device, k->teams * full, call->state_bytes, RUN_BYTES, 8);
   k->args.workers = tally_floor_power(tally_max(tally_min(states, full), TALLY_TEAM_WARPS));
   k->teams = (int32_t)tally_max(1, tally_min(k->teams, states / tally_min(full, k->args.workers)));
-  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_WORKERS,
+  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE,
                               call->state_bytes * k->teams * k->args.workers, (void *)&k->args.runs,
                               error);
 }
@@ -87,7 +88,7 @@ static void place_globally(keys *k, int64_t table_bytes) {
   k->args.cached_at = TALLY_NONE;
   k->args.copies = k->tables =
       useful_copies(k, k->call->job->blocks->elements,
-                    tally_call_fit(k->call, enough, table_bytes, COPY_BYTES, 8));
+                    tally_device_fit(k->call->context->device, enough, table_bytes, COPY_BYTES, 8));
 }
 
 static tally_status reserve_tables(keys *k, int64_t table_bytes, tally_error *error) {
@@ -96,14 +97,14 @@ static tally_status reserve_tables(keys *k, int64_t table_bytes, tally_error *er
     place_cache(k);
   else
     place_globally(k, table_bytes);
-  TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE, TALLY_BUFFER_TABLE,
-                                 k->tables * table_bytes, (void *)&k->args.tables, error));
+  TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE, k->tables * table_bytes,
+                                 (void *)&k->args.tables, error));
   if (k->locked && !k->cached)
     TALLY_TRY(
-        tally_device_scratch(context, TALLY_SPACE_DEVICE, TALLY_BUFFER_PARTIALS,
+        tally_device_scratch(context, TALLY_SPACE_DEVICE,
                              k->tables * tally_max(1, k->args.cells) * (int64_t)sizeof(uint32_t),
                              (void *)&k->args.locks, error));
-  return tally_device_scratch(context, TALLY_SPACE_PINNED, TALLY_BUFFER_FAULTS,
+  return tally_device_scratch(context, TALLY_SPACE_PINNED,
                               k->teams * (int64_t)sizeof(tally_key_fault), (void *)&k->args.faults,
                               error);
 }
@@ -123,7 +124,7 @@ static void describe_keys(keys *k) {
   args->element_view = plan->drop_keys ? TALLY_NONE : plan->ninputs + TALLY_ELEMENT_VIEW;
 }
 
-/* Everything that can run out of memory. */
+/* Chooses the strategy, and reserves all memory. */
 static tally_status prepare(keys *k, tally_error *error) {
   tally_table_call *call = k->call;
   const tally_table_job *job = call->job;
@@ -133,7 +134,9 @@ static tally_status prepare(keys *k, tally_error *error) {
   k->locked = needs_locks(job->plan) || tally_call_forced(call, TALLY_STRATEGY_LOCKED);
   k->cached =
       copy_words(k) <= LARGEST_CACHED_WORDS && !tally_call_forced(call, TALLY_STRATEGY_GLOBAL);
-  if (k->cached) k->teams = (int32_t)tally_call_fit(call, k->teams, table_bytes, COPY_BYTES, 8);
+  if (k->cached)
+    k->teams =
+        (int32_t)tally_device_fit(call->context->device, k->teams, table_bytes, COPY_BYTES, 8);
   TALLY_TRY(reserve_runs(k, error));
 
   const int64_t cache = k->cached ? tally_max(copy_words(k), TALLY_STATE_WORDS) : 0;
@@ -162,8 +165,8 @@ static tally_status refuse_key(const tally_table_job *job, tally_key_fault fault
   return tally_table_refuse_key(job, &bad, error);
 }
 
-/* Adds the traversal's next table, and lowers `first` to any earlier fault. */
-static tally_status add_table(keys *k, tally_key_fault *first, tally_error *error) {
+/* Adds the next batch to the table, and lowers `first` to any earlier bad key. */
+static tally_status add_batch(keys *k, tally_key_fault *first, tally_error *error) {
   const tally_device_context *context = k->call->context;
   tally_traversal *traversal = &k->call->traversal;
   tally_keys_args *args = &k->args;
@@ -185,7 +188,7 @@ tally_status tally_reduce_keys(tally_table_call *call, tally_error *error) {
   if (!k.cached)
     TALLY_TRY(tally_clear_states(call, args->tables, args->locks, k.tables * args->cells, error));
   tally_key_fault first = {INT64_MAX};
-  while (tally_traversal_has_more(&call->traversal)) TALLY_TRY(add_table(&k, &first, error));
+  while (tally_traversal_has_more(&call->traversal)) TALLY_TRY(add_batch(&k, &first, error));
   if (first.element != INT64_MAX) return refuse_key(call->job, first, error);
 
   tally_cells_args items =

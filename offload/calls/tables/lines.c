@@ -19,60 +19,36 @@ enum {
   /* A task of 32 elements for each thread takes about as long as the launch that would merge
    * shorter ones. */
   SMALLEST_TASK = 32 * TALLY_TEAM_THREADS,
-  /* A bufferful must spread over the teams too. */
+  /* A batch of host data must spread over the teams too. */
   LARGEST_STREAMED_TASK = 4 * SMALLEST_TASK,
   /* So that a team with one task more than the others does not keep them waiting long. */
   TASKS_PER_TEAM = 4,
   FORCED_PARTS = 5
 };
 
-_Static_assert(sizeof(tally_divisions) <= sizeof((tally_record_list){0}.totals),
-               "they must fit a list");
+_Static_assert(sizeof(tally_divisions) <= sizeof((tally_record_list){0}.summary),
+               "they must fit the summary");
 
 /* ---- Cells ----------------------------------------------------------------------------------- */
 
-static bool is_kept(const tally_grid *grid, int32_t dimension) {
-  for (int a = 0; a < grid->naxes; a++)
-    if (grid->dimension[a] == dimension) return true;
-  return false;
+/* A bit for each dimension of the blocks that is an axis of the table. */
+static uint32_t kept_dimensions(const tally_grid *grid) {
+  uint32_t kept = 0;
+  for (int a = 0; a < grid->naxes; a++) kept |= 1U << grid->dimension[a];
+  return kept;
 }
 
-static void order_loops(const void *self, int64_t block, tally_nest *loop) {
-  (void)block;
-  const tally_grid *grid = ((const tally_divider *)self)->call->job->grid;
-  const tally_nest given = *loop;
-  int at = 0;
-  for (int kept = 0; kept < 2; kept++)
-    for (int k = 0; k < given.depth; k++) {
-      if (is_kept(grid, given.dimension[k]) != kept) continue;
-      loop->dimension[at] = given.dimension[k];
-      loop->extent[at++] = given.extent[k];
-    }
-}
-
-enum { DROPPED = -1, REFUSED = -2 };
-
-/* The cells that a block's keys pass, or one of the above. */
+/* What a block's keys add to its cells, or else TALLY_LEFT_OUT or TALLY_BAD_KEY. */
 static int64_t key_offset(const tally_table_job *job, int64_t block) {
-  const tally_plan *plan = job->plan;
-  if (!plan->nkeys) return 0;
+  if (!job->plan->nkeys) return 0;
   const tally_box box = tally_blocks_box(job->blocks, block);
-  tally_evaluate_block(plan, &box, job->values);
-  int64_t offset = 0;
-  bool bad = false;
-  for (int32_t k = 0, t = job->grid->naxes; k < plan->nkeys; k++, t++) {
-    const int64_t key = job->values[plan->keys[k].node].integer;
-    if (key < 0 && plan->keys[k].binned) return DROPPED;
-    bad |= key < 0 || key >= job->grid->extent[t];
-    if (!bad) offset += key * job->grid->pitch[t];
-  }
-  if (!bad) return offset;
-  return plan->drop_keys ? DROPPED : REFUSED;
+  tally_evaluate_block(job->plan, &box, job->values);
+  return tally_cell_of_block(job, job->values);
 }
 
 bool tally_has_bad_block_key(const tally_table_job *job) {
   for (int64_t b = 0; job->plan->nkeys && b < job->blocks->count; b++)
-    if (key_offset(job, b) == REFUSED) return true;
+    if (key_offset(job, b) == TALLY_BAD_KEY) return true;
   return false;
 }
 
@@ -82,7 +58,8 @@ static int64_t number_cells(const void *self, int64_t block, int32_t view, int64
   return tally_cell_view(job, block, strides) + tally_max(0, key_offset(job, block));
 }
 
-/* Finds the lines, and their cells, in the view that numbers those. */
+/* Tells reduced loops from kept ones by the view that generates cells: only the latter change it.
+ */
 static void find_lines(const tally_record *record, const int64_t *view,
                        tally_line_division *division) {
   tally_kept_loop *loops = (tally_kept_loop *)(division + 1);
@@ -128,8 +105,8 @@ static tally_line_mapping choose_mapping(const tally_table_call *call, int64_t b
   const tally_box box = tally_blocks_box(call->job->blocks, block);
   tally_nest by_strides;
   tally_inputs_nest(call->job->plan, &box, &by_strides);
-  return is_kept(call->job->grid, by_strides.dimension[0]) ? TALLY_MAPPED_ACROSS
-                                                           : TALLY_MAPPED_ALONG;
+  return kept_dimensions(call->job->grid) >> by_strides.dimension[0] & 1 ? TALLY_MAPPED_ACROSS
+                                                                         : TALLY_MAPPED_ALONG;
 }
 
 static void map_by_line(const tally_divider *divider, tally_line_division *division) {
@@ -142,7 +119,7 @@ static void map_by_line(const tally_divider *divider, tally_line_division *divis
   division->parts = division->subteams = 1;
 }
 
-/* Sets the lines of a task and the lanes of a subteam. `fitting` lines would make a task. */
+/* Sets the lines of a task and the lanes of a subteam. `fitting` lines have a task's elements. */
 static void shape_subteams(tally_line_division *division, int64_t length, int64_t fitting,
                            int64_t most, int32_t workers) {
   if (division->mapping == TALLY_MAPPED_ALONG) {
@@ -176,13 +153,13 @@ static void map_to_subteams(const tally_divider *divider, tally_line_division *d
       (int32_t)tally_min(workers / (division->lines * lanes), tally_ceil_div(part, lanes));
   division->piece = tally_ceil_div(tally_ceil_div(part, division->subteams), lanes) * lanes;
 
-  /* With an odd number of turns, neighbouring subteams' slots start in different banks. */
+  /* With an odd number of turns, neighbouring subteams' slots start in different memory banks. */
   int64_t turns = tally_min(tile / (division->lines * division->subteams), TALLY_MAX_STRIP) / lanes;
   if (lanes < LANES && turns > 2 && turns % 2 == 0 && turns * lanes < division->piece) turns--;
   division->span = (int32_t)(turns * lanes);
 }
 
-static void divide_record(const void *self, int64_t block, int64_t first, int64_t end,
+static void divide_record(const void *self, int64_t block, tally_index_range elements,
                           tally_record *record, tally_record_list *list) {
   const tally_divider *divider = self;
   const tally_table_call *call = divider->call;
@@ -191,10 +168,10 @@ static void divide_record(const void *self, int64_t block, int64_t first, int64_
   tally_divisions all = tally_divisions_of(list);
   const int32_t view = call->job->plan->ninputs + TALLY_CELL_VIEW;
   find_lines(record, record->words + tally_view_offset(layout, view), division);
-  division->first = first;
-  division->end = end;
-  division->first_line = first / division->length;
-  division->end_line = tally_ceil_div(end, division->length);
+  division->first = elements.first;
+  division->end = elements.end;
+  division->first_line = elements.first / division->length;
+  division->end_line = tally_ceil_div(elements.end, division->length);
   division->mapping = choose_mapping(call, block, division->length);
   if (division->mapping == TALLY_MAPPED_BY_LINE)
     map_by_line(divider, division);
@@ -207,13 +184,13 @@ static void divide_record(const void *self, int64_t block, int64_t first, int64_
   division->first_task = all.last.end_task;
   division->end_task = division->first_task + groups * division->parts;
   all = (tally_divisions){*division, (int32_t)tally_max(all.most_lines, division->lines),
-                          all.bad_key || offset == REFUSED};
-  memcpy(list->totals, &all, sizeof all);
+                          all.bad_key || offset == TALLY_BAD_KEY};
+  memcpy(list->summary, &all, sizeof all);
 }
 
 tally_divisions tally_divisions_of(const tally_record_list *list) {
   tally_divisions all;
-  memcpy(&all, list->totals, sizeof all);
+  memcpy(&all, list->summary, sizeof all);
   return all;
 }
 
@@ -223,7 +200,7 @@ tally_record_hooks tally_line_hooks(const tally_divider *divider) {
   tally_record_hooks hooks = {
       .key = tally_grid_hash(job->grid),
       .self = divider,
-      .order = order_loops,
+      .kept = kept_dimensions(job->grid),
       .view = number_cells,
       .annotate = divide_record,
       .note_bytes =

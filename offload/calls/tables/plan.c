@@ -1,5 +1,6 @@
-/* A plan as the table kernels read it. The schedule's sinks are a tally_cell_slots, a entry for
- * each accumulator, a step for each per-result node, and then the accumulators' lists. */
+/* Translates a plan for the kernels of tables. The schedule's sinks hold, in this order: a
+ * tally_cell_slots, an entry for each accumulator, an instruction for each per-result node, and the
+ * accumulators' lists of extras and pairs. */
 #include "offload/calls/tables/call.h"
 
 #include <string.h>
@@ -44,7 +45,7 @@ static void want(wanted *list, int32_t *place, int32_t operand) {
   list->operands[list->count++] = place;
 }
 
-/* Returns whether there is a position. */
+/* Returns whether any accumulator needs the elements' indices. */
 static bool write_accumulators(const tally_plan *plan, layout parts, wanted *list) {
   bool positions = false;
   int32_t listed = 0;
@@ -54,6 +55,8 @@ static bool write_accumulators(const tally_plan *plan, layout parts, wanted *lis
     tally_cell_accumulator *entry = &parts.accumulators[a];
     *entry = (tally_cell_accumulator){form, accumulator->offset, .extras = listed,
                                       .pairs = listed + form.nextras};
+    if (tally_device_tuning_of(&form).sink == TALLY_SINK_SCALARS)
+      entry->scalar_words = tally_form_words(&form);
     want(list, &entry->mask, accumulator->operands[TALLY_MASK]);
     want(list, &entry->value, accumulator->operands[TALLY_VALUE]);
     for (int32_t e = 0; e < form.nextras; e++)
@@ -61,7 +64,7 @@ static bool write_accumulators(const tally_plan *plan, layout parts, wanted *lis
     if (form.npairs)
       memcpy(parts.lists + listed, accumulator->pairs, form.npairs * sizeof(tally_pair));
     listed += 2 * form.npairs;
-    positions |= form.primitive == TALLY_ARGMIN || form.primitive == TALLY_ARGMAX;
+    positions |= tally_form_needs_position(&form);
   }
   return positions;
 }

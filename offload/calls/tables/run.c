@@ -1,4 +1,4 @@
-/* Sends a table job to the part that suits it. */
+/* Chooses between the kernel for axes and the kernel for keys. */
 #include "base/error.h"
 #include "offload/calls/calls.h"
 #include "offload/calls/tables/call.h"
@@ -7,10 +7,10 @@ static tally_status reduce_nothing(tally_table_call *call, tally_error *error) {
   const tally_traversal_request request = {&call->elements,
                                            tally_cell_spec(call->job->plan, false)};
   tally_word *state = NULL;
-  TALLY_TRY(tally_traversal_prepare(call->context, &request, &call->traversal, error));
+  TALLY_TRY(tally_traversal_open(call->context, &request, &call->traversal, error));
   TALLY_TRY(tally_prepare_delivery(call, error));
-  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, TALLY_BUFFER_CARRY,
-                                 call->state_bytes, (void *)&state, error));
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, call->state_bytes,
+                                 (void *)&state, error));
   return tally_deliver_empty(call, state, error);
 }
 
@@ -22,13 +22,16 @@ static bool needs_scattering(const tally_table_call *call) {
          (plan->nkeys && tally_call_forced(call, TALLY_STRATEGY_SCATTERED));
 }
 
-/* A key that is the same throughout a block only moves the block's cells. If it is out of range,
- * that is an error only at an element that passes the filter, which the kernel for keys finds. */
+/* A key that is the same throughout a block only shifts the block's cells, so it runs as an axis
+ * reduction. If such a key is out of range, that is an error only if an element of the block passes
+ * the filter. Only the kernel for keys can tell, so the call starts again with that. */
 static tally_status reduce(tally_table_call *call, tally_error *error) {
   if (!call->job->blocks->count) return reduce_nothing(call, error);
-  const tally_status status =
-      needs_scattering(call) ? TALLY_ERROR_KEY : tally_reduce_axes(call, error);
-  return status == TALLY_ERROR_KEY ? tally_reduce_keys(call, error) : status;
+  if (needs_scattering(call)) return tally_reduce_keys(call, error);
+  const tally_status status = tally_reduce_axes(call, error);
+  if (status != TALLY_ERROR_KEY) return status;
+  TALLY_TRY(tally_workspace_begin(call->context, error));
+  return tally_reduce_keys(call, error);
 }
 
 tally_status tally_offload_reduce_table(const tally_device_context *context,

@@ -2,8 +2,7 @@
 #include "offload/calls/whole/portable.h"
 
 #include "base/error.h"
-
-enum { PASS_BUFFER, RECORDS_BUFFER, INPUTS_BUFFER, NODES_BUFFER, VALUES_BUFFER, SCRATCH_BUFFER };
+#include "offload/launch.h"
 
 enum {
   /* About a large GPU's L2 cache, in which the threads' values should stay. */
@@ -14,20 +13,24 @@ enum {
 };
 
 /* Replaces the host pointer at `pointer` with one to a copy on the device. */
-static tally_status upload(const tally_device_context *context, int buffer, void *pointer,
-                           int64_t bytes, tally_error *error) {
+static tally_status upload(const tally_device_context *context, void *pointer, int64_t bytes,
+                           tally_error *error) {
   const void *host = *(const void **)pointer;
-  TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE, buffer, tally_max(bytes, 1), pointer,
-                                 error));
+  TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE, bytes, pointer, error));
   return bytes ? tally_device_copy_in(context->device, *(void **)pointer, host, bytes, error)
                : TALLY_OK;
 }
 
+typedef struct portable_call {
+  const tally_device_context *context;
+  tally_portable_pass *on_device;
+} portable_call;
+
 static tally_status run(const void *self, const tally_portable_pass *pass, tally_word *state,
                         tally_error *error) {
-  const tally_device_context *context = self;
-  const tally_portable_pass *on_device = pass;
-  TALLY_TRY(upload(context, PASS_BUFFER, (void *)&on_device, sizeof *pass, error));
+  const tally_device_context *context = ((const portable_call *)self)->context;
+  tally_portable_pass *on_device = ((const portable_call *)self)->on_device;
+  TALLY_TRY(tally_device_copy_in(context->device, on_device, pass, sizeof *pass, error));
   context->device->module->portable(context->device->number, pass, on_device, state);
   context->device->ledger->statistics.passes++;
   return tally_launch_note(context, (tally_launch_report){true, pass->teams, pass->threads}, error);
@@ -45,8 +48,8 @@ static tally_status choose_threads(const tally_device_context *context, const ta
   pass->teams = (int32_t)tally_min(wanted / pass->threads, device->shape.teams);
   pass->thread_pitch = 1;
   pass->node_pitch = pass->teams * pass->threads;
-  return tally_device_scratch(context, TALLY_SPACE_DEVICE, SCRATCH_BUFFER,
-                              pass->node_pitch * thread_bytes, (void *)&pass->scratch, error);
+  return tally_device_scratch(context, TALLY_SPACE_DEVICE, pass->node_pitch * thread_bytes,
+                              (void *)&pass->scratch, error);
 }
 
 tally_status tally_offload_reduce_portably(const tally_device_context *context,
@@ -58,13 +61,13 @@ tally_status tally_offload_reduce_portably(const tally_device_context *context,
   tally_portable_pass pass = tally_portable_start(job);
   const int64_t word = sizeof(tally_word);
   TALLY_TRY(choose_threads(context, job->plan, &pass, error));
-  TALLY_TRY(upload(context, RECORDS_BUFFER, (void *)&pass.blocks.records,
+  TALLY_TRY(upload(context, (void *)&pass.blocks.records,
                    pass.blocks.count * pass.blocks.record_words * word, error));
-  TALLY_TRY(upload(context, INPUTS_BUFFER, (void *)&pass.inputs,
-                   job->plan->ninputs * (int64_t)sizeof *pass.inputs, error));
-  TALLY_TRY(upload(context, NODES_BUFFER, (void *)&pass.nodes,
-                   pass.nnodes * (int64_t)sizeof *pass.nodes, error));
-  TALLY_TRY(
-      upload(context, VALUES_BUFFER, (void *)&pass.call_values, pass.ncall_values * word, error));
-  return tally_portable_reduce(job, &pass, (tally_portable_runner){skips, run, context}, error);
+  TALLY_TRY(upload(context, (void *)&pass.inputs, job->plan->ninputs * (int64_t)sizeof *pass.inputs,
+                   error));
+  TALLY_TRY(upload(context, (void *)&pass.nodes, pass.nnodes * (int64_t)sizeof *pass.nodes, error));
+  TALLY_TRY(upload(context, (void *)&pass.call_values, pass.ncall_values * word, error));
+  portable_call call = {context};
+  TALLY_TRY(TALLY_SCRATCH(context, DEVICE, call.on_device, 1, error));
+  return tally_portable_reduce(job, &pass, (tally_portable_runner){skips, run, &call}, error);
 }

@@ -1,19 +1,27 @@
+/* Makes the sinks of a whole reduction, by the table in interface/tuning.h, and reads their
+ * results. */
 #include "offload/calls/whole/sinks.h"
 
 #include <string.h>
 
-static bool is_scalar(const tally_accumulator *accumulator) {
-  const tally_primitive primitive = accumulator->form.primitive;
-  return primitive == TALLY_ADD || primitive == TALLY_PRODUCT || primitive == TALLY_RANGE;
+static tally_sink_kind kind_of(const tally_accumulator *accumulator) {
+  return tally_device_tuning_of(&accumulator->form).sink;
 }
 
-/* The sinks of moments, a position or an exact sum. */
+/* The sinks that an accumulator has to itself. Scalars share theirs. */
 static int32_t count_parts(const tally_accumulator *accumulator) {
-  if (accumulator->form.primitive == TALLY_MOMENTS) return accumulator->npanels;
-  return (int32_t)tally_max(1, tally_ceil_div(accumulator->form.nextras, TALLY_PAYLOADS));
+  switch (kind_of(accumulator)) {
+  case TALLY_SINK_NONE:
+  case TALLY_SINK_SCALARS: return 0;
+  case TALLY_SINK_PANEL: return accumulator->npanels;
+  case TALLY_SINK_POSITION:
+    return (int32_t)tally_max(1, tally_ceil_div(accumulator->form.nextras, TALLY_PAYLOADS));
+  case TALLY_SINK_EXACT: return 1;
+  }
+  TALLY_UNREACHABLE();
 }
 
-/* As few scalars to a sink as need no more passes, which spreads the work over the most warps. */
+/* Fewer scalars to a sink spread the work over more warps. Returns the fewest that add no pass. */
 static int32_t scalars_per_sink(int32_t nscalars, int32_t nothers) {
   const int64_t passes =
       tally_ceil_div(nothers + tally_ceil_div(nscalars, TALLY_SCALARS), TALLY_TEAM_WARPS);
@@ -38,47 +46,51 @@ static void connect(const tally_plan *plan, int32_t number, tally_whole_sink *si
 }
 
 /* A short side repeats its first column, which costs less than a kernel for each size. */
-static tally_whole_sink panel_sink(const tally_accumulator *accumulator, int32_t part) {
-  const tally_panel *panel = &accumulator->panels[part];
+static void describe_panel(const tally_accumulator *accumulator, tally_whole_sink *sink) {
+  const tally_panel *panel = &accumulator->panels[sink->part];
   const int32_t *columns = accumulator->operands + TALLY_EXTRAS;
-  const bool rectangle = panel->shape == TALLY_PANEL_RECTANGLE;
-  tally_whole_sink sink = empty_sink(rectangle ? TALLY_SINK_RECTANGLE : TALLY_SINK_TRIANGLE);
-  sink.part = part;
+  sink->rectangle = panel->shape == TALLY_PANEL_RECTANGLE;
   for (int i = 0; i < TALLY_PANEL_SIDE; i++) {
-    sink.extra[i] = columns[panel->a[i < panel->na ? i : 0]];
-    sink.extra[TALLY_PANEL_SIDE + i] = columns[panel->b[i < panel->nb ? i : 0]];
+    sink->extra[i] = columns[panel->a[i < panel->na ? i : 0]];
+    sink->extra[TALLY_PANEL_SIDE + i] = columns[panel->b[i < panel->nb ? i : 0]];
+  }
+}
+
+/* One of the accumulator's own sinks, which will be the plan's sink with this `number`. */
+static tally_whole_sink own_sink(const tally_accumulator *accumulator, int32_t part,
+                                 int32_t number) {
+  const tally_form *form = &accumulator->form;
+  const int32_t *extras = accumulator->operands + TALLY_EXTRAS;
+  tally_whole_sink sink = empty_sink(kind_of(accumulator));
+  switch (sink.kind) {
+  case TALLY_SINK_NONE:
+  case TALLY_SINK_SCALARS: TALLY_UNREACHABLE();
+  case TALLY_SINK_PANEL:
+    sink.part = part;
+    describe_panel(accumulator, &sink);
+    break;
+  case TALLY_SINK_POSITION:
+    sink.part = part * TALLY_PAYLOADS;
+    sink.count = (int32_t)tally_min(form->nextras - sink.part, TALLY_PAYLOADS);
+    sink.ndims = form->ndims;
+    memcpy(sink.extra, extras + sink.part, sink.count * sizeof *extras);
+    break;
+  case TALLY_SINK_EXACT:
+    sink.part = number % TALLY_TEAM_WARPS;
+    sink.count = tally_form_factors(form);
+    memcpy(sink.extra, extras, form->nextras * sizeof *extras);
+    break;
   }
   return sink;
 }
 
-static tally_whole_sink position_sink(const tally_accumulator *accumulator, int32_t part) {
-  tally_whole_sink sink = empty_sink(TALLY_SINK_POSITION);
-  sink.part = part * TALLY_PAYLOADS;
-  sink.count = (int32_t)tally_min(accumulator->form.nextras - sink.part, TALLY_PAYLOADS);
-  sink.ndims = accumulator->form.ndims;
-  for (int p = 0; p < sink.count; p++)
-    sink.extra[p] = accumulator->operands[TALLY_EXTRAS + sink.part + p];
-  return sink;
-}
-
-static tally_whole_sink exact_sink(const tally_accumulator *accumulator, int32_t number) {
-  tally_whole_sink sink = empty_sink(TALLY_SINK_EXACT);
-  sink.part = number % TALLY_TEAM_WARPS;
-  sink.count = tally_form_factors(&accumulator->form);
-  for (int e = 0; e < accumulator->form.nextras; e++)
-    sink.extra[e] = accumulator->operands[TALLY_EXTRAS + e];
-  return sink;
-}
-
-/* Where a sink has slots, it is given the nodes that they will hold, or TALLY_NONE. */
-static tally_whole_sink *deal_sinks(const tally_plan *plan, int32_t *count, tally_arena *arena) {
+/* The sinks' operands are nodes, or TALLY_NONE, until write_pass turns them into slots. */
+static tally_whole_sink *assign_sinks(const tally_plan *plan, int32_t *count, tally_arena *arena) {
   int32_t nscalars = 0;
   int32_t nothers = 0;
   for (int32_t a = 0; a < plan->naccumulators; a++) {
-    if (is_scalar(&plan->accumulators[a]))
-      nscalars++;
-    else
-      nothers += count_parts(&plan->accumulators[a]);
+    nscalars += kind_of(&plan->accumulators[a]) == TALLY_SINK_SCALARS;
+    nothers += count_parts(&plan->accumulators[a]);
   }
   const int32_t each = scalars_per_sink(nscalars, nothers);
   tally_whole_sink *sinks =
@@ -90,17 +102,13 @@ static tally_whole_sink *deal_sinks(const tally_plan *plan, int32_t *count, tall
   tally_whole_sink *scalars = NULL;
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_accumulator *accumulator = &plan->accumulators[a];
-    if (is_scalar(accumulator)) {
+    if (kind_of(accumulator) == TALLY_SINK_SCALARS) {
+      assert(tally_form_words(&accumulator->form) <= TALLY_SCALAR_WORDS);
       if (!scalars || scalars->count == each) *(scalars = next++) = empty_sink(TALLY_SINK_SCALARS);
       connect(plan, a, scalars, scalars->count++);
-      continue;
     }
     for (int32_t part = 0; part < count_parts(accumulator); part++) {
-      switch (accumulator->form.primitive) {
-      case TALLY_MOMENTS: *next = panel_sink(accumulator, part); break;
-      case TALLY_EXACT: *next = exact_sink(accumulator, (int32_t)(next - sinks)); break;
-      default: *next = position_sink(accumulator, part);
-      }
+      *next = own_sink(accumulator, part, (int32_t)(next - sinks));
       connect(plan, a, next++, 0);
     }
   }
@@ -139,7 +147,7 @@ static bool write_passes(tally_schedule_builder *builder, const tally_plan *plan
                          const void *self) {
   (void)self;
   int32_t count = 0;
-  tally_whole_sink *sinks = deal_sinks(plan, &count, tally_builder_arena(builder));
+  tally_whole_sink *sinks = assign_sinks(plan, &count, tally_builder_arena(builder));
   if (!sinks) return false;
   tally_builder_sinks(builder, sinks, count * (int64_t)sizeof *sinks);
   for (int32_t first = 0; first < count; first += TALLY_TEAM_WARPS)
@@ -160,7 +168,7 @@ static void collect_scalars(const tally_plan *plan, const tally_whole_sink *sink
   }
 }
 
-/* Panels of one accumulator agree on its weight, up to rounding. */
+/* Each panel writes the accumulator's total weight. They agree on it, up to rounding. */
 static void collect_panel(const tally_accumulator *accumulator, const tally_panel *panel,
                           const tally_partial *partial, tally_sum *state) {
   const double weight = partial->word[TALLY_PARTIAL_WEIGHT].real;
@@ -191,17 +199,20 @@ static void collect_position(const tally_whole_sink *sink, const tally_partial *
         partial->word[TALLY_PARTIAL_PAYLOADS + p];
 }
 
-void tally_collect_partial(const tally_plan *plan, const tally_whole_sink *sink,
-                           const tally_partial *partial, const tally_pass_sums *sums,
-                           tally_word *state) {
+void tally_collect_sink(const tally_plan *plan, const tally_whole_sink *sink,
+                        const tally_whole_outcome *outcome, int32_t number, tally_word *state) {
   const tally_accumulator *accumulator = &plan->accumulators[sink->accumulator[0]];
+  const tally_partial *partial = &outcome->partials[number];
   tally_word *own = state + accumulator->offset;
-  if (sink->kind == TALLY_SINK_SCALARS)
-    collect_scalars(plan, sink, partial, state);
-  else if (sink->kind == TALLY_SINK_EXACT)
-    memcpy(own, sums->of[sink->part], tally_form_words(&accumulator->form) * sizeof *own);
-  else if (sink->kind == TALLY_SINK_POSITION)
-    collect_position(sink, partial, own);
-  else
+  switch (sink->kind) {
+  case TALLY_SINK_NONE: TALLY_UNREACHABLE();
+  case TALLY_SINK_SCALARS: collect_scalars(plan, sink, partial, state); break;
+  case TALLY_SINK_PANEL:
     collect_panel(accumulator, &accumulator->panels[sink->part], partial, (tally_sum *)own);
+    break;
+  case TALLY_SINK_POSITION: collect_position(sink, partial, own); break;
+  case TALLY_SINK_EXACT:
+    memcpy(own, outcome->sums.of[number], tally_form_words(&accumulator->form) * sizeof *own);
+    break;
+  }
 }

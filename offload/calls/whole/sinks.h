@@ -1,16 +1,15 @@
-/* Deals a plan's accumulators into sinks, and turns the sinks' partials back into their states. */
+/* Assigns a plan's accumulators to sinks, and turns the sinks' results back into states. */
 #ifndef TALLY_OFFLOAD_CALLS_WHOLE_SINKS_H
 #define TALLY_OFFLOAD_CALLS_WHOLE_SINKS_H
 
 #include "offload/interface/whole.h"
 #include "offload/schedule.h"
 
-/* Its sinks are an array of tally_whole_sink. Each TALLY_TEAM_WARPS in turn make a pass. */
+/* The schedule's sinks are an array of tally_whole_sink, with TALLY_TEAM_WARPS to a pass. */
 extern const tally_schedule_spec tally_whole_spec;
 
-/* Writes the sink's part of a whole state of the plan. `sums` is read for exact sinks. */
-void tally_collect_partial(const tally_plan *plan, const tally_whole_sink *sink,
-                           const tally_partial *partial, const tally_pass_sums *sums,
-                           tally_word *state);
+/* Writes the result of a pass's sink with this number into its place in a state of the plan. */
+void tally_collect_sink(const tally_plan *plan, const tally_whole_sink *sink,
+                        const tally_whole_outcome *outcome, int32_t number, tally_word *state);
 
 #endif

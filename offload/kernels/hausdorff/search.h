@@ -1,36 +1,28 @@
-/* The work of one thread in each Hausdorff kernel. */
+/* The work of one thread in each phase of the Hausdorff kernel. */
 #ifndef TALLY_OFFLOAD_KERNELS_HAUSDORFF_SEARCH_H
 #define TALLY_OFFLOAD_KERNELS_HAUSDORFF_SEARCH_H
 
 #include "offload/interface/hausdorff.h"
-#include "offload/kernels/hardware.h"
+#include "offload/kernels/team.h"
 #include "ops/integers.h"
 
-/* Point by point, so that one wide read of team memory gives a warp a point in two dimensions. */
+/* Target points in team memory. A point's coordinates are adjacent, so one wide load reads two. */
 typedef struct staged_points {
   _Alignas(16) double x[TALLY_STAGED_POINTS * TALLY_MAX_POINT_DIMS];
 } staged_points;
 
-TALLY_INLINE int64_t thread_count(void) {
-  return (int64_t)omp_get_num_teams() * omp_get_num_threads();
-}
-
-TALLY_INLINE int64_t thread_number(void) {
-  return (int64_t)omp_get_team_num() * omp_get_num_threads() + omp_get_thread_num();
-}
-
-TALLY_INLINE void read_points(tally_hausdorff_args *args) {
+TALLY_INLINE void read_points(const tally_hausdorff_args *args) {
   for (int d = 0; d < args->ndims; d++) {
-    for (int64_t p = thread_number(); p < args->npoints; p += thread_count()) {
+    for (int64_t p = launch_thread(); p < args->npoints; p += launch_threads()) {
       const double x = tally_read_coordinate(args->data[d] + p * args->stride[d], args->type);
       args->points[d * args->npoints + p] = x;
       if (!tally_is_coordinate(x))
-        __atomic_fetch_min(&args->first_bad, p * args->ndims + d, __ATOMIC_RELAXED);
+        __atomic_fetch_min(args->first_bad, p * args->ndims + d, __ATOMIC_RELAXED);
     }
   }
 }
 
-/* The whole team calls it. */
+/* The whole team calls it, to copy some of the target's points to team memory. */
 TALLY_INLINE void stage(const tally_set *target, int64_t first, int32_t count,
                         staged_points *staged, int ndims) {
 #pragma omp barrier
@@ -50,23 +42,25 @@ TALLY_INLINE void compare_staged(const tally_point *held, double *nearest,
     TALLY_UNROLL
     for (int h = 0; h < TALLY_HELD_POINTS; h++) {
       const double squared = tally_squared_distance(held[h], to, ndims);
-      /* Their bits have the same order, and comparing those spares the double-precision units. */
+      /* Distances are ordered as their bits, and comparing those spares the FP64 units. */
       if (tally_bits(squared) < tally_bits(nearest[h])) nearest[h] = squared;
     }
   }
 }
 
-/* The whole team calls it, with pieces that may be short or empty, and one target. */
-TALLY_INLINE tally_match search_staged(const tally_set *piece, int32_t longest,
+/* Compares each thread's subset, which may be short or empty, with every point of one target. The
+ * whole team calls it. */
+TALLY_INLINE tally_match search_staged(const tally_set *subset, int32_t longest,
                                        const tally_set *target, staged_points *staged, int ndims) {
   tally_match farthest = {0, 0};
   for (int32_t first = 0; first < longest; first += TALLY_HELD_POINTS) {
-    const bool working = first < piece->count;
+    const bool working = first < subset->count;
     tally_point held[TALLY_HELD_POINTS] = {0};
     double nearest[TALLY_HELD_POINTS];
     TALLY_UNROLL
     for (int h = 0; h < TALLY_HELD_POINTS; h++) {
-      if (working) held[h] = tally_set_point(piece, tally_min(first + h, piece->count - 1), ndims);
+      if (working)
+        held[h] = tally_set_point(subset, tally_min(first + h, subset->count - 1), ndims);
       nearest[h] = __builtin_inf();
     }
     for (int64_t t = 0; t < target->count; t += TALLY_STAGED_POINTS) {
@@ -74,7 +68,7 @@ TALLY_INLINE tally_match search_staged(const tally_set *piece, int32_t longest,
       if (first == 0 || count < target->count) stage(target, t, count, staged, ndims);
       if (working) compare_staged(held, nearest, staged, count, ndims);
     }
-    /* A copy of the last point loses the tie with it. */
+    /* `held` is padded with copies of the last point, which lose their tie with it. */
     TALLY_UNROLL
     for (int h = 0; h < TALLY_HELD_POINTS; h++)
       if (working) farthest = tally_farther((tally_match){nearest[h], first + h}, farthest);
@@ -82,33 +76,33 @@ TALLY_INLINE tally_match search_staged(const tally_set *piece, int32_t longest,
   return farthest;
 }
 
-TALLY_INLINE tally_match search_tree(const tally_set *piece, const tally_set *target, int ndims) {
+TALLY_INLINE tally_match search_tree(const tally_set *subset, const tally_set *target, int ndims) {
   tally_match farthest = {0, 0};
   int64_t neighbour = 0;
-  for (int64_t i = 0; i < piece->count; i++)
+  for (int64_t i = 0; i < subset->count; i++)
     farthest =
-        tally_tree_offer(target, tally_set_point(piece, i, ndims), i, ndims, farthest, &neighbour);
+        tally_tree_offer(target, tally_set_point(subset, i, ndims), i, ndims, farthest, &neighbour);
   return farthest;
 }
 
-/* A team takes one target at a time, with a piece for each thread. */
-TALLY_INLINE void search_pieces(const tally_hausdorff_args *args, staged_points *staged,
-                                int ndims) {
-  const int64_t groups = (args->npieces + omp_get_num_threads() - 1) / omp_get_num_threads();
+/* A team takes one target at a time, with a subset for each thread. */
+TALLY_INLINE void search_subsets(const tally_hausdorff_args *args, staged_points *staged,
+                                 int ndims) {
+  const int64_t groups = (args->nsubsets + omp_get_num_threads() - 1) / omp_get_num_threads();
   for (int64_t item = omp_get_team_num(); item < groups * args->ntargets;
        item += omp_get_num_teams()) {
     const int64_t number = item % groups * omp_get_num_threads() + omp_get_thread_num();
-    const bool present = number < args->npieces;
-    const tally_subset place = args->pieces[present ? number : 0];
+    const bool present = number < args->nsubsets;
+    const tally_subset place = args->subsets[present ? number : 0];
     const tally_set target = args->targets[item / groups];
-    tally_set piece = args->sources[place.set];
-    piece.x += place.first;
-    piece.count = present ? tally_min(piece.count - place.first, args->piece_points) : 0;
-    tally_match farthest = target.tree
-                               ? search_tree(&piece, &target, ndims)
-                               : search_staged(&piece, args->piece_points, &target, staged, ndims);
+    tally_set subset = args->sources[place.set];
+    subset.x += place.first;
+    subset.count = present ? tally_min(subset.count - place.first, args->subset_points) : 0;
+    tally_match farthest =
+        target.tree ? search_tree(&subset, &target, ndims)
+                    : search_staged(&subset, args->subset_points, &target, staged, ndims);
     farthest.index += place.first;
-    if (present) args->partials[item / groups * args->npieces + number] = farthest;
+    if (present) args->partials[item / groups * args->nsubsets + number] = farthest;
   }
 }
 
@@ -123,13 +117,13 @@ TALLY_INLINE int64_t nearest_index(tally_point from, const tally_set *target, in
   return best.index;
 }
 
-TALLY_INLINE tally_answer join_pieces(const tally_hausdorff_args *args, int64_t s, int64_t t) {
+TALLY_INLINE tally_answer join_subsets(const tally_hausdorff_args *args, int64_t s, int64_t t) {
   const tally_set *source = &args->sources[s];
   const tally_set *target = &args->targets[t];
   if (!source->count || !target->count) return tally_empty_answer(source->count);
   tally_match farthest = tally_no_farthest();
-  for (int64_t p = args->first_piece[s]; p < args->first_piece[s + 1]; p++)
-    farthest = tally_farther(args->partials[t * args->npieces + p], farthest);
+  for (int64_t p = args->first_subset[s]; p < args->first_subset[s + 1]; p++)
+    farthest = tally_farther(args->partials[t * args->nsubsets + p], farthest);
   tally_answer answer = {__builtin_sqrt(farthest.squared), farthest.index, -1};
   if (args->matrix.witnesses)
     answer.target =
@@ -138,11 +132,11 @@ TALLY_INLINE tally_answer join_pieces(const tally_hausdorff_args *args, int64_t 
 }
 
 TALLY_INLINE void finish_pairs(const tally_hausdorff_args *args) {
-  for (int64_t pair = thread_number(); pair < args->nsources * args->ntargets;
-       pair += thread_count()) {
+  for (int64_t pair = launch_thread(); pair < args->nsources * args->ntargets;
+       pair += launch_threads()) {
     const int64_t s = pair / args->ntargets;
     const int64_t t = pair % args->ntargets;
-    tally_matrix_store(&args->matrix, s, args->first_target + t, join_pieces(args, s, t));
+    tally_matrix_store(&args->matrix, s, args->first_target + t, join_subsets(args, s, t));
   }
 }
 

@@ -26,10 +26,10 @@ TALLY_INLINE void set_total(thread_totals *all, int32_t thread, tally_subtotal t
   all->restarted[thread] = (int32_t)total.restarted;
 }
 
-/* The whole team calls it. Returns the totals of the first thread up to each of `count`. */
+/* An inclusive scan of the first `count` threads' totals. The whole team calls it. */
 TALLY_INLINE const thread_totals *scan_threads(steps_team *team, tally_running_kind kind,
                                                int32_t count, tally_subtotal own) {
-  enum { RADIX = 4 }; /* half the barriers of 2, for half as many joins again */
+  enum { RADIX = 4 }; /* against a radix of 2: half the barriers, and 1.5 times the joins */
   const int32_t thread = omp_get_thread_num();
   int32_t side = 0;
   if (thread < count) set_total(&team->totals[side], thread, own);
@@ -46,7 +46,7 @@ TALLY_INLINE const thread_totals *scan_threads(steps_team *team, tally_running_k
   return &team->totals[side];
 }
 
-/* A thread's run, and the elements of it at which scans start anew. */
+/* A thread's run of elements. Scans restart at element `restart`, and then at every `period`th. */
 typedef struct scan_run {
   int32_t first, end;
   int32_t restart, period;
@@ -95,8 +95,8 @@ TALLY_INLINE tally_subtotal follow_run(const tally_device_scan *scan, scan_run m
   return (tally_subtotal){tally_running_join(kind, carry, own), restarted};
 }
 
-TALLY_INLINE void set_terms(const tally_steps_args *args, const tally_device_scan *scan, visit mine,
-                            tile slots) {
+TALLY_INLINE void set_terms(const tally_steps_args *args, const tally_device_scan *scan,
+                            thread_elements mine, tile slots) {
   const optional_slot mask = tile_optional(slots, args->mask);
   const optional_slot values = tile_optional(slots, scan->slot);
   const int64_t identity = tally_running_identity(scan->kind).integer;
@@ -108,8 +108,8 @@ TALLY_INLINE void set_terms(const tally_steps_args *args, const tally_device_sca
   }
 }
 
-/* The whole team calls it, with the terms in `values`. The first thread alone takes the team's
- * total from `before` and leaves it `after`. */
+/* Scans the terms in `values`. The whole team calls it. Its first thread reads the total of earlier
+ * tiles from `before`, and leaves the new total in `after`. */
 TALLY_INLINE void scan_tile(const tally_steps_args *args, steps_team *team,
                             const tally_device_scan *scan, scan_run mine, tally_word *values,
                             const tally_subtotal *before, tally_subtotal *after) {

@@ -1,5 +1,6 @@
-/* The one kernel of all steps. A warp stages a strip, and the team scans the tile if the step has
- * scans. Each thread then writes the elements that it loaded, so a step can work in place. */
+/* The kernel of all steps. Each warp loads and evaluates a strip, and the team scans the tile if
+ * the step has scans. Each thread then writes the elements that it loaded, so a step can work in
+ * place. */
 #define KERNEL_GENERAL true
 #include "offload/kernels/steps/scan.h"
 #include "offload/kernels/steps/writes.h"
@@ -17,8 +18,7 @@ TALLY_INLINE part find_part(const tally_steps_args *args, int64_t number, bool p
   const tally_pass_args *pass = &args->pass;
   if (!present) return (part){{pass->records, 0, 1}, cursor};
   const tally_record *record = advance_to_strip(pass, number, &cursor);
-  const int64_t first =
-      cursor ? tally_record_at(pass->records, pass->layout, cursor - 1)->strip_end : 0;
+  const int64_t first = cursor ? tally_pass_record(pass, cursor - 1)->strip_end : 0;
   part mine = {locate_strip(record, number, pass->strip), cursor, number - first,
                number + 1 == record->strip_end};
   if (args->phase != TALLY_PHASE_DELIVER) return mine;
@@ -28,13 +28,14 @@ TALLY_INLINE part find_part(const tally_steps_args *args, int64_t number, bool p
   return mine;
 }
 
-TALLY_INLINE void post_count(const tally_steps_args *args, const part *mine, thread_place me,
-                             tile slots) {
+/* The thread with a record's last element stores how many of the record's were selected. */
+TALLY_INLINE void store_count(const tally_steps_args *args, const part *mine, thread_place me,
+                              tile slots) {
   const int32_t last = mine->at.count - 1;
   if (!mine->ends_record || me.lane != (last & (me.lanes - 1))) return;
   const int64_t count = tile_slot(slots, args->work)[last].integer +
                         is_selected(tile_optional(slots, args->mask), last);
-  args->posted_counts[mine->record] = args->counts[mine->record] = count;
+  args->host_counts[mine->record] = args->counts[mine->record] = count;
 }
 
 TALLY_INLINE void run_tile(const tally_steps_args *args, steps_team *team, const part *mine,
@@ -43,7 +44,7 @@ TALLY_INLINE void run_tile(const tally_steps_args *args, steps_team *team, const
   const tally_phase phase = args->phase;
   const thread_place me = this_thread();
   const tile slots = warp_part(team_tile(pass, team->words), mine->at.count ? me.warp : 0);
-  const visit own = {me.lane, mine->at.count, me.lanes};
+  const thread_elements own = {me.lane, mine->at.count, me.lanes};
   if (phase != TALLY_PHASE_DELIVER) load_and_evaluate(pass, &mine->at, own, slots);
 
   /* A map fetches all that it copies first, since its writes may overwrite that. */
@@ -65,16 +66,15 @@ TALLY_INLINE void run_tile(const tally_steps_args *args, steps_team *team, const
           tile_optional(slots, masked ? args->mask : -1),
           tile_optional(slots, phase == TALLY_PHASE_SELECT ? args->work : -1));
   }
-  if (phase == TALLY_PHASE_SELECT) post_count(args, mine, me, slots);
+  if (phase == TALLY_PHASE_SELECT) store_count(args, mine, me, slots);
 }
 
 TALLY_INLINE void run_share(const tally_steps_args *args, steps_team *team, int32_t share) {
-  const int64_t each = args->pass.nstrips / args->nshares;
-  const int64_t spare = args->pass.nstrips - each * args->nshares;
-  const int64_t first = share * each + (share < spare ? share : spare);
-  const int64_t end = first + each + (share < spare);
+  const tally_index_range strips = share_of(args->pass.nstrips, share, args->nshares);
+  const int64_t first = strips.first;
+  const int64_t end = strips.end;
   const int32_t row = share * args->nscans;
-  int32_t cursor = find_record(&args->pass, first);
+  int32_t cursor = first_record(&args->pass, first);
   TALLY_ROLLED
   for (int64_t next = first; next < end; next += this_thread().warps) {
     const thread_place me = this_thread();
@@ -94,7 +94,7 @@ TALLY_INLINE void run_shares(const tally_steps_args *args, steps_team *team) {
 }
 
 #define KERNEL_FUNCTION tally_kernel_steps
-#define KERNEL_LAUNCH tally_steps_args
+#define KERNEL_ARGS tally_steps_args
 #define KERNEL_TEAM steps_team
 #define KERNEL_BODY run_shares
 #include "offload/kernels/region.h"

@@ -6,9 +6,9 @@
 #include "offload/interface/steps.h"
 #include "offload/kernels/tile/tile.h"
 
-/* A thread may use the elements that it has fetched at once. */
+/* Loads the elements that a write copies bit for bit. The same thread may use them at once. */
 TALLY_INLINE void fetch(const tally_pass_args *pass, const tally_device_write *write,
-                        const strip *at, visit mine, tile slots) {
+                        const strip *at, thread_elements mine, tile slots) {
   const tally_pass_args one = {.loads = &write->load,
                                .nloads = 1,
                                .layout = pass->layout,
@@ -43,9 +43,9 @@ TALLY_INLINE void put(uint64_t address, int64_t element, int size) {
 
 /* Elements go to their own places in the view, or else to their `ranks`. */
 TALLY_INLINE void store(const tally_pass_args *pass, const tally_device_write *write,
-                        const strip *at, visit mine, tile slots, optional_slot mask,
+                        const strip *at, thread_elements mine, tile slots, optional_slot mask,
                         optional_slot ranks) {
-  const int64_t *view = at->record->words + tally_view_offset(pass->layout, write->view);
+  const int64_t *view = tally_record_view(at->record, pass->layout, write->view);
   const path along = strip_path(at, view, false);
   const uint64_t front = (uint64_t)view[TALLY_VIEW_ADDRESS];
   const tally_word *values = tile_slot(slots, write->load.slot);

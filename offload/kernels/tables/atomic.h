@@ -1,5 +1,5 @@
-/* Adds elements to states that other threads are adding to, for the accumulators that need no lock:
- * sums, ranges and exact sums. */
+/* Adds elements to states that other threads are adding to, for the primitives that
+ * interface/tuning.h marks as atomic. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_ATOMIC_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_ATOMIC_H
 
@@ -16,9 +16,9 @@ TALLY_INLINE table_copy part_of(table_copy table, int32_t offset) {
   return (table_copy){table.states + offset, table.pitch};
 }
 
-/* An atomic addition returns what it added to, so its rounding error can be found and kept. That is
- * worth a second one only once the total dwarfs the term. Until then the errors add up to no more
- * than those of a plain sum of this many terms. */
+/* An atomic addition returns the old total, so its rounding error can be found, and kept with a
+ * second one. That is done only once the total is this many times the term. Until then the errors
+ * add up to no more than those of a plain sum of this many terms. */
 enum { UNCOMPENSATED_TERMS = 256 };
 
 TALLY_INLINE void add_real_atomically(tally_word *state, double term) {
@@ -40,19 +40,21 @@ TALLY_INLINE void merge_atomically(tally_form form, tally_word *state, const tal
   if (form.primitive == TALLY_RANGE) {
     lower_atomically(&state[TALLY_RANGE_MIN].integer, run[TALLY_RANGE_MIN].integer);
     lower_atomically(&state[TALLY_RANGE_MAX].integer, run[TALLY_RANGE_MAX].integer);
-  } else if (form.real) {
+  } else if (form.primitive == TALLY_ADD && form.real) {
     add_real_atomically(state, run->real);
-  } else {
+  } else if (form.primitive == TALLY_ADD) {
     __atomic_fetch_add(&state->integer, run->integer, __ATOMIC_RELAXED);
+  } else {
+    TALLY_UNREACHABLE();
   }
 }
 
-/* A thread's consecutive elements of one cell go together, so sorted keys contend less. The
- * primitive is a constant. */
+/* A thread first combines its consecutive elements of one cell, a run, so that sorted keys need few
+ * atomic operations. The form is a constant. */
 TALLY_INLINE void scatter_runs(tally_form form, const operands *from, const tally_word *cells,
                                table_copy table) {
   const tally_word identity = tally_form_identity(&form);
-  const visit mine = from->mine;
+  const thread_elements mine = from->mine;
   tally_word run[2] = {identity, identity};
   bool open = false;
   TALLY_ROLLED
@@ -74,12 +76,15 @@ TALLY_INLINE void scatter_runs(tally_form form, const operands *from, const tall
 
 TALLY_INLINE void scatter_scalar(tally_form form, const operands *from, const tally_word *cells,
                                  table_copy table) {
-  if (form.primitive == TALLY_RANGE)
-    scatter_runs((tally_form){TALLY_RANGE, form.real}, from, cells, table);
-  else if (form.real)
-    scatter_runs((tally_form){TALLY_ADD, true}, from, cells, table);
-  else
-    scatter_runs((tally_form){TALLY_ADD, false}, from, cells, table);
+#define SCATTER_ROW(name, sink, atomic)                                                            \
+  if ((sink) == TALLY_SINK_SCALARS && (atomic) && form.primitive == (name)) {                      \
+    if (form.real) scatter_runs((tally_form){name, true}, from, cells, table);                     \
+    if (!form.real) scatter_runs((tally_form){name, false}, from, cells, table);                   \
+    return;                                                                                        \
+  }
+  TALLY_TUNED_PRIMITIVES(SCATTER_ROW)
+#undef SCATTER_ROW
+  TALLY_UNREACHABLE();
 }
 
 TALLY_INLINE void scatter_exact(const tally_form *form, const operands *from,

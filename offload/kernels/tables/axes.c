@@ -3,7 +3,7 @@
 #include "offload/kernels/tables/axes.h"
 
 #define KERNEL_FUNCTION tally_kernel_axes
-#define KERNEL_LAUNCH tally_axes_args
+#define KERNEL_ARGS tally_axes_args
 #define KERNEL_TEAM axes_team
 #define KERNEL_BODY reduce_axes
 #include "offload/kernels/region.h"

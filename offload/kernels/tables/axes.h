@@ -1,8 +1,8 @@
-/* The tasks of an axis reduction, as division.h lays them out.
+/* The kernel of axis reductions: each team runs some tasks, as interface/lines.h lays them out.
  *
- * A task is planned for a GPU's full team of workers, and a smaller team's threads play several
- * each. No two workers share a state, and every merge has its fixed place, so the bits do not
- * depend on which teams and threads there are. */
+ * A task is planned for a full team of workers. If the team is smaller, each thread acts as several
+ * workers in turn. No two workers share a state, and the order of merges is fixed, so the bits do
+ * not depend on the number of teams or threads. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_AXES_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_AXES_H
 
@@ -27,11 +27,11 @@ typedef struct axes_team {
 } axes_team;
 
 /* The elements that the record has of some lines. */
-TALLY_INLINE index_range elements_of(const tally_line_division *division, int64_t line,
-                                     int32_t lines) {
+TALLY_INLINE tally_index_range elements_of(const tally_line_division *division, int64_t line,
+                                           int32_t lines) {
   const int64_t first = line * division->length;
-  return (index_range){first > division->first ? first : division->first,
-                       tally_min(first + lines * division->length, division->end)};
+  return (tally_index_range){first > division->first ? first : division->first,
+                             tally_min(first + lines * division->length, division->end)};
 }
 
 TALLY_INLINE tally_word *worker_state(const tally_axes_args *args, axes_team *team,
@@ -41,6 +41,7 @@ TALLY_INLINE tally_word *worker_state(const tally_axes_args *args, axes_team *te
   return args->states + ((int64_t)omp_get_team_num() * args->workers + worker) * words;
 }
 
+/* The first state of a batch's first line continues from the last batch. Any other starts empty. */
 TALLY_INLINE void start_state(const tally_axes_args *args, const task *at, bool leads,
                               tally_word *state) {
   if (args->carry && leads && at->number == at->division.first_task)
@@ -49,9 +50,9 @@ TALLY_INLINE void start_state(const tally_axes_args *args, const task *at, bool 
     clear_state(&args->plan, state);
 }
 
-/* What one worker loads: it takes turns with its subteam at these elements. */
+/* What one worker loads: every `lanes`th of its subteam's elements, from its own lane on. */
 typedef struct assignment {
-  index_range elements;
+  tally_index_range elements;
   int32_t lane;
   int32_t slots; /* where the subteam's part of each slot starts */
   int32_t state; /* the worker's, unless threads take whole lines */
@@ -64,7 +65,7 @@ TALLY_INLINE assignment assignment_of(const task *at, uint32_t worker) {
   if (division->mapping == TALLY_MAPPED_BY_LINE) {
     const int32_t each = division->span / (int32_t)division->length;
     const int32_t first = tally_min(divide((int32_t)worker, (int32_t)lanes) * each, at->lines);
-    const index_range own =
+    const tally_index_range own =
         elements_of(division, at->first_line + first, tally_min(each, at->lines - first));
     return (assignment){own, (int32_t)(worker & (lanes - 1)),
                         (int32_t)(own.first - at->first_line * division->length)};
@@ -73,7 +74,7 @@ TALLY_INLINE assignment assignment_of(const task *at, uint32_t worker) {
   const uint32_t line = (across ? worker : worker >> floor_log2((int32_t)lanes)) % lines;
   const uint32_t lane = (across ? worker / lines : worker) & (lanes - 1);
   const uint32_t subteam = worker / (lines * lanes);
-  index_range own = elements_of(division, at->first_line + line, line < (uint32_t)at->lines);
+  tally_index_range own = elements_of(division, at->first_line + line, line < (uint32_t)at->lines);
   own.first += ((int64_t)at->part * division->subteams + subteam) * division->piece;
   own.end = tally_min(own.end, own.first + division->piece);
   return (assignment){own, (int32_t)lane, (int32_t)(subteam * lines + line) * division->span,
@@ -81,7 +82,7 @@ TALLY_INLINE assignment assignment_of(const task *at, uint32_t worker) {
 }
 
 /* As many of the elements as fit the subteam's slots and lie in one slab. */
-TALLY_INLINE tally_strip_range next_span(const task *at, index_range elements) {
+TALLY_INLINE tally_strip_range next_span(const task *at, tally_index_range elements) {
   int64_t count = tally_min(elements.end - elements.first, at->division.span);
   if (at->record->depth > TALLY_SLAB_DEPTH)
     count =
@@ -89,14 +90,16 @@ TALLY_INLINE tally_strip_range next_span(const task *at, index_range elements) {
   return (tally_strip_range){elements.first, (int32_t)count};
 }
 
-/* Returns false if the assignment needs slots after all. */
+/* Sums the worker's elements by plain.h, and returns true; or returns false if that does not apply.
+ */
 TALLY_INLINE bool run_plainly(const tally_axes_args *args, const task *at, const assignment *mine,
                               tally_word *state) {
   const int size = args->plain_bytes;
   const int64_t first = mine->elements.first + mine->lane;
   if (!size || at->division.reduced != 1) return false;
-  const int64_t *view = at->record->words + tally_view_offset(args->pass.layout, 0);
-  /* The whole subteam must agree, since its slots are shared out by lane. */
+  const int64_t *view = tally_record_view(at->record, args->pass.layout, 0);
+  /* Test the subteam's first element, not the worker's, so that all its lanes take the same path.
+   */
   const uint64_t start = (uint64_t)tally_view_value(at->record, view, mine->elements.first);
   const uint64_t stride = (uint64_t)view[TALLY_VIEW_JUMPS];
   if ((start | stride) & (size - 1)) return false;
@@ -118,7 +121,7 @@ TALLY_INLINE void run_assignment(const tally_axes_args *args, axes_team *team, i
   }
   while (mine.elements.first < mine.elements.end) {
     const strip span = locate_span(at->record, next_span(at, mine.elements));
-    const visit turns = {mine.lane, span.count, at->division.lanes};
+    const thread_elements turns = {mine.lane, span.count, at->division.lanes};
     tile slots = team_tile(&args->pass, team->words);
     slots.words += mine.slots;
     load_and_evaluate(&args->pass, &span, turns, slots);
@@ -140,7 +143,7 @@ TALLY_INLINE void end_line(const tally_axes_args *args, const task *at, int32_t 
     copy_state(plan, args->partials + (first + line) * plan->words, state);
     return;
   }
-  const int64_t *view = at->record->words + tally_view_offset(args->pass.layout, args->cell_view);
+  const int64_t *view = tally_record_view(at->record, args->pass.layout, args->cell_view);
   const int64_t cell =
       tally_cell_of_line(at->record, view, at->division.reduced, at->first_line + line);
   TALLY_ROLLED
@@ -152,7 +155,8 @@ TALLY_INLINE void end_line(const tally_axes_args *args, const task *at, int32_t 
   }
 }
 
-/* If threads take whole lines, they are still in slots. Otherwise their states are complete. */
+/* Stores the state of each of the task's lines. If threads take whole lines, the elements are still
+ * in slots, and are added first. */
 TALLY_INLINE void end_lines(const tally_axes_args *args, axes_team *team) {
   const task *at = &team->at;
   const bool feeds = at->division.mapping == TALLY_MAPPED_BY_LINE;
@@ -162,23 +166,23 @@ TALLY_INLINE void end_lines(const tally_axes_args *args, axes_team *team) {
   for (int32_t line = thread; thread < threads && line < at->lines; line += threads) {
     tally_word *state = worker_state(args, team, feeds ? thread : line);
     if (feeds) {
-      const index_range own = elements_of(&at->division, at->first_line + line, 1);
+      const tally_index_range own = elements_of(&at->division, at->first_line + line, 1);
       const int64_t origin = at->first_line * at->division.length;
       start_state(args, at, line == 0, state);
       feed_state(&args->plan, team_tile(&args->pass, team->words),
-                 (visit){(int32_t)(own.first - origin), (int32_t)(own.end - origin), 1},
+                 (thread_elements){(int32_t)(own.first - origin), (int32_t)(own.end - origin), 1},
                  at->record->id, state);
     }
     end_line(args, at, line, state);
   }
 }
 
-/* One thread calls it, with ascending numbers. */
+/* Describes a task in team memory. One thread calls it, with ascending numbers. */
 TALLY_INLINE void take_task(const tally_pass_args *pass, axes_team *team, int64_t number) {
   task *at = &team->at;
   if (number >= at->division.end_task) {
     while (tally_division_at(pass, team->cursor)->end_task <= number) team->cursor++;
-    at->record = tally_record_at(pass->records, pass->layout, team->cursor);
+    at->record = tally_pass_record(pass, team->cursor);
     at->division = *tally_division_at(pass, team->cursor);
   }
   const int64_t within = number - at->division.first_task;
@@ -205,7 +209,7 @@ TALLY_INLINE void run_task(const tally_axes_args *args, axes_team *team) {
 }
 
 TALLY_INLINE void reduce_axes(const tally_axes_args *args, axes_team *team) {
-  const index_range share = team_share(args->end_task - args->first_task);
+  const tally_index_range share = team_share(args->end_task - args->first_task);
   if (omp_get_thread_num() == 0) {
     team->cursor = tally_find_task(&args->pass, args->first_task + share.first);
     team->at.division.end_task = 0;

@@ -1,9 +1,9 @@
-/* The kernel that clears, joins and finishes states. Its steps are short, so they share one. */
+/* The kernel that clears, joins and finishes states. These phases are short, so they share it. */
 #include "offload/kernels/tables/finish.h"
 #include "offload/kernels/tables/join.h"
 
 TALLY_INLINE void clear_cells(const tally_cells_args *args) {
-  for (int64_t i = first_item(); i < args->count; i += item_step()) {
+  for (int64_t i = launch_thread(); i < args->count; i += launch_threads()) {
     clear_state(&args->plan, args->states + i * args->item_pitch);
     if (args->locks) args->locks[i] = 0;
   }
@@ -19,7 +19,7 @@ TALLY_INLINE void work_on_cells(const tally_cells_args *args, join_team *team) {
 }
 
 #define KERNEL_FUNCTION tally_kernel_cells
-#define KERNEL_LAUNCH tally_cells_args
+#define KERNEL_ARGS tally_cells_args
 #define KERNEL_TEAM join_team
 #define KERNEL_BODY work_on_cells
 #include "offload/kernels/region.h"

@@ -1,26 +1,18 @@
-/* Turns states into outputs, one thread for each. */
+/* Turns complete states into outputs, with one thread for each state. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_FINISH_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_FINISH_H
 
 #include "offload/kernels/tables/output.h"
 
-TALLY_INLINE int64_t first_item(void) {
-  return (int64_t)omp_get_team_num() * omp_get_num_threads() + omp_get_thread_num();
-}
-
-TALLY_INLINE int64_t item_step(void) {
-  return (int64_t)omp_get_num_teams() * omp_get_num_threads();
-}
-
 TALLY_INLINE int64_t cell_of_item(const tally_cells_args *args, int64_t item) {
   if (!args->by_line) return args->first + item;
   const tally_pass_args *pass = &args->pass;
   const tally_record *record = pass->records;
-  return tally_cell_of_line(record,
-                            record->words + tally_view_offset(pass->layout, args->cell_view),
+  return tally_cell_of_line(record, tally_record_view(record, pass->layout, args->cell_view),
                             tally_division_at(pass, 0)->reduced, args->first + item);
 }
 
+/* Atomic additions leave a sum's high word only near its total. This makes it the nearest. */
 TALLY_INLINE void tighten_sums(const tally_cell_plan *plan, tally_word *state) {
   TALLY_ROLLED
   for (int32_t f = 0; f < plan->naccumulators; f++) {
@@ -31,7 +23,7 @@ TALLY_INLINE void tighten_sums(const tally_cell_plan *plan, tally_word *state) {
   }
 }
 
-/* `own` has this item's value of each instruction, `width` words apart. */
+/* `own` has this item's value of each per-result node, `width` words apart. */
 TALLY_INLINE tally_word node_value(const tally_cells_args *args, const tally_word *own,
                                    int32_t node) {
   const int64_t instruction = node - args->plan.first_node;
@@ -96,7 +88,7 @@ TALLY_INLINE void finish_cells(const tally_cells_args *args) {
 
 TALLY_INLINE void store_staged(const tally_cells_args *args) {
   const int64_t complete = args->count - (args->carry != NULL);
-  for (int64_t i = first_item(); i < complete; i += item_step()) {
+  for (int64_t i = launch_thread(); i < complete; i += launch_threads()) {
     const int64_t cell = args->staged_cells[i];
     TALLY_ROLLED
     for (int32_t o = 0; o < args->arrays.count; o++) {

@@ -1,6 +1,6 @@
-/* Merges the partial states of tasks into a table. Blocks overlap in any way, so it is the cells
- * that go looking for their partial states: each is then merged by one thread, in a fixed order.
- * Each copy of the table takes its own share of the tasks. */
+/* Merges the partial states of an axis reduction's tasks into a table. Blocks may overlap in any
+ * way, so each cell searches the records for its own partial states. One thread then merges them in
+ * a fixed order, and no atomics are needed. Each copy of the table takes a share of the tasks. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_JOIN_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_JOIN_H
 
@@ -8,7 +8,7 @@
 
 enum { BITMAP_WORDS = 32, WORD_BITS = 32, BITMAP_RECORDS = BITMAP_WORDS * WORD_BITS };
 
-/* What a team joins at a time. */
+/* The cells and the tasks that a team joins at a time. */
 typedef struct join {
   int64_t first_cell, end_cell;
   int64_t first_task, end_task;
@@ -17,7 +17,7 @@ typedef struct join {
 
 typedef struct join_team {
   join at; /* here, to spare registers */
-  /* A bit for each of some records, which is set if its cells reach among the team's. */
+  /* A bit for each of BITMAP_RECORDS records: whether its range of cells overlaps the team's. */
   uint32_t near[BITMAP_WORDS];
 } join_team;
 

@@ -1,12 +1,14 @@
-/* A keyed reduction, as each thread runs it. Each warp stages a strip, turns its keys into cells,
- * and adds each element to its thread's copy of the table, in team memory or in the device's. */
+/* The kernel of keyed reductions. Each warp loads and evaluates a strip and turns its keys into
+ * cells. Each thread then adds its elements to one copy of the table, atomically or under locks. A
+ * small table is cached: each team has copies in team memory, and saves their total at the end. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_KEYS_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_KEYS_H
 
 #include "offload/kernels/tables/atomic.h"
 #include "offload/kernels/tile/tile.h"
+#include "ops/keys.h"
 
-enum { NO_CELL = -1 };
+enum { NO_CELL = TALLY_LEFT_OUT };
 
 typedef struct keys_team {
   tally_word words[TALLY_TEAM_WORDS]; /* slots, then any cached copies, then their locks */
@@ -52,7 +54,7 @@ TALLY_INLINE uint32_t *own_lock(const tally_keys_args *args, keys_team *team, in
          (opaque(omp_get_thread_num()) & (args->copies - 1));
 }
 
-/* The first copy takes up what the team left in earlier launches. */
+/* Empties the cached copies, except that the first continues from the team's earlier batches. */
 TALLY_INLINE void load_cache(const tally_keys_args *args, keys_team *team) {
   const tally_cell_plan *plan = &args->plan;
   const table_copy saved = global_copy(args, omp_get_team_num());
@@ -83,7 +85,7 @@ TALLY_INLINE void save_cache(const tally_keys_args *args, keys_team *team) {
 /* Completes each element's cell, or sets it to NO_CELL: no other value reaches a table. Returns the
  * earliest of `first` and any faults here. */
 TALLY_INLINE tally_key_fault find_cells(const tally_keys_args *args, const strip *at, tile slots,
-                                        visit mine, tally_key_fault first) {
+                                        thread_elements mine, tally_key_fault first) {
   const optional_slot filter = tile_optional(slots, args->filter);
   tally_word *cells = tile_slot(slots, args->cell);
   TALLY_ROLLED
@@ -95,14 +97,13 @@ TALLY_INLINE tally_key_fault find_cells(const tally_keys_args *args, const strip
     for (int32_t k = args->nkeys - 1; k >= 0; k--) {
       const tally_cell_key *key = &args->keys[k];
       const int64_t value = tile_slot(slots, key->slot)[i].integer;
-      skipped |= key->binned && value < 0;
-      if ((uint64_t)value >= (uint64_t)key->count) bad = k;
+      skipped |= tally_key_misses_bins(value, key->binned);
+      if (!tally_key_in_range(value, key->count)) bad = k;
       cell = tally_wrap_add(cell, tally_wrap_mul(value, key->pitch));
     }
     cells[i].integer = skipped || bad >= 0 ? NO_CELL : cell;
     if (__builtin_expect(skipped || bad < 0 || args->element_view < 0, true)) continue;
-    const int64_t *view =
-        at->record->words + tally_view_offset(args->pass.layout, args->element_view);
+    const int64_t *view = tally_record_view(at->record, args->pass.layout, args->element_view);
     const int64_t element = tally_view_value(at->record, view, (int64_t)at->quotient[0] + i);
     if (element < first.element)
       first = (tally_key_fault){element, bad, tile_slot(slots, args->keys[bad].slot)[i].integer};
@@ -110,7 +111,7 @@ TALLY_INLINE tally_key_fault find_cells(const tally_keys_args *args, const strip
   return first;
 }
 
-/* The whole team calls it, and it is a barrier. */
+/* Gives the host the team's earliest bad key. The whole team calls it, and it is a barrier. */
 TALLY_INLINE void report_fault(const tally_keys_args *args, keys_team *team, tally_key_fault own) {
   lower_atomically(&team->first_fault, own.element);
 #pragma omp barrier
@@ -122,7 +123,7 @@ TALLY_INLINE void report_fault(const tally_keys_args *args, keys_team *team, tal
 
 /* Two calls, so that the compiler knows which kind of memory each atomic operation is on. */
 TALLY_INLINE void add_atomically(const tally_keys_args *args, keys_team *team, tile slots,
-                                 visit mine) {
+                                 thread_elements mine) {
   const tally_word *cells = tile_slot(slots, args->cell);
   TALLY_ROLLED
   for (int32_t f = 0; f < args->plan.naccumulators; f++) {
@@ -146,16 +147,17 @@ TALLY_INLINE tally_word *own_run(const tally_keys_args *args) {
   return args->runs + worker * args->plan.words;
 }
 
-/* A thread's elements since it last merged are all of one cell, and are in a state of its own. */
+/* With locks, a thread adds consecutive elements of one cell, a run, to a private state. It locks
+ * the cell only to merge that, when the next element belongs to another cell. */
 typedef struct run {
-  visit left;   /* of the tile */
-  int64_t cell; /* NO_CELL if there are none */
+  thread_elements left; /* of the tile */
+  int64_t cell;         /* NO_CELL if there are none */
 } run;
 
 /* Adds the next elements for as long as they are of the run's cell. */
 TALLY_INLINE run extend_run(const tally_keys_args *args, tile slots, int64_t block_id, run own) {
   const tally_word *cells = tile_slot(slots, args->cell);
-  visit left = own.left;
+  thread_elements left = own.left;
   int64_t cell = own.cell;
   while (left.first < left.end) {
     const int64_t next = cells[left.first].integer;
@@ -166,8 +168,8 @@ TALLY_INLINE run extend_run(const tally_keys_args *args, tile slots, int64_t blo
     if (next == NO_CELL) continue;
     if (cell == NO_CELL) clear_state(&args->plan, own_run(args));
     cell = next;
-    feed_state(&OPAQUE(args)->plan, slots, (visit){first, left.first, left.step}, block_id,
-               own_run(args));
+    feed_state(&OPAQUE(args)->plan, slots, (thread_elements){first, left.first, left.step},
+               block_id, own_run(args));
   }
   return (run){left, cell};
 }
@@ -189,8 +191,8 @@ TALLY_INLINE bool try_merging(const tally_keys_args *args, keys_team *team, bool
   return holds;
 }
 
-/* Whether it is true of any thread. A barrier must follow a true answer before it is asked again.
- */
+/* Whether `wants` is true in any thread of the team. After a true answer, the team must pass a
+ * barrier before it asks again. */
 TALLY_INLINE bool anyone(keys_team *team, bool wants) {
   if (wants) __atomic_store_n(&team->waiting, true, __ATOMIC_RELAXED);
 #pragma omp barrier
@@ -200,8 +202,8 @@ TALLY_INLINE bool anyone(keys_team *team, bool wants) {
   return any;
 }
 
-/* The whole team calls it. A run lasts from tile to tile, unless this is the `last`. Returns its
- * cell. */
+/* The whole team calls it. A thread's last run stays open for the next tile, unless this is the
+ * `last`. Returns that run's cell. */
 TALLY_INLINE int64_t add_under_locks(const tally_keys_args *args, keys_team *team, tile slots,
                                      run own, int64_t block_id, bool last) {
   for (;;) {
@@ -223,50 +225,53 @@ TALLY_INLINE thread_place this_worker(const tally_keys_args *args) {
   return me;
 }
 
-/* What a thread knows after staging a tile. It goes round the tile loop by value: LLVM 19's OpenMP
- * optimiser can lose a callee's store that reaches its caller only through a loop's back edge. */
-typedef struct staged {
+/* What a thread knows after preparing a tile. It goes round the tile loop by value: LLVM 19's
+ * OpenMP optimiser can lose a callee's store that reaches its caller only through a loop's back
+ * edge. */
+typedef struct tile_progress {
   int32_t record; /* at or before that of this warp's next strip */
   int32_t count;  /* elements of its last one */
   tally_key_fault fault;
-} staged;
+} tile_progress;
 
 TALLY_INLINE tile own_slots(const tally_keys_args *args, keys_team *team, thread_place me) {
   return warp_part(team_tile(&args->pass, team->words), tally_min(me.warp, me.warps - 1));
 }
 
 /* Leaves the operands and the cells of this warp's strip in slots. The tile starts at `first`. */
-TALLY_INLINE staged prepare_tile(const tally_keys_args *args, keys_team *team, int64_t first,
-                                 staged before) {
+TALLY_INLINE tile_progress prepare_tile(const tally_keys_args *args, keys_team *team, int64_t first,
+                                        tile_progress before) {
   const thread_place me = this_worker(args);
   const int64_t number = first + me.warp;
-  if (me.warp >= me.warps || number >= team->end) return (staged){before.record, 0, before.fault};
+  if (me.warp >= me.warps || number >= team->end)
+    return (tile_progress){before.record, 0, before.fault};
   int32_t cursor = before.record;
   const tally_record *record = advance_to_strip(&args->pass, number, &cursor);
   const tile slots = own_slots(args, team, me);
   const strip at = locate_strip(record, number, slots.strip);
-  const visit mine = {me.lane, at.count, me.lanes};
+  const thread_elements mine = {me.lane, at.count, me.lanes};
   load_and_evaluate(&args->pass, &at, mine, slots);
-  return (staged){cursor, at.count, find_cells(OPAQUE(args), &at, slots, mine, before.fault)};
+  return (tile_progress){cursor, at.count,
+                         find_cells(OPAQUE(args), &at, slots, mine, before.fault)};
 }
 
 /* Takes and returns the cell of the thread's run. */
-TALLY_INLINE int64_t add_tile(const tally_keys_args *args, keys_team *team, staged tiled, bool last,
-                              int64_t cell) {
+TALLY_INLINE int64_t add_tile(const tally_keys_args *args, keys_team *team, tile_progress tiled,
+                              bool last, int64_t cell) {
   const thread_place me = this_worker(args);
   const tile slots = own_slots(args, team, me);
-  const visit mine = {me.lane, tiled.count, me.lanes};
+  const thread_elements mine = {me.lane, tiled.count, me.lanes};
   if (!args->runs) {
     add_atomically(args, team, slots, mine);
     return NO_CELL;
   }
   const tally_pass_args *pass = &args->pass;
-  const int64_t block_id = tally_record_at(pass->records, pass->layout, tiled.record)->id;
+  const int64_t block_id = tally_pass_record(pass, tiled.record)->id;
   return add_under_locks(args, team, slots, (run){mine, cell}, block_id, last);
 }
 
 TALLY_INLINE void reduce_keys(const tally_keys_args *args, keys_team *team) {
-  const index_range share = team_share(args->pass.nstrips);
+  const tally_index_range share = team_share(args->pass.nstrips);
   if (omp_get_thread_num() == 0) {
     team->first_fault = INT64_MAX;
     team->end = share.end;
@@ -274,7 +279,7 @@ TALLY_INLINE void reduce_keys(const tally_keys_args *args, keys_team *team) {
   }
   if (is_cached(args)) load_cache(args, team);
 #pragma omp barrier
-  staged tiled = {find_record(&args->pass, share.first), 0, {INT64_MAX}};
+  tile_progress tiled = {first_record(&args->pass, share.first), 0, {INT64_MAX}};
   int64_t cell = NO_CELL;
   for (int64_t next = share.first; next < team->end;) {
     tiled = prepare_tile(OPAQUE(args), team, next, tiled);

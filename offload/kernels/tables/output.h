@@ -1,4 +1,4 @@
-/* From a cell's state to the caller's arrays. */
+/* Reads a value from a cell's state, and stores it in the caller's array. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_OUTPUT_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_OUTPUT_H
 
@@ -43,7 +43,8 @@ TALLY_INLINE void write_output(const tally_output_arrays *arrays, const tally_ou
   case TALLY_F64: fitted = write_element(form, TALLY_F64, address, value); break;
   case TALLY_F32: fitted = write_element(form, TALLY_F32, address, value); break;
   case TALLY_I32: fitted = write_element(form, TALLY_I32, address, value); break;
-  default: fitted = write_element(form, TALLY_I64, address, value);
+  case TALLY_I64: fitted = write_element(form, TALLY_I64, address, value); break;
+  default: TALLY_UNREACHABLE(); /* the core allows no other type */
   }
   if (!fitted) __atomic_store_n(&arrays->misfits[array->output], 1, __ATOMIC_RELAXED);
 }

@@ -1,9 +1,10 @@
-/* The sum of one column, with no step and no filter. Passing through slots would cost a 4-byte
- * element more instructions than a GPU has time for, so these go straight to registers. */
+/* Sums one column along a line, for a plan with no expression and no filter. Going through slots
+ * would cost more instructions than a GPU can spend on 4 bytes, so elements go straight to
+ * registers. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_PLAIN_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_PLAIN_H
 
-#include "offload/kernels/tile/load.h"
+#include "offload/kernels/tile/tile.h"
 #include "ops/store.h"
 #include "ops/sum.h"
 
@@ -16,7 +17,7 @@ typedef struct plain_run {
   int64_t count;
 } plain_run;
 
-/* f32, f64 or i64, by two constants. All three have zero bits for 0. */
+/* `size` and `real` are constants that select f32, f64 or i64. Zero bits pad the last loads. */
 TALLY_INLINE void add_plain_run(plain_run run, int size, bool real, tally_word *state) {
   tally_sum reals = {0, 0};
   int64_t integers = 0;

@@ -1,10 +1,10 @@
-/* Cells' states, which stay in memory. That lets one kernel serve a plan of any size, and leaves
- * the registers to the loads and steps. */
+/* Clears, copies and merges a cell's state, for any primitives. States stay in memory, so that one
+ * kernel serves a plan of any size and the registers are left to loading and evaluating. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_STATE_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_STATE_H
 
 #include "offload/interface/tables.h"
-#include "offload/kernels/team.h"
+#include "offload/kernels/tile/slots.h"
 
 TALLY_INLINE const tally_pair *pairs_of(const tally_cell_plan *plan,
                                         const tally_cell_accumulator *accumulator) {

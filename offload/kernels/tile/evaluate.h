@@ -1,9 +1,9 @@
-/* Runs a pass's steps over a strip. A thread works on the elements that it loaded, so steps need no
- * barrier, and each is dispatched once for all of them. */
+/* Runs a pass's instructions over a strip. A thread evaluates the elements that it loaded, so no
+ * barrier is needed, and it decodes each instruction once for all of them. */
 #ifndef TALLY_OFFLOAD_KERNELS_TILE_EVALUATE_H
 #define TALLY_OFFLOAD_KERNELS_TILE_EVALUATE_H
 
-#include "offload/kernels/team.h"
+#include "offload/kernels/tile/slots.h"
 #include "ops/columns.h"
 
 typedef struct operand {
@@ -26,7 +26,7 @@ TALLY_INLINE tally_word operand_at(const operand *from, int32_t i) {
 }
 
 /* `op` is a constant. */
-TALLY_INLINE void apply(tally_op op, const operand *in, visit mine, tally_word *out) {
+TALLY_INLINE void apply(tally_op op, const operand *in, thread_elements mine, tally_word *out) {
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step)
     out[i] =
@@ -36,15 +36,17 @@ TALLY_INLINE void apply(tally_op op, const operand *in, visit mine, tally_word *
 #define APPLY_CASE(name, ...)                                                                      \
   case TALLY_OP_##name: apply(TALLY_OP_##name, in, mine, out); break;
 
-TALLY_INLINE void apply_arithmetic(tally_op op, const operand *in, visit mine, tally_word *out) {
+TALLY_INLINE void apply_arithmetic(tally_op op, const operand *in, thread_elements mine,
+                                   tally_word *out) {
   switch (op) {
     TALLY_ARITHMETIC_OPS(APPLY_CASE)
-  default: break;
+  default: assert(!"not an arithmetic operation");
   }
 }
 
 #undef APPLY_CASE
 
+/* An exact plan cannot have an operation whose result varies between targets. */
 TALLY_INLINE tally_word library_value(tally_op op, tally_word a, tally_word b) {
 #define VALUE_CASE(name, ...)                                                                      \
   case TALLY_OP_##name:                                                                            \
@@ -53,15 +55,15 @@ TALLY_INLINE tally_word library_value(tally_op op, tally_word a, tally_word b) {
                : tally_op_apply(TALLY_OP_##name, a, b, b);
   switch (op) {
     TALLY_LIBRARY_OPS(VALUE_CASE)
-  default: return a;
+  default: assert(!"not a library operation"); return a;
   }
 #undef VALUE_CASE
 }
 
-/* A long routine needs every register that the banks leave, so instruction `s` is read again for
- * each element, and nothing of it is kept meanwhile. */
+/* A function such as pow needs every register that the sinks leave free. So instruction `s` is read
+ * again for each element, and nothing of it is held during the call. */
 TALLY_INLINE void apply_library(const tally_pass_args *pass, const tally_record *record, int32_t s,
-                                visit mine, tile slots) {
+                                thread_elements mine, tile slots) {
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
     const tally_device_instruction *instruction = &pass->instructions[opaque(s)];
@@ -72,7 +74,7 @@ TALLY_INLINE void apply_library(const tally_pass_args *pass, const tally_record 
   }
 }
 
-TALLY_INLINE void widen(tally_type type, visit mine, tally_word *slot) {
+TALLY_INLINE void widen(tally_type type, thread_elements mine, tally_word *slot) {
 #define WIDEN_CASE(name, ctype, field)                                                             \
   case name:                                                                                       \
     TALLY_ROLLED                                                                                   \
@@ -88,8 +90,8 @@ TALLY_INLINE void widen(tally_type type, visit mine, tally_word *slot) {
 }
 
 /* `slots` starts at the strip. */
-TALLY_INLINE void run_program(const tally_pass_args *pass, const tally_record *record, visit mine,
-                              tile slots) {
+TALLY_INLINE void run_program(const tally_pass_args *pass, const tally_record *record,
+                              thread_elements mine, tile slots) {
   TALLY_ROLLED
   for (int32_t s = 0; s < pass->ninstructions; s++) {
     const tally_device_instruction instruction = pass->instructions[s];

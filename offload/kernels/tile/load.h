@@ -13,8 +13,8 @@ TALLY_INLINE const void *as_pointer(uint64_t address) {
 }
 
 /* Copies each element in aligned pieces of `width` bytes, which is a constant. */
-TALLY_INLINE void load_in_batches(const strip *at, const path *along, visit mine, int size,
-                                  int width, tally_word *slot) {
+TALLY_INLINE void load_in_batches(const strip *at, const path *along, thread_elements mine,
+                                  int size, int width, tally_word *slot) {
   TALLY_ROLLED
   for (int32_t first = mine.first; first < mine.end; first += LOAD_BATCH * mine.step) {
     TALLY_ROLLED
@@ -33,7 +33,7 @@ TALLY_INLINE void load_in_batches(const strip *at, const path *along, visit mine
   }
 }
 
-TALLY_INLINE void load_aligned(const strip *at, const path *along, visit mine, int size,
+TALLY_INLINE void load_aligned(const strip *at, const path *along, thread_elements mine, int size,
                                bool background, tally_word *slot) {
   if (!background) {
     load_in_batches(at, along, mine, size, size, slot);
@@ -44,14 +44,15 @@ TALLY_INLINE void load_aligned(const strip *at, const path *along, visit mine, i
     start_copy(&slot[i], as_pointer(path_address(at, along, i)), size);
 }
 
-TALLY_INLINE void write_numbers(const strip *at, const path *along, visit mine, tally_word *slot) {
+TALLY_INLINE void write_numbers(const strip *at, const path *along, thread_elements mine,
+                                tally_word *slot) {
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step)
     slot[i].integer = (int64_t)path_address(at, along, i);
 }
 
 TALLY_INLINE const int64_t *view_of(const tally_pass_args *pass, const strip *at, tally_load load) {
-  return at->record->words + tally_view_offset(pass->layout, load.view);
+  return tally_record_view(at->record, pass->layout, load.view);
 }
 
 TALLY_INLINE bool loads_in_background(const tally_pass_args *pass) {
@@ -60,7 +61,7 @@ TALLY_INLINE bool loads_in_background(const tally_pass_args *pass) {
 
 /* Runs the loads from `first` on, each along its own path. */
 TALLY_INLINE void load_each(const tally_pass_args *pass, int32_t first, const strip *at, bool flat,
-                            visit mine, tile slots) {
+                            thread_elements mine, tile slots) {
   TALLY_ROLLED
   for (int32_t l = first; l < pass->nloads; l++) {
     const tally_load load = pass->loads[l];
@@ -78,9 +79,10 @@ TALLY_INLINE void load_each(const tally_pass_args *pass, int32_t first, const st
   }
 }
 
-/* With many columns a thread has few elements, and a path for each column would cost more than its
- * copies. Columns that are alike share one. */
-TALLY_INLINE void load_alike(const tally_pass_args *pass, const strip *at, visit mine, tile slots) {
+/* With many columns a strip is short, and finding a path for each column would cost more than
+ * copying it. So columns that differ only in their address share one path. */
+TALLY_INLINE void load_alike(const tally_pass_args *pass, const strip *at, thread_elements mine,
+                             tile slots) {
   const int64_t *model = view_of(pass, at, pass->loads[0]);
   path along = strip_path(at, model, false);
   along.start -= (uint64_t)model[TALLY_VIEW_ADDRESS];
@@ -99,7 +101,8 @@ TALLY_INLINE void load_alike(const tally_pass_args *pass, const strip *at, visit
 }
 
 /* `slots` starts at the strip. On return, this thread may read the elements that it loaded. */
-TALLY_INLINE void load_strip(const tally_pass_args *pass, const strip *at, visit mine, tile slots) {
+TALLY_INLINE void load_strip(const tally_pass_args *pass, const strip *at, thread_elements mine,
+                             tile slots) {
   const bool alike = loads_in_background(pass) && at->record->alike && pass->ncolumns > 0;
   if (alike) load_alike(pass, at, mine, slots);
   const int32_t first = alike ? pass->ncolumns : 0;

@@ -1,24 +1,12 @@
-/* Finds the elements of a strip. It divides once per strip, and never per element. */
+/* Computes the addresses of a strip's elements. It divides once for each strip, never per element.
+ */
 #ifndef TALLY_OFFLOAD_KERNELS_TILE_STRIP_H
 #define TALLY_OFFLOAD_KERNELS_TILE_STRIP_H
 
-#include "offload/kernels/team.h"
+#include "offload/kernels/tile/slots.h"
 
-/* The first record that ends after the strip with this number. */
-TALLY_INLINE int32_t find_record(const tally_pass_args *pass, int64_t strip) {
-  int32_t low = 0;
-  int32_t high = pass->nrecords - 1;
-  while (low < high) {
-    const int32_t middle = low + (high - low) / 2;
-    if (tally_record_at(pass->records, pass->layout, middle)->strip_end > strip)
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  return low;
-}
-
-/* Counts how often a loop wraps: after n steps, (phase + n * reciprocal) >> TALLY_FRACTION_BITS. */
+/* Counts how often a loop reaches its end, by multiplying in fixed point instead of dividing. After
+ * n iterations that is (phase + n * reciprocal) >> TALLY_FRACTION_BITS. */
 typedef struct wrap_counter {
   uint32_t phase, reciprocal;
 } wrap_counter;
@@ -30,11 +18,11 @@ TALLY_INLINE uint32_t count_wraps(wrap_counter loop, uint32_t steps) {
 typedef struct strip {
   const tally_record *record;
   int32_t count, depth;
-  uint64_t quotient[TALLY_SLAB_DEPTH]; /* of its first element; see record.h */
+  uint64_t quotient[TALLY_SLAB_DEPTH]; /* q[k] of its first element; see interface/record.h */
   wrap_counter loop[TALLY_SLAB_DEPTH - 1];
 } strip;
 
-/* The span has at most TALLY_MAX_STRIP elements, all in one slab. */
+/* The range has at most TALLY_MAX_STRIP elements, all in one slab. */
 TALLY_INLINE strip locate_span(const tally_record *record, tally_strip_range span) {
   strip found = {record, span.count, record->depth, {(uint64_t)span.first}};
   TALLY_UNROLL
@@ -54,7 +42,7 @@ TALLY_INLINE strip locate_strip(const tally_record *record, int64_t number, int3
   return locate_span(record, tally_strip_elements(record, number, length));
 }
 
-/* One view's addresses along a strip. */
+/* One view, restricted to a strip: the address of the first element, and the slab's jumps. */
 typedef struct path {
   uint64_t start;
   uint64_t jump[TALLY_SLAB_DEPTH];

@@ -1,28 +1,18 @@
-/* Brings the operands of a pass into slots: the part that all kernels which run a plan share.
+/* Loads and evaluates a tile: the one interface through which every kernel runs a plan. A warp
  *
- * The including file defines KERNEL_GENERAL. If it is false, the kernel is smaller and quicker, but
- * cannot run a pass that is `general`. */
+ *   1. finds the record of its strip, with first_record and then advance_to_strip;
+ *   2. finds the strip in that record, with locate_strip;
+ *   3. calls load_and_evaluate, after which its sinks can read their operands from slots.
+ *
+ * The including file defines KERNEL_GENERAL. If that is false the kernel is smaller and quicker,
+ * but cannot run a pass that is `general`. */
 #ifndef TALLY_OFFLOAD_KERNELS_TILE_TILE_H
 #define TALLY_OFFLOAD_KERNELS_TILE_TILE_H
 
 #include "offload/kernels/tile/evaluate.h"
 #include "offload/kernels/tile/load.h"
 
-typedef struct index_range {
-  int64_t first, end;
-} index_range;
-
-/* This team's contiguous share of `count` things. */
-TALLY_INLINE index_range team_share(int64_t count) {
-  const int64_t number = opaque(omp_get_team_num());
-  const int64_t teams = opaque(omp_get_num_teams());
-  const int64_t each = count / teams;
-  const int64_t spare = count - each * teams;
-  const int64_t first = number * each + (number < spare ? number : spare);
-  return (index_range){first, first + each + (number < spare)};
-}
-
-/* The team's slots: at `words` in team memory, or else in the global_slots area. */
+/* The team's slots: at `words` in team memory, unless the pass has global slots. */
 TALLY_INLINE tile team_tile(const tally_pass_args *pass, tally_word *words) {
   const int32_t length = opaque(pass->strip);
   if (!KERNEL_GENERAL || !pass->global_slots) return (tile){words, length};
@@ -36,18 +26,25 @@ TALLY_INLINE tile warp_part(tile slots, int32_t warp) {
   return (tile){slots.words + offset, slots.strip};
 }
 
-/* The record of the strip with this number. `cursor` is at or before it, and moves there. */
-TALLY_INLINE const tally_record *advance_to_strip(const tally_pass_args *pass, int64_t number,
-                                                  int32_t *cursor) {
-  while (tally_record_at(pass->records, pass->layout, *cursor)->strip_end <= number) ++*cursor;
-  return tally_record_at(pass->records, pass->layout, *cursor);
+/* The number of the record that has this strip, by binary search. */
+TALLY_INLINE int32_t first_record(const tally_pass_args *pass, int64_t number) {
+  return tally_find_record(pass, __builtin_offsetof(tally_record, strip_end), number);
 }
 
-/* Loads and evaluates this thread's elements of a strip: element i goes to word i of each slot. The
- * thread may read them at once, and others after a barrier. Each call context is a large piece of
- * code, so a kernel should have one. */
-TALLY_INLINE void load_and_evaluate(const tally_pass_args *pass, const strip *at, visit mine,
-                                    tile slots) {
+/* The record that has this strip, by moving `cursor` forward from an earlier one. */
+TALLY_INLINE const tally_record *advance_to_strip(const tally_pass_args *pass, int64_t number,
+                                                  int32_t *cursor) {
+  assert(number < pass->nstrips);
+  while (tally_pass_record(pass, *cursor)->strip_end <= number) ++*cursor;
+  return tally_pass_record(pass, *cursor);
+}
+
+/* Runs the pass for this thread's elements of a strip: element i goes to word i of each slot. The
+ * thread may read them at once, and other threads after a barrier. This inlines a great deal of
+ * code, so a kernel should call it from one place. */
+TALLY_INLINE void load_and_evaluate(const tally_pass_args *pass, const strip *at,
+                                    thread_elements mine, tile slots) {
+  assert(KERNEL_GENERAL || !pass->general);
   load_strip(pass, at, mine, slots);
   run_program(pass, at->record, mine, slots);
 }

@@ -1,4 +1,5 @@
-/* The kernel of exact passes with a remainder, a long power or a global_slots area. */
+/* The kernel of exact passes that have a library operation or global slots. */
 #define KERNEL_FUNCTION tally_kernel_exact_general
 #define KERNEL_GENERAL true
-#include "offload/kernels/whole/exact.h"
+#define KERNEL_EXACT true
+#include "offload/kernels/whole/reduce.h"

@@ -1,5 +1,7 @@
-/* Sinks of exact sums. A thread's partial is a window of ops/slices.h. An element that does not fit
- * it is added to the team's sum with atomics, as the partial is when it closes. */
+/* Sinks of exact sums. A thread's partial is a window of ops/slices.h, which sums values of similar
+ * size exactly. An element that does not fit is added atomically to the team's own sum in device
+ * memory, and so is the window when it moves or closes. At the end, teams add their sums together.
+ */
 #ifndef TALLY_OFFLOAD_KERNELS_WHOLE_EXACT_SINK_H
 #define TALLY_OFFLOAD_KERNELS_WHOLE_EXACT_SINK_H
 
@@ -11,7 +13,7 @@ enum { PARTIAL_ANCHOR, PARTIAL_SLICES };
 _Static_assert(PARTIAL_SLICES + 2 * TALLY_MOST_TERMS <= TALLY_PARTIAL_WORDS,
                "slices must fit a partial");
 
-/* A window is placed around one element, and has 49 bits to spare. This many go above it. */
+/* A window is placed around one element, with 49 bits to spare. This many are left above it. */
 enum { HEADROOM = 20 };
 
 TALLY_INLINE double anchor_of(const tally_partial *partial, int term, int slice) {
@@ -25,7 +27,7 @@ TALLY_INLINE void place_window(tally_partial *partial, int nfactors, double arou
   partial->word[PARTIAL_ANCHOR].real = tally_anchor(unit);
 }
 
-/* Slices that have not been used are zero, so this serves any number of factors. */
+/* Moves the window's slices into the sum. Unused ones are zero, whatever the number of factors. */
 TALLY_INLINE void empty_window(tally_exact sum, tally_partial *partial) {
   TALLY_UNROLL
   for (int s = 0; s < 2 * TALLY_MOST_TERMS; s++) {
@@ -37,6 +39,7 @@ TALLY_INLINE void empty_window(tally_exact sum, tally_partial *partial) {
   }
 }
 
+/* Whether a product with this factor is sure to have a rounding error that a double holds. */
 TALLY_INLINE bool splits(double factor) {
   return factor == 0 || __builtin_fabs(factor) >= TALLY_SMALLEST_FACTOR;
 }
@@ -92,7 +95,7 @@ TALLY_INLINE tally_exact team_sum(const tally_whole_sink *sink, const team_memor
 }
 
 TALLY_INLINE void feed_factors(const tally_whole_sink *sink, const team_memory *team, int nfactors,
-                               tile slots, visit mine, tally_partial *partial) {
+                               tile slots, thread_elements mine, tally_partial *partial) {
   const optional_slot mask = tile_optional(slots, sink->input[0].mask);
   const tally_word *x = tile_slot(slots, sink->input[0].value);
   const tally_word *y = nfactors > 1 ? tile_slot(slots, sink->extra[0]) : x;
@@ -104,7 +107,7 @@ TALLY_INLINE void feed_factors(const tally_whole_sink *sink, const team_memory *
 }
 
 TALLY_INLINE void feed_exact(const tally_whole_sink *sink, const team_memory *team, tile slots,
-                             visit mine, tally_partial *partial) {
+                             thread_elements mine, tally_partial *partial) {
   if (sink->count == 1)
     feed_factors(sink, team, 1, slots, mine, partial);
   else if (sink->count == 2)
@@ -116,6 +119,30 @@ TALLY_INLINE void feed_exact(const tally_whole_sink *sink, const team_memory *te
 TALLY_INLINE void close_exact(const tally_whole_sink *sink, const team_memory *team,
                               tally_partial *partial) {
   if (sink->kind == TALLY_SINK_EXACT) empty_window(team_sum(sink, team, sink->count), partial);
+}
+
+typedef enum sums_update { CLEAR_OWN_SUMS, ADD_OWN_SUMS, TAKE_SHARED_SUMS } sums_update;
+
+/* The whole team calls it, and shares out the words of the pass's exact sums. */
+TALLY_INLINE void update_sums(const tally_whole_args *args, sums_update update) {
+  for (int32_t s = 0; s < args->nsinks; s++) {
+    if (args->sinks[s].kind != TALLY_SINK_EXACT) continue;
+    const tally_exact shared = {args->shared->sums.of[s], args->sinks[s].count, true};
+    tally_word *own = args->team_sums[omp_get_team_num()].of[s];
+    for (int32_t w = omp_get_thread_num(); w < TALLY_EXACT_WORDS(shared.nfactors);
+         w += omp_get_num_threads()) {
+      if (update == CLEAR_OWN_SUMS) {
+        own[w].integer = 0;
+      } else if (update == TAKE_SHARED_SUMS) {
+        args->outcome->sums.of[s][w].integer =
+            __atomic_exchange_n(&args->shared->sums.of[s][w].integer, 0, __ATOMIC_RELAXED);
+      } else {
+        const int64_t word = __atomic_load_n(&own[w].integer, __ATOMIC_RELAXED);
+        if (w != TALLY_EXACT_MARKS) tally_exact_deposit(shared, w - TALLY_EXACT_LIMBS, word);
+        if (w == TALLY_EXACT_MARKS && word) tally_exact_mark(shared, word);
+      }
+    }
+  }
 }
 
 #endif

@@ -1,6 +1,7 @@
-/* Sinks of moments. A partial sums w, w d and w d d' about its shifts, and moves the shifts to the
- * mean whenever ops/moments.h requires, which is each time that its weight has grown sixteenfold.
- * The data is never read twice. In every function here, `rectangle` is a constant. */
+/* Sinks of moments. With d an element's distance from the shifts, a partial sums w, w d and w d d'.
+ * To stay accurate without reading the data twice, it moves the shifts to the current mean each
+ * time that its weight has grown by TALLY_SHIFT_REACH. In every function here, `rectangle` is a
+ * constant. */
 #ifndef TALLY_OFFLOAD_KERNELS_WHOLE_PANEL_H
 #define TALLY_OFFLOAD_KERNELS_WHOLE_PANEL_H
 
@@ -41,9 +42,8 @@ typedef struct first_moments {
   double shift[TALLY_PANEL_COLUMNS], sum[TALLY_PANEL_COLUMNS];
 } first_moments;
 
-/* Adds a first_moments's sums, restated about the partial's shifts, and what that restating does to
- * its products. The order of the factors gives 0 for an empty first_moments, however far away it
- * is. */
+/* Adds the sums of some elements, restated about the partial's shifts, and corrects the products
+ * for that change of origin. The factors are ordered to give 0 for zero weight, at any distance. */
 TALLY_INLINE void add_restated(tally_partial *partial, bool rectangle, const first_moments *from) {
   double gap[TALLY_PANEL_COLUMNS];
   double sum[TALLY_PANEL_COLUMNS];
@@ -85,7 +85,7 @@ TALLY_INLINE void move_shifts(tally_partial *partial, bool rectangle, const firs
   add_restated(partial, rectangle, &own);
 }
 
-/* Its sums are zero: it is at its shifts. */
+/* One element is given as moments whose shifts are its values, and whose sums are zero. */
 TALLY_INLINE void add_element(tally_partial *partial, bool rectangle,
                               const first_moments *element) {
   const double weight = element->weight;
@@ -106,8 +106,8 @@ TALLY_INLINE void add_element(tally_partial *partial, bool rectangle,
   *weight_of(partial) = total;
 }
 
-TALLY_INLINE void feed_panel(const tally_whole_sink *sink, bool rectangle, tile slots, visit mine,
-                             tally_partial *partial) {
+TALLY_INLINE void feed_panel(const tally_whole_sink *sink, bool rectangle, tile slots,
+                             thread_elements mine, tally_partial *partial) {
   const optional_slot mask = tile_optional(slots, sink->input[0].mask);
   const optional_slot weights = tile_optional(slots, sink->input[0].value);
   uint32_t columns[TALLY_PANEL_COLUMNS]; /* offsets take half the registers of pointers */
@@ -135,8 +135,8 @@ TALLY_INLINE first_moments stored_moments(stored_partial from, bool rectangle) {
   return read;
 }
 
-/* A division is a call, which nothing is moved across. In the middle, it keeps the two groups of
- * reads from needing registers at the same time. */
+/* The division in scale_of compiles to a call, and no read is moved across it. It stands between
+ * the two groups of reads, so that they do not need registers at the same time. */
 TALLY_INLINE void merge_panels(bool rectangle, tally_partial *into, stored_partial from) {
   TALLY_UNROLL
   for (int w = TALLY_PARTIAL_PRODUCTS; w < TALLY_PANEL_WORDS; w++)

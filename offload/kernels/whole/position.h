@@ -1,11 +1,12 @@
-/* Sinks of argmin and argmax. Most elements lose on their key alone. */
+/* Sinks of argmin and argmax. Only an element that ties or beats the best value needs its indices.
+ */
 #ifndef TALLY_OFFLOAD_KERNELS_WHOLE_POSITION_H
 #define TALLY_OFFLOAD_KERNELS_WHOLE_POSITION_H
 
 #include "offload/kernels/whole/partials.h"
 
-/* If the rival wins, copies all of it but the payloads. The record's number counts as one more
- * dimension; see partial.h. */
+/* If the rival wins, copies all of it but the payloads. The record's number is compared as if it
+ * were one more index; interface/sinks.h says why. */
 TALLY_INLINE bool take_place(tally_partial *partial, const tally_partial *rival) {
   if (!tally_place_beats(rival->word, partial->word, TALLY_MAX_DIMS + 1)) return false;
   TALLY_UNROLL
@@ -29,7 +30,7 @@ TALLY_INLINE void challenge(const tally_whole_sink *sink, const team_memory *tea
 }
 
 TALLY_INLINE void feed_position(const tally_whole_sink *sink, const team_memory *team, tile slots,
-                                visit mine, tally_partial *partial) {
+                                thread_elements mine, tally_partial *partial) {
   const tally_sink_input input = sink->input[0];
   const optional_slot mask = tile_optional(slots, input.mask);
   const tally_word *values = tile_slot(slots, input.value);

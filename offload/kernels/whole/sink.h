@@ -1,5 +1,4 @@
-/* What is done with a partial, whatever its kind, and how the threads of one sink combine theirs.
- */
+/* Shares a team's threads between the sinks, dispatches on a sink's kind, and merges partials. */
 #ifndef TALLY_OFFLOAD_KERNELS_WHOLE_SINK_H
 #define TALLY_OFFLOAD_KERNELS_WHOLE_SINK_H
 
@@ -15,7 +14,7 @@ typedef struct subteam {
   int32_t size, rank; /* in threads; the size is a power of two, and the same for all subteams */
 } subteam;
 
-/* Shares the team's warps evenly between the sinks from `first` on, as far as they go round. */
+/* Shares the team's warps evenly between the sinks from `first` on, with at least one for each. */
 TALLY_INLINE subteam join_subteam(const tally_whole_args *args, int32_t first) {
   const thread_place me = this_thread();
   const int32_t count = tally_min(args->nsinks - first, me.warps);
@@ -32,15 +31,16 @@ TALLY_INLINE tally_partial empty_partial(const tally_whole_args *args, subteam m
 }
 
 TALLY_INLINE void feed_partial(const tally_whole_sink *sink, const team_memory *team, tile slots,
-                               visit mine, tally_partial *partial) {
+                               thread_elements mine, tally_partial *partial) {
   switch (sink->kind) {
   case TALLY_SINK_SCALARS: feed_scalars(sink, slots, mine, partial); break;
-  case TALLY_SINK_TRIANGLE:
-    if (!KERNEL_EXACT) feed_panel(sink, false, slots, mine, partial);
+  case TALLY_SINK_PANEL:
+    if (!KERNEL_EXACT && sink->rectangle)
+      feed_panel(sink, true, slots, mine, partial);
+    else if (!KERNEL_EXACT)
+      feed_panel(sink, false, slots, mine, partial);
     break;
-  case TALLY_SINK_RECTANGLE:
-    if (!KERNEL_EXACT) feed_panel(sink, true, slots, mine, partial);
-    break;
+  case TALLY_SINK_NONE: TALLY_UNREACHABLE();
   case TALLY_SINK_POSITION: feed_position(sink, team, slots, mine, partial); break;
   case TALLY_SINK_EXACT:
     if (KERNEL_EXACT) feed_exact(sink, team, slots, mine, partial);
@@ -58,25 +58,29 @@ TALLY_INLINE void merge_partial(const tally_whole_args *args, subteam mine, tall
   const tally_whole_sink *sink = &args->sinks[opaque(mine.sink)];
   switch (sink->kind) {
   case TALLY_SINK_SCALARS: merge_scalars(sink, into, from); break;
-  case TALLY_SINK_TRIANGLE:
-    if (!KERNEL_EXACT) merge_panels(false, into, from);
+  case TALLY_SINK_PANEL:
+    if (!KERNEL_EXACT && sink->rectangle)
+      merge_panels(true, into, from);
+    else if (!KERNEL_EXACT)
+      merge_panels(false, into, from);
     break;
-  case TALLY_SINK_RECTANGLE:
-    if (!KERNEL_EXACT) merge_panels(true, into, from);
-    break;
+  case TALLY_SINK_NONE: TALLY_UNREACHABLE();
   case TALLY_SINK_POSITION: merge_positions(into, from); break;
-  case TALLY_SINK_EXACT: break; /* it has been closed */
+  case TALLY_SINK_EXACT: break; /* close_exact has emptied it into the team's sum */
   }
 }
 
+/* Threads pass partials through team memory, which has a place for each pair of threads. */
 enum { EXCHANGE_PITCH = TALLY_TEAM_THREADS / 2 };
 _Static_assert(EXCHANGE_PITCH *TALLY_PARTIAL_WORDS <= TALLY_TEAM_WORDS,
-               "mailboxes must fit team memory");
+               "those places must fit team memory");
 
-/* Merges the partials of each subteam's first `count` threads into the first one's, in a fixed
- * tree; the other partials must be empty. The whole team calls it, while team memory is free.
- * Threads r and r + width / 2 share a mailbox. Its first args is for thread r itself, which may
- * therefore reuse it without a barrier. */
+/* Merges the partials of each subteam's first `count` threads into its first thread's, in a fixed
+ * tree. The other partials must be empty. The whole team calls it, while no slots are in use.
+ *
+ * In each round, the upper half of the remaining threads store their partials and the lower half
+ * merge them. One barrier a round is enough: in the first round thread r reads place r, and after
+ * that only thread r ever writes there. */
 TALLY_INLINE void fold_subteam(const tally_whole_args *args, team_memory *team, subteam mine,
                                int32_t count, tally_partial *partial) {
   const int32_t width = tally_min(round_up_to_power(count), mine.size);

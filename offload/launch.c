@@ -1,0 +1,32 @@
+/* Launches a kernel through the module, counts it, and checks that it ran on the device. */
+#include "offload/launch.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+tally_status tally_launch_kernel(const tally_device_context *context, tally_kernel kernel,
+                                 const void *args, size_t bytes, int64_t teams,
+                                 tally_error *error) {
+  const tally_device *device = context->device;
+  tally_launch_buffer *buffer = context->workspace->launch.data;
+  assert(bytes <= sizeof buffer->args);
+  memcpy(buffer->args, args, bytes);
+  buffer->report.on_device = false;
+  device->module->kernels[kernel](device->number, buffer,
+                                  (int)tally_max(1, tally_min(teams, device->shape.teams)),
+                                  device->shape.threads);
+  return tally_launch_note(context, buffer->report, error);
+}
+
+tally_status tally_launch_note(const tally_device_context *context, tally_launch_report report,
+                               tally_error *error) {
+  tally_statistics *statistics = &context->device->ledger->statistics;
+  statistics->launches++;
+  if (!report.on_device)
+    return TALLY_FAIL(error, TALLY_ERROR_TARGET, "the OpenMP runtime did not run the kernel on %s",
+                      context->device->target);
+  statistics->teams = tally_max(statistics->teams, report.teams);
+  statistics->threads = report.threads;
+  return TALLY_OK;
+}
