@@ -32,7 +32,8 @@ endfunction()
 #
 # Adds the target <name>, which builds lib/lib<name>.so, or bin/<name>. Symbols are hidden unless
 # the source exports them. Intermediate files stay in offload-code/<name>, where
-# tools/check_gpu_code reads them.
+# tools/check_gpu_code reads them. A source's property TALLY_GPU_OPTIONS or TALLY_EMU_OPTIONS adds
+# flags for it alone.
 function(tally_add_offload_binary name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "EXECUTABLE;EXCLUDE_FROM_ALL" "KIND;OUTPUT"
                         "SOURCES;OPTIONS;LIBRARIES")
@@ -66,7 +67,9 @@ function(tally_add_offload_binary name)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${root} OUTPUT_VARIABLE object)
     string(REPLACE "/" "-" object ${object}.o)
-    tally_compile_offload(${source} ${work}/${object} "${compile_flags}" entry)
+    get_property(own_flags SOURCE ${source} PROPERTY TALLY_${kind}_OPTIONS)
+    list(PREPEND own_flags ${compile_flags})
+    tally_compile_offload(${source} ${work}/${object} "${own_flags}" entry)
     list(APPEND database "${entry}")
     list(APPEND objects ${work}/${object})
   endforeach()
@@ -89,7 +92,9 @@ function(tally_add_offload_binary name)
     list(APPEND flags -Wl,--no-undefined -Wl,--push-state,--no-as-needed -lomptarget -Wl,--pop-state)
   endif()
   if(kind STREQUAL "GPU")
-    list(APPEND flags -save-temps)
+    # The link generates each architecture's code, and by default does one after another.
+    list(LENGTH TALLY_GPU_IMAGES count)
+    list(APPEND flags -save-temps -Wl,--wrapper-jobs=${count})
   endif()
   if(kind STREQUAL "GPU" AND TALLY_GPU_IMAGES MATCHES "sm_")
     list(APPEND flags -Xcuda-ptxas -v)

@@ -6,6 +6,12 @@ target_sources(tally_objects PRIVATE ${sources})
 
 # The kernels make the modules, which the core library loads on first use.
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS kernels/*.c)
+# Clang puts every local whose address is taken on a shared heap, and LLVM's OpenMP optimiser then
+# spends most of the compile time on moving them back. Threads of the tuned kernels share only
+# declared team memory, so their locals can start on the stack, and the optimiser run only at the link.
+file(GLOB tuned CONFIGURE_DEPENDS kernels/*/*.c)
+set_property(SOURCE ${tuned}
+             PROPERTY TALLY_GPU_OPTIONS -fopenmp-cuda-mode -mllvm -openmp-opt-disable)
 tally_add_offload_modules(
   SOURCES ${kernels}
   # True of these kernels, and it keeps the runtime's per-thread state out of them.

@@ -46,7 +46,7 @@ void KERNEL_FUNCTION(int device, tally_launch_buffer *buffer, int teams, int thr
     TALLY_TEAM_MEMORY(team)
     happens_after(buffer);
 #ifdef KERNEL_PARAMETERS
-#pragma omp parallel firstprivate(EACH_PARAMETER(PARAMETER))
+#pragma omp parallel
     {
       const int64_t words[] = {EACH_PARAMETER(PARAMETER)};
       KERNEL_ARGS args;

@@ -16,13 +16,17 @@ class Link:
     llvm_dis: str
 
     def spills_by_function(self, arch: str) -> dict[str, int]:
-        """The bytes that each NVIDIA function spills, from what `ptxas -v` printed."""
+        """The bytes that each NVIDIA function spills, from what `ptxas -v` printed.
+
+        Architectures are assembled at the same time and their reports are mixed, so this is the
+        most in any of them.
+        """
         log = self.folder / "link.log"
+        text = log.read_text()
+        if f"for '{arch}'" not in text:
+            raise Unreadable(f"{log} has no report for {arch}")
         row = re.compile(r"Function properties for (\S+)\s.*?(\d+) bytes spill stores")
-        for report in re.split(r"^ptxas info +: \d+ bytes gmem", log.read_text(), flags=re.M):
-            if f"for '{arch}'" in report:
-                return {name: int(size) for name, size in row.findall(report)}
-        raise Unreadable(f"{log} has no report for {arch}")
+        return dict(sorted((name, int(size)) for name, size in row.findall(text)))
 
     def uses_alloc_shared(self, arch: str) -> bool:
         """Whether any code of the image calls __kmpc_alloc_shared.
