@@ -18,7 +18,7 @@ typedef struct offload {
   int32_t emu_threads;
 
   tally_device device; /* its number is TALLY_NONE until it is started */
-  tally_guard guard;
+  tally_address_guard guard;
   tally_allocations allocations;
   tally_workspace workspace;
   tally_device_context context;
@@ -62,9 +62,9 @@ static void select_gpu(offload *self, int gpu) {
       driver ? driver->describe(ordinal) : (tally_gpu){"LLVM's host offload plugin"};
   self->gpu = gpu;
   if (driver)
-    self->device.shape =
-        (tally_probe){driver->vendor, (int32_t)tally_max(1, found.teams), TALLY_TEAM_THREADS};
-  self->guard = (tally_guard){&self->allocations, driver, ordinal, found.reads_pageable};
+    self->device.shape = (tally_launch_shape){driver->vendor, (int32_t)tally_max(1, found.teams),
+                                              TALLY_TEAM_THREADS};
+  self->guard = (tally_address_guard){&self->allocations, driver, ordinal, found.reads_pageable};
   snprintf(self->base.name, sizeof self->base.name, "%s", found.name);
   snprintf(self->base.target, sizeof self->base.target, driver ? "gpu:%d" : "emu", gpu);
 }

@@ -78,7 +78,7 @@ static tally_status upload_records(const tally_device *device, const tally_recor
 }
 
 tally_status tally_cache_records(const tally_device *device, tally_cache *cache,
-                                 const tally_guard *guard, const tally_schedule_spec *spec,
+                                 const tally_address_guard *guard, const tally_schedule_spec *spec,
                                  const tally_record_writer *writer, tally_record_list *list,
                                  tally_error *error) {
   const tally_job *job = writer->job;

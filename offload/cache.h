@@ -38,7 +38,7 @@ tally_status tally_cache_schedule(const tally_device *device, tally_cache *cache
 /* Finds or uploads one record for each of the writer's blocks, which kernels can read in place. The
  * guard checks their views before each upload. */
 tally_status tally_cache_records(const tally_device *device, tally_cache *cache,
-                                 const tally_guard *guard, const tally_schedule_spec *spec,
+                                 const tally_address_guard *guard, const tally_schedule_spec *spec,
                                  const tally_record_writer *writer, tally_record_list *list,
                                  tally_error *error);
 

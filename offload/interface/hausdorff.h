@@ -22,8 +22,8 @@ typedef struct tally_subset {
 
 typedef enum tally_hausdorff_phase {
   TALLY_HAUSDORFF_READ,   /* widens and checks a side's points */
-  TALLY_HAUSDORFF_SEARCH, /* every subset against a batch of targets */
-  TALLY_HAUSDORFF_FINISH  /* every source against the same batch */
+  TALLY_HAUSDORFF_SEARCH, /* every subset against a chunk of targets */
+  TALLY_HAUSDORFF_FINISH  /* every source against the same chunk */
 } tally_hausdorff_phase;
 
 /* Every pointer is to device memory, except that the matrix is pinned for host data. */
@@ -40,7 +40,7 @@ typedef struct tally_hausdorff_args {
   uint64_t *first_bad; /* lowered to point * ndims + axis of each bad coordinate */
 
   /* To search and finish. */
-  const tally_set *sources, *targets; /* targets start at the batch's first */
+  const tally_set *sources, *targets; /* targets start at the chunk's first */
   int64_t nsources, ntargets;
   const tally_subset *subsets;
   const int64_t *first_subset; /* of each source, and then `nsubsets` */
@@ -48,7 +48,7 @@ typedef struct tally_hausdorff_args {
   int32_t subset_points; /* the most in one */
   tally_match *partials; /* [target][subset] */
   tally_matrix matrix;
-  int64_t first_target; /* the number in the matrix of the batch's first */
+  int64_t first_target; /* the number in the matrix of the chunk's first */
 } tally_hausdorff_args;
 
 #endif

@@ -71,10 +71,10 @@ TALLY_INLINE int64_t tally_line_of_cell(const tally_line_division *division, int
   int64_t left = cell - division->first_cell;
   int64_t line = 0;
   for (int k = 0; k < division->nkept; k++) {
-    const int64_t steps = left / loops[k].cells;
-    if (steps >= loops[k].extent) return -1;
-    left -= steps * loops[k].cells;
-    line += steps * loops[k].lines;
+    const int64_t iterations = left / loops[k].cells;
+    if (iterations >= loops[k].extent) return -1;
+    left -= iterations * loops[k].cells;
+    line += iterations * loops[k].lines;
   }
   return left == 0 && line >= division->first_line && line < division->end_line ? line : -1;
 }

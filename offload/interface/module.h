@@ -15,11 +15,11 @@ enum { TALLY_MODULE_VERSION = 7 };
 
 typedef enum tally_vendor { TALLY_VENDOR_HOST, TALLY_VENDOR_NVIDIA, TALLY_VENDOR_AMD } tally_vendor;
 
-typedef struct tally_probe {
+typedef struct tally_launch_shape {
   tally_vendor vendor;
   int32_t teams;   /* enough to fill the device */
   int32_t threads; /* to ask for in each */
-} tally_probe;
+} tally_launch_shape;
 
 typedef enum tally_space {
   TALLY_SPACE_DEVICE,
@@ -66,7 +66,7 @@ typedef struct tally_module {
    * Returns the number of devices. It may be called again, and must be before anything below. */
   int (*start)(void);
   /* For emu; a GPU's shape comes from its driver. `threads` is the team size wanted, or 0. */
-  tally_probe (*probe)(int threads);
+  tally_launch_shape (*probe)(int threads);
   void *(*allocate)(int device, tally_space space, size_t bytes); /* NULL on failure */
   void (*release)(int device, tally_space space, void *memory);
   bool (*copy_in)(int device, void *target, const void *host, size_t bytes);

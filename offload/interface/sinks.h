@@ -44,14 +44,14 @@ typedef struct tally_partial {
 } tally_partial;
 
 /* What one accumulator reads. */
-typedef struct tally_sink_input {
+typedef struct tally_accumulator_slots {
   _Alignas(16) tally_primitive primitive;
   int32_t real;
   int32_t mask, value; /* slots; negative if there is no filter, or no weight */
-} tally_sink_input;
+} tally_accumulator_slots;
 
 typedef struct tally_whole_sink {
-  tally_sink_input input[TALLY_SCALARS]; /* only scalars have more than one */
+  tally_accumulator_slots input[TALLY_SCALARS]; /* only scalars have more than one */
   int32_t extra[TALLY_PAYLOADS]; /* the slots of a panel's columns, payloads or further factors */
   tally_sink_kind kind;
   int32_t rectangle;    /* whether a panel is one */

@@ -4,7 +4,7 @@
 
 #include "offload/interface/module.h"
 
-tally_probe tally_kernel_probe(int threads);
+tally_launch_shape tally_kernel_probe(int threads);
 void tally_kernel_portable(int device, const tally_portable_pass *on_host,
                            const tally_portable_pass *on_device, tally_word *state);
 

@@ -14,10 +14,10 @@ static long thread_budget(void) {
   return limit > 0 ? limit : omp_get_num_procs();
 }
 
-tally_probe tally_kernel_probe(int threads) {
+tally_launch_shape tally_kernel_probe(int threads) {
   const long budget = thread_budget();
   const long wanted = threads > 0 ? threads : omp_get_max_threads();
   const long size = tally_min(tally_min(wanted, TALLY_TEAM_THREADS), budget);
-  return (tally_probe){TALLY_VENDOR_HOST, (int32_t)tally_min(budget / size, EMU_TEAMS),
-                       (int32_t)size};
+  return (tally_launch_shape){TALLY_VENDOR_HOST, (int32_t)tally_min(budget / size, EMU_TEAMS),
+                              (int32_t)size};
 }

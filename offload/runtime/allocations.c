@@ -36,7 +36,8 @@ static bool make_room(tally_allocations *all) {
   return true;
 }
 
-/* GPUs align well enough, and an exact size lets memory checkers see every overrun. */
+/* Asks for spare bytes only if the first try is misaligned, which it never is on a GPU. An exact
+ * size lets memory checkers see every overrun. */
 static char *allocate_with_slack(const tally_device *device, size_t bytes) {
   char *base = device->module->allocate(device->number, TALLY_SPACE_DEVICE, bytes);
   if ((uintptr_t)base % ALIGNMENT == 0) return base;

@@ -9,7 +9,7 @@
 typedef struct tally_device {
   const tally_module *module;
   int number; /* OpenMP's */
-  tally_probe shape;
+  tally_launch_shape shape;
   tally_ledger *ledger;
   const char *target; /* for messages */
 } tally_device;

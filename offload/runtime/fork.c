@@ -1,3 +1,4 @@
+/* Notices a fork, after which the child cannot use its parent's devices. */
 #include "offload/runtime/fork.h"
 
 #include "base/error.h"

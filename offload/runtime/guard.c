@@ -21,14 +21,14 @@ static reach reach_of(const void *data, int size, int ndims, const int64_t *exte
   return view;
 }
 
-static bool leaves_allocation(const tally_guard *guard, reach view) {
+static bool leaves_allocation(const tally_address_guard *guard, reach view) {
   const tally_allocation *own = tally_allocations_find(guard->allocations, view.origin);
   return own && (view.first < own->begin || view.last >= own->end);
 }
 
 /* `seen` remembers the driver's last answer, which usually covers the next block as well. */
-static const char *address_fault(const tally_guard *guard, tally_memory memory, uintptr_t address,
-                                 tally_region *seen) {
+static const char *address_fault(const tally_address_guard *guard, tally_memory memory,
+                                 uintptr_t address, tally_region *seen) {
   if (address < seen->begin || address >= seen->end) *seen = guard->driver->locate(address);
   if (seen->known)
     return !seen->exclusive || seen->owner == guard->ordinal ? NULL
@@ -41,7 +41,7 @@ static const char *address_fault(const tally_guard *guard, tally_memory memory, 
                                  "other host memory; declare it as TALLY_HOST";
 }
 
-static const char *view_fault(const tally_guard *guard, tally_memory memory, reach view,
+static const char *view_fault(const tally_address_guard *guard, tally_memory memory, reach view,
                               tally_region *seen) {
   if (leaves_allocation(guard, view)) return "reaches outside its allocation";
   if (!guard->driver) return NULL;
@@ -49,8 +49,8 @@ static const char *view_fault(const tally_guard *guard, tally_memory memory, rea
   return fault ? fault : address_fault(guard, memory, view.last, seen);
 }
 
-const char *tally_guard_column(const tally_guard *guard, const tally_blocks *blocks, int32_t column,
-                               tally_box *box) {
+const char *tally_guard_column(const tally_address_guard *guard, const tally_blocks *blocks,
+                               int32_t column, tally_box *box) {
   const int ndims = blocks->schema.ndims;
   const int size = tally_type_size(blocks->schema.columns[column].type);
   tally_region seen = {0};
@@ -64,7 +64,8 @@ const char *tally_guard_column(const tally_guard *guard, const tally_blocks *blo
   return NULL;
 }
 
-tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, tally_error *error) {
+tally_status tally_guard_views(const tally_address_guard *guard, const tally_job *job,
+                               tally_error *error) {
   const tally_plan *plan = job->plan;
   for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {
     tally_box box;
@@ -77,18 +78,19 @@ tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, t
   return TALLY_OK;
 }
 
-const char *tally_guard_array(const tally_guard *guard, tally_memory memory, const void *data,
-                              int size, int ndims, const int64_t *extent, const int64_t *strides) {
+const char *tally_guard_array(const tally_address_guard *guard, tally_memory memory,
+                              const void *data, int size, int ndims, const int64_t *extent,
+                              const int64_t *strides) {
   return view_fault(guard, memory, reach_of(data, size, ndims, extent, strides),
                     &(tally_region){0});
 }
 
-static const char *array_fault(const tally_guard *guard, tally_memory memory, const void *data,
-                               int64_t count, int64_t stride, int size) {
+static const char *array_fault(const tally_address_guard *guard, tally_memory memory,
+                               const void *data, int64_t count, int64_t stride, int size) {
   return data ? tally_guard_array(guard, memory, data, size, 1, &count, &stride) : NULL;
 }
 
-tally_status tally_guard_points(const tally_guard *guard, const tally_hausdorff_job *job,
+tally_status tally_guard_points(const tally_address_guard *guard, const tally_hausdorff_job *job,
                                 tally_error *error) {
   for (const tally_side *side = job->sides; side < job->sides + job->nsides; side++) {
     for (int d = 0; d < side->ndims; d++) {
@@ -107,7 +109,7 @@ tally_status tally_guard_points(const tally_guard *guard, const tally_hausdorff_
   return fault ? TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`witnesses` %s", fault) : TALLY_OK;
 }
 
-tally_status tally_guard_copy(const tally_guard *guard, const void *target, int64_t bytes,
+tally_status tally_guard_copy(const tally_address_guard *guard, const void *target, int64_t bytes,
                               tally_error *error) {
   const uintptr_t first = (uintptr_t)target;
   if (leaves_allocation(guard, (reach){first, first, first + bytes - 1}))

@@ -7,31 +7,33 @@
 #include "offload/runtime/allocations.h"
 #include "offload/runtime/drivers/driver.h"
 
-typedef struct tally_guard {
+typedef struct tally_address_guard {
   const tally_allocations *allocations;
   const tally_driver *driver; /* NULL on emu */
   int ordinal;                /* of the GPU in use */
   bool reads_pageable;        /* that device can read ordinary host memory */
-} tally_guard;
+} tally_address_guard;
 
 /* The views that the job's plan reads, in device or shared memory. */
-tally_status tally_guard_views(const tally_guard *guard, const tally_job *job, tally_error *error);
+tally_status tally_guard_views(const tally_address_guard *guard, const tally_job *job,
+                               tally_error *error);
 
 /* Any other strided array there. Returns NULL, or words that follow the array's name in a message.
  */
-const char *tally_guard_array(const tally_guard *guard, tally_memory memory, const void *data,
-                              int size, int ndims, const int64_t *extent, const int64_t *strides);
+const char *tally_guard_array(const tally_address_guard *guard, tally_memory memory,
+                              const void *data, int size, int ndims, const int64_t *extent,
+                              const int64_t *strides);
 
-/* The same for one column of all blocks. `box` receives the block at fault. */
-const char *tally_guard_column(const tally_guard *guard, const tally_blocks *blocks, int32_t column,
-                               tally_box *box);
+/* Likewise for one column of all blocks. `box` receives the block at fault. */
+const char *tally_guard_column(const tally_address_guard *guard, const tally_blocks *blocks,
+                               int32_t column, tally_box *box);
 
-/* The coordinates and the outputs, likewise. */
-tally_status tally_guard_points(const tally_guard *guard, const tally_hausdorff_job *job,
+/* The coordinates and the outputs of a Hausdorff call. */
+tally_status tally_guard_points(const tally_address_guard *guard, const tally_hausdorff_job *job,
                                 tally_error *error);
 
 /* The device's side of a copy. */
-tally_status tally_guard_copy(const tally_guard *guard, const void *target, int64_t bytes,
+tally_status tally_guard_copy(const tally_address_guard *guard, const void *target, int64_t bytes,
                               tally_error *error);
 
 #endif

@@ -1,3 +1,4 @@
+/* Searches the process's shared libraries, and binds their functions at run time. */
 #include "offload/runtime/libraries.h"
 
 #include <dlfcn.h>
@@ -5,15 +6,15 @@
 #include <pthread.h>
 #include <string.h>
 
-typedef struct search {
+typedef struct library_search {
   int skips;
   const char *prefix;
   const char *path;
-} search;
+} library_search;
 
 static int match(struct dl_phdr_info *library, size_t size, void *data) {
   (void)size;
-  search *wanted = data;
+  library_search *wanted = data;
   const char *slash = strrchr(library->dlpi_name, '/');
   if (!slash || strncmp(slash + 1, wanted->prefix, strlen(wanted->prefix)) != 0 ||
       wanted->skips-- > 0)
@@ -22,13 +23,13 @@ static int match(struct dl_phdr_info *library, size_t size, void *data) {
   return 1;
 }
 
-static const char *find(search wanted) {
+static const char *find(library_search wanted) {
   dl_iterate_phdr(match, &wanted);
   return wanted.path;
 }
 
-const char *tally_library_path(int number) { return find((search){number, ""}); }
-const char *tally_library_named(const char *prefix) { return find((search){0, prefix}); }
+const char *tally_library_path(int number) { return find((library_search){number, ""}); }
+const char *tally_library_named(const char *prefix) { return find((library_search){0, prefix}); }
 
 void *tally_library_if_loaded(const char *name) { return dlopen(name, RTLD_LAZY | RTLD_NOLOAD); }
 void *tally_library_load(const char *name) { return dlopen(name, RTLD_NOW | RTLD_NODELETE); }

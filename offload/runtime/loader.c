@@ -1,3 +1,4 @@
+/* Looks for a module's file, checks that the process can take it, and loads it. */
 #include "offload/runtime/loader.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Lists the usable GPUs, chooses one, and matches each to its OpenMP device. */
 #include "offload/runtime/machine.h"
 
 #include "base/error.h"

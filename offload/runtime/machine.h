@@ -9,7 +9,7 @@
 typedef struct tally_machine {
   const tally_module *module;
   const tally_driver *driver; /* NULL on emu */
-  int visible;                /* the GPUs that it sees */
+  int visible;                /* the GPUs that the driver sees */
   int count;                  /* those that are usable */
   int ordinal[TALLY_MAX_GPUS];
   bool started;

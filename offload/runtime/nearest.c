@@ -1,3 +1,4 @@
+/* Chooses a GPU from the node's topology and the process's local rank. */
 #include "offload/runtime/nearest.h"
 
 #include <limits.h>
@@ -11,9 +12,10 @@ static bool is_near(hwloc_topology_t topology, hwloc_const_cpuset_t process,
          hwloc_bitmap_intersects(hwloc_get_non_io_ancestor_obj(topology, card)->cpuset, process);
 }
 
-/* A launcher either fills one socket after another, so that neighbours have consecutive ranks, or
- * deals ranks round the sockets, so that they are `sockets` apart. Skipping one place whenever both
- * patterns repeat gives neighbours different turns in either case. */
+/* Which of a socket's GPUs a rank takes. A launcher either fills one socket after another, so that
+ * the ranks on a socket are consecutive, or deals ranks round the sockets, so that they are
+ * `sockets` apart. Shifting by one whenever both patterns repeat spreads the ranks evenly in either
+ * case. */
 static int turn_of(int rank, int candidates, int sockets) {
   int period = candidates;
   while (period % sockets) period += candidates;

@@ -1,3 +1,5 @@
+/* Detects other OpenMP runtimes in the process, and keeps them from capturing the module's calls.
+ */
 #include "offload/runtime/runtimes.h"
 
 #include "jobs/backend.h"
@@ -35,7 +37,7 @@ static bool has_gccs_version(const char *runtime, const void *symbol) {
 }
 
 /* The path of a runtime that would capture the module's calls, or NULL. */
-static const char *find_captor(void) {
+static const char *find_interposer(void) {
   const void *global = global_symbol(LLVM_INTERFACE);
   if (global && global != symbol_of(TALLY_OPENMP_RUNTIME, LLVM_INTERFACE)) return holder_of(global);
   /* So would one without symbol versions, which may be linked into the program itself. */
@@ -59,14 +61,15 @@ static tally_status refuse(const char *runtime, const char *cause, tally_error *
 }
 
 tally_status tally_runtimes_before_load(bool emu, int *flags, tally_error *error) {
-  const char *captor = find_captor();
-  if (!captor) return TALLY_OK;
+  const char *interposer = find_interposer();
+  if (!interposer) return TALLY_OK;
 
   /* It would capture the module's calls, unless the module looks in its own libraries first. But
    * LLVM loads emu's kernels itself, and the C library would also come before another allocator. */
-  if (emu) return refuse(captor, "emu's kernels would call it", error);
+  if (emu) return refuse(interposer, "emu's kernels would call it", error);
   if (global_symbol("malloc_usable_size") != symbol_of(LIBC_SO, "malloc_usable_size"))
-    return refuse(captor, "LLVM's cannot be kept apart from it while malloc is replaced", error);
+    return refuse(interposer, "LLVM's cannot be kept apart from it while malloc is replaced",
+                  error);
   *flags |= RTLD_DEEPBIND;
   return TALLY_OK;
 }

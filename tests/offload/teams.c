@@ -27,7 +27,7 @@ Test(teams, any_team_size_gives_the_same_answers) {
   }
 }
 
-/* Each thread gets several thousand elements, so its bank is folded and restarted. */
+/* Each thread gets several thousand elements, so its partial is merged and restarted. */
 Test(teams, long_shares_are_accumulated_in_parts) {
   tally_context *context = device_context((tally_context_options){.threads = 8});
   expect_as_on_cpu(mixed_table(context, test_scale(1 << 24, 20000)), mixed_plan);

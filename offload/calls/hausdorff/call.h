@@ -1,5 +1,5 @@
 /* A call of tally_hausdorff on a device. sides.c brings the sets there, and run.c measures them
- * against one group of targets after another. */
+ * against one chunk of targets after another. */
 #ifndef TALLY_OFFLOAD_CALLS_HAUSDORFF_CALL_H
 #define TALLY_OFFLOAD_CALLS_HAUSDORFF_CALL_H
 

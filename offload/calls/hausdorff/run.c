@@ -1,4 +1,4 @@
-/* Measures every source against one batch of targets at a time. Batches bound the workspace, and
+/* Measures every source against one chunk of targets at a time. Chunks bound the workspace, and
  * the caller hears of progress between them. */
 #include "base/error.h"
 #include "offload/calls/calls.h"
@@ -7,25 +7,25 @@
 enum {
   /* For partial answers, and for host data: a million pairs of sets, which keeps a large GPU busy
    * for far longer than a launch takes. */
-  BATCH_BYTES = 16 << 20,
-  /* A long call has at least this many batches, so that it can be cancelled. */
-  FEWEST_BATCHES = 16,
+  CHUNK_BYTES = 16 << 20,
+  /* A long call has at least this many chunks, so that it can be cancelled. */
+  FEWEST_CHUNKS = 16,
   WORD = sizeof(double)
 };
 
 /* Pairs of points that make a call long: about 10 ms of a large GPU. */
 static const double LONG_CALL_PAIRS = 1e10;
 
-typedef struct batches {
+typedef struct chunks {
   int64_t targets[2]; /* in each, forward and in reverse */
   tally_match *partials;
-} batches;
+} chunks;
 
 static int64_t cell_words(const tally_hausdorff_job *job) { return job->matrix.witnesses ? 3 : 1; }
 
-/* Sizes the batches, and lays out device memory from `base` on. Returns the bytes that it takes. A
+/* Sizes the chunks, and lays out device memory from `base` on. Returns the bytes that it takes. A
  * first call with NULL only measures. */
-static int64_t place(tally_device_hausdorff *c, batches *plan, void *base, int64_t *scratch_bytes) {
+static int64_t place(tally_device_hausdorff *c, chunks *plan, void *base, int64_t *scratch_bytes) {
   const tally_hausdorff_job *job = c->job;
   tally_carver memory = {base};
   c->first_bad = tally_carve(&memory, 1, sizeof *c->first_bad);
@@ -36,17 +36,17 @@ static int64_t place(tally_device_hausdorff *c, batches *plan, void *base, int64
   const bool is_long =
       (double)job->sides[0].npoints * (double)job->sides[1].npoints > LONG_CALL_PAIRS;
   const int64_t partials =
-      tally_device_allowance(c->context->device, BATCH_BYTES, 8) / (int64_t)sizeof(tally_match);
+      tally_device_allowance(c->context->device, CHUNK_BYTES, 8) / (int64_t)sizeof(tally_match);
   const int64_t wanted = c->context->workspace->stream.wanted_bytes;
   const int64_t words =
-      tally_device_allowance(c->context->device, wanted ? wanted : BATCH_BYTES, 8) / WORD;
+      tally_device_allowance(c->context->device, wanted ? wanted : CHUNK_BYTES, 8) / WORD;
   const int64_t points = tally_max(job->sides[0].npoints, job->sides[1].npoints);
   int64_t npartials = 0;
   c->staging_words =
       on_host ? tally_max(tally_min(words, points * job->sides[0].ndims), TALLY_MAX_POINT_DIMS) : 0;
   for (int s = 0; s <= job->symmetric; s++) {
     const int64_t column_words = job->sides[s].nsets * cell_words(job);
-    int64_t count = tally_ceil_div(job->sides[1 - s].nsets, is_long ? FEWEST_BATCHES : 1);
+    int64_t count = tally_ceil_div(job->sides[1 - s].nsets, is_long ? FEWEST_CHUNKS : 1);
     count = tally_min(count, partials / tally_max(c->sides[s].nsubsets, 1));
     if (on_host) count = tally_min(count, words / column_words);
     plan->targets[s] = tally_max(count, 1);
@@ -57,7 +57,7 @@ static int64_t place(tally_device_hausdorff *c, batches *plan, void *base, int64
   return memory.used;
 }
 
-static tally_status reserve(tally_device_hausdorff *c, batches *plan, tally_error *error) {
+static tally_status reserve(tally_device_hausdorff *c, chunks *plan, tally_error *error) {
   int64_t scratch_bytes = 0;
   char *memory = NULL;
   const int64_t bytes = place(c, plan, NULL, &scratch_bytes);
@@ -68,7 +68,7 @@ static tally_status reserve(tally_device_hausdorff *c, batches *plan, tally_erro
 }
 
 /* For host data, the kernel writes its answers to pinned memory, and the host copies them on. */
-static tally_status run_batch(const tally_device_hausdorff *c, tally_hausdorff_args args,
+static tally_status run_chunk(const tally_device_hausdorff *c, tally_hausdorff_args args,
                               tally_error *error) {
   const bool on_host = c->job->memory == TALLY_HOST;
   const tally_matrix callers = args.matrix;
@@ -87,8 +87,8 @@ static tally_status run_batch(const tally_device_hausdorff *c, tally_hausdorff_a
   return TALLY_OK;
 }
 
-static tally_status run_direction(const tally_device_hausdorff *c, const batches *plan,
-                                  bool reverse, tally_error *error) {
+static tally_status run_direction(const tally_device_hausdorff *c, const chunks *plan, bool reverse,
+                                  tally_error *error) {
   const tally_hausdorff_job *job = c->job;
   const tally_device_side *sources = &c->sides[reverse];
   const int64_t ntargets = job->sides[!reverse].nsets;
@@ -108,18 +108,18 @@ static tally_status run_direction(const tally_device_hausdorff *c, const batches
     args.targets = c->sides[!reverse].sets + first;
     args.ntargets = tally_min(plan->targets[reverse], ntargets - first);
     args.first_target = first;
-    TALLY_TRY(run_batch(c, args, error));
+    TALLY_TRY(run_chunk(c, args, error));
   }
   return TALLY_OK;
 }
 
 /* Smaller teams are more numerous, so that they still fill a GPU. emu's number of teams is fixed.
  */
-static tally_probe shape_teams(tally_probe shape, int32_t wanted) {
+static tally_launch_shape shape_teams(tally_launch_shape shape, int32_t wanted) {
   const int32_t threads =
       (int32_t)tally_min(wanted ? wanted : TALLY_HAUSDORFF_TEAM_THREADS, shape.threads);
   const int32_t factor = shape.vendor == TALLY_VENDOR_HOST ? 1 : shape.threads / threads;
-  return (tally_probe){shape.vendor, shape.teams * factor, threads};
+  return (tally_launch_shape){shape.vendor, shape.teams * factor, threads};
 }
 
 tally_status tally_offload_hausdorff(const tally_device_context *context,
@@ -128,7 +128,7 @@ tally_status tally_offload_hausdorff(const tally_device_context *context,
   device.shape = shape_teams(device.shape, job->team_threads);
   const tally_device_context shaped = {&device, context->guard, context->workspace};
   tally_device_hausdorff c = {&shaped, job};
-  batches plan = {0};
+  chunks plan = {0};
   if (job->memory != TALLY_HOST) TALLY_TRY(tally_guard_points(context->guard, job, error));
   TALLY_TRY(reserve(&c, &plan, error));
   for (int s = 0; s < job->nsides; s++) TALLY_TRY(tally_side_send(&c, s, error));

@@ -20,7 +20,7 @@ static int64_t tree_bytes(const tally_hausdorff_job *job, int s, int64_t set) {
 
 static int32_t choose_subset(const tally_device_hausdorff *call, int s) {
   const tally_side *side = &call->job->sides[s];
-  const tally_probe shape = call->context->device->shape;
+  const tally_launch_shape shape = call->context->device->shape;
   const double share = (double)side->npoints * (double)call->job->sides[1 - s].nsets /
                        ((double)shape.teams * shape.threads * SUBSETS_PER_THREAD);
   int64_t longest = 1;

@@ -4,6 +4,7 @@
 #define TALLY_OFFLOAD_CALLS_STEPS_CALL_H
 
 #include "jobs/steps/job.h"
+#include "offload/calls/misfits.h"
 #include "offload/interface/steps.h"
 #include "offload/traversal.h"
 

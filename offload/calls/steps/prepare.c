@@ -125,7 +125,7 @@ static tally_status reserve_totals(tally_device_step *call, tally_error *error) 
   TALLY_TRY(TALLY_SCRATCH(context, PINNED, args->exchange, traversal->teams * row, error));
   TALLY_TRY(TALLY_SCRATCH(context, DEVICE, args->carries, traversal->teams * row, error));
   if (call->job->misfit)
-    return TALLY_SCRATCH(context, PINNED, call->misfits, call->nwrites, error);
+    return tally_misfits_reserve(context, call->nwrites, &call->misfits, error);
   if (!call->ranked) return TALLY_OK;
   const int64_t records = traversal->stream.most_records;
   TALLY_TRY(TALLY_SCRATCH(context, PINNED, args->host_counts, records, error));
@@ -165,7 +165,6 @@ static void describe(tally_device_step *call) {
     const int32_t slot = slots[job->kind == TALLY_SCAN ? SLOT_WORK : SLOT_VALUES + w];
     const int32_t target = tally_role_view(call, TALLY_ROLE_TARGET, w);
     writes[w] = (tally_device_write){{slot}, target, type, job->to && job->writes[w].real};
-    if (call->misfits) call->misfits[w] = 0;
     if (call->misfits && job->writes[w].checked) {
       writes[w].misfit = &call->misfits[w];
       writes[w].limits = job->writes[w].limits;

@@ -189,8 +189,7 @@ tally_status tally_offload_step(const tally_device_context *context, const tally
     TALLY_TRY(find_first(&call, error));
   else
     TALLY_TRY(map_or_scan(&call, error));
-  for (int32_t w = 0; call.misfits && w < call.nwrites; w++)
-    if (call.misfits[w]) *job->misfit = w;
+  tally_misfits_report(call.misfits, call.nwrites, job->misfit);
   tally_traversal_close(&call.traversal);
   return TALLY_OK;
 }

@@ -120,10 +120,10 @@ static tally_status reduce_directly(axes *a, const tally_line_division *division
                                     tally_error *error) {
   const int64_t parts = division->parts;
   const int64_t words = a->args.plan.words;
-  const int64_t batch = a->divider.partials / (parts * division->lines) * division->lines;
+  const int64_t chunk = a->divider.partials / (parts * division->lines) * division->lines;
   a->args.carry = division->first % division->length ? a->carry : NULL;
-  for (int64_t first = division->first_line; first < division->end_line; first += batch) {
-    const int64_t lines = tally_min(batch, division->end_line - first);
+  for (int64_t first = division->first_line; first < division->end_line; first += chunk) {
+    const int64_t lines = tally_min(chunk, division->end_line - first);
     const int64_t task = (first - division->first_line) / division->lines * parts;
     a->args.first_line = first;
     a->args.pitch = lines;
@@ -143,16 +143,16 @@ static tally_status reduce_directly(axes *a, const tally_line_division *division
 }
 
 static tally_status reduce_into_table(axes *a, const tally_divisions *all, tally_error *error) {
-  const int64_t batch = a->divider.partials / all->most_lines;
+  const int64_t chunk = a->divider.partials / all->most_lines;
   tally_cells_args join = a->table;
   join.phase = TALLY_CELLS_JOIN;
   join.pass = a->args.pass;
   join.width = JOIN_WIDTH;
   join.partials = a->args.partials;
   join.task_pitch = a->args.pitch = all->most_lines;
-  for (int64_t first = 0; first < all->last.end_task; first += batch) {
+  for (int64_t first = 0; first < all->last.end_task; first += chunk) {
     join.first_task = first;
-    join.end_task = tally_min(first + batch, all->last.end_task);
+    join.end_task = tally_min(first + chunk, all->last.end_task);
     TALLY_TRY(run_tasks(a, join.first_task, join.end_task, error));
     TALLY_TRY(tally_launch_kernel(a->call->context, TALLY_KERNEL_CELLS, &join, sizeof join,
                                   tally_ceil_div(join.count, JOIN_WIDTH) * join.copies, error));

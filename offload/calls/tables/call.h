@@ -3,6 +3,7 @@
 #ifndef TALLY_OFFLOAD_CALLS_TABLES_CALL_H
 #define TALLY_OFFLOAD_CALLS_TABLES_CALL_H
 
+#include "offload/calls/misfits.h"
 #include "offload/interface/tables.h"
 #include "offload/traversal.h"
 
@@ -26,7 +27,7 @@ typedef struct tally_table_call {
   /* Set by tally_prepare_delivery. */
   tally_cells_args cells;           /* what all launches of that kernel share */
   const tally_output_array *arrays; /* on the host */
-  int64_t batch;                    /* the most items to finish at once */
+  int64_t chunk;                    /* the most items to finish at once */
   int32_t finishing_teams;
   bool on_host;  /* the host finishes or merges the states */
   bool readings; /* every output is a plain reading, and goes to memory that kernels write */

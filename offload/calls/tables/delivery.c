@@ -1,5 +1,5 @@
 /* Takes complete states to the caller. The device computes and writes the outputs where it can.
- * What needs the host passes through pinned memory, a batch at a time: states for a result or for
+ * What needs the host passes through pinned memory, a chunk at a time: states for a result or for
  * exact mode, which only the host can round, and values for host arrays. */
 #include "base/error.h"
 #include "offload/calls/tables/call.h"
@@ -94,12 +94,8 @@ static tally_status prepare_arrays(tally_table_call *call, bool *staged, tally_e
   *all = (tally_output_arrays){
       .count = plan->noutputs, .ndims = job->grid->ndims, .numbering = job->numbering};
   memcpy(all->pitch, job->grid->pitch, sizeof all->pitch);
-  if (may_misfit) {
-    const int64_t flags = plan->noutputs * (int64_t)sizeof *all->misfits;
-    TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_PINNED, flags, (void *)&all->misfits,
-                                   error));
-    memset(all->misfits, 0, flags);
-  }
+  if (may_misfit)
+    TALLY_TRY(tally_misfits_reserve(call->context, plan->noutputs, &all->misfits, error));
   return send_arrays(call, arrays, bytes, error);
 }
 
@@ -107,13 +103,13 @@ static tally_status reserve_staging(tally_table_call *call, tally_error *error) 
   tally_cells_args *cells = &call->cells;
   const int64_t state_words = call->on_host ? cells->plan.words : 0;
   const int64_t each = (1 + cells->arrays.count + state_words) * WORD;
-  call->batch =
+  call->chunk =
       tally_device_fit(call->context->device, call->job->grid->cells, each, STAGING_BYTES, 16);
-  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_PINNED, call->batch * each,
+  TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_PINNED, call->chunk * each,
                                  (void *)&cells->staged_cells, error));
-  cells->staged_values = (tally_word *)(cells->staged_cells + call->batch);
+  cells->staged_values = (tally_word *)(cells->staged_cells + call->chunk);
   if (call->on_host)
-    cells->staged_states = cells->staged_values + cells->arrays.count * call->batch;
+    cells->staged_states = cells->staged_values + cells->arrays.count * call->chunk;
   return TALLY_OK;
 }
 
@@ -128,8 +124,8 @@ static tally_status reserve_node_values(tally_table_call *call, tally_error *err
       each ? tally_device_fit(call->context->device, full, each, NODE_VALUE_BYTES, 16) : full;
   cells->width = (int32_t)tally_min(items, TALLY_TEAM_THREADS);
   call->finishing_teams = (int32_t)(items / cells->width);
-  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE, tally_max(items * each, WORD),
-                              (void *)&cells->node_values, error);
+  return TALLY_SCRATCH(call->context, DEVICE, cells->node_values, items * cells->plan.ninstructions,
+                       error);
 }
 
 tally_status tally_prepare_delivery(tally_table_call *call, tally_error *error) {
@@ -137,7 +133,7 @@ tally_status tally_prepare_delivery(tally_table_call *call, tally_error *error) 
   call->cells = (tally_cells_args){.phase = TALLY_CELLS_FINISH,
                                    .plan = tally_cell_plan_of(call),
                                    .cell_view = job->plan->ninputs + TALLY_CELL_VIEW};
-  call->batch = INT64_MAX;
+  call->chunk = INT64_MAX;
   call->on_host = job->states || job->plan->exact;
   bool staged = call->on_host;
   if (!job->states) TALLY_TRY(prepare_arrays(call, &staged, error));
@@ -145,53 +141,53 @@ tally_status tally_prepare_delivery(tally_table_call *call, tally_error *error) 
   return reserve_node_values(call, error);
 }
 
-/* ---- The host's part of a batch -------------------------------------------------------------- */
+/* ---- The host's part of a chunk -------------------------------------------------------------- */
 
-static void evaluate_staged(const tally_table_call *call, const tally_cells_args *batch,
+static void evaluate_staged(const tally_table_call *call, const tally_cells_args *chunk,
                             int64_t count) {
   const tally_table_job *job = call->job;
   const tally_plan *plan = job->plan;
   for (int64_t i = 0; i < count; i++) {
-    const tally_word *state = batch->staged_states + i * plan->state_words;
+    const tally_word *state = chunk->staged_states + i * plan->state_words;
     tally_evaluate_result(plan, state, job->values);
     for (int32_t o = 0; o < plan->noutputs; o++) {
       const tally_destination to = {.node = call->arrays[o].node,
                                     .position = plan->outputs[o].kind == TALLY_POSITION};
-      batch->staged_values[o * batch->count + i] = tally_table_value(job, &to, job->values, state);
+      chunk->staged_values[o * chunk->count + i] = tally_table_value(job, &to, job->values, state);
     }
   }
 }
 
 /* Returns whether any array is left for the device. */
-static bool store_staged(const tally_table_call *call, const tally_cells_args *batch,
+static bool store_staged(const tally_table_call *call, const tally_cells_args *chunk,
                          int64_t count) {
   bool left = false;
-  for (int32_t o = 0; o < batch->arrays.count; o++) {
+  for (int32_t o = 0; o < chunk->arrays.count; o++) {
     const tally_output_array *array = &call->arrays[o];
     left |= !array->staged;
     for (int64_t i = 0; array->staged && i < count; i++)
       if (!tally_store(array->form,
-                       tally_output_address(&batch->arrays, array, batch->staged_cells[i]),
-                       batch->staged_values[o * batch->count + i]))
+                       tally_output_address(&chunk->arrays, array, chunk->staged_cells[i]),
+                       chunk->staged_values[o * chunk->count + i]))
         *call->job->misfit = o;
   }
   return left;
 }
 
-static tally_status take_batch(const tally_table_call *call, tally_cells_args *batch,
+static tally_status take_chunk(const tally_table_call *call, tally_cells_args *chunk,
                                tally_error *error) {
   const tally_table_job *job = call->job;
-  const int64_t count = batch->count - (batch->carry != NULL);
+  const int64_t count = chunk->count - (chunk->carry != NULL);
   if (job->states) {
     for (int64_t i = 0; i < count; i++)
-      tally_table_deliver(job, job->values, batch->staged_cells[i], 1,
-                          batch->staged_states + i * job->plan->state_words);
+      tally_table_deliver(job, job->values, chunk->staged_cells[i], 1,
+                          chunk->staged_states + i * job->plan->state_words);
     return TALLY_OK;
   }
-  if (call->on_host) evaluate_staged(call, batch, count);
-  if (!store_staged(call, batch, count) || !call->on_host) return TALLY_OK;
-  batch->phase = TALLY_CELLS_STORE;
-  return tally_launch_kernel(call->context, TALLY_KERNEL_CELLS, batch, sizeof *batch,
+  if (call->on_host) evaluate_staged(call, chunk, count);
+  if (!store_staged(call, chunk, count) || !call->on_host) return TALLY_OK;
+  chunk->phase = TALLY_CELLS_STORE;
+  return tally_launch_kernel(call->context, TALLY_KERNEL_CELLS, chunk, sizeof *chunk,
                              tally_ceil_div(count, TALLY_TEAM_THREADS), error);
 }
 
@@ -200,21 +196,21 @@ static tally_status take_batch(const tally_table_call *call, tally_cells_args *b
 tally_status tally_deliver_states(const tally_table_call *call, const tally_cells_args *items,
                                   tally_error *error) {
   for (int64_t done = 0; done < items->count;) {
-    tally_cells_args batch = *items;
-    batch.states += done * items->item_pitch;
-    batch.first += done;
-    batch.count = tally_min(call->batch, items->count - done);
-    done += batch.count;
-    if (done < items->count) batch.carry = NULL;
+    tally_cells_args chunk = *items;
+    chunk.states += done * items->item_pitch;
+    chunk.first += done;
+    chunk.count = tally_min(call->chunk, items->count - done);
+    done += chunk.count;
+    if (done < items->count) chunk.carry = NULL;
     /* Few items with many copies are spread over the teams. */
-    const int64_t spread = tally_max(tally_ceil_div(batch.count, call->finishing_teams),
-                                     TALLY_TEAM_THREADS / batch.copies);
-    batch.width = (int32_t)tally_min(batch.width, spread);
+    const int64_t spread = tally_max(tally_ceil_div(chunk.count, call->finishing_teams),
+                                     TALLY_TEAM_THREADS / chunk.copies);
+    chunk.width = (int32_t)tally_min(chunk.width, spread);
     const int64_t teams =
-        tally_min(call->finishing_teams, tally_ceil_div(batch.count, batch.width));
+        tally_min(call->finishing_teams, tally_ceil_div(chunk.count, chunk.width));
     TALLY_TRY(
-        tally_launch_kernel(call->context, TALLY_KERNEL_CELLS, &batch, sizeof batch, teams, error));
-    if (batch.staged_cells) TALLY_TRY(take_batch(call, &batch, error));
+        tally_launch_kernel(call->context, TALLY_KERNEL_CELLS, &chunk, sizeof chunk, teams, error));
+    if (chunk.staged_cells) TALLY_TRY(take_chunk(call, &chunk, error));
   }
   return TALLY_OK;
 }

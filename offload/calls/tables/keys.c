@@ -100,13 +100,8 @@ static tally_status reserve_tables(keys *k, int64_t table_bytes, tally_error *er
   TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE, k->tables * table_bytes,
                                  (void *)&k->args.tables, error));
   if (k->locked && !k->cached)
-    TALLY_TRY(
-        tally_device_scratch(context, TALLY_SPACE_DEVICE,
-                             k->tables * tally_max(1, k->args.cells) * (int64_t)sizeof(uint32_t),
-                             (void *)&k->args.locks, error));
-  return tally_device_scratch(context, TALLY_SPACE_PINNED,
-                              k->teams * (int64_t)sizeof(tally_key_fault), (void *)&k->args.faults,
-                              error);
+    TALLY_TRY(TALLY_SCRATCH(context, DEVICE, k->args.locks, k->tables * k->args.cells, error));
+  return TALLY_SCRATCH(context, PINNED, k->args.faults, k->teams, error);
 }
 
 static void describe_keys(keys *k) {

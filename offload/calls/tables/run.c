@@ -43,9 +43,7 @@ tally_status tally_offload_reduce_table(const tally_device_context *context,
       .state_bytes = tally_max(1, job->plan->state_words) * (int64_t)sizeof(tally_word),
   };
   TALLY_TRY(reduce(&call, error));
-  const int32_t *misfits = call.cells.arrays.misfits;
-  for (int32_t o = 0; misfits && o < job->plan->noutputs; o++)
-    if (misfits[o]) *job->misfit = o;
+  tally_misfits_report(call.cells.arrays.misfits, job->plan->noutputs, job->misfit);
   tally_traversal_close(&call.traversal);
   return TALLY_OK;
 }

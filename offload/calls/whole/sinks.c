@@ -40,9 +40,9 @@ static tally_whole_sink empty_sink(tally_sink_kind kind) {
 static void connect(const tally_plan *plan, int32_t number, tally_whole_sink *sink, int32_t input) {
   const tally_accumulator *accumulator = &plan->accumulators[number];
   sink->accumulator[input] = number;
-  sink->input[input] =
-      (tally_sink_input){accumulator->form.primitive, accumulator->form.real,
-                         accumulator->operands[TALLY_MASK], accumulator->operands[TALLY_VALUE]};
+  sink->input[input] = (tally_accumulator_slots){
+      accumulator->form.primitive, accumulator->form.real, accumulator->operands[TALLY_MASK],
+      accumulator->operands[TALLY_VALUE]};
 }
 
 /* A short side repeats its first column, which costs less than a kernel for each size. */

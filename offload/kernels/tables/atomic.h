@@ -51,7 +51,7 @@ TALLY_INLINE void merge_atomically(tally_form form, tally_word *state, const tal
 
 /* A thread first combines its consecutive elements of one cell, a run, so that sorted keys need few
  * atomic operations. The form is a constant. */
-TALLY_INLINE void scatter_runs(tally_form form, const operands *from, const tally_word *cells,
+TALLY_INLINE void scatter_runs(tally_form form, const operand_slots *from, const tally_word *cells,
                                table_copy table) {
   const tally_word identity = tally_form_identity(&form);
   const thread_elements mine = from->mine;
@@ -74,8 +74,8 @@ TALLY_INLINE void scatter_runs(tally_form form, const operands *from, const tall
   }
 }
 
-TALLY_INLINE void scatter_scalar(tally_form form, const operands *from, const tally_word *cells,
-                                 table_copy table) {
+TALLY_INLINE void scatter_scalar(tally_form form, const operand_slots *from,
+                                 const tally_word *cells, table_copy table) {
 #define SCATTER_ROW(name, sink, atomic)                                                            \
   if ((sink) == TALLY_SINK_SCALARS && (atomic) && form.primitive == (name)) {                      \
     if (form.real) scatter_runs((tally_form){name, true}, from, cells, table);                     \
@@ -87,7 +87,7 @@ TALLY_INLINE void scatter_scalar(tally_form form, const operands *from, const ta
   TALLY_UNREACHABLE();
 }
 
-TALLY_INLINE void scatter_exact(const tally_form *form, const operands *from,
+TALLY_INLINE void scatter_exact(const tally_form *form, const operand_slots *from,
                                 const tally_word *cells, table_copy table) {
   TALLY_ROLLED
   for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step)

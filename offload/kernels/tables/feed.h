@@ -6,31 +6,31 @@
 #include "offload/kernels/tables/state.h"
 
 /* What a thread has of one accumulator's operands. */
-typedef struct operands {
+typedef struct operand_slots {
   optional_slot mask, values;
   tally_element extras; /* complete but for its `i` */
   thread_elements mine;
-} operands;
+} operand_slots;
 
-TALLY_INLINE operands operands_of(const tally_cell_plan *plan,
-                                  const tally_cell_accumulator *accumulator, tile slots,
-                                  thread_elements mine) {
-  return (operands){tile_optional(slots, accumulator->mask),
-                    tile_optional(slots, accumulator->value),
-                    {.tile = slots.words,
-                     .slots = plan->lists + accumulator->extras,
-                     .slot_words = slot_offset(slots, 1)},
-                    mine};
+TALLY_INLINE operand_slots operands_of(const tally_cell_plan *plan,
+                                       const tally_cell_accumulator *accumulator, tile slots,
+                                       thread_elements mine) {
+  return (operand_slots){tile_optional(slots, accumulator->mask),
+                         tile_optional(slots, accumulator->value),
+                         {.tile = slots.words,
+                          .slots = plan->lists + accumulator->extras,
+                          .slot_words = slot_offset(slots, 1)},
+                         mine};
 }
 
-TALLY_INLINE tally_element element_at(const operands *from, int32_t i) {
+TALLY_INLINE tally_element element_at(const operand_slots *from, int32_t i) {
   tally_element element = from->extras;
   element.i = i;
   return element;
 }
 
 /* A scalar's state is held in registers while the thread adds its elements. */
-TALLY_INLINE void feed_scalar(const tally_cell_accumulator *accumulator, const operands *from,
+TALLY_INLINE void feed_scalar(const tally_cell_accumulator *accumulator, const operand_slots *from,
                               tally_word *state) {
   const tally_form form = {accumulator->form.primitive, accumulator->form.real};
   const int32_t last = accumulator->scalar_words - 1;
@@ -42,7 +42,7 @@ TALLY_INLINE void feed_scalar(const tally_cell_accumulator *accumulator, const o
 
 /* Any other primitive adds one element at a time to its state in memory. */
 TALLY_INLINE void feed_each(const tally_cell_plan *plan, const tally_cell_accumulator *accumulator,
-                            const operands *from, int64_t block_id, tally_word *state) {
+                            const operand_slots *from, int64_t block_id, tally_word *state) {
   TALLY_ROLLED
   for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step) {
     if (!is_selected(from->mask, i)) continue;
@@ -64,7 +64,7 @@ TALLY_INLINE void feed_state(const tally_cell_plan *plan, tile slots, thread_ele
   for (int32_t f = 0; f < plan->naccumulators; f++) {
     const tally_cell_accumulator accumulator = plan->accumulators[f];
     mine.first = opaque(mine.first);
-    const operands from = operands_of(plan, &accumulator, slots, mine);
+    const operand_slots from = operands_of(plan, &accumulator, slots, mine);
     tally_word *own = state + accumulator.offset;
     if (accumulator.scalar_words)
       feed_scalar(&accumulator, &from, own);

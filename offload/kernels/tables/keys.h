@@ -129,7 +129,7 @@ TALLY_INLINE void add_atomically(const tally_keys_args *args, keys_team *team, t
   for (int32_t f = 0; f < args->plan.naccumulators; f++) {
     const tally_cell_accumulator accumulator = args->plan.accumulators[f];
     mine.first = opaque(mine.first);
-    const operands from = operands_of(&args->plan, &accumulator, slots, mine);
+    const operand_slots from = operands_of(&args->plan, &accumulator, slots, mine);
     if (accumulator.form.primitive == TALLY_EXACT)
       scatter_exact(&accumulator.form, &from, cells,
                     part_of(own_copy(args, team), accumulator.offset));
@@ -149,13 +149,14 @@ TALLY_INLINE tally_word *own_run(const tally_keys_args *args) {
 
 /* With locks, a thread adds consecutive elements of one cell, a run, to a private state. It locks
  * the cell only to merge that, when the next element belongs to another cell. */
-typedef struct run {
+typedef struct cell_run {
   thread_elements left; /* of the tile */
   int64_t cell;         /* NO_CELL if there are none */
-} run;
+} cell_run;
 
 /* Adds the next elements for as long as they are of the run's cell. */
-TALLY_INLINE run extend_run(const tally_keys_args *args, tile slots, int64_t block_id, run own) {
+TALLY_INLINE cell_run extend_run(const tally_keys_args *args, tile slots, int64_t block_id,
+                                 cell_run own) {
   const tally_word *cells = tile_slot(slots, args->cell);
   thread_elements left = own.left;
   int64_t cell = own.cell;
@@ -171,7 +172,7 @@ TALLY_INLINE run extend_run(const tally_keys_args *args, tile slots, int64_t blo
     feed_state(&OPAQUE(args)->plan, slots, (thread_elements){first, left.first, left.step},
                block_id, own_run(args));
   }
-  return (run){left, cell};
+  return (cell_run){left, cell};
 }
 
 /* One try at merging a run into its cell, by each thread that `wants` to. Returns whether this one
@@ -205,7 +206,7 @@ TALLY_INLINE bool anyone(keys_team *team, bool wants) {
 /* The whole team calls it. A thread's last run stays open for the next tile, unless this is the
  * `last`. Returns that run's cell. */
 TALLY_INLINE int64_t add_under_locks(const tally_keys_args *args, keys_team *team, tile slots,
-                                     run own, int64_t block_id, bool last) {
+                                     cell_run own, int64_t block_id, bool last) {
   for (;;) {
     own = extend_run(OPAQUE(args), slots, block_id, own);
     const bool wants = own.left.first < own.left.end || (last && own.cell != NO_CELL);
@@ -267,7 +268,7 @@ TALLY_INLINE int64_t add_tile(const tally_keys_args *args, keys_team *team, tile
   }
   const tally_pass_args *pass = &args->pass;
   const int64_t block_id = tally_pass_record(pass, tiled.record)->id;
-  return add_under_locks(args, team, slots, (run){mine, cell}, block_id, last);
+  return add_under_locks(args, team, slots, (cell_run){mine, cell}, block_id, last);
 }
 
 TALLY_INLINE void reduce_keys(const tally_keys_args *args, keys_team *team) {

@@ -24,17 +24,17 @@ TALLY_INLINE void add_plain_run(plain_run run, int size, bool real, tally_word *
   TALLY_ROLLED
   for (int64_t left = run.count; left > 0; left -= PLAIN_LOADS) {
     const int32_t present = left < PLAIN_LOADS ? (int32_t)left : PLAIN_LOADS;
-    tally_stored batch[PLAIN_LOADS];
+    tally_stored loaded[PLAIN_LOADS];
     TALLY_UNROLL
     for (int b = 0; b < PLAIN_LOADS; b++, run.address += run.stride) {
-      batch[b].i64 = 0;
-      if (b < present) copy_aligned(&batch[b], as_pointer(run.address), size);
+      loaded[b].i64 = 0;
+      if (b < present) copy_aligned(&loaded[b], as_pointer(run.address), size);
     }
     double sum = 0;
     TALLY_UNROLL
     for (int b = 0; b < PLAIN_LOADS; b++) {
-      if (real) sum += size == 8 ? batch[b].f64 : batch[b].f32;
-      if (!real) integers = tally_wrap_add(integers, batch[b].i64);
+      if (real) sum += size == 8 ? loaded[b].f64 : loaded[b].f32;
+      if (!real) integers = tally_wrap_add(integers, loaded[b].i64);
     }
     if (real) reals = tally_sum_add(reals, sum);
   }

@@ -6,28 +6,28 @@
 
 /* Loads that a thread has in flight when they must pass through its registers. The general kernel's
  * pointers to slots are twice as wide, which leaves it room for fewer. */
-enum { LOAD_BATCH = KERNEL_GENERAL ? 2 : 4 };
+enum { LOADS_IN_FLIGHT = KERNEL_GENERAL ? 2 : 4 };
 
 TALLY_INLINE const void *as_pointer(uint64_t address) {
   return (const void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): views are words
 }
 
 /* Copies each element in aligned pieces of `width` bytes, which is a constant. */
-TALLY_INLINE void load_in_batches(const strip *at, const path *along, thread_elements mine,
-                                  int size, int width, tally_word *slot) {
+TALLY_INLINE void load_through_registers(const strip *at, const path *along, thread_elements mine,
+                                         int size, int width, tally_word *slot) {
   TALLY_ROLLED
-  for (int32_t first = mine.first; first < mine.end; first += LOAD_BATCH * mine.step) {
+  for (int32_t first = mine.first; first < mine.end; first += LOADS_IN_FLIGHT * mine.step) {
     TALLY_ROLLED
     for (int byte = 0; byte < size; byte += width) {
-      int32_t element[LOAD_BATCH];
-      tally_word piece[LOAD_BATCH];
+      int32_t element[LOADS_IN_FLIGHT];
+      tally_word piece[LOADS_IN_FLIGHT];
       TALLY_UNROLL
-      for (int b = 0, i = opaque(first); b < LOAD_BATCH; b++, i += mine.step) {
+      for (int b = 0, i = opaque(first); b < LOADS_IN_FLIGHT; b++, i += mine.step) {
         element[b] = i < mine.end ? i : first; /* a repeat costs less than a branch */
         copy_aligned(&piece[b], as_pointer(path_address(at, along, element[b]) + byte), width);
       }
       TALLY_UNROLL
-      for (int b = 0; b < LOAD_BATCH; b++)
+      for (int b = 0; b < LOADS_IN_FLIGHT; b++)
         copy_aligned((char *)&slot[element[b]] + byte, &piece[b], width);
     }
   }
@@ -36,7 +36,7 @@ TALLY_INLINE void load_in_batches(const strip *at, const path *along, thread_ele
 TALLY_INLINE void load_aligned(const strip *at, const path *along, thread_elements mine, int size,
                                bool background, tally_word *slot) {
   if (!background) {
-    load_in_batches(at, along, mine, size, size, slot);
+    load_through_registers(at, along, mine, size, size, slot);
     return;
   }
   TALLY_ROLLED
@@ -75,7 +75,7 @@ TALLY_INLINE void load_each(const tally_pass_args *pass, int32_t first, const st
     else if (load.size == 0)
       write_numbers(at, &along, mine, slot);
     else
-      load_in_batches(at, &along, mine, load.size, 1, slot);
+      load_through_registers(at, &along, mine, load.size, 1, slot);
   }
 }
 

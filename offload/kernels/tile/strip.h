@@ -11,8 +11,8 @@ typedef struct wrap_counter {
   uint32_t phase, reciprocal;
 } wrap_counter;
 
-TALLY_INLINE uint32_t count_wraps(wrap_counter loop, uint32_t steps) {
-  return (loop.phase + steps * loop.reciprocal) >> TALLY_FRACTION_BITS;
+TALLY_INLINE uint32_t count_wraps(wrap_counter loop, uint32_t iterations) {
+  return (loop.phase + iterations * loop.reciprocal) >> TALLY_FRACTION_BITS;
 }
 
 typedef struct strip {

@@ -31,7 +31,7 @@ TALLY_INLINE void challenge(const tally_whole_sink *sink, const team_memory *tea
 
 TALLY_INLINE void feed_position(const tally_whole_sink *sink, const team_memory *team, tile slots,
                                 thread_elements mine, tally_partial *partial) {
-  const tally_sink_input input = sink->input[0];
+  const tally_accumulator_slots input = sink->input[0];
   const optional_slot mask = tile_optional(slots, input.mask);
   const tally_word *values = tile_slot(slots, input.value);
   TALLY_ROLLED

@@ -33,7 +33,7 @@ TALLY_INLINE void feed_scalars(const tally_whole_sink *sink, tile slots, thread_
   TALLY_UNROLL
   for (int s = 0; s < TALLY_SCALARS; s++) {
     if (s >= sink->count) continue;
-    const tally_sink_input input = sink->input[s];
+    const tally_accumulator_slots input = sink->input[s];
     set_scalar(partial, s,
                add_to_scalar((tally_form){input.primitive, input.real},
                              tile_optional(slots, input.mask), tile_slot(slots, input.value), mine,

@@ -1,3 +1,4 @@
+/* Calls AMD's HIP runtime, if the application has loaded it. */
 #include "offload/runtime/drivers/hip.h"
 
 #include "base/error.h"
