@@ -46,9 +46,10 @@ class Image:
         entry = f"{{ {self.string(name)}, ptr @{name}, {size} }}"
         if "addrspace(3)" in qualifiers:
             self.team_variables.append(entry)
+            stated = re.search(r", align (\d+)", rest)
             self.code.append(
                 f"@{name} = internal global {{ {type_name}, [{TEAM_GAP} x i8] }} zeroinitializer, "
-                f'section ".bss.team_memory", {split_operands(rest)[-1]}'
+                f'section ".bss.team_memory", align {stated[1] if stated else 8}'
             )
         else:
             self.device_variables.append(entry)
