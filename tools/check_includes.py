@@ -14,7 +14,9 @@ src/base src/ops src/layout src/plan src/planner src/language src/jobs src/api
 src/base src/presets
 src/base src/ops src/layout src/plan src/jobs portable host/kernels host/machine host/team \
 host/tile host/evaluate host/accumulate host/deliver host/calls host
-src/base src/ops src/layout src/plan src/jobs portable offload
+src/base src/ops src/layout src/plan src/jobs portable offload/interface offload/runtime \
+offload/records offload offload/calls offload/backend.c
+src/base src/ops src/layout src/plan src/jobs portable offload/interface offload/kernels
 """
 
 ROWS = [[ROOT / folder for folder in row.split()] for row in LAYERS.splitlines()]
@@ -24,7 +26,7 @@ INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 
 def layer_of(file: Path) -> Path | None:
-    return next((folder for folder in file.parents if folder in FOLDERS), None)
+    return next((folder for folder in (file, *file.parents) if folder in FOLDERS), None)
 
 
 def faults_in(file: Path) -> Iterator[str]:
