@@ -10,7 +10,7 @@ add_library(tally_suite OBJECT
   language/diagnostics.c language/expressions.c language/limits.c language/operations.c
   language/numbers.c language/outputs.c language/parameters.c language/reductions.c
   language/overflow.c language/special.c language/totals.c language/text.c language/unsigned.c
-  property/expression.c property/mesh.c property/property.c property/reference.c
+  property/mesh.c property/plans.c property/property.c
   tools/allocator.c tools/calls.c tools/layout.c tools/nist.c tools/oracle.c
   tools/pages.c tools/sweep.c)
 target_include_directories(tally_suite PRIVATE .)
@@ -69,10 +69,10 @@ endforeach()
 tally_add_test(slow.cpu PROGRAM tally-tests SLOW
   ARGUMENTS --filter "@(axes/random_fields|scan/more_than_*)")
 tally_add_test(slow.scipy PROGRAM tally-tests SLOW ARGUMENTS --filter "hausdorff/storm_tracks_*")
-foreach(target emu gpu)
-  tally_add_test(slow.${target} PROGRAM tally-tests TARGET ${target} SLOW
-    ARGUMENTS --filter "@(axes/random_fields|*/more_than_*_32_elements|*/more_pairs_of_points_*)")
-endforeach()
+set(slow "axes/random_fields|blocks/more_than_*|hausdorff_contracts/more_pairs_*")
+tally_add_test(slow.emu PROGRAM tally-tests TARGET emu SLOW ARGUMENTS --filter "@(${slow})")
+tally_add_test(slow.gpu PROGRAM tally-tests TARGET gpu SLOW
+  ARGUMENTS --filter "@(${slow}|scan/more_than_*)")
 
 # The AVX-512 kernels' eight lanes, compiled for any machine.
 if(TARGET tally_wide)

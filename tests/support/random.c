@@ -2,12 +2,20 @@
 
 #include "scope.h"
 
+#include <criterion/criterion.h>
 #include <math.h>
 #include <stdlib.h>
 
 uint64_t test_seed(uint64_t usual) {
   const char *seed = getenv("TALLY_TEST_SEED");
   return seed && *seed ? strtoull(seed, NULL, 10) : usual;
+}
+
+int64_t test_rounds(int64_t usual) {
+  const char *factor = getenv("TALLY_TEST_ROUNDS");
+  const int64_t rounds = usual * (factor && *factor ? strtol(factor, NULL, 10) : 1);
+  cr_assert_gt(rounds, 0);
+  return rounds;
 }
 
 /* SplitMix64, whose streams are unrelated even for consecutive seeds. */

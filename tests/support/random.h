@@ -12,6 +12,9 @@ typedef struct test_random {
 /* TALLY_TEST_SEED if it is set, and otherwise `usual`. */
 uint64_t test_seed(uint64_t usual);
 
+/* The number of cases for a random test: `usual` times any TALLY_TEST_ROUNDS. */
+int64_t test_rounds(int64_t usual);
+
 uint64_t test_random_bits(test_random *random);
 int64_t test_random_between(test_random *random, int64_t lowest, int64_t highest); /* inclusive */
 bool test_random_one_in(test_random *random, int64_t n);

@@ -1,20 +1,19 @@
 /* Random plans on random data, against the scalar reference. A failure prints its seed, and
  * TALLY_TEST_SEED makes that case the first. TALLY_TEST_ROUNDS multiplies the number of cases. */
-#include "reference.h"
-
-#include <stdlib.h>
+#include "property/random.h"
+#include "reference/check.h"
 
 TEST_SUITE(property);
 
 /* Adds the blocks in a few calls, some of them through a merge. */
 static tally_result *reduce_in_parts(test_random *random, tally_context *context,
-                                     const tally_plan *plan, const mesh *data) {
+                                     const tally_plan *plan, const dataset *data) {
   const int64_t nparts = test_random_one_in(random, 3) ? 3 : 1;
   const int64_t *edges = test_random_edges(random, data->nblocks, nparts);
   tally_result *result = test_result(plan);
   for (int64_t p = 0; p < nparts; p++) {
     tally_blocks *blocks = test_blocks(data->schema, data->memory);
-    ASSERT_OK(tally_blocks_add(blocks, data->blocks + edges[p], edges[p + 1] - edges[p], &error));
+    ASSERT_OK(tally_blocks_add(blocks, data->list + edges[p], edges[p + 1] - edges[p], &error));
     if (test_random_one_in(random, 2))
       test_reduce(context, blocks, data->params, result);
     else
@@ -24,35 +23,22 @@ static tally_result *reduce_in_parts(test_random *random, tally_context *context
   return result;
 }
 
-static void keep_where(mesh *data, const expression *condition) {
-  int64_t kept = 0;
-  for (int64_t i = 0; i < data->count; i++)
-    if (evaluate(condition, &data->elements[i]).real != 0)
-      data->elements[kept++] = data->elements[i];
-  data->count = kept;
-}
-
 static void check_case(tally_context *const *contexts, int ncontexts, uint64_t seed,
                        int64_t most_elements, int most_outputs) {
   test_random random = {seed};
   const int64_t chosen = test_random_between(&random, 0, ncontexts - 1);
-  mesh data = random_mesh(&random, contexts[chosen], most_elements);
-  test_text text = {0};
-  expression_source source = {&random, data.schema, &text};
+  const dataset data = random_mesh(&random, contexts[chosen], most_elements);
+  plan_writer writer = {&random, data.schema};
   while (test_random_one_in(&random, 4)) {
-    const expression *condition = random_condition(&source);
-    test_append(&text, "where %s\n", condition->text);
-    keep_where(&data, condition);
+    const term condition = random_condition(&writer);
+    test_append(&writer.text, "where %s\n", condition.text);
   }
   const int64_t count = test_random_between(&random, 1, most_outputs);
-  reduction *reductions = test_array(count, sizeof *reductions);
-  for (int r = 0; r < count; r++) reductions[r] = random_reduction(&source, test_format("r%d", r));
-  test_note("TALLY_TEST_SEED=%" PRIu64 ", context %" PRId64 "\n%s%s", seed, chosen, text.string,
-            data.description.string);
-  tally_result *result =
-      reduce_in_parts(&random, contexts[chosen], test_plan(data.schema, text.string), &data);
-  for (int r = 0; r < count; r++)
-    expect_reduction(result, &reductions[r], data.elements, data.count);
+  for (int r = 0; r < count; r++) append_random_reduction(&writer, test_format("r%d", r));
+  test_note("TALLY_TEST_SEED=%" PRIu64 ", context %" PRId64, seed, chosen);
+  const tally_plan *plan = test_plan(data.schema, writer.text.string);
+  check_result(&(query){&data, writer.text.string}, plan,
+               reduce_in_parts(&random, contexts[chosen], plan, &data));
 }
 
 /* The contexts serve every case, so that whatever one call leaves behind meets the next. */
@@ -67,9 +53,7 @@ static void check_cases(uint64_t first_seed, int64_t count, int64_t most_element
 #ifdef TALLY_SANITIZED
   count = (count + 2) / 3; /* each case takes several times as long */
 #endif
-  const char *rounds = getenv("TALLY_TEST_ROUNDS");
-  if (rounds) count *= strtol(rounds, NULL, 10);
-  cr_assert_gt(count, 0);
+  count = test_rounds(count);
   for (int64_t c = 0; c < count; c++) {
     const size_t mark = test_mark();
     check_case(contexts, COUNT_OF(contexts), test_seed(first_seed) + (uint64_t)c, most_elements,

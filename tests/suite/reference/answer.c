@@ -77,19 +77,21 @@ static answer real_product(const selection *kept) {
   return (answer){{(double)product}, 1e-15 * (double)kept->count * fabs((double)product)};
 }
 
-static answer integer_fold(reduction kind, const selection *kept) {
-  int64_t sum = 0, product = 1, truths = 0;
+static answer integer_total(reduction kind, const selection *kept) {
+  int64_t low = kind == PROD;
+  quad real = low;
   for (int64_t i = 0; i < kept->count; i++) {
-    sum = wrapping_add(sum, kept->integers[i]);
-    product = wrapping_multiply(product, kept->integers[i]);
-    truths += kept->x[i] != 0;
+    const int64_t value = kept->integers[i];
+    low = kind == SUM ? wrapping_add(low, value) : wrapping_multiply(low, value);
+    real = kind == SUM ? real + value : value && real != 0 ? real * value : 0;
   }
-  const int64_t folds[] = {[SUM] = sum,
-                           [PROD] = product,
-                           [COUNT] = truths,
-                           [ANY] = truths > 0,
-                           [ALL] = truths == kept->count};
-  return integer_answer(folds[kind]);
+  return (answer){{(double)real, low}, ALL_BITS, .is_total = true};
+}
+
+static answer count_truths(reduction kind, const selection *kept) {
+  int64_t truths = 0;
+  for (int64_t i = 0; i < kept->count; i++) truths += kept->x[i] != 0;
+  return integer_answer(kind == COUNT ? truths : kind == ANY ? truths > 0 : truths == kept->count);
 }
 
 static bool comes_first(const tally_position *a, const tally_position *b) {
@@ -146,11 +148,11 @@ static answer reduce(const definition *wanted, const grouped_data *groups, int64
   }
   const bool is_real = wanted->x->is_real;
   switch (wanted->kind) {
-  case SUM: return is_real ? real_sum(kept) : integer_fold(SUM, kept);
-  case PROD: return is_real ? real_product(kept) : integer_fold(PROD, kept);
+  case SUM: return is_real ? real_sum(kept) : integer_total(SUM, kept);
+  case PROD: return is_real ? real_product(kept) : integer_total(PROD, kept);
   case COUNT:
   case ANY:
-  case ALL: return integer_fold(wanted->kind, kept);
+  case ALL: return count_truths(wanted->kind, kept);
   case MIN:
   case ARGMIN: return extreme(is_real, true, kept);
   case MAX:

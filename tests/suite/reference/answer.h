@@ -9,6 +9,7 @@ typedef struct answer {
   tally_value value; /* as from `value_of`; an `at` that selects nothing is NaN and INT64_MIN */
   double tolerance;  /* or ALL_BITS */
   const dataset_element *winner; /* of an extreme; NULL if it selects nothing */
+  bool is_total; /* an integer sum or product: `integer` is its low bits, and `real` its size */
 } answer;
 
 #define ALL_BITS (-1.0)

@@ -48,6 +48,14 @@ static double real_value(operation op, double a, double b, double c) {
   }
 }
 
+/* The remainder of an integer by a whole real is exact. A long double holds any int64_t. */
+static double integer_by_real_modulo(int64_t a, double b) {
+  if (b != floor(b)) return real_modulo((double)a, b);
+  const long double remainder = fmodl((long double)a, b);
+  if (remainder == 0) return copysign(0, b);
+  return (double)((remainder < 0) != (b < 0) ? remainder + b : remainder);
+}
+
 /* -1, 0 or 1 as the first operand is below, equal to or above the second; NaN if either is. */
 static double order(const expression *node, tally_value a, tally_value b) {
   if (!node->operands[0]->is_real && !node->operands[1]->is_real)
@@ -98,6 +106,8 @@ tally_value value_of(const expression *node, const dataset_element *element) {
     operands[k] = value_of(node->operands[k], element);
   if (!node->operands[0])
     value = leaf_value(node, element);
+  else if (node->is_real && node->operation == MODULO && !node->operands[0]->is_real)
+    value.real = integer_by_real_modulo(operands[0].integer, operands[1].real);
   else if (node->is_real)
     value.real = real_value(node->operation, operands[0].real, operands[1].real, operands[2].real);
   else

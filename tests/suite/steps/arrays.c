@@ -1,7 +1,5 @@
 #include "steps/arrays.h"
 
-#include <stdlib.h>
-
 rig make_rig(int number) {
   static const tally_context_options on_cpu[NRIGS] = {{.threads = 2},
                                                       {.threads = 1, .tile = 16},
@@ -17,10 +15,7 @@ rig make_rig(int number) {
   return (rig){context, number % 2 ? TALLY_HOST : test_info(context).memory};
 }
 
-int64_t count_rounds(int64_t count) {
-  const char *factor = getenv("TALLY_TEST_ROUNDS");
-  return (test_on_cpu() ? count : count / 5) * (factor && *factor ? strtol(factor, NULL, 10) : 1);
-}
+int64_t count_rounds(int64_t count) { return test_rounds(test_on_cpu() ? count : count / 5); }
 
 tally_plan *step_plan(const tally_schema *schema, const char *text) {
   return test_plan_with(schema, text, &(tally_plan_options){.elementwise = 1});
