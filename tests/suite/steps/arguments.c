@@ -3,7 +3,7 @@
 TEST_SUITE(step_arguments);
 
 typedef struct fixture {
-  rig on;
+  setting on;
   const tally_schema *schema;
   const tally_plan *plan;
   array *in[2], *out;
@@ -11,7 +11,7 @@ typedef struct fixture {
 } fixture;
 
 static fixture set_up(void) {
-  fixture f = {make_rig(0), test_schema(1, "x id:u64", "k", NULL)};
+  fixture f = {make_setting(0), test_schema(1, "x id:u64", "k", NULL)};
   f.plan = step_plan(f.schema, "y = x; where x < 0");
   f.in[0] = packed_array(f.on, TALLY_F64, 8);
   f.in[1] = packed_array(f.on, TALLY_U64, 8);

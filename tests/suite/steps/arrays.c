@@ -1,18 +1,18 @@
 #include "steps/arrays.h"
 
-rig make_rig(int number) {
-  static const tally_context_options on_cpu[NRIGS] = {{.threads = 2},
-                                                      {.threads = 1, .tile = 16},
-                                                      {.threads = 3, .tile = 48},
-                                                      {.threads = 1},
-                                                      {.threads = 5, .tile = 256}};
-  static const tally_context_options on_device[NRIGS] = {{.threads = 16},
-                                                         {.threads = 1, .stream_bytes = 12000},
-                                                         {.threads = 3, .stream_bytes = 20000},
-                                                         {.threads = 8},
-                                                         {.threads = 2, .stream_bytes = 40000}};
+setting make_setting(int number) {
+  static const tally_context_options on_cpu[NSETTINGS] = {{.threads = 2},
+                                                          {.threads = 1, .tile = 16},
+                                                          {.threads = 3, .tile = 48},
+                                                          {.threads = 1},
+                                                          {.threads = 5, .tile = 256}};
+  static const tally_context_options on_device[NSETTINGS] = {{.threads = 16},
+                                                             {.threads = 1, .stream_bytes = 12000},
+                                                             {.threads = 3, .stream_bytes = 20000},
+                                                             {.threads = 8},
+                                                             {.threads = 2, .stream_bytes = 40000}};
   tally_context *context = test_context(&(test_on_cpu() ? on_cpu : on_device)[number]);
-  return (rig){context, number % 2 ? TALLY_HOST : test_info(context).memory};
+  return (setting){context, number % 2 ? TALLY_HOST : test_info(context).memory};
 }
 
 int64_t count_rounds(int64_t count) { return test_rounds(test_on_cpu() ? count : count / 5); }
@@ -21,14 +21,14 @@ tally_plan *step_plan(const tally_schema *schema, const char *text) {
   return test_plan_with(schema, text, &(tally_plan_options){.elementwise = 1});
 }
 
-array *new_array(rig on, tally_type type, int ndims, array_layout layout) {
+array *new_array(setting on, tally_type type, int ndims, array_layout layout) {
   array *made = test_array(1, sizeof *made);
   *made = (array){type, ndims, layout, test_array(layout.bytes + 1, 1), NULL, on};
   memset(made->expected, 0xA5, layout.bytes);
   return made;
 }
 
-array *packed_array(rig on, tally_type type, int64_t count) {
+array *packed_array(setting on, tally_type type, int64_t count) {
   const int64_t size = (int64_t)test_type_size(type);
   return new_array(on, type, 1, (array_layout){{size}, 0, count * size});
 }

@@ -5,15 +5,15 @@
 #include "tools/layout.h"
 
 /* A context, and the kind of memory that it is given. */
-typedef struct rig {
+typedef struct setting {
   tally_context *context;
   tally_memory memory;
-} rig;
+} setting;
 
-/* Rigs that between them have short and long tiles, few and many threads, and on a device data in
- * place and streamed through small and large buffers. Rig 0 has its data in place. */
-enum { NRIGS = 5 };
-rig make_rig(int number);
+/* Settings that between them have short and long tiles, few and many threads, and on a device data
+ * in place and streamed through small and large buffers. Setting 0 has its data in place. */
+enum { NSETTINGS = 5 };
+setting make_setting(int number);
 
 /* `count` rounds on the CPU, times TALLY_TEST_ROUNDS. A device gets fewer. */
 int64_t count_rounds(int64_t count);
@@ -25,12 +25,12 @@ typedef struct array {
   int ndims;
   array_layout layout;
   char *expected; /* all its bytes, with the gaps between elements; poisoned at first */
-  char *placed;   /* where the rig's calls find them */
-  rig on;
+  char *placed;   /* where the setting's calls find them */
+  setting on;
 } array;
 
-array *new_array(rig on, tally_type type, int ndims, array_layout layout);
-array *packed_array(rig on, tally_type type, int64_t count);
+array *new_array(setting on, tally_type type, int ndims, array_layout layout);
+array *packed_array(setting on, tally_type type, int64_t count);
 
 /* A random layout in which no two elements are one. */
 array_layout writable_layout(test_random *random, int ndims, const int64_t *extent,
@@ -42,10 +42,10 @@ void random_extents(test_random *random, int ndims, int64_t most, int64_t *exten
 /* In `expected`. */
 char *element_at(const array *a, const int64_t *index);
 
-/* Gives the rig the array as `expected` now is. Do so once. */
+/* Gives the setting the array as `expected` now is. Do so once. */
 tally_view place(array *a);
 
-/* The bytes that the rig has now. */
+/* The bytes that the setting has now. */
 char *fetch(const array *a);
 
 /* They must all be as in `expected`. */

@@ -8,7 +8,7 @@ enum { NSTEPS = 5, COUNT = 300 };
 
 /* Every step, with x = 0, 1, 2, ... and a condition that keeps the odd ones. */
 typedef struct program {
-  rig on;
+  setting on;
   const tally_plan *plan;
   const tally_blocks *from, *to;
   array *x, *y, *numbers;
@@ -16,7 +16,7 @@ typedef struct program {
   int64_t found, kept;
 } program;
 
-static program program_on(rig on) {
+static program program_on(setting on) {
   const tally_schema *schema = test_schema(1, "x", "k", NULL);
   program p = {on, step_plan(schema, "y = x / k; where int(x) & 1")};
   p.x = packed_array(on, TALLY_F64, COUNT);
@@ -58,7 +58,7 @@ static void expect_outcome(const program *p) {
 
 Test(step_contracts, parameters_may_change_and_copies_are_counted) {
   for (int r = 0; r < 2; r++) {
-    program p = program_on(make_rig(r));
+    program p = program_on(make_setting(r));
     for (int step = 0; step < NSTEPS; step++) ASSERT_OK(run_step(&p, step, 2, &error));
     const tally_statistics before = test_statistics(p.on.context);
     for (int step = 0; step < NSTEPS; step++) ASSERT_OK(run_step(&p, step, 1, &error));
@@ -107,7 +107,7 @@ Test(step_contracts, a_call_that_fills_the_workspace_does_not_starve_the_next) {
 }
 
 Test(step_contracts, no_blocks_leave_nothing_over) {
-  program p = program_on(make_rig(0));
+  program p = program_on(make_setting(0));
   for (int step = 0; step < NSTEPS; step++) ASSERT_OK(run_step(&p, step, 1, &error));
   tally_blocks *empty = test_blocks(test_schema(1, "x", NULL, NULL), p.on.memory);
   p.from = p.to = empty;
@@ -123,7 +123,7 @@ Test(step_contracts, nothing_beyond_the_views_is_touched) {
   char *pages = forbidden_pages(4);
   permit_pages(pages, 1);
   permit_pages(pages + 2 * page_size(), 1);
-  tally_context *context = make_rig(3).context;
+  tally_context *context = make_setting(3).context;
   for (int64_t n = 1; n <= 140; n += test_scale(1, 23)) {
     const size_t mark = test_mark();
     const tally_type turn = (tally_type)(n % TALLY_U64);
@@ -165,7 +165,7 @@ Test(step_contracts, computed_columns_run_on_the_cpu_and_may_fail) {
   enum { ROWS = 40, COLUMNS = 70 };
   int64_t refused = -1, count = 0;
   const tally_schema schema = {&(tally_column){"n", TALLY_I64, fill_numbers, &refused}, 1, 2};
-  const rig on = make_rig(2);
+  const setting on = make_setting(2);
   tally_blocks *from = test_blocks(&schema, on.memory);
   tally_blocks *to = test_blocks(test_schema(2, "y:i64", NULL, NULL), on.memory);
   array *y = new_array(on, TALLY_I64, 2, (array_layout){{8, 8L * ROWS}, 0, 8L * ROWS * COLUMNS});

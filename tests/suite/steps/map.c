@@ -8,7 +8,7 @@ enum { MOST_BLOCKS = 3 };
 
 typedef struct trial {
   test_random random;
-  rig on;
+  setting on;
   int ndims, along; /* `along` is the dimension of index(), or -1 */
   bool masked, misfit;
   tally_type in[NINPUTS], out[NOUTPUTS];
@@ -59,7 +59,7 @@ static void add_block(trial *t, int number, int64_t most) {
   test_add_block(t->to, &block);
 }
 
-static void run_trial(rig on, uint64_t seed, int64_t most) {
+static void run_trial(setting on, uint64_t seed, int64_t most) {
   const size_t mark = test_mark();
   trial t = {{seed}, on};
   t.ndims = (int)test_random_between(&t.random, 1, test_random_one_in(&t.random, 8) ? 8 : 3);
@@ -98,15 +98,15 @@ static void run_trial(rig on, uint64_t seed, int64_t most) {
 }
 
 Test(map, random_types_layouts_and_blocks) {
-  for (int r = 0; r < NRIGS; r++) {
-    const rig on = make_rig(r);
+  for (int r = 0; r < NSETTINGS; r++) {
+    const setting on = make_setting(r);
     for (int64_t round = 0; round < count_rounds(50); round++)
       run_trial(on, test_seed(1) + 1000 * round + r,
                 round % 25 == 9 ? test_scale(40000, 6000) : 1500);
   }
 }
 
-static void check_transpose(rig on, tally_type type, int64_t rows, int64_t columns) {
+static void check_transpose(setting on, tally_type type, int64_t rows, int64_t columns) {
   const size_t mark = test_mark();
   const int64_t size = (int64_t)test_type_size(type), bytes = rows * columns * size;
   test_note("%" PRId64 " by %" PRId64 " of %s", rows, columns, test_type_name(type));
@@ -131,7 +131,7 @@ static void check_transpose(rig on, tally_type type, int64_t rows, int64_t colum
 Test(map, transposes_around_the_sides_of_squares) {
   const int64_t sides[] = {3, 4, 5, 15, 16, 17, 35, 64, 67};
   const tally_type types[] = {TALLY_F32, TALLY_U64, TALLY_I16, TALLY_F64, TALLY_U8};
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   for (int n = 0; n < COUNT_OF(sides) * COUNT_OF(sides); n++)
     for (int t = 0; t < COUNT_OF(types); t++)
       if (test_on_cpu() || (n % 2 == 0 && t == n % COUNT_OF(types)))
@@ -139,7 +139,7 @@ Test(map, transposes_around_the_sides_of_squares) {
 }
 
 /* Maps the elements that the type takes, and then each of the others among them. */
-static void check_conversions(rig on, tally_type type, array *in, int64_t count) {
+static void check_conversions(setting on, tally_type type, array *in, int64_t count) {
   const size_t mark = test_mark();
   const bool real = in->type == TALLY_F64;
   array *columns[] = {in, packed_array(on, TALLY_U8, count)}, *out = packed_array(on, type, count);
@@ -172,7 +172,7 @@ static void check_conversions(rig on, tally_type type, array *in, int64_t count)
 Test(map, conversions_are_right_or_refused_at_the_ends_of_every_type) {
   enum { COUNT = 4 * 2 * 11 + 8 };
   const int bits[] = {0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 64};
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   array *in[] = {packed_array(on, TALLY_F64, COUNT), packed_array(on, TALLY_I64, COUNT)};
   double *x = (double *)in[0]->expected;
   int64_t *n = (int64_t *)in[1]->expected;
@@ -189,7 +189,7 @@ Test(map, conversions_are_right_or_refused_at_the_ends_of_every_type) {
 }
 
 Test(map, a_u64_goes_to_any_type_that_holds_it) {
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   array *in = packed_array(on, TALLY_U64, 2), *out = packed_array(on, TALLY_I64, 2);
   memcpy(in->expected, (uint64_t[]){INT64_MAX, (UINT64_C(1) << 63) + 5}, in->layout.bytes);
   const tally_schema *schema = test_schema(1, "id:u64", NULL, NULL);
@@ -216,8 +216,8 @@ Test(map, columns_swap_in_place_and_keep_their_bits) {
   const tally_schema *schema = test_schema(1, "a:f32 b:f32 x y i:u64 j:u64", NULL, NULL);
   const tally_plan *plan = step_plan(schema, "A = b; B = a; X = y; Y = if(1, x, y); I = j; J = i");
   test_random random = {test_seed(3)};
-  for (int r = 0; r < NRIGS; r++) {
-    const rig on = make_rig(r);
+  for (int r = 0; r < NSETTINGS; r++) {
+    const setting on = make_setting(r);
     array *columns[6];
     for (int c = 0; c < 6; c++) {
       columns[c] = packed_array(on, schema->columns[c].type, COUNT);
@@ -237,7 +237,7 @@ Test(map, columns_swap_in_place_and_keep_their_bits) {
 
 Test(map, a_condition_that_is_overwritten_holds_for_every_output) {
   enum { COUNT = 256 };
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   const tally_schema *schema = test_schema(1, "n:i64 m:i64", NULL, NULL);
   array *columns[] = {packed_array(on, TALLY_I64, COUNT), packed_array(on, TALLY_I64, COUNT)};
   int64_t *n = (int64_t *)columns[0]->expected, *m = (int64_t *)columns[1]->expected;
@@ -256,7 +256,7 @@ Test(map, a_fill_reads_nothing_and_keeps_the_bits_of_its_parameters) {
   const uint64_t payload = UINT64_C(0xFFF0000000000123);
   const tally_schema *schema = test_schema(1, "x id:u64", "value", NULL);
   for (int r = 0; r < 2; r++) {
-    const rig on = make_rig(r);
+    const setting on = make_setting(r);
     array *out[] = {packed_array(on, TALLY_F64, COUNT), packed_array(on, TALLY_U64, COUNT)};
     const tally_blocks *blocks = one_block(schema, COUNT, out);
     ASSERT_OK(tally_map(on.context, step_plan(schema, "a = value; b = 0x8000000000000001 | 2"),
@@ -273,7 +273,7 @@ Test(map, a_fill_reads_nothing_and_keeps_the_bits_of_its_parameters) {
 /* More outputs than a device has room for in team memory. */
 Test(map, hundreds_of_outputs_and_a_library_function) {
   enum { OUTPUTS = 200, COUNT = 70 };
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   test_text text = {0}, names = {0};
   array *in = packed_array(on, TALLY_I32, COUNT), *out[OUTPUTS];
   for (int i = 0; i < COUNT; i++) ((int32_t *)in->expected)[i] = i * i;

@@ -25,7 +25,7 @@ static strided random_view(test_random *random, int64_t size) {
   return view;
 }
 
-static tally_blocks *list_views(rig on, const tally_schema *schema, const char *base,
+static tally_blocks *list_views(setting on, const tally_schema *schema, const char *base,
                                 const int64_t *extent, const strided *views, int64_t count) {
   tally_blocks *blocks = test_blocks(schema, on.memory);
   for (const strided *view = views; view < views + count; view++)
@@ -42,7 +42,7 @@ static bool is_same(const strided *a, const strided *b, const int64_t *extent) {
 }
 
 Test(overlap, any_two_views_are_refused_just_if_they_share_a_byte) {
-  const rig on = make_rig(2);
+  const setting on = make_setting(2);
   const char *base = place(packed_array(on, TALLY_U8, ARENA_BYTES)).data;
   const tally_schema *schema = test_schema(3, "x:i32", NULL, NULL);
   const tally_plan *plan = step_plan(schema, "y = x + 1");
@@ -78,7 +78,7 @@ Test(overlap, any_two_views_are_refused_just_if_they_share_a_byte) {
  * it moves one box by a cell. */
 static void check_boxes(const int64_t *boxes, const int64_t *extent, int moves) {
   const size_t mark = test_mark();
-  const rig on = {test_context_on("cpu", &(tally_context_options){.threads = 1}), TALLY_HOST};
+  const setting on = {test_context_on("cpu", &(tally_context_options){.threads = 1}), TALLY_HOST};
   const int64_t count = element_count(3, boxes), row = 2 * boxes[2] * extent[2];
   const strided whole = {0, {row * boxes[1] * extent[1], row, 2}};
   const char *base = test_array(whole.strides[0] * (boxes[0] * extent[0] + 1), 1);
@@ -126,7 +126,7 @@ Test(overlap, boxes_of_one_array_are_told_apart) {
 }
 
 Test(overlap, a_refused_call_names_both_views_and_writes_nothing) {
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   array *data = packed_array(on, TALLY_I64, 20);
   const int64_t *base = place(data).data;
   const tally_schema *schema = test_schema(1, "n:i64 m:i64", NULL, NULL);

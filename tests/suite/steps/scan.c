@@ -43,7 +43,7 @@ static void take(reference *r, tally_scan_op op, double x, int64_t n) {
 
 typedef struct trial {
   test_random random;
-  rig on;
+  setting on;
   int ndims;
   tally_scan_options options;
   bool masked, in_place, misfit;
@@ -122,7 +122,7 @@ static const tally_schema *schema_of(int ndims, const tally_type *types) {
                      NULL, NULL);
 }
 
-static void run_trial(rig on, uint64_t seed, int64_t most) {
+static void run_trial(setting on, uint64_t seed, int64_t most) {
   static const tally_value initial[] = {{.real = -2}, {.integer = 7}};
   const size_t mark = test_mark();
   trial t = {{seed}, on};
@@ -159,24 +159,25 @@ static void run_trial(rig on, uint64_t seed, int64_t most) {
 }
 
 Test(scan, random_operations_layouts_and_blocks) {
-  for (int r = 0; r < NRIGS; r++) {
-    const rig on = make_rig(r);
+  for (int r = 0; r < NSETTINGS; r++) {
+    const setting on = make_setting(r);
     for (int64_t round = 0; round < count_rounds(50); round++)
       run_trial(on, test_seed(4) + 1000 * round + r,
                 round % 16 == 7 ? test_scale(60000, 6000) : 1500);
   }
 }
 
-/* The rigs' teams are small, because emu's barriers are slow. These are as large as it allows. */
+/* The settings' teams are small, because emu's barriers are slow. These are as large as it allows.
+ */
 Test(scan, the_largest_teams) {
   if (test_on_cpu()) cr_skip_test("the CPU has no teams");
   tally_context *context = test_context(&(tally_context_options){.threads = 256});
   for (int round = 0; round < 4; round++)
-    run_trial((rig){context, test_info(context).memory}, test_seed(9) + round, 3000);
+    run_trial((setting){context, test_info(context).memory}, test_seed(9) + round, 3000);
 }
 
 /* Scans doubles, which are `width` lines side by side. */
-static const double *scanned(rig on, const double *x, int64_t length, int64_t width,
+static const double *scanned(setting on, const double *x, int64_t length, int64_t width,
                              tally_scan_options options) {
   const tally_schema *schema = test_schema(2, "x", NULL, NULL);
   array *data = packed_array(on, TALLY_F64, length * width);
@@ -203,7 +204,7 @@ Test(scan, the_bits_do_not_depend_on_the_threads) {
                                         n % 2, &(tally_value){.real = 0.1}};
     const double *first = NULL;
     for (int threads = 1; threads <= 3; threads++) {
-      const rig on = {
+      const setting on = {
           test_context(&(tally_context_options){.threads = threads, .tile = n < 3 ? 64 : 0}),
           TALLY_HOST};
       const double *y = scanned(on, x, COUNT / width, width, options);
@@ -216,7 +217,7 @@ Test(scan, the_bits_do_not_depend_on_the_threads) {
   }
 }
 
-static void check_long_line(rig on, tally_type from, tally_type to, tally_scan_op op,
+static void check_long_line(setting on, tally_type from, tally_type to, tally_scan_op op,
                             bool exclusive) {
   enum { COUNT = 300007, SPOILT = 250001 };
   const size_t mark = test_mark();
@@ -247,7 +248,7 @@ Test(scan, one_long_line_of_floats_or_doubles) {
   const tally_context_options options[] = {
       {.threads = 1}, {.threads = 2}, {.threads = 3, .workspace_limit = 1 << 20}};
   for (int o = (int)test_scale(0, 2); o < COUNT_OF(options); o++) {
-    const rig on = {test_context(&options[o]), TALLY_HOST};
+    const setting on = {test_context(&options[o]), TALLY_HOST};
     for (int n = 0; n < 4; n++)
       check_long_line(on, n & 1 ? TALLY_F32 : TALLY_F64, n & 2 ? TALLY_F32 : TALLY_F64,
                       TALLY_SCAN_SUM, n == o);
@@ -264,7 +265,7 @@ static tally_blocks *matrix_of(const tally_schema *schema, array *a, int64_t row
   return blocks;
 }
 
-static void check_matrix(rig on, tally_type type, int64_t rows, int64_t columns,
+static void check_matrix(setting on, tally_type type, int64_t rows, int64_t columns,
                          tally_scan_options options) {
   const size_t mark = test_mark();
   test_random random = {test_seed(6)};
@@ -306,7 +307,7 @@ static void check_matrix(rig on, tally_type type, int64_t rows, int64_t columns,
 /* Every operation on a lone column, which the CPU reads and writes where it lies. */
 static void check_matrices(int64_t rows, int64_t columns, int32_t dimension) {
   if (!test_on_cpu()) cr_skip_test("only the CPU has kernels for these");
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   const tally_type types[] = {TALLY_F64, TALLY_F32, TALLY_I64};
   for (int t = 0; t < COUNT_OF(types); t++)
     for (int n = 0; n < 16; n++) {
@@ -330,7 +331,7 @@ Test(scan, lines_side_by_side) {
 
 /* Each line swings between the ends of int64_t, so that the totals of its parts overflow although
  * its own do not. Then one element takes one line a step too far. */
-static void check_swings(rig on, int64_t rows, int64_t columns, int32_t dimension) {
+static void check_swings(setting on, int64_t rows, int64_t columns, int32_t dimension) {
   const int64_t count = rows * columns, length = dimension ? columns : rows;
   const tally_schema *schema = test_schema(2, "x:i64", NULL, NULL);
   const tally_plan *plan = step_plan(schema, "y = x");
@@ -361,8 +362,8 @@ static void check_swings(rig on, int64_t rows, int64_t columns, int32_t dimensio
 }
 
 Test(scan, only_a_total_that_overflows_is_refused) {
-  for (int r = 0; r < NRIGS; r++) {
-    const rig on = make_rig(r);
+  for (int r = 0; r < NSETTINGS; r++) {
+    const setting on = make_setting(r);
     check_swings(on, 1, test_scale(300001, 3001), 1);
     check_swings(on, test_scale(90001, 901), 3, 0);
     check_swings(on, 70, 3, 1);
@@ -377,7 +378,7 @@ Test(scan, small_terms_are_not_lost_behind_a_large_total) {
     for (int64_t width = 1; width <= test_scale(8, 1); width += 7) {
       double *x = test_array(length * width, sizeof *x);
       for (int64_t i = 0; i < length * width; i++) x[i] = 0x1p-11;
-      const double *y = scanned(make_rig(r), x, length, width,
+      const double *y = scanned(make_setting(r), x, length, width,
                                 (tally_scan_options){.initial = &(tally_value){.real = 0x1p53}});
       for (int64_t i = 0; i < length; i++)
         if (fabs((y[i * width] - 0x1p53) - (double)(i + 1) * 0x1p-11) > 2)
@@ -386,7 +387,7 @@ Test(scan, small_terms_are_not_lost_behind_a_large_total) {
 }
 
 static void expect_reals(tally_scan_op op, int count, const double *x, const double *expected) {
-  const double *y = scanned(make_rig(0), x, count, 1, (tally_scan_options){op});
+  const double *y = scanned(make_setting(0), x, count, 1, (tally_scan_options){op});
   for (int i = 0; i < count; i++)
     cr_expect_eq(test_bits(y[i]), test_bits(expected[i]), "op %d: element %d is %a", op, i, y[i]);
 }

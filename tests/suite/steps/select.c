@@ -8,7 +8,7 @@ enum { MOST_BLOCKS = 5 };
 
 typedef struct trial {
   test_random random;
-  rig on;
+  setting on;
   int ndims;
   tally_type types[NCOLUMNS];
   double share; /* of the elements that are kept */
@@ -128,7 +128,7 @@ static void check_compaction(trial *t, const tally_plan *plan, const tally_value
     for (int c = 0; c < NCOLUMNS; c++) expect_array(t->out[b][c]), expect_array(t->in[b][c]);
 }
 
-static void run_trial(rig on, uint64_t seed, int64_t most) {
+static void run_trial(setting on, uint64_t seed, int64_t most) {
   const size_t mark = test_mark();
   const double shares[] = {0, 1.5 / (double)most, 0.1, 0.5, 0.5, 0.995, 2};
   trial t = {{seed}, on};
@@ -159,8 +159,8 @@ static void run_trial(rig on, uint64_t seed, int64_t most) {
 }
 
 Test(select, random_conditions_layouts_and_room) {
-  for (int r = 0; r < NRIGS; r++) {
-    const rig on = make_rig(r);
+  for (int r = 0; r < NSETTINGS; r++) {
+    const setting on = make_setting(r);
     for (int64_t round = 0; round < count_rounds(40); round++)
       run_trial(on, test_seed(6) + 1000 * round + r,
                 round % 16 == 5 ? test_scale(150000, 8000) : 1200);
@@ -171,7 +171,7 @@ Test(select, a_lone_find_is_met_wherever_it_lies) {
   const int64_t count = test_scale(300000, 30000);
   const tally_schema *schema = test_schema(1, NULL, "at:i64", NULL);
   const tally_plan *plan = step_plan(schema, "where index(0) == at or index(0) > at + 40");
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   tally_blocks *blocks = test_blocks(schema, on.memory);
   test_add_block(blocks, &(tally_block){.extent = {count}});
   for (int64_t edge = 48; edge < count; edge = edge % 3 ? edge / 2 * 3 : edge / 3 * 4)
@@ -187,7 +187,7 @@ Test(select, a_lone_find_is_met_wherever_it_lies) {
 Test(select, a_search_stops_early) {
   const tally_schema *schema = test_schema(1, "x", NULL, NULL);
   for (int r = 0; r < 2; r++) {
-    const rig on = make_rig(r);
+    const setting on = make_setting(r);
     array *one = packed_array(on, TALLY_F64, 1);
     *(double *)one->expected = 1;
     tally_blocks *blocks = test_blocks(schema, on.memory);
@@ -204,8 +204,8 @@ Test(select, structs_are_compacted_in_place_from_a_box) {
   enum { ROWS = 30, COLUMNS = 50, BYTES = 13 };
   const int64_t strides[] = {(int64_t)COLUMNS * BYTES, BYTES};
   const char *fields = "id:u64 w:f32 alive:u8";
-  for (int r = 0; r < NRIGS; r++) {
-    const rig on = make_rig(r);
+  for (int r = 0; r < NSETTINGS; r++) {
+    const setting on = make_setting(r);
     array *data = packed_array(on, TALLY_U8, (int64_t)ROWS * COLUMNS * BYTES);
     for (int64_t i = 0; i < data->layout.bytes; i++) data->expected[i] = (char)(i * i % 7 * i);
     const char *base = place(data).data;
@@ -231,7 +231,7 @@ Test(select, structs_are_compacted_in_place_from_a_box) {
 Test(select, a_long_block_is_compacted_in_place_or_not) {
   const int64_t count = test_scale(600000, 20000);
   const tally_schema *schema = test_schema(1, "n:i32 low:u8", NULL, NULL);
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   for (int in_place = 0; in_place < 2; in_place++) {
     array *in[] = {packed_array(on, TALLY_I32, count), packed_array(on, TALLY_U8, count)};
     array *apart[] = {packed_array(on, TALLY_I32, count), packed_array(on, TALLY_U8, count)};
@@ -254,8 +254,8 @@ Test(select, a_long_block_is_compacted_in_place_or_not) {
 Test(select, any_byte_but_zero_is_a_flag) {
   enum { COUNT = 2500 };
   const tally_schema *schema = test_schema(1, "flag:i8", NULL, NULL);
-  for (int r = 0; r < NRIGS; r++) {
-    const rig on = make_rig(r);
+  for (int r = 0; r < NSETTINGS; r++) {
+    const setting on = make_setting(r);
     array *flags = packed_array(on, TALLY_I8, COUNT), *numbers = packed_array(on, TALLY_I64, COUNT);
     int64_t *placed = (int64_t *)place(numbers).data, count = 0, expected = 0;
     for (int64_t i = 0; i < COUNT; i++) {
@@ -273,7 +273,7 @@ Test(select, any_byte_but_zero_is_a_flag) {
 Test(select, counting_needs_no_output) {
   const tally_schema *schema = test_schema(1, NULL, NULL, NULL);
   const tally_plan *plan = step_plan(schema, "where index(0) & 3 == 0");
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   tally_blocks *blocks = test_blocks(schema, on.memory);
   int64_t counts[3] = {-1, -1, -1};
   ASSERT_OK(tally_find_all(on.context, plan, blocks, NULL, NULL, 0, counts, &error));
@@ -292,7 +292,7 @@ Test(select, every_comparison) {
   enum { COUNT = 700 };
   const tally_schema *schema = test_schema(1, "x y m:i64 n:i64", NULL, NULL);
   const double values[] = {-1, -0.0, 0, 1, INFINITY, NAN};
-  const rig on = make_rig(0);
+  const setting on = make_setting(0);
   array *columns[4];
   for (int c = 0; c < 4; c++) {
     columns[c] = packed_array(on, c < 2 ? TALLY_F64 : TALLY_I64, COUNT);
