@@ -12,16 +12,15 @@ __extension__ typedef __int128 int128;
 /* A longer shift makes any integer but 0 infinite. */
 enum { LONGEST_SHIFT = 1023 };
 
-/* The same operation on reals, or TALLY_NONE if the one on integers cannot overflow. */
-static int real_counterpart(int op) {
+/* The same operation on reals, for one on integers that may overflow. */
+static tally_op real_counterpart(int op) {
   switch (op) {
   case TALLY_OP_IADD: return TALLY_OP_ADD;
   case TALLY_OP_ISUB: return TALLY_OP_SUB;
   case TALLY_OP_IMUL:
   case TALLY_OP_SHL: return TALLY_OP_MUL;
   case TALLY_OP_INEG: return TALLY_OP_NEG;
-  case TALLY_OP_IABS: return TALLY_OP_ABS;
-  default: return TALLY_NONE;
+  default: return TALLY_OP_ABS;
   }
 }
 
@@ -76,7 +75,7 @@ static int32_t shift_factor(tally_graph *graph, int32_t count) {
                             power);
 }
 
-static int32_t combine(tally_graph *graph, int op, int32_t a, int32_t b) {
+static int32_t combine(tally_graph *graph, tally_op op, int32_t a, int32_t b) {
   return tally_op_table[op].arity == 1 ? tally_graph_unary(graph, op, a)
                                        : tally_graph_binary(graph, op, a, b);
 }

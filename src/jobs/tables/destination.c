@@ -85,5 +85,6 @@ tally_status tally_single_check(const tally_named_output *output, tally_store_fo
                       "at(...), %s)",
                       output->name, output->is_unsigned ? "0" : "-1");
   if (tally_store_fits(form, held, value)) return TALLY_OK;
-  return tally_refuse_misfit(output, form.flags & TALLY_TO_UNSIGNED ? TALLY_U64 : form.type, error);
+  if (form.flags & TALLY_TO_UNSIGNED) return tally_refuse_misfit(output, TALLY_U64, error);
+  return tally_refuse_misfit(output, form.type, error);
 }
