@@ -119,7 +119,8 @@ static tally_status check(const tally_result *result, const unsigned char *bytes
                         ", and this Tally reads formats 1 to %d",
                         format, FORMAT);
     const tally_hash signature = {get(bytes, SIGNATURE_A), get(bytes, SIGNATURE_B)};
-    if (!tally_hash_equal(signature, result->plain->signature))
+    if (!tally_hash_equal(signature, format == 1 ? result->plain->format_1_signature
+                                                 : result->plain->signature))
       return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
                         "the packed result belongs to a different plan: its text, options or "
                         "selected outputs differ");
@@ -138,6 +139,18 @@ static tally_status check(const tally_result *result, const unsigned char *bytes
   return TALLY_OK;
 }
 
+/* Format 1 compared the likes of `id & mask` as signed. Their top bit is now flipped first. */
+static void order_as_unsigned(const tally_plan *plan, const tally_accumulator *accumulator,
+                              tally_word *state) {
+  const int32_t value = accumulator->operands[TALLY_VALUE];
+  if (value == TALLY_NONE || plan->nodes[value].op != TALLY_OP_FLIP) return;
+  const tally_primitive primitive = accumulator->form.primitive;
+  if ((primitive == TALLY_ARGMIN || primitive == TALLY_ARGMAX) && state[TALLY_PLACE_FOUND].integer)
+    state[TALLY_PLACE_KEY].integer ^= INT64_MIN;
+  if (primitive == TALLY_RANGE && state[TALLY_RANGE_MIN].integer <= ~state[TALLY_RANGE_MAX].integer)
+    for (int w = 0; w < TALLY_RANGE_WORDS; w++) state[w].integer ^= INT64_MIN;
+}
+
 /* Reads one cell from `word` on, and returns the word after it. Only positive weights gave a moment
  * in format 1, so a cell that holds anything counts as having had some. */
 static int64_t get_format_1_cell(const tally_plan *plan, const unsigned char *bytes, int64_t word,
@@ -150,6 +163,7 @@ static int64_t get_format_1_cell(const tally_plan *plan, const unsigned char *by
       state[w].integer = (int64_t)get(bytes, word++);
       holds_any = holds_any || state[w].integer != plan->empty_state[w].integer;
     }
+    order_as_unsigned(plan, a, state + a->offset);
   }
   for (const tally_accumulator *a = plan->accumulators; a < end; a++)
     if (tally_counts_positive_weights(a)) state[a->offset].integer = holds_any;

@@ -62,7 +62,7 @@ static __attribute__((noinline)) bool compile(tally_compiler *compiler,
       graph.extends ? bind_outputs(&graph, &syntax, options, plan) : outputs;
   tally_guard_create(&graph, &outputs, tally_assemble(&graph, outputs, plan), plan);
   if (graph.extends) tally_totals_create(&graph, &extended, plan);
-  plan->signature = tally_plan_signature(plan, &syntax);
+  tally_sign_plan(plan, &syntax, &schema);
   return true;
 }
 

@@ -55,7 +55,7 @@ static void add_columns(tally_hash *hash, const tally_plan *plan) {
   tally_hash_add(hash, (int64_t)sum);
 }
 
-tally_hash tally_plan_signature(const tally_plan *plan, const tally_syntax *syntax) {
+static tally_hash format_1_signature(const tally_plan *plan, const tally_syntax *syntax) {
   tally_hash hash = {0};
   add_text(&hash, syntax);
   add_columns(&hash, plan);
@@ -78,4 +78,24 @@ tally_hash tally_plan_signature(const tally_plan *plan, const tally_syntax *synt
     tally_hash_add(&hash, 2 * tally_form_words(form) + form->real);
   }
   return hash;
+}
+
+static uint64_t unsigned_name(const char *name, tally_type type) {
+  tally_hash hash = {0};
+  tally_hash_text(&hash, name);
+  return type == TALLY_U64 ? hash.a : 0;
+}
+
+/* A u64 has another order than an i64, so their states must not be merged. */
+void tally_sign_plan(tally_plan *plan, const tally_syntax *syntax, const tally_schema *schema) {
+  uint64_t names = 0;
+  for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++)
+    names += unsigned_name(input->declared.name, input->declared.type);
+  for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++) {
+    if (plan->nodes[n].op != TALLY_OP_BLOCK_PARAM) continue;
+    const tally_param *param = &schema->block_params[plan->nodes[n].source];
+    names += unsigned_name(param->name, param->type);
+  }
+  plan->signature = plan->format_1_signature = format_1_signature(plan, syntax);
+  if (names) tally_hash_add(&plan->signature, (int64_t)names);
 }

@@ -5,6 +5,7 @@
 #include "language/syntax.h"
 #include "plan/plan.h"
 
-tally_hash tally_plan_signature(const tally_plan *plan, const tally_syntax *syntax);
+/* Sets the signatures of an assembled plan. */
+void tally_sign_plan(tally_plan *plan, const tally_syntax *syntax, const tally_schema *schema);
 
 #endif

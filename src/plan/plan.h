@@ -124,8 +124,9 @@ typedef struct tally_plan_requirement {
 
 struct tally_plan {
   tally_arena arena;
-  tally_hash signature; /* results with the same one can be merged, in any release */
-  tally_hash identity;  /* of all its nodes and accumulators, as they are numbered */
+  tally_hash signature;          /* results with the same one can be merged, in any release */
+  tally_hash format_1_signature; /* which takes a u64 for any other integer */
+  tally_hash identity;           /* of all its nodes and accumulators, as they are numbered */
   /* Of that and of where its parts lie. A new plan may be given a destroyed one's address, so
    * whoever keeps pointers into a plan between calls must check this too. */
   tally_hash addresses;

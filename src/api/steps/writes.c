@@ -180,7 +180,7 @@ tally_status tally_refuse_write(const tally_step_job *job, int32_t number, tally
     remedy = write->checked ? "scan into signed 64-bit integers"
                             : "scan reals, as in 1.0 * x, into a column of reals";
   } else if (job->plan->outputs[number].is_unsigned) {
-    remedy = "write to u64, or take the bits that you want with & and >>";
+    remedy = "write to u64, make it real with 1.0 * x, or take some of its bits with & and >>";
   }
   return TALLY_FAIL(error, TALLY_ERROR_RANGE, "%s of output '%s' %s the %d-bit column '%s'; %s",
                     job->kind == TALLY_SCAN ? "a running total" : "a value",

@@ -119,6 +119,30 @@ Test(stored, the_kind_of_a_block_parameter_matters) {
                TALLY_ERROR_MISMATCH, "plans");
 }
 
+/* Format 1 ordered these as signed. It holds the ids 7, 3 and 12. */
+Test(stored, extremes_of_a_u64_go_on_as_unsigned) {
+  static const uint64_t ids[] = {5, (UINT64_C(1) << 63) + 1};
+  const char *text = "_v = id & m; lo = min(_v); hi = max(_v); none = max(_v where id == 0); "
+                     "s = sum(_v)\nthere = at(argmin(_v), id)";
+  const tally_schema *schema = test_schema(1, "id:u64", "m:i64", NULL);
+  tally_result *result = test_result(test_plan(schema, text));
+  ASSERT_OK(tally_result_unpack(result, format1_unsigned, sizeof format1_unsigned, &error));
+  EXPECT_INTEGER(result, "hi", 12);
+  EXPECT_INTEGER(result, "s", 22);
+  tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
+  test_add_block(blocks, &(tally_block){{COUNT_OF(ids)}, .views = &(tally_view){ids}});
+  test_reduce(test_context(NULL), blocks, &(tally_value){.integer = -1}, result);
+  EXPECT_INTEGER(result, "lo", 3);
+  EXPECT_REAL(result, "hi", 0x1p63);
+  EXPECT_REAL(result, "s", 0x1p63);
+  EXPECT_INTEGER(result, "none", 0);
+  EXPECT_INTEGER(result, "there", 3);
+
+  const tally_plan *as_signed = test_plan(test_schema(1, "id:i64", "m:i64", NULL), text);
+  EXPECT_ERROR(tally_result_merge(result, test_result(as_signed), &error), TALLY_ERROR_MISMATCH,
+               "plans");
+}
+
 Test(stored, a_later_format_is_refused_by_number) {
   uint64_t words[COUNT_OF(format1_whole)];
   memcpy(words, format1_whole, sizeof words);
