@@ -7,7 +7,7 @@ const char *const reduction_names[NO_REDUCTION] = {"sum", "prod", "count",  "any
                                                    "min", "max",  "argmin", "argmax", "mean",
                                                    "var", "std",  "cov",    "at"};
 
-enum { LOOSEST, OF_NOT = 3, OF_COMPARISONS, OF_NEGATION = 10 }; /* precedences */
+enum { LOOSEST = 0, OF_NOT = 3, OF_COMPARISONS = 4, OF_NEGATION = 10 }; /* precedences */
 
 /* A token comes before any that is the start of it. */
 // clang-format off
