@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _calls, _columns, _device, _masks, _native, _programs
 from ._columns import Columns
 from ._device import Array, Remote
-from ._errors import ArgumentError, ArgumentTypeError, PlanError
+from ._errors import ArgumentError, ArgumentTypeError, PlanError, RangeError
 from ._expressions import CONDITION, TRUTH, VALUE, Form, enclose, relocated
 from ._programs import SHAPE, Number, Params, program_as_is
 
@@ -86,7 +86,9 @@ def _destination(out: object) -> Array:
     return array
 
 
-def _write(run: Callable[[Array], None], data: _native.Columns, masked: bool, out: Array) -> None:
+def _write(
+    run: Callable[[Array], None], kind: int, data: _native.Columns, masked: bool, out: Array
+) -> None:
     """Fills `out`, through a copy if Tally cannot write it in place."""
     if masked:
         raise ArgumentError(
@@ -113,6 +115,13 @@ def _write(run: Callable[[Array], None], data: _native.Columns, masked: bool, ou
             return
     copy = np.empty(out.shape, np.float64 if out.dtype.char == "e" else dtype)
     run(copy)
+    if out.dtype.char == "e" and _programs.KINDS[kind] == "integer":
+        with np.errstate(over="ignore"):
+            if (copy.astype(np.float16) != copy).any():
+                raise RangeError(
+                    "an integer would be rounded in `out`, which is float16; write to integers, "
+                    "or make it real, as in 1.0 * x"
+                )
     np.copyto(out, copy)
 
 
@@ -144,7 +153,8 @@ def map(
     array = _destination(out)
     form = TRUTH if array.dtype.kind == "b" else VALUE
     program, data, values, masked = _prepare(form, expression, columns, params, target, array)
-    _write(lambda to: _native.map(program, data, values, threads, to), data, masked, array)
+    kind = program.kinds[0]
+    _write(lambda to: _native.map(program, data, values, threads, to), kind, data, masked, array)
     return out
 
 
@@ -201,7 +211,11 @@ def scan(
     if destination.dtype.kind == "b" and dtype.kind != "b":
         raise ArgumentTypeError(f"`out` is bool, and the totals are {dtype}")
     _write(
-        lambda to: _native.scan(program, data, (), threads, to, *options), data, masked, destination
+        lambda to: _native.scan(program, data, (), threads, to, *options),
+        program.kinds[0],
+        data,
+        masked,
+        destination,
     )
     return out
 

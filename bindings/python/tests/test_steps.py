@@ -46,10 +46,10 @@ def test_map_converts_to_out(dtype: str) -> None:
 
 @pytest.mark.parametrize(
     ("value", "dtype"),
-    [(1e9, "i1"), (np.nan, "i8"), (256, "u1"), (-1, "u8"), (2**24 + 1, "f4")],
+    [(1e9, "i1"), (np.nan, "i8"), (256, "u1"), (-1, "u8"), (2**24 + 1, "f4"), (2049, "f2")],
 )
 def test_map_refuses_what_out_cannot_hold(value: float, dtype: str) -> None:
-    with pytest.raises(OverflowError, match="would be rounded|does not fit"):
+    with pytest.raises(OverflowError, match=r"would be rounded|does not fit"):
         tally.map("x", {"x": [1, value]}, out=np.empty(2, dtype))
 
 

@@ -8,15 +8,43 @@ TALLY_INLINE int64_t value_after(tally_running_kind kind, tally_running carry, t
   return tally_running_value(kind, tally_running_join(kind, carry, run)).integer;
 }
 
-/* tally_running_add, in a loop that goes along a line. The branch costs a sum one instruction. */
-TALLY_INLINE tally_running add_watching(tally_running_kind kind, tally_running total,
-                                        tally_word value, bool *wrapped) {
-  int64_t sum = 0;
-  if (kind == TALLY_RUNNING_INTEGER_SUM ? __builtin_add_overflow(total.first, value.integer, &sum)
-                                        : tally_running_wraps(kind, total, value))
-    *wrapped = true;
-  return kind == TALLY_RUNNING_INTEGER_SUM ? (tally_running){sum}
-                                           : tally_running_add(kind, total, value);
+/* Negative if an integer total may have overflowed on taking `value`; kernels OR these together. A
+ * sum cannot have while all its totals are within 2^62, which is cheaper to test. */
+TALLY_INLINE int64_t doubt(tally_running_kind kind, tally_running before, tally_word value) {
+  if (kind != TALLY_RUNNING_INTEGER_SUM) return -(int64_t)tally_running_wraps(kind, before, value);
+  return tally_wrap_add(tally_wrap_add(before.first, value.integer), INT64_C(1) << 62);
+}
+
+TALLY_INLINE int64_t first_doubt(tally_running_kind kind, tally_running carry) {
+  return doubt(kind, carry, tally_running_identity(kind));
+}
+
+/* Settles a doubt about one line, from its totals. Each term of a sum is the difference of two of
+ * them, even if they have wrapped. */
+static __attribute__((noinline, cold)) void settle_doubt(tally_running_kind kind, bool *wrapped,
+                                                         int64_t before, const int64_t *totals,
+                                                         int64_t length, int64_t pitch) {
+  if (kind != TALLY_RUNNING_INTEGER_SUM) *wrapped = true;
+  for (int64_t i = 0; i < length; before = totals[i++ * pitch])
+    if (tally_add_wraps(before, tally_wrap_sub(totals[i * pitch], before))) *wrapped = true;
+}
+
+/* For one sheet of running sums that started from these carries. It is a loop of its own, since it
+ * vectorises where the sums along a line cannot. */
+TALLY_INLINE void check_sums(const tally_scan_tile *t, const tally_running *carries,
+                             const int64_t *sums) {
+  const tally_running_kind kind = TALLY_RUNNING_INTEGER_SUM;
+  const int64_t count = t->length * t->width;
+  int64_t each[TALLY_GROUP] = {0}, doubts = 0, i = 0;
+  for (; i + TALLY_GROUP <= count; i += TALLY_GROUP) {
+    GROUP_LOOP for (int k = 0; k < TALLY_GROUP; k++) each[k] |=
+        first_doubt(kind, (tally_running){sums[i + k]});
+  }
+  for (int k = 0; k < TALLY_GROUP; k++) doubts |= each[k];
+  for (; i < count; i++) doubts |= first_doubt(kind, (tally_running){sums[i]});
+  for (int64_t w = 0; w < t->width; w++) doubts |= first_doubt(kind, carries[w]);
+  for (int64_t w = 0; doubts < 0 && w < t->width; w++)
+    settle_doubt(kind, t->wrapped, carries[w].first, sums + w, t->length, t->width);
 }
 
 /* Returns the run's own total if that rounds, and otherwise the total with the carry. */
@@ -31,7 +59,9 @@ TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carr
     tally_prefetch_next(ahead);
 #pragma GCC unroll 4
     for (int64_t i = first; i < end; i++) {
-      run = add_watching(kind, run, in[i], wrapped);
+      if (kind == TALLY_RUNNING_INTEGER_PROD && tally_running_wraps(kind, run, in[i]))
+        *wrapped = true;
+      run = tally_running_add(kind, run, in[i]);
       out[i] = rounds ? value_after(kind, carry, run) : tally_running_value(kind, run).integer;
     }
   }
@@ -46,6 +76,7 @@ TALLY_INLINE void scan_along(tally_running_kind kind, tally_scan_tile t) {
     const tally_word *in = t.in + s * t.length;
     const tally_running run =
         run_along(kind, carry, in, &t.out[s * t.length].integer, t.length, &ahead, t.wrapped);
+    if (kind == TALLY_RUNNING_INTEGER_SUM) check_sums(&t, &carry, &t.out[s * t.length].integer);
     t.carries[s] = rounds ? tally_running_join(kind, carry, run) : run;
   }
   *t.ahead = ahead;
@@ -56,21 +87,25 @@ TALLY_INLINE void scan_lines_of(tally_running_kind kind, tally_scan_tile t, int6
   const int64_t *in = &t.in->integer;
   int64_t *out = &t.out->integer;
   tally_lookahead ahead = *t.ahead;
+  int64_t doubts = first_doubt(kind, carry);
   for (int64_t s = 0; s < t.sheets; s++, in += length, out += length) {
     if (s % 2 == 0) tally_prefetch_next(&ahead);
     tally_running run = carry;
     for (int64_t i = 0; i < length; i++) {
-      run = add_watching(kind, run, tally_word_integer(in[i]), t.wrapped);
+      doubts |= doubt(kind, run, tally_word_integer(in[i]));
+      run = tally_running_add(kind, run, tally_word_integer(in[i]));
       out[i] = tally_running_value(kind, run).integer;
     }
   }
+  for (int64_t s = 0; doubts < 0 && s < t.sheets; s++)
+    settle_doubt(kind, t.wrapped, carry.first, &t.out[s * length].integer, length, 1);
   *t.ahead = ahead;
 }
 
 /* The states of a band of lines, taken apart so that loops over the lines vectorise. */
 typedef struct states {
   int64_t first[TALLY_GROUP], second[TALLY_GROUP];
-  int64_t wrapped[TALLY_GROUP]; /* of runs of integers: negative once a total has overflowed */
+  int64_t doubts[TALLY_GROUP]; /* of runs of integers */
 } states;
 
 TALLY_INLINE tally_running state_at(const states *all, int64_t line) {
@@ -82,8 +117,7 @@ TALLY_INLINE int64_t step_across(tally_running_kind kind, const states *carries,
   const tally_running before =
       tally_running_join(kind, state_at(carries, line), state_at(runs, line));
   if (!tally_running_is_real(kind))
-    runs->wrapped[line] |=
-        tally_running_wraps(kind, before, tally_word_integer(value)) ? INT64_MIN : 0;
+    runs->doubts[line] |= doubt(kind, before, tally_word_integer(value));
   const tally_running run =
       tally_running_add(kind, state_at(runs, line), tally_word_integer(value));
   runs->first[line] = run.first;
@@ -142,7 +176,8 @@ TALLY_INLINE void scan_band(tally_running_kind kind, const tally_scan_tile *t, i
   states carries, runs;
   GROUP_LOOP for (int64_t w = 0; w < count; w++) {
     carries.first[w] = kept[w].first, carries.second[w] = kept[w].second;
-    runs.first[w] = empty.first, runs.second[w] = empty.second, runs.wrapped[w] = 0;
+    runs.first[w] = empty.first, runs.second[w] = empty.second;
+    runs.doubts[w] = first_doubt(kind, state_at(&carries, w));
   }
   for (int64_t row = 0; row < t->length;
        row++, in += t->in_pitch * in_size, out += t->out_pitch * out_size) {
@@ -151,9 +186,11 @@ TALLY_INLINE void scan_band(tally_running_kind kind, const tally_scan_tile *t, i
     else
       step_row(kind, &carries, &runs, in, out, count, from_floats, to_floats);
   }
-  int64_t wrapped = 0;
-  for (int64_t w = 0; !tally_running_is_real(kind) && w < count; w++) wrapped |= runs.wrapped[w];
-  if (wrapped) *t->wrapped = true;
+  int64_t doubts = 0;
+  for (int64_t w = 0; !tally_running_is_real(kind) && w < count; w++) doubts |= runs.doubts[w];
+  for (int64_t w = 0; doubts < 0 && w < count; w++)
+    settle_doubt(kind, t->wrapped, carries.first[w], (int64_t *)out - t->length * t->out_pitch + w,
+                 t->length, t->out_pitch);
   GROUP_LOOP for (int64_t w = 0; w < count; w++) join_across(kind, &carries, &runs, w);
   GROUP_LOOP for (int64_t w = 0; w < count; w++) kept[w].first = carries.first[w],
                                                  kept[w].second = carries.second[w];
@@ -174,18 +211,6 @@ TALLY_INLINE int64_t joined(tally_running_kind kind, tally_running carry, int64_
   return value_after(kind, carry, tally_running_of(kind, tally_word_integer(own)));
 }
 
-/* Of one sheet of joined sums. Each term is the difference of two totals, even if they wrapped. */
-TALLY_INLINE bool sums_wrapped(const tally_scan_tile *t, const int64_t *sums) {
-  int64_t wrapped = 0;
-  for (int64_t w = 0; w < t->width; w++)
-    wrapped |= tally_add_wraps(t->carries[w].first, tally_wrap_sub(sums[w], t->carries[w].first));
-  const int64_t *next = sums + t->width;
-#pragma omp simd reduction(| : wrapped)
-  for (int64_t i = 0; i < (t->length - 1) * t->width; i++)
-    wrapped |= tally_add_wraps(sums[i], tally_wrap_sub(next[i], sums[i]));
-  return wrapped;
-}
-
 TALLY_INLINE void join(tally_running_kind kind, tally_scan_tile t) {
   const int64_t *in = &t.in->integer;
   int64_t *out = &t.out->integer;
@@ -202,8 +227,7 @@ TALLY_INLINE void join(tally_running_kind kind, tally_scan_tile t) {
 #pragma omp simd
       for (int64_t w = 0; w < t.width; w++) out[w] = joined(kind, t.carries[w], in[w]);
     }
-    if (kind == TALLY_RUNNING_INTEGER_SUM && sums_wrapped(&t, out - t.length * t.width))
-      *t.wrapped = true;
+    if (kind == TALLY_RUNNING_INTEGER_SUM) check_sums(&t, t.carries, out - t.length * t.width);
   }
   *t.ahead = ahead;
 }

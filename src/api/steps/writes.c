@@ -182,8 +182,7 @@ tally_status tally_refuse_write(const tally_step_job *job, int32_t number, tally
   } else if (job->plan->outputs[number].is_unsigned) {
     remedy = "write to u64, make it real with 1.0 * x, or take some of its bits with & and >>";
   }
-  return TALLY_FAIL(error, TALLY_ERROR_RANGE, "%s of output '%s' %s the %d-bit column '%s'; %s",
-                    job->kind == TALLY_SCAN ? "a running total" : "a value",
-                    job->plan->outputs[number].name, cause, bits,
+  return TALLY_FAIL(error, TALLY_ERROR_RANGE, "%s %s the %d-bit column '%s'; %s",
+                    job->kind == TALLY_SCAN ? "a running total" : "a value", cause, bits,
                     job->to->schema.columns[number].name, remedy);
 }

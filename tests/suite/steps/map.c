@@ -89,7 +89,7 @@ static void run_trial(setting on, uint64_t seed, int64_t most) {
   const tally_value k = {.real = 3};
   if (t.misfit)
     EXPECT_ERROR(tally_map(on.context, plan, t.from, &k, t.to, &error), TALLY_ERROR_RANGE,
-                 "a value of output");
+                 "-bit column");
   else
     ASSERT_OK(tally_map(on.context, plan, t.from, &k, t.to, &error));
   for (int b = 0; b < nblocks; b++)
