@@ -196,6 +196,23 @@ static tally_term apply_std(const tally_call *call) {
                        tally_graph_unary(call->graph, TALLY_OP_SQRT, apply_var(call).node));
 }
 
+/* As with moments, all that have the same filter and weight share one accumulator. */
+static tally_term root_of_squares(const tally_call *call, tally_reading_kind kind) {
+  tally_graph *graph = call->graph;
+  const int32_t x = tally_as_real(graph, call->arg[0]);
+  const int32_t weight = call->nargs > 1 ? tally_as_real(graph, call->arg[1]) : TALLY_NONE;
+  const int32_t accumulator =
+      tally_graph_accumulator(graph, TALLY_NORM, mask_of(call).node, weight);
+  return tally_term_of(graph, tally_graph_reading(graph, kind, accumulator, x, TALLY_NONE));
+}
+
+static tally_term apply_norm(const tally_call *call) {
+  return root_of_squares(call, TALLY_READ_NORM);
+}
+static tally_term apply_rms(const tally_call *call) {
+  return root_of_squares(call, TALLY_READ_RMS);
+}
+
 const tally_function tally_reductions[] = {{"sum", 1, 1, apply_sum, TALLY_COMBINE_SUM},
                                            {"prod", 1, 1, apply_prod, TALLY_COMBINE_PROD},
                                            {"min", 1, 1, apply_min, TALLY_COMBINE_MIN},
@@ -209,4 +226,6 @@ const tally_function tally_reductions[] = {{"sum", 1, 1, apply_sum, TALLY_COMBIN
                                            {"var", 1, 2, apply_var, .weighted = true},
                                            {"std", 1, 2, apply_std, .weighted = true},
                                            {"cov", 2, 3, apply_cov, .weighted = true},
+                                           {"norm", 1, 2, apply_norm, .weighted = true},
+                                           {"rms", 1, 2, apply_rms, .weighted = true},
                                            {NULL}};

@@ -58,6 +58,8 @@ typedef enum tally_reading_kind {
   TALLY_READ_MEAN,       /* item: an extra; of the exact sum of w a, none */
   TALLY_READ_COVARIANCE, /* item: a pair; of the exact sum of w a b, the accumulator of w b */
   TALLY_READ_FOUND,      /* whether a position has an element */
+  TALLY_READ_NORM,       /* item: an extra */
+  TALLY_READ_RMS,        /* item: an extra */
 } tally_reading_kind;
 
 /* A value that is computed from an accumulator's final state. */

@@ -8,6 +8,7 @@
 #include "ops/exact.h"
 #include "ops/extreme.h"
 #include "ops/moments.h"
+#include "ops/norm.h"
 #include "ops/product.h"
 #include "ops/sum.h"
 
@@ -34,7 +35,10 @@
     tally_moments_state_add, tally_moments_state_merge, tally_moments_state_read)                  \
   /* in exact mode, the unrounded sum of the value times its extras */                             \
   X(EXACT, false, tally_exact_words, tally_zero_identity,                                          \
-    tally_exact_state_add, tally_exact_state_merge, tally_exact_state_read)
+    tally_exact_state_add, tally_exact_state_merge, tally_exact_state_read)                        \
+  /* every norm and rms with one weight and one filter; the value is the weight */                 \
+  X(NORM, false, tally_norm_words, tally_zero_identity,                                            \
+    tally_norm_state_add, tally_norm_state_merge, tally_norm_state_read)
 // clang-format on
 
 typedef enum tally_primitive {

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 REDUCTIONS = frozenset(
     {"sum", "prod", "min", "max", "count", "any", "all", "mean", "var", "std", "cov"}
-    | {"argmin", "argmax", "at"}
+    | {"norm", "rms", "argmin", "argmax", "at"}
 )
 _WORD_OPERATORS = frozenset({"and", "or", "not"})
 _INFIXES = frozenset({*"+-*/%^<>=&|,", "==", "!=", "<=", ">=", "and", "or"})

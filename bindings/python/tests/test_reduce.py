@@ -413,3 +413,9 @@ def test_products_beyond_64_bits() -> None:
     assert tally.reduce("p = prod(k)", {"k": range(1, 26)})["p"] == 15511210043330985984000000
     with pytest.raises(OverflowError, match=r"1\.0 \*"):
         tally.reduce("p = prod(k)", {"k": range(1, 50)})
+
+
+def test_norm_and_rms_survive_squares_that_overflow():
+    x = np.array([3e200, -4e200])
+    got = tally.reduce("n = norm(x); r = rms(x, w)", {"x": x, "w": np.array([1.0, 0.0])})
+    assert_allclose([got["n"], got["r"]], [5e200, 3e200], rtol=1e-15)

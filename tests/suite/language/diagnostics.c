@@ -132,6 +132,7 @@ Test(diagnostics, text_that_means_something_else_in_c_or_numpy) {
                               {"a = var(x, @1.0 where n)", "ddof"},
                               {"a = mean(x, -@1)", "axis"},
                               {"a = cov(x, x, @0)", "ddof"},
+                              {"a = norm(x, @2)", "ord"},
                               {"ddof = 1; a = std(x, @ddof)", "ddof"},
                               {"a = sum(@Pi)", "pi or PI"},
                               {"a = sum(@pI)", "parameter"}};
