@@ -51,8 +51,10 @@ typedef enum tally_primitive {
 /* Each function below is a switch with a case for every row. Devices have no cheap indirect calls,
  * and a kernel that passes a constant primitive gets only that case. */
 #define TALLY_DISPATCH(form)                                                                       \
-  switch ((form)->primitive) { TALLY_PRIMITIVES(TALLY_ROW) }                                       \
-  TALLY_UNREACHABLE()
+  switch ((form)->primitive) {                                                                     \
+    TALLY_PRIMITIVES(TALLY_ROW)                                                                    \
+  default: TALLY_UNREACHABLE();                                                                    \
+  }
 
 /* Whether tally_form_add needs the element's index and block id. */
 TALLY_INLINE bool tally_form_needs_position(const tally_form *form) {

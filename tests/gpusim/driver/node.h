@@ -22,7 +22,7 @@ extern gpusim_node gpusim_state;
 /* The same for one that needs a current context, whose GPU it declares as `gpu`. */
 #define GPUSIM_ENTER_ON(gpu)                                                                       \
   GPUSIM_ENTER;                                                                                    \
-  const int gpu = gpusim_current_gpu();                                                            \
+  const int(gpu) = gpusim_current_gpu();                                                           \
   if ((gpu) == GPUSIM_NO_GPU) return CUDA_ERROR_INVALID_CONTEXT
 
 /* Returns whether cuInit has succeeded. */
