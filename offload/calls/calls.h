@@ -4,10 +4,6 @@
 
 #include "offload/workspace.h"
 
-/* Whether tally_offload_reduce runs accumulators of this form. It leaves any others' states
- * empty. */
-bool tally_whole_is_tuned(const tally_form *form);
-
 tally_status tally_offload_reduce(const tally_device_context *context, const tally_job *job,
                                   tally_error *error);
 

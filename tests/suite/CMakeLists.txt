@@ -56,7 +56,7 @@ endforeach()
 # is the OpenMP runtime's, so the tests that compare last digits are left out.
 set(brief "blocks|bounds|boxes|cases|empty|exact_sums|norms|presets|reductions|stored|types|views")
 set(full "${brief}|accuracy|exact_plans|exact_random|expressions|nan|numbers|operations|outputs")
-string(APPEND full "|parameters|property|special|ties|weights")
+string(APPEND full "|overflow|parameters|property|special|ties|totals|u64|weights")
 foreach(target cpu emu gpu gpusim)
   set(suites ${full})
   if(target STREQUAL "gpusim")

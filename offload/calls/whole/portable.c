@@ -1,5 +1,5 @@
 /* Copies what the portable kernel reads to the device, and launches it. */
-#include "offload/calls/whole/portable.h"
+#include "offload/calls/whole/whole.h"
 
 #include "base/error.h"
 #include "offload/launch.h"
@@ -52,10 +52,8 @@ static tally_status choose_threads(const tally_device_context *context, const ta
                               (void *)&pass->scratch, error);
 }
 
-tally_status tally_offload_reduce_portably(const tally_device_context *context,
-                                           const tally_job *job,
-                                           bool (*skips)(const tally_form *form),
-                                           tally_error *error) {
+tally_status tally_whole_portable(const tally_device_context *context, const tally_job *job,
+                                  bool (*skips)(const tally_form *form), tally_error *error) {
   assert(job->blocks->memory != TALLY_HOST);
   TALLY_TRY(tally_guard_views(context->guard, job, error));
   tally_portable_pass pass = tally_portable_start(job);

@@ -1,8 +1,8 @@
-/* A whole reduction: one launch for each pass and batch. The host merges the batches' states. */
+/* A whole reduction by the tuned kernel: one launch for each pass and batch. The host merges the
+ * batches' states. */
 #include "base/error.h"
-#include "offload/calls/calls.h"
-#include "offload/calls/whole/portable.h"
 #include "offload/calls/whole/sinks.h"
+#include "offload/calls/whole/whole.h"
 #include "offload/traversal.h"
 
 typedef struct whole_call {
@@ -60,14 +60,8 @@ static tally_status run_pass(whole_call *call, int32_t pass, tally_error *error)
   return TALLY_OK;
 }
 
-tally_status tally_offload_reduce(const tally_device_context *context, const tally_job *job,
-                                  tally_error *error) {
-  tally_ledger *ledger = context->device->ledger;
-  if (ledger->forced >> TALLY_STRATEGY_PORTABLE & 1 && job->blocks->memory != TALLY_HOST) {
-    TALLY_TRY(tally_offload_reduce_portably(context, job, NULL, error));
-    ledger->statistics.device_calls++;
-    return TALLY_OK;
-  }
+tally_status tally_whole_tuned(const tally_device_context *context, const tally_job *job,
+                               tally_error *error) {
   whole_call call = {context, job};
   TALLY_TRY(prepare(&call, error));
   while (call.traversal.schedule->npasses && tally_traversal_has_more(&call.traversal)) {

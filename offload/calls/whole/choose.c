@@ -1,0 +1,35 @@
+/* Chooses the kernels for a whole reduction. */
+#include "base/error.h"
+#include "offload/calls/calls.h"
+#include "offload/calls/whole/whole.h"
+
+static bool is_all_tuned(const tally_plan *plan) {
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    if (!tally_whole_is_tuned(&plan->accumulators[a].form)) return false;
+  return true;
+}
+
+/* The kernel for axes takes any primitive too. Unlike the portable one, it can read host data in
+ * batches. */
+static tally_status reduce_as_one_cell(const tally_device_context *context, const tally_job *job,
+                                       tally_error *error) {
+  const tally_grid grid = {.ndims = 1, .extent = {1}, .pitch = {1}, .cells = 1};
+  const tally_table_job table = {job->plan, job->blocks, job->values, &grid, job->state};
+  return tally_offload_reduce_table(context, &table, error);
+}
+
+tally_status tally_offload_reduce(const tally_device_context *context, const tally_job *job,
+                                  tally_error *error) {
+  tally_ledger *ledger = context->device->ledger;
+  const bool all_tuned = is_all_tuned(job->plan);
+  if (job->blocks->memory == TALLY_HOST)
+    return all_tuned ? tally_whole_tuned(context, job, error)
+                     : reduce_as_one_cell(context, job, error);
+  if (ledger->forced >> TALLY_STRATEGY_PORTABLE & 1) {
+    TALLY_TRY(tally_whole_portable(context, job, NULL, error));
+    ledger->statistics.device_calls++;
+    return TALLY_OK;
+  }
+  TALLY_TRY(tally_whole_tuned(context, job, error));
+  return all_tuned ? TALLY_OK : tally_whole_portable(context, job, tally_whole_is_tuned, error);
+}
