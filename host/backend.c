@@ -37,8 +37,8 @@ static tally_status reduce(tally_backend *self, const tally_job *job, tally_erro
   const tally_team team = {host, threads,
                            .shared_bytes = tally_portable_scratch_bytes(job->plan, threads)};
   TALLY_TRY(tally_team_reserve(&team, error));
-  tally_portable_reduce_on_host(job, threads, tally_team_shared(&team));
-  self->ledger->statistics.threads = threads;
+  const int32_t passes = tally_portable_reduce_on_host(job, threads, tally_team_shared(&team));
+  for (int32_t p = 0; p < passes; p++) tally_team_count_pass(&team, 1);
   return TALLY_OK;
 }
 

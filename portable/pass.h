@@ -52,17 +52,19 @@ typedef struct tally_portable_runner {
   /* Whether another kernel has reduced such accumulators already. NULL if none has. */
   bool (*skips)(const tally_form *form);
   /* Runs the kernel, and receives TALLY_PORTABLE_WORDS words of state. */
-  tally_status (*run)(const void *self, const tally_portable_pass *pass, tally_word *state,
+  tally_status (*run)(void *self, const tally_portable_pass *pass, tally_word *state,
                       tally_error *error);
-  const void *self;
+  void *self;
 } tally_portable_runner;
 
 /* Sets the accumulators' states in the job's, with as many passes as they need. */
 tally_status tally_portable_reduce(const tally_job *job, tally_portable_pass *pass,
                                    tally_portable_runner runner, tally_error *error);
 
-/* The whole job by the kernel's host fallback. The plan has no computed column. */
 int64_t tally_portable_scratch_bytes(const tally_plan *plan, int32_t threads);
-void tally_portable_reduce_on_host(const tally_job *job, int32_t threads, void *scratch);
+
+/* The whole job by the kernel's host fallback, with that much scratch. The plan has no computed
+ * column. Returns the number of passes. */
+int32_t tally_portable_reduce_on_host(const tally_job *job, int32_t threads, void *scratch);
 
 #endif

@@ -26,7 +26,7 @@ typedef struct portable_call {
   tally_portable_pass *on_device;
 } portable_call;
 
-static tally_status run(const void *self, const tally_portable_pass *pass, tally_word *state,
+static tally_status run(void *self, const tally_portable_pass *pass, tally_word *state,
                         tally_error *error) {
   const tally_device_context *context = ((const portable_call *)self)->context;
   tally_portable_pass *on_device = ((const portable_call *)self)->on_device;

@@ -96,7 +96,7 @@ Test(diagnostics, only_a_near_spelling_or_a_synonym_is_suggested) {
                               {"a = sum(@arctan2(x, x))", "'atan2'"},
                               {"a = sum(@DENSITY)", "'density'"}};
   check_mistakes(mistakes, COUNT_OF(mistakes));
-  const char *strangers[] = {"quantile(x, 0.5)", "median(x)", "rms(x)",
+  const char *strangers[] = {"quantile(x, 0.5)", "median(x)", "skew(x)",
                              "sum(y)",           "sum(p)",    "sum(temperature)"};
   for (int s = 0; s < COUNT_OF(strangers); s++) {
     tally_plan *plan = NULL;
