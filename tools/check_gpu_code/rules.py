@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from .images import UNBOUNDED, Image, Kernel
 
-
 # The portable kernel's reduction variable is an array in local memory, by design. So the limits on
 # stack, spills and registers, which are about speed, do not apply to it.
 UNTUNED = "_reduce_portably_"
