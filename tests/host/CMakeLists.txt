@@ -1,5 +1,5 @@
 tally_add_test_program(tally-host-tests LIBRARY tally_objects
-  SOURCES units_test.c quota_test.c processes_test.c threads_test.c topology_test.c)
+  SOURCES nest_test.c processes_test.c quota_test.c threads_test.c topology_test.c units_test.c)
 tally_add_test(host PROGRAM tally-host-tests)
 
 add_executable(tally-process-tests process.c)
