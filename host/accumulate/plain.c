@@ -14,18 +14,22 @@ tally_elements tally_tile_elements(const tally_evaluator *evaluator,
                           .magnitudes = slots->magnitudes, .extras = evaluator->extras};
 }
 
-/* Sets the global index of element `i` of a row, and returns its block's id. */
-TALLY_INLINE int64_t locate(const tally_elements *e, int64_t row, int64_t i, int ndims,
-                            tally_word *index) {
+/* Gives element `i` of a row its position. `index` has room for one. */
+TALLY_INLINE void locate(const tally_elements *e, int64_t row, int64_t i, int ndims,
+                         tally_word *index, tally_element *element) {
   const tally_indexed_box *in = e->box;
   if (!in) {
-    for (int d = 0; d < ndims; d++) index[d] = e->positions[d][row * e->row_pitch + i];
-    return e->positions[ndims][row * e->row_pitch + i].integer;
+    element->index = e->positions + element->i;
+    element->index_pitch = e->position_pitch;
+    element->block_id = tally_element_index(*element, ndims);
+    return;
   }
   for (int d = 0; d < ndims; d++) index[d].integer = in->box.origin[d];
   index[in->nest.dimension[0]].integer += i;
   if (row) index[in->nest.dimension[1]].integer += row * in->row_step;
-  return in->box.id;
+  element->index = index;
+  element->index_pitch = 1;
+  element->block_id = in->box.id;
 }
 
 void tally_add_plainly(const tally_elements *elements) {
@@ -38,11 +42,7 @@ void tally_add_plainly(const tally_elements *elements) {
       tally_word value = e.values ? e.values[at] : tally_word_real(1);
       if (e.magnitudes) value.real = fabs(value.real);
       tally_element element = {e.extras, at};
-      if (tally_form_needs_position(&form)) {
-        element.index = index;
-        element.index_pitch = 1;
-        element.block_id = locate(&e, row, i, form.ndims, index);
-      }
+      if (tally_form_needs_position(&form)) locate(&e, row, i, form.ndims, index, &element);
       tally_word *state = e.states + (e.cells ? e.cells[i].integer : i) * e.pitch;
       tally_form_add(&form, e.accumulator->pairs, state, value, element);
     }

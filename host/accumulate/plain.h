@@ -15,9 +15,10 @@ typedef struct tally_elements {
   const tally_word *values; /* NULL if the accumulator has no value */
   bool magnitudes;          /* are to be added, and not the values themselves */
   const tally_word *const *extras;
-  /* For a primitive that needs them: columns like an evaluator's `positions`. Or else, if the rows
-   * are those of one box, that box. */
-  const tally_word *const *positions;
+  /* For a primitive that needs them: columns like an evaluator's `positions`, `position_pitch`
+   * words apart. Or else, if the rows are those of one box, that box. */
+  const tally_word *positions;
+  int32_t position_pitch;
   const tally_indexed_box *box;
 
   /* Element i of each row goes to the state at states + cells[i] * pitch. Without `cells` its cell

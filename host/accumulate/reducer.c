@@ -54,7 +54,8 @@ static void run_plainly(const tally_task *task, const tally_word *const *at, int
   elements.count = count;
   elements.rows = 1;
   elements.states = sink->state;
-  elements.positions = (const tally_word *const *)task->evaluator->positions;
+  elements.positions = task->evaluator->positions;
+  elements.position_pitch = (int32_t)task->evaluator->tile;
   if (tally_form_needs_position(&sink->accumulator->form)) tally_load_positions(task->evaluator);
   tally_add_plainly(&elements);
 }

@@ -43,9 +43,8 @@ void tally_evaluator_open(tally_evaluator *evaluator, tally_carver *memory,
   evaluator->values = tally_carve(memory, plan->first[TALLY_NLEVELS], sizeof(tally_word));
   evaluator->slots = tally_carve(memory, slot_words, sizeof(tally_word));
   evaluator->padding = tally_carve(memory, tile + TALLY_GROUP, sizeof(tally_word));
-  for (int w = 0; w <= plan->ndims; w++)
-    evaluator->positions[w] =
-        what->positions ? tally_carve(memory, tile, sizeof(tally_word)) : NULL;
+  evaluator->positions =
+      what->positions ? tally_carve(memory, (plan->ndims + 1) * tile, sizeof(tally_word)) : NULL;
   if (!memory->base) return;
 
   /* Kernels compute on the padding of a slot too. Zeros keep that clear of slow subnormals. */

@@ -52,7 +52,7 @@ typedef struct tally_evaluator {
 
   /* For primitives that need positions: a tile of the indices in each dimension, and then one of
    * the block's id. tally_load_positions fills them. */
-  tally_word *positions[TALLY_MAX_DIMS + 1];
+  tally_word *positions;
   const tally_word **extras; /* room to list those of one accumulator */
 
   /* The tile at hand. */

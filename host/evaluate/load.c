@@ -52,10 +52,9 @@ void tally_fill_index(const tally_task *task, const tally_word *const *at, int64
 
 void tally_load_positions(const tally_evaluator *evaluator) {
   const int ndims = evaluator->plan->ndims;
-  assert(evaluator->positions[0]);
-  for (tally_runs runs = tally_tile_runs(evaluator); tally_runs_next(&runs);) {
-    for (int d = 0; d < ndims; d++)
-      fill_run(evaluator->positions[d], &runs, runs.run.index[d], d == runs.run.dimension);
-    fill_run(evaluator->positions[ndims], &runs, runs.run.block_id, false);
-  }
+  assert(evaluator->positions);
+  for (tally_runs runs = tally_tile_runs(evaluator); tally_runs_next(&runs);)
+    for (int d = 0; d <= ndims; d++)
+      fill_run(evaluator->positions + d * evaluator->tile, &runs,
+               d < ndims ? runs.run.index[d] : runs.run.block_id, d == runs.run.dimension);
 }

@@ -21,8 +21,7 @@ static tally_status force(tally_text name, uint64_t *forced, tally_error *error)
   return TALLY_FAIL(
       error, TALLY_ERROR_ARGUMENT, "unknown strategy '%.*s' in TALLY_STRATEGY; %s",
       TALLY_SHOW(name),
-      tally_nearest_advice(&nearest, "the manual's pages on the back ends list them")
-          .text);
+      tally_nearest_advice(&nearest, "the manual's pages on the back ends list them").text);
 }
 
 tally_status tally_read_strategies(uint64_t *forced, tally_error *error) {

@@ -134,6 +134,6 @@ bool tally_next_keyed_tile(const tally_keyed_call *call, tally_keyed_thread *thr
   if (!call->has_positions) return true;
   tally_load_positions(evaluator);
   for (int w = 0; w <= plan->ndims; w++)
-    tile->columns[tally_position_column(plan, w)] = evaluator->positions[w];
+    tile->columns[tally_position_column(plan, w)] = evaluator->positions + w * evaluator->tile;
   return true;
 }

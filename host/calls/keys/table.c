@@ -24,7 +24,7 @@ void tally_keyed_table_open(tally_keyed_table *table, tally_carver *memory, bool
   table->masked = tally_carve(memory, table->tile, sizeof(tally_word));
   table->run_cells = tally_carve(memory, table->tile, sizeof(tally_word));
   table->run_totals = tally_carve(memory, table->tile, sizeof(tally_word));
-  table->operands = tally_carve(memory, most_extras + plan->ndims + 1, sizeof(tally_word *));
+  table->extras = tally_carve(memory, most_extras, sizeof(tally_word *));
   table->spare = tally_carve(memory, plan->state_words, sizeof(tally_word));
   table->selected = tally_carve(memory, (ncolumns + 1) * table->tile, sizeof(tally_word));
   table->selected_for = tally_carve(memory, ncolumns, sizeof(int64_t));
@@ -84,17 +84,22 @@ static tally_elements elements_of(tally_keyed_table *table, selection *s,
   const int32_t nextras = accumulator->form.nextras, value = accumulator->operands[TALLY_VALUE];
   if (!s->cells) copy_together(table, s);
   for (int32_t e = 0; e < nextras; e++)
-    table->operands[e] =
+    table->extras[e] =
         selected_column(table, s, plan->slot_of[accumulator->operands[TALLY_EXTRAS + e]]);
-  for (int w = 0; tally_form_needs_position(&accumulator->form) && w <= plan->ndims; w++)
-    table->operands[nextras + w] = selected_column(table, s, tally_position_column(plan, w));
+  const tally_word *positions[TALLY_MAX_DIMS + 1] = {0};
+  const bool placed = tally_form_needs_position(&accumulator->form);
+  for (int w = 0; placed && w <= plan->ndims; w++) {
+    positions[w] = selected_column(table, s, tally_position_column(plan, w));
+    assert(w < 2 || positions[w] - positions[w - 1] == positions[1] - positions[0]);
+  }
   return (tally_elements){
       accumulator,
       s->count,
       .rows = 1,
       .values = value == TALLY_NONE ? NULL : selected_column(table, s, plan->slot_of[value]),
-      .extras = table->operands,
-      .positions = table->operands + nextras,
+      .extras = table->extras,
+      .positions = positions[0],
+      .position_pitch = placed ? (int32_t)(positions[1] - positions[0]) : 0,
       .states = table->states + accumulator->offset,
       .cells = s->cells,
       .pitch = plan->state_words};

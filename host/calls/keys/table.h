@@ -6,7 +6,7 @@
 #include "host/kernels/keys/kernels.h"
 
 /* Elements with their cells. The columns are the slots of the plan's evaluation and then, if the
- * plan has positions, the evaluator's positions. */
+ * plan has positions, the evaluator's positions, which lie evenly spaced. */
 typedef struct tally_keyed_tile {
   int64_t count;
   const tally_word *cells; /* an element whose cell is not in the table is left out */
@@ -63,7 +63,7 @@ struct tally_keyed_table {
   tally_word *selected;  /* a tile for each column, and one for the cells */
   int64_t *selected_for; /* per column: which of the `selections` it holds */
   int64_t selections;
-  const tally_word **operands; /* one accumulator's extras, and then the positions */
+  const tally_word **extras; /* of one accumulator */
 };
 
 /* ---- table.c ---- */
