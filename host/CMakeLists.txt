@@ -1,6 +1,6 @@
 # Each table.c under kernels/ is compiled once for each instruction set, and the other sources once.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS kernels/table.c steps/kernels/table.c)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS kernels/table.c)
 list(REMOVE_ITEM sources ${kernel_sources})
 target_sources(tally_objects PRIVATE ${sources})
 

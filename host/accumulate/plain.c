@@ -8,6 +8,8 @@ tally_elements tally_tile_elements(const tally_evaluator *evaluator,
                                    const tally_operand_slots *slots) {
   for (int32_t e = 0; e < accumulator->form.nextras; e++)
     evaluator->extras[e] = evaluator->at[slots->extras[e]];
+  if (accumulator->form.primitive == TALLY_ADD && !accumulator->form.real)
+    tally_watch_note(evaluator->watch, UINT64_MAX); /* the plain path does not watch its terms */
   return (tally_elements){accumulator,
                           .mask = slots->mask == TALLY_NONE ? NULL : evaluator->at[slots->mask],
                           .values = slots->value == TALLY_NONE ? NULL : evaluator->at[slots->value],

@@ -72,8 +72,8 @@ static void bind_plainly(tally_evaluator *evaluator, tally_lane_sink *sink) {
     task->operand[TALLY_EXTRAS + e] = sink->slots.extras[e];
 }
 
-static void bind_bundle(void *self, const tally_bundle *bundle, const tally_sink_input *inputs,
-                        int count) {
+static void bind_bundle(void *self, const tally_bundle *bundle,
+                        const tally_accumulator_slots *inputs, int count) {
   tally_reducer *reducer = self;
   tally_evaluator *evaluator = &reducer->sweep.evaluator;
   tally_lane_sink *first = &reducer->sinks[inputs->accumulator];
@@ -85,7 +85,8 @@ static void bind_bundle(void *self, const tally_bundle *bundle, const tally_sink
   if (first->methods->bind) first->methods->bind(evaluator, first, bundle);
 }
 
-static bool bind_sum_of(void *self, const tally_sink_input *sum, tally_op op, int32_t second) {
+static bool bind_sum_of(void *self, const tally_accumulator_slots *sum, tally_op op,
+                        int32_t second) {
   tally_reducer *reducer = self;
   tally_evaluator *evaluator = &reducer->sweep.evaluator;
   tally_lane_sink *sink = &reducer->sinks[sum->accumulator];

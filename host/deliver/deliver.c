@@ -51,8 +51,7 @@ static bool delivers_only_sums(const tally_host *host, const tally_table_job *jo
   return job->arrays && tally_host_is_tuned(host);
 }
 
-/* Stores one output that is a sum, for `count` cells from `first` on, a row of the grid at a time.
- */
+/* Stores one output that is a sum, for `count` cells from `first` on, row by row. */
 static void deliver_sums(const tally_host *host, const tally_table_job *job, int32_t output,
                          int64_t first, int64_t count, const tally_word *states) {
   const tally_grid *grid = job->grid;

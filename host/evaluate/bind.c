@@ -77,15 +77,15 @@ static bool fuse_operations(tally_task *task, const tally_step *inner, const tal
   return true;
 }
 
-static tally_sink_input input_of(int32_t accumulator, const int32_t *slots, int32_t value) {
-  return (tally_sink_input){accumulator, {slots[TALLY_MASK], value, slots + TALLY_EXTRAS}};
+static tally_accumulator_slots input_of(int32_t accumulator, const int32_t *slots, int32_t value) {
+  return (tally_accumulator_slots){accumulator, {slots[TALLY_MASK], value, slots + TALLY_EXTRAS}};
 }
 
 static void bind_bundle(const tally_plan *plan, const tally_step *instruction,
                         const tally_sink_binder *binder) {
   const tally_bundle *bundle = &plan->bundles[instruction->source];
   const int32_t *slots = plan->program->sink_slots + instruction->out;
-  tally_sink_input inputs[TALLY_BUNDLE_SIZE + TALLY_NRIDERS];
+  tally_accumulator_slots inputs[TALLY_BUNDLE_SIZE + TALLY_NRIDERS];
   int count = 0;
   for (; count < bundle->count; count++)
     inputs[count] = input_of(bundle->accumulators[count], slots, slots[TALLY_VALUE + count]);
@@ -105,7 +105,7 @@ static bool fuse_sum(const tally_evaluator *evaluator, const tally_step *inner,
   const int32_t accumulator = plan->bundles[outer->source].accumulators[0];
   if (plan->accumulators[accumulator].form.primitive != TALLY_ADD) return false;
   const bool swap = tally_is_uniform(evaluator, inner->arg[0]); /* the fused operations commute */
-  const tally_sink_input sum =
+  const tally_accumulator_slots sum =
       input_of(accumulator, plan->program->sink_slots + outer->out, inner->arg[swap]);
   return binder->sum_of(binder->self, &sum, inner->op, inner->arg[!swap]);
 }

@@ -111,19 +111,20 @@ static inline bool tally_evaluator_failed(const tally_evaluator *evaluator) {
 /* ---- bind.c: from instructions to tasks ---- */
 
 /* An accumulator, and where it finds its operands. */
-typedef struct tally_sink_input {
+typedef struct tally_accumulator_slots {
   int32_t accumulator;
   tally_operand_slots slots;
-} tally_sink_input;
+} tally_accumulator_slots;
 
 /* How a call adds the tasks of its accumulators to the list that is being bound. */
 typedef struct tally_sink_binder {
   void *self;
   /* `inputs` has the bundle's own accumulators, and then its riders. */
-  void (*bundle)(void *self, const tally_bundle *bundle, const tally_sink_input *inputs, int count);
+  void (*bundle)(void *self, const tally_bundle *bundle, const tally_accumulator_slots *inputs,
+                 int count);
   /* Offers to add up `op`(the sum's value, `second`) in one task, with no slot between. Only
    * `second` may be a uniform, unless `op` has one operand. Returns false if no kernel does it. */
-  bool (*sum_of)(void *self, const tally_sink_input *sum, tally_op op, int32_t second);
+  bool (*sum_of)(void *self, const tally_accumulator_slots *sum, tally_op op, int32_t second);
 } tally_sink_binder;
 
 /* Carves room for the tasks of a plan. */

@@ -1,5 +1,4 @@
-/* Four doubles, whatever the width of the machine's vectors, that are floats or doubles in memory.
- */
+/* Vectors of four doubles on any machine, loaded from and stored as floats or doubles. */
 #ifndef TALLY_HOST_KERNELS_QUADS_H
 #define TALLY_HOST_KERNELS_QUADS_H
 

@@ -26,8 +26,7 @@ int32_t tally_host_threads(const tally_host *host);
 /* As many of those as are worth waking for some elements, at this cost each in a plan's unit. */
 int32_t tally_threads_worth(const tally_host *host, int64_t elements, int64_t cost);
 
-/* A team of `wanted` threads, or of as many as the workspace limit has room for, but at least one.
- */
+/* A team of `wanted` threads, or as many as the workspace limit allows, but at least one. */
 tally_team tally_team_fit(tally_host *host, int64_t wanted, int64_t thread_bytes,
                           int64_t shared_bytes);
 

@@ -17,15 +17,15 @@ void tally_rounds_start(tally_rounds *rounds, const tally_walk_settings *setting
                         tally_boundary start, tally_boundary end) {
   const int64_t elements = end.element - start.element;
   const int32_t most = settings->tiling.walkers;
-  const int32_t count = rounds->nwalkers = elements >= (int64_t)most * SHORTEST_PART ? most : 1;
-  rounds->turn = count - 1;
+  const int32_t nparts = rounds->nwalkers = elements >= (int64_t)most * SHORTEST_PART ? most : 1;
+  rounds->turn = nparts - 1;
   rounds->pieces_per_turn = 0;
   tally_boundary from = start;
-  for (int32_t w = 1; w <= count; w++) {
+  for (int32_t w = 1; w <= nparts; w++) {
     const tally_boundary next =
-        w == count ? end
-                   : aligned_boundary(settings->blocks,
-                                      start.element + tally_share_start(elements, w, count));
+        w == nparts ? end
+                    : aligned_boundary(settings->blocks,
+                                       start.element + tally_share_start(elements, w, nparts));
     tally_walker_start(&rounds->walkers[w - 1], settings, from, next.element);
     from = next;
   }

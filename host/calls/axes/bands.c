@@ -22,7 +22,6 @@ static void add_to_whole_states(tally_axes_thread *thread, const tally_band_sink
   elements.box = &tally_axes_evaluator(thread)->box;
   elements.states = band->cells + tile->lane * band->cell_words + accumulator->offset;
   elements.pitch = band->cell_words;
-  tally_watch_note(sink->watch, UINT64_MAX); /* this path does not watch */
   if (accumulator->form.primitive == TALLY_EXACT && !sink->masked && tally_host_is_tuned(host))
     tally_add_exactly(host->kernels, &elements);
   else

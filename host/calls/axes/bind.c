@@ -1,7 +1,7 @@
 /* Binds the accumulators of a plan to the kernels of bands. */
 #include "host/calls/axes/call.h"
 
-static tally_band_sink *add_sink(tally_axes_thread *thread, const tally_sink_input *input,
+static tally_band_sink *add_sink(tally_axes_thread *thread, const tally_accumulator_slots *input,
                                  const tally_band_kernels *kernels) {
   tally_evaluator *evaluator = tally_axes_evaluator(thread);
   tally_band_sink *sink = &thread->sinks[input->accumulator];
@@ -16,11 +16,11 @@ static tally_band_sink *add_sink(tally_axes_thread *thread, const tally_sink_inp
   return sink;
 }
 
-static void bind_bundle(void *self, const tally_bundle *bundle, const tally_sink_input *inputs,
-                        int count) {
+static void bind_bundle(void *self, const tally_bundle *bundle,
+                        const tally_accumulator_slots *inputs, int count) {
   (void)bundle;
   tally_axes_thread *thread = self;
-  for (const tally_sink_input *input = inputs; input < inputs + count; input++) {
+  for (const tally_accumulator_slots *input = inputs; input < inputs + count; input++) {
     const tally_form *form = &thread->plan->accumulators[input->accumulator].form;
     const bool real = form->real && input->slots.value != TALLY_NONE;
     add_sink(thread, input,
@@ -29,7 +29,8 @@ static void bind_bundle(void *self, const tally_bundle *bundle, const tally_sink
   }
 }
 
-static bool bind_sum_of(void *self, const tally_sink_input *sum, tally_op op, int32_t second) {
+static bool bind_sum_of(void *self, const tally_accumulator_slots *sum, tally_op op,
+                        int32_t second) {
   tally_axes_thread *thread = self;
   const bool uniform = tally_is_uniform(tally_axes_evaluator(thread), second);
   const bool counts = op == TALLY_OP_COPY && uniform && sum->slots.mask == TALLY_NONE &&

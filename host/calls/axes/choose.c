@@ -18,8 +18,7 @@ enum { SEARCHED_ROW = 32, LONG_ROW = 128 };
 enum { SHORTEST_ALONG_TILE = 96 };
 
 /* Narrow rows are folded until they fill their groups, if each lane still gets SOME_ELEMENTS to
- * outweigh its scalar merge into a cell. With PLENTY_OF_ELEMENTS, they are folded up to WIDE_ROW.
- */
+ * outweigh its scalar merge into a cell. With PLENTY_OF_ELEMENTS, they are folded to WIDE_ROW. */
 enum { WIDE_ROW = 128, SOME_ELEMENTS = 32, PLENTY_OF_ELEMENTS = 256 };
 
 /* Rows of at least STREAM_LANES are taken from distant places, as streams of their own. Eight such
@@ -205,8 +204,7 @@ static void choose_rows(tally_axes_thread *thread) {
 }
 
 /* A run of short rows, as in a box with ghost cells, would have to be gathered. A lone task can
- * take it in place instead, as a band of one cell whose lanes are a row. Returns whether it does.
- */
+ * take it in place instead, as a band of one cell whose lanes are a row. Returns true if so. */
 static bool fold_run(tally_axes_thread *thread) {
   const tally_axes_call *call = thread->call;
   tally_axes_loops *loops = &thread->loops;
@@ -247,8 +245,7 @@ void tally_axes_choose(tally_axes_thread *thread) {
     shape_along(thread);
   else
     shape_across(thread);
-  /* Only a band that is visited again, further on in memory, gains from being wider than a tile.
-   */
+  /* Only a band that is visited again later in memory gains from being wider than a tile. */
   const bool revisited =
       loops->lane_loop < loops->kept_inside_reduced && loops->count > loops->tile_rows;
   loops->kept.of[loops->lane_loop].step =

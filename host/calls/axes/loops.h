@@ -1,5 +1,4 @@
-/* The loops over a portion of a block, parted into kept and reduced ones, and how tiles cut them.
- */
+/* The loops over a portion of a block, both kept and reduced, and how tiles cut them. */
 #ifndef TALLY_HOST_CALLS_AXES_LOOPS_H
 #define TALLY_HOST_CALLS_AXES_LOOPS_H
 

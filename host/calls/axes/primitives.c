@@ -84,7 +84,7 @@ static void merge_positions(merger m) {
     locate(thread, m.band, l, m.first_rank + rank, place + TALLY_PLACE_INDEX);
     for (int32_t e = 0; e < form.nextras; e++)
       place[tally_place_payload(form.ndims) + e] = word_of(&m, TALLY_BEST_PAYLOAD + e, l);
-    tally_form_merge(&form, NULL, state, place);
+    tally_place_state_merge(&form, NULL, state, place);
   }
 }
 

@@ -8,8 +8,7 @@
  * elements for each cell to outweigh that. */
 enum { ELEMENTS_PER_CELL = 2048 };
 
-/* The most for all parts' tables together. They also take at most a quarter of a workspace limit.
- */
+/* The most for all parts' tables together. They also keep to a quarter of any limit. */
 enum { TABLE_BYTES = 8 << 20 };
 
 /* The parts of the strategy `split`. */
@@ -52,8 +51,7 @@ static int64_t good_slabs(const tally_table_job *job, const tally_box *first, in
   return spans && nest.dimension[nest.depth - 1] == dimension ? first->extent[dimension] : 1;
 }
 
-/* The parts grow as the square root of the units, so that in a large call their overhead vanishes.
- */
+/* The parts grow as the square root of the units, so a large call hardly pays for them. */
 static int32_t count_parts(const tally_host *host, const tally_table_job *job, int64_t nunits,
                            int64_t nslabs) {
   const int64_t limit = host->backend.ledger->workspace_limit / 4;

@@ -6,8 +6,7 @@
 enum {
   /* Below this, sweeping a target is faster than searching its tree. */
   TREE_POINTS = 2048,
-  /* A section's points fill L1, unless the call is too small to give each thread several sections.
-   */
+  /* A section's points fill L1, unless that would not give each thread several sections. */
   SECTION_POINTS = 2048,
   SECTIONS_PER_THREAD = 2,
   /* A set costs about this many points besides its own. */
@@ -93,9 +92,11 @@ tally_status tally_lay_out_pairs(tally_host *host, const tally_hausdorff_job *jo
   double pairs = 1;
   for (int s = 0; s < 2; s++)
     pairs *= (double)weight_of(job->sides[s].npoints, job->sides[s].nsets);
-  layout->team = tally_team_fit(host, pairs < THREADED_PAIRS ? 1 : tally_host_threads(host),
-                                sizeof(tally_pair_scratch), memory.used);
-  TALLY_TRY(tally_team_reserve(&layout->team, error));
-  memory = (tally_carver){tally_team_shared(&layout->team)};
+  const tally_team team =
+      tally_team_fit(host, pairs < THREADED_PAIRS ? 1 : tally_host_threads(host),
+                     sizeof(tally_pair_scratch), memory.used);
+  TALLY_TRY(tally_team_reserve(&team, error));
+  memory = (tally_carver){tally_team_shared(&team)};
+  layout->team = team;
   return place_sides(host, job, &memory, layout, error);
 }

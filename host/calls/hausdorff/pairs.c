@@ -1,5 +1,4 @@
-/* Measures the pairs of one tile: small sets by brute force, in bundles, and the rest by pruning.
- */
+/* Measures the pairs of one tile: small sets by brute force in bundles, the rest by pruning. */
 #include "host/calls/hausdorff/call.h"
 
 enum {

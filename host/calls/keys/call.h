@@ -10,8 +10,7 @@
 #include "host/calls/keys/table.h"
 #include "host/deliver/deliver.h"
 
-/* For `partitioned`: a thread's elements of one round, sorted by the threads that own their cells.
- */
+/* For `partitioned`: a thread's elements of one round, sorted by the owners of their cells. */
 typedef struct tally_sorted_round {
   int32_t *columns, ncolumns;  /* those of a tile that the accumulators read */
   tally_word *staged, *sorted; /* `round` words for each of them, and then for the cells */

@@ -1,5 +1,4 @@
-/* The table of the primitives that are tuned for scattered cells, and the shorter of their methods.
- */
+/* The table of the primitives that are tuned for scattered cells, with their short methods. */
 #include "host/calls/keys/table.h"
 
 static void add_products(const tally_keyed_table *table, int32_t a,
@@ -12,8 +11,7 @@ static void add_products(const tally_keyed_table *table, int32_t a,
                    (tally_element){0});
 }
 
-/* Few elements widen a range. The others store nothing, so equal keys do not wait for each other.
- */
+/* Few elements widen a range. The others store nothing, so equal keys need not wait. */
 TALLY_INLINE void widen_ranges(tally_elements e, bool real) {
   const tally_form form = {TALLY_RANGE, real};
   for (int64_t i = 0; i < e.count; i++) {

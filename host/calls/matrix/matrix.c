@@ -49,8 +49,7 @@ static bool take_values(tally_matrix_sum *matrix, int32_t node) {
   return c.data;
 }
 
-/* One block that fills the table's one axis, and is longer than 1 in at most one other dimension.
- */
+/* There must be one block, which fills the table's one axis and has one other dimension. */
 static bool take_shape(tally_matrix_sum *matrix) {
   const tally_table_job *job = matrix->job;
   if (job->blocks->count != 1 || job->grid->naxes != 1 || job->grid->ndims != 2) return false;
@@ -164,8 +163,7 @@ static void deliver_states(const tally_matrix_sum *matrix, tally_matrix_thread *
   }
 }
 
-/* Into an array in which neighbouring keys' sums are neighbours: whole squares, and then the edges.
- */
+/* Stores sums in an array whose keys are contiguous: whole squares, and then the edges. */
 static void store_transposed(const tally_matrix_sum *matrix, const tally_destination *to,
                              char *corner, int64_t width, int64_t nkeys, const tally_word *sums) {
   const int64_t pitch = matrix->band_width;

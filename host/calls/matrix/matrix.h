@@ -5,8 +5,7 @@
  * are far fewer than the values, so they are checked first, and sums go to the caller as soon as
  * they are complete.
  *
- * The kept axis is cut into bands. The strategies `panels` and `sorted` differ in how they sum one.
- */
+ * The kept axis is cut into bands. The strategies `panels` and `sorted` sum one differently. */
 #ifndef TALLY_HOST_CALLS_MATRIX_MATRIX_H
 #define TALLY_HOST_CALLS_MATRIX_MATRIX_H
 
@@ -17,7 +16,7 @@
 /* Keys and weights are read this many at a time. */
 enum { TALLY_LINE_TILE = 256 };
 
-/* A page of floats. Wider bands would only take more room. */
+/* The most cells in a band: a page of floats. Wider bands would only take more room. */
 enum { TALLY_WIDEST_BAND = 1024 };
 
 /* A column with one value for each line. */
@@ -111,8 +110,7 @@ const tally_word *tally_matrix_read_weights(const tally_matrix_sum *matrix,
                                             tally_matrix_thread *thread, int64_t first,
                                             int64_t count);
 
-/* Delivers the sums of some keys in one band. Those of a key are `matrix->band_width` words apart.
- */
+/* Delivers the sums of some keys in one band. Keys are `band_width` words apart. */
 void tally_matrix_deliver(const tally_matrix_sum *matrix, tally_matrix_thread *thread, int64_t band,
                           int64_t first_key, int64_t nkeys, const tally_word *sums);
 

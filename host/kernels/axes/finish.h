@@ -1,5 +1,4 @@
-/* Computes the readings of a band's accumulators. The compiler vectorises the scalar definitions.
- */
+/* Computes the readings of a band's accumulators. The compiler vectorises ops/. */
 #ifndef TALLY_HOST_KERNELS_AXES_FINISH_H
 #define TALLY_HOST_KERNELS_AXES_FINISH_H
 

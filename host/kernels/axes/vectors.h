@@ -185,8 +185,7 @@ TALLY_INLINE operands operands_of(const tally_band_sink *sink, const tally_band_
 
 /* How many bytes ahead to prefetch, when the kernel is `k` elements into that length. While it
  * reads the whole length, its prefetches cover only the sink's share, so the distance shrinks as it
- * goes.
- */
+ * goes. */
 TALLY_INLINE int64_t distance_at(const operands *in, int64_t k) {
   return tally_wrap_sub(in->ahead, k * in->lag >> 8);
 }

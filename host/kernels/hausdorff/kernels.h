@@ -36,8 +36,7 @@ typedef struct tally_hausdorff_kernels {
   void (*bundle)(const tally_set *source, const tally_set_bundle *bundle, double *distances);
 } tally_hausdorff_kernels;
 
-/* For kernels whose target has a tree: tally_tree_nearest, and tally_tree_offer for `count` points.
- */
+/* For a target with a tree: tally_tree_nearest, and tally_tree_offer for `count` points. */
 tally_match tally_host_tree_nearest(const tally_tree *tree, tally_point from, int ndims,
                                     bool break_ties);
 tally_match tally_host_tree_offer(const tally_set *chunk, const int32_t *open, int32_t count,

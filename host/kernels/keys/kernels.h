@@ -9,8 +9,7 @@
 enum { TALLY_REPLICAS = 4 };
 
 /* How a tile is added depends on a sample of its first cells: on how many of those equal the next.
- * Replicas pay from TALLY_FREQUENT_REPEATS, which random keys reach if there are up to 16 of them.
- */
+ * Replicas pay from TALLY_FREQUENT_REPEATS, which up to about 16 random keys reach. */
 enum { TALLY_SAMPLED_CELLS = 32, TALLY_FREQUENT_REPEATS = 2 };
 
 /* Values, and the cells that they are added to. */

@@ -188,11 +188,11 @@ TALLY_INLINE void position(const tally_task *task, const tally_word *const *at, 
                            bool maximum, bool real, bool masked) {
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *x = at[task->operand[TALLY_VALUE]];
-  enum { STRETCH = 8 * TALLY_GROUP };
+  enum { TESTED_TOGETHER = 8 * TALLY_GROUP };
   int64_t i = 0;
-  for (; i < count; i += STRETCH) {
+  for (; i < count; i += TESTED_TOGETHER) {
     integers worse = splat_integer(-1);
-    for (int64_t g = i; g < i + STRETCH && g < count; g += TALLY_GROUP)
+    for (int64_t g = i; g < i + TESTED_TOGETHER && g < count; g += TALLY_GROUP)
       worse &= losing_lanes(task->out, x, mask, g, maximum, real, masked, false);
     if (any(~worse)) break;
   }

@@ -10,8 +10,7 @@
   for (int64_t row_ = 0; row_ < (rows).end; row_ += (rows).pitch)                                  \
     for (int64_t i = row_; (i) < row_ + (rows).length; (i) += TALLY_GROUP)
 
-/* Called for each vector of a group. It issues one piece for each cache line that the loop reads.
- */
+/* Called for each vector of a group. It issues a piece for each cache line that is read. */
 TALLY_INLINE void prefetch_at(tally_lookahead *ahead, int64_t vector) {
   if (vector * sizeof(reals) % TALLY_LINE_BYTES == 0) tally_prefetch_next(ahead);
 }

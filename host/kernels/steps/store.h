@@ -1,9 +1,9 @@
 /* Converts values to elements, and copies elements between any two layouts. */
-#ifndef TALLY_HOST_STEPS_KERNELS_STORE_H
-#define TALLY_HOST_STEPS_KERNELS_STORE_H
+#ifndef TALLY_HOST_KERNELS_STEPS_STORE_H
+#define TALLY_HOST_KERNELS_STEPS_STORE_H
 
 #include "host/kernels/simd.h"
-#include "host/steps/kernels.h"
+#include "host/kernels/steps/kernels.h"
 #include "jobs/steps/narrow.h"
 
 #define BITS_OF_double uint64_t

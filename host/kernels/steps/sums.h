@@ -1,9 +1,9 @@
 /* Running sums of reals along a line, from and to floats or doubles. */
-#ifndef TALLY_HOST_STEPS_KERNELS_SUMS_H
-#define TALLY_HOST_STEPS_KERNELS_SUMS_H
+#ifndef TALLY_HOST_KERNELS_STEPS_SUMS_H
+#define TALLY_HOST_KERNELS_STEPS_SUMS_H
 
 #include "host/kernels/quads.h"
-#include "host/steps/kernels.h"
+#include "host/kernels/steps/kernels.h"
 
 /* One run of a line. While its totals are finite, tally_running_join and tally_running_value come
  * down to adding the carry's two parts. */
@@ -15,8 +15,8 @@ typedef struct run_of_sums {
   bool from_floats, to_floats;
 } run_of_sums;
 
-/* Four elements, totalled among themselves, so that one addition for all of them waits for those
- * before. */
+/* Four elements, with their running totals among themselves. Only one addition for all four then
+ * has to wait for the elements before. */
 typedef struct four {
   quad own, total;
 } four;
@@ -98,7 +98,7 @@ TALLY_INLINE void sum_lines_of(tally_scan_tile t, bool from_floats, bool to_floa
   const char *in = (const char *)t.in;
   char *out = (char *)t.out;
   tally_lookahead ahead = *t.ahead;
-  for (int64_t s = 0; s < t.sheets; s++) {
+  for (int64_t s = 0; s < t.planes; s++) {
     if (s % 2 == 0) tally_prefetch_next(&ahead);
     double sum = -0.0;
     for (int64_t i = 0; i < length; i++, in += size_of(from_floats), out += size_of(to_floats)) {
@@ -111,14 +111,14 @@ TALLY_INLINE void sum_lines_of(tally_scan_tile t, bool from_floats, bool to_floa
   *t.ahead = ahead;
 }
 
-TALLY_INLINE void sum_sheets(tally_scan_tile t, bool joins, bool from_floats, bool to_floats) {
+TALLY_INLINE void sum_planes(tally_scan_tile t, bool joins, bool from_floats, bool to_floats) {
   if (!joins && t.short_lines) {
     WITH_SMALL_CONSTANT(t.length, sum_lines_of, t, from_floats, to_floats);
     return;
   }
   const tally_running_kind kind = TALLY_RUNNING_REAL_SUM;
   tally_lookahead ahead = *t.ahead;
-  for (int64_t s = 0; s < t.sheets; s++) {
+  for (int64_t s = 0; s < t.planes; s++) {
     const tally_running carry = t.carries[s];
     const run_of_sums run = {(const char *)t.in + s * t.length * size_of(from_floats),
                              (char *)t.out + s * t.length * size_of(to_floats),
@@ -134,8 +134,7 @@ TALLY_INLINE void sum_sheets(tally_scan_tile t, bool joins, bool from_floats, bo
   *t.ahead = ahead;
 }
 
-/* Calls a function with two more arguments: a tile's `from_floats` and `to_floats`, as constants.
- */
+/* Calls a function with a tile's `from_floats` and `to_floats` as further, constant arguments. */
 #define WITH_FORMATS(tile, function, ...)                                                          \
   ((tile)->from_floats ? ((tile)->to_floats ? function(__VA_ARGS__, true, true)                    \
                                             : function(__VA_ARGS__, true, false))                  \
@@ -144,7 +143,7 @@ TALLY_INLINE void sum_sheets(tally_scan_tile t, bool joins, bool from_floats, bo
 
 TALLY_INLINE void sum_tile(tally_scan_tile tile, bool joins) {
   if (joins) tile.from_floats = false;
-  WITH_FORMATS(&tile, sum_sheets, tile, joins);
+  WITH_FORMATS(&tile, sum_planes, tile, joins);
 }
 
 #endif

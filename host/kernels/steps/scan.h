@@ -1,8 +1,8 @@
 /* Running totals within a tile. No result depends on the width of the vectors. */
-#ifndef TALLY_HOST_STEPS_KERNELS_SCAN_H
-#define TALLY_HOST_STEPS_KERNELS_SCAN_H
+#ifndef TALLY_HOST_KERNELS_STEPS_SCAN_H
+#define TALLY_HOST_KERNELS_STEPS_SCAN_H
 
-#include "host/steps/kernels/sums.h"
+#include "host/kernels/steps/sums.h"
 
 TALLY_INLINE int64_t value_after(tally_running_kind kind, tally_running carry, tally_running run) {
   return tally_running_value(kind, tally_running_join(kind, carry, run)).integer;
@@ -29,7 +29,7 @@ static __attribute__((noinline, cold)) void settle_doubt(tally_running_kind kind
     if (tally_add_wraps(before, tally_wrap_sub(totals[i * pitch], before))) *wrapped = true;
 }
 
-/* For one sheet of running sums that started from these carries. It is a loop of its own, since it
+/* For one plane of running sums that started from these carries. It is a loop of its own, since it
  * vectorises where the sums along a line cannot. */
 TALLY_INLINE void check_sums(const tally_scan_tile *t, const tally_running *carries,
                              const int64_t *sums) {
@@ -71,7 +71,7 @@ TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carr
 TALLY_INLINE void scan_along(tally_running_kind kind, tally_scan_tile t) {
   tally_lookahead ahead = *t.ahead;
   const bool rounds = kind == TALLY_RUNNING_REAL_PROD;
-  for (int64_t s = 0; s < t.sheets; s++) {
+  for (int64_t s = 0; s < t.planes; s++) {
     const tally_running carry = t.carries[s];
     const tally_word *in = t.in + s * t.length;
     const tally_running run =
@@ -88,7 +88,7 @@ TALLY_INLINE void scan_lines_of(tally_running_kind kind, tally_scan_tile t, int6
   int64_t *out = &t.out->integer;
   tally_lookahead ahead = *t.ahead;
   int64_t doubts = first_doubt(kind, carry);
-  for (int64_t s = 0; s < t.sheets; s++, in += length, out += length) {
+  for (int64_t s = 0; s < t.planes; s++, in += length, out += length) {
     if (s % 2 == 0) tally_prefetch_next(&ahead);
     tally_running run = carry;
     for (int64_t i = 0; i < length; i++) {
@@ -97,12 +97,12 @@ TALLY_INLINE void scan_lines_of(tally_running_kind kind, tally_scan_tile t, int6
       out[i] = tally_running_value(kind, run).integer;
     }
   }
-  for (int64_t s = 0; doubts < 0 && s < t.sheets; s++)
+  for (int64_t s = 0; doubts < 0 && s < t.planes; s++)
     settle_doubt(kind, t.wrapped, carry.first, &t.out[s * length].integer, length, 1);
   *t.ahead = ahead;
 }
 
-/* The states of a band of lines, taken apart so that loops over the lines vectorise. */
+/* The states of a group of lines, taken apart so that loops over the lines vectorise. */
 typedef struct states {
   int64_t first[TALLY_GROUP], second[TALLY_GROUP];
   int64_t doubts[TALLY_GROUP]; /* of runs of integers */
@@ -164,14 +164,15 @@ TALLY_INLINE void step_group(tally_running_kind kind, const states *carries, sta
     put_quad(out + q * sizeof(float_quad), wide[q], true);
 }
 
-/* Goes down `count` lines of a sheet, which are at most a group. Prefetching the
- * next tile only slowed it. */
-TALLY_INLINE void scan_band(tally_running_kind kind, const tally_scan_tile *t, int64_t sheet,
-                            int64_t line, int64_t count, bool from_floats, bool to_floats) {
+/* Goes down `count` lines of a plane, which are at most a group. Prefetching the next tile only
+ * slowed it. */
+TALLY_INLINE void scan_side_by_side(tally_running_kind kind, const tally_scan_tile *t,
+                                    int64_t plane, int64_t line, int64_t count, bool from_floats,
+                                    bool to_floats) {
   const int64_t in_size = size_of(from_floats), out_size = size_of(to_floats);
-  const char *in = (const char *)t->in + (sheet * t->length * t->in_pitch + line) * in_size;
-  char *out = (char *)t->out + (sheet * t->length * t->out_pitch + line) * out_size;
-  tally_running *kept = t->carries + sheet * t->width + line;
+  const char *in = (const char *)t->in + (plane * t->length * t->in_pitch + line) * in_size;
+  char *out = (char *)t->out + (plane * t->length * t->out_pitch + line) * out_size;
+  tally_running *kept = t->carries + plane * t->width + line;
   const tally_running empty = tally_running_empty(kind);
   states carries, runs;
   GROUP_LOOP for (int64_t w = 0; w < count; w++) {
@@ -198,12 +199,12 @@ TALLY_INLINE void scan_band(tally_running_kind kind, const tally_scan_tile *t, i
 
 TALLY_INLINE void scan_across(tally_running_kind kind, tally_scan_tile t, bool from_floats,
                               bool to_floats) {
-  for (int64_t s = 0; s < t.sheets; s++) {
+  for (int64_t s = 0; s < t.planes; s++) {
     int64_t w = 0;
     for (; w + TALLY_GROUP <= t.width; w += TALLY_GROUP)
-      scan_band(kind, &t, s, w, TALLY_GROUP, from_floats, to_floats);
+      scan_side_by_side(kind, &t, s, w, TALLY_GROUP, from_floats, to_floats);
     if (w < t.width)
-      scan_band(kind, &t, s, w, (t.width - w) & (TALLY_GROUP - 1), from_floats, to_floats);
+      scan_side_by_side(kind, &t, s, w, (t.width - w) & (TALLY_GROUP - 1), from_floats, to_floats);
   }
 }
 
@@ -215,7 +216,7 @@ TALLY_INLINE void join(tally_running_kind kind, tally_scan_tile t) {
   const int64_t *in = &t.in->integer;
   int64_t *out = &t.out->integer;
   tally_lookahead ahead = *t.ahead;
-  for (int64_t s = 0; s < t.sheets; s++, t.carries += t.width) {
+  for (int64_t s = 0; s < t.planes; s++, t.carries += t.width) {
     int64_t row = 0;
     const tally_running carry = *t.carries;
     for (; t.width == 1 && row + TALLY_GROUP <= t.length; row += TALLY_GROUP) {

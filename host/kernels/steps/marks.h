@@ -1,9 +1,9 @@
 /* Turns a condition into marks, and marks into the elements that they select. */
-#ifndef TALLY_HOST_STEPS_KERNELS_MARKS_H
-#define TALLY_HOST_STEPS_KERNELS_MARKS_H
+#ifndef TALLY_HOST_KERNELS_STEPS_MARKS_H
+#define TALLY_HOST_KERNELS_STEPS_MARKS_H
 
 #include "host/kernels/simd.h"
-#include "host/steps/kernels.h"
+#include "host/kernels/steps/kernels.h"
 
 /* The comparisons of ops/elementwise.h, as vectors of 0 and -1. */
 // clang-format off
@@ -16,7 +16,7 @@
 typedef integers comparison(const tally_word *a, const tally_word *b);
 
 /* A word of marks from the next groups. */
-TALLY_INLINE uint64_t mark_groups(tally_test *test, comparison *holds, int groups,
+TALLY_INLINE uint64_t mark_groups(tally_comparison *test, comparison *holds, int groups,
                                   tally_lookahead *ahead) {
   wrapping bits;
   wrapping marks = {0};
@@ -35,7 +35,7 @@ TALLY_INLINE uint64_t mark_groups(tally_test *test, comparison *holds, int group
   return word;
 }
 
-TALLY_INLINE void mark(uint64_t *marks, tally_test test, comparison *holds) {
+TALLY_INLINE void mark(uint64_t *marks, tally_comparison test, comparison *holds) {
   for (; test.count >= TALLY_MARK_BITS; test.count -= TALLY_MARK_BITS)
     *marks++ = mark_groups(&test, holds, TALLY_MARK_BITS / TALLY_GROUP, &test.ahead);
   if (test.count)
@@ -49,13 +49,12 @@ TALLY_INLINE void mark(uint64_t *marks, tally_test test, comparison *holds) {
   TALLY_INLINE integers holds_##name(const tally_word *a, const tally_word *b) {                   \
     return (integers)(load(a) sign load(b));                                                       \
   }                                                                                                \
-  static void mark_##name(uint64_t *marks, const tally_test *test) {                               \
+  static void mark_##name(uint64_t *marks, const tally_comparison *test) {                         \
     mark(marks, *test, holds_##name);                                                              \
   }
 COMPARISONS(MARK_KERNEL)
 
-/* Eight bytes at a time: each that is not zero gets its top bit set, and a product gathers those.
- */
+/* Eight bytes at a time: each that is not zero gets its top bit set, and a product joins those. */
 static void mark_bytes(uint64_t *marks, const char *bytes, int64_t count) {
   _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first byte must be the lowest");
   const uint64_t low = UINT64_C(0x7F7F7F7F7F7F7F7F);
@@ -72,23 +71,23 @@ static void mark_bytes(uint64_t *marks, const char *bytes, int64_t count) {
   }
 }
 
-static int64_t count_marks(tally_marked span) {
-  const int64_t head = tally_min(-span.first & (TALLY_MARK_BITS - 1), span.count);
-  int64_t count =
-      head ? __builtin_popcountll(tally_marks_at((tally_marked){span.marks, span.first, head}, 0))
-           : 0;
-  const uint64_t *words = span.marks + (span.first + head) / TALLY_MARK_BITS;
-  const int64_t nwords = (span.count - head) / TALLY_MARK_BITS;
+static int64_t count_marks(tally_marked marked) {
+  const int64_t head = tally_min(-marked.first & (TALLY_MARK_BITS - 1), marked.count);
+  int64_t count = head ? __builtin_popcountll(
+                             tally_marks_at((tally_marked){marked.marks, marked.first, head}, 0))
+                       : 0;
+  const uint64_t *words = marked.marks + (marked.first + head) / TALLY_MARK_BITS;
+  const int64_t nwords = (marked.count - head) / TALLY_MARK_BITS;
   for (int64_t w = 0; w < nwords; w++) count += __builtin_popcountll(words[w]);
   const int64_t done = head + nwords * TALLY_MARK_BITS;
-  if (done < span.count) count += __builtin_popcountll(tally_marks_at(span, done));
+  if (done < marked.count) count += __builtin_popcountll(tally_marks_at(marked, done));
   return count;
 }
 
 /* With fewer marks in a word, taking them one by one is faster than four elements at a time. */
 enum { DENSE = 8, NIBBLE = 4 };
 
-/* For each four marks, X(the places of those that are set) and how many they are. */
+/* For each pattern of four marks: the places of those that are set, and below, their number. */
 // clang-format off
 #define NIBBLES(X)                                                                                 \
   X(0, 0, 0, 0) X(0, 0, 0, 0) X(1, 0, 0, 0) X(0, 1, 0, 0) X(2, 0, 0, 0) X(0, 2, 0, 0)              \
@@ -139,9 +138,9 @@ TALLY_INLINE char *pack_word(char *to, const char *from, uint64_t marks, int64_t
 /* Where all of a word's elements are kept, as most are at an aperture, they move as one. */
 TALLY_INLINE void pack(tally_packing p, int64_t size) {
   const bool packed = p.to_stride == size && p.from_stride == size;
-  for (int64_t i = 0; i < p.span.count; i += TALLY_MARK_BITS) {
+  for (int64_t i = 0; i < p.marked.count; i += TALLY_MARK_BITS) {
     const char *first = p.from + i * p.from_stride;
-    uint64_t marks = tally_marks_at(p.span, i);
+    uint64_t marks = tally_marks_at(p.marked, i);
     const int count = __builtin_popcountll(marks);
     p.room -= count;
     if (packed && count == TALLY_MARK_BITS) {
@@ -149,7 +148,7 @@ TALLY_INLINE void pack(tally_packing p, int64_t size) {
       if (p.to != first) memmove(p.to, first, TALLY_MARK_BITS * size);
       p.to += TALLY_MARK_BITS * size;
     } else if (HAVE_SHUFFLES && size >= 4 && packed && count >= DENSE && p.room >= NIBBLE &&
-               p.span.count - i >= TALLY_MARK_BITS) {
+               p.marked.count - i >= TALLY_MARK_BITS) {
       p.to = pack_word(p.to, first, marks, size);
     } else {
       if (packed) tally_prefetch(p.to, TALLY_AHEAD_BYTES);
@@ -166,19 +165,19 @@ PACK_KERNEL(2)
 PACK_KERNEL(4)
 PACK_KERNEL(8)
 
-static void list(int64_t *to, int64_t room, tally_marked span) {
+static void list(int64_t *to, int64_t room, tally_marked marked) {
   typedef int64_t four __attribute__((vector_size(32), aligned(8)));
   static const four places[] = {NIBBLES(PLACES)};
-  for (int64_t i = 0; i < span.count; i += TALLY_MARK_BITS) {
-    uint64_t marks = tally_marks_at(span, i);
+  for (int64_t i = 0; i < marked.count; i += TALLY_MARK_BITS) {
+    uint64_t marks = tally_marks_at(marked, i);
     const int count = __builtin_popcountll(marks);
     room -= count;
     if (count < DENSE || room < NIBBLE) {
-      for (; marks; marks &= marks - 1) *to++ = span.first + i + __builtin_ctzll(marks);
+      for (; marks; marks &= marks - 1) *to++ = marked.first + i + __builtin_ctzll(marks);
       continue;
     }
     tally_prefetch_ahead(to, sizeof *to * TALLY_MARK_BITS);
-    four firsts = (four){0} + (span.first + i);
+    four firsts = (four){0} + (marked.first + i);
     TALLY_UNROLL
     for (int j = 0; j < TALLY_MARK_BITS; j += NIBBLE, marks >>= NIBBLE, firsts += NIBBLE) {
       *(four *)to = firsts + places[marks % 16];
