@@ -62,9 +62,10 @@ Test(blocks, a_million_in_one_call) {
 
 Test(blocks, more_than_2_to_the_32_elements) {
   if ((test_is_small() || TEST_INSTRUMENTED) && !getenv("TALLY_TEST_SLOW"))
-    cr_skip_test("this takes minutes here; TALLY_TEST_SLOW=1 runs it");
+    cr_skip_test("this is slow here; TALLY_TEST_SLOW=1 runs it");
   const int64_t count = (INT64_C(1) << 32) + 3;
-  tally_context *context = test_context(NULL);
+  /* On emu, the barriers of larger teams would take twenty minutes. */
+  tally_context *context = test_context(&(tally_context_options){.threads = test_on_emu()});
   const tally_schema *schema = test_schema(1, "x", NULL, "half");
   tally_blocks *blocks = test_blocks(schema, test_info(context).memory);
   test_add_block(
