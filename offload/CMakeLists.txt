@@ -6,12 +6,16 @@ target_sources(tally_objects PRIVATE ${sources})
 
 # The kernels make the modules, which the core library loads on first use.
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS kernels/*.c)
-# Clang puts every local whose address is taken on a shared heap, and LLVM's OpenMP optimiser then
-# spends most of the compile time on moving them back. Threads of the tuned kernels share only
-# declared team memory, so their locals can start on the stack, and the optimiser run only at the link.
+# Threads of the tuned kernels share only declared team memory, so their locals can start on the
+# stack, where Clang would otherwise put them on a shared heap for the OpenMP optimiser to undo.
 file(GLOB tuned CONFIGURE_DEPENDS kernels/*/*.c)
-set_property(SOURCE ${tuned}
-             PROPERTY TALLY_GPU_OPTIONS -fopenmp-cuda-mode -mllvm -openmp-opt-disable)
+set_property(SOURCE ${tuned} PROPERTY TALLY_GPU_OPTIONS -fopenmp-cuda-mode)
+# That optimiser takes most of the compile time. NVIDIA's code comes out the same if it runs only at
+# the link. AMD's would hold three copies of each kernel.
+if(TALLY_GPU_IMAGES MATCHES "sm_")
+  set_property(SOURCE ${tuned} APPEND PROPERTY TALLY_GPU_OPTIONS
+               -Xopenmp-target=nvptx64-nvidia-cuda -mllvm=-openmp-opt-disable)
+endif()
 tally_add_offload_modules(
   SOURCES ${kernels}
   # True of these kernels, and it keeps the runtime's per-thread state out of them.
