@@ -69,7 +69,11 @@ tally_term tally_integer_remainder(tally_graph *graph, tally_op op, tally_term d
   const int32_t exact =
       exact_remainder(graph, op, x, tally_graph_unary(graph, TALLY_OP_TRUNCATE, divisor));
   if (large && graph->nodes[whole].source) return tally_term_of(graph, exact);
-  return tally_term_of(
-      graph,
-      tally_graph_select(graph, whole, tally_graph_unary(graph, TALLY_OP_TO_REAL, exact), rounded));
+  /* As between reals, a zero has the sign that any other remainder would have. */
+  const int32_t zero =
+      tally_graph_binary(graph, TALLY_OP_MUL, tally_graph_real(graph, 0),
+                         op == TALLY_OP_MOD ? divisor : tally_as_real(graph, dividend));
+  const int32_t real =
+      tally_graph_select(graph, exact, tally_graph_unary(graph, TALLY_OP_TO_REAL, exact), zero);
+  return tally_term_of(graph, tally_graph_select(graph, whole, real, rounded));
 }

@@ -140,3 +140,14 @@ Test(numbers, what_is_compared_with_an_f32_is_rounded_to_f32) {
                    cases[k].value);
   }
 }
+
+Test(numbers, a_zero_remainder_has_the_same_sign_as_between_reals) {
+  test_table *table = test_table_create(test_context(NULL), "t:i64", 1);
+  *(int64_t *)test_column(table, "t") = -6;
+  tally_result *result = test_run(
+      table, "a = min(t % -3.0); b = min(t % 3.0); c = min(fmod(t, 3.0)); d = min(fmod(-t, -3.0))");
+  EXPECT_REAL(result, "a", -0.0);
+  EXPECT_REAL(result, "b", 0.0);
+  EXPECT_REAL(result, "c", -0.0);
+  EXPECT_REAL(result, "d", 0.0);
+}
