@@ -52,9 +52,13 @@ void tally_fill_index(const tally_task *task, const tally_word *const *at, int64
 
 void tally_load_positions(const tally_evaluator *evaluator) {
   const int ndims = evaluator->plan->ndims;
+  const int64_t tile = evaluator->tile;
   assert(evaluator->positions);
-  for (tally_runs runs = tally_tile_runs(evaluator); tally_runs_next(&runs);)
-    for (int d = 0; d <= ndims; d++)
-      fill_run(evaluator->positions + d * evaluator->tile, &runs,
-               d < ndims ? runs.run.index[d] : runs.run.block_id, d == runs.run.dimension);
+  tally_word *ids = evaluator->positions + ndims * tile;
+  tally_runs runs = tally_tile_runs(evaluator);
+  assert(!runs.in->padding);
+  for (int64_t i = 0, count = runs.left; i < count; i++) ids[i].integer = runs.run.block_id;
+  while (tally_runs_next(&runs))
+    for (int d = 0; d < ndims; d++)
+      fill_run(evaluator->positions + d * tile, &runs, runs.run.index[d], d == runs.run.dimension);
 }

@@ -25,8 +25,9 @@ static uint64_t distance_along(const tally_plan *plan, const tally_box *box, int
 
 void tally_inputs_nest(const tally_plan *plan, const tally_box *box, tally_nest *nest) {
   uint64_t distances[TALLY_MAX_DIMS] = {0};
-  for (int d = 0; plan->ndims > 1 && d < plan->ndims; d++)
-    if (box->extent[d] > 1) distances[d] = distance_along(plan, box, d);
+  for (int d = 0; d < plan->ndims; d++) /* a lone loop has nothing to be compared with */
+    if (box->extent[d] > 1 && box->extent[d] < box->count)
+      distances[d] = distance_along(plan, box, d);
   tally_nest_order(nest, plan->ndims, box->extent, distances, 0);
 }
 
