@@ -28,15 +28,7 @@ TALLY_INLINE tally_word value_of(element_values values, int32_t node) {
  * element with this number, and sets its global index. */
 TALLY_INLINE tally_box locate_element(const tally_blocks *blocks, int64_t number,
                                       element_values values) {
-  int64_t first = 0;
-  for (int64_t end = blocks->count; end - first > 1;) {
-    const int64_t middle = first + (end - first) / 2;
-    if (tally_blocks_box(blocks, middle).start <= number)
-      first = middle;
-    else
-      end = middle;
-  }
-  const tally_box box = tally_blocks_box(blocks, first);
+  const tally_box box = tally_blocks_box(blocks, tally_blocks_find(blocks, number));
   int64_t rest = number - box.start;
   for (int d = blocks->schema.ndims - 1; d > 0; d--) {
     values.index[d * values.pitch].integer = box.origin[d] + rest % box.extent[d];

@@ -58,6 +58,17 @@ tally_status tally_call_reduce(tally_backend *backend, const tally_job *job, tal
   return backend->table->reduce(backend, job, error);
 }
 
+tally_status tally_call_extra_pass(tally_backend *backend, const tally_job *job, bool *on_device,
+                                   tally_error *error) {
+  int64_t *device_calls = &backend->ledger->statistics.device_calls;
+  const int64_t before = *device_calls;
+  TALLY_TRY(tally_call_reduce(backend, job, error));
+  if (on_device) *on_device = *device_calls > before;
+  *device_calls = before;
+  tally_evaluate_result(job->plan, job->state, job->values);
+  return TALLY_OK;
+}
+
 void tally_call_count(tally_context *context, const tally_blocks *blocks) {
   tally_statistics *statistics = &context->ledger.statistics;
   statistics->calls++;

@@ -25,6 +25,12 @@ tally_status tally_call_values(tally_context *context, const tally_plan *plan,
 /* Runs a whole reduction of any number of blocks, whatever the job's state holds. */
 tally_status tally_call_reduce(tally_backend *backend, const tally_job *job, tally_error *error);
 
+/* The same for a pass that the core makes besides the caller's, such as one that measures operands.
+ * It also computes the outputs, into the job's `values`. So that a call is counted once, the pass
+ * leaves the statistic `device_calls` alone and sets `on_device` instead, which may be NULL. */
+tally_status tally_call_extra_pass(tally_backend *backend, const tally_job *job, bool *on_device,
+                                   tally_error *error);
+
 /* Records a call that succeeded. */
 void tally_call_count(tally_context *context, const tally_blocks *blocks);
 

@@ -6,6 +6,7 @@
 #include "language/overflow/guard.h"
 #include "plan/evaluate.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -101,14 +102,7 @@ static tally_word *state_of(const check *c, const tally_plan *pass) {
 static tally_status run_pass(check *c, const tally_plan *pass, tally_error *error) {
   const tally_job job = {pass, c->call->blocks, c->room, state_of(c, pass)};
   TALLY_TRY(tally_call_bind(pass, c->call->params, c->room, error));
-  /* However many passes a call takes, it counts once. */
-  int64_t *device_calls = &c->call->context->ledger.statistics.device_calls;
-  const int64_t before = *device_calls;
-  TALLY_TRY(tally_call_reduce(c->call->backend, &job, error));
-  c->on_device = *device_calls > before;
-  *device_calls = before;
-  tally_evaluate_result(pass, job.state, c->room);
-  return TALLY_OK;
+  return tally_call_extra_pass(c->call->backend, &job, &c->on_device, error);
 }
 
 static tally_status search(check *c, tally_error *error) {
@@ -130,6 +124,7 @@ static tally_status search(check *c, tally_error *error) {
 /* `pass` is a plan whose state starts with that of the job's. */
 static tally_status reduce_with(check *c, const tally_plan *pass, const tally_job *job,
                                 tally_error *error) {
+  assert(pass->state_words >= job->plan->state_words);
   TALLY_TRY(run_pass(c, pass, error));
   memcpy(job->state, state_of(c, pass), job->plan->state_words * sizeof *job->state);
   return TALLY_OK;

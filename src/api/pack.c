@@ -14,6 +14,7 @@
 #include "base/fpstate.h"
 #include "plan/totals.h"
 
+#include <assert.h>
 #include <endian.h>
 #include <inttypes.h>
 #include <string.h>
@@ -99,6 +100,7 @@ tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t 
   const tally_fpstate callers = tally_fpstate_enter();
   word = put_states(result, bytes, word);
   tally_fpstate_leave(&callers);
+  assert(word == body_words(result, FORMAT));
   const tally_hash sum = checksum(bytes, word);
   put(bytes, word, sum.a);
   put(bytes, word + 1, sum.b);
@@ -190,6 +192,7 @@ tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_
   else
     for (int64_t s = 0; s < tally_result_words(result); s++)
       result->state[s].integer = (int64_t)get(bytes, word++);
+  assert(word == body_words(result, get(bytes, VERSION)));
   result->started = get(bytes, FLAGS) & STARTED;
   result->finished = false;
   return TALLY_OK;

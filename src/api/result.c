@@ -6,6 +6,7 @@
 #include "plan/exact.h"
 #include "plan/totals.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -145,6 +146,7 @@ __attribute__((noinline)) void tally_result_absorb(tally_result *result, const t
                                                    const tally_word *params) {
   const int64_t words = result->plan->state_words;
   const bool alike = plan->state_words == words;
+  assert(plan->state_words <= words); /* an extended state never goes into a plain one */
   const bool copies = alike && !result->started;
   if (copies) memcpy(result->state, state, tally_result_words(result) * sizeof *state);
   for (int64_t c = 0; !copies && c < result->grid.cells; c++) {

@@ -2,6 +2,7 @@
 
 #include "api/call.h"
 #include "base/error.h"
+#include "jobs/inputs.h"
 #include "plan/evaluate.h"
 
 #include <inttypes.h>
@@ -22,12 +23,7 @@ static tally_status measure(const tally_totals_call *totals, int64_t *largest, t
   tally_word *values = NULL;
   TALLY_TRY(tally_call_values(call->context, pass, call->params, &values, error));
   const tally_job job = {pass, call->blocks, values, values + pass->first[TALLY_NLEVELS]};
-  /* However many passes a call takes, it counts once. */
-  int64_t *device_calls = &call->context->ledger.statistics.device_calls;
-  const int64_t before = *device_calls;
-  TALLY_TRY(tally_call_reduce(call->backend, &job, error));
-  *device_calls = before;
-  tally_evaluate_result(pass, job.state, values);
+  TALLY_TRY(tally_call_extra_pass(call->backend, &job, NULL, error));
   *largest = 0;
   for (int32_t o = 0; o < pass->noutputs; o += 2) {
     const int64_t least = values[pass->outputs[o].node].integer;
@@ -47,12 +43,6 @@ static tally_status choose_extended(const tally_totals_call *totals, const tally
                     "a call whose integer sums may pass 2^63 takes at most 2^40 elements, and this "
                     "one has %" PRId64 "; reduce the blocks into one result in several calls",
                     elements);
-}
-
-static bool has_callback(const tally_plan *plan) {
-  for (int32_t i = 0; i < plan->ninputs; i++)
-    if (plan->inputs[i].declared.fill) return true;
-  return false;
 }
 
 /* Only the tuned kernels of whole and axis reductions watch, and exact tables do not use them. */
@@ -76,7 +66,7 @@ tally_status tally_totals_choose(tally_totals_call *totals, const tally_plan **c
       const int64_t most = tally_min((totals->room - 1) / elements, INT64_MAX / 2);
       largest = INT64_C(1) << (63 - __builtin_clzll(most));
       totals->call->context->ledger.watch = (tally_watch){largest};
-    } else if (totals->table && !has_callback(&plan->totals->extremes)) {
+    } else if (totals->table && !tally_inputs_computed(&plan->totals->extremes)) {
       TALLY_TRY(measure(totals, &largest, error));
     }
   }

@@ -20,7 +20,8 @@ static tally_op real_counterpart(int op) {
   case TALLY_OP_IMUL:
   case TALLY_OP_SHL: return TALLY_OP_MUL;
   case TALLY_OP_INEG: return TALLY_OP_NEG;
-  default: return TALLY_OP_ABS;
+  case TALLY_OP_IABS: return TALLY_OP_ABS;
+  default: TALLY_UNREACHABLE();
   }
 }
 
@@ -96,13 +97,29 @@ static int32_t unless_cancelled(tally_graph *graph, int32_t operand, int32_t sum
                             tally_graph_real(graph, NAN), sum);
 }
 
+/* Restores the digits that an estimate has lost by cancellation, so that a later product does not
+ * magnify its error. The true value is the wrapped integer plus a multiple of 2^64, and the
+ * estimate is needed only to tell which multiple. */
+static int32_t corrected(tally_graph *graph, int32_t estimate, int32_t wrapped) {
+  const int32_t low = tally_graph_unary(graph, TALLY_OP_TO_REAL, wrapped);
+  const int32_t lost = tally_graph_binary(graph, TALLY_OP_SUB, estimate, low);
+  const int32_t wraps = tally_graph_unary(
+      graph, TALLY_OP_ROUND,
+      tally_graph_binary(graph, TALLY_OP_MUL, lost, tally_graph_real(graph, 0x1p-64)));
+  const int32_t high =
+      tally_graph_binary(graph, TALLY_OP_MUL, wraps, tally_graph_real(graph, 0x1p64));
+  return tally_graph_binary(graph, TALLY_OP_ADD, high, low);
+}
+
 int32_t tally_estimate(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
   const int32_t first = tally_as_real(graph, a);
   const int32_t second = tally_as_real(graph, b);
   const int32_t estimate = combine(graph, real_counterpart(op), first,
                                    op == TALLY_OP_SHL ? shift_factor(graph, second) : second);
   const bool may_cancel = (op == TALLY_OP_IADD || op == TALLY_OP_ISUB) && a.may_wrap && b.may_wrap;
-  return may_cancel ? unless_cancelled(graph, first, estimate) : estimate;
+  if (!may_cancel) return estimate;
+  const int32_t wrapped = combine(graph, op, a.node, b.node);
+  return unless_cancelled(graph, first, corrected(graph, estimate, wrapped));
 }
 
 /* Whether a new term has to carry an estimate. Those of elements are left to the guard. */
@@ -167,18 +184,28 @@ static tally_term select_signed(tally_graph *graph, int32_t condition, tally_ter
   return term;
 }
 
-/* The estimates decide, unless they are equal. */
+/* A real with the sign of a - b, or NaN if that is unknown. Estimates that are close may have been
+ * rounded into the wrong order, so then the integers themselves are subtracted. */
+static int32_t difference(tally_graph *graph, tally_term a, tally_term b) {
+  const int32_t first = tally_as_real(graph, a);
+  const int32_t rough = tally_graph_binary(graph, TALLY_OP_SUB, first, tally_as_real(graph, b));
+  const int32_t magnified = tally_graph_binary(graph, TALLY_OP_MUL, tally_graph_real(graph, 0x1p32),
+                                               tally_graph_unary(graph, TALLY_OP_ABS, rough));
+  const int32_t apart = tally_graph_binary(
+      graph, TALLY_OP_LT, tally_graph_unary(graph, TALLY_OP_ABS, first), magnified);
+  return tally_graph_select(graph, apart, rough,
+                            tally_as_real(graph, arithmetic(graph, TALLY_OP_ISUB, a, b)));
+}
+
+/* Compares two integers that may have wrapped. Where their difference is unknown, both must fit. */
 static tally_term compare_readings(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
   const int real_op = tally_op_find(tally_text_of(tally_op_table[op].spelling), 2, true);
-  const int32_t first = tally_as_real(graph, a);
-  const int32_t second = tally_as_real(graph, b);
-  const int32_t gap = tally_graph_binary(graph, TALLY_OP_SUB, first, second);
-  const int32_t apart = tally_graph_binary(graph, TALLY_OP_LT, tally_graph_real(graph, 0),
-                                           tally_graph_unary(graph, TALLY_OP_ABS, gap));
-  const int32_t rough = tally_graph_binary(graph, real_op, first, second);
+  const int32_t gap = difference(graph, a, b);
+  const int32_t known = tally_graph_binary(graph, TALLY_OP_EQ, gap, gap);
+  const int32_t by_sign = tally_graph_binary(graph, real_op, gap, tally_graph_real(graph, 0));
   const int32_t x = tally_checked(graph, a).node;
   const int32_t exact = tally_graph_binary(graph, op, x, tally_checked(graph, b).node);
-  return (tally_term){tally_graph_select(graph, apart, rough, exact), TALLY_TERM_TRUTH};
+  return (tally_term){tally_graph_select(graph, known, by_sign, exact), TALLY_TERM_TRUTH};
 }
 
 /* abs, min and max only choose, so they can pass on a value that has wrapped. */

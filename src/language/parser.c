@@ -239,11 +239,11 @@ static int32_t end_operand(parser *p, int32_t operand) {
     p->depth--;
     p->syntax.expressions[operand].enclosed = true;
     return operand;
-  default:
-    if (top->kind == PREFIX) p->prefixes--;
-    add_operand(&top->made, operand);
-    return pop(p);
+  case PREFIX: p->prefixes--; break;
+  case INFIX: break;
   }
+  add_operand(&top->made, operand);
+  return pop(p);
 }
 
 static waiter *open_prefix(parser *p, precedence loosest) {

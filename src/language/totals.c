@@ -4,6 +4,8 @@
 #include "plan/totals.h"
 #include "planner/assemble.h"
 
+#include <assert.h>
+
 /* The bits of a sum that a double holds exactly. */
 enum { EXACT_BITS = 53 };
 
@@ -104,6 +106,7 @@ void tally_totals_create(tally_graph *graph, const tally_outputs *extended, tall
     add_total(graph, n, renumbered, totals, &extremes);
     next += TALLY_UPPER_LIMBS;
   }
+  assert(next == totals->extended.state_words); /* the plain state, then only upper limbs */
   if (!totals->count) {
     tally_totals_free(totals);
     plan->totals = NULL;

@@ -145,6 +145,10 @@ tally_term tally_apply_to_unsigned(tally_graph *graph, tally_op op, tally_term a
     b = saturated(graph, b);
     if (!tally_is_unsigned(a)) return tally_apply_to_integers(graph, op, a, b);
     return tally_unsigned_term(graph, tally_graph_binary(graph, TALLY_OP_USHR, a.node, b.node));
-  default: return (tally_term){comparison(graph, op, a, b), TALLY_TERM_TRUTH};
+  case TALLY_OP_ILT:
+  case TALLY_OP_ILE:
+  case TALLY_OP_IEQ:
+  case TALLY_OP_INE: return (tally_term){comparison(graph, op, a, b), TALLY_TERM_TRUTH};
+  default: TALLY_UNREACHABLE();
   }
 }

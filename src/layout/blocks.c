@@ -1,17 +1,5 @@
 #include "layout/blocks.h"
 
-int64_t tally_blocks_find(const tally_blocks *blocks, int64_t element) {
-  int64_t record = 0;
-  for (int64_t beyond = blocks->count; beyond - record > 1;) {
-    const int64_t middle = record + (beyond - record) / 2;
-    if (tally_blocks_box(blocks, middle).start <= element)
-      record = middle;
-    else
-      beyond = middle;
-  }
-  return record;
-}
-
 bool tally_view_strides(const tally_view *view, const int64_t *extent, int ndims, int size,
                         int64_t *strides) {
   int64_t packed = size;

@@ -57,7 +57,17 @@ static inline tally_box tally_blocks_box(const tally_blocks *blocks, int64_t num
 }
 
 /* The record that holds an element, given by its number among all blocks' elements. */
-int64_t tally_blocks_find(const tally_blocks *blocks, int64_t element);
+static inline int64_t tally_blocks_find(const tally_blocks *blocks, int64_t element) {
+  int64_t record = 0;
+  for (int64_t beyond = blocks->count; beyond - record > 1;) {
+    const int64_t middle = record + (beyond - record) / 2;
+    if (tally_blocks_box(blocks, middle).start <= element)
+      record = middle;
+    else
+      beyond = middle;
+  }
+  return record;
+}
 
 /* Where a column lies in a block: the address of its first element, and its strides in bytes. */
 static inline tally_view tally_box_view(const tally_box *box, int ndims, int column) {

@@ -236,7 +236,8 @@ TALLY_INLINE tally_word tally_op_apply(tally_op op, tally_word a, tally_word b, 
                             a.TALLY_FIELD_##in, b.TALLY_FIELD_##in, c.TALLY_FIELD_##in)};
     TALLY_OPS(TALLY_OP_CASE)
 #undef TALLY_OP_CASE
-  default: return a;
+  case TALLY_OP_REQUIRE: return a; /* plan/requirements.c checks the condition */
+  default: TALLY_UNREACHABLE();
   }
 }
 

@@ -3,6 +3,7 @@
 #ifndef TALLY_OPS_HAUSDORFF_H
 #define TALLY_OPS_HAUSDORFF_H
 
+#include "ops/columns.h"
 #include "ops/word.h"
 #include "tally.h"
 
@@ -25,14 +26,8 @@ TALLY_INLINE bool tally_is_coordinate(double x) {
 
 /* Reads at any alignment. */
 TALLY_INLINE double tally_read_coordinate(const char *at, tally_type type) {
-  float single;
-  double full;
-  if (type == TALLY_F32) {
-    __builtin_memcpy(&single, at, sizeof single);
-    return single;
-  }
-  __builtin_memcpy(&full, at, sizeof full);
-  return full;
+  return type == TALLY_F32 ? tally_column_read(TALLY_F32, at).real
+                           : tally_column_read(TALLY_F64, at).real;
 }
 
 /* Coordinates beyond the number of dimensions are 0. */

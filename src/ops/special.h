@@ -5,12 +5,6 @@
 
 #include "ops/word.h"
 
-#ifdef __clang__
-#define TALLY_SPECIAL_LOOP _Pragma("nounroll")
-#else
-#define TALLY_SPECIAL_LOOP
-#endif
-
 /* A Bessel function takes time in proportion to its order, so higher orders give NaN. */
 enum { TALLY_MAX_BESSEL_ORDER = 10000 };
 
@@ -33,7 +27,7 @@ TALLY_INLINE tally_bessel_start tally_bessel_near(double x, bool second_kind) {
   double norm = 0;
   double even = 0;
   double odd = 0;
-  TALLY_SPECIAL_LOOP
+  TALLY_ROLLED
   for (int32_t k = 3 * TALLY_BESSEL_FAR; k > 0; k--) {
     const double term = k > 1 ? (k & 2 ? -4.0 : 4.0) * k / (k * k - (k & 1)) * value : 0;
     const double factor = half / k;
@@ -55,7 +49,7 @@ TALLY_INLINE tally_bessel_start tally_bessel_near(double x, bool second_kind) {
 /* Hankel's series (9.2.5 and 9.2.6), given the cosine and sine of its phase, in any scale. */
 TALLY_INLINE double tally_hankel(int32_t order, double x, double cosine, double sine) {
   double sum = 0;
-  TALLY_SPECIAL_LOOP
+  TALLY_ROLLED
   for (int32_t k = 1; k <= TALLY_BESSEL_FAR; k++) {
     const double factor = (4 * order - (2 * k - 1) * (2 * k - 1)) / (8 * k * x);
     const double turned = -sine * factor;
@@ -85,7 +79,7 @@ TALLY_INLINE double tally_bessel_upward(int32_t n, double x, bool second_kind) {
       x < TALLY_BESSEL_FAR ? tally_bessel_near(x, second_kind) : tally_bessel_far(x, second_kind);
   double value = start.zeroth;
   double next = x == 0 && second_kind ? value : start.first;
-  TALLY_SPECIAL_LOOP
+  TALLY_ROLLED
   for (int32_t k = 1; k <= n; k++) {
     const double after = tally_is_finite(next) ? 2 * k / x * next - value : next;
     value = next;
@@ -99,7 +93,7 @@ TALLY_INLINE double tally_bessel_upward(int32_t n, double x, bool second_kind) {
 TALLY_INLINE double tally_bessel_decay(int32_t n, int32_t below, double x) {
   double ratio = 0;
   double product = 1;
-  TALLY_SPECIAL_LOOP
+  TALLY_ROLLED
   for (int32_t k = n + 40 + n / 16; k > below; k--) {
     ratio = x / (2 * k - x * ratio);
     if (k <= n) product *= ratio;
@@ -132,7 +126,7 @@ TALLY_INLINE double tally_elliptic(double k, bool second_kind) {
   double arithmetic = 1;
   double geometric = __builtin_sqrt((1 - k) * (1 + k));
   double factor = 1 - 0.5 * k * k;
-  TALLY_SPECIAL_LOOP
+  TALLY_ROLLED
   for (int32_t weight = 1; weight < 1 << 9; weight *= 2) {
     const double half_gap = 0.5 * (arithmetic - geometric);
     factor -= weight * half_gap * half_gap;

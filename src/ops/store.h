@@ -43,8 +43,9 @@ TALLY_INLINE double tally_combine_reals(tally_combiner combiner, double held, do
   case TALLY_COMBINE_MAX: return tally_op_MAX(held, value, 0);
   case TALLY_COMBINE_ANY: return held != 0 || value != 0;
   case TALLY_COMBINE_ALL: return held != 0 && value != 0;
-  default: return value;
+  case TALLY_OVERWRITE: return value;
   }
+  TALLY_UNREACHABLE();
 }
 
 TALLY_INLINE int64_t tally_combine_integers(tally_combiner combiner, int64_t held, int64_t value) {
@@ -55,8 +56,9 @@ TALLY_INLINE int64_t tally_combine_integers(tally_combiner combiner, int64_t hel
   case TALLY_COMBINE_MAX: return tally_max(held, value);
   case TALLY_COMBINE_ANY: return held || value;
   case TALLY_COMBINE_ALL: return held && value;
-  default: return value;
+  case TALLY_OVERWRITE: return value;
   }
+  TALLY_UNREACHABLE();
 }
 
 /* Only min and max differ for unsigned integers, which a flip of the top bit puts in order. */
@@ -67,10 +69,6 @@ TALLY_INLINE int64_t tally_store_integer(tally_store_form form, int64_t held, in
 }
 
 TALLY_INLINE double tally_canonical(double x) { return __builtin_isnan(x) ? __builtin_nan("") : x; }
-
-TALLY_INLINE int32_t tally_saturate_i32(int64_t x) {
-  return (int32_t)tally_max(tally_min(x, INT32_MAX), INT32_MIN);
-}
 
 /* An element of an array, in the first bytes. */
 typedef union tally_stored {
@@ -93,11 +91,8 @@ TALLY_INLINE tally_stored tally_store_value(tally_store_form form, tally_stored 
   const int64_t integer =
       form.real ? tally_truncate(tally_combine_reals(form.combiner, (double)before, value.real))
                 : tally_store_integer(form, before, value.integer);
-  return wide ? (tally_stored){.i64 = integer} : (tally_stored){.i32 = tally_saturate_i32(integer)};
-}
-
-TALLY_INLINE bool tally_truncation_fits(double x, bool wide) {
-  return wide ? x >= -0x1p63 && x < 0x1p63 : x > INT32_MIN - 1.0 && x < INT32_MAX + 1.0;
+  return wide ? (tally_stored){.i64 = integer}
+              : (tally_stored){.i32 = (int32_t)tally_saturate(TALLY_I32, integer)};
 }
 
 TALLY_INLINE bool tally_fits_real(tally_store_form form, double held, tally_word value) {

@@ -20,7 +20,7 @@ static double total(const tally_accumulator *sum, const tally_word *state) {
   case 0: return tally_wide_round(&value, TALLY_LOWEST_EXPONENT);
   case TALLY_MARK_PLUS_INFINITY: return INFINITY;
   case TALLY_MARK_MINUS_INFINITY: return -INFINITY;
-  default: return NAN;
+  default: return NAN; /* a NaN, or infinities of both signs */
   }
 }
 
@@ -66,7 +66,8 @@ double tally_exact_read(const tally_plan *plan, const tally_reading *reading,
   case TALLY_READ_MEAN: return mean(plan, sum, state);
   case TALLY_READ_COVARIANCE:
     return covariance(plan, sum, &plan->accumulators[reading->item], state);
-  default: return total(sum, state);
+  case TALLY_READ_TOTAL: return total(sum, state);
+  default: TALLY_UNREACHABLE();
   }
 }
 

@@ -1,5 +1,7 @@
 #include "plan/program.h"
 
+#include <assert.h>
+
 /* Scheduling takes two sweeps. The first puts the nodes in order and counts their uses, and the
  * second gives each a slot, which is free again after its last use. */
 typedef struct scheduler {
@@ -58,6 +60,7 @@ static void hoist_loads(scheduler *s, int32_t first) {
 /* Returns the node's slot, or ~entry for a uniform until the slots have been counted. */
 static int32_t consume(scheduler *s, int32_t node) {
   if (!is_per_element(s, node)) return ~s->where[node];
+  assert(s->uses[node] > 0);
   if (--s->uses[node] == 0) s->free_slots[s->nfree++] = s->where[node];
   return s->where[node];
 }
@@ -85,6 +88,7 @@ static void assign_slots(scheduler *s, const tally_demand *demands) {
       program->sink_slots[listed++] =
           demand->nodes[k] == TALLY_NONE ? TALLY_NONE : consume(s, demand->nodes[k]);
   }
+  assert(s->nfree == program->nslots); /* every value has been consumed */
   for (tally_step *step = program->steps; step < program->steps + program->nsteps; step++)
     for (int i = 0; i < 3; i++)
       if (step->arg[i] < 0) step->arg[i] = program->nslots + ~step->arg[i];

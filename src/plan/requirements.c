@@ -15,10 +15,11 @@ const char *tally_requirement_text(tally_requirement requirement) {
     return "bin(x, lo, hi, n) needs finite bounds, but lo, hi or hi - lo is infinite or NaN";
   case TALLY_BOUNDS_ORDERED: return "bin(x, lo, hi, n) needs lo < hi";
   case TALLY_BINS_POSITIVE: return "the number of bins must be a positive integer";
-  default:
+  case TALLY_BINS_DISTINCT:
     return "the bins are too narrow for doubles to tell their edges apart; use fewer, or subtract "
            "lo from x and from the bounds";
   }
+  TALLY_UNREACHABLE();
 }
 
 /* The first of the requirements from `first` up to `end` that is not met, or NULL. */

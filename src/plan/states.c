@@ -10,7 +10,7 @@ void tally_states_empty(const tally_plan *plan, tally_word *states, int64_t coun
   memcpy(states, plan->empty_state, plan->state_words * sizeof *states);
   /* Copies ever more of what is done, until that would leave the cache. */
   for (int64_t done = plan->state_words, step = done; done < words;) {
-    const int64_t now = tally_op_IMIN(step, words - done, 0);
+    const int64_t now = tally_min(step, words - done);
     memcpy(states + done, states, now * sizeof *states);
     done += now;
     if (step < CACHED_WORDS) step = done;

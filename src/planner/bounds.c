@@ -1,5 +1,6 @@
 #include "planner/bounds.h"
 
+#include "ops/columns.h"
 #include "planner/graph.h"
 
 __extension__ typedef __int128 int128;
@@ -17,15 +18,9 @@ tally_bounds tally_bounds_union(tally_bounds a, tally_bounds b) {
 }
 
 tally_bounds tally_bounds_of_type(tally_type type) {
-  switch (type) {
-  case TALLY_I8: return (tally_bounds){INT8_MIN, INT8_MAX};
-  case TALLY_U8: return (tally_bounds){0, UINT8_MAX};
-  case TALLY_I16: return (tally_bounds){INT16_MIN, INT16_MAX};
-  case TALLY_U16: return (tally_bounds){0, UINT16_MAX};
-  case TALLY_I32: return (tally_bounds){INT32_MIN, INT32_MAX};
-  case TALLY_U32: return (tally_bounds){0, UINT32_MAX};
-  default: return TALLY_ANY_INTEGER;
-  }
+  if (tally_type_is_real(type) || tally_type_size(type) == sizeof(int64_t))
+    return TALLY_ANY_INTEGER;
+  return (tally_bounds){tally_type_lowest(type), tally_type_highest(type)};
 }
 
 static interval product(interval a, interval b) {
@@ -98,7 +93,7 @@ static interval true_interval(const tally_node *node, interval a, interval b, in
   case TALLY_OP_SELECT: return (interval){least(b.lo, c.lo), most(b.hi, c.hi)};
   case TALLY_OP_COPY:
   case TALLY_OP_REQUIRE: return a;
-  default: break;
+  default: break; /* what follows is true of any operation */
   }
   const bool truth = (int)node->op < TALLY_NOPS && tally_op_table[node->op].gives_truth;
   return truth ? (interval){0, 1} : (interval){INT64_MIN, INT64_MAX};

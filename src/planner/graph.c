@@ -1,5 +1,6 @@
 #include "planner/graph.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { KIND_REAL, KIND_INTEGER, KIND_TRUTH };
@@ -66,6 +67,7 @@ static tally_bounds bounds_of(const tally_graph *graph, const tally_node *node) 
 }
 
 int32_t tally_graph_append(tally_graph *graph, tally_node node) {
+  for (int i = 0; i < 3; i++) assert(node.arg[i] < graph->count); /* operands come first */
   TALLY_GROW(graph->compiler, graph->nodes, graph->count);
   TALLY_GROW(graph->compiler, graph->places, graph->count);
   TALLY_GROW(graph->compiler, graph->widths, graph->count);
@@ -96,7 +98,10 @@ static tally_level leaf_level(tally_op op) {
   case TALLY_OP_BLOCK_PARAM:
   case TALLY_OP_LO:
   case TALLY_OP_HI: return TALLY_PER_BLOCK;
-  default: return TALLY_PER_ELEMENT;
+  case TALLY_OP_INDEX:
+  case TALLY_OP_LOAD:
+  case TALLY_OP_LOAD_REAL: return TALLY_PER_ELEMENT;
+  default: TALLY_UNREACHABLE();
   }
 }
 

@@ -3,6 +3,8 @@
 #include "plan/program.h"
 #include "planner/assemble.h"
 
+#include <assert.h>
+
 /* Of an exact sum of one factor, in the unit of ops/elementwise.h. */
 enum { EXACT_COST = 3 };
 
@@ -101,6 +103,7 @@ static void schedule(tally_compiler *compiler, tally_plan *plan) {
 
   plan->program = program;
   plan->nloads = demands[0].count;
+  assert(program->steps[plan->nloads].op == TALLY_OP_SINK);
   program->nsteps -= 2;
   for (int32_t s = plan->nloads; s < program->nsteps; s++) {
     program->steps[s] = program->steps[s + 1];

@@ -30,36 +30,6 @@ static tally_status check_plan(const tally_step_job *job, tally_error *error) {
   return TALLY_OK;
 }
 
-/* A fingerprint of all that the check of overlap depends on. */
-static tally_hash overlap_key(const tally_step_job *job) {
-  const tally_hash none = {0};
-  const tally_hash parts[] = {job->from->contents,
-                              job->to ? job->to->contents : none,
-                              job->to ? job->to->layout : none,
-                              {(uintptr_t)job->numbers, job->capacity},
-                              {job->kind}};
-  tally_hash key = job->plan->identity;
-  for (size_t p = 0; p < sizeof parts / sizeof *parts; p++) {
-    tally_hash_add(&key, (int64_t)parts[p].a);
-    tally_hash_add(&key, (int64_t)parts[p].b);
-  }
-  return key;
-}
-
-static tally_status clear_overlap(tally_context *context, tally_step_job *job, tally_error *error) {
-  const tally_hash key = overlap_key(job);
-  const tally_cleared_call *known = tally_memo_find(&context->cleared, key);
-  if (known) {
-    job->in_place = known->in_place;
-    return TALLY_OK;
-  }
-  TALLY_TRY(tally_scratch_reserve(context, &context->views, tally_overlap_bytes(job), error));
-  TALLY_TRY(tally_check_overlap(job, context->views.data, error));
-  tally_scratch_finish(context, &context->views);
-  tally_memo_add(&context->cleared, (tally_cleared_call){key, job->in_place});
-  return TALLY_OK;
-}
-
 static tally_status take_writes(tally_context *context, tally_step_job *job,
                                 const tally_scan_options *scan, tally_error *error) {
   job->nwrites = job->to->schema.ncolumns;
@@ -105,7 +75,8 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
   TALLY_TRY(tally_check_requirements(job->plan, job->from, job->values, error));
   if (job->to) TALLY_TRY(take_writes(context, job, scan, error));
-  if (job->from->count && (job->to || job->capacity)) TALLY_TRY(clear_overlap(context, job, error));
+  if (job->from->count && (job->to || job->capacity))
+    TALLY_TRY(tally_step_check_overlap(context, job, error));
   TALLY_TRY(settle(backend, job, error));
   tally_step_job guarded = *job;
   TALLY_TRY(tally_guard_ahead(&(tally_guarded){context, backend, job->from, params}, &guarded.plan,

@@ -1,16 +1,11 @@
 #include "api/steps/overlap.h"
 
+#include "api/overlap.h"
 #include "base/error.h"
-#include "layout/overlap/sieve.h"
 #include "ops/columns.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-typedef struct check {
-  tally_step_job *job;
-  tally_error *error;
-} check;
 
 /* A member's view, with the extents that the step reads or may write. */
 typedef struct view {
@@ -43,7 +38,7 @@ static view view_of(const tally_step_job *job, const tally_member *member) {
 }
 
 static tally_lattice lattice_of(const void *user, const tally_member *member) {
-  const view v = view_of(((const check *)user)->job, member);
+  const view v = view_of(user, member);
   return tally_lattice_of(v.data, v.size, v.ndims, v.extent, v.strides);
 }
 
@@ -64,8 +59,9 @@ static bool is_copied(const tally_step_job *job, int32_t column) {
   return false;
 }
 
-static bool is_in_place(const tally_step_job *job, const tally_member *a, const tally_member *b) {
-  if (!job->to || b->written || a->record != b->record) return false;
+static bool is_in_place(const void *user, const tally_member *a, const tally_member *b) {
+  const tally_step_job *job = user;
+  if (a->record != b->record) return false;
   const view written = view_of(job, a);
   const view read = view_of(job, b);
   if (written.data != read.data || written.size != read.size) return false;
@@ -78,12 +74,9 @@ static bool is_in_place(const tally_step_job *job, const tally_member *a, const 
   return true;
 }
 
-typedef struct name {
-  char text[160];
-} name;
-
-static name name_of(const tally_step_job *job, const tally_member *member) {
-  name made = {"`numbers`"};
+static tally_view_name name_of(const void *user, const tally_member *member) {
+  const tally_step_job *job = user;
+  tally_view_name made = {"`numbers`"};
   const tally_blocks *blocks = member->written ? job->to : job->from;
   if (blocks)
     (void)snprintf(made.text, sizeof made.text, "%s column '%.100s' of block %" PRId64,
@@ -93,48 +86,19 @@ static name name_of(const tally_step_job *job, const tally_member *member) {
   return made;
 }
 
-static tally_status judge(const void *user, const tally_member *a, const tally_member *b) {
-  const check *c = user;
-  if (is_in_place(c->job, a, b)) {
-    c->job->in_place = true;
-    return TALLY_OK;
-  }
-  const tally_lattice of_a = lattice_of(c, a);
-  const tally_lattice of_b = lattice_of(c, b);
-  const tally_verdict verdict = tally_lattices_meet(&of_a, &of_b);
-  if (verdict == TALLY_APART) return TALLY_OK;
-  const name first = name_of(c->job, a);
-  const name second = name_of(c->job, b);
-  return TALLY_FAIL(c->error, TALLY_ERROR_ARGUMENT, "%s %s %s%s", first.text,
-                    tally_verdict_verb(verdict), second.text,
-                    b->written || !c->job->to
-                        ? ""
-                        : "; only the very same view of the same block can be written in place");
-}
-
-static tally_status add_member(const check *c, tally_members *set, tally_member member) {
-  const tally_lattice lattice = lattice_of(c, &member);
-  member.addresses = tally_lattice_shadow(&lattice, 0);
-  set->list[set->count++] = member;
-  const tally_verdict verdict = member.written ? tally_lattice_meets_itself(&lattice) : TALLY_APART;
-  if (verdict == TALLY_APART) return TALLY_OK;
-  const name own = name_of(c->job, &member);
-  return TALLY_FAIL(c->error, TALLY_ERROR_ARGUMENT, "%s %s itself", own.text,
-                    tally_verdict_verb(verdict));
-}
-
-static tally_status list_written(const check *c, tally_members *set) {
-  const tally_step_job *job = c->job;
-  if (!job->to) return add_member(c, set, (tally_member){.written = true});
+static tally_status list_written(const tally_overlap_check *check, tally_members *set) {
+  const tally_step_job *job = check->job;
+  if (!job->to) return tally_overlap_add(check, set, (tally_member){.written = true});
   for (int32_t w = 0; w < job->nwrites; w++)
     for (int64_t r = 0; r < job->from->count; r++)
       if (tally_steps_target(job, r).count)
-        TALLY_TRY(add_member(c, set, (tally_member){.record = r, .column = w, .written = true}));
+        TALLY_TRY(tally_overlap_add(check, set,
+                                    (tally_member){.record = r, .column = w, .written = true}));
   return TALLY_OK;
 }
 
-static void list_read(const check *c, tally_members *set) {
-  const tally_step_job *job = c->job;
+static tally_status list_read(const tally_overlap_check *check, tally_members *set) {
+  const tally_step_job *job = check->job;
   bool read[TALLY_MAX_COLUMNS] = {0};
   for (const tally_input *input = job->plan->inputs; input < job->plan->inputs + job->plan->ninputs;
        input++)
@@ -143,22 +107,41 @@ static void list_read(const check *c, tally_members *set) {
     if (job->writes[w].source != TALLY_NONE) read[job->writes[w].source] = true;
   for (int32_t column = 0; column < job->from->schema.ncolumns; column++)
     for (int64_t r = 0; read[column] && r < job->from->count; r++)
-      add_member(c, set, (tally_member){.record = r, .column = column});
+      TALLY_TRY(tally_overlap_add(check, set, (tally_member){.record = r, .column = column}));
+  return TALLY_OK;
 }
 
-int64_t tally_overlap_bytes(const tally_step_job *job) {
-  const int64_t copied = job->kind == TALLY_COMPACT ? job->nwrites : 0;
-  const int64_t views = job->from->count * (job->plan->ninputs + copied + job->nwrites) + 1;
-  return views * (int64_t)sizeof(tally_member);
-}
-
-tally_status tally_check_overlap(tally_step_job *job, void *scratch, tally_error *error) {
-  const check c = {job, error};
-  const tally_sieve sieve = {lattice_of, judge, &c};
+static tally_status compare_views(const tally_overlap_check *check, tally_member *scratch) {
   tally_members written = {scratch, 0};
-  TALLY_TRY(list_written(&c, &written));
+  TALLY_TRY(list_written(check, &written));
   tally_members read = {written.list + written.count, 0};
-  list_read(&c, &read);
+  TALLY_TRY(list_read(check, &read));
+  const tally_sieve sieve = tally_overlap_search(check);
   TALLY_TRY(tally_sieve_within(&sieve, written));
   return tally_sieve_between(&sieve, written, read);
+}
+
+/* A fingerprint of all that the check of overlap depends on. */
+static tally_hash fingerprint(const tally_step_job *job) {
+  const tally_hash none = {0};
+  const tally_hash parts[] = {job->from->contents,
+                              job->to ? job->to->contents : none,
+                              job->to ? job->to->layout : none,
+                              {(uintptr_t)job->numbers, job->capacity},
+                              {job->kind}};
+  tally_hash key = job->plan->identity;
+  for (size_t p = 0; p < sizeof parts / sizeof *parts; p++) {
+    tally_hash_add(&key, (int64_t)parts[p].a);
+    tally_hash_add(&key, (int64_t)parts[p].b);
+  }
+  return key;
+}
+
+tally_status tally_step_check_overlap(tally_context *context, tally_step_job *job,
+                                      tally_error *error) {
+  static const tally_overlap_rules rules = {compare_views, lattice_of, name_of, is_in_place};
+  const int64_t copied = job->kind == TALLY_COMPACT ? job->nwrites : 0;
+  const int64_t nviews = job->from->count * (job->plan->ninputs + copied + job->nwrites) + 1;
+  const tally_overlap_check check = {&rules, job, job->to ? &job->in_place : NULL, error};
+  return tally_overlap_run(context, &check, fingerprint(job), nviews);
 }

@@ -11,17 +11,6 @@ TALLY_INLINE bool tally_type_holds(tally_type type, bool real) {
   return real ? type == TALLY_F64 : type == TALLY_I64 || type == TALLY_U64;
 }
 
-/* For integer types of fewer than 64 bits. */
-TALLY_INLINE int64_t tally_type_highest(tally_type type) {
-  const bool is_signed = type == TALLY_I8 || type == TALLY_I16 || type == TALLY_I32;
-  return (INT64_C(1) << (8 * tally_type_size(type) - is_signed)) - 1;
-}
-
-TALLY_INLINE int64_t tally_type_lowest(tally_type type) {
-  const bool is_signed = type == TALLY_I8 || type == TALLY_I16 || type == TALLY_I32;
-  return is_signed ? -tally_type_highest(type) - 1 : 0;
-}
-
 TALLY_INLINE int64_t tally_float_bits(float x) {
   const union {
     float real;
@@ -50,7 +39,7 @@ TALLY_INLINE int64_t tally_narrow_integer(tally_type type, int64_t x) {
   if (type == TALLY_F64) return tally_bits((double)x);
   if (type == TALLY_F32) return tally_float_bits((float)x);
   if (tally_type_holds(type, false)) return x;
-  return tally_min(tally_max(x, tally_type_lowest(type)), tally_type_highest(type));
+  return tally_saturate(type, x);
 }
 
 /* The integers that a column takes. */
@@ -67,7 +56,7 @@ TALLY_INLINE bool tally_value_fits(tally_type type, bool real, tally_limits limi
                                    tally_word value) {
   if (real) {
     const double x = value.real;
-    if (type == TALLY_I64) return (x >= -0x1p63) & (x < 0x1p63);
+    if (type == TALLY_I64) return tally_truncation_fits(x, true);
     const double beyond = type == TALLY_U64 ? 0x1p64 : (double)limits.highest + 1;
     return tally_type_is_real(type) | ((x > (double)limits.lowest - 1) & (x < beyond));
   }

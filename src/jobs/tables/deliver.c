@@ -3,11 +3,13 @@
 #include "jobs/tables/job.h"
 #include "plan/evaluate.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 void tally_table_deliver(const tally_table_job *job, tally_word *values, int64_t first,
                          int64_t count, const tally_word *states) {
   const tally_plan *plan = job->plan;
+  assert(first >= 0 && first + count <= job->grid->cells);
   if (job->states) {
     for (int64_t c = 0; c < count; c++)
       tally_state_merge(plan, job->states + (first + c) * plan->state_words,

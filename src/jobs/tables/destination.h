@@ -99,9 +99,7 @@ static inline void tally_cell_next(const tally_grid *grid, tally_cell_cursor *cu
 static inline char *tally_destination_address(const tally_destination *destination,
                                               const tally_grid *grid,
                                               const tally_cell_cursor *cursor) {
-  int64_t offset = 0;
-  for (int t = 0; t < grid->ndims; t++) offset += cursor->at[t] * destination->strides[t];
-  return destination->data + offset;
+  return destination->data + tally_strided_offset(cursor->at, destination->strides, grid->ndims);
 }
 
 #endif

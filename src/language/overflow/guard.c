@@ -3,6 +3,8 @@
 #include "language/overflow/faults.h"
 #include "planner/assemble.h"
 
+#include <assert.h>
+
 static bool may_overflow(const tally_graph *graph, const int32_t *renumbered) {
   for (int32_t n = 0; n < graph->count; n++)
     if (renumbered[n] != TALLY_NONE && graph->nodes[n].level == TALLY_PER_ELEMENT &&
@@ -86,7 +88,9 @@ void tally_guard_create(tally_graph *graph, const tally_outputs *outputs, const 
   plan_extremes(graph, outputs, &careful, plan);
   if (fault != TALLY_NONE) plan_search(graph, fault, guard);
   guard->careful.drop_keys = plan->drop_keys;
+
   if (careful.differs) tally_assemble(graph, careful.outputs, &guard->careful);
+  assert(!careful.differs || guard->careful.state_words == plan->state_words);
 }
 
 void tally_guard_free(tally_guard *guard) {

@@ -1,5 +1,7 @@
 #include "layout/overlap/lattice.h"
 
+#include "layout/nest.h"
+
 /* Slices of one array take one or two trials for each dimension. This many take about 10 ms. */
 enum { MOST_TRIALS = 1 << 20 };
 
@@ -14,8 +16,7 @@ tally_lattice tally_lattice_of(const char *data, int size, int ndims, const int6
   tally_lattice lattice = {(uintptr_t)data, size};
   for (int d = 0; d < ndims; d++) {
     if (extent[d] == 1) continue;
-    const tally_rung rung = {strides[d] < 0 ? -(uint64_t)strides[d] : (uint64_t)strides[d],
-                             extent[d] - 1};
+    const tally_rung rung = {tally_stride_distance(strides[d]), extent[d] - 1};
     if (strides[d] < 0) lattice.lowest -= rung.stride * rung.steps;
     insert_rung(lattice.rungs, &lattice.nrungs, rung);
   }

@@ -34,7 +34,7 @@ Test(arrays, may_lie_between_the_inputs_and_not_on_them) {
       TALLY_ERROR_ARGUMENT, "of block 3");
   EXPECT_ERROR(
       reduce_rows(context, matrix, (tally_array){apart}, (tally_array){apart + ROWS - 1}, &error),
-      TALLY_ERROR_ARGUMENT, "overlaps that for");
+      TALLY_ERROR_ARGUMENT, "overlaps the array for");
   EXPECT_ERROR(reduce_rows(context, matrix, spare[0], (tally_array){apart, &(int64_t){1}}, &error),
                TALLY_ERROR_ARGUMENT, "overlaps itself");
   cr_expect_arr_eq(matrix, before, sizeof before);

@@ -255,3 +255,30 @@ Test(totals, small_terms_take_one_pass) {
   test_run(table, "by x into 2; s = sum(x)");
   cr_expect_eq(test_statistics(table->context).passes, 2);
 }
+
+/* The two products are equal, but their estimates in doubles are rounded differently. */
+Test(totals, products_that_nearly_cancel_compare_and_scale_exactly) {
+  enum { COUNT = 7 };
+  test_table *table = test_table_create(test_context(NULL), "t:i64 u:i64", COUNT);
+  int64_t *t = test_column(table, "t"), *u = test_column(table, "u");
+  const tally_plan *plan =
+      test_plan(table->schema, "_a = 15 * sum(t) * sum(u)\n"
+                               "_b = (3 * sum(t)) * (5 * sum(u))\n"
+                               "same = _a == _b; less = _a < _b + 1\n"
+                               "scaled = (_a + sum(t) * 65536 - _b) * 4294967296");
+  test_random random = {test_seed(2)};
+  for (int n = 0; n < 20; n++) {
+    int128 sum = 0;
+    for (int i = 0; i < COUNT; i++) {
+      sum += t[i] = (int64_t)(test_random_bits(&random) >> 12);
+      u[i] = (int64_t)(test_random_bits(&random) >> 20);
+    }
+    tally_result *result = test_reduced(table->context, plan, test_table_blocks(table), NULL);
+    EXPECT_INTEGER(result, "same", 1);
+    EXPECT_INTEGER(result, "less", 1);
+    int64_t high = 0;
+    uint64_t low = 0;
+    ASSERT_OK(tally_result_wide(result, "scaled", &high, &low, &error));
+    cr_expect(high == (int64_t)(sum >> 16) && low == (uint64_t)sum << 48);
+  }
+}
