@@ -37,14 +37,14 @@ tally_status tally_mpi_context_create(MPI_Comm comm, const char *target,
 tally_status tally_mpi_allreduce(tally_result *result, tally_status local, MPI_Comm comm,
                                  tally_error *error);
 
-/* The same, but only the root's result changes. */
+/* As tally_mpi_allreduce, but only the root's result changes. */
 tally_status tally_mpi_reduce(tally_result *result, tally_status local, int root, MPI_Comm comm,
                               tally_error *error);
 
 /* ---- Without blocking ------------------------------------------------------------------------ */
 
-/* Carries one merge at a time, and any number in turn. It holds a duplicate of the communicator, so
- * its later collectives cannot be confused with the caller's or another request's. */
+/* A request runs one merge at a time, and can be reused. It holds a duplicate of the communicator,
+ * so its later collectives cannot be confused with the caller's or another request's. */
 typedef struct tally_mpi_request tally_mpi_request;
 
 tally_status tally_mpi_request_create(MPI_Comm comm, tally_mpi_request **request,
@@ -58,10 +58,10 @@ void tally_mpi_request_destroy(tally_mpi_request *request);
 tally_status tally_mpi_iallreduce(tally_result *result, tally_status local,
                                   tally_mpi_request *request, tally_error *error);
 
-/* A merge goes on to its next collective only inside these two. So call tally_mpi_test now and
- * then; wait for several requests in the same order on all ranks; and do not block on a message
- * that another rank sends only after its own wait. `*done` is set also if the merge failed. With no
- * merge in progress, both succeed at once. */
+/* A merge advances to its next collective only inside tally_mpi_test and tally_mpi_wait. So call
+ * tally_mpi_test now and then; wait for several requests in the same order on all ranks; and do not
+ * block on a message that another rank sends only after its own wait. `*done` is set also if the
+ * merge failed. With no merge in progress, both succeed at once. */
 tally_status tally_mpi_test(tally_mpi_request *request, int32_t *done, tally_error *error);
 tally_status tally_mpi_wait(tally_mpi_request *request, tally_error *error);
 

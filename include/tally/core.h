@@ -109,7 +109,9 @@ typedef struct tally_plan tally_plan;
 typedef struct tally_plan_options {
   const char *const *outputs; /* keep only these; what they do not need is not computed or read */
   int32_t noutputs;           /* 0 keeps all */
-  int32_t exact;       /* nonzero gives the same bits on every target and cut (docs/exact.md) */
+  /* Nonzero gives the same bits on every target, however the data is divided among threads, blocks
+   * and ranks (docs/exact.md). */
+  int32_t exact;
   int32_t drop_keys;   /* nonzero drops an element whose `by` key is out of range, with no error */
   int32_t elementwise; /* nonzero makes a plan without reductions, for tally/steps.h */
   int64_t reserved[8];
@@ -199,14 +201,15 @@ typedef struct tally_context_options {
   int64_t tile;            /* elements per CPU tile, at most 1024; default: from the caches */
   int64_t workspace_limit; /* bytes, host and device together; default: no limit */
   int64_t stream_bytes;    /* size of the buffer through which host data reaches a device */
-  /* Those that share the node's cores. tally_mpi_context_create sets it. */
+  /* The other processes on this node, so that the context takes only its share of the cores.
+   * tally_mpi_context_create sets this field. */
   const struct tally_processes *processes;
   tally_wait wait;
   void *stream; /* the cudaStream_t or hipStream_t of TALLY_WAIT_STREAM */
   int64_t reserved[6];
 } tally_context_options;
 
-/* Its strings live as long as the context. */
+/* What a context runs on. The strings live as long as the context. */
 typedef struct tally_context_info {
   const char *target;   /* the one in use: "cpu", "emu" or "gpu:N" */
   const char *fallback; /* why the targets listed before it were passed over, or "" */
@@ -214,23 +217,24 @@ typedef struct tally_context_info {
   const char *isa;      /* the CPU's instruction set in use */
   int32_t threads;      /* the most CPU threads that a call uses */
   tally_memory memory;  /* what tally_allocate returns */
-  tally_wait wait;      /* this and `stream` are as last set */
+  tally_wait wait;      /* `wait` and `stream` as they were last set */
   void *stream;
   int64_t reserved[6];
 } tally_context_info;
 
 typedef struct tally_statistics {
   /* Totals since the context was created. */
-  int64_t calls;        /* that succeeded */
-  int64_t device_calls; /* those of them whose kernels reported running on a device */
+  int64_t calls;        /* calls that succeeded */
+  int64_t device_calls; /* the successful calls that ran on a device */
   int64_t elements;
-  int64_t passes;      /* over the data */
-  int64_t allocations; /* of workspace, on host or device */
+  int64_t passes;      /* passes over the data */
+  int64_t allocations; /* allocations of workspace, on host or device */
   int64_t launches;
   int64_t copies_to_device, bytes_to_device;
   int64_t copies_to_host, bytes_to_host;
   int64_t bytes_streamed; /* host data sent through the bounded buffer */
-  /* The present state, and the last call. */
+  /* The workspace that the context holds now, and the teams, threads and tile size of its last
+   * call. */
   int64_t workspace_bytes;
   int64_t teams;   /* on a device; 1 on the CPU */
   int64_t threads; /* per team */
@@ -264,7 +268,8 @@ tally_status tally_context_statistics(const tally_context *context, tally_statis
 tally_status tally_context_set_wait(tally_context *context, tally_wait wait, void *stream,
                                     tally_error *error);
 
-/* Waits now, as a call on shared memory would, so that the host can use managed memory itself. */
+/* Waits for the caller's GPU work, as a call on shared memory would, so that the host can then use
+ * managed memory itself. */
 tally_status tally_context_wait(tally_context *context, tally_error *error);
 
 /* Sets `gpu` to the N of the target "gpu:N" that owns this device or managed memory. It is -1 for
@@ -273,7 +278,7 @@ tally_status tally_context_wait(tally_context *context, tally_error *error);
 tally_status tally_locate(tally_context *context, const void *memory, int32_t *gpu,
                           tally_error *error);
 
-/* Memory on the context's target, so that a program moves between targets with its data. It is
+/* Allocates memory on the context's target, so that the same program can run on any target. It is
  * aligned to 64 bytes and not initialised. On the CPU, each part of it is first touched by the
  * thread that will reduce it, and successive arrays are staggered across the cache's sets. */
 tally_status tally_allocate(tally_context *context, int64_t bytes, void **memory,
@@ -301,14 +306,15 @@ typedef struct tally_position {
 tally_status tally_result_create(const tally_plan *plan, tally_result **result, tally_error *error);
 void tally_result_destroy(tally_result *result);
 
-/* Makes it empty again, and forgets its parameters. */
+/* Makes the result empty again, and forgets the parameters that it was reduced with. */
 void tally_result_reset(tally_result *result);
 
 /* Runs the result's plan over `blocks`, and adds them to what the result holds.
  *
- * `params` has one value per call parameter of the schema, and may be NULL if the plan uses none.
- * Those that outputs use outside reductions, or that set the bins of a key, must be the same in
- * every call until a reset; before the first call they read as 0.
+ * `params` has one value per call parameter of the schema, and may be NULL if the plan uses none. A
+ * parameter must keep its value from call to call, until a reset, if an output uses it outside a
+ * reduction (as c in `e = c * sum(x)`) or if it sets the bins of a key. Before the first call, such
+ * parameters read as 0.
  *
  * It returns when the work is done. Inside an OpenMP parallel region, a CPU context uses the
  * calling thread alone. */
@@ -329,10 +335,11 @@ tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t 
 tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_t size,
                                  tally_error *error);
 
-/* Read an output, at any time and any number of times. Real and integer outputs can be read as
- * either, which rounds or truncates. An integer that has no value reads as the real NaN. Reading it
- * as an integer is TALLY_ERROR_RANGE, as it is for NaN or any value that the type cannot hold. Only
- * an integer can be read as unsigned. */
+/* Read an output, at any time and any number of times. An integer output that is read as a real is
+ * rounded, and a real one that is read as an integer is truncated. An integer has no value if its
+ * at() selected no element, and then reads as the real NaN. Reading an integer from a missing
+ * value, from NaN, or from a value that the type cannot hold is TALLY_ERROR_RANGE. Only an integer
+ * can be read as unsigned. */
 tally_status tally_result_real(tally_result *result, const char *name, double *value,
                                tally_error *error);
 tally_status tally_result_integer(tally_result *result, const char *name, int64_t *value,

@@ -1,5 +1,5 @@
-/* For libraries that join processes, as tally_mpi.h does over MPI, or fork them. Applications need
- * none of it, and tally.h does not include it. */
+/* Support for libraries that merge results across processes, as tally_mpi.h does over MPI, or that
+ * fork. Applications need none of it, and tally.h does not include it. */
 #ifndef TALLY_EXCHANGE_H
 #define TALLY_EXCHANGE_H
 
@@ -12,7 +12,9 @@ TALLY_BEGIN_DECLARATIONS
 typedef struct tally_exchange {
   uint64_t identity[2]; /* of the plan and the shape: only results that agree in it can be merged */
   int64_t started;      /* 0 if nothing was added since the last reset */
-  uint64_t params;      /* a hash of the remembered parameters, in which started results agree */
+  /* A hash of the parameters that the result remembers; results that are not empty must agree in
+   * it. */
+  uint64_t params;
   int64_t cells, cell_words;
   int64_t param_words;
   /* The states of the cells, followed by a copy of the parameters. The pointer is valid until the
@@ -34,7 +36,8 @@ tally_status tally_exchange_begin(tally_result *result, tally_exchange *exchange
 void tally_exchange_merge(tally_result *result, const int64_t *earlier, int64_t *later,
                           int64_t cells);
 
-/* Tells the result that its words now hold those of some started result, parameters included. */
+/* Ends an exchange, after the caller has filled `words` with the states and the parameters of a
+ * result that is not empty. */
 void tally_exchange_end(tally_result *result);
 
 /* ---- Sharing a node's cores ------------------------------------------------------------------ */
@@ -49,7 +52,8 @@ typedef struct tally_cpu_mask {
 /* The CPUs that this process may use. */
 tally_status tally_process_cpus(tally_cpu_mask *mask, tally_error *error);
 
-/* For tally_context_options. The context takes only its share of the cores that several may use. */
+/* The processes on one node, for tally_context_options. Where several may run on the same cores, a
+ * context takes only its share of them. */
 typedef struct tally_processes {
   const tally_cpu_mask *masks; /* of each process on the node, in the same order in all of them */
   int32_t count, self;
@@ -57,9 +61,10 @@ typedef struct tally_processes {
 
 /* ---- Forking --------------------------------------------------------------------------------- */
 
-/* Optional, and just before fork(). The child of a threaded process has to start threads for each
- * call. This ends the calling thread's OpenMP team, with its threadprivate data, so that both
- * processes can start a new one and keep it. */
+/* Call this just before fork() to keep the child's calls fast; it is optional. Without it, the
+ * child of a threaded process starts new threads for every call. It ends the calling thread's
+ * OpenMP team, with its threadprivate data, so that parent and child can each start a new team and
+ * keep it. */
 void tally_prepare_fork(void);
 
 TALLY_END_DECLARATIONS

@@ -22,8 +22,9 @@ typedef struct tally_point_sets {
   int64_t reserved[4];
 } tally_point_sets;
 
-/* Hears the share of a call that is done: 0 first, 1 last, and never less than before. It runs on
- * the calling thread, and must not use the context. Returning nonzero cancels what remains. */
+/* A callback that is told what fraction of a call is done: 0 first, 1 last, and never less than
+ * before. It runs on the calling thread, and must not use the context. Returning nonzero cancels
+ * what remains. */
 typedef int (*tally_progress)(void *user, double done);
 
 typedef struct tally_hausdorff_options {

@@ -4,14 +4,14 @@
  * names that do not start with _, with one value for each element; and its `where` lines are its
  * condition.
  *
- * What they write is a second list, `to`, with as many blocks and in the same kind of memory, but a
- * schema of its own. Block b of `from` goes to block b of `to`. A view of `to` may be exactly one
- * of that block's in `from`, which works in place. Any other byte that is written twice, or written
- * and read, is refused.
+ * They read the list of blocks `from`, and write a second list, `to`, with as many blocks and in
+ * the same kind of memory, but a schema of its own. Block b of `from` goes to block b of `to`. A
+ * view of `to` may be exactly one of that block's in `from`, which works in place. Any other byte
+ * that is written twice, or written and read, is refused.
  *
  * If the device fails, or a callback of a map or a scan, outputs may have been written. If a value
  * does not fit its column, all the others are written. Other failures leave outputs as they were.
- */
+ * */
 #ifndef TALLY_STEPS_H
 #define TALLY_STEPS_H
 
@@ -51,27 +51,28 @@ tally_status tally_scan(tally_context *context, const tally_plan *plan, const ta
                         const tally_value *params, const tally_scan_options *options,
                         const tally_blocks *to, tally_error *error);
 
-/* The calls below use the condition alone. They take the blocks in turn, and the elements of each
- * with the last dimension fastest. An element's number counts all elements before it in that order.
- */
+/* The calls below use only the plan's condition, and not its outputs. They take the blocks in turn,
+ * and the elements of each with the last dimension fastest. An element's number counts all elements
+ * before it in that order.
+ * */
 
-/* Stops at the first element that meets the condition. */
+/* Finds the position of the first element that meets the condition. */
 tally_status tally_find_first(tally_context *context, const tally_plan *plan,
                               const tally_blocks *blocks, const tally_value *params,
                               tally_position *position, tally_error *error);
 
-/* Writes the numbers of those that meet it, in order. `numbers` is in the same kind of memory as
- * the blocks, is aligned, and has room for `capacity`; it may be NULL if that is 0. `*count`
- * receives how many there are, also with TALLY_ERROR_CAPACITY. */
+/* Writes the numbers of the elements that meet the condition, in order. `numbers` is in the same
+ * kind of memory as the blocks, is aligned, and has room for `capacity`; it may be NULL if that is
+ * 0. `*count` receives how many there are, also with TALLY_ERROR_CAPACITY. */
 tally_status tally_find_all(tally_context *context, const tally_plan *plan,
                             const tally_blocks *blocks, const tally_value *params, int64_t *numbers,
                             int64_t capacity, int64_t *count, tally_error *error);
 
-/* Copies the elements that meet it, in order and bit for bit, to the front of each block of `to`.
- * These have one dimension, whose extent is their room; the rest of it keeps what it holds. Each
- * column of `to` takes the column of `from` that has its name and type. `to` may be `from`.
- * `counts`, in host memory, receives how many there are in each block, also with
- * TALLY_ERROR_CAPACITY; after another failure it may hold anything. */
+/* Copies the elements that meet the condition, in order and bit for bit, to the front of each block
+ * of `to`. Each of those blocks has one dimension, whose extent is its capacity. Elements after the
+ * copied ones are left as they are. Each column of `to` takes the column of `from` that has its
+ * name and type. `to` may be `from`. `counts`, in host memory, receives how many there are in each
+ * block, also with TALLY_ERROR_CAPACITY; after another failure it may hold anything. */
 tally_status tally_compact(tally_context *context, const tally_plan *plan, const tally_blocks *from,
                            const tally_value *params, const tally_blocks *to, int64_t *counts,
                            tally_error *error);

@@ -13,9 +13,10 @@ TALLY_BEGIN_DECLARATIONS
 /* The dimensions of the blocks that are kept. All others are reduced. */
 typedef struct tally_axes {
   int32_t count;
-  int32_t dimension[TALLY_MAX_DIMS]; /* each at most once, in the table's order */
-  /* The global indices that the table covers along each of them. A block that leaves them is an
-   * error. */
+  /* The kept dimensions, each once, in the table's order. */
+  int32_t dimension[TALLY_MAX_DIMS];
+  /* The range of global indices that the table covers along each kept dimension. A call fails if a
+   * block has an element outside this range. */
   int64_t origin[TALLY_MAX_DIMS], extent[TALLY_MAX_DIMS];
   int64_t reserved[4];
 } tally_axes;
@@ -26,7 +27,8 @@ typedef struct tally_shape {
   int64_t cells;
 } tally_shape;
 
-/* Receives one output of a table, and has the table's shape. Its elements must not overlap. */
+/* An array of the caller's that receives one output, and has the table's shape. Its elements must
+ * not overlap. */
 typedef struct tally_array {
   void *data; /* at any alignment */
   const int64_t
@@ -38,7 +40,7 @@ typedef struct tally_array {
   /* Nonzero combines the output with what the array holds, once, in place of overwriting it. The
    * output must be a plain sum, prod, count, min, max, any or all. */
   int32_t combine;
-  const char *name; /* of its output; may be NULL */
+  const char *name; /* the output that it receives; may be NULL */
   int64_t reserved[1];
 } tally_array;
 
@@ -50,8 +52,9 @@ tally_status tally_plan_shape(const tally_plan *plan, const tally_axes *axes, ta
 
 /* Reduces `blocks` into `outputs`, one array for each output of the plan. Arrays that all have a
  * `name` may come in any order. Otherwise they follow the order of the text, and a plan whose
- * outputs were selected in another order is refused. So are arrays that overlap each other or what
- * is read. One block without keys needs no table in between, however many cells there are.
+ * outputs were selected in another order is refused. Arrays that overlap each other, or the columns
+ * that the plan reads, are refused too. A single block without keys is reduced with no temporary
+ * table, however many cells there are.
  *
  * A position is written as one integer, or -1 if there is none: the element's number among the
  * reduced dimensions of the box that bounds the blocks, with the last fastest. Along one axis, that

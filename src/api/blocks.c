@@ -1,3 +1,5 @@
+/* The public functions on a list of blocks. They check each block and copy it into a compact
+ * record. */
 #include "layout/blocks.h"
 
 #include "api/schema.h"
@@ -8,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Leaves back ends room to round and scale counts of elements. */
+/* The most elements in a list. It leaves back ends room to round and scale counts without
+ * overflow. */
 #define MAX_ELEMENTS (INT64_MAX / 4)
 
 #define BAD_BLOCK(error, number, format, ...)                                                      \
@@ -49,7 +52,7 @@ void tally_blocks_destroy(tally_blocks *blocks) {
   free(blocks);
 }
 
-/* Forgets the missing data of the blocks numbered `first` and later. */
+/* Removes the blocks numbered `first` and later from the record of columns whose `data` is NULL. */
 static void forget_nulls(tally_blocks *blocks, int64_t first) {
   for (int32_t c = 0; c < blocks->schema.ncolumns; c++)
     if (blocks->first_null[c] >= first) blocks->first_null[c] = -1;

@@ -1,3 +1,4 @@
+/* The checks and the binding of parameters that every call with a plan shares. */
 #include "api/call.h"
 
 #include "api/schema.h"

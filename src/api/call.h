@@ -17,12 +17,13 @@ tally_status tally_call_param(const tally_binding *binding, const tally_value *p
 tally_status tally_call_bind(const tally_plan *plan, const tally_value *params, tally_word *values,
                              tally_error *error);
 
-/* For a call without a result. Lends room in the context for a word per node and then one state,
- * with the per-call nodes set. It needs the default floating-point state. */
+/* Provides the values for a call that has no result to keep them in: a word per node and then one
+ * state, with the per-call nodes set. They are in the context, and last until this is next called.
+ * It needs the default floating-point state. */
 tally_status tally_call_values(tally_context *context, const tally_plan *plan,
                                const tally_value *params, tally_word **values, tally_error *error);
 
-/* Runs a whole reduction of any number of blocks, whatever the job's state holds. */
+/* Empties the job's state, and reduces the blocks into it. There may be no blocks. */
 tally_status tally_call_reduce(tally_backend *backend, const tally_job *job, tally_error *error);
 
 /* The same for a pass that the core makes besides the caller's, such as one that measures operands.

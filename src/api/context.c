@@ -1,3 +1,5 @@
+/* The public functions on a context: creating it, describing it, and allocating and copying memory
+ * on its target. */
 #include "api/context.h"
 
 #include "api/fallback.h"
@@ -131,7 +133,8 @@ tally_status tally_choose_backend(tally_context *context, tally_memory memory, c
   *backend = stays ? context->host : context->target;
   tally_workspace_turn_to(context, *backend);
   if (*backend != context->host || memory != TALLY_DEVICE) return TALLY_OK;
-  /* After a late fallback it depends on the addresses, which residence.c checks. */
+  /* If `auto` fell back to the CPU after it was created, "device" memory may be the context's own
+   * host memory. locations.c checks the addresses. */
   if (context->ledger.fallback) return TALLY_OK;
   return tally_refuse_device_memory(what, context->fallback, error);
 }

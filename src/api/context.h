@@ -1,3 +1,4 @@
+/* The inside of a context: its back ends, and the memory that the core keeps between calls. */
 #ifndef TALLY_API_CONTEXT_H
 #define TALLY_API_CONTEXT_H
 
@@ -14,10 +15,10 @@ struct tally_context {
   tally_ledger ledger;
   tally_backend *host;                  /* always open, since it also describes the CPU */
   tally_backend *target;                /* the host, or a device */
-  tally_backend *last_used;             /* by a call that computes, or NULL */
+  tally_backend *last_used;             /* the back end of the latest call, or NULL */
   bool host_data_stays;                 /* host data goes to the CPU, whatever the target */
   tally_scratch values;                 /* see tally_call_values */
-  tally_scratch writes;                 /* a step's list of them, or a table's arrays */
+  tally_scratch writes;                 /* a step's writes, or a table's reordered arrays */
   tally_scratch views;                  /* for a check of overlap, or rescaled points */
   tally_scratch guard;                  /* see guard.c */
   struct tally_keyed_plan *keyed_plans; /* keyed_sums/plans.h */
@@ -25,7 +26,7 @@ struct tally_context {
   char fallback[sizeof((tally_error *)0)->message];
 };
 
-/* Makes it at least this large. What it held is lost. */
+/* Grows the scratch to at least `bytes`. What it held may be lost. */
 tally_status tally_scratch_reserve(tally_context *context, tally_scratch *scratch, int64_t bytes,
                                    tally_error *error);
 

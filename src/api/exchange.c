@@ -1,3 +1,5 @@
+/* Exposes a result's states, so that a library such as the MPI layer can send and merge them in
+ * place. */
 #include "tally/exchange.h"
 
 #include "api/result.h"

@@ -1,3 +1,5 @@
+/* Makes an `auto` context fall back to the CPU if its GPU does not start, and keeps track of the
+ * memory that it then allocates. */
 #include "api/fallback.h"
 
 #include "api/context.h"

@@ -11,7 +11,7 @@ typedef struct tally_span {
 } tally_span;
 
 struct tally_fallback {
-  tally_backend *gpu; /* which did not start */
+  tally_backend *gpu; /* the back end that failed to start */
   const char *reason;
   tally_span *allocations;
   size_t count;

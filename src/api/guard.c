@@ -1,3 +1,5 @@
+/* Runs a plan's guard against integer overflow: bounds the operands for this call, and only if that
+ * is not enough, measures them and searches for an element that overflows. */
 #include "api/guard.h"
 
 #include "api/call.h"
@@ -16,10 +18,11 @@ typedef struct check {
   tally_bounds *bounds; /* per node, in this call */
   tally_bounds indices[TALLY_MAX_DIMS];
   tally_word *room; /* for the values and the state of any one of the guard's plans */
-  bool on_device;   /* where the last pass ran */
+  bool on_device;   /* whether the last pass ran on a device */
 } check;
 
-/* Of a real, they are the bounds of int() of it. */
+/* The bounds of a node whose values run from `lo` to `hi`. For a real node, they are the bounds of
+ * its int(). */
 static tally_bounds bounds_between(tally_word lo, tally_word hi, bool real) {
   if (!real) return (tally_bounds){lo.integer, hi.integer};
   if (lo.real >= -0x1p63 && hi.real < 0x1p63)
@@ -54,7 +57,8 @@ static tally_bounds bounds_of(const check *c, const tally_node *node) {
   return tally_bounds_of_node(node, c->bounds);
 }
 
-/* `measuring` is the plan whose extremes are in the room, or NULL. */
+/* Whether any per-element integer may overflow in this call. `measuring` is the plan that has just
+ * measured the operands into `room`, or NULL. */
 static bool may_overflow(const check *c, const tally_plan *measuring) {
   const tally_plan *plan = c->plan;
   const tally_guard *guard = plan->guard;
@@ -72,7 +76,7 @@ static bool may_overflow(const check *c, const tally_plan *measuring) {
   return false;
 }
 
-/* Makes room, and finds the bounds that need no pass over the data. */
+/* Reserves the scratch, and finds the bounds that need no pass over the data. */
 static tally_status start(check *c, tally_word *values, tally_error *error) {
   const tally_plan *plan = c->plan;
   const tally_guard *guard = plan->guard;
@@ -121,7 +125,7 @@ static tally_status search(check *c, tally_error *error) {
                     tally_requirement_text(TALLY_INTEGER_FITS));
 }
 
-/* `pass` is a plan whose state starts with that of the job's. */
+/* Does the job with another plan, whose state starts with that of the job's plan. */
 static tally_status reduce_with(check *c, const tally_plan *pass, const tally_job *job,
                                 tally_error *error) {
   assert(pass->state_words >= job->plan->state_words);
@@ -130,7 +134,7 @@ static tally_status reduce_with(check *c, const tally_plan *pass, const tally_jo
   return TALLY_OK;
 }
 
-/* For a job in which the bounds that start() finds allow overflow. */
+/* Does a whole reduction for which the bounds from start() do not rule out overflow. */
 static tally_status measure_and_reduce(check *c, const tally_job *job, tally_error *error) {
   const tally_guard *guard = c->plan->guard;
   if (guard->nmeasured) {

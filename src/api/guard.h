@@ -16,8 +16,9 @@ typedef struct tally_guarded {
 tally_status tally_guarded_reduce(const tally_guarded *call, const tally_job *job,
                                   tally_error *error);
 
-/* Comes before any other kind of job, and fails on overflow. It may replace the job's plan and
- * values with others, which last until the next call. */
+/* Checks for overflow before a table or a step writes anything, and fails if there is some. It may
+ * replace the job's plan and values with those of the careful plan, which last until the next
+ * call. */
 tally_status tally_guard_ahead(const tally_guarded *call, const tally_plan **plan,
                                tally_word **values, tally_error *error);
 

@@ -21,7 +21,8 @@
 
 enum { FORMAT = 2 };
 enum { MAGIC, VERSION, SIGNATURE_A, SIGNATURE_B, SHAPE, FLAGS, HEADER_WORDS };
-/* Something was added; the parameters of bin()'s bounds are recorded, and not left as 0. */
+/* The flags. STARTED: the result is not empty. HAS_BOUNDS: the parameters of bin() are recorded,
+ * where older bytes have 0. */
 enum { STARTED = 1, HAS_BOUNDS = 2 };
 enum { CHECKSUM_WORDS = 2, WORD_BYTES = 8 };
 
@@ -141,7 +142,8 @@ static tally_status check(const tally_result *result, const unsigned char *bytes
   return TALLY_OK;
 }
 
-/* Format 1 compared the likes of `id & mask` as signed. Their top bit is now flipped first. */
+/* Migrates the minimum, maximum or position of a u64, such as `id & mask`. Format 1 ordered those
+ * values as signed, while the plan now flips their top bit first. */
 static void order_as_unsigned(const tally_plan *plan, const tally_accumulator *accumulator,
                               tally_word *state) {
   const int32_t value = accumulator->operands[TALLY_VALUE];

@@ -23,7 +23,8 @@ static __attribute__((noinline)) tally_status output_value(tally_result *result,
   finish(result);
   tally_word own = result->values[tally_node_for(output, type)];
   tally_store_form form = tally_form_for(output, type);
-  /* Unsigned arithmetic that went below 0, as in if(count(c) > 0, at(p, id), -1). */
+  /* Unsigned arithmetic that went below 0 is marked as overflowed, but still fits a signed integer.
+   * An example is if(count(c) > 0, at(p, id), -1) for a u64 `id`. */
   if (type == TALLY_I64 && output->may_overflow && own.integer == TALLY_OVERFLOWED &&
       fabs(result->values[output->real_node].real) < 0x1p53) {
     own = result->values[output->real_node];
@@ -91,8 +92,8 @@ tally_status tally_result_unsigned(tally_result *result, const char *name, uint6
   return TALLY_OK;
 }
 
-/* The nearest real says which of the integers with these low bits is meant, as long as its error is
- * well below 2^63. */
+/* Splits an output into its high and low words. The low word is known exactly, and the output's
+ * value as a real gives the high one, since its error is well below 2^63. */
 static __attribute__((noinline)) tally_status words_of(tally_result *result,
                                                        const tally_named_output *output,
                                                        int64_t *high, uint64_t *low,

@@ -1,3 +1,4 @@
+/* Finds out which GPU holds a call's arrays, and waits for the caller's work on them. */
 #include "api/residence.h"
 
 #include "api/fallback.h"
@@ -22,7 +23,8 @@ void tally_residence_add_blocks(tally_residence *residence, const tally_blocks *
                                 const tally_plan *plan) {
   if (blocks->memory == TALLY_HOST || !blocks->count) return;
   const int32_t count = plan ? plan->ninputs : blocks->schema.ncolumns;
-  /* After a fallback, no guard stands between a later block and a crash. */
+  /* A device back end checks every block's addresses later. The CPU does not, so after a fallback
+   * all blocks are checked here. */
   const int64_t nblocks = residence->backend->ledger->fallback ? blocks->count : 1;
   for (int64_t b = 0; b < nblocks; b++) {
     const tally_box box = tally_blocks_box(blocks, b);

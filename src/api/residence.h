@@ -1,5 +1,6 @@
-/* Where a call's arrays lie. That decides which GPU runs it, and whose work it waits for. A call
- * adds all that it reads or writes, and settles before it touches any. */
+/* Where a call's arrays lie, which decides on which GPU it runs and whose work it waits for. A call
+ * adds every array that it reads or writes, and then calls tally_residence_settle before it touches
+ * any. */
 #ifndef TALLY_API_RESIDENCE_H
 #define TALLY_API_RESIDENCE_H
 
@@ -17,10 +18,11 @@ static inline tally_residence tally_residence_for(tally_backend *backend) {
   return (tally_residence){backend, .owner = {TALLY_NONE}};
 }
 
-/* `data` may be NULL. */
+/* Adds one array. `data` may be NULL. */
 void tally_residence_add(tally_residence *residence, tally_memory memory, const void *data);
 
-/* The columns that a plan reads, or all if `plan` is NULL. The first block speaks for the rest. */
+/* Adds the columns that a plan reads, or all columns if `plan` is NULL. The other blocks are
+ * assumed to lie where the first one does. */
 void tally_residence_add_blocks(tally_residence *residence, const tally_blocks *blocks,
                                 const tally_plan *plan);
 

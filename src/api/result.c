@@ -1,3 +1,5 @@
+/* Creates, resets and merges results, and checks that what is added to one has the same
+ * parameters. */
 #include "api/result.h"
 
 #include "base/error.h"
@@ -28,7 +30,7 @@ tally_status tally_result_create_table(const tally_plan *plan, const tally_axes 
   made->plain = plan;
   made->grid = grid;
   made->state = (tally_word *)(made + 1);
-  /* Where exchange.h has them. */
+  /* tally/exchange.h promises that the parameters directly follow the states. */
   made->incoming_params = made->state + grid.cells * extended->state_words;
   made->params = made->incoming_params + plan->nbindings;
   made->incoming_state = made->params + plan->nbindings;

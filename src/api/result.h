@@ -1,3 +1,5 @@
+/* The inside of a result: the states of its cells, and the parameters that they were reduced
+ * with. */
 #ifndef TALLY_API_RESULT_H
 #define TALLY_API_RESULT_H
 
@@ -5,10 +7,11 @@
 
 /* One allocation: the arrays follow the struct, and have room for the extended plan. */
 struct tally_result {
-  /* The plan that the states are laid out for: `plain`, or while a total may need it, that one's
-   * extended plan. See plan/totals.h. */
+  /* `plain` is the caller's plan. `plan` is the one that the states are laid out for: `plain`, or
+   * its extended plan while an integer total may not fit 64 bits. See plan/totals.h. */
   const tally_plan *plan, *plain;
-  int64_t room; /* while it is plain: how far every sum can move without overflow, at least */
+  /* While `plan` is `plain`: at least this much can be added to any sum without overflow. */
+  int64_t room;
   tally_grid grid;
   tally_word *state;  /* each cell's in turn */
   tally_word *params; /* per binding; 0 unless results remember it */
@@ -20,9 +23,9 @@ struct tally_result {
   int32_t *needed;                              /* per node: scratch for reading a table */
 };
 
-/* Takes the place of a bound that was unpacked from bytes which did not record it. It agrees with
- * any value, and the first one given replaces it. As a real it is a NaN, which is no valid bound.
- */
+/* Stands for a parameter of bin() whose value is unknown, because the result was unpacked from
+ * bytes that did not record it. The first value given replaces it. As a real it is a NaN, which is
+ * no valid bound. */
 #define TALLY_UNKNOWN_BOUND INT64_C(0x7ff8626f756e6473)
 
 static inline bool tally_is_unknown_bound(const tally_binding *binding, tally_word value) {
@@ -44,12 +47,13 @@ void tally_result_extend(tally_result *result);
  */
 bool tally_result_shorten(tally_result *result);
 
-/* Notes that something reduced with these checked parameters has been added. */
+/* Finishes an addition to the result: puts the states in canonical form, and remembers the
+ * parameters, which must have been checked. */
 void tally_result_start(tally_result *result, const tally_word *params);
 
-/* Adds the states of all cells, which `plan` reduced with checked parameters. If that is a plain
- * plan, so is the result's only if no sum can overflow. It needs the default floating-point state.
- */
+/* Merges states that `plan` has reduced into all cells. The parameters must have been checked. If
+ * the result is laid out for the plain plan, the caller must know that no sum can overflow. It
+ * needs the default floating-point state. */
 void tally_result_absorb(tally_result *result, const tally_plan *plan, const tally_word *state,
                          const tally_word *params);
 

@@ -1,3 +1,4 @@
+/* Checks a caller's schema and the values of its parameters, and copies the schema. */
 #include "api/schema.h"
 
 #include "base/error.h"
@@ -6,7 +7,8 @@
 
 #include <string.h>
 
-/* No text within the limit could use more, and sums of such counts stay far from overflow. */
+/* The most parameters in a schema. No plan text is long enough to use more, and sums of such counts
+ * cannot overflow. */
 enum { MAX_PARAMS = TALLY_MAX_TEXT };
 
 static tally_status check_count(const char *field, int32_t count, int32_t limit, const void *list,

@@ -55,7 +55,8 @@ static bool parse_target(tally_text name, target *parsed) {
   return true;
 }
 
-/* A slip late in a list is an error even where an earlier target would do. */
+/* Checks every name in the list, so that a misspelt one is an error even if an earlier target is
+ * usable. */
 static tally_status check_list(const char *list, const char *origin, tally_error *error) {
   while (list) {
     const tally_text name = next_name(&list);

@@ -1,3 +1,5 @@
+/* Decides for each call whether an integer sum could overflow, and so whether the extended plan
+ * must run. */
 #include "api/totals.h"
 
 #include "api/call.h"
@@ -45,7 +47,8 @@ static tally_status choose_extended(const tally_totals_call *totals, const tally
                     elements);
 }
 
-/* Only the tuned kernels of whole and axis reductions watch, and exact tables do not use them. */
+/* Whether the CPU's kernels can check the terms as they add them. Only the tuned kernels of whole
+ * and axis reductions do, and exact tables do not use those. */
 static bool may_watch(const tally_totals_call *totals) {
   const tally_plan *plan = totals->plan;
   const tally_backend *backend = totals->call->backend;

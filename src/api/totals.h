@@ -4,7 +4,7 @@
  *
  *   1. The types of the columns.
  *   2. The CPU's kernels, which watch the terms as they add them. If one is too large, the call is
- *      done again. So this is for calls without keys that have changed nothing for good by then.
+ *      done again. So this is only for calls without keys that can be repeated safely.
  *   3. For any other table, a pass that measures the terms, unless that would run a callback.
  */
 #ifndef TALLY_API_TOTALS_H
@@ -18,15 +18,16 @@ typedef struct tally_totals_call {
   const tally_plan *plan; /* the plain one, which has totals */
   bool table;
   bool repeatable; /* a second run would leave no trace of the first */
-  /* How far any sum may move without overflow, or -1. The choice takes off what the call may use.
-   */
+  /* How much may still be added to any sum without overflow, or -1 if one has overflowed. Choosing
+   * the plain plan subtracts the most that this call can add. */
   int64_t room;
 } tally_totals_call;
 
 /* Whether the types of the columns are enough to choose the plain plan. */
 bool tally_totals_surely_fit(const tally_plan *plan, int64_t elements, int64_t room);
 
-/* It may read the blocks, and may use the memory that tally_call_values lends. */
+/* Chooses the plan for a call. This may read the blocks, and overwrite the memory from
+ * tally_call_values. */
 tally_status tally_totals_choose(tally_totals_call *totals, const tally_plan **chosen,
                                  tally_error *error);
 

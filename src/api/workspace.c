@@ -1,3 +1,4 @@
+/* Frees the workspace that earlier calls left, on request or when it would crowd out a new call. */
 #include "api/workspace.h"
 
 #include <stdlib.h>

@@ -4,11 +4,13 @@
 
 #include "api/context.h"
 
-/* For scratch that a call has finished with. It is kept unless it takes much of the limit. */
+/* Ends a call's use of some scratch. It is kept for the next call, unless it takes over an eighth
+ * of the workspace limit. */
 void tally_scratch_finish(tally_context *context, tally_scratch *scratch);
 
-/* Before a back end runs a call. The other one's workspace goes if much of the limit is in use,
- * since a call would make do with fewer threads before it failed. */
+/* Called before a back end runs a call. If over half of the limit is in use, it frees the other
+ * back end's workspace. Waiting for a failure would not do, since a call that is short of memory
+ * first uses fewer threads. */
 void tally_workspace_turn_to(tally_context *context, tally_backend *backend);
 
 /* Whether to make a call once more, now that all workspace has been freed. A call that lacks

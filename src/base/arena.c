@@ -1,3 +1,4 @@
+/* The arena allocator: zeroed chunks from the heap, which are handed out from front to back. */
 #include "base/arena.h"
 
 #include <stdalign.h>

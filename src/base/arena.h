@@ -12,7 +12,7 @@ typedef struct tally_arena {
   struct tally_arena_chunk *chunks;
   char *next;
   size_t left;
-  tally_hash addresses; /* of everything that it has handed out */
+  tally_hash addresses; /* a hash of every address that it has handed out */
   bool failed;          /* an allocation has failed */
 } tally_arena;
 

@@ -1,4 +1,6 @@
-/* Hands out the parts of one buffer. A first pass without a base adds up their sizes. */
+/* Divides one buffer into several arrays, so that a call needs only one allocation. The caller runs
+ * its layout code twice: with a NULL `base` to learn the total size from `used`, and then with the
+ * buffer to get the pointers. */
 #ifndef TALLY_BASE_CARVER_H
 #define TALLY_BASE_CARVER_H
 
@@ -10,7 +12,7 @@ typedef struct tally_carver {
   int64_t used;
 } tally_carver;
 
-/* Each part takes whole cache lines. */
+/* Returns the next array, of `count` items. Each array takes whole cache lines. */
 static inline void *tally_carve(tally_carver *from, int64_t count, size_t size) {
   enum { LINE_BYTES = 64 };
   void *part = from->base ? from->base + from->used : NULL;

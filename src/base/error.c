@@ -1,3 +1,4 @@
+/* Fills in a caller's tally_error, and formats the parts that many messages share. */
 #include "base/error.h"
 
 #include <inttypes.h>

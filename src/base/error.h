@@ -1,3 +1,5 @@
+/* How a function reports a failure: it describes the cause in a tally_error and returns the
+ * status. */
 #ifndef TALLY_BASE_ERROR_H
 #define TALLY_BASE_ERROR_H
 

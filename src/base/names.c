@@ -1,3 +1,4 @@
+/* The hash table of names, and the search for the name that a misspelt one may stand for. */
 #include "base/names.h"
 
 #include "base/hash.h"
@@ -56,7 +57,8 @@ int32_t tally_names_find(const tally_names *names, tally_text name) {
 
 /* Only this many characters are compared, which bounds the time of a search. */
 enum { COMPARED = 48 };
-/* All changes of case together cost less than one slip, which is a swap or an edit. */
+/* The costs of typing errors. Changing the case of every letter costs less than one swap of
+ * neighbours, or one edit (an insertion, a deletion or a replacement). */
 enum { CASE_COST = 1, SWAP_COST = 63, EDIT_COST = 64 };
 
 static int change_cost(char a, char b) {
@@ -82,7 +84,7 @@ static int distance(tally_text a, tally_text b) {
   return cost[na][nb];
 }
 
-/* With more slips than this, a name is another word. */
+/* The most swaps and edits by which two names may differ and still be taken for the same word. */
 static int most_slips(tally_text a, tally_text b) {
   if (a.length >= 8 || b.length >= 8) return 2;
   return a.length >= 3 || b.length >= 3 || a.length != b.length;

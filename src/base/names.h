@@ -1,4 +1,4 @@
-/* A table from names to numbers. */
+/* A table from names to numbers, and "did you mean" suggestions for a name that is not in it. */
 #ifndef TALLY_BASE_NAMES_H
 #define TALLY_BASE_NAMES_H
 
@@ -12,7 +12,8 @@ typedef struct tally_text {
   int32_t length;
 } tally_text;
 
-/* For messages: printf("'%.*s'", TALLY_SHOW(text)). It cuts a name that would fill one. */
+/* For messages: printf("'%.*s'", TALLY_SHOW(text)). It shortens a long name, to leave room for the
+ * rest of the message. */
 #define TALLY_SHOW(text) ((text).length < 64 ? (text).length : 64), (text).start
 
 typedef struct tally_names {
@@ -35,8 +36,9 @@ int32_t tally_names_add(tally_names *names, tally_text name, int32_t number);
 /* Returns the name's number, or -1. */
 int32_t tally_names_find(const tally_names *names, tally_text name);
 
-/* The search for a known name that an unknown one may be a slip for. Set `wanted` alone to begin.
- */
+/* The search for a known name that an unknown one may be a misspelling of. Set `wanted` alone to
+ * begin.
+ * */
 typedef struct tally_nearest {
   tally_text wanted, best; /* `best` has no characters until a near candidate is offered */
   int32_t distance;

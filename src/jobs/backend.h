@@ -17,7 +17,8 @@ typedef struct tally_pending {
 
 typedef struct tally_fallback tally_fallback; /* api/fallback.h */
 
-/* A context's books, which its back ends keep up to date. The core counts calls and elements. */
+/* The part of a context that the core and its back ends have in common. The back ends keep the
+ * statistics up to date, except for the counts of calls and elements. */
 typedef struct tally_ledger {
   tally_statistics statistics;
   int64_t workspace_limit; /* INT64_MAX if there is none */
@@ -48,7 +49,7 @@ typedef struct tally_job {
 /* The GPU that some memory belongs to. */
 typedef struct tally_owner {
   int32_t gpu;    /* the N of "gpu:N", or TALLY_NONE */
-  bool exclusive; /* no other can read it */
+  bool exclusive; /* no other GPU can read the memory */
 } tally_owner;
 
 typedef struct tally_backend tally_backend;
@@ -56,7 +57,7 @@ typedef struct tally_step_job tally_step_job; /* steps/job.h */
 
 typedef struct tally_backend_table {
   tally_status (*reduce)(tally_backend *self, const tally_job *job, tally_error *error);
-  /* Sizes are positive. */
+  /* Memory on the target. The core passes only positive sizes. */
   tally_status (*allocate)(tally_backend *self, int64_t bytes, void **memory, tally_error *error);
   void (*release)(tally_backend *self, void *memory);
   tally_status (*copy_in)(tally_backend *self, void *target, const void *host, int64_t bytes,
@@ -70,11 +71,13 @@ typedef struct tally_backend_table {
   tally_status (*reduce_table)(tally_backend *self, const tally_table_job *job, tally_error *error);
   tally_status (*step)(tally_backend *self, const tally_step_job *job, tally_error *error);
 
-  /* The host has none of these. */
-  tally_status (*start)(tally_backend *self, tally_error *error); /* if it has not yet */
+  /* The functions from here on are NULL for the CPU. */
+  /* Does nothing if the device has started. */
+  tally_status (*start)(tally_backend *self, tally_error *error);
   tally_owner (*locate)(tally_backend *self, const void *memory);
-  /* Comes before each call that computes: see residence.h. `owner` is the GPU of its arrays, or
-   * TALLY_NONE. If it `waits`, it does so on the GPU where the call will run. */
+  /* Makes the device ready for a call; see api/residence.h. `owner` is the GPU that holds the
+   * call's arrays, or TALLY_NONE. If `waits` is set, it waits for the caller's work on the GPU
+   * where the call will run. */
   tally_status (*prepare)(tally_backend *self, int32_t owner, bool waits, tally_error *error);
 } tally_backend_table;
 
@@ -108,7 +111,8 @@ tally_status tally_offload_open(tally_device_request request, const tally_contex
 /* Fails in a process that was forked after its parent had opened a device. */
 tally_status tally_devices_check(tally_error *error);
 
-/* Before the core first calls OpenMP, so that no other runtime in the process aborts. */
+/* Starts the OpenMP runtime that the core is linked with. It must come before the core's first use
+ * of OpenMP, so that no other runtime in the process aborts. */
 void tally_start_cores_runtime(void);
 
 /* Waits for the caller's work on every GPU that it has started. It loads and starts nothing. */

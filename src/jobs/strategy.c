@@ -1,3 +1,4 @@
+/* Parses the environment variable TALLY_STRATEGY. */
 #include "jobs/strategy.h"
 
 #include "base/error.h"

@@ -1,5 +1,5 @@
-/* Lets the CPU's kernels vouch that the integers which a job adds are too small for any sum to
- * overflow; see api/totals.h. */
+/* Lets the CPU's kernels report whether every integer that they added was small enough that no sum
+ * can have overflowed. api/totals.h says when this is used. */
 #ifndef TALLY_JOBS_WATCH_H
 #define TALLY_JOBS_WATCH_H
 
@@ -12,7 +12,8 @@ typedef struct tally_watch {
   bool exceeded; /* a term was outside that, or was added by code that does not watch */
 } tally_watch;
 
-/* `bits` is the OR of some terms, each plus the limit. Any thread may call it. */
+/* Reports some terms. `bits` is the OR of term + limit over them, which is below 2 * limit only if
+ * all were in range. Any thread may call this. */
 static inline void tally_watch_note(tally_watch *watch, uint64_t bits) {
   if (watch->limit && bits >= 2 * (uint64_t)watch->limit)
     __atomic_store_n(&watch->exceeded, true, __ATOMIC_RELAXED);

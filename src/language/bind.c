@@ -1,3 +1,5 @@
+/* Gives a syntax tree its meaning: resolves names, binds each definition before its uses, and lists
+ * the outputs and keys. */
 #include "language/bind.h"
 
 #include "language/misreadings.h"
@@ -18,7 +20,7 @@ typedef struct binder {
   int32_t first_param, first_block_param, first_statement;
   tally_term *terms;  /* per expression */
   progress *progress; /* per statement */
-  bool *used;         /* per statement: whether another has its name */
+  bool *used;         /* per statement: whether another one refers to it */
   int32_t *resume;    /* per statement: its next expression to bind */
   int32_t *waiting;   /* a stack of statements */
   tally_term filter;
@@ -127,7 +129,8 @@ static tally_term bind_expression(const binder *b, const tally_expression *expre
   return term;
 }
 
-/* An operator's term is placed at the operand that brings in a reduction, for errors about it. */
+/* The place in the text that errors about an expression point to. For an operator, that is the
+ * first operand which contains a reduction, if there is one. */
 static tally_place place_of(const binder *b, const tally_expression *expression) {
   for (int i = 0; !expression->call && i < expression->nargs; i++)
     if (b->terms[expression->arg[i]].uses & TALLY_USES_REDUCTION)

@@ -7,8 +7,8 @@ static int32_t scaled(tally_graph *graph, double factor, int32_t node) {
   return tally_graph_binary(graph, TALLY_OP_MUL, tally_graph_real(graph, factor), node);
 }
 
-/* Twice what rounding can move an edge and an element's estimate apart. The step's reciprocal must
- * be finite too. */
+/* The narrowest bin for which tally_bin is right: twice the distance by which rounding can move an
+ * edge and an element's estimate apart. The reciprocal of the width must be finite too. */
 static int32_t least_step(tally_graph *graph, int32_t lo, int32_t hi, int32_t width) {
   const int32_t below = tally_graph_unary(graph, TALLY_OP_NEG, lo);
   const int32_t largest =
@@ -18,8 +18,8 @@ static int32_t least_step(tally_graph *graph, int32_t lo, int32_t hi, int32_t wi
   return tally_graph_binary(graph, TALLY_OP_MAX, sum, tally_graph_real(graph, DBL_MIN));
 }
 
-/* Bounds that are not the same for a whole block cannot fail the call. Bad ones make the step NaN,
- * so that no element is in a bin. */
+/* The width of one bin, with the requirements on its bounds. Bounds that vary by element cannot
+ * fail the call, so bad ones make the width NaN, and the element is in no bin. */
 static int32_t step_of(const tally_call *call, int32_t lo, int32_t hi, tally_term n) {
   tally_graph *graph = call->graph;
   const tally_place place = call->token->place;
@@ -82,7 +82,8 @@ tally_term tally_apply_bin(const tally_call *call) {
   return term;
 }
 
-/* Whether the node asks only if a bin is -1, as b < 0 does. Its answer is then no accident. */
+/* Whether the node only tests if a bin is -1, as b < 0 does. The user then wants the elements
+ * outside the bins, so they are not dropped. */
 static bool tests_for_outside(const tally_graph *graph, const tally_node *node) {
   if (node->op < TALLY_OP_ILT || node->op > TALLY_OP_INE) return false;
   const bool bin_first = graph->nodes[node->arg[0]].op == TALLY_OP_BIN;
@@ -103,7 +104,7 @@ static int32_t either(tally_graph *graph, int32_t a, int32_t b) {
   return b == TALLY_NONE ? a : tally_graph_binary(graph, TALLY_OP_OR, a, b);
 }
 
-/* `outside` is known for the node's operands. */
+/* tally_outside_bins for one node, given `outside` for its operands. */
 static int32_t outside_of(tally_graph *graph, int32_t n, const int32_t *outside) {
   const tally_node node = graph->nodes[n];
   if (tests_for_outside(graph, &node)) return TALLY_NONE;

@@ -53,7 +53,8 @@ static const tally_function composites[] = {
     {"index", 1, 1, apply_index}, {"lo", 1, 1, apply_lo},           {"hi", 1, 1, apply_hi},
     {"at", 2, 2, tally_apply_at}, {"fabs", 1, 1, apply_fabs},       {NULL}};
 
-/* What the functions of the called name take, for the message when none of them fits. */
+/* The search for a function. It notes the numbers of arguments that functions of this name take,
+ * for the message if none fits. */
 typedef struct search {
   const tally_call *call;
   int32_t fewest, most;

@@ -65,7 +65,7 @@ bool tally_fold_integers(const tally_call *call, int op, tally_term *folded) {
   }
 }
 
-/* What `<<` multiplies by. */
+/* 2^count as a real, or 0 for a negative count: the factor by which `<<` multiplies. */
 static int32_t shift_factor(tally_graph *graph, int32_t count) {
   const int32_t zero = tally_graph_real(graph, 0);
   const int32_t capped =
@@ -81,9 +81,10 @@ static int32_t combine(tally_graph *graph, tally_op op, int32_t a, int32_t b) {
                                        : tally_graph_binary(graph, op, a, b);
 }
 
-/* Beyond 2^110 the error of an estimate nears 2^63. Where two such cancel, too little is left to
- * tell whether the integer has wrapped, or what its value is, so the estimate becomes NaN. Below
- * 2^106 it must be good enough for tally_result_wide. */
+/* Returns the estimate `sum`, or NaN if cancellation has made it useless. An operand beyond 2^110
+ * has a rounding error near 2^63, which hides how often the integer has wrapped. That is tolerated
+ * only if the sum is at least 2^106, beyond what tally_result_wide reads, and has lost at most 32
+ * bits. */
 static int32_t unless_cancelled(tally_graph *graph, int32_t operand, int32_t sum) {
   const int32_t size = tally_graph_unary(graph, TALLY_OP_ABS, operand);
   const int32_t left = tally_graph_unary(graph, TALLY_OP_ABS, sum);
@@ -122,7 +123,8 @@ int32_t tally_estimate(tally_graph *graph, tally_op op, tally_term a, tally_term
   return unless_cancelled(graph, first, corrected(graph, estimate, wrapped));
 }
 
-/* Whether a new term has to carry an estimate. Those of elements are left to the guard. */
+/* Whether a new term needs an estimate. Per-element terms get none here; overflow/guard.h handles
+ * them. */
 static bool needs_estimate(const tally_graph *graph, int32_t node, bool operands_may_wrap) {
   return graph->nodes[node].level != TALLY_PER_ELEMENT &&
          (operands_may_wrap || graph->bounds[node].wraps);
@@ -153,7 +155,8 @@ int32_t tally_masked(tally_graph *graph, tally_term value, int32_t mask) {
       (tally_node){TALLY_OP_AND, .arg = {value.node, mask, TALLY_NONE}, .source = TALLY_LOW_BITS});
 }
 
-/* `&` with a mask that is not negative, or `%` by a power of two. Otherwise TALLY_NONE. */
+/* Lowers the operations that need only the low bits of an operand: `&` with a mask that is not
+ * negative, and `%` by a power of two. Returns TALLY_NONE for any other. */
 static int32_t low_bits(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
   if (op == TALLY_OP_AND && tally_is_u64(graph, b)) return tally_masked(graph, a, b.node);
   if (op == TALLY_OP_AND && tally_is_u64(graph, a)) return tally_masked(graph, b, a.node);
@@ -164,7 +167,8 @@ static int32_t low_bits(tally_graph *graph, tally_op op, tally_term a, tally_ter
   return tally_masked(graph, a, tally_graph_integer(graph, (int64_t)(divisor - 1)));
 }
 
-/* Wrapping spoils no sum or product whose true value fits, so a chain is checked at its end. */
+/* Applies an operation to signed integers. A sum or a product whose true value fits is right even
+ * if its operands have wrapped, so only the operands of other operations are checked. */
 static tally_term arithmetic(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
   const tally_term x = tally_passes_low_bits(op, 0) ? a : tally_checked(graph, a);
   const tally_term y = tally_passes_low_bits(op, 1) ? b : tally_checked(graph, b);
@@ -174,7 +178,8 @@ static tally_term arithmetic(tally_graph *graph, tally_op op, tally_term a, tall
   return term;
 }
 
-/* The branch that is not taken may overflow. */
+/* Lowers if() on signed integers. It checks neither branch, since the one that is not taken may
+ * overflow. */
 static tally_term select_signed(tally_graph *graph, int32_t condition, tally_term a, tally_term b) {
   tally_term term = tally_term_of(graph, tally_graph_select(graph, condition, a.node, b.node));
   term.may_wrap = needs_estimate(graph, term.node, a.may_wrap || b.may_wrap);
@@ -246,7 +251,8 @@ tally_term tally_select_integers(tally_graph *graph, int32_t condition, tally_te
   return term;
 }
 
-/* A wrapped integer is at least 2^64 from its true value. */
+/* A wrapped integer is at least 2^64 from its true value, so one within 2^63 of its estimate has
+ * not wrapped. */
 int32_t tally_is_true_value(tally_graph *graph, tally_term term) {
   const int32_t real = tally_graph_unary(graph, TALLY_OP_TO_REAL, term.node);
   const int32_t gap = tally_graph_binary(graph, TALLY_OP_SUB, term.estimate, real);

@@ -21,14 +21,16 @@ static int64_t count_of(tally_graph *graph, const tally_token *head, tally_term 
   return graph->nodes[n.node].source;
 }
 
-/* -1 where `outside` is negative. Elsewhere a negative key must stay an error, so it loses its sign
- * bit, which tally_key_as_written restores. */
+/* Makes a key that is computed from bins, such as 10 * bin(x, ...) + bin(y, ...), drop the elements
+ * outside any of them. It becomes -1 where `outside` is negative. A key that is negative for
+ * another reason must stay an error, so its sign bit is cleared, which makes it too large.
+ * tally_key_as_written undoes that for the message. */
 static int32_t dropping(tally_graph *graph, int32_t key, int32_t outside) {
   if (outside == TALLY_NONE || outside == key) return key;
   const int32_t sign =
       tally_graph_binary(graph, TALLY_OP_ILT, outside, tally_graph_integer(graph, 0));
-  /* A key that is further below 0 would become small. This also keeps overflow from being masked.
-   */
+  /* Without its sign bit, a key near INT64_MIN would be small enough to be in range. The IMAX also
+   * makes overflow in the key a fault, which the AND alone would hide. */
   if (graph->bounds[key].lo < INT64_MIN / 2 || graph->bounds[key].wraps)
     key = tally_graph_binary(graph, TALLY_OP_IMAX, key, tally_graph_integer(graph, INT64_MIN / 2));
   const int32_t kept =

@@ -1,3 +1,5 @@
+/* Splits a plan's text into tokens, whatever the locale, and decides which line breaks end a
+ * statement. */
 #include "language/lexer.h"
 
 #include <stdio.h>
@@ -153,7 +155,7 @@ static void read_word(tally_token *token) {
   token->kind = token->symbol ? TALLY_TOKEN_SYMBOL : TALLY_TOKEN_NAME;
 }
 
-/* For a character that other languages have. */
+/* Advice for a character that means something in other languages. */
 static const char *remedy_for(unsigned char c) {
   switch (c) {
   case '~': return "; to negate a condition, write `not`";

@@ -1,11 +1,15 @@
+/* Refuses two likely mistakes: `&` or `|` beside a comparison without parentheses, and an argument
+ * of NumPy's in the place of a weight. It also refuses an unused min(a, b) or max(a, b), which was
+ * probably meant as a reduction. */
 #include "language/misreadings.h"
 
 static bool is_mask(const tally_term *term) {
   return !(term->uses & (TALLY_USES_ELEMENT | TALLY_USES_REDUCTION));
 }
 
-/* `flags & 3 != 3` and `a & b == 0` test bits, while `valid & k > 1` and `valid & k == 2` join
- * conditions. The parser has seen to `&` and `|` on the right. */
+/* Refuses a comparison whose left operand is a bare `&` or `|`, unless it clearly tests bits.
+ * `flags & 3 != 3` and `a & b == 0` do, while `valid & k > 1` and `valid & k == 2` were meant to
+ * join conditions. The parser checks the right operand. */
 static void check_comparison(const tally_graph *graph, const tally_syntax *syntax,
                              const tally_term *terms, const tally_expression *comparison) {
   const tally_expression *bits = &syntax->expressions[comparison->arg[0]];

@@ -18,8 +18,8 @@ static int32_t rounded_for(tally_graph *graph, int32_t node, int32_t other) {
              : node;
 }
 
-/* Whether converting the integer could change how it compares with the real: a u64 is usually too
- * large for a double, and any other integer is where it is near a constant such as 2^53. */
+/* Whether converting the integer to a double could change how it compares with the real. That is so
+ * for any u64, and for another integer if the real is a constant of magnitude 2^53 or more. */
 static bool needs_exact_comparison(const tally_graph *graph, tally_term integer, int32_t real) {
   if (integer.type == TALLY_TERM_UNSIGNED) return true;
   if (integer.type == TALLY_TERM_REAL || !tally_graph_is_constant(graph, real) ||

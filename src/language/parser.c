@@ -1,10 +1,10 @@
-/* An operator-precedence parser. What waits for an operand is kept in the arena, so the deepest
- * nesting needs no more of the thread's stack than none. */
+/* Parses a plan's text by operator precedence. Operators that wait for an operand are kept on a
+ * stack in the arena, so deep nesting cannot overflow the thread's stack. */
 #include "language/syntax.h"
 
 #include <string.h>
 
-/* Python's, loosest first. */
+/* The precedences, which are Python's, from the loosest. */
 typedef enum precedence {
   NO_OPERATOR,
   OR,

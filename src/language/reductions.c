@@ -20,7 +20,8 @@ static tally_term number(const tally_call *call) {
   return term.type == TALLY_TERM_UNSIGNED ? term : tally_checked(graph, tally_widened(graph, term));
 }
 
-/* A node in the same order as the argument. Accumulators order integers as signed. */
+/* A node whose values are ordered as the argument's. Accumulators compare integers as signed, so a
+ * u64 has its top bit flipped. */
 static int32_t ordered(const tally_call *call) {
   const tally_term term = tally_as_number(call->graph, call->arg[0]);
   return tally_is_unsigned(term) ? tally_graph_unary(call->graph, TALLY_OP_FLIP, term.node)
@@ -151,7 +152,8 @@ static int32_t exact_moment(const tally_call *call, tally_reading_kind kind, int
   return tally_graph_reading(graph, kind, both, second, TALLY_NONE);
 }
 
-/* An exact sum of weights does not show whether they had both signs, so each sign is counted. */
+/* Returns `value`, or NaN if the weights had both signs. Their exact sum does not show that, so
+ * each sign is counted. */
 static int32_t unless_mixed(const tally_call *call, int32_t weight, int32_t value) {
   if (weight == TALLY_NONE) return value;
   tally_graph *graph = call->graph;

@@ -1,6 +1,7 @@
-/* A plan's signature is stored in checkpoints, so every release must compute the same one. It is
- * therefore made of what the user wrote, and of the sizes of the states, and of nothing that a
- * better planner or a new operation would change. tests/suite/api/stored.c holds it to that. */
+/* Computes a plan's signature, by which a packed result recognises its plan. It is stored in
+ * checkpoints, so every release must compute the same one. It is therefore made of what the user
+ * wrote, and of the sizes of the states, and of nothing that a better planner or a new operation
+ * would change. tests/suite/api/stored.c holds it to that. */
 #include "language/signature.h"
 
 #include "ops/columns.h"
@@ -13,7 +14,7 @@ static void add_spelling(tally_hash *hash, tally_text text, bool any_case) {
   }
 }
 
-/* Operands come first, so the arities give the tree. */
+/* Hashes one expression. Its operands are identified by how far before it they stand. */
 static void add_expression(tally_hash *hash, const tally_expression *expression, int32_t own) {
   const tally_token *token = &expression->token;
   tally_hash_add(hash, expression->call ? -1 - expression->nargs : expression->nargs);
@@ -44,7 +45,8 @@ static void add_text(tally_hash *hash, const tally_syntax *syntax) {
   }
 }
 
-/* In no order, and without those that the plan does not read: a schema may grow. */
+/* Hashes the columns that the plan reads, in a way that ignores their order. So a program may add
+ * or reorder columns and still read its checkpoints. */
 static void add_columns(tally_hash *hash, const tally_plan *plan) {
   uint64_t sum = 0;
   for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {

@@ -1,3 +1,4 @@
+/* Converts terms between types: to a number, a real, a condition or a truth. */
 #include "language/term.h"
 
 tally_term tally_term_of(const tally_graph *graph, int32_t node) {

@@ -10,8 +10,9 @@ typedef enum tally_term_type {
   TALLY_TERM_INTEGER,
   TALLY_TERM_TRUTH,    /* an integer that is 0 or 1 */
   TALLY_TERM_UNSIGNED, /* a u64 that may be 2^63 or more; its node has the same 64 bits */
-  TALLY_TERM_HUGE,     /* such a constant; arithmetic with signed integers takes it as a real */
-  TALLY_TERM_WIDENED,  /* arithmetic on a u64: an integer that may wrap, and is a u64 when used */
+  /* A constant from 2^63 to 2^64 - 1. Arithmetic with signed integers takes it as a real. */
+  TALLY_TERM_HUGE,
+  TALLY_TERM_WIDENED, /* arithmetic on a u64: an integer that may wrap, and is a u64 when used */
   TALLY_TERM_POSITION
 } tally_term_type;
 
@@ -23,11 +24,12 @@ typedef struct tally_term {
   tally_term_type type;
   unsigned uses;
   tally_place place;
-  /* Of integer arithmetic that may have wrapped: the same arithmetic on reals. See integers.c. */
+  /* Whether the integer may have overflowed 64 bits. If so, `estimate` is the node of the same
+   * arithmetic on reals. See integers.c. */
   bool may_wrap;
   int32_t estimate;
   /* These two describe the outermost call, and are 0 after any other operation. */
-  tally_combiner combiner; /* of a reduction */
+  tally_combiner combiner; /* of a reduction: how it combines with an array's contents */
   int64_t bins;            /* of bin(): their number, or TALLY_NONE if it is not a constant */
 } tally_term;
 
@@ -53,7 +55,7 @@ static inline unsigned tally_call_uses(const tally_call *call) {
 
 /* ---- term.c: conversions, which refuse positions ---- */
 
-/* A term of the node's own kind, that uses nothing. */
+/* The term for a node, with the node's type and no `uses`. */
 tally_term tally_term_of(const tally_graph *graph, int32_t node);
 
 /* A real, or an integer of any type but HUGE, which may have wrapped. */
@@ -88,10 +90,11 @@ tally_term tally_select_integers(tally_graph *graph, int32_t condition, tally_te
 tally_term tally_truncated(tally_graph *graph, int32_t real);
 /* `value & mask`, for a mask that is not negative. Overflow in the value does no harm. */
 int32_t tally_masked(tally_graph *graph, tally_term value, int32_t mask);
-/* The same operation on reals, for one that may overflow. */
+/* The estimate for an integer operation that may overflow: the same operation on reals. */
 int32_t tally_estimate(tally_graph *graph, tally_op op, tally_term a, tally_term b);
-/* Of a term that may have wrapped: a truth that it has not, its value as a real, and its value as
- * an integer that has not. */
+/* These take a term that may have wrapped. The first gives a condition that holds if it has not.
+ * The second gives its true value as a real. The third gives the integer, and requires that it has
+ * not wrapped. */
 int32_t tally_is_true_value(tally_graph *graph, tally_term term);
 int32_t tally_unwrapped(tally_graph *graph, tally_term term);
 tally_term tally_checked(tally_graph *graph, tally_term term);
@@ -155,7 +158,7 @@ void tally_refuse_reduction(const tally_graph *graph, const tally_term *term, co
 
 /* ---- keys.c ---- */
 
-/* `count` is what follows `into`, or NULL. */
+/* Makes one key of a `by` line. `count` is what follows `into`, or NULL. */
 tally_plan_key tally_bind_key(tally_graph *graph, const tally_statement *statement, tally_term key,
                               const tally_term *count);
 

@@ -1,3 +1,5 @@
+/* Compiles the extended plan of plan/totals.h, which keeps integer sums and products right beyond
+ * 64 bits. */
 #include "language/totals.h"
 
 #include "language/overflow/guard.h"
@@ -18,7 +20,7 @@ static int32_t companion_total(tally_graph *graph, int32_t reading, int32_t valu
   return tally_graph_reading(graph, TALLY_READ_TOTAL, accumulator, TALLY_NONE, TALLY_NONE);
 }
 
-/* As with_carry in plan/totals.c. */
+/* Adds the carry from `below` to a limb: with_carry of plan/totals.c, as nodes of the graph. */
 static int32_t carried(tally_graph *graph, int32_t limb, int32_t below) {
   const int32_t kept = with_constant(graph, TALLY_OP_SHL, limb, TALLY_TOTAL_SHIFT);
   const int32_t dropped = tally_graph_binary(graph, TALLY_OP_ISUB, below, kept);
@@ -30,7 +32,8 @@ static int32_t carried(tally_graph *graph, int32_t limb, int32_t below) {
 static int32_t nearest_to_sum(tally_graph *graph, int32_t reading, tally_term value) {
   const tally_op shift = tally_is_unsigned(value) ? TALLY_OP_USHR : TALLY_OP_SHR;
   int32_t top = reading;
-  int32_t limb = reading; /* each limb extends the last, so that equal ones stay apart */
+  /* Each limb builds on the last, so that equal limbs are not shared. */
+  int32_t limb = reading;
   for (int64_t n = 1; n <= TALLY_UPPER_LIMBS; n++) {
     const int32_t terms = with_constant(graph, shift, value.node, n * TALLY_TOTAL_SHIFT);
     limb = companion_total(graph, limb, terms);
@@ -112,8 +115,8 @@ void tally_totals_create(tally_graph *graph, const tally_outputs *extended, tall
     plan->totals = NULL;
     return;
   }
-  /* Nothing bounds a product, and the guard's careful plan may add other terms than the plain one.
-   */
+  /* Measuring the terms can rule out overflow only for sums, and only if the guard has no careful
+   * plan, which may add other terms than the plain plan does. */
   const bool only_sums = extremes.count == 2 * totals->count;
   if (only_sums && !(plan->guard && plan->guard->careful.nodes))
     tally_assemble(graph, extremes, &totals->extremes);

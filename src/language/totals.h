@@ -1,4 +1,5 @@
-/* Compiles what plan/totals.h describes. */
+/* The compiler's part in integer sums and products beyond 64 bits, which plan/totals.h
+ * describes. */
 #ifndef TALLY_LANGUAGE_TOTALS_H
 #define TALLY_LANGUAGE_TOTALS_H
 

@@ -28,7 +28,7 @@ static tally_term flipped(tally_graph *graph, tally_term term) {
   return tally_term_of(graph, flip(graph, term.node));
 }
 
-/* Of a u64, whether it is 2^63 or more. */
+/* Whether a u64 is 2^63 or more. */
 static int32_t top_bit(tally_graph *graph, tally_term term) {
   return tally_graph_binary(graph, TALLY_OP_ILT, term.node, tally_graph_integer(graph, 0));
 }
@@ -64,7 +64,8 @@ static tally_term saturated(tally_graph *graph, tally_term term) {
                                                  tally_graph_integer(graph, INT64_MAX), term.node));
 }
 
-/* A negation, and the difference of two unsigned values, are signed. */
+/* Lowers + - * << and negation. The outcome is unsigned, except for a negation and for a
+ * subtraction of an unsigned value. */
 static tally_term arithmetic(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
   if (op == TALLY_OP_SHL) b = saturated(graph, b);
   const bool difference = op == TALLY_OP_ISUB && tally_is_unsigned(b);
@@ -79,7 +80,7 @@ static tally_term arithmetic(tally_graph *graph, tally_op op, tally_term a, tall
   return term;
 }
 
-/* A negative integer is below every u64. */
+/* Compares two integers of which at least one is a u64. A negative integer is below every u64. */
 static int32_t comparison(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
   const bool orders = op == TALLY_OP_ILT || op == TALLY_OP_ILE;
   const int32_t first = orders ? flip(graph, a.node) : a.node;
@@ -108,7 +109,7 @@ static tally_term extreme(tally_graph *graph, tally_op op, tally_term a, tally_t
       graph, flip(graph, tally_graph_binary(graph, op, first, flip(graph, b.node))));
 }
 
-/* It has the sign of the divisor. */
+/* Lowers a % b, which has the sign of the divisor. */
 static tally_term modulo(tally_graph *graph, tally_term a, tally_term b) {
   if (!tally_is_u64(graph, b)) {
     /* The size of INT64_MIN is right as a u64. */

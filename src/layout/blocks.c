@@ -1,3 +1,4 @@
+/* Works out the strides of a caller's view, and checks that its addresses do not overflow. */
 #include "layout/blocks.h"
 
 bool tally_view_strides(const tally_view *view, const int64_t *extent, int ndims, int size,

@@ -22,12 +22,12 @@ struct tally_blocks {
   int64_t *records;
 };
 
-/* One record. No size, index or address computed from it overflows. */
+/* One block, as read from its record. No size, index or address computed from it overflows. */
 typedef struct tally_box {
   int64_t start; /* elements in the blocks before it */
-  int64_t count; /* its own */
+  int64_t count; /* elements in this block */
   int64_t id;
-  int64_t number;                 /* in the order of adding, which counts empty blocks too */
+  int64_t number;                 /* its number in the caller's list, empty blocks included */
   const int64_t *origin, *extent; /* per dimension */
   const int64_t *params;          /* the bits of each block parameter */
   const int64_t *views;           /* per column: the address, then a stride per dimension */

@@ -1,3 +1,4 @@
+/* Numbers a schema's names, and computes the hash by which a plan and its blocks are matched. */
 #include "layout/schema.h"
 
 #include "ops/columns.h"

@@ -1,18 +1,21 @@
-/* Bins of equal width. Edge k is k * step + lo, rounded twice, as in numpy.linspace. An element is
- * first capped, and then placed. */
+/* Bins of equal width. Edge k is k * step + lo, rounded twice, as in numpy.linspace. Finding a
+ * value's bin takes three operations: tally_bin_cap, tally_nearest_edge and tally_bin. */
 #ifndef TALLY_OPS_BINS_H
 #define TALLY_OPS_BINS_H
 
 #include "ops/word.h"
 
-/* Moves what is in the last bin down to its lower edge, and makes NaN of what is beyond it. */
+/* Handles the upper end, where the last bin includes its upper edge. A value in that bin is moved
+ * down to its lower edge, and one that is not `within` the upper bound becomes NaN. */
 TALLY_INLINE double tally_bin_cap(double x, double last_edge, bool within) {
   const double capped = x < last_edge ? x : last_edge;
   return within ? capped : __builtin_nan("");
 }
 
-/* The greatest double that rounds to the f32 `x`. It reaches an edge if and only if `x` reaches the
- * edge rounded to f32. An odd `x` loses the tie at the midpoint; a subnormal one is given it. */
+/* Lets an f32 be binned as if the edges were rounded to f32, without rounding them. It returns the
+ * greatest double that rounds to `x`, which reaches an edge exactly when `x` reaches the rounded
+ * edge. The midpoint between two floats rounds to the even one, so it is left out for an odd `x`
+ * that is not subnormal. */
 TALLY_INLINE double tally_f32_reach(double x) {
   enum { SPARE_BITS = 52 - 23 };
   const uint64_t bits = (uint64_t)tally_bits(x);

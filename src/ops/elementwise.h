@@ -7,7 +7,7 @@
 #include "ops/integers.h"
 #include "ops/special.h"
 
-/* These two have no branch, so that loops vectorise. */
+/* Whether a + b, or a * b, overflows 64 bits. The tests have no branch, so that loops vectorise. */
 TALLY_INLINE bool tally_add_wraps(int64_t a, int64_t b) {
   return ((a ^ tally_wrap_add(a, b)) & (b ^ tally_wrap_add(a, b))) < 0;
 }
@@ -44,8 +44,8 @@ TALLY_INLINE int64_t tally_wrap_truncate(double a) {
   return bits < 0 ? tally_wrap_sub(0, size) : size;
 }
 
-/* Each half converts exactly, so the sum rounds once. Unlike a conversion, this vectorises in every
- * instruction set. */
+/* Converts a u64 to the nearest double. Each 32-bit half converts exactly, so only their sum
+ * rounds. Unlike a cast, this vectorises in every instruction set. */
 TALLY_INLINE double tally_unsigned_to_real(int64_t a) {
   const double high = tally_from_bits(tally_shift_logical(a, 32) | tally_bits(0x1p84));
   const double low = tally_from_bits((a & UINT32_MAX) | tally_bits(0x1p52));
@@ -66,8 +66,8 @@ TALLY_INLINE double tally_whole_power(double base, int64_t exponent) {
   return exponent < 0 ? 1 / power : power;
 }
 
-/* The two selections differ only for zeros of both signs and for NaN, where the union of their bits
- * is -0 or a NaN. */
+/* A minimum that propagates NaN and puts -0 below +0. The two selections differ only in those
+ * cases, where the OR of their bits is a NaN or -0. */
 TALLY_INLINE double tally_real_min(double a, double b) {
   return tally_from_bits(tally_bits(a < b ? a : b) | tally_bits(b < a ? b : a));
 }
@@ -176,7 +176,7 @@ typedef enum tally_op {
 #define TALLY_OP_NAME(name, ...) TALLY_OP_##name,
   TALLY_OPS(TALLY_OP_NAME)
 #undef TALLY_OP_NAME
-  /* Its first operand, if the second is true. Otherwise the call fails; see requirements.h. */
+  /* Gives its first operand. If the second is false, the call fails; see plan/requirements.h. */
   TALLY_OP_REQUIRE,
   /* The rest take no operands. Each has a `source`, described beside it. */
   TALLY_OP_CONSTANT,    /* the bits of the value */
@@ -188,7 +188,9 @@ typedef enum tally_op {
   TALLY_OP_LOAD,        /* a column, widened to its own kind */
   TALLY_OP_LOAD_REAL,   /* an integer column, converted to real */
   TALLY_OP_READING,     /* the number of a reading: a value finished from an accumulator */
-  TALLY_OP_SINK         /* in programs only: the number of a demand whose operands are ready */
+  /* In a program: the number of a sink whose operands are ready. In the graph, a SINK node is an
+   * accumulator. */
+  TALLY_OP_SINK
 } tally_op;
 
 enum { TALLY_NOPS = TALLY_OP_REQUIRE };
@@ -197,6 +199,7 @@ TALLY_INLINE bool tally_op_is_library(tally_op op) {
   return op >= TALLY_OP_IMOD && (int)op < TALLY_NOPS;
 }
 
+/* Whether the operation's last digits may differ between platforms. */
 TALLY_INLINE bool tally_op_varies(tally_op op) {
   return op >= TALLY_OP_POW && (int)op < TALLY_NOPS;
 }

@@ -1,5 +1,6 @@
 /* The exact sum of products of one, two or three doubles, as a fixed-point integer that is wide
- * enough for all of them. Only integer arithmetic is used, so no order, cut or machine matters.
+ * enough for all of them. Only integer arithmetic is used, so the result depends neither on the
+ * order of the terms, nor on how they are divided, nor on the machine.
  *
  * The state is a word of marks and then limbs, lowest first. With n factors, limb i counts units of
  * 2^(52 i - 1074 n). A limb may hold any int64_t: an addition that overflows one carries into the
@@ -25,12 +26,13 @@ enum {
 
 #define TALLY_LIMB_MASK ((INT64_C(1) << TALLY_LIMB_BITS) - 1)
 
-/* With room for 2^64 terms of the greatest size. */
+/* The size of a state, which has room for 2^64 terms of the greatest magnitude. */
 #define TALLY_EXACT_WORDS(nfactors)                                                                \
   (TALLY_EXACT_LIMBS +                                                                             \
    ((nfactors) * TALLY_DOUBLE_SPAN + 64 + TALLY_LIMB_BITS - 1) / TALLY_LIMB_BITS)
 
-/* Where terms go. If it is `shared`, any number of threads may add to it at once. */
+/* An exact sum that terms are added to. If it is `shared`, any number of threads may add at
+ * once. */
 typedef struct tally_exact {
   tally_word *state;
   int32_t nfactors;
@@ -45,7 +47,7 @@ TALLY_INLINE void tally_exact_mark(tally_exact sum, int64_t marks) {
     *word |= marks;
 }
 
-/* Returns whether the word wrapped. */
+/* Adds to one word of the state, and returns whether that overflowed. */
 TALLY_INLINE bool tally_exact_add_to_word(tally_exact sum, int32_t word, int64_t amount) {
   int64_t *limb = &sum.state[word].integer;
   int64_t total = 0;
@@ -132,8 +134,9 @@ TALLY_INLINE void tally_exact_add(tally_exact sum, double x, double y, double z)
     if (d <= sum.nfactors) tally_exact_deposit(sum, limb + d, ((int64_t)digits[d] ^ sign) - sign);
 }
 
-/* Leaves `into` in the one form that its value has: every limb but the top one is at least -2^51
- * and below 2^51. So equal sums have equal bytes, and a negative one has few limbs too. */
+/* Adds `from` to `into`, and leaves the sum in canonical form: every limb but the top one is at
+ * least -2^51 and below 2^51. So equal sums have equal bytes, and a negative one has few limbs
+ * too. */
 TALLY_INLINE void tally_exact_merge(tally_word *into, const tally_word *from, int nfactors) {
   const int64_t half = INT64_C(1) << (TALLY_LIMB_BITS - 1);
   const int top = TALLY_EXACT_WORDS(nfactors) - 1;

@@ -1,7 +1,8 @@
 /* Minima, maxima and their positions.
  *
- * A value is turned into an integer key, and the lowest key wins. That one rule orders -0 below +0,
- * lets NaN beat everything, and serves minima and maxima of both kinds. */
+ * Each value is turned into an integer, its order code, and the lowest code wins. That one rule
+ * orders -0 below +0, lets NaN beat everything, and serves minima and maxima of both reals and
+ * integers. */
 #ifndef TALLY_OPS_EXTREME_H
 #define TALLY_OPS_EXTREME_H
 
@@ -94,8 +95,8 @@ TALLY_INLINE bool tally_place_may_lose_to(const tally_word *state, int64_t key) 
   return !state[TALLY_PLACE_FOUND].integer || key <= state[TALLY_PLACE_KEY].integer;
 }
 
-/* Ties go as in tally_place_beats. Calling that would need the element's whole place in a GPU's
- * registers. */
+/* Makes the element the state's position if it wins. Ties go as in tally_place_beats, but calling
+ * that would need the element's whole position in a GPU's registers. */
 TALLY_INLINE void tally_place_offer(const tally_form *form, tally_word *state, int64_t key,
                                     tally_element element) {
   if (!tally_place_may_lose_to(state, key)) return;

@@ -53,13 +53,16 @@ typedef enum tally_reading_kind {
   TALLY_READ_TOTAL, /* of a sum or a product */
   TALLY_READ_MIN,
   TALLY_READ_MAX,
-  TALLY_READ_POSITION,   /* its value is the offset of the position's state */
-  TALLY_READ_PAYLOAD,    /* item: an extra */
-  TALLY_READ_MEAN,       /* item: an extra; of the exact sum of w a, none */
-  TALLY_READ_COVARIANCE, /* item: a pair; of the exact sum of w a b, the accumulator of w b */
-  TALLY_READ_FOUND,      /* whether a position has an element */
-  TALLY_READ_NORM,       /* item: an extra */
-  TALLY_READ_RMS,        /* item: an extra */
+  TALLY_READ_POSITION, /* its value is the offset of the position's state */
+  TALLY_READ_PAYLOAD,  /* the value of an at(); `item` is its extra */
+  /* `item` is an extra. In exact mode the accumulator is the sum of w a, and there is no item. */
+  TALLY_READ_MEAN,
+  /* `item` is a pair. In exact mode the accumulator is the sum of w a b, and `item` is the
+   * accumulator of w b. */
+  TALLY_READ_COVARIANCE,
+  TALLY_READ_FOUND, /* whether a position has an element */
+  TALLY_READ_NORM,  /* item: an extra */
+  TALLY_READ_RMS,   /* item: an extra */
 } tally_reading_kind;
 
 /* A value that is computed from an accumulator's final state. */

@@ -7,15 +7,15 @@
 #include "ops/word.h"
 #include "tally.h"
 
-/* From the differences of coordinates. Each product and each sum is rounded, in this order, so
- * every target gets the same bits. */
+/* The squared distance, from the differences of coordinates. Each product and each sum is rounded,
+ * in this order, so every target gets the same bits. */
 #define TALLY_SQUARED_LENGTH(ndims, dx, dy, dz)                                                    \
   ((ndims) == 1   ? (dx) * (dx)                                                                    \
    : (ndims) == 2 ? (dx) * (dx) + (dy) * (dy)                                                      \
                   : (dx) * (dx) + (dy) * (dy) + (dz) * (dz))
 
 /* Between these magnitudes no squared difference overflows or underflows. Back ends take only such
- * coordinates, and 0; hausdorff/rescale.c deals with the rest. */
+ * coordinates, and 0; api/hausdorff/rescale.c deals with the rest. */
 #define TALLY_MAX_COORDINATE 0x1p508
 #define TALLY_MIN_COORDINATE 0x1p-458
 
@@ -24,7 +24,7 @@ TALLY_INLINE bool tally_is_coordinate(double x) {
   return size <= TALLY_MAX_COORDINATE && (size >= TALLY_MIN_COORDINATE || size == 0);
 }
 
-/* Reads at any alignment. */
+/* Reads an f32 or f64 coordinate, at any alignment. */
 TALLY_INLINE double tally_read_coordinate(const char *at, tally_type type) {
   return type == TALLY_F32 ? tally_column_read(TALLY_F32, at).real
                            : tally_column_read(TALLY_F64, at).real;
@@ -71,7 +71,8 @@ TALLY_INLINE tally_match tally_farther(tally_match a, tally_match b) {
   return tally_is_farther(a, b) ? a : b;
 }
 
-/* What every point beats. */
+/* The starting values of a search for the nearest or the farthest point. Any real point replaces
+ * them. */
 TALLY_INLINE tally_match tally_no_nearest(void) {
   return (tally_match){__builtin_inf(), INT64_MAX};
 }
@@ -82,7 +83,7 @@ typedef struct tally_answer {
   int64_t source, target; /* the points that attain it, or -1 */
 } tally_answer;
 
-/* For a pair of which at least one set is empty. */
+/* The distance between two sets of which at least one is empty. */
 TALLY_INLINE tally_answer tally_empty_answer(int64_t source_count) {
   return (tally_answer){source_count ? __builtin_inf() : 0, -1, -1};
 }
@@ -107,7 +108,7 @@ TALLY_INLINE bool tally_answer_beats(tally_answer a, tally_answer b) {
   return a.source != b.source ? a.source < b.source : a.target < b.target;
 }
 
-/* Takes the answer from set `source` to set `target`. */
+/* Stores the distance from set `source` to set `target`, with its witnesses. */
 TALLY_INLINE void tally_matrix_store(const tally_matrix *matrix, int64_t source, int64_t target,
                                      tally_answer answer) {
   int64_t cell = source * matrix->columns + target;

@@ -8,7 +8,7 @@
 
 #include "ops/integers.h"
 
-/* These stand in for the cell of an element that has none. */
+/* What an element gets in place of a cell's number, if it belongs in no cell. */
 enum { TALLY_LEFT_OUT = -1, TALLY_BAD_KEY = -2 };
 
 TALLY_INLINE bool tally_key_in_range(int64_t key, int64_t count) {

@@ -9,15 +9,17 @@
  * larger than the spread.
  *
  * Weights may all be negative. Every sum then has the other sign, and weights are compared by their
- * magnitudes. Weights of both signs are recorded as a NaN total weight, and a non-finite value
- * leaves its column's mean non-finite. Merges keep both marks, even where the weight is 0. */
+ * magnitudes. Two kinds of bad input must make the outputs NaN: weights of both signs leave a NaN
+ * total weight, and a non-finite value leaves its column's mean non-finite. Merges preserve both,
+ * even where the weight is 0. */
 #ifndef TALLY_OPS_MOMENTS_H
 #define TALLY_OPS_MOMENTS_H
 
 #include "ops/sum.h"
 
-/* The loss multiplies the rounding of a kernel's plain sums, of up to 1,024 terms. On a step in
- * value and weight, a reach of 16 left errors of 7e-13, too near the promised 1e-12. */
+/* How far the weight may grow before a kernel renews its shift. The loss described above multiplies
+ * the rounding error of a kernel's plain sums, of up to 1,024 terms. On data whose value and weight
+ * jump together, a factor of 16 left errors of 7e-13, too near the promised 1e-12. */
 enum { TALLY_SHIFT_REACH = 4 };
 
 /* The state is an array of tally_sum: the total weight, each column's mean, then each pair's sum of
@@ -39,8 +41,8 @@ TALLY_INLINE tally_sum tally_weight_add(tally_sum total, double weight) {
   return tally_sum_add(total, tally_joining_weight(total.high, weight));
 }
 
-/* The mean's offset from the shift, given the sums of w and w d. Without weight, w d is 0 or the
- * NaN that marks the column. */
+/* The mean's offset from the shift, given the sums of w and w d. If the total weight is 0, the sum
+ * of w d is passed on: it is 0, or NaN if the column had a non-finite value. */
 TALLY_INLINE double tally_moments_offset(double weight, double sum) {
   return weight == 0 ? sum : sum / weight;
 }
@@ -53,7 +55,7 @@ TALLY_INLINE double tally_moments_centre(double product, double sum_a, double of
 /* What a merge of two states does to each of their means and products (Chan, Golub and LeVeque). */
 typedef struct tally_blend {
   bool from_heavier;
-  double light_share; /* the lighter side's part of the total weight */
+  double light_share; /* the lighter state's share of the total weight */
   double reduced;     /* Wa Wb / (Wa + Wb) */
 } tally_blend;
 
@@ -70,7 +72,8 @@ TALLY_INLINE double tally_mean_gap(tally_sum into, tally_sum from) {
   return (from.high - into.high) + (from.low - into.low);
 }
 
-/* Steps from the heavier side, so that a light, distant outlier cannot cost the mean its digits. */
+/* The merged mean. It is computed as a correction to the mean of the heavier state, so that a
+ * light, distant outlier cannot cost it digits. */
 TALLY_INLINE tally_sum tally_blend_mean(tally_blend blend, tally_sum into, tally_sum from) {
   const double step = tally_mean_gap(into, from) * blend.light_share;
   return tally_sum_add(blend.from_heavier ? from : into, blend.from_heavier ? -step : step);
@@ -132,7 +135,7 @@ TALLY_INLINE tally_sum tally_element_mean(tally_element element, int column) {
   return (tally_sum){tally_element_extra(element, column).real, 0};
 }
 
-/* A merge with the state of the element alone. */
+/* Adds one element, as if merging with a state that holds only that element. */
 TALLY_INLINE void tally_moments_state_add(const tally_form *form, const tally_pair *pairs,
                                           tally_word *state, tally_word value,
                                           tally_element element) {

@@ -12,7 +12,7 @@ typedef struct __attribute__((may_alias)) tally_product {
   int64_t significand, exponent;
 } tally_product;
 
-/* See tally_word_at. */
+/* Copies a product out of a state. tally_word_at explains why GPUs need the copy. */
 TALLY_INLINE tally_product tally_product_at(const void *state) {
   return *(const tally_product *)state;
 }

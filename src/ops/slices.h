@@ -16,7 +16,8 @@ enum {
   TALLY_HIGHEST_UNIT = 1023 - TALLY_MANTISSA_BITS
 };
 
-/* Of the highest bit, or -1023 for zero and subnormals, or 1024 if x is not finite. */
+/* The exponent of x's highest bit. It is -1023 for zero and subnormals, and 1024 if x is not
+ * finite. */
 TALLY_INLINE int32_t tally_exponent_of(double x) {
   return (int32_t)(tally_bits(x) >> TALLY_MANTISSA_BITS & 2047) - 1023;
 }
@@ -40,8 +41,8 @@ TALLY_INLINE int32_t tally_window_unit(int32_t top, int nslices) {
 enum { TALLY_MOST_TERMS = 1 << (TALLY_MOST_FACTORS - 1) };
 #define TALLY_SMALLEST_FACTOR 0x1p-300
 
-/* How many slices below the rounded product a term starts: one for each error that it comes from,
- * and so for each bit of its number. */
+/* How many slices below the rounded product a term starts. Each set bit of the term's number means
+ * that it is the rounding error of one multiplication, which puts it one slice lower. */
 TALLY_INLINE int tally_term_depth(int term) { return (term & 1) + (term >> 1); }
 
 #endif

@@ -1,4 +1,5 @@
-/* How a finished value reaches the caller's array. */
+/* How an output of a reduction is stored in the caller's array: combined with what the array holds,
+ * converted to its type, and checked to fit. jobs/steps/narrow.h converts the outputs of steps. */
 #ifndef TALLY_OPS_STORE_H
 #define TALLY_OPS_STORE_H
 
@@ -17,20 +18,21 @@ typedef enum tally_combiner {
   TALLY_COMBINE_ALL
 } tally_combiner;
 
-/* Stands for an integer output whose true value does not fit 64 bits. Any value would do: should
- * this one be the true value, it is refused too, and so is never wrong. */
+/* The value that marks an integer output whose true value does not fit 64 bits. The choice is
+ * arbitrary: an output that really has this value is refused too, which is safe. */
 #define TALLY_OVERFLOWED INT64_C(-0x6f766572666c6f77)
 
-/* Flags for integers other than a plain int64_t. */
+/* The `flags` of a store: the value may be TALLY_OVERFLOWED; the value is a u64; the array is of
+ * u64. */
 enum { TALLY_MAY_OVERFLOW = 1, TALLY_FROM_UNSIGNED = 2, TALLY_TO_UNSIGNED = 4 };
 
-/* All that a store depends on, but the address. */
+/* Everything that decides how a value is stored, apart from the address. */
 typedef struct tally_store_form {
   int32_t real;    /* of the value */
   tally_type type; /* of the array: F64, F32, I32, or I64, which stands for U64 too */
   tally_combiner combiner;
-  /* The value counts or identifies something, so a real array may not round it. The two ends of
-   * int64_t stand for empty input, and become the ends of a narrower type. */
+  /* Set if the value counts or identifies something, so that a real array may not round it.
+   * INT64_MIN and INT64_MAX then stand for empty input, and become the ends of a narrower type. */
   int16_t exact;
   int16_t flags;
 } tally_store_form;
@@ -61,7 +63,8 @@ TALLY_INLINE int64_t tally_combine_integers(tally_combiner combiner, int64_t hel
   TALLY_UNREACHABLE();
 }
 
-/* Only min and max differ for unsigned integers, which a flip of the top bit puts in order. */
+/* Combines two integers, signed or unsigned. Only min and max depend on which, and flipping the top
+ * bit lets a signed comparison order u64 values. */
 TALLY_INLINE int64_t tally_store_integer(tally_store_form form, int64_t held, int64_t value) {
   const bool orders = form.combiner == TALLY_COMBINE_MIN || form.combiner == TALLY_COMBINE_MAX;
   const int64_t flip = orders && form.flags & TALLY_TO_UNSIGNED ? INT64_MIN : 0;
@@ -70,7 +73,7 @@ TALLY_INLINE int64_t tally_store_integer(tally_store_form form, int64_t held, in
 
 TALLY_INLINE double tally_canonical(double x) { return __builtin_isnan(x) ? __builtin_nan("") : x; }
 
-/* An element of an array, in the first bytes. */
+/* One element of the caller's array, of any type that an output can have. */
 typedef union tally_stored {
   double f64;
   float f32;
@@ -104,7 +107,8 @@ TALLY_INLINE bool tally_fits_real(tally_store_form form, double held, tally_word
          (form.type == TALLY_F64 || !(__builtin_fabs(total) > 0x1p24) || (float)total == total);
 }
 
-/* It has no branch on the values, so that loops vectorise. */
+/* Whether combining two signed integers neither overflows nor exceeds the array's type. The test
+ * has no branch on the values, so that loops vectorise. */
 TALLY_INLINE bool tally_fits_integer(tally_store_form form, int64_t held, int64_t value) {
   const int64_t total = tally_combine_integers(form.combiner, held, value);
   bool wrapped = false;
@@ -114,7 +118,8 @@ TALLY_INLINE bool tally_fits_integer(tally_store_form form, int64_t held, int64_
   return (!wrapped) & ((form.type == TALLY_I64) | (total == (int32_t)total) | empty);
 }
 
-/* For a form with flags. A value whose top bit is set must not change its signedness. */
+/* The same test for a form that has flags. A value whose top bit is set fits only an array of its
+ * own signedness. */
 TALLY_INLINE bool tally_fits_flagged(tally_store_form form, int64_t held, int64_t value) {
   const bool to_unsigned = form.flags & TALLY_TO_UNSIGNED;
   if (form.flags & TALLY_MAY_OVERFLOW && value == TALLY_OVERFLOWED) return false;
@@ -127,7 +132,8 @@ TALLY_INLINE bool tally_fits_flagged(tally_store_form form, int64_t held, int64_
              tally_unsigned_to_real(total) + 0x1p63;
 }
 
-/* Whether tally_store_value is right, but for the rounding or truncation of a quantity. */
+/* Whether tally_store_value stores the true value. Rounding and truncation are allowed, unless the
+ * form is `exact`. */
 TALLY_INLINE bool tally_store_fits(tally_store_form form, tally_stored held, tally_word value) {
   const bool wide = tally_type_size(form.type) == sizeof held;
   if (tally_type_is_real(form.type))
@@ -145,7 +151,8 @@ TALLY_INLINE bool tally_store_always_fits(tally_store_form form) {
          form.combiner != TALLY_COMBINE_SUM && form.combiner != TALLY_COMBINE_PROD;
 }
 
-/* What a store at this address, of any alignment, combines with. */
+/* Reads the element that a store will combine with, at any alignment. It reads nothing if the store
+ * overwrites. */
 TALLY_INLINE tally_stored tally_store_held(tally_store_form form, const char *address) {
   const bool wide = tally_type_size(form.type) == sizeof(int64_t);
   tally_stored held = {0};
@@ -154,7 +161,7 @@ TALLY_INLINE tally_stored tally_store_held(tally_store_form form, const char *ad
   return held;
 }
 
-/* At any alignment. Returns whether the value fitted. */
+/* Stores a value at any alignment, and returns whether it fitted. */
 TALLY_INLINE bool tally_store(tally_store_form form, char *address, tally_word value) {
   const tally_stored held = tally_store_held(form, address);
   const tally_stored element = tally_store_value(form, held, value);
@@ -170,7 +177,8 @@ typedef struct tally_numbering {
   int64_t origin[TALLY_MAX_DIMS], pitch[TALLY_MAX_DIMS];
 } tally_numbering;
 
-/* What an array holds for the state of a position. */
+/* The single integer by which an array holds a position: the element's number in the box, or -1 if
+ * none was found. */
 TALLY_INLINE int64_t tally_place_number(const tally_numbering *numbering, const tally_word *place,
                                         int ndims) {
   int64_t number = 0;

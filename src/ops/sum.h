@@ -9,7 +9,7 @@ typedef struct __attribute__((may_alias)) tally_sum {
   double high, low;
 } tally_sum;
 
-/* See tally_word_at. */
+/* Copies a sum out of a state. tally_word_at explains why GPUs need the copy. */
 TALLY_INLINE tally_sum tally_sum_at(const void *state) { return *(const tally_sum *)state; }
 
 /* a + b, and its rounding error (Knuth's two-sum). */

@@ -83,8 +83,10 @@ TALLY_INLINE tally_match tally_tree_nearest(const tally_tree *tree, tally_point 
   }
 }
 
-/* Offers one source point to `farthest`. `neighbour` is any point of the target, and is kept for
- * the next call: on a track, it usually shows that the next point cannot win either. */
+/* Returns `farthest`, or this source point if its distance to the target is greater. `neighbour` is
+ * any point of the target, and is updated to the nearest one. Consecutive points of a track lie
+ * close together, so the distance to the last neighbour usually rules out the next point without a
+ * search. */
 TALLY_INLINE tally_match tally_tree_offer(const tally_set *target, tally_point point, int64_t index,
                                           int ndims, tally_match farthest, int64_t *neighbour) {
   const double bound =

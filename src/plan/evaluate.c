@@ -1,3 +1,4 @@
+/* Computes a plan's per-call, per-block and per-result nodes on the host, one value at a time. */
 #include "plan/evaluate.h"
 
 #include "plan/exact.h"

@@ -21,14 +21,14 @@ TALLY_INLINE tally_word tally_block_value(const tally_node *node, const tally_bo
   return tally_word_integer(node->op == TALLY_OP_LO ? lo : lo + (box->extent[node->source] - 1));
 }
 
-/* The nodes of the plan's bindings must already hold the parameters' values. */
+/* Computes the per-call nodes. Those of the parameters must already hold their values. */
 void tally_evaluate_call(const tally_plan *plan, tally_word *values);
 
-/* These two need the per-call values. */
+/* Compute the nodes of one block, or the outputs of one state. The per-call nodes must be set. */
 void tally_evaluate_block(const tally_plan *plan, const tally_box *box, tally_word *values);
 void tally_evaluate_result(const tally_plan *plan, const tally_word *state, tally_word *values);
 
-/* One per-result node, whose operands are set. */
+/* Computes one per-result node, whose operands must be set. */
 void tally_evaluate_node(const tally_plan *plan, int32_t n, const tally_word *state,
                          tally_word *values);
 

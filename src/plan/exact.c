@@ -1,9 +1,12 @@
-/* With W, A, B and P the exact sums of w, w a, w b and w a b, the mean is A / W and the covariance
+/* Reads sums, means and covariances from the states of an exact plan, with one rounding.
+ *
+ * With W, A, B and P the exact sums of w, w a, w b and w a b, the mean is A / W and the covariance
  * (W P - A B) / W^2. Nothing is rounded before those divisions. */
 #include "plan/exact.h"
 #include "plan/wide.h"
 
-/* An integer count is a sum of no factors. */
+/* Loads an exact sum, and returns its marks for infinities and NaN. Where a moment has no weight, W
+ * is a plain integer count instead. */
 static int64_t load(tally_wide *out, const tally_accumulator *sum, const tally_word *state) {
   state += sum->offset;
   if (sum->form.primitive != TALLY_EXACT) {
@@ -71,7 +74,8 @@ double tally_exact_read(const tally_plan *plan, const tally_reading *reading,
   }
 }
 
-/* Machines differ in the sign and payload of the NaN that an operation makes. */
+/* Replaces each NaN among the values of at() with the standard one, since machines differ in the
+ * bits of the NaN that an operation makes. */
 static void settle_payloads(const tally_plan *plan, const tally_accumulator *position,
                             tally_word *payloads) {
   for (int32_t e = 0; e < position->form.nextras; e++)

@@ -8,7 +8,7 @@
 double tally_exact_read(const tally_plan *plan, const tally_reading *reading,
                         const tally_word *state);
 
-/* Gives the state the same bytes as any other of the same elements. */
+/* Puts the state in canonical form, so that all states of the same elements have the same bytes. */
 void tally_exact_settle(const tally_plan *plan, tally_word *state);
 
 #endif

@@ -41,13 +41,16 @@ typedef struct tally_accumulator {
   tally_pair *pairs;   /* form.npairs; pair c is (c, c) for every column c */
   tally_panel *panels; /* they cover each mean and each pair once; rectangles come last */
   int32_t npanels;
-  /* Of an exact sum in a moment: the accumulator that lacks only its last factor. For a lone factor
-   * that is the count. Of the count of a moment's positive weights: that of its negative ones.
-   * Of one that extends a total: that total. Otherwise TALLY_NONE. */
+  /* The accumulator that this one builds on, or TALLY_NONE. There are three cases:
+   *   - An exact sum in a moment has the sum without its last factor: w a b has w a, and w a has w,
+   *     or the count if there is no weight.
+   *   - The count of an exact moment's positive weights has the count of its negative ones.
+   *   - One that recovers the high bits of an integer total (plan/totals.h) has what it extends. */
   int32_t base;
 } tally_accumulator;
 
-/* Format 1 of packed results lacks these, so they are no part of a plan's signature. */
+/* Whether an accumulator of a plain plan counts the positive weights of an exact moment. Format 1
+ * of packed results lacks such counts, so a plan's signature leaves them out. */
 static inline bool tally_counts_positive_weights(const tally_accumulator *accumulator) {
   return accumulator->form.primitive == TALLY_ADD && accumulator->base != TALLY_NONE;
 }
@@ -55,13 +58,15 @@ static inline bool tally_counts_positive_weights(const tally_accumulator *accumu
 enum { TALLY_BUNDLE_SIZE = 3 };
 enum { TALLY_RIDER_SUM, TALLY_RIDER_MAGNITUDES, TALLY_NRIDERS };
 
-/* Accumulators that are fed together: real ranges with one mask, or any other one alone. Its
- * operands are its first accumulator's, and then the values of any further ranges. */
+/* Accumulators that one kernel feeds together: up to three ranges of reals with the same mask, or
+ * any other accumulator alone. The bundle's operands are those of its first accumulator, and then
+ * the values of any further ranges. */
 typedef struct tally_bundle {
   int32_t count;
   int32_t accumulators[TALLY_BUNDLE_SIZE];
-  /* Sums that moments or a lone range produce on the way: of their value, and for a range of its
-   * magnitude. TALLY_NONE where the plan has no such sum. */
+  /* Sums that the kernel computes at little extra cost, or TALLY_NONE where the plan has no such
+   * sum. The kernel of a lone range of x also gives sum(x) and sum(abs(x)), and that of moments
+   * gives the sum of their weight. */
   int32_t riders[TALLY_NRIDERS];
 } tally_bundle;
 
@@ -81,7 +86,7 @@ typedef struct tally_binding {
   tally_param declared;
   int32_t param; /* in the schema */
   int32_t node;
-  /* Results remember it for either reason, and refuse another value. */
+  /* If either of these is set, a result remembers the parameter's value and refuses another. */
   bool in_outputs; /* an output uses it outside reductions */
   bool in_bounds;  /* the bounds or the count of a bin() in a key depend on it */
 } tally_binding;
@@ -96,8 +101,8 @@ typedef struct tally_named_output {
   bool exact;        /* an integer that counts or identifies something */
   bool optional;     /* an integer that may have no value, and is then INT64_MIN, or UINT64_MAX */
   bool may_overflow; /* an integer that may not fit 64 bits, and is then TALLY_OVERFLOWED */
-  /* The same as a real, if converting `node` could be wrong; otherwise `node`. It is NaN where the
-   * value is missing, or unknown because of overflow. */
+  /* The node to read if the output is wanted as a real. It is `node` itself, unless converting that
+   * could be wrong. It is NaN where the value is missing, or unknown because of overflow. */
   int32_t real_node;
   int32_t low_node; /* the low 64 bits of an integer, even if it overflows */
 } tally_named_output;
@@ -109,10 +114,12 @@ typedef struct tally_plan_key {
   bool binned;
   int64_t count;    /* back ends take it from the grid */
   const char *text; /* for messages */
-  bool is_unsigned; /* for messages too: as a signed integer, a key of 2^63 is also out of range */
+  /* For messages, which would otherwise print a key of 2^63 as negative. */
+  bool is_unsigned;
 } tally_plan_key;
 
-/* For messages. A key that is computed from bins has lost its sign bit; see language/keys.c. */
+/* The value of a bad key as the plan's text defines it, for messages. A negative key that is
+ * computed from bins has had its sign bit cleared; see language/keys.c. */
 static inline int64_t tally_key_as_written(const tally_plan_key *key, int64_t value) {
   return key->binned && value >= INT64_MAX / 2 ? value | INT64_MIN : value;
 }
@@ -124,13 +131,15 @@ typedef struct tally_plan_requirement {
 
 struct tally_plan {
   tally_arena arena;
-  tally_hash signature;          /* results with the same one can be merged, in any release */
-  tally_hash format_1_signature; /* which takes a u64 for any other integer */
-  tally_hash identity;           /* of all its nodes and accumulators, as they are numbered */
-  /* Of that and of where its parts lie. A new plan may be given a destroyed one's address, so
-   * whoever keeps pointers into a plan between calls must check this too. */
+  tally_hash signature; /* results with the same one can be merged, in any release */
+  /* The signature in packed format 1, which did not tell u64 from i64. */
+  tally_hash format_1_signature;
+  tally_hash identity; /* a hash of all its nodes and accumulators, as they are numbered */
+  /* A hash of `identity` and of the addresses of the plan's arrays. A new plan may be allocated
+   * where a destroyed one was, so code that keeps pointers into a plan between calls must compare
+   * this. */
   tally_hash addresses;
-  tally_hash layout; /* of the schema; blocks must have the same */
+  tally_hash layout; /* a hash of the schema; blocks must have the same */
   int32_t ndims;
   bool exact, drop_keys, elementwise;
 
@@ -152,8 +161,8 @@ struct tally_plan {
   bool reordered; /* the option `outputs` lists them in another order, so only names are clear */
   tally_plan_key keys[TALLY_MAX_DIMS];
   int32_t nkeys;
-  /* Of the `where` lines: an integer per element, or TALLY_NONE. The accumulators' masks include
-   * it, so it is kept only if the plan has keys or is elementwise. */
+  /* The condition of the `where` lines: an integer per element, or TALLY_NONE. The accumulators'
+   * masks include it, so it is kept only if the plan has keys or is elementwise. */
   int32_t filter;
 
   tally_plan_requirement *requirements; /* in the order of their nodes */
@@ -165,21 +174,22 @@ struct tally_plan {
   int32_t state_words;
   tally_word *empty_state;
 
-  /* One pass that feeds every accumulator. Its first `nloads` steps fill slots 0, 1, ... from the
-   * inputs, and nothing else writes those slots. Demand k is the operands of bundle k. */
+  /* The program that feeds every accumulator in one pass. Its first `nloads` instructions fill
+   * slots 0, 1, ... from the inputs, and nothing else writes those slots. Sink k is bundle k. */
   struct tally_program *program;
   int32_t nloads;
   tally_bundle *bundles;
   int32_t nbundles;
   int64_t cost; /* of that pass, in the unit of ops/elementwise.h */
 
-  /* The same plan without accumulators. Its program leaves every per-element node that is an
-   * operand of one, a key, the filter or an output in a slot, for another kind of sink. */
+  /* A copy of the plan without accumulators, for tables and steps, which have their own sinks. Its
+   * program leaves in a slot each per-element node that is a key, the filter, an output or an
+   * operand of an accumulator. */
   const struct tally_plan *evaluation;
   int32_t *slot_of; /* per node: that slot, or TALLY_NONE */
 };
 
-/* A word for each node, and one state. */
+/* The words that a call needs for the value of each node, followed by one state. */
 static inline int64_t tally_call_words(const tally_plan *plan) {
   return (int64_t)plan->first[TALLY_NLEVELS] + plan->state_words;
 }

@@ -1,13 +1,14 @@
+/* Builds a program in two sweeps. The first puts the nodes in order and counts their uses. The
+ * second gives each node a slot, which is free again after its last use. */
 #include "plan/program.h"
 
 #include <assert.h>
 
-/* Scheduling takes two sweeps. The first puts the nodes in order and counts their uses, and the
- * second gives each a slot, which is free again after its last use. */
+/* The state of both sweeps. */
 typedef struct scheduler {
   const tally_plan *plan;
   tally_program *program;
-  int32_t *order; /* nodes, with ~k for the sink of demand k */
+  int32_t *order; /* the nodes in program order, with ~k for sink k */
   int32_t *stack;
   int32_t *uses;  /* per node; nonzero once it has been met */
   int32_t *where; /* per node: its slot or its entry of `uniforms` */
@@ -28,7 +29,8 @@ static bool meet(scheduler *s, int32_t node) {
   return false;
 }
 
-/* Depth first, with the number of operands visited so far kept in `where`. */
+/* Appends a node to the order, after its operands. During this sweep, `where` counts the operands
+ * that have been visited. */
 static void order_node(scheduler *s, int32_t root) {
   int32_t depth = 0;
   if (meet(s, root)) s->stack[depth++] = root;

@@ -1,3 +1,4 @@
+/* Checks a plan's requirements before a call, and words the error for one that is not met. */
 #include "plan/requirements.h"
 
 #include "base/error.h"

@@ -14,10 +14,11 @@ typedef enum tally_requirement {
   TALLY_BINS_DISTINCT
 } tally_requirement;
 
-/* The cause and the remedy, if it is not met. */
+/* The message for a requirement that is not met: its cause and its remedy. */
 const char *tally_requirement_text(tally_requirement requirement);
 
-/* `values` has the per-call nodes set. Its per-block ones may be overwritten. */
+/* Fails if the call or one of its blocks does not meet a requirement. `values` must have the
+ * per-call nodes set, and its per-block nodes may be overwritten. */
 tally_status tally_check_requirements(const tally_plan *plan, const tally_blocks *blocks,
                                       tally_word *values, tally_error *error);
 

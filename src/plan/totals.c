@@ -1,3 +1,5 @@
+/* Converts between plain and extended states, and merges extended ones. plan/totals.h describes
+ * them. */
 #include "plan/totals.h"
 
 #include <string.h>
@@ -7,7 +9,7 @@ enum { MIDDLE, TOP };
 /* The top limb of a lost sum. No call can move it back below the limit. */
 #define LOST (TALLY_TOP_LIMB_LIMIT + TALLY_TOP_LIMB_LIMIT / 2)
 
-/* Runs with `total` at each of the plan's in turn. */
+/* A loop in which `total` points to each of the plan's totals in turn. */
 #define EACH_TOTAL(plan)                                                                           \
   for (const tally_total *total = (plan)->totals->list;                                            \
        total < (plan)->totals->list + (plan)->totals->count; total++)
@@ -29,7 +31,8 @@ void tally_totals_extend(const tally_plan *plan, const tally_word *plain, tally_
   }
 }
 
-/* The limb above `below`, with what the bits that it drops have added up to. */
+/* Adds the carry to `limb`, which is the sum of the terms of `below` shifted right. The bits that
+ * the shift dropped add up to below - (limb << 22), even though both words have wrapped. */
 static int64_t with_carry(int64_t limb, int64_t below) {
   const int64_t dropped = tally_wrap_sub(below, tally_shift_left(limb, TALLY_TOTAL_SHIFT));
   return tally_wrap_add(limb, dropped >> TALLY_TOTAL_SHIFT);

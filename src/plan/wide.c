@@ -1,3 +1,4 @@
+/* Multiple-precision arithmetic, and its correct rounding to a double. */
 #include "plan/wide.h"
 
 #include <string.h>
@@ -25,7 +26,7 @@ static int64_t propagate(tally_wide *x) {
   return carry;
 }
 
-/* Makes a number of digits that have any sign and size. */
+/* Turns digits of any sign and size into a valid tally_wide. */
 static void normalise(tally_wide *x) {
   const int64_t top = propagate(x);
   x->digit[x->count++] = top;
@@ -68,7 +69,7 @@ static int64_t signed_digit(const tally_wide *x, int32_t place) {
 }
 
 void tally_wide_subtract(tally_wide *out, const tally_wide *a, const tally_wide *b) {
-  /* A zero has no place, so the other operand alone decides the span. */
+  /* A zero has no digits, so the other operand alone decides which digits the difference has. */
   const tally_wide *first = a->count ? a : b;
   const tally_wide *second = b->count ? b : a;
   out->low = first->low < second->low ? first->low : second->low;
@@ -101,7 +102,8 @@ static leading leading_bits(const tally_wide *x, int32_t length) {
   return top;
 }
 
-/* Enough to round, and with one more still an int64_t. */
+/* The leading bits that are kept for rounding: more than a double's 53, and few enough for an
+ * int64_t even if a quotient has one more. */
 enum { ROUNDED_BITS = 56 };
 
 static double nearest(leading x, bool negative, int32_t scale) {

@@ -44,7 +44,8 @@ static void add_readings(assembly *s, int32_t sink, tally_accumulator *accumulat
   }
 }
 
-/* Its factors are those of its base, which was assembled earlier, and then its own. */
+/* Assembles an exact sum. Its factors are those of its base, which was assembled earlier, and then
+ * its own. */
 static void assemble_exact(assembly *s, int32_t sink, tally_accumulator *accumulator) {
   const tally_node *node = &s->graph->nodes[sink];
   int32_t *operands =

@@ -1,3 +1,5 @@
+/* Turns the graph into a plan: drops the nodes that no selected output needs, sorts the rest by
+ * level, and lists the plan's inputs, parameters, outputs, keys and requirements. */
 #include "planner/assemble.h"
 
 #include "layout/schema.h"
@@ -83,7 +85,8 @@ static void list_inputs(const tally_graph *graph, tally_plan *plan) {
   }
 }
 
-/* The nodes that decide which interval a cell of the table stands for. */
+/* Marks the nodes that the bounds and the count of a key's bin() are computed from. A result must
+ * remember the parameters among them, since they decide what its cells mean. */
 static const bool *mark_bounds(const tally_graph *graph, tally_outputs outputs) {
   bool *in_keys = TALLY_SCRATCH(graph->compiler, bool, graph->count);
   bool *in_bounds = TALLY_SCRATCH(graph->compiler, bool, graph->count);

@@ -20,7 +20,7 @@ typedef struct tally_outputs {
 /* Finds which integer outputs are exact or optional, and adds the nodes that the latter need. */
 void tally_describe_integers(tally_graph *graph, tally_outputs outputs);
 
-/* For a plan that only the core runs. */
+/* Adds an output to an internal plan, such as one of the overflow guard's. */
 void tally_add_unnamed_output(tally_graph *graph, tally_outputs *outputs, int32_t node);
 
 /* Fills in all of `plan`, which must be zero. Returns `renumbered`, as below. */

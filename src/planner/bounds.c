@@ -1,3 +1,4 @@
+/* Interval arithmetic for each integer operation, in 128 bits so that overflow shows. */
 #include "planner/bounds.h"
 
 #include "ops/columns.h"
@@ -29,7 +30,8 @@ static interval product(interval a, interval b) {
                     most(most(corners[0], corners[1]), most(corners[2], corners[3]))};
 }
 
-/* A negative count gives 0. Any count above 63 overflows just where 64 does. */
+/* The bounds of a << count. A negative count gives 0, and any count above 63 overflows if a is not
+ * 0. */
 static interval shifted_left(interval a, interval count) {
   if (count.hi > 63)
     return (interval){a.lo < 0 ? -(int128)UINT64_MAX : 0, a.hi > 0 ? UINT64_MAX : 0};
@@ -44,7 +46,7 @@ static interval shifted_right(interval a, interval count, bool logical) {
   return (interval){least(a.lo >> places, 0), most(a.hi >> places, 0)};
 }
 
-/* Any mixture of the bits of a and b. */
+/* Bounds for any integer that takes each of its bits from a or from b. */
 static interval mixed_bits(interval a, interval b) {
   const int128 lowest = least(a.lo, b.lo);
   const uint64_t largest = (uint64_t)most(most(a.hi, b.hi), ~lowest);

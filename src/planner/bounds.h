@@ -12,17 +12,18 @@ typedef struct tally_bounds {
   bool wraps;
 } tally_bounds;
 
-/* The source of an AND that needs only the low 64 bits of its first operand, and that of a TRUNCATE
- * that is the text's int(). Of any other TRUNCATE, only the low bits are meant. */
+/* Values for a node's `source`. TALLY_LOW_BITS marks an AND that needs only the low 64 bits of its
+ * first operand, which may therefore overflow. TALLY_AS_WRITTEN marks a TRUNCATE that is an int()
+ * in the text, and so overflows for a large real; any other TRUNCATE just gives the low bits. */
 enum { TALLY_LOW_BITS = 1, TALLY_AS_WRITTEN = 2 };
 
 #define TALLY_ANY_INTEGER ((tally_bounds){INT64_MIN, INT64_MAX})
 
-/* Those of a column's elements. A u64 is read as signed here, so it may be any integer. */
+/* The bounds of a column's elements. A u64 is read as signed here, so it may be any integer. */
 tally_bounds tally_bounds_of_type(tally_type type);
 
-/* Those of a node that is not a load, given those of all earlier nodes. A real node, a parameter,
- * an index and a reading may be any integer. */
+/* The bounds of a node that is not a load, given those of all earlier nodes. A real node, a
+ * parameter, an index and a reading may be any integer. */
 tally_bounds tally_bounds_of_node(const tally_node *node, const tally_bounds *earlier);
 
 tally_bounds tally_bounds_union(tally_bounds a, tally_bounds b);

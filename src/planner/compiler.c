@@ -1,3 +1,4 @@
+/* Ends a compilation that has failed, with a message that names the line and column. */
 #include "planner/compiler.h"
 
 #include <stdarg.h>

@@ -8,7 +8,7 @@
 
 #include <setjmp.h>
 
-/* In the text, from 1. All zero is no place. */
+/* A place in the plan's text, counted from 1. All zero is no place. */
 typedef struct tally_place {
   int32_t line, column;
 } tally_place;
@@ -25,7 +25,7 @@ _Noreturn void tally_compiler_fail(tally_compiler *compiler, tally_status status
 #define TALLY_REJECT(compiler, place, ...)                                                         \
   tally_compiler_fail(compiler, TALLY_ERROR_PLAN, place, __VA_ARGS__)
 
-/* Passes on the outcome of an allocation, unless it failed. */
+/* Returns `allocated`, or ends the compilation for lack of memory if it is NULL. */
 void *tally_compiler_check(tally_compiler *compiler, void *allocated)
     __attribute__((returns_nonnull));
 

@@ -1,4 +1,5 @@
-/* The pass that only evaluates: tables and steps take its slots to sinks of their own. */
+/* Builds a plan's `evaluation`: a program that computes the per-element values and accumulates
+ * nothing. Tables and steps run it, and pass its slots to their own sinks. */
 #include "plan/program.h"
 #include "planner/assemble.h"
 
@@ -15,7 +16,8 @@ static void add_root(roots *r, int32_t node) {
   r->nodes[r->count++] = node;
 }
 
-/* The loads come first, so that they keep slots 0, 1, ... */
+/* Lists the nodes that must end up in slots. The loads come first, so that they keep slots 0, 1,
+ * ... */
 static tally_demand list_roots(tally_compiler *compiler, const tally_plan *plan) {
   const int32_t nnodes = plan->first[TALLY_PER_RESULT];
   roots r = {plan, TALLY_SCRATCH(compiler, int32_t, nnodes), 0,
@@ -37,7 +39,7 @@ tally_plan *tally_assemble_evaluation(tally_compiler *compiler, tally_plan *plan
   const tally_demand demand = list_roots(compiler, plan);
   tally_program *program =
       tally_compiler_check(compiler, tally_program_build(plan, &demand, 1, false, &plan->arena));
-  program->nsteps--; /* the demand's SINK */
+  program->nsteps--; /* drops the SINK instruction */
   plan->slot_of = TALLY_KEEP(compiler, plan, int32_t, plan->first[TALLY_PER_RESULT]);
   for (int32_t n = 0; n < plan->first[TALLY_PER_RESULT]; n++) plan->slot_of[n] = TALLY_NONE;
   for (int32_t k = 0; k < demand.count; k++)

@@ -1,3 +1,5 @@
+/* Builds the expression graph: keeps each node once, folds constants, and records each node's
+ * bounds and precision. */
 #include "planner/graph.h"
 
 #include <assert.h>
@@ -36,7 +38,8 @@ static int32_t *entry_for(const tally_graph *graph, const tally_node *node) {
   }
 }
 
-/* Two widths join by `|`. A constant that an f32 holds goes with either. */
+/* The precision of a real node's values. That of a choice between two nodes is the OR of theirs.
+ * ANY_WIDTH is for a constant that an f32 holds exactly. */
 enum { ANY_WIDTH = 0, F32 = 1, WIDER = 3 };
 
 static unsigned char width_of(const tally_graph *graph, const tally_node *node) {
@@ -121,7 +124,8 @@ int32_t tally_graph_integer(tally_graph *graph, int64_t value) {
 int32_t tally_graph_operation(tally_graph *graph, tally_node node) {
   node.level = TALLY_PER_CALL;
   tally_word constants[3] = {0};
-  /* Left unfolded, it can still be refused if an accumulator turns out to need it. */
+  /* In exact mode, an operation that differs by platform is not folded, so that it can still be
+   * refused if an accumulator needs it. */
   bool constant = !(graph->exact && tally_op_varies(node.op));
   for (int i = 0; i < 3 && node.arg[i] != TALLY_NONE; i++) {
     const tally_node *operand = &graph->nodes[node.arg[i]];

@@ -15,8 +15,10 @@ typedef struct tally_binning {
 typedef struct tally_graph {
   tally_compiler *compiler;
   const tally_schema *schema;
-  bool exact, elementwise;  /* the plan's options */
-  bool has_totals, extends; /* some have been bound; they are bound for the plan of plan/totals.h */
+  bool exact, elementwise; /* the plan's options */
+  /* Whether an integer sum or product has been met, and whether the text is being bound for the
+   * extended plan of plan/totals.h. */
+  bool has_totals, extends;
   tally_node *nodes;
   tally_place *places;   /* per node: where the text first asked for it */
   unsigned char *widths; /* per node: see tally_graph_is_f32 */
@@ -51,11 +53,11 @@ int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b
 int32_t tally_graph_ternary(tally_graph *graph, tally_op op, int32_t a, int32_t b, int32_t c);
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b);
 
-/* The same for an operation with a source: the last bin of a BIN, or one of those in bounds.h. It
- * sets the node's level. */
+/* Adds an operation that also has a `source`: the number of the last bin for BIN, or one of the
+ * values in bounds.h. It sets the node's level. */
 int32_t tally_graph_operation(tally_graph *graph, tally_node node);
 
-/* Adds a node just as it is, even if the graph has its like. */
+/* Adds a node without folding it, even if the graph has an equal one. */
 int32_t tally_graph_append(tally_graph *graph, tally_node node);
 
 /* Extends the marks, one for each node, to all that the marked nodes are computed from. */
@@ -67,16 +69,18 @@ void tally_graph_note_binning(tally_graph *graph, tally_binning binning);
 /* The operation of `node`, on other operands. */
 int32_t tally_graph_with_operands(tally_graph *graph, int32_t node, const int32_t arg[3]);
 
-/* `value`, in a plan whose calls fail unless `condition` holds. A constant condition is checked at
- * once, and one that is not uniform is not checked. The exception is TALLY_INTEGER_FITS on
- * readings, which planner/integers.c passes on to the outputs. */
+/* Returns a node that has `value`, and makes a call fail unless `condition` holds. A constant
+ * condition is checked at once, and one that varies by element is not checked. TALLY_INTEGER_FITS
+ * may also be required of readings: planner/integers.c then marks the outputs that do not meet
+ * it. */
 int32_t tally_graph_require(tally_graph *graph, int32_t value, int32_t condition,
                             tally_requirement requirement, tally_place place);
 
 /* Whether the node is an f32 column, or only picks among the values of such and changes signs. */
 bool tally_graph_is_f32(const tally_graph *graph, int32_t node);
 
-/* Sinks read whole tiles, so a value that is the same throughout is spread over one. */
+/* Returns a per-element node with the same value. Sinks read whole tiles, so a constant or a
+ * parameter has to be copied into a slot. */
 int32_t tally_graph_per_element(tally_graph *graph, int32_t node);
 
 /* An accumulator is a SINK node whose operands are its mask and its value, and whose source is its
@@ -92,8 +96,8 @@ int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t
  * a count, or TALLY_NONE. A reading's `a` may be another such sum. */
 int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_t factor);
 
-/* An accumulator like another, which is its third operand, but of another value. It is shared with
- * none that the text asks for. */
+/* Adds an accumulator with the primitive and mask of another, but a different value. The other
+ * becomes its third operand, which keeps it distinct from any that the text asks for. */
 int32_t tally_graph_companion(tally_graph *graph, int32_t accumulator, int32_t value);
 
 static inline bool tally_graph_is_constant(const tally_graph *graph, int32_t node) {

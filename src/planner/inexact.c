@@ -1,3 +1,4 @@
+/* The errors for operations that exact mode cannot make reproducible. */
 #include "planner/inexact.h"
 
 void tally_refuse_inexact(const tally_graph *graph, int32_t node) {

@@ -1,3 +1,4 @@
+/* Keeps operations that are not reproducible out of exact plans. */
 #ifndef TALLY_PLANNER_INEXACT_H
 #define TALLY_PLANNER_INEXACT_H
 

@@ -1,6 +1,7 @@
-/* What an integer output needs besides its value. It has no NaN to show that at() selected nothing,
- * or that an operand overflowed, so a condition for each follows it through the arithmetic on
- * readings. */
+/* Finds out when each integer output is invalid. A real output shows that with NaN, but an integer
+ * has no such value. So two conditions follow each integer through the arithmetic on readings:
+ * PRESENT, that its at() selected an element, and FITS, that no operand overflowed. For example,
+ * at(argmin(x), id) + 1 is PRESENT only if argmin found a position. */
 #include "planner/assemble.h"
 
 typedef enum condition { PRESENT, FITS, CONDITIONS } condition;
@@ -10,7 +11,7 @@ typedef struct facts {
       value; /* the node, with NaN wherever a real comes from an integer that fails a condition */
   int32_t holds[CONDITIONS]; /* of an integer: a truth for each, or TALLY_NONE if it always holds */
   bool truth;                /* it is 0 or 1 */
-  bool quantity; /* it comes from a real, or from a sum or product that is not a count */
+  bool quantity;             /* a measure, which may be rounded, as opposed to a count or an id */
 } facts;
 
 static int32_t both(tally_graph *graph, int32_t a, int32_t b) {
@@ -50,7 +51,8 @@ static void describe_reading(tally_graph *graph, const tally_node *node, const f
         tally_graph_reading(graph, TALLY_READ_FOUND, node->arg[0], TALLY_NONE, TALLY_NONE);
 }
 
-/* A choice needs only the branch that it takes, and `and` or `or` only an operand that decides. */
+/* The condition of an operation, from those of its operands. Usually all must hold, but if() needs
+ * only the branch that it takes, and `and` or `or` only an operand that decides the answer. */
 static int32_t condition_of_result(tally_graph *graph, const tally_node *node, const facts *all,
                                    condition c) {
   int32_t holds = TALLY_NONE;
@@ -95,7 +97,7 @@ static void describe_operation(tally_graph *graph, int32_t n, facts *all) {
   }
 }
 
-/* The node gives way to its operand, and what it requires becomes a condition. */
+/* Replaces a REQUIRE node with its operand, and adds what it requires to the condition FITS. */
 static void describe_requirement(tally_graph *graph, const tally_node *node, const facts *all,
                                  facts *own) {
   *own = all[node->arg[0]];

@@ -1,5 +1,9 @@
-/* Register blocking for moments. Columns are dealt into sides of three, with those that meet in a
- * covariance kept together. Each side is a panel, and so is each two sides that share a pair. */
+/* Register blocking for moments: covers a covariance matrix with panels of at most 3 by 3.
+ *
+ * The columns are divided into groups of up to three, called sides, and columns that meet in a
+ * covariance are kept together. Each side gets a panel on the diagonal. Two sides get a rectangular
+ * panel if a covariance joins them. So all covariances of six columns take two triangles and one
+ * rectangle. */
 #include "planner/assemble.h"
 
 #include <stdlib.h>
@@ -124,7 +128,7 @@ static void place_pairs(tally_compiler *compiler, tally_accumulator *accumulator
 
 void tally_assemble_panels(tally_compiler *compiler, tally_accumulator *accumulator,
                            tally_plan *plan) {
-  /* Every panel has a pair of its own. */
+  /* Every panel holds at least one pair, so there are no more panels than pairs. */
   accumulator->panels = TALLY_KEEP(compiler, plan, tally_panel, accumulator->form.npairs);
   seat *seats = TALLY_SCRATCH(compiler, seat, accumulator->form.nextras);
   deal_columns(accumulator, connected_columns(compiler, accumulator), seats);

@@ -5,14 +5,15 @@
 
 #include <assert.h>
 
-/* Of an exact sum of one factor, in the unit of ops/elementwise.h. */
+/* The cost of an exact sum of one factor, in the unit of ops/elementwise.h. */
 enum { EXACT_COST = 3 };
 
 static bool is_real(const tally_accumulator *accumulator, tally_primitive primitive) {
   return accumulator->form.primitive == (int32_t)primitive && accumulator->form.real;
 }
 
-/* Lets a sum ride with the moments or the range whose value it adds, or whose value's magnitude. */
+/* Makes sum(x) a byproduct of the range of x or of the moments weighted by x, or sum(abs(x)) a
+ * byproduct of that range. Returns false if there is no such accumulator with the same mask. */
 static bool ride(const tally_plan *plan, tally_bundle *const *carrier_of, int32_t sum) {
   const int32_t *operands = plan->accumulators[sum].operands;
   const tally_node *value = &plan->nodes[operands[TALLY_VALUE]];
@@ -27,7 +28,7 @@ static bool ride(const tally_plan *plan, tally_bundle *const *carrier_of, int32_
   return true;
 }
 
-/* A bundle for each accumulator, of which those of the riders are left empty. */
+/* Makes a bundle for each accumulator. That of a byproduct is left empty. */
 static tally_bundle *lone_bundles(tally_compiler *compiler, const tally_plan *plan) {
   tally_bundle *bundles = TALLY_SCRATCH(compiler, tally_bundle, plan->naccumulators);
   tally_bundle **carrier_of =
@@ -90,8 +91,8 @@ int32_t tally_list_loads(const tally_plan *plan, int32_t *nodes) {
   return count;
 }
 
-/* Demanding the loads first and last keeps their slots for the whole pass. The two extra SINK steps
- * are then taken out. */
+/* Builds the plan's program. To keep the loads in their slots for the whole pass, they are made the
+ * operands of an extra first and an extra last sink, whose instructions are then removed. */
 static void schedule(tally_compiler *compiler, tally_plan *plan) {
   tally_demand *demands = TALLY_SCRATCH(compiler, tally_demand, plan->nbundles + 2);
   int32_t *loads = TALLY_SCRATCH(compiler, int32_t, 2 * (size_t)plan->ninputs);

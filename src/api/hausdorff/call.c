@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-/* Of points, sets or cells. It leaves back ends room to turn any count into bytes. */
+/* The most points, sets or distances. It leaves back ends room to turn any count into bytes. */
 #define MAX_COUNT (INT64_MAX / 1024)
 
 #define BAD_SETS(error, name, format, ...)                                                         \

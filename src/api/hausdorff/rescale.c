@@ -1,6 +1,8 @@
-/* The back end measures a copy of the points, scaled by a power of two, which changes no rounding.
- * Coordinates that are still too small become 0 there, and the few pairs of sets that are so close
- * that this could matter are measured again by brute force. */
+/* Measures distances among points that are too large or too small to square.
+ *
+ * The back end measures a copy of the points, scaled by a power of two, which changes no rounding.
+ * Coordinates that are still too small become 0 in the copy. The few pairs of sets that are so
+ * close that this could matter are measured again by brute force. */
 #include "api/hausdorff/rescale.h"
 
 #include "base/carver.h"
@@ -11,11 +13,11 @@
 
 enum { SPAN_BYTES = 1 << 16 };
 
-/* Turning coordinates into 0 changes a scaled square by under 2^-800, which is lost beside this
- * one's. */
+/* A scaled distance of at least this is not affected by the coordinates that became 0, which change
+ * its square by less than 2^-800. */
 static const double SURE_DISTANCE = 0x1p-370;
 
-/* All in host memory. */
+/* The copies of the points and of the outputs, all in host memory. */
 typedef struct copies {
   double *given[2], *scaled[2]; /* of each side, one axis after another */
   tally_matrix matrix;
@@ -122,8 +124,8 @@ static double distance(tally_point a, tally_point b, int ndims) {
   return scalbn(sqrt(TALLY_SQUARED_LENGTH(ndims, d[0], d[1], d[2])), exponent);
 }
 
-/* Such close sets are mostly one set twice, so a search starts at the point with the same number.
- */
+/* The distance between two nearly equal sets. They are usually the same set twice, so the search
+ * for each point starts at the point with the same number. */
 static tally_answer brute_force(const tally_set *from, const tally_set *to, int ndims) {
   tally_answer farthest = {-1};
   for (int64_t i = 0; i < from->count; i++) {

@@ -1,3 +1,4 @@
+/* Compiles and caches the plans that sum a matrix by key. */
 #include "api/keyed_sums/plans.h"
 
 #include "base/error.h"

@@ -1,3 +1,5 @@
+/* Tells api/overlap.h which views a step reads and writes, and which of them may be written in
+ * place. */
 #include "api/steps/overlap.h"
 
 #include "api/overlap.h"

@@ -1,3 +1,5 @@
+/* Matches the columns that a step writes with the plan's outputs, or with the columns that it
+ * copies, and words the error for a value that does not fit. */
 #include "api/steps/writes.h"
 
 #include "base/error.h"
@@ -53,7 +55,8 @@ static const tally_input *bare_column(const tally_plan *plan, const tally_named_
   return node->op == TALLY_OP_LOAD ? &plan->inputs[node->source] : NULL;
 }
 
-/* An unsigned value of 2^63 or more looks negative, and only a u64 column takes it. */
+/* Describes the write of an output to a column, with the values that the column takes. An integer
+ * whose top bit is set fits only a column of its own signedness. */
 static tally_write write_of(const tally_named_output *output, tally_type type) {
   tally_write write = {type, TALLY_NONE, output->kind == TALLY_REAL,
                        .limits = {INT64_MIN, INT64_MAX}};
@@ -85,7 +88,8 @@ static tally_status start_scan(const tally_scan_options *scan, const tally_named
   return TALLY_OK;
 }
 
-/* Outputs go to columns by number, so no name may suggest another pairing. */
+/* Refuses a column that has the name of a different output. Outputs are matched with columns by
+ * order, so that is probably a mistake. */
 static tally_status check_name(const tally_plan *plan, int32_t number, const char *column,
                                tally_error *error) {
   const int32_t namesake = tally_names_find(&plan->output_names, tally_text_of(column));

@@ -16,7 +16,8 @@ static bool has_position(const tally_plan *plan) {
   return false;
 }
 
-/* Over the box that bounds the blocks. */
+/* Sets the numbering by which a position is written as one integer: row-major over the reduced
+ * dimensions of the box that bounds all blocks. */
 static tally_status number_positions(tally_table_job *job, tally_error *error) {
   const tally_blocks *blocks = job->blocks;
   unsigned kept = 0;

@@ -1,3 +1,4 @@
+/* Sorts the caller's arrays into the order of the plan's outputs, by their names. */
 #include "api/tables/order.h"
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-/* Refuses arrays that share a byte with each other, or with what the call reads. */
+/* Tells api/overlap.h which arrays a table writes and which columns it reads. */
 #include "api/tables/overlap.h"
 
 #include "api/overlap.h"

@@ -1,4 +1,4 @@
-/* A checked call of tally_hausdorff, and the steps of it that both back ends take on the host. */
+/* A checked call of tally_hausdorff, and the parts of it that both back ends take on the host. */
 #ifndef TALLY_JOBS_HAUSDORFF_JOB_H
 #define TALLY_JOBS_HAUSDORFF_JOB_H
 
@@ -6,7 +6,7 @@
 
 /* One collection of sets. */
 typedef struct tally_side {
-  const char *name; /* of the argument */
+  const char *name; /* the argument's name, for messages */
   int32_t ndims;
   tally_type type;
   int64_t npoints, nsets;
@@ -18,7 +18,7 @@ typedef struct tally_side {
 typedef struct tally_reporter {
   tally_progress callback; /* may be NULL */
   void *user;
-  double done, time; /* at its last call */
+  double done, time; /* when the callback was last called */
   int refusal;       /* what it returned to cancel, or 0 */
 } tally_reporter;
 
@@ -49,10 +49,11 @@ static inline int64_t tally_side_count(const tally_side *side, int64_t set) {
 
 /* tree.c */
 
-/* Whether enough points will search a side to repay the building of trees. */
+/* Whether enough points will search a collection to repay building its trees. */
 bool tally_side_wants_trees(const tally_hausdorff_job *job, int side);
 
-/* A tree for `count` points, in tally_tree_bytes of `memory`, which is not touched. */
+/* The bytes that a tree of `count` points needs, and such a tree laid out in `memory`, which is not
+ * yet written. */
 int64_t tally_tree_bytes(int64_t count);
 tally_tree tally_tree_at(void *memory, int64_t count);
 
@@ -64,8 +65,8 @@ void tally_tree_split(const tally_tree *tree, int32_t level, int64_t number, int
 
 /* progress.c */
 
-/* Tells the callback that this share of the work is done, unless it heard much the same just now.
- * Only the calling thread may report. Returns false if the call is cancelled. */
+/* Tells the callback what fraction of the work is done, unless it was told nearly the same a moment
+ * ago. Only the calling thread may report. Returns false if the call is cancelled. */
 bool tally_report(tally_reporter *reporter, double done);
 
 /* TALLY_OK, or the error of a cancelled call. */

@@ -15,7 +15,7 @@ bool tally_report(tally_reporter *reporter, double done) {
     return true;
   reporter->done = fmin(fmax(done, reporter->done), 1);
   reporter->time = now;
-  /* The callback may change the modes. */
+  /* The callback may change the floating-point modes. */
   const tally_fpstate ours = tally_fpstate_enter();
   reporter->refusal = reporter->callback(reporter->user, reporter->done);
   tally_fpstate_leave(&ours);

@@ -1,9 +1,12 @@
+/* Pairs the blocks that a step reads with those that it writes, and checks the room in the
+ * latter. */
 #include "jobs/steps/job.h"
 
 tally_box tally_steps_target(const tally_step_job *job, int64_t record) {
   const tally_blocks *to = job->to;
   const int64_t number = tally_blocks_box(job->from, record).number;
-  /* The lists differ only in which of their blocks are empty, and usually not in that. */
+  /* A binary search, whose first guess is nearly always right: the two lists differ only in which
+   * of their blocks are empty. */
   for (int64_t low = 0, high = to->count, guess = record < high ? record : 0; low < high;
        guess = low + (high - low) / 2) {
     const tally_box box = tally_blocks_box(to, guess);

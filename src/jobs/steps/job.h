@@ -19,7 +19,7 @@ typedef enum tally_step_kind {
 typedef struct tally_write {
   tally_type type;
   int32_t source;             /* the column of `from` that it copies bit for bit, or TALLY_NONE */
-  bool real;                  /* otherwise, whether the plan's output is */
+  bool real;                  /* if it is no copy: whether the plan's output is real */
   tally_running_kind running; /* of a scan */
   tally_running initial;
   bool checked; /* a value may fail tally_value_fits */
@@ -41,8 +41,8 @@ struct tally_step_job {
 
   int32_t dimension; /* of a scan */
   bool exclusive;
-  /* Of a map or a scan. It receives, from any thread, the number of a write whose check fails or
-   * whose running total overflows. The call goes on to its end. */
+  /* For a map or a scan. Any thread stores here the number of a write whose value does not fit or
+   * whose running total overflows. The call still runs to its end. */
   int32_t *misfit;
 
   int64_t *numbers, capacity; /* of tally_find_all */
@@ -67,8 +67,8 @@ int64_t tally_steps_overfull(const tally_step_job *job);
  * and the others the strides of `to`. A scan's dimension always has a loop to itself. */
 tally_nest tally_steps_nest(const tally_step_job *job, int64_t record, bool indexed);
 
-/* The loop along which some view lies in memory although it is not the innermost, or 0. Tiles
- * should then be blocks of the two. */
+/* Detects a transpose. Returns an outer loop along which some view has a shorter stride than along
+ * the innermost, or 0 if there is none. Tiles should then span both loops. */
 int tally_steps_crossing(const tally_step_job *job, int64_t record, const tally_nest *nest);
 
 /* Whether the second loop takes up where the first leaves off, in every view. */

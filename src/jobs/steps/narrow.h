@@ -1,12 +1,12 @@
-/* How a value becomes an element of each type of column: the reverse of ops/columns.h. It is
- * defined once for the host and for devices. */
+/* How a map or a scan converts a value to an element of each type of column, on the host and on
+ * devices. It is the reverse of tally_column_read. ops/store.h stores the outputs of reductions. */
 #ifndef TALLY_JOBS_STEPS_NARROW_H
 #define TALLY_JOBS_STEPS_NARROW_H
 
 #include "ops/columns.h"
 #include "ops/elementwise.h"
 
-/* Whether an element of this type is a value's bits as they are. Any integer is a bit field's. */
+/* Whether a column of this type stores the value's 64 bits unchanged. */
 TALLY_INLINE bool tally_type_holds(tally_type type, bool real) {
   return real ? type == TALLY_F64 : type == TALLY_I64 || type == TALLY_U64;
 }
@@ -45,13 +45,13 @@ TALLY_INLINE int64_t tally_narrow_integer(tally_type type, int64_t x) {
 /* The integers that a column takes. */
 typedef struct tally_limits {
   int64_t lowest, highest;
-  /* Also this one: the identity of a running minimum or maximum, which becomes an end of the type.
-   * Otherwise it is `lowest`. */
+  /* One more value that the column takes: the identity of a running minimum or maximum, which is
+   * stored as the end of the type's range. For other writes this equals `lowest`. */
   int64_t identity;
 } tally_limits;
 
-/* Whether the element is the value, but for the rounding or truncation of a real and the rounding
- * of an integer to a double. It has no branch on the value, so that loops vectorise. */
+/* Whether a column can hold the value. Rounding or truncating a real is allowed, and so is rounding
+ * an integer to a double. The test has no branch on the value, so that loops vectorise. */
 TALLY_INLINE bool tally_value_fits(tally_type type, bool real, tally_limits limits,
                                    tally_word value) {
   if (real) {

@@ -41,7 +41,8 @@ TALLY_INLINE tally_scan_op tally_running_op(tally_running_kind kind) {
 
 TALLY_INLINE bool tally_running_is_real(tally_running_kind kind) { return kind % 2; }
 
-/* The bits of a tally_sum or a tally_product; or in `first` alone, an integer or a key. */
+/* A running total: the bits of a tally_sum or a tally_product, or in `first` alone an integer or an
+ * order code (ops/extreme.h). */
 typedef struct tally_running {
   int64_t first, second;
 } tally_running;
@@ -55,7 +56,8 @@ TALLY_INLINE tally_word tally_running_identity(tally_running_kind kind) {
   return tally_key_value(tally_key_empty(real), real, op == TALLY_SCAN_MAX);
 }
 
-/* The total of one value. A sum's low part is -0, which compilers know that they need not add. */
+/* The total of one value. A sum's low part is -0, because the compiler can drop an addition of -0
+ * and not one of +0. */
 TALLY_INLINE tally_running tally_running_of(tally_running_kind kind, tally_word value) {
   const tally_scan_op op = tally_running_op(kind);
   if (op == TALLY_SCAN_MIN || op == TALLY_SCAN_MAX)
@@ -95,8 +97,8 @@ TALLY_INLINE tally_running tally_running_add(tally_running_kind kind, tally_runn
   return tally_running_join(kind, run, tally_running_of(kind, value));
 }
 
-/* Whether an integer total, with all that comes before it in its line, overflows on taking a value.
- * Until one does, wrapping has spoilt no total, although it may have spoilt that of a run. */
+/* Whether adding or multiplying by `value` overflows an integer total. `total` must cover the line
+ * from its start: that of a single run may wrap harmlessly. */
 TALLY_INLINE bool tally_running_wraps(tally_running_kind kind, tally_running total,
                                       tally_word value) {
   if (kind == TALLY_RUNNING_INTEGER_SUM) return tally_add_wraps(total.first, value.integer);

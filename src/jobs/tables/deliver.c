@@ -1,4 +1,5 @@
-/* The ends of a table job that both back ends share. */
+/* The last stage of a table job on either back end: delivering its cells, or reporting a bad
+ * key. */
 #include "base/error.h"
 #include "jobs/tables/job.h"
 #include "plan/evaluate.h"

@@ -1,3 +1,4 @@
+/* Checks the caller's output arrays, and words the errors for values that do not fit them. */
 #include "jobs/tables/destination.h"
 
 #include "base/error.h"

@@ -15,7 +15,7 @@ typedef struct tally_destination {
   int32_t *misfit; /* receives `output` if a value does not fit */
 } tally_destination;
 
-/* Any thread may call it. */
+/* Records that a value did not fit the array, unless `fitted`. Any thread may call this. */
 static inline void tally_destination_note(const tally_destination *destination, bool fitted) {
   if (!fitted) __atomic_store_n(destination->misfit, destination->output, __ATOMIC_RELAXED);
 }
@@ -56,8 +56,9 @@ static inline tally_store_form tally_form_for(const tally_named_output *output, 
                             (int16_t)(real ? 0 : flags)};
 }
 
-/* The array must have passed the check. Clearing the struct and returning it from a call took a
- * sixth of a small reduction. */
+/* The destination for an array that has passed tally_destination_check. It is inline and sets each
+ * field, because zeroing the struct and returning it from a call took a sixth of a small
+ * reduction. */
 static inline tally_destination tally_destination_of(const tally_grid *grid,
                                                      const tally_named_output *output,
                                                      const tally_array *array) {

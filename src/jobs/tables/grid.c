@@ -1,3 +1,4 @@
+/* Checks a call's axes, and lays out the cells of its table. */
 #include "jobs/tables/grid.h"
 
 #include "base/error.h"

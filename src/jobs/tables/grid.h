@@ -19,7 +19,7 @@ typedef struct tally_grid {
 tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
                              const int64_t *key_counts, tally_grid *grid, tally_error *error);
 
-/* Refuses a block that leaves the grid's axes. */
+/* Refuses a block that has indices outside the table along a kept axis. */
 tally_status tally_grid_check_blocks(const tally_grid *grid, const tally_blocks *blocks,
                                      tally_error *error);
 

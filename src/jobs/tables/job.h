@@ -17,9 +17,9 @@ typedef struct tally_table_job {
   tally_word *values; /* one per node: the per-call ones are set, and the rest is scratch */
   const tally_grid *grid;
 
-  tally_word *states;        /* to merge into: each cell's in turn, in host memory; or NULL */
+  tally_word *states;        /* the cells to merge into, in host memory, or NULL */
   const tally_array *arrays; /* otherwise one per output, checked */
-  tally_numbering numbering; /* of positions in them */
+  tally_numbering numbering; /* how the arrays number positions */
   int32_t *misfit;           /* receives the number of an output that does not fit its array */
 } tally_table_job;
 
@@ -57,7 +57,7 @@ int64_t tally_cell_of_block(const tally_table_job *job, const tally_word *values
 /* An element whose key is out of range. Back ends report the first: in the earliest block, and
  * within it with the last dimension fastest. */
 typedef struct tally_bad_key {
-  int64_t block;                 /* its record */
+  int64_t block;                 /* the block's record */
   int64_t index[TALLY_MAX_DIMS]; /* global */
   int32_t key;
   int64_t value;

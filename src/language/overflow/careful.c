@@ -1,3 +1,5 @@
+/* Copies a plan's nodes within its graph, and replaces each conversion of an integer that may have
+ * overflowed with one that falls back on an estimate. */
 #include "language/overflow/careful.h"
 
 static int32_t copy_of(const tally_careful *careful, int32_t n) {
@@ -13,8 +15,9 @@ static int32_t estimate_of(tally_graph *graph, const tally_term *terms, tally_no
   return tally_graph_select(graph, a.node, first, tally_as_real(graph, terms[node.arg[2]]));
 }
 
-/* The layout of a state follows the order of the accumulators and readings, and which of their
- * operands are the same. So they are all copied, and no copy is shared with another node. */
+/* Returns the copy of one node. The copied plan must have the same layout of states, which depends
+ * on the order of the accumulators and on which of their operands are the same node. So every
+ * accumulator is copied, and no copy is merged with an equal node. */
 static int32_t copy_node(tally_graph *graph, tally_careful *careful, int32_t n) {
   tally_node node = graph->nodes[n];
   if (node.op == TALLY_OP_TO_REAL && node.level == TALLY_PER_ELEMENT &&

@@ -1,5 +1,6 @@
-/* Copies a plan's nodes within its graph, so that an integer of an element that has overflowed
- * still converts to the right real. It applies the rule of language/integers.c. */
+/* Makes the careful copy of a plan (see guard.h), in which a per-element integer that has
+ * overflowed still converts to the right real. As in language/integers.c, each such integer is
+ * computed a second time on reals. */
 #ifndef TALLY_OVERFLOW_CAREFUL_H
 #define TALLY_OVERFLOW_CAREFUL_H
 
@@ -11,7 +12,7 @@ typedef struct tally_careful {
   const int32_t *renumbered; /* per original node: TALLY_NONE if the plan does not need it */
   tally_term *terms;         /* per original node that it needs: the copy, with its estimate */
   tally_outputs outputs;
-  bool differs; /* some integer that may overflow is converted */
+  bool differs; /* whether the plan converts any integer that may overflow */
 } tally_careful;
 
 tally_careful tally_careful_copy(tally_graph *graph, const tally_outputs *outputs,

@@ -1,5 +1,9 @@
-/* A wrapped sum or product still has the right low bits, and converts to the right real. So it is a
- * fault only where it is used as a whole integer, and only if that use affects the result. */
+/* Works out where overflow in an element affects the result.
+ *
+ * A wrapped sum or product still has the right low bits, and converts to the right real. So it is a
+ * fault only where it is used as a whole integer, and only if that use matters. For example, if a *
+ * b wraps, then (a * b) & 255 and 1.0 * (a * b) are right, but (a * b) > 0 is a fault unless a
+ * filter excludes the element. */
 #include "language/overflow/faults.h"
 
 typedef struct finder {
@@ -22,6 +26,7 @@ static int32_t is_negative(const finder *f, int32_t n) {
   return tally_graph_binary(f->graph, TALLY_OP_ILT, f->terms[n].node, f->none);
 }
 
+/* 0 where the condition holds, and otherwise the fault that names node n's place in the text. */
 static int32_t unless(const finder *f, int32_t condition, int32_t n) {
   return choose(f, condition, f->none,
                 tally_graph_integer(f->graph, tally_fault_at(f->graph->places[n])));
@@ -31,11 +36,13 @@ static int32_t wrapping(const finder *f, int32_t n) {
   return f->terms[n].may_wrap ? unless(f, tally_is_true_value(f->graph, f->terms[n]), n) : f->none;
 }
 
+/* The fault if the node is used as a whole integer: that of its low bits, or its own wrapping. */
 static int32_t whole_fault(const finder *f, int32_t n) {
   return n == TALLY_NONE ? f->none : either(f, f->faults[n], wrapping(f, n));
 }
 
-/* A zero that is right decides `&` alone, and a mask that is not negative keeps only low bits. */
+/* The fault that operand `n` brings to `n & mask`. There is none if the mask is truly 0. Wrapping
+ * in `n` is harmless if the mask is not negative, since that keeps only low bits. */
 static int32_t fault_under_mask(const finder *f, int32_t n, int32_t mask, bool low_bits) {
   int32_t wraps = low_bits ? f->none : wrapping(f, n);
   if (!f->terms[mask].may_wrap) wraps = choose(f, is_negative(f, mask), wraps, f->none);
@@ -44,7 +51,7 @@ static int32_t fault_under_mask(const finder *f, int32_t n, int32_t mask, bool l
   return choose(f, matters, either(f, f->faults[n], wraps), f->none);
 }
 
-/* A 1 that is right decides `or` alone. */
+/* The fault that operand `n` brings to `n or other`. There is none if `other` is truly 1. */
 static int32_t fault_beside(const finder *f, int32_t n, int32_t other) {
   const int32_t fault = whole_fault(f, n);
   return choose(f, f->terms[other].node, choose(f, whole_fault(f, other), fault, f->none), fault);
@@ -73,7 +80,8 @@ static int32_t fault_of_operands(const finder *f, tally_node node) {
   return fault;
 }
 
-/* Integers that are the same throughout a block have been checked, unless they may still wrap. */
+/* The faults that spoil even the low bits of a node. A per-call or per-block integer has none
+ * unless it may wrap, since the plan's requirements have checked it. */
 static int32_t fault_of_node(const finder *f, int32_t n) {
   const tally_node node = f->graph->nodes[n];
   if (node.level != TALLY_PER_ELEMENT && !f->terms[n].may_wrap) return f->none;
@@ -83,13 +91,14 @@ static int32_t fault_of_node(const finder *f, int32_t n) {
                 unless(f, tally_graph_unary(f->graph, TALLY_OP_ISFINITE, f->terms[n].estimate), n));
 }
 
-/* `mask` may be TALLY_NONE. */
+/* Keeps a fault only where the mask selects the element, and adds the mask's own. `mask` may be
+ * TALLY_NONE. */
 static int32_t where(const finder *f, int32_t mask, int32_t fault) {
   if (mask == TALLY_NONE) return fault;
   return either(f, whole_fault(f, mask), choose(f, f->terms[mask].node, fault, f->none));
 }
 
-/* Of what an accumulator takes, for itself or for one of its readings. */
+/* The fault in the values that an accumulator takes, for itself or for one of its readings. */
 static int32_t fault_of_feed(const finder *f, int32_t n) {
   const tally_node node = f->graph->nodes[n];
   if (node.op != TALLY_OP_SINK && node.op != TALLY_OP_READING) return f->none;

@@ -1,3 +1,4 @@
+/* Compiles the plans of a guard against integer overflow. guard.h describes them. */
 #include "language/overflow/guard.h"
 
 #include "language/overflow/faults.h"
@@ -13,7 +14,8 @@ static bool may_overflow(const tally_graph *graph, const int32_t *renumbered) {
   return false;
 }
 
-/* Marks the operands of what may overflow, where their bounds depend on the data. */
+/* Marks the nodes whose ranges a call measures: the operands that come from the data, of operations
+ * that may overflow. */
 static const bool *mark_measured(const tally_graph *graph, const tally_careful *careful) {
   bool *from_data = TALLY_SCRATCH(graph->compiler, bool, careful->count);
   bool *marked = TALLY_SCRATCH(graph->compiler, bool, careful->count);

@@ -1,27 +1,30 @@
 /* Keeps integer overflow in an element from giving a wrong result. The plan's own kernels check
- * nothing. Instead, the first of these steps that rules overflow out ends the matter:
+ * nothing. Instead, Tally tries to prove that no element overflows, from each of these in turn:
  *
  *   1. The types of the columns, when the plan is compiled. Such a plan has no guard.
  *   2. The parameters of the call, and the bounds and parameters of its blocks.
  *   3. The least and greatest values of the operands. A whole reduction measures them on its way,
  *      and any other call in a pass before it writes anything.
  *
- * If none does, a pass searches for a selected element that uses an overflowed value as an integer,
- * which fails the call. Then the call runs a careful copy of the plan, which gives the true value
- * wherever one is used as a real. Each pass is an ordinary plan, so back ends know nothing of this.
- */
+ * If the proof fails, a pass searches for a selected element that uses an overflowed value as an
+ * integer, which fails the call. Then the call runs a careful copy of the plan, which gives the
+ * true value wherever one is used as a real. Each pass is an ordinary plan, so back ends know
+ * nothing of this.
+ * */
 #ifndef TALLY_OVERFLOW_GUARD_H
 #define TALLY_OVERFLOW_GUARD_H
 
 #include "language/bind.h"
 
-/* A plan that is not needed has no nodes. */
+/* The further plans that guard one plan. Any that is not needed has no nodes. */
 typedef struct tally_guard {
-  /* The first outputs of these two are the least and the greatest value of each `measured` node of
-   * the guarded plan. The state of `fused` starts with the guarded plan's. */
+  /* These measure the operands: their first outputs are the least and the greatest value of each
+   * `measured` node of the guarded plan. `extremes` does nothing else. `fused` also does the
+   * guarded plan's reduction, and its state starts with that plan's. */
   tally_plan extremes, fused;
   int32_t *measured, nmeasured; /* in order */
-  /* Its one accumulator is the position of a fault, which is its output. See faults.h. */
+  /* Searches for an element whose overflow matters. Its one accumulator is that element's position,
+   * and its output is the fault; see faults.h. */
   tally_plan search;
   tally_plan careful; /* it has the same state and outputs as the guarded plan */
 } tally_guard;

@@ -1,3 +1,5 @@
+/* The exact test for overlap. It looks for indices that give two views the same address, by a
+ * depth-first search from the longest stride to the shortest. */
 #include "layout/overlap/lattice.h"
 
 #include "layout/nest.h"
@@ -36,11 +38,13 @@ tally_interval tally_lattice_shadow(const tally_lattice *lattice, uint64_t modul
                                     : (tally_interval){first, last};
 }
 
-/* Is some sum of one multiple from each rung at most `slack` short of a target? */
+/* The question that the search answers: does some choice of one offset from each axis add up to
+ * between target - slack and target? The slack allows for elements that overlap only in part. */
 typedef struct equation {
   int32_t nrungs;
   tally_rung rungs[2 * TALLY_MAX_DIMS];
-  /* Of the rungs from each one on: their largest sum, and what divides every sum. */
+  /* Entry r describes the axes from r on: the largest sum of their offsets, and the greatest common
+   * divisor of their strides. Both prune the search. */
   uint64_t reach[2 * TALLY_MAX_DIMS + 1], divisor[2 * TALLY_MAX_DIMS + 1];
   uint64_t slack;
   int32_t trials;
@@ -97,7 +101,8 @@ tally_verdict tally_lattices_meet(const tally_lattice *a, const tally_lattice *b
   return solve(&e, 0, of_b.last - of_a.first);
 }
 
-/* If two elements meet, so do two that differ first in some rung, where one of them is at 0. */
+/* Two distinct elements first differ along some axis, and by translation one of them is at index 0
+ * there. So for each axis, this compares the slice at index 0 with the rest. */
 tally_verdict tally_lattice_meets_itself(const tally_lattice *lattice) {
   for (tally_lattice at_zero = *lattice; at_zero.nrungs > 0;) {
     tally_lattice further = at_zero;

@@ -1,4 +1,5 @@
-/* The bytes of a strided view, and whether two such sets meet. */
+/* Decides whether two strided views share a byte. The set of addresses in a view is called its
+ * lattice. */
 #ifndef TALLY_LAYOUT_OVERLAP_LATTICE_H
 #define TALLY_LAYOUT_OVERLAP_LATTICE_H
 
@@ -6,12 +7,12 @@
 
 #include <stdbool.h>
 
-/* The multiples of `stride` from 0 to `steps` times it. */
+/* One dimension of a lattice: the offsets 0, stride, ..., steps * stride. */
 typedef struct tally_rung {
   uint64_t stride, steps;
 } tally_rung;
 
-/* Each element is `size` bytes, at `lowest` plus a multiple from each rung. */
+/* Each element takes `size` bytes, and starts at `lowest` plus one offset from each axis. */
 typedef struct tally_lattice {
   uint64_t lowest, size;
   int32_t nrungs;
@@ -26,21 +27,23 @@ typedef struct tally_interval {
   uint64_t first, last;
 } tally_interval;
 
-/* An interval that holds every byte's address modulo `modulus`, where 0 stands for 2^64. Lattices
- * that meet have shadows that meet, for any modulus. */
+/* The lattice's projection: an interval that holds every byte's address modulo `modulus`, where 0
+ * stands for 2^64. If the projections of two lattices are disjoint for some modulus, so are the
+ * lattices. */
 tally_interval tally_lattice_shadow(const tally_lattice *lattice, uint64_t modulus);
 
-/* The question is NP-hard, so it is given up for strides that are contrived enough. */
+/* Whether two lattices share a byte. That is NP-hard in general, so for very contrived strides the
+ * search gives up with TALLY_UNDECIDED. */
 typedef enum tally_verdict { TALLY_APART, TALLY_MEET, TALLY_UNDECIDED } tally_verdict;
 
-/* For a message about two that are not apart. */
+/* The verb for an error message about two views that are not known to be apart. */
 static inline const char *tally_verdict_verb(tally_verdict verdict) {
   return verdict == TALLY_MEET ? "overlaps" : "has strides too tangled to rule out overlap with";
 }
 
 tally_verdict tally_lattices_meet(const tally_lattice *a, const tally_lattice *b);
 
-/* Whether two of its own elements do. */
+/* Whether two elements of the same lattice share a byte. */
 tally_verdict tally_lattice_meets_itself(const tally_lattice *lattice);
 
 #endif

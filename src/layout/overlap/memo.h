@@ -1,5 +1,5 @@
-/* The latest calls whose outputs were found to overlap nothing, by their fingerprints. All zero
- * holds none. */
+/* Remembers the fingerprints of the latest calls that passed the check for overlap, so that a
+ * repeated call can skip it. A zeroed memo is empty. */
 #ifndef TALLY_LAYOUT_OVERLAP_MEMO_H
 #define TALLY_LAYOUT_OVERLAP_MEMO_H
 

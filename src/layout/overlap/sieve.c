@@ -1,10 +1,11 @@
+/* The search for pairs of views that may overlap, by recursive halving of sets. */
 #include "layout/overlap/sieve.h"
 
 #include "base/error.h"
 
 enum {
   FEW = 4,    /* sets this small are compared pair by pair */
-  SAMPLES = 8 /* of a set, from which its modulus is chosen */
+  SAMPLES = 8 /* members from which a set's modulus is chosen */
 };
 
 static tally_interval shadow(const tally_sieve *sieve, tally_member *member, uint64_t modulus) {
@@ -24,13 +25,14 @@ static bool touch(tally_interval a, tally_interval b) {
   return a.first <= b.last && b.first <= a.last;
 }
 
-/* Members whose shadows start at or below the pivot go to the first half. */
+/* A way to halve a set: members whose projections start at or below the pivot go to the first
+ * half. */
 typedef struct cut {
   uint64_t modulus, pivot;
-  double merit; /* how many shadows' lengths their starts are spread over */
+  double merit; /* the spread of the projections' starts, divided by their mean length */
 } cut;
 
-/* The samples include both ends of the set. */
+/* Rates a modulus on evenly spaced members, which include the first and the last. */
 static cut try_modulus(const tally_sieve *sieve, tally_members set, int64_t samples,
                        uint64_t modulus) {
   tally_interval starts = {UINT64_MAX, 0};
