@@ -282,3 +282,14 @@ Test(totals, products_that_nearly_cancel_compare_and_scale_exactly) {
     cr_expect(high == (int64_t)(sum >> 16) && low == (uint64_t)sum << 48);
   }
 }
+
+/* A norm has no tuned kernel, so the sum beside it may take another path through the back end. */
+Test(totals, a_sum_beside_a_norm_is_true) {
+  enum { COUNT = 100 };
+  test_table *table = test_table_create(test_context(NULL), "t:i64", COUNT);
+  int64_t *t = test_column(table, "t");
+  for (int i = 0; i < COUNT; i++) t[i] = INT64_C(1) << 62;
+  tally_result *result = test_run(table, "s = sum(t); size = norm(t)");
+  expect_total(result, "s", (int128)COUNT << 62);
+  EXPECT_REAL(result, "size", 10 * 0x1p62);
+}
