@@ -101,7 +101,7 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   X(ISFINITE, "isfinite", 1, REAL,    TRUTH,    1, tally_is_finite(a))                             \
   X(ROUND,    "round",    1, REAL,    REAL,     1, __builtin_rint(a))                              \
   X(SIGN,     "sign",     1, REAL,    REAL,     2, a < 0 ? -1 : a > 0 ? 1 : a + 0.0)               \
-  X(STEP,     "heaviside", 2, REAL,   REAL,     2, a < 0 ? 0 : a > 0 ? 1 : b)                      \
+  X(HEAVISIDE, "heaviside", 2, REAL,  REAL,     2, a < 0 ? 0 : a > 0 ? 1 : b)                      \
   X(TO_F32,   "",         1, REAL,    REAL,     2, (float)a)                                       \
   X(CAP,      "",         3, REAL,    REAL,     1, tally_bin_cap(a, b, a <= c))                    \
   X(CAP_F32,  "",         3, REAL,    REAL,     3, tally_bin_cap(tally_f32_reach(a), b, a <= c))   \
