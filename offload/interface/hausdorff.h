@@ -31,24 +31,27 @@ typedef struct tally_hausdorff_args {
   int32_t ndims;
   tally_hausdorff_phase phase;
 
-  /* To read. */
-  tally_type type;
-  const char *data[TALLY_MAX_POINT_DIMS];
-  int64_t stride[TALLY_MAX_POINT_DIMS];
-  int64_t npoints;
-  double *points;      /* [axis][point] */
-  uint64_t *first_bad; /* lowered to point * ndims + axis of each bad coordinate */
-
-  /* To search and finish. */
-  const tally_set *sources, *targets; /* targets start at the chunk's first */
-  int64_t nsources, ntargets;
-  const tally_subset *subsets;
-  const int64_t *first_subset; /* of each source, and then `nsubsets` */
-  int64_t nsubsets;
-  int32_t subset_points; /* the most in one */
-  tally_match *partials; /* [target][subset] */
-  tally_matrix matrix;
-  int64_t first_target; /* the number in the matrix of the chunk's first */
+  union {
+    struct { /* to read */
+      tally_type type;
+      const char *data[TALLY_MAX_POINT_DIMS];
+      int64_t stride[TALLY_MAX_POINT_DIMS];
+      int64_t npoints;
+      double *points;      /* [axis][point] */
+      uint64_t *first_bad; /* lowered to point * ndims + axis of each bad coordinate */
+    };
+    struct {                              /* to search and finish */
+      const tally_set *sources, *targets; /* targets start at the chunk's first */
+      int64_t nsources, ntargets;
+      const tally_subset *subsets;
+      const int64_t *first_subset; /* of each source, and then `nsubsets` */
+      int64_t nsubsets;
+      int32_t subset_points; /* the most in one */
+      tally_match *partials; /* [target][subset] */
+      tally_matrix matrix;
+      int64_t first_target; /* the number in the matrix of the chunk's first */
+    };
+  };
 } tally_hausdorff_args;
 
 #endif

@@ -11,7 +11,6 @@
 typedef struct tally_cell_accumulator {
   tally_form form;
   int32_t offset;        /* of its state in a cell's */
-  int32_t scalar_words;  /* its size if it is a scalar of interface/tuning.h, and otherwise 0 */
   int32_t mask, value;   /* slots, or TALLY_NONE */
   int32_t extras, pairs; /* where its extras' slots, and its pairs, start in `lists` */
 } tally_cell_accumulator;

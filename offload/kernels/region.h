@@ -50,7 +50,7 @@ void KERNEL_FUNCTION(int device, tally_launch_buffer *buffer, int teams, int thr
     {
       const int64_t words[] = {EACH_PARAMETER(PARAMETER)};
       KERNEL_ARGS args;
-      _Static_assert(sizeof args == sizeof words, "there must be a parameter for each word");
+      _Static_assert(sizeof args <= sizeof words, "there must be a parameter for each word");
       __builtin_memcpy(&args, words, sizeof args);
       run_thread(buffer, &args, &team);
     }

@@ -47,37 +47,41 @@ TALLY_INLINE void add_extremes(bool real, optional_slot mask, const tally_word *
   tally_form_add(&form, NULL, state->word, tally_key_value(highest, real, false), none);
 }
 
-/* The form is a constant. */
+/* The form is a constant, so the state can be held in registers meanwhile. */
 TALLY_INLINE void add_form(tally_form form, optional_slot mask, const tally_word *values,
-                           thread_elements mine, scalar_state *state) {
+                           thread_elements mine, tally_word *state) {
+  const bool two = tally_form_words(&form) == 2;
+  scalar_state held = {{state[0], state[two]}};
   if (form.primitive == TALLY_ADD && form.real) {
-    add_reals(mask, values, mine, state);
+    add_reals(mask, values, mine, &held);
   } else if (form.primitive == TALLY_RANGE) {
-    add_extremes(form.real, mask, values, mine, state);
+    add_extremes(form.real, mask, values, mine, &held);
   } else {
     TALLY_ROLLED
     for (int32_t i = mine.first; i < mine.end; i += mine.step)
       if (is_selected(mask, i))
-        tally_form_add(&form, NULL, state->word, tally_word_at(values + i), (tally_element){0});
+        tally_form_add(&form, NULL, held.word, tally_word_at(values + i), (tally_element){0});
   }
+  state[0] = held.word[0];
+  if (two) state[1] = held.word[1];
 }
 
 /* The two functions below branch to a copy of their work for each scalar primitive. With a
  * primitive that is known only at run time, the state would have to be in memory. */
 
-/* Adds the thread's selected elements to a state. */
-TALLY_INLINE scalar_state add_to_scalar(tally_form form, optional_slot mask,
-                                        const tally_word *values, thread_elements mine,
-                                        scalar_state state) {
+/* Adds the thread's selected elements to a state. Does nothing, and returns false, if the primitive
+ * is not a scalar. */
+TALLY_INLINE bool add_to_scalar(tally_form form, optional_slot mask, const tally_word *values,
+                                thread_elements mine, tally_word *state) {
 #define ADD_ROW(name, sink, atomic)                                                                \
   if ((sink) == TALLY_SINK_SCALARS && form.primitive == (name)) {                                  \
-    if (form.real) add_form((tally_form){name, true}, mask, values, mine, &state);                 \
-    if (!form.real) add_form((tally_form){name, false}, mask, values, mine, &state);               \
-    return state;                                                                                  \
+    if (form.real) add_form((tally_form){name, true}, mask, values, mine, state);                  \
+    if (!form.real) add_form((tally_form){name, false}, mask, values, mine, state);                \
+    return true;                                                                                   \
   }
   TALLY_TUNED_PRIMITIVES(ADD_ROW)
 #undef ADD_ROW
-  TALLY_UNREACHABLE();
+  return false;
 }
 
 TALLY_INLINE scalar_state merge_scalar(tally_form form, scalar_state into, scalar_state from) {

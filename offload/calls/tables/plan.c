@@ -55,8 +55,6 @@ static bool write_accumulators(const tally_plan *plan, layout parts, wanted *lis
     tally_cell_accumulator *entry = &parts.accumulators[a];
     *entry = (tally_cell_accumulator){form, accumulator->offset, .extras = listed,
                                       .pairs = listed + form.nextras};
-    if (tally_device_tuning_of(&form).sink == TALLY_SINK_SCALARS)
-      entry->scalar_words = tally_form_words(&form);
     want(list, &entry->mask, accumulator->operands[TALLY_MASK]);
     want(list, &entry->value, accumulator->operands[TALLY_VALUE]);
     for (int32_t e = 0; e < form.nextras; e++)

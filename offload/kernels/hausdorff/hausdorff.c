@@ -22,6 +22,7 @@ TALLY_INLINE void run_phase(const tally_hausdorff_args *args, staged_points *sta
 
 #define KERNEL_FUNCTION tally_kernel_hausdorff
 #define KERNEL_ARGS tally_hausdorff_args
+#define KERNEL_PARAMETERS
 #define KERNEL_TEAM staged_points
 #define KERNEL_BODY run_phase
 #include "offload/kernels/region.h"

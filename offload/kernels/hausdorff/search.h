@@ -12,8 +12,9 @@ typedef struct staged_points {
 } staged_points;
 
 TALLY_INLINE void read_points(const tally_hausdorff_args *args) {
-  for (int d = 0; d < args->ndims; d++) {
-    for (int64_t p = launch_thread(); p < args->npoints; p += launch_threads()) {
+  TALLY_UNROLL
+  for (int d = 0; d < TALLY_MAX_POINT_DIMS; d++) {
+    for (int64_t p = launch_thread(); d < args->ndims && p < args->npoints; p += launch_threads()) {
       const double x = tally_read_coordinate(args->data[d] + p * args->stride[d], args->type);
       args->points[d * args->npoints + p] = x;
       if (!tally_is_coordinate(x))

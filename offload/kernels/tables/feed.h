@@ -29,18 +29,7 @@ TALLY_INLINE tally_element element_at(const operand_slots *from, int32_t i) {
   return element;
 }
 
-/* A scalar's state is held in registers while the thread adds its elements. */
-TALLY_INLINE void feed_scalar(const tally_cell_accumulator *accumulator, const operand_slots *from,
-                              tally_word *state) {
-  const tally_form form = {accumulator->form.primitive, accumulator->form.real};
-  const int32_t last = accumulator->scalar_words - 1;
-  const scalar_state held = add_to_scalar(form, from->mask, from->values.words, from->mine,
-                                          (scalar_state){{state[0], state[last]}});
-  state[last] = held.word[1];
-  state[0] = held.word[0];
-}
-
-/* Any other primitive adds one element at a time to its state in memory. */
+/* A primitive that is not a scalar adds one element at a time to its state in memory. */
 TALLY_INLINE void feed_each(const tally_cell_plan *plan, const tally_cell_accumulator *accumulator,
                             const operand_slots *from, int64_t block_id, tally_word *state) {
   TALLY_ROLLED
@@ -66,9 +55,8 @@ TALLY_INLINE void feed_state(const tally_cell_plan *plan, tile slots, thread_ele
     mine.first = opaque(mine.first);
     const operand_slots from = operands_of(plan, &accumulator, slots, mine);
     tally_word *own = state + accumulator.offset;
-    if (accumulator.scalar_words)
-      feed_scalar(&accumulator, &from, own);
-    else
+    const tally_form form = {accumulator.form.primitive, accumulator.form.real};
+    if (!add_to_scalar(form, from.mask, from.values.words, mine, own))
       feed_each(plan, &plan->accumulators[f], &from, block_id, own);
   }
 }

@@ -34,10 +34,11 @@ TALLY_INLINE void feed_scalars(const tally_whole_sink *sink, tile slots, thread_
   for (int s = 0; s < TALLY_SCALARS; s++) {
     if (s >= sink->count) continue;
     const tally_accumulator_slots input = sink->input[s];
-    set_scalar(partial, s,
-               add_to_scalar((tally_form){input.primitive, input.real},
-                             tile_optional(slots, input.mask), tile_slot(slots, input.value), mine,
-                             get_scalar(partial, s)));
+    scalar_state state = get_scalar(partial, s);
+    if (!add_to_scalar((tally_form){input.primitive, input.real}, tile_optional(slots, input.mask),
+                       tile_slot(slots, input.value), mine, state.word))
+      TALLY_UNREACHABLE();
+    set_scalar(partial, s, state);
   }
 }
 
