@@ -37,6 +37,15 @@ Test(streaming, the_buffer_stays_within_the_workspace_limit) {
   cr_expect_leq(test_statistics(table->context).workspace_bytes, LIMIT);
 }
 
+Test(streaming, small_data_takes_a_small_buffer_and_one_copy) {
+  const test_table *table = host_table((tally_context_options){0}, COUNT);
+  expect_as_on_cpu(table, mixed_plan);
+  const tally_statistics first = test_statistics(table->context);
+  cr_expect_lt(first.workspace_bytes, 2 << 20);
+  expect_as_on_cpu(table, mixed_plan);
+  cr_expect_eq(test_statistics(table->context).copies_to_device - first.copies_to_device, 1);
+}
+
 Test(streaming, only_the_columns_in_use_are_sent) {
   const test_table *table = host_table((tally_context_options){0}, COUNT);
   expect_as_on_cpu(table, "c = count(); s = sum(index(0))");
