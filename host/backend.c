@@ -84,7 +84,7 @@ static tally_status fit_machine(tally_host *host, hwloc_topology_t topology, hwl
   host->cpus = calloc(threads, sizeof *host->cpus);
   if (!host->cpus) return TALLY_OUT_OF_MEMORY(error, "the context");
   for (int32_t t = 0; t < threads; t++)
-    host->cpus[t] = tally_place_thread(topology, set, t, threads);
+    host->cpus[t] = tally_cpu_of_thread(topology, set, t, threads);
   return TALLY_OK;
 }
 
@@ -100,13 +100,13 @@ static tally_status survey(tally_host *host, const tally_context_options *option
   return status;
 }
 
-tally_status tally_host_open(const tally_context_options *options, tally_ledger *ledger,
+tally_status tally_host_open(const tally_context_options *options, tally_context_common *common,
                              tally_backend **backend, tally_error *error) {
   const tally_kernels *kernels = NULL;
   TALLY_TRY(tally_kernels_choose(options->isa, &kernels, error));
   tally_host *host = calloc(1, sizeof *host);
   if (!host) return TALLY_OUT_OF_MEMORY(error, "the context");
-  host->backend = (tally_backend){.table = &table, .ledger = ledger, .target = "cpu"};
+  host->backend = (tally_backend){.table = &table, .common = common, .target = "cpu"};
   (void)snprintf(host->backend.name, sizeof host->backend.name, "%s", kernels->name);
   host->kernels = kernels;
   host->asked_tile = options->tile;

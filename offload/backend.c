@@ -18,7 +18,7 @@ typedef struct offload {
   int32_t emu_threads;
 
   tally_device device; /* its number is TALLY_NONE until it is started */
-  tally_address_guard guard;
+  tally_address_checker checker;
   tally_allocations allocations;
   tally_workspace workspace;
   tally_device_context context;
@@ -42,7 +42,7 @@ static void abandon(int device, tally_space space, void *memory) {
 static const tally_module *wait_to_free(const offload *self, int gpu) {
   static const tally_module abandons = {.release = abandon};
   if (tally_devices_are_lost()) return &abandons;
-  const bool waits = gpu != TALLY_NONE && self->base.ledger->pending.wait != TALLY_WAIT_NONE;
+  const bool waits = gpu != TALLY_NONE && self->base.common->pending.wait != TALLY_WAIT_NONE;
   if (waits && tally_machine_wait(&self->machine, gpu, (tally_pending){TALLY_WAIT_DEVICE}, NULL))
     return &abandons;
   return self->machine.module;
@@ -64,7 +64,8 @@ static void select_gpu(offload *self, int gpu) {
   if (driver)
     self->device.shape = (tally_launch_shape){driver->vendor, (int32_t)tally_max(1, found.teams),
                                               TALLY_TEAM_THREADS};
-  self->guard = (tally_address_guard){&self->allocations, driver, ordinal, found.reads_pageable};
+  self->checker =
+      (tally_address_checker){&self->allocations, driver, ordinal, found.reads_pageable};
   snprintf(self->base.name, sizeof self->base.name, "%s", found.name);
   snprintf(self->base.target, sizeof self->base.target, driver ? "gpu:%d" : "emu", gpu);
 }
@@ -107,12 +108,12 @@ static tally_owner locate(tally_backend *base, const void *memory) {
   return tally_machine_locate(&((offload *)base)->machine, memory);
 }
 
-/* The guard later checks that all the arrays are within reach. */
+/* The checker later checks that all the arrays are within reach. */
 static tally_status prepare(tally_backend *base, int32_t owner, bool waits, tally_error *error) {
   offload *self = (offload *)base;
   TALLY_TRY(tally_devices_check(error));
   const int gpu = destination(self, owner);
-  if (waits) TALLY_TRY(tally_machine_wait(&self->machine, gpu, base->ledger->pending, error));
+  if (waits) TALLY_TRY(tally_machine_wait(&self->machine, gpu, base->common->pending, error));
   return run_on(self, gpu, error);
 }
 
@@ -199,9 +200,9 @@ static void release(tally_backend *base, void *memory) {
 /* A copy uses the GPU that owns its target, and does not move the context there. */
 static tally_status prepare_copy(offload *self, const void *target, int64_t bytes,
                                  tally_device *device, tally_error *error) {
-  const tally_pending pending = self->base.ledger->pending;
+  const tally_pending pending = self->base.common->pending;
   TALLY_TRY(tally_devices_check(error));
-  TALLY_TRY(tally_guard_copy(&self->guard, target, bytes, error));
+  TALLY_TRY(tally_check_device_copy(&self->checker, target, bytes, error));
   const tally_owner owner = tally_machine_locate(&self->machine, target);
   const int gpu = owner.gpu == TALLY_NONE ? self->gpu : owner.gpu;
   TALLY_TRY(owner.exclusive || !self->machine.driver
@@ -243,7 +244,8 @@ static void destroy(tally_backend *base) {
 }
 
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
-                                tally_ledger *ledger, tally_backend **backend, tally_error *error) {
+                                tally_context_common *common, tally_backend **backend,
+                                tally_error *error) {
   static const tally_backend_table table = {
       reduce,    allocate,     release, copy_in, copy_out, destroy, drop_workspace,
       hausdorff, reduce_table, step,    start,   locate,   prepare};
@@ -255,13 +257,13 @@ tally_status tally_offload_open(tally_device_request request, const tally_contex
   offload *self = calloc(1, sizeof *self);
   if (!self) return TALLY_OUT_OF_MEMORY(error, "the device's context");
   self->base =
-      (tally_backend){.table = &table, .ledger = ledger, .several_gpus = machine.visible > 1};
+      (tally_backend){.table = &table, .common = common, .several_gpus = machine.visible > 1};
   self->machine = machine;
   self->follows_data = request.number == TALLY_NONE;
   self->emu_threads = options->threads;
   self->device =
-      (tally_device){machine.module, TALLY_NONE, .ledger = ledger, .target = self->base.target};
-  self->context = (tally_device_context){&self->device, &self->guard, &self->workspace};
+      (tally_device){machine.module, TALLY_NONE, .common = common, .target = self->base.target};
+  self->context = (tally_device_context){&self->device, &self->checker, &self->workspace};
   self->workspace.stream.wanted_bytes = options->stream_bytes;
   select_gpu(self, gpu);
   const tally_status status = request.lazy ? TALLY_OK : start(&self->base, error);

@@ -78,9 +78,9 @@ static tally_status upload_records(const tally_device *device, const tally_recor
 }
 
 tally_status tally_cache_records(const tally_device *device, tally_cache *cache,
-                                 const tally_address_guard *guard, const tally_schedule_spec *spec,
-                                 const tally_record_writer *writer, tally_record_list *list,
-                                 tally_error *error) {
+                                 const tally_address_checker *checker,
+                                 const tally_schedule_spec *spec, const tally_record_writer *writer,
+                                 tally_record_list *list, tally_error *error) {
   const tally_job *job = writer->job;
   tally_hash purpose = schedule_key(job->plan, spec);
   tally_hash_add(&purpose, (int64_t)writer->hooks.key.a);
@@ -88,7 +88,7 @@ tally_status tally_cache_records(const tally_device *device, tally_cache *cache,
   tally_hash_add(&key, (int64_t)purpose.a);
   int entry = find_key(cache->record_tags, key);
   if (entry == TALLY_NONE) {
-    TALLY_TRY(tally_guard_views(guard, job, error));
+    TALLY_TRY(tally_check_device_views(checker, job, error));
     entry = list_to_replace(cache, job, purpose);
     tally_cached_records *made = &cache->lists[entry];
     cache->record_tags[entry].last_use = 0;

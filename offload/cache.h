@@ -3,7 +3,7 @@
 #define TALLY_OFFLOAD_CACHE_H
 
 #include "offload/records/writer.h"
-#include "offload/runtime/guard.h"
+#include "offload/runtime/addresses.h"
 #include "offload/schedule.h"
 
 /* Enough for a time step that runs a few plans over each of several levels or species. */
@@ -36,11 +36,11 @@ tally_status tally_cache_schedule(const tally_device *device, tally_cache *cache
                                   const tally_schedule **schedule, tally_error *error);
 
 /* Finds or uploads one record for each of the writer's blocks, which kernels can read in place. The
- * guard checks their views before each upload. */
+ * checker checks their views before each upload. */
 tally_status tally_cache_records(const tally_device *device, tally_cache *cache,
-                                 const tally_address_guard *guard, const tally_schedule_spec *spec,
-                                 const tally_record_writer *writer, tally_record_list *list,
-                                 tally_error *error);
+                                 const tally_address_checker *checker,
+                                 const tally_schedule_spec *spec, const tally_record_writer *writer,
+                                 tally_record_list *list, tally_error *error);
 
 void tally_cache_clear(const tally_device *device, tally_cache *cache);
 

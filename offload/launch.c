@@ -21,7 +21,7 @@ tally_status tally_launch_kernel(const tally_device_context *context, tally_kern
 
 tally_status tally_launch_note(const tally_device_context *context, tally_launch_report report,
                                tally_error *error) {
-  tally_statistics *statistics = &context->device->ledger->statistics;
+  tally_statistics *statistics = &context->device->common->statistics;
   statistics->launches++;
   if (!report.on_device)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET, "the OpenMP runtime did not run the kernel on %s",

@@ -59,7 +59,7 @@ static void add_numbers(tally_schedule_builder *d) {
   }
 }
 
-static void add_column(tally_schedule_builder *d, const tally_step *instruction) {
+static void add_column(tally_schedule_builder *d, const tally_instruction *instruction) {
   const tally_type type = d->plan->inputs[instruction->source].declared.type;
   const int32_t slot = instruction->out;
   add_load(d, (tally_load){slot, instruction->source, tally_type_size(type)});
@@ -86,8 +86,8 @@ static void add_copy(tally_schedule_builder *d, int32_t slot, int32_t from) {
 }
 
 static void add_program(tally_schedule_builder *d, const tally_program *program, tally_pass *pass) {
-  for (const tally_step *instruction = program->steps; instruction->op != TALLY_OP_SINK;
-       instruction++) {
+  for (const tally_instruction *instruction = program->instructions;
+       instruction->op != TALLY_OP_SINK; instruction++) {
     if (instruction->op == TALLY_OP_LOAD || instruction->op == TALLY_OP_LOAD_REAL) {
       add_column(d, instruction);
     } else if (instruction->op == TALLY_OP_INDEX) {
@@ -108,7 +108,7 @@ static const tally_program *build_program(tally_schedule_builder *d, int32_t *co
   if (!nodes) return NULL;
   for (int32_t i = 0; i < count; i++)
     nodes[i] = *operands[i] >= d->plan->first[TALLY_PER_ELEMENT] ? *operands[i] : TALLY_NONE;
-  return tally_program_build(d->plan, &(tally_demand){nodes, count}, 1, true, &d->arena);
+  return tally_program_build(d->plan, &(tally_sink_operands){nodes, count}, 1, true, &d->arena);
 }
 
 /* Returns an operand's slot. The program has given a `slot` only to per-element nodes, so any other

@@ -128,7 +128,7 @@ tally_status tally_stream_send(tally_stream *stream, tally_error *error) {
     if (!packed.returned) stream->returned_at = stream->end;
     if (!packed.sent) continue;
     sent = stream->end;
-    stream->device->ledger->statistics.bytes_streamed += elements * packed.size;
+    stream->device->common->statistics.bytes_streamed += elements * packed.size;
   }
   for (int64_t r = 0; stream->ninputs && r < stream->list.nrecords; r++)
     tally_record_compare_inputs(stream->writer, tally_stream_record(stream, r));

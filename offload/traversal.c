@@ -65,9 +65,9 @@ tally_status tally_traversal_open(const tally_device_context *context,
   hooks.nviews = request->spec.nviews;
   traversal->writer = tally_record_writer_of(job, hooks, strip, traversal->schedule->indexed);
   if (!traversal->streams)
-    return tally_cache_records(device, &workspace->cache, context->guard, &request->spec,
+    return tally_cache_records(device, &workspace->cache, context->checker, &request->spec,
                                &traversal->writer, &traversal->list, error);
-  if (!host_data) TALLY_TRY(tally_guard_views(context->guard, job, error));
+  if (!host_data) TALLY_TRY(tally_check_device_views(context->checker, job, error));
   return tally_stream_open(device, &workspace->stream, &traversal->writer,
                            request->extras ? *request->extras : (tally_stream_extras){0},
                            &traversal->stream, error);
@@ -110,7 +110,7 @@ tally_pass_args tally_traversal_pass(const tally_traversal *traversal, int32_t p
 }
 
 void tally_traversal_close(const tally_traversal *traversal) {
-  tally_statistics *statistics = &traversal->context->device->ledger->statistics;
+  tally_statistics *statistics = &traversal->context->device->common->statistics;
   statistics->tile = (int64_t)TALLY_TEAM_WARPS * traversal->writer.strip;
   statistics->passes += traversal->schedule->npasses;
   statistics->device_calls++;

@@ -8,7 +8,7 @@
 tally_status tally_workspace_begin(const tally_device_context *context, tally_error *error) {
   tally_workspace *workspace = context->workspace;
   memset(workspace->taken, 0, sizeof workspace->taken);
-  context->device->ledger->statistics.teams = 0;
+  context->device->common->statistics.teams = 0;
   return tally_buffer_reserve(context->device, &workspace->launch, TALLY_SPACE_PINNED,
                               sizeof(tally_launch_buffer), error);
 }

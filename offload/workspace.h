@@ -22,7 +22,7 @@ typedef struct tally_workspace {
  * before it changes anything of the caller's. */
 typedef struct tally_device_context {
   const tally_device *device;
-  const tally_address_guard *guard;
+  const tally_address_checker *checker;
   tally_workspace *workspace;
 } tally_device_context;
 

@@ -26,9 +26,9 @@ TALLY_INLINE tally_word value_of(element_values values, int32_t node) {
 
 /* Elements are numbered block by block, with the last dimension fastest. Returns the block of the
  * element with this number, and sets its global index. */
-TALLY_INLINE tally_box locate_element(const tally_blocks *blocks, int64_t number,
-                                      element_values values) {
-  const tally_box box = tally_blocks_box(blocks, tally_blocks_find(blocks, number));
+TALLY_INLINE tally_block_info locate_element(const tally_blocks *blocks, int64_t number,
+                                             element_values values) {
+  const tally_block_info box = tally_blocks_info(blocks, tally_blocks_find(blocks, number));
   int64_t rest = number - box.start;
   for (int d = blocks->schema.ndims - 1; d > 0; d--) {
     values.index[d * values.pitch].integer = box.origin[d] + rest % box.extent[d];
@@ -38,17 +38,17 @@ TALLY_INLINE tally_box locate_element(const tally_blocks *blocks, int64_t number
   return box;
 }
 
-TALLY_INLINE tally_word load_input(const tally_input *input, const tally_box *box, int ndims,
+TALLY_INLINE tally_word load_input(const tally_input *input, const tally_block_info *box, int ndims,
                                    element_values values) {
-  const char *address = tally_box_data(box, ndims, input->column);
-  const int64_t *strides = tally_box_strides(box, ndims, input->column);
+  const char *address = tally_block_data(box, ndims, input->column);
+  const int64_t *strides = tally_block_strides(box, ndims, input->column);
   for (int d = 0; d < ndims; d++)
     address += (values.index[d * values.pitch].integer - box->origin[d]) * strides[d];
   return tally_column_read(input->declared.type, address);
 }
 
 TALLY_INLINE tally_word evaluate_node(const tally_portable_pass *pass, const tally_node *node,
-                                      const tally_box *box, element_values values) {
+                                      const tally_block_info *box, element_values values) {
   if (node->op == TALLY_OP_INDEX) return values.index[node->source * values.pitch];
   if (node->op == TALLY_OP_LOAD || node->op == TALLY_OP_LOAD_REAL) {
     const tally_word loaded =
@@ -60,7 +60,7 @@ TALLY_INLINE tally_word evaluate_node(const tally_portable_pass *pass, const tal
 }
 
 /* A node's operands come before it. */
-TALLY_INLINE void evaluate_nodes(const tally_portable_pass *pass, const tally_box *box,
+TALLY_INLINE void evaluate_nodes(const tally_portable_pass *pass, const tally_block_info *box,
                                  element_values values) {
   for (int32_t n = 0; n < pass->nnodes; n++)
     values.nodes[n * values.pitch] = n < pass->ncall_values

@@ -42,7 +42,7 @@ static void add_element(const tally_portable_pass *pass, int64_t number, tally_w
   const tally_fpstate callers = tally_fpstate_enter();
   const element_values values =
       values_of_thread(pass, omp_get_team_num() * pass->threads + omp_get_thread_num());
-  const tally_box box = locate_element(&pass->blocks, number, values);
+  const tally_block_info box = locate_element(&pass->blocks, number, values);
   evaluate_nodes(pass, &box, values);
 
   for (const tally_portable_part *part = pass->parts; part < pass->parts + pass->nparts; part++) {

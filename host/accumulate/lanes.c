@@ -72,8 +72,8 @@ static void bind_ranges(tally_evaluator *evaluator, tally_lane_sink *sink,
     tally_add_lane_task(evaluator, sink, own_kernel(evaluator, sink), 0, 1);
     return;
   }
-  const tally_task_kernel *kernel = tally_bundle_has_riders(bundle)
-                                        ? kernels->range_with_riders
+  const tally_task_kernel *kernel = tally_bundle_has_byproducts(bundle)
+                                        ? kernels->range_with_byproducts
                                         : kernels->ranges[bundle->count - 1];
   tally_task *task = tally_add_light_task(evaluator, sink, kernel, bundle->count);
   /* The values of a bundle's further ranges take the place of extras. */
@@ -83,17 +83,17 @@ static void bind_ranges(tally_evaluator *evaluator, tally_lane_sink *sink,
 
 static void start_range(const tally_lane_sink *sink) {
   const bool real = sink->accumulator->form.real;
-  const int64_t empty = tally_key_empty(real);
-  tally_lanes_fill(sink, TALLY_LANES_MIN, tally_key_value(empty, real, false));
-  tally_lanes_fill(sink, TALLY_LANES_MAX, tally_key_value(empty, real, true));
+  const int64_t empty = tally_order_empty(real);
+  tally_lanes_fill(sink, TALLY_LANES_MIN, tally_order_decode(empty, real, false));
+  tally_lanes_fill(sink, TALLY_LANES_MAX, tally_order_decode(empty, real, true));
   tally_lanes_fill(sink, TALLY_LANES_SEEN, tally_word_integer(0));
 }
 
 static void widen(tally_word *range, tally_word min, tally_word max, bool real) {
   tally_word *low = &range[TALLY_RANGE_MIN];
   tally_word *high = &range[TALLY_RANGE_MAX];
-  low->integer = tally_key_merge(low->integer, tally_key(min, real, false));
-  high->integer = tally_key_merge(high->integer, tally_key(max, real, true));
+  low->integer = tally_order_merge(low->integer, tally_order_code(min, real, false));
+  high->integer = tally_order_merge(high->integer, tally_order_code(max, real, true));
 }
 
 static void fold_range(const tally_lane_sink *sink) {
@@ -122,9 +122,9 @@ static void bind_position(tally_evaluator *evaluator, tally_lane_sink *sink,
 static void start_position(const tally_lane_sink *sink) {
   const tally_form *form = &sink->accumulator->form;
   const tally_word *state = sink->state;
-  const int64_t key = state[TALLY_PLACE_FOUND].integer ? state[TALLY_PLACE_KEY].integer
-                                                       : tally_key_empty(form->real);
-  tally_lanes_fill(sink, 0, tally_key_value(key, form->real, seeks_maximum(form)));
+  const int64_t key = state[TALLY_POSITION_FOUND].integer ? state[TALLY_POSITION_CODE].integer
+                                                          : tally_order_empty(form->real);
+  tally_lanes_fill(sink, 0, tally_order_decode(key, form->real, seeks_maximum(form)));
 }
 
 /* Ties go to the lowest index. Along a run the index only grows, so only the run's first element
@@ -135,21 +135,23 @@ void tally_position_offer(const tally_task *task, const tally_word *const *at, i
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *x = at[task->operand[TALLY_VALUE]];
   tally_word *state = sink->state;
-  if (!tally_place_may_lose_to(state, key)) return;
+  if (!tally_position_may_lose_to(state, key)) return;
 
-  tally_word place[TALLY_PLACE_INDEX + TALLY_MAX_DIMS + 1] = {{1}, {key}};
-  const int payload = tally_place_payload(form.ndims);
+  tally_word place[TALLY_POSITION_INDEX + TALLY_MAX_DIMS + 1] = {{1}, {key}};
+  const int payload = tally_position_payload(form.ndims);
   for (tally_runs runs = tally_tile_runs(task->evaluator); tally_runs_next(&runs);) {
-    for (int d = 0; d < form.ndims; d++) place[TALLY_PLACE_INDEX + d].integer = runs.run.index[d];
-    place[tally_place_block_id(form.ndims)].integer = runs.run.block_id;
-    if (!tally_place_beats(place, state, form.ndims)) continue; /* nor would a later element */
+    for (int d = 0; d < form.ndims; d++)
+      place[TALLY_POSITION_INDEX + d].integer = runs.run.index[d];
+    place[tally_position_block_id(form.ndims)].integer = runs.run.block_id;
+    if (!tally_position_beats(place, state, form.ndims)) continue; /* nor would a later element */
     const int64_t end = runs.offset + runs.run.count;
     int64_t i = runs.offset;
-    while (i < end && (tally_key(x[i], form.real, seeks_maximum(&form)) != key || !mask[i].integer))
+    while (i < end &&
+           (tally_order_code(x[i], form.real, seeks_maximum(&form)) != key || !mask[i].integer))
       i++;
     if (i == end) continue;
-    place[TALLY_PLACE_INDEX + runs.run.dimension].integer += i - runs.offset;
-    if (!tally_place_beats(place, state, form.ndims)) continue;
+    place[TALLY_POSITION_INDEX + runs.run.dimension].integer += i - runs.offset;
+    if (!tally_position_beats(place, state, form.ndims)) continue;
     memcpy(state, place, payload * sizeof *state);
     for (int32_t e = 0; e < form.nextras; e++) state[payload + e] = at[sink->slots.extras[e]][i];
   }

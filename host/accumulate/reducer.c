@@ -26,23 +26,24 @@ static void place_sink(tally_reducer *reducer, const tally_evaluation *what, int
 }
 
 /* The lanes of a bundle lie together, so that one kernel reaches them all from one address. */
-static void open_bundle(tally_reducer *reducer, tally_carver *memory, const tally_evaluation *what,
-                        const tally_bundle *bundle) {
+static void open_bundle(tally_reducer *reducer, tally_suballocator *memory,
+                        const tally_evaluation *what, const tally_bundle *bundle) {
   const tally_accumulator *first = &what->plan->accumulators[bundle->accumulators[0]];
   const int64_t each = methods_for(what->host, &first->form)->vectors +
                        (int64_t)first->npanels * TALLY_PANEL_VECTORS;
   tally_lane_sink sink = {.width = what->host->kernels->lanes};
-  const int64_t words = (TALLY_NRIDERS + bundle->count * each) * sink.width;
-  sink.lanes = tally_carve(memory, words, sizeof(tally_word));
+  const int64_t words = (TALLY_NBYPRODUCTS + bundle->count * each) * sink.width;
+  sink.lanes = tally_suballocate(memory, words, sizeof(tally_word));
   if (first->npanels) {
-    sink.shifts = tally_carve(memory, first->form.nextras, sizeof(double));
-    sink.spare = tally_carve(memory, tally_form_words(&first->form), sizeof(tally_word));
+    sink.shifts = tally_suballocate(memory, first->form.nextras, sizeof(double));
+    sink.spare = tally_suballocate(memory, tally_form_words(&first->form), sizeof(tally_word));
   }
   if (!memory->base) return;
   memset(sink.lanes, 0, words * sizeof(tally_word));
-  for (int r = 0; r < TALLY_NRIDERS; r++) place_sink(reducer, what, bundle->riders[r], sink, r);
+  for (int r = 0; r < TALLY_NBYPRODUCTS; r++)
+    place_sink(reducer, what, bundle->byproducts[r], sink, r);
   for (int i = 0; i < bundle->count; i++)
-    place_sink(reducer, what, bundle->accumulators[i], sink, TALLY_NRIDERS + i * each);
+    place_sink(reducer, what, bundle->accumulators[i], sink, TALLY_NBYPRODUCTS + i * each);
 }
 
 /* ---- Tasks ---- */
@@ -99,14 +100,14 @@ static bool bind_sum_of(void *self, const tally_accumulator_slots *sum, tally_op
   return true;
 }
 
-void tally_reducer_open(tally_reducer *reducer, tally_carver *memory, tally_evaluation what) {
+void tally_reducer_open(tally_reducer *reducer, tally_suballocator *memory, tally_evaluation what) {
   const tally_plan *plan = what.plan;
   for (const tally_accumulator *a = plan->accumulators, *end = a + plan->naccumulators; a < end;
        a++)
     what.positions |=
         tally_form_needs_position(&a->form) && !methods_for(what.host, &a->form)->bind;
   tally_sweep_open(&reducer->sweep, memory, &what);
-  reducer->sinks = tally_carve(memory, plan->naccumulators, sizeof(tally_lane_sink));
+  reducer->sinks = tally_suballocate(memory, plan->naccumulators, sizeof(tally_lane_sink));
   for (int32_t b = 0; b < plan->nbundles; b++)
     open_bundle(reducer, memory, &what, &plan->bundles[b]);
   if (memory->base)

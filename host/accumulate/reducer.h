@@ -13,7 +13,7 @@ typedef struct tally_reducer {
 } tally_reducer;
 
 /* Also binds the plan. The sweep must then be begun for each call. */
-void tally_reducer_open(tally_reducer *reducer, tally_carver *memory, tally_evaluation what);
+void tally_reducer_open(tally_reducer *reducer, tally_suballocator *memory, tally_evaluation what);
 
 /* Adds the elements from `start` up to `end` to `state`, unless a callback fails. */
 void tally_reducer_add(tally_reducer *reducer, tally_boundary start, tally_boundary end,

@@ -21,11 +21,11 @@ typedef struct call {
 
 /* Returns the bytes of a thread's memory. If `base` is not NULL, it also prepares that memory. */
 static int64_t open_thread(thread *t, void *base, const tally_host *host, const tally_plan *plan) {
-  tally_carver memory = {base};
-  tally_carve(&memory, 1, sizeof *t);
+  tally_suballocator memory = {base};
+  tally_suballocate(&memory, 1, sizeof *t);
   tally_reducer_open(&t->reducer, &memory, (tally_evaluation){host, plan, host->kept.tile});
-  t->states =
-      tally_carve(&memory, (int64_t)TALLY_MOST_SUBTREES * plan->state_words, sizeof(tally_word));
+  t->states = tally_suballocate(&memory, (int64_t)TALLY_MOST_SUBTREES * plan->state_words,
+                                sizeof(tally_word));
   return memory.used;
 }
 

@@ -127,7 +127,7 @@ static void share_cells(const tally_team *team, const tally_cell_tables *tables,
   const int64_t worthwhile =
       tally_threads_worth(team->host, words, (int64_t)WORD_COST * tables->count);
   shared_tables shared = {
-      team->host->backend.ledger->forced ? *team : tally_team_first(team, worthwhile), tables};
+      team->host->backend.common->forced ? *team : tally_team_first(team, worthwhile), tables};
   tally_team_run(&shared.team, work, &shared);
 }
 

@@ -11,7 +11,7 @@ bool tally_needs_positions(const tally_plan *plan) {
   return false;
 }
 
-static tally_loader loader_of(const tally_evaluator *evaluator, const tally_step *load) {
+static tally_loader loader_of(const tally_evaluator *evaluator, const tally_instruction *load) {
   const tally_column *column = &evaluator->plan->inputs[load->source].declared;
   const bool converts = load->op == TALLY_OP_LOAD_REAL;
   assert(converts || load->op == TALLY_OP_LOAD);
@@ -21,7 +21,7 @@ static tally_loader loader_of(const tally_evaluator *evaluator, const tally_step
       !column->fill && !converts && tally_type_size(column->type) == sizeof(tally_word)};
 }
 
-void tally_evaluator_open(tally_evaluator *evaluator, tally_carver *memory,
+void tally_evaluator_open(tally_evaluator *evaluator, tally_suballocator *memory,
                           const tally_evaluation *what) {
   const tally_plan *plan = what->plan;
   const tally_program *program = plan->program;
@@ -33,18 +33,19 @@ void tally_evaluator_open(tally_evaluator *evaluator, tally_carver *memory,
 
   evaluator->plan = plan;
   evaluator->kernels = what->host->kernels;
-  evaluator->watch = &what->host->backend.ledger->watch;
+  evaluator->watch = &what->host->backend.common->watch;
   evaluator->tile = tile;
   evaluator->ones = program->nslots + program->nuniforms;
-  evaluator->loaders = tally_carve(memory, plan->nloads, sizeof(tally_loader));
-  evaluator->program = tally_carve_tasks(memory, plan);
-  evaluator->at = tally_carve(memory, evaluator->ones + 1, sizeof(tally_word *));
-  evaluator->extras = tally_carve(memory, most_extras, sizeof(tally_word *));
-  evaluator->values = tally_carve(memory, plan->first[TALLY_NLEVELS], sizeof(tally_word));
-  evaluator->slots = tally_carve(memory, slot_words, sizeof(tally_word));
-  evaluator->padding = tally_carve(memory, tile + TALLY_GROUP, sizeof(tally_word));
+  evaluator->loaders = tally_suballocate(memory, plan->nloads, sizeof(tally_loader));
+  evaluator->program = tally_suballocate_tasks(memory, plan);
+  evaluator->at = tally_suballocate(memory, evaluator->ones + 1, sizeof(tally_word *));
+  evaluator->extras = tally_suballocate(memory, most_extras, sizeof(tally_word *));
+  evaluator->values = tally_suballocate(memory, plan->first[TALLY_NLEVELS], sizeof(tally_word));
+  evaluator->slots = tally_suballocate(memory, slot_words, sizeof(tally_word));
+  evaluator->padding = tally_suballocate(memory, tile + TALLY_GROUP, sizeof(tally_word));
   evaluator->positions =
-      what->positions ? tally_carve(memory, (plan->ndims + 1) * tile, sizeof(tally_word)) : NULL;
+      what->positions ? tally_suballocate(memory, (plan->ndims + 1) * tile, sizeof(tally_word))
+                      : NULL;
   if (!memory->base) return;
 
   /* Kernels compute on the padding of a slot too. Zeros keep that clear of slow subnormals. */
@@ -57,7 +58,7 @@ void tally_evaluator_open(tally_evaluator *evaluator, tally_carver *memory,
     evaluator->at[program->nslots + u] = tally_slot(evaluator, program->nslots) + u * TALLY_GROUP;
   evaluator->at[evaluator->ones] = padding;
   for (int32_t k = 0; k < plan->nloads; k++)
-    evaluator->loaders[k] = loader_of(evaluator, &program->steps[k]);
+    evaluator->loaders[k] = loader_of(evaluator, &program->instructions[k]);
 }
 
 void tally_evaluator_set_uniforms(const tally_evaluator *evaluator, const tally_word *values,
@@ -79,7 +80,7 @@ void tally_evaluator_begin(tally_evaluator *evaluator, const tally_word *values)
   evaluator->error.column = NULL;
 }
 
-void tally_evaluator_enter(tally_evaluator *evaluator, const tally_box *box) {
+void tally_evaluator_enter(tally_evaluator *evaluator, const tally_block_info *box) {
   tally_evaluate_block(evaluator->plan, box, evaluator->values);
   tally_evaluator_set_uniforms(evaluator, evaluator->values, TALLY_PER_BLOCK);
 }

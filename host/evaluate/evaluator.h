@@ -13,7 +13,7 @@
 #ifndef TALLY_HOST_EVALUATE_EVALUATOR_H
 #define TALLY_HOST_EVALUATE_EVALUATOR_H
 
-#include "base/carver.h"
+#include "base/suballocator.h"
 #include "host/team/team.h"
 #include "host/tile/cursor.h"
 #include "host/tile/tiling.h"
@@ -81,16 +81,16 @@ typedef struct tally_evaluation {
 /* Whether any accumulator of the plan needs the positions of its elements. */
 bool tally_needs_positions(const tally_plan *plan);
 
-/* Carves the evaluator's memory. If the carver is only adding up sizes, it does nothing else. The
- * same holds for each `open` that is built on this one. */
-void tally_evaluator_open(tally_evaluator *evaluator, tally_carver *memory,
+/* Suballocates the evaluator's memory. If the suballocator is only adding up sizes, it does nothing
+ * else. The same holds for each `open` that is built on this one. */
+void tally_evaluator_open(tally_evaluator *evaluator, tally_suballocator *memory,
                           const tally_evaluation *what);
 
 /* Starts a call, whose per-call values are in `values`. */
 void tally_evaluator_begin(tally_evaluator *evaluator, const tally_word *values);
 
 /* Evaluates the per-block nodes for a block, into the evaluator's values and its uniforms. */
-void tally_evaluator_enter(tally_evaluator *evaluator, const tally_box *box);
+void tally_evaluator_enter(tally_evaluator *evaluator, const tally_block_info *box);
 
 /* Sets the uniforms of one level from values that are kept elsewhere. */
 void tally_evaluator_set_uniforms(const tally_evaluator *evaluator, const tally_word *values,
@@ -119,7 +119,7 @@ typedef struct tally_accumulator_slots {
 /* How a call adds the tasks of its accumulators to the list that is being bound. */
 typedef struct tally_sink_binder {
   void *self;
-  /* `inputs` has the bundle's own accumulators, and then its riders. */
+  /* `inputs` has the bundle's own accumulators, and then its byproducts. */
   void (*bundle)(void *self, const tally_bundle *bundle, const tally_accumulator_slots *inputs,
                  int count);
   /* Offers to add up `op`(the sum's value, `second`) in one task, with no slot between. Only
@@ -127,8 +127,8 @@ typedef struct tally_sink_binder {
   bool (*sum_of)(void *self, const tally_accumulator_slots *sum, tally_op op, int32_t second);
 } tally_sink_binder;
 
-/* Carves room for the tasks of a plan. */
-tally_task_list tally_carve_tasks(tally_carver *memory, const tally_plan *plan);
+/* Suballocates room for the tasks of a plan. */
+tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_plan *plan);
 
 /* Fills a list with the tasks of the program. `binder` may be NULL if it has no accumulators. */
 void tally_bind_program(tally_evaluator *evaluator, tally_task_list *list,
@@ -146,7 +146,7 @@ static inline int32_t tally_slot_or_ones(const tally_evaluator *evaluator, int32
 
 /* Says which elements the tile holds: all those of `nest`, which is not merged, from the element
  * with these offsets in the block. See tally_indexed_box for the last two arguments. */
-void tally_evaluator_place(tally_evaluator *evaluator, const tally_box *block,
+void tally_evaluator_place(tally_evaluator *evaluator, const tally_block_info *block,
                            const int64_t *offsets, const tally_nest *nest, int64_t row_step,
                            int64_t padding);
 

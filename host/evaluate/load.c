@@ -1,7 +1,7 @@
 /* Fills the slots that depend on where a tile's elements are: computed columns and indices. */
 #include "host/evaluate/evaluator.h"
 
-void tally_evaluator_place(tally_evaluator *evaluator, const tally_box *block,
+void tally_evaluator_place(tally_evaluator *evaluator, const tally_block_info *block,
                            const int64_t *offsets, const tally_nest *nest, int64_t row_step,
                            int64_t padding) {
   int64_t count = 1;
@@ -17,7 +17,7 @@ void tally_evaluator_place(tally_evaluator *evaluator, const tally_box *block,
 void tally_load_computed(tally_evaluator *evaluator, int32_t load) {
   const tally_loader *loader = &evaluator->loaders[load];
   const tally_column *column = loader->column;
-  const tally_box *box = &evaluator->place.in->box;
+  const tally_block_info *box = &evaluator->place.in->box;
   const void *block_data = tally_input_view(evaluator->plan, box, loader->input).data;
   tally_word *slot = tally_slot(evaluator, load);
   for (tally_runs runs = tally_tile_runs(evaluator);

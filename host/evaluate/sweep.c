@@ -7,20 +7,21 @@
 
 /* ---- Setting up ---- */
 
-void tally_sweep_open(tally_sweep *sweep, tally_carver *memory, const tally_evaluation *what) {
+void tally_sweep_open(tally_sweep *sweep, tally_suballocator *memory,
+                      const tally_evaluation *what) {
   const tally_plan *plan = what->plan;
   tally_evaluator *evaluator = &sweep->evaluator;
   tally_evaluator_open(evaluator, memory, what);
-  sweep->settings =
-      (tally_walk_settings){plan, .prefetched = tally_carve(memory, plan->nloads, sizeof(int32_t))};
-  sweep->listed = tally_carve(memory, plan->nloads, sizeof(bool));
+  sweep->settings = (tally_walk_settings){
+      plan, .prefetched = tally_suballocate(memory, plan->nloads, sizeof(int32_t))};
+  sweep->listed = tally_suballocate(memory, plan->nloads, sizeof(bool));
   if (memory->base) memset(&sweep->rounds, 0, sizeof sweep->rounds);
   for (tally_walker *w = sweep->rounds.walkers, *end = w + TALLY_STREAMS; w < end; w++) {
-    w->at = tally_carve(memory, evaluator->ones + 1, sizeof(tally_word *));
-    w->loads = tally_carve(memory, plan->nloads, sizeof(tally_load_addresses));
-    w->values = tally_carve(memory, plan->first[TALLY_PER_ELEMENT], sizeof(tally_word));
+    w->at = tally_suballocate(memory, evaluator->ones + 1, sizeof(tally_word *));
+    w->loads = tally_suballocate(memory, plan->nloads, sizeof(tally_load_addresses));
+    w->values = tally_suballocate(memory, plan->first[TALLY_PER_ELEMENT], sizeof(tally_word));
     for (int b = 0; b < 2; b++)
-      w->blocks[b].loads = tally_carve(memory, plan->nloads, sizeof(tally_load_layout));
+      w->blocks[b].loads = tally_suballocate(memory, plan->nloads, sizeof(tally_load_layout));
     if (!memory->base) continue;
     w->loads_end = w->loads + plan->nloads;
     memcpy((void *)w->at, (const void *)evaluator->at, (evaluator->ones + 1) * sizeof *w->at);

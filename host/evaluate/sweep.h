@@ -15,7 +15,7 @@ typedef struct tally_sweep {
   tally_rounds rounds;
 } tally_sweep;
 
-void tally_sweep_open(tally_sweep *sweep, tally_carver *memory, const tally_evaluation *what);
+void tally_sweep_open(tally_sweep *sweep, tally_suballocator *memory, const tally_evaluation *what);
 
 /* Binds the evaluator's program, and works out from the tasks what to prefetch. */
 void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder);
@@ -25,7 +25,7 @@ void tally_sweep_begin(tally_sweep *sweep, const tally_blocks *blocks, const tal
                        tally_tiling tiling);
 
 /* For a sweep whose one block is a piece of `whole`: takes the per-block values from `whole`. */
-static inline void tally_sweep_enter_piece(tally_sweep *sweep, const tally_box *whole) {
+static inline void tally_sweep_enter_piece(tally_sweep *sweep, const tally_block_info *whole) {
   tally_evaluator_enter(&sweep->evaluator, whole);
   sweep->entered = 0;
 }

@@ -75,8 +75,8 @@ int32_t tally_choose_threads(const tally_cpu_info *machine, int32_t quota, int32
   return machine->ncores < quota ? machine->ncores : quota;
 }
 
-int32_t tally_place_thread(hwloc_topology_t topology, hwloc_const_cpuset_t set, int32_t thread,
-                           int32_t nthreads) {
+int32_t tally_cpu_of_thread(hwloc_topology_t topology, hwloc_const_cpuset_t set, int32_t thread,
+                            int32_t nthreads) {
   const int64_t ncores = count_cores(topology, set);
   if (ncores == 0) return TALLY_NONE;
   const int64_t wanted = thread * ncores / nthreads;

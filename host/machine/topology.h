@@ -33,7 +33,7 @@ int32_t tally_choose_threads(const tally_cpu_info *machine, int32_t quota, int32
 /* The CPU for a thread, as the operating system numbers it. Threads are spread evenly over the
  * cores in topological order, so neighbouring parts of an array stay in one NUMA node, and they
  * share a core only when all cores are taken. */
-int32_t tally_place_thread(hwloc_topology_t topology, hwloc_const_cpuset_t set, int32_t thread,
-                           int32_t nthreads);
+int32_t tally_cpu_of_thread(hwloc_topology_t topology, hwloc_const_cpuset_t set, int32_t thread,
+                            int32_t nthreads);
 
 #endif

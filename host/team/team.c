@@ -18,7 +18,7 @@
 
 /* The most workspace that the context's limit allows a call. */
 static int64_t workspace_room(const tally_host *host) {
-  return tally_ledger_room(host->backend.ledger) + host->workspace_bytes;
+  return tally_workspace_left(host->backend.common) + host->workspace_bytes;
 }
 
 tally_team tally_team_fit(tally_host *host, int64_t wanted, int64_t thread_bytes,
@@ -39,12 +39,12 @@ tally_status tally_team_reserve(const tally_team *team, tally_error *error) {
   host->kept.plan = NULL;
   if (bytes <= host->workspace_bytes) return TALLY_OK;
 
-  TALLY_TRY(tally_ledger_resize(host->backend.ledger, host->workspace_bytes, bytes, error));
+  TALLY_TRY(tally_account_workspace(host->backend.common, host->workspace_bytes, bytes, error));
   /* A large table of keys is reached at random, and on small pages would miss the TLB each time. */
   const bool huge = bytes >= 2 * (int64_t)TALLY_HUGE_PAGE_BYTES;
   char *larger = tally_allocate_pages(bytes, huge ? TALLY_HUGE_PAGE_BYTES : TALLY_PAGE_BYTES);
   if (!larger) {
-    tally_ledger_resize(host->backend.ledger, bytes, host->workspace_bytes, NULL);
+    tally_account_workspace(host->backend.common, bytes, host->workspace_bytes, NULL);
     return TALLY_FAIL(error, TALLY_ERROR_MEMORY, "out of memory for %" PRId64 " bytes of workspace",
                       bytes);
   }
@@ -56,7 +56,7 @@ tally_status tally_team_reserve(const tally_team *team, tally_error *error) {
 
 void tally_host_drop_workspace(tally_backend *self) {
   tally_host *host = (tally_host *)self;
-  tally_ledger_resize(self->ledger, host->workspace_bytes, 0, NULL);
+  tally_account_workspace(self->common, host->workspace_bytes, 0, NULL);
   free(host->workspace);
   host->workspace = NULL;
   host->workspace_bytes = 0;

@@ -71,7 +71,7 @@ tally_status tally_team_status(const tally_team *team, tally_error *error);
 
 /* Records in the context's statistics that the team went once through the data. */
 static inline void tally_team_count_pass(const tally_team *team, int64_t tile) {
-  tally_statistics *statistics = &team->host->backend.ledger->statistics;
+  tally_statistics *statistics = &team->host->backend.common->statistics;
   statistics->passes++;
   statistics->teams = 1;
   statistics->threads = team->size;

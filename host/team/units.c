@@ -25,7 +25,7 @@ tally_units tally_units_of(const tally_blocks *blocks, int64_t cost) {
 }
 
 static int64_t work_before(const tally_blocks *blocks, int64_t block) {
-  return tally_blocks_box(blocks, block).start + block * BLOCK_ALLOWANCE;
+  return tally_blocks_info(blocks, block).start + block * BLOCK_ALLOWANCE;
 }
 
 tally_boundary tally_part_start(const tally_units *units, int32_t part, int32_t nparts) {
@@ -41,7 +41,7 @@ tally_boundary tally_part_start(const tally_units *units, int32_t part, int32_t 
     else
       beyond = middle;
   }
-  const tally_box box = tally_blocks_box(blocks, block);
+  const tally_block_info box = tally_blocks_info(blocks, block);
   const int64_t offset = (work - work_before(blocks, block)) / UNIT_ALIGNMENT * UNIT_ALIGNMENT;
   if (offset >= box.count) return (tally_boundary){block + 1, box.start + box.count};
   return (tally_boundary){block, box.start + offset};

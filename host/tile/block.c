@@ -29,7 +29,7 @@ static double dense_bytes_of(const tally_load_layout *load, const tally_nest *ne
 }
 
 static void lay_out(tally_block_layout *block, const tally_plan *plan) {
-  const tally_box *box = &block->indexed.box;
+  const tally_block_info *box = &block->indexed.box;
   tally_nest *nest = &block->merged;
   tally_inputs_nest(plan, box, nest);
   block->indexed.nest = *nest;
@@ -38,7 +38,7 @@ static void lay_out(tally_block_layout *block, const tally_plan *plan) {
   block->in_place = true;
   bool same_pitch = true;
   for (int32_t k = 0; k < plan->nloads; k++) {
-    const tally_step *instruction = &plan->program->steps[k];
+    const tally_instruction *instruction = &plan->program->instructions[k];
     const tally_column *column = &plan->inputs[instruction->source].declared;
     const tally_view view = tally_input_view(plan, box, instruction->source);
     tally_load_layout *load = &block->loads[k];
@@ -64,7 +64,7 @@ static void lay_out(tally_block_layout *block, const tally_plan *plan) {
  * returns whether the rest of the old box's layout still holds. */
 static bool move_loads(tally_block_layout *block, const tally_plan *plan,
                        const int64_t *old_extent) {
-  const tally_box *box = &block->indexed.box;
+  const tally_block_info *box = &block->indexed.box;
   const int ndims = plan->ndims;
   int64_t differs = 0;
   for (int d = 0; d < ndims; d++) differs |= box->extent[d] ^ old_extent[d];
@@ -82,11 +82,11 @@ static bool move_loads(tally_block_layout *block, const tally_plan *plan,
 void tally_block_open(tally_block_layout *block, const tally_plan *plan, const tally_blocks *blocks,
                       int64_t number) {
   enum { PREFETCHED_WORDS = 64 }; /* of the description of the block after the next */
-  tally_box *box = &block->indexed.box;
+  tally_block_info *box = &block->indexed.box;
   const int64_t *old_extent = block->number == TALLY_NONE ? NULL : box->extent;
   assert(number < blocks->count);
   block->number = number;
-  *box = tally_blocks_box(blocks, number);
+  *box = tally_blocks_info(blocks, number);
   for (int64_t word = 0; word < blocks->record_words && word < PREFETCHED_WORDS;
        word += TALLY_LINE_BYTES / sizeof word)
     tally_prefetch(box->origin, (2 * blocks->record_words + word) * (int64_t)sizeof word);

@@ -56,10 +56,10 @@ static inline void tally_cursor_skip(tally_cursor *cursor, const tally_nest *nes
 
 /* A block, or a box within one, with the loops that give its elements their global indices. */
 typedef struct tally_indexed_box {
-  tally_box box;    /* its `origin` is the index of the first element */
-  tally_nest nest;  /* not merged */
-  int64_t row_step; /* how far each step of loop 1 advances its index */
-  int64_t padding;  /* unused words in a slot after each row */
+  tally_block_info box; /* its `origin` is the index of the first element */
+  tally_nest nest;      /* not merged */
+  int64_t row_step;     /* how far each step of loop 1 advances its index */
+  int64_t padding;      /* unused words in a slot after each row */
 } tally_indexed_box;
 
 /* Which elements a tile holds: consecutive ones of a box, in the order of its nest. */

@@ -9,7 +9,7 @@ enum { PART_ALIGNMENT = 256 };
 
 static tally_boundary aligned_boundary(const tally_blocks *blocks, int64_t element) {
   const int64_t block = tally_blocks_find(blocks, element);
-  const int64_t start = tally_blocks_box(blocks, block).start;
+  const int64_t start = tally_blocks_info(blocks, block).start;
   return (tally_boundary){block, start + ((element - start) & -PART_ALIGNMENT)};
 }
 

@@ -76,7 +76,7 @@ static int64_t unaligned_head(const tally_walker *walker, int32_t nloads) {
 static void cut(tally_walker *walker, const tally_walk_settings *settings) {
   tally_walked_tile *tile = &walker->next;
   const tally_block_layout *block = tile->block;
-  const tally_box *box = &block->indexed.box;
+  const tally_block_info *box = &block->indexed.box;
   const int32_t nloads = settings->plan->nloads;
   int64_t left = tally_min(box->count, walker->end - box->start) - tile->first;
   assert(left > 0);

@@ -21,7 +21,7 @@ typedef struct tally_subset {
 } tally_subset;
 
 typedef enum tally_hausdorff_phase {
-  TALLY_HAUSDORFF_READ,   /* widens and checks a side's points */
+  TALLY_HAUSDORFF_READ,   /* widens and checks a collection's points */
   TALLY_HAUSDORFF_SEARCH, /* every subset against a chunk of targets */
   TALLY_HAUSDORFF_FINISH  /* every source against the same chunk */
 } tally_hausdorff_phase;
@@ -48,7 +48,7 @@ typedef struct tally_hausdorff_args {
       int64_t nsubsets;
       int32_t subset_points; /* the most in one */
       tally_match *partials; /* [target][subset] */
-      tally_matrix matrix;
+      tally_distance_matrix matrix;
       int64_t first_target; /* the number in the matrix of the chunk's first */
     };
   };

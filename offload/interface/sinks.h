@@ -26,7 +26,7 @@ enum {
  * with many `at` values (payloads) takes several sinks, which must all pick the same element, even
  * if two blocks have the same id and indices. So the record's number breaks the last tie. */
 enum {
-  TALLY_PARTIAL_BLOCK_ID = TALLY_PLACE_INDEX + TALLY_MAX_DIMS,
+  TALLY_PARTIAL_BLOCK_ID = TALLY_POSITION_INDEX + TALLY_MAX_DIMS,
   TALLY_PARTIAL_RECORD = TALLY_PARTIAL_BLOCK_ID + 1,
   TALLY_PARTIAL_PAYLOADS = TALLY_PARTIAL_RECORD + 1,
   TALLY_PAYLOADS = 8,

@@ -43,8 +43,8 @@ TALLY_INLINE void add_extremes(bool real, optional_slot mask, const tally_word *
   if (lowest > highest) return;
   const tally_form form = {TALLY_RANGE, real};
   const tally_element none = {0};
-  tally_form_add(&form, NULL, state->word, tally_key_value(lowest, real, false), none);
-  tally_form_add(&form, NULL, state->word, tally_key_value(highest, real, false), none);
+  tally_form_add(&form, NULL, state->word, tally_order_decode(lowest, real, false), none);
+  tally_form_add(&form, NULL, state->word, tally_order_decode(highest, real, false), none);
 }
 
 /* The form is a constant, so the state can be held in registers meanwhile. */

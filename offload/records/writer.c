@@ -32,8 +32,9 @@ tally_record_writer tally_record_writer_of(const tally_job *job, tally_record_ho
 /* ---- Loops ----------------------------------------------------------------------------------- */
 
 /* Returns the view's value at the block's first element, and sets its strides. */
-static int64_t describe_view(const tally_record_writer *writer, int64_t block, const tally_box *box,
-                             int32_t view, int64_t strides[TALLY_MAX_DIMS]) {
+static int64_t describe_view(const tally_record_writer *writer, int64_t block,
+                             const tally_block_info *box, int32_t view,
+                             int64_t strides[TALLY_MAX_DIMS]) {
   const tally_plan *plan = writer->job->plan;
   const tally_record_hooks *hooks = &writer->hooks;
   if (view < plan->ninputs) {
@@ -55,7 +56,7 @@ tally_block_part tally_part_of_nest(const tally_nest *nest) {
 }
 
 static tally_block_part default_part(const tally_record_writer *writer, int64_t block,
-                                     const tally_box *box) {
+                                     const tally_block_info *box) {
   tally_nest nest = {0};
   tally_inputs_nest(writer->job->plan, box, &nest);
   nest.kept = writer->hooks.kept;
@@ -135,7 +136,7 @@ void tally_record_compare_inputs(const tally_record_writer *writer, tally_record
 static int32_t write_record(const tally_record_writer *writer, tally_record_cursor at,
                             int64_t first_strip, tally_record *record) {
   const tally_job *job = writer->job;
-  const tally_box box = tally_blocks_box(job->blocks, at.block);
+  const tally_block_info box = tally_blocks_info(job->blocks, at.block);
   const tally_block_part part = writer->hooks.part
                                     ? writer->hooks.part(writer->hooks.self, at.block, at.part)
                                     : default_part(writer, at.block, &box);

@@ -10,11 +10,11 @@ tally_status tally_buffer_reserve(const tally_device *device, tally_buffer *buff
                                   tally_space space, int64_t bytes, tally_error *error) {
   if (bytes <= buffer->bytes) return TALLY_OK;
   tally_buffer_free(device, buffer);
-  TALLY_TRY(tally_ledger_resize(device->ledger, 0, bytes, error));
+  TALLY_TRY(tally_account_workspace(device->common, 0, bytes, error));
   void *data = space == TALLY_SPACE_HOST ? malloc(bytes)
                                          : device->module->allocate(device->number, space, bytes);
   if (!data) {
-    tally_ledger_resize(device->ledger, bytes, 0, NULL);
+    tally_account_workspace(device->common, bytes, 0, NULL);
     return TALLY_FAIL(error, TALLY_ERROR_MEMORY,
                       "out of memory on %s for %" PRId64 " bytes of workspace",
                       space == TALLY_SPACE_DEVICE ? device->target : "the host", bytes);
@@ -29,12 +29,12 @@ void tally_buffer_free(const tally_device *device, tally_buffer *buffer) {
     free(buffer->data);
   else
     device->module->release(device->number, buffer->space, buffer->data);
-  tally_ledger_resize(device->ledger, buffer->bytes, 0, NULL);
+  tally_account_workspace(device->common, buffer->bytes, 0, NULL);
   *buffer = (tally_buffer){0};
 }
 
 int64_t tally_device_allowance(const tally_device *device, int64_t wanted, int64_t parts) {
-  return tally_min(wanted, device->ledger->workspace_limit / parts);
+  return tally_min(wanted, device->common->workspace_limit / parts);
 }
 
 tally_status tally_device_copy_in(const tally_device *device, void *target, const void *host,
@@ -42,8 +42,8 @@ tally_status tally_device_copy_in(const tally_device *device, void *target, cons
   if (!device->module->copy_in(device->number, target, host, bytes))
     return TALLY_FAIL(error, TALLY_ERROR_TARGET, "copying %" PRId64 " bytes to %s failed", bytes,
                       device->target);
-  device->ledger->statistics.copies_to_device++;
-  device->ledger->statistics.bytes_to_device += bytes;
+  device->common->statistics.copies_to_device++;
+  device->common->statistics.bytes_to_device += bytes;
   return TALLY_OK;
 }
 
@@ -52,7 +52,7 @@ tally_status tally_device_copy_out(const tally_device *device, void *host, const
   if (!device->module->copy_out(device->number, host, target, bytes))
     return TALLY_FAIL(error, TALLY_ERROR_TARGET, "copying %" PRId64 " bytes from %s failed", bytes,
                       device->target);
-  device->ledger->statistics.copies_to_host++;
-  device->ledger->statistics.bytes_to_host += bytes;
+  device->common->statistics.copies_to_host++;
+  device->common->statistics.bytes_to_host += bytes;
   return TALLY_OK;
 }

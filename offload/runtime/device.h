@@ -1,4 +1,4 @@
-/* One device, with its buffers and the copies to and from it. The context's ledger counts both. */
+/* One device, with its buffers and the copies to and from it. The context counts both. */
 #ifndef TALLY_OFFLOAD_RUNTIME_DEVICE_H
 #define TALLY_OFFLOAD_RUNTIME_DEVICE_H
 
@@ -10,7 +10,7 @@ typedef struct tally_device {
   const tally_module *module;
   int number; /* OpenMP's */
   tally_launch_shape shape;
-  tally_ledger *ledger;
+  tally_context_common *common;
   const char *target; /* for messages */
 } tally_device;
 

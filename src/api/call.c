@@ -61,7 +61,7 @@ tally_status tally_call_reduce(tally_backend *backend, const tally_job *job, tal
 
 tally_status tally_call_extra_pass(tally_backend *backend, const tally_job *job, bool *on_device,
                                    tally_error *error) {
-  int64_t *device_calls = &backend->ledger->statistics.device_calls;
+  int64_t *device_calls = &backend->common->statistics.device_calls;
   const int64_t before = *device_calls;
   TALLY_TRY(tally_call_reduce(backend, job, error));
   if (on_device) *on_device = *device_calls > before;
@@ -71,7 +71,7 @@ tally_status tally_call_extra_pass(tally_backend *backend, const tally_job *job,
 }
 
 void tally_call_count(tally_context *context, const tally_blocks *blocks) {
-  tally_statistics *statistics = &context->ledger.statistics;
+  tally_statistics *statistics = &context->common.statistics;
   statistics->calls++;
   statistics->elements = tally_wrap_add(statistics->elements, blocks->elements);
 }

@@ -47,15 +47,15 @@ tally_status tally_context_create(const char *target, const tally_context_option
   TALLY_TRY(check_options(options, error));
   tally_context *made = calloc(1, sizeof *made);
   if (!made) return TALLY_OUT_OF_MEMORY(error, "the context");
-  made->ledger.workspace_limit = options->workspace_limit ? options->workspace_limit : INT64_MAX;
-  made->ledger.pending = (tally_pending){options->wait, options->stream};
+  made->common.workspace_limit = options->workspace_limit ? options->workspace_limit : INT64_MAX;
+  made->common.pending = (tally_pending){options->wait, options->stream};
 
   /* hwloc and the offload runtime compute too, and the threads that they start inherit the state.
    */
   const tally_fpstate callers = tally_fpstate_enter();
   tally_start_cores_runtime();
-  tally_status status = tally_read_strategies(&made->ledger.forced, error);
-  if (!status) status = tally_host_open(options, &made->ledger, &made->host, error);
+  tally_status status = tally_read_strategies(&made->common.forced, error);
+  if (!status) status = tally_host_open(options, &made->common, &made->host, error);
   if (!status) status = tally_choose_target(made, target, options, error);
   tally_fpstate_leave(&callers);
   if (status)
@@ -69,7 +69,7 @@ void tally_context_destroy(tally_context *context) {
   if (!context) return;
   if (context->target && context->target != context->host)
     context->target->table->destroy(context->target);
-  tally_fallback_destroy(context->ledger.fallback);
+  tally_fallback_destroy(context->common.fallback);
   if (context->host) context->host->table->destroy(context->host);
   tally_keyed_plans_destroy(context->keyed_plans);
   free(context->values.data);
@@ -90,8 +90,8 @@ tally_status tally_context_describe(const tally_context *context, tally_context_
                                .isa = context->host->name,
                                .threads = context->host->threads,
                                .memory = on_cpu ? TALLY_HOST : TALLY_DEVICE,
-                               .wait = context->ledger.pending.wait,
-                               .stream = context->ledger.pending.stream};
+                               .wait = context->common.pending.wait,
+                               .stream = context->common.pending.stream};
   return TALLY_OK;
 }
 
@@ -99,13 +99,13 @@ tally_status tally_context_set_wait(tally_context *context, tally_wait wait, voi
                                     tally_error *error) {
   TALLY_REQUIRE(context, error);
   TALLY_TRY(check_wait(wait, stream, error));
-  context->ledger.pending = (tally_pending){wait, stream};
+  context->common.pending = (tally_pending){wait, stream};
   return TALLY_OK;
 }
 
 tally_status tally_context_wait(tally_context *context, tally_error *error) {
   TALLY_REQUIRE(context, error);
-  return tally_wait_for_gpus(context->ledger.pending, error);
+  return tally_wait_for_gpus(context->common.pending, error);
 }
 
 tally_status tally_locate(tally_context *context, const void *memory, int32_t *gpu,
@@ -122,7 +122,7 @@ tally_status tally_context_statistics(const tally_context *context, tally_statis
                                       tally_error *error) {
   TALLY_REQUIRE(context, error);
   TALLY_REQUIRE(statistics, error);
-  *statistics = context->ledger.statistics;
+  *statistics = context->common.statistics;
   return TALLY_OK;
 }
 
@@ -135,17 +135,17 @@ tally_status tally_choose_backend(tally_context *context, tally_memory memory, c
   if (*backend != context->host || memory != TALLY_DEVICE) return TALLY_OK;
   /* If `auto` fell back to the CPU after it was created, "device" memory may be the context's own
    * host memory. locations.c checks the addresses. */
-  if (context->ledger.fallback) return TALLY_OK;
+  if (context->common.fallback) return TALLY_OK;
   return tally_refuse_device_memory(what, context->fallback, error);
 }
 
 tally_status tally_scratch_reserve(tally_context *context, tally_scratch *scratch, int64_t bytes,
                                    tally_error *error) {
   if (bytes <= scratch->bytes) return TALLY_OK;
-  TALLY_TRY(tally_ledger_resize(&context->ledger, scratch->bytes, bytes, error));
+  TALLY_TRY(tally_account_workspace(&context->common, scratch->bytes, bytes, error));
   void *larger = malloc(bytes);
   if (!larger) {
-    tally_ledger_resize(&context->ledger, bytes, scratch->bytes, NULL);
+    tally_account_workspace(&context->common, bytes, scratch->bytes, NULL);
     return TALLY_OUT_OF_MEMORY(error, "the call's workspace");
   }
   free(scratch->data);
@@ -161,7 +161,7 @@ tally_status tally_allocate(tally_context *context, int64_t bytes, void **memory
   TALLY_TRY(tally_start_or_fall_back(context, error));
   void *made = NULL;
   TALLY_TRY(context->target->table->allocate(context->target, bytes ? bytes : 1, &made, error));
-  const tally_status status = tally_fallback_add(context->ledger.fallback, made, bytes, error);
+  const tally_status status = tally_fallback_add(context->common.fallback, made, bytes, error);
   if (status)
     tally_free(context, made);
   else
@@ -171,7 +171,7 @@ tally_status tally_allocate(tally_context *context, int64_t bytes, void **memory
 
 void tally_free(tally_context *context, void *memory) {
   if (!context || !memory) return;
-  tally_fallback_remove(context->ledger.fallback, memory);
+  tally_fallback_remove(context->common.fallback, memory);
   context->target->table->release(context->target, memory);
 }
 

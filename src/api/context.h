@@ -12,7 +12,7 @@ typedef struct tally_scratch {
 } tally_scratch;
 
 struct tally_context {
-  tally_ledger ledger;
+  tally_context_common common;
   tally_backend *host;                  /* always open, since it also describes the CPU */
   tally_backend *target;                /* the host, or a device */
   tally_backend *last_used;             /* the back end of the latest call, or NULL */

@@ -23,7 +23,7 @@ tally_status tally_start_or_fall_back(tally_context *context, tally_error *error
   *fallback = (tally_fallback){context->target, context->fallback};
   snprintf(context->fallback, sizeof context->fallback, "gpu: %.*s",
            (int)(sizeof context->fallback - sizeof "gpu: "), cause.message);
-  context->ledger.fallback = fallback;
+  context->common.fallback = fallback;
   context->target = context->host;
   return TALLY_OK;
 }
@@ -73,10 +73,10 @@ tally_status tally_fallback_before_copy(tally_context *context, const void *targ
                                         tally_error *error) {
   if (may_fall_back(context) && !is_a_gpus_own(context->target, target))
     TALLY_TRY(tally_start_or_fall_back(context, error));
-  const tally_fallback *fallback = context->ledger.fallback;
+  const tally_fallback *fallback = context->common.fallback;
   if (!fallback || tally_fallback_holds(fallback, target)) return TALLY_OK;
   TALLY_TRY(tally_devices_check(error)); /* a forked child cannot ask whose memory it is */
   if (is_a_gpus_own(fallback->gpu, target))
     return tally_refuse_device_memory("bytes to copy", fallback->reason, error);
-  return tally_wait_for_gpus(context->ledger.pending, error);
+  return tally_wait_for_gpus(context->common.pending, error);
 }

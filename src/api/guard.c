@@ -34,7 +34,7 @@ static tally_bounds bounds_between(tally_word lo, tally_word hi, bool real) {
 static void bound_blocks(check *c, tally_word *values) {
   const tally_plan *plan = c->plan;
   for (int64_t b = 0; b < c->call->blocks->count; b++) {
-    const tally_box box = tally_blocks_box(c->call->blocks, b);
+    const tally_block_info box = tally_blocks_info(c->call->blocks, b);
     tally_evaluate_block(plan, &box, values);
     for (int32_t n = b ? plan->first[TALLY_PER_BLOCK] : 0; n < plan->first[TALLY_PER_ELEMENT];
          n++) {
@@ -114,14 +114,14 @@ static tally_status search(check *c, tally_error *error) {
   if (!pass->nodes) return TALLY_OK;
   TALLY_TRY(run_pass(c, pass, error));
   const tally_word *position = state_of(c, pass);
-  if (!position[TALLY_PLACE_FOUND].integer) return TALLY_OK;
+  if (!position[TALLY_POSITION_FOUND].integer) return TALLY_OK;
   const tally_place place = tally_place_of_fault(c->room[pass->outputs->node].integer);
   int64_t index[TALLY_MAX_DIMS];
-  for (int d = 0; d < pass->ndims; d++) index[d] = position[TALLY_PLACE_INDEX + d].integer;
+  for (int d = 0; d < pass->ndims; d++) index[d] = position[TALLY_POSITION_INDEX + d].integer;
   return TALLY_FAIL(error, TALLY_ERROR_RANGE,
                     "line %d, column %d, at index (%s) of the block with id %" PRId64 ": %s",
                     place.line, place.column, tally_index_text(index, pass->ndims).text,
-                    position[tally_place_block_id(pass->ndims)].integer,
+                    position[tally_position_block_id(pass->ndims)].integer,
                     tally_requirement_text(TALLY_INTEGER_FITS));
 }
 
@@ -154,7 +154,7 @@ tally_status tally_guarded_reduce(const tally_guarded *call, const tally_job *jo
   TALLY_TRY(start(&c, job->values, error));
   if (!may_overflow(&c, NULL)) return tally_call_reduce(call->backend, job, error);
   TALLY_TRY(measure_and_reduce(&c, job, error));
-  call->context->ledger.statistics.device_calls += c.on_device;
+  call->context->common.statistics.device_calls += c.on_device;
   return TALLY_OK;
 }
 

@@ -31,14 +31,14 @@ static tally_status compare_pair(const void *user, const tally_member *a, const 
       may_be_in_place ? "; only the very same view of the same block can be written in place" : "");
 }
 
-tally_sieve tally_overlap_search(const tally_overlap_check *check) {
-  return (tally_sieve){lattice_of, compare_pair, check};
+tally_pair_search tally_overlap_search(const tally_overlap_check *check) {
+  return (tally_pair_search){lattice_of, compare_pair, check};
 }
 
 tally_status tally_overlap_add(const tally_overlap_check *check, tally_members *set,
                                tally_member member) {
   const tally_lattice lattice = lattice_of(check, &member);
-  member.addresses = tally_lattice_shadow(&lattice, 0);
+  member.addresses = tally_lattice_projection(&lattice, 0);
   set->list[set->count++] = member;
   const tally_verdict verdict = member.written ? tally_lattice_meets_itself(&lattice) : TALLY_APART;
   if (verdict == TALLY_APART) return TALLY_OK;

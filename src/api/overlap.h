@@ -6,7 +6,7 @@
 #define TALLY_API_OVERLAP_H
 
 #include "api/context.h"
-#include "layout/overlap/sieve.h"
+#include "layout/overlap/pairs.h"
 
 /* How an error message refers to a view. */
 typedef struct tally_view_name {
@@ -41,8 +41,8 @@ tally_status tally_overlap_run(tally_context *context, const tally_overlap_check
 tally_status tally_overlap_add(const tally_overlap_check *check, tally_members *set,
                                tally_member member);
 
-/* The search that refuses each overlapping pair, for tally_sieve_within and tally_sieve_between.
+/* The search that refuses each overlapping pair, for tally_pairs_within and tally_pairs_between.
  * The first view of every pair must be a written one. */
-tally_sieve tally_overlap_search(const tally_overlap_check *check);
+tally_pair_search tally_overlap_search(const tally_overlap_check *check);
 
 #endif

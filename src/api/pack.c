@@ -149,8 +149,9 @@ static void order_as_unsigned(const tally_plan *plan, const tally_accumulator *a
   const int32_t value = accumulator->operands[TALLY_VALUE];
   if (value == TALLY_NONE || plan->nodes[value].op != TALLY_OP_FLIP) return;
   const tally_primitive primitive = accumulator->form.primitive;
-  if ((primitive == TALLY_ARGMIN || primitive == TALLY_ARGMAX) && state[TALLY_PLACE_FOUND].integer)
-    state[TALLY_PLACE_KEY].integer ^= INT64_MIN;
+  if ((primitive == TALLY_ARGMIN || primitive == TALLY_ARGMAX) &&
+      state[TALLY_POSITION_FOUND].integer)
+    state[TALLY_POSITION_CODE].integer ^= INT64_MIN;
   if (primitive == TALLY_RANGE && state[TALLY_RANGE_MIN].integer <= ~state[TALLY_RANGE_MAX].integer)
     for (int w = 0; w < TALLY_RANGE_WORDS; w++) state[w].integer ^= INT64_MIN;
 }

@@ -127,9 +127,9 @@ tally_status tally_result_wide(tally_result *result, const char *name, int64_t *
 }
 
 static tally_position position_of(const tally_word *state, int ndims) {
-  tally_position position = {.found = state[TALLY_PLACE_FOUND].integer,
-                             .block_id = state[tally_place_block_id(ndims)].integer};
-  for (int d = 0; d < ndims; d++) position.index[d] = state[TALLY_PLACE_INDEX + d].integer;
+  tally_position position = {.found = state[TALLY_POSITION_FOUND].integer,
+                             .block_id = state[tally_position_block_id(ndims)].integer};
+  for (int d = 0; d < ndims; d++) position.index[d] = state[TALLY_POSITION_INDEX + d].integer;
   return position;
 }
 

@@ -1,7 +1,7 @@
 /* tally_reduce: check everything, let a back end reduce, and only then change the result. */
 #include "api/call.h"
 #include "api/guard.h"
-#include "api/residence.h"
+#include "api/locations.h"
 #include "api/result.h"
 #include "api/totals.h"
 #include "api/workspace.h"
@@ -30,7 +30,7 @@ static tally_status reduce(const tally_guarded *call, tally_result *result, tall
   if (result->grid.ndims) return reduce_table(call, result, error);
   const tally_job job = {result->plan, call->blocks, result->values, result->incoming_state};
   TALLY_TRY(tally_guarded_reduce(call, &job, error));
-  if (!call->context->ledger.watch.exceeded)
+  if (!call->context->common.watch.exceeded)
     tally_result_absorb(result, job.plan, job.state, result->incoming_params);
   return TALLY_OK;
 }
@@ -61,9 +61,9 @@ static tally_status reduce_totals(const tally_guarded *call, tally_result *resul
 static tally_status run(tally_context *context, tally_backend *backend, const tally_blocks *blocks,
                         const tally_value *params, tally_result *result, tally_error *error) {
   TALLY_TRY(take_params(result, params, error));
-  tally_residence residence = tally_residence_for(backend);
-  tally_residence_add_blocks(&residence, blocks, result->plan);
-  TALLY_TRY(tally_residence_settle(&residence, error));
+  tally_array_locations locations = tally_locations_for(backend);
+  tally_locations_add_blocks(&locations, blocks, result->plan);
+  TALLY_TRY(tally_locations_prepare(&locations, error));
   tally_result_bind(result, result->incoming_params);
   TALLY_TRY(tally_check_requirements(result->plan, blocks, result->values, error));
   const tally_guarded call = {context, backend, blocks, params};

@@ -84,7 +84,7 @@ static tally_status open_target(tally_context *context, target wanted, bool fall
     return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                       "offload is turned off by OMP_TARGET_OFFLOAD=disabled");
   wanted.device.lazy = context->host_data_stays;
-  return tally_offload_open(wanted.device, options, &context->ledger, &context->target, error);
+  return tally_offload_open(wanted.device, options, &context->common, &context->target, error);
 }
 
 static tally_status open_first(tally_context *context, const char *list,

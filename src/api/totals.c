@@ -68,7 +68,7 @@ tally_status tally_totals_choose(tally_totals_call *totals, const tally_plan **c
     if (may_watch(totals)) {
       const int64_t most = tally_min((totals->room - 1) / elements, INT64_MAX / 2);
       largest = INT64_C(1) << (63 - __builtin_clzll(most));
-      totals->call->context->ledger.watch = (tally_watch){largest};
+      totals->call->context->common.watch = (tally_watch){largest};
     } else if (totals->table && !tally_inputs_computed(&plan->totals->extremes)) {
       TALLY_TRY(measure(totals, &largest, error));
     }
@@ -80,7 +80,7 @@ tally_status tally_totals_choose(tally_totals_call *totals, const tally_plan **c
 
 bool tally_totals_choose_again(tally_totals_call *totals, const tally_plan **chosen,
                                tally_status *status, tally_error *error) {
-  tally_watch *watch = &totals->call->context->ledger.watch;
+  tally_watch *watch = &totals->call->context->common.watch;
   const bool exceeded = watch->exceeded;
   *watch = (tally_watch){0};
   if (!exceeded || (*status && *status != TALLY_ERROR_RANGE)) return false;

@@ -4,20 +4,20 @@
 #include <stdlib.h>
 
 static void free_scratch(tally_context *context, tally_scratch *scratch) {
-  tally_ledger_resize(&context->ledger, scratch->bytes, 0, NULL);
+  tally_account_workspace(&context->common, scratch->bytes, 0, NULL);
   free(scratch->data);
   *scratch = (tally_scratch){0};
 }
 
 void tally_scratch_finish(tally_context *context, tally_scratch *scratch) {
-  if (scratch->bytes > context->ledger.workspace_limit / 8) free_scratch(context, scratch);
+  if (scratch->bytes > context->common.workspace_limit / 8) free_scratch(context, scratch);
 }
 
 void tally_workspace_turn_to(tally_context *context, tally_backend *backend) {
   tally_backend *other = context->last_used;
   context->last_used = backend;
   if (other && other != backend &&
-      context->ledger.statistics.workspace_bytes > context->ledger.workspace_limit / 2)
+      context->common.statistics.workspace_bytes > context->common.workspace_limit / 2)
     other->table->drop_workspace(other);
 }
 

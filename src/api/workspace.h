@@ -16,7 +16,7 @@ void tally_workspace_turn_to(tally_context *context, tally_backend *backend);
 /* Whether to make a call once more, now that all workspace has been freed. A call that lacks
  * memory has changed nothing. */
 static inline bool tally_workspace_retries(tally_context *context, tally_status status) {
-  if (status != TALLY_ERROR_MEMORY || context->ledger.workspace_limit == INT64_MAX) return false;
+  if (status != TALLY_ERROR_MEMORY || context->common.workspace_limit == INT64_MAX) return false;
   tally_context_trim(context);
   return true;
 }

@@ -19,23 +19,23 @@ typedef struct tally_fallback tally_fallback; /* api/fallback.h */
 
 /* The part of a context that the core and its back ends have in common. The back ends keep the
  * statistics up to date, except for the counts of calls and elements. */
-typedef struct tally_ledger {
+typedef struct tally_context_common {
   tally_statistics statistics;
   int64_t workspace_limit; /* INT64_MAX if there is none */
   uint64_t forced;         /* a bit for each tally_strategy */
   tally_pending pending;
   tally_fallback *fallback; /* NULL unless the GPU of `auto` has failed to start */
   tally_watch watch;
-} tally_ledger;
+} tally_context_common;
 
-static inline int64_t tally_ledger_room(const tally_ledger *ledger) {
-  return ledger->workspace_limit - ledger->statistics.workspace_bytes;
+static inline int64_t tally_workspace_left(const tally_context_common *common) {
+  return common->workspace_limit - common->statistics.workspace_bytes;
 }
 
 /* Records that a workspace buffer of `old_bytes` is about to be replaced by one of `new_bytes`, or
  * refuses if that exceeds the limit. Shrinking always succeeds. */
-tally_status tally_ledger_resize(tally_ledger *ledger, int64_t old_bytes, int64_t new_bytes,
-                                 tally_error *error);
+tally_status tally_account_workspace(tally_context_common *common, int64_t old_bytes,
+                                     int64_t new_bytes, tally_error *error);
 
 /* One reduction over at least one element. The calling thread is in the default floating-point
  * state. */
@@ -75,7 +75,7 @@ typedef struct tally_backend_table {
   /* Does nothing if the device has started. */
   tally_status (*start)(tally_backend *self, tally_error *error);
   tally_owner (*locate)(tally_backend *self, const void *memory);
-  /* Makes the device ready for a call; see api/residence.h. `owner` is the GPU that holds the
+  /* Makes the device ready for a call; see api/locations.h. `owner` is the GPU that holds the
    * call's arrays, or TALLY_NONE. If `waits` is set, it waits for the caller's work on the GPU
    * where the call will run. */
   tally_status (*prepare)(tally_backend *self, int32_t owner, bool waits, tally_error *error);
@@ -84,7 +84,7 @@ typedef struct tally_backend_table {
 /* The first member of each back end's own struct. */
 struct tally_backend {
   const tally_backend_table *table;
-  tally_ledger *ledger;
+  tally_context_common *common;
   char target[16];   /* "cpu", "emu" or "gpu:N" */
   char name[128];    /* the instruction set, or the device */
   int32_t threads;   /* on the CPU */
@@ -92,10 +92,10 @@ struct tally_backend {
 };
 
 static inline bool tally_forced(const tally_backend *backend, tally_strategy strategy) {
-  return backend->ledger->forced >> strategy & 1;
+  return backend->common->forced >> strategy & 1;
 }
 
-tally_status tally_host_open(const tally_context_options *options, tally_ledger *ledger,
+tally_status tally_host_open(const tally_context_options *options, tally_context_common *common,
                              tally_backend **backend, tally_error *error);
 
 typedef struct tally_device_request {
@@ -106,7 +106,8 @@ typedef struct tally_device_request {
 
 /* Fails with TALLY_ERROR_TARGET, and the reason, if no such device is usable. */
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
-                                tally_ledger *ledger, tally_backend **backend, tally_error *error);
+                                tally_context_common *common, tally_backend **backend,
+                                tally_error *error);
 
 /* Fails in a process that was forked after its parent had opened a device. */
 tally_status tally_devices_check(tally_error *error);

@@ -100,11 +100,11 @@ static tally_term bind_name(const binder *b, const tally_token *name) {
 }
 
 static tally_term bind_application(const binder *b, const tally_expression *expression) {
-  tally_call call = {.graph = b->graph,
-                     .token = &expression->token,
-                     .nargs = expression->nargs,
-                     .filter = expression->filter < 0 ? NULL : &b->terms[expression->filter],
-                     .plan_filter = b->filtered ? &b->filter : NULL};
+  tally_application call = {.graph = b->graph,
+                            .token = &expression->token,
+                            .nargs = expression->nargs,
+                            .filter = expression->filter < 0 ? NULL : &b->terms[expression->filter],
+                            .plan_filter = b->filtered ? &b->filter : NULL};
   for (int i = 0; i < call.nargs && i < TALLY_MAX_ARGUMENTS; i++) {
     call.arg[i] = b->terms[expression->arg[i]];
     call.arg[i].combiner = TALLY_OVERWRITE;
@@ -114,7 +114,7 @@ static tally_term bind_application(const binder *b, const tally_expression *expr
   b->graph->place = expression->token.place;
   if (expression->call) return tally_apply_function(&call);
   tally_term term = tally_apply_operator(&call);
-  term.uses = tally_call_uses(&call);
+  term.uses = tally_application_uses(&call);
   return term;
 }
 

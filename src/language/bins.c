@@ -20,7 +20,7 @@ static int32_t least_step(tally_graph *graph, int32_t lo, int32_t hi, int32_t wi
 
 /* The width of one bin, with the requirements on its bounds. Bounds that vary by element cannot
  * fail the call, so bad ones make the width NaN, and the element is in no bin. */
-static int32_t step_of(const tally_call *call, int32_t lo, int32_t hi, tally_term n) {
+static int32_t step_of(const tally_application *call, int32_t lo, int32_t hi, tally_term n) {
   tally_graph *graph = call->graph;
   const tally_place place = call->token->place;
   const int32_t zero = tally_graph_real(graph, 0);
@@ -57,7 +57,7 @@ static int32_t edge(tally_graph *graph, int32_t number, int32_t lo, int32_t step
                             tally_graph_binary(graph, TALLY_OP_MUL, number, step), lo);
 }
 
-tally_term tally_apply_bin(const tally_call *call) {
+tally_term tally_apply_bin(const tally_application *call) {
   tally_graph *graph = call->graph;
   const int32_t x = tally_as_real(graph, call->arg[0]);
   const int32_t lo = tally_as_real(graph, call->arg[1]);

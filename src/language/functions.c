@@ -1,7 +1,7 @@
 /* Finds the function that a call names, and lowers those that are built from several operations. */
 #include "language/term.h"
 
-static tally_term apply_if(const tally_call *call) {
+static tally_term apply_if(const tally_application *call) {
   tally_graph *graph = call->graph;
   const tally_term condition = tally_as_condition(graph, call->arg[0]);
   if (tally_is_unsigned(call->arg[1]) && tally_is_unsigned(call->arg[2]))
@@ -16,7 +16,7 @@ static tally_term apply_if(const tally_call *call) {
   return tally_select_integers(graph, condition.node, a, b);
 }
 
-static tally_term coordinate(const tally_call *call, tally_op op, unsigned uses) {
+static tally_term coordinate(const tally_application *call, tally_op op, unsigned uses) {
   tally_graph *graph = call->graph;
   const tally_term argument = tally_as_number(graph, call->arg[0]);
   const int64_t dimension = graph->nodes[argument.node].source;
@@ -30,19 +30,19 @@ static tally_term coordinate(const tally_call *call, tally_op op, unsigned uses)
   return term;
 }
 
-static tally_term apply_index(const tally_call *call) {
+static tally_term apply_index(const tally_application *call) {
   return coordinate(call, TALLY_OP_INDEX, TALLY_USES_ELEMENT);
 }
 
-static tally_term apply_lo(const tally_call *call) {
+static tally_term apply_lo(const tally_application *call) {
   return coordinate(call, TALLY_OP_LO, TALLY_USES_BLOCK);
 }
 
-static tally_term apply_hi(const tally_call *call) {
+static tally_term apply_hi(const tally_application *call) {
   return coordinate(call, TALLY_OP_HI, TALLY_USES_BLOCK);
 }
 
-static tally_term apply_fabs(const tally_call *call) {
+static tally_term apply_fabs(const tally_application *call) {
   tally_graph *graph = call->graph;
   return tally_term_of(graph,
                        tally_graph_unary(graph, TALLY_OP_ABS, tally_as_real(graph, call->arg[0])));
@@ -56,7 +56,7 @@ static const tally_function composites[] = {
 /* The search for a function. It notes the numbers of arguments that functions of this name take,
  * for the message if none fits. */
 typedef struct search {
-  const tally_call *call;
+  const tally_application *call;
   int32_t fewest, most;
 } search;
 
@@ -110,7 +110,7 @@ static _Noreturn void reject_call(const search *s) {
                TALLY_SHOW(name->text), s->fewest, s->most, s->call->nargs);
 }
 
-tally_term tally_apply_function(const tally_call *call) {
+tally_term tally_apply_function(const tally_application *call) {
   search s = {call, INT32_MAX, 0};
   const tally_function *reduction = find_in(&s, tally_reductions);
   if (reduction) {
@@ -135,6 +135,6 @@ tally_term tally_apply_function(const tally_call *call) {
                  "only a reduction takes `where`, and this %.*s() is not one",
                  TALLY_SHOW(call->token->text));
   tally_term term = composite ? composite->apply(call) : tally_apply_table(call, call->token->text);
-  if (!composite || composite->apply != tally_apply_at) term.uses |= tally_call_uses(call);
+  if (!composite || composite->apply != tally_apply_at) term.uses |= tally_application_uses(call);
   return term;
 }

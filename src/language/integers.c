@@ -46,7 +46,7 @@ static tally_term constant_shift(tally_graph *graph, int128 a, int128 count) {
   return tally_term_of(graph, tally_graph_real(graph, shifted));
 }
 
-bool tally_fold_integers(const tally_call *call, int op, tally_term *folded) {
+bool tally_fold_integers(const tally_application *call, int op, tally_term *folded) {
   tally_graph *graph = call->graph;
   int128 x[2] = {0};
   for (int i = 0; i < call->nargs; i++) {

@@ -6,7 +6,7 @@
 /* Up to here repeated multiplication stays within a few units in the last place of pow(). */
 enum { LARGEST_MULTIPLIED_POWER = 16 };
 
-static bool is(const tally_call *call, const char *symbol) {
+static bool is(const tally_application *call, const char *symbol) {
   return strcmp(call->token->symbol, symbol) == 0;
 }
 
@@ -79,7 +79,7 @@ static tally_term apply_to_reals(tally_graph *graph, tally_op op, const tally_te
 }
 
 /* Whether a constant from 2^63 to 2^64 - 1 stays an integer in this operation on integers. */
-static bool keeps_huge(const tally_call *call, int op) {
+static bool keeps_huge(const tally_application *call, int op) {
   if (op == TALLY_OP_IMOD) return call->arg[0].type != TALLY_TERM_REAL;
   return op != TALLY_NONE && call->nargs == 2 && call->arg[0].type != TALLY_TERM_REAL &&
          call->arg[1].type != TALLY_TERM_REAL &&
@@ -87,7 +87,7 @@ static bool keeps_huge(const tally_call *call, int op) {
           (tally_is_unsigned(call->arg[0]) && tally_is_unsigned(call->arg[1])));
 }
 
-tally_term tally_apply_table(const tally_call *call, tally_text spelling) {
+tally_term tally_apply_table(const tally_application *call, tally_text spelling) {
   tally_graph *graph = call->graph;
   int op = tally_op_find(spelling, call->nargs, false);
   tally_term arg[2] = {0};
@@ -121,7 +121,7 @@ static int32_t multiplied_power(tally_graph *graph, int32_t base, int exponent) 
   return exponent == 0 ? one : tally_graph_binary(graph, TALLY_OP_DIV, one, product);
 }
 
-tally_term tally_apply_power(const tally_call *call) {
+tally_term tally_apply_power(const tally_application *call) {
   tally_graph *graph = call->graph;
   const int32_t base = tally_as_real(graph, call->arg[0]);
   const int32_t exponent = tally_as_real(graph, call->arg[1]);
@@ -136,7 +136,7 @@ tally_term tally_apply_power(const tally_call *call) {
   return tally_term_of(graph, tally_graph_binary(graph, op, base, exponent));
 }
 
-static tally_term apply_unary(const tally_call *call) {
+static tally_term apply_unary(const tally_application *call) {
   tally_graph *graph = call->graph;
   const tally_term operand = call->arg[0];
   if (is(call, "not")) return tally_negation(graph, operand);
@@ -145,7 +145,7 @@ static tally_term apply_unary(const tally_call *call) {
   return tally_apply_table(call, tally_text_of("-"));
 }
 
-tally_term tally_apply_operator(const tally_call *call) {
+tally_term tally_apply_operator(const tally_application *call) {
   tally_graph *graph = call->graph;
   if (call->nargs == 1) return apply_unary(call);
   if (is(call, "**")) return tally_apply_power(call);
@@ -157,7 +157,7 @@ tally_term tally_apply_operator(const tally_call *call) {
     return either;
   }
   if (is(call, ">") || is(call, ">=")) {
-    tally_call mirrored = *call;
+    tally_application mirrored = *call;
     mirrored.arg[0] = call->arg[1];
     mirrored.arg[1] = call->arg[0];
     return tally_apply_table(&mirrored, tally_text_of(is(call, ">") ? "<" : "<="));

@@ -8,13 +8,13 @@ void tally_refuse_reduction(const tally_graph *graph, const tally_term *term, co
                  inside);
 }
 
-static tally_term mask_of(const tally_call *call) {
+static tally_term mask_of(const tally_application *call) {
   return tally_conjunction(call->graph, call->plan_filter, call->filter);
 }
 
 /* The argument of a sum or a product. Arithmetic on a u64 may be negative, so it counts as signed.
  */
-static tally_term number(const tally_call *call) {
+static tally_term number(const tally_application *call) {
   tally_graph *graph = call->graph;
   const tally_term term = tally_as_operand(graph, call->arg[0]);
   return term.type == TALLY_TERM_UNSIGNED ? term : tally_checked(graph, tally_widened(graph, term));
@@ -22,26 +22,27 @@ static tally_term number(const tally_call *call) {
 
 /* A node whose values are ordered as the argument's. Accumulators compare integers as signed, so a
  * u64 has its top bit flipped. */
-static int32_t ordered(const tally_call *call) {
+static int32_t ordered(const tally_application *call) {
   const tally_term term = tally_as_number(call->graph, call->arg[0]);
   return tally_is_unsigned(term) ? tally_graph_unary(call->graph, TALLY_OP_FLIP, term.node)
                                  : term.node;
 }
 
-static int32_t reduce(const tally_call *call, tally_primitive primitive, int32_t value,
+static int32_t reduce(const tally_application *call, tally_primitive primitive, int32_t value,
                       tally_reading_kind kind) {
   const int32_t accumulator =
       tally_graph_accumulator(call->graph, primitive, mask_of(call).node, value);
   return tally_graph_reading(call->graph, kind, accumulator, TALLY_NONE, TALLY_NONE);
 }
 
-static tally_term total(const tally_call *call, tally_primitive primitive, tally_term value) {
+static tally_term total(const tally_application *call, tally_primitive primitive,
+                        tally_term value) {
   const int32_t reading = reduce(call, primitive, value.node, TALLY_READ_TOTAL);
   return value.type == TALLY_TERM_REAL ? tally_term_of(call->graph, reading)
                                        : tally_integer_total(call->graph, reading, value);
 }
 
-static tally_term apply_sum(const tally_call *call) {
+static tally_term apply_sum(const tally_application *call) {
   tally_graph *graph = call->graph;
   const tally_term value = number(call);
   if (!graph->exact || value.type != TALLY_TERM_REAL) return total(call, TALLY_ADD, value);
@@ -50,11 +51,11 @@ static tally_term apply_sum(const tally_call *call) {
                        tally_graph_reading(graph, TALLY_READ_TOTAL, sum, TALLY_NONE, TALLY_NONE));
 }
 
-static tally_term apply_prod(const tally_call *call) {
+static tally_term apply_prod(const tally_application *call) {
   return total(call, TALLY_PRODUCT, number(call));
 }
 
-static tally_term extreme(const tally_call *call, tally_reading_kind kind) {
+static tally_term extreme(const tally_application *call, tally_reading_kind kind) {
   tally_graph *graph = call->graph;
   const int32_t reading = reduce(call, TALLY_RANGE, ordered(call), kind);
   if (!tally_is_unsigned(tally_as_number(graph, call->arg[0])))
@@ -62,10 +63,10 @@ static tally_term extreme(const tally_call *call, tally_reading_kind kind) {
   return tally_unsigned_term(graph, tally_graph_unary(graph, TALLY_OP_FLIP, reading));
 }
 
-static tally_term apply_min(const tally_call *call) { return extreme(call, TALLY_READ_MIN); }
+static tally_term apply_min(const tally_application *call) { return extreme(call, TALLY_READ_MIN); }
 
 /* The largest magnitude is at one end of the range, so it shares that of min(x) and max(x). */
-static int32_t largest_magnitude(const tally_call *call, int32_t x) {
+static int32_t largest_magnitude(const tally_application *call, int32_t x) {
   tally_graph *graph = call->graph;
   const int32_t min = reduce(call, TALLY_RANGE, x, TALLY_READ_MIN);
   const int32_t max = reduce(call, TALLY_RANGE, x, TALLY_READ_MAX);
@@ -75,22 +76,26 @@ static int32_t largest_magnitude(const tally_call *call, int32_t x) {
   return tally_graph_select(graph, empty, max, tally_graph_binary(graph, TALLY_OP_MAX, low, high));
 }
 
-static tally_term apply_max(const tally_call *call) {
+static tally_term apply_max(const tally_application *call) {
   const int32_t value = ordered(call);
   const tally_node node = call->graph->nodes[value];
   if (node.op != TALLY_OP_ABS) return extreme(call, TALLY_READ_MAX);
   return tally_term_of(call->graph, largest_magnitude(call, node.arg[0]));
 }
 
-static tally_term position(const tally_call *call, tally_primitive primitive) {
+static tally_term position(const tally_application *call, tally_primitive primitive) {
   return (tally_term){.node = reduce(call, primitive, ordered(call), TALLY_READ_POSITION),
                       .type = TALLY_TERM_POSITION};
 }
 
-static tally_term apply_argmin(const tally_call *call) { return position(call, TALLY_ARGMIN); }
-static tally_term apply_argmax(const tally_call *call) { return position(call, TALLY_ARGMAX); }
+static tally_term apply_argmin(const tally_application *call) {
+  return position(call, TALLY_ARGMIN);
+}
+static tally_term apply_argmax(const tally_application *call) {
+  return position(call, TALLY_ARGMAX);
+}
 
-tally_term tally_apply_at(const tally_call *call) {
+tally_term tally_apply_at(const tally_application *call) {
   tally_graph *graph = call->graph;
   if (call->arg[0].type != TALLY_TERM_POSITION)
     TALLY_REJECT(graph->compiler, call->arg[0].place,
@@ -103,38 +108,38 @@ tally_term tally_apply_at(const tally_call *call) {
   return value;
 }
 
-static int32_t count_true(const tally_call *call, tally_term truth) {
+static int32_t count_true(const tally_application *call, tally_term truth) {
   return reduce(call, TALLY_ADD, truth.node, TALLY_READ_TOTAL);
 }
 
-static int32_t count_selected(const tally_call *call) {
+static int32_t count_selected(const tally_application *call) {
   tally_graph *graph = call->graph;
   const tally_term mask = mask_of(call);
-  const tally_call unfiltered = {.graph = graph};
+  const tally_application unfiltered = {.graph = graph};
   const tally_term selected = mask.node == TALLY_NONE
                                   ? tally_term_of(graph, tally_graph_integer(graph, 1))
                                   : tally_as_truth(graph, mask);
   return count_true(&unfiltered, selected);
 }
 
-static tally_term apply_count(const tally_call *call) {
+static tally_term apply_count(const tally_application *call) {
   tally_graph *graph = call->graph;
   return tally_term_of(graph, call->nargs ? count_true(call, tally_as_truth(graph, call->arg[0]))
                                           : count_selected(call));
 }
 
-static tally_term apply_any(const tally_call *call) {
+static tally_term apply_any(const tally_application *call) {
   return tally_as_truth(call->graph, apply_count(call));
 }
 
-static tally_term apply_all(const tally_call *call) {
+static tally_term apply_all(const tally_application *call) {
   const int32_t failures = count_true(call, tally_negation(call->graph, call->arg[0]));
   return tally_negation(call->graph, tally_term_of(call->graph, failures));
 }
 
 /* The sums of w, w a, w b and w a b, each built on the one with a factor fewer. */
-static int32_t exact_moment(const tally_call *call, tally_reading_kind kind, int32_t a, int32_t b,
-                            int32_t weight) {
+static int32_t exact_moment(const tally_application *call, tally_reading_kind kind, int32_t a,
+                            int32_t b, int32_t weight) {
   tally_graph *graph = call->graph;
   const int32_t mask = mask_of(call).node;
   int32_t total = TALLY_NONE;
@@ -154,7 +159,7 @@ static int32_t exact_moment(const tally_call *call, tally_reading_kind kind, int
 
 /* Returns `value`, or NaN if the weights had both signs. Their exact sum does not show that, so
  * each sign is counted. */
-static int32_t unless_mixed(const tally_call *call, int32_t weight, int32_t value) {
+static int32_t unless_mixed(const tally_application *call, int32_t weight, int32_t value) {
   if (weight == TALLY_NONE) return value;
   tally_graph *graph = call->graph;
   const int32_t zero = tally_graph_real(graph, 0);
@@ -170,7 +175,7 @@ static int32_t unless_mixed(const tally_call *call, int32_t weight, int32_t valu
 
 /* All moments with the same filter and weight share one accumulator. The weight, if there is one,
  * follows the `ncolumns` columns. */
-static tally_term moment(const tally_call *call, tally_reading_kind kind, int ncolumns) {
+static tally_term moment(const tally_application *call, tally_reading_kind kind, int ncolumns) {
   tally_graph *graph = call->graph;
   const int32_t a = tally_as_real(graph, call->arg[0]);
   const int32_t b = tally_as_real(graph, call->arg[ncolumns - 1]);
@@ -183,23 +188,25 @@ static tally_term moment(const tally_call *call, tally_reading_kind kind, int nc
   return tally_term_of(graph, tally_graph_reading(graph, kind, accumulator, a, b));
 }
 
-static tally_term apply_mean(const tally_call *call) { return moment(call, TALLY_READ_MEAN, 1); }
+static tally_term apply_mean(const tally_application *call) {
+  return moment(call, TALLY_READ_MEAN, 1);
+}
 
-static tally_term apply_var(const tally_call *call) {
+static tally_term apply_var(const tally_application *call) {
   return moment(call, TALLY_READ_COVARIANCE, 1);
 }
 
-static tally_term apply_cov(const tally_call *call) {
+static tally_term apply_cov(const tally_application *call) {
   return moment(call, TALLY_READ_COVARIANCE, 2);
 }
 
-static tally_term apply_std(const tally_call *call) {
+static tally_term apply_std(const tally_application *call) {
   return tally_term_of(call->graph,
                        tally_graph_unary(call->graph, TALLY_OP_SQRT, apply_var(call).node));
 }
 
 /* As with moments, all that have the same filter and weight share one accumulator. */
-static tally_term root_of_squares(const tally_call *call, tally_reading_kind kind) {
+static tally_term root_of_squares(const tally_application *call, tally_reading_kind kind) {
   tally_graph *graph = call->graph;
   const int32_t x = tally_as_real(graph, call->arg[0]);
   const int32_t weight = call->nargs > 1 ? tally_as_real(graph, call->arg[1]) : TALLY_NONE;
@@ -208,10 +215,10 @@ static tally_term root_of_squares(const tally_call *call, tally_reading_kind kin
   return tally_term_of(graph, tally_graph_reading(graph, kind, accumulator, x, TALLY_NONE));
 }
 
-static tally_term apply_norm(const tally_call *call) {
+static tally_term apply_norm(const tally_application *call) {
   return root_of_squares(call, TALLY_READ_NORM);
 }
-static tally_term apply_rms(const tally_call *call) {
+static tally_term apply_rms(const tally_application *call) {
   return root_of_squares(call, TALLY_READ_RMS);
 }
 

@@ -34,16 +34,16 @@ typedef struct tally_term {
 } tally_term;
 
 /* An operator or a function, applied to terms. */
-typedef struct tally_call {
+typedef struct tally_application {
   tally_graph *graph;
   const tally_token *token;
   int32_t nargs;
   tally_term arg[TALLY_MAX_ARGUMENTS];
   const tally_term *filter;      /* after `where` in the call, or NULL */
   const tally_term *plan_filter; /* of all `where` lines, or NULL */
-} tally_call;
+} tally_application;
 
-static inline unsigned tally_call_uses(const tally_call *call) {
+static inline unsigned tally_application_uses(const tally_application *call) {
   unsigned uses = 0;
   for (int i = 0; i < call->nargs && i < TALLY_MAX_ARGUMENTS; i++) uses |= call->arg[i].uses;
   return uses;
@@ -74,15 +74,15 @@ tally_term tally_conjunction(tally_graph *graph, const tally_term *a, const tall
 
 /* ---- operators.c: the caller sets `uses` and `place` in what these return ---- */
 
-tally_term tally_apply_operator(const tally_call *call);
-tally_term tally_apply_power(const tally_call *call);
+tally_term tally_apply_operator(const tally_application *call);
+tally_term tally_apply_power(const tally_application *call);
 /* The row of ops/elementwise.h with this spelling that suits the arguments. */
-tally_term tally_apply_table(const tally_call *call, tally_text spelling);
+tally_term tally_apply_table(const tally_application *call, tally_text spelling);
 
 /* ---- integers.c ---- */
 
 /* Folds + - * << and abs of integer constants without overflow. Returns false for anything else. */
-bool tally_fold_integers(const tally_call *call, int op, tally_term *folded);
+bool tally_fold_integers(const tally_application *call, int op, tally_term *folded);
 /* An operation of the table on integers of any type. A unary one has its operand twice. */
 tally_term tally_apply_to_integers(tally_graph *graph, tally_op op, tally_term a, tally_term b);
 tally_term tally_select_integers(tally_graph *graph, int32_t condition, tally_term a, tally_term b);
@@ -125,7 +125,7 @@ tally_term tally_apply_to_unsigned(tally_graph *graph, tally_op op, tally_term a
 
 /* ---- bins.c ---- */
 
-tally_term tally_apply_bin(const tally_call *call);
+tally_term tally_apply_bin(const tally_application *call);
 /* An integer that is negative where `node` is computed from a bin() of an element outside its
  * bounds, or TALLY_NONE if it is computed from no bin(). */
 int32_t tally_outside_bins(tally_graph *graph, int32_t node);
@@ -137,13 +137,13 @@ const char *tally_synonym(tally_text function);
 
 /* ---- functions.c ---- */
 
-tally_term tally_apply_function(const tally_call *call);
+tally_term tally_apply_function(const tally_application *call);
 
 /* A function that is not a row of ops/elementwise.h. */
 typedef struct tally_function {
   const char *name;
   int32_t fewest, most; /* arguments */
-  tally_term (*apply)(const tally_call *call);
+  tally_term (*apply)(const tally_application *call);
   tally_combiner combiner;
   bool weighted; /* its last, optional argument is a weight */
 } tally_function;
@@ -152,7 +152,7 @@ typedef struct tally_function {
 
 /* The list ends with a NULL name. */
 extern const tally_function tally_reductions[];
-tally_term tally_apply_at(const tally_call *call);
+tally_term tally_apply_at(const tally_application *call);
 /* Refuses a term that depends on a reduction, as the argument of one or as a filter. */
 void tally_refuse_reduction(const tally_graph *graph, const tally_term *term, const char *inside);
 

@@ -23,7 +23,7 @@ struct tally_blocks {
 };
 
 /* One block, as read from its record. No size, index or address computed from it overflows. */
-typedef struct tally_box {
+typedef struct tally_block_info {
   int64_t start; /* elements in the blocks before it */
   int64_t count; /* elements in this block */
   int64_t id;
@@ -31,7 +31,7 @@ typedef struct tally_box {
   const int64_t *origin, *extent; /* per dimension */
   const int64_t *params;          /* the bits of each block parameter */
   const int64_t *views;           /* per column: the address, then a stride per dimension */
-} tally_box;
+} tally_block_info;
 
 enum {
   TALLY_RECORD_START,
@@ -41,19 +41,19 @@ enum {
   TALLY_RECORD_ORIGIN
 };
 
-static inline tally_box tally_blocks_box(const tally_blocks *blocks, int64_t number) {
+static inline tally_block_info tally_blocks_info(const tally_blocks *blocks, int64_t number) {
   const int64_t *record = blocks->records + number * blocks->record_words;
   const int64_t *origin = record + TALLY_RECORD_ORIGIN;
   const int64_t *extent = origin + blocks->schema.ndims;
   const int64_t *params = extent + blocks->schema.ndims;
-  return (tally_box){record[TALLY_RECORD_START],
-                     record[TALLY_RECORD_COUNT],
-                     record[TALLY_RECORD_ID],
-                     record[TALLY_RECORD_NUMBER],
-                     origin,
-                     extent,
-                     params,
-                     params + blocks->schema.nblock_params};
+  return (tally_block_info){record[TALLY_RECORD_START],
+                            record[TALLY_RECORD_COUNT],
+                            record[TALLY_RECORD_ID],
+                            record[TALLY_RECORD_NUMBER],
+                            origin,
+                            extent,
+                            params,
+                            params + blocks->schema.nblock_params};
 }
 
 /* The record that holds an element, given by its number among all blocks' elements. */
@@ -61,7 +61,7 @@ static inline int64_t tally_blocks_find(const tally_blocks *blocks, int64_t elem
   int64_t record = 0;
   for (int64_t beyond = blocks->count; beyond - record > 1;) {
     const int64_t middle = record + (beyond - record) / 2;
-    if (tally_blocks_box(blocks, middle).start <= element)
+    if (tally_blocks_info(blocks, middle).start <= element)
       record = middle;
     else
       beyond = middle;
@@ -70,18 +70,19 @@ static inline int64_t tally_blocks_find(const tally_blocks *blocks, int64_t elem
 }
 
 /* Where a column lies in a block: the address of its first element, and its strides in bytes. */
-static inline tally_view tally_box_view(const tally_box *box, int ndims, int column) {
+static inline tally_view tally_block_view(const tally_block_info *box, int ndims, int column) {
   const int64_t *words = box->views + (int64_t)column * (1 + ndims);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): records hold addresses as words
   return (tally_view){(const void *)(intptr_t)words[0], words + 1};
 }
 
-static inline const int64_t *tally_box_strides(const tally_box *box, int ndims, int column) {
-  return tally_box_view(box, ndims, column).strides;
+static inline const int64_t *tally_block_strides(const tally_block_info *box, int ndims,
+                                                 int column) {
+  return tally_block_view(box, ndims, column).strides;
 }
 
-static inline const char *tally_box_data(const tally_box *box, int ndims, int column) {
-  return tally_box_view(box, ndims, column).data;
+static inline const char *tally_block_data(const tally_block_info *box, int ndims, int column) {
+  return tally_block_view(box, ndims, column).data;
 }
 
 /* How far an element lies from a view's first, given its offset in each dimension of the block.

@@ -90,14 +90,14 @@ TALLY_INLINE tally_answer tally_empty_answer(int64_t source_count) {
 
 /* The caller's outputs. A symmetric call fills them, and then runs again in reverse: with the
  * collections exchanged, and keeping the larger answer. */
-typedef struct tally_matrix {
+typedef struct tally_distance_matrix {
   double *distances;
   int64_t *witnesses; /* may be NULL */
   int64_t columns;
   bool reverse;
-} tally_matrix;
+} tally_distance_matrix;
 
-TALLY_INLINE tally_answer tally_matrix_load(const tally_matrix *matrix, int64_t cell) {
+TALLY_INLINE tally_answer tally_distances_load(const tally_distance_matrix *matrix, int64_t cell) {
   const int64_t *witnesses = matrix->witnesses;
   return (tally_answer){matrix->distances[cell], witnesses ? witnesses[2 * cell] : -1,
                         witnesses ? witnesses[2 * cell + 1] : -1};
@@ -109,13 +109,13 @@ TALLY_INLINE bool tally_answer_beats(tally_answer a, tally_answer b) {
 }
 
 /* Stores the distance from set `source` to set `target`, with its witnesses. */
-TALLY_INLINE void tally_matrix_store(const tally_matrix *matrix, int64_t source, int64_t target,
-                                     tally_answer answer) {
+TALLY_INLINE void tally_distances_store(const tally_distance_matrix *matrix, int64_t source,
+                                        int64_t target, tally_answer answer) {
   int64_t cell = source * matrix->columns + target;
   if (matrix->reverse) {
     cell = target * matrix->columns + source;
     answer = (tally_answer){answer.distance, answer.target, answer.source};
-    if (!tally_answer_beats(answer, tally_matrix_load(matrix, cell))) return;
+    if (!tally_answer_beats(answer, tally_distances_load(matrix, cell))) return;
   }
   matrix->distances[cell] = answer.distance;
   if (!matrix->witnesses) return;

@@ -31,8 +31,8 @@ typedef struct __attribute__((may_alias)) tally_binned_sum {
 } tally_binned_sum;
 
 /* Adds a 128-bit amount to one bin. A new highest bin takes the entry of the lowest. */
-TALLY_INLINE void tally_bin_deposit(tally_binned_sum *sum, uint64_t bin, uint64_t low,
-                                    uint64_t high) {
+TALLY_INLINE void tally_binned_deposit(tally_binned_sum *sum, uint64_t bin, uint64_t low,
+                                       uint64_t high) {
   TALLY_ROLLED
   for (uint64_t k = 0; k < TALLY_KEPT_BINS && bin > sum->top + k; k++)
     sum->bins[(bin - k) % TALLY_KEPT_BINS].low = sum->bins[(bin - k) % TALLY_KEPT_BINS].high = 0;
@@ -55,8 +55,8 @@ TALLY_INLINE void tally_binned_add(tally_binned_sum *sum, tally_product term) {
   const uint64_t place = (uint64_t)(term.exponent - 52 + TALLY_BINS_BIAS);
   const uint64_t bin = place / TALLY_BIN_BITS;
   const uint64_t shift = place % TALLY_BIN_BITS;
-  tally_bin_deposit(sum, bin + 1, shift ? bits >> (TALLY_BIN_BITS - shift) : 0, 0);
-  tally_bin_deposit(sum, bin, bits << shift, 0);
+  tally_binned_deposit(sum, bin + 1, shift ? bits >> (TALLY_BIN_BITS - shift) : 0, 0);
+  tally_binned_deposit(sum, bin, bits << shift, 0);
 }
 
 /* The sum, in units of its highest bin. */
@@ -103,8 +103,8 @@ TALLY_INLINE void tally_norm_state_merge(const tally_form *form, const tally_pai
     TALLY_ROLLED
     for (uint64_t k = 0; k < TALLY_KEPT_BINS && other->top > k; k++) {
       const uint64_t bin = other->top - k;
-      tally_bin_deposit(sum, bin, other->bins[bin % TALLY_KEPT_BINS].low,
-                        other->bins[bin % TALLY_KEPT_BINS].high);
+      tally_binned_deposit(sum, bin, other->bins[bin % TALLY_KEPT_BINS].low,
+                           other->bins[bin % TALLY_KEPT_BINS].high);
     }
   }
 }

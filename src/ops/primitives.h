@@ -26,10 +26,10 @@
   X(RANGE, false, tally_range_words, tally_range_identity,                                         \
     tally_range_state_add, tally_range_state_merge, tally_range_state_read)                        \
   /* argmin and argmax, each with every `at` that refers to it */                                  \
-  X(ARGMIN, true, tally_place_words, tally_zero_identity,                                          \
-    tally_argmin_state_add, tally_place_state_merge, tally_place_state_read)                       \
-  X(ARGMAX, true, tally_place_words, tally_zero_identity,                                          \
-    tally_argmax_state_add, tally_place_state_merge, tally_place_state_read)                       \
+  X(ARGMIN, true, tally_position_words, tally_zero_identity,                                          \
+    tally_argmin_state_add, tally_position_state_merge, tally_position_state_read)                       \
+  X(ARGMAX, true, tally_position_words, tally_zero_identity,                                          \
+    tally_argmax_state_add, tally_position_state_merge, tally_position_state_read)                       \
   /* every mean, var, std and cov with one weight and one filter; the value is the weight */       \
   X(MOMENTS, false, tally_moments_words, tally_zero_identity,                                      \
     tally_moments_state_add, tally_moments_state_merge, tally_moments_state_read)                  \

@@ -179,15 +179,15 @@ typedef struct tally_numbering {
 
 /* The single integer by which an array holds a position: the element's number in the box, or -1 if
  * none was found. */
-TALLY_INLINE int64_t tally_place_number(const tally_numbering *numbering, const tally_word *place,
-                                        int ndims) {
+TALLY_INLINE int64_t tally_position_number(const tally_numbering *numbering,
+                                           const tally_word *position, int ndims) {
   int64_t number = 0;
   for (int d = 0; d < ndims; d++) {
     const int64_t offset =
-        tally_wrap_sub(place[TALLY_PLACE_INDEX + d].integer, numbering->origin[d]);
+        tally_wrap_sub(position[TALLY_POSITION_INDEX + d].integer, numbering->origin[d]);
     number = tally_wrap_add(number, tally_wrap_mul(offset, numbering->pitch[d]));
   }
-  return place[TALLY_PLACE_FOUND].integer ? number : -1;
+  return position[TALLY_POSITION_FOUND].integer ? number : -1;
 }
 
 #endif

@@ -36,7 +36,8 @@ TALLY_INLINE double tally_clamp(double x, double low, double high) {
 }
 
 /* Rounding is monotonic, so no point of the box has a lower computed distance: pruning is exact. */
-TALLY_INLINE double tally_box_distance(const tally_tree_box *box, tally_point from, int ndims) {
+TALLY_INLINE double tally_tree_box_distance(const tally_tree_box *box, tally_point from,
+                                            int ndims) {
   tally_point nearest = {{0}};
   TALLY_UNROLL
   for (int d = 0; d < TALLY_MAX_POINT_DIMS; d++)
@@ -66,8 +67,8 @@ TALLY_INLINE tally_match tally_tree_nearest(const tally_tree *tree, tally_point 
   for (double gap = 0;;) {
     if (gap < best.squared || (break_ties && gap == best.squared)) {
       if (node < first_leaf) {
-        const double left = tally_box_distance(&tree->boxes[2 * node], from, ndims);
-        const double right = tally_box_distance(&tree->boxes[2 * node + 1], from, ndims);
+        const double left = tally_tree_box_distance(&tree->boxes[2 * node], from, ndims);
+        const double right = tally_tree_box_distance(&tree->boxes[2 * node + 1], from, ndims);
         node = 2 * node + (right < left);
         gap = right < left ? right : left;
         pending = 2 * pending + 1;
@@ -79,7 +80,7 @@ TALLY_INLINE tally_match tally_tree_nearest(const tally_tree *tree, tally_point 
     const int levels = __builtin_ctzll(pending);
     node = (node >> levels) ^ 1;
     pending = (pending >> levels) ^ 1;
-    gap = tally_box_distance(&tree->boxes[node], from, ndims);
+    gap = tally_tree_box_distance(&tree->boxes[node], from, ndims);
   }
 }
 

@@ -91,6 +91,6 @@ void tally_exact_settle(const tally_plan *plan, tally_word *state) {
     if (form->primitive == TALLY_EXACT)
       tally_form_merge(form, NULL, own, plan->empty_state + accumulator->offset);
     else if (form->primitive == TALLY_ARGMIN || form->primitive == TALLY_ARGMAX)
-      settle_payloads(plan, accumulator, own + tally_place_payload(form->ndims));
+      settle_payloads(plan, accumulator, own + tally_position_payload(form->ndims));
   }
 }

@@ -56,7 +56,7 @@ static inline bool tally_counts_positive_weights(const tally_accumulator *accumu
 }
 
 enum { TALLY_BUNDLE_SIZE = 3 };
-enum { TALLY_RIDER_SUM, TALLY_RIDER_MAGNITUDES, TALLY_NRIDERS };
+enum { TALLY_BYPRODUCT_SUM, TALLY_BYPRODUCT_MAGNITUDES, TALLY_NBYPRODUCTS };
 
 /* Accumulators that one kernel feeds together: up to three ranges of reals with the same mask, or
  * any other accumulator alone. The bundle's operands are those of its first accumulator, and then
@@ -67,12 +67,12 @@ typedef struct tally_bundle {
   /* Sums that the kernel computes at little extra cost, or TALLY_NONE where the plan has no such
    * sum. The kernel of a lone range of x also gives sum(x) and sum(abs(x)), and that of moments
    * gives the sum of their weight. */
-  int32_t riders[TALLY_NRIDERS];
+  int32_t byproducts[TALLY_NBYPRODUCTS];
 } tally_bundle;
 
-static inline bool tally_bundle_has_riders(const tally_bundle *bundle) {
-  return bundle->riders[TALLY_RIDER_SUM] != TALLY_NONE ||
-         bundle->riders[TALLY_RIDER_MAGNITUDES] != TALLY_NONE;
+static inline bool tally_bundle_has_byproducts(const tally_bundle *bundle) {
+  return bundle->byproducts[TALLY_BYPRODUCT_SUM] != TALLY_NONE ||
+         bundle->byproducts[TALLY_BYPRODUCT_MAGNITUDES] != TALLY_NONE;
 }
 
 /* A column that the plan reads. */

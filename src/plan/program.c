@@ -37,7 +37,7 @@ static void order_node(scheduler *s, int32_t root) {
   while (depth) {
     const int32_t node = s->stack[depth - 1];
     if (s->where[node] == 3) {
-      s->order[s->program->nsteps++] = node;
+      s->order[s->program->ninstructions++] = node;
       depth--;
       continue;
     }
@@ -49,7 +49,7 @@ static void order_node(scheduler *s, int32_t root) {
 /* Moves the loads among the steps from `first` on to their front, and keeps the order otherwise. */
 static void hoist_loads(scheduler *s, int32_t first) {
   int32_t nothers = 0;
-  for (int32_t i = first; i < s->program->nsteps; i++) {
+  for (int32_t i = first; i < s->program->ninstructions; i++) {
     const tally_op op = s->plan->nodes[s->order[i]].op;
     if (op == TALLY_OP_LOAD || op == TALLY_OP_LOAD_REAL)
       s->order[first++] = s->order[i];
@@ -67,70 +67,73 @@ static int32_t consume(scheduler *s, int32_t node) {
   return s->where[node];
 }
 
-static tally_step compute_step(scheduler *s, int32_t n) {
+static tally_instruction compute_instruction(scheduler *s, int32_t n) {
   const tally_node *node = &s->plan->nodes[n];
-  tally_step step = {.op = node->op, .source = (int32_t)node->source, .used_once = s->uses[n] == 1};
+  tally_instruction instruction = {
+      .op = node->op, .source = (int32_t)node->source, .used_once = s->uses[n] == 1};
   for (int i = 0; i < 3; i++)
-    step.arg[i] = node->arg[i] == TALLY_NONE ? step.arg[0] : consume(s, node->arg[i]);
-  step.out = s->where[n] = s->nfree ? s->free_slots[--s->nfree] : s->program->nslots++;
-  return step;
+    instruction.arg[i] = node->arg[i] == TALLY_NONE ? instruction.arg[0] : consume(s, node->arg[i]);
+  instruction.out = s->where[n] = s->nfree ? s->free_slots[--s->nfree] : s->program->nslots++;
+  return instruction;
 }
 
-static void assign_slots(scheduler *s, const tally_demand *demands) {
+static void assign_slots(scheduler *s, const tally_sink_operands *sinks) {
   tally_program *program = s->program;
   int32_t listed = 0;
-  for (int32_t i = 0; i < program->nsteps; i++) {
+  for (int32_t i = 0; i < program->ninstructions; i++) {
     if (s->order[i] >= 0) {
-      program->steps[i] = compute_step(s, s->order[i]);
+      program->instructions[i] = compute_instruction(s, s->order[i]);
       continue;
     }
-    const tally_demand *demand = &demands[~s->order[i]];
-    program->steps[i] = (tally_step){.op = TALLY_OP_SINK, .out = listed, .source = ~s->order[i]};
-    for (int32_t k = 0; k < demand->count; k++)
+    const tally_sink_operands *sink = &sinks[~s->order[i]];
+    program->instructions[i] =
+        (tally_instruction){.op = TALLY_OP_SINK, .out = listed, .source = ~s->order[i]};
+    for (int32_t k = 0; k < sink->count; k++)
       program->sink_slots[listed++] =
-          demand->nodes[k] == TALLY_NONE ? TALLY_NONE : consume(s, demand->nodes[k]);
+          sink->nodes[k] == TALLY_NONE ? TALLY_NONE : consume(s, sink->nodes[k]);
   }
   assert(s->nfree == program->nslots); /* every value has been consumed */
-  for (tally_step *step = program->steps; step < program->steps + program->nsteps; step++)
+  for (tally_instruction *instruction = program->instructions;
+       instruction < program->instructions + program->ninstructions; instruction++)
     for (int i = 0; i < 3; i++)
-      if (step->arg[i] < 0) step->arg[i] = program->nslots + ~step->arg[i];
+      if (instruction->arg[i] < 0) instruction->arg[i] = program->nslots + ~instruction->arg[i];
 }
 
-static bool build(scheduler *s, const tally_demand *demands, int32_t ndemands, bool loads_first,
+static bool build(scheduler *s, const tally_sink_operands *sinks, int32_t nsinks, bool loads_first,
                   tally_arena *arena) {
   tally_program *program = s->program;
   size_t noperands = 0;
-  for (int32_t d = 0; d < ndemands; d++) {
-    const int32_t first = program->nsteps;
-    for (int32_t k = 0; k < demands[d].count; k++) order_node(s, demands[d].nodes[k]);
+  for (int32_t d = 0; d < nsinks; d++) {
+    const int32_t first = program->ninstructions;
+    for (int32_t k = 0; k < sinks[d].count; k++) order_node(s, sinks[d].nodes[k]);
     if (loads_first) hoist_loads(s, first);
-    s->order[program->nsteps++] = ~d;
-    noperands += demands[d].count;
+    s->order[program->ninstructions++] = ~d;
+    noperands += sinks[d].count;
   }
   const int32_t *uniforms = program->uniforms;
   program->uniforms = TALLY_NEW(arena, int32_t, program->nuniforms);
-  program->steps = TALLY_NEW(arena, tally_step, program->nsteps);
+  program->instructions = TALLY_NEW(arena, tally_instruction, program->ninstructions);
   program->sink_slots = TALLY_NEW(arena, int32_t, noperands);
-  if (!program->uniforms || !program->steps || !program->sink_slots) return false;
+  if (!program->uniforms || !program->instructions || !program->sink_slots) return false;
   for (int32_t u = 0; u < program->nuniforms; u++) program->uniforms[u] = uniforms[u];
-  assign_slots(s, demands);
+  assign_slots(s, sinks);
   return true;
 }
 
-tally_program *tally_program_build(const tally_plan *plan, const tally_demand *demands,
-                                   int32_t ndemands, bool loads_first, tally_arena *arena) {
+tally_program *tally_program_build(const tally_plan *plan, const tally_sink_operands *sinks,
+                                   int32_t nsinks, bool loads_first, tally_arena *arena) {
   tally_program *program = TALLY_NEW(arena, tally_program, 1);
   if (!program) return NULL;
   const size_t nnodes = plan->first[TALLY_PER_RESULT];
   tally_arena scratch = {0};
   scheduler s = {.plan = plan, .program = program};
-  s.order = TALLY_NEW(&scratch, int32_t, nnodes + ndemands);
+  s.order = TALLY_NEW(&scratch, int32_t, nnodes + nsinks);
   s.stack = TALLY_NEW(&scratch, int32_t, nnodes);
   s.uses = TALLY_NEW(&scratch, int32_t, nnodes);
   s.where = TALLY_NEW(&scratch, int32_t, nnodes);
   s.free_slots = TALLY_NEW(&scratch, int32_t, nnodes);
   program->uniforms = TALLY_NEW(&scratch, int32_t, nnodes);
-  const bool built = !scratch.failed && build(&s, demands, ndemands, loads_first, arena);
+  const bool built = !scratch.failed && build(&s, sinks, nsinks, loads_first, arena);
   tally_arena_free(&scratch);
   return built ? program : NULL;
 }

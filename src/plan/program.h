@@ -7,25 +7,25 @@
 
 /* The operands of one sink: per-element nodes that must be in slots at the same time. Some may be
  * TALLY_NONE. */
-typedef struct tally_demand {
+typedef struct tally_sink_operands {
   const int32_t *nodes;
   int32_t count;
-} tally_demand;
+} tally_sink_operands;
 
 /* One operation on a whole tile. An operand below the program's `nslots` is a slot. Any other has
  * one value for the whole tile, that of the node `uniforms[operand - nslots]`. Operands beyond the
  * arity repeat the first. `out` may be one of the operands. */
-typedef struct tally_step {
+typedef struct tally_instruction {
   tally_op op; /* from the table, or INDEX, LOAD, LOAD_REAL or SINK */
   int32_t out; /* a slot; for SINK, where its operands start in `sink_slots` */
   int32_t arg[3];
   int32_t source; /* see tally_op */
   bool used_once; /* only one operand of one later instruction reads it */
-} tally_step;
+} tally_instruction;
 
 typedef struct tally_program {
-  tally_step *steps;
-  int32_t nsteps;
+  tally_instruction *instructions;
+  int32_t ninstructions;
   int32_t nslots;
   int32_t *uniforms; /* per-call and per-block nodes */
   int32_t nuniforms;
@@ -35,7 +35,7 @@ typedef struct tally_program {
 /* Builds the program that feeds the sinks in order, with a SINK instruction as soon as the operands
  * of each are ready. With `loads_first`, the loads for a sink come before its other instructions,
  * which takes more slots. Returns NULL if memory runs out. */
-tally_program *tally_program_build(const tally_plan *plan, const tally_demand *demands,
-                                   int32_t ndemands, bool loads_first, tally_arena *arena);
+tally_program *tally_program_build(const tally_plan *plan, const tally_sink_operands *sinks,
+                                   int32_t nsinks, bool loads_first, tally_arena *arena);
 
 #endif

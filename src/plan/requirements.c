@@ -53,7 +53,7 @@ tally_status tally_check_requirements(const tally_plan *plan, const tally_blocks
                       "line %d, column %d, with the parameters of this call: %s", unmet->line,
                       unmet->column, text_of(plan, unmet));
   for (int64_t b = 0; per_call < plan->nrequirements && b < blocks->count; b++) {
-    const tally_box box = tally_blocks_box(blocks, b);
+    const tally_block_info box = tally_blocks_info(blocks, b);
     tally_evaluate_block(plan, &box, values);
     unmet = first_unmet(plan, values, per_call, plan->nrequirements);
     if (unmet)

@@ -18,7 +18,7 @@ static void add_root(roots *r, int32_t node) {
 
 /* Lists the nodes that must end up in slots. The loads come first, so that they keep slots 0, 1,
  * ... */
-static tally_demand list_roots(tally_compiler *compiler, const tally_plan *plan) {
+static tally_sink_operands list_roots(tally_compiler *compiler, const tally_plan *plan) {
   const int32_t nnodes = plan->first[TALLY_PER_RESULT];
   roots r = {plan, TALLY_SCRATCH(compiler, int32_t, nnodes), 0,
              TALLY_SCRATCH(compiler, bool, nnodes)};
@@ -32,18 +32,17 @@ static tally_demand list_roots(tally_compiler *compiler, const tally_plan *plan)
     for (int32_t i = 0; i < TALLY_EXTRAS + accumulator->form.nextras; i++)
       add_root(&r, accumulator->operands[i]);
   }
-  return (tally_demand){r.nodes, r.count};
+  return (tally_sink_operands){r.nodes, r.count};
 }
 
 tally_plan *tally_assemble_evaluation(tally_compiler *compiler, tally_plan *plan) {
-  const tally_demand demand = list_roots(compiler, plan);
+  const tally_sink_operands sink = list_roots(compiler, plan);
   tally_program *program =
-      tally_compiler_check(compiler, tally_program_build(plan, &demand, 1, false, &plan->arena));
-  program->nsteps--; /* drops the SINK instruction */
+      tally_compiler_check(compiler, tally_program_build(plan, &sink, 1, false, &plan->arena));
+  program->ninstructions--; /* drops the SINK instruction */
   plan->slot_of = TALLY_KEEP(compiler, plan, int32_t, plan->first[TALLY_PER_RESULT]);
   for (int32_t n = 0; n < plan->first[TALLY_PER_RESULT]; n++) plan->slot_of[n] = TALLY_NONE;
-  for (int32_t k = 0; k < demand.count; k++)
-    plan->slot_of[demand.nodes[k]] = program->sink_slots[k];
+  for (int32_t k = 0; k < sink.count; k++) plan->slot_of[sink.nodes[k]] = program->sink_slots[k];
 
   tally_plan *evaluation = TALLY_KEEP(compiler, plan, tally_plan, 1);
   plan->evaluation = evaluation;

@@ -14,24 +14,25 @@ static bool is_real(const tally_accumulator *accumulator, tally_primitive primit
 
 /* Makes sum(x) a byproduct of the range of x or of the moments weighted by x, or sum(abs(x)) a
  * byproduct of that range. Returns false if there is no such accumulator with the same mask. */
-static bool ride(const tally_plan *plan, tally_bundle *const *carrier_of, int32_t sum) {
+static bool attach_byproduct(const tally_plan *plan, tally_bundle *const *producer_of,
+                             int32_t sum) {
   const int32_t *operands = plan->accumulators[sum].operands;
   const tally_node *value = &plan->nodes[operands[TALLY_VALUE]];
-  const bool magnitude = !carrier_of[operands[TALLY_VALUE]] && value->op == TALLY_OP_ABS;
-  tally_bundle *bundle = carrier_of[magnitude ? value->arg[0] : operands[TALLY_VALUE]];
+  const bool magnitude = !producer_of[operands[TALLY_VALUE]] && value->op == TALLY_OP_ABS;
+  tally_bundle *bundle = producer_of[magnitude ? value->arg[0] : operands[TALLY_VALUE]];
   if (!bundle) return false;
-  const tally_accumulator *carrier = &plan->accumulators[bundle->accumulators[0]];
-  if (carrier->operands[TALLY_MASK] != operands[TALLY_MASK] ||
-      (magnitude && carrier->form.primitive != TALLY_RANGE))
+  const tally_accumulator *producer = &plan->accumulators[bundle->accumulators[0]];
+  if (producer->operands[TALLY_MASK] != operands[TALLY_MASK] ||
+      (magnitude && producer->form.primitive != TALLY_RANGE))
     return false;
-  bundle->riders[magnitude ? TALLY_RIDER_MAGNITUDES : TALLY_RIDER_SUM] = sum;
+  bundle->byproducts[magnitude ? TALLY_BYPRODUCT_MAGNITUDES : TALLY_BYPRODUCT_SUM] = sum;
   return true;
 }
 
 /* Makes a bundle for each accumulator. That of a byproduct is left empty. */
 static tally_bundle *lone_bundles(tally_compiler *compiler, const tally_plan *plan) {
   tally_bundle *bundles = TALLY_SCRATCH(compiler, tally_bundle, plan->naccumulators);
-  tally_bundle **carrier_of =
+  tally_bundle **producer_of =
       TALLY_SCRATCH(compiler, tally_bundle *, plan->first[TALLY_PER_RESULT]);
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_accumulator *accumulator = &plan->accumulators[a];
@@ -39,10 +40,10 @@ static tally_bundle *lone_bundles(tally_compiler *compiler, const tally_plan *pl
     bundles[a] = (tally_bundle){1, {a}, {TALLY_NONE, TALLY_NONE}};
     if (value != TALLY_NONE &&
         (is_real(accumulator, TALLY_MOMENTS) || is_real(accumulator, TALLY_RANGE)))
-      carrier_of[value] = &bundles[a];
+      producer_of[value] = &bundles[a];
   }
   for (int32_t a = 0; a < plan->naccumulators; a++)
-    if (is_real(&plan->accumulators[a], TALLY_ADD) && ride(plan, carrier_of, a))
+    if (is_real(&plan->accumulators[a], TALLY_ADD) && attach_byproduct(plan, producer_of, a))
       bundles[a].count = 0;
   return bundles;
 }
@@ -50,7 +51,7 @@ static tally_bundle *lone_bundles(tally_compiler *compiler, const tally_plan *pl
 /* Moments go first. They read the most columns, which the lighter loops then find in cache. */
 static void bundle_accumulators(tally_compiler *compiler, tally_plan *plan) {
   const tally_bundle *lone = lone_bundles(compiler, plan);
-  /* Per mask, with one more entry for no mask: the latest bundle of ranges without riders. */
+  /* Per mask, with one more entry for no mask: the latest bundle of ranges without byproducts. */
   tally_bundle **latest =
       TALLY_SCRATCH(compiler, tally_bundle *, plan->first[TALLY_PER_RESULT] + 1);
   plan->bundles = TALLY_KEEP(compiler, plan, tally_bundle, plan->naccumulators);
@@ -61,7 +62,7 @@ static void bundle_accumulators(tally_compiler *compiler, tally_plan *plan) {
     const tally_accumulator *accumulator = &plan->accumulators[a];
     if (!lone[a].count || is_real(accumulator, TALLY_MOMENTS)) continue;
     tally_bundle **ranges = &latest[accumulator->operands[TALLY_MASK] + 1];
-    const bool joins = is_real(accumulator, TALLY_RANGE) && !tally_bundle_has_riders(&lone[a]);
+    const bool joins = is_real(accumulator, TALLY_RANGE) && !tally_bundle_has_byproducts(&lone[a]);
     if (joins && *ranges && (*ranges)->count < TALLY_BUNDLE_SIZE) {
       (*ranges)->accumulators[(*ranges)->count++] = a;
       continue;
@@ -71,16 +72,16 @@ static void bundle_accumulators(tally_compiler *compiler, tally_plan *plan) {
   }
 }
 
-static tally_demand demand_of(tally_compiler *compiler, const tally_plan *plan,
-                              const tally_bundle *bundle) {
+static tally_sink_operands operands_of(tally_compiler *compiler, const tally_plan *plan,
+                                       const tally_bundle *bundle) {
   const tally_accumulator *first = &plan->accumulators[bundle->accumulators[0]];
   if (bundle->count == 1)
-    return (tally_demand){first->operands, TALLY_EXTRAS + first->form.nextras};
+    return (tally_sink_operands){first->operands, TALLY_EXTRAS + first->form.nextras};
   int32_t *nodes = TALLY_SCRATCH(compiler, int32_t, TALLY_VALUE + bundle->count);
   nodes[TALLY_MASK] = first->operands[TALLY_MASK];
   for (int32_t i = 0; i < bundle->count; i++)
     nodes[TALLY_VALUE + i] = plan->accumulators[bundle->accumulators[i]].operands[TALLY_VALUE];
-  return (tally_demand){nodes, TALLY_VALUE + bundle->count};
+  return (tally_sink_operands){nodes, TALLY_VALUE + bundle->count};
 }
 
 int32_t tally_list_loads(const tally_plan *plan, int32_t *nodes) {
@@ -94,21 +95,22 @@ int32_t tally_list_loads(const tally_plan *plan, int32_t *nodes) {
 /* Builds the plan's program. To keep the loads in their slots for the whole pass, they are made the
  * operands of an extra first and an extra last sink, whose instructions are then removed. */
 static void schedule(tally_compiler *compiler, tally_plan *plan) {
-  tally_demand *demands = TALLY_SCRATCH(compiler, tally_demand, plan->nbundles + 2);
+  tally_sink_operands *sinks = TALLY_SCRATCH(compiler, tally_sink_operands, plan->nbundles + 2);
   int32_t *loads = TALLY_SCRATCH(compiler, int32_t, 2 * (size_t)plan->ninputs);
-  demands[0] = demands[plan->nbundles + 1] = (tally_demand){loads, tally_list_loads(plan, loads)};
+  sinks[0] = sinks[plan->nbundles + 1] =
+      (tally_sink_operands){loads, tally_list_loads(plan, loads)};
   for (int32_t b = 0; b < plan->nbundles; b++)
-    demands[b + 1] = demand_of(compiler, plan, &plan->bundles[b]);
+    sinks[b + 1] = operands_of(compiler, plan, &plan->bundles[b]);
   tally_program *program = tally_compiler_check(
-      compiler, tally_program_build(plan, demands, plan->nbundles + 2, false, &plan->arena));
+      compiler, tally_program_build(plan, sinks, plan->nbundles + 2, false, &plan->arena));
 
   plan->program = program;
-  plan->nloads = demands[0].count;
-  assert(program->steps[plan->nloads].op == TALLY_OP_SINK);
-  program->nsteps -= 2;
-  for (int32_t s = plan->nloads; s < program->nsteps; s++) {
-    program->steps[s] = program->steps[s + 1];
-    if (program->steps[s].op == TALLY_OP_SINK) program->steps[s].source--;
+  plan->nloads = sinks[0].count;
+  assert(program->instructions[plan->nloads].op == TALLY_OP_SINK);
+  program->ninstructions -= 2;
+  for (int32_t s = plan->nloads; s < program->ninstructions; s++) {
+    program->instructions[s] = program->instructions[s + 1];
+    if (program->instructions[s].op == TALLY_OP_SINK) program->instructions[s].source--;
   }
 }
 

@@ -30,7 +30,7 @@ TestSuite(topology, .fini = forget_machine);
 
 static void expect_placement(int32_t nthreads, const int32_t *cpus) {
   for (int32_t t = 0; t < nthreads; t++) {
-    const int32_t cpu = tally_place_thread(topology, set, t, nthreads);
+    const int32_t cpu = tally_cpu_of_thread(topology, set, t, nthreads);
     cr_expect_eq(cpu, cpus[t], "thread %d of %d is on CPU %d, not %d", t, nthreads, cpu, cpus[t]);
   }
 }
@@ -54,9 +54,9 @@ Test(topology, threads_spread_over_both_sockets_before_sharing_a_core) {
   machine(two_sockets, "0-31");
   expect_placement(2, (int32_t[]){0, 8});
   expect_placement(4, (int32_t[]){0, 4, 8, 12});
-  for (int32_t t = 0; t < 16; t++) cr_expect_eq(tally_place_thread(topology, set, t, 16), t);
+  for (int32_t t = 0; t < 16; t++) cr_expect_eq(tally_cpu_of_thread(topology, set, t, 16), t);
   for (int32_t t = 0; t < 32; t++)
-    cr_expect_eq(tally_place_thread(topology, set, t, 32), t / 2 + t % 2 * 16);
+    cr_expect_eq(tally_cpu_of_thread(topology, set, t, 32), t / 2 + t % 2 * 16);
 }
 
 Test(topology, a_restricted_set_counts_the_cores_that_it_touches) {
@@ -67,7 +67,7 @@ Test(topology, a_restricted_set_counts_the_cores_that_it_touches) {
   expect_placement(4, (int32_t[]){9, 25, 10, 27});
   for (int32_t nthreads = 1; nthreads < 40; nthreads++)
     for (int32_t t = 0; t < nthreads; t++)
-      cr_expect(hwloc_bitmap_isset(set, tally_place_thread(topology, set, t, nthreads)));
+      cr_expect(hwloc_bitmap_isset(set, tally_cpu_of_thread(topology, set, t, nthreads)));
 }
 
 Test(topology, a_machine_without_cores_or_caches_still_works) {

@@ -26,7 +26,7 @@ Test(units, units_are_even_over_very_uneven_blocks) {
   for (int32_t u = 0; u < units.nunits; u++) {
     const tally_boundary start = tally_part_start(&units, u, units.nunits);
     const int64_t size = tally_part_start(&units, u + 1, units.nunits).element - start.element;
-    const tally_box box = tally_blocks_box(blocks, start.block);
+    const tally_block_info box = tally_blocks_info(blocks, start.block);
     cr_expect(box.start <= start.element && start.element < box.start + box.count);
     cr_expect_lt(llabs(size - blocks->elements / units.nunits), 1024);
   }

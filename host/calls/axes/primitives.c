@@ -48,8 +48,9 @@ static void merge_ranges(merger m) {
   const tally_form form = {TALLY_RANGE, m.accumulator->form.real};
   for (int64_t l = 0; l < m.band->lanes; l++) {
     const tally_word max = {word_of(&m, TALLY_RANGE_MAX, l).integer ^ tally_reversal(form.real)};
-    const tally_word keys[] = {{tally_key(word_of(&m, TALLY_RANGE_MIN, l), form.real, false)},
-                               {tally_key(max, form.real, true)}};
+    const tally_word keys[] = {
+        {tally_order_code(word_of(&m, TALLY_RANGE_MIN, l), form.real, false)},
+        {tally_order_code(max, form.real, true)}};
     tally_form_merge(&form, NULL, m.into + l * m.band->cell_words, keys);
   }
 }
@@ -73,18 +74,19 @@ static void merge_positions(merger m) {
   const tally_axes_thread *thread = m.thread;
   tally_word *place = thread->spare;
   const tally_form form = m.accumulator->form;
-  place[TALLY_PLACE_FOUND].integer = 1;
-  place[tally_place_block_id(form.ndims)].integer = thread->box.id;
+  place[TALLY_POSITION_FOUND].integer = 1;
+  place[tally_position_block_id(form.ndims)].integer = thread->box.id;
   for (int64_t l = 0; l < m.band->lanes; l++) {
     tally_word *state = m.into + l * m.band->cell_words;
     const int64_t rank = word_of(&m, TALLY_BEST_RANK, l).integer;
-    place[TALLY_PLACE_KEY] = word_of(&m, TALLY_BEST_KEY, l);
-    if (rank == TALLY_NO_RANK || !tally_place_may_lose_to(state, place[TALLY_PLACE_KEY].integer))
+    place[TALLY_POSITION_CODE] = word_of(&m, TALLY_BEST_KEY, l);
+    if (rank == TALLY_NO_RANK ||
+        !tally_position_may_lose_to(state, place[TALLY_POSITION_CODE].integer))
       continue;
-    locate(thread, m.band, l, m.first_rank + rank, place + TALLY_PLACE_INDEX);
+    locate(thread, m.band, l, m.first_rank + rank, place + TALLY_POSITION_INDEX);
     for (int32_t e = 0; e < form.nextras; e++)
-      place[tally_place_payload(form.ndims) + e] = word_of(&m, TALLY_BEST_PAYLOAD + e, l);
-    tally_place_state_merge(&form, NULL, state, place);
+      place[tally_position_payload(form.ndims) + e] = word_of(&m, TALLY_BEST_PAYLOAD + e, l);
+    tally_position_state_merge(&form, NULL, state, place);
   }
 }
 

@@ -28,7 +28,8 @@ static void reduce_share(void *data, int32_t number) {
   }
 }
 
-static bool reaches(const tally_grid *grid, const tally_box *box, const tally_cell_cursor *cell) {
+static bool reaches(const tally_grid *grid, const tally_block_info *box,
+                    const tally_cell_cursor *cell) {
   for (int a = 0; a < grid->naxes; a++) {
     const int64_t offset = cell->at[a] - (box->origin[grid->dimension[a]] - grid->origin[a]);
     if (offset < 0 || offset >= box->extent[grid->dimension[a]]) return false;
@@ -37,7 +38,7 @@ static bool reaches(const tally_grid *grid, const tally_box *box, const tally_ce
 }
 
 /* Writes the cells of the arrays that lie outside `box`, or all of them if it is NULL. */
-static void deliver_unreached(const tally_table_job *job, const tally_box *box) {
+static void deliver_unreached(const tally_table_job *job, const tally_block_info *box) {
   const tally_grid *grid = job->grid;
   int64_t reached = box != NULL;
   for (int a = 0; box && a < grid->naxes; a++) reached *= box->extent[grid->dimension[a]];
@@ -87,7 +88,7 @@ tally_status tally_host_axes(tally_backend *self, const tally_table_job *job, ta
   if (r.tables.count) tally_empty_tables(&r.team, &r.tables);
   tally_team_run(&r.team, reduce_share, &r);
   TALLY_TRY(tally_team_status(&r.team, error));
-  const tally_box first = tally_blocks_box(job->blocks, 0);
+  const tally_block_info first = tally_blocks_info(job->blocks, 0);
   if (r.tables.count)
     tally_deliver_tables(&r.team, &r.tables);
   else if (job->arrays)

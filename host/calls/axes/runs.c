@@ -6,7 +6,7 @@
 
 /* Copies the block's description, with the extents of one cell's elements. */
 static void describe_run(tally_axes_thread *thread, const tally_portion *portion) {
-  const tally_box *box = &thread->box;
+  const tally_block_info *box = &thread->box;
   int64_t *record = thread->run.records;
   int64_t *extent = record + TALLY_RECORD_ORIGIN + thread->plan->ndims;
   memcpy(record, box->origin - TALLY_RECORD_ORIGIN, thread->run.record_words * sizeof *record);
@@ -19,12 +19,12 @@ static void describe_run(tally_axes_thread *thread, const tally_portion *portion
 /* Moves that description's origin and addresses to the cell that starts at `corner`. */
 static void move_run(tally_axes_thread *thread, const tally_offsets *corner) {
   const tally_plan *plan = thread->plan;
-  const tally_box *box = &thread->box;
+  const tally_block_info *box = &thread->box;
   int64_t *record = thread->run.records;
   for (int d = 0; d < plan->ndims; d++)
     record[TALLY_RECORD_ORIGIN + d] = tally_wrap_add(box->origin[d], corner->at[d]);
   for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {
-    const int64_t *strides = tally_box_strides(box, plan->ndims, input->column);
+    const int64_t *strides = tally_block_strides(box, plan->ndims, input->column);
     const int64_t *address = strides - 1;
     record[TALLY_RECORD_ORIGIN + (address - box->origin)] =
         *address + tally_offset_in(corner, strides, plan->ndims);

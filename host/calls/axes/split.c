@@ -30,8 +30,8 @@ static int axis_of(const tally_grid *grid, int32_t dimension) {
 }
 
 /* The outermost long dimension among `candidates`, or else the longest, or TALLY_NONE. */
-static int32_t dimension_to_cut(const tally_plan *plan, const tally_box *box, const int64_t *extent,
-                                uint32_t candidates) {
+static int32_t dimension_to_cut(const tally_plan *plan, const tally_block_info *box,
+                                const int64_t *extent, uint32_t candidates) {
   int32_t best = TALLY_NONE;
   tally_nest nest;
   tally_inputs_nest(plan, box, &nest);
@@ -44,7 +44,8 @@ static int32_t dimension_to_cut(const tally_plan *plan, const tally_box *box, co
 }
 
 /* The slabs that would share the work evenly and read memory apart, to judge by the first block. */
-static int64_t good_slabs(const tally_table_job *job, const tally_box *first, int32_t dimension) {
+static int64_t good_slabs(const tally_table_job *job, const tally_block_info *first,
+                          int32_t dimension) {
   tally_nest nest;
   tally_inputs_nest(job->plan, first, &nest);
   const bool spans = first->extent[dimension] == job->grid->extent[axis_of(job->grid, dimension)];
@@ -54,7 +55,7 @@ static int64_t good_slabs(const tally_table_job *job, const tally_box *first, in
 /* The parts grow as the square root of the units, so a large call hardly pays for them. */
 static int32_t count_parts(const tally_host *host, const tally_table_job *job, int64_t nunits,
                            int64_t nslabs) {
-  const int64_t limit = host->backend.ledger->workspace_limit / 4;
+  const int64_t limit = host->backend.common->workspace_limit / 4;
   const int64_t per_cell = job->blocks->elements / job->grid->cells;
   int64_t most = tally_min(limit, TABLE_BYTES) / tally_max(tally_table_bytes(job), 1);
   if (tally_forced(&host->backend, TALLY_STRATEGY_SPLIT))
@@ -67,7 +68,7 @@ static int32_t count_parts(const tally_host *host, const tally_table_job *job, i
 
 tally_split tally_split_parts(const tally_host *host, const tally_table_job *job) {
   const tally_grid *grid = job->grid;
-  const tally_box first = tally_blocks_box(job->blocks, 0);
+  const tally_block_info first = tally_blocks_info(job->blocks, 0);
   tally_split split = {tally_units_of(job->blocks, job->plan->cost ? job->plan->cost : 1)};
   int64_t extent[TALLY_MAX_DIMS] = {0};
   for (int a = 0; a < grid->naxes; a++) {
@@ -87,7 +88,7 @@ static void bound_blocks(tally_split *split, const tally_table_job *job) {
   const int64_t origin = job->grid->origin[axis_of(job->grid, split->dimension)];
   int64_t low = INT64_MAX, high = 0;
   for (int64_t b = 0; b < job->blocks->count; b++) {
-    const tally_box box = tally_blocks_box(job->blocks, b);
+    const tally_block_info box = tally_blocks_info(job->blocks, b);
     low = tally_min(low, box.origin[split->dimension] - origin);
     high = tally_max(high, box.origin[split->dimension] - origin + box.extent[split->dimension]);
   }
@@ -118,8 +119,9 @@ static int64_t slab_start(const tally_split *split, int32_t slab, int64_t block_
   return split->origin + aligned(cut, split->extent, split->nslabs) - block_origin;
 }
 
-bool tally_portion_of(const tally_split *split, const tally_table_job *job, const tally_box *box,
-                      int64_t start, int64_t end, int32_t slab, tally_portion *portion) {
+bool tally_portion_of(const tally_split *split, const tally_table_job *job,
+                      const tally_block_info *box, int64_t start, int64_t end, int32_t slab,
+                      tally_portion *portion) {
   for (int d = 0; d < job->plan->ndims; d++) {
     portion->first[d] = 0;
     portion->end[d] = box->extent[d];

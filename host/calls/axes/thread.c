@@ -40,7 +40,7 @@ tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job
   }
   call.nstates = lanes_within(STATE_WORDS, plan->state_words, TALLY_GROUP, MOST_STATES);
   /* An odd number of groups keeps an accumulator's words in different sets of the cache. */
-  const int64_t budget = tally_min(host->cpu.l2_bytes, host->backend.ledger->workspace_limit) /
+  const int64_t budget = tally_min(host->cpu.l2_bytes, host->backend.common->workspace_limit) /
                          BAND_SHARE / (int64_t)sizeof(tally_word);
   const int64_t most_lanes = tally_max(tally_whole_groups(job->grid->cells), FOLDED_LANES);
   call.band_lanes = call.whole_states
@@ -52,14 +52,15 @@ tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job
   return call;
 }
 
-static void open_sink(tally_axes_thread *thread, tally_carver *memory, int32_t a) {
+static void open_sink(tally_axes_thread *thread, tally_suballocator *memory, int32_t a) {
   const tally_accumulator *accumulator = &thread->plan->accumulators[a];
   const int64_t lanes = thread->call->band_lanes;
   const int64_t words = thread->call->whole_states ? 0 : tally_band_words(&accumulator->form);
   const int64_t scratch = accumulator->npanels ? words * TALLY_GROUP : 0;
   tally_band_sink sink = {.accumulator = accumulator};
-  sink.state = (tally_band_state){tally_carve(memory, words * lanes, sizeof(tally_word)), lanes};
-  sink.scratch = tally_carve(memory, scratch, sizeof(tally_word));
+  sink.state =
+      (tally_band_state){tally_suballocate(memory, words * lanes, sizeof(tally_word)), lanes};
+  sink.scratch = tally_suballocate(memory, scratch, sizeof(tally_word));
   if (!memory->base) return;
   memset(sink.scratch, 0, scratch * sizeof(tally_word));
   thread->sinks[a] = sink;
@@ -68,24 +69,26 @@ static void open_sink(tally_axes_thread *thread, tally_carver *memory, int32_t a
 int64_t tally_axes_open(tally_axes_thread *thread, void *base, const tally_axes_call *call) {
   const tally_table_job *job = call->job;
   const tally_plan *plan = job->plan;
-  tally_carver memory = {base};
-  tally_carve(&memory, 1, sizeof *thread);
+  tally_suballocator memory = {base};
+  tally_suballocate(&memory, 1, sizeof *thread);
   tally_reducer_open(&thread->reducer, &memory, (tally_evaluation){call->host, plan, call->tile});
   thread->call = call;
   thread->plan = plan;
   thread->kernels = call->host->kernels->axes;
   thread->run = *job->blocks;
   thread->run.count = 1;
-  thread->run.records = tally_carve(&memory, job->blocks->record_words, sizeof(int64_t));
-  thread->program = tally_carve_tasks(&memory, plan);
-  thread->sinks = tally_carve(&memory, plan->naccumulators, sizeof *thread->sinks);
+  thread->run.records = tally_suballocate(&memory, job->blocks->record_words, sizeof(int64_t));
+  thread->program = tally_suballocate_tasks(&memory, plan);
+  thread->sinks = tally_suballocate(&memory, plan->naccumulators, sizeof *thread->sinks);
   for (int32_t a = 0; a < plan->naccumulators; a++) open_sink(thread, &memory, a);
-  thread->ranges = tally_carve(&memory, plan->nloads, sizeof(tally_band_sink *));
-  thread->states = tally_carve(&memory, call->nstates * plan->state_words, sizeof(tally_word));
-  thread->spare = tally_carve(&memory, plan->state_words, sizeof(tally_word));
-  thread->chunks = tally_carve(&memory, finished_nodes(plan) * call->chunk, sizeof(tally_word));
-  thread->chunk_of = tally_carve(&memory, plan->first[TALLY_NLEVELS], sizeof(tally_word *));
-  thread->writers = tally_carve(&memory, plan->noutputs, sizeof *thread->writers);
+  thread->ranges = tally_suballocate(&memory, plan->nloads, sizeof(tally_band_sink *));
+  thread->states =
+      tally_suballocate(&memory, call->nstates * plan->state_words, sizeof(tally_word));
+  thread->spare = tally_suballocate(&memory, plan->state_words, sizeof(tally_word));
+  thread->chunks =
+      tally_suballocate(&memory, finished_nodes(plan) * call->chunk, sizeof(tally_word));
+  thread->chunk_of = tally_suballocate(&memory, plan->first[TALLY_NLEVELS], sizeof(tally_word *));
+  thread->writers = tally_suballocate(&memory, plan->noutputs, sizeof *thread->writers);
   if (!base) return memory.used;
 
   tally_sweep_begin(&thread->reducer.sweep, &thread->run, job->values, call->tiling);
@@ -96,7 +99,7 @@ int64_t tally_axes_open(tally_axes_thread *thread, void *base, const tally_axes_
 
 /* Returns false if the block's keys leave it out. Any keys are per block, and have been checked. */
 static bool enter_block(tally_axes_thread *thread) {
-  const tally_box *box = &thread->box;
+  const tally_block_info *box = &thread->box;
   tally_sweep_enter_piece(&thread->reducer.sweep, box);
   const int64_t cell = tally_cell_of_block(thread->call->job, tally_axes_evaluator(thread)->values);
   assert(cell != TALLY_BAD_KEY);
@@ -120,7 +123,7 @@ void tally_axes_reduce(tally_axes_thread *thread, int32_t part, int32_t slab, ta
   thread->table = table;
   for (int64_t b = start.block; b <= end.block && b < job->blocks->count; b++) {
     tally_portion portion;
-    thread->box = tally_blocks_box(job->blocks, b);
+    thread->box = tally_blocks_info(job->blocks, b);
     if (tally_axes_failed(thread)) return;
     if (!tally_portion_of(split, job, &thread->box, start.element, end.element, slab, &portion))
       continue;

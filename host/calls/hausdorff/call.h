@@ -20,20 +20,21 @@ typedef struct tally_pair_scratch {
   tally_match farthest[TALLY_SHARED_TARGETS]; /* among its chunks of a shared source */
 } tally_pair_scratch;
 
-/* A side in the workspace. It is cut into sections of consecutive sets, and a tile is the pairs
- * between one section of each side. */
-typedef struct tally_packed_side {
+/* A collection in the workspace. It is cut into sections of consecutive sets, and a tile is the
+ * pairs between one section of each collection. */
+typedef struct tally_packed_collection {
   tally_set *sets;
   int64_t nsets;
   int64_t *sections; /* the first set of each, and then `nsets` */
   int64_t nsections;
-} tally_packed_side;
+} tally_packed_collection;
 
 typedef struct tally_pair_layout {
-  tally_packed_side sides[2];
+  tally_packed_collection collections[2];
   const tally_set **large; /* the sets of either side that have trees */
   int64_t nlarge;
-  tally_team team; /* each thread's memory is a tally_pair_scratch, and the sides are shared */
+  tally_team
+      team; /* each thread's memory is a tally_pair_scratch, and the collections are shared */
 } tally_pair_layout;
 
 /* Checks the points and copies them to the workspace. The trees are not yet built. */
@@ -44,8 +45,8 @@ tally_status tally_lay_out_pairs(tally_host *host, const tally_hausdorff_job *jo
 typedef struct tally_direction {
   const tally_hausdorff_kernels *kernels;
   int32_t ndims;
-  const tally_packed_side *sources, *targets;
-  tally_matrix matrix;
+  const tally_packed_collection *sources, *targets;
+  tally_distance_matrix matrix;
 } tally_direction;
 
 /* Stores the answers of a tile, except for shared sources. */

@@ -22,7 +22,7 @@ void tally_finish_pair(const tally_direction *direction, int64_t source, int64_t
     answer = tally_empty_answer(from->count);
   else if (direction->matrix.witnesses)
     answer.target = direction->kernels->nearest(from, farthest.index, to);
-  tally_matrix_store(&direction->matrix, source, target, answer);
+  tally_distances_store(&direction->matrix, source, target, answer);
 }
 
 static void measure_pair(const tally_direction *direction, int64_t source, int64_t target,
@@ -54,8 +54,8 @@ static void fill_bundle(const tally_direction *direction, const members *group,
 
 static void measure_group(const tally_direction *direction, const int64_t *source_section,
                           const members *group, tally_pair_scratch *scratch) {
-  const tally_matrix matrix = {direction->matrix.distances, NULL, direction->matrix.columns,
-                               direction->matrix.reverse};
+  const tally_distance_matrix matrix = {direction->matrix.distances, NULL,
+                                        direction->matrix.columns, direction->matrix.reverse};
   const bool bundled = group->count >= FEWEST_BUNDLED;
   /* The kernel can write a full run of neighbouring cells by itself. */
   const bool in_place = group->count == TALLY_BUNDLE_SETS && !matrix.reverse &&
@@ -70,7 +70,8 @@ static void measure_group(const tally_direction *direction, const int64_t *sourc
       double distances[TALLY_BUNDLE_SETS];
       direction->kernels->bundle(from, &scratch->bundle, distances);
       for (int m = 0; m < group->count; m++)
-        tally_matrix_store(&matrix, source, group->target[m], (tally_answer){distances[m], -1, -1});
+        tally_distances_store(&matrix, source, group->target[m],
+                              (tally_answer){distances[m], -1, -1});
     } else {
       for (int m = 0; m < group->count; m++)
         measure_pair(direction, source, group->target[m], scratch);

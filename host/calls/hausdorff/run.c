@@ -53,7 +53,7 @@ static tally_status run_stage(call *c, item_work work, int64_t nitems, double sh
 static void split_node(const call *c, int64_t item, tally_pair_scratch *scratch) {
   (void)scratch;
   const tally_set *set = c->layout.large[item >> c->level];
-  if (c->level == 0) tally_tree_fill(set->tree, set, c->job->sides[0].ndims);
+  if (c->level == 0) tally_tree_fill(set->tree, set, c->job->collections[0].ndims);
   tally_tree_split(set->tree, c->level, item % ((int64_t)1 << c->level), c->last_level);
 }
 
@@ -103,17 +103,18 @@ static tally_status share_source(call *c, double share, tally_error *error) {
 }
 
 static tally_status run_direction(call *c, bool reverse, double share, tally_error *error) {
-  const tally_side *side = &c->job->sides[reverse];
-  const tally_packed_side *sources = &c->layout.sides[reverse];
-  const tally_packed_side *targets = &c->layout.sides[!reverse];
-  c->direction = (tally_direction){&c->host->kernels->hausdorff[side->ndims - 1], side->ndims,
-                                   sources, targets, c->job->matrix};
+  const tally_collection *collection = &c->job->collections[reverse];
+  const tally_packed_collection *sources = &c->layout.collections[reverse];
+  const tally_packed_collection *targets = &c->layout.collections[!reverse];
+  c->direction = (tally_direction){&c->host->kernels->hausdorff[collection->ndims - 1],
+                                   collection->ndims, sources, targets, c->job->matrix};
   c->direction.matrix.reverse = reverse;
   const double end = c->done + share;
   for (c->source = 0; c->source < sources->nsets; c->source++) {
     const int64_t count = sources->sets[c->source].count;
     if (count <= TALLY_SHARED_SOURCE_POINTS) continue;
-    const double each = share * (double)count / (double)side->npoints / (double)targets->nsets;
+    const double each =
+        share * (double)count / (double)collection->npoints / (double)targets->nsets;
     for (c->first_target = 0; c->first_target < targets->nsets; c->first_target += c->ntargets) {
       c->ntargets = tally_min(targets->nsets - c->first_target, TALLY_SHARED_TARGETS);
       TALLY_TRY(share_source(c, each * (double)c->ntargets, error));
@@ -125,15 +126,15 @@ static tally_status run_direction(call *c, bool reverse, double share, tally_err
 /* Within one collection, the reverse answers are already there, across the diagonal. */
 static void mirror_section(const call *c, int64_t item, tally_pair_scratch *scratch) {
   (void)scratch;
-  const int64_t *rows = &c->layout.sides[0].sections[item];
-  tally_matrix matrix = c->job->matrix;
+  const int64_t *rows = &c->layout.collections[0].sections[item];
+  tally_distance_matrix matrix = c->job->matrix;
   matrix.reverse = true;
   for (int64_t column = rows[0] + 1; column < matrix.columns; column++) {
     for (int64_t row = rows[0]; row < rows[1] && row < column; row++) {
-      const tally_answer upper = tally_matrix_load(&matrix, row * matrix.columns + column);
-      const tally_answer lower = tally_matrix_load(&matrix, column * matrix.columns + row);
-      tally_matrix_store(&matrix, row, column, upper);
-      tally_matrix_store(&matrix, column, row, lower);
+      const tally_answer upper = tally_distances_load(&matrix, row * matrix.columns + column);
+      const tally_answer lower = tally_distances_load(&matrix, column * matrix.columns + row);
+      tally_distances_store(&matrix, row, column, upper);
+      tally_distances_store(&matrix, column, row, lower);
     }
   }
 }
@@ -142,14 +143,14 @@ tally_status tally_host_hausdorff(tally_backend *self, const tally_hausdorff_job
                                   tally_error *error) {
   tally_host *host = (tally_host *)self;
   call c = {host, job};
-  const bool twice = job->symmetric && job->nsides == 2;
+  const bool twice = job->symmetric && job->ncollections == 2;
   TALLY_TRY(tally_lay_out_pairs(host, job, &c.layout, error));
   TALLY_TRY(build_trees(&c, error));
   TALLY_TRY(run_direction(&c, false, twice ? 0.5 : 1, error));
   if (twice)
     TALLY_TRY(run_direction(&c, true, 0.5, error));
   else if (job->symmetric)
-    TALLY_TRY(run_stage(&c, mirror_section, c.layout.sides[0].nsections, 0, error));
+    TALLY_TRY(run_stage(&c, mirror_section, c.layout.collections[0].nsections, 0, error));
 
   for (int pass = 0; pass <= twice; pass++)
     tally_team_count_pass(&c.layout.team, TALLY_CHUNK_POINTS);

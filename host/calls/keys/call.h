@@ -77,7 +77,7 @@ void tally_fill_by_block(void *data, int32_t number);
 /* ---- partitioned.c ---- */
 
 int64_t tally_choose_round(const tally_keyed_call *call);
-void tally_round_open(tally_sorted_round *outgoing, tally_carver *memory,
+void tally_round_open(tally_sorted_round *outgoing, tally_suballocator *memory,
                       const tally_keyed_call *call);
 void tally_fill_partitioned(tally_keyed_call *call);
 

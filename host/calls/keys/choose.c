@@ -77,7 +77,7 @@ static bool sums_stream(const tally_table_job *job) {
     return false;
   for (int32_t a = 0; a < plan->naccumulators; a++)
     if (plan->accumulators[a].form.primitive != TALLY_ADD) return false;
-  const tally_box box = tally_blocks_box(job->blocks, 0);
+  const tally_block_info box = tally_blocks_info(job->blocks, 0);
   tally_nest merged;
   tally_inputs_nest(plan, &box, &merged);
   tally_nest_merge(&merged, tally_inputs_gaps(plan, &box, &merged));

@@ -41,15 +41,15 @@ static void list_columns(const tally_keyed_call *call, tally_sorted_round *outgo
     list_column(outgoing, tally_position_column(plan, w));
 }
 
-void tally_round_open(tally_sorted_round *outgoing, tally_carver *memory,
+void tally_round_open(tally_sorted_round *outgoing, tally_suballocator *memory,
                       const tally_keyed_call *call) {
   const int64_t width = tally_tile_columns(call->job->plan);
-  outgoing->columns = tally_carve(memory, width, sizeof(int32_t));
-  outgoing->ends = tally_carve(memory, call->team.size + 1, sizeof(int32_t));
-  outgoing->owners = tally_carve(memory, call->round, sizeof(int32_t));
-  outgoing->order = tally_carve(memory, call->round, sizeof(int32_t));
-  outgoing->staged = tally_carve(memory, (width + 1) * call->round, sizeof(tally_word));
-  outgoing->sorted = tally_carve(memory, (width + 1) * call->round, sizeof(tally_word));
+  outgoing->columns = tally_suballocate(memory, width, sizeof(int32_t));
+  outgoing->ends = tally_suballocate(memory, call->team.size + 1, sizeof(int32_t));
+  outgoing->owners = tally_suballocate(memory, call->round, sizeof(int32_t));
+  outgoing->order = tally_suballocate(memory, call->round, sizeof(int32_t));
+  outgoing->staged = tally_suballocate(memory, (width + 1) * call->round, sizeof(tally_word));
+  outgoing->sorted = tally_suballocate(memory, (width + 1) * call->round, sizeof(tally_word));
   outgoing->ncolumns = 0;
   outgoing->more = false;
   if (memory->base) list_columns(call, outgoing);

@@ -16,7 +16,8 @@ TALLY_INLINE void widen_ranges(tally_elements e, bool real) {
   const tally_form form = {TALLY_RANGE, real};
   for (int64_t i = 0; i < e.count; i++) {
     tally_word *range = e.states + e.cells[i].integer * e.pitch;
-    const int64_t key = tally_key(e.values[i], real, false); /* ~key is a maximum's, but for NaN */
+    const int64_t key =
+        tally_order_code(e.values[i], real, false); /* ~key is a maximum's, but for NaN */
     if (key < range[TALLY_RANGE_MIN].integer || ~key < range[TALLY_RANGE_MAX].integer)
       tally_form_add(&form, NULL, range, e.values[i], (tally_element){0});
   }

@@ -10,8 +10,8 @@ static int64_t open_thread(tally_keyed_thread *thread, void *base, const tally_k
   const tally_plan *plan = call->job->plan;
   const bool by_block = call->strategy == TALLY_STRATEGY_BLOCKS;
   const int64_t tile = call->tiling.tile;
-  tally_carver memory = {base};
-  tally_carve(&memory, 1, sizeof *thread);
+  tally_suballocator memory = {base};
+  tally_suballocate(&memory, 1, sizeof *thread);
   tally_reducer_open(
       &thread->reducer, &memory,
       (tally_evaluation){host, tally_keyed_program(call), tile, call->has_positions && !by_block});
@@ -19,15 +19,15 @@ static int64_t open_thread(tally_keyed_thread *thread, void *base, const tally_k
       (tally_keyed_table){host, plan, host->kernels->keys, call->job->grid->cells, tile};
   thread->bad = (tally_bad_key){INT64_MAX};
   if (!by_block) {
-    thread->columns = tally_carve(&memory, tally_tile_columns(plan), sizeof(tally_word *));
-    thread->cells = tally_carve(&memory, tile, sizeof(tally_word));
-    thread->uniform_key = tally_carve(&memory, tile, sizeof(tally_word));
+    thread->columns = tally_suballocate(&memory, tally_tile_columns(plan), sizeof(tally_word *));
+    thread->cells = tally_suballocate(&memory, tile, sizeof(tally_word));
+    thread->uniform_key = tally_suballocate(&memory, tile, sizeof(tally_word));
     tally_keyed_table_open(&thread->table, &memory, call->strategy == TALLY_STRATEGY_CACHED);
   }
   if (call->strategy == TALLY_STRATEGY_PARTITIONED)
     tally_round_open(&thread->outgoing, &memory, call);
   else
-    thread->table.states = tally_carve(&memory, tally_table_bytes(call->job), 1);
+    thread->table.states = tally_suballocate(&memory, tally_table_bytes(call->job), 1);
   return memory.used;
 }
 

@@ -4,30 +4,30 @@
 
 #include <string.h>
 
-void tally_keyed_table_open(tally_keyed_table *table, tally_carver *memory, bool cached) {
+void tally_keyed_table_open(tally_keyed_table *table, tally_suballocator *memory, bool cached) {
   const tally_plan *plan = table->plan;
   const int64_t ncolumns = tally_tile_columns(plan);
   int32_t most_extras = 0;
   table->methods = tally_keyed_methods_of(table->host);
-  table->pending = tally_carve(memory, plan->naccumulators, sizeof(tally_word *));
+  table->pending = tally_suballocate(memory, plan->naccumulators, sizeof(tally_word *));
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_form *form = &plan->accumulators[a].form;
     const tally_keyed_methods *methods = &table->methods[form->primitive];
     const int64_t words =
         cached && methods->table_words ? methods->table_words(form, table->ncells) : 0;
-    tally_word *pending = tally_carve(memory, words, sizeof(tally_word));
+    tally_word *pending = tally_suballocate(memory, words, sizeof(tally_word));
     if (pending) table->pending[a] = words ? memset(pending, 0, words * sizeof *pending) : NULL;
     if (form->nextras > most_extras) most_extras = form->nextras;
   }
   table->most_pending = tally_most_pending(table->ncells);
-  table->picks = tally_carve(memory, table->tile, sizeof(int32_t));
-  table->masked = tally_carve(memory, table->tile, sizeof(tally_word));
-  table->run_cells = tally_carve(memory, table->tile, sizeof(tally_word));
-  table->run_totals = tally_carve(memory, table->tile, sizeof(tally_word));
-  table->extras = tally_carve(memory, most_extras, sizeof(tally_word *));
-  table->spare = tally_carve(memory, plan->state_words, sizeof(tally_word));
-  table->selected = tally_carve(memory, (ncolumns + 1) * table->tile, sizeof(tally_word));
-  table->selected_for = tally_carve(memory, ncolumns, sizeof(int64_t));
+  table->picks = tally_suballocate(memory, table->tile, sizeof(int32_t));
+  table->masked = tally_suballocate(memory, table->tile, sizeof(tally_word));
+  table->run_cells = tally_suballocate(memory, table->tile, sizeof(tally_word));
+  table->run_totals = tally_suballocate(memory, table->tile, sizeof(tally_word));
+  table->extras = tally_suballocate(memory, most_extras, sizeof(tally_word *));
+  table->spare = tally_suballocate(memory, plan->state_words, sizeof(tally_word));
+  table->selected = tally_suballocate(memory, (ncolumns + 1) * table->tile, sizeof(tally_word));
+  table->selected_for = tally_suballocate(memory, ncolumns, sizeof(int64_t));
   if (memory->base) memset(table->selected_for, 0, ncolumns * sizeof(int64_t));
 }
 

@@ -69,7 +69,7 @@ struct tally_keyed_table {
 /* ---- table.c ---- */
 
 /* `table` has its first five fields set. If there is memory, the pending words are emptied. */
-void tally_keyed_table_open(tally_keyed_table *table, tally_carver *memory, bool cached);
+void tally_keyed_table_open(tally_keyed_table *table, tally_suballocator *memory, bool cached);
 
 /* Returns false only if every cell was in the table. */
 bool tally_keyed_table_add(tally_keyed_table *table, const tally_keyed_tile *tile);

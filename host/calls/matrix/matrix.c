@@ -24,7 +24,7 @@ static column column_of(const tally_matrix_sum *matrix, int32_t node) {
   if (load->op != TALLY_OP_LOAD && load->op != TALLY_OP_LOAD_REAL) return (column){0};
   const tally_input *input = &plan->inputs[load->source];
   if (input->declared.fill) return (column){0};
-  const tally_box box = tally_blocks_box(matrix->job->blocks, 0);
+  const tally_block_info box = tally_blocks_info(matrix->job->blocks, 0);
   const tally_view view = tally_input_view(plan, &box, (int32_t)load->source);
   return (column){view.data, input->declared.type, load->op == TALLY_OP_LOAD_REAL,
                   view.strides[matrix->line_dimension],
@@ -53,7 +53,7 @@ static bool take_values(tally_matrix_sum *matrix, int32_t node) {
 static bool take_shape(tally_matrix_sum *matrix) {
   const tally_table_job *job = matrix->job;
   if (job->blocks->count != 1 || job->grid->naxes != 1 || job->grid->ndims != 2) return false;
-  const tally_box box = tally_blocks_box(job->blocks, 0);
+  const tally_block_info box = tally_blocks_info(job->blocks, 0);
   const int32_t kept = job->grid->dimension[0];
   matrix->nkeys = job->grid->extent[1];
   matrix->lines.width = box.extent[kept];

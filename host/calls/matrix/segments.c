@@ -1,6 +1,6 @@
 /* Shares a matrix's segments among threads, and joins those that are cut between them. */
-#include "base/carver.h"
 #include "base/error.h"
+#include "base/suballocator.h"
 #include "host/calls/matrix/matrix.h"
 
 #include <string.h>
@@ -9,15 +9,16 @@
 enum { JOINED_WORDS = 1024 };
 
 static int64_t lay_out(const tally_matrix_sum *matrix, void *base, tally_matrix_thread *thread) {
-  tally_carver memory = {base, 0};
-  tally_carve(&memory, 1, sizeof *thread);
+  tally_suballocator memory = {base, 0};
+  tally_suballocate(&memory, 1, sizeof *thread);
   thread->values =
-      tally_carve(&memory, matrix->job->plan->first[TALLY_NLEVELS], sizeof(tally_word));
-  thread->widened = tally_carve(&memory, matrix->widen ? TALLY_WIDEST_BAND : 0, sizeof(tally_word));
-  thread->sums = tally_carve(&memory, matrix->segment_words, sizeof(tally_word));
-  thread->scratch = tally_carve(&memory, matrix->scratch_words, sizeof(tally_word));
-  thread->parts[0] =
-      tally_carve(&memory, matrix->team.size > 1 ? matrix->segment_words : 0, sizeof(tally_word));
+      tally_suballocate(&memory, matrix->job->plan->first[TALLY_NLEVELS], sizeof(tally_word));
+  thread->widened =
+      tally_suballocate(&memory, matrix->widen ? TALLY_WIDEST_BAND : 0, sizeof(tally_word));
+  thread->sums = tally_suballocate(&memory, matrix->segment_words, sizeof(tally_word));
+  thread->scratch = tally_suballocate(&memory, matrix->scratch_words, sizeof(tally_word));
+  thread->parts[0] = tally_suballocate(&memory, matrix->team.size > 1 ? matrix->segment_words : 0,
+                                       sizeof(tally_word));
   thread->parts[1] = thread->sums;
   thread->part_of[0] = thread->part_of[1] = TALLY_NONE;
   thread->bad_line = INT64_MAX;
@@ -131,7 +132,7 @@ static tally_status check_keys(const tally_matrix_sum *matrix, tally_error *erro
   for (int32_t t = 0; t < matrix->team.size; t++)
     line = tally_min(line, tally_matrix_thread_at(matrix, t)->bad_line);
   if (line == INT64_MAX || matrix->job->plan->drop_keys) return TALLY_OK;
-  const tally_box box = tally_blocks_box(matrix->job->blocks, 0);
+  const tally_block_info box = tally_blocks_info(matrix->job->blocks, 0);
   tally_word key;
   matrix->keys.gather(&key,
                       &(tally_patch){matrix->keys.data + line * matrix->keys.stride, 1, 0, 1});

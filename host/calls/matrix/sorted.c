@@ -2,7 +2,7 @@
  * key, and a segment is one band of one key's lines, so it needs no table at all. */
 #include "host/calls/matrix/matrix.h"
 
-#include "base/carver.h"
+#include "base/suballocator.h"
 
 #include <string.h>
 
@@ -14,12 +14,12 @@ enum { BAND = 1024, PARTIAL_LINES = 1024 };
 static int64_t lay_out(tally_matrix_sum *matrix, void *base) {
   const int64_t nkeys = matrix->nkeys;
   tally_line_list *list = &matrix->list;
-  tally_carver memory = {base, 0};
+  tally_suballocator memory = {base, 0};
   list->nsorters = (int32_t)tally_min(1 + matrix->lines.count / nkeys, matrix->team.size);
-  list->starts = tally_carve(&memory, nkeys + 1, sizeof(int64_t));
-  list->places = tally_carve(&memory, list->nsorters * (nkeys + 1), sizeof(int64_t));
-  list->entries =
-      tally_carve(&memory, matrix->lines.count + TALLY_ENTRIES_AHEAD, sizeof(tally_listed_line));
+  list->starts = tally_suballocate(&memory, nkeys + 1, sizeof(int64_t));
+  list->places = tally_suballocate(&memory, list->nsorters * (nkeys + 1), sizeof(int64_t));
+  list->entries = tally_suballocate(&memory, matrix->lines.count + TALLY_ENTRIES_AHEAD,
+                                    sizeof(tally_listed_line));
   return memory.used;
 }
 

@@ -27,7 +27,7 @@ typedef struct tally_steps_call {
   bool indexed;
   bool prefetches;
   /* Writing one output in place may destroy what another is made from, so inputs are copied. */
-  bool guards_inputs;
+  bool protects_inputs;
   int64_t held_words; /* the size of each thread's `held` */
   int32_t nviews;     /* the inputs, and the writes of a map or a scan */
   uint64_t *marks;    /* of tally_find_all and tally_compact */

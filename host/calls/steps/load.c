@@ -5,7 +5,7 @@ static void need(tally_steps_thread *thread, int32_t operand) {
   if (operand >= thread->evaluator.plan->nloads) return;
   const tally_loader *loader = &thread->evaluator.loaders[operand];
   thread->readers[operand] = (tally_reader){&thread->inputs[loader->input],
-                                            loader->is_word && !thread->call->guards_inputs};
+                                            loader->is_word && !thread->call->protects_inputs};
 }
 
 void tally_steps_list_readers(tally_steps_thread *thread) {
@@ -13,8 +13,8 @@ void tally_steps_list_readers(tally_steps_thread *thread) {
   const tally_plan *plan = thread->evaluator.plan;
   const tally_program *program = plan->program;
   for (int32_t k = 0; k < plan->nloads; k++) thread->readers[k].view = NULL;
-  for (int32_t s = plan->nloads; s < program->nsteps; s++)
-    for (int i = 0; i < 3; i++) need(thread, program->steps[s].arg[i]);
+  for (int32_t s = plan->nloads; s < program->ninstructions; s++)
+    for (int i = 0; i < 3; i++) need(thread, program->instructions[s].arg[i]);
   if (plan->filter != TALLY_NONE) need(thread, plan->slot_of[plan->filter]);
   for (int32_t w = 0; w < job->nwrites; w++)
     if (job->writes[w].source == TALLY_NONE) need(thread, plan->slot_of[plan->outputs[w].node]);

@@ -5,13 +5,13 @@ static void store_outputs(const tally_steps_thread *thread) {
   const tally_steps_call *call = thread->call;
   const tally_step_job *job = call->job;
   const tally_word *mask = tally_steps_mask(thread);
-  for (int32_t w = 0; call->guards_inputs && w < job->nwrites; w++)
+  for (int32_t w = 0; call->protects_inputs && w < job->nwrites; w++)
     if (job->writes[w].source != TALLY_NONE)
       tally_hold_copy(thread, w, thread->held + w * call->tile);
   for (int32_t w = 0; w < job->nwrites; w++) {
     if (job->writes[w].source == TALLY_NONE)
       tally_store_values(thread, w, tally_steps_output(thread, w), mask);
-    else if (call->guards_inputs)
+    else if (call->protects_inputs)
       tally_store_packed(thread, w, thread->held + w * call->tile, mask);
     else
       tally_store_copy(thread, w, mask);

@@ -24,21 +24,21 @@ static int64_t lay_out(const tally_steps_call *call, void *base, tally_steps_thr
   const tally_plan *plan = job->plan->evaluation;
   const int64_t tile = call->tile;
   const int64_t scanned = job->kind == TALLY_SCAN ? tile : 0;
-  tally_carver memory = {base, 0};
-  tally_carve(&memory, 1, sizeof *thread);
-  thread->readers = tally_carve(&memory, plan->nloads, sizeof(tally_reader));
-  thread->inputs = tally_carve(&memory, call->nviews, sizeof(tally_tile_view));
+  tally_suballocator memory = {base, 0};
+  tally_suballocate(&memory, 1, sizeof *thread);
+  thread->readers = tally_suballocate(&memory, plan->nloads, sizeof(tally_reader));
+  thread->inputs = tally_suballocate(&memory, call->nviews, sizeof(tally_tile_view));
   thread->targets = base ? thread->inputs + plan->ninputs : NULL;
-  thread->marks = tally_carve(&memory, TALLY_MARKED_RUN / TALLY_MARK_BITS, sizeof(uint64_t));
+  thread->marks = tally_suballocate(&memory, TALLY_MARKED_RUN / TALLY_MARK_BITS, sizeof(uint64_t));
   tally_evaluator_open(&thread->evaluator, &memory,
                        &(tally_evaluation){call->team.host, plan, tile});
-  thread->narrowed = tally_carve(&memory, tile, sizeof(tally_word));
-  thread->held = tally_carve(&memory, call->held_words, sizeof(tally_word));
-  thread->terms = tally_carve(&memory, scanned, sizeof(tally_word));
-  thread->totals = tally_carve(&memory, 2 * scanned, sizeof(tally_word));
-  thread->carries = tally_carve(&memory, scanned * job->nwrites, sizeof(tally_running));
+  thread->narrowed = tally_suballocate(&memory, tile, sizeof(tally_word));
+  thread->held = tally_suballocate(&memory, call->held_words, sizeof(tally_word));
+  thread->terms = tally_suballocate(&memory, scanned, sizeof(tally_word));
+  thread->totals = tally_suballocate(&memory, 2 * scanned, sizeof(tally_word));
+  thread->carries = tally_suballocate(&memory, scanned * job->nwrites, sizeof(tally_running));
   thread->held_totals =
-      tally_carve(&memory, scanned ? TALLY_HELD_TOTALS : 0, sizeof(tally_running));
+      tally_suballocate(&memory, scanned ? TALLY_HELD_TOTALS : 0, sizeof(tally_running));
   return memory.used;
 }
 
@@ -74,9 +74,10 @@ void tally_steps_share(tally_steps_thread *thread, int32_t part,
   const tally_blocks *blocks = call->job->from;
   const tally_boundary start = tally_part_start(&call->units, part, call->team.size);
   const int64_t end = tally_part_start(&call->units, part + 1, call->team.size).element;
-  for (int64_t r = start.block; r < blocks->count && tally_blocks_box(blocks, r).start < end; r++) {
+  for (int64_t r = start.block; r < blocks->count && tally_blocks_info(blocks, r).start < end;
+       r++) {
     tally_steps_enter(thread, r);
-    const tally_box *box = &thread->block.from;
+    const tally_block_info *box = &thread->block.from;
     const int64_t items = count_items(thread);
     work(thread, tally_items_before(items, start.element - box->start, box->count),
          tally_items_before(items, end - box->start, box->count));
@@ -111,7 +112,7 @@ static tally_status reserve(tally_host *host, tally_steps_call *call, tally_erro
   const bool marks = job->kind == TALLY_FIND_ALL || job->kind == TALLY_COMPACT;
   const int64_t marks_bytes =
       marks ? (job->from->elements / TALLY_MARK_BITS + 2) * (int64_t)sizeof *call->marks : 0;
-  if (job->kind == TALLY_MAP && call->guards_inputs) call->held_words = call->tile * job->nwrites;
+  if (job->kind == TALLY_MAP && call->protects_inputs) call->held_words = call->tile * job->nwrites;
   tally_steps_thread sizing;
   tally_team *team = &call->team;
   *team = tally_team_fit(host, tally_min(tally_host_threads(host), call->units.nunits),
@@ -142,7 +143,7 @@ tally_status tally_host_step(tally_backend *self, const tally_step_job *job, tal
       .nviews = job->plan->ninputs + (job->kind == TALLY_COMPACT ? 0 : job->nwrites),
       .streams = 1,
       .indexed = tally_inputs_indexed(job->plan),
-      .guards_inputs = job->in_place && job->nwrites > 1 && job->kind != TALLY_COMPACT};
+      .protects_inputs = job->in_place && job->nwrites > 1 && job->kind != TALLY_COMPACT};
   choose_tiling(&call);
   TALLY_TRY(reserve(host, &call, error));
   runs[job->kind](&call);

@@ -189,7 +189,7 @@ int64_t tally_scan_held_words(const tally_steps_call *call) {
     if (tally_running_op(job->writes[w].running) == TALLY_SCAN_PROD) return 0;
   int64_t most = 0;
   for (int64_t r = 0; r < job->from->count; r++) {
-    const int64_t count = tally_blocks_box(job->from, r).count;
+    const int64_t count = tally_blocks_info(job->from, r).count;
     if (count <= most || !holds_a_share(job, count, call->team.size)) continue;
     tally_tiled_block block;
     tally_tiled_block_open(&block, job, r, call->indexed, call->tile, call->row_tile);
@@ -298,7 +298,7 @@ void tally_host_scan(tally_steps_call *call) {
   tally_team_run(&call->team, scan_part, call);
   tally_steps_thread *leader = tally_steps_thread_at(call, 0);
   for (int64_t r = 0; call->held_words && r < blocks->count; r++) {
-    if (!holds_a_share(call->job, tally_blocks_box(blocks, r).count, call->team.size)) continue;
+    if (!holds_a_share(call->job, tally_blocks_info(blocks, r).count, call->team.size)) continue;
     tally_steps_enter(leader, r);
     for (int64_t chain = 0; round_tiles(leader) && chain < count_chains(&leader->block); chain++)
       share_chain(leader, chain);

@@ -97,7 +97,7 @@ static int64_t mark_row(tally_steps_thread *thread, int64_t most) {
  * the thread, and there are none if a callback has failed. */
 static tally_marked mark_next(tally_steps_thread *thread, tally_share *left) {
   const tally_steps_call *call = thread->call;
-  const tally_box *box = &thread->block.from;
+  const tally_block_info *box = &thread->block.from;
   if (left->first == box->start + box->count) tally_steps_enter(thread, thread->block.number + 1);
   const int64_t most = tally_min(left->end - left->first, TALLY_MARKED_RUN);
   const int64_t tile = thread->block.nest.extent[0] > call->tile ? call->row_tile : call->tile;
@@ -221,7 +221,7 @@ void tally_host_find_all(tally_steps_call *call) {
 
 /* ---- Compaction ---- */
 
-static tally_share within(tally_share elements, const tally_box *box) {
+static tally_share within(tally_share elements, const tally_block_info *box) {
   return (tally_share){tally_max(elements.first, box->start),
                        tally_min(elements.end, box->start + box->count)};
 }
@@ -231,11 +231,11 @@ static void pack_row(const tally_steps_thread *thread, const tally_box_tile *row
   const tally_step_job *job = thread->call->job;
   const tally_tiled_block *block = &thread->block;
   const int32_t source = job->writes[write].source;
-  const int64_t *strides = tally_box_strides(&block->from, job->plan->ndims, source);
-  const int64_t to_stride = *tally_box_strides(&block->to, 1, write);
+  const int64_t *strides = tally_block_strides(&block->from, job->plan->ndims, source);
+  const int64_t to_stride = *tally_block_strides(&block->to, 1, write);
   const int64_t from_stride = strides[block->nest.dimension[0]];
-  const tally_packing packing = {(char *)tally_box_data(&block->to, 1, write) + rank * to_stride,
-                                 tally_box_data(&block->from, job->plan->ndims, source) +
+  const tally_packing packing = {(char *)tally_block_data(&block->to, 1, write) + rank * to_stride,
+                                 tally_block_data(&block->from, job->plan->ndims, source) +
                                      tally_nest_offset(row->nest, row->at, strides),
                                  to_stride,
                                  from_stride,
@@ -289,7 +289,7 @@ static void count_round(const search *s) {
   const tally_step_job *job = s->call->job;
   const int64_t last = tally_blocks_find(job->from, s->round.end - 1);
   for (int64_t r = tally_blocks_find(job->from, s->round.first); r <= last; r++) {
-    const tally_box box = tally_blocks_box(job->from, r);
+    const tally_block_info box = tally_blocks_info(job->from, r);
     job->found[box.number] += count_marks(s->call, within(s->round, &box));
   }
 }

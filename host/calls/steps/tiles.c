@@ -71,8 +71,8 @@ static void shape_scan(tally_tiled_block *block, const tally_step_job *job, int6
 void tally_tiled_block_open(tally_tiled_block *block, const tally_step_job *job, int64_t number,
                             bool indexed, int64_t tile, int64_t row_tile) {
   block->number = number;
-  block->from = tally_blocks_box(job->from, number);
-  if (job->to) block->to = tally_steps_target(job, number);
+  block->from = tally_blocks_info(job->from, number);
+  if (job->to) block->to = tally_steps_destination(job, number);
   block->nest = tally_steps_nest(job, number, indexed);
   block->leading = 0;
   if (job->kind == TALLY_MAP)

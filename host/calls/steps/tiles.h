@@ -8,7 +8,7 @@
 /* A block, ready to be cut. */
 typedef struct tally_tiled_block {
   int64_t number; /* in the list `from` */
-  tally_box from, to;
+  tally_block_info from, to;
   tally_nest nest;
   /* The tiles of a map or a scan form a grid, and are numbered along the leading loop first. That
    * is the loop that a scan runs along. */

@@ -54,7 +54,7 @@ static void open_views(tally_steps_thread *thread) {
   }
   thread->ninput_pieces = thread->npieces;
   for (int32_t w = 0; w < thread->call->nviews - ninputs; w++)
-    open_view(thread, &thread->targets[w], tally_box_view(&thread->block.to, job->plan->ndims, w),
+    open_view(thread, &thread->targets[w], tally_block_view(&thread->block.to, job->plan->ndims, w),
               tally_type_size(job->writes[w].type));
 }
 

@@ -37,7 +37,7 @@ TALLY_INLINE void commit_norms(const tally_band_sink *sink, const tally_band_til
                                const norms *n, const operands *in) {
   integers min = (integers)n->min, max = (integers)-n->max;
   if (__builtin_expect(any(is_doubtful(n)), 0)) {
-    min = max = splat_integer(tally_key_empty(true));
+    min = max = splat_integer(tally_order_empty(true));
     EACH_ROW(i, l, *t) {
       min = least(candidates(in, i, true, false), min, true);
       max = least(candidates(in, i, true, true), max, true);

@@ -5,7 +5,7 @@
 
 #include "host/kernels/axes/ranges.h"
 
-/* tally_key, of a vector. */
+/* tally_order_code, of a vector. */
 TALLY_INLINE integers keys_of(integers bits, bool real, bool maximum) {
   const integers ordered = real ? bits ^ (below(bits, (integers){0}) & INT64_MAX) : bits;
   const integers keys = maximum ? ~ordered : ordered;
@@ -100,7 +100,7 @@ TALLY_INLINE void offer(const tally_band_sink *sink, const tally_band_tile *t, c
                         int64_t l, tally_word value, bool maximum, bool real) {
   int64_t *best_key = &word_of(sink, t, TALLY_BEST_KEY)[l].integer;
   int64_t *best_rank = &word_of(sink, t, TALLY_BEST_RANK)[l].integer;
-  const int64_t key = tally_key(value, real, maximum);
+  const int64_t key = tally_order_code(value, real, maximum);
   if (t->fresh) *best_key = *best_rank = TALLY_NO_RANK;
   if (key > *best_key || (key == *best_key && t->rank > *best_rank)) return;
   const int64_t row = find_row(in, l * t->pitch, t->rows, value, real);

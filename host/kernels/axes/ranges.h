@@ -13,7 +13,7 @@ TALLY_INLINE integers least(integers a, integers b, bool real) {
 /* A vector of values from element `i` on, ready for `least`: their order is reversed for a maximum,
  * and those that the mask excludes become the greatest. */
 TALLY_INLINE integers candidates(const operands *in, int64_t i, bool real, bool maximum) {
-  return choose(excluded_from(in, i), splat_integer(tally_key_empty(real)),
+  return choose(excluded_from(in, i), splat_integer(tally_order_empty(real)),
                 values_at(in, i) ^ (maximum ? tally_reversal(real) : 0));
 }
 
@@ -26,8 +26,8 @@ TALLY_INLINE void range_across(const tally_band_sink *sink, const tally_band_til
   for (int64_t l = 0; l < t.lanes; l += REGISTER_LANES) {
     integers min[REGISTER_VECTORS], max[REGISTER_VECTORS];
     EACH_VECTOR(v) {
-      min[v] = held(&t, mins + l + v * LANES, tally_key_empty(real));
-      max[v] = held(&t, maxes + l + v * LANES, tally_key_empty(real));
+      min[v] = held(&t, mins + l + v * LANES, tally_order_empty(real));
+      max[v] = held(&t, maxes + l + v * LANES, tally_order_empty(real));
     }
     EACH_ROW(row, l, t) {
       look_ahead(&in, row, l);
@@ -97,7 +97,7 @@ TALLY_INLINE set_ranges ranges_along(lane_set of, const operands *in, bool real)
     }
     return ranges;
   }
-  EACH_MEMBER(w, of) ranges.min[w] = ranges.max[w] = splat_integer(tally_key_empty(real));
+  EACH_MEMBER(w, of) ranges.min[w] = ranges.max[w] = splat_integer(tally_order_empty(real));
   go_along(of, in, LANES, take_extremes, &ranges);
   return ranges;
 }

@@ -132,8 +132,8 @@ TALLY_INLINE void range_and_sums(const tally_task *task, const tally_word *const
     sums[0] += sums[c];
     magnitudes[0] += magnitudes[c];
   }
-  *rider_of(lanes_of(task, 0), TALLY_RIDER_SUM) += sums[0];
-  *rider_of(lanes_of(task, 0), TALLY_RIDER_MAGNITUDES) += magnitudes[0];
+  *byproduct_of(lanes_of(task, 0), TALLY_BYPRODUCT_SUM) += sums[0];
+  *byproduct_of(lanes_of(task, 0), TALLY_BYPRODUCT_MAGNITUDES) += magnitudes[0];
   if (__builtin_expect(any(put_extremes(task, 0, &e, 2, magnitudes[0])), 0))
     note_nans_and_zeros(task, at, 0, masked);
 }
@@ -159,7 +159,8 @@ TALLY_INLINE int64_t best_key(const tally_word *x, const tally_word *mask, int64
   int64_t best = INT64_MAX;
 #pragma omp simd reduction(min : best)
   for (int64_t i = 0; i < count; i++) {
-    const int64_t key = tally_key(tally_word_integer(((const int64_t *)x)[i]), real, maximum);
+    const int64_t key =
+        tally_order_code(tally_word_integer(((const int64_t *)x)[i]), real, maximum);
     const int64_t offered = !masked || ((const int64_t *)mask)[i] ? key : INT64_MAX;
     best = offered < best ? offered : best;
   }
@@ -202,14 +203,14 @@ TALLY_INLINE void position(const tally_task *task, const tally_word *const *at, 
     no_better &= losing_lanes(task->out, x, mask, i, maximum, real, masked, true);
   tally_position_offer(task, at,
                        any(~no_better) ? best_key(x, mask, count, maximum, real, masked)
-                                       : tally_key(*task->out, real, maximum));
+                                       : tally_order_code(*task->out, real, maximum));
 }
 
 KERNELS(one_range, real_ranges, 1)
 KERNELS(two_ranges, real_ranges, 2)
 KERNELS(three_ranges, real_ranges, 3)
-KERNEL(range_with_riders, range_and_sums, false)
-KERNEL(range_with_riders_masked, range_and_sums, true)
+KERNEL(range_with_byproducts, range_and_sums, false)
+KERNEL(range_with_byproducts_masked, range_and_sums, true)
 KERNEL(range_of_integers, integer_range, false)
 KERNEL(range_of_integers_masked, integer_range, true)
 KERNELS(argmin_integers, position, false, false)
@@ -222,6 +223,6 @@ KERNELS(argmax_reals, position, true, true)
   .add[TALLY_ARGMIN] = {BOTH(argmin_integers), BOTH(argmin_reals)},                                \
   .add[TALLY_ARGMAX] = {BOTH(argmax_integers), BOTH(argmax_reals)},                                \
   .ranges = {BOTH(one_range), BOTH(two_ranges), BOTH(three_ranges)},                               \
-  .range_with_riders = BOTH(range_with_riders)
+  .range_with_byproducts = BOTH(range_with_byproducts)
 
 #endif

@@ -8,7 +8,8 @@
 #include "host/kernels/kernels.h"
 
 /* The vectors of a range. A sum, a product or a position has just one. The vectors of a bundle's
- * riders (plan/plan.h) lie just before the bundle's own, whether or not it has any riders. */
+ * byproducts (plan/plan.h) lie just before the bundle's own, whether or not it has any byproducts.
+ */
 enum { TALLY_LANES_MIN, TALLY_LANES_MAX, TALLY_LANES_SEEN, TALLY_RANGE_VECTORS };
 
 /* Bits of TALLY_LANES_SEEN: the reals that SIMD minima and maxima do not order. */
@@ -43,7 +44,7 @@ typedef struct tally_whole_kernels {
   tally_task_kernel add[TALLY_NPRIMITIVES][2][2]; /* [primitive][real] */
   tally_task_kernel sum_of[TALLY_NOPS][2];        /* of an operation's values, or NULL */
   tally_task_kernel ranges[TALLY_BUNDLE_SIZE][2]; /* [count - 1] real ones in one loop */
-  tally_task_kernel range_with_riders[2];
+  tally_task_kernel range_with_byproducts[2];
   /* [shape][na - 1][nb - 1][leads][weighted] */
   tally_task_kernel panel[TALLY_PANEL_RECTANGLE + 1][TALLY_PANEL_SIDE][TALLY_PANEL_SIDE][2][2][2];
 } tally_whole_kernels;

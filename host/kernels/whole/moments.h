@@ -108,7 +108,7 @@ TALLY_INLINE bool weigh(const tally_task *task, const tally_word *const *at, int
   reals *lanes = lanes_of(task, -TALLY_WEIGHT_VECTORS);
   reals tile = k.weighted || k.masked ? r->weight : splat((double)count / LANES);
   if (k.weighted) {
-    *rider_of(lanes, TALLY_RIDER_SUM) += tile;
+    *byproduct_of(lanes, TALLY_BYPRODUCT_SUM) += tile;
     tile = nan_where(opposite(tile, lanes[TALLY_LANES_WEIGHT]), tile);
     if (__builtin_expect(any((integers)(r->lightest < 0)), 0)) {
       reals highest;

@@ -20,7 +20,9 @@ TALLY_INLINE reals *lanes_of(const tally_task *task, int number) {
   return (reals *)task->out + number;
 }
 
-/* The vector of one of a bundle's riders, given the first of the bundle's own. */
-TALLY_INLINE reals *rider_of(reals *lanes, int rider) { return lanes - TALLY_NRIDERS + rider; }
+/* The vector of one of a bundle's byproducts, given the first of the bundle's own. */
+TALLY_INLINE reals *byproduct_of(reals *lanes, int byproduct) {
+  return lanes - TALLY_NBYPRODUCTS + byproduct;
+}
 
 #endif

@@ -27,33 +27,35 @@ static int64_t cell_words(const tally_hausdorff_job *job) { return job->matrix.w
  * first call with NULL only measures. */
 static int64_t place(tally_device_hausdorff *c, chunks *plan, void *base, int64_t *scratch_bytes) {
   const tally_hausdorff_job *job = c->job;
-  tally_carver memory = {base};
-  c->first_bad = tally_carve(&memory, 1, sizeof *c->first_bad);
-  for (int s = 0; s < job->nsides; s++) tally_side_place(c, s, &memory, scratch_bytes);
-  if (job->nsides == 1) c->sides[1] = c->sides[0];
+  tally_suballocator memory = {base};
+  c->first_bad = tally_suballocate(&memory, 1, sizeof *c->first_bad);
+  for (int s = 0; s < job->ncollections; s++)
+    tally_collection_lay_out(c, s, &memory, scratch_bytes);
+  if (job->ncollections == 1) c->collections[1] = c->collections[0];
 
   const bool on_host = job->memory == TALLY_HOST;
   const bool is_long =
-      (double)job->sides[0].npoints * (double)job->sides[1].npoints > LONG_CALL_PAIRS;
+      (double)job->collections[0].npoints * (double)job->collections[1].npoints > LONG_CALL_PAIRS;
   const int64_t partials =
       tally_device_allowance(c->context->device, CHUNK_BYTES, 8) / (int64_t)sizeof(tally_match);
   const int64_t wanted = c->context->workspace->stream.wanted_bytes;
   const int64_t words =
       tally_device_allowance(c->context->device, wanted ? wanted : CHUNK_BYTES, 8) / WORD;
-  const int64_t points = tally_max(job->sides[0].npoints, job->sides[1].npoints);
+  const int64_t points = tally_max(job->collections[0].npoints, job->collections[1].npoints);
   int64_t npartials = 0;
-  c->staging_words =
-      on_host ? tally_max(tally_min(words, points * job->sides[0].ndims), TALLY_MAX_POINT_DIMS) : 0;
+  c->staging_words = on_host ? tally_max(tally_min(words, points * job->collections[0].ndims),
+                                         TALLY_MAX_POINT_DIMS)
+                             : 0;
   for (int s = 0; s <= job->symmetric; s++) {
-    const int64_t column_words = job->sides[s].nsets * cell_words(job);
-    int64_t count = tally_ceil_div(job->sides[1 - s].nsets, is_long ? FEWEST_CHUNKS : 1);
-    count = tally_min(count, partials / tally_max(c->sides[s].nsubsets, 1));
+    const int64_t column_words = job->collections[s].nsets * cell_words(job);
+    int64_t count = tally_ceil_div(job->collections[1 - s].nsets, is_long ? FEWEST_CHUNKS : 1);
+    count = tally_min(count, partials / tally_max(c->collections[s].nsubsets, 1));
     if (on_host) count = tally_min(count, words / column_words);
     plan->targets[s] = tally_max(count, 1);
-    npartials = tally_max(npartials, plan->targets[s] * c->sides[s].nsubsets);
+    npartials = tally_max(npartials, plan->targets[s] * c->collections[s].nsubsets);
     if (on_host) c->staging_words = tally_max(c->staging_words, plan->targets[s] * column_words);
   }
-  plan->partials = tally_carve(&memory, npartials, sizeof *plan->partials);
+  plan->partials = tally_suballocate(&memory, npartials, sizeof *plan->partials);
   return memory.used;
 }
 
@@ -71,30 +73,31 @@ static tally_status reserve(tally_device_hausdorff *c, chunks *plan, tally_error
 static tally_status run_chunk(const tally_device_hausdorff *c, tally_hausdorff_args args,
                               tally_error *error) {
   const bool on_host = c->job->memory == TALLY_HOST;
-  const tally_matrix callers = args.matrix;
+  const tally_distance_matrix callers = args.matrix;
   const int64_t first = args.first_target;
   if (on_host) {
     int64_t *witnesses = (int64_t *)(c->staging + args.nsources * args.ntargets);
-    args.matrix = (tally_matrix){c->staging, callers.witnesses ? witnesses : NULL, args.ntargets};
+    args.matrix =
+        (tally_distance_matrix){c->staging, callers.witnesses ? witnesses : NULL, args.ntargets};
     args.first_target = 0;
   }
   TALLY_TRY(tally_hausdorff_launch(c, TALLY_HAUSDORFF_SEARCH, args, error));
   TALLY_TRY(tally_hausdorff_launch(c, TALLY_HAUSDORFF_FINISH, args, error));
   for (int64_t s = 0; on_host && s < args.nsources; s++)
     for (int64_t t = 0; t < args.ntargets; t++)
-      tally_matrix_store(&callers, s, first + t,
-                         tally_matrix_load(&args.matrix, s * args.ntargets + t));
+      tally_distances_store(&callers, s, first + t,
+                            tally_distances_load(&args.matrix, s * args.ntargets + t));
   return TALLY_OK;
 }
 
 static tally_status run_direction(const tally_device_hausdorff *c, const chunks *plan, bool reverse,
                                   tally_error *error) {
   const tally_hausdorff_job *job = c->job;
-  const tally_device_side *sources = &c->sides[reverse];
-  const int64_t ntargets = job->sides[!reverse].nsets;
-  tally_hausdorff_args args = {.ndims = job->sides[0].ndims,
+  const tally_device_collection *sources = &c->collections[reverse];
+  const int64_t ntargets = job->collections[!reverse].nsets;
+  tally_hausdorff_args args = {.ndims = job->collections[0].ndims,
                                .sources = sources->sets,
-                               .nsources = job->sides[reverse].nsets,
+                               .nsources = job->collections[reverse].nsets,
                                .subsets = sources->subsets,
                                .first_subset = sources->first_subset,
                                .nsubsets = sources->nsubsets,
@@ -105,7 +108,7 @@ static tally_status run_direction(const tally_device_hausdorff *c, const chunks 
   for (int64_t first = 0; first < ntargets; first += plan->targets[reverse]) {
     const double done = (reverse + (double)first / (double)ntargets) / (1 + job->symmetric);
     if (!tally_report(job->reporter, done)) return tally_reporter_status(job->reporter, error);
-    args.targets = c->sides[!reverse].sets + first;
+    args.targets = c->collections[!reverse].sets + first;
     args.ntargets = tally_min(plan->targets[reverse], ntargets - first);
     args.first_target = first;
     TALLY_TRY(run_chunk(c, args, error));
@@ -126,16 +129,16 @@ tally_status tally_offload_hausdorff(const tally_device_context *context,
                                      const tally_hausdorff_job *job, tally_error *error) {
   tally_device device = *context->device;
   device.shape = shape_teams(device.shape, job->team_threads);
-  const tally_device_context shaped = {&device, context->guard, context->workspace};
+  const tally_device_context shaped = {&device, context->checker, context->workspace};
   tally_device_hausdorff c = {&shaped, job};
   chunks plan = {0};
-  if (job->memory != TALLY_HOST) TALLY_TRY(tally_guard_points(context->guard, job, error));
+  if (job->memory != TALLY_HOST) TALLY_TRY(tally_check_device_points(context->checker, job, error));
   TALLY_TRY(reserve(&c, &plan, error));
-  for (int s = 0; s < job->nsides; s++) TALLY_TRY(tally_side_send(&c, s, error));
+  for (int s = 0; s < job->ncollections; s++) TALLY_TRY(tally_collection_send(&c, s, error));
   TALLY_TRY(run_direction(&c, &plan, false, error));
   if (job->symmetric) TALLY_TRY(run_direction(&c, &plan, true, error));
 
-  tally_statistics *statistics = &device.ledger->statistics;
+  tally_statistics *statistics = &device.common->statistics;
   statistics->passes += 1 + job->symmetric;
   statistics->device_calls++;
   statistics->tile = TALLY_STAGED_POINTS;

@@ -6,27 +6,28 @@
 
 /* ---- Checks ---- */
 
-static tally_status guard_column(const tally_device_step *call, const tally_blocks *blocks,
-                                 int32_t column, const char *list, tally_error *error) {
-  tally_box box;
-  const char *fault = tally_guard_column(call->context->guard, blocks, column, &box);
+static tally_status check_column_addresses(const tally_device_step *call,
+                                           const tally_blocks *blocks, int32_t column,
+                                           const char *list, tally_error *error) {
+  tally_block_info box;
+  const char *fault = tally_check_device_column(call->context->checker, blocks, column, &box);
   if (!fault) return TALLY_OK;
   return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "block %" PRId64 ": column '%s' of `%s` %s",
                     box.number, blocks->schema.columns[column].name, list, fault);
 }
 
-static tally_status guard_views(const tally_device_step *call, tally_error *error) {
+static tally_status check_view_addresses(const tally_device_step *call, tally_error *error) {
   const tally_step_job *job = call->job;
   for (int32_t w = 0; w < job->nwrites; w++) {
-    TALLY_TRY(guard_column(call, job->to, w, "to", error));
+    TALLY_TRY(check_column_addresses(call, job->to, w, "to", error));
     if (job->kind == TALLY_COMPACT)
-      TALLY_TRY(guard_column(call, job->from, job->writes[w].source, "from", error));
+      TALLY_TRY(check_column_addresses(call, job->from, job->writes[w].source, "from", error));
   }
   const int64_t word = sizeof *job->numbers;
-  const char *fault = job->capacity
-                          ? tally_guard_array(call->context->guard, job->from->memory, job->numbers,
-                                              (int)word, 1, &job->capacity, &word)
-                          : NULL;
+  const char *fault =
+      job->capacity ? tally_check_device_array(call->context->checker, job->from->memory,
+                                               job->numbers, (int)word, 1, &job->capacity, &word)
+                    : NULL;
   return fault ? TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`numbers` %s", fault) : TALLY_OK;
 }
 
@@ -188,7 +189,7 @@ tally_status tally_device_step_open(tally_device_step *call, const tally_device_
       .buffered = job->from->memory == TALLY_HOST || (job->kind == TALLY_COMPACT && job->in_place),
       .args.nscans = job->kind == TALLY_SCAN ? job->nwrites : job->kind != TALLY_MAP};
   TALLY_TRY(open_traversal(call, error));
-  if (!call->host_data) TALLY_TRY(guard_views(call, error));
+  if (!call->host_data) TALLY_TRY(check_view_addresses(call, error));
   TALLY_TRY(reserve_totals(call, error));
   describe(call);
   return TALLY_OK;

@@ -69,9 +69,9 @@ static int64_t strided_view(const void *self, int64_t block, int32_t view, int64
   const int32_t write = (view - 1) % call->nwrites;
   const bool source = (view - 1) / call->nwrites == TALLY_ROLE_SOURCE;
   if (source ? job->kind != TALLY_COMPACT : call->ranked) return 0;
-  const tally_box box = tally_blocks_box(source ? job->from : job->to, block);
+  const tally_block_info box = tally_blocks_info(source ? job->from : job->to, block);
   const tally_view column =
-      tally_box_view(&box, job->plan->ndims, source ? job->writes[write].source : write);
+      tally_block_view(&box, job->plan->ndims, source ? job->writes[write].source : write);
   memcpy(strides, column.strides, job->plan->ndims * sizeof *strides);
   return (intptr_t)column.data;
 }
@@ -84,16 +84,16 @@ static void add_flat_views(const void *self, int64_t block, tally_index_range el
   const tally_device_step *call = self;
   const tally_step_job *job = call->job;
   const tally_record_writer *writer = &call->traversal.writer;
-  const tally_box from = tally_blocks_box(job->from, block);
+  const tally_block_info from = tally_blocks_info(job->from, block);
   tally_record_set_flat(writer, record, job->plan->ninputs, from.start, 1);
   if (!call->ranked) return;
-  const tally_box to = job->to ? tally_steps_target(job, block) : (tally_box){0};
+  const tally_block_info to = job->to ? tally_steps_destination(job, block) : (tally_block_info){0};
   for (int32_t w = 0; w < call->nwrites; w++) {
     int64_t start = (intptr_t)job->numbers;
     int64_t stride = sizeof *job->numbers;
     if (to.count) {
-      stride = *tally_box_strides(&to, 1, w);
-      start = tally_wrap_add((intptr_t)tally_box_data(&to, 1, w),
+      stride = *tally_block_strides(&to, 1, w);
+      start = tally_wrap_add((intptr_t)tally_block_data(&to, 1, w),
                              tally_wrap_mul(job->found[from.number], stride));
     }
     tally_record_set_flat(writer, record, tally_role_view(call, TALLY_ROLE_TARGET, w), start,

@@ -132,7 +132,7 @@ static tally_status find_first(tally_device_step *call, tally_error *error) {
 static int64_t *count_of(const tally_device_step *call, int64_t record) {
   const tally_step_job *job = call->job;
   if (job->kind == TALLY_FIND_ALL) return job->found;
-  return &job->found[tally_blocks_box(job->from, call->traversal.stream.first_block + record)
+  return &job->found[tally_blocks_info(job->from, call->traversal.stream.first_block + record)
                          .number];
 }
 

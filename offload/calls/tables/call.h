@@ -34,7 +34,7 @@ typedef struct tally_table_call {
 } tally_table_call;
 
 static inline bool tally_call_forced(const tally_table_call *call, tally_strategy strategy) {
-  return call->context->device->ledger->forced >> strategy & 1;
+  return call->context->device->common->forced >> strategy & 1;
 }
 
 static inline int32_t tally_floor_power(int64_t n) {

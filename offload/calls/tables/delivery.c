@@ -37,9 +37,9 @@ static tally_status check_array(const tally_table_call *call, int32_t output, ta
   const tally_grid *grid = call->job->grid;
   const tally_destination to = tally_job_destination(call->job, output);
   if (to.memory == TALLY_HOST || !grid->cells) return TALLY_OK;
-  const char *fault =
-      tally_guard_array(call->context->guard, to.memory, to.data, tally_type_size(to.form.type),
-                        grid->ndims, grid->extent, to.strides);
+  const char *fault = tally_check_device_array(call->context->checker, to.memory, to.data,
+                                               tally_type_size(to.form.type), grid->ndims,
+                                               grid->extent, to.strides);
   if (!fault) return TALLY_OK;
   return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "the array for output '%s' %s",
                     call->job->plan->outputs[output].name, fault);

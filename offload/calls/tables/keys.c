@@ -34,7 +34,7 @@ static bool needs_locks(const tally_plan *plan) {
 static int64_t number_elements(const void *self, int64_t block, int32_t view, int64_t *strides) {
   const tally_table_job *job = self;
   if (view == TALLY_CELL_VIEW) return tally_cell_view(job, block, strides);
-  const tally_box box = tally_blocks_box(job->blocks, block);
+  const tally_block_info box = tally_blocks_info(job->blocks, block);
   int64_t pitch = 1;
   for (int d = job->plan->ndims - 1; d >= 0; pitch *= box.extent[d--]) strides[d] = pitch;
   return box.start;
@@ -151,9 +151,9 @@ static tally_status refuse_key(const tally_table_job *job, tally_key_fault fault
                                tally_error *error) {
   tally_bad_key bad = {.key = (int32_t)fault.key, .value = fault.value};
   while (bad.block + 1 < job->blocks->count &&
-         tally_blocks_box(job->blocks, bad.block + 1).start <= fault.element)
+         tally_blocks_info(job->blocks, bad.block + 1).start <= fault.element)
     bad.block++;
-  const tally_box box = tally_blocks_box(job->blocks, bad.block);
+  const tally_block_info box = tally_blocks_info(job->blocks, bad.block);
   int64_t number = fault.element - box.start;
   for (int d = job->plan->ndims - 1; d >= 0; number /= box.extent[d--])
     bad.index[d] = box.origin[d] + number % box.extent[d];

@@ -20,14 +20,14 @@ static tally_status reduce_as_one_cell(const tally_device_context *context, cons
 
 tally_status tally_offload_reduce(const tally_device_context *context, const tally_job *job,
                                   tally_error *error) {
-  tally_ledger *ledger = context->device->ledger;
+  tally_context_common *common = context->device->common;
   const bool all_tuned = is_all_tuned(job->plan);
   if (job->blocks->memory == TALLY_HOST)
     return all_tuned ? tally_whole_tuned(context, job, error)
                      : reduce_as_one_cell(context, job, error);
-  if (ledger->forced >> TALLY_STRATEGY_PORTABLE & 1) {
+  if (common->forced >> TALLY_STRATEGY_PORTABLE & 1) {
     TALLY_TRY(tally_whole_portable(context, job, NULL, error));
-    ledger->statistics.device_calls++;
+    common->statistics.device_calls++;
     return TALLY_OK;
   }
   TALLY_TRY(tally_whole_tuned(context, job, error));

@@ -32,7 +32,7 @@ static tally_status run(void *self, const tally_portable_pass *pass, tally_word 
   tally_portable_pass *on_device = ((const portable_call *)self)->on_device;
   TALLY_TRY(tally_device_copy_in(context->device, on_device, pass, sizeof *pass, error));
   context->device->module->portable(context->device->number, pass, on_device, state);
-  context->device->ledger->statistics.passes++;
+  context->device->common->statistics.passes++;
   return tally_launch_note(context, (tally_launch_report){true, pass->teams, pass->threads}, error);
 }
 
@@ -55,7 +55,7 @@ static tally_status choose_threads(const tally_device_context *context, const ta
 tally_status tally_whole_portable(const tally_device_context *context, const tally_job *job,
                                   bool (*skips)(const tally_form *form), tally_error *error) {
   assert(job->blocks->memory != TALLY_HOST);
-  TALLY_TRY(tally_guard_views(context->guard, job, error));
+  TALLY_TRY(tally_check_device_views(context->checker, job, error));
   tally_portable_pass pass = tally_portable_start(job);
   const int64_t word = sizeof(tally_word);
   TALLY_TRY(choose_threads(context, job->plan, &pass, error));

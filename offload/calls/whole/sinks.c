@@ -192,10 +192,10 @@ static void collect_panel(const tally_accumulator *accumulator, const tally_pane
 
 static void collect_position(const tally_whole_sink *sink, const tally_partial *partial,
                              tally_word *state) {
-  for (int w = 0; w < tally_place_block_id(sink->ndims); w++) state[w] = partial->word[w];
-  state[tally_place_block_id(sink->ndims)] = partial->word[TALLY_PARTIAL_BLOCK_ID];
+  for (int w = 0; w < tally_position_block_id(sink->ndims); w++) state[w] = partial->word[w];
+  state[tally_position_block_id(sink->ndims)] = partial->word[TALLY_PARTIAL_BLOCK_ID];
   for (int p = 0; p < sink->count; p++)
-    state[tally_place_payload(sink->ndims) + sink->part + p] =
+    state[tally_position_payload(sink->ndims) + sink->part + p] =
         partial->word[TALLY_PARTIAL_PAYLOADS + p];
 }
 

@@ -137,7 +137,7 @@ TALLY_INLINE void finish_pairs(const tally_hausdorff_args *args) {
        pair += launch_threads()) {
     const int64_t s = pair / args->ntargets;
     const int64_t t = pair % args->ntargets;
-    tally_matrix_store(&args->matrix, s, args->first_target + t, join_subsets(args, s, t));
+    tally_distances_store(&args->matrix, s, args->first_target + t, join_subsets(args, s, t));
   }
 }
 

@@ -16,7 +16,7 @@ TALLY_INLINE tally_word read_state(const tally_cell_plan *plan, const tally_outp
   state += accumulator->offset;
   if (instruction->reading.kind == TALLY_READ_POSITION)
     return tally_word_integer(
-        tally_place_number(&arrays->numbering, state, accumulator->form.ndims));
+        tally_position_number(&arrays->numbering, state, accumulator->form.ndims));
   return tally_form_read(&accumulator->form, pairs_of(plan, accumulator), &instruction->reading,
                          instruction->real, state);
 }

@@ -1,7 +1,7 @@
 /* tally_hausdorff: check all that can be checked without reading the points, and hand over. */
 #include "api/context.h"
 #include "api/hausdorff/rescale.h"
-#include "api/residence.h"
+#include "api/locations.h"
 #include "api/workspace.h"
 #include "base/error.h"
 #include "base/fpstate.h"
@@ -36,72 +36,75 @@ static tally_status check_shape(const tally_point_sets *sets, const char *name,
   return check_count(sets->nsets, name, "nsets", error);
 }
 
-static tally_status check_offsets(const tally_side *side, tally_error *error) {
-  const int64_t *offsets = side->offsets;
+static tally_status check_offsets(const tally_collection *collection, tally_error *error) {
+  const int64_t *offsets = collection->offsets;
   if (!offsets)
-    return side->nsets || side->npoints ? BAD_SETS(error, side->name, "`%s` is NULL", "offsets")
-                                        : TALLY_OK;
+    return collection->nsets || collection->npoints
+               ? BAD_SETS(error, collection->name, "`%s` is NULL", "offsets")
+               : TALLY_OK;
   if (offsets[0] != 0)
-    return BAD_SETS(error, side->name,
+    return BAD_SETS(error, collection->name,
                     "offsets[0] is %" PRId64 ", not 0; offsets are where the sets start, followed "
                     "by `npoints`, and not their sizes",
                     offsets[0]);
-  for (int64_t s = 1; s <= side->nsets; s++)
+  for (int64_t s = 1; s <= collection->nsets; s++)
     if (offsets[s] < offsets[s - 1])
-      return BAD_SETS(error, side->name,
+      return BAD_SETS(error, collection->name,
                       "offsets[%" PRId64 "] is %" PRId64 ", less than the %" PRId64 " before it", s,
                       offsets[s], offsets[s - 1]);
-  if (offsets[side->nsets] == side->npoints) return TALLY_OK;
-  return BAD_SETS(error, side->name,
+  if (offsets[collection->nsets] == collection->npoints) return TALLY_OK;
+  return BAD_SETS(error, collection->name,
                   "offsets[%" PRId64 "], the last, is %" PRId64 ", but `npoints` is %" PRId64,
-                  side->nsets, offsets[side->nsets], side->npoints);
+                  collection->nsets, offsets[collection->nsets], collection->npoints);
 }
 
-static tally_status take_view(tally_side *side, int axis, tally_view view, tally_error *error) {
-  const int size = tally_type_size(side->type);
-  if (!view.data) return BAD_SETS(error, side->name, "the `data` of coordinate %d is NULL", axis);
-  side->data[axis] = view.data;
-  side->stride[axis] = view.strides ? *view.strides : size;
+static tally_status take_view(tally_collection *collection, int axis, tally_view view,
+                              tally_error *error) {
+  const int size = tally_type_size(collection->type);
+  if (!view.data)
+    return BAD_SETS(error, collection->name, "the `data` of coordinate %d is NULL", axis);
+  collection->data[axis] = view.data;
+  collection->stride[axis] = view.strides ? *view.strides : size;
   int64_t reach = 0;
   uintptr_t last = 0;
-  if (__builtin_mul_overflow(side->stride[axis], side->npoints - 1, &reach) ||
+  if (__builtin_mul_overflow(collection->stride[axis], collection->npoints - 1, &reach) ||
       __builtin_add_overflow((uintptr_t)view.data, reach, &last) || last > UINTPTR_MAX - size)
-    return BAD_SETS(error, side->name, "the stride of coordinate %d overflows the address space",
-                    axis);
+    return BAD_SETS(error, collection->name,
+                    "the stride of coordinate %d overflows the address space", axis);
   return TALLY_OK;
 }
 
-static tally_status take_side(const tally_point_sets *sets, const char *name, tally_side *side,
-                              tally_error *error) {
+static tally_status take_collection(const tally_point_sets *sets, const char *name,
+                                    tally_collection *collection, tally_error *error) {
   TALLY_TRY(check_shape(sets, name, error));
-  *side = (tally_side){
+  *collection = (tally_collection){
       name, sets->ndims ? sets->ndims : 1, sets->type, sets->npoints, sets->nsets, sets->offsets};
   /* Without this, sets that forgot `ndims` would silently be measured along one axis. */
-  for (int d = side->ndims; d < TALLY_MAX_POINT_DIMS; d++)
+  for (int d = collection->ndims; d < TALLY_MAX_POINT_DIMS; d++)
     if (sets->coordinates[d].data)
       return BAD_SETS(error, name, "coordinate %d is set, but `ndims` is %d", d, sets->ndims);
-  for (int d = 0; d < side->ndims && side->npoints; d++)
-    TALLY_TRY(take_view(side, d, sets->coordinates[d], error));
-  return check_offsets(side, error);
+  for (int d = 0; d < collection->ndims && collection->npoints; d++)
+    TALLY_TRY(take_view(collection, d, sets->coordinates[d], error));
+  return check_offsets(collection, error);
 }
 
-static tally_status take_sides(const tally_point_sets *from, const tally_point_sets *to,
-                               tally_hausdorff_job *job, tally_error *error) {
+static tally_status take_collections(const tally_point_sets *from, const tally_point_sets *to,
+                                     tally_hausdorff_job *job, tally_error *error) {
   job->memory = from->memory;
-  job->nsides = to && to != from ? 2 : 1;
-  TALLY_TRY(take_side(from, "from", &job->sides[0], error));
-  job->sides[1] = job->sides[0];
+  job->ncollections = to && to != from ? 2 : 1;
+  TALLY_TRY(take_collection(from, "from", &job->collections[0], error));
+  job->collections[1] = job->collections[0];
   if (!to || to == from) return TALLY_OK;
-  TALLY_TRY(take_side(to, "to", &job->sides[1], error));
-  if (job->sides[0].ndims != job->sides[1].ndims || from->memory != to->memory)
+  TALLY_TRY(take_collection(to, "to", &job->collections[1], error));
+  if (job->collections[0].ndims != job->collections[1].ndims || from->memory != to->memory)
     return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, "`from` and `to` differ in `%s`",
                       from->memory != to->memory ? "memory" : "ndims");
   return TALLY_OK;
 }
 
 static tally_status check_outputs(const tally_hausdorff_job *job, tally_error *error) {
-  const tally_matrix *matrix = &job->matrix;
-  const int64_t rows = job->sides[0].nsets;
+  const tally_distance_matrix *matrix = &job->matrix;
+  const int64_t rows = job->collections[0].nsets;
   if (!rows || !matrix->columns) return TALLY_OK;
   if (rows > MAX_COUNT / matrix->columns)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
@@ -125,13 +128,14 @@ static tally_status check_options(const tally_hausdorff_options *options, tally_
 
 static tally_status settle(tally_backend *backend, const tally_hausdorff_job *job,
                            tally_error *error) {
-  tally_residence residence = tally_residence_for(backend);
-  for (const tally_side *side = job->sides; side < job->sides + job->nsides; side++)
-    for (int d = 0; d < side->ndims; d++)
-      tally_residence_add(&residence, job->memory, side->data[d]);
-  tally_residence_add(&residence, job->memory, job->matrix.distances);
-  tally_residence_add(&residence, job->memory, job->matrix.witnesses);
-  return tally_residence_settle(&residence, error);
+  tally_array_locations locations = tally_locations_for(backend);
+  for (const tally_collection *collection = job->collections;
+       collection < job->collections + job->ncollections; collection++)
+    for (int d = 0; d < collection->ndims; d++)
+      tally_locations_add(&locations, job->memory, collection->data[d]);
+  tally_locations_add(&locations, job->memory, job->matrix.distances);
+  tally_locations_add(&locations, job->memory, job->matrix.witnesses);
+  return tally_locations_prepare(&locations, error);
 }
 
 static tally_status measure(tally_context *context, tally_backend *backend,
@@ -145,7 +149,8 @@ static tally_status run(tally_context *context, tally_backend *backend,
                         const tally_hausdorff_job *job, tally_error *error) {
   if (!tally_report(job->reporter, 0)) return tally_reporter_status(job->reporter, error);
   TALLY_TRY(settle(backend, job, error));
-  if (job->sides[0].nsets && job->sides[1].nsets) TALLY_TRY(measure(context, backend, job, error));
+  if (job->collections[0].nsets && job->collections[1].nsets)
+    TALLY_TRY(measure(context, backend, job, error));
   if (job->reporter->done < 1) tally_report(job->reporter, 1); /* too late to cancel */
   return TALLY_OK;
 }
@@ -164,8 +169,8 @@ tally_status tally_hausdorff(tally_context *context, const tally_point_sets *fro
   tally_hausdorff_job job = {.symmetric = options->symmetric != 0,
                              .team_threads = options->team_threads,
                              .reporter = &reporter};
-  TALLY_TRY(take_sides(from, to, &job, error));
-  job.matrix = (tally_matrix){distances, options->witnesses, job.sides[1].nsets};
+  TALLY_TRY(take_collections(from, to, &job, error));
+  job.matrix = (tally_distance_matrix){distances, options->witnesses, job.collections[1].nsets};
   TALLY_TRY(check_outputs(&job, error));
   tally_backend *backend = NULL;
   TALLY_TRY(tally_choose_backend(context, job.memory, "points", &backend, error));
@@ -177,9 +182,9 @@ tally_status tally_hausdorff(tally_context *context, const tally_point_sets *fro
   tally_fpstate_leave(&callers);
   if (status) return tally_pass_on(status, &cause, error);
 
-  tally_statistics *statistics = &context->ledger.statistics;
+  tally_statistics *statistics = &context->common.statistics;
   statistics->calls++;
-  for (int s = 0; s < job.nsides; s++)
-    statistics->elements = tally_wrap_add(statistics->elements, job.sides[s].npoints);
+  for (int s = 0; s < job.ncollections; s++)
+    statistics->elements = tally_wrap_add(statistics->elements, job.collections[s].npoints);
   return TALLY_OK;
 }

@@ -5,8 +5,8 @@
  * close that this could matter are measured again by brute force. */
 #include "api/hausdorff/rescale.h"
 
-#include "base/carver.h"
 #include "base/error.h"
+#include "base/suballocator.h"
 #include "ops/columns.h"
 
 #include <float.h>
@@ -19,46 +19,48 @@ static const double SURE_DISTANCE = 0x1p-370;
 
 /* The copies of the points and of the outputs, all in host memory. */
 typedef struct copies {
-  double *given[2], *scaled[2]; /* of each side, one axis after another */
-  tally_matrix matrix;
+  double *given[2], *scaled[2]; /* of each collection, one axis after another */
+  tally_distance_matrix matrix;
   char *span; /* for bytes from a device */
   int exponent;
   bool flushed;
 } copies;
 
-static int64_t coordinates_of(const tally_side *side) { return side->npoints * side->ndims; }
+static int64_t coordinates_of(const tally_collection *collection) {
+  return collection->npoints * collection->ndims;
+}
 
 static int64_t cells_of(const tally_hausdorff_job *job) {
-  return job->sides[0].nsets * job->sides[1].nsets;
+  return job->collections[0].nsets * job->collections[1].nsets;
 }
 
 static int64_t place(const tally_hausdorff_job *job, void *base, copies *c) {
-  tally_carver memory = {base};
-  for (int s = 0; s < job->nsides; s++) {
+  tally_suballocator memory = {base};
+  for (int s = 0; s < job->ncollections; s++) {
     c->given[s] = c->given[1] =
-        tally_carve(&memory, coordinates_of(&job->sides[s]), sizeof(double));
+        tally_suballocate(&memory, coordinates_of(&job->collections[s]), sizeof(double));
     c->scaled[s] = c->scaled[1] =
-        tally_carve(&memory, coordinates_of(&job->sides[s]), sizeof(double));
+        tally_suballocate(&memory, coordinates_of(&job->collections[s]), sizeof(double));
   }
   c->matrix = job->matrix;
   if (job->memory != TALLY_DEVICE) return memory.used;
-  c->span = tally_carve(&memory, SPAN_BYTES, 1);
-  c->matrix.distances = tally_carve(&memory, cells_of(job), sizeof(double));
+  c->span = tally_suballocate(&memory, SPAN_BYTES, 1);
+  c->matrix.distances = tally_suballocate(&memory, cells_of(job), sizeof(double));
   if (job->matrix.witnesses)
-    c->matrix.witnesses = tally_carve(&memory, 2 * cells_of(job), sizeof(int64_t));
+    c->matrix.witnesses = tally_suballocate(&memory, 2 * cells_of(job), sizeof(int64_t));
   return memory.used;
 }
 
 /* `span` is NULL if the host can read the points. */
-static tally_status fetch_axis(tally_backend *backend, const tally_side *side, int axis, char *span,
-                               double *to, tally_error *error) {
-  const int size = tally_type_size(side->type);
-  const int64_t stride = side->npoints > 1 ? side->stride[axis] : 0;
+static tally_status fetch_axis(tally_backend *backend, const tally_collection *collection, int axis,
+                               char *span, double *to, tally_error *error) {
+  const int size = tally_type_size(collection->type);
+  const int64_t stride = collection->npoints > 1 ? collection->stride[axis] : 0;
   const int64_t step = stride < 0 ? -stride : stride;
-  const int64_t most = span && step ? 1 + (SPAN_BYTES - size) / step : side->npoints;
-  for (int64_t first = 0; first < side->npoints; first += most) {
-    const int64_t count = most < side->npoints - first ? most : side->npoints - first;
-    const char *from = side->data[axis] + first * stride;
+  const int64_t most = span && step ? 1 + (SPAN_BYTES - size) / step : collection->npoints;
+  for (int64_t first = 0; first < collection->npoints; first += most) {
+    const int64_t count = most < collection->npoints - first ? most : collection->npoints - first;
+    const char *from = collection->data[axis] + first * stride;
     if (span) {
       const int64_t below = stride < 0 ? (count - 1) * step : 0;
       TALLY_TRY(
@@ -67,7 +69,7 @@ static tally_status fetch_axis(tally_backend *backend, const tally_side *side, i
     }
     for (int64_t i = 0; i < count; i++)
       // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the workspace has been reserved
-      to[first + i] = tally_read_coordinate(from + i * stride, side->type);
+      to[first + i] = tally_read_coordinate(from + i * stride, collection->type);
   }
   return TALLY_OK;
 }
@@ -75,14 +77,15 @@ static tally_status fetch_axis(tally_backend *backend, const tally_side *side, i
 static tally_status fetch(tally_backend *backend, const tally_hausdorff_job *job, copies *c,
                           tally_error *error) {
   double largest = 0;
-  for (int s = 0; s < job->nsides; s++) {
-    const tally_side *side = &job->sides[s];
-    for (int d = 0; d < side->ndims; d++)
-      TALLY_TRY(fetch_axis(backend, side, d, c->span, c->given[s] + d * side->npoints, error));
-    for (int64_t i = 0; i < side->npoints; i++)
-      for (int d = 0; d < side->ndims; d++) {
-        const double x = c->given[s][d * side->npoints + i];
-        if (!isfinite(x)) return tally_side_refuse(side, i, d, x, error);
+  for (int s = 0; s < job->ncollections; s++) {
+    const tally_collection *collection = &job->collections[s];
+    for (int d = 0; d < collection->ndims; d++)
+      TALLY_TRY(fetch_axis(backend, collection, d, c->span, c->given[s] + d * collection->npoints,
+                           error));
+    for (int64_t i = 0; i < collection->npoints; i++)
+      for (int d = 0; d < collection->ndims; d++) {
+        const double x = c->given[s][d * collection->npoints + i];
+        if (!isfinite(x)) return tally_collection_refuse(collection, i, d, x, error);
         largest = fmax(largest, fabs(x));
       }
   }
@@ -91,8 +94,8 @@ static tally_status fetch(tally_backend *backend, const tally_hausdorff_job *job
 }
 
 static tally_hausdorff_job scale(const tally_hausdorff_job *job, copies *c) {
-  for (int s = 0; s < job->nsides; s++)
-    for (int64_t i = 0; i < coordinates_of(&job->sides[s]); i++) {
+  for (int s = 0; s < job->ncollections; s++)
+    for (int64_t i = 0; i < coordinates_of(&job->collections[s]); i++) {
       const double x = scalbn(c->given[s][i], c->exponent);
       c->scaled[s][i] = tally_is_coordinate(x) ? x : 0;
       c->flushed |= c->scaled[s][i] == 0 && c->given[s][i] != 0;
@@ -101,11 +104,11 @@ static tally_hausdorff_job scale(const tally_hausdorff_job *job, copies *c) {
   scaled.memory = TALLY_HOST;
   scaled.matrix = c->matrix;
   for (int s = 0; s < 2; s++) {
-    tally_side *side = &scaled.sides[s];
-    side->type = TALLY_F64;
-    for (int d = 0; d < side->ndims; d++) {
-      side->data[d] = (const char *)(c->scaled[s] + d * side->npoints);
-      side->stride[d] = sizeof(double);
+    tally_collection *collection = &scaled.collections[s];
+    collection->type = TALLY_F64;
+    for (int d = 0; d < collection->ndims; d++) {
+      collection->data[d] = (const char *)(c->scaled[s] + d * collection->npoints);
+      collection->stride[d] = sizeof(double);
     }
   }
   return scaled;
@@ -143,22 +146,23 @@ static tally_answer brute_force(const tally_set *from, const tally_set *to, int 
 }
 
 static tally_set set_of(const tally_hausdorff_job *job, const copies *c, int s, int64_t set) {
-  const tally_side *side = &job->sides[s];
-  return (tally_set){c->given[s] + side->offsets[set], side->npoints, tally_side_count(side, set)};
+  const tally_collection *collection = &job->collections[s];
+  return (tally_set){c->given[s] + collection->offsets[set], collection->npoints,
+                     tally_collection_count(collection, set)};
 }
 
 static void unscale(const tally_hausdorff_job *job, const copies *c, int64_t row, int64_t column) {
-  tally_matrix matrix = c->matrix;
+  tally_distance_matrix matrix = c->matrix;
   double *cell = &matrix.distances[row * matrix.columns + column];
   const bool sure = !c->flushed || *cell >= SURE_DISTANCE;
   *cell = scalbn(*cell, -c->exponent);
   const tally_set from = set_of(job, c, 0, row);
   const tally_set to = set_of(job, c, 1, column);
   if (sure || !from.count || !to.count) return;
-  const int ndims = job->sides[0].ndims;
-  tally_matrix_store(&matrix, row, column, brute_force(&from, &to, ndims));
+  const int ndims = job->collections[0].ndims;
+  tally_distances_store(&matrix, row, column, brute_force(&from, &to, ndims));
   matrix.reverse = true;
-  if (job->symmetric) tally_matrix_store(&matrix, column, row, brute_force(&to, &from, ndims));
+  if (job->symmetric) tally_distances_store(&matrix, column, row, brute_force(&to, &from, ndims));
 }
 
 tally_status tally_hausdorff_rescaled(tally_context *context, tally_backend *backend,
@@ -169,8 +173,9 @@ tally_status tally_hausdorff_rescaled(tally_context *context, tally_backend *bac
   TALLY_TRY(fetch(backend, job, &c, error));
   const tally_hausdorff_job scaled = scale(job, &c);
   TALLY_TRY(backend->table->hausdorff(backend, &scaled, error));
-  for (int64_t row = 0; row < job->sides[0].nsets; row++)
-    for (int64_t column = 0; column < job->sides[1].nsets; column++) unscale(job, &c, row, column);
+  for (int64_t row = 0; row < job->collections[0].nsets; row++)
+    for (int64_t column = 0; column < job->collections[1].nsets; column++)
+      unscale(job, &c, row, column);
   if (job->memory != TALLY_DEVICE) return TALLY_OK;
 
   const int64_t bytes = cells_of(job) * (int64_t)sizeof(double);

@@ -2,7 +2,7 @@
 #include "api/call.h"
 
 #include "api/guard.h"
-#include "api/residence.h"
+#include "api/locations.h"
 #include "api/steps/overlap.h"
 #include "api/steps/writes.h"
 #include "api/workspace.h"
@@ -47,20 +47,20 @@ static tally_status check_room(const tally_step_job *job, tally_error *error) {
   if (job->kind != TALLY_COMPACT || !job->found) return TALLY_OK;
   const int64_t record = tally_steps_overfull(job);
   if (record == TALLY_NONE) return TALLY_OK;
-  const int64_t number = tally_blocks_box(job->from, record).number;
+  const int64_t number = tally_blocks_info(job->from, record).number;
   return TALLY_FAIL(error, TALLY_ERROR_CAPACITY,
                     "block %" PRId64 ": %" PRId64 " elements meet the condition, and `to` has room "
                     "for %" PRId64,
-                    number, job->found[number], tally_steps_target(job, record).count);
+                    number, job->found[number], tally_steps_destination(job, record).count);
 }
 
 static tally_status settle(tally_backend *backend, const tally_step_job *job, tally_error *error) {
-  tally_residence residence = tally_residence_for(backend);
+  tally_array_locations locations = tally_locations_for(backend);
   /* A compaction also copies columns that the plan does not read. */
-  tally_residence_add_blocks(&residence, job->from, job->kind == TALLY_COMPACT ? NULL : job->plan);
-  if (job->to) tally_residence_add_blocks(&residence, job->to, NULL);
-  if (job->capacity) tally_residence_add(&residence, job->from->memory, job->numbers);
-  return tally_residence_settle(&residence, error);
+  tally_locations_add_blocks(&locations, job->from, job->kind == TALLY_COMPACT ? NULL : job->plan);
+  if (job->to) tally_locations_add_blocks(&locations, job->to, NULL);
+  if (job->capacity) tally_locations_add(&locations, job->from->memory, job->numbers);
+  return tally_locations_prepare(&locations, error);
 }
 
 static __attribute__((noinline)) tally_status check_and_run(tally_context *context,
@@ -143,7 +143,7 @@ tally_status tally_scan(tally_context *context, const tally_plan *plan, const ta
 }
 
 static tally_position position_of(const tally_blocks *blocks, int64_t element) {
-  const tally_box box = tally_blocks_box(blocks, tally_blocks_find(blocks, element));
+  const tally_block_info box = tally_blocks_info(blocks, tally_blocks_find(blocks, element));
   tally_position position = {true, box.id};
   element -= box.start;
   for (int d = blocks->schema.ndims - 1; d >= 0; element /= box.extent[d--])

@@ -27,13 +27,14 @@ static view view_of(const tally_step_job *job, const tally_member *member) {
                   {job->capacity < elements ? job->capacity : elements},
                   &word};
   const tally_schema *schema = member->written ? &job->to->schema : &job->from->schema;
-  const tally_box from = tally_blocks_box(job->from, member->record);
-  const tally_box box = member->written ? tally_steps_target(job, member->record) : from;
-  view made = {tally_box_data(&box, schema->ndims, member->column),
+  const tally_block_info from = tally_blocks_info(job->from, member->record);
+  const tally_block_info box =
+      member->written ? tally_steps_destination(job, member->record) : from;
+  view made = {tally_block_data(&box, schema->ndims, member->column),
                tally_type_size(schema->columns[member->column].type),
                schema->ndims,
                {0},
-               tally_box_strides(&box, schema->ndims, member->column)};
+               tally_block_strides(&box, schema->ndims, member->column)};
   for (int d = 0; d < made.ndims; d++) made.extent[d] = box.extent[d];
   if (box.count > from.count) made.extent[0] = from.count; /* more room than can be needed */
   return made;
@@ -84,7 +85,7 @@ static tally_view_name name_of(const void *user, const tally_member *member) {
     (void)snprintf(made.text, sizeof made.text, "%s column '%.100s' of block %" PRId64,
                    member->written ? "output" : "input",
                    blocks->schema.columns[member->column].name,
-                   tally_blocks_box(job->from, member->record).number);
+                   tally_blocks_info(job->from, member->record).number);
   return made;
 }
 
@@ -93,7 +94,7 @@ static tally_status list_written(const tally_overlap_check *check, tally_members
   if (!job->to) return tally_overlap_add(check, set, (tally_member){.written = true});
   for (int32_t w = 0; w < job->nwrites; w++)
     for (int64_t r = 0; r < job->from->count; r++)
-      if (tally_steps_target(job, r).count)
+      if (tally_steps_destination(job, r).count)
         TALLY_TRY(tally_overlap_add(check, set,
                                     (tally_member){.record = r, .column = w, .written = true}));
   return TALLY_OK;
@@ -118,9 +119,9 @@ static tally_status compare_views(const tally_overlap_check *check, tally_member
   TALLY_TRY(list_written(check, &written));
   tally_members read = {written.list + written.count, 0};
   TALLY_TRY(list_read(check, &read));
-  const tally_sieve sieve = tally_overlap_search(check);
-  TALLY_TRY(tally_sieve_within(&sieve, written));
-  return tally_sieve_between(&sieve, written, read);
+  const tally_pair_search search = tally_overlap_search(check);
+  TALLY_TRY(tally_pairs_within(&search, written));
+  return tally_pairs_between(&search, written, read);
 }
 
 /* A fingerprint of all that the check of overlap depends on. */

@@ -37,9 +37,10 @@ static tally_status check_extents(const tally_blocks *from, const tally_blocks *
     return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, "`from` has %d dimensions, and `to` has %d",
                       ndims, to->schema.ndims);
   for (int64_t r = 0; r < from->count || r < to->count; r++) {
-    const tally_box a =
-        r < from->count ? tally_blocks_box(from, r) : (tally_box){.number = INT64_MAX};
-    const tally_box b = r < to->count ? tally_blocks_box(to, r) : (tally_box){.number = INT64_MAX};
+    const tally_block_info a =
+        r < from->count ? tally_blocks_info(from, r) : (tally_block_info){.number = INT64_MAX};
+    const tally_block_info b =
+        r < to->count ? tally_blocks_info(to, r) : (tally_block_info){.number = INT64_MAX};
     if (!a.extent || !b.extent || a.number != b.number ||
         memcmp(a.extent, b.extent, ndims * sizeof *a.extent) != 0)
       return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,

@@ -1,7 +1,7 @@
 /* tally_reduce_into: a reduction straight into the caller's arrays. */
 #include "api/call.h"
 #include "api/guard.h"
-#include "api/residence.h"
+#include "api/locations.h"
 #include "api/tables/order.h"
 #include "api/tables/overlap.h"
 #include "api/totals.h"
@@ -28,7 +28,7 @@ static tally_status number_positions(tally_table_job *job, tally_error *error) {
     int64_t lo = INT64_MAX;
     int64_t hi = INT64_MIN;
     for (int64_t b = 0; b < blocks->count; b++) {
-      const tally_box box = tally_blocks_box(blocks, b);
+      const tally_block_info box = tally_blocks_info(blocks, b);
       lo = tally_min(lo, box.origin[d]);
       hi = tally_max(hi, box.origin[d] + (box.extent[d] - 1));
     }
@@ -96,7 +96,7 @@ static tally_status reduce_whole(const tally_guarded *call, const tally_table_jo
   const tally_job whole = {plan, job->blocks, job->values,
                            job->values + plan->first[TALLY_NLEVELS]};
   TALLY_TRY(tally_guarded_reduce(call, &whole, error));
-  if (call->context->ledger.watch.exceeded) return TALLY_OK;
+  if (call->context->common.watch.exceeded) return TALLY_OK;
   tally_evaluate_result(plan, whole.state, job->values);
   for (int32_t o = 0; o < plan->noutputs; o++)
     TALLY_TRY(check_single(backend, job, o, whole.state, error));
@@ -109,11 +109,11 @@ static tally_status reduce_whole(const tally_guarded *call, const tally_table_jo
 }
 
 static tally_status settle(tally_backend *backend, const tally_table_job *job, tally_error *error) {
-  tally_residence residence = tally_residence_for(backend);
-  tally_residence_add_blocks(&residence, job->blocks, job->plan);
+  tally_array_locations locations = tally_locations_for(backend);
+  tally_locations_add_blocks(&locations, job->blocks, job->plan);
   for (int32_t o = 0; o < job->plan->noutputs; o++)
-    tally_residence_add(&residence, job->arrays[o].memory, job->arrays[o].data);
-  return tally_residence_settle(&residence, error);
+    tally_locations_add(&locations, job->arrays[o].memory, job->arrays[o].data);
+  return tally_locations_prepare(&locations, error);
 }
 
 static tally_status reduce(const tally_guarded *call, const tally_table_job *job,

@@ -17,10 +17,10 @@ static tally_lattice lattice_of(const void *user, const tally_member *member) {
   }
   const int ndims = job->plan->ndims;
   const tally_input *input = &job->plan->inputs[member->column];
-  const tally_box box = tally_blocks_box(job->blocks, member->record);
-  return tally_lattice_of(tally_box_data(&box, ndims, input->column),
+  const tally_block_info box = tally_blocks_info(job->blocks, member->record);
+  return tally_lattice_of(tally_block_data(&box, ndims, input->column),
                           tally_type_size(input->declared.type), ndims, box.extent,
-                          tally_box_strides(&box, ndims, input->column));
+                          tally_block_strides(&box, ndims, input->column));
 }
 
 static tally_view_name name_of(const void *user, const tally_member *member) {
@@ -32,7 +32,7 @@ static tally_view_name name_of(const void *user, const tally_member *member) {
   else
     (void)snprintf(name.text, sizeof name.text, "column '%.100s' of block %" PRId64,
                    job->plan->inputs[member->column].declared.name,
-                   tally_blocks_box(job->blocks, member->record).number);
+                   tally_blocks_info(job->blocks, member->record).number);
   return name;
 }
 
@@ -42,8 +42,8 @@ static tally_status compare_views(const tally_overlap_check *check, tally_member
   tally_members written = {scratch, 0};
   for (int32_t o = 0; o < plan->noutputs; o++)
     TALLY_TRY(tally_overlap_add(check, &written, (tally_member){.column = o, .written = true}));
-  const tally_sieve sieve = tally_overlap_search(check);
-  TALLY_TRY(tally_sieve_within(&sieve, written));
+  const tally_pair_search search = tally_overlap_search(check);
+  TALLY_TRY(tally_pairs_within(&search, written));
 
   /* A few blocks at a time, so that the scratch does not grow with their number. */
   for (int32_t i = 0; i < plan->ninputs; i++)
@@ -51,7 +51,7 @@ static tally_status compare_views(const tally_overlap_check *check, tally_member
       tally_members read = {scratch + written.count, 0};
       for (; read.count < written.count && b < job->blocks->count; b++)
         TALLY_TRY(tally_overlap_add(check, &read, (tally_member){.record = b, .column = i}));
-      TALLY_TRY(tally_sieve_between(&sieve, written, read));
+      TALLY_TRY(tally_pairs_between(&search, written, read));
     }
   return TALLY_OK;
 }

@@ -5,7 +5,7 @@
 #include "ops/tree.h"
 
 /* One collection of sets. */
-typedef struct tally_side {
+typedef struct tally_collection {
   const char *name; /* the argument's name, for messages */
   int32_t ndims;
   tally_type type;
@@ -13,7 +13,7 @@ typedef struct tally_side {
   const int64_t *offsets;
   const char *data[TALLY_MAX_POINT_DIMS];
   int64_t stride[TALLY_MAX_POINT_DIMS];
-} tally_side;
+} tally_collection;
 
 typedef struct tally_reporter {
   tally_progress callback; /* may be NULL */
@@ -24,11 +24,11 @@ typedef struct tally_reporter {
 
 /* The output has at least one cell. The calling thread is in the default floating-point state. */
 typedef struct tally_hausdorff_job {
-  tally_side sides[2]; /* of the rows and of the columns */
-  int32_t nsides;      /* 1 if they are the same collection */
+  tally_collection collections[2]; /* of the rows and of the columns */
+  int32_t ncollections;            /* 1 if they are the same collection */
   bool symmetric;
   tally_memory memory;
-  tally_matrix matrix;
+  tally_distance_matrix matrix;
   int32_t team_threads;
   tally_reporter *reporter;
 } tally_hausdorff_job;
@@ -36,21 +36,21 @@ typedef struct tally_hausdorff_job {
 /* points.c */
 
 /* Widens the points from `first` on to to[axis * pitch + point], or refuses the first bad one. */
-tally_status tally_side_read(const tally_side *side, int64_t first, int64_t count, double *to,
-                             int64_t pitch, tally_error *error);
+tally_status tally_collection_read(const tally_collection *collection, int64_t first, int64_t count,
+                                   double *to, int64_t pitch, tally_error *error);
 
 /* The error for a value that is not tally_is_coordinate: TALLY_ERROR_RANGE if it is finite. */
-tally_status tally_side_refuse(const tally_side *side, int64_t point, int axis, double value,
-                               tally_error *error);
+tally_status tally_collection_refuse(const tally_collection *collection, int64_t point, int axis,
+                                     double value, tally_error *error);
 
-static inline int64_t tally_side_count(const tally_side *side, int64_t set) {
-  return side->offsets[set + 1] - side->offsets[set];
+static inline int64_t tally_collection_count(const tally_collection *collection, int64_t set) {
+  return collection->offsets[set + 1] - collection->offsets[set];
 }
 
 /* tree.c */
 
 /* Whether enough points will search a collection to repay building its trees. */
-bool tally_side_wants_trees(const tally_hausdorff_job *job, int side);
+bool tally_collection_wants_trees(const tally_hausdorff_job *job, int collection);
 
 /* The bytes that a tree of `count` points needs, and such a tree laid out in `memory`, which is not
  * yet written. */

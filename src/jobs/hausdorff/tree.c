@@ -8,9 +8,9 @@ enum {
   REPAYING_POINTS = 1024
 };
 
-bool tally_side_wants_trees(const tally_hausdorff_job *job, int side) {
-  const bool searched = side == job->nsides - 1 || job->symmetric;
-  return searched && job->sides[1 - side].npoints >= REPAYING_POINTS;
+bool tally_collection_wants_trees(const tally_hausdorff_job *job, int collection) {
+  const bool searched = collection == job->ncollections - 1 || job->symmetric;
+  return searched && job->collections[1 - collection].npoints >= REPAYING_POINTS;
 }
 
 static int32_t depth_for(int64_t count) {

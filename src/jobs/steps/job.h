@@ -53,7 +53,7 @@ struct tally_step_job {
 };
 
 /* The block of `to` for a record of `from`. If it is empty, only its `count` is set. */
-tally_box tally_steps_target(const tally_step_job *job, int64_t record);
+tally_block_info tally_steps_destination(const tally_step_job *job, int64_t record);
 
 /* Whether the outputs of tally_find_all or tally_compact could take every element. */
 bool tally_steps_have_room(const tally_step_job *job);

@@ -5,15 +5,15 @@
  * it writes, or for a compaction those that it copies from. */
 typedef struct views {
   const tally_step_job *job;
-  tally_box from, to;
+  tally_block_info from, to;
   int32_t ninputs, count;
 } views;
 
 static views views_of(const tally_step_job *job, int64_t record) {
   const bool has_twin = job->kind == TALLY_MAP || job->kind == TALLY_SCAN;
-  return (views){job, tally_blocks_box(job->from, record),
-                 has_twin ? tally_blocks_box(job->to, record) : (tally_box){0}, job->plan->ninputs,
-                 job->plan->ninputs + job->nwrites};
+  return (views){job, tally_blocks_info(job->from, record),
+                 has_twin ? tally_blocks_info(job->to, record) : (tally_block_info){0},
+                 job->plan->ninputs, job->plan->ninputs + job->nwrites};
 }
 
 static const int64_t *strides_of(const views *all, int32_t view) {
@@ -21,8 +21,8 @@ static const int64_t *strides_of(const views *all, int32_t view) {
   const int ndims = job->plan->ndims;
   if (view < all->ninputs) return tally_input_view(job->plan, &all->from, view).strides;
   view -= all->ninputs;
-  return all->to.count ? tally_box_strides(&all->to, ndims, view)
-                       : tally_box_strides(&all->from, ndims, job->writes[view].source);
+  return all->to.count ? tally_block_strides(&all->to, ndims, view)
+                       : tally_block_strides(&all->from, ndims, job->writes[view].source);
 }
 
 static uint32_t gaps_of(const views *all, const tally_nest *nest) {

@@ -53,7 +53,7 @@ TALLY_INLINE tally_word tally_running_identity(tally_running_kind kind) {
   const tally_scan_op op = tally_running_op(kind);
   if (op == TALLY_SCAN_SUM) return tally_word_integer(0);
   if (op == TALLY_SCAN_PROD) return real ? tally_word_real(1) : tally_word_integer(1);
-  return tally_key_value(tally_key_empty(real), real, op == TALLY_SCAN_MAX);
+  return tally_order_decode(tally_order_empty(real), real, op == TALLY_SCAN_MAX);
 }
 
 /* The total of one value. A sum's low part is -0, because the compiler can drop an addition of -0
@@ -61,7 +61,8 @@ TALLY_INLINE tally_word tally_running_identity(tally_running_kind kind) {
 TALLY_INLINE tally_running tally_running_of(tally_running_kind kind, tally_word value) {
   const tally_scan_op op = tally_running_op(kind);
   if (op == TALLY_SCAN_MIN || op == TALLY_SCAN_MAX)
-    return (tally_running){tally_key(value, tally_running_is_real(kind), op == TALLY_SCAN_MAX)};
+    return (tally_running){
+        tally_order_code(value, tally_running_is_real(kind), op == TALLY_SCAN_MAX)};
   if (kind != TALLY_RUNNING_REAL_PROD) return (tally_running){value.integer, tally_bits(-0.0)};
   const tally_product product = tally_product_of(value.real);
   return (tally_running){product.significand, product.exponent};
@@ -86,7 +87,7 @@ TALLY_INLINE tally_running tally_running_join(tally_running_kind kind, tally_run
   }
   if (kind == TALLY_RUNNING_INTEGER_SUM) return (tally_running){tally_wrap_add(a.first, b.first)};
   if (kind == TALLY_RUNNING_INTEGER_PROD) return (tally_running){tally_wrap_mul(a.first, b.first)};
-  return (tally_running){tally_key_merge(a.first, b.first)};
+  return (tally_running){tally_order_merge(a.first, b.first)};
 }
 
 /* Takes one more element into a run, which is short enough for a plain sum. */
@@ -117,7 +118,7 @@ TALLY_INLINE tally_word tally_running_value(tally_running_kind kind, tally_runni
   const tally_scan_op op = tally_running_op(kind);
   tally_word value = tally_word_integer(total.first);
   if (op == TALLY_SCAN_MIN || op == TALLY_SCAN_MAX)
-    value = tally_key_value(total.first, tally_running_is_real(kind), op == TALLY_SCAN_MAX);
+    value = tally_order_decode(total.first, tally_running_is_real(kind), op == TALLY_SCAN_MAX);
   if (!tally_running_is_real(kind)) return value;
   double real = value.real;
   if (op == TALLY_SCAN_SUM) real = tally_sum_finish((tally_sum){real});

@@ -40,6 +40,6 @@ tally_status tally_table_refuse_key(const tally_table_job *job, const tally_bad_
                     ", and its count is %" PRId64 "; the option `drop_keys` drops such elements",
                     key->text, negative ? "-" : "", negative ? -(uint64_t)value : (uint64_t)value,
                     tally_index_text(bad->index, job->plan->ndims).text,
-                    tally_blocks_box(job->blocks, bad->block).id,
+                    tally_blocks_info(job->blocks, bad->block).id,
                     job->grid->extent[job->grid->naxes + bad->key]);
 }

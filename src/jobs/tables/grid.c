@@ -66,7 +66,7 @@ tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
 tally_status tally_grid_check_blocks(const tally_grid *grid, const tally_blocks *blocks,
                                      tally_error *error) {
   for (int64_t b = 0; grid->naxes && b < blocks->count; b++) {
-    const tally_box box = tally_blocks_box(blocks, b);
+    const tally_block_info box = tally_blocks_info(blocks, b);
     for (int a = 0; a < grid->naxes; a++) {
       const int d = grid->dimension[a];
       const int64_t last = box.origin[d] + (box.extent[d] - 1);

@@ -44,7 +44,7 @@ static inline tally_word tally_table_value(const tally_table_job *job,
   const tally_word value = values[destination->node];
   if (!destination->position) return value;
   return tally_word_integer(
-      tally_place_number(&job->numbering, state + value.integer, job->plan->ndims));
+      tally_position_number(&job->numbering, state + value.integer, job->plan->ndims));
 }
 
 /* What an element's keys add to its cell, or else TALLY_LEFT_OUT or TALLY_BAD_KEY. `bad_key`

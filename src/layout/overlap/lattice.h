@@ -8,15 +8,15 @@
 #include <stdbool.h>
 
 /* One dimension of a lattice: the offsets 0, stride, ..., steps * stride. */
-typedef struct tally_rung {
+typedef struct tally_lattice_axis {
   uint64_t stride, steps;
-} tally_rung;
+} tally_lattice_axis;
 
 /* Each element takes `size` bytes, and starts at `lowest` plus one offset from each axis. */
 typedef struct tally_lattice {
   uint64_t lowest, size;
-  int32_t nrungs;
-  tally_rung rungs[TALLY_MAX_DIMS]; /* the longest stride first */
+  int32_t naxes;
+  tally_lattice_axis axes[TALLY_MAX_DIMS]; /* the longest stride first */
 } tally_lattice;
 
 tally_lattice tally_lattice_of(const char *data, int size, int ndims, const int64_t *extent,
@@ -30,7 +30,7 @@ typedef struct tally_interval {
 /* The lattice's projection: an interval that holds every byte's address modulo `modulus`, where 0
  * stands for 2^64. If the projections of two lattices are disjoint for some modulus, so are the
  * lattices. */
-tally_interval tally_lattice_shadow(const tally_lattice *lattice, uint64_t modulus);
+tally_interval tally_lattice_projection(const tally_lattice *lattice, uint64_t modulus);
 
 /* Whether two lattices share a byte. That is NP-hard in general, so for very contrived strides the
  * search gives up with TALLY_UNDECIDED. */

@@ -4,17 +4,17 @@
  * strides, such as the length of a row, the addresses of boxes that lie side by side are disjoint.
  * So a set of views is halved, as in a k-d tree, by whichever modulus separates it best. A view is
  * dropped from a comparison when its projection (lattice.h) misses that of the whole other set. */
-#ifndef TALLY_LAYOUT_OVERLAP_SIEVE_H
-#define TALLY_LAYOUT_OVERLAP_SIEVE_H
+#ifndef TALLY_LAYOUT_OVERLAP_PAIRS_H
+#define TALLY_LAYOUT_OVERLAP_PAIRS_H
 
 #include "layout/overlap/lattice.h"
 
 /* One view in a set. */
 typedef struct tally_member {
   tally_interval addresses;
-  tally_interval shadow; /* the projection that was last computed, as a cache */
-  uint64_t modulus;      /* the modulus of that projection; 0 at first */
-  int64_t record;        /* from here on, the caller's way to identify the view */
+  tally_interval projection; /* the projection that was last computed, as a cache */
+  uint64_t modulus;          /* the modulus of that projection; 0 at first */
+  int64_t record;            /* from here on, the caller's way to identify the view */
   int32_t column;
   bool written;
 } tally_member;
@@ -24,16 +24,16 @@ typedef struct tally_members {
   int64_t count;
 } tally_members;
 
-typedef struct tally_sieve {
+typedef struct tally_pair_search {
   tally_lattice (*lattice)(const void *user, const tally_member *member);
   /* The exact test of one pair. A failure ends the search. */
-  tally_status (*judge)(const void *user, const tally_member *a, const tally_member *b);
+  tally_status (*compare)(const void *user, const tally_member *a, const tally_member *b);
   const void *user;
-} tally_sieve;
+} tally_pair_search;
 
 /* These call `compare` for every pair that may overlap: within one set, or with `a` from one set
  * and `b` from another. They reorder the members. */
-tally_status tally_sieve_within(const tally_sieve *sieve, tally_members set);
-tally_status tally_sieve_between(const tally_sieve *sieve, tally_members a, tally_members b);
+tally_status tally_pairs_within(const tally_pair_search *search, tally_members set);
+tally_status tally_pairs_between(const tally_pair_search *search, tally_members a, tally_members b);
 
 #endif
