@@ -27,15 +27,15 @@ function(tally_compile_offload source object flags out)
   set(${out} "${entry}" PARENT_SCOPE)
 endfunction()
 
-# tally_add_offload_binary(<name> KIND emu|gpu SOURCES <file>... [EXECUTABLE] [EXCLUDE_FROM_ALL]
+# tally_add_offload_binary(<name> KIND emu|gpu SOURCES <file>... [EXECUTABLE|OBJECT] [EXCLUDE_FROM_ALL]
 #                          [OUTPUT <path>] [OPTIONS <flag>...] [LIBRARIES <target or flag>...])
 #
 # Adds the target <name>, which builds lib/lib<name>.so, or bin/<name>. Symbols are hidden unless
 # the source exports them. Intermediate files stay in offload-code/<name>, where
 # tools/check_gpu_code reads them. A source's property TALLY_GPU_OPTIONS or TALLY_EMU_OPTIONS adds
-# flags for it alone.
+# flags for it alone. An OBJECT, which needs OUTPUT, holds finished images for a later link.
 function(tally_add_offload_binary name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EXECUTABLE;EXCLUDE_FROM_ALL" "KIND;OUTPUT"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EXECUTABLE;OBJECT;EXCLUDE_FROM_ALL" "KIND;OUTPUT"
                         "SOURCES;OPTIONS;LIBRARIES")
   string(TOUPPER ${arg_KIND} kind)
   set(work ${PROJECT_BINARY_DIR}/offload-code/${name})
@@ -79,7 +79,7 @@ function(tally_add_offload_binary name)
   if(arg_EXECUTABLE)
     set(output ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
     set(libraries_at $ORIGIN/../lib)
-  else()
+  elseif(NOT arg_OBJECT)
     set(output ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lib${name}.so)
     set(libraries_at $ORIGIN)
     list(APPEND flags -shared)
@@ -87,7 +87,15 @@ function(tally_add_offload_binary name)
   if(arg_OUTPUT)
     set(output ${arg_OUTPUT})
   endif()
-  if(NOT TALLY_SANITIZE)
+  set(system -lm -ldl -Wl,-rpath,${libraries_at}:${TALLY_OFFLOAD_RUNTIME_DIR})
+  set(afterwards "")
+  if(arg_OBJECT)
+    set(system -r -L${TALLY_OFFLOAD_RUNTIME_DIR} -lomptarget.devicertl)
+    # Clang 19 would link the finished images again, unless their section is plain data (type 1).
+    file(REAL_PATH ${TALLY_CLANG} clang)
+    cmake_path(REPLACE_FILENAME clang llvm-objcopy OUTPUT_VARIABLE objcopy)
+    set(afterwards COMMAND ${objcopy} --set-section-type .llvm.offloading.relocatable=1 ${output})
+  elseif(NOT TALLY_SANITIZE)
     # With libomp first, a module loaded with RTLD_LOCAL counts no devices.
     list(APPEND flags -Wl,--no-undefined -Wl,--push-state,--no-as-needed -lomptarget -Wl,--pop-state)
   endif()
@@ -105,6 +113,8 @@ function(tally_add_offload_binary name)
     if(TARGET ${library})
       list(APPEND needed ${library})
       set(library $<TARGET_LINKER_FILE:${library}>)
+    elseif(library MATCHES "[.]o$")
+      list(APPEND needed ${library})
     endif()
     list(APPEND libraries ${library})
   endforeach()
@@ -114,8 +124,8 @@ function(tally_add_offload_binary name)
     OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${work}/link -P ${root}/cmake/link-offload.cmake --
-            ${TALLY_CLANG_COMMAND} ${objects} ${flags} ${libraries} -lm -ldl
-            -Wl,-rpath,${libraries_at}:${TALLY_OFFLOAD_RUNTIME_DIR} -o ${output}
+            ${TALLY_CLANG_COMMAND} ${objects} ${flags} ${libraries} ${system} -o ${output}
+    ${afterwards}
     DEPENDS ${objects} ${needed}
     COMMENT "Linking offload code ${name}" VERBATIM COMMAND_EXPAND_LISTS)
   set(all ALL)
@@ -139,21 +149,32 @@ function(tally_add_cuda_alias source)
   add_dependencies(tally_gpu tally_cuda_alias)
 endfunction()
 
-# tally_add_offload_modules(SOURCES <file>... [OPTIONS <flag>...] [LIBRARIES <target or flag>...])
+# tally_add_offload_modules(SOURCES <file>... APART <file> [OPTIONS <flag>...]
+#                           [LIBRARIES <target or flag>...])
 #
 # Builds the sources into lib/libtally_emu.so and lib/libtally_gpu.so, where the toolchain allows.
 # They are two modules because the host plugin's devices would otherwise be numbered before the
-# GPUs, in every application that loads one.
+# GPUs, in every application that loads one. For GPUs, APART gets images of its own.
 function(tally_add_offload_modules)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" APART "SOURCES;OPTIONS;LIBRARIES")
+  set(apart_emu SOURCES ${arg_APART})
+  set(object ${PROJECT_BINARY_DIR}/offload-code/tally_gpu_apart/images.o)
+  set(apart_gpu LIBRARIES ${object})
   foreach(kind emu gpu)
     string(TOUPPER TALLY_HAVE_${kind} have)
     if(${have})
-      tally_add_offload_binary(tally_${kind} KIND ${kind} ${ARGN}
-        LIBRARIES -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/package/exports.map)
+      tally_add_offload_binary(tally_${kind} KIND ${kind} SOURCES ${arg_SOURCES}
+        OPTIONS ${arg_OPTIONS} ${apart_${kind}} LIBRARIES ${arg_LIBRARIES}
+        -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/package/exports.map)
       add_dependencies(tally_modules tally_${kind})
     else()
       # A module left by an earlier configuration would still be loaded.
       file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtally_${kind}.so)
     endif()
   endforeach()
+  if(TALLY_HAVE_GPU)
+    tally_add_offload_binary(tally_gpu_apart KIND gpu OBJECT OUTPUT ${object} SOURCES ${arg_APART}
+                             OPTIONS ${arg_OPTIONS})
+    add_dependencies(tally_gpu tally_gpu_apart)
+  endif()
 endfunction()

@@ -6,18 +6,21 @@ target_sources(tally_objects PRIVATE ${sources})
 
 # The kernels make the modules, which the core library loads on first use.
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS kernels/*.c)
+list(FILTER kernels EXCLUDE REGEX "/portable.c$")
 # Threads of the tuned kernels share only declared team memory, so their locals can start on the
 # stack, where Clang would otherwise put them on a shared heap for the OpenMP optimiser to undo.
 file(GLOB tuned CONFIGURE_DEPENDS kernels/*/*.c)
 set_property(SOURCE ${tuned} PROPERTY TALLY_GPU_OPTIONS -fopenmp-cuda-mode)
-# That optimiser takes most of the compile time. NVIDIA's code comes out the same if it runs only at
-# the link. AMD's would hold three copies of each kernel.
+# That optimiser takes most of the compile time. NVIDIA's code is as good if it runs only at the link.
 if(TALLY_GPU_IMAGES MATCHES "sm_")
   set_property(SOURCE ${tuned} APPEND PROPERTY TALLY_GPU_OPTIONS
                -Xopenmp-target=nvptx64-nvidia-cuda -mllvm=-openmp-opt-disable)
 endif()
 tally_add_offload_modules(
   SOURCES ${kernels}
+  # In one image with the portable kernel's `reduction` clause, LLVM 19 takes several times as long
+  # to link the others, and on AMD gives them a stack.
+  APART kernels/portable.c
   # True of these kernels, and it keeps the runtime's per-thread state out of them.
   OPTIONS -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
           -I${CMAKE_CURRENT_BINARY_DIR}/generated

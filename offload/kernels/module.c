@@ -46,15 +46,22 @@ void register_images(void *descriptor) __asm__("__real___tgt_register_lib");
 void note_images(void *descriptor) __asm__("__wrap___tgt_register_lib");
 void keep_images(void *descriptor) __asm__("__wrap___tgt_unregister_lib");
 
-static void *noted_images;
+/* The tuned kernels have one descriptor, and on GPUs the portable kernel has another. */
+static void *noted_images[2];
+static int noted;
 
-void note_images(void *descriptor) { noted_images = descriptor; }
+void note_images(void *descriptor) {
+  assert(noted < 2);
+  noted_images[noted++] = descriptor;
+}
 
 /* Withdrawing them would end the runtime, which the application's own exit handlers and static
  * destructors may still need for their contexts. */
 void keep_images(void *descriptor) { (void)descriptor; }
 
-static void start_runtime(void) { register_images(noted_images); }
+static void start_runtime(void) {
+  for (int i = 0; i < noted; i++) register_images(noted_images[i]);
+}
 
 static int start(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -12,11 +12,14 @@ endif()
 
 set(properties LABELS gpu_code WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tools)
 add_test(NAME gpu_code.module COMMAND ${TALLY_CHECK_COMMAND})
-set_tests_properties(gpu_code.module PROPERTIES ${properties})
+set(apart ${PROJECT_BINARY_DIR}/offload-code/tally_gpu_apart)
+add_test(NAME gpu_code.portable COMMAND ${TALLY_CHECK_PYTHON} -B -m check_gpu_code ${apart}/images.o
+         --link-dir ${apart}/link ${TALLY_CHECK_OPTIONS})
+set_tests_properties(gpu_code.module gpu_code.portable PROPERTIES ${properties})
 
 # What a link leaves behind, and which faults survive optimisation, change between LLVM releases.
 if(TALLY_CLANG_VERSION VERSION_GREATER_EQUAL 20)
-  set_tests_properties(gpu_code.module PROPERTIES SKIP_RETURN_CODE 2)
+  set_tests_properties(gpu_code.module gpu_code.portable PROPERTIES SKIP_RETURN_CODE 2)
   tally_skip_gpu_code_test(gpu_code.rules "the faulty kernels are written for LLVM 19")
   return()
 endif()

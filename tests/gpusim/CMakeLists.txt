@@ -43,9 +43,10 @@ endfunction()
 
 # Sums by key are added atomically, in whatever order threads come.
 tally_retarget(tally_gpu ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtally_gpu.so --unordered kernel_keys)
+tally_retarget(tally_gpu_apart ${PROJECT_BINARY_DIR}/offload-code/tally_gpu_apart/images.o)
 
 file(GLOB sources CONFIGURE_DEPENDS device/*.c driver/*.c)
-add_library(tally_gpusim SHARED ${sources} tally_gpu.o)
+add_library(tally_gpusim SHARED ${sources} tally_gpu.o tally_gpu_apart.o)
 # The folder has no libcuda.so, like a node without NVIDIA's development files.
 set_target_properties(tally_gpusim PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/gpusim)

@@ -47,7 +47,8 @@ class Image:
 
 
 def read_images(module: Path, link: Link) -> list[Image]:
-    section = ELFFile(io.BytesIO(module.read_bytes())).get_section_by_name(".llvm.offloading")
+    find = ELFFile(io.BytesIO(module.read_bytes())).get_section_by_name
+    section = find(".llvm.offloading") or find(".llvm.offloading.relocatable")
     if section is None:
         raise Unreadable(f"{module} has no offload images")
     images = []
