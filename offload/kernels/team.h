@@ -24,8 +24,8 @@ typedef struct thread_place {
 TALLY_INLINE thread_place this_thread(void) {
   const int32_t thread = opaque(omp_get_thread_num());
   const int32_t present = opaque(omp_get_num_threads());
-  const int32_t working = 1 << floor_log2(tally_min(present, TALLY_TEAM_THREADS));
-  const int32_t warps = tally_min(working, TALLY_TEAM_WARPS);
+  const int32_t working = 1 << floor_log2((int32_t)tally_min(present, TALLY_TEAM_THREADS));
+  const int32_t warps = (int32_t)tally_min(working, TALLY_TEAM_WARPS);
   const int32_t lanes = divide(working, warps);
   return (thread_place){thread, warps, lanes, divide(thread, lanes), thread & (lanes - 1)};
 }

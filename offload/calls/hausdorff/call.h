@@ -36,12 +36,11 @@ static inline tally_status tally_hausdorff_launch(const tally_device_hausdorff *
                              error);
 }
 
-/* Lays a collection out in device memory, and raises `scratch_bytes` to what sending it needs. */
-void tally_collection_lay_out(tally_device_hausdorff *call, int collection,
-                              tally_suballocator *memory, int64_t *scratch_bytes);
+/* Lays collection `s` out in device memory, and raises `scratch_bytes` to what sending it needs. */
+void tally_collection_lay_out(tally_device_hausdorff *call, int s, tally_suballocator *memory,
+                              int64_t *scratch_bytes);
 
-/* Checks a collection's points, and sends them with their lists and trees. */
-tally_status tally_collection_send(const tally_device_hausdorff *call, int collection,
-                                   tally_error *error);
+/* Checks the points of collection `s`, and sends them with their lists and trees. */
+tally_status tally_collection_send(const tally_device_hausdorff *call, int s, tally_error *error);
 
 #endif

@@ -69,7 +69,7 @@ typedef struct tally_divisions {
 
 /* The hooks read the traversal's strip and teams, which it sets before it writes any record. */
 tally_record_hooks tally_line_hooks(const tally_divider *divider);
-tally_divisions tally_divisions_of(const tally_record_list *table);
+tally_divisions tally_divisions_of(const tally_record_list *list);
 
 /* The same as their `bad_key`, for host data, whose records are not written yet. */
 bool tally_has_bad_block_key(const tally_table_job *job);

@@ -58,7 +58,7 @@ TALLY_INLINE scan_run run_of(const tally_steps_args *args, const strip *at, bool
   enum { NEVER = TALLY_MAX_STRIP };
   const int32_t length = divide(args->pass.strip, me.lanes) | 1;
   const int32_t first = me.lane * length;
-  scan_run mine = {first, tally_min(first + length, at->count), NEVER, NEVER};
+  scan_run mine = {first, (int32_t)tally_min(first + length, at->count), NEVER, NEVER};
   if (args->restart == TALLY_RESTART_RECORDS && starts_record) mine.restart = 0;
   if (args->restart != TALLY_RESTART_LINES || mine.first >= mine.end) return mine;
   const uint64_t line = (uint64_t)at->record->words[0];

@@ -64,9 +64,10 @@ TALLY_INLINE assignment assignment_of(const task *at, uint32_t worker) {
   const uint32_t lines = division->lines;
   if (division->mapping == TALLY_MAPPED_BY_LINE) {
     const int32_t each = division->span / (int32_t)division->length;
-    const int32_t first = tally_min(divide((int32_t)worker, (int32_t)lanes) * each, at->lines);
+    const int32_t earlier = divide((int32_t)worker, (int32_t)lanes) * each;
+    const int32_t first = (int32_t)tally_min(earlier, at->lines);
     const tally_index_range own =
-        elements_of(division, at->first_line + first, tally_min(each, at->lines - first));
+        elements_of(division, at->first_line + first, (int32_t)tally_min(each, at->lines - first));
     return (assignment){own, (int32_t)(worker & (lanes - 1)),
                         (int32_t)(own.first - at->first_line * division->length)};
   }
@@ -161,7 +162,7 @@ TALLY_INLINE void end_lines(const tally_axes_args *args, axes_team *team) {
   const task *at = &team->at;
   const bool feeds = at->division.mapping == TALLY_MAPPED_BY_LINE;
   const int32_t thread = omp_get_thread_num();
-  const int32_t threads = tally_min(omp_get_num_threads(), args->workers);
+  const int32_t threads = (int32_t)tally_min(omp_get_num_threads(), args->workers);
   TALLY_ROLLED
   for (int32_t line = thread; thread < threads && line < at->lines; line += threads) {
     tally_word *state = worker_state(args, team, feeds ? thread : line);

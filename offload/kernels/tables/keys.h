@@ -220,7 +220,7 @@ TALLY_INLINE int64_t add_under_locks(const tally_keys_args *args, keys_team *tea
 /* With fewer `workers` than threads, warps are narrower. */
 TALLY_INLINE thread_place this_worker(const tally_keys_args *args) {
   thread_place me = this_thread();
-  me.lanes = tally_min(me.lanes, args->workers / TALLY_TEAM_WARPS);
+  me.lanes = (int32_t)tally_min(me.lanes, args->workers / TALLY_TEAM_WARPS);
   me.warp = divide(me.thread, me.lanes);
   me.lane = me.thread & (me.lanes - 1);
   return me;
@@ -236,7 +236,7 @@ typedef struct tile_progress {
 } tile_progress;
 
 TALLY_INLINE tile own_slots(const tally_keys_args *args, keys_team *team, thread_place me) {
-  return warp_part(team_tile(&args->pass, team->words), tally_min(me.warp, me.warps - 1));
+  return warp_part(team_tile(&args->pass, team->words), (int32_t)tally_min(me.warp, me.warps - 1));
 }
 
 /* Leaves the operands and the cells of this warp's strip in slots. The tile starts at `first`. */

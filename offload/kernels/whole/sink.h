@@ -17,7 +17,7 @@ typedef struct subteam {
 /* Shares the team's warps evenly between the sinks from `first` on, with at least one for each. */
 TALLY_INLINE subteam join_subteam(const tally_whole_args *args, int32_t first) {
   const thread_place me = this_thread();
-  const int32_t count = tally_min(args->nsinks - first, me.warps);
+  const int32_t count = (int32_t)tally_min(args->nsinks - first, me.warps);
   const int32_t size = divide(me.warps * me.lanes, round_up_to_power(count));
   const int32_t number = divide(me.thread, size);
   return (subteam){number < count, first + number, size, me.thread & (size - 1)};
@@ -83,7 +83,7 @@ _Static_assert(EXCHANGE_PITCH *TALLY_PARTIAL_WORDS <= TALLY_TEAM_WORDS,
  * that only thread r ever writes there. */
 TALLY_INLINE void fold_subteam(const tally_whole_args *args, team_memory *team, subteam mine,
                                int32_t count, tally_partial *partial) {
-  const int32_t width = tally_min(round_up_to_power(count), mine.size);
+  const int32_t width = (int32_t)tally_min(round_up_to_power(count), mine.size);
   const int32_t first_place = (omp_get_thread_num() - mine.rank) / 2;
   const int32_t wrap = width / 2 - 1;
   TALLY_ROLLED
