@@ -54,8 +54,9 @@ endforeach()
 
 # The tests of whole reductions' values again, by the portable kernel. The order in which it merges
 # is the OpenMP runtime's, so the tests that compare last digits are left out.
-set(brief "blocks|bounds|boxes|cases|empty|exact_sums|norms|presets|reductions|stored|types|views")
+set(brief "blocks|bounds|empty|norms|presets|stored|views")
 set(full "${brief}|accuracy|exact_plans|exact_random|expressions|nan|numbers|operations|outputs")
+string(APPEND full "|boxes|cases|exact_sums|reductions|types")
 string(APPEND full "|overflow|parameters|property|special|ties|totals|u64|weights")
 foreach(target cpu emu gpu gpusim)
   set(suites ${full})
