@@ -57,6 +57,35 @@ static tally_bounds bounds_of(const check *c, const tally_node *node) {
   return tally_bounds_of_node(node, c->bounds);
 }
 
+static bool is_within_2_62(tally_bounds bounds) {
+  return bounds.lo > INT64_MIN / 2 && bounds.hi < INT64_MAX / 2;
+}
+
+static bool is_only_summed(const tally_plan *plan, int32_t n) {
+  for (int32_t later = n + 1; later < plan->first[TALLY_PER_RESULT]; later++)
+    for (int i = 0; i < 3; i++)
+      if (plan->nodes[later].arg[i] == n) return false;
+  for (const tally_accumulator *a = plan->accumulators;
+       a < plan->accumulators + plan->naccumulators; a++)
+    for (int32_t i = 0; i < TALLY_EXTRAS + a->form.nextras; i++)
+      if (a->operands[i] == n && (i != TALLY_VALUE || a->form.primitive != TALLY_ADD)) return false;
+  return true;
+}
+
+/* Whether the kernels will notice an overflow of this node by themselves, as in sum(t + 1). Adding
+ * less than 2^62 can only wrap to a size above 2^62, which exceeds any limit of jobs/watch.h. The
+ * call is then made again without the watch, and so with every check here. */
+static bool is_watched(const check *c, int32_t n) {
+  const tally_node *node = &c->plan->nodes[n];
+  if (!c->call->context->common.watch.limit ||
+      (node->op != TALLY_OP_IADD && node->op != TALLY_OP_ISUB))
+    return false;
+  const tally_bounds a = c->bounds[node->arg[0]];
+  const tally_bounds b = c->bounds[node->arg[1]];
+  return !a.wraps && !b.wraps && (is_within_2_62(a) || is_within_2_62(b)) &&
+         is_only_summed(c->plan, n);
+}
+
 /* Whether any per-element integer may overflow in this call. `measuring` is the plan that has just
  * measured the operands into `room`, or NULL. */
 static bool may_overflow(const check *c, const tally_plan *measuring) {
@@ -71,7 +100,7 @@ static bool may_overflow(const check *c, const tally_plan *measuring) {
     } else {
       c->bounds[n] = node->real ? (tally_bounds){INT64_MIN, INT64_MAX, true} : bounds_of(c, node);
     }
-    if (!node->real && c->bounds[n].wraps) return true;
+    if (!node->real && c->bounds[n].wraps && !is_watched(c, n)) return true;
   }
   return false;
 }

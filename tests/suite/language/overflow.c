@@ -180,6 +180,39 @@ Test(overflow, checks_take_no_further_pass_while_the_values_are_small) {
   }
 }
 
+/* The CPU leaves these to the check of the sum's terms, which needs no pass of its own. */
+Test(overflow, in_the_terms_of_a_sum_along_an_axis) {
+  enum { ROWS = 3, LENGTH = 40 };
+  const struct {
+    const char *text;
+    int64_t extreme, sum_of_zeros;
+  } cases[] = {{"s = sum(k + 1)", INT64_MAX, LENGTH},
+               {"s = sum(k - 1)", INT64_MIN, -LENGTH},
+               {"s = sum(2 - k)", INT64_MIN + 2, INT64_C(2) * LENGTH}};
+  tally_context *context = test_context(NULL);
+  const tally_schema *schema = test_schema(2, "k:i64", NULL, NULL);
+  int64_t k[ROWS][LENGTH] = {0}, sums[ROWS];
+  tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
+  test_add_block(blocks, &(tally_block){.extent = {ROWS, LENGTH}, .views = &(tally_view){k}});
+  const tally_axes rows = {1, {0}, .extent = {ROWS}};
+  const tally_array array = {.data = sums, .type = TALLY_I64};
+  for (int c = 0; c < COUNT_OF(cases); c++) {
+    test_note("%s", cases[c].text);
+    const tally_plan *plan = test_plan(schema, cases[c].text);
+    k[1][7] = 0;
+    const int64_t passes = test_statistics(context).passes;
+    ASSERT_OK(tally_reduce_into(context, plan, blocks, NULL, &rows, &array, &error));
+    cr_expect_eq(sums[1], cases[c].sum_of_zeros);
+    if (test_on_cpu() && !getenv("TALLY_STRATEGY"))
+      cr_expect_eq(test_statistics(context).passes, passes + 1);
+    k[1][7] = cases[c].extreme;
+    EXPECT_ERROR(tally_reduce_into(context, plan, blocks, NULL, &rows, &array, &error),
+                 TALLY_ERROR_RANGE, "index (1, 7)");
+    EXPECT_ERROR(tally_reduce(context, blocks, NULL, test_result(plan), &error), TALLY_ERROR_RANGE,
+                 "index (1, 7)");
+  }
+}
+
 Test(overflow, arithmetic_on_readings_is_right_as_a_real_and_refused_as_an_integer) {
   const char *text = "m = max(k); cube = m * m * m; scaled = count() * c * c * c\n"
                      "size = abs(-cube); top = max(cube, 0); rest = cube % 7; whole = int(max(x))\n"
