@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A typical plan fits one chunk. */
-enum { CHUNK_BYTES = 16384, FIRST_CAPACITY = 16 };
+/* Every chunk is zeroed whole, and a small plan has several arenas that it hardly fills. */
+enum { CHUNK_BYTES = 8192, FIRST_CAPACITY = 16 };
 
 struct tally_arena_chunk {
   struct tally_arena_chunk *next;

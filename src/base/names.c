@@ -13,16 +13,8 @@ struct tally_name {
   int32_t number;
 };
 
-static int lower(int c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
-
 tally_text tally_text_of(const char *terminated) {
   return (tally_text){terminated, (int32_t)strnlen(terminated, INT32_MAX)};
-}
-
-bool tally_text_is(tally_text text, const char *word) {
-  for (int32_t i = 0; i < text.length; i++)
-    if (lower(text.start[i]) != word[i]) return false;
-  return word[text.length] == '\0';
 }
 
 bool tally_names_init(tally_names *names, size_t capacity, tally_arena *arena) {
@@ -63,7 +55,7 @@ enum { CASE_COST = 1, SWAP_COST = 63, EDIT_COST = 64 };
 
 static int change_cost(char a, char b) {
   if (a == b) return 0;
-  return lower(a) == lower(b) ? CASE_COST : EDIT_COST;
+  return tally_lower(a) == tally_lower(b) ? CASE_COST : EDIT_COST;
 }
 
 /* Edit distance, in which a change of case and a swap of neighbours are the likeliest slips. */

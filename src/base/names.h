@@ -23,8 +23,14 @@ typedef struct tally_names {
 
 tally_text tally_text_of(const char *terminated);
 
+static inline int tally_lower(int c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
+
 /* Compares with a lower-case word, in any case and whatever the locale. */
-bool tally_text_is(tally_text text, const char *word);
+static inline bool tally_text_is(tally_text text, const char *word) {
+  for (int32_t i = 0; i < text.length; i++)
+    if (tally_lower(text.start[i]) != word[i]) return false;
+  return word[text.length] == '\0';
+}
 
 /* Makes room for `capacity` names. Returns false if memory runs out. */
 bool tally_names_init(tally_names *names, size_t capacity, tally_arena *arena);

@@ -9,23 +9,29 @@
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
 static const char no_break_space[] = "\xC2\xA0";
 
-/* Longer spellings come before their prefixes. */
+/* Common spellings come first, but longer ones before their prefixes. */
 static const struct {
-  const char *typed, *canonical;
-} symbols[] = {{"**", "**"}, {"<<", "<<"},  {">>", ">>"}, {"<=", "<="}, {">=", ">="}, {"==", "=="},
-               {"!=", "!="}, {"&&", "and"}, {"||", "or"}, {"^", "**"},  {"!", "not"}, {"+", "+"},
-               {"-", "-"},   {"*", "*"},    {"/", "/"},   {"%", "%"},   {"<", "<"},   {">", ">"},
-               {"&", "&"},   {"|", "|"},    {"=", "="},   {"(", "("},   {")", ")"},   {",", ","}};
+  char typed[3], canonical[4];
+} symbols[] = {{"(", "("},    {")", ")"},   {",", ","}, {"==", "=="}, {"=", "="},   {"**", "**"},
+               {"*", "*"},    {"+", "+"},   {"-", "-"}, {"/", "/"},   {"<<", "<<"}, {">>", ">>"},
+               {"<=", "<="},  {">=", ">="}, {"<", "<"}, {">", ">"},   {"!=", "!="}, {"!", "not"},
+               {"&&", "and"}, {"||", "or"}, {"&", "&"}, {"|", "|"},   {"^", "**"},  {"%", "%"}};
 
 /* <ctype.h> depends on the locale. */
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 static bool in_name(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
-static bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
 static bool continues_character(char c) { return ((unsigned char)c & 0xC0) == 0x80; }
 
+/* The sets and prefixes are so short that calls to <string.h> would take most of the time. */
+static bool is_one_of(char c, const char *set) {
+  while (*set && *set != c) set++;
+  return *set;
+}
+
 static bool starts_with(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
+  while (*prefix && *prefix == *text) prefix++, text++;
+  return !*prefix;
 }
 
 static const char *word_operator(tally_text text) {
@@ -150,8 +156,10 @@ static void read_number(tally_lexer *lexer, tally_token *token) {
 }
 
 static void read_word(tally_token *token) {
-  while (in_name(token->text.start[token->text.length])) token->text.length++;
-  token->symbol = word_operator(token->text);
+  tally_text word = {token->text.start, 0};
+  while (in_name(word.start[word.length])) word.length++;
+  token->text.length = word.length;
+  token->symbol = word_operator(word);
   token->kind = token->symbol ? TALLY_TOKEN_SYMBOL : TALLY_TOKEN_NAME;
 }
 
@@ -184,7 +192,7 @@ static void read_symbol(tally_lexer *lexer, tally_token *token) {
         lexer->compiler, lexer->place,
         "unexpected '//'; a comment starts with #, and floor(a / b) rounds a quotient down");
   for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
-    if (*lexer->next != *symbols[i].typed || !starts_with(lexer->next, symbols[i].typed)) continue;
+    if (!starts_with(lexer->next, symbols[i].typed)) continue;
     token->kind = TALLY_TOKEN_SYMBOL;
     token->symbol = symbols[i].canonical;
     token->text.length = (int32_t)strlen(symbols[i].typed);
@@ -215,24 +223,27 @@ static bool pass_lines(tally_lexer *lexer) {
   return true;
 }
 
-tally_token tally_lexer_next(tally_lexer *lexer) {
+void tally_lexer_next(tally_lexer *lexer, tally_token *token) {
   skip_blanks(lexer, lexer->open);
-  const tally_token line_break = {TALLY_TOKEN_BREAK, lexer->place, {lexer->next, 1}};
-  if (is_one_of(*lexer->next, "\r\n") && !pass_lines(lexer)) return line_break;
+  if (is_one_of(*lexer->next, "\r\n")) {
+    *token = (tally_token){TALLY_TOKEN_BREAK, lexer->place, {lexer->next, 1}};
+    if (!pass_lines(lexer)) return;
+  }
 
-  tally_token token = {.kind = TALLY_TOKEN_END, .place = lexer->place, .text = {lexer->next, 0}};
+  *token = (tally_token){.kind = TALLY_TOKEN_END, .place = lexer->place, .text = {lexer->next, 0}};
   const char c = *lexer->next;
   if (c == ';') {
-    token.kind = TALLY_TOKEN_BREAK;
-    token.text.length = 1;
+    token->kind = TALLY_TOKEN_BREAK;
+    token->text.length = 1;
   } else if (is_digit(c) || (c == '.' && is_digit(lexer->next[1]))) {
-    read_number(lexer, &token);
+    read_number(lexer, token);
   } else if (in_name(c)) {
-    read_word(&token);
+    read_word(token);
   } else if (c) {
-    read_symbol(lexer, &token);
+    read_symbol(lexer, token);
   }
-  lexer->unfinished = token.symbol && c != ')';
-  advance(lexer, token.text.length);
-  return token;
+  lexer->unfinished = token->symbol && c != ')';
+  /* A token is ASCII, and on one line. */
+  lexer->next += token->text.length;
+  lexer->place.column += token->text.length;
 }

@@ -34,7 +34,7 @@ typedef struct tally_lexer {
 } tally_lexer;
 
 tally_lexer tally_lexer_start(tally_compiler *compiler, const char *text);
-tally_token tally_lexer_next(tally_lexer *lexer);
+void tally_lexer_next(tally_lexer *lexer, tally_token *token);
 
 /* Whether the text would be read as one name. */
 bool tally_is_name(tally_text text);

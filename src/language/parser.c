@@ -49,12 +49,13 @@ typedef struct parser {
 static tally_token take(parser *p) {
   const tally_token taken = p->token;
   if (taken.text.start) p->taken_end = taken.text.start + taken.text.length;
-  p->token = tally_lexer_next(&p->lexer);
+  tally_lexer_next(&p->lexer, &p->token);
   return taken;
 }
 
 static bool at_symbol(const parser *p, const char *symbol) {
-  return p->token.symbol && strcmp(p->token.symbol, symbol) == 0;
+  const char *next = p->token.symbol;
+  return next && *next == *symbol && strcmp(next, symbol) == 0;
 }
 
 static bool is_word(const tally_token *token, const char *word) {
@@ -296,7 +297,7 @@ static void open_infix(parser *p, precedence binds, int32_t left) {
 
 static int32_t parse_expression(parser *p) {
   for (int32_t value = NO_EXPRESSION;;) {
-    const precedence binds = binary_precedence(p);
+    const precedence binds = value == NO_EXPRESSION ? NO_OPERATOR : binary_precedence(p);
     if (value == NO_EXPRESSION) {
       value = start_operand(p);
     } else if (binds >= loosest_allowed(p)) {

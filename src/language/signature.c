@@ -9,8 +9,8 @@
 static void add_spelling(tally_hash *hash, tally_text text, bool any_case) {
   tally_hash_add(hash, text.length);
   for (int32_t i = 0; i < text.length; i++) {
-    const char c = text.start[i];
-    tally_hash_add(hash, any_case && c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (unsigned char)c);
+    const unsigned char c = (unsigned char)text.start[i];
+    tally_hash_add(hash, any_case ? tally_lower(c) : c);
   }
 }
 

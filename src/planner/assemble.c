@@ -157,8 +157,12 @@ static void list_requirements(const tally_graph *graph, const int32_t *renumbere
     }
 }
 
+/* Two integers go into each word. */
 static void hash_integers(tally_hash *hash, const int32_t *integers, int32_t count) {
-  for (int32_t i = 0; i < count; i++) tally_hash_add(hash, integers[i]);
+  for (int32_t i = 0; i < count; i += 2) {
+    const int64_t high = i + 1 < count ? integers[i + 1] : 0;
+    tally_hash_add(hash, high * (INT64_C(1) << 32) + (uint32_t)integers[i]);
+  }
 }
 
 static tally_hash identity_of(const tally_plan *plan) {

@@ -25,10 +25,9 @@ int tally_op_find(tally_text spelling, int32_t arity, bool real) {
 
 /* The entry that holds the node, or the empty one where it belongs. */
 static int32_t *entry_for(const tally_graph *graph, const tally_node *node) {
-  tally_hash hash = {(uint64_t)node->op << 1 | (uint64_t)node->real, 0};
-  tally_hash_add(&hash, node->source);
-  for (int i = 0; i < 3; i++) tally_hash_add(&hash, node->arg[i]);
-  for (size_t i = hash.a;; i++) {
+  uint64_t hash = (uint64_t)node->op << 1 | (uint64_t)node->real;
+  for (int i = 0; i < 3; i++) hash = hash * 1000003 + (uint32_t)node->arg[i];
+  for (size_t i = tally_scramble(hash + tally_scramble((uint64_t)node->source));; i++) {
     int32_t *entry = &graph->table[i & (graph->table_size - 1)];
     if (!*entry) return entry;
     const tally_node *held = &graph->nodes[*entry - 1];
