@@ -50,7 +50,7 @@ static void reduce_share(void *data, int32_t number) {
   thread *t = tally_team_memory(&c->team, number);
   if (number >= c->team.host->kept.nprepared) open_thread(t, t, c->team.host, plan);
   tally_sweep *sweep = &t->reducer.sweep;
-  tally_sweep_begin(sweep, c->job->blocks, c->job->values, c->tiling);
+  tally_sweep_begin(sweep, c->job->blocks, c->job->values, &c->tiling);
   t->forest.count = 0;
 
   const int32_t nunits = c->units.nunits;

@@ -74,16 +74,16 @@ static bool has_block_values(const tally_plan *plan) {
 }
 
 void tally_sweep_begin(tally_sweep *sweep, const tally_blocks *blocks, const tally_word *values,
-                       tally_tiling tiling) {
+                       const tally_tiling *tiling) {
   const tally_plan *plan = sweep->settings.plan;
-  assert(tiling.tile <= sweep->evaluator.tile && tiling.walkers <= TALLY_STREAMS);
+  assert(tiling->tile <= sweep->evaluator.tile && tiling->walkers <= TALLY_STREAMS);
   tally_evaluator_begin(&sweep->evaluator, values);
-  for (int32_t w = 0; has_block_values(plan) && w < tiling.walkers; w++)
+  for (int32_t w = 0; has_block_values(plan) && w < tiling->walkers; w++)
     memcpy(sweep->rounds.walkers[w].values, values, plan->first[TALLY_PER_BLOCK] * sizeof *values);
   sweep->entered = TALLY_NONE;
   sweep->values = sweep->evaluator.values;
   sweep->settings.blocks = blocks;
-  sweep->settings.tiling = tiling;
+  sweep->settings.tiling = *tiling;
 }
 
 /* ---- One tile ---- */

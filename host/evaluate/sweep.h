@@ -22,7 +22,7 @@ void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder);
 
 /* Starts a call on these blocks, with these per-call values. */
 void tally_sweep_begin(tally_sweep *sweep, const tally_blocks *blocks, const tally_word *values,
-                       tally_tiling tiling);
+                       const tally_tiling *tiling);
 
 /* For a sweep whose one block is a piece of `whole`: takes the per-block values from `whole`. */
 static inline void tally_sweep_enter_piece(tally_sweep *sweep, const tally_block_info *whole) {

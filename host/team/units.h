@@ -45,6 +45,7 @@ typedef struct tally_share {
 } tally_share;
 
 static inline tally_share tally_share_of(int64_t count, int64_t part, int64_t nparts) {
+  if (nparts == 1) return (tally_share){0, count}; /* a small call would notice the divisions */
   return (tally_share){tally_share_start(count, part, nparts),
                        tally_share_start(count, part + 1, nparts)};
 }

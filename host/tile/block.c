@@ -32,7 +32,7 @@ static void lay_out(tally_block_layout *block, const tally_plan *plan) {
   const tally_block_info *box = &block->indexed.box;
   tally_nest *nest = &block->merged;
   tally_inputs_nest(plan, box, nest);
-  block->indexed.nest = *nest;
+  tally_nest_copy(&block->indexed.nest, nest);
   block->indexed.row_step = 1;
   if (nest->depth > 1) tally_nest_merge(nest, tally_inputs_gaps(plan, box, nest));
   block->in_place = true;

@@ -11,9 +11,19 @@
 /* Finishes all outputs at the first read, since a caller usually goes on to read the others. */
 static void finish(tally_result *result) {
   if (result->finished) return;
+  const tally_fpstate callers = tally_fpstate_enter();
   tally_result_bind(result, result->params);
   tally_evaluate_result(result->plan, result->state, result->values);
+  tally_fpstate_leave(&callers);
   result->finished = true;
+}
+
+/* A real that is read as a double always fits. This only looks at its bits, so it is safe in the
+ * caller's floating-point state. */
+static tally_word real_value(tally_result *result, const tally_named_output *output) {
+  finish(result);
+  const tally_word value = result->values[output->real_node];
+  return (value.integer & INT64_MAX) > tally_bits(INFINITY) ? tally_word_real(NAN) : value;
 }
 
 static __attribute__((noinline)) tally_status output_value(tally_result *result,
@@ -55,6 +65,10 @@ static tally_status read_output(tally_result *result, const char *name, bool pos
   if (result->grid.ndims)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "output '%s' is a table: read it with %s", name,
                       position ? "tally_result_positions" : "tally_result_read");
+  if (type == TALLY_F64 && output->kind == TALLY_REAL) {
+    *value = real_value(result, output);
+    return TALLY_OK;
+  }
   TALLY_TRY(tally_check_output_type(output, type, error));
   const tally_fpstate callers = tally_fpstate_enter();
   const tally_status status = output_value(result, output, type, value, error);

@@ -43,6 +43,7 @@ static tally_status status_of(const tally_plan *plan, const tally_plan_requireme
 
 tally_status tally_check_requirements(const tally_plan *plan, const tally_blocks *blocks,
                                       tally_word *values, tally_error *error) {
+  if (!plan->nrequirements) return TALLY_OK;
   int32_t per_call = 0;
   while (per_call < plan->nrequirements &&
          plan->requirements[per_call].node < plan->first[TALLY_PER_BLOCK])

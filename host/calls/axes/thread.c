@@ -91,7 +91,7 @@ int64_t tally_axes_open(tally_axes_thread *thread, void *base, const tally_axes_
   thread->writers = tally_suballocate(&memory, plan->noutputs, sizeof *thread->writers);
   if (!base) return memory.used;
 
-  tally_sweep_begin(&thread->reducer.sweep, &thread->run, job->values, call->tiling);
+  tally_sweep_begin(&thread->reducer.sweep, &thread->run, job->values, &call->tiling);
   tally_bind_bands(thread);
   if (job->arrays) tally_finish_prepare(thread);
   return memory.used;

@@ -40,7 +40,7 @@ tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32
     thread->table.states = tally_team_shared(&call->team);
   else
     tally_states_empty(job->plan, thread->table.states, job->grid->cells);
-  tally_sweep_begin(sweep, job->blocks, job->values, call->tiling);
+  tally_sweep_begin(sweep, job->blocks, job->values, &call->tiling);
   if (job->blocks->count && call->strategy != TALLY_STRATEGY_BLOCKS)
     tally_sweep_start(sweep, tally_part_start(&call->units, number, call->team.size),
                       tally_part_start(&call->units, number + 1, call->team.size));
