@@ -20,8 +20,10 @@ void tally_sweep_open(tally_sweep *sweep, tally_suballocator *memory,
     w->at = tally_suballocate(memory, evaluator->ones + 1, sizeof(tally_word *));
     w->loads = tally_suballocate(memory, plan->nloads, sizeof(tally_load_addresses));
     w->values = tally_suballocate(memory, plan->first[TALLY_PER_ELEMENT], sizeof(tally_word));
-    for (int b = 0; b < 2; b++)
+    for (int b = 0; b < 2; b++) {
       w->blocks[b].loads = tally_suballocate(memory, plan->nloads, sizeof(tally_load_layout));
+      w->blocks[b].strides = tally_suballocate(memory, plan->nloads, plan->ndims * sizeof(int64_t));
+    }
     if (!memory->base) continue;
     w->loads_end = w->loads + plan->nloads;
     memcpy((void *)w->at, (const void *)evaluator->at, (evaluator->ones + 1) * sizeof *w->at);

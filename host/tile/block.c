@@ -3,6 +3,8 @@
 
 #include "plan/program.h"
 
+#include <string.h>
+
 /* A block with gaps of at most this many bytes between its planes is still dense. Prefetching such
  * gaps too, which are mostly ghost cells, keeps the hardware's own prefetching going: the benchmark
  * mesh5 in boxes of 16^3 took two thirds of the time. */
@@ -32,9 +34,10 @@ static void lay_out(tally_block_layout *block, const tally_plan *plan) {
   const tally_block_info *box = &block->indexed.box;
   tally_nest *nest = &block->merged;
   tally_inputs_nest(plan, box, nest);
-  tally_nest_copy(&block->indexed.nest, nest);
+  block->indexed.nest = *nest;
   block->indexed.row_step = 1;
   if (nest->depth > 1) tally_nest_merge(nest, tally_inputs_gaps(plan, box, nest));
+  memcpy(block->extent, box->extent, plan->ndims * sizeof *box->extent);
   block->in_place = true;
   bool same_pitch = true;
   for (int32_t k = 0; k < plan->nloads; k++) {
@@ -44,7 +47,8 @@ static void lay_out(tally_block_layout *block, const tally_plan *plan) {
     tally_load_layout *load = &block->loads[k];
     load->input = instruction->source;
     load->data = view.data;
-    load->strides = view.strides;
+    load->strides = block->strides + (int64_t)k * plan->ndims;
+    memcpy(load->strides, view.strides, plan->ndims * sizeof *view.strides);
     load->stride = view.strides[nest->dimension[0]];
     load->row_stride = nest->depth > 1 ? view.strides[nest->dimension[1]] : 0;
     load->dense_bytes = dense_bytes_of(load, nest);
@@ -60,21 +64,20 @@ static void lay_out(tally_block_layout *block, const tally_plan *plan) {
   block->pitch = has_pitch ? block->loads[0].row_stride / (int64_t)sizeof(tally_word) : 0;
 }
 
-/* Most boxes of a mesh differ in their addresses alone. This moves the loads to the new box, and
- * returns whether the rest of the old box's layout still holds. */
-static bool move_loads(tally_block_layout *block, const tally_plan *plan,
-                       const int64_t *old_extent) {
+/* Most boxes of a mesh differ in their addresses alone, and most calls have the blocks of the last
+ * one. This moves the loads to the new box, and returns whether the rest of the layout still holds.
+ */
+static bool move_loads(tally_block_layout *block, const tally_plan *plan) {
   const tally_block_info *box = &block->indexed.box;
   const int ndims = plan->ndims;
   int64_t differs = 0;
-  for (int d = 0; d < ndims; d++) differs |= box->extent[d] ^ old_extent[d];
+  for (int d = 0; d < ndims; d++) differs |= box->extent[d] ^ block->extent[d];
   for (int32_t k = 0; !differs && k < plan->nloads; k++) {
     tally_load_layout *load = &block->loads[k];
     const tally_view view = tally_input_view(plan, box, load->input);
     differs |= (int64_t)(((uintptr_t)view.data ^ (uintptr_t)load->data) % sizeof(tally_word));
     for (int d = 0; d < ndims; d++) differs |= view.strides[d] ^ load->strides[d];
     load->data = view.data;
-    load->strides = view.strides;
   }
   return !differs;
 }
@@ -83,12 +86,11 @@ void tally_block_open(tally_block_layout *block, const tally_plan *plan, const t
                       int64_t number) {
   enum { PREFETCHED_WORDS = 64 }; /* of the description of the block after the next */
   tally_block_info *box = &block->indexed.box;
-  const int64_t *old_extent = block->number == TALLY_NONE ? NULL : box->extent;
   assert(number < blocks->count);
   block->number = number;
   *box = tally_blocks_info(blocks, number);
   for (int64_t word = 0; word < blocks->record_words && word < PREFETCHED_WORDS;
        word += TALLY_LINE_BYTES / sizeof word)
     tally_prefetch(box->origin, (2 * blocks->record_words + word) * (int64_t)sizeof word);
-  if (!old_extent || !move_loads(block, plan, old_extent)) lay_out(block, plan);
+  if (!move_loads(block, plan)) lay_out(block, plan);
 }

@@ -7,7 +7,7 @@
 
 typedef struct tally_load_layout {
   const char *data;
-  const int64_t *strides;     /* per dimension; all 0 for a computed column */
+  int64_t *strides;           /* per dimension; all 0 for a computed column */
   int64_t stride, row_stride; /* of the two innermost loops */
   /* If the block lies in one stretch of memory with only short gaps, the bytes of that stretch for
    * each element. Otherwise 0. */
@@ -19,13 +19,17 @@ typedef struct tally_load_layout {
 
 typedef struct tally_block_layout {
   tally_indexed_box indexed;
-  int64_t number; /* in the list of blocks, or TALLY_NONE before the first is opened */
+  int64_t number;                 /* in the list of blocks */
+  int64_t extent[TALLY_MAX_DIMS]; /* that the layout was made for; all 0 before the first block */
   tally_nest merged;
   tally_load_layout *loads;
-  bool in_place; /* every load is */
-  int64_t pitch; /* if so, and they all have as many words from row to row, that number; or 0 */
+  int64_t *strides; /* room for a copy of those of every load */
+  bool in_place;    /* every load is */
+  int64_t pitch;    /* if so, and they all have as many words from row to row, that number; or 0 */
 } tally_block_layout;
 
+/* `block` holds the layout of an earlier block for the same plan, which need not exist any more, or
+ * is all zero apart from `loads` and `strides`. */
 void tally_block_open(tally_block_layout *block, const tally_plan *plan, const tally_blocks *blocks,
                       int64_t number);
 

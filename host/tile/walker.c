@@ -107,7 +107,7 @@ void tally_walker_start(tally_walker *walker, const tally_walk_settings *setting
                         tally_boundary start, int64_t end) {
   walker->end = end;
   walker->is_new = true;
-  walker->evaluated = walker->blocks[0].number = walker->blocks[1].number = TALLY_NONE;
+  walker->evaluated = TALLY_NONE;
   walker->next.count = walker->nranges = 0;
   if (start.element >= end) return;
   enter_block(walker, settings, start);

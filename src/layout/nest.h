@@ -36,17 +36,6 @@ static inline uint64_t tally_stride_distance(int64_t stride) {
 void tally_nest_order(tally_nest *nest, int ndims, const int64_t *extent, const uint64_t *distances,
                       uint32_t always);
 
-/* Copies only the loops in use. Assigning a nest that was just made stalls the CPU instead, whose
- * wide loads must wait for the narrow stores before them. */
-static inline void tally_nest_copy(tally_nest *to, const tally_nest *from) {
-  for (int l = 0; l < from->depth; l++) {
-    to->dimension[l] = from->dimension[l];
-    to->extent[l] = from->extent[l];
-  }
-  to->depth = from->depth;
-  to->kept = from->kept;
-}
-
 static inline bool tally_nest_keeps(const tally_nest *nest, int loop) {
   return nest->kept >> nest->dimension[loop] & 1;
 }

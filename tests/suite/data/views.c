@@ -180,3 +180,22 @@ Test(views, null_strides_mean_packed_in_c_order) {
       test_plan(schema, "right = count(n == 20 * index(0) + 5 * index(1) + index(2))");
   EXPECT_INTEGER(test_reduced(context, plan, blocks, NULL), "right", 60);
 }
+
+/* The CPU keeps the layouts of a plan's last two blocks, even after they are destroyed. */
+Test(views, a_plan_meets_other_layouts_in_later_calls) {
+  const shape shapes[] = {{2, {8, 101}, {101, 1}, 0, 808},       {2, {8, 101}, {1, 8}, 0, 808},
+                          {2, {8, 101}, {110, 1}, 0, 880},       {2, {4, 101}, {110, 1}, 0, 440},
+                          {2, {4, 101}, {110, 1}, 0, 440, 0, 3}, {2, {8, 101}, {101, 1}, 0, 808}};
+  tally_context *context = test_context(NULL);
+  const tally_schema *schema = test_schema(2, "a", NULL, NULL);
+  const tally_plan *plan = test_plan(schema, "right = count(a == index(1))");
+  for (const shape *box = shapes; box < shapes + COUNT_OF(shapes); box++) {
+    const size_t mark = test_mark();
+    const tally_view view = make_view(context, box, TALLY_F64, true);
+    tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
+    test_add_block(blocks, &(tally_block){{box->extent[0], box->extent[1]}, .views = &view});
+    for (int call = 0; call < 3; call++)
+      EXPECT_INTEGER(test_reduced(context, plan, blocks, NULL), "right", box->extent[0] * 101);
+    test_release(mark);
+  }
+}
