@@ -10,6 +10,8 @@
 #include "base/fpstate.h"
 #include "plan/evaluate.h"
 
+#include <string.h>
+
 static bool has_position(const tally_plan *plan) {
   for (int32_t o = 0; o < plan->noutputs; o++)
     if (plan->outputs[o].kind == TALLY_POSITION) return true;
@@ -190,6 +192,19 @@ tally_status tally_table_into_arrays(tally_context *context, tally_table_job *jo
   return tally_pass_on(status, &cause, error);
 }
 
+/* Field by field: GCC zeroes the whole struct with `rep stos`, which is slow to start. */
+static void start_job(tally_table_job *job, const tally_plan *plan, const tally_blocks *blocks,
+                      const tally_grid *grid, const tally_array *arrays) {
+  job->plan = plan;
+  job->blocks = blocks;
+  job->values = job->states = NULL;
+  job->grid = grid;
+  job->arrays = arrays;
+  memset(job->numbering.origin, 0, sizeof job->numbering.origin);
+  memset(job->numbering.pitch, 0, sizeof job->numbering.pitch);
+  job->misfit = NULL;
+}
+
 tally_status tally_reduce_into(tally_context *context, const tally_plan *plan,
                                const tally_blocks *blocks, const tally_value *params,
                                const tally_axes *axes, const tally_array *outputs,
@@ -200,6 +215,7 @@ tally_status tally_reduce_into(tally_context *context, const tally_plan *plan,
   TALLY_REQUIRE(outputs, error);
   tally_grid grid;
   TALLY_TRY(tally_grid_make(plan, axes, NULL, &grid, error));
-  tally_table_job job = {.plan = plan, .blocks = blocks, .grid = &grid, .arrays = outputs};
+  tally_table_job job;
+  start_job(&job, plan, blocks, &grid, outputs);
   return tally_table_into_arrays(context, &job, params, error);
 }

@@ -59,7 +59,7 @@ static tally_status compare_views(const tally_overlap_check *check, tally_member
 static tally_hash fingerprint(const tally_table_job *job) {
   tally_hash key = job->plan->identity;
   tally_hash_add(&key, (int64_t)job->blocks->contents.a);
-  tally_hash_add(&key, (int64_t)tally_grid_hash(job->grid).a);
+  if (job->grid->ndims) tally_hash_add(&key, (int64_t)tally_grid_hash(job->grid).a);
   for (int32_t o = 0; o < job->plan->noutputs; o++) {
     const tally_destination array = tally_job_destination(job, o);
     tally_hash_add(&key, (intptr_t)array.data);

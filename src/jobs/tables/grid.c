@@ -5,6 +5,7 @@
 #include "plan/totals.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static tally_status check_axes(const tally_plan *plan, const tally_axes *axes, tally_error *error) {
   TALLY_TRY(tally_check_reserved(axes->reserved, sizeof axes->reserved, "the axes", error));
@@ -37,6 +38,14 @@ static tally_status check_axes(const tally_plan *plan, const tally_axes *axes, t
   return TALLY_OK;
 }
 
+/* Array by array: GCC zeroes the whole struct with `rep stos`, which is slow to start. */
+static void clear(tally_grid *grid) {
+  memset(grid->dimension, 0, sizeof grid->dimension);
+  memset(grid->origin, 0, sizeof grid->origin);
+  memset(grid->extent, 0, sizeof grid->extent);
+  memset(grid->pitch, 0, sizeof grid->pitch);
+}
+
 tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
                              const int64_t *key_counts, tally_grid *grid, tally_error *error) {
   static const tally_axes none = {0};
@@ -45,7 +54,10 @@ tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
                       "the plan was made with the option `elementwise`, so it has no reductions");
   if (!axes) axes = &none;
   TALLY_TRY(check_axes(plan, axes, error));
-  *grid = (tally_grid){.naxes = axes->count, .ndims = axes->count + plan->nkeys, .cells = 1};
+  clear(grid);
+  grid->naxes = axes->count;
+  grid->ndims = axes->count + plan->nkeys;
+  grid->cells = 1;
   for (int a = 0; a < axes->count; a++) {
     grid->dimension[a] = axes->dimension[a];
     grid->origin[a] = axes->origin[a];
@@ -54,10 +66,13 @@ tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
   for (int k = 0; k < plan->nkeys; k++)
     grid->extent[grid->naxes + k] = key_counts ? key_counts[k] : plan->keys[k].count;
 
-  const int64_t most = INT64_MAX / 16 / (tally_extended(plan)->state_words + 1);
+  const int64_t cell_room =
+      16 * ((int64_t)tally_extended(plan)->state_words + 1); /* twice its bytes */
   for (int t = grid->ndims - 1; t >= 0; t--) {
     grid->pitch[t] = grid->cells;
-    if (__builtin_mul_overflow(grid->cells, grid->extent[t], &grid->cells) || grid->cells > most)
+    int64_t room = 0;
+    if (__builtin_mul_overflow(grid->cells, grid->extent[t], &grid->cells) ||
+        __builtin_mul_overflow(grid->cells, cell_room, &room))
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "the size of the table overflows");
   }
   return TALLY_OK;
