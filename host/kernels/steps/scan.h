@@ -153,15 +153,15 @@ TALLY_INLINE void step_group(tally_running_kind kind, const states *carries, sta
                              const char *in, char *out, bool from_floats, bool to_floats) {
   _Alignas(double) quad wide[TALLY_GROUP / QUAD];
   TALLY_UNROLL
-  for (int64_t q = 0; from_floats && q < TALLY_GROUP / QUAD; q++)
-    wide[q] = quad_at(in + q * sizeof(float_quad), true);
+  for (int64_t q = 0; q < TALLY_GROUP / QUAD; q++)
+    if (from_floats) wide[q] = quad_at(in + q * sizeof(float_quad), true);
   const int64_t *values = from_floats ? (int64_t *)wide : (const int64_t *)in;
   int64_t *totals = to_floats ? (int64_t *)wide : (int64_t *)out;
   GROUP_LOOP for (int w = 0; w < TALLY_GROUP; w++) totals[w] =
       step_across(kind, carries, runs, w, values[w]);
   TALLY_UNROLL
-  for (int64_t q = 0; to_floats && q < TALLY_GROUP / QUAD; q++)
-    put_quad(out + q * sizeof(float_quad), wide[q], true);
+  for (int64_t q = 0; q < TALLY_GROUP / QUAD; q++)
+    if (to_floats) put_quad(out + q * sizeof(float_quad), wide[q], true);
 }
 
 /* Goes down `count` lines of a plane, which are at most a group. Prefetching the next tile only
