@@ -415,7 +415,7 @@ def test_products_beyond_64_bits() -> None:
         tally.reduce("p = prod(k)", {"k": range(1, 50)})
 
 
-def test_norm_and_rms_survive_squares_that_overflow():
+def test_norm_and_rms_survive_squares_that_overflow() -> None:
     x = np.array([3e200, -4e200])
     got = tally.reduce("n = norm(x); r = rms(x, w)", {"x": x, "w": np.array([1.0, 0.0])})
     assert_allclose([got["n"], got["r"]], [5e200, 3e200], rtol=1e-15)
