@@ -115,10 +115,10 @@ test_sanitized() {
 
 # The instruction sets differ in vector width, which matters to bounds and not to races. cpu.streamed
 # runs the widest that is built.
-stage_asan() { test_sanitized asan avx2,wide 'cpu.baseline|cpu.avx2|mpi.[127]'; }
-stage_tsan() { test_sanitized tsan none cpu.streamed -DTALLY_MPI=OFF; }
+stage_asan() { test_sanitized asan avx2,wide 'cpu.baseline|cpu.avx2|portable.emu|mpi.[127]'; }
+stage_tsan() { test_sanitized tsan none 'cpu.streamed|cpu.plain|portable.emu' -DTALLY_MPI=OFF; }
 # The sanitized builds run the suite on emu with a Clang core too.
-stage_clang() { test_preset clang avx2 '(portable.)?emu|cpu.streamed' -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF; }
+stage_clang() { test_preset clang avx2 '(portable.)?emu|cpu.streamed|cpu.plain' -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF; }
 
 stage_aarch64() {
   TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON scripts/test-aarch64

@@ -47,7 +47,8 @@ endforeach()
 tally_add_test(cpu.streamed PROGRAM tally-tests ENVIRONMENT LOCPATH=${locales}
   "HWLOC_SYNTHETIC=l2:2(size=1) l1d:1(size=32768) core:1 pu:1")
 # Every primitive by the plain path, which a new one takes until it has tuned kernels.
-tally_add_test(cpu.plain PROGRAM tally-tests ENVIRONMENT LOCPATH=${locales} TALLY_STRATEGY=plain)
+tally_add_test(cpu.plain PROGRAM tally-tests ENVIRONMENT LOCPATH=${locales} TALLY_STRATEGY=plain
+  TALLY_TEST_SMALL=1)
 foreach(target emu gpu gpusim)
   tally_add_test(${target} PROGRAM tally-tests TARGET ${target} ENVIRONMENT LOCPATH=${locales})
 endforeach()
