@@ -67,8 +67,10 @@ static void reduce_portably(const tally_portable_pass *on_host,
                             const tally_portable_pass *on_device, int device, tally_word *state) {
   const tally_portable_pass *pass = on_device ? on_device : on_host;
   const int64_t count = on_host->blocks.elements;
+  // NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): the analyser does not see clauses
   const int teams = on_host->teams;
   const int threads = on_host->threads;
+  // NOLINTEND(clang-analyzer-deadcode.DeadStores)
   partial_result total = {pass};
   memcpy(total.state, on_host->empty_state, sizeof total.state);
 

@@ -28,7 +28,7 @@ CPP_CHECKS = (
     "-*,clang-diagnostic-*,bugprone-dangling-handle,bugprone-use-after-move,bugprone-narrowing-*,"
     "bugprone-unhandled-self-assignment,performance-for-range-copy,performance-unnecessary-*"
 )
-GCC_ONLY = ("-fno-tree-", "-finline-limit")
+GCC_ONLY = ("-fno-tree-", "-finline-limit", "-foffload=")
 
 
 class Job(NamedTuple):

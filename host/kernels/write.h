@@ -11,7 +11,7 @@ enum { WRITE_PIECE = 64, WRITE_LEAD = 2048 };
 
 TALLY_INLINE bool write_values(char *restrict to, const tally_word *restrict values, int64_t count,
                                bool real, tally_type type, tally_combiner combiner, bool exact) {
-  const tally_store_form form = {real, type, combiner, !real && exact};
+  const tally_store_form form = {real, type, combiner, (int16_t)(!real && exact)};
   int64_t misfits = 0;
   const int64_t size = tally_type_size(type);
   for (int64_t first = 0; first < count; first += WRITE_PIECE) {

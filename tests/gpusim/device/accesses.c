@@ -68,10 +68,12 @@ GPUSIM_EXPORT void *gpusim_access(void *pointer, int bytes, int alignment, int k
 }
 
 /* The same for the most common ones: plain, and aligned to their size. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function
 #define PLAIN_ACCESS(name, bytes, kind)                                                            \
   GPUSIM_EXPORT void *gpusim_##name##_##bytes(void *pointer, int line) {                           \
     return access_memory(pointer, bytes, bytes, kind, line);                                       \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 PLAIN_ACCESS(load, 4, GPUSIM_READ)
 PLAIN_ACCESS(load, 8, GPUSIM_READ)
 PLAIN_ACCESS(store, 4, GPUSIM_WRITE)

@@ -104,7 +104,7 @@ static bool complete_collective(int warp, fibre member) {
 
 /* Runs a warp as far as it can go by itself. Returns whether a lane has yielded. */
 static bool run_warp(int warp, const int *lanes) {
-  fibre *own = &fibres[warp * GPUSIM_WARP];
+  fibre *own = &fibres[(size_t)warp * GPUSIM_WARP];
   for (int lane = 0; lane < GPUSIM_WARP; lane++)
     if (own[lane].state == YIELDED) own[lane].state = READY;
   bool yielded = false;

@@ -73,7 +73,7 @@ void gpusim_team_memory_start(const gpusim_image *image) {
 void gpusim_team_memory_switch(int thread) { gpusim_team_memory.own = now | thread; }
 
 void gpusim_team_memory_sync_warp(int warp, uint32_t lanes) {
-  int32_t(*own)[GPUSIM_WARP] = &seen[warp * GPUSIM_WARP];
+  int32_t(*own)[GPUSIM_WARP] = &seen[(size_t)warp * GPUSIM_WARP];
   int32_t joint[GPUSIM_WARP] = {0};
   next_epoch();
   for (int lane = 0; lane < GPUSIM_WARP; lane++) {

@@ -42,8 +42,8 @@ static bool is_cubin_of(const gpusim_image *image, const char *cubin) {
   return own == image->cubin_end;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): cuda.h declares it so
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned numOptions,
+                            // NOLINTNEXTLINE(readability-non-const-parameter): as in cuda.h
                             CUjit_option *options, void **optionValues) {
   (void)numOptions, (void)options, (void)optionValues;
   GPUSIM_ENTER_ON(gpu);
