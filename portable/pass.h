@@ -47,7 +47,7 @@ static inline int32_t tally_portable_thread_words(const tally_plan *plan) {
 /* The job's data, in host memory. The caller adds the teams, threads and scratch. */
 tally_portable_pass tally_portable_start(const tally_job *job);
 
-/* A back end's share of the work. */
+/* How a back end launches the kernel, and which accumulators it leaves to it. */
 typedef struct tally_portable_runner {
   /* Whether another kernel has reduced such accumulators already. NULL if none has. */
   bool (*skips)(const tally_form *form);
@@ -61,6 +61,7 @@ typedef struct tally_portable_runner {
 tally_status tally_portable_reduce(const tally_job *job, tally_portable_pass *pass,
                                    tally_portable_runner runner, tally_error *error);
 
+/* The scratch memory that the host fallback needs. */
 int64_t tally_portable_scratch_bytes(const tally_plan *plan, int32_t threads);
 
 /* The whole job by the kernel's host fallback, with that much scratch. The plan has no computed

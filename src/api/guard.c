@@ -61,6 +61,7 @@ static bool is_within_2_62(tally_bounds bounds) {
   return bounds.lo > INT64_MIN / 2 && bounds.hi < INT64_MAX / 2;
 }
 
+/* Whether node `n` is used as the term of sums, and for nothing else. */
 static bool is_only_summed(const tally_plan *plan, int32_t n) {
   for (int32_t later = n + 1; later < plan->first[TALLY_PER_RESULT]; later++)
     for (int i = 0; i < 3; i++)

@@ -81,19 +81,19 @@ static int32_t combine(tally_graph *graph, tally_op op, int32_t a, int32_t b) {
                                        : tally_graph_binary(graph, op, a, b);
 }
 
-/* Returns the estimate `sum`, or NaN if cancellation has made it useless. An operand beyond 2^110
- * has a rounding error near 2^63, which hides how often the integer has wrapped. That is tolerated
- * only if the sum is at least 2^106, beyond what tally_result_wide reads, and has lost at most 32
- * bits. */
-static int32_t unless_cancelled(tally_graph *graph, int32_t operand, int32_t sum) {
-  const int32_t size = tally_graph_unary(graph, TALLY_OP_ABS, operand);
+/* Returns the estimate `sum` of a and b, or NaN if cancellation has made it useless. An operand
+ * beyond 2^110 has a rounding error near 2^63, which hides how often the integer has wrapped. That
+ * is tolerated only if the sum is beyond 2^110 too, so that a later cancellation is also refused,
+ * and has lost at most 4 bits. */
+static int32_t unless_cancelled(tally_graph *graph, int32_t a, int32_t b, int32_t sum) {
+  const int32_t size =
+      tally_graph_binary(graph, TALLY_OP_MAX, tally_graph_unary(graph, TALLY_OP_ABS, a),
+                         tally_graph_unary(graph, TALLY_OP_ABS, b));
   const int32_t left = tally_graph_unary(graph, TALLY_OP_ABS, sum);
-  const int32_t scaled =
-      tally_graph_binary(graph, TALLY_OP_MUL, tally_graph_real(graph, 0x1p32), left);
-  const int32_t readable =
-      tally_graph_binary(graph, TALLY_OP_LT, left, tally_graph_real(graph, 0x1p106));
-  const int32_t limit =
-      tally_graph_select(graph, readable, tally_graph_real(graph, 0x1p110), scaled);
+  const int32_t largest_exact = tally_graph_real(graph, 0x1p110);
+  const int32_t limit = tally_graph_select(
+      graph, tally_graph_binary(graph, TALLY_OP_LT, largest_exact, left),
+      tally_graph_binary(graph, TALLY_OP_MUL, tally_graph_real(graph, 0x1p4), left), largest_exact);
   return tally_graph_select(graph, tally_graph_binary(graph, TALLY_OP_LT, limit, size),
                             tally_graph_real(graph, NAN), sum);
 }
@@ -120,7 +120,7 @@ int32_t tally_estimate(tally_graph *graph, tally_op op, tally_term a, tally_term
   const bool may_cancel = (op == TALLY_OP_IADD || op == TALLY_OP_ISUB) && a.may_wrap && b.may_wrap;
   if (!may_cancel) return estimate;
   const int32_t wrapped = combine(graph, op, a.node, b.node);
-  return unless_cancelled(graph, first, corrected(graph, estimate, wrapped));
+  return unless_cancelled(graph, first, second, corrected(graph, estimate, wrapped));
 }
 
 /* Whether a new term needs an estimate. Per-element terms get none here; overflow/guard.h handles

@@ -247,3 +247,14 @@ Test(overflow, arithmetic_on_readings_is_right_as_a_real_and_refused_as_an_integ
   EXPECT_ERROR(tally_result_read(test_reduced(context, plan, blocks, NULL), "s", &array, &error),
                TALLY_ERROR_RANGE, "overflows");
 }
+
+/* The true value is 0, and the first subtraction leaves an error far above 2^64. */
+Test(overflow, two_cancellations_in_a_row_give_no_wrong_number) {
+  test_table *table = test_table_create(test_context(NULL), "x:i64 y:i64 z:i64", 1);
+  *(int64_t *)test_column(table, "x") = 17345678901234567;
+  *(int64_t *)test_column(table, "y") = 15987654321098763;
+  *(int64_t *)test_column(table, "z") = 987654323;
+  tally_result *result = test_run(
+      table, "a = max(x); b = max(y); c = max(z); r = a * b * c - a * b * (c - 1) - a * b");
+  EXPECT_REAL(result, "r", NAN);
+}
