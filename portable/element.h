@@ -28,44 +28,44 @@ TALLY_INLINE tally_word value_of(element_values values, int32_t node) {
  * element with this number, and sets its global index. */
 TALLY_INLINE tally_block_info locate_element(const tally_blocks *blocks, int64_t number,
                                              element_values values) {
-  const tally_block_info box = tally_blocks_info(blocks, tally_blocks_find(blocks, number));
-  int64_t rest = number - box.start;
+  const tally_block_info block = tally_blocks_info(blocks, tally_blocks_find(blocks, number));
+  int64_t rest = number - block.start;
   for (int d = blocks->schema.ndims - 1; d > 0; d--) {
-    values.index[d * values.pitch].integer = box.origin[d] + rest % box.extent[d];
-    rest /= box.extent[d];
+    values.index[d * values.pitch].integer = block.origin[d] + rest % block.extent[d];
+    rest /= block.extent[d];
   }
-  values.index[0].integer = box.origin[0] + rest;
-  return box;
+  values.index[0].integer = block.origin[0] + rest;
+  return block;
 }
 
-TALLY_INLINE tally_word load_input(const tally_input *input, const tally_block_info *box, int ndims,
-                                   element_values values) {
-  const char *address = tally_block_data(box, ndims, input->column);
-  const int64_t *strides = tally_block_strides(box, ndims, input->column);
+TALLY_INLINE tally_word load_input(const tally_input *input, const tally_block_info *block,
+                                   int ndims, element_values values) {
+  const char *address = tally_block_data(block, ndims, input->column);
+  const int64_t *strides = tally_block_strides(block, ndims, input->column);
   for (int d = 0; d < ndims; d++)
-    address += (values.index[d * values.pitch].integer - box->origin[d]) * strides[d];
+    address += (values.index[d * values.pitch].integer - block->origin[d]) * strides[d];
   return tally_column_read(input->declared.type, address);
 }
 
 TALLY_INLINE tally_word evaluate_node(const tally_portable_pass *pass, const tally_node *node,
-                                      const tally_block_info *box, element_values values) {
+                                      const tally_block_info *block, element_values values) {
   if (node->op == TALLY_OP_INDEX) return values.index[node->source * values.pitch];
   if (node->op == TALLY_OP_LOAD || node->op == TALLY_OP_LOAD_REAL) {
     const tally_word loaded =
-        load_input(&pass->inputs[node->source], box, pass->blocks.schema.ndims, values);
+        load_input(&pass->inputs[node->source], block, pass->blocks.schema.ndims, values);
     return node->op == TALLY_OP_LOAD ? loaded : tally_word_real((double)loaded.integer);
   }
-  if (node->op > TALLY_OP_REQUIRE) return tally_block_value(node, box);
+  if (node->op > TALLY_OP_REQUIRE) return tally_block_value(node, block);
   return tally_node_apply(node, values.nodes, values.pitch);
 }
 
 /* A node's operands come before it. */
-TALLY_INLINE void evaluate_nodes(const tally_portable_pass *pass, const tally_block_info *box,
+TALLY_INLINE void evaluate_nodes(const tally_portable_pass *pass, const tally_block_info *block,
                                  element_values values) {
   for (int32_t n = 0; n < pass->nnodes; n++)
     values.nodes[n * values.pitch] = n < pass->ncall_values
                                          ? pass->call_values[n]
-                                         : evaluate_node(pass, &pass->nodes[n], box, values);
+                                         : evaluate_node(pass, &pass->nodes[n], block, values);
 }
 
 #endif

@@ -42,8 +42,8 @@ static void add_element(const tally_portable_pass *pass, int64_t number, tally_w
   const tally_fpstate callers = tally_fpstate_enter();
   const element_values values =
       values_of_thread(pass, omp_get_team_num() * pass->threads + omp_get_thread_num());
-  const tally_block_info box = locate_element(&pass->blocks, number, values);
-  evaluate_nodes(pass, &box, values);
+  const tally_block_info block = locate_element(&pass->blocks, number, values);
+  evaluate_nodes(pass, &block, values);
 
   for (const tally_portable_part *part = pass->parts; part < pass->parts + pass->nparts; part++) {
     const int32_t filter = part->operands[TALLY_MASK];
@@ -54,7 +54,7 @@ static void add_element(const tally_portable_pass *pass, int64_t number, tally_w
                                    .slot_words = pass->node_pitch,
                                    .index = values.index,
                                    .index_pitch = pass->node_pitch,
-                                   .block_id = box.id};
+                                   .block_id = block.id};
     tally_form_add(&part->form, part->pairs, state + part->offset,
                    value == TALLY_NONE ? tally_word_real(1) : value_of(values, value), element);
   }

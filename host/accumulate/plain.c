@@ -19,19 +19,19 @@ tally_elements tally_tile_elements(const tally_evaluator *evaluator,
 /* Gives element `i` of a row its position. `index` has room for one. */
 TALLY_INLINE void locate(const tally_elements *e, int64_t row, int64_t i, int ndims,
                          tally_word *index, tally_element *element) {
-  const tally_indexed_box *in = e->box;
+  const tally_indexed_block *in = e->indexed;
   if (!in) {
     element->index = e->positions + element->i;
     element->index_pitch = e->position_pitch;
     element->block_id = tally_element_index(*element, ndims);
     return;
   }
-  for (int d = 0; d < ndims; d++) index[d].integer = in->box.origin[d];
+  for (int d = 0; d < ndims; d++) index[d].integer = in->info.origin[d];
   index[in->nest.dimension[0]].integer += i;
   if (row) index[in->nest.dimension[1]].integer += row * in->row_step;
   element->index = index;
   element->index_pitch = 1;
-  element->block_id = in->box.id;
+  element->block_id = in->info.id;
 }
 
 void tally_add_plainly(const tally_elements *elements) {

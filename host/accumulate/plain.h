@@ -16,10 +16,10 @@ typedef struct tally_elements {
   bool magnitudes;          /* are to be added, and not the values themselves */
   const tally_word *const *extras;
   /* For a primitive that needs them: columns like an evaluator's `positions`, `position_pitch`
-   * words apart. Or else, if the rows are those of one box, that box. */
+   * words apart. Or else, if the rows are those of one block, that block. */
   const tally_word *positions;
   int32_t position_pitch;
-  const tally_indexed_box *box;
+  const tally_indexed_block *indexed;
 
   /* Element i of each row goes to the state at states + cells[i] * pitch. Without `cells` its cell
    * is i, so with a pitch of 0 all go to one state. */

@@ -80,7 +80,7 @@ void tally_evaluator_begin(tally_evaluator *evaluator, const tally_word *values)
   evaluator->error.column = NULL;
 }
 
-void tally_evaluator_enter(tally_evaluator *evaluator, const tally_block_info *box) {
-  tally_evaluate_block(evaluator->plan, box, evaluator->values);
+void tally_evaluator_enter(tally_evaluator *evaluator, const tally_block_info *block) {
+  tally_evaluate_block(evaluator->plan, block, evaluator->values);
   tally_evaluator_set_uniforms(evaluator, evaluator->values, TALLY_PER_BLOCK);
 }

@@ -59,7 +59,7 @@ typedef struct tally_evaluator {
   tally_tile_place place;
   tally_rows rows;
   tally_lookahead lookahead;
-  tally_indexed_box box; /* set by tally_evaluator_place, with this origin */
+  tally_indexed_block indexed; /* set by tally_evaluator_place, with this origin */
   int64_t origin[TALLY_MAX_DIMS];
 } tally_evaluator;
 
@@ -90,7 +90,7 @@ void tally_evaluator_open(tally_evaluator *evaluator, tally_suballocator *memory
 void tally_evaluator_begin(tally_evaluator *evaluator, const tally_word *values);
 
 /* Evaluates the per-block nodes for a block, into the evaluator's values and its uniforms. */
-void tally_evaluator_enter(tally_evaluator *evaluator, const tally_block_info *box);
+void tally_evaluator_enter(tally_evaluator *evaluator, const tally_block_info *block);
 
 /* Sets the uniforms of one level from values that are kept elsewhere. */
 void tally_evaluator_set_uniforms(const tally_evaluator *evaluator, const tally_word *values,
@@ -145,7 +145,7 @@ static inline int32_t tally_slot_or_ones(const tally_evaluator *evaluator, int32
 /* ---- load.c: the tile at hand ---- */
 
 /* Says which elements the tile holds: all those of `nest`, which is not merged, from the element
- * with these offsets in the block. See tally_indexed_box for the last two arguments. */
+ * with these offsets in the block. See tally_indexed_block for the last two arguments. */
 void tally_evaluator_place(tally_evaluator *evaluator, const tally_block_info *block,
                            const int64_t *offsets, const tally_nest *nest, int64_t row_step,
                            int64_t padding);

@@ -9,21 +9,21 @@ void tally_evaluator_place(tally_evaluator *evaluator, const tally_block_info *b
   assert(count <= evaluator->tile);
   for (int d = 0; d < evaluator->plan->ndims; d++)
     evaluator->origin[d] = block->origin[d] + offsets[d];
-  evaluator->box = (tally_indexed_box){*block, *nest, row_step, padding};
-  evaluator->box.box.origin = evaluator->origin;
-  evaluator->place = (tally_tile_place){&evaluator->box, 0, count};
+  evaluator->indexed = (tally_indexed_block){*block, *nest, row_step, padding};
+  evaluator->indexed.info.origin = evaluator->origin;
+  evaluator->place = (tally_tile_place){&evaluator->indexed, 0, count};
 }
 
 void tally_load_computed(tally_evaluator *evaluator, int32_t load) {
   const tally_loader *loader = &evaluator->loaders[load];
   const tally_column *column = loader->column;
-  const tally_block_info *box = &evaluator->place.in->box;
-  const void *block_data = tally_input_view(evaluator->plan, box, loader->input).data;
+  const tally_block_info *block = &evaluator->place.in->info;
+  const void *block_data = tally_input_view(evaluator->plan, block, loader->input).data;
   tally_word *slot = tally_slot(evaluator, load);
   for (tally_runs runs = tally_tile_runs(evaluator);
        !tally_evaluator_failed(evaluator) && tally_runs_next(&runs);) {
     const int code = column->fill(column->user, block_data, &runs.run, slot + runs.offset);
-    if (code) evaluator->error = (tally_thread_error){column, code, box->id};
+    if (code) evaluator->error = (tally_thread_error){column, code, block->id};
   }
 }
 
@@ -38,7 +38,7 @@ void tally_fill_index(const tally_task *task, const tally_word *const *at, int64
   (void)at, (void)count;
   tally_runs runs = tally_tile_runs(task->evaluator);
   const tally_nest *nest = &runs.in->nest;
-  const int64_t origin = runs.in->box.origin[task->dimension];
+  const int64_t origin = runs.in->info.origin[task->dimension];
   int loop = 0;
   int64_t step = 0; /* of the index along that loop; 0 if the dimension has none */
   for (int l = 0; l < nest->depth; l++)

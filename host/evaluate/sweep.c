@@ -94,7 +94,7 @@ void tally_sweep_begin(tally_sweep *sweep, const tally_blocks *blocks, const tal
 static void enter_block(tally_sweep *sweep, tally_walker *walker) {
   const tally_block_layout *block = walker->now.block;
   if (walker->evaluated != block->number)
-    tally_evaluate_block(sweep->settings.plan, &block->indexed.box, walker->values);
+    tally_evaluate_block(sweep->settings.plan, &block->indexed.info, walker->values);
   sweep->entered = walker->evaluated = block->number;
   sweep->values = walker->values;
   tally_evaluator_set_uniforms(&sweep->evaluator, walker->values, TALLY_PER_BLOCK);

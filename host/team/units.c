@@ -41,10 +41,10 @@ tally_boundary tally_part_start(const tally_units *units, int32_t part, int32_t 
     else
       beyond = middle;
   }
-  const tally_block_info box = tally_blocks_info(blocks, block);
+  const tally_block_info info = tally_blocks_info(blocks, block);
   const int64_t offset = (work - work_before(blocks, block)) / UNIT_ALIGNMENT * UNIT_ALIGNMENT;
-  if (offset >= box.count) return (tally_boundary){block + 1, box.start + box.count};
-  return (tally_boundary){block, box.start + offset};
+  if (offset >= info.count) return (tally_boundary){block + 1, info.start + info.count};
+  return (tally_boundary){block, info.start + offset};
 }
 
 void tally_forest_add(tally_forest *forest, const tally_plan *plan, tally_subtree subtree) {

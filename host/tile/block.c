@@ -31,19 +31,19 @@ static double dense_bytes_of(const tally_load_layout *load, const tally_nest *ne
 }
 
 static void lay_out(tally_block_layout *block, const tally_plan *plan) {
-  const tally_block_info *box = &block->indexed.box;
+  const tally_block_info *info = &block->indexed.info;
   tally_nest *nest = &block->merged;
-  tally_inputs_nest(plan, box, nest);
+  tally_inputs_nest(plan, info, nest);
   block->indexed.nest = *nest;
   block->indexed.row_step = 1;
-  if (nest->depth > 1) tally_nest_merge(nest, tally_inputs_gaps(plan, box, nest));
-  memcpy(block->extent, box->extent, plan->ndims * sizeof *box->extent);
+  if (nest->depth > 1) tally_nest_merge(nest, tally_inputs_gaps(plan, info, nest));
+  memcpy(block->extent, info->extent, plan->ndims * sizeof *info->extent);
   block->in_place = true;
   bool same_pitch = true;
   for (int32_t k = 0; k < plan->nloads; k++) {
     const tally_instruction *instruction = &plan->program->instructions[k];
     const tally_column *column = &plan->inputs[instruction->source].declared;
-    const tally_view view = tally_input_view(plan, box, instruction->source);
+    const tally_view view = tally_input_view(plan, info, instruction->source);
     tally_load_layout *load = &block->loads[k];
     load->input = instruction->source;
     load->data = view.data;
@@ -64,17 +64,18 @@ static void lay_out(tally_block_layout *block, const tally_plan *plan) {
   block->pitch = has_pitch ? block->loads[0].row_stride / (int64_t)sizeof(tally_word) : 0;
 }
 
-/* Most boxes of a mesh differ in their addresses alone, and most calls have the blocks of the last
- * one. This moves the loads to the new box, and returns whether the rest of the layout still holds.
+/* Most blocks of a mesh differ in their addresses alone, and most calls have the blocks of the last
+ * one. This moves the loads to the new block, and returns whether the rest of the layout still
+ * holds.
  */
 static bool move_loads(tally_block_layout *block, const tally_plan *plan) {
-  const tally_block_info *box = &block->indexed.box;
+  const tally_block_info *info = &block->indexed.info;
   const int ndims = plan->ndims;
   int64_t differs = 0;
-  for (int d = 0; d < ndims; d++) differs |= box->extent[d] ^ block->extent[d];
+  for (int d = 0; d < ndims; d++) differs |= info->extent[d] ^ block->extent[d];
   for (int32_t k = 0; !differs && k < plan->nloads; k++) {
     tally_load_layout *load = &block->loads[k];
-    const tally_view view = tally_input_view(plan, box, load->input);
+    const tally_view view = tally_input_view(plan, info, load->input);
     differs |= (int64_t)(((uintptr_t)view.data ^ (uintptr_t)load->data) % sizeof(tally_word));
     for (int d = 0; d < ndims; d++) differs |= view.strides[d] ^ load->strides[d];
     load->data = view.data;
@@ -85,12 +86,12 @@ static bool move_loads(tally_block_layout *block, const tally_plan *plan) {
 void tally_block_open(tally_block_layout *block, const tally_plan *plan, const tally_blocks *blocks,
                       int64_t number) {
   enum { PREFETCHED_WORDS = 64 }; /* of the description of the block after the next */
-  tally_block_info *box = &block->indexed.box;
+  tally_block_info *info = &block->indexed.info;
   assert(number < blocks->count);
   block->number = number;
-  *box = tally_blocks_info(blocks, number);
+  *info = tally_blocks_info(blocks, number);
   for (int64_t word = 0; word < blocks->record_words && word < PREFETCHED_WORDS;
        word += TALLY_LINE_BYTES / sizeof word)
-    tally_prefetch(box->origin, (2 * blocks->record_words + word) * (int64_t)sizeof word);
+    tally_prefetch(info->origin, (2 * blocks->record_words + word) * (int64_t)sizeof word);
   if (!move_loads(block, plan)) lay_out(block, plan);
 }

@@ -18,7 +18,7 @@ typedef struct tally_load_layout {
 } tally_load_layout;
 
 typedef struct tally_block_layout {
-  tally_indexed_box indexed;
+  tally_indexed_block indexed;
   int64_t number;                 /* in the list of blocks */
   int64_t extent[TALLY_MAX_DIMS]; /* that the layout was made for; all 0 before the first block */
   tally_nest merged;

@@ -54,17 +54,18 @@ static inline void tally_cursor_skip(tally_cursor *cursor, const tally_nest *nes
     tally_cursor_step(cursor, nest, 0, rectangle.length);
 }
 
-/* A block, or a box within one, with the loops that give its elements their global indices. */
-typedef struct tally_indexed_box {
-  tally_block_info box; /* its `origin` is the index of the first element */
-  tally_nest nest;      /* not merged */
-  int64_t row_step;     /* how far each step of loop 1 advances its index */
-  int64_t padding;      /* unused words in a slot after each row */
-} tally_indexed_box;
+/* A block, or a rectangular part of one, with the loops that give its elements their global
+ * indices. */
+typedef struct tally_indexed_block {
+  tally_block_info info; /* its `origin` is the index of the first element */
+  tally_nest nest;       /* not merged */
+  int64_t row_step;      /* how far each step of loop 1 advances its index */
+  int64_t padding;       /* unused words in a slot after each row */
+} tally_indexed_block;
 
-/* Which elements a tile holds: consecutive ones of a box, in the order of its nest. */
+/* Which elements a tile holds: consecutive ones of that part, in the order of its nest. */
 typedef struct tally_tile_place {
-  const tally_indexed_box *in;
+  const tally_indexed_block *in;
   int64_t first, count;
 } tally_tile_place;
 
@@ -76,18 +77,18 @@ typedef struct tally_runs {
   tally_tile run; /* as a computed column's callback is told it */
   int64_t offset;
   int64_t left; /* elements after this run */
-  const tally_indexed_box *in;
+  const tally_indexed_block *in;
   tally_cursor cursor;
 } tally_runs;
 
 static inline tally_runs tally_runs_of(const tally_tile_place *place, int ndims) {
-  const tally_indexed_box *in = place->in;
-  tally_runs runs = {.run = {.block_id = in->box.id, .dimension = in->nest.dimension[0]},
+  const tally_indexed_block *in = place->in;
+  tally_runs runs = {.run = {.block_id = in->info.id, .dimension = in->nest.dimension[0]},
                      .offset = -in->padding,
                      .left = place->count,
                      .in = in,
                      .cursor = tally_cursor_seek(&in->nest, place->first)};
-  for (int d = 0; d < ndims; d++) runs.run.index[d] = in->box.origin[d];
+  for (int d = 0; d < ndims; d++) runs.run.index[d] = in->info.origin[d];
   return runs;
 }
 
@@ -101,11 +102,11 @@ static inline void tally_runs_take(tally_runs *runs) {
 }
 
 static inline bool tally_runs_next(tally_runs *runs) {
-  const tally_indexed_box *in = runs->in;
+  const tally_indexed_block *in = runs->in;
   if (!runs->left) return false;
   for (int l = 0; l < in->nest.depth; l++)
     runs->run.index[in->nest.dimension[l]] =
-        in->box.origin[in->nest.dimension[l]] + runs->cursor.at[l];
+        in->info.origin[in->nest.dimension[l]] + runs->cursor.at[l];
   if (in->row_step != 1 && in->nest.depth > 1)
     runs->run.index[in->nest.dimension[1]] += runs->cursor.at[1] * (in->row_step - 1);
   tally_runs_take(runs);

@@ -17,7 +17,7 @@ TALLY_INLINE bool old_will_do(const tally_walker *walker, tally_prefetch_range o
                               tally_prefetch_range range) {
   const tally_walked_tile *tile = &walker->next;
   const bool excess_is_useful =
-      !walker->repeats && tile->first + tile->count < tile->block->indexed.box.count;
+      !walker->repeats && tile->first + tile->count < tile->block->indexed.info.count;
   return old.base == range.base && old.offset == range.offset && old.bytes >= range.bytes &&
          (excess_is_useful || 2 * old.bytes <= 3 * range.bytes);
 }

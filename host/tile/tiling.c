@@ -5,7 +5,7 @@
 #include "plan/program.h"
 
 /* Below the shortest, starting each task costs more than it saves. Tiles are powers of two, like
- * the sides of boxes. The longest bounds the rounding of the plain sums within a tile. */
+ * the sides of blocks. The longest bounds the rounding of the plain sums within a tile. */
 enum { SHORTEST_TILE = 128, LONGEST_TILE = 1024 };
 
 /* Data within this many times L2 may well be in some cache, and the hardware then keeps up. */

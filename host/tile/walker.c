@@ -76,9 +76,9 @@ static int64_t unaligned_head(const tally_walker *walker, int32_t nloads) {
 static void cut(tally_walker *walker, const tally_walk_settings *settings) {
   tally_walked_tile *tile = &walker->next;
   const tally_block_layout *block = tile->block;
-  const tally_block_info *box = &block->indexed.box;
+  const tally_block_info *info = &block->indexed.info;
   const int32_t nloads = settings->plan->nloads;
-  int64_t left = tally_min(box->count, walker->end - box->start) - tile->first;
+  int64_t left = tally_min(info->count, walker->end - info->start) - tile->first;
   assert(left > 0);
   tile->start = walker->after;
   for (int32_t k = 0; k < nloads; k++)
@@ -97,7 +97,7 @@ static void enter_block(tally_walker *walker, const tally_walk_settings *setting
   tally_block_layout *block = &walker->blocks[walker->next.block == &walker->blocks[0]];
   tally_block_open(block, settings->plan, settings->blocks, start.block);
   walker->next.block = block;
-  walker->next.first = start.element - block->indexed.box.start;
+  walker->next.first = start.element - block->indexed.info.start;
   walker->after = (tally_cursor){0};
   if (walker->next.first) walker->after = tally_cursor_seek(&block->merged, walker->next.first);
   cut(walker, settings);
@@ -117,11 +117,11 @@ void tally_walker_start(tally_walker *walker, const tally_walk_settings *setting
 
 void tally_walker_cut(tally_walker *walker, const tally_walk_settings *settings) {
   const tally_block_layout *block = walker->next.block;
-  const int64_t element = block->indexed.box.start + walker->next.first;
+  const int64_t element = block->indexed.info.start + walker->next.first;
   walker->is_new = true;
   if (element == walker->end)
     walker->next.count = 0;
-  else if (walker->next.first == block->indexed.box.count)
+  else if (walker->next.first == block->indexed.info.count)
     enter_block(walker, settings, (tally_boundary){block->number + 1, element});
   else
     cut(walker, settings);

@@ -91,7 +91,7 @@ static tally_status count_elements(const tally_block *block, int ndims, int64_t 
     empty = empty || extent == 0;
     overflows = overflows || __builtin_mul_overflow(*count, extent, count);
   }
-  /* Without this, a schema that forgot `ndims` would silently reduce one row of each box. */
+  /* Without this, a schema that forgot `ndims` would silently reduce one row of each block. */
   for (int d = ndims; d < TALLY_MAX_DIMS; d++)
     if (block->extent[d] != 0 && block->extent[d] != 1)
       return BAD_BLOCK(error, number, "extent %d is set, but the schema's `ndims` is %d", d, ndims);

@@ -34,15 +34,15 @@ static tally_bounds bounds_between(tally_word lo, tally_word hi, bool real) {
 static void bound_blocks(check *c, tally_word *values) {
   const tally_plan *plan = c->plan;
   for (int64_t b = 0; b < c->call->blocks->count; b++) {
-    const tally_block_info box = tally_blocks_info(c->call->blocks, b);
-    tally_evaluate_block(plan, &box, values);
+    const tally_block_info block = tally_blocks_info(c->call->blocks, b);
+    tally_evaluate_block(plan, &block, values);
     for (int32_t n = b ? plan->first[TALLY_PER_BLOCK] : 0; n < plan->first[TALLY_PER_ELEMENT];
          n++) {
       const tally_bounds own = bounds_between(values[n], values[n], plan->nodes[n].real);
       c->bounds[n] = b ? tally_bounds_union(c->bounds[n], own) : own;
     }
     for (int d = 0; d < plan->ndims; d++) {
-      const tally_bounds own = {box.origin[d], box.origin[d] + (box.extent[d] - 1)};
+      const tally_bounds own = {block.origin[d], block.origin[d] + (block.extent[d] - 1)};
       c->indices[d] = b ? tally_bounds_union(c->indices[d], own) : own;
     }
   }

@@ -27,11 +27,11 @@ void tally_locations_add_blocks(tally_array_locations *locations, const tally_bl
    * all blocks are checked here. */
   const int64_t nblocks = locations->backend->common->fallback ? blocks->count : 1;
   for (int64_t b = 0; b < nblocks; b++) {
-    const tally_block_info box = tally_blocks_info(blocks, b);
+    const tally_block_info block = tally_blocks_info(blocks, b);
     for (int32_t i = 0; i < count; i++) {
       const int32_t column = plan ? plan->inputs[i].column : i;
       tally_locations_add(locations, blocks->memory,
-                          tally_block_data(&box, blocks->schema.ndims, column));
+                          tally_block_data(&block, blocks->schema.ndims, column));
     }
   }
 }

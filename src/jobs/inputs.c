@@ -14,28 +14,29 @@ bool tally_inputs_indexed(const tally_plan *plan) {
 }
 
 /* The bytes that one step along a dimension moves through, over all inputs. It saturates. */
-static uint64_t distance_along(const tally_plan *plan, const tally_block_info *box, int dimension) {
+static uint64_t distance_along(const tally_plan *plan, const tally_block_info *block,
+                               int dimension) {
   uint64_t total = 0;
   for (int32_t i = 0; i < plan->ninputs; i++) {
-    const int64_t stride = tally_input_view(plan, box, i).strides[dimension];
+    const int64_t stride = tally_input_view(plan, block, i).strides[dimension];
     if (__builtin_add_overflow(total, tally_stride_distance(stride), &total)) return UINT64_MAX;
   }
   return total;
 }
 
-void tally_inputs_nest(const tally_plan *plan, const tally_block_info *box, tally_nest *nest) {
+void tally_inputs_nest(const tally_plan *plan, const tally_block_info *block, tally_nest *nest) {
   uint64_t distances[TALLY_MAX_DIMS] = {0};
   for (int d = 0; d < plan->ndims; d++) /* a lone loop has nothing to be compared with */
-    if (box->extent[d] > 1 && box->extent[d] < box->count)
-      distances[d] = distance_along(plan, box, d);
-  tally_nest_order(nest, plan->ndims, box->extent, distances, 0);
+    if (block->extent[d] > 1 && block->extent[d] < block->count)
+      distances[d] = distance_along(plan, block, d);
+  tally_nest_order(nest, plan->ndims, block->extent, distances, 0);
 }
 
-uint32_t tally_inputs_gaps(const tally_plan *plan, const tally_block_info *box,
+uint32_t tally_inputs_gaps(const tally_plan *plan, const tally_block_info *block,
                            const tally_nest *nest) {
   const uint32_t everywhere = (1U << nest->depth) - 2;
   uint32_t gaps = 0;
   for (int32_t i = 0; i < plan->ninputs && gaps != everywhere; i++)
-    gaps |= tally_nest_gaps(nest, tally_input_view(plan, box, i).strides);
+    gaps |= tally_nest_gaps(nest, tally_input_view(plan, block, i).strides);
   return gaps;
 }

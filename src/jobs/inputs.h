@@ -8,9 +8,9 @@
 
 /* Where an input lies in a block. Its `data` is the input's value for the block's first element, or
  * for a computed column what the callback is passed. */
-static inline tally_view tally_input_view(const tally_plan *plan, const tally_block_info *box,
+static inline tally_view tally_input_view(const tally_plan *plan, const tally_block_info *block,
                                           int32_t input) {
-  return tally_block_view(box, plan->ndims, plan->inputs[input].column);
+  return tally_block_view(block, plan->ndims, plan->inputs[input].column);
 }
 
 /* Whether an input is a computed column. */
@@ -20,10 +20,10 @@ bool tally_inputs_computed(const tally_plan *plan);
 bool tally_inputs_indexed(const tally_plan *plan);
 
 /* One loop for each dimension longer than 1, with the inputs' shortest strides innermost. */
-void tally_inputs_nest(const tally_plan *plan, const tally_block_info *box, tally_nest *nest);
+void tally_inputs_nest(const tally_plan *plan, const tally_block_info *block, tally_nest *nest);
 
 /* tally_nest_gaps, of all inputs together. */
-uint32_t tally_inputs_gaps(const tally_plan *plan, const tally_block_info *box,
+uint32_t tally_inputs_gaps(const tally_plan *plan, const tally_block_info *block,
                            const tally_nest *nest);
 
 #endif

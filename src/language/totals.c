@@ -65,7 +65,8 @@ tally_term tally_integer_total(tally_graph *graph, int32_t reading, tally_term v
   return total;
 }
 
-/* Adds the total whose first companion is this SINK node, and the outputs that measure its terms.
+/* Adds the total whose first companion is this ACCUMULATOR node, and the outputs that measure its
+ * terms.
  */
 static void add_total(tally_graph *graph, int32_t companion, const int32_t *renumbered,
                       tally_totals *totals, tally_outputs *extremes) {
@@ -103,7 +104,7 @@ void tally_totals_create(tally_graph *graph, const tally_outputs *extended, tall
   tally_outputs extremes = {.filter = TALLY_NONE};
   int32_t next = plan->state_words;
   for (int32_t n = 0; n < count; n++) {
-    if (graph->nodes[n].op != TALLY_OP_SINK || renumbered[n] == TALLY_NONE ||
+    if (graph->nodes[n].op != TALLY_OP_ACCUMULATOR || renumbered[n] == TALLY_NONE ||
         totals->extended.accumulators[renumbered[n]].offset != next)
       continue;
     add_total(graph, n, renumbered, totals, &extremes);

@@ -70,19 +70,19 @@ static inline int64_t tally_blocks_find(const tally_blocks *blocks, int64_t elem
 }
 
 /* Where a column lies in a block: the address of its first element, and its strides in bytes. */
-static inline tally_view tally_block_view(const tally_block_info *box, int ndims, int column) {
-  const int64_t *words = box->views + (int64_t)column * (1 + ndims);
+static inline tally_view tally_block_view(const tally_block_info *block, int ndims, int column) {
+  const int64_t *words = block->views + (int64_t)column * (1 + ndims);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): records hold addresses as words
   return (tally_view){(const void *)(intptr_t)words[0], words + 1};
 }
 
-static inline const int64_t *tally_block_strides(const tally_block_info *box, int ndims,
+static inline const int64_t *tally_block_strides(const tally_block_info *block, int ndims,
                                                  int column) {
-  return tally_block_view(box, ndims, column).strides;
+  return tally_block_view(block, ndims, column).strides;
 }
 
-static inline const char *tally_block_data(const tally_block_info *box, int ndims, int column) {
-  return tally_block_view(box, ndims, column).data;
+static inline const char *tally_block_data(const tally_block_info *block, int ndims, int column) {
+  return tally_block_view(block, ndims, column).data;
 }
 
 /* How far an element lies from a view's first, given its offset in each dimension of the block.

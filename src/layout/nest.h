@@ -7,7 +7,8 @@
  *   tally_nest_order(&nest, ndims, extent, distances, 0);
  *   tally_nest_merge(&nest, tally_nest_gaps(&nest, strides_a) | tally_nest_gaps(&nest, strides_b));
  *
- * So a packed block becomes one long row, and a box with ghost cells keeps a loop per dimension. */
+ * So a packed block becomes one long row, and a block with ghost cells keeps a loop per dimension.
+ */
 #ifndef TALLY_LAYOUT_NEST_H
 #define TALLY_LAYOUT_NEST_H
 

@@ -188,8 +188,9 @@ typedef enum tally_op {
   TALLY_OP_LOAD,        /* a column, widened to its own kind */
   TALLY_OP_LOAD_REAL,   /* an integer column, converted to real */
   TALLY_OP_READING,     /* the number of a reading: a value finished from an accumulator */
-  /* In a program: the number of a sink whose operands are ready. In the graph, a SINK node is an
-   * accumulator. */
+  /* Only in the expression graph: an accumulator, whose `source` is its primitive. */
+  TALLY_OP_ACCUMULATOR,
+  /* Only in a program: the operands of the sink numbered `source` are now in their slots. */
   TALLY_OP_SINK
 } tally_op;
 

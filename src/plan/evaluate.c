@@ -30,10 +30,11 @@ void tally_evaluate_call(const tally_plan *plan, tally_word *values) {
   }
 }
 
-void tally_evaluate_block(const tally_plan *plan, const tally_block_info *box, tally_word *values) {
+void tally_evaluate_block(const tally_plan *plan, const tally_block_info *block,
+                          tally_word *values) {
   for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++) {
     const tally_node *node = &plan->nodes[n];
-    values[n] = node->op <= TALLY_OP_REQUIRE ? apply(node, values) : tally_block_value(node, box);
+    values[n] = node->op <= TALLY_OP_REQUIRE ? apply(node, values) : tally_block_value(node, block);
   }
 }
 

@@ -15,17 +15,18 @@ TALLY_INLINE tally_word tally_node_apply(const tally_node *node, const tally_wor
 }
 
 /* The value of a block parameter, or of lo() or hi(). */
-TALLY_INLINE tally_word tally_block_value(const tally_node *node, const tally_block_info *box) {
-  if (node->op == TALLY_OP_BLOCK_PARAM) return tally_word_integer(box->params[node->source]);
-  const int64_t lo = box->origin[node->source];
-  return tally_word_integer(node->op == TALLY_OP_LO ? lo : lo + (box->extent[node->source] - 1));
+TALLY_INLINE tally_word tally_block_value(const tally_node *node, const tally_block_info *block) {
+  if (node->op == TALLY_OP_BLOCK_PARAM) return tally_word_integer(block->params[node->source]);
+  const int64_t lo = block->origin[node->source];
+  return tally_word_integer(node->op == TALLY_OP_LO ? lo : lo + (block->extent[node->source] - 1));
 }
 
 /* Computes the per-call nodes. Those of the parameters must already hold their values. */
 void tally_evaluate_call(const tally_plan *plan, tally_word *values);
 
 /* Compute the nodes of one block, or the outputs of one state. The per-call nodes must be set. */
-void tally_evaluate_block(const tally_plan *plan, const tally_block_info *box, tally_word *values);
+void tally_evaluate_block(const tally_plan *plan, const tally_block_info *block,
+                          tally_word *values);
 void tally_evaluate_result(const tally_plan *plan, const tally_word *state, tally_word *values);
 
 /* Computes one per-result node, whose operands must be set. */

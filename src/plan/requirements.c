@@ -54,13 +54,13 @@ tally_status tally_check_requirements(const tally_plan *plan, const tally_blocks
                       "line %d, column %d, with the parameters of this call: %s", unmet->line,
                       unmet->column, text_of(plan, unmet));
   for (int64_t b = 0; per_call < plan->nrequirements && b < blocks->count; b++) {
-    const tally_block_info box = tally_blocks_info(blocks, b);
-    tally_evaluate_block(plan, &box, values);
+    const tally_block_info block = tally_blocks_info(blocks, b);
+    tally_evaluate_block(plan, &block, values);
     unmet = first_unmet(plan, values, per_call, plan->nrequirements);
     if (unmet)
       return TALLY_FAIL(error, status_of(plan, unmet),
                         "line %d, column %d, in the block with id %" PRId64 ": %s", unmet->line,
-                        unmet->column, box.id, text_of(plan, unmet));
+                        unmet->column, block.id, text_of(plan, unmet));
   }
   return TALLY_OK;
 }

@@ -6,8 +6,9 @@ typedef struct assembly {
   const tally_graph *graph;
   const int32_t *renumbered;
   tally_plan *plan;
-  int32_t *next_reading; /* per graph node: from a SINK through its readings, to TALLY_NONE */
-  int32_t *extra_after;  /* per plan node: 1 + its number among the current extras, or 0 */
+  int32_t
+      *next_reading; /* per graph node: from an ACCUMULATOR through its readings, to TALLY_NONE */
+  int32_t *extra_after; /* per plan node: 1 + its number among the current extras, or 0 */
   int32_t nreadings;
 } assembly;
 
@@ -26,12 +27,12 @@ static int32_t extra(const assembly *s, tally_accumulator *accumulator, int32_t 
   return s->extra_after[node] - 1;
 }
 
-static void add_readings(assembly *s, int32_t sink, tally_accumulator *accumulator) {
+static void add_readings(assembly *s, int32_t accumulator_node, tally_accumulator *accumulator) {
   tally_form *form = &accumulator->form;
-  for (int32_t n = s->next_reading[sink]; n != TALLY_NONE; n = s->next_reading[n]) {
+  for (int32_t n = s->next_reading[accumulator_node]; n != TALLY_NONE; n = s->next_reading[n]) {
     const tally_node *node = &s->graph->nodes[n];
     const bool exact = form->primitive == TALLY_EXACT;
-    tally_reading reading = {(tally_reading_kind)node->source, s->renumbered[sink],
+    tally_reading reading = {(tally_reading_kind)node->source, s->renumbered[accumulator_node],
                              exact ? in_plan(s, node->arg[1])
                                    : extra(s, accumulator, node->arg[1])};
     if (!exact && reading.kind == TALLY_READ_COVARIANCE && node->arg[1] != node->arg[2]) {
@@ -46,8 +47,8 @@ static void add_readings(assembly *s, int32_t sink, tally_accumulator *accumulat
 
 /* Assembles an exact sum. Its factors are those of its base, which was assembled earlier, and then
  * its own. */
-static void assemble_exact(assembly *s, int32_t sink, tally_accumulator *accumulator) {
-  const tally_node *node = &s->graph->nodes[sink];
+static void assemble_exact(assembly *s, int32_t accumulator_node, tally_accumulator *accumulator) {
+  const tally_node *node = &s->graph->nodes[accumulator_node];
   int32_t *operands =
       TALLY_KEEP(s->graph->compiler, s->plan, int32_t, TALLY_VALUE + TALLY_MOST_FACTORS);
   if (accumulator->base != TALLY_NONE) {
@@ -60,27 +61,28 @@ static void assemble_exact(assembly *s, int32_t sink, tally_accumulator *accumul
   operands[TALLY_MASK] = in_plan(s, node->arg[0]);
   operands[TALLY_VALUE + accumulator->form.nextras] = in_plan(s, node->arg[1]);
   accumulator->operands = operands;
-  add_readings(s, sink, accumulator);
+  add_readings(s, accumulator_node, accumulator);
 }
 
-static void assemble_one(assembly *s, int32_t sink) {
+static void assemble_one(assembly *s, int32_t accumulator_node) {
   tally_compiler *compiler = s->graph->compiler;
-  const tally_node *node = &s->graph->nodes[sink];
-  tally_accumulator *accumulator = &s->plan->accumulators[s->renumbered[sink]];
+  const tally_node *node = &s->graph->nodes[accumulator_node];
+  tally_accumulator *accumulator = &s->plan->accumulators[s->renumbered[accumulator_node]];
   tally_form *form = &accumulator->form;
   *form = (tally_form){(tally_primitive)node->source, node->real, s->plan->ndims};
   accumulator->base = in_plan(s, node->arg[2]);
   if (form->primitive == TALLY_EXACT) {
-    assemble_exact(s, sink, accumulator);
+    assemble_exact(s, accumulator_node, accumulator);
     return;
   }
 
   size_t readings = 0;
-  for (int32_t n = s->next_reading[sink]; n != TALLY_NONE; n = s->next_reading[n]) readings++;
+  for (int32_t n = s->next_reading[accumulator_node]; n != TALLY_NONE; n = s->next_reading[n])
+    readings++;
   accumulator->operands = TALLY_KEEP(compiler, s->plan, int32_t, TALLY_EXTRAS + 2 * readings);
   accumulator->operands[TALLY_MASK] = in_plan(s, node->arg[0]);
   accumulator->operands[TALLY_VALUE] = in_plan(s, node->arg[1]);
-  for (int32_t n = s->next_reading[sink]; n != TALLY_NONE; n = s->next_reading[n])
+  for (int32_t n = s->next_reading[accumulator_node]; n != TALLY_NONE; n = s->next_reading[n])
     for (int i = 1; i < 3; i++) extra(s, accumulator, s->graph->nodes[n].arg[i]);
 
   const bool moments = form->primitive == TALLY_MOMENTS;
@@ -89,7 +91,7 @@ static void assemble_one(assembly *s, int32_t sink) {
     for (int32_t c = 0; c < form->nextras; c++)
       accumulator->pairs[form->npairs++] = (tally_pair){c, c};
   }
-  add_readings(s, sink, accumulator);
+  add_readings(s, accumulator_node, accumulator);
   if (moments) tally_assemble_panels(compiler, accumulator, s->plan);
   for (int32_t e = 0; e < form->nextras; e++)
     s->extra_after[accumulator->operands[TALLY_EXTRAS + e]] = 0;
@@ -121,11 +123,12 @@ void tally_assemble_accumulators(const tally_graph *graph, const int32_t *renumb
   for (int32_t n = 0; n < graph->count; n++) s.next_reading[n] = TALLY_NONE;
   for (int32_t n = graph->count - 1; n >= 0; n--) {
     if (renumbered[n] == TALLY_NONE || graph->nodes[n].op != TALLY_OP_READING) continue;
-    const int32_t sink = graph->nodes[n].arg[0];
-    s.next_reading[n] = s.next_reading[sink];
-    s.next_reading[sink] = n;
+    const int32_t accumulator_node = graph->nodes[n].arg[0];
+    s.next_reading[n] = s.next_reading[accumulator_node];
+    s.next_reading[accumulator_node] = n;
   }
   for (int32_t n = 0; n < graph->count; n++)
-    if (renumbered[n] != TALLY_NONE && graph->nodes[n].op == TALLY_OP_SINK) assemble_one(&s, n);
+    if (renumbered[n] != TALLY_NONE && graph->nodes[n].op == TALLY_OP_ACCUMULATOR)
+      assemble_one(&s, n);
   lay_out_state(compiler, plan);
 }

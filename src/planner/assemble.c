@@ -42,7 +42,8 @@ static int32_t *renumber(const tally_graph *graph, const unsigned char *needed, 
       if (!needed[n])
         renumbered[n] = TALLY_NONE;
       else
-        renumbered[n] = graph->nodes[n].op == TALLY_OP_SINK ? plan->naccumulators++ : count++;
+        renumbered[n] =
+            graph->nodes[n].op == TALLY_OP_ACCUMULATOR ? plan->naccumulators++ : count++;
     }
     plan->first[level + 1] = count;
   }
@@ -53,7 +54,7 @@ static void copy_nodes(const tally_graph *graph, const int32_t *renumbered, tall
   plan->nodes = TALLY_KEEP(graph->compiler, plan, tally_node, plan->first[TALLY_NLEVELS]);
   for (int32_t n = 0; n < graph->count; n++) {
     tally_node node = graph->nodes[n];
-    if (renumbered[n] == TALLY_NONE || node.op == TALLY_OP_SINK) continue;
+    if (renumbered[n] == TALLY_NONE || node.op == TALLY_OP_ACCUMULATOR) continue;
     for (int i = 0; i < 3; i++) {
       const bool has_operand = node.arg[i] != TALLY_NONE && node.op != TALLY_OP_READING;
       node.arg[i] = has_operand ? renumbered[node.arg[i]] : TALLY_NONE;

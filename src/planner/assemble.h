@@ -27,7 +27,7 @@ void tally_add_unnamed_output(tally_graph *graph, tally_outputs *outputs, int32_
 const int32_t *tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan);
 
 /* Makes the plan's accumulators and readings. `renumbered` gives, for each node of the graph, its
- * number in the plan, or for a SINK among the accumulators; TALLY_NONE if it is unused. */
+ * number in the plan, or for an ACCUMULATOR among the accumulators; TALLY_NONE if it is unused. */
 void tally_assemble_accumulators(const tally_graph *graph, const int32_t *renumbered,
                                  tally_plan *plan);
 

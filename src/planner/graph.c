@@ -53,7 +53,8 @@ static unsigned char width_of(const tally_graph *graph, const tally_node *node) 
   case TALLY_OP_MIN:
   case TALLY_OP_MAX: return widths[node->arg[0]] | widths[node->arg[1]];
   case TALLY_OP_SELECT: return widths[node->arg[1]] | widths[node->arg[2]];
-  case TALLY_OP_SINK: return node->source == TALLY_RANGE ? widths[node->arg[TALLY_VALUE]] : WIDER;
+  case TALLY_OP_ACCUMULATOR:
+    return node->source == TALLY_RANGE ? widths[node->arg[TALLY_VALUE]] : WIDER;
   case TALLY_OP_READING: return widths[node->arg[node->source == TALLY_READ_PAYLOAD]];
   default: return WIDER;
   }
@@ -225,15 +226,16 @@ int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, i
   value = tally_graph_per_element(graph, value);
   return intern(
       graph,
-      (tally_node){TALLY_OP_SINK, TALLY_PER_RESULT, real, {mask, value, TALLY_NONE}, primitive});
+      (tally_node){
+          TALLY_OP_ACCUMULATOR, TALLY_PER_RESULT, real, {mask, value, TALLY_NONE}, primitive});
 }
 
 int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_t factor) {
   mask = tally_graph_per_element(graph, mask);
   factor = tally_graph_per_element(graph, factor);
   return intern(
-      graph,
-      (tally_node){TALLY_OP_SINK, TALLY_PER_RESULT, true, {mask, factor, base}, TALLY_EXACT});
+      graph, (tally_node){
+                 TALLY_OP_ACCUMULATOR, TALLY_PER_RESULT, true, {mask, factor, base}, TALLY_EXACT});
 }
 
 int32_t tally_graph_companion(tally_graph *graph, int32_t accumulator, int32_t value) {

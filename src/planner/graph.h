@@ -83,10 +83,10 @@ bool tally_graph_is_f32(const tally_graph *graph, int32_t node);
  * parameter has to be copied into a slot. */
 int32_t tally_graph_per_element(tally_graph *graph, int32_t node);
 
-/* An accumulator is a SINK node whose operands are its mask and its value, and whose source is its
- * primitive. A reading is a READING node whose operands are the accumulator and the extras that it
- * needs, and whose source is a tally_reading_kind. Any of `mask`, `value`, `a` and `b` may be
- * TALLY_NONE. */
+/* An accumulator is an ACCUMULATOR node whose operands are its mask and its value, and whose source
+ * is its primitive. A reading is a READING node whose operands are the accumulator and the extras
+ * that it needs, and whose source is a tally_reading_kind. Any of `mask`, `value`, `a` and `b` may
+ * be TALLY_NONE. */
 int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, int32_t mask,
                                 int32_t value);
 int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t accumulator,

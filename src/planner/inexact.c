@@ -4,7 +4,7 @@
 void tally_refuse_inexact(const tally_graph *graph, int32_t node) {
   const tally_node *n = &graph->nodes[node];
   const tally_place place = graph->places[node];
-  if (n->op == TALLY_OP_SINK && n->source == TALLY_PRODUCT)
+  if (n->op == TALLY_OP_ACCUMULATOR && n->source == TALLY_PRODUCT)
     TALLY_REJECT(graph->compiler, place,
                  "prod() is not available in exact mode, since its rounding depends on the order");
   if (n->op == TALLY_OP_POW)

@@ -43,9 +43,9 @@ static bool is_truth(const tally_node *node, const facts *all) {
 
 static void describe_reading(tally_graph *graph, const tally_node *node, const facts *all,
                              facts *own) {
-  const tally_node sink = graph->nodes[node->arg[0]];
+  const tally_node accumulator = graph->nodes[node->arg[0]];
   own->quantity =
-      node->real || (node->source == TALLY_READ_TOTAL && !all[sink.arg[TALLY_VALUE]].truth);
+      node->real || (node->source == TALLY_READ_TOTAL && !all[accumulator.arg[TALLY_VALUE]].truth);
   if (node->source == TALLY_READ_PAYLOAD && !node->real)
     own->holds[PRESENT] =
         tally_graph_reading(graph, TALLY_READ_FOUND, node->arg[0], TALLY_NONE, TALLY_NONE);
@@ -131,7 +131,7 @@ void tally_describe_integers(tally_graph *graph, tally_outputs outputs) {
   for (int32_t n = 0; n < count; n++) {
     const tally_node node = graph->nodes[n];
     all[n] = (facts){n, {TALLY_NONE, TALLY_NONE}, is_truth(&node, all)};
-    if (node.level != TALLY_PER_RESULT || node.op == TALLY_OP_SINK) continue;
+    if (node.level != TALLY_PER_RESULT || node.op == TALLY_OP_ACCUMULATOR) continue;
     if (node.op == TALLY_OP_READING)
       describe_reading(graph, &node, all, &all[n]);
     else if (node.op == TALLY_OP_REQUIRE)

@@ -19,7 +19,7 @@ static void add_to_whole_states(tally_axes_thread *thread, const tally_band_sink
   elements.count = area->lanes;
   elements.rows = tile->rows;
   elements.row_pitch = tile->pitch;
-  elements.box = &tally_axes_evaluator(thread)->box;
+  elements.indexed = &tally_axes_evaluator(thread)->indexed;
   elements.states = band->cells + tile->lane * band->cell_words + accumulator->offset;
   elements.pitch = band->cell_words;
   if (accumulator->form.primitive == TALLY_EXACT && !sink->masked && tally_host_is_tuned(host))

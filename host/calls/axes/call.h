@@ -60,7 +60,7 @@ typedef struct tally_axes_thread {
 
   /* The block in progress. */
   tally_word *table; /* receives its cells; NULL if they go straight to the arrays */
-  tally_block_info box;
+  tally_block_info block;
   int64_t corner;                     /* its first cell */
   int64_t rank_pitch[TALLY_MAX_DIMS]; /* ranks between neighbours; 0 along a kept dimension */
   tally_axes_loops loops;

@@ -81,7 +81,7 @@ static bool takes_runs(const tally_axes_thread *thread, int64_t lanes) {
 static bool rows_are_adjacent(const tally_axes_thread *thread) {
   const tally_axes_loop *row = &thread->loops.kept.of[0];
   for (int32_t i = 0; i < thread->plan->ninputs; i++)
-    if (!tally_strides_continue(tally_input_view(thread->plan, &thread->box, i).strides,
+    if (!tally_strides_continue(tally_input_view(thread->plan, &thread->block, i).strides,
                                 row->dimension, row->extent, thread->loops.reduced.of[0].dimension))
       return false;
   return true;
@@ -128,8 +128,8 @@ static void choose_place(tally_axes_thread *thread) {
       loops->in_place && thread->takes_floats && plan->inputs[0].declared.type == TALLY_F32;
   const int size = loops->floats ? sizeof(float) : sizeof(tally_word);
   for (int32_t k = 0; loops->in_place && k < plan->nloads; k++) {
-    const tally_view view = tally_input_view(plan, &thread->box, loaders[k].input);
-    const int64_t *first_strides = tally_input_view(plan, &thread->box, 0).strides;
+    const tally_view view = tally_input_view(plan, &thread->block, loaders[k].input);
+    const int64_t *first_strides = tally_input_view(plan, &thread->block, 0).strides;
     loops->in_place =
         (loops->floats ? loaders[k].column->type == TALLY_F32 : loaders[k].is_word) &&
         view.strides[inner] == size && is_aligned(view, plan->ndims, size) &&
@@ -203,7 +203,7 @@ static void choose_rows(tally_axes_thread *thread) {
                                         : first_long_loop(&loops->reduced, ENOUGH_ROWS);
 }
 
-/* A run of short rows, as in a box with ghost cells, would have to be gathered. A lone task can
+/* A run of short rows, as in a block with ghost cells, would have to be gathered. A lone task can
  * take it in place instead, as a band of one cell whose lanes are a row. Returns true if so. */
 static bool fold_run(tally_axes_thread *thread) {
   const tally_axes_call *call = thread->call;

@@ -6,7 +6,7 @@ TALLY_INLINE tally_patch patch_of(const tally_axes_thread *thread, int32_t input
                                   const tally_area *area, const tally_offsets *next) {
   const tally_axes_loops *loops = &thread->loops;
   const int ndims = thread->plan->ndims;
-  const tally_view view = tally_input_view(thread->plan, &thread->box, input);
+  const tally_view view = tally_input_view(thread->plan, &thread->block, input);
   const int64_t offset = tally_offset_in(&area->corner, view.strides, ndims);
   const char *start = (const char *)view.data + offset;
   const int64_t across = view.strides[tally_lane_dimension(loops)];
@@ -28,7 +28,7 @@ static void place_area(tally_axes_thread *thread, const tally_area *area, int64_
                            .dimension = {tally_lane_dimension(loops), tally_row_dimension(loops)},
                            .extent = {area->lanes, area->rows}};
   assert(!loops->along && loops->fold == 1);
-  tally_evaluator_place(tally_axes_evaluator(thread), &thread->box, area->corner.at, &nest,
+  tally_evaluator_place(tally_axes_evaluator(thread), &thread->block, area->corner.at, &nest,
                         area->row_step, pitch - area->lanes);
 }
 

@@ -6,7 +6,7 @@ static uint32_t find_gaps(const tally_axes_thread *thread, const tally_nest *nes
                           const tally_portion *portion) {
   const tally_axes_call *call = thread->call;
   if (call->indexed || (call->positions && call->whole_states)) return UINT32_MAX;
-  uint32_t gaps = tally_inputs_gaps(thread->plan, &thread->box, nest);
+  uint32_t gaps = tally_inputs_gaps(thread->plan, &thread->block, nest);
   gaps |= tally_nest_gaps(nest, call->cell_pitch);
   if (call->positions) gaps |= tally_nest_gaps(nest, thread->rank_pitch);
   for (int32_t o = 0; !thread->table && o < thread->plan->noutputs; o++)
@@ -25,7 +25,7 @@ static uint32_t find_gaps(const tally_axes_thread *thread, const tally_nest *nes
 void tally_axes_make_loops(tally_axes_thread *thread, const tally_portion *portion) {
   const tally_split *split = &thread->call->split;
   tally_nest ordered;
-  tally_inputs_nest(thread->plan, &thread->box, &ordered);
+  tally_inputs_nest(thread->plan, &thread->block, &ordered);
   ordered.kept = split->kept;
   tally_nest merged = ordered;
   if (merged.depth > 1) tally_nest_merge(&merged, find_gaps(thread, &ordered, portion));
@@ -33,7 +33,7 @@ void tally_axes_make_loops(tally_axes_thread *thread, const tally_portion *porti
   tally_axes_loops *loops = &thread->loops;
   loops->kept.depth = loops->reduced.depth = loops->kept_inside_reduced = 0;
   loops->count = loops->inner_run = 1;
-  for (int m = 0, l = 0; m < merged.depth && thread->box.count > 1; m++, l++) {
+  for (int m = 0, l = 0; m < merged.depth && thread->block.count > 1; m++, l++) {
     /* The portion's range in the loop is its range in the loop's outermost dimension. */
     int64_t inner = 1;
     while (inner * ordered.extent[l] < merged.extent[m]) inner *= ordered.extent[l++];

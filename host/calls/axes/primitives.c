@@ -66,7 +66,7 @@ static void locate(const tally_axes_thread *thread, const tally_band *band, int6
     int64_t offset = band->corner.at[d] + (d == tally_lane_dimension(&thread->loops) ? lane : 0);
     if (pitch) offset = pitch == 1 ? rank : rank / pitch;
     rank -= offset * pitch;
-    index[d].integer = thread->box.origin[d] + offset;
+    index[d].integer = thread->block.origin[d] + offset;
   }
 }
 
@@ -75,7 +75,7 @@ static void merge_positions(merger m) {
   tally_word *place = thread->spare;
   const tally_form form = m.accumulator->form;
   place[TALLY_POSITION_FOUND].integer = 1;
-  place[tally_position_block_id(form.ndims)].integer = thread->box.id;
+  place[tally_position_block_id(form.ndims)].integer = thread->block.id;
   for (int64_t l = 0; l < m.band->lanes; l++) {
     tally_word *state = m.into + l * m.band->cell_words;
     const int64_t rank = word_of(&m, TALLY_BEST_RANK, l).integer;

@@ -28,23 +28,23 @@ static void reduce_share(void *data, int32_t number) {
   }
 }
 
-static bool reaches(const tally_grid *grid, const tally_block_info *box,
+static bool reaches(const tally_grid *grid, const tally_block_info *block,
                     const tally_cell_cursor *cell) {
   for (int a = 0; a < grid->naxes; a++) {
-    const int64_t offset = cell->at[a] - (box->origin[grid->dimension[a]] - grid->origin[a]);
-    if (offset < 0 || offset >= box->extent[grid->dimension[a]]) return false;
+    const int64_t offset = cell->at[a] - (block->origin[grid->dimension[a]] - grid->origin[a]);
+    if (offset < 0 || offset >= block->extent[grid->dimension[a]]) return false;
   }
   return true;
 }
 
-/* Writes the cells of the arrays that lie outside `box`, or all of them if it is NULL. */
-static void deliver_unreached(const tally_table_job *job, const tally_block_info *box) {
+/* Writes the cells of the arrays that lie outside `block`, or all of them if it is NULL. */
+static void deliver_unreached(const tally_table_job *job, const tally_block_info *block) {
   const tally_grid *grid = job->grid;
-  int64_t reached = box != NULL;
-  for (int a = 0; box && a < grid->naxes; a++) reached *= box->extent[grid->dimension[a]];
+  int64_t reached = block != NULL;
+  for (int a = 0; block && a < grid->naxes; a++) reached *= block->extent[grid->dimension[a]];
   tally_cell_cursor cursor = {0};
   for (int64_t cell = 0; reached < grid->cells && cell < grid->cells; cell++) {
-    if (!box || !reaches(grid, box, &cursor))
+    if (!block || !reaches(grid, block, &cursor))
       tally_table_deliver(job, job->values, cell, 1, job->plan->empty_state);
     tally_cell_next(grid, &cursor);
   }

@@ -6,10 +6,10 @@
 
 /* Copies the block's description, with the extents of one cell's elements. */
 static void describe_run(tally_axes_thread *thread, const tally_portion *portion) {
-  const tally_block_info *box = &thread->box;
+  const tally_block_info *block = &thread->block;
   int64_t *record = thread->run.records;
   int64_t *extent = record + TALLY_RECORD_ORIGIN + thread->plan->ndims;
-  memcpy(record, box->origin - TALLY_RECORD_ORIGIN, thread->run.record_words * sizeof *record);
+  memcpy(record, block->origin - TALLY_RECORD_ORIGIN, thread->run.record_words * sizeof *record);
   record[TALLY_RECORD_START] = 0;
   record[TALLY_RECORD_COUNT] = thread->run.elements = thread->loops.count;
   for (int d = 0; d < thread->plan->ndims; d++)
@@ -19,14 +19,14 @@ static void describe_run(tally_axes_thread *thread, const tally_portion *portion
 /* Moves that description's origin and addresses to the cell that starts at `corner`. */
 static void move_run(tally_axes_thread *thread, const tally_offsets *corner) {
   const tally_plan *plan = thread->plan;
-  const tally_block_info *box = &thread->box;
+  const tally_block_info *block = &thread->block;
   int64_t *record = thread->run.records;
   for (int d = 0; d < plan->ndims; d++)
-    record[TALLY_RECORD_ORIGIN + d] = tally_wrap_add(box->origin[d], corner->at[d]);
+    record[TALLY_RECORD_ORIGIN + d] = tally_wrap_add(block->origin[d], corner->at[d]);
   for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {
-    const int64_t *strides = tally_block_strides(box, plan->ndims, input->column);
+    const int64_t *strides = tally_block_strides(block, plan->ndims, input->column);
     const int64_t *address = strides - 1;
-    record[TALLY_RECORD_ORIGIN + (address - box->origin)] =
+    record[TALLY_RECORD_ORIGIN + (address - block->origin)] =
         *address + tally_offset_in(corner, strides, plan->ndims);
   }
 }

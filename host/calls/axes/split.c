@@ -30,11 +30,11 @@ static int axis_of(const tally_grid *grid, int32_t dimension) {
 }
 
 /* The outermost long dimension among `candidates`, or else the longest, or TALLY_NONE. */
-static int32_t dimension_to_cut(const tally_plan *plan, const tally_block_info *box,
+static int32_t dimension_to_cut(const tally_plan *plan, const tally_block_info *block,
                                 const int64_t *extent, uint32_t candidates) {
   int32_t best = TALLY_NONE;
   tally_nest nest;
-  tally_inputs_nest(plan, box, &nest);
+  tally_inputs_nest(plan, block, &nest);
   for (int l = nest.depth - 1; l >= 0; l--)
     if (candidates >> nest.dimension[l] & 1 && extent[nest.dimension[l]] >= LONG_DIMENSION)
       return nest.dimension[l];
@@ -88,9 +88,10 @@ static void bound_blocks(tally_split *split, const tally_table_job *job) {
   const int64_t origin = job->grid->origin[axis_of(job->grid, split->dimension)];
   int64_t low = INT64_MAX, high = 0;
   for (int64_t b = 0; b < job->blocks->count; b++) {
-    const tally_block_info box = tally_blocks_info(job->blocks, b);
-    low = tally_min(low, box.origin[split->dimension] - origin);
-    high = tally_max(high, box.origin[split->dimension] - origin + box.extent[split->dimension]);
+    const tally_block_info block = tally_blocks_info(job->blocks, b);
+    low = tally_min(low, block.origin[split->dimension] - origin);
+    high =
+        tally_max(high, block.origin[split->dimension] - origin + block.extent[split->dimension]);
   }
   split->origin = low;
   split->extent = high - low;
@@ -120,27 +121,27 @@ static int64_t slab_start(const tally_split *split, int32_t slab, int64_t block_
 }
 
 bool tally_portion_of(const tally_split *split, const tally_table_job *job,
-                      const tally_block_info *box, int64_t start, int64_t end, int32_t slab,
+                      const tally_block_info *block, int64_t start, int64_t end, int32_t slab,
                       tally_portion *portion) {
   for (int d = 0; d < job->plan->ndims; d++) {
     portion->first[d] = 0;
-    portion->end[d] = box->extent[d];
+    portion->end[d] = block->extent[d];
   }
   if (split->nslabs > 1) {
     const int32_t d = split->dimension;
-    const int64_t origin = box->origin[d] - job->grid->origin[axis_of(job->grid, d)];
+    const int64_t origin = block->origin[d] - job->grid->origin[axis_of(job->grid, d)];
     portion->first[d] = tally_max(slab_start(split, slab, origin), 0);
-    portion->end[d] = tally_min(slab_start(split, slab + 1, origin), box->extent[d]);
+    portion->end[d] = tally_min(slab_start(split, slab + 1, origin), block->extent[d]);
     if (portion->first[d] >= portion->end[d]) return false;
   }
-  start = tally_max(start - box->start, 0);
-  end = tally_min(end - box->start, box->count);
-  if (start >= end || end - start == box->count) return start < end;
+  start = tally_max(start - block->start, 0);
+  end = tally_min(end - block->start, block->count);
+  if (start >= end || end - start == block->count) return start < end;
 
-  const int32_t d = dimension_to_cut(job->plan, box, box->extent, ~split->kept);
-  if (d == TALLY_NONE) return end == box->count;
-  const int64_t layer = box->count / box->extent[d];
-  portion->first[d] = aligned(start / layer, box->extent[d], split->nparts);
-  portion->end[d] = aligned(end / layer, box->extent[d], split->nparts);
+  const int32_t d = dimension_to_cut(job->plan, block, block->extent, ~split->kept);
+  if (d == TALLY_NONE) return end == block->count;
+  const int64_t layer = block->count / block->extent[d];
+  portion->first[d] = aligned(start / layer, block->extent[d], split->nparts);
+  portion->end[d] = aligned(end / layer, block->extent[d], split->nparts);
   return portion->first[d] < portion->end[d];
 }

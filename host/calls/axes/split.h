@@ -34,7 +34,7 @@ typedef struct tally_portion {
 /* Finds the portion for a slab, and for the part with the elements from `start` up to `end`. A part
  * that ends within a block cuts it along one reduced dimension. Returns false if it is empty. */
 bool tally_portion_of(const tally_split *split, const tally_table_job *job,
-                      const tally_block_info *box, int64_t start, int64_t end, int32_t slab,
+                      const tally_block_info *block, int64_t start, int64_t end, int32_t slab,
                       tally_portion *portion);
 
 #endif

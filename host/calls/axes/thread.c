@@ -99,17 +99,17 @@ int64_t tally_axes_open(tally_axes_thread *thread, void *base, const tally_axes_
 
 /* Returns false if the block's keys leave it out. Any keys are per block, and have been checked. */
 static bool enter_block(tally_axes_thread *thread) {
-  const tally_block_info *box = &thread->box;
-  tally_sweep_enter_piece(&thread->reducer.sweep, box);
+  const tally_block_info *block = &thread->block;
+  tally_sweep_enter_piece(&thread->reducer.sweep, block);
   const int64_t cell = tally_cell_of_block(thread->call->job, tally_axes_evaluator(thread)->values);
   assert(cell != TALLY_BAD_KEY);
   if (cell == TALLY_LEFT_OUT) return false;
-  thread->corner = tally_grid_corner(thread->call->job->grid, box) + cell;
+  thread->corner = tally_grid_corner(thread->call->job->grid, block) + cell;
   int64_t pitch = 1;
   for (int d = thread->plan->ndims - 1; d >= 0; d--) {
     const bool kept = thread->call->split.kept >> d & 1;
     thread->rank_pitch[d] = kept ? 0 : pitch;
-    if (!kept) pitch *= box->extent[d];
+    if (!kept) pitch *= block->extent[d];
   }
   if (!thread->table) tally_finish_enter_block(thread);
   return true;
@@ -123,9 +123,9 @@ void tally_axes_reduce(tally_axes_thread *thread, int32_t part, int32_t slab, ta
   thread->table = table;
   for (int64_t b = start.block; b <= end.block && b < job->blocks->count; b++) {
     tally_portion portion;
-    thread->box = tally_blocks_info(job->blocks, b);
+    thread->block = tally_blocks_info(job->blocks, b);
     if (tally_axes_failed(thread)) return;
-    if (!tally_portion_of(split, job, &thread->box, start.element, end.element, slab, &portion))
+    if (!tally_portion_of(split, job, &thread->block, start.element, end.element, slab, &portion))
       continue;
     if (!enter_block(thread)) continue;
     tally_axes_make_loops(thread, &portion);

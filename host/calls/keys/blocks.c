@@ -4,8 +4,8 @@
 #include "plan/evaluate.h"
 
 static int64_t cell_of_block(const tally_table_job *job, int64_t block, tally_word *values) {
-  const tally_block_info box = tally_blocks_info(job->blocks, block);
-  tally_evaluate_block(job->plan, &box, values);
+  const tally_block_info info = tally_blocks_info(job->blocks, block);
+  tally_evaluate_block(job->plan, &info, values);
   return tally_cell_of_block(job, values);
 }
 
@@ -30,8 +30,8 @@ void tally_fill_by_block(void *data, int32_t number) {
   int64_t cell = cell_of_block(job, start.block, values);
   for (int64_t block = start.block;
        start.element < end && !tally_evaluator_failed(&thread->reducer.sweep.evaluator); block++) {
-    const tally_block_info box = tally_blocks_info(job->blocks, block);
-    const tally_boundary next = {block + 1, tally_min(box.start + box.count, end)};
+    const tally_block_info info = tally_blocks_info(job->blocks, block);
+    const tally_boundary next = {block + 1, tally_min(info.start + info.count, end)};
     const bool last = next.element == end;
     const int64_t next_cell = last ? cell : cell_of_block(job, next.block, values);
     if (!last && next_cell == cell) continue;

@@ -77,12 +77,12 @@ static bool sums_stream(const tally_table_job *job) {
     return false;
   for (int32_t a = 0; a < plan->naccumulators; a++)
     if (plan->accumulators[a].form.primitive != TALLY_ADD) return false;
-  const tally_block_info box = tally_blocks_info(job->blocks, 0);
+  const tally_block_info block = tally_blocks_info(job->blocks, 0);
   tally_nest merged;
-  tally_inputs_nest(plan, &box, &merged);
-  tally_nest_merge(&merged, tally_inputs_gaps(plan, &box, &merged));
+  tally_inputs_nest(plan, &block, &merged);
+  tally_nest_merge(&merged, tally_inputs_gaps(plan, &block, &merged));
   for (int32_t i = 0; i < plan->ninputs; i++)
-    if (tally_input_view(plan, &box, i).strides[merged.dimension[0]] != sizeof(tally_word))
+    if (tally_input_view(plan, &block, i).strides[merged.dimension[0]] != sizeof(tally_word))
       return false;
   return merged.depth == 1;
 }

@@ -24,8 +24,8 @@ static column column_of(const tally_matrix_sum *matrix, int32_t node) {
   if (load->op != TALLY_OP_LOAD && load->op != TALLY_OP_LOAD_REAL) return (column){0};
   const tally_input *input = &plan->inputs[load->source];
   if (input->declared.fill) return (column){0};
-  const tally_block_info box = tally_blocks_info(matrix->job->blocks, 0);
-  const tally_view view = tally_input_view(plan, &box, (int32_t)load->source);
+  const tally_block_info block = tally_blocks_info(matrix->job->blocks, 0);
+  const tally_view view = tally_input_view(plan, &block, (int32_t)load->source);
   return (column){view.data, input->declared.type, load->op == TALLY_OP_LOAD_REAL,
                   view.strides[matrix->line_dimension],
                   view.strides[matrix->job->grid->dimension[0]]};
@@ -53,15 +53,15 @@ static bool take_values(tally_matrix_sum *matrix, int32_t node) {
 static bool take_shape(tally_matrix_sum *matrix) {
   const tally_table_job *job = matrix->job;
   if (job->blocks->count != 1 || job->grid->naxes != 1 || job->grid->ndims != 2) return false;
-  const tally_block_info box = tally_blocks_info(job->blocks, 0);
+  const tally_block_info block = tally_blocks_info(job->blocks, 0);
   const int32_t kept = job->grid->dimension[0];
   matrix->nkeys = job->grid->extent[1];
-  matrix->lines.width = box.extent[kept];
-  matrix->lines.count = box.count / box.extent[kept];
+  matrix->lines.width = block.extent[kept];
+  matrix->lines.count = block.count / block.extent[kept];
   matrix->line_dimension = TALLY_NONE;
   for (int32_t d = 0; d < job->plan->ndims; d++)
-    if (d != kept && box.extent[d] == matrix->lines.count) matrix->line_dimension = d;
-  return matrix->line_dimension != TALLY_NONE && box.extent[kept] == job->grid->extent[0] &&
+    if (d != kept && block.extent[d] == matrix->lines.count) matrix->line_dimension = d;
+  return matrix->line_dimension != TALLY_NONE && block.extent[kept] == job->grid->extent[0] &&
          matrix->nkeys > 0;
 }
 

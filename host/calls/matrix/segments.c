@@ -132,12 +132,12 @@ static tally_status check_keys(const tally_matrix_sum *matrix, tally_error *erro
   for (int32_t t = 0; t < matrix->team.size; t++)
     line = tally_min(line, tally_matrix_thread_at(matrix, t)->bad_line);
   if (line == INT64_MAX || matrix->job->plan->drop_keys) return TALLY_OK;
-  const tally_block_info box = tally_blocks_info(matrix->job->blocks, 0);
+  const tally_block_info block = tally_blocks_info(matrix->job->blocks, 0);
   tally_word key;
   matrix->keys.gather(&key,
                       &(tally_patch){matrix->keys.data + line * matrix->keys.stride, 1, 0, 1});
   tally_bad_key bad = {.value = key.integer};
-  memcpy(bad.index, box.origin, matrix->job->plan->ndims * sizeof *bad.index);
+  memcpy(bad.index, block.origin, matrix->job->plan->ndims * sizeof *bad.index);
   bad.index[matrix->line_dimension] += line;
   return tally_table_refuse_key(matrix->job, &bad, error);
 }

@@ -54,7 +54,7 @@ typedef struct tally_steps_thread {
   int64_t found;         /* in its share of a search: the first element, or the count */
 
   tally_tiled_block block;
-  tally_box_tile tile;
+  tally_step_tile tile;
   int64_t number;                    /* of the tile in the block's grid, or TALLY_NONE */
   tally_tile_view *inputs, *targets; /* per input of the plan, and per write of a map or a scan */
 
@@ -114,7 +114,7 @@ static inline void tally_steps_slide(tally_steps_thread *thread, int l, int64_t 
 }
 
 /* Where one of the tile's planes starts. */
-static inline char *tally_view_plane(const tally_box_tile *tile, const tally_tile_view *view,
+static inline char *tally_view_plane(const tally_step_tile *tile, const tally_tile_view *view,
                                      int64_t plane) {
   const char *start = view->start;
   for (int l = 2; plane; l++)

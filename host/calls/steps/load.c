@@ -22,7 +22,7 @@ void tally_steps_list_readers(tally_steps_thread *thread) {
 
 /* Kernels read whole groups, so a ragged tile is always gathered. */
 static void load(tally_steps_thread *thread, int32_t number) {
-  const tally_box_tile *tile = &thread->tile;
+  const tally_step_tile *tile = &thread->tile;
   const tally_reader *reader = &thread->readers[number];
   const tally_tile_view *view = reader->view;
   if (reader->direct && view->packed && tile->count % TALLY_GROUP == 0) {
@@ -39,7 +39,7 @@ static void load(tally_steps_thread *thread, int32_t number) {
 
 /* Tells the evaluator the indices of the tile, for index() and computed columns. */
 static void place_tile(tally_steps_thread *thread) {
-  const tally_box_tile *tile = &thread->tile;
+  const tally_step_tile *tile = &thread->tile;
   tally_nest nest = *tile->nest;
   int64_t offsets[TALLY_MAX_DIMS] = {0};
   for (int l = 0; l < nest.depth; l++) {

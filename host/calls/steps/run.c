@@ -77,10 +77,10 @@ void tally_steps_share(tally_steps_thread *thread, int32_t part,
   for (int64_t r = start.block; r < blocks->count && tally_blocks_info(blocks, r).start < end;
        r++) {
     tally_steps_enter(thread, r);
-    const tally_block_info *box = &thread->block.from;
+    const tally_block_info *block = &thread->block.from;
     const int64_t items = count_items(thread);
-    work(thread, tally_items_before(items, start.element - box->start, box->count),
-         tally_items_before(items, end - box->start, box->count));
+    work(thread, tally_items_before(items, start.element - block->start, block->count),
+         tally_items_before(items, end - block->start, block->count));
     if (tally_evaluator_failed(&thread->evaluator)) return;
   }
 }

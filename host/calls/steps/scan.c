@@ -43,7 +43,7 @@ static void start_carries(const tally_steps_thread *thread, tally_running *carri
 }
 
 TALLY_INLINE tally_scan_tile tile_of(tally_steps_thread *thread) {
-  const tally_box_tile *tile = &thread->tile;
+  const tally_step_tile *tile = &thread->tile;
   const int scanned = thread->block.leading;
   tally_scan_tile scan = {.width = 1, .length = tile->extent[scanned], .planes = 1};
   for (int l = 0; l < scanned; l++) scan.width *= tile->extent[l];

@@ -74,7 +74,7 @@ TALLY_INLINE bool mark_tile(tally_steps_thread *thread, uint64_t *marks) {
  * Returns its length, or 0 if the row is too short. */
 static int64_t mark_row(tally_steps_thread *thread, int64_t most) {
   const tally_steps_call *call = thread->call;
-  const tally_box_tile *tile = &thread->tile;
+  const tally_step_tile *tile = &thread->tile;
   const int64_t length = tile->count;
   const int64_t streams = call->streams;
   const int64_t row = tally_min(tile->nest->extent[0] - tile->at[0], most);
@@ -97,11 +97,11 @@ static int64_t mark_row(tally_steps_thread *thread, int64_t most) {
  * the thread, and there are none if a callback has failed. */
 static tally_marked mark_next(tally_steps_thread *thread, tally_share *left) {
   const tally_steps_call *call = thread->call;
-  const tally_block_info *box = &thread->block.from;
-  if (left->first == box->start + box->count) tally_steps_enter(thread, thread->block.number + 1);
+  const tally_block_info *info = &thread->block.from;
+  if (left->first == info->start + info->count) tally_steps_enter(thread, thread->block.number + 1);
   const int64_t most = tally_min(left->end - left->first, TALLY_MARKED_RUN);
   const int64_t tile = thread->block.nest.extent[0] > call->tile ? call->row_tile : call->tile;
-  tally_steps_take_run(thread, left->first - box->start, tally_min(most, tile));
+  tally_steps_take_run(thread, left->first - info->start, tally_min(most, tile));
   int64_t count = mark_row(thread, most);
   if (count == 0 && mark_tile(thread, thread->marks)) count = thread->tile.count;
   left->first = count ? left->first + count : left->end;
@@ -221,12 +221,12 @@ void tally_host_find_all(tally_steps_call *call) {
 
 /* ---- Compaction ---- */
 
-static tally_share within(tally_share elements, const tally_block_info *box) {
-  return (tally_share){tally_max(elements.first, box->start),
-                       tally_min(elements.end, box->start + box->count)};
+static tally_share within(tally_share elements, const tally_block_info *info) {
+  return (tally_share){tally_max(elements.first, info->start),
+                       tally_min(elements.end, info->start + info->count)};
 }
 
-static void pack_row(const tally_steps_thread *thread, const tally_box_tile *row, int32_t write,
+static void pack_row(const tally_steps_thread *thread, const tally_step_tile *row, int32_t write,
                      int64_t rank, int64_t kept, tally_marked marked) {
   const tally_step_job *job = thread->call->job;
   const tally_tiled_block *block = &thread->block;
@@ -254,7 +254,7 @@ static void pack(const tally_steps_thread *thread, tally_share elements, tally_s
   int64_t rank = call->job->found[block->from.number] -
                  count_marks(call, (tally_share){elements.first, counted});
   for (int64_t at = elements.first; at < elements.end;) {
-    tally_box_tile row;
+    tally_step_tile row;
     tally_consecutive_tile(&row, &block->nest, at - block->from.start,
                            tally_min(elements.end - at, PACKED_RUN));
     const tally_marked marked = {call->marks, at, row.extent[0]};
@@ -289,8 +289,8 @@ static void count_round(const search *s) {
   const tally_step_job *job = s->call->job;
   const int64_t last = tally_blocks_find(job->from, s->round.end - 1);
   for (int64_t r = tally_blocks_find(job->from, s->round.first); r <= last; r++) {
-    const tally_block_info box = tally_blocks_info(job->from, r);
-    job->found[box.number] += count_marks(s->call, within(s->round, &box));
+    const tally_block_info info = tally_blocks_info(job->from, r);
+    job->found[info.number] += count_marks(s->call, within(s->round, &info));
   }
 }
 

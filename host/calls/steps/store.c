@@ -11,7 +11,7 @@ typedef struct side {
 TALLY_INLINE void copy(const tally_steps_thread *thread, int32_t write, side to, side from,
                        const tally_word *mask) {
   const tally_steps_call *call = thread->call;
-  const tally_box_tile *tile = &thread->tile;
+  const tally_step_tile *tile = &thread->tile;
   const int size_class = tally_size_class(call->job->writes[write].type);
   const int64_t size = INT64_C(1) << size_class;
   const int64_t row = tile->extent[0] * size;

@@ -88,12 +88,12 @@ void tally_tiled_block_open(tally_tiled_block *block, const tally_step_job *job,
   }
 }
 
-static void begin(tally_box_tile *tile, const tally_nest *nest) {
+static void begin(tally_step_tile *tile, const tally_nest *nest) {
   tile->nest = nest;
   tile->count = tile->planes = tile->extent[0] = tile->extent[1] = 1;
 }
 
-static void set_loop(tally_box_tile *tile, int l, int64_t at, int64_t most) {
+static void set_loop(tally_step_tile *tile, int l, int64_t at, int64_t most) {
   const int64_t extent = tally_min(most, tile->nest->extent[l] - at);
   tile->at[l] = at;
   tile->extent[l] = extent;
@@ -101,7 +101,7 @@ static void set_loop(tally_box_tile *tile, int l, int64_t at, int64_t most) {
   if (l >= 2) tile->planes *= extent;
 }
 
-void tally_numbered_tile(tally_box_tile *tile, const tally_tiled_block *block, int64_t number) {
+void tally_numbered_tile(tally_step_tile *tile, const tally_tiled_block *block, int64_t number) {
   const int64_t along = tally_take_digit(&number, block->tiles[block->leading]);
   begin(tile, &block->nest);
   for (int l = 0; l < block->nest.depth; l++) {
@@ -110,7 +110,7 @@ void tally_numbered_tile(tally_box_tile *tile, const tally_tiled_block *block, i
   }
 }
 
-void tally_consecutive_tile(tally_box_tile *tile, const tally_nest *nest, int64_t element,
+void tally_consecutive_tile(tally_step_tile *tile, const tally_nest *nest, int64_t element,
                             int64_t most) {
   begin(tile, nest);
   for (int l = 0; l < nest->depth; l++) {

@@ -20,18 +20,18 @@ typedef struct tally_tiled_block {
 } tally_tiled_block;
 
 /* A tile. Its elements are in the order of the loops, and the first two loops make a plane. */
-typedef struct tally_box_tile {
+typedef struct tally_step_tile {
   const tally_nest *nest;
   int64_t at[TALLY_MAX_DIMS], extent[TALLY_MAX_DIMS];
   int64_t count, planes;
-} tally_box_tile;
+} tally_step_tile;
 
 /* `tile` is the most elements that a tile may have, and `row_tile` the most where rows are longer
  * than that. The grid does not depend on the threads. */
 void tally_tiled_block_open(tally_tiled_block *block, const tally_step_job *job, int64_t number,
                             bool indexed, int64_t tile, int64_t row_tile);
 
-static inline int64_t tally_plane_count(const tally_box_tile *tile) {
+static inline int64_t tally_plane_count(const tally_step_tile *tile) {
   return tile->extent[0] * tile->extent[1];
 }
 
@@ -43,10 +43,10 @@ static inline int64_t tally_take_digit(int64_t *number, int64_t base) {
 }
 
 /* One tile of the grid. */
-void tally_numbered_tile(tally_box_tile *tile, const tally_tiled_block *block, int64_t number);
+void tally_numbered_tile(tally_step_tile *tile, const tally_tiled_block *block, int64_t number);
 
 /* The largest tile of at most `most` consecutive elements, from `element` on. */
-void tally_consecutive_tile(tally_box_tile *tile, const tally_nest *nest, int64_t element,
+void tally_consecutive_tile(tally_step_tile *tile, const tally_nest *nest, int64_t element,
                             int64_t most);
 
 #endif

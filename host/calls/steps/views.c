@@ -14,7 +14,7 @@ void tally_steps_enter(tally_steps_thread *thread, int64_t block) {
 /* Lists what follows a view's first plane in memory, if its elements lie close together. */
 static void look_ahead(tally_steps_thread *thread, const tally_tile_view *view) {
   enum { DENSE_BYTES = 16 }; /* for each element */
-  const tally_box_tile *tile = &thread->tile;
+  const tally_step_tile *tile = &thread->tile;
   if (view->stride <= 0 || view->row_stride < 0) return;
   const int64_t bytes =
       (tile->extent[0] - 1) * view->stride + (tile->extent[1] - 1) * view->row_stride;
@@ -29,7 +29,7 @@ static void look_ahead(tally_steps_thread *thread, const tally_tile_view *view) 
  * computed column. */
 static void open_view(tally_steps_thread *thread, tally_tile_view *view, tally_view whole,
                       int64_t size) {
-  const tally_box_tile *tile = &thread->tile;
+  const tally_step_tile *tile = &thread->tile;
   const tally_nest *nest = tile->nest;
   const int64_t *strides = whole.strides;
   *view = (tally_tile_view){NULL, strides, strides[nest->dimension[0]],

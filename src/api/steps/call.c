@@ -143,11 +143,11 @@ tally_status tally_scan(tally_context *context, const tally_plan *plan, const ta
 }
 
 static tally_position position_of(const tally_blocks *blocks, int64_t element) {
-  const tally_block_info box = tally_blocks_info(blocks, tally_blocks_find(blocks, element));
-  tally_position position = {true, box.id};
-  element -= box.start;
-  for (int d = blocks->schema.ndims - 1; d >= 0; element /= box.extent[d--])
-    position.index[d] = box.origin[d] + element % box.extent[d];
+  const tally_block_info block = tally_blocks_info(blocks, tally_blocks_find(blocks, element));
+  tally_position position = {true, block.id};
+  element -= block.start;
+  for (int d = blocks->schema.ndims - 1; d >= 0; element /= block.extent[d--])
+    position.index[d] = block.origin[d] + element % block.extent[d];
   return position;
 }
 

@@ -28,15 +28,15 @@ static view view_of(const tally_step_job *job, const tally_member *member) {
                   &word};
   const tally_schema *schema = member->written ? &job->to->schema : &job->from->schema;
   const tally_block_info from = tally_blocks_info(job->from, member->record);
-  const tally_block_info box =
+  const tally_block_info block =
       member->written ? tally_steps_destination(job, member->record) : from;
-  view made = {tally_block_data(&box, schema->ndims, member->column),
+  view made = {tally_block_data(&block, schema->ndims, member->column),
                tally_type_size(schema->columns[member->column].type),
                schema->ndims,
                {0},
-               tally_block_strides(&box, schema->ndims, member->column)};
-  for (int d = 0; d < made.ndims; d++) made.extent[d] = box.extent[d];
-  if (box.count > from.count) made.extent[0] = from.count; /* more room than can be needed */
+               tally_block_strides(&block, schema->ndims, member->column)};
+  for (int d = 0; d < made.ndims; d++) made.extent[d] = block.extent[d];
+  if (block.count > from.count) made.extent[0] = from.count; /* more room than can be needed */
   return made;
 }
 

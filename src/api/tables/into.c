@@ -30,9 +30,9 @@ static tally_status number_positions(tally_table_job *job, tally_error *error) {
     int64_t lo = INT64_MAX;
     int64_t hi = INT64_MIN;
     for (int64_t b = 0; b < blocks->count; b++) {
-      const tally_block_info box = tally_blocks_info(blocks, b);
-      lo = tally_min(lo, box.origin[d]);
-      hi = tally_max(hi, box.origin[d] + (box.extent[d] - 1));
+      const tally_block_info block = tally_blocks_info(blocks, b);
+      lo = tally_min(lo, block.origin[d]);
+      hi = tally_max(hi, block.origin[d] + (block.extent[d] - 1));
     }
     job->numbering.origin[d] = lo;
     job->numbering.pitch[d] = pitch;

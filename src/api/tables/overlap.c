@@ -17,10 +17,10 @@ static tally_lattice lattice_of(const void *user, const tally_member *member) {
   }
   const int ndims = job->plan->ndims;
   const tally_input *input = &job->plan->inputs[member->column];
-  const tally_block_info box = tally_blocks_info(job->blocks, member->record);
-  return tally_lattice_of(tally_block_data(&box, ndims, input->column),
-                          tally_type_size(input->declared.type), ndims, box.extent,
-                          tally_block_strides(&box, ndims, input->column));
+  const tally_block_info block = tally_blocks_info(job->blocks, member->record);
+  return tally_lattice_of(tally_block_data(&block, ndims, input->column),
+                          tally_type_size(input->declared.type), ndims, block.extent,
+                          tally_block_strides(&block, ndims, input->column));
 }
 
 static tally_view_name name_of(const void *user, const tally_member *member) {

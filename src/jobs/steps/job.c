@@ -9,9 +9,9 @@ tally_block_info tally_steps_destination(const tally_step_job *job, int64_t reco
    * of their blocks are empty. */
   for (int64_t low = 0, high = to->count, guess = record < high ? record : 0; low < high;
        guess = low + (high - low) / 2) {
-    const tally_block_info box = tally_blocks_info(to, guess);
-    if (box.number == number) return box;
-    if (box.number < number)
+    const tally_block_info block = tally_blocks_info(to, guess);
+    if (block.number == number) return block;
+    if (block.number < number)
       low = guess + 1;
     else
       high = guess;

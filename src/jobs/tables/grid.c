@@ -81,17 +81,17 @@ tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
 tally_status tally_grid_check_blocks(const tally_grid *grid, const tally_blocks *blocks,
                                      tally_error *error) {
   for (int64_t b = 0; grid->naxes && b < blocks->count; b++) {
-    const tally_block_info box = tally_blocks_info(blocks, b);
+    const tally_block_info block = tally_blocks_info(blocks, b);
     for (int a = 0; a < grid->naxes; a++) {
       const int d = grid->dimension[a];
-      const int64_t last = box.origin[d] + (box.extent[d] - 1);
-      if (box.origin[d] >= grid->origin[a] &&
+      const int64_t last = block.origin[d] + (block.extent[d] - 1);
+      if (block.origin[d] >= grid->origin[a] &&
           (uint64_t)last - (uint64_t)grid->origin[a] < (uint64_t)grid->extent[a])
         continue;
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                         "block %" PRId64 ": its indices %" PRId64 " to %" PRId64 " in dimension %d "
                         "leave the table, whose origin there is %" PRId64 " and extent %" PRId64,
-                        box.number, box.origin[d], last, d, grid->origin[a], grid->extent[a]);
+                        block.number, block.origin[d], last, d, grid->origin[a], grid->extent[a]);
     }
   }
   return TALLY_OK;

@@ -27,10 +27,10 @@ tally_shape tally_grid_shape(const tally_grid *grid);
 tally_hash tally_grid_hash(const tally_grid *grid);
 
 /* The cell of a block's first element, if all its keys are 0. */
-static inline int64_t tally_grid_corner(const tally_grid *grid, const tally_block_info *box) {
+static inline int64_t tally_grid_corner(const tally_grid *grid, const tally_block_info *block) {
   int64_t cell = 0;
   for (int a = 0; a < grid->naxes; a++)
-    cell += (box->origin[grid->dimension[a]] - grid->origin[a]) * grid->pitch[a];
+    cell += (block->origin[grid->dimension[a]] - grid->origin[a]) * grid->pitch[a];
   return cell;
 }
 

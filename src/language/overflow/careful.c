@@ -26,7 +26,7 @@ static int32_t copy_node(tally_graph *graph, tally_careful *careful, int32_t n) 
     const int32_t real = tally_unwrapped(graph, careful->terms[node.arg[0]]);
     return tally_graph_append(graph, graph->nodes[real]);
   }
-  bool changed = node.op == TALLY_OP_SINK;
+  bool changed = node.op == TALLY_OP_ACCUMULATOR;
   for (int i = 0; i < 3; i++) {
     const int32_t copy = copy_of(careful, node.arg[i]);
     changed = changed || copy != node.arg[i];

@@ -101,9 +101,9 @@ static int32_t where(const finder *f, int32_t mask, int32_t fault) {
 /* The fault in the values that an accumulator takes, for itself or for one of its readings. */
 static int32_t fault_of_feed(const finder *f, int32_t n) {
   const tally_node node = f->graph->nodes[n];
-  if (node.op != TALLY_OP_SINK && node.op != TALLY_OP_READING) return f->none;
-  const int32_t sink = node.op == TALLY_OP_SINK ? n : node.arg[0];
-  return where(f, f->graph->nodes[sink].arg[TALLY_MASK],
+  if (node.op != TALLY_OP_ACCUMULATOR && node.op != TALLY_OP_READING) return f->none;
+  const int32_t accumulator = node.op == TALLY_OP_ACCUMULATOR ? n : node.arg[0];
+  return where(f, f->graph->nodes[accumulator].arg[TALLY_MASK],
                either(f, whole_fault(f, node.arg[1]), whole_fault(f, node.arg[2])));
 }
 

@@ -52,12 +52,12 @@ static void plan_extremes(tally_graph *graph, const tally_outputs *guarded,
     if (!marked[n]) continue;
     guard->measured[guard->nmeasured++] = careful->renumbered[n];
     /* A new accumulator, so that its state comes after all of the guarded plan's. */
-    const tally_node sink = {TALLY_OP_SINK,
-                             TALLY_PER_RESULT,
-                             graph->nodes[n].real,
-                             {TALLY_NONE, n, TALLY_NONE},
-                             TALLY_RANGE};
-    const int32_t range = tally_graph_append(graph, sink);
+    const tally_node accumulator = {TALLY_OP_ACCUMULATOR,
+                                    TALLY_PER_RESULT,
+                                    graph->nodes[n].real,
+                                    {TALLY_NONE, n, TALLY_NONE},
+                                    TALLY_RANGE};
+    const int32_t range = tally_graph_append(graph, accumulator);
     for (tally_reading_kind end = TALLY_READ_MIN; end <= TALLY_READ_MAX; end++)
       tally_add_unnamed_output(graph, &outputs,
                                tally_graph_reading(graph, end, range, TALLY_NONE, TALLY_NONE));
