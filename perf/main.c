@@ -112,7 +112,8 @@ static bench_problem run_job(suite *self, const bench_job *job) {
   if (!trial->problem && !self->options.check)
     trial->problem = bench_measure_all(trial, self->options.seconds);
   show_progress(self, NULL);
-  if (!trial->problem && self->options.count) trial->problem = bench_counts_print(trial);
+  if (!trial->problem && self->options.count)
+    trial->problem = bench_counts_print(trial, self->options.common);
   const bench_problem problem = bench_results_add(&self->results, trial, NULL);
   bench_report_trial(&self->report, trial);
   bench_trial_destroy(trial);

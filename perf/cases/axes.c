@@ -8,10 +8,14 @@ typedef struct operation {
   const char *numpy, *torch; /* with the axis left open */
   double offset;
   bool position;
+  bool widens; /* the output is f64 */
 } operation;
 
 static const operation sum = {"sum", "s = sum(x)", "x.sum(axis=%s, keepdims=True, out=out)",
                               "torch.sum(x, %s, keepdim=True, out=out)"};
+static const operation widened = {
+    "sum", "s = sum(x)", "x.sum(axis=%s, dtype='f8', keepdims=True, out=out)",
+    "torch.sum(x, %s, dtype=torch.float64, keepdim=True, out=out)", .widens = true};
 static const operation shifted = {"sum+1", "s = sum(x + 1)",
                                   "(x + 1).sum(axis=%s, keepdims=True, out=out)",
                                   "torch.sum(x + 1, %s, keepdim=True, out=out)", 1};
@@ -53,7 +57,8 @@ static void enter_rival(bench_trial *trial, const bench_case *spec, const char *
 static void setup(bench_trial *trial, const bench_case *spec) {
   const operation *op = spec->user;
   bench_array *x = bench_input(trial, "x", spec->type, spec->shape);
-  bench_array *out = bench_output(trial, "out", op->position ? TALLY_I64 : spec->type,
+  const tally_type number = op->widens ? TALLY_F64 : spec->type;
+  bench_array *out = bench_output(trial, "out", op->position ? TALLY_I64 : number,
                                   BENCH_SHAPE(spec->option & ALONG_ROWS ? spec->shape[0] : 1,
                                               spec->option & ALONG_COLUMNS ? spec->shape[1] : 1));
   if (spec->type == TALLY_I64)
@@ -128,4 +133,13 @@ BENCH_REGISTER {
   add_large_shapes(&sum, TALLY_F32, "f32", true);
   add_large_shapes(&sum, TALLY_I64, "i64", false);
   add_large_shapes(&shifted, TALLY_F32, "f32", false);
+  const int64_t shapes[][2] = {{1 << 18, 512}, {1 << 24, 3}};
+  for (int s = 0; s < BENCH_COUNT(shapes); s++)
+    bench_add((bench_case){.setup = setup,
+                           .shape = {shapes[s][0], shapes[s][1]},
+                           .type = TALLY_F32,
+                           .option = ALONG_ROWS,
+                           .user = &widened,
+                           .placement = BENCH_DEVICE},
+              "axes/rows-Nx%d/sum-f32-f64", (int)shapes[s][1]);
 }

@@ -6,14 +6,9 @@
 
 static const tally_plan_options exact = {.exact = 1};
 
-/* Box and Muller's transform. */
-static double normal(int64_t i) {
-  return sqrt(-2 * log(1 - bench_random(0, i, 0, 1))) * cos(bench_random(1, i, 0, 2 * M_PI));
-}
-
 static void fill_normal(const bench_data *data, int64_t first, int64_t count) {
   double *x = data->host[0];
-  for (int64_t i = first; i < first + count; i++) x[i] = normal(i);
+  for (int64_t i = first; i < first + count; i++) x[i] = bench_normal(0, i);
 }
 
 /* Either sign, with a logarithm that is uniform over this many decades around 1. */

@@ -34,6 +34,20 @@ static void five_operations(bench_trial *trial, const bench_case *spec) {
                      (bench_python){"torch", .statement = "out = 2.5 * x + 1.5 * y - x * z"});
 }
 
+static void axpy(bench_trial *trial, const bench_case *spec) {
+  bench_array *x = bench_input(trial, "x", TALLY_F64, spec->shape);
+  bench_array *y = bench_input(trial, "y", TALLY_F64, spec->shape);
+  bench_array *out = bench_output(trial, "out", TALLY_F64, spec->shape);
+  bench_fill(trial, x, 0, 1);
+  bench_fill(trial, y, 0, 1);
+  for (int64_t i = 0; i < out->count; i++)
+    bench_set(out, i, 2.5 * bench_get(x, i) + bench_get(y, i));
+  enter(trial, "out = 2.5 * x + y", BENCH_LIST(x, y), out);
+  bench_enter_floor_of(trial, BENCH_LIST(x, y), BENCH_LIST(out));
+  bench_enter_python(trial,
+                     (bench_python){"torch", .statement = "torch.add(y, x, alpha=2.5, out=out)"});
+}
+
 static void convert(bench_trial *trial, const bench_case *spec) {
   bench_array *x = bench_input(trial, "x", TALLY_F64, spec->shape);
   bench_array *out = bench_output(trial, "out", spec->type, spec->shape);
@@ -88,6 +102,8 @@ BENCH_REGISTER {
                          .placement = BENCH_ANYWHERE,
                          .goals = {numexpr, BENCH_TWICE_THE_FLOOR}},
             "steps/map/4M");
+  bench_add((bench_case){.setup = axpy, .shape = {1 << 25}, .placement = BENCH_DEVICE},
+            "steps/axpy/32M");
   bench_add((bench_case){.setup = convert, .shape = {1 << 23}, .goals = {BENCH_TWICE_THE_FLOOR}},
             "steps/copy/8M");
   bench_add((bench_case){.setup = convert,

@@ -44,6 +44,12 @@ static double mean_size(const bench_array *array) {
   return mean;
 }
 
+static bool is_poison(const bench_array *array, int64_t index) {
+  const int64_t width = bench_type_bytes(array->type);
+  const unsigned char *bytes = (const unsigned char *)array->host + index * width;
+  return bytes[0] == REAL_POISON && memcmp(bytes, bytes + 1, (size_t)width - 1) == 0;
+}
+
 /* The first element that is wrong, or -1. */
 static int64_t first_wrong(const bench_array *got, const bench_array *expected, double tolerance) {
   if (memcmp(got->host, expected->host, (size_t)bench_used_bytes(got)) == 0) return -1;
@@ -52,7 +58,8 @@ static int64_t first_wrong(const bench_array *got, const bench_array *expected, 
   for (int64_t i = 0; i < got->used; i++) {
     const double value = bench_get(got, i), right = bench_get(expected, i);
     const bool close = isfinite(right) && fabs(value - right) <= tolerance * (fabs(right) + scale);
-    if (tolerance > 0 && close) continue;
+    const bool both_nan = isnan(right) && isnan(value) && !is_poison(got, i);
+    if (tolerance > 0 && (close || both_nan)) continue;
     if (memcmp((char *)got->host + i * width, (char *)expected->host + i * width, (size_t)width) !=
         0)
       return i;

@@ -9,7 +9,7 @@ bool bench_is_simulated(void);
 
 /* Sets the simulator up, and prints the table's heading. */
 void bench_counts_start(void);
-/* Calls each of Tally's contenders once, and prints a row for it. */
-bench_problem bench_counts_print(const bench_trial *trial);
+/* Calls each contender once, or only the one that has a goal, and prints a row for it. */
+bench_problem bench_counts_print(const bench_trial *trial, bool only_goals);
 
 #endif

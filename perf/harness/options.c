@@ -22,6 +22,7 @@ static const char usage[] =
     "  --list           print the names of the cases\n"
     "  --quick          cut the cases down, so that all of them take under a minute\n"
     "  --goals          only the cases that have speed goals, and the rivals that those name\n"
+    "  --common         only the common GPU cases, which have goals for their counts\n"
     "  --json FILE      also write the results there, trial by trial\n"
     "  --target NAME    cpu (the default), gpu, gpu:N or emu\n"
     "  --threads LIST   CPU thread counts (default: 1,all)\n"
@@ -92,29 +93,23 @@ static void settle(bench_options *options) {
 }
 
 bench_options bench_options_parse(int argc, char **argv) {
-  static const struct option known[] = {{"list", no_argument, NULL, 'l'},
-                                        {"quick", no_argument, NULL, 'q'},
-                                        {"goals", no_argument, NULL, 'g'},
-                                        {"json", required_argument, NULL, 'j'},
-                                        {"target", required_argument, NULL, 'd'},
-                                        {"threads", required_argument, NULL, 't'},
-                                        {"seconds", required_argument, NULL, 's'},
-                                        {"memory", required_argument, NULL, 'm'},
-                                        {"only", required_argument, NULL, 'o'},
-                                        {"without", required_argument, NULL, 'w'},
-                                        {"peer", required_argument, NULL, 'p'},
-                                        {"tiny", no_argument, NULL, 'y'},
-                                        {"check", no_argument, NULL, 'c'},
-                                        {"serve", no_argument, NULL, 'v'},
-                                        {"help", no_argument, NULL, 'h'},
-                                        {"count", no_argument, NULL, 'n'},
-                                        {0}};
+  static const struct option known[] = {
+      {"list", no_argument, NULL, 'l'},          {"quick", no_argument, NULL, 'q'},
+      {"goals", no_argument, NULL, 'g'},         {"common", no_argument, NULL, 'C'},
+      {"json", required_argument, NULL, 'j'},    {"target", required_argument, NULL, 'd'},
+      {"threads", required_argument, NULL, 't'}, {"seconds", required_argument, NULL, 's'},
+      {"memory", required_argument, NULL, 'm'},  {"only", required_argument, NULL, 'o'},
+      {"without", required_argument, NULL, 'w'}, {"peer", required_argument, NULL, 'p'},
+      {"tiny", no_argument, NULL, 'y'},          {"check", no_argument, NULL, 'c'},
+      {"serve", no_argument, NULL, 'v'},         {"help", no_argument, NULL, 'h'},
+      {"count", no_argument, NULL, 'n'},         {0}};
   bench_options options = {.target = "cpu", .seconds = -1};
   for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
     switch (option) {
     case 'l': options.list = true; break;
     case 'q': options.quick = true; break;
     case 'g': options.goals = true; break;
+    case 'C': options.common = true; break;
     case 'j': options.json = optarg; break;
     case 'd': options.target = optarg; break;
     case 't': parse_threads(&options, optarg); break;

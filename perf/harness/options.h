@@ -15,7 +15,7 @@ typedef struct bench_options {
   int nthreads; /* 0 leaves them to each case */
   double seconds;
   int64_t memory; /* bytes; 0 means the default */
-  bool quick, goals, tiny, check, count, list, serve;
+  bool quick, goals, common, tiny, check, count, list, serve;
   char **patterns;
   int npatterns;
 } bench_options;

@@ -3,6 +3,7 @@
 #ifndef BENCH_RANDOM_H
 #define BENCH_RANDOM_H
 
+#include <math.h>
 #include <stdint.h>
 
 static inline uint64_t bench_random_bits(int stream, int64_t index) {
@@ -15,6 +16,12 @@ static inline uint64_t bench_random_bits(int stream, int64_t index) {
 /* Uniform in [low, high). */
 static inline double bench_random(int stream, int64_t index, double low, double high) {
   return low + (high - low) * 0x1p-53 * (double)(int64_t)(bench_random_bits(stream, index) >> 11);
+}
+
+/* Normal, by Box and Muller's transform. It uses the next stream too. */
+static inline double bench_normal(int stream, int64_t index) {
+  return sqrt(-2 * log(1 - bench_random(stream, index, 0, 1))) *
+         cos(bench_random(stream + 1, index, 0, 2 * M_PI));
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "harness/schedule.h"
 
+#include "harness/budgets.h"
 #include "harness/machine.h"
 
 #include <stdio.h>
@@ -13,6 +14,7 @@ bool bench_is_chosen(const bench_options *options, const bench_case *spec) {
   bool has_goals = false;
   for (int i = 0; i < BENCH_MAX_GOALS; i++) has_goals |= spec->goals[i].rival != NULL;
   return spec->name && (has_goals || !options->goals) &&
+         (!options->common || bench_budget_of(spec->name)) &&
          bench_matches(spec->name, options->patterns, options->npatterns);
 }
 
@@ -84,6 +86,8 @@ static void add_jobs(bench_schedule *schedule, const bench_options *options,
       job->settings.judged &= spec.threads <= info->threads;
       if (options->goals && !name_contenders(job, info->isa)) continue;
       if (options->goals && !settings.only) job->settings.only = job->only;
+      if (options->common && options->count)
+        job->settings.only = bench_budget_of(spec.name)->contender;
       size_job(job, options);
       schedule->count++;
     }

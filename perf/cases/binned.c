@@ -1,0 +1,120 @@
+/* Reductions by 128 bins of a coordinate z, which may spread the elements evenly or crowd them. */
+#include "harness/setup.h"
+
+enum { BINS = 128 };
+
+typedef enum spread { UNIFORM, GAUSSIAN, SORTED, EQUAL, SPREADS } spread;
+static const char *const spread_names[SPREADS] = {"uniform", "gaussian", "sorted", "equal"};
+
+/* Two thirds of the Gaussian's elements lie in an eighth of the bins. */
+static double coordinate(spread how, int64_t i, int64_t count) {
+  switch (how) {
+  case UNIFORM: return bench_random(0, i, 0, 1);
+  case GAUSSIAN: return 0.5 + bench_normal(8, i) / 16;
+  case SORTED: return (double)i / (double)count;
+  default: return 0.3;
+  }
+}
+
+static void fill_coordinate(bench_array *z, const bench_case *spec) {
+  for (int64_t i = 0; i < z->count; i++)
+    bench_set(z, i, coordinate((spread)spec->option, i, z->count));
+}
+
+/* -1 for an element that lies in no bin. */
+static int64_t bin_of(const bench_array *z, int64_t i) {
+  const double at = bench_get(z, i);
+  return at >= 0 && at < 1 ? (int64_t)(at * BINS) : -1;
+}
+
+static bench_array *input(bench_trial *trial, const bench_case *spec, const char *name) {
+  return bench_input(trial, name, TALLY_F64, spec->shape);
+}
+
+static bench_array *output(bench_trial *trial, const char *name, tally_type type) {
+  return bench_output(trial, name, type, BENCH_SHAPE(BINS));
+}
+
+static void enter(bench_trial *trial, const char *reductions, bench_array *const *inputs) {
+  const char *text = bench_format(trial, "by bin(z, 0, 1, %d); %s", BINS, reductions);
+  bench_enter_reduction(trial, (bench_reduction){"tally", .text = text, .inputs = inputs});
+  bench_enter_floor_of(trial, inputs, NULL);
+}
+
+static void histogram(bench_trial *trial, const bench_case *spec) {
+  bench_array *z = input(trial, spec, "z"), *w = input(trial, spec, "w");
+  double *sums = output(trial, "sums", TALLY_F64)->host;
+  fill_coordinate(z, spec);
+  bench_fill(trial, w, 0, 1);
+  for (int64_t i = 0; i < z->count; i++)
+    if (bin_of(z, i) >= 0) sums[bin_of(z, i)] += bench_get(w, i);
+  enter(trial, "sums = sum(w)", BENCH_LIST(z, w));
+  bench_enter_python(
+      trial, (bench_python){"numpy", .before = "n = len(sums)",
+                            .statement = "sums = np.histogram(z, n, (0, 1), weights=w)[0]"});
+}
+
+static void variance(bench_trial *trial, const bench_case *spec) {
+  bench_array *z = input(trial, spec, "z"), *x = input(trial, spec, "x");
+  bench_array *w = input(trial, spec, "w");
+  double *means = output(trial, "means", TALLY_F64)->host;
+  double *variances = output(trial, "variances", TALLY_F64)->host;
+  fill_coordinate(z, spec);
+  bench_fill(trial, x, 0, 1);
+  bench_fill(trial, w, 0, 1);
+  double weights[BINS] = {0};
+  for (int64_t i = 0; i < z->count; i++) {
+    const int64_t bin = bin_of(z, i);
+    if (bin < 0) continue;
+    weights[bin] += bench_get(w, i);
+    means[bin] += bench_get(w, i) * bench_get(x, i);
+    variances[bin] += bench_get(w, i) * bench_get(x, i) * bench_get(x, i);
+  }
+  for (int bin = 0; bin < BINS; bin++) {
+    means[bin] /= weights[bin];
+    variances[bin] = variances[bin] / weights[bin] - means[bin] * means[bin];
+  }
+  enter(trial, "means = mean(x, w); variances = var(x, w)", BENCH_LIST(z, x, w));
+}
+
+static void position(bench_trial *trial, const bench_case *spec) {
+  bench_array *z = input(trial, spec, "z"), *x = input(trial, spec, "x");
+  int64_t *lowest = output(trial, "lowest", TALLY_I64)->host;
+  fill_coordinate(z, spec);
+  bench_fill(trial, x, 0, 1);
+  for (int bin = 0; bin < BINS; bin++) lowest[bin] = -1;
+  for (int64_t i = 0; i < z->count; i++) {
+    const int64_t bin = bin_of(z, i);
+    if (bin >= 0 && (lowest[bin] < 0 || bench_get(x, i) < bench_get(x, lowest[bin])))
+      lowest[bin] = i;
+  }
+  enter(trial, "lowest = argmin(x)", BENCH_LIST(z, x));
+}
+
+/* The factors are so near to 1 that no product overflows. */
+static void product(bench_trial *trial, const bench_case *spec) {
+  bench_array *z = input(trial, spec, "z"), *x = input(trial, spec, "x");
+  double *products = output(trial, "products", TALLY_F64)->host;
+  fill_coordinate(z, spec);
+  bench_fill(trial, x, 0.9999, 1.0001);
+  for (int bin = 0; bin < BINS; bin++) products[bin] = 1;
+  for (int64_t i = 0; i < z->count; i++)
+    if (bin_of(z, i) >= 0) products[bin_of(z, i)] *= bench_get(x, i);
+  enter(trial, "products = prod(x)", BENCH_LIST(z, x));
+}
+
+BENCH_REGISTER {
+  static const bench_case reductions[] = {{"histogram", .setup = histogram, .peers = "histogram",
+                                           .goals = {{"cub", BENCH_SPEED_AT_LEAST, 0.8}}},
+                                          {"variance", .setup = variance},
+                                          {"argmin", .setup = position},
+                                          {"product", .setup = product}};
+  for (int r = 0; r < BENCH_COUNT(reductions); r++)
+    for (int how = 0; how < SPREADS; how++) {
+      bench_case spec = reductions[r];
+      spec.shape[0] = 1 << 25;
+      spec.option = how;
+      spec.placement = BENCH_DEVICE;
+      bench_add(spec, "binned/%s/32M/%s", spec.name, spread_names[how]);
+    }
+}
