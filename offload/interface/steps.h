@@ -10,9 +10,9 @@
 #ifndef TALLY_OFFLOAD_INTERFACE_STEPS_H
 #define TALLY_OFFLOAD_INTERFACE_STEPS_H
 
-#include "jobs/steps/narrow.h"
 #include "jobs/steps/running.h"
 #include "offload/interface/pass.h"
+#include "ops/narrow.h"
 
 /* For slots. The rest of team memory is for the threads' totals. */
 enum { TALLY_STEPS_WORDS = 4096 };

@@ -66,8 +66,7 @@ tally_term tally_integer_total(tally_graph *graph, int32_t reading, tally_term v
 }
 
 /* Adds the total whose first companion is this ACCUMULATOR node, and the outputs that measure its
- * terms.
- */
+ * terms. */
 static void add_total(tally_graph *graph, int32_t companion, const int32_t *renumbered,
                       tally_totals *totals, tally_outputs *extremes) {
   const tally_node node = graph->nodes[companion];

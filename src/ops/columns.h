@@ -31,7 +31,7 @@ TALLY_INLINE bool tally_type_is_real(tally_type type) {
   return type == TALLY_F64 || type == TALLY_F32;
 }
 
-/* The range of an integer type of fewer than 64 bits, and the value in it that is nearest to x. */
+/* The range of an integer type of fewer than 64 bits. */
 TALLY_INLINE int64_t tally_type_highest(tally_type type) {
   const bool is_signed = type == TALLY_I8 || type == TALLY_I16 || type == TALLY_I32;
   return (INT64_C(1) << (8 * tally_type_size(type) - is_signed)) - 1;
@@ -40,15 +40,6 @@ TALLY_INLINE int64_t tally_type_highest(tally_type type) {
 TALLY_INLINE int64_t tally_type_lowest(tally_type type) {
   const bool is_signed = type == TALLY_I8 || type == TALLY_I16 || type == TALLY_I32;
   return is_signed ? -tally_type_highest(type) - 1 : 0;
-}
-
-TALLY_INLINE int64_t tally_saturate(tally_type type, int64_t x) {
-  return tally_min(tally_max(x, tally_type_lowest(type)), tally_type_highest(type));
-}
-
-/* Whether the integer part of x fits an int64_t if `wide`, and otherwise an int32_t. */
-TALLY_INLINE bool tally_truncation_fits(double x, bool wide) {
-  return wide ? (x >= -0x1p63) & (x < 0x1p63) : (x > INT32_MIN - 1.0) & (x < INT32_MAX + 1.0);
 }
 
 /* Reads one element and widens it to a word. The address need not be aligned. */

@@ -1,11 +1,10 @@
 /* How an output of a reduction is stored in the caller's array: combined with what the array holds,
- * converted to its type, and checked to fit. jobs/steps/narrow.h converts the outputs of steps. */
+ * and then converted to its type and checked to fit, by ops/narrow.h. */
 #ifndef TALLY_OPS_STORE_H
 #define TALLY_OPS_STORE_H
 
-#include "ops/columns.h"
-#include "ops/elementwise.h"
 #include "ops/extreme.h"
+#include "ops/narrow.h"
 
 /* How an output joins what an array holds. */
 typedef enum tally_combiner {
@@ -92,24 +91,26 @@ TALLY_INLINE tally_stored tally_store_value(tally_store_form form, tally_stored 
   }
   const int64_t before = wide ? held.i64 : held.i32;
   const int64_t integer =
-      form.real ? tally_truncate(tally_combine_reals(form.combiner, (double)before, value.real))
+      form.real ? tally_narrow_real(TALLY_I64,
+                                    tally_combine_reals(form.combiner, (double)before, value.real))
                 : tally_store_integer(form, before, value.integer);
   return wide ? (tally_stored){.i64 = integer}
-              : (tally_stored){.i32 = (int32_t)tally_saturate(TALLY_I32, integer)};
+              : (tally_stored){.i32 = (int32_t)tally_narrow_integer(TALLY_I32, integer)};
 }
 
-TALLY_INLINE bool tally_fits_real(tally_store_form form, double held, tally_word value) {
+/* Whether an array of reals holds the value of an `exact` form without rounding it. */
+TALLY_INLINE bool tally_store_is_exact(tally_store_form form, double held, tally_word value) {
   const double given = form.real ? value.real : (double)value.integer;
   const double total = tally_combine_reals(form.combiner, held, given);
-  const bool whole =
-      form.real ? !(__builtin_fabs(given) >= 0x1p53) : tally_truncate(given) == value.integer;
+  const bool whole = form.real ? !(__builtin_fabs(given) >= 0x1p53)
+                               : !tally_integer_rounds(TALLY_F64, value.integer);
   return whole &&
          (form.type == TALLY_F64 || !(__builtin_fabs(total) > 0x1p24) || (float)total == total);
 }
 
 /* Whether combining two signed integers neither overflows nor exceeds the array's type. The test
  * has no branch on the values, so that loops vectorise. */
-TALLY_INLINE bool tally_fits_integer(tally_store_form form, int64_t held, int64_t value) {
+TALLY_INLINE bool tally_store_fits_signed(tally_store_form form, int64_t held, int64_t value) {
   const int64_t total = tally_combine_integers(form.combiner, held, value);
   bool wrapped = false;
   if (form.combiner == TALLY_COMBINE_SUM) wrapped = tally_add_wraps(held, value);
@@ -118,13 +119,14 @@ TALLY_INLINE bool tally_fits_integer(tally_store_form form, int64_t held, int64_
   return (!wrapped) & ((form.type == TALLY_I64) | (total == (int32_t)total) | empty);
 }
 
-/* The same test for a form that has flags. A value whose top bit is set fits only an array of its
- * own signedness. */
-TALLY_INLINE bool tally_fits_flagged(tally_store_form form, int64_t held, int64_t value) {
+/* The same test for a form that has flags. */
+TALLY_INLINE bool tally_store_fits_flagged(tally_store_form form, int64_t held, int64_t value) {
   const bool to_unsigned = form.flags & TALLY_TO_UNSIGNED;
   if (form.flags & TALLY_MAY_OVERFLOW && value == TALLY_OVERFLOWED) return false;
-  if (value < 0 && to_unsigned != (bool)(form.flags & TALLY_FROM_UNSIGNED)) return false;
-  if (!to_unsigned) return tally_fits_integer(form, held, value);
+  const tally_limits limits =
+      tally_limits_of(to_unsigned ? TALLY_U64 : TALLY_I64, form.flags & TALLY_FROM_UNSIGNED);
+  if (!tally_integer_fits(limits, value)) return false;
+  if (!to_unsigned) return tally_store_fits_signed(form, held, value);
   const int64_t total = tally_store_integer(form, held, value);
   if (form.combiner == TALLY_COMBINE_SUM) return (uint64_t)total >= (uint64_t)held;
   return form.combiner != TALLY_COMBINE_PROD ||
@@ -137,12 +139,13 @@ TALLY_INLINE bool tally_fits_flagged(tally_store_form form, int64_t held, int64_
 TALLY_INLINE bool tally_store_fits(tally_store_form form, tally_stored held, tally_word value) {
   const bool wide = tally_type_size(form.type) == sizeof held;
   if (tally_type_is_real(form.type))
-    return !form.exact || tally_fits_real(form, wide ? held.f64 : held.f32, value);
+    return !form.exact || tally_store_is_exact(form, wide ? held.f64 : held.f32, value);
   const int64_t before = wide ? held.i64 : held.i32;
-  if (form.flags) return tally_fits_flagged(form, before, value.integer);
-  if (!form.real) return tally_fits_integer(form, before, value.integer);
-  return tally_truncation_fits(tally_combine_reals(form.combiner, (double)before, value.real),
-                               wide);
+  if (form.flags) return tally_store_fits_flagged(form, before, value.integer);
+  if (!form.real) return tally_store_fits_signed(form, before, value.integer);
+  const tally_type type = wide ? TALLY_I64 : TALLY_I32;
+  return tally_real_fits(type, tally_limits_of(type, false),
+                         tally_combine_reals(form.combiner, (double)before, value.real));
 }
 
 TALLY_INLINE bool tally_store_always_fits(tally_store_form form) {

@@ -5,7 +5,7 @@
  * few, each thread scans some tiles from nothing and holds the values, until the carries are known
  * and can be joined to them. That gives the same bits. */
 #include "host/calls/steps/call.h"
-#include "jobs/steps/narrow.h"
+#include "ops/narrow.h"
 
 /* The values that a thread holds in a round, which its share of L3 has room for. Shorter rounds
  * were slower, and each costs a time slice on a crowded machine. */

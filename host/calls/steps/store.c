@@ -1,6 +1,6 @@
 /* Writes the tile at hand to an output, plane by plane. */
 #include "host/calls/steps/call.h"
-#include "jobs/steps/narrow.h"
+#include "ops/narrow.h"
 
 /* One side of a copy: a view, or else packed elements. */
 typedef struct side {

@@ -4,7 +4,7 @@
 
 #include "host/kernels/simd.h"
 #include "host/kernels/steps/kernels.h"
-#include "jobs/steps/narrow.h"
+#include "ops/narrow.h"
 
 #define BITS_OF_double uint64_t
 #define BITS_OF_float uint32_t

@@ -2,9 +2,9 @@
 #ifndef TALLY_OFFLOAD_KERNELS_STEPS_WRITES_H
 #define TALLY_OFFLOAD_KERNELS_STEPS_WRITES_H
 
-#include "jobs/steps/narrow.h"
 #include "offload/interface/steps.h"
 #include "offload/kernels/tile/tile.h"
+#include "ops/narrow.h"
 
 /* Loads the elements that a write copies bit for bit. The same thread may use them at once. */
 TALLY_INLINE void fetch(const tally_pass_args *pass, const tally_device_write *write,

@@ -3,7 +3,7 @@
 #include "api/steps/writes.h"
 
 #include "base/error.h"
-#include "jobs/steps/narrow.h"
+#include "ops/narrow.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -56,15 +56,9 @@ static const tally_input *bare_column(const tally_plan *plan, const tally_named_
   return node->op == TALLY_OP_LOAD ? &plan->inputs[node->source] : NULL;
 }
 
-/* Describes the write of an output to a column, with the values that the column takes. An integer
- * whose top bit is set fits only a column of its own signedness. */
 static tally_write write_of(const tally_named_output *output, tally_type type) {
   tally_write write = {type, TALLY_NONE, output->kind == TALLY_REAL,
-                       .limits = {INT64_MIN, INT64_MAX}};
-  if (!tally_type_is_real(type) && !tally_type_holds(type, false))
-    write.limits = (tally_limits){tally_type_lowest(type), tally_type_highest(type)};
-  if (output->is_unsigned != (type == TALLY_U64)) write.limits.lowest = 0;
-  write.limits.identity = write.limits.lowest;
+                       .limits = tally_limits_of(type, output->is_unsigned)};
   write.checked = write.real ? !tally_type_is_real(type)
                              : write.limits.lowest != INT64_MIN || type == TALLY_F32;
   return write;

@@ -4,8 +4,8 @@
 
 #include "jobs/backend.h"
 #include "jobs/inputs.h"
-#include "jobs/steps/narrow.h"
 #include "jobs/steps/running.h"
+#include "ops/narrow.h"
 
 typedef enum tally_step_kind {
   TALLY_MAP,
