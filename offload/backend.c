@@ -1,20 +1,22 @@
-/* The back end of emu and gpu contexts. */
+/* The back end of emu and gpu contexts. It chooses the GPU, keeps the device's memory between
+ * calls, and sends each job to its folder under calls/ (run_job). docs/devices.md describes the
+ * rest. */
 #include "jobs/backend.h"
 
 #include "base/error.h"
 #include "jobs/steps/job.h"
 #include "offload/calls/calls.h"
 #include "offload/runtime/fork.h"
-#include "offload/runtime/machine.h"
+#include "offload/runtime/gpus.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 typedef struct offload {
   tally_backend base;
-  tally_machine machine;
-  bool follows_data; /* the caller named no GPU */
-  int gpu;
+  tally_gpus gpus;
+  bool follows_data; /* the caller named no GPU, so each call runs where its arrays are */
+  int gpu;           /* the N of "gpu:N" */
   int32_t emu_threads;
 
   tally_device device; /* its number is TALLY_NONE until it is started */
@@ -24,10 +26,12 @@ typedef struct offload {
   tally_device_context context;
 } offload;
 
-/* Starts each function of the table that reaches LLVM's runtime, and declares `self`. */
+/* Starts each function of the table that reaches LLVM's runtime. That runtime replaces the thread's
+ * current GPU context, so this saves it as `callers` until the function returns. It also declares
+ * `self`. */
 #define ENTER(base)                                                                                \
   offload *self = (offload *)(base);                                                               \
-  TALLY_KEEP_CURRENT(callers, self->machine.driver)
+  TALLY_KEEP_CURRENT(callers, self->gpus.driver)
 
 static void abandon(int device, tally_space space, void *memory) {
   (void)device, (void)space, (void)memory;
@@ -43,9 +47,9 @@ static const tally_module *wait_to_free(const offload *self, int gpu) {
   static const tally_module abandons = {.release = abandon};
   if (tally_devices_are_lost()) return &abandons;
   const bool waits = gpu != TALLY_NONE && self->base.common->pending.wait != TALLY_WAIT_NONE;
-  if (waits && tally_machine_wait(&self->machine, gpu, (tally_pending){TALLY_WAIT_DEVICE}, NULL))
+  if (waits && tally_gpus_wait(&self->gpus, gpu, (tally_pending){TALLY_WAIT_DEVICE}, NULL))
     return &abandons;
-  return self->machine.module;
+  return self->gpus.module;
 }
 
 static void release_workspace(offload *self) {
@@ -54,10 +58,11 @@ static void release_workspace(offload *self) {
   tally_workspace_release(&device, &self->workspace);
 }
 
-/* The workspace must be empty. */
+/* Takes the name and the launch shape of a GPU, without starting it. The workspace must be empty.
+ */
 static void select_gpu(offload *self, int gpu) {
-  const tally_driver *driver = self->machine.driver;
-  const int ordinal = self->machine.ordinal[gpu];
+  const tally_driver *driver = self->gpus.driver;
+  const int ordinal = self->gpus.ordinal[gpu];
   const tally_gpu found =
       driver ? driver->describe(ordinal) : (tally_gpu){"LLVM's host offload plugin"};
   self->gpu = gpu;
@@ -71,23 +76,25 @@ static void select_gpu(offload *self, int gpu) {
 }
 
 /* Starts the context on a GPU, or moves it there. */
-static tally_status run_on(offload *self, int gpu, tally_error *error) {
+static tally_status move_to_gpu(offload *self, int gpu, tally_error *error) {
   if (gpu == self->gpu && self->device.number != TALLY_NONE) return TALLY_OK;
-  TALLY_KEEP_CURRENT(callers, self->machine.driver);
+  TALLY_KEEP_CURRENT(callers, self->gpus.driver);
   int number = 0;
-  TALLY_TRY(tally_machine_start(&self->machine, gpu, &number, error));
+  TALLY_TRY(tally_gpus_start(&self->gpus, gpu, &number, error));
   release_workspace(self);
   select_gpu(self, gpu);
   self->device.number = number;
-  if (!self->machine.driver) self->device.shape = self->machine.module->probe(self->emu_threads);
+  if (!self->gpus.driver) self->device.shape = self->gpus.module->probe(self->emu_threads);
   return TALLY_OK;
 }
 
-/* The GPU for arrays with this owner. A caller may choose its own after it has made a context. */
-static int destination(const offload *self, int owner) {
+/* The GPU that runs a call whose arrays have this owner. Until the device has started, a call
+ * without an owner takes the caller's current GPU, which may have changed since the context was
+ * made. */
+static int gpu_for(const offload *self, int owner) {
   if (!self->follows_data) return self->gpu;
   if (owner == TALLY_NONE && self->device.number == TALLY_NONE)
-    owner = tally_machine_callers_gpu(&self->machine);
+    owner = tally_gpus_current(&self->gpus);
   return owner == TALLY_NONE ? self->gpu : owner;
 }
 
@@ -97,24 +104,24 @@ static tally_status start(tally_backend *base, tally_error *error) {
   if (self->device.number != TALLY_NONE) return TALLY_OK;
   TALLY_TRY(tally_devices_check(error));
   tally_error cause;
-  const tally_status status = run_on(self, destination(self, TALLY_NONE), &cause);
-  if (status && self->follows_data && self->machine.started)
-    for (int gpu = 0; gpu < self->machine.count; gpu++)
-      if (self->machine.device[gpu] != TALLY_NONE) return run_on(self, gpu, error);
+  const tally_status status = move_to_gpu(self, gpu_for(self, TALLY_NONE), &cause);
+  if (status && self->follows_data && self->gpus.started)
+    for (int gpu = 0; gpu < self->gpus.count; gpu++)
+      if (self->gpus.device[gpu] != TALLY_NONE) return move_to_gpu(self, gpu, error);
   return tally_pass_on(status, &cause, error);
 }
 
 static tally_owner locate(tally_backend *base, const void *memory) {
-  return tally_machine_locate(&((offload *)base)->machine, memory);
+  return tally_gpus_locate(&((offload *)base)->gpus, memory);
 }
 
-/* The checker later checks that all the arrays are within reach. */
+/* This goes by one array's owner. Each call later checks all its arrays (runtime/addresses.h). */
 static tally_status prepare(tally_backend *base, int32_t owner, bool waits, tally_error *error) {
   offload *self = (offload *)base;
   TALLY_TRY(tally_devices_check(error));
-  const int gpu = destination(self, owner);
-  if (waits) TALLY_TRY(tally_machine_wait(&self->machine, gpu, base->common->pending, error));
-  return run_on(self, gpu, error);
+  const int gpu = gpu_for(self, owner);
+  if (waits) TALLY_TRY(tally_gpus_wait(&self->gpus, gpu, base->common->pending, error));
+  return move_to_gpu(self, gpu, error);
 }
 
 /* One of these is set. */
@@ -133,9 +140,8 @@ static tally_status attempt(const tally_device_context *context, any_job job, ta
   return tally_offload_hausdorff(context, job.hausdorff, error);
 }
 
-/* A job that lacks memory gets a second attempt, without what earlier ones left in the workspace.
- */
-static tally_status run(tally_backend *base, any_job job, tally_error *error) {
+/* Runs a job. If it lacks memory, this frees what earlier jobs left, and makes a second attempt. */
+static tally_status run_job(tally_backend *base, any_job job, tally_error *error) {
   ENTER(base);
   tally_error cause;
   const tally_status status = attempt(&self->context, job, &cause);
@@ -145,16 +151,16 @@ static tally_status run(tally_backend *base, any_job job, tally_error *error) {
 }
 
 static tally_status reduce(tally_backend *base, const tally_job *job, tally_error *error) {
-  return run(base, (any_job){.whole = job}, error);
+  return run_job(base, (any_job){.whole = job}, error);
 }
 
 static tally_status reduce_table(tally_backend *base, const tally_table_job *job,
                                  tally_error *error) {
-  return run(base, (any_job){.table = job}, error);
+  return run_job(base, (any_job){.table = job}, error);
 }
 
 static tally_status step(tally_backend *base, const tally_step_job *job, tally_error *error) {
-  return run(base, (any_job){.step = job}, error);
+  return run_job(base, (any_job){.step = job}, error);
 }
 
 /* A progress callback is the caller's code, so it must run with the caller's current GPU. */
@@ -177,7 +183,7 @@ static tally_status hausdorff(tally_backend *base, const tally_hausdorff_job *jo
   wrapped_progress wrapped = {&callers, reporter->callback, reporter->user};
   reporter->callback = wrapped.callback ? report_progress : NULL;
   reporter->user = &wrapped;
-  const tally_status status = run(base, (any_job){.hausdorff = job}, error);
+  const tally_status status = run_job(base, (any_job){.hausdorff = job}, error);
   reporter->callback = wrapped.callback;
   reporter->user = wrapped.user;
   return status;
@@ -203,13 +209,13 @@ static tally_status prepare_copy(offload *self, const void *target, int64_t byte
   const tally_pending pending = self->base.common->pending;
   TALLY_TRY(tally_devices_check(error));
   TALLY_TRY(tally_check_device_copy(&self->checker, target, bytes, error));
-  const tally_owner owner = tally_machine_locate(&self->machine, target);
+  const tally_owner owner = tally_gpus_locate(&self->gpus, target);
   const int gpu = owner.gpu == TALLY_NONE ? self->gpu : owner.gpu;
-  TALLY_TRY(owner.exclusive || !self->machine.driver
-                ? tally_machine_wait(&self->machine, gpu, pending, error)
+  TALLY_TRY(owner.exclusive || !self->gpus.driver
+                ? tally_gpus_wait(&self->gpus, gpu, pending, error)
                 : tally_wait_for_gpus(pending, error));
   *device = self->device;
-  return tally_machine_start(&self->machine, gpu, &device->number, error);
+  return tally_gpus_start(&self->gpus, gpu, &device->number, error);
 }
 
 static tally_status copy_in(tally_backend *base, void *target, const void *host, int64_t bytes,
@@ -235,8 +241,8 @@ static void drop_workspace(tally_backend *base) {
 
 static void destroy(tally_backend *base) {
   ENTER(base);
-  const tally_module *module = self->machine.module;
-  for (size_t i = 0; i < self->allocations.count && module == self->machine.module; i++)
+  const tally_module *module = self->gpus.module;
+  for (size_t i = 0; i < self->allocations.count && module == self->gpus.module; i++)
     module = wait_to_free(self, locate(base, self->allocations.list[i].base).gpu);
   release_workspace(self);
   tally_allocations_clear(&self->allocations, module);
@@ -246,23 +252,32 @@ static void destroy(tally_backend *base) {
 tally_status tally_offload_open(tally_device_request request, const tally_context_options *options,
                                 tally_context_common *common, tally_backend **backend,
                                 tally_error *error) {
-  static const tally_backend_table table = {
-      reduce,    allocate,     release, copy_in, copy_out, destroy, drop_workspace,
-      hausdorff, reduce_table, step,    start,   locate,   prepare};
-  tally_machine machine;
+  static const tally_backend_table table = {.reduce = reduce,
+                                            .allocate = allocate,
+                                            .release = release,
+                                            .copy_in = copy_in,
+                                            .copy_out = copy_out,
+                                            .destroy = destroy,
+                                            .drop_workspace = drop_workspace,
+                                            .hausdorff = hausdorff,
+                                            .reduce_table = reduce_table,
+                                            .step = step,
+                                            .start = start,
+                                            .locate = locate,
+                                            .prepare = prepare};
+  tally_gpus gpus;
   int gpu = 0;
-  TALLY_TRY(tally_machine_open(request.emu, &machine, error));
-  TALLY_TRY(tally_machine_choose(&machine, request, &gpu, error));
+  TALLY_TRY(tally_gpus_open(request.emu, &gpus, error));
+  TALLY_TRY(tally_gpus_choose(&gpus, request, &gpu, error));
 
   offload *self = calloc(1, sizeof *self);
   if (!self) return TALLY_OUT_OF_MEMORY(error, "the device's context");
-  self->base =
-      (tally_backend){.table = &table, .common = common, .several_gpus = machine.visible > 1};
-  self->machine = machine;
+  self->base = (tally_backend){.table = &table, .common = common, .several_gpus = gpus.visible > 1};
+  self->gpus = gpus;
   self->follows_data = request.number == TALLY_NONE;
   self->emu_threads = options->threads;
   self->device =
-      (tally_device){machine.module, TALLY_NONE, .common = common, .target = self->base.target};
+      (tally_device){gpus.module, TALLY_NONE, .common = common, .target = self->base.target};
   self->context = (tally_device_context){&self->device, &self->checker, &self->workspace};
   self->workspace.stream.wanted_bytes = options->stream_bytes;
   select_gpu(self, gpu);

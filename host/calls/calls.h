@@ -1,4 +1,5 @@
-/* The kinds of call on the CPU. Each puts together the mechanisms in the folders above. */
+/* The kinds of call on the CPU. Each puts together the mechanisms in the other folders of host/,
+ * which docs/cpu.md lists. */
 #ifndef TALLY_HOST_CALLS_CALLS_H
 #define TALLY_HOST_CALLS_CALLS_H
 

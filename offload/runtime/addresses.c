@@ -1,5 +1,4 @@
-/* Checks that the first and last byte of each of a caller's arrays are within the device's reach.
- */
+/* Checks that the device can read the first and the last byte of each of a caller's arrays. */
 #include "offload/runtime/addresses.h"
 
 #include "base/error.h"
@@ -28,7 +27,7 @@ static bool leaves_allocation(const tally_address_checker *checker, reach view) 
 
 /* `seen` remembers the driver's last answer, which usually covers the next block as well. */
 static const char *address_fault(const tally_address_checker *checker, tally_memory memory,
-                                 uintptr_t address, tally_region *seen) {
+                                 uintptr_t address, tally_driver_memory *seen) {
   if (address < seen->begin || address >= seen->end) *seen = checker->driver->locate(address);
   if (seen->known)
     return !seen->exclusive || seen->owner == checker->ordinal ? NULL
@@ -43,7 +42,7 @@ static const char *address_fault(const tally_address_checker *checker, tally_mem
 }
 
 static const char *view_fault(const tally_address_checker *checker, tally_memory memory, reach view,
-                              tally_region *seen) {
+                              tally_driver_memory *seen) {
   if (leaves_allocation(checker, view)) return "reaches outside its allocation";
   if (!checker->driver) return NULL;
   const char *fault = address_fault(checker, memory, view.first, seen);
@@ -52,14 +51,14 @@ static const char *view_fault(const tally_address_checker *checker, tally_memory
 
 const char *tally_check_device_column(const tally_address_checker *checker,
                                       const tally_blocks *blocks, int32_t column,
-                                      tally_block_info *box) {
+                                      tally_block_info *block) {
   const int ndims = blocks->schema.ndims;
   const int size = tally_type_size(blocks->schema.columns[column].type);
-  tally_region seen = {0};
+  tally_driver_memory seen = {0};
   for (int64_t b = 0; b < blocks->count; b++) {
-    *box = tally_blocks_info(blocks, b);
-    const reach view = reach_of(tally_block_data(box, ndims, column), size, ndims, box->extent,
-                                tally_block_strides(box, ndims, column));
+    *block = tally_blocks_info(blocks, b);
+    const reach view = reach_of(tally_block_data(block, ndims, column), size, ndims, block->extent,
+                                tally_block_strides(block, ndims, column));
     const char *fault = view_fault(checker, blocks->memory, view, &seen);
     if (fault) return fault;
   }
@@ -70,12 +69,12 @@ tally_status tally_check_device_views(const tally_address_checker *checker, cons
                                       tally_error *error) {
   const tally_plan *plan = job->plan;
   for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {
-    tally_block_info box;
-    const char *fault = tally_check_device_column(checker, job->blocks, input->column, &box);
+    tally_block_info block;
+    const char *fault = tally_check_device_column(checker, job->blocks, input->column, &block);
     if (fault)
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                         "column '%s' of the block with id %" PRId64 " %s", input->declared.name,
-                        box.id, fault);
+                        block.id, fault);
   }
   return TALLY_OK;
 }
@@ -84,7 +83,7 @@ const char *tally_check_device_array(const tally_address_checker *checker, tally
                                      const void *data, int size, int ndims, const int64_t *extent,
                                      const int64_t *strides) {
   return view_fault(checker, memory, reach_of(data, size, ndims, extent, strides),
-                    &(tally_region){0});
+                    &(tally_driver_memory){0});
 }
 
 static const char *array_fault(const tally_address_checker *checker, tally_memory memory,

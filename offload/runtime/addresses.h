@@ -24,10 +24,10 @@ const char *tally_check_device_array(const tally_address_checker *checker, tally
                                      const void *data, int size, int ndims, const int64_t *extent,
                                      const int64_t *strides);
 
-/* Likewise for one column of all blocks. `box` receives the block at fault. */
+/* Likewise for one column of all blocks. `block` receives the block at fault. */
 const char *tally_check_device_column(const tally_address_checker *checker,
                                       const tally_blocks *blocks, int32_t column,
-                                      tally_block_info *box);
+                                      tally_block_info *block);
 
 /* The coordinates and the outputs of a Hausdorff call. */
 tally_status tally_check_device_points(const tally_address_checker *checker,

@@ -8,7 +8,7 @@
 /* Before a module is loaded. Adds to the `flags` for dlopen, or says why it cannot be. */
 tally_status tally_runtimes_before_load(bool emu, int *flags, tally_error *error);
 
-/* Before a loaded module is started. backend.h declares the same for the core. */
+/* Before a loaded module is started. jobs/backend.h has the same for the core's runtime. */
 void tally_start_modules_runtime(void);
 
 #endif

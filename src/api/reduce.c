@@ -30,7 +30,7 @@ static tally_status reduce(const tally_guarded *call, tally_result *result, tall
   if (result->grid.ndims) return reduce_table(call, result, error);
   const tally_job job = {result->plan, call->blocks, result->values, result->incoming_state};
   TALLY_TRY(tally_guarded_reduce(call, &job, error));
-  if (!call->context->common.watch.exceeded)
+  if (!call->context->common.watch.exceeded) /* or else reduce_totals runs it again */
     tally_result_absorb(result, job.plan, job.state, result->incoming_params);
   return TALLY_OK;
 }
@@ -42,6 +42,7 @@ static tally_status reduce_with(const tally_guarded *call, const tally_plan *pla
   return reduce(call, result, error);
 }
 
+/* For a plan with integer sums or products, which may need its extended plan (api/totals.h). */
 static tally_status reduce_totals(const tally_guarded *call, tally_result *result,
                                   tally_error *error) {
   const tally_plan *plan = result->plain;

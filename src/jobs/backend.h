@@ -1,4 +1,5 @@
-/* The table through which the core reaches a back end. The core has checked every argument. */
+/* The table through which the core reaches a back end. The core has checked every argument.
+ * host/backend.c and offload/backend.c each fill it in. */
 #ifndef TALLY_JOBS_BACKEND_H
 #define TALLY_JOBS_BACKEND_H
 

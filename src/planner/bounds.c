@@ -110,7 +110,7 @@ bool tally_passes_low_bits(tally_op op, int operand) {
   case TALLY_OP_COPY: return true;
   case TALLY_OP_SHL: return operand == 0;
   case TALLY_OP_SELECT: return operand != 0;
-  default: return false;
+  default: return false; /* safe for any operation: its operands are then checked for overflow */
   }
 }
 

@@ -56,7 +56,7 @@ static unsigned char width_of(const tally_graph *graph, const tally_node *node) 
   case TALLY_OP_ACCUMULATOR:
     return node->source == TALLY_RANGE ? widths[node->arg[TALLY_VALUE]] : WIDER;
   case TALLY_OP_READING: return widths[node->arg[node->source == TALLY_READ_PAYLOAD]];
-  default: return WIDER;
+  default: return WIDER; /* all arithmetic is done in doubles */
   }
 }
 

@@ -2,7 +2,7 @@
  *
  * Each thread evaluates a share of the elements, works out their cells (cells.c), and adds them to
  * a table (table.h). The strategies differ in whose table that is. Nothing reaches the caller until
- * every element has been seen, so a bad key changes nothing. */
+ * every element has been seen, so a bad key changes nothing. Start at tally_host_keys in run.c. */
 #ifndef TALLY_HOST_CALLS_KEYS_CALL_H
 #define TALLY_HOST_CALLS_KEYS_CALL_H
 
@@ -20,12 +20,15 @@ typedef struct tally_sorted_round {
 } tally_sorted_round;
 
 typedef struct tally_keyed_thread {
-  tally_reducer reducer; /* only `blocks` gives it accumulators; the others use its sweep */
+  /* Only the strategy `blocks` reduces with this. The others use just its sweep, which loads and
+   * evaluates their tiles. It comes first because the team looks there for a thread's error. */
+  tally_reducer reducer;
   tally_keyed_table table;
   tally_sorted_round outgoing;
-  const tally_word **columns;      /* of a tile */
-  tally_word *cells, *uniform_key; /* a tile each */
-  tally_bad_key bad;               /* the first in its share; `block` is INT64_MAX if none */
+  const tally_word **columns; /* of a tile */
+  tally_word *cells;          /* the cell of each element of a tile */
+  tally_word *uniform_key;    /* a tile, to spread a key that is the same throughout a block */
+  tally_bad_key bad;          /* the first in its share; `block` is INT64_MAX if none */
 } tally_keyed_thread;
 
 typedef struct tally_keyed_call {
@@ -38,8 +41,8 @@ typedef struct tally_keyed_call {
   int64_t round; /* the elements that a thread partitions at a time */
 } tally_keyed_call;
 
-/* The plan whose program the threads run. */
-static inline const tally_plan *tally_keyed_program(const tally_keyed_call *call) {
+/* The plan whose program the threads run. Only `blocks` accumulates within that program. */
+static inline const tally_plan *tally_evaluated_plan(const tally_keyed_call *call) {
   const tally_plan *plan = call->job->plan;
   return call->strategy == TALLY_STRATEGY_BLOCKS ? plan : plan->evaluation;
 }
@@ -62,7 +65,8 @@ tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32
 bool tally_next_keyed_tile(const tally_keyed_call *call, tally_keyed_thread *thread,
                            tally_keyed_tile *tile);
 
-/* Looks for bad keys in that tile. It must be called if any of its cells is outside the table. */
+/* Looks for bad keys in the tile that was evaluated last. It must be called if any of that tile's
+ * cells is outside the table. */
 void tally_check_keys(const tally_keyed_call *call, tally_keyed_thread *thread);
 
 /* Keeps the earlier of the two in `first`. */

@@ -25,12 +25,14 @@ static bool is_per_element(const tally_plan *plan, int32_t node) {
   return plan->nodes[node].level == TALLY_PER_ELEMENT;
 }
 
+/* The condition of the `where` lines for each element. Without any it is a tile of ones. */
 static const tally_word *filter_of(const tally_evaluator *evaluator) {
   const int32_t filter = evaluator->plan->filter;
   return filter == TALLY_NONE ? evaluator->padding : tally_tile_values(evaluator, filter);
 }
 
-/* Returns whether some key may be bad. */
+/* Computes each element's cell, which is negative if a key is out of range. Returns whether some
+ * key may be bad. */
 static bool fill_cells(const tally_keyed_call *call, tally_keyed_thread *thread) {
   const tally_plan *plan = call->job->plan;
   const tally_grid *grid = call->job->grid;
@@ -88,7 +90,7 @@ static void check_element(const tally_keyed_call *call, tally_keyed_thread *thre
 }
 
 /* Fills the thread's cells, and notes any bad key that may be the first. */
-static void locate(const tally_keyed_call *call, tally_keyed_thread *thread) {
+static void fill_and_check_cells(const tally_keyed_call *call, tally_keyed_thread *thread) {
   const tally_sweep *sweep = &thread->reducer.sweep;
   if (!fill_cells(call, thread) || tally_sweep_block(sweep) > thread->bad.block) return;
   const tally_word *filter = filter_of(&sweep->evaluator);
@@ -114,7 +116,7 @@ void tally_check_keys(const tally_keyed_call *call, tally_keyed_thread *thread) 
   const tally_plan_key *key = job->plan->keys;
   if ((key->binned ? kernels->any_beyond : kernels->any_outside)(
           tally_tile_values(evaluator, key->node), evaluator->place.count, job->grid->cells))
-    locate(call, thread);
+    fill_and_check_cells(call, thread);
 }
 
 bool tally_next_keyed_tile(const tally_keyed_call *call, tally_keyed_thread *thread,
@@ -124,7 +126,7 @@ bool tally_next_keyed_tile(const tally_keyed_call *call, tally_keyed_thread *thr
   const bool lone = has_lone_key(call->job);
   do {
     if (!tally_sweep_run(&thread->reducer.sweep, 1)) return false;
-    if (!lone || thread->bad.block != INT64_MAX) locate(call, thread);
+    if (!lone || thread->bad.block != INT64_MAX) fill_and_check_cells(call, thread);
   } while (thread->bad.block != INT64_MAX);
 
   tile->count = evaluator->place.count;

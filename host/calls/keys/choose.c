@@ -5,7 +5,7 @@
 enum { SCATTER_COST = 6 };
 
 /* A further table must be emptied and merged, so its thread should have this many elements for each
- * cell. Pending words need as many to pay. */
+ * cell. The pending words of `cached` (table.h) need as many to pay. */
 enum { ELEMENTS_PER_CELL = 4 };
 
 /* Tables beyond the first may take this many times a thread's L2 each, or this much in all. */
@@ -38,6 +38,7 @@ static bool caching_pays(const tally_keyed_call *call) {
                       (1 + words * (int64_t)sizeof(tally_word));
 }
 
+/* Takes the strategy that TALLY_STRATEGY names, if it can run the job. */
 static bool take_forced(tally_keyed_call *call, bool by_block) {
   const tally_strategy all[] = {TALLY_STRATEGY_BLOCKS, TALLY_STRATEGY_CACHED,
                                 TALLY_STRATEGY_PRIVATE, TALLY_STRATEGY_PARTITIONED};
@@ -91,6 +92,7 @@ tally_tiling tally_choose_keyed_tiling(const tally_keyed_call *call) {
   const tally_host *host = call->team.host;
   const bool streams = call->strategy != TALLY_STRATEGY_BLOCKS &&
                        call->strategy != TALLY_STRATEGY_PARTITIONED && sums_stream(call->job);
-  return tally_host_tiling(host, tally_keyed_program(call),
+  /* Data of no size counts as cached, and so gets long tiles without prefetching. */
+  return tally_host_tiling(host, tally_evaluated_plan(call),
                            streams ? 0 : call->job->blocks->elements);
 }

@@ -7,9 +7,10 @@
 /* A cell's uncompensated sums have at most this many terms. */
 enum { MOST_TERMS = 256 };
 
-/* A cell's pending words are these three, then a shift for each column, each column's sum of w d,
- * and each pair's sum of products. All zero has no reach, so the first element with a weight
- * chooses the shifts. */
+/* A cell's pending words are the number of terms, the weight up to which its shifts may be kept
+ * (their reach), and the weight so far. Then come a shift for each column, each column's sum of
+ * weight * (value - shift), and each pair's sum of products. They start as zeros, so the first
+ * element with a weight exceeds the reach and chooses the shifts. */
 enum { TERMS, REACH, WEIGHT, SHIFTS };
 
 int64_t tally_keyed_moments_words(const tally_form *form) {

@@ -16,9 +16,9 @@ TALLY_INLINE void widen_ranges(tally_elements e, bool real) {
   const tally_form form = {TALLY_RANGE, real};
   for (int64_t i = 0; i < e.count; i++) {
     tally_word *range = e.states + e.cells[i].integer * e.pitch;
-    const int64_t key =
-        tally_order_code(e.values[i], real, false); /* ~key is a maximum's, but for NaN */
-    if (key < range[TALLY_RANGE_MIN].integer || ~key < range[TALLY_RANGE_MAX].integer)
+    /* For a maximum the code is inverted. A NaN's is not, but it passes the first test. */
+    const int64_t code = tally_order_code(e.values[i], real, false);
+    if (code < range[TALLY_RANGE_MIN].integer || ~code < range[TALLY_RANGE_MAX].integer)
       tally_form_add(&form, NULL, range, e.values[i], (tally_element){0});
   }
 }

@@ -14,7 +14,7 @@ static int64_t open_thread(tally_keyed_thread *thread, void *base, const tally_k
   tally_suballocate(&memory, 1, sizeof *thread);
   tally_reducer_open(
       &thread->reducer, &memory,
-      (tally_evaluation){host, tally_keyed_program(call), tile, call->has_positions && !by_block});
+      (tally_evaluation){host, tally_evaluated_plan(call), tile, call->has_positions && !by_block});
   thread->table =
       (tally_keyed_table){host, plan, host->kernels->keys, call->job->grid->cells, tile};
   thread->bad = (tally_bad_key){INT64_MAX};
@@ -57,7 +57,8 @@ static void fit_team(tally_keyed_call *call) {
                               shared ? tally_table_bytes(call->job) : 0);
 }
 
-/* If even one thread does not fit, it falls back on one bare table, which is the least it needs. */
+/* Reserves the team's memory. If even one thread exceeds the workspace limit, the call changes to
+ * `private`, which needs nothing beside its table. */
 static tally_status reserve(tally_keyed_call *call, tally_error *error) {
   fit_team(call);
   if (tally_team_spare_bytes(&call->team) < 0 && call->strategy != TALLY_STRATEGY_BLOCKS) {
@@ -85,15 +86,18 @@ static tally_status refuse_bad_keys(const tally_keyed_call *call, tally_error *e
   return bad.block == INT64_MAX ? TALLY_OK : tally_table_refuse_key(call->job, &bad, error);
 }
 
+/* Two kinds of job leave for faster code first: sums of a matrix whose keys are broadcast along the
+ * kept axis, and kept axes with keys that are the same throughout each block. */
 tally_status tally_host_keys(tally_backend *self, const tally_table_job *job, tally_error *error) {
   tally_host *host = (tally_host *)self;
-  const bool general = tally_forced(self, TALLY_STRATEGY_CACHED) ||
-                       tally_forced(self, TALLY_STRATEGY_PRIVATE) ||
-                       tally_forced(self, TALLY_STRATEGY_PARTITIONED);
+  const bool forces_scatter = tally_forced(self, TALLY_STRATEGY_CACHED) ||
+                              tally_forced(self, TALLY_STRATEGY_PRIVATE) ||
+                              tally_forced(self, TALLY_STRATEGY_PARTITIONED);
   tally_matrix_sum matrix;
-  if (tally_matrix_choose(host, job, general, &matrix)) return tally_matrix_run(&matrix, error);
+  if (tally_matrix_choose(host, job, forces_scatter, &matrix))
+    return tally_matrix_run(&matrix, error);
   const bool by_block = tally_block_keys_are_good(job);
-  if (by_block && job->grid->naxes && !general) return tally_host_axes(self, job, error);
+  if (by_block && job->grid->naxes && !forces_scatter) return tally_host_axes(self, job, error);
 
   tally_keyed_call call = {{host},
                            job,

@@ -50,12 +50,12 @@ struct tally_keyed_table {
 
   const tally_keyed_methods *methods; /* per primitive */
   tally_word **pending;               /* per accumulator, or NULL if it keeps no pending words */
-  tally_sum *spare;                   /* one state */
+  tally_sum *spare; /* room for one state, in which moments gather their pending words */
 
   /* For sums (sums.c). */
   int64_t pending_elements, most_pending; /* since their pending words were last carried */
-  bool pending_used, replicated;          /* there are some; and beyond the first replica */
-  tally_word *run_cells, *run_totals;     /* a tile each */
+  bool pending_used, replicated; /* whether any are pending; and any beyond the first replica */
+  tally_word *run_cells, *run_totals; /* a tile each: the cell and the total of each run */
 
   /* For the elements that a mask selects. */
   tally_word *masked;    /* a tile of cells */
@@ -68,7 +68,8 @@ struct tally_keyed_table {
 
 /* ---- table.c ---- */
 
-/* `table` has its first five fields set. If there is memory, the pending words are emptied. */
+/* Takes the table's buffers from `memory`, and empties its pending words unless `memory` is only
+ * measuring. The caller has set the fields from `host` to `tile`. */
 void tally_keyed_table_open(tally_keyed_table *table, tally_suballocator *memory, bool cached);
 
 /* Returns false only if every cell was in the table. */
@@ -82,7 +83,7 @@ void tally_keyed_table_close(tally_keyed_table *table);
 /* Indexed by primitive. */
 const tally_keyed_methods *tally_keyed_methods_of(const tally_host *host);
 
-/* ---- sums.c and moments.c: their methods ---- */
+/* ---- sums.c and moments.c: their methods. The loops of sums are in kernels/keys/sums.h. ---- */
 
 bool tally_keyed_sums_add(tally_keyed_table *table, int32_t a, const tally_keyed_tile *tile,
                           const tally_word *cells);

@@ -115,7 +115,7 @@ static int ordinal_at(tally_bus_id bus) {
   return TALLY_NONE;
 }
 
-static tally_region locate(uintptr_t address) {
+static tally_driver_memory locate(uintptr_t address) {
   pointer_info info = {.size = sizeof info};
   if (hsa.pointer(address, &info, NULL, NULL, NULL) != 0) info.type = POINTER_UNKNOWN;
   /* hipMallocAsync and hipMemMap give mapped memory, for which HSA reports no true base. */
@@ -123,11 +123,12 @@ static tally_region locate(uintptr_t address) {
   if (info.type == POINTER_ALLOCATED || info.type == POINTER_IPC || info.type == POINTER_MAPPED)
     for (int ordinal = 0; ordinal < gpus.count; ordinal++)
       if (gpus.agent[ordinal] == info.owner)
-        return (tally_region){true, true, ordinal, info.agent_base, info.agent_base + info.bytes};
+        return (tally_driver_memory){true, true, ordinal, info.agent_base,
+                                     info.agent_base + info.bytes};
   /* To HSA, managed memory is the host's, or unknown. */
   const int owner = ordinal_at(tally_hip_managed_owner(address));
   const bool known = info.type != POINTER_UNKNOWN || owner != TALLY_NONE;
-  return (tally_region){known, false, owner, address, address + 1};
+  return (tally_driver_memory){known, false, owner, address, address + 1};
 }
 
 static int callers_gpu(void) { return ordinal_at(tally_hip_current_gpu()); }

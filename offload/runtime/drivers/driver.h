@@ -17,21 +17,21 @@ typedef struct tally_gpu {
   char name[96];
   char architecture[64]; /* as in TALLY_GPU_ARCHS */
   tally_bus_id bus;
-  int teams;           /* that fill it */
+  int teams;           /* how many it takes to fill the GPU */
   bool reads_pageable; /* whether its kernels can read any host memory */
 } tally_gpu;
 
-/* The allocation that holds an address. */
-typedef struct tally_region {
+/* What a driver knows of the allocation that holds an address. */
+typedef struct tally_driver_memory {
   bool known;     /* false for ordinary host memory, and for addresses of nothing */
   bool exclusive; /* only its owner can read it */
   int owner;      /* the ordinal for device and managed memory, and otherwise TALLY_NONE */
   uintptr_t begin, end;
-} tally_region;
+} tally_driver_memory;
 
 typedef struct tally_driver {
   tally_vendor vendor;
-  bool knows_all_memory; /* that a GPU can use, apart from ordinary host memory */
+  bool knows_all_memory; /* `locate` knows all that a GPU can use, but ordinary host memory */
   const char *advice;    /* on why LLVM's runtime may find none of its GPUs */
 
   /* Starts the driver without making a context. Succeeds if it has a GPU. `folder` is the module's.
@@ -40,7 +40,7 @@ typedef struct tally_driver {
   tally_gpu (*describe)(int ordinal);
   /* Whether a GPU runs an image for the architecture in the first `length` bytes of `image`. */
   bool (*runs)(const tally_gpu *gpu, const char *image, size_t length);
-  tally_region (*locate)(uintptr_t address);
+  tally_driver_memory (*locate)(uintptr_t address);
   int (*callers_gpu)(void); /* the calling thread's current one, or TALLY_NONE */
 
   /* Waits for work on the caller's current GPU and on this one, or on all for TALLY_NONE. It does
@@ -57,6 +57,7 @@ extern const tally_driver tally_nvidia_driver, tally_amd_driver;
 /* All of them, in order of preference, and then NULL. */
 extern const tally_driver *const tally_drivers[];
 
+/* A thread's current GPU context, saved while LLVM's runtime replaces it. */
 typedef struct tally_current {
   const tally_driver *driver; /* NULL if nothing was saved */
   void *context;

@@ -129,7 +129,7 @@ static bool runs(const tally_gpu *gpu, const char *image, size_t length) {
   return needs > 0 && has / 10 == needs / 10 && has >= needs;
 }
 
-static tally_region locate(uintptr_t address) {
+static tally_driver_memory locate(uintptr_t address) {
   unsigned type = 0;
   unsigned managed = 0;
   int ordinal = TALLY_NONE;
@@ -139,10 +139,10 @@ static tally_region locate(uintptr_t address) {
                       POINTER_RANGE_SIZE};
   void *values[] = {&type, &managed, &ordinal, &begin, &size};
   if (cuda.pointer(sizeof values / sizeof *values, attributes, values, address) || type == 0)
-    return (tally_region){.owner = TALLY_NONE};
+    return (tally_driver_memory){.owner = TALLY_NONE};
   const bool exclusive = type == CUDA_MEMORY_ON_DEVICE && !managed;
-  return (tally_region){true, exclusive, exclusive || managed ? ordinal : TALLY_NONE, begin,
-                        begin + size};
+  return (tally_driver_memory){true, exclusive, exclusive || managed ? ordinal : TALLY_NONE, begin,
+                               begin + size};
 }
 
 /* 0 if nobody has started the driver. */

@@ -2,6 +2,7 @@
  * the matrix, and whose key and weight are broadcast along it. */
 #include "api/context.h"
 #include "api/keyed_sums/plans.h"
+#include "api/tables/into.h"
 #include "base/error.h"
 
 #include <inttypes.h>

@@ -1,4 +1,7 @@
-/* tally_reduce_into: a reduction straight into the caller's arrays. */
+/* tally_reduce_into: a reduction straight into the caller's arrays. Read it from the end:
+ * check_and_run checks the arguments, run binds the parameters, and reduce calls the back end. */
+#include "api/tables/into.h"
+
 #include "api/call.h"
 #include "api/guard.h"
 #include "api/locations.h"
@@ -55,6 +58,8 @@ static tally_status choose_backend(tally_context *context, const tally_table_job
   return tally_choose_backend(context, job->blocks->memory, "blocks", backend, error);
 }
 
+/* A "single" is an output of a whole reduction, whose array has one element. */
+
 static tally_status load_single(tally_backend *backend, const tally_destination *destination,
                                 tally_stored *held, tally_error *error) {
   const tally_store_form form = destination->form;
@@ -90,7 +95,8 @@ static tally_status store_single(tally_backend *backend, const tally_destination
                                  tally_type_size(destination->form.type), error);
 }
 
-/* A table without dimensions is a whole reduction. Its state follows the values. */
+/* A table without dimensions is a whole reduction. tally_call_values left room for its state after
+ * the values. */
 static tally_status reduce_whole(const tally_guarded *call, const tally_table_job *job,
                                  tally_error *error) {
   tally_backend *backend = call->backend;
@@ -98,7 +104,7 @@ static tally_status reduce_whole(const tally_guarded *call, const tally_table_jo
   const tally_job whole = {plan, job->blocks, job->values,
                            job->values + plan->first[TALLY_NLEVELS]};
   TALLY_TRY(tally_guarded_reduce(call, &whole, error));
-  if (call->context->common.watch.exceeded) return TALLY_OK;
+  if (call->context->common.watch.exceeded) return TALLY_OK; /* reduce_totals runs it again */
   tally_evaluate_result(plan, whole.state, job->values);
   for (int32_t o = 0; o < plan->noutputs; o++)
     TALLY_TRY(check_single(backend, job, o, whole.state, error));
@@ -110,7 +116,9 @@ static tally_status reduce_whole(const tally_guarded *call, const tally_table_jo
   return TALLY_OK;
 }
 
-static tally_status settle(tally_backend *backend, const tally_table_job *job, tally_error *error) {
+/* Waits for the caller's GPU work on the columns and the outputs. */
+static tally_status prepare_locations(tally_backend *backend, const tally_table_job *job,
+                                      tally_error *error) {
   tally_array_locations locations = tally_locations_for(backend);
   tally_locations_add_blocks(&locations, job->blocks, job->plan);
   for (int32_t o = 0; o < job->plan->noutputs; o++)
@@ -123,10 +131,10 @@ static tally_status reduce(const tally_guarded *call, const tally_table_job *job
   if (!job->grid->ndims) return reduce_whole(call, job, error);
   if (!job->grid->cells && !job->blocks->count) return TALLY_OK;
   int32_t misfit = TALLY_NONE;
-  tally_table_job watched = *job;
-  watched.misfit = &misfit;
-  TALLY_TRY(tally_guard_ahead(call, &watched.plan, &watched.values, error));
-  TALLY_TRY(call->backend->table->reduce_table(call->backend, &watched, error));
+  tally_table_job guarded = *job;
+  guarded.misfit = &misfit;
+  TALLY_TRY(tally_guard_ahead(call, &guarded.plan, &guarded.values, error));
+  TALLY_TRY(call->backend->table->reduce_table(call->backend, &guarded, error));
   if (misfit == TALLY_NONE) return TALLY_OK;
   return tally_refuse_misfit(&job->plan->outputs[misfit], job->arrays[misfit].type, error);
 }
@@ -138,6 +146,7 @@ static tally_status reduce_with(const tally_guarded *call, const tally_plan *pla
   return reduce(call, &job, error);
 }
 
+/* For a plan with integer sums or products, which may need its extended plan (api/totals.h). */
 static tally_status reduce_totals(const tally_guarded *call, const tally_table_job *job,
                                   tally_error *error) {
   const tally_plan *plan = job->plan;
@@ -155,7 +164,7 @@ static tally_status run(tally_context *context, tally_backend *backend, tally_ta
                         const tally_value *params, tally_error *error) {
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
   TALLY_TRY(tally_check_requirements(job->plan, job->blocks, job->values, error));
-  TALLY_TRY(settle(backend, job, error));
+  TALLY_TRY(prepare_locations(backend, job, error));
   const tally_guarded call = {context, backend, job->blocks, params};
   return job->plan->totals ? reduce_totals(&call, job, error) : reduce(&call, job, error);
 }

@@ -57,7 +57,7 @@ int64_t tally_cell_of_block(const tally_table_job *job, const tally_word *values
 /* An element whose key is out of range. Back ends report the first: in the earliest block, and
  * within it with the last dimension fastest. */
 typedef struct tally_bad_key {
-  int64_t block;                 /* the block's record */
+  int64_t block;                 /* its number among the blocks that are not empty */
   int64_t index[TALLY_MAX_DIMS]; /* global */
   int32_t key;
   int64_t value;
@@ -65,10 +65,5 @@ typedef struct tally_bad_key {
 
 tally_status tally_table_refuse_key(const tally_table_job *job, const tally_bad_key *bad,
                                     tally_error *error);
-
-/* Checks the job's arrays and blocks against its grid, sets its values and numbering, and runs it
- * on the right back end. */
-tally_status tally_table_into_arrays(tally_context *context, tally_table_job *job,
-                                     const tally_value *params, tally_error *error);
 
 #endif
