@@ -81,7 +81,7 @@ TALLY_INLINE bool tally_real_fits(tally_type type, tally_limits limits, double x
  * allowed, and so is rounding an integer to a double. */
 TALLY_INLINE bool tally_value_fits(tally_type type, bool real, tally_limits limits,
                                    tally_word value) {
-  if (real) return tally_type_is_real(type) | tally_real_fits(type, limits, value.real);
+  if (real) return tally_type_is_real(type) || tally_real_fits(type, limits, value.real);
   const int64_t n = value.integer;
   const bool rounds = type == TALLY_F32 && tally_integer_rounds(TALLY_F32, n);
   return (tally_integer_fits(limits, n) & !rounds) | (n == limits.identity);
