@@ -137,12 +137,30 @@ TALLY_INLINE reals add_aside(reals a, reals b) {
 #endif
 }
 
-/* `bits` is as for tally_watch_note, in each lane. */
-TALLY_INLINE void note_terms(tally_watch *watch, wrapping bits) {
+/* Watches integer sums (jobs/watch.h) with one instruction for each addition. Each lane's total
+ * starts at `bias` in place of 0, and `bits` is the OR of all the running totals. If that is below
+ * twice the bias, no total has moved by more than the bias, and none has wrapped. */
+typedef struct watched_sums {
+  integers bias, bits;
+  int shift; /* the bias is the watch's limit times 2 to this power */
+} watched_sums;
+
+/* For lanes that each stand for at least `terms` terms, and so may move by that many limits. */
+TALLY_INLINE watched_sums watch_sums(const tally_watch *watch, int64_t terms) {
+  const int shift = (int)tally_min(63 - __builtin_clzll(terms | 1),
+                                   __builtin_clzll(watch->limit) - TALLY_WATCH_SPARE_BITS);
+  return (watched_sums){splat_integer(watch->limit << shift), .shift = shift};
+}
+
+TALLY_INLINE void note_sums(tally_watch *watch, const watched_sums *sums) {
   uint64_t all = 0;
   TALLY_UNROLL
-  for (int l = 0; l < LANES; l++) all |= bits[l];
-  tally_watch_note(watch, all);
+  for (int l = 0; l < LANES; l++) all |= sums->bits[l];
+  tally_watch_note(watch, all >> sums->shift);
+}
+
+TALLY_INLINE integers minus(integers a, integers b) {
+  return (integers)((wrapping)a - (wrapping)b);
 }
 
 /* Whether a comparison holds in any lane. */

@@ -66,7 +66,8 @@ tally_status tally_totals_choose(tally_totals_call *totals, const tally_plan **c
   if (!plan->totals->extremes.nodes) return choose_extended(totals, chosen, error);
   if (!terms_fit(largest, elements, totals->room) && totals->room > elements) {
     if (may_watch(totals)) {
-      const int64_t most = tally_min((totals->room - 1) / elements, INT64_MAX / 2);
+      const int64_t most =
+          tally_min((totals->room - 1) / elements, INT64_C(1) << (63 - TALLY_WATCH_SPARE_BITS));
       largest = INT64_C(1) << (63 - __builtin_clzll(most));
       totals->call->context->common.watch = (tally_watch){largest};
     } else if (totals->table && !tally_inputs_computed(&plan->totals->extremes)) {

@@ -6,8 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The bits above the highest limit. A total within that limit cannot wrap back into it in one
+ * addition. */
+enum { TALLY_WATCH_SPARE_BITS = 2 };
+
 typedef struct tally_watch {
-  /* A power of two, or 0 if nothing is watched. Terms may run from -limit to limit - 1. */
+  /* A power of two, or 0 if nothing is watched. Terms may run from -limit to limit - 1, or a sum of
+   * n terms over n times that range. */
   int64_t limit;
   bool exceeded; /* a term was outside that, or was added by code that does not watch */
 } tally_watch;

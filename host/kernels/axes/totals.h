@@ -11,29 +11,33 @@ typedef struct summand {
   tally_op op;
   bool uniform; /* b is, and has this value */
   integers b;
-  wrapping *watched, limit; /* the bits for note_terms, or NULL; and the limit of the watch */
+  watched_sums *watched; /* or NULL */
 } summand;
 
 TALLY_INLINE bool reads_b(const summand *s) {
   return s->op != TALLY_OP_COPY && s->op != TALLY_OP_ABS && !s->uniform;
 }
 
-TALLY_INLINE integers watched_term(const summand *s, integers a, integers b) {
-  const integers x = term_of(s->op, a, b);
-  if (s->watched) *s->watched |= (wrapping)x + s->limit;
-  return x;
+/* What a running total starts from. */
+TALLY_INLINE integers bias_of(const summand *s) {
+  return s->watched ? s->watched->bias : (integers){0};
+}
+
+TALLY_INLINE integers add_term(const summand *s, integers total, integers x) {
+  total = plus(total, x, s->real);
+  if (s->watched) s->watched->bits |= total;
+  return total;
 }
 
 TALLY_INLINE integers term(const operands *in, const summand *s, int64_t i) {
-  return watched_term(s, values_at(in, i),
-                      reads_b(s) ? load_column(in->b + i * in->size, in->size) : s->b);
+  return term_of(s->op, values_at(in, i),
+                 reads_b(s) ? load_column(in->b + i * in->size, in->size) : s->b);
 }
 
 /* Two terms from each of LANES / 2 places that lie `pitch` apart. */
 TALLY_INLINE integers term_pairs(const operands *in, const summand *s, int64_t i, int64_t pitch) {
-  return watched_term(s, load_pairs(in->a + i * in->size, pitch * in->size, in->size),
-                      reads_b(s) ? load_pairs(in->b + i * in->size, pitch * in->size, in->size)
-                                 : s->b);
+  return term_of(s->op, load_pairs(in->a + i * in->size, pitch * in->size, in->size),
+                 reads_b(s) ? load_pairs(in->b + i * in->size, pitch * in->size, in->size) : s->b);
 }
 
 /* Converting floats keeps the adders busy, so add_aside gives their sums to the multipliers. */
@@ -41,7 +45,7 @@ TALLY_INLINE void add_row(integers *totals, const operands *in, const summand *s
   EACH_VECTOR(v) {
     const integers x = term(in, s, row + v * LANES) & ~excluded_from(in, row + v * LANES);
     totals[v] = in->size == sizeof(float) ? (integers)add_aside((reals)x, (reals)totals[v])
-                                          : plus(totals[v], x, s->real);
+                                          : add_term(s, totals[v], x);
   }
 }
 
@@ -50,7 +54,8 @@ TALLY_INLINE void sum_across(const tally_band_tile t, tally_word *state, const o
                              summand s) {
   const bool unrolled = in->size == sizeof(float) && t.rows == TALLY_STREAM_ROWS && in->prefetches;
   for (int64_t l = 0; l < t.lanes; l += REGISTER_LANES) {
-    integers totals[REGISTER_VECTORS] = {0};
+    integers totals[REGISTER_VECTORS];
+    EACH_VECTOR(v) totals[v] = bias_of(&s);
     if (unrolled && l > 0) {
       TALLY_UNROLL
       for (int64_t r = 0; r < TALLY_STREAM_ROWS; r++) {
@@ -65,7 +70,8 @@ TALLY_INLINE void sum_across(const tally_band_tile t, tally_word *state, const o
     }
     EACH_VECTOR(v) {
       tally_word *at = state + l + v * LANES;
-      store(at, t.fresh ? totals[v] : plus(load_integers(at), totals[v], s.real));
+      const integers total = minus(totals[v], bias_of(&s));
+      store(at, t.fresh ? total : plus(load_integers(at), total, s.real));
     }
   }
 }
@@ -79,24 +85,26 @@ TALLY_INLINE void take_terms(void *accumulators, int64_t w, const operands *in, 
                              integers seen) {
   set_totals *totals = accumulators;
   const integers x = term(in, &totals->summand, i) & ~(seen | excluded_from(in, i));
-  totals->of[w] = plus(totals->of[w], x, totals->summand.real);
+  totals->of[w] = add_term(&totals->summand, totals->of[w], x);
 }
 
 /* The totals of LANES lanes, two rows at a time. An odd last row is read with the one before it. */
 TALLY_INLINE integers total_pairs(const operands *in, const summand *s, int64_t first,
                                   int64_t pitch, int64_t rows) {
-  integers even = {0}, odd = {0};
+  const integers bias = bias_of(s);
+  integers even = bias, odd = bias;
   for (int64_t i = first; i < first + rows - 1; i += 2) {
-    even = plus(even, term_pairs(in, s, i, 2 * pitch), s->real);
-    odd = plus(odd, term_pairs(in, s, i + pitch, 2 * pitch), s->real);
+    even = add_term(s, even, term_pairs(in, s, i, 2 * pitch));
+    odd = add_term(s, odd, term_pairs(in, s, i + pitch, 2 * pitch));
   }
-  const integers totals = plus(firsts(even, odd), seconds(even, odd), s->real);
+  const integers totals =
+      plus(minus(firsts(even, odd), bias), minus(seconds(even, odd), bias), s->real);
   if (rows % 2 == 0) return totals;
   const int64_t last = first + rows - 2;
-  return plus(
-      totals,
-      seconds(term_pairs(in, s, last, 2 * pitch), term_pairs(in, s, last + pitch, 2 * pitch)),
-      s->real);
+  const integers x =
+      seconds(term_pairs(in, s, last, 2 * pitch), term_pairs(in, s, last + pitch, 2 * pitch));
+  if (s->watched) add_term(s, bias, x);
+  return plus(totals, x, s->real);
 }
 
 /* Sums very short rows, a vector of lanes at a time, from four distant parts of the tile in turn.
@@ -133,7 +141,9 @@ TALLY_INLINE void sum_along(const tally_band_tile t, tally_word *state, const op
   for (int64_t l = 0; l < set_gap(&t, SET_LANES); l++) {
     const lane_set all = {&t, l, SET_LANES};
     set_totals totals = {s};
+    EACH_MEMBER(w, all) totals.of[w] = bias_of(&s);
     go_along(all, in, LANES, take_terms, &totals);
+    EACH_MEMBER(w, all) totals.of[w] = minus(totals.of[w], bias_of(&s));
     fold_into(state, all, totals.of, plus, s.real);
   }
 }
@@ -157,10 +167,10 @@ TALLY_INLINE void add(const tally_band_sink *sink, const tally_band_tile *tile, 
     add_terms(sink, tile, (summand){real, op}, input, along);
     return;
   }
-  wrapping bits = {0};
-  const wrapping limit = (wrapping)splat_integer(sink->watch->limit);
-  add_terms(sink, tile, (summand){real, op, .watched = &bits, .limit = limit}, input, along);
-  note_terms(sink->watch, bits);
+  /* A cell's rows are shared among at most a vector of totals, or three if the rows are paired. */
+  watched_sums watched = watch_sums(sink->watch, tile->rows / tally_max(LANES, 3));
+  add_terms(sink, tile, (summand){real, op, .watched = &watched}, input, along);
+  note_sums(sink->watch, &watched);
 }
 
 #define add_across(...) add(__VA_ARGS__, false)

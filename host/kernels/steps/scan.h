@@ -8,6 +8,12 @@ TALLY_INLINE int64_t value_after(tally_running_kind kind, tally_running carry, t
   return tally_running_value(kind, tally_running_join(kind, carry, run)).integer;
 }
 
+/* A run of a kind that rounds starts empty, and its carry is joined to each value. Any other run
+ * starts from its carry. */
+TALLY_INLINE bool rounds(tally_running_kind kind) {
+  return kind == TALLY_RUNNING_REAL_SUM || kind == TALLY_RUNNING_REAL_PROD;
+}
+
 /* Negative if an integer total may have overflowed on taking `value`; kernels OR these together. A
  * sum cannot have while all its totals are within 2^62, which is cheaper to test. */
 TALLY_INLINE int64_t doubt(tally_running_kind kind, tally_running before, tally_word value) {
@@ -51,8 +57,7 @@ TALLY_INLINE void check_sums(const tally_scan_tile *t, const tally_running *carr
 TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carry,
                                      const tally_word *in, int64_t *out, int64_t length,
                                      tally_lookahead *ahead, bool *wrapped) {
-  const bool rounds = kind == TALLY_RUNNING_REAL_PROD;
-  tally_running run = rounds ? tally_running_empty(kind) : carry;
+  tally_running run = rounds(kind) ? tally_running_empty(kind) : carry;
   for (int64_t first = 0; first < length; first += TALLY_GROUP) {
     const int64_t end = tally_min(first + TALLY_GROUP, length);
     tally_prefetch_next(ahead);
@@ -62,7 +67,8 @@ TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carr
       if (kind == TALLY_RUNNING_INTEGER_PROD && tally_running_wraps(kind, run, in[i]))
         *wrapped = true;
       run = tally_running_add(kind, run, in[i]);
-      out[i] = rounds ? value_after(kind, carry, run) : tally_running_value(kind, run).integer;
+      out[i] =
+          rounds(kind) ? value_after(kind, carry, run) : tally_running_value(kind, run).integer;
     }
   }
   return run;
@@ -70,14 +76,13 @@ TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carr
 
 TALLY_INLINE void scan_along(tally_running_kind kind, tally_scan_tile t) {
   tally_lookahead ahead = *t.ahead;
-  const bool rounds = kind == TALLY_RUNNING_REAL_PROD;
   for (int64_t s = 0; s < t.planes; s++) {
     const tally_running carry = t.carries[s];
     const tally_word *in = t.in + s * t.length;
     const tally_running run =
         run_along(kind, carry, in, &t.out[s * t.length].integer, t.length, &ahead, t.wrapped);
     if (kind == TALLY_RUNNING_INTEGER_SUM) check_sums(&t, &carry, &t.out[s * t.length].integer);
-    t.carries[s] = rounds ? tally_running_join(kind, carry, run) : run;
+    t.carries[s] = rounds(kind) ? tally_running_join(kind, carry, run) : run;
   }
   *t.ahead = ahead;
 }
@@ -112,23 +117,30 @@ TALLY_INLINE tally_running state_at(const states *all, int64_t line) {
   return (tally_running){all->first[line], all->second[line]};
 }
 
+TALLY_INLINE bool any_doubt(const states *runs) {
+  integers doubts = {0};
+  TALLY_UNROLL
+  for (int v = 0; v < GROUP_VECTORS; v++) doubts |= load_integers(&runs->doubts[v * LANES]);
+  return any((integers)(doubts < 0));
+}
+
 TALLY_INLINE int64_t step_across(tally_running_kind kind, const states *carries, states *runs,
                                  int64_t line, int64_t value) {
-  const tally_running before =
-      tally_running_join(kind, state_at(carries, line), state_at(runs, line));
   if (!tally_running_is_real(kind))
-    runs->doubts[line] |= doubt(kind, before, tally_word_integer(value));
+    runs->doubts[line] |= doubt(kind, state_at(runs, line), tally_word_integer(value));
   const tally_running run =
       tally_running_add(kind, state_at(runs, line), tally_word_integer(value));
   runs->first[line] = run.first;
   if (kind == TALLY_RUNNING_REAL_PROD) runs->second[line] = run.second;
-  return value_after(kind, state_at(carries, line), run);
+  return rounds(kind) ? value_after(kind, state_at(carries, line), run)
+                      : tally_running_value(kind, run).integer;
 }
 
 TALLY_INLINE void join_across(tally_running_kind kind, states *carries, const states *runs,
                               int64_t line) {
   const tally_running carry =
-      tally_running_join(kind, state_at(carries, line), state_at(runs, line));
+      rounds(kind) ? tally_running_join(kind, state_at(carries, line), state_at(runs, line))
+                   : state_at(runs, line);
   carries->first[line] = carry.first;
   carries->second[line] = carry.second;
 }
@@ -175,9 +187,10 @@ TALLY_INLINE void scan_side_by_side(tally_running_kind kind, const tally_scan_ti
   tally_running *kept = t->carries + plane * t->width + line;
   const tally_running empty = tally_running_empty(kind);
   states carries, runs;
+  GROUP_LOOP for (int w = 0; w < TALLY_GROUP; w++) runs.doubts[w] = 0;
   GROUP_LOOP for (int64_t w = 0; w < count; w++) {
     carries.first[w] = kept[w].first, carries.second[w] = kept[w].second;
-    runs.first[w] = empty.first, runs.second[w] = empty.second;
+    runs.first[w] = rounds(kind) ? empty.first : kept[w].first, runs.second[w] = empty.second;
     runs.doubts[w] = first_doubt(kind, state_at(&carries, w));
   }
   for (int64_t row = 0; row < t->length;
@@ -187,14 +200,14 @@ TALLY_INLINE void scan_side_by_side(tally_running_kind kind, const tally_scan_ti
     else
       step_row(kind, &carries, &runs, in, out, count, from_floats, to_floats);
   }
-  int64_t doubts = 0;
-  for (int64_t w = 0; !tally_running_is_real(kind) && w < count; w++) doubts |= runs.doubts[w];
-  for (int64_t w = 0; doubts < 0 && w < count; w++)
-    settle_doubt(kind, t->wrapped, carries.first[w], (int64_t *)out - t->length * t->out_pitch + w,
-                 t->length, t->out_pitch);
+  if (!tally_running_is_real(kind) && any_doubt(&runs))
+    for (int64_t w = 0; w < count; w++)
+      settle_doubt(kind, t->wrapped, kept[w].first, (int64_t *)out - t->length * t->out_pitch + w,
+                   t->length, t->out_pitch);
   GROUP_LOOP for (int64_t w = 0; w < count; w++) join_across(kind, &carries, &runs, w);
   GROUP_LOOP for (int64_t w = 0; w < count; w++) kept[w].first = carries.first[w],
-                                                 kept[w].second = carries.second[w];
+                                                 kept[w].second =
+                                                     rounds(kind) ? carries.second[w] : 0;
 }
 
 TALLY_INLINE void scan_across(tally_running_kind kind, tally_scan_tile t, bool from_floats,

@@ -13,8 +13,9 @@ TALLY_INLINE integers combine(integers a, integers b, tally_form form) {
 }
 
 /* `op` is COPY, or makes the values from operands a and b, as for 1-norms and dot products. */
-TALLY_INLINE void total_tile(const tally_task *task, const tally_word *const *at, tally_form form,
-                             tally_op op, bool masked, bool prefetches, bool watches) {
+TALLY_INLINE void total_tile(const tally_task *task, const tally_word *const *at, int64_t count,
+                             tally_form form, tally_op op, bool masked, bool prefetches,
+                             bool watches) {
   const integers identity = splat_integer(tally_form_identity(&form).integer);
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *a = at[task->operand[TALLY_VALUE]];
@@ -22,10 +23,10 @@ TALLY_INLINE void total_tile(const tally_task *task, const tally_word *const *at
   const int64_t b_moves = task->advance[0] ? -1 : 0;
   const tally_rows rows = *task->rows;
   integers totals[GROUP_VECTORS];
+  watched_sums watched = {0};
+  if (watches) watched = watch_sums(task->watch, count / TALLY_GROUP);
   TALLY_UNROLL
-  for (int v = 0; v < GROUP_VECTORS; v++) totals[v] = identity;
-  const wrapping limit = (wrapping)splat_integer(watches ? task->watch->limit : 0);
-  wrapping bits = {0};
+  for (int v = 0; v < GROUP_VECTORS; v++) totals[v] = watches ? watched.bias : identity;
   tally_lookahead ahead = *task->lookahead;
   FOR_EACH_GROUP(i, rows) {
     TALLY_UNROLL
@@ -36,11 +37,13 @@ TALLY_INLINE void total_tile(const tally_task *task, const tally_word *const *at
                                      load_integers(b + (i & b_moves) + v * LANES));
       const integers term = choose(excluded, identity, value);
       totals[v] = combine(totals[v], term, form);
-      if (watches) bits |= (wrapping)term + limit;
+      if (watches) watched.bits |= totals[v];
     }
   }
   task->lookahead->next = ahead.next;
-  if (watches) note_terms(task->watch, bits);
+  if (watches) note_sums(task->watch, &watched);
+  TALLY_UNROLL
+  for (int v = 0; v < GROUP_VECTORS; v++) totals[v] = minus(totals[v], watched.bias);
   TALLY_UNROLL
   for (int v = 1; v < GROUP_VECTORS; v++) totals[0] = combine(totals[0], totals[v], form);
   *lanes_of(task, 0) = (reals)combine((integers)*lanes_of(task, 0), totals[0], form);
@@ -50,14 +53,13 @@ TALLY_INLINE void total_tile(const tally_task *task, const tally_word *const *at
  * sum take a third longer. */
 TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int64_t count,
                         tally_primitive primitive, bool real, tally_op op, bool masked) {
-  (void)count;
   const tally_form form = {primitive, real};
   if (primitive == TALLY_ADD && !real && task->watch->limit)
-    total_tile(task, at, form, op, masked, true, true);
+    total_tile(task, at, count, form, op, masked, true, true);
   else if (task->lookahead->next < task->lookahead->end)
-    total_tile(task, at, form, op, masked, true, false);
+    total_tile(task, at, count, form, op, masked, true, false);
   else
-    total_tile(task, at, form, op, masked, false, false);
+    total_tile(task, at, count, form, op, masked, false, false);
 }
 
 /* The first two lanes hold a tally_product. Each element of a group gets at most 64 significands
