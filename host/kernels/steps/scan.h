@@ -14,11 +14,13 @@ TALLY_INLINE bool rounds(tally_running_kind kind) {
   return kind == TALLY_RUNNING_REAL_SUM || kind == TALLY_RUNNING_REAL_PROD;
 }
 
+static const int64_t DOUBT_BIAS = INT64_C(1) << 62;
+
 /* Negative if an integer total may have overflowed on taking `value`; kernels OR these together. A
  * sum cannot have while all its totals are within 2^62, which is cheaper to test. */
 TALLY_INLINE int64_t doubt(tally_running_kind kind, tally_running before, tally_word value) {
   if (kind != TALLY_RUNNING_INTEGER_SUM) return -(int64_t)tally_running_wraps(kind, before, value);
-  return tally_wrap_add(tally_wrap_add(before.first, value.integer), INT64_C(1) << 62);
+  return tally_wrap_add(tally_wrap_add(before.first, value.integer), DOUBT_BIAS);
 }
 
 TALLY_INLINE int64_t first_doubt(tally_running_kind kind, tally_running carry) {
@@ -35,8 +37,7 @@ static __attribute__((noinline, cold)) void settle_doubt(tally_running_kind kind
     if (tally_add_wraps(before, tally_wrap_sub(totals[i * pitch], before))) *wrapped = true;
 }
 
-/* For one plane of running sums that started from these carries. It is a loop of its own, since it
- * vectorises where the sums along a line cannot. */
+/* For one plane of running sums that started from these carries. */
 TALLY_INLINE void check_sums(const tally_scan_tile *t, const tally_running *carries,
                              const int64_t *sums) {
   const tally_running_kind kind = TALLY_RUNNING_INTEGER_SUM;
@@ -53,10 +54,54 @@ TALLY_INLINE void check_sums(const tally_scan_tile *t, const tally_running *carr
     settle_doubt(kind, t->wrapped, carries[w].first, sums + w, t->length, t->width);
 }
 
+/* Running sums of integers, four at a time, as take_four does for reals. It returns how many
+ * elements it has done, and adds to the doubts about them. */
+TALLY_INLINE int64_t sum_integer_groups(int64_t *total, int64_t *doubts, const tally_word *in,
+                                        int64_t *out, int64_t length, tally_lookahead *ahead) {
+  bit_quad before = (bit_quad){0} + (uint64_t)*total, each = {0};
+  int64_t i = 0;
+  for (; i + TALLY_GROUP <= length; i += TALLY_GROUP) {
+    tally_prefetch_next(ahead);
+    tally_prefetch_next(ahead);
+    TALLY_UNROLL
+    for (int64_t at = i; at < i + TALLY_GROUP; at += QUAD) {
+      const bit_quad x = (bit_quad)quad_at((const char *)(in + at), false);
+      const bit_quad pairs = x + __builtin_shufflevector(x, (bit_quad){0}, 4, 0, 6, 2);
+      const bit_quad both = __builtin_shufflevector(pairs, pairs, 1, 1, 3, 3);
+      const bit_quad others = (bit_quad)swap_halves((quad)both);
+      const bit_quad totals =
+          before + (pairs + (others & (bit_quad){0, 0, UINT64_MAX, UINT64_MAX}));
+      before += both + others;
+      each |= totals + DOUBT_BIAS;
+      put_quad((char *)(out + at), (quad)totals, false);
+    }
+  }
+  *total = (int64_t)before[0];
+  *doubts |= (int64_t)(each[0] | each[1] | each[2] | each[3]);
+  return i;
+}
+
+TALLY_INLINE tally_running sum_integers_along(tally_running carry, const tally_word *in,
+                                              int64_t *out, int64_t length, tally_lookahead *ahead,
+                                              bool *wrapped) {
+  const tally_running_kind kind = TALLY_RUNNING_INTEGER_SUM;
+  tally_running run = carry;
+  int64_t doubts = first_doubt(kind, carry);
+  for (int64_t i = sum_integer_groups(&run.first, &doubts, in, out, length, ahead); i < length;
+       i++) {
+    doubts |= doubt(kind, run, in[i]);
+    out[i] = run.first = tally_wrap_add(run.first, in[i].integer);
+  }
+  if (doubts < 0) settle_doubt(kind, wrapped, carry.first, out, length, 1);
+  return run;
+}
+
 /* Returns the run's own total if that rounds, and otherwise the total with the carry. */
 TALLY_INLINE tally_running run_along(tally_running_kind kind, tally_running carry,
                                      const tally_word *in, int64_t *out, int64_t length,
                                      tally_lookahead *ahead, bool *wrapped) {
+  if (kind == TALLY_RUNNING_INTEGER_SUM)
+    return sum_integers_along(carry, in, out, length, ahead, wrapped);
   tally_running run = rounds(kind) ? tally_running_empty(kind) : carry;
   for (int64_t first = 0; first < length; first += TALLY_GROUP) {
     const int64_t end = tally_min(first + TALLY_GROUP, length);
@@ -81,7 +126,6 @@ TALLY_INLINE void scan_along(tally_running_kind kind, tally_scan_tile t) {
     const tally_word *in = t.in + s * t.length;
     const tally_running run =
         run_along(kind, carry, in, &t.out[s * t.length].integer, t.length, &ahead, t.wrapped);
-    if (kind == TALLY_RUNNING_INTEGER_SUM) check_sums(&t, &carry, &t.out[s * t.length].integer);
     t.carries[s] = rounds(kind) ? tally_running_join(kind, carry, run) : run;
   }
   *t.ahead = ahead;
@@ -210,12 +254,43 @@ TALLY_INLINE void scan_side_by_side(tally_running_kind kind, const tally_scan_ti
                                                      rounds(kind) ? carries.second[w] : 0;
 }
 
+/* The same for a whole group of integer sums, which stay in registers. */
+TALLY_INLINE void sum_integers_across(const tally_scan_tile *t, int64_t plane, int64_t line) {
+  const tally_word *in = t->in + plane * t->length * t->in_pitch + line;
+  tally_word *first = t->out + plane * t->length * t->out_pitch + line, *out = first;
+  tally_running *kept = t->carries + plane * t->width + line;
+  const integers bias = splat_integer(DOUBT_BIAS);
+  integers totals[GROUP_VECTORS], doubts = {0};
+  TALLY_UNROLL
+  for (int v = 0; v < GROUP_VECTORS; v++) {
+    integers carries = {0};
+    TALLY_UNROLL
+    for (int l = 0; l < LANES; l++) carries[l] = kept[v * LANES + l].first;
+    doubts |= plus(totals[v] = carries, bias, false);
+  }
+  for (int64_t row = 0; row < t->length; row++, in += t->in_pitch, out += t->out_pitch) {
+    TALLY_UNROLL
+    for (int64_t v = 0; v < GROUP_VECTORS; v++) {
+      totals[v] = plus(totals[v], load_integers(in + v * LANES), false);
+      doubts |= plus(totals[v], bias, false);
+      store(out + v * LANES, totals[v]);
+    }
+  }
+  for (int w = 0; any((integers)(doubts < 0)) && w < TALLY_GROUP; w++)
+    settle_doubt(TALLY_RUNNING_INTEGER_SUM, t->wrapped, kept[w].first, &first[w].integer, t->length,
+                 t->out_pitch);
+  TALLY_UNROLL
+  for (int w = 0; w < TALLY_GROUP; w++) kept[w].first = totals[w / LANES][w % LANES];
+}
+
 TALLY_INLINE void scan_across(tally_running_kind kind, tally_scan_tile t, bool from_floats,
                               bool to_floats) {
   for (int64_t s = 0; s < t.planes; s++) {
     int64_t w = 0;
     for (; w + TALLY_GROUP <= t.width; w += TALLY_GROUP)
-      scan_side_by_side(kind, &t, s, w, TALLY_GROUP, from_floats, to_floats);
+      kind == TALLY_RUNNING_INTEGER_SUM
+          ? sum_integers_across(&t, s, w)
+          : scan_side_by_side(kind, &t, s, w, TALLY_GROUP, from_floats, to_floats);
     if (w < t.width)
       scan_side_by_side(kind, &t, s, w, (t.width - w) & (TALLY_GROUP - 1), from_floats, to_floats);
   }
