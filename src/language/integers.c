@@ -65,15 +65,17 @@ bool tally_fold_integers(const tally_application *call, int op, tally_term *fold
   }
 }
 
-/* 2^count as a real, or 0 for a negative count: the factor by which `<<` multiplies. */
+/* 2^count as a real, or 0 for a negative count: the factor by which `<<` multiplies. It is NaN
+ * if the count is, as when that is unknown. */
 static int32_t shift_factor(tally_graph *graph, int32_t count) {
   const int32_t zero = tally_graph_real(graph, 0);
   const int32_t capped =
       tally_graph_binary(graph, TALLY_OP_MIN, count, tally_graph_real(graph, LONGEST_SHIFT));
   const int32_t power =
       tally_graph_binary(graph, TALLY_OP_POWER, tally_graph_real(graph, 2), capped);
-  return tally_graph_select(graph, tally_graph_binary(graph, TALLY_OP_LT, count, zero), zero,
-                            power);
+  const int32_t zero_or_nan = tally_graph_binary(graph, TALLY_OP_MUL, count, zero);
+  return tally_graph_select(graph, tally_graph_binary(graph, TALLY_OP_LE, zero, count), power,
+                            zero_or_nan);
 }
 
 static int32_t combine(tally_graph *graph, tally_op op, int32_t a, int32_t b) {

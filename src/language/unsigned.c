@@ -88,9 +88,17 @@ static int32_t comparison(tally_graph *graph, tally_op op, tally_term a, tally_t
       tally_graph_binary(graph, op, first, orders ? flip(graph, b.node) : b.node);
   const bool first_is_u64 = tally_is_u64(graph, a);
   if (first_is_u64 && tally_is_u64(graph, b)) return answer;
-  const int32_t if_negative =
-      tally_graph_integer(graph, orders ? !first_is_u64 : op == TALLY_OP_INE);
-  return tally_graph_select(graph, top_bit(graph, first_is_u64 ? b : a), if_negative, answer);
+  /* This is no selection, since the u64 would then go unchecked beside a negative integer. */
+  const bool true_if_negative = orders ? !first_is_u64 : op == TALLY_OP_INE;
+  return tally_graph_binary(graph, true_if_negative ? TALLY_OP_IMAX : TALLY_OP_ILT,
+                            top_bit(graph, first_is_u64 ? b : a), answer);
+}
+
+/* A signed integer as a u64, for which a value below 0 is overflow. */
+static tally_term as_u64(tally_graph *graph, tally_term term) {
+  if (tally_is_u64(graph, term)) return term;
+  term.type = TALLY_TERM_WIDENED;
+  return tally_narrowed(graph, term);
 }
 
 static tally_term extreme(tally_graph *graph, tally_op op, tally_term a, tally_term b) {
@@ -133,6 +141,7 @@ tally_term tally_apply_to_unsigned(tally_graph *graph, tally_op op, tally_term a
   if (tally_passes_low_bits(op, 0)) return arithmetic(graph, op, a, b);
   a = tally_narrowed(graph, a);
   b = tally_narrowed(graph, b);
+  if (op == TALLY_OP_OR) a = as_u64(graph, a), b = as_u64(graph, b);
   switch (op) {
   case TALLY_OP_IABS: return tally_unsigned_term(graph, a.node);
   case TALLY_OP_ISIGN: return tally_term_of(graph, tally_as_truth(graph, a).node);
