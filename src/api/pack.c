@@ -8,7 +8,7 @@
  * of a state needs a new version, and a migration from this one.
  *
  * A state is that of the extended plan of plan/totals.h, if there is one. Format 1 has plain
- * states, and lacks the counts of positive weights in exact plans. */
+ * states. It lacks the counts of positive weights in exact plans, and what presets have gained. */
 #include "api/result.h"
 #include "base/error.h"
 #include "base/fpstate.h"
@@ -39,11 +39,16 @@ static uint64_t get(const unsigned char *bytes, int64_t word) {
   return le64toh(value);
 }
 
+static bool is_in_format_1(const tally_accumulator *accumulator) {
+  return !accumulator->from_revision && !tally_counts_positive_weights(accumulator);
+}
+
 static int64_t body_words(const tally_result *result, uint64_t format) {
   const tally_plan *plan = format == 1 ? result->plain : tally_extended(result->plain);
   int64_t words = HEADER_WORDS + plan->nbindings + result->grid.cells * plan->state_words;
   for (int32_t a = 0; format == 1 && a < plan->naccumulators; a++)
-    if (tally_counts_positive_weights(&plan->accumulators[a])) words -= result->grid.cells;
+    if (!is_in_format_1(&plan->accumulators[a]))
+      words -= result->grid.cells * tally_form_words(&plan->accumulators[a].form);
   return words;
 }
 
@@ -162,8 +167,9 @@ static int64_t get_format_1_cell(const tally_plan *plan, const unsigned char *by
                                  tally_word *state) {
   const tally_accumulator *end = plan->accumulators + plan->naccumulators;
   bool holds_any = false;
+  tally_states_empty(plan, state, 1);
   for (const tally_accumulator *a = plan->accumulators; a < end; a++) {
-    if (tally_counts_positive_weights(a)) continue;
+    if (!is_in_format_1(a)) continue;
     for (int32_t w = a->offset; w < a->offset + tally_form_words(&a->form); w++) {
       state[w].integer = (int64_t)get(bytes, word++);
       holds_any = holds_any || state[w].integer != plan->empty_state[w].integer;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "language/bind.h"
 #include "language/overflow/guard.h"
+#include "language/revisions.h"
 #include "language/signature.h"
 #include "language/totals.h"
 
@@ -42,10 +43,28 @@ static tally_outputs bind_outputs(tally_graph *graph, const tally_syntax *syntax
   return select_outputs(graph->compiler, outputs, options, &plan->reordered);
 }
 
-/* On failure, the reason is in the compiler. */
+/* Lets the plan open results that were packed in format 1 from an earlier text of a preset. That
+ * text is compiled into `earlier`. `renumbered` is the plan's, for the first `count` nodes. */
+static void accept_earlier_text(tally_graph *graph, const char *text,
+                                const tally_plan_options *options, const int32_t *renumbered,
+                                int32_t count, tally_plan *earlier, tally_plan *plan) {
+  const tally_syntax syntax = tally_parse(graph->compiler, text);
+  graph->extends = false;
+  earlier->drop_keys = plan->drop_keys;
+  const int32_t *in_earlier =
+      tally_assemble(graph, bind_outputs(graph, &syntax, options, earlier), earlier);
+  tally_sign_plan(earlier, &syntax, graph->schema);
+  plan->format_1_signature = earlier->format_1_signature;
+  for (int32_t n = 0; n < count; n++)
+    if (graph->nodes[n].op == TALLY_OP_ACCUMULATOR && renumbered[n] != TALLY_NONE)
+      plan->accumulators[renumbered[n]].from_revision = in_earlier[n] == TALLY_NONE;
+}
+
+/* On failure, the reason is in the compiler. The caller frees the arena of `earlier`. */
 static __attribute__((noinline)) bool compile(tally_compiler *compiler,
                                               const tally_schema *declared, const char *text,
-                                              const tally_plan_options *options, tally_plan *plan) {
+                                              const tally_plan_options *options,
+                                              tally_plan *earlier, tally_plan *plan) {
   if (setjmp(compiler->exit)) return false;
   tally_schema schema;
   if (tally_schema_copy(declared, &compiler->arena, &schema, &compiler->failure)) return false;
@@ -60,9 +79,14 @@ static __attribute__((noinline)) bool compile(tally_compiler *compiler,
   graph.extends = graph.has_totals;
   const tally_outputs extended =
       graph.extends ? bind_outputs(&graph, &syntax, options, plan) : outputs;
-  tally_guard_create(&graph, &outputs, tally_assemble(&graph, outputs, plan), plan);
+  const int32_t count = graph.count;
+  const int32_t *renumbered = tally_assemble(&graph, outputs, plan);
+  tally_guard_create(&graph, &outputs, renumbered, plan);
   if (graph.extends) tally_totals_create(&graph, &extended, plan);
   tally_sign_plan(plan, &syntax, &schema);
+  const char *earlier_text = tally_text_of_format_1(compiler, text);
+  if (earlier_text)
+    accept_earlier_text(&graph, earlier_text, options, renumbered, count, earlier, plan);
   return true;
 }
 
@@ -98,10 +122,12 @@ tally_status tally_plan_create(const tally_schema *schema, const char *text,
   fegetenv(&callers);
   fesetenv(FE_DFL_ENV);
   tally_compiler compiler = {0};
-  const bool compiled = compile(&compiler, schema, text, options, made);
+  tally_plan earlier = {0};
+  const bool compiled = compile(&compiler, schema, text, options, &earlier, made);
   fesetenv(&callers);
 
   tally_arena_free(&compiler.arena);
+  tally_arena_free(&earlier.arena);
   if (!compiled) {
     tally_plan_destroy(made);
     if (error) *error = compiler.failure;

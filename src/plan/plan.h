@@ -47,6 +47,7 @@ typedef struct tally_accumulator {
    *   - The count of an exact moment's positive weights has the count of its negative ones.
    *   - One that recovers the high bits of an integer total (plan/totals.h) has what it extends. */
   int32_t base;
+  bool from_revision; /* only a revised line of a preset uses it; see language/revisions.h */
 } tally_accumulator;
 
 /* Whether an accumulator of a plain plan counts the positive weights of an exact moment. Format 1

@@ -132,6 +132,29 @@ Test(presets, norms_and_volume_norms) {
   for (int k = 0; k < COUNT_OF(norm_names); k++) EXPECT_REAL(result, norm_names[k], empty[k]);
 }
 
+Test(presets, a_norm_whose_squares_underflow_is_nan) {
+  test_table *table = test_table_create(test_context(NULL), "u dv", 4);
+  const char *text = test_format("%s%s", preset("norms"), preset("volume_norms"));
+  const double cases[][4] = {/* u, dv, norm2, volume_norm2 */
+                             {0, 1, 0, 0},
+                             {1e-140, 4, 2e-140, 4e-140},
+                             {1e-200, 1, NAN, NAN},
+                             {1e-160, 1e60, NAN, NAN},
+                             {1e-140, 1e-60, 2e-140, NAN}};
+  for (int c = 0; c < COUNT_OF(cases); c++) {
+    fill_reals(table, "u", cases[c][0]);
+    fill_reals(table, "dv", cases[c][1]);
+    tally_result *result = test_run(table, text);
+    for (int k = 2; k < 4; k++) {
+      const char *name = k == 2 ? "norm2" : "volume_norm2";
+      if (isnan(cases[c][k]))
+        EXPECT_REAL(result, name, NAN);
+      else
+        expect_close(result, name, "", cases[c][k]);
+    }
+  }
+}
+
 Test(presets, an_unknown_name_lists_the_known_ones) {
   const char *text = NULL;
   EXPECT_ERROR(tally_preset("bean", &text, &error), TALLY_ERROR_ARGUMENT, "beam");

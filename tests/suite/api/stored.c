@@ -61,9 +61,9 @@ static void expect_alike(const tally_plan *plan, tally_result *result, tally_res
   }
 }
 
-Test(stored, format_1_opens_whole_and_goes_on) {
+static void open_and_go_on(const fixture *list, int count) {
   const tally_schema *schema = test_schema(2, "x w k:i32", "q j:i64", NULL);
-  for (const fixture *f = fixtures; f < fixtures + COUNT_OF(fixtures); f++) {
+  for (const fixture *f = list; f < list + count; f++) {
     const tally_plan *plan = test_plan_with(schema, f->text, &f->options);
     tally_result *stored, *fresh;
     add_data(schema, empty_result(plan, f, &fresh));
@@ -75,6 +75,21 @@ Test(stored, format_1_opens_whole_and_goes_on) {
     tally_result_destroy(stored);
     tally_result_destroy(fresh);
   }
+}
+
+Test(stored, format_1_opens_whole_and_goes_on) { open_and_go_on(fixtures, COUNT_OF(fixtures)); }
+
+/* The presets had other lines for their 2-norms, which needed fewer reductions. */
+Test(stored, format_1_opens_with_the_present_presets) {
+  const char *norms = NULL, *volume_norms = NULL;
+  ASSERT_OK(tally_preset("norms", &norms, &error));
+  ASSERT_OK(tally_preset("volume_norms", &volume_norms, &error));
+  const char *text = test_format("u = x; dv = w\n%s%slast = sum(k * x)", norms, volume_norms);
+  const tally_plan_options some = {.outputs = (const char *[]){"norm2", "volume_norm2", "last"},
+                                   .noutputs = 3};
+  open_and_go_on((fixture[]){{format1_norms, sizeof format1_norms, text},
+                             {format1_some_norms, sizeof format1_some_norms, text, some}},
+                 2);
 }
 
 /* Format 1 has no count of positive weights. */

@@ -210,6 +210,30 @@ Test(totals, every_cell_of_a_table_is_true) {
       check_table(context, texts[n / 2], shapes[s][0], shapes[s][1], n % 2, s == 0);
 }
 
+/* Kernels check running totals and not terms. Equal terms of every size take those through each
+ * limit, and make them wrap to exactly 0. */
+Test(totals, equal_terms_of_every_size_are_true) {
+  const tally_schema *schema = test_schema(2, "t:i64", NULL, NULL);
+  const tally_plan *plan = test_plan(schema, "s = sum(t)");
+  tally_context *context = test_context(NULL);
+  const int64_t shapes[][2] = {{1, 2048}, {64, 32}, {512, 3}, {2, 2}};
+  int64_t *t = test_array(2048, sizeof *t);
+  double *sums = test_array(2048, sizeof *sums);
+  for (int s = 0; s < COUNT_OF(shapes); s++) {
+    tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
+    test_add_block(blocks, &(tally_block){{shapes[s][0], shapes[s][1]}, .views = &(tally_view){t}});
+    for (int bits = test_scale(48, 62); bits < 64; bits++)
+      for (int kept = 0; kept < 2; kept++) {
+        const int64_t term = bits % 2 ? INT64_MIN >> (63 - bits) : INT64_C(1) << bits;
+        for (int i = 0; i < 2048; i++) t[i] = term;
+        const tally_axes axes = {1, {kept}, .extent = {shapes[s][kept]}};
+        ASSERT_OK(
+            tally_reduce_into(context, plan, blocks, NULL, &axes, &(tally_array){sums}, &error));
+        cr_expect_eq(sums[0], (double)term * (double)shapes[s][!kept], "shape %d, 2^%d", s, bits);
+      }
+  }
+}
+
 Test(totals, a_parameter_is_a_term_too) {
   const tally_schema *schema = test_schema(2, NULL, "p:i64", NULL);
   tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
