@@ -24,6 +24,7 @@ typedef struct suite {
   bench_peers peers;
   bench_report report;
   bench_results results;
+  bench_mean mean;
 } suite;
 
 static bool on_device(const bench_options *options) { return strcmp(options->target, "cpu") != 0; }
@@ -114,6 +115,7 @@ static bench_problem run_job(suite *self, const bench_job *job) {
   show_progress(self, NULL);
   if (!trial->problem && self->options.count)
     trial->problem = bench_counts_print(trial, self->options.common);
+  bench_add_to_mean(&self->mean, trial);
   const bench_problem problem = bench_results_add(&self->results, trial, NULL);
   bench_report_trial(&self->report, trial);
   bench_trial_destroy(trial);

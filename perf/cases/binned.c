@@ -1,5 +1,7 @@
 /* Reductions by 128 bins of a coordinate z, which may spread the elements evenly or crowd them. */
-#include "harness/setup.h"
+#include "cases/loops.h"
+
+#include <string.h>
 
 enum { BINS = 128 };
 
@@ -22,10 +24,8 @@ static void fill_coordinate(bench_array *z, const bench_case *spec) {
 }
 
 /* -1 for an element that lies in no bin. */
-static int64_t bin_of(const bench_array *z, int64_t i) {
-  const double at = bench_get(z, i);
-  return at >= 0 && at < 1 ? (int64_t)(at * BINS) : -1;
-}
+BENCH_INLINE int64_t bin_at(double z) { return z >= 0 && z < 1 ? (int64_t)(z * BINS) : -1; }
+static int64_t bin_of(const bench_array *z, int64_t i) { return bin_at(bench_get(z, i)); }
 
 static bench_array *input(bench_trial *trial, const bench_case *spec, const char *name) {
   return bench_input(trial, name, TALLY_F64, spec->shape);
@@ -41,14 +41,24 @@ static void enter(bench_trial *trial, const char *reductions, bench_array *const
   bench_enter_floor_of(trial, inputs, NULL);
 }
 
+static void histogram_loop(int64_t count, const void *const *in, void *const *out) {
+  const double *z = in[0], *w = in[1];
+  double *restrict sums = memset(out[0], 0, BINS * sizeof(double));
+  for (int64_t i = 0; i < count; i++)
+    if (bin_at(z[i]) >= 0) sums[bin_at(z[i])] += w[i];
+}
+
 static void histogram(bench_trial *trial, const bench_case *spec) {
   bench_array *z = input(trial, spec, "z"), *w = input(trial, spec, "w");
-  double *sums = output(trial, "sums", TALLY_F64)->host;
+  output(trial, "sums", TALLY_F64);
   fill_coordinate(z, spec);
   bench_fill(trial, w, 0, 1);
-  for (int64_t i = 0; i < z->count; i++)
-    if (bin_of(z, i) >= 0) sums[bin_of(z, i)] += bench_get(w, i);
   enter(trial, "sums = sum(w)", BENCH_LIST(z, w));
+  bench_enter_fused(trial, histogram_loop);
+  bench_enter_python(trial,
+                     (bench_python){"boost_histogram",
+                                    .before = "h = bh.Histogram(bh.axis.Regular(len(sums), 0, 1))",
+                                    .statement = "sums = h.reset().fill(z, weight=w).view()"});
   bench_enter_python(
       trial, (bench_python){"numpy", .before = "n = len(sums)",
                             .statement = "sums = np.histogram(z, n, (0, 1), weights=w)[0]"});
@@ -75,6 +85,63 @@ static void variance(bench_trial *trial, const bench_case *spec) {
     variances[bin] = variances[bin] / weights[bin] - means[bin] * means[bin];
   }
   enter(trial, "means = mean(x, w); variances = var(x, w)", BENCH_LIST(z, x, w));
+}
+
+/* It keeps raw sums, which is faster and less accurate than Tally's way. */
+static void slices_loop(int64_t count, const void *const *in, void *const *out) {
+  const double *z = in[0], *x = in[1], *y = in[2], *w = in[3];
+  struct sums {
+    double w, x, y, xx, yy, xy;
+  } table[BINS] = {0};
+  for (int64_t i = 0; i < count; i++) {
+    if (bin_at(z[i]) < 0) continue;
+    struct sums *s = &table[bin_at(z[i])];
+    const double wx = w[i] * x[i], wy = w[i] * y[i];
+    *s = (struct sums){s->w + w[i],       s->x + wx,         s->y + wy,
+                       s->xx + wx * x[i], s->yy + wy * y[i], s->xy + wx * y[i]};
+  }
+  for (int bin = 0; bin < BINS; bin++) {
+    const struct sums s = table[bin];
+    ((double *)out[0])[bin] = (s.xx - s.x * s.x / s.w) / s.w;
+    ((double *)out[1])[bin] = (s.yy - s.y * s.y / s.w) / s.w;
+    ((double *)out[2])[bin] = (s.xy - s.x * s.y / s.w) / s.w;
+  }
+}
+
+/* The moments that give the emittance of each slice of a beam. */
+static void slices(bench_trial *trial, const bench_case *spec) {
+  bench_array *z = bench_uniform(trial, spec, "z", 0, 1);
+  bench_array *x = bench_uniform(trial, spec, "x", -1, 1);
+  bench_array *y = bench_uniform(trial, spec, "y", -1, 1);
+  bench_array *w = bench_uniform(trial, spec, "w", 0, 1);
+  output(trial, "xx", TALLY_F64);
+  output(trial, "yy", TALLY_F64);
+  output(trial, "xy", TALLY_F64);
+  enter(trial, "xx = var(x, w); yy = var(y, w); xy = cov(x, y, w)", BENCH_LIST(z, x, y, w));
+  bench_enter_fused(trial, slices_loop);
+  bench_enter_numba(trial, "xx, yy, xy = slices(z, x, y, w)");
+}
+
+static void phase_space_loop(int64_t count, const void *const *in, void *const *out) {
+  const double *x = in[0], *y = in[1], *w = in[2];
+  double *restrict density = memset(out[0], 0, sizeof(double[BINS][BINS]));
+  for (int64_t i = 0; i < count; i++)
+    if (bin_at(x[i]) >= 0 && bin_at(y[i]) >= 0) density[bin_at(x[i]) * BINS + bin_at(y[i])] += w[i];
+}
+
+/* A weighted histogram in two dimensions. */
+static void phase_space(bench_trial *trial, const bench_case *spec) {
+  bench_array *x = bench_uniform(trial, spec, "x", 0, 1);
+  bench_array *y = bench_uniform(trial, spec, "y", 0, 1);
+  bench_array *w = bench_uniform(trial, spec, "w", 0, 1);
+  bench_output(trial, "density", TALLY_F64, BENCH_SHAPE(BINS, BINS));
+  const char *text =
+      bench_format(trial, "by bin(x, 0, 1, %d), bin(y, 0, 1, %d); density = sum(w)", BINS, BINS);
+  bench_enter_reduction(trial,
+                        (bench_reduction){"tally", .text = text, .inputs = BENCH_LIST(x, y, w)});
+  bench_enter_floor_of(trial, BENCH_LIST(x, y, w), NULL);
+  bench_enter_fused(trial, phase_space_loop);
+  bench_enter_numba(trial, "density = phase_space(x, y, w)");
 }
 
 static void position(bench_trial *trial, const bench_case *spec) {
@@ -104,6 +171,10 @@ static void product(bench_trial *trial, const bench_case *spec) {
 }
 
 BENCH_REGISTER {
+  bench_add_both_sizes((bench_case){"binned/histogram", .setup = histogram}, "boost_histogram", 2,
+                       2);
+  bench_add_both_sizes((bench_case){"binned/slices", .setup = slices}, "numba", 0.8, 0.8);
+  bench_add_both_sizes((bench_case){"binned/phase-space", .setup = phase_space}, "numba", 0.8, 0.8);
   static const bench_case reductions[] = {{"histogram", .setup = histogram, .peers = "histogram",
                                            .goals = {{"cub", BENCH_SPEED_AT_LEAST, 0.8}}},
                                           {"variance", .setup = variance},

@@ -39,9 +39,9 @@ static void setup_keyed(bench_trial *trial, const bench_case *spec) {
   bench_enter_floor_of(trial, BENCH_LIST(arrays.x, arrays.keys), BENCH_LIST(arrays.sums));
 }
 
-/* The sums of rows if the first dimension is the shorter, and otherwise those of columns. */
+/* `option` is the dimension that is kept. */
 static void setup_axis(bench_trial *trial, const bench_case *spec) {
-  const int kept = spec->shape[0] > spec->shape[1];
+  const int kept = (int)spec->option;
   bench_array *x = bench_input(trial, "x", TALLY_F64, spec->shape);
   bench_array *total = bench_output(trial, "total", TALLY_F64, BENCH_SHAPE(spec->shape[kept]));
   bench_fill(trial, x, 0, 1);
@@ -80,19 +80,18 @@ static void add_sums(void) {
 
 BENCH_REGISTER {
   add_sums();
-  bench_add((bench_case){.workload = &bench_beam46,
-                         .setup = enter_exact,
-                         .size = 1 << 21,
-                         .placement = BENCH_ANYWHERE},
-            "exact/beam46/2M");
-  bench_add((bench_case){.workload = &bench_beam46, .setup = enter_exact, .size = 10000},
-            "exact/beam46/10k");
-  bench_add(
-      (bench_case){.setup = setup_axis, .shape = {1 << 10, 1 << 14}, .placement = BENCH_ANYWHERE},
-      "exact/rows/16M");
-  bench_add(
-      (bench_case){.setup = setup_axis, .shape = {1 << 14, 1 << 10}, .placement = BENCH_ANYWHERE},
-      "exact/columns/16M");
+#define FOUR_TIMES {"tally", BENCH_TIME_AT_MOST, 4, .subject = "tally-exact"}
+  static const bench_case cases[] = {
+      {"exact/beam46/2M", &bench_beam46, .size = 1 << 21, .setup = enter_exact,
+       .placement = BENCH_ANYWHERE, .goals = {FOUR_TIMES}},
+      {"exact/beam46/10k", &bench_beam46, .size = 10000, .setup = enter_exact,
+       .goals = {FOUR_TIMES}},
+      {"exact/rows/16M", .setup = setup_axis, .shape = {1 << 10, 1 << 14},
+       .placement = BENCH_ANYWHERE},
+      {"exact/rows-of-3/3M", .setup = setup_axis, .shape = {1 << 20, 3}, .goals = {FOUR_TIMES}},
+      {"exact/columns/16M", .setup = setup_axis, .shape = {1 << 14, 1 << 10}, .option = 1,
+       .placement = BENCH_ANYWHERE, .goals = {FOUR_TIMES}}};
+  bench_add_table(cases, BENCH_COUNT(cases));
   for (int keys = 8; keys <= 32768; keys *= 64)
     bench_add((bench_case){.setup = setup_keyed,
                            .shape = {1 << 24},

@@ -52,6 +52,8 @@ BENCH_REGISTER {
     spec.peers = n == 1 ? "scan" : NULL;
     spec.placement = BENCH_ANYWHERE;
     spec.goals[0] = (bench_goal)BENCH_AS_FAST_AS_NUMPY;
+    if (spec.shape[1] == 3 && spec.type == TALLY_F32)
+      spec.goals[1] = (bench_goal)BENCH_TWICE_THE_FLOOR;
     bench_add(spec, "steps/scan/%s/%s", spec.name, n % 2 ? "i64" : "f32");
   }
   static const bench_case large[] = {

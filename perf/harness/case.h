@@ -5,7 +5,7 @@
 #include "contender.h"
 #include "tally.h"
 
-enum { BENCH_MAX_GOALS = 4, BENCH_MAX_BLOCK_PARAMS = 4 };
+enum { BENCH_MAX_GOALS = 4, BENCH_MAX_BLOCK_PARAMS = 4, BENCH_DEFAULT_THREADS = -1 };
 
 typedef struct bench_trial bench_trial;
 
@@ -54,6 +54,9 @@ typedef struct bench_goal {
   bench_when when;
   const char *subject; /* the contender that is judged; NULL means the first */
   const char *isa;     /* NULL, or the only instruction set with which it applies */
+  /* If not 0, the goal is for the geometric mean of a family of this many consecutive cases. Their
+   * names are the family's, a slash and one more part. Only a case's first goal can be such. */
+  int mean_of;
 } bench_goal;
 
 /* The goals that many cases share. */
@@ -104,8 +107,9 @@ struct bench_case {
   const void *user;
 
   bench_placement placement;
-  int threads;       /* the only count that it runs on, if there is one */
+  int threads;       /* the only count that it runs on, if any; or BENCH_DEFAULT_THREADS */
   bool thread_sweep; /* by default it runs on 1, 2, 4, ... threads, and not just on 1 and all */
+  bool crowds_cores; /* on purpose: its samples are long, and there is no warning of it */
   bench_goal goals[BENCH_MAX_GOALS];
 };
 

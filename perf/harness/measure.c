@@ -11,6 +11,8 @@
 static const double SAMPLE_SECONDS = 1e-3;
 /* A trial that is given little time takes shorter samples, down to this share of it. */
 static const double SAMPLE_SHARE = 0.02;
+/* Where threads wait for a core, a sample must span many of the scheduler's time slices. */
+static const double CROWDED_FACTOR = 40;
 
 /* A coarse clock may not move during a sample, and no ratio can be taken to 0. */
 static const double LEAST_SECONDS = 1e-9;
@@ -71,9 +73,10 @@ static void withdraw_slow_variants(bench_trial *trial) {
 }
 
 bench_problem bench_calibrate(bench_trial *trial, double seconds) {
+  const double wanted = fmin(seconds * SAMPLE_SHARE, SAMPLE_SECONDS) *
+                        (trial->spec->crowds_cores ? CROWDED_FACTOR : 1);
   for (int i = 0; i < trial->nentries; i++)
-    BENCH_TRY(
-        choose_calls(trial, &trial->entries[i], fmin(seconds * SAMPLE_SHARE, SAMPLE_SECONDS)));
+    BENCH_TRY(choose_calls(trial, &trial->entries[i], wanted));
   return NULL;
 }
 

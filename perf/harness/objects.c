@@ -76,13 +76,14 @@ typedef struct reducer {
   const tally_plan *plan;
   const tally_blocks *blocks;
   const tally_axes *axes;
+  const tally_value *params;
   tally_array outputs[BENCH_MAX_ARRAYS];
 } reducer;
 
 static tally_status reduce_into(tally_context *context, void *state, tally_error *error) {
   const reducer *self = state;
-  return tally_reduce_into(context, self->plan, self->blocks, NULL, self->axes, self->outputs,
-                           error);
+  return tally_reduce_into(context, self->plan, self->blocks, self->params, self->axes,
+                           self->outputs, error);
 }
 
 static const tally_axes *kept_axes(bench_trial *trial, const bench_array *array, uint32_t keep) {
@@ -97,7 +98,7 @@ static const tally_axes *kept_axes(bench_trial *trial, const bench_array *array,
 
 void bench_enter_reduction(bench_trial *trial, bench_reduction reduction) {
   reducer *self = bench_scratch(trial, sizeof *self);
-  *self = (reducer){reduction.plan, reduction.blocks, reduction.axes};
+  *self = (reducer){reduction.plan, reduction.blocks, reduction.axes, reduction.params};
   if (!self->plan) {
     self->plan = bench_plan(trial, reduction.inputs, reduction.text, &reduction.options);
     self->blocks = bench_blocks(trial, reduction.inputs);

@@ -46,13 +46,14 @@ static void print_memory(const bench_trial *trial) {
 
 static void print_goal(const bench_judgement *judgement) {
   const bench_goal *goal = &judgement->goal;
+  printf("  goal: ");
+  if (judgement->family) printf("in the geometric mean of %s, ", judgement->family);
   if (goal->measure == BENCH_MICROSECONDS_AT_MOST)
-    printf("  goal: %s takes at most %g us:", goal->rival, goal->bound);
+    printf("%s takes at most %g us:", goal->rival, goal->bound);
   else if (goal->measure == BENCH_TIME_AT_MOST)
-    printf("  goal: %s takes at most %g times %s:", goal->subject, goal->bound, goal->rival);
+    printf("%s takes at most %g times %s:", goal->subject, goal->bound, goal->rival);
   else
-    printf("  goal: %s is at least %g times as fast as %s:", goal->subject, goal->bound,
-           goal->rival);
+    printf("%s is at least %g times as fast as %s:", goal->subject, goal->bound, goal->rival);
   if (judgement->verdict != BENCH_UNMEASURED)
     printf(" %.2f (%.2f-%.2f),", judgement->value.median, judgement->value.low,
            judgement->value.high);

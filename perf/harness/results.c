@@ -126,6 +126,7 @@ static void write_goals(FILE *file, const bench_trial *trial) {
     bench_json_member(file, "subject", goal->subject);
     bench_json_member(file, "measure", measures[goal->measure]);
     bench_json_member(file, "rival", goal->rival);
+    if (judgements[i].family) bench_json_member(file, "mean_of", judgements[i].family);
     bench_json_member(file, "verdict", bench_verdict_names[judgements[i].verdict]);
     fputc('}', file);
   }

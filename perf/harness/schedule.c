@@ -30,7 +30,8 @@ static void include(counts *self, int threads) {
 }
 
 static counts thread_counts(const bench_options *options, const bench_case *spec, int all) {
-  if (spec->placement == BENCH_DEVICE) return (counts){{all}, 1};
+  if (spec->placement == BENCH_DEVICE || spec->threads == BENCH_DEFAULT_THREADS)
+    return (counts){{all}, 1};
   if (spec->threads) return (counts){{spec->threads}, 1};
   counts self = {0};
   for (int i = 0; i < options->nthreads; i++)

@@ -58,7 +58,9 @@ typedef struct bench_reduction {
   /* For a case that makes its own blocks, these replace `text`, `options`, `inputs` and `keep`. */
   const tally_plan *plan;
   const tally_blocks *blocks;
-  const tally_axes *axes; /* NULL, or else it must outlive the setup */
+  /* Each is NULL, or else must outlive the setup. */
+  const tally_axes *axes;
+  const tally_value *params;
 } bench_reduction;
 void bench_enter_reduction(bench_trial *trial, bench_reduction reduction);
 
@@ -67,8 +69,9 @@ void bench_enter_workload(bench_trial *trial, const char *name, tally_plan_optio
 
 /* Python code, in which the arrays are variables. It writes into an output, or binds the output's
  * name to a result of as many elements. The name is the library's, and may go on after a dash:
- * "numpy" (np) and "scipy" run on one CPU thread, "numexpr" (ne) on any number, and "torch", whose
- * variables are tensors, on a device. One that is not installed is left out. */
+ * "numpy" (np), "scipy", "numba" and "boost_histogram" (bh) run on one CPU thread, "numexpr" (ne)
+ * on any number, and "torch", whose variables are tensors, on a device. One that is not installed
+ * is left out. */
 typedef struct bench_python {
   const char *name, *variant;
   const char *statement;

@@ -19,6 +19,7 @@ typedef struct bench_judgement {
   bench_goal goal;      /* with its subject named */
   bench_estimate value; /* in the settings of its bound */
   bench_verdict verdict;
+  const char *family; /* whose geometric mean `value` is, or NULL */
 } bench_judgement;
 
 bench_estimate bench_time_of(const bench_trial *trial, const bench_entry *entry);
@@ -31,7 +32,10 @@ const bench_entry *bench_fastest(const bench_trial *trial, const char *name);
 double bench_share_of_floor(const bench_trial *trial, const bench_entry *entry);
 /* Whether its threads had to wait for a core, which makes its times mean nothing. */
 bool bench_was_crowded(const bench_trial *trial);
-/* Judges the goals that are in force, at most BENCH_MAX_GOALS, and returns their number. */
+/* Adds the trial to its family's mean, if it has a goal for one. `mean` starts as zeros. */
+void bench_add_to_mean(bench_mean *mean, bench_trial *trial);
+/* Judges the goals that are in force, at most BENCH_MAX_GOALS, and returns their number. A family's
+ * goal is judged with its last case, if all of its cases were measured at full size. */
 int bench_judge(const bench_trial *trial, bench_judgement *judgements);
 
 #endif

@@ -3,6 +3,7 @@
 #define BENCH_TRIAL_H
 
 #include "harness/case.h"
+#include "harness/statistics.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -41,6 +42,13 @@ typedef struct bench_peers {
   int count;
 } bench_peers;
 
+/* The figures of a family's cases so far, for a goal of their geometric mean. */
+typedef struct bench_mean {
+  char family[BENCH_LABEL_BYTES];
+  int count;
+  bench_estimate logarithms; /* summed */
+} bench_mean;
+
 /* What a trial is given. */
 typedef struct bench_settings {
   const char *target;
@@ -75,6 +83,7 @@ struct bench_trial {
   } disqualified[BENCH_MAX_ENTRIES];
   int ndisqualified;
   int rounds;
+  bench_mean mean;    /* up to and including this trial */
   int64_t peak_bytes; /* of the process's resident memory */
 
   bench_problem problem; /* why it has no times; NULL if all is well so far */

@@ -17,7 +17,7 @@ import sys
 import time
 from typing import Any
 
-ALIASES = {"numpy": "np", "numexpr": "ne"}
+ALIASES = {"numpy": "np", "numexpr": "ne", "boost_histogram": "bh"}
 Request = dict[str, Any]
 # The libraries are imported only when a contender needs them, so their types are unknown.
 Module = Any
@@ -142,6 +142,7 @@ def serve(request: Request, contenders: dict[int, Contender], file: int) -> str:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # it ends when tally-bench does
+    sys.dont_write_bytecode = True  # beside numba_loops.py, which may be installed
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or idle threads spin on others' cores
     contenders: dict[int, Contender] = {}
     for line in sys.stdin:

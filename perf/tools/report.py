@@ -37,7 +37,8 @@ SPEEDUPS = {
     "callers": ("Many callers", "Each thread of the application has a context of its own."),
 }
 WHOLE = "Whole reductions"
-WHOLE_FAMILIES = ("beam", "mesh", "cfl", "integral", "dot", "sum")
+WHOLE_FAMILIES: tuple[str, ...] = ("beam", "mesh", "cfl", "integral", "dot", "sum")
+WHOLE_FAMILIES += ("kinetic", "arithmetic", "bunching", "exp", "argmin")
 CAVEATS = {
     "quick": "A quick run cuts most cases down to a size that fits a cache.",
     "tiny": "Tiny sizes check results: these times mean nothing.",
@@ -139,9 +140,9 @@ def family_sections(results: Results, family: str, entries: list[Entry]) -> Iter
 
 def goals(results: Results) -> Iterator[str]:
     rows = [
-        (e.case, results.where(e.threads), str(j.goal).replace("`", ""), j.value, j.verdict)
+        (goal.mean_of or e.case, results.where(e.threads), str(goal).replace("`", ""), *outcome)
         for e in results.entries
-        for j in e.judgements
+        for goal, *outcome in e.judgements
     ]
     if rows:
         met = sum(row[-1] == "met" for row in rows)

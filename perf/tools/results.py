@@ -39,8 +39,11 @@ class Goal(NamedTuple):
     measure: str
     rival: str
     bound: float
+    mean_of: str = ""  # the family of cases whose geometric mean is judged
 
     def __str__(self) -> str:
+        if self.mean_of:
+            return f"{self._replace(mean_of='')}, in the geometric mean"
         if self.measure == "microseconds":
             return f"Time at most {self.bound:g} us"
         subject = "" if self.subject == "tally" else f" of `{self.subject}`"
@@ -129,6 +132,7 @@ def positive(numbers: list[float]) -> Estimate:
 
 def read_judgement(fields: dict[str, Any]) -> Judgement:
     goal = Goal(fields["subject"], fields["measure"], fields["rival"], float(fields["bound"]))
+    goal = goal._replace(mean_of=fields.get("mean_of", ""))
     return Judgement(goal, Estimate(*map(float, fields["value"])), fields["verdict"])
 
 

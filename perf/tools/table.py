@@ -24,10 +24,11 @@ def gather(files: list[Results], fold: bool) -> tuple[Rows, list[str]]:
     for results in files:
         for entry in sorted(results.entries, key=lambda entry: entry.threads):
             column = f"{results.compiler()}, {results.where(entry.threads)}"
-            family = "/".join(entry.case.split("/")[:2]) if fold else entry.case
             for judgement in entry.judgements:
+                case = judgement.goal.mean_of or entry.case
+                family = "/".join(case.split("/")[:2]) if fold else case
                 columns[column] = None
-                rows[family, judgement.goal][column][entry.case] = judgement
+                rows[family, judgement.goal][column][case] = judgement
     return dict(sorted(rows.items(), key=lambda row: row[0][0].split("/")[0])), list(columns)
 
 
