@@ -170,7 +170,7 @@ static void bind_exact(tally_evaluator *evaluator, tally_lane_sink *sink,
 }
 
 const tally_lane_methods tally_lane_methods_of[TALLY_NPRIMITIVES] = {
-    [TALLY_ADD] = {bind_total, 1, start_total, fold_sum},
+    [TALLY_ADD] = {bind_total, TALLY_SUM_VECTORS, start_total, fold_sum},
     [TALLY_PRODUCT] = {bind_total, 1, start_total, fold_product},
     [TALLY_RANGE] = {bind_ranges, TALLY_RANGE_VECTORS, start_range, fold_range},
     [TALLY_ARGMIN] = {bind_position, 1, start_position},

@@ -100,6 +100,12 @@ static bool bind_sum_of(void *self, const tally_accumulator_slots *sum, tally_op
   return true;
 }
 
+static tally_word *lanes_of(void *self, int32_t accumulator) {
+  const tally_lane_sink *sink = &((tally_reducer *)self)->sinks[accumulator];
+  const tally_form *form = &sink->accumulator->form;
+  return sink->methods->bind && form->primitive == TALLY_ADD && form->real ? sink->lanes : NULL;
+}
+
 void tally_reducer_open(tally_reducer *reducer, tally_suballocator *memory, tally_evaluation what) {
   const tally_plan *plan = what.plan;
   for (const tally_accumulator *a = plan->accumulators, *end = a + plan->naccumulators; a < end;
@@ -111,7 +117,8 @@ void tally_reducer_open(tally_reducer *reducer, tally_suballocator *memory, tall
   for (int32_t b = 0; b < plan->nbundles; b++)
     open_bundle(reducer, memory, &what, &plan->bundles[b]);
   if (memory->base)
-    tally_sweep_bind(&reducer->sweep, &(tally_sink_binder){reducer, bind_bundle, bind_sum_of});
+    tally_sweep_bind(&reducer->sweep,
+                     &(tally_sink_binder){reducer, bind_bundle, bind_sum_of, lanes_of});
 }
 
 /* ---- The reduction ---- */

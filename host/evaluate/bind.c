@@ -1,12 +1,15 @@
-/* Turns the instructions of a program into tasks. Where one kernel does two instructions, they
- * become one task, and the value between them never goes to a slot. */
-#include "host/evaluate/evaluator.h"
+/* Turns the instructions of a program into tasks. Arithmetic and the sums that it feeds go into
+ * chains. Any other instruction ends a chain, and gets a task of its own. */
+#include "host/evaluate/chain.h"
 
 tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_plan *plan) {
   /* An accumulator has at most one task, or one for each of its panels. */
   int64_t most = plan->program->ninstructions - plan->nloads + plan->naccumulators;
   for (int32_t a = 0; a < plan->naccumulators; a++) most += plan->accumulators[a].npanels;
-  return (tally_task_list){tally_suballocate(memory, most, sizeof(tally_task))};
+  tally_task *tasks = tally_suballocate(memory, most, sizeof(tally_task));
+  /* At worst a sum is a chain by itself: a copy to registers, the sum, and the end. */
+  const int64_t ops = 3 * (int64_t)(plan->program->ninstructions - plan->nloads);
+  return (tally_task_list){tasks, tally_suballocate(memory, ops, sizeof(tally_chain_op))};
 }
 
 /* `progress` holds the task's cost until all tasks are known. */
@@ -51,33 +54,18 @@ static const tally_instruction *only_reader(const tally_program *program,
   return reads ? next : NULL;
 }
 
-static tally_task *bind_operation(tally_evaluator *evaluator, tally_task_list *list,
-                                  const tally_instruction *instruction) {
+static void bind_operation(tally_evaluator *evaluator, tally_task_list *list,
+                           const tally_instruction *instruction) {
   tally_task *task = tally_add_task(evaluator, list, tally_op_cost(instruction->op));
   task->out = tally_slot(evaluator, instruction->out);
   if (instruction->op == TALLY_OP_INDEX) {
     task->run = tally_fill_index;
     task->dimension = instruction->source;
-    return task;
+    return;
   }
-  assert(is_elementwise(instruction));
+  assert(tally_op_is_library(instruction->op));
   task->run = evaluator->kernels->operation[instruction->op];
   for (int i = 0; i < 3; i++) set_operand(task, i, instruction->arg[i]);
-  return task;
-}
-
-/* Makes the task of `inner` do `outer` as well, if a kernel does both. */
-static bool fuse_operations(tally_task *task, const tally_instruction *inner,
-                            const tally_instruction *outer) {
-  if ((int)outer->op >= TALLY_FUSABLE_OPS || (int)inner->op >= TALLY_FUSABLE_OPS) return false;
-  const bool second = outer->arg[0] != inner->out;
-  const tally_task_kernel *forms = task->evaluator->kernels->pair[outer->op][inner->op];
-  if (!forms[0]) return false;
-  task->run = forms[second] ? forms[second] : forms[0];
-  task->out = tally_slot(task->evaluator, outer->out);
-  task->progress += tally_op_cost(outer->op);
-  set_operand(task, 2, outer->arg[!second]);
-  return true;
 }
 
 static tally_accumulator_slots input_of(int32_t accumulator, const int32_t *slots, int32_t value) {
@@ -113,23 +101,54 @@ static bool fuse_sum(const tally_evaluator *evaluator, const tally_instruction *
   return binder->sum_of(binder->self, &sum, inner->op, inner->arg[!swap]);
 }
 
+/* Adds a sink to the open chain, if it is a sum that the call lets chains feed. `product` is as for
+ * tally_chain_sum. */
+static bool chain_sum(tally_chain_builder *chain, const tally_instruction *sink,
+                      const tally_instruction *product, const tally_sink_binder *binder) {
+  const tally_plan *plan = chain->evaluator->plan;
+  const int32_t accumulator = plan->bundles[sink->source].accumulators[0];
+  tally_word *lanes =
+      chain->task && binder->lanes_of ? binder->lanes_of(binder->self, accumulator) : NULL;
+  const int32_t *slots = plan->program->sink_slots + sink->out;
+  if (lanes)
+    tally_chain_sum(chain, lanes, input_of(accumulator, slots, slots[TALLY_VALUE]).slots, product);
+  return lanes != NULL;
+}
+
+/* Binds one instruction, and returns whether it has bound the next one with it. */
+static bool bind_instruction(tally_chain_builder *chain, const tally_instruction *instruction,
+                             const tally_sink_binder *binder) {
+  tally_evaluator *evaluator = chain->evaluator;
+  if (instruction->op == TALLY_OP_SINK) {
+    assert(binder);
+    if (chain_sum(chain, instruction, NULL, binder)) return false;
+    tally_chain_close(chain);
+    bind_bundle(evaluator->plan, instruction, binder);
+    return false;
+  }
+  if (!is_elementwise(instruction) || tally_op_is_library(instruction->op)) {
+    tally_chain_close(chain);
+    bind_operation(evaluator, chain->list, instruction);
+    return false;
+  }
+  const tally_instruction *reader = only_reader(evaluator->plan->program, instruction);
+  if (reader && reader->op == TALLY_OP_SINK) {
+    assert(binder);
+    if (tally_chain_can_sum(chain, instruction) && chain_sum(chain, reader, instruction, binder))
+      return true;
+    /* A sum's own kernel can step over ghost cells, and read columns along axes in place. */
+    if (!chain->task && fuse_sum(evaluator, instruction, reader, binder)) return true;
+  }
+  return tally_chain_instruction(chain, instruction, reader);
+}
+
 void tally_bind_program(tally_evaluator *evaluator, tally_task_list *list,
                         const tally_sink_binder *binder) {
   const tally_program *program = evaluator->plan->program;
+  tally_chain_builder chain = {evaluator, list, list->chain_ops, .held = TALLY_NONE};
   list->count = 0;
-  for (int32_t i = evaluator->plan->nloads; i < program->ninstructions; i++) {
-    const tally_instruction *instruction = &program->instructions[i];
-    const tally_instruction *reader = only_reader(program, instruction);
-    if (instruction->op == TALLY_OP_SINK) {
-      assert(binder);
-      bind_bundle(evaluator->plan, instruction, binder);
-    } else if (reader && reader->op == TALLY_OP_SINK &&
-               fuse_sum(evaluator, instruction, reader, binder)) {
-      i++;
-    } else {
-      tally_task *task = bind_operation(evaluator, list, instruction);
-      if (reader && fuse_operations(task, instruction, reader)) i++;
-    }
-  }
+  for (int32_t i = evaluator->plan->nloads; i < program->ninstructions; i++)
+    i += bind_instruction(&chain, &program->instructions[i], binder);
+  tally_chain_close(&chain);
   measure_progress(list);
 }

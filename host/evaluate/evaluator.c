@@ -21,12 +21,21 @@ static tally_loader loader_of(const tally_evaluator *evaluator, const tally_inst
       !column->fill && !converts && tally_type_size(column->type) == sizeof(tally_word)};
 }
 
+/* A slot holds whole strips. A chain works at one offset in all its slots, so each is a sixteenth
+ * longer, which spreads them over the sets of L1. */
+static int64_t slot_pitch(int64_t tile, int64_t lanes) {
+  const int64_t strip = TALLY_STRIP_VECTORS * lanes, line = TALLY_LINE_BYTES / sizeof(tally_word);
+  const int64_t words = (tile + strip - 1) & -strip;
+  return words + (words / 16 & -line);
+}
+
 void tally_evaluator_open(tally_evaluator *evaluator, tally_suballocator *memory,
                           const tally_evaluation *what) {
   const tally_plan *plan = what->plan;
   const tally_program *program = plan->program;
   const int64_t tile = what->tile;
-  const int64_t slot_words = program->nslots * tile + (int64_t)program->nuniforms * TALLY_GROUP;
+  const int64_t pitch = slot_pitch(tile, what->host->kernels->lanes);
+  const int64_t slot_words = program->nslots * pitch + (int64_t)program->nuniforms * TALLY_GROUP;
   int32_t most_extras = 0;
   for (int32_t a = 0; a < plan->naccumulators; a++)
     most_extras = (int32_t)tally_max(most_extras, plan->accumulators[a].form.nextras);
@@ -41,7 +50,12 @@ void tally_evaluator_open(tally_evaluator *evaluator, tally_suballocator *memory
   evaluator->at = tally_suballocate(memory, evaluator->ones + 1, sizeof(tally_word *));
   evaluator->extras = tally_suballocate(memory, most_extras, sizeof(tally_word *));
   evaluator->values = tally_suballocate(memory, plan->first[TALLY_NLEVELS], sizeof(tally_word));
-  evaluator->slots = tally_suballocate(memory, slot_words, sizeof(tally_word));
+  tally_chain_memory *chains = &evaluator->chains;
+  *chains = (tally_chain_memory){.slot_pitch = pitch, plan->nloads, evaluator->ones + 1};
+  chains->last_at = tally_suballocate(memory, chains->noperands, sizeof(tally_word *));
+  chains->loads = tally_suballocate(memory, plan->nloads, sizeof(tally_strip_load));
+  chains->slots = tally_suballocate(memory, slot_words, sizeof(tally_word));
+  evaluator->lookahead = (tally_lookahead){0};
   evaluator->padding = tally_suballocate(memory, tile + TALLY_GROUP, sizeof(tally_word));
   evaluator->positions =
       what->positions ? tally_suballocate(memory, (plan->ndims + 1) * tile, sizeof(tally_word))
@@ -49,7 +63,7 @@ void tally_evaluator_open(tally_evaluator *evaluator, tally_suballocator *memory
   if (!memory->base) return;
 
   /* Kernels compute on the padding of a slot too. Zeros keep that clear of slow subnormals. */
-  memset(evaluator->slots, 0, slot_words * sizeof(tally_word));
+  memset(chains->slots, 0, slot_words * sizeof(tally_word));
   tally_word *padding = evaluator->padding;
   for (int64_t i = 0; i < tile; i++) padding[i].integer = 1;
   memset(padding + tile, 0, TALLY_GROUP * sizeof *padding);

@@ -14,6 +14,7 @@
 #define TALLY_HOST_EVALUATE_EVALUATOR_H
 
 #include "base/suballocator.h"
+#include "host/kernels/chains/kernels.h"
 #include "host/team/team.h"
 #include "host/tile/cursor.h"
 #include "host/tile/tiling.h"
@@ -30,6 +31,7 @@ typedef struct tally_loader {
 
 typedef struct tally_task_list {
   tally_task *tasks;
+  tally_chain_op *chain_ops; /* of all its chains */
   int32_t count;
 } tally_task_list;
 
@@ -46,7 +48,7 @@ typedef struct tally_evaluator {
    * operand k. The last operand, `ones`, stands in where a task has no mask or no weight. */
   const tally_word **at; /* per operand: where its values are */
   int32_t ones;
-  tally_word *slots;   /* a tile for each slot, and then a group for each uniform */
+  tally_chain_memory chains; /* its `slots` are followed by a group for each uniform */
   tally_word *padding; /* a tile of ones and then a group of zeros; `at[ones]` points into it */
   tally_word *values;  /* per node that is not per element */
 
@@ -97,7 +99,7 @@ void tally_evaluator_set_uniforms(const tally_evaluator *evaluator, const tally_
                                   tally_level level);
 
 static inline tally_word *tally_slot(const tally_evaluator *evaluator, int32_t slot) {
-  return evaluator->slots + slot * evaluator->tile;
+  return evaluator->chains.slots + slot * evaluator->chains.slot_pitch;
 }
 
 static inline bool tally_is_uniform(const tally_evaluator *evaluator, int32_t operand) {
@@ -125,6 +127,9 @@ typedef struct tally_sink_binder {
   /* Offers to add up `op`(the sum's value, `second`) in one task, with no slot between. Only
    * `second` may be a uniform, unless `op` has one operand. Returns false if no kernel does it. */
   bool (*sum_of)(void *self, const tally_accumulator_slots *sum, tally_op op, int32_t second);
+  /* The TALLY_SUM_VECTORS vectors that a chain may add a sum of reals to, or NULL. The function may
+   * be NULL too. */
+  tally_word *(*lanes_of)(void *self, int32_t accumulator);
 } tally_sink_binder;
 
 /* Suballocates room for the tasks of a plan. */
@@ -169,6 +174,10 @@ static inline void tally_load_column(tally_evaluator *evaluator, int32_t load, i
   else if (offset == 0)
     tally_load_computed(evaluator, load);
 }
+
+/* Leaves the loading of one row of reals, the whole tile, to the first task. It then overlaps with
+ * the arithmetic. Returns false if that task is no chain, or cannot load this row. */
+bool tally_load_in_strips(tally_evaluator *evaluator, int32_t load, const tally_patch *row);
 
 void tally_load_positions(const tally_evaluator *evaluator);
 

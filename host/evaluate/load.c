@@ -27,6 +27,19 @@ void tally_load_computed(tally_evaluator *evaluator, int32_t load) {
   }
 }
 
+bool tally_load_in_strips(tally_evaluator *evaluator, int32_t load, const tally_patch *row) {
+  const tally_loader *loader = &evaluator->loaders[load];
+  if (!evaluator->program.count || !evaluator->program.tasks->chain || !loader->gather ||
+      !tally_type_is_real(loader->column->type) || row->length % TALLY_LONGEST_STRIP)
+    return false;
+  tally_chain_memory *chains = &evaluator->chains;
+  tally_word *slot = tally_slot(evaluator, load);
+  evaluator->at[load] = slot;
+  chains->loads[chains->nstrip_loads++] =
+      (tally_strip_load){row->start, row->stride, slot, loader->column->type == TALLY_F32};
+  return true;
+}
+
 /* Writes `first` to every word of a run, or counts up from it. */
 TALLY_INLINE void fill_run(tally_word *slot, const tally_runs *runs, int64_t first, bool counts) {
   int64_t *out = &slot[runs->offset].integer;

@@ -41,6 +41,7 @@ static bool last_loads_can_wait(const tally_sweep *sweep) {
   int32_t done = 0;
   for (const tally_task *task = sweep->evaluator.program.tasks;
        done * nloads < TALLY_RANGES_TOGETHER * TALLY_ALL_DONE; task++) {
+    if (task->chain) return false;
     for (int i = 0; i < TALLY_TASK_OPERANDS; i++)
       if (task->operand[i] == first_late) return false;
     done = task->progress;
@@ -59,6 +60,7 @@ void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder) {
   tally_walk_settings *settings = &sweep->settings;
   tally_task_list *program = &sweep->evaluator.program;
   const tally_plan *plan = settings->plan;
+  const tally_chain_code end = sweep->evaluator.kernels->chains->end;
   tally_bind_program(&sweep->evaluator, program, binder);
   memset(sweep->listed, 0, plan->nloads * sizeof(bool));
   settings->steps_rows = plan->naccumulators > 0;
@@ -66,6 +68,9 @@ void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder) {
     settings->steps_rows &= task->rows != NULL;
     for (int i = 0; i < TALLY_TASK_OPERANDS; i++)
       if (task->operand[i] < plan->nloads) prefetch_load(sweep, task->operand[i]);
+    for (const tally_chain_op *op = task->chain; op && op->code != end; op++)
+      for (int i = 0; i < 3; i++)
+        if (op->operand[i] < plan->nloads) prefetch_load(sweep, op->operand[i]);
   }
   if (plan->naccumulators && last_loads_can_wait(sweep)) settings->nlate = TALLY_RANGES_TOGETHER;
   for (int32_t k = 0; !plan->naccumulators && k < plan->nloads; k++) prefetch_load(sweep, k);
@@ -125,7 +130,8 @@ static void load_tile(tally_evaluator *evaluator, const tally_walked_tile *tile)
   for (int32_t k = 0, nloads = evaluator->plan->nloads; k < nloads; k++) {
     if (one_row && loads[k].in_place) continue;
     const tally_patch patch = tally_load_patch(&loads[k], (uintptr_t)evaluator->at[k], shape);
-    tally_load_column(evaluator, k, 0, &patch);
+    if (!one_row || !tally_load_in_strips(evaluator, k, &patch))
+      tally_load_column(evaluator, k, 0, &patch);
   }
   if (shape.length * shape.rows < tile->count) load_rest(evaluator, tile);
 }

@@ -1,7 +1,7 @@
 /* The table of the CPU's kernels, which is compiled once for each instruction set.
  *
- * A task is one instruction of a plan, bound to a kernel and to one thread's memory. Running a plan
- * on a tile is calling the kernel of each task in turn. */
+ * A task is one or more instructions of a plan, bound to a kernel and to one thread's memory.
+ * Running a plan on a tile is calling the kernel of each task in turn. */
 #ifndef TALLY_HOST_KERNELS_KERNELS_H
 #define TALLY_HOST_KERNELS_KERNELS_H
 
@@ -59,6 +59,8 @@ struct tally_task {
   void *sink;                 /* the accumulator, as the call holds it; NULL for an operation */
   struct tally_evaluator *evaluator;
   tally_watch *watch;
+  const struct tally_chain_op *chain; /* the operations of a chain, or NULL */
+  struct tally_chain_memory *chain_memory;
 };
 
 /* Rows of one column, in the caller's memory. Strides are in bytes. */
@@ -76,21 +78,17 @@ typedef void (*tally_gather)(tally_word *out, const tally_patch *patch);
  * `exact` is that of the array's tally_store_form. */
 typedef bool (*tally_write_kernel)(char *to, const tally_word *values, int64_t count, bool exact);
 
-/* Only the first rows of ops/elementwise.h, the common ones on reals, are fused. */
-enum { TALLY_FUSABLE_OPS = TALLY_OP_SQRT + 1 };
-
 typedef struct tally_kernels {
   const char *name;
   int32_t lanes;
-  tally_gather gather[TALLY_NTYPES][2]; /* [type][as real] */
-  tally_task_kernel operation[TALLY_NOPS];
-  /* Two operations in one loop. The outer one takes the inner one's value as its first or second
-   * operand, and the task's third operand as the other. NULL where a pair has no kernel. */
-  tally_task_kernel pair[TALLY_FUSABLE_OPS][TALLY_FUSABLE_OPS][2]; /* [outer][inner][second] */
+  tally_gather gather[TALLY_NTYPES][2];    /* [type][as real] */
+  tally_task_kernel operation[TALLY_NOPS]; /* of the library operations */
   /* [real value][type][combiner]. NULL for the rare ones, which go through tally_store. */
   tally_write_kernel write[2][TALLY_NTYPES][TALLY_COMBINE_ALL + 1];
 
-  /* The kernels of each kind of sink are in a folder of their own, with a kernels.h like this. */
+  /* The kernels of chains and of each kind of sink are in a folder of their own, with a kernels.h
+   * like this. */
+  const struct tally_chain_kernels *chains;
   const struct tally_whole_kernels *whole;
   const struct tally_axes_kernels *axes;
   const struct tally_keys_kernels *keys;

@@ -40,8 +40,12 @@ typedef uint64_t wrapping __attribute__((vector_size(8 * LANES)));
 #define GROUP_LOOP                                                                                 \
   PRAGMA(clang loop vectorize(assume_safety) unroll(disable) vectorize_width(LANES)                \
              interleave_count(GROUP_VECTORS))
+#define VECTOR_LOOP                                                                                \
+  PRAGMA(clang loop vectorize(assume_safety) unroll(disable) vectorize_width(LANES)                \
+             interleave_count(1))
 #else
 #define GROUP_LOOP _Pragma("omp simd")
+#define VECTOR_LOOP _Pragma("omp simd")
 #endif
 
 TALLY_INLINE reals load(const tally_word *at) {
@@ -56,6 +60,25 @@ TALLY_INLINE integers load_integers(const void *at) {
   integers x;
   memcpy(&x, at, sizeof x);
   return x;
+}
+
+typedef float float_lanes __attribute__((vector_size(4 * LANES)));
+
+/* GCC 12 converts a generic vector in two halves. */
+TALLY_INLINE integers widen_floats(float_lanes x) {
+#if defined(X86) && TALLY_LANES > 2
+  return (integers)X86(cvtps_pd)(x);
+#else
+  return (integers) __builtin_convertvector(x, reals);
+#endif
+}
+
+/* Consecutive elements of a column, whose `size` is 8, or 4 for floats. */
+TALLY_INLINE integers load_column(const char *at, int size) {
+  if (size == sizeof(tally_word)) return load_integers(at);
+  float_lanes x;
+  memcpy(&x, at, sizeof x);
+  return widen_floats(x);
 }
 
 TALLY_INLINE void store(tally_word *at, integers x) { memcpy(at, &x, sizeof x); }

@@ -6,6 +6,7 @@
 
 /* The other tables are compiled apart, so that the build can do them in parallel. */
 #pragma GCC visibility push(hidden)
+extern const struct tally_chain_kernels TALLY_FOR_ISA(tally_chain_kernels);
 extern const struct tally_whole_kernels TALLY_FOR_ISA(tally_whole_kernels);
 extern const struct tally_axes_kernels TALLY_FOR_ISA(tally_axes_kernels);
 extern const struct tally_keys_kernels TALLY_FOR_ISA(tally_keys_kernels);
@@ -22,6 +23,7 @@ const tally_kernels TALLY_FOR_ISA(tally_kernels) = {
     ELEMENTWISE_ENTRIES,
     GATHER_ENTRIES,
     WRITE_ENTRIES,
+    .chains = &TALLY_FOR_ISA(tally_chain_kernels),
     .whole = &TALLY_FOR_ISA(tally_whole_kernels),
     .axes = &TALLY_FOR_ISA(tally_axes_kernels),
     .keys = &TALLY_FOR_ISA(tally_keys_kernels),

@@ -46,7 +46,8 @@ tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job
   call.band_lanes = call.whole_states
                         ? call.nstates
                         : lanes_within(budget, words, FEWEST_LANES, most_lanes) | TALLY_GROUP;
-  call.chunk = lanes_within(CHUNK_WORDS, finished_nodes(plan), TALLY_GROUP, CHUNK_WORDS);
+  call.chunk = lanes_within(CHUNK_WORDS, finished_nodes(plan), TALLY_LONGEST_STRIP, CHUNK_WORDS) &
+               -TALLY_LONGEST_STRIP;
   for (int a = 0; a < job->grid->naxes; a++)
     call.cell_pitch[job->grid->dimension[a]] = job->grid->pitch[a];
   return call;
@@ -85,6 +86,7 @@ int64_t tally_axes_open(tally_axes_thread *thread, void *base, const tally_axes_
   thread->states =
       tally_suballocate(&memory, call->nstates * plan->state_words, sizeof(tally_word));
   thread->spare = tally_suballocate(&memory, plan->state_words, sizeof(tally_word));
+  /* These follow the sinks, whose sums are read in whole strips when they are finished. */
   thread->chunks =
       tally_suballocate(&memory, finished_nodes(plan) * call->chunk, sizeof(tally_word));
   thread->chunk_of = tally_suballocate(&memory, plan->first[TALLY_NLEVELS], sizeof(tally_word *));

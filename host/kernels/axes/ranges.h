@@ -76,7 +76,7 @@ TALLY_INLINE void take_float_extremes(void *accumulators, int64_t w, const opera
 }
 
 TALLY_INLINE integers widen_least(full_floats x) {
-  floats halves[2];
+  float_lanes halves[2];
   memcpy(halves, &x, sizeof x);
   return least(widen_floats(halves[0]), widen_floats(halves[1]), true);
 }

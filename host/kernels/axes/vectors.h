@@ -86,7 +86,6 @@ TALLY_INLINE integers seconds(integers a, integers b) {
   return __builtin_shufflevector(a, b, SECONDS);
 }
 
-typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef double float_pairs __attribute__((vector_size(4 * LANES)));
 
 /* Floats that fill a whole vector. */
@@ -100,23 +99,6 @@ TALLY_INLINE full_floats lesser_floats(full_floats x, full_floats best) {
 #else
   return (full_floats)choose((integers)(x < best), (integers)x, (integers)best);
 #endif
-}
-
-/* GCC 12 converts a generic vector in two halves. */
-TALLY_INLINE integers widen_floats(floats x) {
-#if defined(X86) && TALLY_LANES > 2
-  return (integers)X86(cvtps_pd)(x);
-#else
-  return (integers) __builtin_convertvector(x, reals);
-#endif
-}
-
-/* Consecutive elements of a column, whose `size` is 8, or 4 for floats. */
-TALLY_INLINE integers load_column(const char *at, int size) {
-  if (size == sizeof(tally_word)) return load_integers(at);
-  floats x;
-  memcpy(&x, at, sizeof x);
-  return widen_floats(x);
 }
 
 TALLY_INLINE int64_t load_element(const char *at, int size) {
@@ -139,13 +121,13 @@ TALLY_INLINE two_words load_two_words(const char *at) {
 TALLY_INLINE integers load_pairs(const char *at, int64_t stride, int size) {
 #if defined(X86) && TALLY_LANES == 4
   if (size != sizeof(tally_word))
-    return widen_floats(_mm_loadh_pi((floats)_mm_loadu_si64(at), (const void *)(at + stride)));
+    return widen_floats(_mm_loadh_pi((float_lanes)_mm_loadu_si64(at), (const void *)(at + stride)));
 #endif
   if (size != sizeof(tally_word)) {
     float_pairs x = {0};
     TALLY_UNROLL
     for (int p = 0; p < LANES / 2; p++) x[p] = tally_from_bits(load_element(at + p * stride, 8));
-    return widen_floats((floats)x);
+    return widen_floats((float_lanes)x);
   }
 #define TWO_PAIRS(at)                                                                              \
   __builtin_shufflevector(load_two_words(at), load_two_words((at) + stride), 0, 1, 2, 3)

@@ -1,0 +1,156 @@
+/* Chooses each operation's function by where its operands are. Every value starts out stored, and
+ * its store is dropped once all its uses have taken it from registers. */
+#include "host/evaluate/chain.h"
+
+/* Without optimisation, each operation's call takes room on the stack. */
+enum { LONGEST_CHAIN = 96 };
+
+static const tally_chain_kernels *kernels_of(const tally_chain_builder *b) {
+  return b->evaluator->kernels->chains;
+}
+
+void tally_chain_close(tally_chain_builder *b) {
+  if (b->task) *b->next++ = (tally_chain_op){kernels_of(b)->end};
+  b->task = NULL;
+  b->held = TALLY_NONE;
+}
+
+static void open_chain(tally_chain_builder *b) {
+  if (b->task && b->next - b->task->chain < LONGEST_CHAIN) return;
+  tally_chain_close(b);
+  b->task = tally_add_task(b->evaluator, b->list, 0);
+  b->task->run = kernels_of(b)->run;
+  b->task->chain = b->next;
+  b->task->chain_memory = &b->evaluator->chains;
+  b->task->lookahead = &b->evaluator->lookahead;
+}
+
+static tally_chain_op *append(tally_chain_builder *b, tally_chain_code code,
+                              const int32_t *operands, int32_t cost) {
+  assert(code);
+  tally_chain_op *op = b->next++;
+  *op = (tally_chain_op){code};
+  for (int i = 0; i < 3; i++) {
+    op->operand[i] = operands[i];
+    op->varies[i] = tally_is_uniform(b->evaluator, operands[i]) ? 0 : -1;
+  }
+  b->task->progress += cost;
+  return op;
+}
+
+static void take_held(tally_chain_builder *b) {
+  if (--b->uses_left == 0 && b->maker) b->maker->out = NULL;
+}
+
+/* Notes that `op` leaves the instruction's value in registers. */
+static void hold(tally_chain_builder *b, tally_chain_op *op, const tally_instruction *instruction) {
+  op->out = tally_slot(b->evaluator, instruction->out);
+  b->held = instruction->out;
+  b->maker = op;
+  b->uses_left = instruction->uses;
+}
+
+static tally_source source_of(const tally_chain_builder *b, int32_t operand) {
+  if (operand == b->held) return TALLY_IN_REGISTERS;
+  return tally_is_uniform(b->evaluator, operand) ? TALLY_IN_UNIFORM : TALLY_IN_SLOT;
+}
+
+static bool commutes(tally_op op) { return op == TALLY_OP_ADD || op == TALLY_OP_MUL; }
+
+/* The operands of a basic operation, in the order that its kernels take. */
+typedef struct pair {
+  int32_t operands[3];
+  tally_source a, b;
+} pair;
+
+static pair pair_of(const tally_chain_builder *b, const tally_instruction *instruction) {
+  const int32_t *arg = instruction->arg;
+  const bool swap = commutes(instruction->op) && source_of(b, arg[0]) > source_of(b, arg[1]);
+  return (pair){
+      {arg[swap], arg[!swap], arg[swap]}, source_of(b, arg[swap]), source_of(b, arg[!swap])};
+}
+
+/* Appends `side` and `outer` as one, if `outer` combines the value in registers with `side`'s. */
+static bool append_with_side(tally_chain_builder *b, const tally_instruction *side,
+                             const tally_instruction *outer) {
+  if ((int)side->op >= TALLY_SIDE_OPS || (int)outer->op >= TALLY_SIDE_OPS) return false;
+  const bool second = outer->arg[0] == side->out;
+  const pair p = pair_of(b, side);
+  if (outer->arg[second] != b->held || p.a == TALLY_IN_REGISTERS || p.b == TALLY_IN_REGISTERS)
+    return false;
+  const bool squares = side->op == TALLY_OP_MUL && p.operands[0] == p.operands[1];
+  const tally_chain_code code =
+      kernels_of(b)->with_side[outer->op][second && !commutes(outer->op)][side->op][p.a]
+                              [squares ? TALLY_AS_FIRST : p.b];
+  if (!code) return false;
+  take_held(b);
+  hold(b, append(b, code, p.operands, 2), outer);
+  return true;
+}
+
+static bool append_basic(tally_chain_builder *b, const tally_instruction *instruction) {
+  if ((int)instruction->op >= TALLY_BASIC_OPS) return false;
+  const pair p = pair_of(b, instruction);
+  const tally_chain_code code = kernels_of(b)->basic[instruction->op][p.a][p.b];
+  if (!code) return false;
+  if (p.a == TALLY_IN_REGISTERS) take_held(b);
+  if (p.b == TALLY_IN_REGISTERS) take_held(b);
+  hold(b, append(b, code, p.operands, tally_op_cost(instruction->op)), instruction);
+  return true;
+}
+
+static void append_general(tally_chain_builder *b, const tally_instruction *instruction) {
+  int in_registers = 0;
+  for (int i = 0; i < 3 && !in_registers; i++)
+    if (instruction->arg[i] == b->held) in_registers = i + 1;
+  if (in_registers) take_held(b);
+  const tally_chain_code code = kernels_of(b)->general[instruction->op][in_registers];
+  hold(b, append(b, code, instruction->arg, tally_op_cost(instruction->op)), instruction);
+}
+
+bool tally_chain_instruction(tally_chain_builder *b, const tally_instruction *instruction,
+                             const tally_instruction *reader) {
+  open_chain(b);
+  if (reader && append_with_side(b, instruction, reader)) return true;
+  if (!append_basic(b, instruction)) append_general(b, instruction);
+  return false;
+}
+
+bool tally_chain_can_sum(const tally_chain_builder *b, const tally_instruction *product) {
+  if (product->op != TALLY_OP_MUL) return false;
+  const pair p = pair_of(b, product);
+  return p.a == TALLY_IN_REGISTERS && p.b == TALLY_IN_SLOT;
+}
+
+void tally_chain_sum(tally_chain_builder *b, tally_word *lanes, tally_operand_slots slots,
+                     const tally_instruction *product) {
+  const pair p = product ? pair_of(b, product) : (pair){{slots.value, slots.value}};
+  if (b->held != p.operands[0]) {
+    open_chain(b);
+    append(b, kernels_of(b)->general[TALLY_OP_COPY][0],
+           (int32_t[]){p.operands[0], p.operands[0], p.operands[0]}, 0);
+    b->held = p.operands[0];
+    b->maker = NULL;
+  }
+  take_held(b);
+  const bool masked = slots.mask != TALLY_NONE;
+  const int32_t operands[3] = {masked ? slots.mask : p.operands[0], p.operands[1], p.operands[0]};
+  append(b, kernels_of(b)->sum[product != NULL][masked], operands, product ? 2 : 1)->out = lanes;
+}
+
+void tally_apply_operation(const tally_kernels *kernels, tally_op op, tally_word *out,
+                           const tally_word *const *at, const int32_t operands[3], int64_t count) {
+  if (tally_op_is_library(op)) {
+    const tally_task task = {.out = out,
+                             .operand = {operands[0], operands[1], operands[2]},
+                             .advance = {TALLY_GROUP, TALLY_GROUP, TALLY_GROUP}};
+    kernels->operation[op](&task, at, count);
+    return;
+  }
+  const tally_chain_op chain[] = {
+      {kernels->chains->general[op][0], out, {operands[0], operands[1], operands[2]}, {-1, -1, -1}},
+      {kernels->chains->end}};
+  const tally_task task = {
+      .lookahead = &(tally_lookahead){0}, .chain = chain, .chain_memory = &(tally_chain_memory){0}};
+  kernels->chains->run(&task, at, (count + TALLY_LONGEST_STRIP - 1) & -TALLY_LONGEST_STRIP);
+}

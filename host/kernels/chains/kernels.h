@@ -1,0 +1,72 @@
+/* Chains: consecutive arithmetic operations of a plan, which one task runs with their values in
+ * registers.
+ *
+ * The task takes its tile a strip of eight vectors at a time. Each operation is a small function
+ * that is passed the last value in registers, and ends by jumping to the next function with its
+ * own. So choosing an operation costs one jump for eight vectors, a value that only the next
+ * operation needs is never stored, and a slow division overlaps with the work around it. */
+#ifndef TALLY_HOST_KERNELS_CHAINS_KERNELS_H
+#define TALLY_HOST_KERNELS_CHAINS_KERNELS_H
+
+#include "host/kernels/kernels.h"
+
+/* Both x86-64 and AArch64 pass eight vectors in registers. The longest strip is AVX-512's. */
+enum { TALLY_STRIP_VECTORS = 8, TALLY_LONGEST_STRIP = 64 };
+
+/* The function of an operation in a chain. Its true type depends on the width of the vectors. */
+typedef void (*tally_chain_code)(void);
+
+typedef struct tally_chain_op {
+  tally_chain_code code;
+  tally_word *out; /* a slot, or NULL if the value is not stored; for a sum, its two vectors */
+  int32_t operand[3];
+  int32_t varies[3]; /* -1 for a slot, and 0 for a uniform */
+} tally_chain_op;
+
+/* A column of reals that a chain widens or gathers into its slot, a strip at a time. */
+typedef struct tally_strip_load {
+  const char *start;
+  int64_t stride;
+  tally_word *slot;
+  bool floats;
+} tally_strip_load;
+
+/* What all the chains of an evaluator share. */
+typedef struct tally_chain_memory {
+  tally_word *slots;
+  int64_t slot_pitch; /* in words; it leaves room for whole strips */
+  int32_t nloads, noperands;
+  const tally_word **last_at; /* room for the operands of a strip that is not whole */
+  tally_strip_load *loads;    /* of the tile at hand, which its first task is yet to do */
+  int32_t nstrip_loads;
+} tally_chain_memory;
+
+/* Where an operand is. */
+typedef enum tally_source {
+  TALLY_IN_REGISTERS,
+  TALLY_IN_SLOT,
+  TALLY_IN_UNIFORM,
+  TALLY_NSOURCES,
+  TALLY_AS_FIRST = TALLY_IN_REGISTERS /* in the second operand of a side operation: a square */
+} tally_source;
+
+/* + - * and / of reals are the first rows of ops/elementwise.h, and the most common. */
+enum { TALLY_BASIC_OPS = TALLY_OP_DIV + 1, TALLY_SIDE_OPS = TALLY_OP_MUL + 1 };
+
+/* A sum has its lanes, and then a vector for the tile at hand. */
+enum { TALLY_SUM_VECTORS = 2 };
+
+typedef struct tally_chain_kernels {
+  tally_task_kernel run;
+  tally_chain_code end;
+  /* Any arithmetic operation: [op][1 + the operand that is in registers, or 0 if none is]. */
+  tally_chain_code general[TALLY_NOPS][4];
+  tally_chain_code basic[TALLY_BASIC_OPS][TALLY_NSOURCES][TALLY_NSOURCES];
+  /* An operation of the value in registers and a side operation, which has its operands in memory:
+   * [op][the registers are second][side op][its sources]. NULL where there is no such kernel. */
+  tally_chain_code with_side[TALLY_SIDE_OPS][2][TALLY_SIDE_OPS][TALLY_NSOURCES][TALLY_NSOURCES];
+  /* Adds up the value in registers, and passes it on: [times operand 1][masked by operand 0]. */
+  tally_chain_code sum[2][2];
+} tally_chain_kernels;
+
+#endif
