@@ -1,5 +1,6 @@
 /* Hausdorff distances: known answers, random calls against brute force, and SciPy. */
 #include "hausdorff/sets.h"
+#include "reference/arrays.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,29 +75,21 @@ Test(hausdorff, tiny_distances_beside_huge_ones) {
 /* Any type, alignment and direction, interleaved or not. It rounds `s` to the type. */
 static tally_point_sets lay_out(tally_context *context, sets *s, tally_memory memory,
                                 test_random *random) {
-  const bool single = test_random_one_in(random, 3), backwards = test_random_one_in(random, 3);
-  const bool interleaved = test_random_one_in(random, 2);
-  const int64_t size = single ? 4 : 8, gap = test_random_between(random, 0, 3);
-  const int64_t step = gap + size * (interleaved ? s->ndims : 1);
-  const int64_t axis_step = interleaved ? size : step * s->npoints;
-  const int64_t origin = gap + (backwards && s->npoints ? step * (s->npoints - 1) : 0);
-  const int64_t bytes = step * (s->npoints + 1) * s->ndims + gap;
-  int64_t *stride = test_array(1, sizeof *stride);
-  *stride = backwards ? -step : step;
-  char *data = memset(test_array(bytes, 1), 0xff, (size_t)bytes); /* NaN between the values */
-  for (int64_t k = 0; k < s->npoints * s->ndims; k++) {
-    const float rounded = (float)s->x[k];
-    if (single) s->x[k] = rounded;
-    memcpy(data + origin + k / s->ndims * *stride + k % s->ndims * axis_step,
-           single ? (const void *)&rounded : &s->x[k], (size_t)size);
-  }
-  if (memory != TALLY_HOST) data = test_upload(context, data, bytes);
   tally_point_sets described = on_host(s);
-  described.type = single ? TALLY_F32 : TALLY_F64;
+  described.type = test_random_one_in(random, 3) ? TALLY_F32 : TALLY_F64;
   described.memory = memory;
+  array *points = array_in_layout((setting){context, memory}, described.type, 2,
+                                  (int64_t[]){s->npoints, s->ndims}, WRITABLE, random);
+  for (int64_t k = 0; k < s->npoints * s->ndims; k++) {
+    char *address = element_at(points, (int64_t[]){k / s->ndims, k % s->ndims});
+    store_element(address, described.type, s->x[k], 0);
+    s->x[k] = load_element(address, described.type).real;
+  }
+  const tally_view view = place(points);
+  const bool packed = view.strides[0] == (int64_t)test_type_size(described.type);
   for (int d = 0; d < s->ndims; d++)
     described.coordinates[d] =
-        (tally_view){data + origin + d * axis_step, *stride == size ? NULL : stride};
+        (tally_view){(const char *)view.data + d * view.strides[1], packed ? NULL : view.strides};
   return described;
 }
 

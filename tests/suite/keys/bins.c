@@ -1,6 +1,6 @@
 /* Where bin() puts an element, and what it refuses. The Python tests compare with NumPy itself. */
 #include "keys/strategies.h"
-#include "steps/arrays.h"
+#include "steps/settings.h"
 
 TEST_SUITE(bins);
 

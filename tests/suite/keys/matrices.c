@@ -1,7 +1,7 @@
 /* Sums of rows and of columns by key. */
 #include "keys/strategies.h"
+#include "reference/arrays.h"
 #include "tools/allocator.h"
-#include "tools/layout.h"
 
 TEST_SUITE(keyed_sums);
 
@@ -12,98 +12,74 @@ typedef struct problem {
   bool weighted, awkward, combine, drop, exact;
 } problem;
 
-/* An array on the host and on the target. */
-typedef struct mirrored_array {
-  tally_type type;
-  array_layout layout;
-  char *host, *target;
-} mirrored_array;
-
-static char *address_in(const mirrored_array *array, char *bytes, int64_t i, int64_t j) {
-  return bytes + array->layout.first + i * array->layout.strides[0] + j * array->layout.strides[1];
-}
-
-static double value_in(const mirrored_array *array, char *bytes, int64_t i, int64_t j) {
-  const tally_value value = load_element(address_in(array, bytes, i, j), array->type);
-  return is_real_type(array->type) ? value.real : (double)value.integer;
+static double value_in(const array *a, int64_t i, int64_t j) {
+  const tally_value value = load_element(element_at(a, (int64_t[]){i, j}), a->type);
+  return is_real_type(a->type) ? value.real : (double)value.integer;
 }
 
 /* Holds whole numbers, so that every order of adding gives the same sums. */
-static mirrored_array make_array(tally_context *context, test_random *random, tally_type type,
-                                 const int64_t extent[2], const int64_t range[2], bool awkward) {
-  const int64_t size = (int64_t)test_type_size(type);
-  mirrored_array array = {type, {{extent[1] * size, size}, 0, extent[0] * extent[1] * size}};
-  if (awkward) array.layout = random_layout(random, 2, extent, size);
-  array.host = test_array(array.layout.bytes, 1);
-  for (int64_t i = 0; i < extent[0]; i++)
-    for (int64_t j = 0; j < extent[1]; j++) {
-      const int64_t value = test_random_between(random, range[0], range[1]);
-      store_element(address_in(&array, array.host, i, j), type, (double)value, value);
-    }
-  array.target = test_upload(context, array.host, array.layout.bytes);
-  return array;
-}
-
-static tally_view view_of(const mirrored_array *array) {
-  return (tally_view){array->target + array->layout.first, array->layout.strides};
+static array *make_array(setting on, test_random *random, tally_type type, const int64_t extent[2],
+                         const int64_t range[2], box_layout layout) {
+  array *made = array_in_layout(on, type, 2, extent, layout, random);
+  for (int64_t i = 0; i < extent[0] * extent[1]; i++) {
+    const int64_t value = test_random_between(random, range[0], range[1]);
+    store_element(element_at(made, (int64_t[]){i / extent[1], i % extent[1]}), type, (double)value,
+                  value);
+  }
+  return made;
 }
 
 typedef struct arrays {
-  mirrored_array values, keys, weights, sums;
+  array *values, *keys, *weights, *sums;
   tally_keyed_matrix matrix;
-  int64_t extent; /* of the sums along the keys: one more than there are keys */
+  tally_array output;
 } arrays;
 
+/* The sums have room for one more key than there are. */
 static void make_arrays(arrays *a, tally_context *context, test_random *random, const problem *p) {
+  const setting on = {context, test_info(context).memory};
+  const box_layout layout = p->awkward ? AWKWARD : C_ORDER;
   const int64_t shape[] = {p->of_rows ? p->keyed : p->kept, p->of_rows ? p->kept : p->keyed};
   const int64_t line[] = {p->keyed, 1}, small[] = {0, 9};
   const int64_t key_range[] = {p->drop ? -1 : 0, p->nkeys - !p->drop};
-  a->extent = p->nkeys + 1;
-  const int64_t sums[] = {p->of_rows ? a->extent : p->kept, p->of_rows ? p->kept : a->extent};
-  a->values = make_array(context, random, p->value_type, shape, small, p->awkward);
-  a->keys = make_array(context, random, p->key_type, line, key_range, p->awkward);
-  a->weights = make_array(context, random, p->weight_type, line, small, p->awkward);
-  do a->sums = make_array(context, random, p->sum_type, sums, (int64_t[]){100, 200}, p->awkward);
-  while (p->awkward && !(a->sums.layout.strides[0] && a->sums.layout.strides[1]));
-  a->matrix = (tally_keyed_matrix){
-      shape[0],      shape[1],    view_of(&a->values), view_of(&a->keys),        {0},
-      p->value_type, p->key_type, p->weight_type,      test_info(context).memory};
-  if (p->weighted) a->matrix.weights = view_of(&a->weights);
+  const int64_t sums[] = {p->of_rows ? p->nkeys + 1 : p->kept, p->of_rows ? p->kept : p->nkeys + 1};
+  a->values = make_array(on, random, p->value_type, shape, small, layout);
+  a->keys = make_array(on, random, p->key_type, line, key_range, layout);
+  a->weights = make_array(on, random, p->weight_type, line, small, layout);
+  a->sums = make_array(on, random, p->sum_type, sums, (int64_t[]){100, 200},
+                       p->awkward ? WRITABLE : C_ORDER);
+  a->matrix =
+      (tally_keyed_matrix){shape[0],      shape[1],    place(a->values), place(a->keys), {0},
+                           p->value_type, p->key_type, p->weight_type,   on.memory};
+  if (p->weighted) a->matrix.weights = place(a->weights);
+  const tally_view out = place(a->sums);
+  a->output = (tally_array){(void *)out.data, out.strides, p->sum_type, on.memory, p->combine};
 }
 
 static tally_status run(tally_context *context, const problem *p, const arrays *a,
                         tally_error *error) {
   const tally_keyed_sum_options options = {p->nkeys, p->drop, p->exact};
-  const tally_array sums = {a->sums.target + a->sums.layout.first, a->sums.layout.strides,
-                            p->sum_type, a->matrix.memory, p->combine};
   return (p->of_rows ? tally_sum_rows_by_key : tally_sum_columns_by_key)(
-      context, &a->matrix, &options, &sums, a->extent, error);
+      context, &a->matrix, &options, &a->output, p->nkeys + 1, error);
 }
 
-/* Does on the host's sums what the call must do on the target's. */
+/* Sets what the call must write. Bytes between the sums, and beyond the keys, must not change. */
 static void add_up(const problem *p, const arrays *a) {
   double *totals = test_array(p->nkeys, sizeof *totals);
   for (int64_t kept = 0; kept < p->kept; kept++) {
     memset(totals, 0, (size_t)p->nkeys * sizeof *totals);
     for (int64_t i = 0; i < p->keyed; i++) {
-      const double key = value_in(&a->keys, a->keys.host, i, 0);
+      const double key = value_in(a->keys, i, 0);
       if (key < 0 || key >= (double)p->nkeys) continue;
-      totals[(int64_t)key] +=
-          value_in(&a->values, a->values.host, p->of_rows ? i : kept, p->of_rows ? kept : i) *
-          (p->weighted ? value_in(&a->weights, a->weights.host, i, 0) : 1);
+      totals[(int64_t)key] += value_in(a->values, p->of_rows ? i : kept, p->of_rows ? kept : i) *
+                              (p->weighted ? value_in(a->weights, i, 0) : 1);
     }
     for (int64_t k = 0; k < p->nkeys; k++) {
       const int64_t i = p->of_rows ? k : kept, j = p->of_rows ? kept : k;
-      const double sum = totals[k] + (p->combine ? value_in(&a->sums, a->sums.host, i, j) : 0);
-      store_element(address_in(&a->sums, a->sums.host, i, j), p->sum_type, sum, (int64_t)sum);
+      const double sum = totals[k] + (p->combine ? value_in(a->sums, i, j) : 0);
+      store_element(element_at(a->sums, (int64_t[]){i, j}), p->sum_type, sum, (int64_t)sum);
     }
   }
-}
-
-/* All bytes are compared: those between the sums, and those beyond the keys, must not change. */
-static bool sums_agree(tally_context *context, const arrays *a) {
-  const int64_t bytes = a->sums.layout.bytes;
-  return memcmp(test_download(context, a->sums.target, bytes), a->sums.host, (size_t)bytes) == 0;
 }
 
 static void check(tally_context *context, test_random *random, problem p) {
@@ -117,7 +93,7 @@ static void check(tally_context *context, test_random *random, problem p) {
   make_arrays(&a, context, random, &p);
   ASSERT_OK(run(context, &p, &a, &error));
   add_up(&p, &a);
-  EXPECT_NO_FAULT(sums_agree(context, &a) ? NULL : "the sums are wrong");
+  expect_array(a.sums);
   test_release(mark);
 }
 
@@ -276,11 +252,11 @@ static void check_bad_key(tally_context *context) {
     const problem p = {variant & 1, 300, 9, 5, TALLY_F32, TALLY_I16, .combine = variant & 2};
     arrays a;
     make_arrays(&a, context, &random, &p);
-    ((int16_t *)a.keys.host)[123] = variant & 2 ? -7 : 5;
-    ((int16_t *)a.keys.host)[277] = 99;
-    a.matrix.keys.data = test_upload(context, a.keys.host, a.keys.layout.bytes);
+    ((int16_t *)a.keys->expected)[123] = variant & 2 ? -7 : 5;
+    ((int16_t *)a.keys->expected)[277] = 99;
+    a.matrix.keys = place(a.keys);
     EXPECT_ERROR(run(context, &p, &a, &error), TALLY_ERROR_KEY, "123");
-    EXPECT_NO_FAULT(sums_agree(context, &a) ? NULL : "the sums have changed");
+    expect_array(a.sums);
   }
 }
 

@@ -130,7 +130,7 @@ void append_random_reduction(plan_writer *writer, const char *name) {
   int kind = pick(writer, SUM, COV);
   const int depth = pick(writer, 0, 3);
   const term x =
-      kind >= COUNT && kind <= ALL ? random_condition(writer) : random_expression(writer, depth);
+      kind >= COUNT_IF && kind <= ALL ? random_condition(writer) : random_expression(writer, depth);
   if (kind == PROD && x.is_real) kind = SUM; /* it might leave even the reference's range */
   test_text call = {0};
   test_append(&call, "%s(%s", reduction_names[kind], x.text);

@@ -1,1 +1,1 @@
-target_sources(tally_suite PRIVATE answer.c check.c dataset.c expression.c parser.c)
+target_sources(tally_suite PRIVATE answer.c arrays.c check.c dataset.c expression.c parser.c)

@@ -5,10 +5,6 @@
 
 #include <stdlib.h>
 
-static bool passes(const expression *filter, const dataset_element *element) {
-  return !filter || value_of(filter, element).real != 0;
-}
-
 static int64_t key_of(const plan_key *key, const dataset_element *element) {
   const tally_value value = value_of(key->value, element);
   if (!key->is_bin) return value.integer;
@@ -91,7 +87,9 @@ static answer integer_total(reduction kind, const selection *kept) {
 static answer count_truths(reduction kind, const selection *kept) {
   int64_t truths = 0;
   for (int64_t i = 0; i < kept->count; i++) truths += kept->x[i] != 0;
-  return integer_answer(kind == COUNT ? truths : kind == ANY ? truths > 0 : truths == kept->count);
+  return integer_answer(kind == COUNT_IF ? truths
+                        : kind == ANY    ? truths > 0
+                                         : truths == kept->count);
 }
 
 static bool comes_first(const tally_position *a, const tally_position *b) {
@@ -150,7 +148,7 @@ static answer reduce(const definition *wanted, const grouped_data *groups, int64
   switch (wanted->kind) {
   case SUM: return is_real ? real_sum(kept) : integer_total(SUM, kept);
   case PROD: return is_real ? real_product(kept) : integer_total(PROD, kept);
-  case COUNT:
+  case COUNT_IF:
   case ANY:
   case ALL: return count_truths(wanted->kind, kept);
   case MIN:

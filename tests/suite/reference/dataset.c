@@ -1,7 +1,6 @@
 #include "reference/dataset.h"
 
-/* What lies between the elements: a signalling NaN, or two NaNs of f32, and no byte of it is 0. */
-static const uint64_t gap_bits = 0x7ff5a5a57ff5a5a5;
+#include "reference/arrays.h"
 
 static double random_real(test_random *random, distribution kind) {
   static const double special[] = {NAN, INFINITY, -INFINITY, 0.0, -0.0};
@@ -40,57 +39,44 @@ dataset dataset_create(tally_context *context, const tally_schema *schema, bool 
   dataset data = {context, schema, NULL, on_host ? TALLY_HOST : test_info(context).memory};
   data.blocks = test_blocks(schema, data.memory);
   data.list = test_array(MOST_BLOCKS, sizeof *data.list);
+  data.arrays = test_array(MOST_BLOCKS, sizeof *data.arrays);
   data.elements = test_array(most_elements, sizeof *data.elements);
   data.room = most_elements;
   test_append(&data.description, "in %s memory", data.memory == TALLY_HOST ? "host" : "device");
   return data;
 }
 
-static array_layout layout_of(const dataset_box *box, int ndims, int64_t size,
-                              test_random *random) {
-  if (box->layout == AWKWARD) return random_layout(random, ndims, box->extent, size);
-  const int64_t ghosts = box->layout == GHOSTED;
-  array_layout layout = {.bytes = size};
-  for (int k = 0; k < ndims; k++) {
-    const int d = box->layout == C_ORDER ? ndims - 1 - k : k;
-    layout.strides[d] = layout.bytes;
-    layout.first += ghosts * layout.bytes;
-    layout.bytes *= box->extent[d] + 2 * ghosts;
-  }
-  return layout;
-}
-
 /* Stores one column of the box, and gives the box's elements what it then holds. */
-static tally_view lay_out(dataset *data, const dataset_box *box, int column, test_random *random) {
+static array *lay_out(dataset *data, const dataset_box *box, int column, test_random *random) {
   const int ndims = data->schema->ndims;
   const tally_type type = data->schema->columns[column].type;
-  array_layout *layout = test_array(1, sizeof *layout);
-  *layout = layout_of(box, ndims, (int64_t)test_type_size(type), random);
-  uint64_t *words = test_array(layout->bytes / 8 + 1, sizeof *words);
-  for (int64_t i = 0; i <= layout->bytes / 8; i++) words[i] = gap_bits;
-
-  char *first = (char *)words + layout->first;
+  array *made = array_in_layout((setting){data->context, data->memory}, type, ndims, box->extent,
+                                box->layout, random);
   const double *reals = box->values[column];
   const int64_t *integers = box->values[column], count = element_count(ndims, box->extent);
   const bool is_real = is_real_type(type);
   int64_t index[TALLY_MAX_DIMS] = {0};
+  for (int64_t i = 0; i < count; i++, next_index(ndims, box->extent, index)) {
+    if (box->values[column])
+      store_element(element_at(made, index), type, is_real ? reals[i] : 0,
+                    is_real ? 0 : integers[i]);
+    else
+      memcpy(element_at(made, index), &(uint64_t){test_random_bits(random)}, test_type_size(type));
+  }
   for (int64_t i = 0; i < count; i++, next_index(ndims, box->extent, index))
-    store_element(first + offset_of(ndims, layout->strides, index), type, is_real ? reals[i] : 0,
-                  is_real ? 0 : integers[i]);
-  for (int64_t i = 0; i < count; i++, next_index(ndims, box->extent, index))
-    data->elements[data->count + i].columns[column] =
-        load_element(first + offset_of(ndims, layout->strides, index), type);
+    data->elements[data->count + i].columns[column] = load_element(element_at(made, index), type);
 
   test_append(&data->description, "; %s:%s strides", data->schema->columns[column].name,
               test_type_name(type));
-  for (int d = 0; d < ndims; d++) test_append(&data->description, " %" PRId64, layout->strides[d]);
-  if (data->memory != TALLY_HOST) words = test_upload(data->context, words, layout->bytes);
-  return (tally_view){(char *)words + layout->first, layout->strides};
+  for (int d = 0; d < ndims; d++)
+    test_append(&data->description, " %" PRId64, made->layout.strides[d]);
+  place(made);
+  return made;
 }
 
-/* Adds the block that is at `place` in the box's grid of `grid` blocks. */
-static void add_block(dataset *data, const dataset_box *box, const tally_view *arrays,
-                      const int64_t *grid, const int64_t *place, int64_t id) {
+/* Adds the block that is at `spot` in the box's grid of `grid` blocks. */
+static void add_block(dataset *data, const dataset_box *box, array *const *arrays,
+                      const int64_t *grid, const int64_t *spot, int64_t id) {
   const int ndims = data->schema->ndims;
   tally_view *views = test_array(data->schema->ncolumns, sizeof *views);
   tally_value *own_id = test_array(1, sizeof *own_id);
@@ -100,14 +86,14 @@ static void add_block(dataset *data, const dataset_box *box, const tally_view *a
   *block = (tally_block){.id = id, .views = views, .params = box->params ? box->params : own_id};
   int64_t corner[TALLY_MAX_DIMS];
   for (int d = 0; d < ndims; d++) {
-    corner[d] = place[d] * box->side[d];
+    corner[d] = spot[d] * box->side[d];
     block->origin[d] = box->origin[d] + corner[d];
-    block->extent[d] = place[d] + 1 < grid[d] ? box->side[d] : box->extent[d] - corner[d];
+    block->extent[d] = spot[d] + 1 < grid[d] ? box->side[d] : box->extent[d] - corner[d];
   }
-  for (int c = 0; c < data->schema->ncolumns; c++)
-    views[c] =
-        (tally_view){(const char *)arrays[c].data + offset_of(ndims, arrays[c].strides, corner),
-                     arrays[c].strides};
+  for (int c = 0; c < data->schema->ncolumns; c++) {
+    const array *a = data->arrays[block - data->list][c] = arrays[c];
+    views[c] = (tally_view){a->placed + (element_at(a, corner) - a->expected), a->layout.strides};
+  }
   test_add_block(data->blocks, block);
 }
 
@@ -121,7 +107,7 @@ void dataset_add(dataset *data, const dataset_box *box, test_random *random) {
     grid[d] = box->side[d] ? (box->extent[d] - 1) / box->side[d] + 1 : 1;
     test_append(&data->description, " %" PRId64 "/%" PRId64, box->extent[d], box->side[d]);
   }
-  tally_view arrays[MOST_COLUMNS];
+  array *arrays[MOST_COLUMNS];
   for (int c = 0; c < data->schema->ncolumns; c++) arrays[c] = lay_out(data, box, c, random);
   const tally_block *blocks = &data->list[data->nblocks];
   do add_block(data, box, arrays, grid, index, id++);
@@ -139,4 +125,19 @@ void dataset_add(dataset *data, const dataset_box *box, test_random *random) {
     element->position.block_id = element->block->id;
     element->params = data->params;
   }
+}
+
+char *dataset_expected(const dataset *data, int64_t i, int column) {
+  const dataset_element *element = &data->elements[i];
+  const tally_block *block = element->block;
+  const array *a = data->arrays[block - data->list][column];
+  char *address = a->expected + ((const char *)block->views[column].data - a->placed);
+  for (int d = 0; d < a->ndims; d++)
+    address += (element->position.index[d] - block->origin[d]) * a->layout.strides[d];
+  return address;
+}
+
+void expect_dataset(const dataset *data) {
+  for (int b = 0; b < data->nblocks; b++)
+    for (int c = 0; c < data->schema->ncolumns; c++) expect_array(data->arrays[b][c]);
 }

@@ -20,7 +20,8 @@ typedef struct dataset {
   tally_memory memory;
 
   tally_blocks *blocks;
-  tally_block *list; /* the same blocks */
+  tally_block *list;                              /* the same blocks */
+  struct mirrored_array *(*arrays)[MOST_COLUMNS]; /* per block: those that hold its columns */
   int nblocks;
   dataset_element *elements;
   int64_t count, room;
@@ -31,13 +32,6 @@ typedef struct dataset {
 dataset dataset_create(tally_context *context, const tally_schema *schema, bool on_host,
                        int64_t most_elements);
 
-typedef enum box_layout {
-  C_ORDER,
-  FORTRAN_ORDER,
-  GHOSTED, /* Fortran order, inside a layer of signalling NaNs */
-  AWKWARD  /* random_layout */
-} box_layout;
-
 /* One array for each column, cut into blocks whose ids count up from `id`. */
 typedef struct dataset_box {
   int64_t extent[TALLY_MAX_DIMS], origin[TALLY_MAX_DIMS];
@@ -46,11 +40,18 @@ typedef struct dataset_box {
   int64_t id;
   const tally_value *params; /* of its blocks; NULL gives each its id as the only one */
   /* Each column's values in C order: doubles for a real type, and otherwise int64_t. The elements
-   * get what is read back, which differs where a type narrows or a layout broadcasts. */
+   * get what is read back, which differs where a type narrows or a layout broadcasts. NULL gives a
+   * column random bits. */
   const void *values[MOST_COLUMNS];
 } dataset_box;
 
 void dataset_add(dataset *data, const dataset_box *box, test_random *random);
+
+/* Where a test sets what a call must write to a column of element `i`. */
+char *dataset_expected(const dataset *data, int64_t i, int column);
+
+/* Every byte of every array must be as the test has set it, or else as it was laid out. */
+void expect_dataset(const dataset *data);
 
 /* Each gives reals, or after the semicolon integers. */
 typedef enum distribution {

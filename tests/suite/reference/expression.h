@@ -34,4 +34,9 @@ const expression *apply(operation op, const expression *a, const expression *b,
 /* Sets `real` always, and `integer` too if the expression is one. */
 tally_value value_of(const expression *node, const dataset_element *element);
 
+/* `filter` may be NULL, which every element passes. */
+static inline bool passes(const expression *filter, const dataset_element *element) {
+  return !filter || value_of(filter, element).real != 0;
+}
+
 #endif

@@ -8,7 +8,7 @@
 
 // clang-format off
 typedef enum reduction {
-  SUM, PROD, COUNT, ANY, ALL, MIN, MAX, ARGMIN, ARGMAX, MEAN, VAR, STD, COV, AT, NO_REDUCTION
+  SUM, PROD, COUNT_IF, ANY, ALL, MIN, MAX, ARGMIN, ARGMAX, MEAN, VAR, STD, COV, AT, NO_REDUCTION
 } reduction;
 // clang-format on
 

@@ -1,1 +1,2 @@
-target_sources(tally_suite PRIVATE arguments.c arrays.c contracts.c map.c overlap.c scan.c select.c)
+target_sources(tally_suite PRIVATE arguments.c contracts.c map.c overlap.c scan.c select.c
+  settings.c)

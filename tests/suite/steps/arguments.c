@@ -1,4 +1,4 @@
-#include "steps/arrays.h"
+#include "steps/settings.h"
 
 TEST_SUITE(step_arguments);
 

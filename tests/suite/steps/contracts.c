@@ -1,5 +1,5 @@
 /* What steps promise beyond the contracts of contracts/every_call.c. */
-#include "steps/arrays.h"
+#include "steps/settings.h"
 #include "tools/pages.h"
 
 TEST_SUITE(step_contracts);

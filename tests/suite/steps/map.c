@@ -1,99 +1,60 @@
-#include "steps/arrays.h"
+#include "steps/settings.h"
 
 TEST_SUITE(map);
 
-enum { X, N, NINPUTS };
-enum { A, B, C, NOUTPUTS };
-enum { MOST_BLOCKS = 3 };
+enum { MOST_BOXES = 3 };
 
-typedef struct trial {
-  test_random random;
-  setting on;
-  int ndims, along; /* `along` is the dimension of index(), or -1 */
-  bool masked, misfit;
-  tally_type in[NINPUTS], out[NOUTPUTS];
-  tally_blocks *from, *to;
-  array *outputs[MOST_BLOCKS][NOUTPUTS];
-} trial;
-
-static void expect_element(trial *t, const tally_block *block, array *const *in, array *const *out,
-                           const int64_t *index) {
-  const double x = load_element(element_at(in[X], index), t->in[X]).real;
-  const int64_t n = load_element(element_at(in[N], index), t->in[N]).integer;
-  if (t->masked && !(n & 1)) return;
-  const int64_t at = t->along < 0 ? 0 : block->origin[t->along] + index[t->along];
-  t->misfit |=
-      !store_real(element_at(out[A], index), t->out[A], x * 3 + block->params->real + (double)at);
-  t->misfit |= !store_integer(element_at(out[B], index), t->out[B], n * 300 - block->origin[0]);
-  t->misfit |= !store_real(element_at(out[C], index), t->out[C], x);
-}
-
-static void add_block(trial *t, int number, int64_t most) {
-  tally_view views[NINPUTS], targets[NOUTPUTS];
-  tally_block block = {.views = views, .params = &(tally_value){.real = number + 0.5}};
-  random_extents(&t->random, t->ndims, most, block.extent);
-  for (int d = 0; d < t->ndims; d++) block.origin[d] = test_random_between(&t->random, -9, 9);
-  const bool any = element_count(t->ndims, block.extent) > 0;
-
-  array *in[NINPUTS], **out = t->outputs[number];
-  for (int c = 0; c < NINPUTS; c++) {
-    const int64_t size = (int64_t)test_type_size(t->in[c]);
-    in[c] = new_array(t->on, t->in[c], t->ndims,
-                      random_layout(&t->random, t->ndims, block.extent, size));
-    int64_t index[TALLY_MAX_DIMS] = {0};
-    for (bool more = any; more; more = next_index(t->ndims, block.extent, index))
-      store_element(element_at(in[c], index), t->in[c], 400 * test_random_uniform(&t->random) - 200,
-                    test_random_between(&t->random, -200, 200));
-    views[c] = place(in[c]);
-  }
-  for (int c = 0; c < NOUTPUTS; c++) {
-    out[c] = new_array(t->on, t->out[c], t->ndims,
-                       writable_layout(&t->random, t->ndims, block.extent, t->out[c]));
-    targets[c] = place(out[c]);
-  }
-  int64_t index[TALLY_MAX_DIMS] = {0};
-  for (bool more = any; more; more = next_index(t->ndims, block.extent, index))
-    expect_element(t, &block, in, out, index);
-  test_add_block(t->from, &block);
-  block.views = targets;
-  test_add_block(t->to, &block);
+/* Sets what the map must write, and returns whether it all fits. */
+static bool expect_map(const dataset *from, const char *text, const dataset *to) {
+  const parsed_plan plan = parse_plan(from->schema, text);
+  bool fits = true;
+  for (int64_t i = 0; i < from->count; i++)
+    for (int c = 0; c < plan.count && passes(plan.filter, &from->elements[i]); c++) {
+      const expression *output = plan.definitions[c].value;
+      const tally_value value = value_of(output, &from->elements[i]);
+      const tally_type type = to->schema->columns[c].type;
+      char *address = dataset_expected(to, i, c);
+      fits &= output->is_real ? store_real(address, type, value.real)
+                              : store_integer(address, type, value.integer);
+    }
+  return fits;
 }
 
 static void run_trial(setting on, uint64_t seed, int64_t most) {
   const size_t mark = test_mark();
-  trial t = {{seed}, on};
-  t.ndims = (int)test_random_between(&t.random, 1, test_random_one_in(&t.random, 8) ? 8 : 3);
-  t.along = (int)test_random_between(&t.random, -t.ndims, t.ndims - 1);
-  t.masked = test_random_one_in(&t.random, 3);
-  t.in[X] = (tally_type)test_random_between(&t.random, TALLY_F64, TALLY_F32);
-  t.in[N] = (tally_type)test_random_between(&t.random, TALLY_I8, TALLY_I64);
-  for (int c = 0; c < NOUTPUTS; c++)
-    t.out[c] = (tally_type)test_random_between(&t.random, TALLY_F64, TALLY_U64);
-  if (!test_random_one_in(&t.random, 4)) t.out[C] = t.in[X];
+  test_random *random = &(test_random){seed};
   test_note("seed %" PRIu64 ", at most %" PRId64 " elements", seed, most);
+  const int ndims = (int)test_random_between(random, 1, test_random_one_in(random, 8) ? 8 : 3);
+  const char *x = random_type(random, TALLY_F64, TALLY_F32);
+  const char *n = random_type(random, TALLY_I8, TALLY_I64);
+  const tally_schema *schema = test_schema(ndims, test_format("x:%s n:%s", x, n), "k", "dv");
+  dataset from = dataset_on(on, schema, MOST_BOXES * most);
+  from.params = &(tally_value){.real = 75};
+  const tally_value dv[MOST_BOXES] = {{.real = 0.5}, {.real = 1.5}, {.real = 2.5}};
+  for (int64_t b = test_random_between(random, 0, MOST_BOXES - 1); b >= 0; b--) {
+    dataset_box box = random_box(random, ndims, most);
+    box.params = &dv[b];
+    for (int c = 0; c < schema->ncolumns; c++)
+      box.values[c] =
+          random_values(random, SMOOTH, schema->columns[c].type, element_count(ndims, box.extent));
+    dataset_add(&from, &box, random);
+  }
 
-  const tally_schema *schema = test_schema(
-      t.ndims, test_format("x:%s n:%s", test_type_name(t.in[X]), test_type_name(t.in[N])), "k",
-      "dv");
-  const char *outputs = test_format("a:%s b:%s c:%s", test_type_name(t.out[A]),
-                                    test_type_name(t.out[B]), test_type_name(t.out[C]));
-  t.from = test_blocks(schema, on.memory);
-  t.to = test_blocks(test_schema(t.ndims, outputs, NULL, NULL), on.memory);
-  const int nblocks = (int)test_random_between(&t.random, 1, MOST_BLOCKS);
-  for (int b = 0; b < nblocks; b++) add_block(&t, b, most);
-
-  const char *text = test_format("a = x * k + dv%s; b = n * 300 - lo(0); c = x; %s",
-                                 t.along < 0 ? "" : test_format(" + index(%d)", t.along),
-                                 t.masked ? "where n & 1" : "");
+  const char *a = random_type(random, TALLY_F64, TALLY_U64);
+  const char *b = random_type(random, TALLY_F64, TALLY_U64);
+  const char *c = test_random_one_in(random, 4) ? random_type(random, TALLY_F64, TALLY_U64) : x;
+  const dataset to = outputs_for(&from, test_format("a:%s b:%s c:%s", a, b, c), WRITABLE, random);
+  const int along = (int)test_random_between(random, -ndims, ndims - 1);
+  const char *text = test_format("a = x * k + dv%s; b = n * 700 - lo(0); c = x; %s",
+                                 along < 0 ? "" : test_format(" + index(%d)", along),
+                                 test_random_one_in(random, 3) ? "where n & 1" : "");
   const tally_plan *plan = step_plan(schema, text);
-  const tally_value k = {.real = 3};
-  if (t.misfit)
-    EXPECT_ERROR(tally_map(on.context, plan, t.from, &k, t.to, &error), TALLY_ERROR_RANGE,
-                 "-bit column");
+  if (expect_map(&from, text, &to))
+    ASSERT_OK(tally_map(on.context, plan, from.blocks, from.params, to.blocks, &error));
   else
-    ASSERT_OK(tally_map(on.context, plan, t.from, &k, t.to, &error));
-  for (int b = 0; b < nblocks; b++)
-    for (int c = 0; c < NOUTPUTS; c++) expect_array(t.outputs[b][c]);
+    EXPECT_ERROR(tally_map(on.context, plan, from.blocks, from.params, to.blocks, &error),
+                 TALLY_ERROR_RANGE, "-bit column");
+  expect_dataset(&to);
   test_release(mark);
 }
 
@@ -108,23 +69,17 @@ Test(map, random_types_layouts_and_blocks) {
 
 static void check_transpose(setting on, tally_type type, int64_t rows, int64_t columns) {
   const size_t mark = test_mark();
-  const int64_t size = (int64_t)test_type_size(type), bytes = rows * columns * size;
   test_note("%" PRId64 " by %" PRId64 " of %s", rows, columns, test_type_name(type));
-  array *in = new_array(on, type, 2, (array_layout){{size, rows * size}, 0, bytes});
-  array *out = new_array(on, type, 2, (array_layout){{columns * size, size}, 0, bytes});
   test_random random = {test_seed(2)};
-  for (int64_t i = 0; i < bytes; i++) in->expected[i] = (char)test_random_bits(&random);
-  const tally_schema *schema =
-      test_schema(2, test_format("x:%s", test_type_name(type)), NULL, NULL);
-  tally_blocks *lists[] = {test_blocks(schema, on.memory), test_blocks(schema, on.memory)};
-  const tally_view views[] = {place(in), place(out)};
-  for (int l = 0; l < 2; l++)
-    test_add_block(lists[l], &(tally_block){.extent = {rows, columns}, .views = &views[l]});
-  int64_t index[2] = {0};
-  do memcpy(element_at(out, index), element_at(in, index), size);
-  while (next_index(2, (int64_t[]){rows, columns}, index));
-  ASSERT_OK(tally_map(on.context, step_plan(schema, "y = x"), lists[0], NULL, lists[1], &error));
-  expect_array(out);
+  const char *column = test_format("x:%s", test_type_name(type));
+  dataset from = dataset_on(on, test_schema(2, column, NULL, NULL), rows * columns);
+  dataset_add(&from, &(dataset_box){{rows, columns}, .layout = FORTRAN_ORDER}, &random);
+  const dataset to = outputs_for(&from, column, C_ORDER, &random);
+  for (int64_t i = 0; i < from.count; i++)
+    memcpy(dataset_expected(&to, i, 0), dataset_expected(&from, i, 0), test_type_size(type));
+  ASSERT_OK(
+      tally_map(on.context, step_plan(from.schema, "y = x"), from.blocks, NULL, to.blocks, &error));
+  expect_dataset(&to);
   test_release(mark);
 }
 

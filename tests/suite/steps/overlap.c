@@ -1,5 +1,5 @@
 /* What may share memory. The answers come from marking bytes. */
-#include "steps/arrays.h"
+#include "steps/settings.h"
 
 TEST_SUITE(overlap);
 

@@ -1,11 +1,11 @@
-#include "steps/arrays.h"
+#include "steps/settings.h"
+#include "tools/scalar.h"
 
 #include <stdlib.h>
 
 TEST_SUITE(scan);
 
-enum { X, N, NCOLUMNS };
-enum { MOST_BLOCKS = 3 };
+enum { MOST_BOXES = 3 };
 
 /* The reals are powers of two, so that no order of evaluation rounds. A product is kept as a sign,
  * zero or NaN in `real`, and an exponent. */
@@ -23,8 +23,6 @@ static reference identity_of(tally_scan_op op) {
   return identities[op];
 }
 
-static bool is_below(double a, double b) { return a < b || (a == b && signbit(a) && !signbit(b)); }
-
 static void take(reference *r, tally_scan_op op, double x, int64_t n) {
   if (op == TALLY_SCAN_SUM) {
     r->real += x;
@@ -41,120 +39,102 @@ static void take(reference *r, tally_scan_op op, double x, int64_t n) {
   }
 }
 
-typedef struct trial {
-  test_random random;
-  setting on;
-  int ndims;
+typedef struct scan_case {
+  const dataset *from, *to; /* the same, for a scan in place */
+  const char *text;
   tally_scan_options options;
-  bool masked, in_place, misfit;
-  tally_type in[NCOLUMNS], out[NCOLUMNS];
-  tally_blocks *from, *to;
-  array *outputs[MOST_BLOCKS][NCOLUMNS];
-} trial;
+} scan_case;
 
-static void store(trial *t, array *const *out, const int64_t *index, reference r) {
-  store_real(element_at(out[X], index), t->out[X],
-             isnan(r.real) ? NAN : ldexp(r.real, (int)r.exponent));
-  t->misfit |= !store_integer(element_at(out[N], index), t->out[N], r.integer) &&
-               r.integer != identity_of(t->options.op).integer;
-}
-
-static void expect_line(trial *t, array *const *in, array *const *out, const int64_t *start,
-                        int64_t length) {
-  const tally_scan_options *options = &t->options;
-  int64_t index[TALLY_MAX_DIMS];
-  memcpy(index, start, sizeof index);
+/* Sets what output `c` must be along the line from element `first`, and returns whether it fits. */
+static bool expect_line(const scan_case *s, const parsed_plan *plan, int c, int64_t first) {
+  const tally_scan_options *options = &s->options;
+  const tally_type type = s->to->schema->columns[c].type;
+  const expression *output = plan->definitions[c].value;
+  const int64_t *extent = s->from->elements[first].block->extent + options->dimension;
+  const int64_t pitch = element_count(s->from->schema->ndims - 1 - options->dimension, extent + 1);
   reference r = identity_of(options->op);
   if (options->initial)
-    take(&r, options->op, options->initial[X].real, options->initial[N].integer);
-  for (int64_t *i = &index[options->dimension]; *i < length; ++*i) {
-    const double x = load_element(element_at(in[X], index), t->in[X]).real;
-    const int64_t n = load_element(element_at(in[N], index), t->in[N]).integer;
+    take(&r, options->op, options->initial[c].real, options->initial[c].integer);
+  bool fits = true;
+  for (int64_t i = first; i < first + *extent * pitch; i += pitch) {
+    const tally_value value = value_of(output, &s->from->elements[i]);
     const reference before = r;
-    if (!t->masked || n & 2) take(&r, options->op, x, n);
-    store(t, out, index, options->exclusive ? before : r);
+    if (passes(plan->filter, &s->from->elements[i]))
+      take(&r, options->op, value.real, value.integer);
+    const reference shown = options->exclusive ? before : r;
+    char *address = dataset_expected(s->to, i, c);
+    if (output->is_real)
+      store_real(address, type, isnan(shown.real) ? NAN : ldexp(shown.real, (int)shown.exponent));
+    else
+      fits &= store_integer(address, type, shown.integer) ||
+              shown.integer == identity_of(options->op).integer;
   }
-  t->misfit |= r.wrapped;
+  return fits && !r.wrapped;
 }
 
-static double random_real(test_random *random, int64_t rarity) {
+/* If a running total does not fit, the error must contain `cause`. */
+static void check_scan(const scan_case *s, const char *cause) {
+  const dataset *from = s->from;
+  const parsed_plan parsed = parse_plan(from->schema, s->text);
+  const int d = s->options.dimension;
+  bool fits = true;
+  for (int64_t i = 0; i < from->count; i++)
+    if (from->elements[i].position.index[d] == from->elements[i].block->origin[d])
+      for (int c = 0; c < parsed.count; c++) fits &= expect_line(s, &parsed, c, i);
+  const tally_plan *plan = step_plan(from->schema, s->text);
+  if (fits)
+    ASSERT_OK(
+        tally_scan(from->context, plan, from->blocks, NULL, &s->options, s->to->blocks, &error));
+  else
+    EXPECT_ERROR(
+        tally_scan(from->context, plan, from->blocks, NULL, &s->options, s->to->blocks, &error),
+        TALLY_ERROR_RANGE, cause);
+  expect_dataset(s->to);
+}
+
+/* Powers of two, among which about one in `rarity` is a NaN, an infinity or a zero. */
+static double *random_powers(test_random *random, int64_t count, int64_t rarity) {
   static const double rare[] = {NAN, -NAN, INFINITY, -INFINITY, 0.0, -0.0, 0.0, -0.0};
   static const double usual[] = {1, -1, 2, 0.5, 64, -0.015625, 4096, 0x1p-12};
-  const uint64_t bits = test_random_bits(random);
-  return ((bits >> 3) % rarity ? usual : rare)[bits % 8];
-}
-
-static void add_block(trial *t, int number, int64_t most) {
-  tally_view views[NCOLUMNS], targets[NCOLUMNS];
-  tally_block block = {.views = views};
-  random_extents(&t->random, t->ndims, most, block.extent);
-  const bool any = element_count(t->ndims, block.extent) > 0;
-  const int64_t length = block.extent[t->options.dimension];
-  array *in[NCOLUMNS], **out = t->outputs[number];
-  for (int c = 0; c < NCOLUMNS; c++) {
-    const int64_t size = (int64_t)test_type_size(t->in[c]);
-    in[c] = new_array(t->on, t->in[c], t->ndims,
-                      t->in_place ? writable_layout(&t->random, t->ndims, block.extent, t->in[c])
-                                  : random_layout(&t->random, t->ndims, block.extent, size));
-    int64_t index[TALLY_MAX_DIMS] = {0};
-    for (bool more = any; more; more = next_index(t->ndims, block.extent, index))
-      store_element(element_at(in[c], index), t->in[c], random_real(&t->random, 2 * length),
-                    2 * test_random_between(&t->random, -3000, 3000) + 1);
-    views[c] = place(in[c]);
-    out[c] = t->in_place
-                 ? in[c]
-                 : new_array(t->on, t->out[c], t->ndims,
-                             writable_layout(&t->random, t->ndims, block.extent, t->out[c]));
-    targets[c] = t->in_place ? views[c] : place(out[c]);
+  double *x = test_array(count, sizeof *x);
+  for (int64_t i = 0; i < count; i++) {
+    const uint64_t bits = test_random_bits(random);
+    x[i] = ((bits >> 3) % rarity ? usual : rare)[bits % 8];
   }
-  test_add_block(t->from, &block);
-  block.views = targets;
-  test_add_block(t->to, &block);
-  block.extent[t->options.dimension] = 1;
-  int64_t index[TALLY_MAX_DIMS] = {0};
-  for (bool more = any; more; more = next_index(t->ndims, block.extent, index))
-    expect_line(t, in, out, index, length);
-}
-
-static const tally_schema *schema_of(int ndims, const tally_type *types) {
-  return test_schema(ndims,
-                     test_format("x:%s n:%s", test_type_name(types[X]), test_type_name(types[N])),
-                     NULL, NULL);
+  return x;
 }
 
 static void run_trial(setting on, uint64_t seed, int64_t most) {
   static const tally_value initial[] = {{.real = -2}, {.integer = 7}};
   const size_t mark = test_mark();
-  trial t = {{seed}, on};
-  t.ndims = (int)test_random_between(&t.random, 1, test_random_one_in(&t.random, 8) ? 6 : 3);
-  t.options.op = (tally_scan_op)test_random_between(&t.random, TALLY_SCAN_SUM, TALLY_SCAN_MAX);
-  t.options.dimension = (int32_t)test_random_between(&t.random, 0, t.ndims - 1);
-  t.options.exclusive = test_random_one_in(&t.random, 2);
-  t.options.initial = test_random_one_in(&t.random, 2) ? initial : NULL;
-  t.masked = test_random_one_in(&t.random, 3);
-  t.in_place = test_random_one_in(&t.random, 3);
-  t.in[X] = (tally_type)test_random_between(&t.random, TALLY_F64, TALLY_F32);
-  t.in[N] = (tally_type)test_random_between(&t.random, TALLY_I8, TALLY_I64);
-  t.out[X] = t.in_place ? t.in[X] : TALLY_F64;
-  t.out[N] = t.in_place ? t.in[N] : TALLY_I64;
-  if (t.in_place && !test_on_cpu() && !test_on_emu()) /* a GPU has its own NaN in f32 */
-    t.in[X] = t.out[X] = TALLY_F64;
+  test_random *random = &(test_random){seed};
   test_note("seed %" PRIu64 ", at most %" PRId64 " elements", seed, most);
+  const int ndims = (int)test_random_between(random, 1, test_random_one_in(random, 8) ? 6 : 3);
+  tally_scan_options options = {
+      (tally_scan_op)test_random_between(random, TALLY_SCAN_SUM, TALLY_SCAN_MAX)};
+  options.dimension = (int32_t)test_random_between(random, 0, ndims - 1);
+  options.exclusive = test_random_one_in(random, 2);
+  options.initial = test_random_one_in(random, 2) ? initial : NULL;
+  const bool in_place = test_random_one_in(random, 3);
+  /* A GPU has its own NaN in f32. */
+  const bool only_f64 = in_place && !test_on_cpu() && !test_on_emu();
+  const char *x = random_type(random, TALLY_F64, only_f64 ? TALLY_F64 : TALLY_F32);
+  const char *columns = test_format("x:%s n:%s", x, random_type(random, TALLY_I8, TALLY_I64));
 
-  const tally_schema *schema = schema_of(t.ndims, t.in);
-  t.from = test_blocks(schema, on.memory);
-  t.to = test_blocks(schema_of(t.ndims, t.out), on.memory);
-  const int nblocks = (int)test_random_between(&t.random, 1, MOST_BLOCKS);
-  for (int b = 0; b < nblocks; b++) add_block(&t, b, most);
-  const tally_plan *plan =
-      step_plan(schema, t.masked ? "a = x; b = n; where n & 2" : "a = x; b = n");
-  if (t.misfit)
-    EXPECT_ERROR(tally_scan(on.context, plan, t.from, NULL, &t.options, t.to, &error),
-                 TALLY_ERROR_RANGE, "column 'n'");
-  else
-    ASSERT_OK(tally_scan(on.context, plan, t.from, NULL, &t.options, t.to, &error));
-  for (int b = 0; b < nblocks; b++)
-    for (int c = 0; c < NCOLUMNS; c++) expect_array(t.outputs[b][c]);
+  dataset from = dataset_on(on, test_schema(ndims, columns, NULL, NULL), MOST_BOXES * most);
+  for (int64_t b = test_random_between(random, 1, MOST_BOXES); b > 0; b--) {
+    dataset_box box = random_box(random, ndims, most);
+    if (in_place) box.layout = WRITABLE;
+    const int64_t count = element_count(ndims, box.extent);
+    int64_t *odd = test_array(count, sizeof *odd); /* so that no product becomes 0 */
+    for (int64_t i = 0; i < count; i++) odd[i] = 2 * test_random_between(random, -3000, 3000) + 1;
+    box.values[0] = random_powers(random, count, 2 * box.extent[options.dimension]);
+    box.values[1] = odd;
+    dataset_add(&from, &box, random);
+  }
+  const dataset to = in_place ? from : outputs_for(&from, "x n:i64", WRITABLE, random);
+  const char *text = test_random_one_in(random, 3) ? "a = x; b = n; where n & 2" : "a = x; b = n";
+  check_scan(&(scan_case){&from, &to, text, options}, "column 'n'");
   test_release(mark);
 }
 
@@ -176,15 +156,21 @@ Test(scan, the_largest_teams) {
     run_trial((setting){context, test_info(context).memory}, test_seed(9) + round, 3000);
 }
 
+static tally_blocks *matrix_of(const tally_schema *schema, array *a, int64_t rows,
+                               int64_t columns) {
+  tally_blocks *blocks = test_blocks(schema, a->on.memory);
+  test_add_block(blocks,
+                 &(tally_block){.extent = {rows, columns}, .views = &(tally_view){place(a).data}});
+  return blocks;
+}
+
 /* Scans doubles, which are `width` lines side by side. */
 static const double *scanned(setting on, const double *x, int64_t length, int64_t width,
                              tally_scan_options options) {
   const tally_schema *schema = test_schema(2, "x", NULL, NULL);
   array *data = packed_array(on, TALLY_F64, length * width);
   memcpy(data->expected, x, data->layout.bytes);
-  tally_blocks *blocks = test_blocks(schema, on.memory);
-  test_add_block(
-      blocks, &(tally_block){.extent = {length, width}, .views = &(tally_view){place(data).data}});
+  const tally_blocks *blocks = matrix_of(schema, data, length, width);
   ASSERT_OK(
       tally_scan(on.context, step_plan(schema, "y = x"), blocks, NULL, &options, blocks, &error));
   return (const double *)fetch(data);
@@ -217,91 +203,43 @@ Test(scan, the_bits_do_not_depend_on_the_threads) {
   }
 }
 
-static void check_long_line(setting on, tally_type from, tally_type to, tally_scan_op op,
-                            bool exclusive) {
-  enum { COUNT = 300007, SPOILT = 250001 };
+/* Scans a box of two dimensions into a packed one. */
+static void check_matrix(setting on, tally_type from_type, tally_type to_type, dataset_box box,
+                         tally_scan_options options) {
   const size_t mark = test_mark();
-  array *in = packed_array(on, from, COUNT), *out = packed_array(on, to, COUNT);
-  const tally_blocks *target =
-      one_block(test_schema(1, test_format("y:%s", test_type_name(to)), NULL, NULL), COUNT, &out);
-  reference r = identity_of(op);
-  for (int64_t i = 0; i < COUNT; i++) {
-    const int64_t whole = (i * 7919 % 1001 - 500) * (1 + i / 50000);
-    const double x = i == SPOILT ? INFINITY : i == SPOILT + 9000 ? -INFINITY : (double)whole;
-    store_element(element_at(in, &i), from, x, 0);
-    if (!exclusive) take(&r, op, x, 0);
-    store_real(element_at(out, &i), to, isnan(r.real) ? NAN : r.real);
-    if (exclusive) take(&r, op, x, 0);
-  }
-  const tally_schema *schema =
-      test_schema(1, test_format("x:%s", test_type_name(from)), NULL, NULL);
-  test_note("%s to %s, operation %d", test_type_name(from), test_type_name(to), op);
-  ASSERT_OK(tally_scan(on.context, step_plan(schema, "y = x"), one_block(schema, COUNT, &in), NULL,
-                       &(tally_scan_options){op, 0, exclusive}, target, &error));
-  expect_array(out);
+  const char *in = test_type_name(from_type), *out = test_type_name(to_type);
+  test_note("%" PRId64 " x %" PRId64 ", %s to %s, operation %d", box.extent[0], box.extent[1], in,
+            out, options.op);
+  test_random random = {test_seed(6)};
+  dataset from = dataset_on(on, test_schema(2, test_format("x:%s", in), NULL, NULL),
+                            element_count(2, box.extent));
+  dataset_add(&from, &box, &random);
+  const dataset to = outputs_for(&from, test_format("y:%s", out), C_ORDER, &random);
+  check_scan(&(scan_case){&from, &to, "y = x", options}, "overflows");
   test_release(mark);
 }
 
 /* Threads hold its tiles for several rounds, and for shorter ones under a limit. */
 Test(scan, one_long_line_of_floats_or_doubles) {
   if (!test_on_cpu()) cr_skip_test("only the CPU's threads hold tiles");
+  enum { COUNT = 300007, SPOILT = 250001 };
+  double *x = test_array(COUNT, sizeof *x);
+  for (int64_t i = 0; i < COUNT; i++) {
+    const int64_t whole = (i * 7919 % 1001 - 500) * (1 + i / 50000);
+    x[i] = i == SPOILT ? INFINITY : i == SPOILT + 9000 ? -INFINITY : (double)whole;
+  }
+  const dataset_box line = {{COUNT, 1}, .values = {x}};
   const tally_context_options options[] = {
       {.threads = 1}, {.threads = 2}, {.threads = 3, .workspace_limit = 1 << 20}};
   for (int o = (int)test_scale(0, 2); o < COUNT_OF(options); o++) {
     const setting on = {test_context(&options[o]), TALLY_HOST};
     for (int n = 0; n < 4; n++)
-      check_long_line(on, n & 1 ? TALLY_F32 : TALLY_F64, n & 2 ? TALLY_F32 : TALLY_F64,
-                      TALLY_SCAN_SUM, n == o);
-    check_long_line(on, TALLY_F32, TALLY_F32, o % 2 ? TALLY_SCAN_MIN : TALLY_SCAN_MAX, false);
+      check_matrix(on, n & 1 ? TALLY_F32 : TALLY_F64, n & 2 ? TALLY_F32 : TALLY_F64, line,
+                   (tally_scan_options){TALLY_SCAN_SUM, 0, n == o});
+    check_matrix(on, TALLY_F32, TALLY_F32, line,
+                 (tally_scan_options){o % 2 ? TALLY_SCAN_MIN : TALLY_SCAN_MAX});
     cr_expect_eq(test_statistics(on.context).threads, options[o].threads);
   }
-}
-
-static tally_blocks *matrix_of(const tally_schema *schema, array *a, int64_t rows,
-                               int64_t columns) {
-  tally_blocks *blocks = test_blocks(schema, a->on.memory);
-  test_add_block(blocks,
-                 &(tally_block){.extent = {rows, columns}, .views = &(tally_view){place(a).data}});
-  return blocks;
-}
-
-static void check_matrix(setting on, tally_type type, int64_t rows, int64_t columns,
-                         tally_scan_options options) {
-  const size_t mark = test_mark();
-  test_random random = {test_seed(6)};
-  array *in = packed_array(on, type, rows * columns), *out = packed_array(on, type, rows * columns);
-  const int64_t length = options.dimension ? columns : rows;
-  reference r = {0};
-  bool wrapped = false;
-  for (int64_t k = 0; k < rows * columns; k++) {
-    const int64_t i = options.dimension ? k : k % rows * columns + k / rows;
-    if (k % length == 0) r = identity_of(options.op);
-    if (k % length == 0 && options.initial)
-      take(&r, options.op, options.initial->real, options.initial->integer);
-    const double x = random_real(&random, length + 2);
-    const int64_t n = test_random_between(&random, -9, 9);
-    store_element(element_at(in, &i), type, x, n);
-    const reference before = r;
-    take(&r, options.op, x, n);
-    wrapped |= type == TALLY_I64 && r.wrapped;
-    const reference shown = options.exclusive ? before : r;
-    store_element(element_at(out, &i), type,
-                  isnan(shown.real) ? NAN : ldexp(shown.real, (int)shown.exponent), shown.integer);
-  }
-  const tally_schema *schema =
-      test_schema(2, test_format("x:%s", test_type_name(type)), NULL, NULL);
-  test_note("%" PRId64 " x %" PRId64 " %s, operation %d", rows, columns, test_type_name(type),
-            options.op);
-  const tally_plan *plan = step_plan(schema, "y = x");
-  const tally_blocks *from = matrix_of(schema, in, rows, columns);
-  const tally_blocks *to = matrix_of(schema, out, rows, columns);
-  if (wrapped)
-    EXPECT_ERROR(tally_scan(on.context, plan, from, NULL, &options, to, &error), TALLY_ERROR_RANGE,
-                 "overflows");
-  else
-    ASSERT_OK(tally_scan(on.context, plan, from, NULL, &options, to, &error));
-  expect_array(out);
-  test_release(mark);
 }
 
 /* Every operation on a lone column, which the CPU reads and writes where it lies. */
@@ -309,13 +247,17 @@ static void check_matrices(int64_t rows, int64_t columns, int32_t dimension) {
   if (!test_on_cpu()) cr_skip_test("only the CPU has kernels for these");
   const setting on = make_setting(0);
   const tally_type types[] = {TALLY_F64, TALLY_F32, TALLY_I64};
-  for (int t = 0; t < COUNT_OF(types); t++)
-    for (int n = 0; n < 16; n++) {
-      const tally_value initial = {.real = is_real_type(types[t]) ? -2 : 0,
-                                   .integer = is_real_type(types[t]) ? 0 : 7};
-      check_matrix(on, types[t], rows, columns,
+  test_random random = {test_seed(6)};
+  for (int t = 0; t < COUNT_OF(types); t++) {
+    const bool real = is_real_type(types[t]);
+    const tally_value initial = {.real = real ? -2 : 0, .integer = real ? 0 : 7};
+    dataset_box box = {{rows, columns}};
+    box.values[0] = real ? random_powers(&random, rows * columns, box.extent[dimension] + 2)
+                         : random_values(&random, QUARTERS, types[t], rows * columns);
+    for (int n = 0; n < 16; n++)
+      check_matrix(on, types[t], types[t], box,
                    (tally_scan_options){n / 4, dimension, n & 1, n & 2 ? &initial : NULL});
-    }
+  }
 }
 
 Test(scan, short_lines_end_to_end) {

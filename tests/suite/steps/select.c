@@ -1,160 +1,133 @@
 /* Searches and compaction. */
-#include "steps/arrays.h"
+#include "steps/settings.h"
 
 TEST_SUITE(select);
 
 enum { X, CARGO, NCOLUMNS };
-enum { MOST_BLOCKS = 5 };
+enum { MOST_BOXES = 5 };
 
 typedef struct trial {
   test_random random;
   setting on;
-  int ndims;
-  tally_type types[NCOLUMNS];
-  double share; /* of the elements that are kept */
   bool in_place, tight;
   int cramped; /* the block that is one short of room, if it keeps any; or -1 */
-  tally_blocks *from, *to;
-
-  array *in[MOST_BLOCKS][NCOLUMNS], *out[MOST_BLOCKS][NCOLUMNS];
-  tally_block blocks[MOST_BLOCKS];
-  int64_t counts[MOST_BLOCKS];
-  int64_t *numbers, found, elements;
-  tally_position first;
+  dataset from;
+  const tally_plan *plan;
+  int64_t *numbers, found;    /* of the elements that the plan keeps */
+  int64_t counts[MOST_BOXES]; /* and how many of those each block has */
 } trial;
 
-static bool is_kept(const trial *t, int b, const int64_t *index) {
-  return load_element(element_at(t->in[b][X], index), t->types[X]).real < t->share;
-}
-
-static void add_source(trial *t, int b, int64_t most) {
-  tally_view *views = test_array(NCOLUMNS, sizeof *views);
-  tally_block *block = &t->blocks[b];
-  *block = (tally_block){.id = 40 - b, .views = views};
-  random_extents(&t->random, t->ndims, most, block->extent);
-  for (int d = 0; d < t->ndims; d++) block->origin[d] = test_random_between(&t->random, -9, 9);
-  const bool any = element_count(t->ndims, block->extent) > 0;
-  for (int c = 0; c < NCOLUMNS; c++) {
-    const int64_t size = (int64_t)test_type_size(t->types[c]);
-    array *in = t->in[b][c] =
-        new_array(t->on, t->types[c], t->ndims,
-                  t->in_place ? writable_layout(&t->random, 1, block->extent, t->types[c])
-                              : random_layout(&t->random, t->ndims, block->extent, size));
-    int64_t index[TALLY_MAX_DIMS] = {0};
-    for (bool more = any; more; more = next_index(t->ndims, block->extent, index))
-      if (c == X)
-        store_element(element_at(in, index), t->types[X], test_random_uniform(&t->random), 0);
-      else
-        memcpy(element_at(in, index), &(uint64_t){test_random_bits(&t->random)}, size);
-    views[c] = place(in);
-  }
-  test_add_block(t->from, block);
-
-  int64_t index[TALLY_MAX_DIMS] = {0};
-  for (bool more = any; more; more = next_index(t->ndims, block->extent, index), t->elements++) {
-    if (!is_kept(t, b, index)) continue;
-    for (int d = 0; t->found == 0 && d < t->ndims; d++)
-      t->first.index[d] = block->origin[d] + index[d];
-    if (t->found == 0) t->first.found = true, t->first.block_id = block->id;
-    t->numbers[t->found++] = t->elements;
-    t->counts[b]++;
-  }
-}
-
-static void add_target(trial *t, int b) {
-  tally_view views[NCOLUMNS]; /* in the reverse order, since they go by name */
-  tally_block block = {{element_count(t->ndims, t->blocks[b].extent)}, .views = views};
-  if (t->tight) block.extent[0] = t->counts[b];
-  if (b == t->cramped && t->counts[b]) block.extent[0] = t->counts[b] - 1;
-  for (int c = 0; c < NCOLUMNS; c++) {
-    t->out[b][c] = t->in_place
-                       ? t->in[b][c]
-                       : new_array(t->on, t->types[c], 1,
-                                   writable_layout(&t->random, 1, block.extent, t->types[c]));
-    views[NCOLUMNS - 1 - c] = t->in_place ? t->blocks[b].views[c] : place(t->out[b][c]);
-  }
-  test_add_block(t->to, &block);
-}
-
-static void expect_compacted(const trial *t, int b) {
-  int64_t index[TALLY_MAX_DIMS] = {0};
-  for (int64_t rank = 0; rank < t->counts[b]; next_index(t->ndims, t->blocks[b].extent, index)) {
-    if (!is_kept(t, b, index)) continue;
-    for (int c = 0; c < NCOLUMNS; c++)
-      memmove(element_at(t->out[b][c], &rank), element_at(t->in[b][c], index),
-              test_type_size(t->types[c]));
-    rank++;
-  }
-}
-
-static void check_searches(trial *t, const tally_plan *plan, const tally_value *share) {
+static void check_searches(trial *t) {
+  const dataset *from = &t->from;
+  const tally_position right =
+      t->found ? from->elements[t->numbers[0]].position : (tally_position){0};
   tally_position first;
   memset(&first, 0xA5, sizeof first);
-  ASSERT_OK(tally_find_first(t->on.context, plan, t->from, share, &first, &error));
-  cr_assert_eq(memcmp(&first, &t->first, sizeof first), 0, "%s", test_current_note());
+  ASSERT_OK(tally_find_first(from->context, t->plan, from->blocks, from->params, &first, &error));
+  cr_assert_eq(memcmp(&first, &right, sizeof first), 0, "%s", test_current_note());
 
   const bool short_of_room = t->cramped >= 0 && t->found > 0;
-  const int64_t capacity = short_of_room ? t->found - 1 : t->tight ? t->found : t->elements;
+  const int64_t capacity = short_of_room ? t->found - 1 : t->tight ? t->found : from->count;
   array *numbers = packed_array(t->on, TALLY_I64, capacity + 4);
   int64_t *placed = (int64_t *)place(numbers).data, count = -1;
   if (short_of_room) {
-    EXPECT_ERROR(
-        tally_find_all(t->on.context, plan, t->from, share, placed, capacity, &count, &error),
-        TALLY_ERROR_CAPACITY, test_format("%" PRId64 " elements", t->found));
+    EXPECT_ERROR(tally_find_all(from->context, t->plan, from->blocks, from->params, placed,
+                                capacity, &count, &error),
+                 TALLY_ERROR_CAPACITY, test_format("%" PRId64 " elements", t->found));
   } else {
-    ASSERT_OK(
-        tally_find_all(t->on.context, plan, t->from, share, placed, capacity, &count, &error));
+    ASSERT_OK(tally_find_all(from->context, t->plan, from->blocks, from->params, placed, capacity,
+                             &count, &error));
     memcpy(numbers->expected, t->numbers, t->found * sizeof *t->numbers);
   }
   cr_assert_eq(count, t->found, "%s", test_current_note());
   expect_array(numbers);
 }
 
-static void check_compaction(trial *t, const tally_plan *plan, const tally_value *share,
-                             int nblocks) {
-  int64_t counts[MOST_BLOCKS];
-  memset(counts, 0xA5, sizeof counts);
-  for (int b = 0; b < nblocks; b++) add_target(t, b);
-  if (t->cramped >= 0 && t->counts[t->cramped]) {
-    EXPECT_ERROR(tally_compact(t->on.context, plan, t->from, share, t->to, counts, &error),
-                 TALLY_ERROR_CAPACITY,
-                 test_format("block %d: %" PRId64 " elements", t->cramped, t->counts[t->cramped]));
-  } else {
-    ASSERT_OK(tally_compact(t->on.context, plan, t->from, share, t->to, counts, &error));
-    for (int b = 0; b < nblocks; b++) expect_compacted(t, b);
+/* Adds the block that receives what block `b` keeps, and gives its arrays in `out`. */
+static void add_target(trial *t, tally_blocks *to, int b, array **out) {
+  const tally_block *source = &t->from.list[b];
+  tally_view views[NCOLUMNS]; /* in the reverse order, since they go by name */
+  tally_block block = {{element_count(t->from.schema->ndims, source->extent)}, .views = views};
+  if (t->tight) block.extent[0] = t->counts[b];
+  if (b == t->cramped && t->counts[b]) block.extent[0] = t->counts[b] - 1;
+  for (int c = 0; c < NCOLUMNS; c++) {
+    array *in = t->from.arrays[b][c];
+    out[c] =
+        t->in_place ? in : array_in_layout(t->on, in->type, 1, block.extent, WRITABLE, &t->random);
+    views[NCOLUMNS - 1 - c] = t->in_place ? source->views[c] : place(out[c]);
   }
-  cr_assert_eq(memcmp(counts, t->counts, nblocks * sizeof *counts), 0, "%s", test_current_note());
-  for (int b = 0; b < nblocks; b++)
-    for (int c = 0; c < NCOLUMNS; c++) expect_array(t->out[b][c]), expect_array(t->in[b][c]);
+  test_add_block(to, &block);
+}
+
+static void check_compaction(trial *t, const tally_schema *outputs) {
+  const dataset *from = &t->from;
+  tally_blocks *to = test_blocks(outputs, from->memory);
+  array *out[MOST_BOXES][NCOLUMNS];
+  for (int b = 0; b < from->nblocks; b++) add_target(t, to, b, out[b]);
+  int64_t counts[MOST_BOXES];
+  memset(counts, 0xA5, sizeof counts);
+  const bool short_of_room = t->cramped >= 0 && t->counts[t->cramped];
+  if (short_of_room)
+    EXPECT_ERROR(
+        tally_compact(from->context, t->plan, from->blocks, from->params, to, counts, &error),
+        TALLY_ERROR_CAPACITY,
+        test_format("block %d: %" PRId64 " elements", t->cramped, t->counts[t->cramped]));
+  else
+    ASSERT_OK(
+        tally_compact(from->context, t->plan, from->blocks, from->params, to, counts, &error));
+  cr_assert_eq(memcmp(counts, t->counts, from->nblocks * sizeof *counts), 0, "%s",
+               test_current_note());
+  const int64_t *kept = t->numbers;
+  for (int b = 0; b < from->nblocks; kept += t->counts[b++])
+    for (int c = 0; c < NCOLUMNS; c++) {
+      for (int64_t rank = 0; !short_of_room && rank < t->counts[b]; rank++)
+        memmove(element_at(out[b][c], &rank), dataset_expected(from, kept[rank], c),
+                test_type_size(out[b][c]->type));
+      expect_array(out[b][c]);
+    }
+  expect_dataset(from);
 }
 
 static void run_trial(setting on, uint64_t seed, int64_t most) {
   const size_t mark = test_mark();
-  const double shares[] = {0, 1.5 / (double)most, 0.1, 0.5, 0.5, 0.995, 2};
-  trial t = {{seed}, on};
-  const int nblocks = (int)test_random_between(&t.random, 1, most > 10000 ? 2 : MOST_BLOCKS);
-  t.in_place = test_random_one_in(&t.random, 2);
-  t.tight = test_random_one_in(&t.random, 3);
-  t.cramped =
-      test_random_one_in(&t.random, 5) ? (int)test_random_between(&t.random, 0, nblocks - 1) : -1;
-  t.ndims = t.in_place ? 1 : (int)test_random_between(&t.random, 1, 4);
-  t.share = shares[test_random_between(&t.random, 0, COUNT_OF(shares) - 1)];
-  t.types[X] = (tally_type)test_random_between(&t.random, TALLY_F64, TALLY_F32);
-  t.types[CARGO] = (tally_type)test_random_between(&t.random, TALLY_F64, TALLY_U64);
-  t.numbers = test_array(nblocks * most, sizeof *t.numbers);
   test_note("seed %" PRIu64 ", at most %" PRId64 " elements", seed, most);
-
-  const char *x = test_type_name(t.types[X]), *cargo = test_type_name(t.types[CARGO]);
+  trial t = {{seed}, on};
+  test_random *random = &t.random;
+  const int nblocks = (int)test_random_between(random, 1, most > 10000 ? 2 : MOST_BOXES);
+  t.in_place = test_random_one_in(random, 2);
+  t.tight = test_random_one_in(random, 3);
+  t.cramped = test_random_one_in(random, 5) ? (int)test_random_between(random, 0, nblocks - 1) : -1;
+  const int ndims = t.in_place ? 1 : (int)test_random_between(random, 1, 4);
+  const char *x = random_type(random, TALLY_F64, TALLY_F32);
+  const char *cargo = random_type(random, TALLY_F64, TALLY_U64);
   const tally_schema *schema =
-      test_schema(t.ndims, test_format("x:%s c:%s", x, cargo), "share", NULL);
-  t.from = test_blocks(schema, on.memory);
-  t.to = test_blocks(test_schema(1, test_format("c:%s x:%s", cargo, x), NULL, NULL), on.memory);
-  for (int b = 0; b < nblocks; b++) add_source(&t, b, most);
-  const tally_plan *plan = step_plan(schema, test_random_one_in(&t.random, 4)
-                                                 ? "y = x; where y < share and index(0) >= lo(0)"
-                                                 : "where x < share");
-  check_searches(&t, plan, &(tally_value){.real = t.share});
-  check_compaction(&t, plan, &(tally_value){.real = t.share}, nblocks);
+      test_schema(ndims, test_format("x:%s c:%s", x, cargo), "limit", NULL);
+
+  /* The limit keeps this share of the values of x, which run from -3 to 5. */
+  const double shares[] = {0, 1.5 / (double)most, 0.1, 0.5, 0.5, 0.995, 2};
+  const double share = shares[test_random_between(random, 0, COUNT_OF(shares) - 1)];
+  t.from = dataset_on(on, schema, nblocks * most);
+  t.from.params = &(tally_value){.real = 8 * share - 3};
+  for (int b = 0; b < nblocks; b++) {
+    dataset_box box = random_box(random, ndims, most);
+    box.id = 40 - b;
+    if (t.in_place) box.layout = WRITABLE;
+    box.values[X] = random_values(random, SMOOTH, TALLY_F64, element_count(ndims, box.extent));
+    dataset_add(&t.from, &box, random);
+  }
+
+  const char *text = test_random_one_in(random, 4) ? "y = x; where y < limit and index(0) >= lo(0)"
+                                                   : "where x < limit";
+  const expression *filter = parse_plan(schema, text).filter;
+  t.plan = step_plan(schema, text);
+  t.numbers = test_array(t.from.count, sizeof *t.numbers);
+  for (int64_t i = 0; i < t.from.count; i++) {
+    if (!passes(filter, &t.from.elements[i])) continue;
+    t.numbers[t.found++] = i;
+    t.counts[t.from.elements[i].block - t.from.list]++;
+  }
+  check_searches(&t);
+  check_compaction(&t, test_schema(1, test_format("c:%s x:%s", cargo, x), NULL, NULL));
   test_release(mark);
 }
 
@@ -251,22 +224,28 @@ Test(select, a_long_block_is_compacted_in_place_or_not) {
   }
 }
 
+/* tally_find_all must find what the reference does. */
+static void check_find_all(const dataset *data, const char *text) {
+  const expression *filter = parse_plan(data->schema, text).filter;
+  array *numbers = packed_array((setting){data->context, data->memory}, TALLY_I64, data->count);
+  int64_t *placed = (int64_t *)place(numbers).data, count = 0, expected = 0;
+  for (int64_t i = 0; i < data->count; i++)
+    if (passes(filter, &data->elements[i])) ((int64_t *)numbers->expected)[expected++] = i;
+  test_note("%s", text);
+  ASSERT_OK(tally_find_all(data->context, step_plan(data->schema, text), data->blocks, NULL, placed,
+                           data->count, &count, &error));
+  cr_expect_eq(count, expected, "%s", text);
+  expect_array(numbers);
+}
+
 Test(select, any_byte_but_zero_is_a_flag) {
   enum { COUNT = 2500 };
-  const tally_schema *schema = test_schema(1, "flag:i8", NULL, NULL);
+  int64_t flags[COUNT];
+  for (int64_t i = 0; i < COUNT; i++) flags[i] = i % 3 && i % 11 ? i : 0;
   for (int r = 0; r < NSETTINGS; r++) {
-    const setting on = make_setting(r);
-    array *flags = packed_array(on, TALLY_I8, COUNT), *numbers = packed_array(on, TALLY_I64, COUNT);
-    int64_t *placed = (int64_t *)place(numbers).data, count = 0, expected = 0;
-    for (int64_t i = 0; i < COUNT; i++) {
-      flags->expected[i] = (char)(i % 3 && i % 11 ? i : 0);
-      if (flags->expected[i]) ((int64_t *)numbers->expected)[expected++] = i;
-    }
-    ASSERT_OK(tally_find_all(on.context, step_plan(schema, "where flag"),
-                             one_block(schema, COUNT, &flags), NULL, placed, COUNT, &count,
-                             &error));
-    cr_expect_eq(count, expected);
-    expect_array(numbers);
+    dataset data = dataset_on(make_setting(r), test_schema(1, "flag:i8", NULL, NULL), COUNT);
+    dataset_add(&data, &(dataset_box){{COUNT}, .values = {flags}}, NULL);
+    check_find_all(&data, "where flag");
   }
 }
 
@@ -290,40 +269,19 @@ Test(select, counting_needs_no_output) {
 /* A condition's last comparison makes the marks itself, with columns or a constant on each side. */
 Test(select, every_comparison) {
   enum { COUNT = 700 };
-  const tally_schema *schema = test_schema(1, "x y m:i64 n:i64", NULL, NULL);
   const double values[] = {-1, -0.0, 0, 1, INFINITY, NAN};
-  const setting on = make_setting(0);
-  array *columns[4];
-  for (int c = 0; c < 4; c++) {
-    columns[c] = packed_array(on, c < 2 ? TALLY_F64 : TALLY_I64, COUNT);
-    for (int64_t i = 0; i < COUNT; i++) {
-      const int64_t digit = (c % 2 ? i / 6 : i) % 6;
-      store_element(columns[c]->expected + 8 * i, columns[c]->type, values[digit], digit - 2);
-    }
+  double x[COUNT], y[COUNT];
+  int64_t m[COUNT], n[COUNT];
+  for (int64_t i = 0; i < COUNT; i++) {
+    x[i] = values[i % 6], y[i] = values[i / 6 % 6];
+    m[i] = i % 6 - 2, n[i] = i / 6 % 6 - 2;
   }
-  const tally_blocks *blocks = one_block(schema, COUNT, columns);
+  dataset data = dataset_on(make_setting(0), test_schema(1, "x y m:i64 n:i64", NULL, NULL), COUNT);
+  dataset_add(&data, &(dataset_box){{COUNT}, .values = {x, y, m, n}}, NULL);
   const char *const signs[] = {"<", "<=", "==", "!=", ">", ">="};
-  const char *const names[] = {"x", "y", "m", "n", "0"};
-  const int sides[][2] = {{0, 1}, {0, 4}, {4, 1}, {2, 3}, {2, 4}, {4, 3}};
-  for (int n = 0; n < COUNT_OF(signs) * test_scale(COUNT_OF(sides), 1); n++) {
-    const int *side = sides[n / COUNT_OF(signs)], sign = n % COUNT_OF(signs);
-    array *numbers = packed_array(on, TALLY_I64, COUNT);
-    int64_t *placed = (int64_t *)place(numbers).data, count = 0, expected = 0;
-    for (int64_t i = 0; i < COUNT; i++) {
-      double v[2] = {0};
-      for (int s = 0; s < 2; s++) {
-        const int64_t digit = (side[s] % 2 ? i / 6 : i) % 6;
-        if (side[s] < 4) v[s] = side[s] < 2 ? values[digit] : (double)(digit - 2);
-      }
-      const bool holds[] = {v[0] < v[1],  v[0] <= v[1], v[0] == v[1],
-                            v[0] != v[1], v[0] > v[1],  v[0] >= v[1]};
-      if (holds[sign]) ((int64_t *)numbers->expected)[expected++] = i;
-    }
-    const char *text = test_format("where %s %s %s", names[side[0]], signs[sign], names[side[1]]);
-    test_note("%s", text);
-    ASSERT_OK(tally_find_all(on.context, step_plan(schema, text), blocks, NULL, placed, COUNT,
-                             &count, &error));
-    cr_expect_eq(count, expected, "%s", text);
-    expect_array(numbers);
-  }
+  const char *const sides[][2] = {{"x", "y"}, {"x", "0"}, {"0", "y"},
+                                  {"m", "n"}, {"m", "0"}, {"0", "n"}};
+  for (int s = 0; s < test_scale(COUNT_OF(sides), 1); s++)
+    for (int sign = 0; sign < COUNT_OF(signs); sign++)
+      check_find_all(&data, test_format("where %s %s %s", sides[s][0], signs[sign], sides[s][1]));
 }

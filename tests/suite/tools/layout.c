@@ -34,6 +34,30 @@ array_layout random_layout(test_random *random, int ndims, const int64_t *extent
   return layout;
 }
 
+static bool broadcasts(const array_layout *layout, int ndims) {
+  for (int d = 0; d < ndims; d++)
+    if (layout->strides[d] == 0) return true;
+  return false;
+}
+
+array_layout layout_of(box_layout kind, int ndims, const int64_t *extent, int64_t size,
+                       test_random *random) {
+  array_layout layout = {.bytes = size};
+  if (kind == AWKWARD || kind == WRITABLE) {
+    do layout = random_layout(random, ndims, extent, size);
+    while (kind == WRITABLE && broadcasts(&layout, ndims));
+    return layout;
+  }
+  const int64_t ghosts = kind == GHOSTED;
+  for (int k = 0; k < ndims; k++) {
+    const int d = kind == C_ORDER ? ndims - 1 - k : k;
+    layout.strides[d] = layout.bytes;
+    layout.first += ghosts * layout.bytes;
+    layout.bytes *= (extent[d] ? extent[d] : 1) + 2 * ghosts;
+  }
+  return layout;
+}
+
 int64_t element_count(int ndims, const int64_t *extent) {
   int64_t count = 1;
   for (int d = 0; d < ndims; d++) count *= extent[d];
@@ -94,6 +118,8 @@ tally_value load_element(const void *address, tally_type type) {
   case TALLY_U16: return (tally_value){.integer = value.u16};
   case TALLY_I32: return (tally_value){.integer = value.i32};
   case TALLY_U32: return (tally_value){.integer = value.u32};
-  default: return (tally_value){.integer = value.i64};
+  case TALLY_I64:
+  case TALLY_U64: break;
   }
+  return (tally_value){.integer = value.i64};
 }

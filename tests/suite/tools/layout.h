@@ -13,6 +13,17 @@ typedef struct array_layout {
 /* Any order of dimensions, with gaps, ghosts, reversals, broadcasts and misalignment. */
 array_layout random_layout(test_random *random, int ndims, const int64_t *extent, int64_t size);
 
+typedef enum box_layout {
+  C_ORDER,
+  FORTRAN_ORDER,
+  GHOSTED, /* Fortran order, inside a layer of ghost cells */
+  AWKWARD, /* random_layout */
+  WRITABLE /* the same without broadcasts, so that no two elements are one */
+} box_layout;
+
+array_layout layout_of(box_layout kind, int ndims, const int64_t *extent, int64_t size,
+                       test_random *random);
+
 int64_t element_count(int ndims, const int64_t *extent);
 
 /* Steps `index` through a box, last dimension fastest. Returns false after the last element. */
