@@ -1,6 +1,5 @@
 /* The largest stable time step of a gas, and the cell that sets it. */
 #include "cases/workloads.h"
-#include "harness/random.h"
 
 #include <math.h>
 
@@ -22,12 +21,6 @@ static const char text[] = "c = sqrt(gamma * p / rho)\n"
 static void cell_sizes(const bench_data *data, int64_t box, tally_value *sizes) {
   (void)box;
   for (int d = 0; d < 3; d++) sizes[d].real = (1 + 0.01 * d) / (double)(data->side * data->across);
-}
-
-static void fill(const bench_data *data, int64_t first, int64_t count) {
-  for (int c = RHO; c <= P; c++)
-    for (int64_t i = first; i < first + count; i++)
-      ((double *)data->host[c])[i] = bench_random(c, i, c == RHO || c == P ? 0.5 : -2, 2);
 }
 
 typedef struct gas {
@@ -124,7 +117,7 @@ const bench_workload bench_cfl = {
     .noutputs = BENCH_COUNT(outputs),
     .params = param_values,
     .block_params = cell_sizes,
-    .fill = fill,
+    .ranges = (const bench_range[]){{0.5, 2}, {-2, 2}, {-2, 2}, {-2, 2}, {0.5, 2}},
     .reference = reference,
     .fused = fused,
 };

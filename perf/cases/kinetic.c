@@ -1,7 +1,6 @@
 /* The kinetic energy of weighted relativistic particles: one sum of a long expression. */
 #include "cases/loops.h"
 #include "cases/workloads.h"
-#include "harness/random.h"
 
 #include <math.h>
 
@@ -9,12 +8,6 @@ enum { X, Y, Z, W };
 
 static const tally_column columns[] = {{"x"}, {"y"}, {"z"}, {"w"}};
 static const char *const outputs[] = {"energy"};
-
-static void fill(const bench_data *data, int64_t first, int64_t count) {
-  for (int c = X; c <= W; c++)
-    for (int64_t i = first; i < first + count; i++)
-      ((double *)data->host[c])[i] = bench_random(c, i, c == W ? 0 : -1, 1);
-}
 
 BENCH_INLINE double energy_of(double x, double y, double z, double w) {
   return w * (sqrt(1 + x * x + y * y + z * z) - 1);
@@ -33,7 +26,7 @@ static const bench_workload kinetic = {
     .text = "energy = sum(w * (sqrt(1 + x^2 + y^2 + z^2) - 1))",
     .outputs = outputs,
     .noutputs = BENCH_COUNT(outputs),
-    .fill = fill,
+    .ranges = (const bench_range[]){{-1, 1}, {-1, 1}, {-1, 1}, {0, 1}},
     .reference = reference,
 };
 

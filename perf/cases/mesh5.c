@@ -1,16 +1,10 @@
 /* Five norms of one field, from the norms preset, in boxes with two ghost layers. */
 #include "cases/workloads.h"
-#include "harness/random.h"
 
 #include <math.h>
 
 static const tally_column columns[] = {{"u"}};
 static const char *const outputs[] = {"minimum", "maximum", "total", "norm1", "norm_max"};
-
-static void fill(const bench_data *data, int64_t first, int64_t count) {
-  double *u = data->host[0];
-  for (int64_t i = first; i < first + count; i++) u[i] = bench_random(0, i, -2, 1);
-}
 
 static void reference(const bench_data *data, double *answers) {
   double minimum = INFINITY, maximum = -INFINITY, total = 0, norm1 = 0;
@@ -39,6 +33,6 @@ const bench_workload bench_mesh5 = {
     .preset = "norms",
     .outputs = outputs,
     .noutputs = BENCH_COUNT(outputs),
-    .fill = fill,
+    .ranges = (const bench_range[]){{-2, 1}},
     .reference = reference,
 };

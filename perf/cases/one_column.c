@@ -1,11 +1,5 @@
 /* Two more whole reductions of one column: the sum of floats, and the position of the minimum. */
 #include "cases/workloads.h"
-#include "harness/random.h"
-
-static void fill_floats(const bench_data *data, int64_t first, int64_t count) {
-  float *x = data->host[0];
-  for (int64_t i = first; i < first + count; i++) x[i] = (float)bench_random(0, i, 0, 1);
-}
 
 static void sum_floats(const bench_data *data, double *answers) {
   const float *x = data->host[0];
@@ -19,7 +13,7 @@ static const bench_workload sum_f32 = {
     .text = "total = sum(x)",
     .outputs = (const char *const[]){"total"},
     .noutputs = 1,
-    .fill = fill_floats,
+    .ranges = &(const bench_range){0, 1},
     .reference = sum_floats,
 };
 

@@ -6,10 +6,12 @@ static tally_status run(tally_context *context, void *state, tally_error *error)
   return tally_map(context, self->plan, self->from, NULL, self->to, error);
 }
 
+/* Enters Tally and the floor. */
 static void enter(bench_trial *trial, const char *text, bench_array *const *from,
                   bench_array *out) {
   const bench_step self = bench_step_of(trial, text, from, out);
   bench_enter(trial, (bench_call){"tally", .run = run, .state = BENCH_KEEP(trial, self)});
+  bench_enter_floor_of(trial, from, BENCH_LIST(out));
 }
 
 static void five_operations(bench_trial *trial, const bench_case *spec) {
@@ -24,7 +26,6 @@ static void five_operations(bench_trial *trial, const bench_case *spec) {
     bench_set(out, i,
               2.5 * bench_get(x, i) + 1.5 * bench_get(y, i) - bench_get(x, i) * bench_get(z, i));
   enter(trial, "out = 2.5 * x + 1.5 * y - x * z", BENCH_LIST(x, y, z), out);
-  bench_enter_floor_of(trial, BENCH_LIST(x, y, z), BENCH_LIST(out));
   bench_enter_python(trial, (bench_python){"numexpr", "evaluate",
                                            "ne.evaluate('2.5 * x + 1.5 * y - x * z', out=out)"});
   bench_enter_python(trial,
@@ -43,7 +44,6 @@ static void axpy(bench_trial *trial, const bench_case *spec) {
   for (int64_t i = 0; i < out->count; i++)
     bench_set(out, i, 2.5 * bench_get(x, i) + bench_get(y, i));
   enter(trial, "out = 2.5 * x + y", BENCH_LIST(x, y), out);
-  bench_enter_floor_of(trial, BENCH_LIST(x, y), BENCH_LIST(out));
   bench_enter_python(trial,
                      (bench_python){"torch", .statement = "torch.add(y, x, alpha=2.5, out=out)"});
 }
@@ -55,7 +55,6 @@ static void convert(bench_trial *trial, const bench_case *spec) {
   for (int64_t i = 0; i < out->count; i++) bench_set(out, i, bench_get(x, i));
   out->tolerance = 0;
   enter(trial, "out = x", BENCH_LIST(x), out);
-  bench_enter_floor_of(trial, BENCH_LIST(x), BENCH_LIST(out));
   bench_enter_python(trial, (bench_python){"numpy", .statement = "out[...] = x"});
   bench_enter_python(trial, (bench_python){"torch", .statement = "out.copy_(x)"});
 }
@@ -83,7 +82,6 @@ static void permute(bench_trial *trial, const bench_case *spec) {
   }
   out->tolerance = 0;
   enter(trial, "out = x", BENCH_LIST(view), out);
-  bench_enter_floor_of(trial, BENCH_LIST(x), BENCH_LIST(out));
   bench_enter_python(trial,
                      (bench_python){"numpy", .statement = "out[...] = view",
                                     .before = bench_format(trial, "view = x.transpose(%s)", axes)});

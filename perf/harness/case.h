@@ -9,6 +9,10 @@ enum { BENCH_MAX_GOALS = 4, BENCH_MAX_BLOCK_PARAMS = 4, BENCH_DEFAULT_THREADS = 
 
 typedef struct bench_trial bench_trial;
 
+typedef struct bench_range {
+  double low, high;
+} bench_range;
+
 /* Columns of particles or of a mesh, reduced to a few numbers. */
 typedef struct bench_workload {
   const char *name; /* peers offer their contenders under it */
@@ -25,7 +29,10 @@ typedef struct bench_workload {
   const tally_value *params;
   void (*block_params)(const bench_data *data, int64_t box, tally_value *values);
 
-  /* Sets `count` elements from `first` on in every host column. In a mesh they are one row. */
+  /* For each column, the range that its values fill uniformly. */
+  const bench_range *ranges;
+  /* Or else this sets `count` elements from `first` on in every host column. In a mesh they are one
+   * row. It takes precedence. */
   void (*fill)(const bench_data *data, int64_t first, int64_t count);
   /* The right answers, from the host columns, by the simplest loop. */
   void (*reference)(const bench_data *data, double *answers);

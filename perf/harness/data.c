@@ -39,6 +39,16 @@ static void lay_out(const bench_case *spec, bench_data *data) {
   }
 }
 
+static void fill_run(const bench_workload *workload, const bench_data *data, int64_t first,
+                     int64_t count) {
+  if (workload->fill) workload->fill(data, first, count);
+  for (int c = 0; !workload->fill && c < workload->schema.ncolumns; c++) {
+    bench_array column = {.type = workload->schema.columns[c].type, .host = data->host[c]};
+    for (int64_t i = first; i < first + count; i++)
+      bench_set(&column, i, bench_random(c, i, workload->ranges[c].low, workload->ranges[c].high));
+  }
+}
+
 static void fill_box(const bench_workload *workload, const bench_data *data, int64_t box) {
   for (int c = 0; c < workload->schema.ncolumns; c++) {
     const int64_t bytes =
@@ -47,7 +57,7 @@ static void fill_box(const bench_workload *workload, const bench_data *data, int
   }
   for (int64_t k = 0; k < data->side; k++)
     for (int64_t j = 0; j < data->side; j++)
-      workload->fill(data, bench_row(data, box, j, k), data->side);
+      fill_run(workload, data, bench_row(data, box, j, k), data->side);
 }
 
 /* Each thread first touches an equal, contiguous share, as a careful application would. */
@@ -57,7 +67,7 @@ static void fill(const bench_workload *workload, const bench_data *data) {
   for (int64_t part = 0; part < parts; part++) {
     if (data->ndims == 1) {
       const int64_t first = data->side * part / parts;
-      workload->fill(data, first, data->side * (part + 1) / parts - first);
+      fill_run(workload, data, first, data->side * (part + 1) / parts - first);
     } else {
       fill_box(workload, data, part);
     }
