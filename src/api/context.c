@@ -8,15 +8,9 @@
 #include "base/error.h"
 #include "base/fpstate.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 const char *tally_version(void) { return TALLY_VERSION; }
-
-static tally_status check_not_negative(int64_t value, const char *name, tally_error *error) {
-  if (value >= 0) return TALLY_OK;
-  return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`%s` is negative (%" PRId64 ")", name, value);
-}
 
 static tally_status check_wait(tally_wait wait, const void *stream, tally_error *error) {
   if ((unsigned)wait > TALLY_WAIT_NONE)
@@ -30,10 +24,10 @@ static tally_status check_wait(tally_wait wait, const void *stream, tally_error 
 }
 
 static tally_status check_options(const tally_context_options *options, tally_error *error) {
-  TALLY_TRY(check_not_negative(options->threads, "threads", error));
-  TALLY_TRY(check_not_negative(options->tile, "tile", error));
-  TALLY_TRY(check_not_negative(options->workspace_limit, "workspace_limit", error));
-  TALLY_TRY(check_not_negative(options->stream_bytes, "stream_bytes", error));
+  TALLY_TRY(tally_check_not_negative(options->threads, "threads", error));
+  TALLY_TRY(tally_check_not_negative(options->tile, "tile", error));
+  TALLY_TRY(tally_check_not_negative(options->workspace_limit, "workspace_limit", error));
+  TALLY_TRY(tally_check_not_negative(options->stream_bytes, "stream_bytes", error));
   TALLY_TRY(check_wait(options->wait, options->stream, error));
   return tally_check_reserved(options->reserved, sizeof options->reserved, "the context's options",
                               error);
@@ -157,7 +151,7 @@ tally_status tally_allocate(tally_context *context, int64_t bytes, void **memory
                             tally_error *error) {
   TALLY_REQUIRE(context, error);
   TALLY_REQUIRE(memory, error);
-  TALLY_TRY(check_not_negative(bytes, "bytes", error));
+  TALLY_TRY(tally_check_not_negative(bytes, "bytes", error));
   TALLY_TRY(tally_start_or_fall_back(context, error));
   void *made = NULL;
   TALLY_TRY(context->target->table->allocate(context->target, bytes ? bytes : 1, &made, error));
@@ -178,7 +172,7 @@ void tally_free(tally_context *context, void *memory) {
 tally_status tally_copy_in(tally_context *context, void *target, const void *host, int64_t bytes,
                            tally_error *error) {
   TALLY_REQUIRE(context, error);
-  if (bytes <= 0) return check_not_negative(bytes, "bytes", error);
+  if (bytes <= 0) return tally_check_not_negative(bytes, "bytes", error);
   TALLY_REQUIRE(target, error);
   TALLY_REQUIRE(host, error);
   TALLY_TRY(tally_fallback_before_copy(context, target, error));
@@ -188,7 +182,7 @@ tally_status tally_copy_in(tally_context *context, void *target, const void *hos
 tally_status tally_copy_out(tally_context *context, void *host, const void *target, int64_t bytes,
                             tally_error *error) {
   TALLY_REQUIRE(context, error);
-  if (bytes <= 0) return check_not_negative(bytes, "bytes", error);
+  if (bytes <= 0) return tally_check_not_negative(bytes, "bytes", error);
   TALLY_REQUIRE(host, error);
   TALLY_REQUIRE(target, error);
   TALLY_TRY(tally_fallback_before_copy(context, target, error));

@@ -91,9 +91,7 @@ static __attribute__((noinline)) bool compile(tally_compiler *compiler,
 }
 
 static tally_status check_options(const tally_plan_options *options, tally_error *error) {
-  if (options->noutputs < 0)
-    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`noutputs` is negative (%d)",
-                      options->noutputs);
+  TALLY_TRY(tally_check_not_negative(options->noutputs, "noutputs", error));
   if (options->noutputs && !options->outputs)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`outputs` is NULL, with `noutputs` %d",
                       options->noutputs);

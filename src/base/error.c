@@ -15,6 +15,11 @@ void tally_error_set(tally_error *error, tally_status status, const char *format
   va_end(arguments);
 }
 
+tally_status tally_check_not_negative(int64_t value, const char *name, tally_error *error) {
+  if (value >= 0) return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`%s` is negative (%" PRId64 ")", name, value);
+}
+
 tally_status tally_check_reserved(const int64_t *reserved, size_t bytes, const char *what,
                                   tally_error *error) {
   for (size_t i = 0; i < bytes / sizeof *reserved; i++)

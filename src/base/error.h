@@ -46,6 +46,9 @@ typedef struct tally_index_words {
 /* For messages: "1, 2, 3". */
 tally_index_words tally_index_text(const int64_t *index, int ndims);
 
+/* `name` is that of the argument or the field. */
+tally_status tally_check_not_negative(int64_t value, const char *name, tally_error *error);
+
 /* Refuses a struct whose `reserved` array is not zero. `what` names the struct. */
 tally_status tally_check_reserved(const int64_t *reserved, size_t bytes, const char *what,
                                   tally_error *error);

@@ -190,6 +190,10 @@ struct tally_plan {
   int32_t *slot_of; /* per node: that slot, or TALLY_NONE */
 };
 
+static inline bool tally_is_per_element(const tally_plan *plan, int32_t node) {
+  return plan->nodes[node].level == TALLY_PER_ELEMENT;
+}
+
 /* The words that a call needs for the value of each node, followed by one state. */
 static inline int64_t tally_call_words(const tally_plan *plan) {
   return (int64_t)plan->first[TALLY_NLEVELS] + plan->state_words;

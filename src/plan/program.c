@@ -16,14 +16,10 @@ typedef struct scheduler {
   int32_t nfree;
 } scheduler;
 
-static bool is_per_element(const scheduler *s, int32_t node) {
-  return node >= s->plan->first[TALLY_PER_ELEMENT];
-}
-
 /* Counts a use, and returns whether the node still has to be computed. */
 static bool meet(scheduler *s, int32_t node) {
   if (node == TALLY_NONE || s->uses[node]++) return false;
-  if (is_per_element(s, node)) return true;
+  if (tally_is_per_element(s->plan, node)) return true;
   s->where[node] = s->program->nuniforms;
   s->program->uniforms[s->program->nuniforms++] = node;
   return false;
@@ -61,7 +57,7 @@ static void hoist_loads(scheduler *s, int32_t first) {
 
 /* Returns the node's slot, or ~entry for a uniform until the slots have been counted. */
 static int32_t consume(scheduler *s, int32_t node) {
-  if (!is_per_element(s, node)) return ~s->where[node];
+  if (!tally_is_per_element(s->plan, node)) return ~s->where[node];
   assert(s->uses[node] > 0);
   if (--s->uses[node] == 0) s->free_slots[s->nfree++] = s->where[node];
   return s->where[node];

@@ -10,8 +10,7 @@ typedef struct roots {
 } roots;
 
 static void add_root(roots *r, int32_t node) {
-  if (node == TALLY_NONE || r->plan->nodes[node].level != TALLY_PER_ELEMENT || r->listed[node])
-    return;
+  if (node == TALLY_NONE || !tally_is_per_element(r->plan, node) || r->listed[node]) return;
   r->listed[node] = true;
   r->nodes[r->count++] = node;
 }

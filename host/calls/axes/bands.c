@@ -97,7 +97,7 @@ static void accumulate(tally_axes_thread *thread, tally_band *band, const row_ti
   for (int64_t uncarried = 1, more = true; more && !tally_axes_failed(thread); uncarried++) {
     tile.rows = area.rows = rows_from(loops, cut, area.corner.at[down]);
     if (thread->call->positions)
-      tile.rank = tally_offset_in(&area.corner, thread->rank_pitch, thread->plan->ndims);
+      tile.rank = tally_strided_offset(area.corner.at, thread->rank_pitch, thread->plan->ndims);
     for (tile.lane = 0; tile.lane < lanes; tile.lane += area.lanes) {
       area.lanes = lanes_from(loops, lanes - tile.lane);
       const bool last = tile.lane + area.lanes == lanes;

@@ -92,7 +92,8 @@ static inline bool tally_axes_failed(const tally_axes_thread *thread) {
 }
 
 static inline int64_t tally_cell_at(const tally_axes_thread *thread, const tally_offsets *element) {
-  return thread->corner + tally_offset_in(element, thread->call->cell_pitch, thread->plan->ndims);
+  return thread->corner +
+         tally_strided_offset(element->at, thread->call->cell_pitch, thread->plan->ndims);
 }
 
 /* ---- thread.c ---- */

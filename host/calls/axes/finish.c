@@ -76,7 +76,7 @@ static void write_chunk(const tally_axes_thread *thread, const tally_writer *wri
   const tally_word *values = thread->chunk_of[destination->node];
   const int64_t stride = writer->strides[tally_lane_dimension(&thread->loops)];
   char *to = writer->corner + lane * stride +
-             tally_offset_in(&band->corner, writer->strides, thread->plan->ndims);
+             tally_strided_offset(band->corner.at, writer->strides, thread->plan->ndims);
   tally_deliver_values(thread->call->host, destination, to, stride, values, 1, count);
 }
 

@@ -7,7 +7,7 @@ TALLY_INLINE tally_patch patch_of(const tally_axes_thread *thread, int32_t input
   const tally_axes_loops *loops = &thread->loops;
   const int ndims = thread->plan->ndims;
   const tally_view view = tally_input_view(thread->plan, &thread->block, input);
-  const int64_t offset = tally_offset_in(&area->corner, view.strides, ndims);
+  const int64_t offset = tally_strided_offset(area->corner.at, view.strides, ndims);
   const char *start = (const char *)view.data + offset;
   const int64_t across = view.strides[tally_lane_dimension(loops)];
   const int64_t down =
@@ -17,7 +17,7 @@ TALLY_INLINE tally_patch patch_of(const tally_axes_thread *thread, int32_t input
   if (loops->ahead)
     patch.ahead = patch.stride < 0 ? -loops->ahead : loops->ahead;
   else
-    patch.ahead = tally_wrap_sub(tally_offset_in(next, view.strides, ndims), offset);
+    patch.ahead = tally_wrap_sub(tally_strided_offset(next->at, view.strides, ndims), offset);
   return patch;
 }
 

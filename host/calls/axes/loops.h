@@ -17,11 +17,6 @@ typedef struct tally_offsets {
   int64_t at[TALLY_MAX_DIMS + 1];
 } tally_offsets;
 
-static inline int64_t tally_offset_in(const tally_offsets *offsets, const int64_t *strides,
-                                      int ndims) {
-  return tally_strided_offset(offsets->at, strides, ndims);
-}
-
 typedef struct tally_axes_loop {
   int32_t dimension;
   int64_t first, end, step;

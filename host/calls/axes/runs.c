@@ -27,7 +27,7 @@ static void move_run(tally_axes_thread *thread, const tally_offsets *corner) {
     const int64_t *strides = tally_block_strides(block, plan->ndims, input->column);
     const int64_t *address = strides - 1;
     record[TALLY_RECORD_ORIGIN + (address - block->origin)] =
-        *address + tally_offset_in(corner, strides, plan->ndims);
+        *address + tally_strided_offset(corner->at, strides, plan->ndims);
   }
 }
 

@@ -13,7 +13,7 @@ static int64_t cell_of_block(const tally_table_job *job, int64_t block, tally_wo
 bool tally_block_keys_are_good(const tally_table_job *job) {
   const tally_plan *plan = job->plan;
   for (int32_t k = 0; k < plan->nkeys; k++)
-    if (plan->nodes[plan->keys[k].node].level == TALLY_PER_ELEMENT) return false;
+    if (tally_is_per_element(plan, plan->keys[k].node)) return false;
   for (int64_t b = 0; !plan->drop_keys && b < job->blocks->count; b++)
     if (cell_of_block(job, b, job->values) == TALLY_BAD_KEY) return false;
   return job->blocks->count && job->grid->cells && plan->naccumulators;

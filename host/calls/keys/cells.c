@@ -21,10 +21,6 @@ static void fill_axes(const tally_grid *grid, const tally_evaluator *evaluator, 
   }
 }
 
-static bool is_per_element(const tally_plan *plan, int32_t node) {
-  return plan->nodes[node].level == TALLY_PER_ELEMENT;
-}
-
 /* The condition of the `where` lines for each element. Without any it is a tile of ones. */
 static const tally_word *filter_of(const tally_evaluator *evaluator) {
   const int32_t filter = evaluator->plan->filter;
@@ -47,7 +43,7 @@ static bool fill_cells(const tally_keyed_call *call, tally_keyed_thread *thread)
   for (int32_t k = 0; k < plan->nkeys; k++) {
     const int32_t node = plan->keys[k].node;
     const tally_word *keys = thread->uniform_key;
-    if (is_per_element(plan, node))
+    if (tally_is_per_element(plan, node))
       keys = tally_tile_values(evaluator, node);
     else
       fill_line(thread->uniform_key, count, sweep->values[node].integer, 0);
@@ -77,7 +73,7 @@ static void check_element(const tally_keyed_call *call, tally_keyed_thread *thre
   int64_t keys[TALLY_MAX_DIMS] = {0};
   for (int32_t k = 0; k < plan->nkeys; k++) {
     const int32_t node = plan->keys[k].node;
-    keys[k] = is_per_element(plan, node)
+    keys[k] = tally_is_per_element(plan, node)
                   ? tally_tile_values(&sweep->evaluator, node)[runs->offset + i].integer
                   : sweep->values[node].integer;
   }
@@ -103,7 +99,7 @@ static void fill_and_check_cells(const tally_keyed_call *call, tally_keyed_threa
 /* Whether the one key is the cell as it stands, so that cells need not be computed. */
 static bool has_lone_key(const tally_table_job *job) {
   return job->plan->nkeys == 1 && job->grid->cells == job->grid->extent[job->grid->naxes] &&
-         is_per_element(job->plan, job->plan->keys[0].node);
+         tally_is_per_element(job->plan, job->plan->keys[0].node);
 }
 
 /* Other keys were checked as their cells were computed. For a lone key, it is mostly a filter or a

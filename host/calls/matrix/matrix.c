@@ -101,14 +101,14 @@ static bool sorting_pays(const tally_matrix_sum *matrix, const tally_matrix_sum 
           by_panels->band_width * size < tally_min(bytes, 2 * (int64_t)LONG_LINE_BYTES));
 }
 
-bool tally_matrix_choose(tally_host *host, const tally_table_job *job, bool general,
+bool tally_matrix_choose(tally_host *host, const tally_table_job *job, bool forces_scatter,
                          tally_matrix_sum *matrix) {
   const tally_backend *backend = &host->backend;
   *matrix = (tally_matrix_sum){{host}, job, host->kernels->keys};
   if (!tally_host_is_tuned(host) || !take_shape(matrix) || !take_plan(matrix)) return false;
   const bool panels = tally_forced(backend, TALLY_STRATEGY_PANELS);
   const bool sorted = tally_forced(backend, TALLY_STRATEGY_SORTED);
-  if (!panels && !sorted && (matrix->lines.width == 1 || general)) return false;
+  if (!panels && !sorted && (matrix->lines.width == 1 || forces_scatter)) return false;
   const bool forced = panels || sorted;
   matrix->team.size =
       forced ? tally_host_threads(host)

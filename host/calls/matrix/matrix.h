@@ -95,9 +95,9 @@ static inline int64_t tally_width_of_band(const tally_matrix_sum *matrix, int64_
 
 /* ---- matrix.c ---- */
 
-/* Whether the job is such a sum, and a strategy suits it and fits the workspace. `general`
+/* Whether the job is such a sum, and a strategy suits it and fits the workspace. `forces_scatter`
  * says that a strategy for any plan is forced, which only a forced one of these overrules. */
-bool tally_matrix_choose(tally_host *host, const tally_table_job *job, bool general,
+bool tally_matrix_choose(tally_host *host, const tally_table_job *job, bool forces_scatter,
                          tally_matrix_sum *matrix);
 
 /* Reads the keys of up to a tile of lines into the thread's cells. One that is out of range is

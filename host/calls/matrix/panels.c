@@ -181,8 +181,7 @@ bool tally_plan_panels(tally_matrix_sum *matrix) {
   if (matrix->nkeys > MOST_KEYS) return false;
   matrix->band_width = choose_band(matrix);
   matrix->strategy = matrix->band_width < WIDE_BAND ? &narrow : &wide;
-  matrix->nsegments = matrix->nbands =
-      (matrix->lines.width + matrix->band_width - 1) / matrix->band_width;
+  matrix->nsegments = matrix->nbands = tally_ceil_div(matrix->lines.width, matrix->band_width);
   matrix->segment_keys = matrix->nkeys;
   /* One more key takes the lines that are dropped. */
   matrix->segment_words = ((matrix->nkeys + 1) * matrix->band_width + LINE_WORDS - 1) & -LINE_WORDS;

@@ -118,7 +118,7 @@ bool tally_plan_sorted(tally_matrix_sum *matrix) {
     return false;
   matrix->strategy = &by_sorting;
   matrix->band_width = tally_min(matrix->lines.width, BAND);
-  matrix->nbands = (matrix->lines.width + BAND - 1) / BAND;
+  matrix->nbands = tally_ceil_div(matrix->lines.width, BAND);
   matrix->nsegments = matrix->nbands * matrix->nkeys;
   matrix->segment_keys = 1;
   matrix->segment_words = matrix->scratch_words = matrix->band_width;

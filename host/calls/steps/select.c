@@ -22,7 +22,7 @@ enum {
 /* A thread's share of some elements, numbered among those of all blocks. It starts on a word of
  * marks if the whole does. */
 static tally_share share_of(const tally_steps_call *call, tally_share all, int32_t part) {
-  const int64_t words = (all.end - all.first + TALLY_MARK_BITS - 1) / TALLY_MARK_BITS;
+  const int64_t words = tally_ceil_div(all.end - all.first, TALLY_MARK_BITS);
   const int64_t end =
       all.first + tally_share_start(words, part + 1, call->team.size) * TALLY_MARK_BITS;
   return (tally_share){all.first +

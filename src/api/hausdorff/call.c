@@ -64,11 +64,7 @@ static tally_status take_view(tally_collection *collection, int axis, tally_view
   if (!view.data)
     return BAD_SETS(error, collection->name, "the `data` of coordinate %d is NULL", axis);
   collection->data[axis] = view.data;
-  collection->stride[axis] = view.strides ? *view.strides : size;
-  int64_t reach = 0;
-  uintptr_t last = 0;
-  if (__builtin_mul_overflow(collection->stride[axis], collection->npoints - 1, &reach) ||
-      __builtin_add_overflow((uintptr_t)view.data, reach, &last) || last > UINTPTR_MAX - size)
+  if (!tally_view_strides(&view, &collection->npoints, 1, size, &collection->stride[axis]))
     return BAD_SETS(error, collection->name,
                     "the stride of coordinate %d overflows the address space", axis);
   return TALLY_OK;
@@ -126,8 +122,8 @@ static tally_status check_options(const tally_hausdorff_options *options, tally_
                               "the Hausdorff distance's options", error);
 }
 
-static tally_status settle(tally_backend *backend, const tally_hausdorff_job *job,
-                           tally_error *error) {
+static tally_status prepare_locations(tally_backend *backend, const tally_hausdorff_job *job,
+                                      tally_error *error) {
   tally_array_locations locations = tally_locations_for(backend);
   for (const tally_collection *collection = job->collections;
        collection < job->collections + job->ncollections; collection++)
@@ -148,7 +144,7 @@ static tally_status measure(tally_context *context, tally_backend *backend,
 static tally_status run(tally_context *context, tally_backend *backend,
                         const tally_hausdorff_job *job, tally_error *error) {
   if (!tally_report(job->reporter, 0)) return tally_reporter_status(job->reporter, error);
-  TALLY_TRY(settle(backend, job, error));
+  TALLY_TRY(prepare_locations(backend, job, error));
   if (job->collections[0].nsets && job->collections[1].nsets)
     TALLY_TRY(measure(context, backend, job, error));
   if (job->reporter->done < 1) tally_report(job->reporter, 1); /* too late to cancel */

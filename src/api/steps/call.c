@@ -54,7 +54,8 @@ static tally_status check_room(const tally_step_job *job, tally_error *error) {
                     number, job->found[number], tally_steps_destination(job, record).count);
 }
 
-static tally_status settle(tally_backend *backend, const tally_step_job *job, tally_error *error) {
+static tally_status prepare_locations(tally_backend *backend, const tally_step_job *job,
+                                      tally_error *error) {
   tally_array_locations locations = tally_locations_for(backend);
   /* A compaction also copies columns that the plan does not read. */
   tally_locations_add_blocks(&locations, job->from, job->kind == TALLY_COMPACT ? NULL : job->plan);
@@ -77,7 +78,7 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
   if (job->to) TALLY_TRY(take_writes(context, job, scan, error));
   if (job->from->count && (job->to || job->capacity))
     TALLY_TRY(tally_step_check_overlap(context, job, error));
-  TALLY_TRY(settle(backend, job, error));
+  TALLY_TRY(prepare_locations(backend, job, error));
   tally_step_job guarded = *job;
   TALLY_TRY(tally_guard_ahead(&(tally_guarded){context, backend, job->from, params}, &guarded.plan,
                               &guarded.values, error));
@@ -172,9 +173,7 @@ tally_status tally_find_all(tally_context *context, const tally_plan *plan,
   TALLY_REQUIRE(plan, error);
   TALLY_REQUIRE(blocks, error);
   TALLY_REQUIRE(count, error);
-  if (capacity < 0)
-    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`capacity` is negative (%" PRId64 ")",
-                      capacity);
+  TALLY_TRY(tally_check_not_negative(capacity, "capacity", error));
   if (capacity) TALLY_REQUIRE(numbers, error);
   if ((uintptr_t)numbers % sizeof *numbers)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "`numbers` is not aligned to 8 bytes");

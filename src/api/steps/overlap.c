@@ -21,11 +21,8 @@ static view view_of(const tally_step_job *job, const tally_member *member) {
   static const int64_t word = sizeof *job->numbers;
   const int64_t elements = job->from->elements;
   if (member->written && !job->to)
-    return (view){(const char *)job->numbers,
-                  (int)word,
-                  1,
-                  {job->capacity < elements ? job->capacity : elements},
-                  &word};
+    return (view){
+        (const char *)job->numbers, (int)word, 1, {tally_min(job->capacity, elements)}, &word};
   const tally_schema *schema = member->written ? &job->to->schema : &job->from->schema;
   const tally_block_info from = tally_blocks_info(job->from, member->record);
   const tally_block_info block =
