@@ -44,19 +44,29 @@ tally_status tally_cache_schedule(const tally_device *device, tally_cache *cache
 
 /* When a caller refills its tally_blocks, the new records take the place of the old ones. So a
  * regrid allocates only if the number of blocks has grown. */
-static int list_to_replace(const tally_cache *cache, const tally_job *job, tally_hash purpose) {
+static int list_to_replace(const tally_cache *cache, const tally_record_writer *writer,
+                           tally_hash purpose) {
   for (int i = 0; i < TALLY_CACHED; i++)
-    if (cache->lists[i].blocks == (uintptr_t)job->blocks &&
+    if (cache->lists[i].blocks == (uintptr_t)writer->job->blocks &&
+        cache->lists[i].written == (uintptr_t)writer->hooks.written &&
         tally_hash_equal(cache->lists[i].purpose, purpose))
       return i;
   return least_recent(cache->record_tags);
 }
 
+static int64_t count_records(const tally_record_writer *writer) {
+  const tally_record_hooks *hooks = &writer->hooks;
+  const int64_t blocks = writer->job->blocks->count;
+  int64_t count = blocks;
+  for (int64_t block = 0; hooks->extra_parts && block < blocks; block++)
+    for (int32_t part = 0; (part = hooks->part(hooks->self, block, part).next) != 0;) count++;
+  return count;
+}
+
 static tally_status upload_records(const tally_device *device, const tally_record_writer *writer,
                                    tally_buffer *staging, tally_cached_records *entry,
                                    tally_error *error) {
-  assert(!writer->hooks.extra_parts);
-  const int64_t count = writer->job->blocks->count;
+  const int64_t count = count_records(writer);
   const int64_t bytes = writer->layout.bytes;
   const int64_t staged = tally_device_fit(device, count, bytes, STAGING_BYTES, 8);
   if (count > INT32_MAX)
@@ -66,9 +76,9 @@ static tally_status upload_records(const tally_device *device, const tally_recor
   TALLY_TRY(tally_buffer_reserve(device, staging, TALLY_SPACE_HOST, staged * bytes, error));
 
   entry->list = (tally_record_list){entry->buffer.data};
-  for (tally_record_cursor next = {0}; next.block < count;) {
-    char *target = (char *)entry->buffer.data + next.block * bytes;
-    const int64_t length = tally_min(staged, count - next.block) * bytes;
+  for (tally_record_cursor next = {0}; entry->list.nrecords < count;) {
+    char *target = (char *)entry->buffer.data + entry->list.nrecords * bytes;
+    const int64_t length = tally_min(staged, count - entry->list.nrecords) * bytes;
     for (int64_t at = 0; at < length; at += bytes)
       tally_record_append(writer, &next, INT64_MAX, (tally_record *)((char *)staging->data + at),
                           &entry->list);
@@ -89,11 +99,12 @@ tally_status tally_cache_records(const tally_device *device, tally_cache *cache,
   int entry = find_key(cache->record_tags, key);
   if (entry == TALLY_NONE) {
     TALLY_TRY(tally_check_device_views(checker, job, error));
-    entry = list_to_replace(cache, job, purpose);
+    entry = list_to_replace(cache, writer, purpose);
     tally_cached_records *made = &cache->lists[entry];
     cache->record_tags[entry].last_use = 0;
     made->purpose = purpose;
     made->blocks = (uintptr_t)job->blocks;
+    made->written = (uintptr_t)writer->hooks.written;
     TALLY_TRY(upload_records(device, writer, &cache->staging, made, error));
   }
   cache->record_tags[entry] = (tally_cache_tag){key, ++cache->clock};

@@ -17,8 +17,8 @@ typedef struct tally_cache_tag {
 typedef struct tally_cached_records {
   tally_buffer buffer;
   tally_record_list list;
-  tally_hash purpose; /* the plan and the kind of call that they were written for */
-  uintptr_t blocks;   /* the address of their tally_blocks, which may no longer exist */
+  tally_hash purpose;        /* the plan and the kind of call that they were written for */
+  uintptr_t blocks, written; /* the addresses of their tally_blocks, which may no longer exist */
 } tally_cached_records;
 
 /* All zero is empty. */
@@ -35,7 +35,7 @@ tally_status tally_cache_schedule(const tally_device *device, tally_cache *cache
                                   const tally_job *job, const tally_schedule_spec *spec,
                                   const tally_schedule **schedule, tally_error *error);
 
-/* Finds or uploads one record for each of the writer's blocks, which kernels can read in place. The
+/* Finds or uploads the records of all the writer's blocks, which kernels can read in place. The
  * checker checks their views before each upload. */
 tally_status tally_cache_records(const tally_device *device, tally_cache *cache,
                                  const tally_address_checker *checker,

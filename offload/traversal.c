@@ -21,9 +21,13 @@ static bool outgrows_team(const tally_traversal *traversal, int32_t nslots, int3
   return tile_words(nslots, strip) > traversal->team_words;
 }
 
+static int32_t most_slots(const tally_traversal *traversal) {
+  return (int32_t)tally_max(traversal->schedule->most_slots, traversal->fewest_slots);
+}
+
 static int32_t choose_strip(const tally_traversal *traversal, int64_t elements) {
   int32_t strip = TALLY_MAX_STRIP;
-  while (strip > SHORTEST_STRIP && outgrows_team(traversal, traversal->schedule->most_slots, strip))
+  while (strip > SHORTEST_STRIP && outgrows_team(traversal, most_slots(traversal), strip))
     strip /= 2;
   while (strip > SHORTEST_SPREAD_STRIP &&
          elements < (int64_t)traversal->teams * TALLY_TEAM_WARPS * strip)
@@ -35,7 +39,7 @@ static int32_t choose_strip(const tally_traversal *traversal, int64_t elements) 
 static tally_status reserve_global_slots(tally_traversal *traversal, int32_t strip,
                                          tally_error *error) {
   const tally_device_context *context = traversal->context;
-  const int32_t nslots = traversal->schedule->most_slots;
+  const int32_t nslots = most_slots(traversal);
   if (!outgrows_team(traversal, nslots, strip)) return TALLY_OK;
   const int64_t words = tile_words(nslots, strip);
   traversal->teams = (int32_t)tally_device_fit(
@@ -54,7 +58,7 @@ tally_status tally_traversal_open(const tally_device_context *context,
       .context = context,
       .team_words = request->team_words ? request->team_words : TALLY_TEAM_WORDS,
       .teams = request->teams ? request->teams : device->shape.teams,
-      .streams = host_data || request->extras,
+      .fewest_slots = request->fewest_slots,
   };
   TALLY_TRY(tally_cache_schedule(device, &workspace->cache, job, &request->spec,
                                  &traversal->schedule, error));
@@ -64,32 +68,43 @@ tally_status tally_traversal_open(const tally_device_context *context,
   tally_record_hooks hooks = request->hooks;
   hooks.nviews = request->spec.nviews;
   traversal->writer = tally_record_writer_of(job, hooks, strip, traversal->schedule->indexed);
+  const int64_t records = job->blocks->count * (1 + hooks.extra_parts);
+  traversal->streams =
+      host_data ||
+      (request->streams_records &&
+       tally_device_fit(device, records, traversal->writer.layout.bytes, INT64_MAX, 4) < records);
   if (!traversal->streams)
     return tally_cache_records(device, &workspace->cache, context->checker, &request->spec,
                                &traversal->writer, &traversal->list, error);
   if (!host_data) TALLY_TRY(tally_check_device_views(context->checker, job, error));
-  return tally_stream_open(device, &workspace->stream, &traversal->writer,
-                           request->extras ? *request->extras : (tally_stream_extras){0},
+  return tally_stream_open(device, &workspace->stream, &traversal->writer, request->extras,
                            &traversal->stream, error);
 }
 
 bool tally_traversal_has_more(const tally_traversal *traversal) {
   if (!traversal->streams) return !traversal->started;
-  return traversal->stream.next.block < traversal->writer.job->blocks->count;
+  return tally_stream_has_more(&traversal->stream);
 }
 
 tally_status tally_traversal_advance(tally_traversal *traversal, tally_error *error) {
   traversal->started = true;
   if (!traversal->streams) return TALLY_OK;
   TALLY_TRY(tally_stream_send(&traversal->stream, error));
-  traversal->list = traversal->stream.list;
+  traversal->list = traversal->stream.batch.list;
   return TALLY_OK;
+}
+
+void tally_traversal_rewind(tally_traversal *traversal) {
+  assert(!traversal->stream.ahead.elements);
+  traversal->started = false;
+  traversal->stream.next = (tally_record_cursor){0};
 }
 
 tally_pass_args tally_traversal_pass(const tally_traversal *traversal, int32_t pass) {
   const tally_schedule *schedule = traversal->schedule;
   const tally_pass *own = &schedule->passes[pass];
-  const bool outgrown = outgrows_team(traversal, own->nslots, traversal->writer.strip);
+  const int32_t nslots = (int32_t)tally_max(own->nslots, traversal->fewest_slots);
+  const bool outgrown = outgrows_team(traversal, nslots, traversal->writer.strip);
   return (tally_pass_args){
       .loads = tally_schedule_on_device(schedule, schedule->loads + own->first_load),
       .instructions =
@@ -98,7 +113,7 @@ tally_pass_args tally_traversal_pass(const tally_traversal *traversal, int32_t p
       .ncolumns = own->ncolumns,
       .nloads = own->nloads,
       .ninstructions = own->ninstructions,
-      .nslots = own->nslots,
+      .nslots = nslots,
       .records = traversal->list.records,
       .nstrips = traversal->list.nstrips,
       .nrecords = traversal->list.nrecords,

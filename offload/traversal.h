@@ -8,8 +8,8 @@
  *   }
  *   tally_traversal_close(&traversal);
  *
- * A reduction over device data goes round once, with cached records. Host data, and any step, go
- * round once for each batch of a stream. */
+ * Device data goes round once, with cached records. Host data goes round once for each batch of a
+ * stream. */
 #ifndef TALLY_OFFLOAD_TRAVERSAL_H
 #define TALLY_OFFLOAD_TRAVERSAL_H
 
@@ -18,10 +18,12 @@
 typedef struct tally_traversal_request {
   const tally_job *job; /* its state is not used */
   tally_schedule_spec spec;
-  tally_record_hooks hooks;          /* its `nviews` is taken from the spec */
-  int32_t team_words;                /* of team memory for slots; 0 for TALLY_TEAM_WORDS */
-  int32_t teams;                     /* the most to use; 0 for as many as fill the device */
-  const tally_stream_extras *extras; /* if it is set, even device data goes in batches */
+  tally_record_hooks hooks;   /* its `nviews` is taken from the spec */
+  int32_t team_words;         /* of team memory for slots; 0 for TALLY_TEAM_WORDS */
+  int32_t teams;              /* the most to use; 0 for as many as fill the device */
+  int32_t fewest_slots;       /* for a kernel of one pass that fills slots of its own afterwards */
+  tally_stream_extras extras; /* for host data */
+  bool streams_records;       /* of device data, if they would take too much of a workspace limit */
 } tally_traversal_request;
 
 /* It points into itself, so it cannot be copied. */
@@ -29,7 +31,7 @@ typedef struct tally_traversal {
   const tally_device_context *context;
   const tally_schedule *schedule;
   tally_record_writer writer;
-  int32_t team_words;
+  int32_t team_words, fewest_slots;
   int32_t teams;            /* the most that a launch may have */
   tally_word *global_slots; /* for passes whose slots outgrow team memory */
   tally_record_list list;   /* the records for the next launches */
@@ -44,6 +46,8 @@ tally_status tally_traversal_open(const tally_device_context *context,
 
 bool tally_traversal_has_more(const tally_traversal *traversal);
 tally_status tally_traversal_advance(tally_traversal *traversal, tally_error *error);
+/* Goes back to the first element, once it has been through all. */
+void tally_traversal_rewind(tally_traversal *traversal);
 
 /* What a kernel needs in order to run one pass over the current records. */
 tally_pass_args tally_traversal_pass(const tally_traversal *traversal, int32_t pass);

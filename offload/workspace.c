@@ -42,6 +42,7 @@ void tally_workspace_release(const tally_device *device, tally_workspace *worksp
   tally_buffer_free(device, &workspace->stream.device);
   tally_buffer_free(device, &workspace->launch);
   tally_buffer_free(device, &workspace->zeros);
+  tally_buffer_free(device, &workspace->look_back.buffer);
   for (int space = 0; space < TALLY_NSPACES; space++)
     for (int i = 0; i < TALLY_SCRATCH_BUFFERS; i++)
       tally_buffer_free(device, &workspace->scratch[space][i]);

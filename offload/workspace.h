@@ -7,12 +7,19 @@
 
 enum { TALLY_SCRATCH_BUFFERS = 10 }; /* the most that one call takes in one space */
 
+/* Device memory in which each launch marks what it writes with a higher stamp than the last. */
+typedef struct tally_stamped_buffer {
+  tally_buffer buffer;
+  int32_t stamp; /* the last; 0 if the memory must be cleared first */
+} tally_stamped_buffer;
+
 /* All zero is a new one. */
 typedef struct tally_workspace {
   tally_cache cache;
   tally_stream_buffers stream;
   tally_buffer launch; /* a tally_launch_buffer */
   tally_buffer zeros;
+  tally_stamped_buffer look_back; /* of scans */
   tally_buffer scratch[TALLY_NSPACES][TALLY_SCRATCH_BUFFERS];
   int32_t taken[TALLY_NSPACES]; /* scratch buffers that the current call has */
 } tally_workspace;

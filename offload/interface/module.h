@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 /* Raise it with any change to interface/, or to the layout of a state in src/ops/. */
-enum { TALLY_MODULE_VERSION = 7 };
+enum { TALLY_MODULE_VERSION = 8 };
 
 #define TALLY_MODULE_SYMBOL "tally_module_table"
 
@@ -33,7 +33,7 @@ typedef enum tally_space {
 #define TALLY_KERNELS(X)                                                                           \
   X(WHOLE_LEAN, whole_lean) X(WHOLE_GENERAL, whole_general)                                        \
   X(EXACT_LEAN, exact_lean) X(EXACT_GENERAL, exact_general)                                        \
-  X(AXES, axes) X(KEYS, keys) X(CELLS, cells) X(STEPS, steps) X(HAUSDORFF, hausdorff)
+  X(AXES, axes) X(KEYS, keys) X(CELLS, cells) X(MAP, map) X(SCAN, scan) X(HAUSDORFF, hausdorff)
 // clang-format on
 
 typedef enum tally_kernel {

@@ -1,12 +1,11 @@
-/* The arguments of the kernel that runs map, scan, find and compact.
+/* The arguments of the kernels that run map, scan, find and compact.
  *
- * Each of these is made of scans and writes. A map has only writes. tally_scan has a scan for each
- * write. tally_find_all and tally_compact have one scan that counts the selected elements, and
- * write each element at its rank. tally_find_first has one scan for the least selected element's
- * number.
+ * A map has only writes, and a kernel of its own. The other steps share the scan kernel. tally_scan
+ * has a scan for each write. tally_find_all and tally_compact have one scan that counts the
+ * selected elements, and write each element at its rank. tally_find_first has one scan for the
+ * least selected element's number.
  *
- * No team waits for another. The strips are cut into shares. One launch totals each share, the host
- * turns the totals into carries, and a second launch continues from those. */
+ * The scan kernel reads its input once: kernels/steps/look_back.h says how. */
 #ifndef TALLY_OFFLOAD_INTERFACE_STEPS_H
 #define TALLY_OFFLOAD_INTERFACE_STEPS_H
 
@@ -14,29 +13,15 @@
 #include "offload/interface/pass.h"
 #include "ops/narrow.h"
 
-/* For slots. The rest of team memory is for the threads' totals. */
-enum { TALLY_STEPS_WORDS = 4096 };
-
-typedef struct tally_device_scan {
-  _Alignas(16) tally_running initial;
-  tally_running_kind kind;
-  int32_t slot;     /* of its values; negative if each is 1 */
-  int32_t *wrapped; /* of tally_scan: a word of pinned memory, set if a total overflows */
-} tally_device_scan;
-
-/* The total of some consecutive elements. If the scan restarts among them, only of those since. */
-typedef struct tally_subtotal {
-  tally_running total;
-  int64_t restarted;
-} tally_subtotal;
-
-TALLY_INLINE tally_subtotal tally_subtotal_join(tally_running_kind kind, tally_subtotal a,
-                                                tally_subtotal b) {
-  const tally_running joined = tally_running_join(kind, a.total, b.total);
-  return (tally_subtotal){
-      {b.restarted ? b.total.first : joined.first, b.restarted ? b.total.second : joined.second},
-      a.restarted | b.restarted};
-}
+enum {
+  /* For slots. The rest of team memory is for the warps' totals. */
+  TALLY_STEPS_WORDS = 4096,
+  /* A band is some lines that lie side by side and are scanned together. A row of this many fills
+   * whole 32-byte sectors, whatever the type. */
+  TALLY_MAX_BAND = 32,
+  /* A published subtotal takes this many 64-bit words. */
+  TALLY_PUBLISHED_WORDS = 4
+};
 
 typedef struct tally_device_write {
   /* The write reads `load.slot`. If the load has a size, it first fills that, bit for bit. */
@@ -44,41 +29,78 @@ typedef struct tally_device_write {
   int32_t view; /* written to */
   tally_type type;
   int32_t real;    /* whether the slot's values are */
-  int32_t *misfit; /* of a checked write: a word of pinned memory, set if a value does not fit */
+  int32_t checked; /* whether a value may fail tally_value_fits */
   tally_limits limits;
 } tally_device_write;
+
+typedef struct tally_map_args {
+  tally_pass_args pass;
+  const tally_device_write *writes;
+  int32_t nwrites;
+  int32_t mask; /* the condition's slot, or negative */
+  /* A pinned word for each write, set if a value does not fit or a running total overflows. */
+  int32_t *misfits;
+} tally_map_args;
+
+typedef struct tally_device_scan {
+  _Alignas(16) tally_running initial;
+  tally_running_kind kind;
+  int32_t values; /* their slot */
+  int32_t work;   /* the slot that it overwrites: the same, unless something else reads that */
+} tally_device_scan;
+
+/* The total of some consecutive elements of a line, without the scan's initial value. If a line
+ * starts among them, it is only of those since. */
+typedef struct tally_subtotal {
+  tally_running total;
+  int64_t restarted;
+} tally_subtotal;
+
+typedef enum tally_scan_use {
+  TALLY_USE_TOTALS,  /* tally_scan */
+  TALLY_USE_SEARCH,  /* tally_find_first */
+  TALLY_USE_NUMBERS, /* tally_find_all */
+  TALLY_USE_COPIES   /* tally_compact */
+} tally_scan_use;
 
 /* Where scans go back to their initial value. */
 typedef enum tally_restart {
   TALLY_RESTART_NEVER,
   TALLY_RESTART_RECORDS,
-  TALLY_RESTART_LINES /* whose length is the record's first extent */
+  /* If the `band` is 1, a record's first loop runs along a line. Otherwise that loop goes across
+   * the lines of a band, and the second runs along them. */
+  TALLY_RESTART_LINES
 } tally_restart;
 
-typedef enum tally_phase {
-  TALLY_PHASE_MAP,
-  TALLY_PHASE_TOTAL,
-  TALLY_PHASE_SCAN,
-  TALLY_PHASE_SELECT, /* views are written at their address plus the rank times their first jump */
-  TALLY_PHASE_DELIVER /* copies the first `counts` elements of each record between such views */
-} tally_phase;
+/* The device memory through which teams take tiles and pass subtotals to each other. */
+typedef struct tally_look_back {
+  uint64_t *tickets;   /* one counter, which is zero between launches */
+  uint64_t *published; /* indexed by word, then scan, then tile, then line of the band */
+  int32_t tiles;       /* the most that a launch takes */
+  uint32_t stamp;      /* marks this launch's subtotals: above those of all earlier launches */
+} tally_look_back;
 
-typedef struct tally_steps_args {
-  tally_pass_args pass;
+typedef struct tally_scan_args {
+  /* A write by rank goes to its view's address plus the rank times the first jump. */
+  tally_map_args step;
   const tally_device_scan *scans;
-  const tally_device_write *writes;
-  int32_t nscans, nwrites;
-  int32_t mask, work; /* slots: the condition's, or negative; and one for a scan's terms */
-  tally_phase phase;
+  int32_t nscans;
+  tally_scan_use use;
   tally_restart restart;
   int32_t exclusive;
-  int32_t nshares;
+  int32_t band;        /* a power of two; no record's bands have more lines */
+  int32_t number_view; /* generates the elements' numbers */
+  uint64_t numbers;    /* is added to the address that tally_find_all writes to */
+  tally_look_back look_back;
+  int64_t words_to_clear; /* if any, the launch only zeroes that many, from `tickets` on */
 
-  /* Indexed by share, then scan. `exchange` is pinned: it gives each share its carry, and receives
-   * its total. `carries` is on the device, and holds the same from one tile to the next. */
-  tally_subtotal *exchange, *carries;
-  /* Per record, the rank after its last element: in pinned memory, and on the device. */
-  int64_t *host_counts, *counts;
-} tally_steps_args;
+  /* The launch takes as many of these strips as its tiles can hold, and says where it stopped. The
+   * pointers from here on are to pinned memory. */
+  tally_index_range strips;
+  int64_t *reached;
+  /* The subtotals before and after those strips, indexed by scan and then line of the band. */
+  tally_subtotal *before, *after;
+  int64_t *counts; /* with TALLY_RESTART_RECORDS: how many elements each record has selected */
+} tally_scan_args;
 
 #endif

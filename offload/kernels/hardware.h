@@ -7,6 +7,7 @@
 #include "ops/word.h"
 
 #include <omp.h>
+#include <sched.h>
 
 #define TALLY_PRAGMA(text) _Pragma(#text)
 
@@ -122,6 +123,29 @@ TALLY_INLINE void happens_after(const void *event) { (void)event; }
  * atomic operation asks for. */
 TALLY_INLINE void flush_memory(void) {
 #pragma omp flush
+}
+
+/* A word that one team stores while others wait for it. On a GPU these order no other access. */
+#if defined(__NVPTX__) || defined(__AMDGPU__)
+enum { STORE_ORDER = __ATOMIC_RELAXED, LOAD_ORDER = __ATOMIC_RELAXED };
+#else
+enum { STORE_ORDER = __ATOMIC_RELEASE, LOAD_ORDER = __ATOMIC_ACQUIRE };
+#endif
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it
+TALLY_INLINE void store_for_teams(uint64_t *word, uint64_t value) {
+  __atomic_store_n(word, value, STORE_ORDER);
+}
+
+TALLY_INLINE uint64_t load_from_teams(const uint64_t *word) {
+  return __atomic_load_n(word, LOAD_ORDER);
+}
+
+/* Between two looks at such a word. On emu, the thread that will store it may need this core. */
+TALLY_INLINE void pause_briefly(void) {
+#if !defined(__NVPTX__) && !defined(__AMDGPU__)
+  sched_yield();
+#endif
 }
 
 /* Fused where the machine has the instruction. */

@@ -200,6 +200,11 @@ tally_hash tally_records_key(const tally_record_writer *writer) {
   tally_hash_add(&key, (int64_t)writer->hooks.key.a);
   tally_hash_add(&key, (int64_t)writer->hooks.key.b);
   tally_hash_add(&key, writer->strip);
+  const tally_blocks *written = writer->hooks.written;
+  if (written) {
+    tally_hash_add(&key, (int64_t)written->contents.a);
+    tally_hash_add(&key, (int64_t)written->contents.b);
+  }
   /* Call parameters count only where a per-block value is computed from them. */
   for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++)
     for (int i = 0; i < 3; i++) {

@@ -27,8 +27,9 @@ tally_block_part tally_part_of_nest(const tally_nest *nest);
 
 /* What one kind of call wants in its records. Every member may be zero. */
 typedef struct tally_record_hooks {
-  const void *self; /* passed to the functions below */
-  tally_hash key;   /* of all that they depend on, besides the plan and the blocks */
+  const void *self;            /* passed to the functions below */
+  tally_hash key;              /* of all that they depend on, besides the plan and the blocks */
+  const tally_blocks *written; /* a second list that they depend on */
 
   /* By default a block's loops follow the strides of the plan's inputs, except that the dimensions
    * with a bit in `kept` go outermost. `part` replaces that choice. */

@@ -1,5 +1,6 @@
 /* A map, scan, search or compaction on a device. prepare.c describes it to the kernel, records.c
- * adds the views that it writes to the records, and run.c launches it batch by batch. */
+ * adds the views that it writes to the records, run.c takes it through its batches, and scan.c
+ * launches the scan kernel. */
 #ifndef TALLY_OFFLOAD_CALLS_STEPS_CALL_H
 #define TALLY_OFFLOAD_CALLS_STEPS_CALL_H
 
@@ -25,13 +26,10 @@ typedef struct tally_device_step {
   int32_t nwrites; /* tally_find_all has one, for its `numbers` */
   bool ranked;     /* it is tally_find_all or tally_compact */
   bool host_data;
-  bool buffered;   /* the targets are packed in the batch: for host data, or to compact in place */
   int32_t npacked; /* views of its own that are packed */
-
-  tally_device_scan *scans; /* the host's copy, in the header of each batch */
-  tally_steps_args args;    /* what its launches have in common */
-  tally_subtotal *totals;   /* per scan, over the batches so far */
-  int32_t *misfits;         /* of a map or a scan: a pinned word for each write; otherwise NULL */
+  /* What its launches have in common. A map uses only `step`. The schedule's sinks are the scans,
+   * and then the writes. */
+  tally_scan_args args;
 } tally_device_step;
 
 static inline int32_t tally_role_view(const tally_device_step *call, tally_role role,
@@ -47,6 +45,15 @@ static inline tally_type tally_write_type(const tally_device_step *call, int32_t
 tally_status tally_device_step_open(tally_device_step *call, const tally_device_context *context,
                                     const tally_step_job *job, tally_error *error);
 
+/* records.c. The band is how many lines a scan takes together: tally_scan_args.band. */
+int32_t tally_step_band(const tally_step_job *job);
 tally_record_hooks tally_step_hooks(const tally_device_step *call);
+
+/* scan.c. Starting empties the totals. Each run of strips then goes on from those in `args.before`,
+ * and leaves the new ones there. */
+tally_status tally_scan_reserve(tally_device_step *call, tally_error *error);
+void tally_scan_start(tally_device_step *call, tally_restart restart);
+tally_status tally_scan_strips(const tally_device_step *call, tally_index_range strips,
+                               tally_error *error);
 
 #endif

@@ -6,15 +6,18 @@
 #include "offload/kernels/tile/tile.h"
 #include "ops/narrow.h"
 
-/* Loads the elements that a write copies bit for bit. The same thread may use them at once. */
-TALLY_INLINE void fetch(const tally_pass_args *pass, const tally_device_write *write,
-                        const strip *at, thread_elements mine, tile slots) {
-  const tally_pass_args one = {.loads = &write->load,
-                               .nloads = 1,
-                               .layout = pass->layout,
-                               .global_slots = pass->global_slots};
-  if (write->load.size == 0) return;
-  load_each(&one, 0, at, false, mine, slots);
+/* Loads the elements that the writes copy bit for bit, all before any is written, since a write may
+ * overwrite them. The same thread may use them at once. */
+TALLY_INLINE void fetch_all(const tally_map_args *args, const strip *at, thread_elements mine,
+                            tile slots) {
+  TALLY_ROLLED
+  for (int32_t w = 0; w < args->nwrites; w++) {
+    const tally_pass_args one = {.loads = &args->writes[w].load,
+                                 .nloads = 1,
+                                 .layout = args->pass.layout,
+                                 .global_slots = args->pass.global_slots};
+    if (one.loads->size) load_each(&one, 0, at, false, mine, slots);
+  }
   finish_copies();
 }
 
@@ -41,27 +44,52 @@ TALLY_INLINE void put(uint64_t address, int64_t element, int size) {
   }
 }
 
-/* Elements go to their own places in the view, or else to their `ranks`. */
-TALLY_INLINE void store(const tally_pass_args *pass, const tally_device_write *write,
-                        const strip *at, thread_elements mine, tile slots, optional_slot mask,
-                        optional_slot ranks) {
-  const int64_t *view = tally_record_view(at->record, pass->layout, write->view);
+/* Values that need no check, in aligned elements of a constant `size`. */
+TALLY_INLINE void store_plain(const strip *at, const path *along, thread_elements mine,
+                              const tally_word *values, int size, bool rounds) {
+  TALLY_ROLLED
+  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
+    const int64_t element =
+        rounds ? tally_narrow_real(TALLY_F32, values[i].real) : values[i].integer;
+    const uint64_t address = path_address(at, along, i);
+    __builtin_assume(address % size == 0);
+    put(address, element, size);
+  }
+}
+
+/* Selected elements go to their own places in the view, or if they are `ranked` to the ranks that
+ * the mask holds, which count from 1. */
+TALLY_INLINE void store(const tally_map_args *args, int32_t number, const strip *at,
+                        thread_elements mine, tile slots, optional_slot mask, bool ranked) {
+  const tally_device_write *write = &args->writes[number];
+  const int64_t *view = tally_record_view(at->record, args->pass.layout, write->view);
   const path along = strip_path(at, view, false);
-  const uint64_t front = (uint64_t)view[TALLY_VIEW_ADDRESS];
+  const uint64_t front = (uint64_t)view[TALLY_VIEW_ADDRESS] - along.jump[0];
   const tally_word *values = tile_slot(slots, write->load.slot);
   const tally_type type = write->type;
-  const bool real = write->real;
+  const int size = tally_type_size(type);
+  const bool real = write->real, checked = write->checked;
   const bool converts = write->load.size == 0 && !tally_type_holds(type, real);
+  const bool aligned =
+      ((along.start | along.jump[0] | along.jump[1] | along.jump[2]) & (size - 1)) == 0;
+  if (aligned && !checked && !mask.present) {
+    const bool whole = size == 8 && !converts, rounds = type == TALLY_F32 && real && converts;
+    if (whole) store_plain(at, &along, mine, values, 8, false);
+    if (rounds) store_plain(at, &along, mine, values, 4, true);
+    if (whole || rounds) return;
+  }
   TALLY_ROLLED
   for (int32_t i = mine.first; i < mine.end; i += mine.step) {
     if (!is_selected(mask, i)) continue;
-    const tally_limits limits = write->limits;
-    if (write->misfit && !tally_value_fits(type, real, limits, tally_word_at(&values[i])))
-      __atomic_store_n(write->misfit, 1, __ATOMIC_RELAXED);
-    const uint64_t address = ranks.present ? front + ranks.words[i].integer * along.jump[0]
-                                           : path_address(at, &along, i);
+    if (checked) {
+      const tally_limits limits = write->limits;
+      if (!tally_value_fits(type, real, limits, tally_word_at(&values[i])))
+        __atomic_store_n(&args->misfits[number], 1, __ATOMIC_RELAXED);
+    }
+    const uint64_t address =
+        ranked ? front + mask.words[i].integer * along.jump[0] : path_address(at, &along, i);
     put(address, converts ? element_of(type, real, tally_word_at(&values[i])) : values[i].integer,
-        tally_type_size(type));
+        size);
   }
 }
 

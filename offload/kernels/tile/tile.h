@@ -12,12 +12,17 @@
 #include "offload/kernels/tile/evaluate.h"
 #include "offload/kernels/tile/load.h"
 
-/* The team's slots: at `words` in team memory, unless the pass has global slots. */
-TALLY_INLINE tile team_tile(const tally_pass_args *pass, tally_word *words) {
+/* The team's slots: at `words` in team memory, unless the pass has global slots. Then it gets
+ * those with this number, which no other team of the launch may use. */
+TALLY_INLINE tile tile_of_team(const tally_pass_args *pass, tally_word *words, int32_t number) {
   const int32_t length = opaque(pass->strip);
   if (!KERNEL_GENERAL || !pass->global_slots) return (tile){words, length};
   const int64_t each = (int64_t)pass->nslots * TALLY_TEAM_WARPS * length;
-  return (tile){pass->global_slots + opaque(omp_get_team_num()) * each, length};
+  return (tile){pass->global_slots + number * each, length};
+}
+
+TALLY_INLINE tile team_tile(const tally_pass_args *pass, tally_word *words) {
+  return tile_of_team(pass, words, opaque(omp_get_team_num()));
 }
 
 /* The same slots, from one warp's strip on. */
