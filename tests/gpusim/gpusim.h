@@ -24,6 +24,8 @@ typedef struct gpusim_settings {
   bool drops_launches; /* a launch reports success and does nothing */
   int sticky_error;    /* what waiting and freeing return, as they do after a fault in a kernel */
 
+  void (*during_copy)(int64_t bytes); /* if set, each copy calls it before it moves its bytes */
+
   /* How kernels run. */
   uint64_t seed; /* of the order of teams and threads: GPUSIM_SEED, or 1 */
   bool replays;  /* whether each launch runs again in the opposite order: GPUSIM_REPLAY, or true */

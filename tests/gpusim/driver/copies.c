@@ -15,6 +15,7 @@ typedef struct transfer {
 
 static void run_transfer(void *argument) {
   const transfer *self = argument;
+  if (gpusim_state.settings.during_copy) gpusim_state.settings.during_copy((int64_t)self->bytes);
   gpusim_copy(self->to, self->from, self->bytes);
 }
 

@@ -46,7 +46,9 @@ tally_add_stand_in(tally_orphan_module orphan/libtally_gpu.so stand_ins/stub.c
 set_target_properties(tally_orphan_module PROPERTIES SKIP_BUILD_RPATH ON)
 
 tally_add_node_test(node.nvidia tally-node-tests ../../suite/tools/calls.c ../compare.c
-                    choice.c current.c failures.c fallback.c forks.c reasons.c runtimes.c waits.c)
+                    ../../suite/tools/pages.c
+                    choice.c current.c failures.c fallback.c forks.c reasons.c runtimes.c traffic.c
+                    waits.c)
 tally_add_node_test(node.allocator tally-allocator-tests allocator.c)
 tally_add_node_test(node.linked_runtime tally-linked-runtime-tests
                     linked_runtime.c stand_ins/unversioned.c)
