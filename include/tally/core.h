@@ -200,7 +200,7 @@ typedef struct tally_context_options {
   const char *isa;         /* "baseline", "avx2" or "avx512"; default: TALLY_ISA, or the widest */
   int64_t tile;            /* elements per CPU tile, at most 1024; default: from the caches */
   int64_t workspace_limit; /* bytes, host and device together; default: no limit */
-  int64_t stream_bytes;    /* size of the buffer through which host data reaches a device */
+  int64_t stream_bytes;    /* size of each batch in which host data reaches a device */
   /* The other processes on this node, so that the context takes only its share of the cores.
    * tally_mpi_context_create sets this field. */
   const struct tally_processes *processes;

@@ -7,12 +7,14 @@ static const tally_plan *step_plan(const tally_schema *schema, const char *text)
   return test_plan_with(schema, text, &(tally_plan_options){.elementwise = 1});
 }
 
-/* Cuts the arrays into `count` matrices, one after another. `y` may be NULL. */
+/* Cuts the arrays into `count` matrices, one after another. With no `rows` they are vectors, which
+ * a compaction writes. `y` may be NULL. */
 static tally_blocks *matrices(const char *columns, const double *x, const double *y, int64_t count,
                               int64_t rows, int64_t width) {
-  tally_blocks *blocks = test_blocks(test_schema(2, columns, NULL, NULL), TALLY_DEVICE);
-  for (int64_t at = 0; at < count * rows * width; at += rows * width)
-    test_add_block(blocks, &(tally_block){.extent = {rows, width},
+  tally_blocks *blocks = test_blocks(test_schema(rows ? 2 : 1, columns, NULL, NULL), TALLY_DEVICE);
+  const int64_t each = rows ? rows * width : width;
+  for (int64_t at = 0; at < count * each; at += each)
+    test_add_block(blocks, &(tally_block){.extent = {rows ? rows : width, rows ? width : 0},
                                           .views = (tally_view[]){{x + at}, {y ? y + at : NULL}}});
   return blocks;
 }
@@ -51,8 +53,8 @@ enum { BLOCKS = 3, ROWS = 20, WIDTH = 37, COUNT = BLOCKS * ROWS * WIDTH };
 Test(device_steps, a_repeated_step_is_one_launch_and_uploads_nothing) {
   tally_context *context = device_context((tally_context_options){.threads = 8});
   const tally_plan *plan = step_plan(test_schema(2, "x", NULL, NULL), "y = 2 * x; where x > 5");
-  double *y = counting(context, COUNT);
-  const tally_blocks *from = matrices("x", counting(context, COUNT), NULL, BLOCKS, ROWS, WIDTH);
+  double *x = counting(context, COUNT), *y = counting(context, COUNT);
+  const tally_blocks *from = matrices("x", x, NULL, BLOCKS, ROWS, WIDTH);
   const tally_blocks *to = matrices("x", y, NULL, BLOCKS, ROWS, WIDTH);
   EXPECT_FREE_REPEAT(tally_map(context, plan, from, NULL, to, &error));
   for (int32_t d = 0; d < 2; d++)
@@ -66,9 +68,11 @@ Test(device_steps, a_repeated_step_is_one_launch_and_uploads_nothing) {
   int64_t *elsewhere = (int64_t *)counting(context, COUNT);
   EXPECT_UPLOADS(tally_find_all(context, plan, from, NULL, elsewhere, COUNT, counts, &error), 0);
   cr_expect(first.index[1] == 5 && counts[0] == COUNT - 5);
+  to = matrices("x", y, NULL, BLOCKS, 0, COUNT / BLOCKS);
   EXPECT_FREE_REPEAT(tally_compact(context, plan, from, NULL, to, counts, &error));
   cr_expect_eq(downloaded(context, y, 1)[0], 6);
-  EXPECT_FREE_REPEAT(tally_compact(context, plan, from, NULL, from, counts, &error));
+  to = matrices("x", x, NULL, BLOCKS, 0, COUNT / BLOCKS);
+  EXPECT_FREE_REPEAT(tally_compact(context, plan, from, NULL, to, counts, &error));
 }
 
 Test(device_steps, only_a_new_initial_value_or_destination_is_uploaded) {
@@ -101,7 +105,8 @@ Test(device_steps, records_beyond_the_workspace_limit_go_in_batches) {
   const double *x = counting(context, 4L * MANY);
   const tally_blocks *blocks = matrices("x", x, NULL, MANY, 2, 2);
   int64_t counts[MANY];
-  ASSERT_OK(tally_compact(context, plan, blocks, NULL, blocks, counts, &error));
+  ASSERT_OK(tally_compact(context, plan, blocks, NULL, matrices("x", x, NULL, MANY, 0, 4), counts,
+                          &error));
   ASSERT_OK(tally_scan(context, plan, blocks, NULL, NULL, blocks, &error));
   cr_expect_gt(test_statistics(context).launches, 6);
   const double *y = downloaded(context, x, 4L * MANY);
@@ -148,8 +153,8 @@ Test(device_steps, a_scan_goes_on_in_another_launch_if_its_subtotals_do_not_fit)
   cr_expect_gt(test_statistics(context).launches, 6);
 }
 
-/* Each column is written over the other, so every tile must read both before any is written. */
-Test(device_steps, columns_may_change_places_as_they_are_compacted) {
+/* Nearly all are kept, so each tile writes over the end of the one before it. */
+Test(device_steps, a_compaction_in_place_overwrites_only_what_has_been_read) {
   tally_context *context = device_context((tally_context_options){.threads = 2});
   const tally_schema *schema = test_schema(2, "x y", NULL, NULL);
   const double *x = counting(context, LONG), *y = counting(context, LONG);
@@ -157,11 +162,11 @@ Test(device_steps, columns_may_change_places_as_they_are_compacted) {
   ASSERT_OK(tally_map(context, step_plan(schema, "a = x; b = -y"), from, NULL, from, &error));
   int64_t kept = 0;
   ASSERT_OK(tally_compact(context, step_plan(schema, "where int(x) & 1023"), from, NULL,
-                          matrices("y x", x, y, 1, 1, LONG), &kept, &error));
+                          matrices("x y", x, y, 1, 0, LONG), &kept, &error));
   cr_assert_eq(kept, LONG - LONG / 1024);
   x = downloaded(context, x, kept), y = downloaded(context, y, kept);
   for (int64_t i = 0; i < kept; i++) {
     const int64_t expected = i + 1 + i / 1023;
-    if (y[i] != (double)expected || x[i] != -y[i]) cr_assert_fail("element %" PRId64, i);
+    if (x[i] != (double)expected || y[i] != -x[i]) cr_assert_fail("element %" PRId64, i);
   }
 }
