@@ -4,13 +4,7 @@
 #define TALLY_OFFLOAD_SCHEDULE_H
 
 #include "offload/runtime/device.h"
-
-typedef struct tally_pass {
-  int32_t first_load, ncolumns, nloads;
-  int32_t first_instruction, ninstructions;
-  int32_t nslots;
-  bool library; /* it has one of TALLY_LIBRARY_OPS */
-} tally_pass;
+#include "offload/translate.h"
 
 typedef struct tally_schedule {
   tally_buffer host, device;
@@ -49,15 +43,14 @@ tally_arena *tally_builder_arena(tally_schedule_builder *builder);
 /* Sets the schedule's sinks. They are copied once `write` has returned. */
 void tally_builder_sinks(tally_schedule_builder *builder, void *sinks, int64_t bytes);
 
-/* Besides nodes, a pass can be asked for a global index, or for the value of one of the spec's
- * views. These get consecutive slots in the order in which they are first asked for. */
-static inline int32_t tally_index_operand(int32_t dimension) { return -2 - dimension; }
-static inline int32_t tally_view_operand(int32_t view) { return -2 - TALLY_MAX_DIMS - view; }
+/* Adds a pass. Returns false if memory runs out. */
+bool tally_builder_add(tally_schedule_builder *builder, const tally_pass_request *request);
 
-/* Adds a pass that brings all these operands into slots, and overwrites each with its slot. An
- * operand is a node of any level but TALLY_PER_RESULT, or one of the above. TALLY_NONE is skipped.
- */
-bool tally_builder_pass(tally_schedule_builder *builder, int32_t *const *operands, int32_t count);
+/* Adds one that brings all these operands into slots, and overwrites each with its slot. */
+static inline bool tally_builder_pass(tally_schedule_builder *builder, int32_t *const *operands,
+                                      int32_t count) {
+  return tally_builder_add(builder, &(tally_pass_request){operands, count});
+}
 
 /* ---- Using one ------------------------------------------------------------------------------- */
 

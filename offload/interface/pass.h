@@ -3,8 +3,8 @@
 #ifndef TALLY_OFFLOAD_INTERFACE_PASS_H
 #define TALLY_OFFLOAD_INTERFACE_PASS_H
 
+#include "offload/interface/instruction.h"
 #include "offload/interface/record.h"
-#include "ops/elementwise.h"
 
 enum {
   /* Two teams of this size fill a multiprocessor's 65,536 registers at 128 each. */
@@ -23,21 +23,6 @@ typedef struct tally_load {
   int32_t view;
   int32_t size; /* of an element; 0 for a view that generates numbers */
 } tally_load;
-
-/* An operation of ops/elementwise.h; or LOAD, which widens a slot in place from the type arg[0]. */
-typedef struct tally_device_instruction {
-  _Alignas(16) tally_op op;
-  int32_t out;
-  int32_t arg[3];
-} tally_device_instruction;
-
-/* An operand is a slot if it is not negative. Otherwise it is uniform, that is, the same for the
- * whole strip: one of the pass's per-call values, or one of the record's per-block values. */
-TALLY_INLINE int32_t tally_uniform_operand(int32_t number, bool per_block) {
-  return ~(2 * number + per_block);
-}
-TALLY_INLINE int32_t tally_uniform_number(int32_t operand) { return ~operand >> 1; }
-TALLY_INLINE bool tally_uniform_is_per_block(int32_t operand) { return ~operand & 1; }
 
 /* Every pointer is to device memory. */
 typedef struct tally_pass_args {

@@ -24,7 +24,7 @@ typedef struct tally_record {
   int64_t strip_end;    /* the first that belongs to a later record */
   int64_t slab_elements, slab_strips;
   int64_t id;
-  int32_t alike; /* the inputs are all aligned words, and differ only in their address */
+  int32_t alike; /* if the inputs differ only in their addresses, how those are aligned; or 0 */
   int32_t depth; /* loops in use */
   uint32_t reciprocal[TALLY_SLAB_DEPTH - 1]; /* of the clipped extents; 0 for the outermost loop */
   /* The extent of each loop, innermost first; the per-block values; then the views. */

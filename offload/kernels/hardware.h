@@ -40,11 +40,28 @@ enum { RUNS_KERNELS = false };
 enum { RUNS_KERNELS = true };
 #endif
 
-/* One access of 1, 4 or 8 bytes. A misaligned one faults on a GPU, and under the sanitizer. */
+/* 16 aligned bytes, which a GPU moves with one instruction. */
+typedef int32_t __attribute__((vector_size(16), may_alias)) int32_quad;
+typedef int64_t __attribute__((vector_size(16), may_alias)) int64_pair;
+
+/* The same, between memory that is aligned for it and two words of a thread's own. */
+TALLY_INLINE void read_pair(tally_word *to, const void *from) {
+  const int64_pair pair = *(const int64_pair *)from;
+  to[0].integer = pair[0];
+  to[1].integer = pair[1];
+}
+
+TALLY_INLINE void write_pair(void *to, const tally_word *from) {
+  *(int64_pair *)to = (int64_pair){from[0].integer, from[1].integer};
+}
+
+/* One access of 1, 4, 8 or 16 bytes. A misaligned one faults on a GPU, and under the sanitizer. */
 TALLY_INLINE void copy_aligned(void *to, const void *from, int size) {
   typedef uint32_t __attribute__((may_alias)) any_32;
   typedef uint64_t __attribute__((may_alias)) any_64;
-  if (size == 8)
+  if (size == 16)
+    *(int64_pair *)to = *(const int64_pair *)from;
+  else if (size == 8)
     *(any_64 *)to = *(const any_64 *)from;
   else if (size == 4)
     *(any_32 *)to = *(const any_32 *)from;
@@ -52,15 +69,22 @@ TALLY_INLINE void copy_aligned(void *to, const void *from, int size) {
     *(uint8_t *)to = *(const uint8_t *)from;
 }
 
-/* Copies of 4 or 8 aligned bytes into team memory, which the same thread may read once it has
+/* Copies of 4, 8 or 16 aligned bytes into team memory, which the same thread may read once it has
  * called finish_copies(). They pass through no register, so a whole tile can be in flight. */
 #if defined(__NVPTX__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 
 enum { HAVE_BACKGROUND_COPIES = true };
 
-TALLY_INLINE void start_copy(void *team, const void *global, int size) {
-  const uint32_t to = (uint32_t)(uintptr_t)(__attribute__((address_space(3))) void *)team;
-  if (size == 8)
+typedef uint32_t team_address; /* counts bytes */
+
+TALLY_INLINE team_address team_address_of(void *team) {
+  return (uint32_t)(uintptr_t)(__attribute__((address_space(3))) void *)team;
+}
+
+TALLY_INLINE void start_copy(team_address to, const void *global, int size) {
+  if (size == 16)
+    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(global));
+  else if (size == 8)
     __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(to), "l"(global));
   else
     __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(global));
@@ -76,8 +100,12 @@ enum { HAVE_BACKGROUND_COPIES = false };
 enum { HAVE_BACKGROUND_COPIES = true }; /* so that emu runs the code around them */
 #endif
 
-TALLY_INLINE void start_copy(void *team, const void *global, int size) {
-  copy_aligned(team, global, size);
+typedef char *team_address;
+
+TALLY_INLINE team_address team_address_of(void *team) { return team; }
+
+TALLY_INLINE void start_copy(team_address to, const void *global, int size) {
+  copy_aligned(to, global, size);
 }
 
 TALLY_INLINE void finish_copies(void) {}

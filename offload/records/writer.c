@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* With fewer columns than this, computing each one's addresses takes fewer instructions. */
-enum { FEWEST_ALIKE = 3 };
-
 enum { WORD = sizeof(tally_word) };
 
 static int32_t count_block_values(const tally_plan *plan) {
@@ -120,14 +117,16 @@ void tally_record_set_flat(const tally_record_writer *writer, tally_record *reco
 void tally_record_compare_inputs(const tally_record_writer *writer, tally_record *record) {
   const tally_plan *plan = writer->job->plan;
   const int64_t *first = tally_record_view(record, writer->layout, 0);
-  bool alike = plan->ninputs >= FEWEST_ALIKE;
+  bool alike = plan->ninputs > 0;
+  uint32_t low_bits = 2 * WORD; /* no load is wider */
   for (int32_t i = 0; alike && i < plan->ninputs; i++) {
     const int64_t *view = tally_record_view(record, writer->layout, i);
-    alike = tally_type_size(plan->inputs[i].declared.type) == WORD;
-    for (int w = 0; w < writer->layout.view_words; w++)
-      alike &= view[w] % WORD == 0 && (w == TALLY_VIEW_ADDRESS || view[w] == first[w]);
+    alike = tally_type_size(plan->inputs[i].declared.type) ==
+            tally_type_size(plan->inputs[0].declared.type);
+    for (int w = TALLY_VIEW_JUMPS; w < writer->layout.view_words; w++) alike &= view[w] == first[w];
+    low_bits |= (uint32_t)view[TALLY_VIEW_ADDRESS];
   }
-  record->alike = alike;
+  record->alike = alike ? (int32_t)(low_bits & -low_bits) : 0;
 }
 
 /* ---- Records --------------------------------------------------------------------------------- */

@@ -231,6 +231,13 @@ TALLY_INLINE int tally_op_cost(tally_op op) {
   return (int)op < TALLY_NOPS ? costs[op] : 1;
 }
 
+TALLY_INLINE int tally_op_arity(tally_op op) {
+#define TALLY_OP_ARITY(name, spelling, arity, ...) arity,
+  static const unsigned char arities[TALLY_NOPS] = {TALLY_OPS(TALLY_OP_ARITY)};
+#undef TALLY_OP_ARITY
+  return arities[op];
+}
+
 /* Applies an operation of the table to one element. */
 TALLY_INLINE tally_word tally_op_apply(tally_op op, tally_word a, tally_word b, tally_word c) {
   switch (op) {

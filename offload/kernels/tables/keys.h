@@ -71,12 +71,13 @@ TALLY_INLINE void load_cache(const tally_keys_args *args, keys_team *team) {
 }
 
 TALLY_INLINE void save_cache(const tally_keys_args *args, keys_team *team) {
-  const table_copy saved = global_copy(args, omp_get_team_num());
+  const table_copy saved = global_copy(args, opaque(omp_get_team_num()));
   const state_copies all = {team->words + args->cached_at, args->copies * saved.pitch, saved.pitch,
                             (int32_t)args->cells, args->copies};
   fold_copies(&args->plan, all);
+  const int32_t threads = opaque(omp_get_num_threads());
   TALLY_ROLLED
-  for (int32_t c = omp_get_thread_num(); c < all.items; c += omp_get_num_threads())
+  for (int32_t c = opaque(omp_get_thread_num()); c < all.items; c += threads)
     copy_state(&args->plan, saved.states + c * saved.pitch, all.states + c * all.item_pitch);
 }
 
@@ -116,7 +117,7 @@ TALLY_INLINE void report_fault(const tally_keys_args *args, keys_team *team, tal
   lower_atomically(&team->first_fault, own.element);
 #pragma omp barrier
   if (own.element != INT64_MAX && own.element == team->first_fault)
-    args->faults[omp_get_team_num()] = own;
+    args->faults[opaque(omp_get_team_num())] = own;
 }
 
 /* ---- Adding ---------------------------------------------------------------------------------- */

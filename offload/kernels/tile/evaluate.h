@@ -1,50 +1,127 @@
-/* Runs a pass's instructions over a strip. A thread evaluates the elements that it loaded, so no
- * barrier is needed, and it decodes each instruction once for all of them. */
+/* Runs a pass's instructions (interface/instruction.h) for one group of elements. A thread
+ * evaluates the elements that it loaded, so no barrier is needed. */
 #ifndef TALLY_OFFLOAD_KERNELS_TILE_EVALUATE_H
 #define TALLY_OFFLOAD_KERNELS_TILE_EVALUATE_H
 
-#include "offload/kernels/tile/slots.h"
-#include "ops/columns.h"
+#include "offload/kernels/tile/group.h"
 
-typedef struct operand {
-  optional_slot slot;
-  tally_word uniform; /* if there is no slot */
-} operand;
+/* A kernel that defines this as true runs only unstaged passes; see translate.h. */
+#ifndef KERNEL_UNSTAGED
+#define KERNEL_UNSTAGED false
+#endif
 
-TALLY_INLINE operand find_operand(const tally_pass_args *pass, const tally_record *record,
-                                  tile slots, int32_t code) {
-  operand found = {tile_optional(slots, code)};
-  if (code >= 0) return found;
-  const int64_t *values = tally_uniform_is_per_block(code) ? record->words + pass->layout.values
-                                                           : &pass->values->integer;
-  found.uniform.integer = values[tally_uniform_number(code)];
-  return found;
+/* All that the operands of a thread's first group come from. */
+typedef struct evaluation {
+  const tally_pass_args *pass;
+  const tally_record *record;
+  tile slots;
+  thread_elements mine;
+  group where;
+} evaluation;
+
+TALLY_INLINE evaluation start_evaluation(const tally_pass_args *pass, const tally_record *record,
+                                         thread_elements mine, tile slots) {
+  return (evaluation){pass, record, slots, mine, first_group(slots, mine)};
 }
 
-TALLY_INLINE tally_word operand_at(const operand *from, int32_t i) {
-  return from->slot.present ? from->slot.words[i] : from->uniform;
+TALLY_INLINE tally_device_instruction read_instruction(const tally_device_instruction *from) {
+  const int32_quad head = ((const int32_quad *)from)[0];
+  const int32_quad tail = ((const int32_quad *)from)[1];
+  return (tally_device_instruction){
+      head[0], {head[1], head[2], head[3]}, {tail[0], tail[1], tail[2]}, tail[3]};
 }
 
-/* `op` is a constant. */
-TALLY_INLINE void apply(tally_op op, const operand *in, thread_elements mine, tally_word *out) {
-  TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step)
-    out[i] =
-        tally_op_apply(op, operand_at(&in[0], i), operand_at(&in[1], i), operand_at(&in[2], i));
+/* ---- Operands -------------------------------------------------------------------------------- */
+
+TALLY_INLINE tally_word widen_f32(int32_t bits) {
+  float element;
+  __builtin_memcpy(&element, &bits, sizeof element);
+  return tally_word_real(element);
 }
 
-#define APPLY_CASE(name, ...)                                                                      \
-  case TALLY_OP_##name: apply(TALLY_OP_##name, in, mine, out); break;
+TALLY_INLINE group_values read_f32_group(tile slots, const group *where, int32_t slot) {
+  group_values values = read_group(slots, where, slot);
+  EACH_IN_GROUP(k) values.of[k] = widen_f32((int32_t)values.of[k].integer);
+  return values;
+}
 
-TALLY_INLINE void apply_arithmetic(tally_op op, const operand *in, thread_elements mine,
-                                   tally_word *out) {
-  switch (op) {
-    TALLY_ARITHMETIC_OPS(APPLY_CASE)
-  default: assert(!"not an arithmetic operation");
+TALLY_INLINE tally_word uniform_value(const evaluation *e, int32_t place, int32_t number) {
+  return tally_word_integer(place == TALLY_PLACE_CALL
+                                ? e->pass->values[number].integer
+                                : e->record->words[e->pass->layout.values + number]);
+}
+
+TALLY_INLINE group_values repeated(tally_word value) {
+  group_values values;
+  EACH_IN_GROUP(k) values.of[k] = value;
+  return values;
+}
+
+TALLY_INLINE group_values fetch_operand(const evaluation *e, int32_t place, int32_t number,
+                                        group_values held) {
+  if (KERNEL_UNSTAGED)
+    return place == TALLY_PLACE_HELD ? held : repeated(uniform_value(e, place, number));
+  switch (place) {
+  case TALLY_PLACE_HELD: return held;
+  case TALLY_PLACE_SLOT: return read_group(e->slots, &e->where, number);
+  case TALLY_PLACE_F32_SLOT: return read_f32_group(e->slots, &e->where, number);
+  case TALLY_PLACE_CALL: return repeated(uniform_value(e, TALLY_PLACE_CALL, number));
+  case TALLY_PLACE_BLOCK: return repeated(uniform_value(e, TALLY_PLACE_BLOCK, number));
+  default: TALLY_UNREACHABLE();
   }
 }
 
-#undef APPLY_CASE
+/* ---- Arithmetic ------------------------------------------------------------------------------ */
+
+/* `arity` is a constant. A switch for each keeps the search short, since a GPU has no cheap jump
+ * table, and gives registers only to the operands that there are. */
+TALLY_INLINE group_values apply(int arity, const tally_device_instruction *instruction,
+                                group_values a, group_values b, group_values c) {
+#define PLAIN_CASE(name, spelling, operands, ...)                                                  \
+  case TALLY_OP_##name:                                                                            \
+    if ((operands) != arity) break;                                                                \
+    EACH_IN_GROUP(k) a.of[k] = tally_op_apply(TALLY_OP_##name, a.of[k], b.of[k], c.of[k]);         \
+    return a;
+#define FUSED_CASE(outer, inner)                                                                   \
+  case TALLY_DEVICE_OP_##outer##_##inner:                                                          \
+    if (arity != 3) break;                                                                         \
+    EACH_IN_GROUP(k)                                                                               \
+    a.of[k].real =                                                                                 \
+        tally_op_##outer(a.of[k].real, tally_op_##inner(b.of[k].real, c.of[k].real, 0), 0);        \
+    return a;
+  switch (instruction->op) {
+    TALLY_ARITHMETIC_OPS(PLAIN_CASE)
+    TALLY_FUSED_OPS(FUSED_CASE)
+  case TALLY_DEVICE_OP_WIDEN: {
+    if (arity != 1) break;
+    const int64_t bits = (uint32_t)instruction->arg[1];
+    const int64_t sign = (uint32_t)instruction->arg[2];
+    EACH_IN_GROUP(k) a.of[k].integer = ((a.of[k].integer & bits) ^ sign) - sign;
+    return a;
+  }
+  default: break;
+  }
+#undef PLAIN_CASE
+#undef FUSED_CASE
+  TALLY_UNREACHABLE();
+}
+
+/* The first operand is fetched last, so that it can take the held value's registers. */
+TALLY_INLINE group_values run_arithmetic(const evaluation *e,
+                                         const tally_device_instruction *instruction,
+                                         group_values held) {
+#define OPERAND(i) fetch_operand(e, instruction->place[i], instruction->arg[i], held)
+  if (instruction->place[1] == TALLY_PLACE_NONE)
+    return apply(1, instruction, OPERAND(0), held, held);
+  const group_values b = OPERAND(1);
+  if (KERNEL_UNSTAGED || instruction->place[2] == TALLY_PLACE_NONE)
+    return apply(2, instruction, OPERAND(0), b, b);
+  const group_values c = OPERAND(2);
+  return apply(3, instruction, OPERAND(0), b, c);
+#undef OPERAND
+}
+
+/* ---- Library functions ----------------------------------------------------------------------- */
 
 /* An exact plan cannot have an operation whose result varies between targets. */
 TALLY_INLINE tally_word library_value(tally_op op, tally_word a, tally_word b) {
@@ -60,53 +137,51 @@ TALLY_INLINE tally_word library_value(tally_op op, tally_word a, tally_word b) {
 #undef VALUE_CASE
 }
 
-/* A function such as pow needs every register that the sinks leave free. So instruction `s` is read
- * again for each element, and nothing of it is held during the call. */
-TALLY_INLINE void apply_library(const tally_pass_args *pass, const tally_record *record, int32_t s,
-                                thread_elements mine, tile slots) {
+TALLY_INLINE tally_word library_operand(const evaluation *e, int32_t place, int32_t number,
+                                        int32_t i) {
+  if (place == TALLY_PLACE_NONE) return tally_word_integer(0);
+  if (place >= TALLY_PLACE_CALL) return uniform_value(e, place, number);
+  const tally_word word = tile_slot(e->slots, number)[i];
+  return place == TALLY_PLACE_F32_SLOT ? widen_f32((int32_t)word.integer) : word;
+}
+
+/* A function such as pow needs every register that the sinks leave free. So it takes one element at
+ * a time from slots, and instruction `s` is read again for each. */
+TALLY_INLINE void run_library(const evaluation *e, int32_t s) {
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    const tally_device_instruction *instruction = &pass->instructions[opaque(s)];
-    const operand a = find_operand(pass, record, slots, instruction->arg[0]);
-    const operand b = find_operand(pass, record, slots, instruction->arg[1]);
-    const tally_word value = library_value(instruction->op, operand_at(&a, i), operand_at(&b, i));
-    tile_slot(slots, pass->instructions[opaque(s)].out)[i] = value;
+  for (int k = 0; k < GROUP; k++) {
+    const int32_t start = e->mine.first + k / UNIT * e->mine.step;
+    if (start >= e->mine.end) break;
+    const int32_t i = start + k % UNIT;
+    const tally_device_instruction *instruction = &e->pass->instructions[opaque(s)];
+    const tally_word value = library_value(
+        instruction->op, library_operand(e, instruction->place[0], instruction->arg[0], i),
+        library_operand(e, instruction->place[1], instruction->arg[1], i));
+    tile_slot(e->slots, e->pass->instructions[opaque(s)].out)[i] = value;
   }
 }
 
-TALLY_INLINE void widen(tally_type type, thread_elements mine, tally_word *slot) {
-#define WIDEN_CASE(name, ctype, field)                                                             \
-  case name:                                                                                       \
-    TALLY_ROLLED                                                                                   \
-    for (int32_t i = mine.first; i < mine.end; i += mine.step) {                                   \
-      ctype element;                                                                               \
-      __builtin_memcpy(&element, &slot[i], sizeof element);                                        \
-      slot[i].field = element;                                                                     \
-    }                                                                                              \
-    break;
-  // NOLINTNEXTLINE(bugprone-signed-char-misuse,cert-str34-c,bugprone-branch-clone): i8 is a number
-  switch (type) { TALLY_COLUMN_TYPES(WIDEN_CASE) }
-#undef WIDEN_CASE
-}
+/* ---- Programs -------------------------------------------------------------------------------- */
 
-/* `slots` starts at the strip. */
-TALLY_INLINE void run_program(const tally_pass_args *pass, const tally_record *record,
-                              thread_elements mine, tile slots) {
+/* Runs the instructions from `first` up to `end`. Takes and returns the held value. */
+TALLY_INLINE group_values run_instructions(evaluation *e, int32_t first, int32_t end,
+                                           group_values held) {
   TALLY_ROLLED
-  for (int32_t s = 0; s < pass->ninstructions; s++) {
-    const tally_device_instruction instruction = pass->instructions[s];
-    tally_word *out = tile_slot(slots, instruction.out);
-    if (instruction.op == TALLY_OP_LOAD) {
-      widen((tally_type)instruction.arg[0], mine, out);
-    } else if (KERNEL_GENERAL && tally_op_is_library(instruction.op)) {
-      apply_library(pass, record, s, mine, slots);
-    } else {
-      const operand in[3] = {find_operand(pass, record, slots, instruction.arg[0]),
-                             find_operand(pass, record, slots, instruction.arg[1]),
-                             find_operand(pass, record, slots, instruction.arg[2])};
-      apply_arithmetic(instruction.op, in, mine, out);
+  for (int32_t s = first; s < end; s++) {
+    const tally_device_instruction instruction = read_instruction(&e->pass->instructions[s]);
+    if (KERNEL_GENERAL && tally_op_is_library(instruction.op)) {
+      run_library(e, s);
+      /* Set again, so that neither takes registers meanwhile. */
+      e->mine.first = opaque(e->mine.first);
+      e->where = first_group(e->slots, e->mine);
+      held = (group_values){0};
+      continue;
     }
+    held = run_arithmetic(e, &instruction, held);
+    if (!KERNEL_UNSTAGED && instruction.out >= 0)
+      write_group(e->slots, &e->where, instruction.out, held);
   }
+  return held;
 }
 
 #endif

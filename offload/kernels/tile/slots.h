@@ -20,6 +20,12 @@ TALLY_INLINE int32_t slot_offset(tile slots, int32_t slot) {
   return slot * TALLY_TEAM_WARPS * slots.strip;
 }
 
+enum { WORD_BYTES = sizeof(tally_word) };
+
+TALLY_INLINE uint32_t slot_bytes(tile slots, int32_t slot) {
+  return (uint32_t)slot * (TALLY_TEAM_WARPS * WORD_BYTES * (uint32_t)slots.strip);
+}
+
 TALLY_INLINE tally_word *tile_slot(tile slots, int32_t slot) {
   return slots.words + slot_offset(slots, slot);
 }

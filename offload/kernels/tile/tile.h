@@ -51,7 +51,11 @@ TALLY_INLINE void load_and_evaluate(const tally_pass_args *pass, const strip *at
                                     thread_elements mine, tile slots) {
   assert(KERNEL_GENERAL || !pass->general);
   load_strip(pass, at, mine, slots);
-  run_program(pass, at->record, mine, slots);
+  TALLY_ROLLED
+  for (; pass->ninstructions && mine.first < mine.end; mine = after_group(mine)) {
+    evaluation e = start_evaluation(pass, at->record, mine, slots);
+    run_instructions(&e, 0, pass->ninstructions, (group_values){0});
+  }
 }
 
 #endif

@@ -10,11 +10,11 @@
 
 ALWAYS_INLINE void access_team_memory(size_t offset, int bytes, int kind) {
   if (gpusim_state.settings.counts) gpusim_costs_access(GPUSIM_IN_TEAM, offset, bytes, kind);
-  if (offset % GPUSIM_WORD + (size_t)bytes <= GPUSIM_WORD) {
-    gpusim_team_memory_access(offset, bytes, kind);
-    return;
+  for (size_t at = offset, end = offset + (size_t)bytes; at < end;) {
+    const size_t word_end = at - at % GPUSIM_WORD + GPUSIM_WORD;
+    gpusim_team_memory_access(at, (int)((word_end < end ? word_end : end) - at), kind);
+    at = word_end;
   }
-  for (int b = 0; b < bytes; b++) gpusim_team_memory_access(offset + (size_t)b, 1, kind);
 }
 
 ALWAYS_INLINE void *access_allocation(uintptr_t address, int bytes, int kind) {

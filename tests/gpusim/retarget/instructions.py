@@ -14,6 +14,7 @@ FUNCTIONS = intrinsics.FUNCTIONS | {
 # Lines that need no instruction on a GPU, or that continue a `switch`.
 FREE = re.compile(
     r"= (phi|bitcast|ptrtoint|inttoptr|trunc|freeze|extractvalue|insertvalue|alloca) "
+    r"|= (extract|insert)element <(4 x i32|2 x i64|2 x double)>.*, i\d+ \d+$"  # names a register
     r"|= getelementptr (inbounds )?i8, .*, i64 -?\d+$"
     r'|@llvm\.(assume|lifetime)|^  br label|asm sideeffect ""|^   |^  \]|^$'
 )

@@ -49,7 +49,10 @@ NVVM = {
 # By their instructions, leaving out those that only move registers.
 PTX = {
     "": "@gpusim_same({args})",
-    "cp.async.ca.shared.global": "@gpusim_start_copy({0}, {1}, i32 {size}, i32 {line})",
+    **{
+        f"cp.async.{cache}.shared.global": "@gpusim_start_copy({0}, {1}, i32 {size}, i32 {line})"
+        for cache in ("ca", "cg")
+    },
     "cp.async.wait_all": "@gpusim_finish_copies(i32 {line})",
     "activemask.b32": "@gpusim_active_mask(i32 {line})",
     "rsqrt.approx.ftz.f64": plain("gpusim_reciprocal_root"),
