@@ -139,7 +139,7 @@ TALLY_INLINE void run_tile(const tally_scan_args *args, scan_memory *team, int32
   const thread_place me = this_thread();
   const tile slots =
       warp_part(tile_of_team(&step->pass, team->words, team->arrival), mine.at.count ? me.warp : 0);
-  const thread_elements own = {me.lane, mine.at.count, me.lanes};
+  thread_elements own = {me.lane, mine.at.count, me.lanes};
   if (me.thread == 0) team->totals.first_needed = first_needed(args, &mine);
   load_and_evaluate(&step->pass, &mine.at, own, slots);
   const bool copies = args->use == TALLY_USE_COPIES;
@@ -147,15 +147,20 @@ TALLY_INLINE void run_tile(const tally_scan_args *args, scan_memory *team, int32
 
   TALLY_ROLLED
   for (int32_t k = 0; k < args->nscans || k < step->nwrites; k++) {
+    own.first = opaque(own.first);
     if (k < args->nscans) {
       set_terms(args, &args->scans[k], &mine.at, own, slots);
       scan_tile(args, k, &mine, tile_slot(slots, args->scans[k].work), &team->totals);
     }
     if (k >= step->nwrites) continue;
+    /* Found again, so that it takes no registers during the scan. */
+    const strip at = locate_span(OPAQUE(mine.at.record),
+                                 (tally_strip_range){(int64_t)mine.at.quotient[0], mine.at.count});
+    own.first = opaque(own.first);
     if (args->use == TALLY_USE_NUMBERS)
-      store_numbers(args, &mine.at, own, tile_slot(slots, step->mask));
+      store_numbers(args, &at, own, tile_slot(slots, step->mask));
     else
-      store(step, k, &mine.at, own, slots, tile_optional(slots, copies ? step->mask : -1), copies);
+      store(step, k, &at, own, slots, tile_optional(slots, copies ? step->mask : -1), copies);
   }
 }
 

@@ -48,6 +48,20 @@ typedef struct path {
   uint64_t jump[TALLY_SLAB_DEPTH];
 } path;
 
+/* a / b. A GPU divides 64-bit integers in a subroutine, whose registers the loader cannot spare. So
+ * those, which only a huge block has, are divided one bit at a time. */
+TALLY_INLINE uint64_t outer_quotient(uint64_t a, uint64_t b) {
+  if ((a | b) >> 32 == 0) return (uint32_t)a / (uint32_t)b;
+  uint64_t rest = 0;
+  TALLY_ROLLED
+  for (int bit = 0; bit < 64; bit++) {
+    rest = rest << 1 | a >> 63;
+    a = a << 1 | (rest >= b);
+    if (rest >= b) rest -= b;
+  }
+  return a;
+}
+
 /* `flat` says that the strip's depth is 1. As a constant, it removes the work for other loops. */
 TALLY_INLINE path strip_path(const strip *at, const int64_t *view, bool flat) {
   path along = {(uint64_t)view[TALLY_VIEW_ADDRESS]};
@@ -59,7 +73,7 @@ TALLY_INLINE path strip_path(const strip *at, const int64_t *view, bool flat) {
   uint64_t quotient = at->quotient[TALLY_SLAB_DEPTH - 1];
   TALLY_ROLLED
   for (int k = TALLY_SLAB_DEPTH; !flat && k < at->depth; k++) {
-    quotient /= (uint64_t)at->record->words[k - 1];
+    quotient = outer_quotient(quotient, (uint64_t)at->record->words[k - 1]);
     along.start += quotient * (uint64_t)view[TALLY_VIEW_JUMPS + k];
   }
   return along;
