@@ -53,6 +53,11 @@ static void run_chain(const tally_task *task, const tally_word *const *at, int64
   }
   task->lookahead->next = ahead.next;
   memory->nstrip_loads = 0;
+#ifdef __AVX__
+  /* Compilers take it that a function has done this, but a chain's cannot. The caller's SSE code
+   * would then stall, which made a tile take a third longer. */
+  _mm256_zeroupper();
+#endif
 }
 
 static void end_chain(void) {}

@@ -16,14 +16,14 @@ TALLY_INLINE integers lanes_from(int64_t first) {
 TALLY_INLINE void add_strip(place p, strip x, bool weighted, bool masked, bool partial) {
   const tally_word *mask = masked ? operand_at(p, 0, TALLY_IN_SLOT) : NULL;
   const tally_word *weights = weighted ? operand_at(p, 1, TALLY_IN_SLOT) : NULL;
-  reals *of_tile = (reals *)p.op->out + 1, totals[2];
+  reals *of_tile = (reals *)p.op->out + 1, totals[4];
   EACH_VECTOR(k) {
     const integers padding = partial ? lanes_from(p.count - p.i - k * LANES) : (integers){0};
     const reals term = zero_where(padding | excluded_at(mask, k * LANES, masked),
                                   weighted ? x.v[k] * load(weights + k * LANES) : x.v[k]);
-    totals[k % 2] = k < 2 ? term : totals[k % 2] + term;
+    totals[k / 2] = k % 2 ? totals[k / 2] + term : term;
   }
-  *of_tile += totals[0] + totals[1];
+  *of_tile += (totals[0] + totals[1]) + (totals[2] + totals[3]);
 }
 
 TALLY_INLINE strip sum(place p, strip x, bool weighted, bool masked) {
