@@ -7,8 +7,9 @@ tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_
   int64_t most = plan->program->ninstructions - plan->nloads + plan->naccumulators;
   for (int32_t a = 0; a < plan->naccumulators; a++) most += plan->accumulators[a].npanels;
   tally_task *tasks = tally_suballocate(memory, most, sizeof(tally_task));
-  /* At worst a sum is a chain by itself: a copy to registers, the sum, and the end. */
-  const int64_t ops = 3 * (int64_t)(plan->program->ninstructions - plan->nloads);
+  /* At worst, each instruction is a chain by itself, and a sum adds a copy and a fold. */
+  const int64_t ops =
+      4 * (int64_t)(plan->program->ninstructions - plan->nloads) + 2 * (int64_t)plan->naccumulators;
   return (tally_task_list){tasks, tally_suballocate(memory, ops, sizeof(tally_chain_op))};
 }
 

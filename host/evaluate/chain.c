@@ -10,7 +10,12 @@ static const tally_chain_kernels *kernels_of(const tally_chain_builder *b) {
 }
 
 void tally_chain_close(tally_chain_builder *b) {
-  if (b->task) *b->next++ = (tally_chain_op){kernels_of(b)->end};
+  if (!b->task) return;
+  b->task->repeat = b->next;
+  *b->next++ = (tally_chain_op){kernels_of(b)->repeat};
+  for (const tally_chain_op *op = b->task->chain; op < b->task->repeat; op++)
+    if (op->is_sum) *b->next++ = (tally_chain_op){kernels_of(b)->fold, .out = op->out};
+  *b->next++ = (tally_chain_op){kernels_of(b)->end};
   b->task = NULL;
   b->held = TALLY_NONE;
 }
@@ -21,7 +26,7 @@ static void open_chain(tally_chain_builder *b) {
   b->task = tally_add_task(b->evaluator, b->list, 0);
   b->task->run = kernels_of(b)->run;
   b->task->chain = b->next;
-  b->task->chain_memory = &b->evaluator->chains;
+  *b->next++ = (tally_chain_op){kernels_of(b)->prepare, .memory = &b->evaluator->chains};
   b->task->lookahead = &b->evaluator->lookahead;
 }
 
@@ -135,7 +140,10 @@ void tally_chain_sum(tally_chain_builder *b, tally_word *lanes, tally_operand_sl
   take_held(b);
   const bool masked = slots.mask != TALLY_NONE;
   const int32_t operands[3] = {masked ? slots.mask : p.operands[0], p.operands[1], p.operands[0]};
-  append(b, kernels_of(b)->sum[product != NULL][masked], operands, product ? 2 : 1)->out = lanes;
+  tally_chain_op *op =
+      append(b, kernels_of(b)->sum[product != NULL][masked], operands, product ? 2 : 1);
+  op->out = lanes;
+  op->is_sum = true;
 }
 
 void tally_apply_operation(const tally_kernels *kernels, tally_op op, tally_word *out,
@@ -147,10 +155,14 @@ void tally_apply_operation(const tally_kernels *kernels, tally_op op, tally_word
     kernels->operation[op](&task, at, count);
     return;
   }
-  const tally_chain_op chain[] = {
-      {kernels->chains->general[op][0], out, {operands[0], operands[1], operands[2]}, {-1, -1, -1}},
-      {kernels->chains->end}};
-  const tally_task task = {
-      .lookahead = &(tally_lookahead){0}, .chain = chain, .chain_memory = &(tally_chain_memory){0}};
+  tally_chain_op chain[] = {{kernels->chains->prepare,
+                             .memory = &(tally_chain_memory){.lookahead = &(tally_lookahead){0}}},
+                            {kernels->chains->general[op][0],
+                             {out},
+                             {operands[0], operands[1], operands[2]},
+                             {-1, -1, -1}},
+                            {kernels->chains->repeat},
+                            {kernels->chains->end}};
+  const tally_task task = {.chain = chain, .repeat = &chain[2]};
   kernels->chains->run(&task, at, (count + TALLY_LONGEST_STRIP - 1) & -TALLY_LONGEST_STRIP);
 }

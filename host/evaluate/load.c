@@ -27,6 +27,17 @@ void tally_load_computed(tally_evaluator *evaluator, int32_t load) {
   }
 }
 
+/* Makes one load of two, if they are neighbouring doubles in the same records. */
+static bool join_loads(tally_strip_load *into, const tally_strip_load *added) {
+  if (into->floats || added->floats || into->next_slot || into->stride != added->stride)
+    return false;
+  const uintptr_t gap = (uintptr_t)added->start - (uintptr_t)into->start;
+  if (gap == -sizeof(double))
+    *into = (tally_strip_load){added->start, added->stride, added->slot, into->slot};
+  if (gap == sizeof(double)) into->next_slot = added->slot;
+  return into->next_slot != NULL;
+}
+
 bool tally_load_in_strips(tally_evaluator *evaluator, int32_t load, const tally_patch *row) {
   const tally_loader *loader = &evaluator->loaders[load];
   if (!evaluator->program.count || !evaluator->program.tasks->chain || !loader->gather ||
@@ -35,8 +46,12 @@ bool tally_load_in_strips(tally_evaluator *evaluator, int32_t load, const tally_
   tally_chain_memory *chains = &evaluator->chains;
   tally_word *slot = tally_slot(evaluator, load);
   evaluator->at[load] = slot;
-  chains->loads[chains->nstrip_loads++] =
-      (tally_strip_load){row->start, row->stride, slot, loader->column->type == TALLY_F32};
+  const tally_strip_load added = {row->start, row->stride, slot, NULL,
+                                  loader->column->type == TALLY_F32};
+  for (tally_strip_load *other = chains->loads; other < chains->loads + chains->nstrip_loads;
+       other++)
+    if (join_loads(other, &added)) return true;
+  chains->loads[chains->nstrip_loads++] = added;
   return true;
 }
 

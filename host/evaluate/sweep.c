@@ -60,7 +60,6 @@ void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder) {
   tally_walk_settings *settings = &sweep->settings;
   tally_task_list *program = &sweep->evaluator.program;
   const tally_plan *plan = settings->plan;
-  const tally_chain_code end = sweep->evaluator.kernels->chains->end;
   tally_bind_program(&sweep->evaluator, program, binder);
   memset(sweep->listed, 0, plan->nloads * sizeof(bool));
   settings->steps_rows = plan->naccumulators > 0;
@@ -68,7 +67,8 @@ void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder) {
     settings->steps_rows &= task->rows != NULL;
     for (int i = 0; i < TALLY_TASK_OPERANDS; i++)
       if (task->operand[i] < plan->nloads) prefetch_load(sweep, task->operand[i]);
-    for (const tally_chain_op *op = task->chain; op && op->code != end; op++)
+    if (!task->chain) continue;
+    for (const tally_chain_op *op = task->chain + 1; op < task->repeat; op++)
       for (int i = 0; i < 3; i++)
         if (op->operand[i] < plan->nloads) prefetch_load(sweep, op->operand[i]);
   }

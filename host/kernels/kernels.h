@@ -59,8 +59,7 @@ struct tally_task {
   void *sink;                 /* the accumulator, as the call holds it; NULL for an operation */
   struct tally_evaluator *evaluator;
   tally_watch *watch;
-  const struct tally_chain_op *chain; /* the operations of a chain, or NULL */
-  struct tally_chain_memory *chain_memory;
+  struct tally_chain_op *chain, *repeat; /* a chain's first operation and its `repeat`; or NULL */
 };
 
 /* Rows of one column, in the caller's memory. Strides are in bytes. */

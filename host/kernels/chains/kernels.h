@@ -16,18 +16,12 @@ enum { TALLY_STRIP_VECTORS = 8, TALLY_LONGEST_STRIP = 64 };
 /* The function of an operation in a chain. Its true type depends on the width of the vectors. */
 typedef void (*tally_chain_code)(void);
 
-typedef struct tally_chain_op {
-  tally_chain_code code;
-  tally_word *out; /* a slot, or NULL if the value is not stored; for a sum, its two vectors */
-  int32_t operand[3];
-  int32_t varies[3]; /* -1 for a slot, and 0 for a uniform */
-} tally_chain_op;
-
 /* A column of reals that a chain widens or gathers into its slot, a strip at a time. */
 typedef struct tally_strip_load {
   const char *start;
   int64_t stride;
   tally_word *slot;
+  tally_word *next_slot; /* of the double that follows it in each record, or NULL */
   bool floats;
 } tally_strip_load;
 
@@ -39,7 +33,22 @@ typedef struct tally_chain_memory {
   const tally_word **last_at; /* room for the operands of a strip that is not whole */
   tally_strip_load *loads;    /* of the tile at hand, which its first task is yet to do */
   int32_t nstrip_loads;
+  int32_t pieces; /* that the running chain prefetches for each strip */
+  tally_lookahead *lookahead;
 } tally_chain_memory;
+
+/* A chain is `prepare`, its operations, `repeat`, a `fold` for each of its sums, and `end`. */
+typedef struct tally_chain_op {
+  tally_chain_code code;
+  union {
+    tally_word *out; /* a slot, or NULL if the value is not stored; for a sum, its two vectors */
+    tally_chain_memory *memory;         /* of `prepare` */
+    const struct tally_chain_op *start; /* of `repeat`: where each strip starts */
+  };
+  int32_t operand[3];
+  int8_t varies[3]; /* -1 for a slot, and 0 for a uniform */
+  bool is_sum;
+} tally_chain_op;
 
 /* Where an operand is. */
 typedef enum tally_source {
@@ -58,6 +67,9 @@ enum { TALLY_SUM_VECTORS = 2 };
 
 typedef struct tally_chain_kernels {
   tally_task_kernel run;
+  tally_chain_code prepare; /* loads and prefetches for a strip */
+  tally_chain_code repeat;  /* goes on to the next whole strip, if there is one */
+  tally_chain_code fold;    /* moves the tile's total of a sum to its lanes */
   tally_chain_code end;
   /* Any arithmetic operation: [op][1 + the operand that is in registers, or 0 if none is]. */
   tally_chain_code general[TALLY_NOPS][4];

@@ -3,27 +3,62 @@
 #define TALLY_HOST_KERNELS_CHAINS_RUN_H
 
 #include "host/kernels/chains/strip.h"
-#include "host/kernels/quads.h"
+#include "host/kernels/pairs.h"
 
 TALLY_INLINE void gather_strip(tally_word *to, const char *from, int64_t stride, bool floats) {
   EACH_VECTOR(k) {
-    reals x = {0};
+    integers x = {0};
     TALLY_UNROLL
-    for (int l = 0; l < LANES; l++, from += stride) x[l] = value_at(from, floats);
-    store(to + k * LANES, (integers)x);
+    for (int l = 0; l < LANES; l++, from += stride)
+      x[l] = load_element(from, floats ? sizeof(float) : sizeof(double));
+    store(to + k * LANES, x);
+  }
+}
+
+/* Two neighbouring doubles of each record take half the loads that they would take apart. */
+TALLY_INLINE void gather_pairs(tally_word *first, tally_word *second, const char *from,
+                               int64_t stride) {
+  EACH_VECTOR(k) {
+    const integers even = load_pairs(from, 2 * stride, sizeof(double));
+    const integers odd = load_pairs(from + stride, 2 * stride, sizeof(double));
+    store(first + k * LANES, firsts(even, odd));
+    store(second + k * LANES, seconds(even, odd));
+    from += LANES * stride;
   }
 }
 
 TALLY_INLINE void load_strip(const tally_strip_load *column, int64_t i) {
   const char *from = column->start + i * column->stride;
   tally_word *to = column->slot + i;
-  if (!column->floats) {
-    gather_strip(to, from, column->stride, false);
-  } else if (column->stride != sizeof(float)) {
+  if (column->floats && column->stride == sizeof(float)) {
+    EACH_VECTOR(k)
+    store(to + k * LANES, load_column(from + k * sizeof(float_lanes), sizeof(float)));
+  } else if (column->next_slot) {
+    gather_pairs(to, column->next_slot + i, from, column->stride);
+  } else if (column->floats) {
     gather_strip(to, from, column->stride, true);
   } else {
-    EACH_VECTOR(k) store(to + k * LANES, load_column(from + k * sizeof(float_lanes), sizeof(float)));
+    gather_strip(to, from, column->stride, false);
   }
+}
+
+static void prepare_strip(CHAIN_PARAMETERS) {
+  const tally_chain_memory *memory = op->memory;
+  for (int32_t p = 0; p < memory->pieces; p++) tally_prefetch_next(memory->lookahead);
+  for (const tally_strip_load *column = memory->loads, *end = column + memory->nstrip_loads;
+       column < end; column++)
+    load_strip(column, (int64_t)((uint64_t)i / sizeof(tally_word)));
+  call(op + 1, (place){op, at, i, bytes}, (strip){{v0, v1, v2, v3, v4, v5, v6, v7}});
+}
+
+static void repeat_chain(CHAIN_PARAMETERS) {
+  i += STRIP_BYTES;
+  const place p = {op, at, i, bytes};
+  const strip x = {{v0, v1, v2, v3, v4, v5, v6, v7}};
+  if (i + STRIP_BYTES <= bytes)
+    call(op->start, p, x);
+  else
+    call(op + 1, p, x);
 }
 
 /* A column that is read in place ends with the tile, so the last strip takes it from its slot. */
@@ -40,18 +75,19 @@ static const tally_word *const *copy_last_strip(const tally_chain_memory *memory
 }
 
 static void run_chain(const tally_task *task, const tally_word *const *at, int64_t count) {
-  tally_chain_memory *memory = task->chain_memory;
-  const tally_strip_load *loads = memory->loads, *loads_end = loads + memory->nstrip_loads;
-  tally_lookahead ahead = *task->lookahead;
-  const int64_t pieces = ahead.next < ahead.end ? (ahead.end - ahead.next) * STRIP / count + 1 : 0;
-  for (int64_t i = 0; i < count; i += STRIP) {
-    for (int64_t p = 0; p < pieces; p++) tally_prefetch_next(&ahead);
-    for (const tally_strip_load *column = loads; column < loads_end; column++)
-      load_strip(column, i);
-    if (count - i < STRIP) at = copy_last_strip(memory, at, i, count);
-    call(task->chain, (place){NULL, at, i, count}, (strip){0});
-  }
-  task->lookahead->next = ahead.next;
+  tally_chain_memory *memory = task->chain->memory;
+  const tally_lookahead *ahead = memory->lookahead;
+  const int64_t whole = count & -STRIP, bytes = count * (int64_t)sizeof(tally_word);
+  memory->pieces =
+      ahead->next < ahead->end ? (int32_t)((ahead->end - ahead->next) * STRIP / count + 1) : 0;
+  const tally_chain_op *start = task->repeat->start =
+      task->chain + !(memory->pieces || memory->nstrip_loads);
+  if (whole) call(start, (place){start, at, 0, bytes}, (strip){0});
+  if (whole < count)
+    call(start,
+         (place){start, copy_last_strip(memory, at, whole, count),
+                 whole * (int64_t)sizeof(tally_word), bytes},
+         (strip){0});
   memory->nstrip_loads = 0;
 #ifdef __AVX__
   /* Compilers take it that a function has done this, but a chain's cannot. The caller's SSE code
@@ -61,5 +97,9 @@ static void run_chain(const tally_task *task, const tally_word *const *at, int64
 }
 
 static void end_chain(void) {}
+
+#define RUN_ENTRIES                                                                                \
+  .run = run_chain, .prepare = CODE(prepare_strip), .repeat = CODE(repeat_chain),                  \
+  .end = CODE(end_chain)
 
 #endif

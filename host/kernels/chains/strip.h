@@ -5,7 +5,7 @@
 #include "host/kernels/chains/kernels.h"
 #include "host/kernels/simd.h"
 
-enum { STRIP = TALLY_STRIP_VECTORS * LANES, STRIP_GROUPS = STRIP / TALLY_GROUP };
+enum { STRIP = TALLY_STRIP_VECTORS * LANES, STRIP_BYTES = STRIP * sizeof(tally_word) };
 
 typedef struct strip {
   reals v[TALLY_STRIP_VECTORS];
@@ -13,9 +13,9 @@ typedef struct strip {
 
 #define EACH_VECTOR(k) TALLY_UNROLL for (int64_t k = 0; (k) < TALLY_STRIP_VECTORS; (k)++)
 
-/* The strip starts at element `i` of a tile of `count`. */
+/* The strip starts `i` bytes into each slot, of which the tile fills `bytes`. */
 #define CHAIN_PARAMETERS                                                                           \
-  const tally_chain_op *op, const tally_word *const *at, int64_t i, int64_t count, reals v0,       \
+  const tally_chain_op *op, const tally_word *const *at, int64_t i, int64_t bytes, reals v0,       \
       reals v1, reals v2, reals v3, reals v4, reals v5, reals v6, reals v7
 typedef void chain_function(CHAIN_PARAMETERS);
 
@@ -23,11 +23,11 @@ typedef void chain_function(CHAIN_PARAMETERS);
 typedef struct place {
   const tally_chain_op *op;
   const tally_word *const *at;
-  int64_t i, count;
+  int64_t i, bytes;
 } place;
 
 TALLY_INLINE void call(const tally_chain_op *op, place p, strip x) {
-  ((chain_function *)op->code)(op, p.at, p.i, p.count, x.v[0], x.v[1], x.v[2], x.v[3], x.v[4],
+  ((chain_function *)op->code)(op, p.at, p.i, p.bytes, x.v[0], x.v[1], x.v[2], x.v[3], x.v[4],
                                x.v[5], x.v[6], x.v[7]);
 }
 
@@ -35,13 +35,14 @@ TALLY_INLINE void call(const tally_chain_op *op, place p, strip x) {
  * optimising compiler makes that call a jump. */
 #define CHAIN_FUNCTION(name, body, ...)                                                            \
   static void name(CHAIN_PARAMETERS) {                                                             \
-    const place p = {op, at, i, count};                                                            \
+    const place p = {op, at, i, bytes};                                                            \
     call(op + 1, p, body(p, (strip){{v0, v1, v2, v3, v4, v5, v6, v7}}, __VA_ARGS__));              \
   }
 #define CODE(name) ((tally_chain_code)(name))
 
-/* Hides how an address was computed. GCC 12 would otherwise compute it again for each vector. */
-TALLY_INLINE tally_word *settled(const tally_word *address) {
+/* Adds bytes to an address, and hides that. GCC 12 would otherwise add them for each vector. */
+TALLY_INLINE tally_word *past(const tally_word *start, int64_t bytes) {
+  const char *address = (const char *)start + bytes;
   __asm__("" : "+r"(address));
   return (tally_word *)address;
 }
@@ -49,7 +50,7 @@ TALLY_INLINE tally_word *settled(const tally_word *address) {
 /* Where the strip of an operand starts, if it is in a slot or a uniform. */
 TALLY_INLINE const tally_word *operand_at(place p, int n, tally_source source) {
   if (source == TALLY_IN_REGISTERS) return NULL;
-  return settled(p.at[p.op->operand[n]] + (source == TALLY_IN_SLOT ? p.i : 0));
+  return past(p.at[p.op->operand[n]], (source == TALLY_IN_SLOT ? p.i : 0));
 }
 
 /* Vector `k` of that operand. `held` is the one in registers. */
@@ -62,7 +63,7 @@ TALLY_INLINE reals vector_from(const tally_word *start, tally_source source, int
 /* Stores a value if something needs it from its slot. */
 TALLY_INLINE strip stored(place p, strip x) {
   if (!p.op->out) return x;
-  tally_word *to = settled(p.op->out + p.i);
+  tally_word *to = past(p.op->out, p.i);
   EACH_VECTOR(k) store(to + k * LANES, (integers)x.v[k]);
   return x;
 }

@@ -18,7 +18,9 @@ TALLY_INLINE void add_strip(place p, strip x, bool weighted, bool masked, bool p
   const tally_word *weights = weighted ? operand_at(p, 1, TALLY_IN_SLOT) : NULL;
   reals *of_tile = (reals *)p.op->out + 1, totals[4];
   EACH_VECTOR(k) {
-    const integers padding = partial ? lanes_from(p.count - p.i - k * LANES) : (integers){0};
+    const integers padding =
+        partial ? lanes_from((p.bytes - p.i) / (int64_t)sizeof(tally_word) - k * LANES)
+                : (integers){0};
     const reals term = zero_where(padding | excluded_at(mask, k * LANES, masked),
                                   weighted ? x.v[k] * load(weights + k * LANES) : x.v[k]);
     totals[k / 2] = k % 2 ? totals[k / 2] + term : term;
@@ -27,16 +29,18 @@ TALLY_INLINE void add_strip(place p, strip x, bool weighted, bool masked, bool p
 }
 
 TALLY_INLINE strip sum(place p, strip x, bool weighted, bool masked) {
-  reals *lanes = (reals *)p.op->out, *of_tile = lanes + 1;
-  if (__builtin_expect(p.count - p.i < STRIP, 0))
+  if (__builtin_expect(p.i + STRIP_BYTES > p.bytes, 0))
     add_strip(p, x, weighted, masked, true);
   else
     add_strip(p, x, weighted, masked, false);
-  if (__builtin_expect(p.count - p.i <= STRIP, 0)) {
-    *lanes += *of_tile;
-    *of_tile = (reals){0};
-  }
   return x;
+}
+
+static void fold_sum(CHAIN_PARAMETERS) {
+  reals *lanes = (reals *)op->out;
+  lanes[0] += lanes[1];
+  lanes[1] = (reals){0};
+  call(op + 1, (place){op, at, i, bytes}, (strip){{v0, v1, v2, v3, v4, v5, v6, v7}});
 }
 
 CHAIN_FUNCTION(sum_values, sum, false, false)
@@ -45,7 +49,7 @@ CHAIN_FUNCTION(sum_products, sum, true, false)
 CHAIN_FUNCTION(sum_products_masked, sum, true, true)
 
 #define SUM_ENTRIES                                                                                \
-  .sum = {{CODE(sum_values), CODE(sum_values_masked)},                                             \
-          {CODE(sum_products), CODE(sum_products_masked)}}
+  .fold = CODE(fold_sum), .sum = {{CODE(sum_values), CODE(sum_values_masked)},                     \
+                                  {CODE(sum_products), CODE(sum_products_masked)}}
 
 #endif

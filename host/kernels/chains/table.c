@@ -3,5 +3,5 @@
 #include "host/kernels/chains/run.h"
 #include "host/kernels/chains/sums.h"
 
-const tally_chain_kernels TALLY_FOR_ISA(tally_chain_kernels) = {run_chain, CODE(end_chain),
-                                                                OPERATION_ENTRIES, SUM_ENTRIES};
+const tally_chain_kernels TALLY_FOR_ISA(tally_chain_kernels) = {RUN_ENTRIES, OPERATION_ENTRIES,
+                                                                SUM_ENTRIES};
