@@ -127,7 +127,7 @@ static bool bind_instruction(tally_chain_builder *chain, const tally_instruction
     bind_bundle(evaluator->plan, instruction, binder);
     return false;
   }
-  if (!is_elementwise(instruction) || tally_op_is_library(instruction->op)) {
+  if (!tally_op_is_arithmetic(instruction->op)) {
     tally_chain_close(chain);
     bind_operation(evaluator, chain->list, instruction);
     return false;

@@ -71,8 +71,10 @@ typedef struct pair {
 static pair pair_of(const tally_chain_builder *b, const tally_instruction *instruction) {
   const int32_t *arg = instruction->arg;
   const bool swap = commutes(instruction->op) && source_of(b, arg[0]) > source_of(b, arg[1]);
-  return (pair){
-      {arg[swap], arg[!swap], arg[swap]}, source_of(b, arg[swap]), source_of(b, arg[!swap])};
+  pair p = {{arg[swap], arg[!swap], arg[swap]}, source_of(b, arg[swap]), source_of(b, arg[!swap])};
+  if (instruction->op == TALLY_OP_MUL && arg[0] == arg[1] && p.a == TALLY_IN_SLOT)
+    p.b = TALLY_IN_FIRST;
+  return p;
 }
 
 /* Appends `side` and `outer` as one, if `outer` combines the value in registers with `side`'s. */
@@ -83,10 +85,8 @@ static bool append_with_side(tally_chain_builder *b, const tally_instruction *si
   const pair p = pair_of(b, side);
   if (outer->arg[second] != b->held || p.a == TALLY_IN_REGISTERS || p.b == TALLY_IN_REGISTERS)
     return false;
-  const bool squares = side->op == TALLY_OP_MUL && p.operands[0] == p.operands[1];
   const tally_chain_code code =
-      kernels_of(b)->with_side[outer->op][second && !commutes(outer->op)][side->op][p.a]
-                              [squares ? TALLY_AS_FIRST : p.b];
+      kernels_of(b)->with_side[outer->op][second && !commutes(outer->op)][side->op][p.a][p.b];
   if (!code) return false;
   take_held(b);
   hold(b, append(b, code, p.operands, 2), outer);
@@ -94,7 +94,6 @@ static bool append_with_side(tally_chain_builder *b, const tally_instruction *si
 }
 
 static bool append_basic(tally_chain_builder *b, const tally_instruction *instruction) {
-  if ((int)instruction->op >= TALLY_BASIC_OPS) return false;
   const pair p = pair_of(b, instruction);
   const tally_chain_code code = kernels_of(b)->basic[instruction->op][p.a][p.b];
   if (!code) return false;

@@ -75,6 +75,13 @@ static bool interleaved(const tally_load_layout *a, const tally_load_layout *b) 
   return a->stride == b->stride && a->stride > 0 && (gap < -gap ? gap : -gap) < (uint64_t)a->stride;
 }
 
+/* A chain reads its columns side by side, as a compiled loop does, and the hardware follows long
+ * rows of those by itself. Prefetching them too took a sixth longer. */
+static bool hardware_keeps_up(const tally_walked_tile *tile, const tally_walk_settings *settings) {
+  enum { LONG_ROW = 4096 };
+  return settings->plan->computes_on_all && tile->block->merged.extent[0] >= LONG_ROW;
+}
+
 void tally_walker_look_ahead(tally_walker *walker, const tally_walk_settings *settings) {
   const tally_walked_tile *tile = &walker->next;
   const int32_t first_late = settings->nprefetched - settings->nlate;
@@ -86,7 +93,9 @@ void tally_walker_look_ahead(tally_walker *walker, const tally_walk_settings *se
     add_range(&l, (const tally_address *)&walker->at[settings->prefetched[i]], 0,
               in_place->rows.end * (int64_t)sizeof(tally_word));
 
-  const int32_t count = !tile->count ? 0 : tile->in_place ? first_late : settings->nprefetched;
+  const int32_t count = !tile->count || hardware_keeps_up(tile, settings) ? 0
+                        : tile->in_place                                  ? first_late
+                                                                          : settings->nprefetched;
   const tally_load_layout *previous = NULL;
   for (int32_t i = 0; i < count; i++) {
     const int32_t k = settings->prefetched[i];

@@ -38,7 +38,7 @@ tally_tiling tally_choose_tiling(const tally_cpu_info *cpu, const tally_plan *pl
   int64_t bytes = 0;
   tiling.prefetch = __builtin_mul_overflow(elements, plan->element_bytes, &bytes) ||
                     bytes > CACHED_L2S * cpu->l2_bytes;
-  if (tiling.prefetch && waits_for_memory(plan)) {
+  if (tiling.prefetch && waits_for_memory(plan) && !plan->computes_on_all) {
     tiling.walkers = (TALLY_STREAMS + plan->ninputs - 1) / plan->ninputs;
     const int64_t round_bytes = tiling.walkers * plan->element_bytes;
     tiling.row_tile = longest_tile(round_bytes, cpu->l1_bytes / STREAMING_SHARE, tile);

@@ -83,7 +83,7 @@ static void cut(tally_walker *walker, const tally_walk_settings *settings) {
   tile->start = walker->after;
   for (int32_t k = 0; k < nloads; k++)
     walker->loads[k].start = tally_block_address(block, k, &tile->start);
-  if (settings->tiling.prefetch && block->in_place &&
+  if (block->in_place &&
       tally_min(left, block->merged.extent[0] - tile->start.at[0]) >= ALIGNED_ROW) {
     const int64_t head = unaligned_head(walker, nloads);
     if (head) left = head;

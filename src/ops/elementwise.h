@@ -196,6 +196,8 @@ typedef enum tally_op {
 
 enum { TALLY_NOPS = TALLY_OP_REQUIRE };
 
+TALLY_INLINE bool tally_op_is_arithmetic(tally_op op) { return op < TALLY_OP_IMOD; }
+
 TALLY_INLINE bool tally_op_is_library(tally_op op) {
   return op >= TALLY_OP_IMOD && (int)op < TALLY_NOPS;
 }

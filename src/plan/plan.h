@@ -181,7 +181,8 @@ struct tally_plan {
   int32_t nloads;
   tally_bundle *bundles;
   int32_t nbundles;
-  int64_t cost; /* of that pass, in the unit of ops/elementwise.h */
+  bool computes_on_all; /* arithmetic reads every load, and there is more than one operation */
+  int64_t cost;         /* of that pass, in the unit of ops/elementwise.h */
 
   /* A copy of the plan without accumulators, for tables and steps, which have their own sinks. Its
    * program leaves in a slot each per-element node that is a key, the filter, an output or an

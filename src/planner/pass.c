@@ -114,9 +114,25 @@ static void schedule(tally_compiler *compiler, tally_plan *plan) {
   }
 }
 
+static bool computes_on_all(tally_compiler *compiler, const tally_plan *plan) {
+  const tally_program *program = plan->program;
+  bool *read = TALLY_SCRATCH(compiler, bool, program->nslots + program->nuniforms);
+  int32_t operations = 0;
+  for (int32_t i = plan->nloads; i < program->ninstructions; i++) {
+    const tally_instruction *instruction = &program->instructions[i];
+    if (!tally_op_is_arithmetic(instruction->op)) continue;
+    operations++;
+    for (int a = 0; a < 3; a++) read[instruction->arg[a]] = true;
+  }
+  for (int32_t k = 0; k < plan->nloads; k++)
+    if (!read[k]) return false;
+  return operations > 1;
+}
+
 void tally_assemble_program(tally_compiler *compiler, tally_plan *plan) {
   bundle_accumulators(compiler, plan);
   schedule(compiler, plan);
+  plan->computes_on_all = computes_on_all(compiler, plan);
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_form *form = &plan->accumulators[a].form;
     plan->cost += form->primitive == TALLY_EXACT ? EXACT_COST + 4 * EXACT_COST * form->nextras

@@ -55,12 +55,12 @@ typedef enum tally_source {
   TALLY_IN_REGISTERS,
   TALLY_IN_SLOT,
   TALLY_IN_UNIFORM,
-  TALLY_NSOURCES,
-  TALLY_AS_FIRST = TALLY_IN_REGISTERS /* in the second operand of a side operation: a square */
+  TALLY_IN_FIRST, /* the second operand of a product is the first one's slot again */
+  TALLY_NSOURCES
 } tally_source;
 
-/* + - * and / of reals are the first rows of ops/elementwise.h, and the most common. */
-enum { TALLY_BASIC_OPS = TALLY_OP_DIV + 1, TALLY_SIDE_OPS = TALLY_OP_MUL + 1 };
+/* + - and * of reals are the first rows of ops/elementwise.h. */
+enum { TALLY_SIDE_OPS = TALLY_OP_MUL + 1 };
 
 /* A sum has its lanes, and then a vector for the tile at hand. */
 enum { TALLY_SUM_VECTORS = 2 };
@@ -73,7 +73,8 @@ typedef struct tally_chain_kernels {
   tally_chain_code end;
   /* Any arithmetic operation: [op][1 + the operand that is in registers, or 0 if none is]. */
   tally_chain_code general[TALLY_NOPS][4];
-  tally_chain_code basic[TALLY_BASIC_OPS][TALLY_NSOURCES][TALLY_NSOURCES];
+  /* The common ones on reals, by the sources of their operands. NULL for the others. */
+  tally_chain_code basic[TALLY_NOPS][TALLY_NSOURCES][TALLY_NSOURCES];
   /* An operation of the value in registers and a side operation, which has its operands in memory:
    * [op][the registers are second][side op][its sources]. NULL where there is no such kernel. */
   tally_chain_code with_side[TALLY_SIDE_OPS][2][TALLY_SIDE_OPS][TALLY_NSOURCES][TALLY_NSOURCES];

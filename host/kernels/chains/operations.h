@@ -51,7 +51,9 @@ TALLY_INLINE strip basic(place p, strip x, vector_function *function, tally_sour
                          tally_source b) {
   const tally_word *from_a = operand_at(p, 0, a), *from_b = operand_at(p, 1, b);
   EACH_VECTOR(k) {
-    x.v[k] = function(vector_from(from_a, a, k, x.v[k]), vector_from(from_b, b, k, x.v[k]), x.v[k]);
+    const reals first = vector_from(from_a, a, k, x.v[k]);
+    x.v[k] =
+        function(first, vector_from(from_b, b, k, b == TALLY_IN_FIRST ? first : x.v[k]), first);
   }
   return stored(p, x);
 }
@@ -74,11 +76,15 @@ TALLY_INLINE strip with_side(place p, strip x, vector_function *function, bool s
   X(op, SLOT, SLOT) X(op, SLOT, UNIFORM)
 #define ALL_SOURCES(X, op)                                                                         \
   ORDERED_SOURCES(X, op) X(op, SLOT, REGISTERS) X(op, UNIFORM, REGISTERS) X(op, UNIFORM, SLOT)
+#define WITH_UNIFORM(X, op)                                                                        \
+  X(op, REGISTERS, UNIFORM) X(op, SLOT, UNIFORM) X(op, UNIFORM, REGISTERS) X(op, UNIFORM, SLOT)
 #define BASIC_FORMS(X)                                                                             \
-  ORDERED_SOURCES(X, ADD) ALL_SOURCES(X, SUB) ORDERED_SOURCES(X, MUL) ALL_SOURCES(X, DIV)
+  ORDERED_SOURCES(X, ADD) ALL_SOURCES(X, SUB) ORDERED_SOURCES(X, MUL) X(MUL, SLOT, FIRST)         \
+  ALL_SOURCES(X, DIV) WITH_UNIFORM(X, LT) WITH_UNIFORM(X, LE) WITH_UNIFORM(X, MIN)                 \
+  WITH_UNIFORM(X, MAX)
 
 #define SIDES(X, op, second)                                                                       \
-  X(op, second, MUL, SLOT, SLOT) X(op, second, MUL, SLOT, UNIFORM) X(op, second, MUL, SLOT, REGISTERS) \
+  X(op, second, MUL, SLOT, SLOT) X(op, second, MUL, SLOT, UNIFORM) X(op, second, MUL, SLOT, FIRST) \
   X(op, second, ADD, SLOT, SLOT) X(op, second, ADD, SLOT, UNIFORM)                                 \
   X(op, second, SUB, SLOT, SLOT) X(op, second, SUB, SLOT, UNIFORM) X(op, second, SUB, UNIFORM, SLOT)
 #define SIDE_FORMS(X) SIDES(X, ADD, 0) SIDES(X, SUB, 0) SIDES(X, SUB, 1) SIDES(X, MUL, 0)

@@ -42,12 +42,18 @@ TALLY_INLINE void load_strip(const tally_strip_load *column, int64_t i) {
   }
 }
 
+TALLY_INLINE void load_strips(const tally_chain_memory *memory, int64_t i) {
+  for (const tally_strip_load *column = memory->loads, *end = column + memory->nstrip_loads;
+       column < end; column++)
+    load_strip(column, i);
+}
+
+/* It loads the next strip, since loads that closely follow their stores are slow. */
 static void prepare_strip(CHAIN_PARAMETERS) {
   const tally_chain_memory *memory = op->memory;
   for (int32_t p = 0; p < memory->pieces; p++) tally_prefetch_next(memory->lookahead);
-  for (const tally_strip_load *column = memory->loads, *end = column + memory->nstrip_loads;
-       column < end; column++)
-    load_strip(column, (int64_t)((uint64_t)i / sizeof(tally_word)));
+  if (i + STRIP_BYTES < bytes)
+    load_strips(memory, (int64_t)((uint64_t)i / sizeof(tally_word)) + STRIP);
   call(op + 1, (place){op, at, i, bytes}, (strip){{v0, v1, v2, v3, v4, v5, v6, v7}});
 }
 
@@ -82,6 +88,7 @@ static void run_chain(const tally_task *task, const tally_word *const *at, int64
       ahead->next < ahead->end ? (int32_t)((ahead->end - ahead->next) * STRIP / count + 1) : 0;
   const tally_chain_op *start = task->repeat->start =
       task->chain + !(memory->pieces || memory->nstrip_loads);
+  load_strips(memory, 0);
   if (whole) call(start, (place){start, at, 0, bytes}, (strip){0});
   if (whole < count)
     call(start,

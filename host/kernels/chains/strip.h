@@ -49,15 +49,15 @@ TALLY_INLINE tally_word *past(const tally_word *start, int64_t bytes) {
 
 /* Where the strip of an operand starts, if it is in a slot or a uniform. */
 TALLY_INLINE const tally_word *operand_at(place p, int n, tally_source source) {
-  if (source == TALLY_IN_REGISTERS) return NULL;
+  if (source == TALLY_IN_REGISTERS || source == TALLY_IN_FIRST) return NULL;
   return past(p.at[p.op->operand[n]], (source == TALLY_IN_SLOT ? p.i : 0));
 }
 
-/* Vector `k` of that operand. `held` is the one in registers. */
+/* Vector `k` of that operand. It is `held` if it is not in memory. */
 TALLY_INLINE reals vector_from(const tally_word *start, tally_source source, int64_t k,
                                reals held) {
-  return source == TALLY_IN_REGISTERS ? held
-                                      : load(start + (source == TALLY_IN_SLOT ? k * LANES : 0));
+  if (source == TALLY_IN_SLOT) return load(start + k * LANES);
+  return source == TALLY_IN_UNIFORM ? load(start) : held;
 }
 
 /* Stores a value if something needs it from its slot. */
