@@ -28,13 +28,13 @@ TALLY_INLINE void gather_pairs(tally_word *first, tally_word *second, const char
 }
 
 TALLY_INLINE void load_strip(const tally_strip_load *column, int64_t i) {
-  const char *from = column->start + i * column->stride;
-  tally_word *to = column->slot + i;
+  const char *from = column->start + (int64_t)((uint64_t)i / sizeof(tally_word)) * column->stride;
+  tally_word *to = past(column->slot, i);
   if (column->floats && column->stride == sizeof(float)) {
     EACH_VECTOR(k)
     store(to + k * LANES, load_column(from + k * sizeof(float_lanes), sizeof(float)));
   } else if (column->next_slot) {
-    gather_pairs(to, column->next_slot + i, from, column->stride);
+    gather_pairs(to, past(column->next_slot, i), from, column->stride);
   } else if (column->floats) {
     gather_strip(to, from, column->stride, true);
   } else {
@@ -42,18 +42,12 @@ TALLY_INLINE void load_strip(const tally_strip_load *column, int64_t i) {
   }
 }
 
-TALLY_INLINE void load_strips(const tally_chain_memory *memory, int64_t i) {
-  for (const tally_strip_load *column = memory->loads, *end = column + memory->nstrip_loads;
-       column < end; column++)
-    load_strip(column, i);
-}
-
-/* It loads the next strip, since loads that closely follow their stores are slow. */
 static void prepare_strip(CHAIN_PARAMETERS) {
   const tally_chain_memory *memory = op->memory;
   for (int32_t p = 0; p < memory->pieces; p++) tally_prefetch_next(memory->lookahead);
-  if (i + STRIP_BYTES < bytes)
-    load_strips(memory, (int64_t)((uint64_t)i / sizeof(tally_word)) + STRIP);
+  for (const tally_strip_load *column = memory->loads, *end = column + memory->nstrip_loads;
+       column < end; column++)
+    load_strip(column, i);
   call(op + 1, (place){op, at, i, bytes}, (strip){{v0, v1, v2, v3, v4, v5, v6, v7}});
 }
 
@@ -88,7 +82,6 @@ static void run_chain(const tally_task *task, const tally_word *const *at, int64
       ahead->next < ahead->end ? (int32_t)((ahead->end - ahead->next) * STRIP / count + 1) : 0;
   const tally_chain_op *start = task->repeat->start =
       task->chain + !(memory->pieces || memory->nstrip_loads);
-  load_strips(memory, 0);
   if (whole) call(start, (place){start, at, 0, bytes}, (strip){0});
   if (whole < count)
     call(start,
