@@ -158,7 +158,7 @@ void tally_apply_operation(const tally_kernels *kernels, tally_op op, tally_word
                              .memory = &(tally_chain_memory){.lookahead = &(tally_lookahead){0}}},
                             {kernels->chains->general[op][0],
                              {out},
-                             {operands[0], operands[1], operands[2]},
+                             .operand = {operands[0], operands[1], operands[2]},
                              {-1, -1, -1}},
                             {kernels->chains->repeat},
                             {kernels->chains->end}};

@@ -29,9 +29,8 @@ typedef struct tally_strip_load {
 typedef struct tally_chain_memory {
   tally_word *slots;
   int64_t slot_pitch; /* in words; it leaves room for whole strips */
-  int32_t nloads, noperands;
-  const tally_word **last_at; /* room for the operands of a strip that is not whole */
-  tally_strip_load *loads;    /* of the tile at hand, which its first task is yet to do */
+  int32_t nloads;
+  tally_strip_load *loads; /* of the tile at hand, which its first task is yet to do */
   int32_t nstrip_loads;
   int32_t pieces; /* that the running chain prefetches for each strip */
   tally_lookahead *lookahead;
@@ -45,6 +44,7 @@ typedef struct tally_chain_op {
     tally_chain_memory *memory;         /* of `prepare` */
     const struct tally_chain_op *start; /* of `repeat`: where each strip starts */
   };
+  const tally_word *at[3]; /* where the operands are in the tile at hand */
   int32_t operand[3];
   int8_t varies[3]; /* -1 for a slot, and 0 for a uniform */
   bool is_sum;

@@ -23,7 +23,7 @@ typedef reals vector_function(reals a, reals b, reals c);
 /* Vector `k` of an operand that may be a slot or a uniform, which has only one group. */
 TALLY_INLINE reals vector_of(place p, int n, int64_t k) {
   const int64_t group = p.i + k / GROUP_VECTORS * GROUP_VECTORS * (int64_t)sizeof(reals);
-  return load(past(p.at[p.op->operand[n]], group & p.op->varies[n]) + k % GROUP_VECTORS * LANES);
+  return load(past(p.op->at[n], group & p.op->varies[n]) + k % GROUP_VECTORS * LANES);
 }
 
 TALLY_INLINE strip general(place p, strip x, vector_function *function, int in_registers) {

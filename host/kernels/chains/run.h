@@ -48,12 +48,12 @@ static void prepare_strip(CHAIN_PARAMETERS) {
   for (const tally_strip_load *column = memory->loads, *end = column + memory->nstrip_loads;
        column < end; column++)
     load_strip(column, i);
-  call(op + 1, (place){op, at, i, bytes}, (strip){{v0, v1, v2, v3, v4, v5, v6, v7}});
+  call(op + 1, (place){op, i, bytes}, (strip){{v0, v1, v2, v3, v4, v5, v6, v7}});
 }
 
 static void repeat_chain(CHAIN_PARAMETERS) {
   i += STRIP_BYTES;
-  const place p = {op, at, i, bytes};
+  const place p = {op, i, bytes};
   const strip x = {{v0, v1, v2, v3, v4, v5, v6, v7}};
   if (i + STRIP_BYTES <= bytes)
     call(op->start, p, x);
@@ -62,16 +62,15 @@ static void repeat_chain(CHAIN_PARAMETERS) {
 }
 
 /* A column that is read in place ends with the tile, so the last strip takes it from its slot. */
-static const tally_word *const *copy_last_strip(const tally_chain_memory *memory,
-                                                const tally_word *const *at, int64_t i,
-                                                int64_t count) {
-  memcpy((void *)memory->last_at, (const void *)at, memory->noperands * sizeof *at);
-  for (int32_t k = 0; k < memory->nloads; k++) {
-    tally_word *slot = memory->slots + k * memory->slot_pitch;
-    if (at[k] != slot) memcpy(slot + i, at[k] + i, (count - i) * sizeof *slot);
-    memory->last_at[k] = slot;
-  }
-  return memory->last_at;
+static void copy_last_strip(const tally_task *task, int64_t i, int64_t count) {
+  const tally_chain_memory *memory = task->chain->memory;
+  for (tally_chain_op *op = task->chain + 1; op < task->repeat; op++)
+    for (int n = 0; n < 3; n++) {
+      if (op->operand[n] >= memory->nloads) continue;
+      tally_word *slot = memory->slots + op->operand[n] * memory->slot_pitch;
+      if (op->at[n] != slot) memcpy(slot + i, op->at[n] + i, (count - i) * sizeof *slot);
+      op->at[n] = slot;
+    }
 }
 
 static void run_chain(const tally_task *task, const tally_word *const *at, int64_t count) {
@@ -82,12 +81,13 @@ static void run_chain(const tally_task *task, const tally_word *const *at, int64
       ahead->next < ahead->end ? (int32_t)((ahead->end - ahead->next) * STRIP / count + 1) : 0;
   const tally_chain_op *start = task->repeat->start =
       task->chain + !(memory->pieces || memory->nstrip_loads);
-  if (whole) call(start, (place){start, at, 0, bytes}, (strip){0});
-  if (whole < count)
-    call(start,
-         (place){start, copy_last_strip(memory, at, whole, count),
-                 whole * (int64_t)sizeof(tally_word), bytes},
-         (strip){0});
+  for (tally_chain_op *op = task->chain + 1; op < task->repeat; op++)
+    for (int n = 0; n < 3; n++) op->at[n] = at[op->operand[n]];
+  if (whole) call(start, (place){start, 0, bytes}, (strip){0});
+  if (whole < count) {
+    copy_last_strip(task, whole, count);
+    call(start, (place){start, whole * (int64_t)sizeof(tally_word), bytes}, (strip){0});
+  }
   memory->nstrip_loads = 0;
 #ifdef __AVX__
   /* Compilers take it that a function has done this, but a chain's cannot. The caller's SSE code

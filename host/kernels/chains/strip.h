@@ -15,27 +15,26 @@ typedef struct strip {
 
 /* The strip starts `i` bytes into each slot, of which the tile fills `bytes`. */
 #define CHAIN_PARAMETERS                                                                           \
-  const tally_chain_op *op, const tally_word *const *at, int64_t i, int64_t bytes, reals v0,       \
-      reals v1, reals v2, reals v3, reals v4, reals v5, reals v6, reals v7
+  const tally_chain_op *op, int64_t i, int64_t bytes, reals v0, reals v1, reals v2, reals v3,      \
+      reals v4, reals v5, reals v6, reals v7
 typedef void chain_function(CHAIN_PARAMETERS);
 
 /* Where an operation is, in its chain and in the tile. */
 typedef struct place {
   const tally_chain_op *op;
-  const tally_word *const *at;
   int64_t i, bytes;
 } place;
 
 TALLY_INLINE void call(const tally_chain_op *op, place p, strip x) {
-  ((chain_function *)op->code)(op, p.at, p.i, p.bytes, x.v[0], x.v[1], x.v[2], x.v[3], x.v[4],
-                               x.v[5], x.v[6], x.v[7]);
+  ((chain_function *)op->code)(op, p.i, p.bytes, x.v[0], x.v[1], x.v[2], x.v[3], x.v[4], x.v[5],
+                               x.v[6], x.v[7]);
 }
 
 /* Defines a function of a chain. It passes on `body`(place, the last value, further arguments). An
  * optimising compiler makes that call a jump. */
 #define CHAIN_FUNCTION(name, body, ...)                                                            \
   static void name(CHAIN_PARAMETERS) {                                                             \
-    const place p = {op, at, i, bytes};                                                            \
+    const place p = {op, i, bytes};                                                                \
     call(op + 1, p, body(p, (strip){{v0, v1, v2, v3, v4, v5, v6, v7}}, __VA_ARGS__));              \
   }
 #define CODE(name) ((tally_chain_code)(name))
@@ -50,7 +49,7 @@ TALLY_INLINE tally_word *past(const tally_word *start, int64_t bytes) {
 /* Where the strip of an operand starts, if it is in a slot or a uniform. */
 TALLY_INLINE const tally_word *operand_at(place p, int n, tally_source source) {
   if (source == TALLY_IN_REGISTERS || source == TALLY_IN_FIRST) return NULL;
-  return past(p.at[p.op->operand[n]], (source == TALLY_IN_SLOT ? p.i : 0));
+  return past(p.op->at[n], (source == TALLY_IN_SLOT ? p.i : 0));
 }
 
 /* Vector `k` of that operand. It is `held` if it is not in memory. */

@@ -40,7 +40,7 @@ static void fold_sum(CHAIN_PARAMETERS) {
   reals *lanes = (reals *)op->out;
   lanes[0] += lanes[1];
   lanes[1] = (reals){0};
-  call(op + 1, (place){op, at, i, bytes}, (strip){{v0, v1, v2, v3, v4, v5, v6, v7}});
+  call(op + 1, (place){op, i, bytes}, (strip){{v0, v1, v2, v3, v4, v5, v6, v7}});
 }
 
 CHAIN_FUNCTION(sum_values, sum, false, false)
