@@ -18,7 +18,8 @@ static int64_t tile_words(int32_t nslots, int32_t strip) {
 }
 
 static bool outgrows_team(const tally_traversal *traversal, int32_t nslots, int32_t strip) {
-  return tile_words(nslots, strip) > traversal->team_words;
+  const int64_t sinks = tile_words(traversal->element_bytes, strip) / (int64_t)sizeof(tally_word);
+  return tile_words(nslots, strip) + sinks > traversal->team_words;
 }
 
 static int32_t most_slots(const tally_traversal *traversal) {
@@ -57,6 +58,7 @@ tally_status tally_traversal_open(const tally_device_context *context,
   *traversal = (tally_traversal){
       .context = context,
       .team_words = request->team_words ? request->team_words : TALLY_TEAM_WORDS,
+      .element_bytes = request->element_bytes,
       .teams = request->teams ? request->teams : device->shape.teams,
       .fewest_slots = request->fewest_slots,
   };

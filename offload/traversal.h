@@ -24,6 +24,7 @@ typedef struct tally_traversal_request {
   int32_t fewest_slots;       /* for a kernel of one pass that fills slots of its own afterwards */
   tally_stream_extras extras; /* for host data */
   bool streams_records;       /* of device data, if they would take too much of a workspace limit */
+  int32_t element_bytes;      /* of `team_words` that the sinks need for each element of a tile */
 } tally_traversal_request;
 
 /* It points into itself, so it cannot be copied. */
@@ -31,7 +32,7 @@ typedef struct tally_traversal {
   const tally_device_context *context;
   const tally_schedule *schedule;
   tally_record_writer writer;
-  int32_t team_words, fewest_slots;
+  int32_t team_words, fewest_slots, element_bytes;
   int32_t teams;            /* the most that a launch may have */
   tally_word *global_slots; /* for passes whose slots outgrow team memory */
   tally_record_list list;   /* the records for the next launches */

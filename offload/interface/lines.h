@@ -40,6 +40,7 @@ typedef struct tally_line_division {
   int32_t lanes;    /* threads of a subteam, which take turns at its elements */
   int32_t span;     /* elements that a subteam has in slots at a time */
   int32_t nkept;
+  int64_t flat; /* the pass loads only views that one loop could run through */
 } tally_line_division;
 
 TALLY_INLINE const tally_line_division *tally_division_at(const tally_pass_args *pass,

@@ -41,9 +41,10 @@ enum { TALLY_STATE_WORDS = 1536 };
 
 /* Where a task leaves the state of each of its lines. */
 typedef enum tally_axes_ending {
-  TALLY_END_IN_ARRAYS, /* every output is a plain reading, and a task has whole lines */
-  TALLY_END_BY_LINE,   /* partial state: part * pitch + line - first_line */
-  TALLY_END_BY_TASK    /* partial state: (task - first_task) * pitch + the line in the task */
+  TALLY_END_FROM_SLOTS, /* the same as the next, by kernels/tables/short_lines.h */
+  TALLY_END_IN_ARRAYS,  /* every output is a plain reading, and a task has whole lines */
+  TALLY_END_BY_LINE,    /* partial state: part * pitch + line - first_line */
+  TALLY_END_BY_TASK     /* partial state: (task - first_task) * pitch + the line in the task */
 } tally_axes_ending;
 
 typedef struct tally_axes_args {
@@ -64,26 +65,60 @@ typedef struct tally_axes_args {
 
 /* ---- Keys ------------------------------------------------------------------------------------ */
 
+/* A key that is a bin() with the same bounds for all elements is found in registers. That spares
+ * the slots of its intermediate values, and so leaves room for a larger tile. */
+typedef enum tally_key_source {
+  TALLY_KEY_IN_SLOT,
+  TALLY_KEY_BINS,    /* the slot has the real to be binned */
+  TALLY_KEY_BINS_F32 /* the same, for TALLY_OP_CAP_F32 */
+} tally_key_source;
+
+/* The other operands of the operations in ops/bins.h. */
+typedef struct tally_even_bins {
+  double last_edge, hi, lo, per_unit, step;
+} tally_even_bins;
+
 typedef struct tally_cell_key {
-  int64_t count, pitch;
+  int64_t count;
   int32_t slot;
-  int32_t binned;
+  int16_t source; /* a tally_key_source */
+  int16_t binned;
+  tally_even_bins bins;
 } tally_cell_key;
 
-/* A team's first element whose key is out of range. */
+/* A key that is out of range. */
 typedef struct tally_key_fault {
-  int64_t element; /* counts those of all earlier blocks; INT64_MAX if there is none */
   int64_t key, value;
 } tally_key_fault;
+
+/* A team's spare states, for the cells that have many of a tile's elements; and those that each
+ * worker has in a pool. */
+enum { TALLY_SPARE_STATES = 64, TALLY_WORKER_STATES = 2 };
+
+/* How a team sorts a tile by cell (kernels/tables/sort.h). A cached table has a bucket for each
+ * state. Any other has two for each element of the tile, into which its cells are `hashed`. */
+typedef struct tally_sort_layout {
+  int32_t buckets; /* 0 if threads add atomically instead */
+  int32_t hashed;
+  int32_t segment_bits; /* a cell's elements are cut into segments of at most 2 to this power */
+  int32_t nspares;
+  int32_t counts, tags, filled, order, spares; /* the word of team memory where each starts */
+} tally_sort_layout;
 
 typedef struct tally_keys_args {
   tally_pass_args pass;
   tally_cell_plan plan;
   tally_cell_key keys[TALLY_MAX_DIMS];
   int32_t nkeys;
-  int32_t filter, cell;    /* slots; `cell` starts as the cell for keys of 0 */
-  int32_t element_view;    /* TALLY_NONE if bad keys are dropped */
-  tally_key_fault *faults; /* pinned: one for each team */
+  /* Slots. `corner` has the cell for keys of 0, unless that is 0. The kernel overwrites `cell`,
+   * which is either that slot or the first key's. */
+  int32_t filter, corner, cell;
+
+  /* Bad keys. Elements are numbered through all blocks, and the pointers are pinned. */
+  int32_t element_view;   /* TALLY_NONE if they are dropped */
+  int64_t *first_faults;  /* each team's first element that has one, or INT64_MAX */
+  int64_t faulty_element; /* one whose `fault` is wanted, or TALLY_NONE */
+  tally_key_fault *fault;
 
   /* Copies of the table, one after another. If tables are cached, each team has one, and only the
    * first `written` hold anything. Otherwise all have been cleared. */
@@ -93,17 +128,18 @@ typedef struct tally_keys_args {
   int32_t cached_at; /* the word of team memory where a team's copies start, or TALLY_NONE */
   int32_t copies;    /* for threads to spread over, cached or else in `tables`; a power of two */
 
-  /* If some accumulator cannot be added atomically, threads lock cells. Otherwise `runs` is NULL.
-   */
-  tally_word *runs; /* a private state for each of a team's `workers` */
-  int32_t workers;  /* a multiple of TALLY_TEAM_WARPS, and a power of two */
-  uint32_t *locks;  /* one for each state in `tables`, unless they are cached */
+  /* A sorted tile is added to the team's cached copies, to its own one of `tables`, or to the one
+   * table that has `handles` (kernels/tables/handles.h). `tables` is then the pool. */
+  tally_sort_layout sort;
+  int32_t workers;    /* the most threads of a team that add to states */
+  tally_word *spares; /* those of every team, or NULL if they are in team memory */
+  int64_t *handles;   /* those of the cells, and then of every worker; or NULL */
 } tally_keys_args;
 
 /* ---- Work on finished states ----------------------------------------------------------------- */
 
 typedef enum tally_cells_phase {
-  TALLY_CELLS_CLEAR,  /* empties `count` states, and opens their locks */
+  TALLY_CELLS_CLEAR,  /* empties `count` states, and sets any handles */
   TALLY_CELLS_JOIN,   /* merges the partial states of some tasks into the copies of a table */
   TALLY_CELLS_FINISH, /* merges the copies of each state, and writes or stages the outputs */
   TALLY_CELLS_STORE   /* writes outputs that the host has staged */
@@ -119,8 +155,8 @@ typedef struct tally_cells_args {
   tally_word *states;
   int64_t count, item_pitch, copy_pitch;
   int32_t copies;
-  int32_t width;   /* items that a team takes at a time */
-  uint32_t *locks; /* or NULL */
+  int32_t width;    /* items that a team takes at a time */
+  int64_t *handles; /* by cell, if the states are a pool, with one copy; or NULL */
 
   /* To join. */
   const tally_word *partials;

@@ -19,7 +19,7 @@ typedef enum tally_sink_kind {
 enum { TALLY_SCALAR_WORDS = 2 };
 
 /* X(primitive, sink, atomic). `atomic` says that kernels/tables/atomic.h can add to a state that
- * other threads are adding to, so that a keyed reduction needs no lock for it. */
+ * other threads are adding to, so that a keyed reduction need not sort its tiles for it. */
 #define TALLY_TUNED_PRIMITIVES(X)                                                                  \
   X(TALLY_ADD, TALLY_SINK_SCALARS, true)                                                           \
   X(TALLY_RANGE, TALLY_SINK_SCALARS, true)                                                         \

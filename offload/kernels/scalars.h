@@ -6,6 +6,17 @@
 #include "offload/interface/tuning.h"
 #include "offload/kernels/tile/slots.h"
 
+/* A thread's elements of a tile. If they are `sorted`, its turns are places in `order`. */
+typedef struct element_list {
+  thread_elements turns;
+  bool sorted;
+  const uint16_t *order;
+} element_list;
+
+TALLY_INLINE int32_t listed_element(element_list list, int32_t turn) {
+  return list.sorted ? list.order[turn] : turn;
+}
+
 typedef struct scalar_state {
   tally_word word[TALLY_SCALAR_WORDS];
 } scalar_state;
@@ -16,25 +27,49 @@ TALLY_INLINE scalar_state empty_scalar(tally_form form) {
 }
 
 /* A thread has few enough elements of a tile for a plain sum. Only its total is compensated. */
-TALLY_INLINE void add_reals(optional_slot mask, const tally_word *values, thread_elements mine,
-                            scalar_state *state) {
+TALLY_INLINE double plain_sum(optional_slot mask, const tally_word *values, element_list mine) {
   double sum = 0;
+  if (!mask.present) {
 #pragma unroll 2
-  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    const double next = sum + values[i].real;
-    if (is_selected(mask, i)) sum = next;
+    for (int32_t k = mine.turns.first; k < mine.turns.end; k += mine.turns.step)
+      sum += values[listed_element(mine, k)].real;
+    return sum;
   }
-  *(tally_sum *)state->word = tally_sum_add(tally_sum_at(state->word), sum);
+  TALLY_ROLLED
+  for (int32_t k = mine.turns.first; k < mine.turns.end; k += mine.turns.step) {
+    const int32_t i = listed_element(mine, k);
+    if (is_selected(mask, i)) sum += values[i].real;
+  }
+  return sum;
+}
+
+/* Significands are below 2, so this many can be multiplied before their product is normalised. */
+enum { PLAIN_FACTORS = 1000 };
+
+TALLY_INLINE tally_product multiply_reals(tally_product so_far, optional_slot mask,
+                                          const tally_word *values, element_list mine) {
+  double significand = tally_significand(so_far);
+  int64_t exponent = so_far.exponent;
+  TALLY_ROLLED
+  for (int32_t k = mine.turns.first; k < mine.turns.end; k += mine.turns.step) {
+    const int32_t i = listed_element(mine, k);
+    if (!is_selected(mask, i)) continue;
+    const tally_product factor = tally_product_of(values[i].real);
+    significand *= tally_significand(factor);
+    exponent = tally_wrap_add(exponent, factor.exponent);
+  }
+  return tally_normalise(significand, exponent);
 }
 
 /* Compares reals as ordered integers. That order puts every NaN beyond an infinity, so only the two
  * extremes need to reach the state. */
 TALLY_INLINE void add_extremes(bool real, optional_slot mask, const tally_word *values,
-                               thread_elements mine, scalar_state *state) {
+                               element_list mine, scalar_state *state) {
   int64_t lowest = INT64_MAX;
   int64_t highest = INT64_MIN;
 #pragma unroll 2
-  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
+  for (int32_t k = mine.turns.first; k < mine.turns.end; k += mine.turns.step) {
+    const int32_t i = listed_element(mine, k);
     const int64_t ordered = real ? tally_order_bits(values[i].integer) : values[i].integer;
     const bool selected = is_selected(mask, i);
     if (selected && ordered < lowest) lowest = ordered;
@@ -49,18 +84,23 @@ TALLY_INLINE void add_extremes(bool real, optional_slot mask, const tally_word *
 
 /* The form is a constant, so the state can be held in registers meanwhile. */
 TALLY_INLINE void add_form(tally_form form, optional_slot mask, const tally_word *values,
-                           thread_elements mine, tally_word *state) {
+                           element_list mine, tally_word *state) {
   const bool two = tally_form_words(&form) == 2;
   scalar_state held = {{state[0], state[two]}};
   if (form.primitive == TALLY_ADD && form.real) {
-    add_reals(mask, values, mine, &held);
+    *(tally_sum *)held.word = tally_sum_add(tally_sum_at(held.word), plain_sum(mask, values, mine));
+  } else if (form.primitive == TALLY_PRODUCT && form.real &&
+             mine.turns.end - mine.turns.first <= PLAIN_FACTORS * mine.turns.step) {
+    *(tally_product *)held.word = multiply_reals(tally_product_at(held.word), mask, values, mine);
   } else if (form.primitive == TALLY_RANGE) {
     add_extremes(form.real, mask, values, mine, &held);
   } else {
     TALLY_ROLLED
-    for (int32_t i = mine.first; i < mine.end; i += mine.step)
+    for (int32_t k = mine.turns.first; k < mine.turns.end; k += mine.turns.step) {
+      const int32_t i = listed_element(mine, k);
       if (is_selected(mask, i))
         tally_form_add(&form, NULL, held.word, tally_word_at(values + i), (tally_element){0});
+    }
   }
   state[0] = held.word[0];
   if (two) state[1] = held.word[1];
@@ -72,7 +112,7 @@ TALLY_INLINE void add_form(tally_form form, optional_slot mask, const tally_word
 /* Adds the thread's selected elements to a state. Does nothing, and returns false, if the primitive
  * is not a scalar. */
 TALLY_INLINE bool add_to_scalar(tally_form form, optional_slot mask, const tally_word *values,
-                                thread_elements mine, tally_word *state) {
+                                element_list mine, tally_word *state) {
 #define ADD_ROW(name, sink, atomic)                                                                \
   if ((sink) == TALLY_SINK_SCALARS && form.primitive == (name)) {                                  \
     if (form.real) add_form((tally_form){name, true}, mask, values, mine, state);                  \

@@ -47,4 +47,14 @@ TALLY_INLINE int32_t warp_shuffle(int32_t value, int32_t lane) {
 #endif
 }
 
+/* A barrier for one warp, after which its lanes can read what the others wrote before it. */
+TALLY_INLINE void warp_barrier(void) {
+#if defined(__NVPTX__)
+  __nvvm_bar_warp_sync(~0U);
+#elif defined(__AMDGPU__)
+  __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+#endif
+}
+
 #endif

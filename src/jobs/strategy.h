@@ -22,7 +22,7 @@
   /* Axes and keys on a device (docs/targets.md) */                                                \
   X(BY_LINE, "by_line") X(ALONG_LINES, "along_lines") X(ACROSS_LINES, "across_lines")              \
   X(CUT_LINES, "cut_lines") X(JOINED, "joined") X(SCATTERED, "scattered") X(GLOBAL, "global")      \
-  X(ONE_COPY, "one_copy") X(COPIES, "copies") X(LOCKED, "locked")
+  X(ONE_COPY, "one_copy") X(COPIES, "copies") X(LOCKED, "locked") /* the same as "sorted" */
 // clang-format on
 
 typedef enum tally_strategy {

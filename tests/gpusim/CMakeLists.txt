@@ -41,7 +41,7 @@ function(tally_retarget name binary)
     COMMENT "Retargeting ${name} for the simulated GPU" VERBATIM)
 endfunction()
 
-# Sums by key are added atomically, in whatever order threads come.
+# Elements by key are added, or sorted, in whatever order threads come.
 tally_retarget(tally_gpu ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtally_gpu.so --unordered kernel_keys)
 tally_retarget(tally_gpu_apart ${PROJECT_BINARY_DIR}/offload-code/tally_gpu_apart/images.o)
 

@@ -28,10 +28,11 @@ Test(tables, any_team_size_gives_the_same_answers) {
   }
 }
 
-/* Lines of 16 are shared between threads, of 64 and 128 between more; 8,192 elements are a task. */
+/* Lines of 16 are shared between threads, of 512 and 1,024 between more; 8,192 elements are a task.
+ */
 Test(tables, lines_on_both_sides_of_each_threshold) {
   tally_context *context = device_context((tally_context_options){.threads = 2});
-  const int64_t lengths[] = {1, 15, 16, 63, 64, 128, 255, 257, 513, 1025, 8192, 8193};
+  const int64_t lengths[] = {1, 15, 16, 63, 255, 257, 511, 513, 1025, 2048, 8192, 8193};
   for (int l = 0; l < COUNT_OF(lengths); l++) {
     const size_t mark = test_mark();
     const int64_t lines = lengths[l] > 2000 ? 2 : lengths[l] > 200 ? 9 : 259;
@@ -54,6 +55,55 @@ Test(tables, a_table_is_cached_if_it_fits) {
     const char *text =
         test_format("by (index(1) * 70 + index(2)) %% %d into %d; %s", keys, keys, sum);
     cr_expect_eq(expect_table(&field, text, "").launches, keys == 2048 ? 2 : 3);
+  }
+}
+
+/* Keys that spread evenly, crowd into a few cells, are all equal, and ascend. The tables are cached
+ * with and without copies, in each team's own device memory, and shared by all teams. */
+Test(tables, crowded_cells_in_every_kind_of_table) {
+  const char *const strategies[] = {"", "global,copies", "global,one_copy"};
+  const char *const keys[] = {"(index(2) * 7 + k) %% %d", "if(k > 0, k %% 3, index(2) %% %d)",
+                              "(k * 0 + 1) %% %d", "int(index(2) * %d / 2100)"};
+  for (int s = 0; s < COUNT_OF(strategies); s++) {
+    const grouped field = field_of((grouped){
+        forced_context(strategies[s], (tally_context_options){.threads = 5}), {1, 3, 2100}});
+    for (int v = 0; v < 2 * COUNT_OF(keys); v++) {
+      const int cells = v % 2 ? 100 : 3;
+      const char *by = test_format("by %s into %d", test_format(keys[v / 2], cells), cells);
+      test_note("strategy '%s', %s", strategies[s], by);
+      expect_table(&field, test_format("%s; %s", by, every_primitive), "");
+      expect_table(&field, test_format("%s; r = norm(y); c = cov(x, y, k where x > -9)", by), "");
+    }
+  }
+}
+
+/* The strips of one tile come from different boxes, which all have the same indices. */
+Test(tables, a_sorted_tile_knows_each_elements_block) {
+  enum { BLOCKS = 20, LENGTH = 3 };
+  tally_context *context = device_context((tally_context_options){.threads = 8});
+  const tally_schema *schema = test_schema(1, "k:i32", NULL, NULL);
+  tally_blocks *blocks = test_blocks(schema, TALLY_DEVICE);
+  for (int32_t b = 0; b < BLOCKS; b++) {
+    const int32_t keys[LENGTH] = {b, (b + 1) % BLOCKS, b};
+    const tally_view view = {test_upload(context, keys, sizeof keys)};
+    test_add_block(blocks, &(tally_block){{LENGTH}, .id = 100 + b, .views = &view});
+  }
+  const tally_plan *plan = test_plan(schema, "by k into 20; p = argmax(index(0) % 2)");
+  tally_position found[BLOCKS];
+  ASSERT_OK(tally_result_positions(test_reduced(context, plan, blocks, NULL), "p", found, BLOCKS,
+                                   &error));
+  for (int k = 0; k < BLOCKS; k++)
+    cr_expect_eq(found[k].block_id, 100 + (k + BLOCKS - 1) % BLOCKS, "cell %d", k);
+}
+
+/* Every scalar primitive goes from short lines to the arrays without a state in memory. */
+Test(tables, short_lines_of_scalars) {
+  tally_context *context = device_context((tally_context_options){.threads = 4});
+  for (int64_t length = 1; length < 16; length += 7) {
+    const grouped field = field_of((grouped){context, {2, 700, length}});
+    expect_table(&field, sum, "01");
+    expect_table(&field, "s = sum(y where x > 0); n = sum(k); lo = min(x); hi = max(k)", "01");
+    expect_table(&field, "p = prod(y / 32); q = prod(k % 2); a = any(x > 40); b = max(y)", "01");
   }
 }
 
@@ -91,7 +141,7 @@ Test(tables, many_outputs_need_no_table) {
 }
 
 Test(tables, lines_and_keys_are_streamed_once) {
-  const char *const strategies[] = {"", "across_lines,cut_lines,global", "by_line,joined,locked"};
+  const char *const strategies[] = {"", "across_lines,cut_lines,global", "by_line,joined,sorted"};
   for (int s = 0; s < COUNT_OF(strategies); s++)
     for (int64_t side = 0; side <= 8; side += 8) {
       test_note("strategy '%s', side %" PRId64, strategies[s], side);

@@ -32,6 +32,17 @@ static int32_t plain_bytes(const tally_plan *plan) {
   return plain ? tally_type_size(type) : 0;
 }
 
+/* Whether kernels/tables/short_lines.h can write the outputs, which are all plain readings. */
+static bool has_short_lines(const tally_table_call *call, const tally_line_division *division) {
+  const tally_plan *plan = call->job->plan;
+  bool suits = division->mapping == TALLY_MAPPED_BY_LINE && division->nkept == 1;
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    suits &= tally_device_tuning_of(&plan->accumulators[a].form).sink == TALLY_SINK_SCALARS;
+  for (int32_t o = 0; o < plan->noutputs; o++)
+    suits &= call->arrays[o].even && !call->arrays[o].form.combiner;
+  return suits;
+}
+
 /* Gives each worker a state, and lowers their number and that of the teams to make them fit. */
 static tally_status reserve_workers(axes *a, int32_t *teams, tally_error *error) {
   const tally_table_call *call = a->call;
@@ -53,7 +64,7 @@ static tally_status open_traversal(axes *a, tally_error *error) {
   a->divider = (tally_divider){call, a->args.workers,
                                tally_device_fit(call->context->device, call->job->blocks->elements,
                                                 call->state_bytes, PARTIAL_BYTES, 8)};
-  const tally_traversal_request request = {&call->elements, tally_cell_spec(call->job->plan, false),
+  const tally_traversal_request request = {&call->elements, tally_cell_spec(call->job, false),
                                            tally_line_hooks(&a->divider),
                                            TALLY_TEAM_WORDS - TALLY_STATE_WORDS, teams};
   return tally_traversal_open(call->context, &request, &call->traversal, error);
@@ -96,7 +107,7 @@ static tally_status prepare(axes *a, tally_error *error) {
   TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, call->state_bytes,
                                  (void *)&a->carry, error));
   if (a->direct && call->readings && !streams && all.last.parts == 1) {
-    a->args.ending = TALLY_END_IN_ARRAYS;
+    a->args.ending = has_short_lines(call, &all.last) ? TALLY_END_FROM_SLOTS : TALLY_END_IN_ARRAYS;
     return TALLY_OK;
   }
   const int64_t tasks = streams ? INT32_MAX : tally_min(all.last.end_task, INT32_MAX);
@@ -177,7 +188,9 @@ tally_status tally_reduce_axes(tally_table_call *call, tally_error *error) {
     TALLY_TRY(tally_traversal_advance(traversal, error));
     const tally_divisions all = tally_divisions_of(&traversal->list);
     a.args.pass = tally_traversal_pass(traversal, 0);
-    if (a.args.ending == TALLY_END_IN_ARRAYS)
+    /* All that a plain sum's instructions do is widen, which short lines do as they read. */
+    if (a.args.ending == TALLY_END_FROM_SLOTS && a.args.plain_bytes) a.args.pass.ninstructions = 0;
+    if (a.args.ending <= TALLY_END_IN_ARRAYS)
       TALLY_TRY(run_tasks(&a, 0, all.last.end_task, error));
     else
       TALLY_TRY(a.direct ? reduce_directly(&a, &all.last, error)

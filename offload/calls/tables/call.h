@@ -14,7 +14,7 @@ enum { TALLY_CELL_VIEW, TALLY_ELEMENT_VIEW };
 typedef struct tally_cell_slots {
   int32_t index[TALLY_MAX_DIMS];
   int32_t keys[TALLY_MAX_DIMS];
-  int32_t filter, cell;
+  int32_t filter, corner, cell; /* as in tally_keys_args */
 } tally_cell_slots;
 
 typedef struct tally_table_call {
@@ -44,8 +44,9 @@ static inline int32_t tally_floor_power(int64_t n) {
 /* ---- plan.c ---------------------------------------------------------------------------------- */
 
 /* With `keyed`, the pass also evaluates the keys and the filter. */
-tally_schedule_spec tally_cell_spec(const tally_plan *plan, bool keyed);
+tally_schedule_spec tally_cell_spec(const tally_table_job *job, bool keyed);
 tally_cell_plan tally_cell_plan_of(const tally_table_call *call);
+tally_cell_key tally_cell_key_of(const tally_table_call *call, int32_t key);
 
 /* Sets the strides of TALLY_CELL_VIEW, and returns its value with all keys at 0. */
 int64_t tally_cell_view(const tally_table_job *job, int64_t block, int64_t *strides);
@@ -94,7 +95,7 @@ tally_status tally_deliver_states(const tally_table_call *call, const tally_cell
 tally_cells_args tally_table_copies(const tally_table_call *call, tally_word *states,
                                     int32_t copies);
 
-tally_status tally_clear_states(const tally_table_call *call, tally_word *states, uint32_t *locks,
+tally_status tally_clear_states(const tally_table_call *call, tally_word *states, int64_t *handles,
                                 int64_t count, tally_error *error);
 
 /* Gives every cell of the arrays the values of empty input. `state` is device scratch for one. */

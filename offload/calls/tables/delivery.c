@@ -226,12 +226,12 @@ tally_cells_args tally_table_copies(const tally_table_call *call, tally_word *st
   return items;
 }
 
-tally_status tally_clear_states(const tally_table_call *call, tally_word *states, uint32_t *locks,
+tally_status tally_clear_states(const tally_table_call *call, tally_word *states, int64_t *handles,
                                 int64_t count, tally_error *error) {
   tally_cells_args clear = tally_table_copies(call, states, 1);
   clear.phase = TALLY_CELLS_CLEAR;
   clear.count = count;
-  clear.locks = locks;
+  clear.handles = handles;
   return tally_launch_kernel(call->context, TALLY_KERNEL_CELLS, &clear, sizeof clear,
                              tally_ceil_div(count, TALLY_TEAM_THREADS), error);
 }

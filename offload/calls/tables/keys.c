@@ -8,12 +8,21 @@ enum {
   LARGEST_CACHED_WORDS = TALLY_TEAM_WORDS - TALLY_STATE_WORDS,
   /* Copies in device memory should stay in a large GPU's L2 cache. */
   COPY_BYTES = 16 << 20,
-  RUN_BYTES = 64 << 20,
+  WORKER_BYTES = 64 << 20,
   /* Each state of a copy is cleared and merged, which should be little beside its elements. */
   ELEMENTS_PER_STATE = 8,
-  /* Beyond this many states, a warp's atomic operations seldom meet. Locks are held for longer. */
+  /* Beyond this many states, a warp's atomic operations seldom meet. */
   ENOUGH_ATOMIC_STATES = 1 << 16,
-  FORCED_COPIES = 4
+  /* A sorted tile keeps this many threads busy, with enough elements each to pay for a merge. */
+  ENOUGH_BUCKETS = 128,
+  SHORTEST_CUT = 16,
+  /* Spare states that take more team memory than this are in device memory. */
+  MOST_SPARE_WORDS = 512,
+  /* With more cells, a tile has too few elements in each to pay for sorting its sums. */
+  MOST_CONTENDED_CELLS = 256,
+  LANES = TALLY_TEAM_THREADS / TALLY_TEAM_WARPS,
+  FORCED_COPIES = 4,
+  WORD = sizeof(tally_word)
 };
 
 typedef struct keys {
@@ -21,13 +30,28 @@ typedef struct keys {
   tally_keys_args args; /* what all its launches share */
   int32_t teams;
   int32_t tables; /* copies in device memory */
-  bool locked, cached;
+  int64_t states; /* in all of them, or in the pool */
+  bool sorted, cached;
+  bool team_spares; /* the spare states are in team memory */
 } keys;
 
-static bool needs_locks(const tally_plan *plan) {
-  for (int32_t a = 0; a < plan->naccumulators; a++)
-    if (!tally_device_tuning_of(&plan->accumulators[a].form).atomic) return true;
-  return false;
+/* An atomic addition of 64 bits to team memory is a loop of compare-and-swap on NVIDIA's GPUs. So
+ * sums are sorted too, if lanes would often meet: the cells are few, and yet too many for each lane
+ * to have its own copy. */
+static bool needs_sorting(const tally_table_call *call) {
+  const tally_plan *plan = call->job->plan;
+  bool sums = false;
+  for (int32_t a = 0; a < plan->naccumulators; a++) {
+    const tally_form *form = &plan->accumulators[a].form;
+    if (!tally_device_tuning_of(form).atomic) return true;
+    sums |= form->primitive == TALLY_ADD;
+  }
+  const int64_t cells = call->job->grid->cells;
+  const bool contended = sums && !plan->exact && cells <= MOST_CONTENDED_CELLS &&
+                         cells * plan->state_words * LANES > TALLY_STATE_WORDS &&
+                         !tally_call_forced(call, TALLY_STRATEGY_GLOBAL);
+  return contended || tally_call_forced(call, TALLY_STRATEGY_SORTED) ||
+         tally_call_forced(call, TALLY_STRATEGY_LOCKED);
 }
 
 /* The views of calls/tables/call.h. Elements are numbered with the last dimension fastest. */
@@ -40,12 +64,6 @@ static int64_t number_elements(const void *self, int64_t block, int32_t view, in
   return box.start;
 }
 
-/* The size of one cached copy of the table, with its locks. */
-static int64_t copy_words(const keys *k) {
-  const int64_t cells = k->args.cells;
-  return tally_max(1, cells * k->call->job->plan->state_words + (k->locked ? (cells + 1) / 2 : 0));
-}
-
 /* The most copies that are worth their clearing and merging, as a power of two. */
 static int32_t useful_copies(const keys *k, int64_t elements, int64_t most) {
   const tally_table_call *call = k->call;
@@ -56,138 +74,214 @@ static int32_t useful_copies(const keys *k, int64_t elements, int64_t most) {
   return tally_floor_power(tally_min(useful, most));
 }
 
-/* With locks, each worker needs a private state. Large states lower the number of workers. */
-static tally_status reserve_runs(keys *k, tally_error *error) {
+/* ---- Team memory ----------------------------------------------------------------------------- */
+
+/* Returns the word at which `bytes` start, and moves `end` past them. */
+static int32_t append(int64_t *end, int64_t bytes) {
+  const int64_t start = *end;
+  *end += tally_ceil_div(bytes, WORD);
+  return (int32_t)start;
+}
+
+/* Lays out team memory from word `end` on, for a tile of so many elements. Returns the new end,
+ * which grows in proportion to the tile. */
+static int64_t lay_out(keys *k, int64_t end, int64_t tile) {
+  tally_keys_args *args = &k->args;
+  const int64_t states = k->cached ? tally_max(1, args->cells) * args->copies : 0;
+  const int32_t table = append(&end, states * k->call->state_bytes);
+  args->cached_at = k->cached ? table : TALLY_NONE;
+  if (!k->sorted) return end;
+  tally_sort_layout *sort = &args->sort;
+  sort->hashed = !k->cached;
+  const int64_t buckets = k->cached ? states : 2 * tile;
+  sort->buckets = (int32_t)buckets;
+  sort->segment_bits = __builtin_ctzll(tally_max(tile / sort->nspares, SHORTEST_CUT));
+  sort->spares = append(&end, k->team_spares ? sort->nspares * k->call->state_bytes : 0);
+  sort->tags = append(&end, k->cached ? 0 : buckets * WORD);
+  sort->counts = append(&end, buckets * (int64_t)sizeof(uint32_t));
+  sort->filled = append(&end, (k->cached ? states : tile) * (int64_t)sizeof(uint16_t));
+  sort->order = append(&end, tile * (int64_t)sizeof(uint16_t));
+  return end;
+}
+
+/* Decides whether the table is cached, and then whether the spare states fit beside it. */
+static void choose_cache(keys *k) {
   const tally_table_call *call = k->call;
+  tally_keys_args *args = &k->args;
+  args->copies = 1;
+  args->sort.nspares = TALLY_SPARE_STATES;
+  k->cached = !tally_call_forced(call, TALLY_STRATEGY_GLOBAL);
+  if (lay_out(k, 0, 0) > LARGEST_CACHED_WORDS) k->cached = false;
+  if (k->cached) {
+    const int64_t bytes = tally_max(1, args->cells) * call->state_bytes;
+    k->teams = (int32_t)tally_device_fit(call->context->device, k->teams, bytes, COPY_BYTES, 8);
+    if (k->sorted)
+      args->copies = useful_copies(k, call->job->blocks->elements / k->teams,
+                                   tally_min(ENOUGH_BUCKETS / tally_max(1, args->cells),
+                                             (int64_t)TALLY_STATE_WORDS * WORD / bytes));
+  }
+  const int64_t spare_words = TALLY_SPARE_STATES * call->state_bytes / WORD;
+  k->team_spares =
+      spare_words <= MOST_SPARE_WORDS && lay_out(k, spare_words, 0) <= LARGEST_CACHED_WORDS;
+}
+
+/* ---- Device memory --------------------------------------------------------------------------- */
+
+/* Lowers the number of workers, and then of teams, until their states fit. */
+static void fit_workers(keys *k) {
   k->args.workers = TALLY_TEAM_THREADS;
-  if (!k->locked) return TALLY_OK;
-  const int64_t full = tally_floor_power(call->context->device->shape.threads);
-  const int64_t states =
-      tally_device_fit(call->context->device, k->teams * full, call->state_bytes, RUN_BYTES, 8);
-  k->args.workers = tally_floor_power(tally_max(tally_min(states, full), TALLY_TEAM_WARPS));
-  k->teams = (int32_t)tally_max(1, tally_min(k->teams, states / tally_min(full, k->args.workers)));
-  return tally_device_scratch(call->context, TALLY_SPACE_DEVICE,
-                              call->state_bytes * k->teams * k->args.workers, (void *)&k->args.runs,
-                              error);
+  if (!k->sorted || (k->cached && k->team_spares)) return;
+  const int64_t full = k->cached ? TALLY_SPARE_STATES : TALLY_TEAM_THREADS;
+  const int64_t each = (k->cached ? 1 : 1 + TALLY_WORKER_STATES) * (k->call->state_bytes + WORD);
+  const int64_t all =
+      tally_device_fit(k->call->context->device, k->teams * full, each, WORKER_BYTES, 8);
+  const int32_t workers = tally_floor_power(tally_min(all, full));
+  k->teams = (int32_t)tally_min(k->teams, all / workers);
+  k->args.sort.nspares = (int32_t)tally_min(workers, TALLY_SPARE_STATES);
+  if (!k->cached) k->args.workers = workers;
 }
 
-/* Cached copies take the team memory that the slots have left. */
-static void place_cache(keys *k) {
-  const tally_traversal *traversal = &k->call->traversal;
-  const tally_pass_args pass = tally_traversal_pass(traversal, 0);
-  k->args.cached_at = pass.global_slots ? 0 : pass.nslots * TALLY_TEAM_WARPS * pass.strip;
-  const int64_t room = (TALLY_TEAM_WORDS - k->args.cached_at) / copy_words(k);
-  k->args.copies = useful_copies(k, k->call->job->blocks->elements / k->teams,
-                                 tally_min(room, TALLY_TEAM_THREADS));
+/* Chooses the copies in device memory, and returns whether the only one needs handles. */
+static bool choose_tables(keys *k, int64_t table_bytes) {
+  const tally_device *device = k->call->context->device;
+  const int64_t elements = k->call->job->blocks->elements;
   k->tables = k->teams;
+  if (k->cached) return false;
+  if (!k->sorted) {
+    const int64_t enough = ENOUGH_ATOMIC_STATES / tally_max(1, k->args.cells);
+    k->args.copies = k->tables =
+        useful_copies(k, elements, tally_device_fit(device, enough, table_bytes, COPY_BYTES, 8));
+    return false;
+  }
+  if (useful_copies(k, elements / k->teams, 2) > 1 &&
+      tally_device_fit(device, k->teams, table_bytes, WORKER_BYTES, 8) == k->teams)
+    return false;
+  k->tables = 1;
+  return true;
 }
 
-static void place_globally(keys *k, int64_t table_bytes) {
-  const int64_t threads = (int64_t)k->teams * TALLY_TEAM_THREADS;
-  const int64_t enough = k->locked ? threads : ENOUGH_ATOMIC_STATES / tally_max(1, k->args.cells);
-  k->args.cached_at = TALLY_NONE;
-  k->args.copies = k->tables =
-      useful_copies(k, k->call->job->blocks->elements,
-                    tally_device_fit(k->call->context->device, enough, table_bytes, COPY_BYTES, 8));
+static tally_status reserve_tables(keys *k, tally_error *error) {
+  const tally_table_call *call = k->call;
+  const tally_device_context *context = call->context;
+  tally_keys_args *args = &k->args;
+  const bool pooled = choose_tables(k, tally_max(1, args->cells) * call->state_bytes);
+  k->states = k->tables * args->cells;
+  if (pooled) {
+    k->states += (int64_t)k->teams * args->workers * TALLY_WORKER_STATES;
+    TALLY_TRY(TALLY_SCRATCH(context, DEVICE, args->handles, k->states, error));
+  }
+  TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE,
+                                 tally_max(1, k->states) * call->state_bytes, (void *)&args->tables,
+                                 error));
+  if (k->sorted && !k->team_spares)
+    TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE,
+                                   call->state_bytes * k->teams * args->sort.nspares,
+                                   (void *)&args->spares, error));
+  TALLY_TRY(TALLY_SCRATCH(context, PINNED, args->fault, 1, error));
+  return TALLY_SCRATCH(context, PINNED, args->first_faults, k->teams, error);
 }
 
-static tally_status reserve_tables(keys *k, int64_t table_bytes, tally_error *error) {
-  const tally_device_context *context = k->call->context;
-  if (k->cached)
-    place_cache(k);
-  else
-    place_globally(k, table_bytes);
-  TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE, k->tables * table_bytes,
-                                 (void *)&k->args.tables, error));
-  if (k->locked && !k->cached)
-    TALLY_TRY(TALLY_SCRATCH(context, DEVICE, k->args.locks, k->tables * k->args.cells, error));
-  return TALLY_SCRATCH(context, PINNED, k->args.faults, k->teams, error);
-}
+/* ---- The call -------------------------------------------------------------------------------- */
 
 static void describe_keys(keys *k) {
   const tally_plan *plan = k->call->job->plan;
-  const tally_grid *grid = k->call->job->grid;
   const tally_cell_slots *slots = k->call->traversal.schedule->sinks;
   tally_keys_args *args = &k->args;
   args->plan = k->call->cells.plan;
   args->nkeys = plan->nkeys;
-  for (int32_t i = 0, t = grid->naxes; i < plan->nkeys; i++, t++)
-    args->keys[i] =
-        (tally_cell_key){grid->extent[t], grid->pitch[t], slots->keys[i], plan->keys[i].binned};
+  for (int32_t i = 0; i < plan->nkeys; i++) args->keys[i] = tally_cell_key_of(k->call, i);
   args->filter = slots->filter;
   args->cell = slots->cell;
+  args->corner = slots->corner;
   args->element_view = plan->drop_keys ? TALLY_NONE : plan->ninputs + TALLY_ELEMENT_VIEW;
+}
+
+/* The slots get the team memory that the table and the sort leave. */
+static tally_status open_traversal(keys *k, tally_error *error) {
+  tally_table_call *call = k->call;
+  const tally_table_job *job = call->job;
+  const int64_t fixed = lay_out(k, 0, 0);
+  const int64_t cache = k->cached && !k->sorted ? tally_max(fixed, TALLY_STATE_WORDS) : fixed;
+  const tally_traversal_request request = {
+      .job = &call->elements,
+      .spec = tally_cell_spec(job, true),
+      .hooks = {.key = tally_grid_hash(job->grid), .self = job, .view = number_elements},
+      .team_words = (int32_t)(TALLY_TEAM_WORDS - cache),
+      .element_bytes = (int32_t)(lay_out(k, 0, WORD) - fixed),
+      .teams = k->teams};
+  TALLY_TRY(tally_traversal_open(call->context, &request, &call->traversal, error));
+  k->teams =
+      call->traversal.streams ? call->traversal.teams : tally_traversal_teams(&call->traversal);
+
+  const tally_pass_args pass = tally_traversal_pass(&call->traversal, 0);
+  const int64_t tile = (int64_t)TALLY_TEAM_WARPS * pass.strip;
+  const int64_t slots = pass.global_slots ? 0 : pass.nslots * tile;
+  if (k->cached && !k->sorted)
+    k->args.copies =
+        useful_copies(k, job->blocks->elements / k->teams,
+                      tally_min((TALLY_TEAM_WORDS - slots) / fixed, TALLY_TEAM_THREADS));
+  lay_out(k, slots, tile);
+  return TALLY_OK;
 }
 
 /* Chooses the strategy, and reserves all memory. */
 static tally_status prepare(keys *k, tally_error *error) {
-  tally_table_call *call = k->call;
-  const tally_table_job *job = call->job;
-  const int64_t table_bytes = tally_max(1, job->grid->cells) * call->state_bytes;
-  k->args.cells = job->grid->cells;
-  k->teams = call->context->device->shape.teams;
-  k->locked = needs_locks(job->plan) || tally_call_forced(call, TALLY_STRATEGY_LOCKED);
-  k->cached =
-      copy_words(k) <= LARGEST_CACHED_WORDS && !tally_call_forced(call, TALLY_STRATEGY_GLOBAL);
-  if (k->cached)
-    k->teams =
-        (int32_t)tally_device_fit(call->context->device, k->teams, table_bytes, COPY_BYTES, 8);
-  TALLY_TRY(reserve_runs(k, error));
-
-  const int64_t cache = k->cached ? tally_max(copy_words(k), TALLY_STATE_WORDS) : 0;
-  const tally_record_hooks hooks = {
-      .key = tally_grid_hash(job->grid), .self = job, .view = number_elements};
-  const tally_traversal_request request = {&call->elements, tally_cell_spec(job->plan, true), hooks,
-                                           (int32_t)(TALLY_TEAM_WORDS - cache), k->teams};
-  TALLY_TRY(tally_traversal_open(call->context, &request, &call->traversal, error));
-  k->teams =
-      call->traversal.streams ? call->traversal.teams : tally_traversal_teams(&call->traversal);
-  TALLY_TRY(tally_prepare_delivery(call, error));
+  k->args.cells = k->call->job->grid->cells;
+  k->teams = k->call->context->device->shape.teams;
+  k->sorted = needs_sorting(k->call);
+  choose_cache(k);
+  fit_workers(k);
+  TALLY_TRY(open_traversal(k, error));
+  TALLY_TRY(tally_prepare_delivery(k->call, error));
   describe_keys(k);
-  return reserve_tables(k, table_bytes, error);
+  return reserve_tables(k, error);
 }
 
-static tally_status refuse_key(const tally_table_job *job, tally_key_fault fault,
+static tally_status refuse_key(const tally_table_job *job, int64_t element, tally_key_fault fault,
                                tally_error *error) {
   tally_bad_key bad = {.key = (int32_t)fault.key, .value = fault.value};
   while (bad.block + 1 < job->blocks->count &&
-         tally_blocks_info(job->blocks, bad.block + 1).start <= fault.element)
+         tally_blocks_info(job->blocks, bad.block + 1).start <= element)
     bad.block++;
   const tally_block_info box = tally_blocks_info(job->blocks, bad.block);
-  int64_t number = fault.element - box.start;
+  int64_t number = element - box.start;
   for (int d = job->plan->ndims - 1; d >= 0; number /= box.extent[d--])
     bad.index[d] = box.origin[d] + number % box.extent[d];
   return tally_table_refuse_key(job, &bad, error);
 }
 
-/* Adds the next batch to the table, and lowers `first` to any earlier bad key. */
-static tally_status add_batch(keys *k, tally_key_fault *first, tally_error *error) {
+/* Adds the next batch to the table, and lowers `first` to any earlier element with a bad key. The
+ * batch then runs again to describe that, which spares every other launch the registers. */
+static tally_status add_batch(keys *k, int64_t *first, tally_error *error) {
   const tally_device_context *context = k->call->context;
   tally_traversal *traversal = &k->call->traversal;
   tally_keys_args *args = &k->args;
   TALLY_TRY(tally_traversal_advance(traversal, error));
   const int32_t teams = tally_traversal_teams(traversal);
   args->pass = tally_traversal_pass(traversal, 0);
-  for (int32_t t = 0; t < teams; t++) args->faults[t].element = INT64_MAX;
+  args->faulty_element = TALLY_NONE;
   TALLY_TRY(tally_launch_kernel(context, TALLY_KERNEL_KEYS, args, sizeof *args, teams, error));
-  args->written = (int32_t)tally_max(args->written, tally_last_launch(context).teams);
-  for (int32_t t = 0; t < teams; t++)
-    if (args->faults[t].element < first->element) *first = args->faults[t];
-  return TALLY_OK;
+  const int32_t launched = tally_last_launch(context).teams;
+  args->written = (int32_t)tally_max(args->written, launched);
+  const int64_t before = *first;
+  for (int32_t t = 0; t < launched; t++) *first = tally_min(*first, args->first_faults[t]);
+  if (*first == before) return TALLY_OK;
+  args->faulty_element = *first;
+  return tally_launch_kernel(context, TALLY_KERNEL_KEYS, args, sizeof *args, teams, error);
 }
 
 tally_status tally_reduce_keys(tally_table_call *call, tally_error *error) {
   keys k = {call};
   tally_keys_args *args = &k.args;
   TALLY_TRY(prepare(&k, error));
-  if (!k.cached)
-    TALLY_TRY(tally_clear_states(call, args->tables, args->locks, k.tables * args->cells, error));
-  tally_key_fault first = {INT64_MAX};
+  if (!k.cached) TALLY_TRY(tally_clear_states(call, args->tables, args->handles, k.states, error));
+  int64_t first = INT64_MAX;
   while (tally_traversal_has_more(&call->traversal)) TALLY_TRY(add_batch(&k, &first, error));
-  if (first.element != INT64_MAX) return refuse_key(call->job, first, error);
+  if (first != INT64_MAX) return refuse_key(call->job, first, *args->fault, error);
 
   tally_cells_args items =
       tally_table_copies(call, args->tables, k.cached ? args->written : k.tables);
-  items.loose = true;
+  items.handles = args->handles;
+  items.loose = !k.sorted;
   return tally_deliver_states(call, &items, error);
 }

@@ -9,9 +9,10 @@ enum {
   LANES = TALLY_TEAM_THREADS / TALLY_TEAM_WARPS,
   /* Shorter lines would keep too few loads in flight for a thread of their own. */
   SHORTEST_SHARED_LINE = 16,
-  /* A subteam along a line reads at least 16 bytes at once, and a lane takes 8 elements or more. */
+  /* A subteam along a line reads at least 16 bytes at once, and a lane takes enough elements to pay
+   * for its state's merge. */
   FEWEST_LANES = 4,
-  LANE_ELEMENTS = 8,
+  LANE_ELEMENTS = 64,
   /* Across lines, a task has at least one 32-byte sector of f32. If its lines must be cut into
    * parts anyway, it has two cache lines. */
   FEWEST_LINES_ACROSS = 8,
@@ -159,6 +160,16 @@ static void map_to_subteams(const tally_divider *divider, tally_line_division *d
   division->span = (int32_t)(turns * lanes);
 }
 
+/* The view of cells keeps loops apart that the inputs' views would let merge. */
+static bool loads_are_flat(const tally_table_call *call, const tally_record *record) {
+  bool flat = !call->traversal.writer.indexed;
+  for (int32_t v = 0; v < call->job->plan->ninputs; v++) {
+    const int64_t *view = tally_record_view(record, call->traversal.writer.layout, v);
+    for (int k = 1; k < record->depth; k++) flat &= !view[TALLY_VIEW_JUMPS + k];
+  }
+  return flat;
+}
+
 static void divide_record(const void *self, int64_t block, tally_index_range elements,
                           tally_record *record, tally_record_list *list) {
   const tally_divider *divider = self;
@@ -168,6 +179,7 @@ static void divide_record(const void *self, int64_t block, tally_index_range ele
   tally_divisions all = tally_divisions_of(list);
   const int32_t view = call->job->plan->ninputs + TALLY_CELL_VIEW;
   find_lines(record, record->words + tally_view_offset(layout, view), division);
+  division->flat = loads_are_flat(call, record);
   division->first = elements.first;
   division->end = elements.end;
   division->first_line = elements.first / division->length;

@@ -67,7 +67,64 @@ static bool write_accumulators(const tally_plan *plan, layout parts, wanted *lis
   return positions;
 }
 
-static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan, bool keyed) {
+/* How the kernel comes by a key: the node that it needs in a slot, and those of any bins. */
+typedef struct key_nodes {
+  tally_key_source source;
+  int32_t in_slot;
+  int32_t last_edge, hi, lo, per_unit, step;
+} key_nodes;
+
+/* The other operand of a node that applies `op` to `known`, or else TALLY_NONE. */
+static int32_t other_operand(const tally_node *node, tally_op op, int32_t known) {
+  if (node->op != op) return TALLY_NONE;
+  return node->arg[0] == known ? node->arg[1] : node->arg[1] == known ? node->arg[0] : TALLY_NONE;
+}
+
+/* Recognises the nodes that language/bins.c makes. Any other key is evaluated into its slot. */
+static key_nodes nodes_of_key(const tally_plan *plan, int32_t key) {
+  const key_nodes plain = {TALLY_KEY_IN_SLOT, plan->keys[key].node};
+  const tally_node *bin = &plan->nodes[plain.in_slot];
+  if (bin->op != TALLY_OP_BIN) return plain;
+  const tally_node *cap = &plan->nodes[bin->arg[0]];
+  const tally_node *nearest = &plan->nodes[bin->arg[2]];
+  if (cap->op != TALLY_OP_CAP && cap->op != TALLY_OP_CAP_F32) return plain;
+  if (nearest->op != TALLY_OP_NEAR_EDGE || nearest->arg[0] != bin->arg[0]) return plain;
+  const int32_t offset = other_operand(&plan->nodes[bin->arg[1]], TALLY_OP_ADD, nearest->arg[1]);
+  if (offset == TALLY_NONE) return plain;
+  const int32_t step = other_operand(&plan->nodes[offset], TALLY_OP_MUL, bin->arg[2]);
+  const int32_t bounds[] = {cap->arg[1], cap->arg[2], nearest->arg[1], nearest->arg[2], step};
+  for (size_t b = 0; b < sizeof bounds / sizeof *bounds; b++)
+    if (bounds[b] == TALLY_NONE || bounds[b] >= plan->first[TALLY_PER_BLOCK]) return plain;
+  return (key_nodes){cap->op == TALLY_OP_CAP ? TALLY_KEY_BINS : TALLY_KEY_BINS_F32,
+                     cap->arg[0],
+                     bounds[0],
+                     bounds[1],
+                     bounds[2],
+                     bounds[3],
+                     step};
+}
+
+/* Whether a key has a slot that nothing else reads, in which the kernel can leave the cells. */
+static bool key_is_alone(const tally_plan *plan, int32_t node) {
+  if (node < plan->first[TALLY_PER_ELEMENT] || plan->nodes[node].op == TALLY_OP_INDEX) return false;
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    for (int32_t o = 0; o < TALLY_EXTRAS + plan->accumulators[a].form.nextras; o++)
+      if (plan->accumulators[a].operands[o] == node) return false;
+  return true;
+}
+
+typedef enum pass_kind { FOR_AXES, FOR_KEYS, FOR_KEYS_AND_CELLS } pass_kind;
+
+static pass_kind kind_of(const tally_table_job *job, bool keyed) {
+  const tally_plan *plan = job->plan;
+  if (!keyed) return FOR_AXES;
+  return plan->nkeys && !job->grid->naxes && key_is_alone(plan, nodes_of_key(plan, 0).in_slot)
+             ? FOR_KEYS
+             : FOR_KEYS_AND_CELLS;
+}
+
+static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan, const void *self) {
+  const pass_kind kind = *(const pass_kind *)self;
   int64_t listed = 0;
   for (int32_t a = 0; a < plan->naccumulators; a++)
     listed += plan->accumulators[a].form.nextras + INT64_C(2) * plan->accumulators[a].form.npairs;
@@ -85,31 +142,25 @@ static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan, 
   if (write_accumulators(plan, parts, &list))
     for (int32_t d = 0; d < plan->ndims; d++)
       want(&list, &parts.slots->index[d], tally_index_operand(d));
-  if (keyed) {
+  if (kind != FOR_AXES) {
     for (int32_t k = 0; k < plan->nkeys; k++)
-      want(&list, &parts.slots->keys[k], plan->keys[k].node);
+      want(&list, &parts.slots->keys[k], nodes_of_key(plan, k).in_slot);
     want(&list, &parts.slots->filter, plan->filter);
-    want(&list, &parts.slots->cell, tally_view_operand(TALLY_CELL_VIEW));
+    const int32_t corner = kind == FOR_KEYS ? TALLY_NONE : tally_view_operand(TALLY_CELL_VIEW);
+    want(&list, &parts.slots->corner, corner);
+    want(&list, &parts.slots->cell, kind == FOR_KEYS ? parts.slots->keys[0] : corner);
   }
   return tally_builder_pass(builder, list.operands, list.count);
 }
 
-static bool write_for_axes(tally_schedule_builder *builder, const tally_plan *plan,
-                           const void *self) {
-  (void)self;
-  return write_pass(builder, plan, false);
-}
-
-static bool write_for_keys(tally_schedule_builder *builder, const tally_plan *plan,
-                           const void *self) {
-  (void)self;
-  return write_pass(builder, plan, true);
-}
-
-tally_schedule_spec tally_cell_spec(const tally_plan *plan, bool keyed) {
-  if (!keyed) return (tally_schedule_spec){.name = "axes", .nviews = 1, .write = write_for_axes};
-  return (tally_schedule_spec){
-      .name = "keys", .nviews = plan->drop_keys ? 1 : 2, .write = write_for_keys};
+tally_schedule_spec tally_cell_spec(const tally_table_job *job, bool keyed) {
+  static const pass_kind kinds[] = {FOR_AXES, FOR_KEYS, FOR_KEYS_AND_CELLS};
+  const pass_kind kind = kind_of(job, keyed);
+  return (tally_schedule_spec){.name = "tables",
+                               .variant = kind,
+                               .nviews = keyed && !job->plan->drop_keys ? 2 : 1,
+                               .write = write_pass,
+                               .self = &kinds[kind]};
 }
 
 tally_cell_plan tally_cell_plan_of(const tally_table_call *call) {
@@ -126,6 +177,20 @@ tally_cell_plan tally_cell_plan_of(const tally_table_call *call) {
       .words = plan->state_words,
       .index = parts.slots->index[0],
   };
+}
+
+tally_cell_key tally_cell_key_of(const tally_table_call *call, int32_t key) {
+  const tally_table_job *job = call->job;
+  const tally_cell_slots *slots = call->traversal.schedule->sinks;
+  const key_nodes nodes = nodes_of_key(job->plan, key);
+  tally_cell_key made = {job->grid->extent[job->grid->naxes + key], slots->keys[key],
+                         (int16_t)nodes.source, job->plan->keys[key].binned};
+  const tally_word *values = job->values;
+  if (nodes.source != TALLY_KEY_IN_SLOT)
+    made.bins = (tally_even_bins){values[nodes.last_edge].real, values[nodes.hi].real,
+                                  values[nodes.lo].real, values[nodes.per_unit].real,
+                                  values[nodes.step].real};
+  return made;
 }
 
 int64_t tally_cell_view(const tally_table_job *job, int64_t block, int64_t *strides) {

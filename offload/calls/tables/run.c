@@ -4,8 +4,7 @@
 #include "offload/calls/tables/call.h"
 
 static tally_status reduce_nothing(tally_table_call *call, tally_error *error) {
-  const tally_traversal_request request = {&call->elements,
-                                           tally_cell_spec(call->job->plan, false)};
+  const tally_traversal_request request = {&call->elements, tally_cell_spec(call->job, false)};
   tally_word *state = NULL;
   TALLY_TRY(tally_traversal_open(call->context, &request, &call->traversal, error));
   TALLY_TRY(tally_prepare_delivery(call, error));

@@ -3,7 +3,13 @@
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_ATOMIC_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_ATOMIC_H
 
-#include "offload/kernels/tables/feed.h"
+#include "offload/kernels/tables/operands.h"
+#include "offload/kernels/tile/group.h"
+
+/* The element that a thread has after element i. */
+TALLY_INLINE int32_t next_element(thread_elements mine, int32_t i) {
+  return (i + 1) % UNIT ? i + 1 : i + 1 - UNIT + mine.step;
+}
 
 /* One thread's copy of a table: cell c is at states + c * pitch. */
 typedef struct table_copy {
@@ -54,11 +60,11 @@ TALLY_INLINE void merge_atomically(tally_form form, tally_word *state, const tal
 TALLY_INLINE void scatter_runs(tally_form form, const operand_slots *from, const tally_word *cells,
                                table_copy table) {
   const tally_word identity = tally_form_identity(&form);
-  const thread_elements mine = from->mine;
+  const thread_elements mine = from->list.turns;
   tally_word run[2] = {identity, identity};
   bool open = false;
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
+  for (int32_t i = mine.first; i < mine.end; i = next_element(mine, i)) {
     const int64_t cell = cells[i].integer;
     if (cell >= 0 && is_selected(from->mask, i)) {
       open = true;
@@ -67,7 +73,8 @@ TALLY_INLINE void scatter_runs(tally_form form, const operand_slots *from, const
       else
         tally_form_add(&form, NULL, run, tally_word_at(from->values.words + i), (tally_element){0});
     }
-    if (!open || (i + mine.step < mine.end && cells[i + mine.step].integer == cell)) continue;
+    const int32_t next = next_element(mine, i);
+    if (!open || (next < mine.end && cells[next].integer == cell)) continue;
     merge_atomically(form, table.states + cell * table.pitch, run);
     run[0] = run[1] = identity;
     open = false;
@@ -89,8 +96,9 @@ TALLY_INLINE void scatter_scalar(tally_form form, const operand_slots *from,
 
 TALLY_INLINE void scatter_exact(const tally_form *form, const operand_slots *from,
                                 const tally_word *cells, table_copy table) {
+  const thread_elements mine = from->list.turns;
   TALLY_ROLLED
-  for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step)
+  for (int32_t i = mine.first; i < mine.end; i = next_element(mine, i))
     if (cells[i].integer >= 0 && is_selected(from->mask, i))
       tally_exact_add_element(form, table.states + cells[i].integer * table.pitch, true,
                               from->values.words[i].real, element_at(from, i));

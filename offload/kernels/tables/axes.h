@@ -9,6 +9,7 @@
 #include "offload/kernels/tables/feed.h"
 #include "offload/kernels/tables/output.h"
 #include "offload/kernels/tables/plain.h"
+#include "offload/kernels/tables/short_lines.h"
 #include "offload/kernels/tile/tile.h"
 
 typedef struct task {
@@ -22,7 +23,9 @@ typedef struct task {
 typedef struct axes_team {
   tally_word words[TALLY_TEAM_WORDS - TALLY_STATE_WORDS];
   tally_word states[TALLY_STATE_WORDS];
-  task at; /* here, to spare registers */
+  /* These are here to spare registers. */
+  task at;
+  tally_index_range left; /* of the team's tasks */
   int32_t cursor;
 } axes_team;
 
@@ -83,12 +86,13 @@ TALLY_INLINE assignment assignment_of(const task *at, uint32_t worker) {
 }
 
 /* As many of the elements as fit the subteam's slots and lie in one slab. */
-TALLY_INLINE tally_strip_range next_span(const task *at, tally_index_range elements) {
+TALLY_INLINE strip next_span(const task *at, tally_index_range elements) {
   int64_t count = tally_min(elements.end - elements.first, at->division.span);
+  if (at->division.flat) return (strip){at->record, (int32_t)count, 1, {(uint64_t)elements.first}};
   if (at->record->depth > TALLY_SLAB_DEPTH)
     count =
         tally_min(count, at->record->slab_elements - elements.first % at->record->slab_elements);
-  return (tally_strip_range){elements.first, (int32_t)count};
+  return locate_span(at->record, (tally_strip_range){elements.first, (int32_t)count});
 }
 
 /* Sums the worker's elements by plain.h, and returns true; or returns false if that does not apply.
@@ -121,14 +125,15 @@ TALLY_INLINE void run_assignment(const tally_axes_args *args, axes_team *team, i
     if (mine.elements.first >= mine.elements.end || run_plainly(args, at, &mine, state)) return;
   }
   while (mine.elements.first < mine.elements.end) {
-    const strip span = locate_span(at->record, next_span(at, mine.elements));
+    const strip span = next_span(at, mine.elements);
     const thread_elements turns = {mine.lane, span.count, at->division.lanes};
     tile slots = team_tile(&args->pass, team->words);
     slots.words += mine.slots;
     load_and_evaluate(&args->pass, &span, turns, slots);
     mine.elements.first += span.count;
     if (feeds)
-      feed_state(&args->plan, slots, turns, at->record->id, worker_state(args, team, mine.state));
+      feed_state(&args->plan, slots, (element_list){turns}, one_block(at->record),
+                 worker_state(args, team, mine.state));
     else
       mine.slots += span.count;
   }
@@ -171,16 +176,28 @@ TALLY_INLINE void end_lines(const tally_axes_args *args, axes_team *team) {
       const int64_t origin = at->first_line * at->division.length;
       start_state(args, at, line == 0, state);
       feed_state(&args->plan, team_tile(&args->pass, team->words),
-                 (thread_elements){(int32_t)(own.first - origin), (int32_t)(own.end - origin), 1},
-                 at->record->id, state);
+                 (element_list){{(int32_t)(own.first - origin), (int32_t)(own.end - origin), 1}},
+                 one_block(at->record), state);
     }
     end_line(args, at, line, state);
   }
 }
 
-/* Describes a task in team memory. One thread calls it, with ascending numbers. */
-TALLY_INLINE void take_task(const tally_pass_args *pass, axes_team *team, int64_t number) {
+TALLY_INLINE void end_short_lines(const tally_axes_args *args, axes_team *team) {
+  const task *at = &team->at;
+  const int64_t *view = tally_record_view(at->record, args->pass.layout, args->cell_view);
+  const int64_t pitch = view[TALLY_VIEW_JUMPS + at->division.reduced];
+  const short_lines lines = {at->lines, (int32_t)at->division.length, args->plain_bytes == 4,
+                             view[TALLY_VIEW_ADDRESS] + at->first_line * pitch, pitch};
+  write_short_lines(&args->plan, &args->arrays, team_tile(&args->pass, team->words), lines);
+}
+
+/* Describes the team's next task in team memory, or else one with no lines. One thread calls it. */
+TALLY_INLINE void take_task(const tally_pass_args *pass, axes_team *team) {
   task *at = &team->at;
+  const int64_t number = team->left.first++;
+  at->lines = 0;
+  if (number >= team->left.end) return;
   if (number >= at->division.end_task) {
     while (tally_division_at(pass, team->cursor)->end_task <= number) team->cursor++;
     at->record = tally_pass_record(pass, team->cursor);
@@ -203,6 +220,10 @@ TALLY_INLINE void run_task(const tally_axes_args *args, axes_team *team) {
   for (int32_t worker = omp_get_thread_num(); worker < workers; worker += omp_get_num_threads())
     run_assignment(OPAQUE(args), team, worker);
 #pragma omp barrier
+  if (args->ending == TALLY_END_FROM_SLOTS) {
+    end_short_lines(OPAQUE(args), team);
+    return;
+  }
   const int64_t words = args->plan.words;
   fold_copies(&args->plan, (state_copies){worker_state(args, team, 0), words,
                                           division->lines * words, team->at.lines, copies});
@@ -210,14 +231,16 @@ TALLY_INLINE void run_task(const tally_axes_args *args, axes_team *team) {
 }
 
 TALLY_INLINE void reduce_axes(const tally_axes_args *args, axes_team *team) {
-  const tally_index_range share = team_share(args->end_task - args->first_task);
   if (omp_get_thread_num() == 0) {
-    team->cursor = tally_find_task(&args->pass, args->first_task + share.first);
+    const tally_index_range share = team_share(args->end_task - args->first_task);
+    team->left = (tally_index_range){args->first_task + share.first, args->first_task + share.end};
+    team->cursor = tally_find_task(&args->pass, team->left.first);
     team->at.division.end_task = 0;
   }
-  for (int64_t t = share.first; t < share.end; t++) {
-    if (omp_get_thread_num() == 0) take_task(&args->pass, team, args->first_task + t);
+  for (;;) {
+    if (opaque(omp_get_thread_num()) == 0) take_task(&args->pass, team);
 #pragma omp barrier
+    if (!team->at.lines) return;
     run_task(args, team);
 #pragma omp barrier
   }

@@ -5,7 +5,7 @@
 TALLY_INLINE void clear_cells(const tally_cells_args *args) {
   for (int64_t i = launch_thread(); i < args->count; i += launch_threads()) {
     clear_state(&args->plan, args->states + i * args->item_pitch);
-    if (args->locks) args->locks[i] = 0;
+    if (args->handles) args->handles[i] = unused_handle(i);
   }
 }
 

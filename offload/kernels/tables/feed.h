@@ -2,38 +2,46 @@
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_FEED_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_FEED_H
 
-#include "offload/kernels/scalars.h"
-#include "offload/kernels/tables/state.h"
+#include "offload/kernels/tables/moments.h"
 
-/* What a thread has of one accumulator's operands. */
-typedef struct operand_slots {
-  optional_slot mask, values;
-  tally_element extras; /* complete but for its `i` */
-  thread_elements mine;
-} operand_slots;
+/* Element i of the tile is of the block whose id is ids[i >> bits]. */
+typedef struct tile_blocks {
+  const int64_t *ids;
+  int32_t bits;
+} tile_blocks;
 
-TALLY_INLINE operand_slots operands_of(const tally_cell_plan *plan,
-                                       const tally_cell_accumulator *accumulator, tile slots,
-                                       thread_elements mine) {
-  return (operand_slots){tile_optional(slots, accumulator->mask),
-                         tile_optional(slots, accumulator->value),
-                         {.tile = slots.words,
-                          .slots = plan->lists + accumulator->extras,
-                          .slot_words = slot_offset(slots, 1)},
-                         mine};
+TALLY_INLINE tile_blocks one_block(const tally_record *record) {
+  return (tile_blocks){&record->id, 31};
 }
 
-TALLY_INLINE tally_element element_at(const operand_slots *from, int32_t i) {
-  tally_element element = from->extras;
-  element.i = i;
-  return element;
-}
-
-/* A primitive that is not a scalar adds one element at a time to its state in memory. */
-TALLY_INLINE void feed_each(const tally_cell_plan *plan, const tally_cell_accumulator *accumulator,
-                            const operand_slots *from, int64_t block_id, tally_word *state) {
+/* Narrows the elements to those that may become the state's position: none, the best, or those
+ * from the first to the last of several equals. */
+TALLY_INLINE thread_elements contenders(tally_form form, const operand_slots *from,
+                                        const tally_word *state) {
+  const thread_elements turns = from->list.turns;
+  thread_elements best = turns;
+  int64_t lowest = INT64_MAX;
   TALLY_ROLLED
-  for (int32_t i = from->mine.first; i < from->mine.end; i += from->mine.step) {
+  for (int32_t k = turns.first; k < turns.end; k += turns.step) {
+    const int32_t i = listed_element(from->list, k);
+    if (!is_selected(from->mask, i)) continue;
+    const int64_t code = tally_order_code(tally_word_at(from->values.words + i), form.real,
+                                          form.primitive == TALLY_ARGMAX);
+    if (code < lowest) best.first = k;
+    if (code <= lowest) best.end = k + 1;
+    lowest = tally_order_merge(lowest, code);
+  }
+  if (!tally_position_may_lose_to(state, lowest)) best.end = best.first;
+  return best;
+}
+
+/* Any primitive can add one element at a time to its state in memory. */
+TALLY_INLINE void feed_each(const tally_cell_plan *plan, const tally_cell_accumulator *accumulator,
+                            const operand_slots *from, tile_blocks blocks, tally_word *state) {
+  const thread_elements turns = from->list.turns;
+  TALLY_ROLLED
+  for (int32_t k = turns.first; k < turns.end; k += turns.step) {
+    const int32_t i = listed_element(from->list, k);
     if (!is_selected(from->mask, i)) continue;
     const tally_cell_accumulator *own = OPAQUE(accumulator);
     const tally_form *form = &own->form;
@@ -42,22 +50,28 @@ TALLY_INLINE void feed_each(const tally_cell_plan *plan, const tally_cell_accumu
     const int32_t indices = plan->index * element.slot_words;
     if (tally_form_needs_position(form)) element.index = element.tile + indices + i;
     element.index_pitch = element.slot_words;
-    element.block_id = block_id;
+    element.block_id = blocks.ids[i >> blocks.bits];
     tally_form_add(form, pairs_of(plan, own), state, value, element);
   }
 }
 
-TALLY_INLINE void feed_state(const tally_cell_plan *plan, tile slots, thread_elements mine,
-                             int64_t block_id, tally_word *state) {
+TALLY_INLINE void feed_state(const tally_cell_plan *plan, tile slots, element_list list,
+                             tile_blocks blocks, tally_word *state) {
   TALLY_ROLLED
   for (int32_t f = 0; f < plan->naccumulators; f++) {
-    const tally_cell_accumulator accumulator = plan->accumulators[f];
-    mine.first = opaque(mine.first);
-    const operand_slots from = operands_of(plan, &accumulator, slots, mine);
-    tally_word *own = state + accumulator.offset;
-    const tally_form form = {accumulator.form.primitive, accumulator.form.real};
-    if (!add_to_scalar(form, from.mask, from.values.words, mine, own))
-      feed_each(plan, &plan->accumulators[f], &from, block_id, own);
+    const tally_cell_accumulator *accumulator = &plan->accumulators[f];
+    list.turns.first = opaque(list.turns.first);
+    operand_slots from = operands_of(plan, accumulator, slots, list);
+    tally_word *own = state + accumulator->offset;
+    const tally_form form = {accumulator->form.primitive, accumulator->form.real};
+    if (add_to_scalar(form, from.mask, from.values.words, list, own)) continue;
+    if (form.primitive == TALLY_MOMENTS) {
+      add_moments((moment_source){plan, accumulator, slots, list}, own);
+      continue;
+    }
+    if (form.primitive == TALLY_ARGMIN || form.primitive == TALLY_ARGMAX)
+      from.list.turns = contenders(form, &from, own);
+    feed_each(plan, accumulator, &from, blocks, own);
   }
 }
 

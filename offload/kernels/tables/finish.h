@@ -2,6 +2,7 @@
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_FINISH_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_FINISH_H
 
+#include "offload/kernels/tables/handles.h"
 #include "offload/kernels/tables/output.h"
 
 TALLY_INLINE int64_t cell_of_item(const tally_cells_args *args, int64_t item) {
@@ -48,7 +49,10 @@ TALLY_INLINE void evaluate_results(const tally_cells_args *args, const tally_wor
 
 TALLY_INLINE void finish_item(const tally_cells_args *args, int64_t item, tally_word *own) {
   const tally_cell_plan *plan = &args->plan;
-  tally_word *state = args->states + item * args->item_pitch;
+  /* `states` has moved on to the first item, and the pool starts that many states before it. */
+  const int64_t place =
+      args->handles ? number_in_pool(args->handles[args->first + item]) - args->first : item;
+  tally_word *state = args->states + place * args->item_pitch;
   if (args->loose) tighten_sums(plan, state);
   if (args->carry && item == args->count - 1) {
     copy_state(plan, args->carry, state);

@@ -1,5 +1,6 @@
 /* The kernel of keyed reductions. */
 #define KERNEL_GENERAL true
+#define KERNEL_UNIT 2
 #include "offload/kernels/tables/keys.h"
 
 #define KERNEL_FUNCTION tally_kernel_keys

@@ -1,20 +1,23 @@
 /* The kernel of keyed reductions. Each warp loads and evaluates a strip and turns its keys into
- * cells. Each thread then adds its elements to one copy of the table, atomically or under locks. A
- * small table is cached: each team has copies in team memory, and saves their total at the end. */
+ * cells. Then either each thread adds its own elements atomically (atomic.h), or the team sorts the
+ * tile (sort.h) and each thread adds the elements of one cell. A small table is cached: each team
+ * has copies in team memory, and saves their total at the end. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_KEYS_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_KEYS_H
 
 #include "offload/kernels/tables/atomic.h"
+#include "offload/kernels/tables/feed.h"
+#include "offload/kernels/tables/handles.h"
+#include "offload/kernels/tables/sort.h"
 #include "offload/kernels/tile/tile.h"
-#include "ops/keys.h"
-
-enum { NO_CELL = TALLY_LEFT_OUT };
 
 typedef struct keys_team {
-  tally_word words[TALLY_TEAM_WORDS]; /* slots, then any cached copies, then their locks */
+  /* The slots, then any cached copies, then the sort's arrays. */
+  _Alignas(16) tally_word words[TALLY_TEAM_WORDS];
+  sort_team sort;
+  int64_t block_ids[TALLY_TEAM_WARPS]; /* of the tile's strips */
   int64_t first_fault;
-  int64_t end;      /* of the team's share of the strips */
-  uint32_t waiting; /* some thread has a run that it must still merge */
+  int64_t end; /* of the team's share of the strips */
 } keys_team;
 
 /* ---- Copies of the table --------------------------------------------------------------------- */
@@ -44,16 +47,6 @@ TALLY_INLINE table_copy own_copy(const tally_keys_args *args, keys_team *team) {
   return is_cached(args) ? cached_copy(args, team) : global_copy(args, global_copy_number(args));
 }
 
-TALLY_INLINE tally_word *cached_locks(const tally_keys_args *args, keys_team *team) {
-  return team->words + args->cached_at + args->cells * args->copies * args->plan.words;
-}
-
-TALLY_INLINE uint32_t *own_lock(const tally_keys_args *args, keys_team *team, int64_t cell) {
-  if (!is_cached(args)) return args->locks + global_copy_number(args) * args->cells + cell;
-  return (uint32_t *)cached_locks(args, team) + cell * args->copies +
-         (opaque(omp_get_thread_num()) & (args->copies - 1));
-}
-
 /* Empties the cached copies, except that the first continues from the team's earlier batches. */
 TALLY_INLINE void load_cache(const tally_keys_args *args, keys_team *team) {
   const tally_cell_plan *plan = &args->plan;
@@ -66,7 +59,6 @@ TALLY_INLINE void load_cache(const tally_keys_args *args, keys_team *team) {
       copy_state(plan, state, saved.states + divide(s, args->copies) * saved.pitch);
     else
       clear_state(plan, state);
-    if (args->runs) ((uint32_t *)cached_locks(args, team))[s] = 0;
   }
 }
 
@@ -83,44 +75,42 @@ TALLY_INLINE void save_cache(const tally_keys_args *args, keys_team *team) {
 
 /* ---- Keys ------------------------------------------------------------------------------------ */
 
-/* Completes each element's cell, or sets it to NO_CELL: no other value reaches a table. Returns the
- * earliest of `first` and any faults here. */
-TALLY_INLINE tally_key_fault find_cells(const tally_keys_args *args, const strip *at, tile slots,
-                                        thread_elements mine, tally_key_fault first) {
-  const optional_slot filter = tile_optional(slots, args->filter);
+TALLY_INLINE void note_fault(const tally_keys_args *args, keys_team *team, const strip *at,
+                             tile slots, int32_t i) {
+  const int64_t *view = tally_record_view(at->record, args->pass.layout, args->element_view);
+  const int64_t element = tally_view_value(at->record, view, (int64_t)at->quotient[0] + i);
+  lower_atomically(&team->first_fault, element);
+  if (element == args->faulty_element) *args->fault = fault_of(args, slots, i);
+}
+
+/* Writes each element's cell to the slot `cell`, or NO_CELL: no other value reaches a table. If the
+ * tile is to be sorted, it counts the element and writes the outcome of that instead. */
+TALLY_INLINE void write_cells(const tally_keys_args *args, keys_team *team, const sorter *sort,
+                              const strip *at, tile slots, thread_elements mine) {
   tally_word *cells = tile_slot(slots, args->cell);
+  const key_list keys = keys_of(args);
+  const int32_t copies = args->copies;
+  /* Every lane of the warp has a group that starts before this. */
+  const int32_t whole_turns = mine.step == UNIT * WARP_LANES ? mine.end & -mine.step : 0;
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    int64_t cell = cells[i].integer;
-    bool skipped = !is_selected(filter, i);
-    int32_t bad = -1;
+  for (; mine.first < mine.end; mine = after_group(mine)) {
+    group_cells found = find_cells(keys, slots, mine);
     TALLY_ROLLED
-    for (int32_t k = args->nkeys - 1; k >= 0; k--) {
-      const tally_cell_key *key = &args->keys[k];
-      const int64_t value = tile_slot(slots, key->slot)[i].integer;
-      skipped |= tally_key_misses_bins(value, key->binned);
-      if (!tally_key_in_range(value, key->count)) bad = k;
-      cell = tally_wrap_add(cell, tally_wrap_mul(value, key->pitch));
+    for (uint32_t bad = found.bad & ~found.skipped; bad && args->element_view >= 0; bad &= bad - 1)
+      note_fault(args, team, at, slots, group_element(mine, __builtin_ctz(bad)));
+    if (sort->layout.buckets) {
+      count_group(sort, buckets_of(sort, found.cells, copies), mine.first < whole_turns, mine,
+                  cells);
+      continue;
     }
-    cells[i].integer = skipped || bad >= 0 ? NO_CELL : cell;
-    if (__builtin_expect(skipped || bad < 0 || args->element_view < 0, true)) continue;
-    const int64_t *view = tally_record_view(at->record, args->pass.layout, args->element_view);
-    const int64_t element = tally_view_value(at->record, view, (int64_t)at->quotient[0] + i);
-    if (element < first.element)
-      first = (tally_key_fault){element, bad, tile_slot(slots, args->keys[bad].slot)[i].integer};
+    TALLY_UNROLL
+    for (int k = 0; k < GROUP; k += UNIT)
+      if (group_element(mine, k) < mine.end)
+        write_pair(cells + group_element(mine, k), &found.cells.of[k]);
   }
-  return first;
 }
 
-/* Gives the host the team's earliest bad key. The whole team calls it, and it is a barrier. */
-TALLY_INLINE void report_fault(const tally_keys_args *args, keys_team *team, tally_key_fault own) {
-  lower_atomically(&team->first_fault, own.element);
-#pragma omp barrier
-  if (own.element != INT64_MAX && own.element == team->first_fault)
-    args->faults[opaque(omp_get_team_num())] = own;
-}
-
-/* ---- Adding ---------------------------------------------------------------------------------- */
+/* ---- Adding atomically ----------------------------------------------------------------------- */
 
 /* Two calls, so that the compiler knows which kind of memory each atomic operation is on. */
 TALLY_INLINE void add_atomically(const tally_keys_args *args, keys_team *team, tile slots,
@@ -130,7 +120,7 @@ TALLY_INLINE void add_atomically(const tally_keys_args *args, keys_team *team, t
   for (int32_t f = 0; f < args->plan.naccumulators; f++) {
     const tally_cell_accumulator accumulator = args->plan.accumulators[f];
     mine.first = opaque(mine.first);
-    const operand_slots from = operands_of(&args->plan, &accumulator, slots, mine);
+    const operand_slots from = operands_of(&args->plan, &accumulator, slots, (element_list){mine});
     if (accumulator.form.primitive == TALLY_EXACT)
       scatter_exact(&accumulator.form, &from, cells,
                     part_of(own_copy(args, team), accumulator.offset));
@@ -143,133 +133,125 @@ TALLY_INLINE void add_atomically(const tally_keys_args *args, keys_team *team, t
   }
 }
 
-TALLY_INLINE tally_word *own_run(const tally_keys_args *args) {
-  const int64_t worker = (int64_t)opaque(omp_get_team_num()) * args->workers + omp_get_thread_num();
-  return args->runs + worker * args->plan.words;
+/* ---- Adding a sorted tile -------------------------------------------------------------------- */
+
+/* Gives this thread a state of the segment's cell to itself, until close_cell. */
+TALLY_INLINE tally_word *open_cell(const tally_keys_args *args, keys_team *team, int64_t cell) {
+  if (is_cached(args)) return team->words + args->cached_at + (int32_t)cell * args->plan.words;
+  if (args->handles) return take_state(args, cell);
+  return global_copy(args, opaque(omp_get_team_num())).states + cell * args->plan.words;
 }
 
-/* With locks, a thread adds consecutive elements of one cell, a run, to a private state. It locks
- * the cell only to merge that, when the next element belongs to another cell. */
-typedef struct cell_run {
-  thread_elements left; /* of the tile */
-  int64_t cell;         /* NO_CELL if there are none */
-} cell_run;
+TALLY_INLINE void close_cell(const tally_keys_args *args, int64_t cell) {
+  if (args->handles) give_state_back(args, cell);
+}
 
-/* Adds the next elements for as long as they are of the run's cell. */
-TALLY_INLINE cell_run extend_run(const tally_keys_args *args, tile slots, int64_t block_id,
-                                 cell_run own) {
-  const tally_word *cells = tile_slot(slots, args->cell);
-  thread_elements left = own.left;
-  int64_t cell = own.cell;
-  while (left.first < left.end) {
-    const int64_t next = cells[left.first].integer;
-    if (next != NO_CELL && cell != NO_CELL && next != cell) break;
-    const int32_t first = left.first;
-    do left.first += left.step;
-    while (left.first < left.end && cells[left.first].integer == next);
-    if (next == NO_CELL) continue;
-    if (cell == NO_CELL) clear_state(&args->plan, own_run(args));
-    cell = next;
-    feed_state(&OPAQUE(args)->plan, slots, (thread_elements){first, left.first, left.step},
-               block_id, own_run(args));
+TALLY_INLINE tally_word *spare_state(const tally_keys_args *args, keys_team *team, int32_t number) {
+  const int32_t words = args->plan.words;
+  if (!args->spares) return team->words + args->sort.spares + number * words;
+  return args->spares + ((int64_t)opaque(omp_get_team_num()) * args->sort.nspares + number) * words;
+}
+
+/* How `count` items are dealt to at most this many of the first threads. */
+TALLY_INLINE thread_elements deal(int32_t count, int32_t most) {
+  const int32_t thread = opaque(omp_get_thread_num());
+  const int32_t threads = opaque(omp_get_num_threads());
+  const int32_t working = threads < most ? threads : most;
+  return (thread_elements){thread, thread < working ? count : 0, working};
+}
+
+/* Adds each bucket's first segment to its cell, and every other segment to its spare state. It
+ * leaves the buckets empty. */
+TALLY_INLINE void add_segments(const tally_keys_args *args, keys_team *team) {
+  const sort_totals totals = team->sort.totals;
+  const int32_t filled = (int32_t)(totals.placed >> HALF_BITS);
+  const thread_elements mine = deal(filled + totals.spares, args->workers);
+  TALLY_ROLLED
+  for (int32_t n = mine.first; n < mine.end; n += mine.step) {
+    const sorter sort = sorter_of(OPAQUE(args), team->words);
+    filled_bucket own;
+    int32_t segment = 0;
+    tally_word *state = NULL;
+    if (n < filled) {
+      own = describe_bucket(&sort, sort.filled[n]);
+      empty_bucket(&sort, sort.filled[n]);
+      state = open_cell(args, team, own.cell);
+    } else {
+      own = team->sort.spares[n - filled];
+      segment = n - filled - own.before_spares;
+      state = spare_state(args, team, n - filled);
+      clear_state(&args->plan, state);
+    }
+    const tile slots = team_tile(&args->pass, team->words);
+    const element_list list = {{own.start + segment, own.end, own.segments}, true, sort.order};
+    feed_state(&args->plan, slots, list, (tile_blocks){team->block_ids, floor_log2(slots.strip)},
+               state);
+    if (n < filled) close_cell(args, own.cell);
   }
-  return (cell_run){left, cell};
 }
 
-/* One try at merging a run into its cell, by each thread that `wants` to. Returns whether this one
- * did. Nobody spins on a lock, and its holder waits only for its own team's barrier, which all
- * threads reach. So neither a warp in lockstep nor a team that has not started can block it. */
-TALLY_INLINE bool try_merging(const tally_keys_args *args, keys_team *team, bool wants,
-                              int64_t cell) {
-  const bool holds = wants && !__atomic_exchange_n(own_lock(args, team, cell), 1, __ATOMIC_ACQUIRE);
-  if (holds) {
-    const table_copy table = own_copy(args, team);
-    if (!is_cached(args)) flush_memory();
-    merge_state(&args->plan, table.states + cell * table.pitch, own_run(args));
-    if (!is_cached(args)) flush_memory();
+/* Merges each bucket's segments into its cell, in a tree. The first warp does that alone, while the
+ * others load the next tile. */
+TALLY_INLINE void merge_segments(const tally_keys_args *args, keys_team *team) {
+  const sort_totals totals = team->sort.totals;
+  warp_barrier();
+  if (warp_lane() == 0) team->sort.totals = (sort_totals){0};
+  if (!totals.spares) return;
+  const thread_elements mine = deal(totals.spares, (int32_t)tally_min(args->workers, WARP_LANES));
+  TALLY_ROLLED
+  for (int32_t distance = round_up_to_power(totals.most_segments) / 2; distance; distance /= 2) {
+    TALLY_ROLLED
+    for (int32_t n = mine.first; n < mine.end; n += mine.step) {
+      const int32_t segment = n - team->sort.spares[n].before_spares;
+      if (segment < distance || segment >= 2 * distance) continue;
+      const int64_t cell = team->sort.spares[n].cell;
+      const bool last = segment == distance;
+      merge_state(&args->plan,
+                  last ? open_cell(args, team, cell) : spare_state(args, team, n - distance),
+                  spare_state(args, team, n));
+      if (last) close_cell(args, cell);
+    }
+    warp_barrier();
   }
-#pragma omp barrier
-  if (holds) __atomic_exchange_n(own_lock(args, team, cell), 0, __ATOMIC_RELEASE);
-  return holds;
 }
 
-/* Whether `wants` is true in any thread of the team. After a true answer, the team must pass a
- * barrier before it asks again. */
-TALLY_INLINE bool anyone(keys_team *team, bool wants) {
-  if (wants) __atomic_store_n(&team->waiting, true, __ATOMIC_RELAXED);
+/* The whole team calls it, when each thread has counted its elements, which are `mine`. */
+TALLY_INLINE void add_sorted(const tally_keys_args *args, keys_team *team, const sorter *sort,
+                             const tally_word *counted, thread_elements mine) {
 #pragma omp barrier
-  const bool any = team->waiting;
+  lay_out_buckets(sort, &team->sort);
 #pragma omp barrier
-  if (any && omp_get_thread_num() == 0) team->waiting = false;
-  return any;
-}
-
-/* The whole team calls it. A thread's last run stays open for the next tile, unless this is the
- * `last`. Returns that run's cell. */
-TALLY_INLINE int64_t add_under_locks(const tally_keys_args *args, keys_team *team, tile slots,
-                                     cell_run own, int64_t block_id, bool last) {
-  for (;;) {
-    own = extend_run(OPAQUE(args), slots, block_id, own);
-    const bool wants = own.left.first < own.left.end || (last && own.cell != NO_CELL);
-    if (!anyone(team, wants)) return own.cell;
-    if (try_merging(OPAQUE(args), team, wants, own.cell)) own.cell = NO_CELL;
-  }
+  write_order(sort, counted, mine);
+#pragma omp barrier
+  add_segments(OPAQUE(args), team);
+#pragma omp barrier
+  if (opaque(omp_get_thread_num()) < WARP_LANES) merge_segments(OPAQUE(args), team);
 }
 
 /* ---- The kernel ------------------------------------------------------------------------------ */
 
-/* With fewer `workers` than threads, warps are narrower. */
-TALLY_INLINE thread_place this_worker(const tally_keys_args *args) {
-  thread_place me = this_thread();
-  me.lanes = (int32_t)tally_min(me.lanes, args->workers / TALLY_TEAM_WARPS);
-  me.warp = divide(me.thread, me.lanes);
-  me.lane = me.thread & (me.lanes - 1);
-  return me;
-}
-
-/* What a thread knows after preparing a tile. It goes round the tile loop by value: LLVM 19's
- * OpenMP optimiser can lose a callee's store that reaches its caller only through a loop's back
- * edge. */
-typedef struct tile_progress {
-  int32_t record; /* at or before that of this warp's next strip */
-  int32_t count;  /* elements of its last one */
-  tally_key_fault fault;
-} tile_progress;
-
-TALLY_INLINE tile own_slots(const tally_keys_args *args, keys_team *team, thread_place me) {
-  return warp_part(team_tile(&args->pass, team->words), (int32_t)tally_min(me.warp, me.warps - 1));
-}
-
-/* Leaves the operands and the cells of this warp's strip in slots. The tile starts at `first`. */
-TALLY_INLINE tile_progress prepare_tile(const tally_keys_args *args, keys_team *team, int64_t first,
-                                        tile_progress before) {
-  const thread_place me = this_worker(args);
-  const int64_t number = first + me.warp;
-  if (me.warp >= me.warps || number >= team->end)
-    return (tile_progress){before.record, 0, before.fault};
-  int32_t cursor = before.record;
-  const tally_record *record = advance_to_strip(&args->pass, number, &cursor);
-  const tile slots = own_slots(args, team, me);
-  const strip at = locate_strip(record, number, slots.strip);
-  const thread_elements mine = {me.lane, at.count, me.lanes};
-  load_and_evaluate(&args->pass, &at, mine, slots);
-  return (tile_progress){cursor, at.count,
-                         find_cells(OPAQUE(args), &at, slots, mine, before.fault)};
-}
-
-/* Takes and returns the cell of the thread's run. */
-TALLY_INLINE int64_t add_tile(const tally_keys_args *args, keys_team *team, tile_progress tiled,
-                              bool last, int64_t cell) {
-  const thread_place me = this_worker(args);
-  const tile slots = own_slots(args, team, me);
-  const thread_elements mine = {me.lane, tiled.count, me.lanes};
-  if (!args->runs) {
-    add_atomically(args, team, slots, mine);
-    return NO_CELL;
+/* The whole team calls it. `number` is that of this warp's strip, which it may lack. Takes and
+ * returns the number of a record at or before that of the warp's next strip. */
+TALLY_INLINE int32_t reduce_tile(const tally_keys_args *args, keys_team *team, int64_t number,
+                                 thread_place me, int32_t record) {
+  const tile slots = team_tile(&args->pass, team->words);
+  thread_elements mine = {UNIT * me.lane, 0, UNIT * me.lanes};
+  strip at = {0};
+  if (me.warp < me.warps && number < team->end) {
+    at = locate_strip(advance_to_strip(&args->pass, number, &record), number, slots.strip);
+    if (me.lane == 0) team->block_ids[me.warp] = at.record->id;
+    mine.end = at.count;
+    load_and_evaluate(&args->pass, &at, mine, warp_part(slots, me.warp));
   }
-  const tally_pass_args *pass = &args->pass;
-  const int64_t block_id = tally_pass_record(pass, tiled.record)->id;
-  return add_under_locks(args, team, slots, (cell_run){mine, cell}, block_id, last);
+  const sorter sort = sorter_of(args, team->words);
+  write_cells(args, team, &sort, &at, warp_part(slots, me.warp), mine);
+  mine.first += me.warp * slots.strip;
+  mine.end += me.warp * slots.strip;
+  if (sort.layout.buckets)
+    add_sorted(args, team, &sort, tile_slot(slots, args->cell), mine);
+  else
+    add_atomically(args, team, slots, mine);
+  return record;
 }
 
 TALLY_INLINE void reduce_keys(const tally_keys_args *args, keys_team *team) {
@@ -277,18 +259,20 @@ TALLY_INLINE void reduce_keys(const tally_keys_args *args, keys_team *team) {
   if (omp_get_thread_num() == 0) {
     team->first_fault = INT64_MAX;
     team->end = share.end;
-    team->waiting = false;
+    team->sort.totals = (sort_totals){0};
   }
+  const sorter sort = sorter_of(args, team->words);
+  for (int32_t b = omp_get_thread_num(); b < sort.layout.buckets; b += omp_get_num_threads())
+    empty_bucket(&sort, b);
   if (is_cached(args)) load_cache(args, team);
 #pragma omp barrier
-  tile_progress tiled = {first_record(&args->pass, share.first), 0, {INT64_MAX}};
-  int64_t cell = NO_CELL;
-  for (int64_t next = share.first; next < team->end;) {
-    tiled = prepare_tile(OPAQUE(args), team, next, tiled);
-    next += this_thread().warps;
-    cell = add_tile(OPAQUE(args), team, tiled, next >= team->end, cell);
-  }
-  report_fault(OPAQUE(args), team, tiled.fault);
+  const thread_place me = this_thread();
+  int32_t record = first_record(&args->pass, share.first);
+  for (int64_t first = share.first; first < team->end; first += me.warps)
+    record = reduce_tile(OPAQUE(args), team, first + me.warp, me, record);
+#pragma omp barrier
+  if (opaque(omp_get_thread_num()) == 0)
+    args->first_faults[opaque(omp_get_team_num())] = team->first_fault;
   if (is_cached(args)) save_cache(OPAQUE(args), team);
 }
 

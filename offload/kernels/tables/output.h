@@ -34,10 +34,9 @@ TALLY_INLINE bool write_element(tally_store_form form, tally_type type, char *ad
   return tally_store_fits(form, held, value);
 }
 
-TALLY_INLINE void write_output(const tally_output_arrays *arrays, const tally_output_array *array,
-                               int64_t cell, tally_word value) {
-  const tally_store_form form = array->form;
-  char *address = tally_output_address(arrays, array, cell);
+TALLY_INLINE void write_output_at(const tally_output_arrays *arrays,
+                                  const tally_output_array *array, tally_store_form form,
+                                  char *address, tally_word value) {
   bool fitted = true;
   switch (form.type) {
   case TALLY_F64: fitted = write_element(form, TALLY_F64, address, value); break;
@@ -47,6 +46,12 @@ TALLY_INLINE void write_output(const tally_output_arrays *arrays, const tally_ou
   default: TALLY_UNREACHABLE(); /* the core allows no other type */
   }
   if (!fitted) __atomic_store_n(&arrays->misfits[array->output], 1, __ATOMIC_RELAXED);
+}
+
+TALLY_INLINE void write_output(const tally_output_arrays *arrays, const tally_output_array *array,
+                               int64_t cell, tally_word value) {
+  const tally_store_form form = array->form;
+  write_output_at(arrays, array, form, tally_output_address(arrays, array, cell), value);
 }
 
 #endif

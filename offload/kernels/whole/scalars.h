@@ -36,7 +36,7 @@ TALLY_INLINE void feed_scalars(const tally_whole_sink *sink, tile slots, thread_
     const tally_accumulator_slots input = sink->input[s];
     scalar_state state = get_scalar(partial, s);
     if (!add_to_scalar((tally_form){input.primitive, input.real}, tile_optional(slots, input.mask),
-                       tile_slot(slots, input.value), mine, state.word))
+                       tile_slot(slots, input.value), (element_list){mine}, state.word))
       TALLY_UNREACHABLE();
     set_scalar(partial, s, state);
   }

@@ -1,7 +1,7 @@
-/* A warp's lanes run one after another here, and together on a GPU. So between two barriers, the
- * k-th visits of all its lanes to one line are taken to be one instruction of the warp. That is
- * exact for a loop that lanes leave at different times, and too low for a branch that they take in
- * different rounds of a loop. */
+/* A warp's lanes run one after another here, and together on a GPU. So between two barriers, of
+ * the team or the warp, the k-th visits of all its lanes to one line are taken to be one
+ * instruction of the warp. That is exact for a loop that lanes leave at different times, and too
+ * low for a branch that they take in different rounds of a loop. */
 #include "device/costs.h"
 
 #include "device/access.h"

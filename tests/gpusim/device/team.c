@@ -93,7 +93,10 @@ static bool complete_collective(int warp, fibre member) {
       return false;
     }
   }
-  if (member.collective == GPUSIM_SYNC_WARP) gpusim_team_memory_sync_warp(warp, result.lanes);
+  if (member.collective == GPUSIM_SYNC_WARP) {
+    gpusim_team_memory_sync_warp(warp, result.lanes);
+    if (result.lanes == UINT32_MAX) gpusim_costs_settle_warp();
+  }
   for (int lane = 0; lane < GPUSIM_WARP; lane++)
     if (result.lanes >> lane & 1) {
       exchanged[first + lane] = result;

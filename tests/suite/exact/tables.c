@@ -143,5 +143,5 @@ Test(exact_tables, by_key) {
                               problem_of(family_named("offset"), 0, true)};
   check_strategies(
       problems, COUNT_OF(problems), (const char *[]){"", "cached", "private", "partitioned", NULL},
-      (const char *[]){"", "copies,locked,scattered", "global,copies", "global,one_copy", NULL});
+      (const char *[]){"", "copies,sorted,scattered", "global,copies", "global,one_copy", NULL});
 }

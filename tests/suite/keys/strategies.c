@@ -20,9 +20,9 @@ static const setting matrices_on_cpu[] = {{""},
                                           {"cached", {.threads = 1}},
                                           {NULL}};
 static const setting on_device[] = {{"", {.threads = 4}},
-                                    {"copies,locked,scattered", {.threads = 2}},
+                                    {"copies,sorted,scattered", {.threads = 2}},
                                     {"global,copies", {.threads = 2}},
-                                    {"global,one_copy,locked", {.threads = 1}},
+                                    {"global,one_copy,locked", {.threads = 2}},
                                     {NULL}};
 
 static const char *last_forced = "";
