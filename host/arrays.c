@@ -50,7 +50,7 @@ tally_status tally_host_allocate(tally_backend *self, int64_t bytes, void **memo
                       bytes);
   array made = {base + offset, bytes, tally_host_threads(host)};
   memcpy(made.start - sizeof base, (const void *)&base, sizeof base);
-  if (large) tally_team_run(&(tally_team){host, made.nthreads}, touch, &made);
+  if (large) tally_team_run_placed(&(tally_team){host, made.nthreads}, touch, &made);
   *memory = made.start;
   return TALLY_OK;
 }

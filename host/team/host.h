@@ -13,6 +13,7 @@ typedef struct tally_host {
   int64_t asked_tile;  /* the context's option `tile`, or 0 */
   int32_t *cpus;       /* per thread, if they are to be bound; otherwise NULL */
   int64_t allocations; /* by tally_allocate */
+  double stall_debt;   /* seconds that waiting for descheduled threads has cost; see team.c */
 
   char *workspace; /* see team.h */
   int64_t workspace_bytes;

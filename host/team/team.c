@@ -9,6 +9,7 @@
 #include "host/team/units.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <omp.h>
 #include <pthread.h>
 #include <sched.h>
@@ -65,12 +66,14 @@ void tally_host_drop_workspace(tally_backend *self) {
 
 /* ---- Threads ---- */
 
-/* Work for `nparts` threads. If the runtime provides fewer, each of them takes several parts. */
+/* Work for `nparts` threads. If the runtime provides fewer, each of them takes several parts. Those
+ * before `first` have been done. */
 typedef struct region {
   const tally_host *host;
   int32_t nparts;
   tally_thread_work work;
   void *data;
+  int32_t first;
 } region;
 
 /* The runtime keeps a pool of threads for each thread that calls it. `asked` is the largest pool
@@ -104,7 +107,8 @@ int32_t tally_threads_worth(const tally_host *host, int64_t elements, int64_t co
 }
 
 static void run_parts(const region *r, int32_t thread, int32_t nthreads) {
-  for (int32_t part = thread; part < r->nparts; part += nthreads) r->work(r->data, part);
+  for (int32_t part = thread; part < r->nparts; part += nthreads)
+    if (part >= r->first) r->work(r->data, part);
 }
 
 /* Pins the thread while it works, and then restores its affinity, since the application uses the
@@ -122,25 +126,29 @@ static void run_parts_bound(const region *r, int32_t thread, int32_t nthreads) {
   if (moved) sched_setaffinity(0, sizeof own, own);
 }
 
-static void run_on_pool(const region *r, int32_t size) {
-#pragma omp parallel num_threads(size)
+/* Returns the seconds that the threads spent on their parts, in all. */
+static double run_on_pool(const region *r, int32_t size) {
+  double worked = 0;
+#pragma omp parallel num_threads(size) reduction(+ : worked)
   if (omp_get_thread_num() < r->nparts) {
     const tally_fpstate threads_own = tally_fpstate_enter();
+    const double start = omp_get_wtime();
     (r->host->cpus ? run_parts_bound : run_parts)(r, omp_get_thread_num(), omp_get_num_threads());
+    worked = omp_get_wtime() - start;
     tally_fpstate_leave(&threads_own);
   }
+  return worked;
 }
 
-static void run_region(const region *r, int32_t size) {
-  if (tally_team_is_lost()) {
-    /* libgomp does not use its pool for a nested region, but starts threads for that one alone. */
+static double run_region(const region *r, int32_t size) {
+  /* The whole pool, even for fewer parts: libgomp ends the threads that a region leaves out, and
+   * the next one would have to start them again. */
+  if (!tally_team_is_lost()) return run_on_pool(r, size);
+  /* libgomp does not use its pool for a nested region, but starts threads for that one alone. */
+  double worked = 0;
 #pragma omp parallel num_threads(1)
-    run_on_pool(r, r->nparts < size ? r->nparts : size);
-  } else {
-    /* The whole pool, even for fewer parts: libgomp ends the threads that a region leaves out, and
-     * the next one would have to start them again. */
-    run_on_pool(r, size);
-  }
+  worked = run_on_pool(r, r->nparts < size ? r->nparts : size);
+  return worked;
 }
 
 static void do_nothing(void *data, int32_t part) { (void)data, (void)part; }
@@ -153,18 +161,62 @@ static void grow_pool(const tally_host *host) {
   pthread_mutex_unlock(&growing);
 }
 
-void tally_team_run(const tally_team *team, tally_thread_work work, void *data) {
-  const tally_host *host = team->host;
-  const region r = {host, team->size, work, data};
-  assert(team->size >= 1 && team->size <= host->backend.threads);
-  if (team->size > 1) {
-    if (host->backend.threads > asked) grow_pool(host);
-    run_region(&r, pool_size(host));
-  } else if (host->cpus && omp_get_level() == 0) {
-    run_parts_bound(&r, 0, 1);
-  } else {
-    work(data, 0);
+static void run_alone(const region *r) {
+  (r->host->cpus && omp_get_level() == 0 ? run_parts_bound : run_parts)(r, 0, 1);
+}
+
+void tally_team_run_placed(const tally_team *team, tally_thread_work work, void *data) {
+  const region r = {team->host, team->size, work, data};
+  assert(team->size >= 1 && team->size <= team->host->backend.threads);
+  if (team->size == 1) {
+    run_alone(&r);
+    return;
   }
+  if (team->host->backend.threads > asked) grow_pool(team->host);
+  run_region(&r, pool_size(team->host));
+}
+
+/* ---- Busy cores ----
+ *
+ * A parallel region ends only when every thread has arrived. If another process holds a core, that
+ * takes a time slice of milliseconds, however short the work. So the context keeps a debt, in
+ * seconds: a stall adds what it cost beyond one thread's time, and a region that beat one thread
+ * takes off what it saved. While the debt is above its allowance the caller does the parts itself,
+ * which gives the same bits, and a share of that time counts as repayment. Then it tries the team
+ * again. */
+
+/* A shorter loss is not a stall, but what it costs to wake a thread. */
+static const double shortest_stall = 0.5e-3;
+
+/* The allowance covers a stray interruption on a quiet machine. The limit keeps a process that was
+ * suspended from working alone for long. */
+static const double allowed_debt = 4e-3, most_debt = 20e-3;
+
+/* So trying the team again adds about this share to one thread's time, while the cores are busy. */
+static const double repaid_share = 1.0 / 16;
+
+void tally_team_run(const tally_team *team, tally_thread_work work, void *data) {
+  tally_host *host = team->host;
+  /* A forced strategy keeps its threads, so that tests reach the parallel code on any machine. */
+  if (team->size == 1 || host->backend.common->forced) {
+    tally_team_run_placed(team, work, data);
+    return;
+  }
+  assert(team->size <= host->backend.threads);
+  if (host->backend.threads > asked) grow_pool(host);
+  region r = {host, team->size, work, data};
+  double start = omp_get_wtime();
+  for (; r.first < r.nparts && host->stall_debt > allowed_debt; r.first++) {
+    run_alone(&(region){host, r.first + 1, work, data, r.first});
+    const double end = omp_get_wtime();
+    host->stall_debt -= repaid_share * (end - start);
+    start = end;
+  }
+  if (r.first == r.nparts) return;
+  const double worked = run_region(&r, pool_size(host));
+  const double lost = omp_get_wtime() - start - worked;
+  if (lost < 0 || lost > shortest_stall)
+    host->stall_debt = fmin(fmax(host->stall_debt + lost, 0), most_debt);
 }
 
 /* ---- The end of a call ---- */

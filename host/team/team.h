@@ -55,8 +55,13 @@ static inline tally_team tally_team_first(const tally_team *team, int64_t size) 
 typedef void (*tally_thread_work)(void *data, int32_t thread);
 
 /* Calls `work` once for each thread of the team, in the default floating-point state, and waits for
- * them all. The same number goes to the same OpenMP thread each time. */
+ * them all. The same number goes to the same OpenMP thread each time, unless other processes are
+ * keeping the threads from their cores. The caller then does the work of each in turn. */
 void tally_team_run(const tally_team *team, tally_thread_work work, void *data);
+
+/* The same, on the team's own threads however busy the cores are. It is for work that places
+ * memory, or that threads claim as they go, of which the caller would otherwise claim all. */
+void tally_team_run_placed(const tally_team *team, tally_thread_work work, void *data);
 
 /* A computed column's callback that failed. In a call that evaluates a plan, each thread's memory
  * starts with one of these. */

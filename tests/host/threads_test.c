@@ -4,9 +4,13 @@
 #include <criterion/criterion.h>
 #include <dirent.h>
 #include <omp.h>
+#include <pthread.h>
 #include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <time.h>
 
 static cpu_set_t affinity(void) {
   cpu_set_t set;
@@ -22,27 +26,45 @@ static int note_affinity(void *user, const void *block_data, const tally_tile *t
   return sched_getaffinity(0, sizeof *seen, &seen[omp_get_thread_num()]);
 }
 
-static void run_on_two_threads(int32_t bind) {
-  const tally_column column = {"x", TALLY_F64, note_affinity};
+/* The sum of a computed column, on two threads. */
+typedef struct two_threads {
+  tally_context *context;
+  tally_plan *plan;
+  tally_blocks *blocks;
+} two_threads;
+
+static two_threads open_two_threads(tally_column column, int32_t bind) {
   const tally_schema schema = {.columns = &column, .ncolumns = 1};
   const tally_block block = {.extent = {1 << 19}, .views = &(tally_view){0}};
   const tally_context_options options = {.threads = 2, .bind_threads = bind};
-  tally_context *context = NULL;
-  tally_plan *plan = NULL;
-  tally_blocks *blocks = NULL;
-  tally_result *result = NULL;
+  two_threads t = {0};
   tally_error error;
-  cr_assert(!tally_context_create("cpu", &options, &context, &error) &&
-                !tally_plan_create(&schema, "s = sum(x)", NULL, &plan, &error) &&
-                !tally_blocks_create(&schema, TALLY_HOST, &blocks, &error) &&
-                !tally_blocks_add(blocks, &block, 1, &error) &&
-                !tally_result_create(plan, &result, &error) &&
-                !tally_reduce(context, blocks, NULL, result, &error),
+  cr_assert(!tally_context_create("cpu", &options, &t.context, &error) &&
+                !tally_plan_create(&schema, "s = sum(x)", NULL, &t.plan, &error) &&
+                !tally_blocks_create(&schema, TALLY_HOST, &t.blocks, &error) &&
+                !tally_blocks_add(t.blocks, &block, 1, &error),
             "%s", error.message);
-  tally_result_destroy(result);
-  tally_blocks_destroy(blocks);
-  tally_plan_destroy(plan);
-  tally_context_destroy(context);
+  return t;
+}
+
+static double sum_on(two_threads t) {
+  double sum = 0;
+  cr_assert_eq(
+      tally_reduce_into(t.context, t.plan, t.blocks, NULL, NULL, &(tally_array){&sum}, NULL),
+      TALLY_OK);
+  return sum;
+}
+
+static void close_two_threads(two_threads t) {
+  tally_blocks_destroy(t.blocks);
+  tally_plan_destroy(t.plan);
+  tally_context_destroy(t.context);
+}
+
+static void run_on_two_threads(int32_t bind) {
+  const two_threads t = open_two_threads((tally_column){"x", TALLY_F64, note_affinity}, bind);
+  cr_expect_eq(sum_on(t), 1 << 19);
+  close_two_threads(t);
 }
 
 static cpu_set_t unbound_affinity(void) {
@@ -74,6 +96,42 @@ Test(threads, binding_ends_with_the_call) {
 #pragma omp parallel num_threads(2)
   sched_getaffinity(0, sizeof *seen, &seen[omp_get_thread_num()]);
   cr_expect(CPU_EQUAL(&seen[1], &before));
+}
+
+static atomic_bool helped, held_up;
+
+static int note_help(void *user, const void *block_data, const tally_tile *tile, void *values) {
+  (void)user, (void)block_data;
+  for (int64_t i = 0; i < tile->count; i++) ((double *)values)[i] = 1 / (double)(i + 3);
+  if (omp_get_thread_num()) helped = true;
+  return 0;
+}
+
+static void hold_up(int signal) {
+  (void)signal;
+  held_up = true;
+  nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
+}
+
+/* A signal's handler keeps the second thread from a call, as a process on its core would. */
+Test(threads, the_caller_works_alone_for_a_while_after_waiting_for_a_thread) {
+  const two_threads t = open_two_threads((tally_column){"x", TALLY_F64, note_help}, 0);
+  const double sum = sum_on(t);
+  cr_assert(helped);
+  cr_assert_eq(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = hold_up}, NULL), 0);
+  pthread_t second = pthread_self();
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 1) second = pthread_self();
+  cr_assert_eq(pthread_kill(second, SIGUSR1), 0);
+  while (!held_up) sched_yield();
+  cr_expect_eq(sum_on(t), sum);
+  helped = false;
+  cr_expect_eq(sum_on(t), sum);
+  cr_expect(!helped);
+  for (const double end = omp_get_wtime() + 20; !helped && omp_get_wtime() < end;)
+    cr_assert_eq(sum_on(t), sum);
+  cr_expect(helped);
+  close_two_threads(t);
 }
 
 static int32_t default_threads(void) {

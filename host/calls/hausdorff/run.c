@@ -45,7 +45,7 @@ static tally_status run_stage(call *c, item_work work, int64_t nitems, double sh
   c->share = share;
   atomic_store(&c->next, 0);
   const tally_team team = tally_team_first(&c->layout.team, nitems > 1 ? INT32_MAX : 1);
-  tally_team_run(&team, take_items, c);
+  tally_team_run_placed(&team, take_items, c);
   c->done += share;
   return tally_reporter_status(c->job->reporter, error);
 }
