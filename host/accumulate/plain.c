@@ -45,6 +45,7 @@ void tally_add_plainly(const tally_elements *elements) {
       if (e.magnitudes) value.real = fabs(value.real);
       tally_element element = {e.extras, at};
       if (tally_form_needs_position(&form)) locate(&e, row, i, form.ndims, index, &element);
+      if (e.cells) tally_prefetch_state(&e, i);
       tally_word *state = e.states + (e.cells ? e.cells[i].integer : i) * e.pitch;
       tally_form_add(&form, e.accumulator->pairs, state, value, element);
     }

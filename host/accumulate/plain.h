@@ -34,7 +34,27 @@ tally_elements tally_tile_elements(const tally_evaluator *evaluator,
                                    const tally_accumulator *accumulator,
                                    const tally_operand_slots *slots);
 
+/* For elements with `cells`: prefetches the state of a later one than `i`, and at the start those
+ * before that too. */
+TALLY_INLINE void tally_prefetch_state(const tally_elements *e, int64_t i) {
+  enum { STATES_AHEAD = 64 };
+  for (int64_t j = 0; __builtin_expect(i == 0, 0) && j < tally_min(STATES_AHEAD, e->count); j++)
+    __builtin_prefetch(e->states + e->cells[j].integer * e->pitch, 1);
+  if (i + STATES_AHEAD < e->count)
+    __builtin_prefetch(e->states + e->cells[i + STATES_AHEAD].integer * e->pitch, 1);
+}
+
 void tally_add_plainly(const tally_elements *elements);
+
+/* Does the same for one row with `cells` and no mask, extras or positions. It is for a caller that
+ * can give the accumulator's form as a constant. */
+TALLY_INLINE void tally_add_to_cells(tally_elements e, tally_form form) {
+  for (int64_t i = 0; i < e.count; i++) {
+    tally_prefetch_state(&e, i);
+    tally_form_add(&form, NULL, e.states + e.cells[i].integer * e.pitch, e.values[i],
+                   (tally_element){0});
+  }
+}
 
 /* Does the same for an exact sum without a mask, partly in SIMD. */
 void tally_add_exactly(const tally_kernels *kernels, const tally_elements *elements);

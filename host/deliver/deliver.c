@@ -1,73 +1,16 @@
-/* Merges tables of states, and writes their outputs. Sums go straight from the states to the arrays
- * in vectors. Other outputs are evaluated cell by cell, by tally_table_deliver. */
+/* Merges tables of states, and delivers them a chunk of cells at a time. */
 #include "host/deliver/deliver.h"
 
 #include "host/evaluate/evaluator.h"
 #include "host/team/units.h"
 
+#include <string.h>
+
 /* The cost of emptying or delivering one word of a state, in the unit of a plan's cost. */
 enum { WORD_COST = 16 };
 
 /* Cells are merged and delivered in chunks of about this many words, which stay in L1 between. */
-enum { CHUNK_WORDS = 1024 };
-
-void tally_deliver_values(const tally_host *host, const tally_destination *destination,
-                          char *address, int64_t stride, const tally_word *values, int64_t pitch,
-                          int64_t count) {
-  enum { PACKED_WORDS = 256 };
-  const tally_store_form form = destination->form;
-  const tally_write_kernel write = host->kernels->write[form.real][form.type][form.combiner];
-  if (!write || stride != tally_type_size(form.type) || (form.real && form.exact) || form.flags) {
-    for (int64_t i = 0; i < count; i++)
-      tally_destination_store(destination, address + i * stride, values[i * pitch]);
-    return;
-  }
-  if (pitch == 1) {
-    tally_destination_note(destination, write(address, values, count, form.exact));
-    return;
-  }
-  for (int64_t i = 0; i < count; i += PACKED_WORDS) {
-    tally_word packed[PACKED_WORDS];
-    const tally_patch patch = {(const char *)(values + i * pitch),
-                               tally_min(PACKED_WORDS, count - i), pitch * (int64_t)sizeof *values,
-                               1};
-    host->kernels->gather[TALLY_I64][false](packed, &patch);
-    tally_destination_note(destination,
-                           write(address + i * stride, packed, patch.length, form.exact));
-  }
-}
-
-/* A sum starts from +0, so it is never -0, and reading it would change nothing. */
-int32_t tally_sum_offset(const tally_plan *plan, int32_t output) {
-  const tally_node *node = &plan->nodes[plan->outputs[output].node];
-  if (node->op != TALLY_OP_READING) return TALLY_NONE;
-  const tally_accumulator *read = &plan->accumulators[plan->readings[node->source].accumulator];
-  return read->form.primitive == TALLY_ADD ? read->offset : TALLY_NONE;
-}
-
-static bool delivers_only_sums(const tally_host *host, const tally_table_job *job) {
-  for (int32_t o = 0; o < job->plan->noutputs; o++)
-    if (tally_sum_offset(job->plan, o) == TALLY_NONE) return false;
-  return job->arrays && tally_host_is_tuned(host);
-}
-
-/* Stores one output that is a sum, for `count` cells from `first` on, row by row. */
-static void deliver_sums(const tally_host *host, const tally_table_job *job, int32_t output,
-                         int64_t first, int64_t count, const tally_word *states) {
-  const tally_grid *grid = job->grid;
-  const tally_destination destination = tally_job_destination(job, output);
-  const int64_t pitch = job->plan->state_words;
-  const int last = grid->ndims - 1;
-  states += tally_sum_offset(job->plan, output);
-  tally_cell_cursor cursor = tally_cell_seek(grid, first);
-  for (int64_t done = 0, length = 0; done < count; done += length) {
-    length = tally_min(grid->extent[last] - cursor.at[last], count - done);
-    tally_deliver_values(host, &destination, tally_destination_address(&destination, grid, &cursor),
-                         destination.strides[last], states + done * pitch, pitch, length);
-    cursor.at[last] += length - 1;
-    tally_cell_next(grid, &cursor);
-  }
-}
+enum { CHUNK_WORDS = 2048 };
 
 /* Merges `count` cells of every table into the first, from word `offset` on. */
 static void merge_chunk(const tally_cell_tables *tables, int64_t offset, int64_t count) {
@@ -77,9 +20,6 @@ static void merge_chunk(const tally_cell_tables *tables, int64_t offset, int64_t
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_accumulator *accumulator = &plan->accumulators[a];
     const tally_form form = accumulator->form;
-    if (tables->loose_sums && tables->count == 1 && form.primitive == TALLY_ADD && form.real)
-      for (int64_t at = offset + accumulator->offset; at < end; at += pitch)
-        *(tally_sum *)(into + at) = tally_sum_of(into[at].real, into[at + 1].real);
     for (int32_t t = 1; t < tables->count; t++) {
       const tally_word *from = tally_table_at(tables, t);
       for (int64_t at = offset + accumulator->offset; at < end; at += pitch)
@@ -103,20 +43,55 @@ static void empty_share(void *data, int32_t thread) {
                        cells.end - cells.first);
 }
 
+/* The first cell from `cell` on that is touched, or else the number of cells. */
+static int64_t next_touched(const tally_cell_tables *tables, int64_t cell) {
+  for (const int64_t ncells = tables->job->grid->cells;; cell = (cell | 63) + 1) {
+    if (cell >= ncells) return ncells;
+    const uint64_t bits = tables->touched[cell >> 6] >> (cell & 63);
+    if (bits) return cell + __builtin_ctzll(bits);
+  }
+}
+
+/* The chunk from `first` on that has as many touched cells as it can. Their states are moved to
+ * the start of the table, where the cells have been delivered already. */
+static tally_cell_chunk sparse_chunk(const tally_cell_tables *tables, int64_t first,
+                                     int64_t *picks) {
+  const tally_plan *plan = tables->job->plan;
+  const int64_t pitch = plan->state_words, most = tally_most_chunk_states(plan) - 1;
+  int64_t end = next_touched(tables, first);
+  int32_t npicks = 0;
+  for (; npicks < most && end < tables->job->grid->cells; end = next_touched(tables, end + 1)) {
+    __builtin_prefetch(tables->first + end * pitch);
+    picks[npicks++] = end;
+  }
+  if (end == first) picks[npicks++] = end++; /* a plan that has room for only one state */
+  for (int64_t s = 0; s < npicks; s++)
+    memmove(tables->first + s * pitch, tables->first + picks[s] * pitch,
+            pitch * sizeof(tally_word));
+  if (npicks < end - first) tally_states_empty(plan, tables->first + npicks * pitch, 1);
+  return (tally_cell_chunk){first, end - first, tables->first, picks, npicks};
+}
+
+static tally_cell_chunk merged_chunk(const tally_cell_tables *tables, int64_t first, int64_t end) {
+  const int64_t pitch = tables->job->plan->state_words;
+  const int64_t count = tally_min(end - first, tally_min(tally_most_chunk_states(tables->job->plan),
+                                                         1 + CHUNK_WORDS / (pitch + 1)));
+  merge_chunk(tables, first * pitch, count);
+  return (tally_cell_chunk){first, count, tables->first + first * pitch};
+}
+
 static void deliver_share(void *data, int32_t thread) {
   const shared_tables *work = data;
-  const tally_table_job *job = work->tables->job;
+  const tally_cell_tables *tables = work->tables;
   const tally_evaluator *evaluator = tally_team_memory(&work->team, thread);
-  const int64_t pitch = job->plan->state_words, chunk = 1 + CHUNK_WORDS / (pitch + 1);
-  const bool only_sums = delivers_only_sums(work->team.host, job);
-  const tally_share cells = tally_share_of(job->grid->cells, thread, work->team.size);
-  for (int64_t first = cells.first; first < cells.end; first += chunk) {
-    const int64_t count = tally_min(chunk, cells.end - first);
-    const tally_word *states = work->tables->first + first * pitch;
-    merge_chunk(work->tables, first * pitch, count);
-    for (int32_t o = 0; only_sums && o < job->plan->noutputs; o++)
-      deliver_sums(work->team.host, job, o, first, count, states);
-    if (!only_sums) tally_table_deliver(job, evaluator->values, first, count, states);
+  const tally_share cells = tally_share_of(tables->job->grid->cells, thread, work->team.size);
+  int64_t picks[TALLY_MOST_CHUNK_STATES];
+  assert(!tables->touched || (tables->count == 1 && work->team.size == 1));
+  for (int64_t first = cells.first; first < cells.end;) {
+    const tally_cell_chunk chunk = tables->touched ? sparse_chunk(tables, first, picks)
+                                                   : merged_chunk(tables, first, cells.end);
+    tally_finish_chunk(work->team.host, tables->job, evaluator->values, &chunk);
+    first += chunk.count;
   }
 }
 

@@ -2,26 +2,19 @@
 #ifndef TALLY_HOST_DELIVER_DELIVER_H
 #define TALLY_HOST_DELIVER_DELIVER_H
 
+#include "host/deliver/finish.h"
 #include "host/team/team.h"
 
-/* Stores `count` values of one output, which lie `pitch` words apart, in elements of its array that
- * lie `stride` bytes apart. */
-void tally_deliver_values(const tally_host *host, const tally_destination *destination,
-                          char *address, int64_t stride, const tally_word *values, int64_t pitch,
-                          int64_t count);
-
-/* If an output is a sum as it stands, the first word of that sum's state is the output's value.
- * This returns where that word lies in a cell's state, or else TALLY_NONE. */
-int32_t tally_sum_offset(const tally_plan *plan, int32_t output);
-
-/* Tables of states in the workspace, each with all the cells of a job. */
+/* Tables of states in the workspace, each with all the cells of a job. A real sum may be loose: its
+ * `high` need not be the double nearest to its total. */
 typedef struct tally_cell_tables {
   const tally_table_job *job;
   tally_word *first;
   int64_t bytes_apart;
   int32_t count;
-  /* The `high` of a real sum may not be the double nearest to its total. Merging restores that. */
-  bool loose_sums;
+  /* Or NULL. A lone table for one thread may have this bit for each cell. Those whose bit is clear
+   * are empty, and their states undefined. */
+  const uint64_t *touched;
 } tally_cell_tables;
 
 static inline int64_t tally_table_bytes(const tally_table_job *job) {

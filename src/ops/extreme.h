@@ -9,7 +9,7 @@
 #include "ops/form.h"
 
 /* Maps the bits of a double to an integer with the same order, and back. */
-TALLY_INLINE int64_t tally_order_bits(int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
+TALLY_INLINE int64_t tally_order_bits(int64_t bits) { return bits ^ (bits >> 63 & INT64_MAX); }
 
 TALLY_INLINE int64_t tally_order_code(tally_word value, bool real, bool maximum) {
   if (real && __builtin_isnan(value.real)) return INT64_MIN;

@@ -108,6 +108,14 @@ typedef struct tally_named_output {
   int32_t low_node; /* the low 64 bits of an integer, even if it overflows */
 } tally_named_output;
 
+/* The operands of a key that is a bin() with the same bounds throughout a block, as nodes. `value`
+ * is per element, or TALLY_NONE for any other key. ops/bins.h uses the rest. */
+typedef struct tally_bin_operands {
+  int32_t value;
+  int32_t lo, hi, step, bins_per_unit, last_edge;
+  bool f32;
+} tally_bin_operands;
+
 /* A key of the `by` line. An element is skipped if the plan's filter excludes it or a binned key is
  * negative. Otherwise a key outside its count is an error, unless the plan drops such keys. */
 typedef struct tally_plan_key {
@@ -117,6 +125,7 @@ typedef struct tally_plan_key {
   const char *text; /* for messages */
   /* For messages, which would otherwise print a key of 2^63 as negative. */
   bool is_unsigned;
+  tally_bin_operands bin; /* set with the plan's `evaluation` */
 } tally_plan_key;
 
 /* The value of a bad key as the plan's text defines it, for messages. A negative key that is
@@ -186,7 +195,7 @@ struct tally_plan {
 
   /* A copy of the plan without accumulators, for tables and steps, which have their own sinks. Its
    * program leaves in a slot each per-element node that is a key, the filter, an output or an
-   * operand of an accumulator. */
+   * operand of an accumulator. For a key with `bin` operands it leaves their `value` instead. */
   const struct tally_plan *evaluation;
   int32_t *slot_of; /* per node: that slot, or TALLY_NONE */
 };

@@ -36,6 +36,7 @@ typedef struct tally_keyed_call {
   const tally_table_job *job;
   tally_strategy strategy;
   bool has_positions;
+  bool sparse; /* see tally_table_is_sparse */
   tally_units units;
   tally_tiling tiling;
   int64_t round; /* the elements that a thread partitions at a time */
@@ -51,6 +52,8 @@ static inline const tally_plan *tally_evaluated_plan(const tally_keyed_call *cal
 
 /* Sets the strategy and the size of the team. `by_block` says whether `blocks` can run the job. */
 void tally_choose_keyed_strategy(tally_keyed_call *call, bool by_block);
+/* Whether the call has one table, too large to empty and read for the few cells that it reaches. */
+bool tally_table_is_sparse(const tally_keyed_call *call);
 tally_tiling tally_choose_keyed_tiling(const tally_keyed_call *call);
 
 /* ---- run.c ---- */

@@ -7,15 +7,15 @@ static void fill_line(tally_word *out, int64_t count, int64_t first, int64_t ste
   for (int64_t i = 0; i < count; i++) out[i].integer = first + i * step;
 }
 
-/* Numbers the elements' cells as if the grid had no keys. */
+/* Numbers the elements' cells as if every key were 0. */
 static void fill_axes(const tally_grid *grid, const tally_evaluator *evaluator, tally_word *cells) {
   for (tally_runs runs = tally_tile_runs(evaluator); tally_runs_next(&runs);) {
     int64_t first = 0;
     int64_t step = 0;
     for (int a = 0; a < grid->naxes; a++) {
       const int d = grid->dimension[a];
-      first = first * grid->extent[a] + (runs.run.index[d] - grid->origin[a]);
-      step = step * grid->extent[a] + (d == runs.run.dimension);
+      first += (runs.run.index[d] - grid->origin[a]) * grid->pitch[a];
+      if (d == runs.run.dimension) step = grid->pitch[a];
     }
     fill_line(cells + runs.offset, runs.run.count, first, step);
   }
@@ -27,6 +27,14 @@ static const tally_word *filter_of(const tally_evaluator *evaluator) {
   return filter == TALLY_NONE ? evaluator->padding : tally_tile_values(evaluator, filter);
 }
 
+static bool has_bin_operands(const tally_plan_key *key) { return key->bin.value != TALLY_NONE; }
+
+static tally_bins bins_of(const tally_sweep *sweep, const tally_bin_operands *bin) {
+  const tally_word *values = sweep->values;
+  return (tally_bins){values[bin->lo].real, values[bin->hi].real, values[bin->step].real,
+                      values[bin->bins_per_unit].real, values[bin->last_edge].real};
+}
+
 /* Computes each element's cell, which is negative if a key is out of range. Returns whether some
  * key may be bad. */
 static bool fill_cells(const tally_keyed_call *call, tally_keyed_thread *thread) {
@@ -35,21 +43,30 @@ static bool fill_cells(const tally_keyed_call *call, tally_keyed_thread *thread)
   const tally_sweep *sweep = &thread->reducer.sweep;
   const tally_evaluator *evaluator = &sweep->evaluator;
   const int64_t count = evaluator->place.count;
+  const tally_keys_kernels *kernels = thread->table.kernels;
   bool suspect = false;
   if (grid->naxes)
     fill_axes(grid, evaluator, thread->cells);
-  else
+  else if (!has_bin_operands(plan->keys))
     memset(thread->cells, 0, count * sizeof(tally_word));
   for (int32_t k = 0; k < plan->nkeys; k++) {
-    const int32_t node = plan->keys[k].node;
+    const tally_plan_key *key = &plan->keys[k];
+    const int t = grid->naxes + k;
+    if (has_bin_operands(key)) {
+      const tally_bins bins = bins_of(sweep, &key->bin);
+      kernels->add_bin[key->bin.f32][t == 0](thread->cells,
+                                             tally_tile_values(evaluator, key->bin.value), count,
+                                             &bins, grid->pitch[t]);
+      continue;
+    }
+    const int32_t node = key->node;
     const tally_word *keys = thread->uniform_key;
     if (tally_is_per_element(plan, node))
       keys = tally_tile_values(evaluator, node);
     else
       fill_line(thread->uniform_key, count, sweep->values[node].integer, 0);
-    suspect |=
-        thread->table.kernels->append_key(thread->cells, keys, filter_of(evaluator), count,
-                                          grid->extent[grid->naxes + k], plan->keys[k].binned);
+    suspect |= kernels->add_key(thread->cells, keys, filter_of(evaluator), count,
+                                (tally_key_range){grid->extent[t], grid->pitch[t], key->binned});
   }
   return suspect && !plan->drop_keys;
 }
@@ -65,18 +82,26 @@ void tally_note_bad_key(tally_bad_key *first, const tally_bad_key *bad, int ndim
   if (comes_before(bad, first, ndims)) *first = *bad;
 }
 
+static int64_t key_of(const tally_sweep *sweep, const tally_plan_key *key, int64_t i) {
+  const tally_evaluator *evaluator = &sweep->evaluator;
+  if (!tally_is_per_element(evaluator->plan, key->node)) return sweep->values[key->node].integer;
+  if (!has_bin_operands(key)) return tally_tile_values(evaluator, key->node)[i].integer;
+  tally_word group[TALLY_GROUP];
+  const tally_bins bins = bins_of(sweep, &key->bin);
+  evaluator->kernels->keys->add_bin[key->bin.f32][true](
+      group, tally_tile_values(evaluator, key->bin.value) + (i & -TALLY_GROUP), TALLY_GROUP, &bins,
+      1);
+  return group[i % TALLY_GROUP].integer;
+}
+
 /* Notes element `i` of a run, which has no cell, if that is because of a bad key. */
 static void check_element(const tally_keyed_call *call, tally_keyed_thread *thread,
                           const tally_runs *runs, int64_t i) {
   const tally_plan *plan = call->job->plan;
   const tally_sweep *sweep = &thread->reducer.sweep;
   int64_t keys[TALLY_MAX_DIMS] = {0};
-  for (int32_t k = 0; k < plan->nkeys; k++) {
-    const int32_t node = plan->keys[k].node;
-    keys[k] = tally_is_per_element(plan, node)
-                  ? tally_tile_values(&sweep->evaluator, node)[runs->offset + i].integer
-                  : sweep->values[node].integer;
-  }
+  for (int32_t k = 0; k < plan->nkeys; k++)
+    keys[k] = key_of(sweep, &plan->keys[k], runs->offset + i);
   tally_bad_key bad = {tally_sweep_block(sweep)};
   if (tally_cell_of_keys(call->job, keys, &bad.key) != TALLY_BAD_KEY) return;
   bad.value = keys[bad.key];
@@ -99,7 +124,8 @@ static void fill_and_check_cells(const tally_keyed_call *call, tally_keyed_threa
 /* Whether the one key is the cell as it stands, so that cells need not be computed. */
 static bool has_lone_key(const tally_table_job *job) {
   return job->plan->nkeys == 1 && job->grid->cells == job->grid->extent[job->grid->naxes] &&
-         tally_is_per_element(job->plan, job->plan->keys[0].node);
+         tally_is_per_element(job->plan, job->plan->keys[0].node) &&
+         !has_bin_operands(job->plan->keys);
 }
 
 /* Other keys were checked as their cells were computed. For a lone key, it is mostly a filter or a
@@ -127,6 +153,7 @@ bool tally_next_keyed_tile(const tally_keyed_call *call, tally_keyed_thread *thr
 
   tile->count = evaluator->place.count;
   tile->cells = lone ? tally_tile_values(evaluator, plan->keys[0].node) : thread->cells;
+  tile->checked = !lone;
   tile->columns = thread->columns;
   for (int32_t s = 0; s < tally_position_column(plan, 0); s++) tile->columns[s] = evaluator->at[s];
   if (!call->has_positions) return true;

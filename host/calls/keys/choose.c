@@ -5,8 +5,11 @@
 enum { SCATTER_COST = 6 };
 
 /* A further table must be emptied and merged, so its thread should have this many elements for each
- * cell. The pending words of `cached` (table.h) need as many to pay. */
-enum { ELEMENTS_PER_CELL = 4 };
+ * cell. The pending words of `cached` (table.h) need as many to pay, and more beyond the cache. */
+enum { ELEMENTS_PER_CELL = 4, ELEMENTS_PER_FAR_CELL = 32 };
+
+/* With this many cells for each element, it pays to pass over the states that get none. */
+enum { CELLS_PER_ELEMENT = 16 };
 
 /* Tables beyond the first may take this many times a thread's L2 each, or this much in all. */
 enum { PRIVATE_L2S = 4, SHARED_ALLOWANCE = 32 << 20 };
@@ -23,7 +26,7 @@ static int32_t most_private_tables(const tally_keyed_call *call) {
   return (int32_t)tally_max(tally_min(most, call->team.size), 1);
 }
 
-/* Whether pending words are used often enough to pay, and stay in cache. */
+/* Whether pending words are used often enough to pay, and are within the allowance. */
 static bool caching_pays(const tally_keyed_call *call) {
   const tally_plan *plan = call->job->plan;
   const int64_t cells = call->job->grid->cells;
@@ -33,9 +36,12 @@ static bool caching_pays(const tally_keyed_call *call) {
     const tally_keyed_methods *methods = &tally_keyed_methods_of(call->team.host)[form->primitive];
     if (methods->pending_words) words += methods->pending_words(form);
   }
-  return call->job->blocks->elements / call->team.size >= ELEMENTS_PER_CELL * cells &&
-         cells <= PRIVATE_L2S * call->team.host->cpu.l2_bytes /
-                      (1 + words * (int64_t)sizeof(tally_word));
+  const int64_t each = call->job->blocks->elements / call->team.size;
+  const int64_t bytes = 1 + words * (int64_t)sizeof(tally_word);
+  if (cells <= PRIVATE_L2S * call->team.host->cpu.l2_bytes / bytes)
+    return each >= ELEMENTS_PER_CELL * cells;
+  return cells <= SHARED_ALLOWANCE / call->team.size / bytes &&
+         each >= ELEMENTS_PER_FAR_CELL * cells;
 }
 
 /* Takes the strategy that TALLY_STRATEGY names, if it can run the job. */
@@ -68,16 +74,21 @@ void tally_choose_keyed_strategy(tally_keyed_call *call, bool by_block) {
     call->strategy = caching_pays(call) ? TALLY_STRATEGY_CACHED : TALLY_STRATEGY_PRIVATE;
 }
 
-/* Whether the plan only sums columns that lie packed in memory, to judge by the first block. The
- * kernels of sums then prefetch those columns themselves, and the sweep need not. One node besides
- * the loads is allowed, for the ones that count() adds. */
-static bool sums_stream(const tally_table_job *job) {
+bool tally_table_is_sparse(const tally_keyed_call *call) {
+  const tally_table_job *job = call->job;
+  return call->strategy == TALLY_STRATEGY_PRIVATE && call->team.size == 1 &&
+         job->blocks->elements < job->grid->cells / CELLS_PER_ELEMENT &&
+         tally_table_bytes(job) > call->team.host->cpu.l2_bytes;
+}
+
+/* Whether the plan only reduces columns that lie packed in memory, to judge by the first block. The
+ * kernels of keys then prefetch those columns themselves, or are slow enough for the hardware to,
+ * and the sweep need not. One instruction besides the loads is allowed, for the ones of count(). */
+static bool kernels_stream(const tally_table_job *job) {
   const tally_plan *plan = job->plan;
-  if (job->grid->ndims > 1 || !job->blocks->count ||
-      plan->first[TALLY_PER_RESULT] - plan->first[TALLY_PER_ELEMENT] > plan->nloads + 1)
+  if (job->grid->naxes || !job->blocks->count ||
+      plan->evaluation->program->ninstructions > plan->nloads + 1)
     return false;
-  for (int32_t a = 0; a < plan->naccumulators; a++)
-    if (plan->accumulators[a].form.primitive != TALLY_ADD) return false;
   const tally_block_info block = tally_blocks_info(job->blocks, 0);
   tally_nest merged;
   tally_inputs_nest(plan, &block, &merged);
@@ -91,7 +102,7 @@ static bool sums_stream(const tally_table_job *job) {
 tally_tiling tally_choose_keyed_tiling(const tally_keyed_call *call) {
   const tally_host *host = call->team.host;
   const bool streams = call->strategy != TALLY_STRATEGY_BLOCKS &&
-                       call->strategy != TALLY_STRATEGY_PARTITIONED && sums_stream(call->job);
+                       call->strategy != TALLY_STRATEGY_PARTITIONED && kernels_stream(call->job);
   /* Data of no size counts as cached, and so gets long tiles without prefetching. */
   return tally_host_tiling(host, tally_evaluated_plan(call),
                            streams ? 0 : call->job->blocks->elements);

@@ -1,125 +1,140 @@
-/* Moments by key, without a division for each element. Every cell sums about shifts of its own, and
- * renews them by the rule in ops/moments.h. */
+/* Moments by key, without a division for each element. Every cell has pending sums about shifts of
+ * its own (kernels/keys/kernels.h), and renews those by the rule in ops/moments.h. */
 #include "host/calls/keys/table.h"
 
 #include <string.h>
 
-/* A cell's uncompensated sums have at most this many terms. */
-enum { MOST_TERMS = 256 };
-
-/* A cell's pending words are the number of terms, the weight up to which its shifts may be kept
- * (their reach), and the weight so far. Then come a shift for each column, each column's sum of
- * weight * (value - shift), and each pair's sum of products. They start as zeros, so the first
- * element with a weight exceeds the reach and chooses the shifts. */
-enum { TERMS, REACH, WEIGHT, SHIFTS };
-
 int64_t tally_keyed_moments_words(const tally_form *form) {
-  return SHIFTS + 2 * (int64_t)form->nextras + form->npairs;
+  return tally_moment_rows_of(form->nextras, form->npairs).words;
 }
 
-static void fold_pending(const tally_accumulator *accumulator, tally_word *state,
-                         const tally_word *pending, tally_sum *spare) {
-  const int32_t ncolumns = accumulator->form.nextras;
-  const int32_t npairs = accumulator->form.npairs;
-  const double weight = pending[WEIGHT].real;
-  const tally_word *sums = pending + SHIFTS + ncolumns;
-  if (!pending[TERMS].integer) return;
+/* A cell's pending words, by name. */
+typedef struct pending_cell {
+  double *reach, *shifts;
+  double *weight, *sums;
+  double *terms, *products;
+} pending_cell;
+
+TALLY_INLINE pending_cell pending_at(tally_word *pending, tally_form form, int64_t cell) {
+  const tally_moment_rows rows = tally_moment_rows_of(form.nextras, form.npairs);
+  double *shifts = &pending[cell * rows.words].real;
+  double *sums = shifts + rows.sums, *products = shifts + rows.products;
+  return (pending_cell){shifts, shifts + 1, sums, sums + 1, products, products + 1};
+}
+
+/* Merges a cell's pending sums into its state. */
+TALLY_INLINE void fold(pending_cell cell, tally_form form, const tally_pair *pairs,
+                       tally_sum *state, tally_sum *spare) {
+  const double weight = *cell.weight;
   spare[0] = (tally_sum){weight, 0};
-  for (int32_t c = 0; c < ncolumns; c++)
+  for (int32_t c = 0; c < form.nextras; c++)
     spare[tally_moments_mean(c)] =
-        tally_sum_of(pending[SHIFTS + c].real, tally_moments_offset(weight, sums[c].real));
-  for (int32_t p = 0; p < npairs; p++) {
-    const tally_pair of = accumulator->pairs[p];
-    spare[tally_moments_product(ncolumns, p)] =
-        (tally_sum){tally_moments_centre(sums[ncolumns + p].real, sums[of.a].real,
-                                         tally_moments_offset(weight, sums[of.b].real)),
+        tally_sum_of(cell.shifts[c], tally_moments_offset(weight, cell.sums[c]));
+  for (int32_t p = 0; p < form.npairs; p++)
+    spare[tally_moments_product(form.nextras, p)] =
+        (tally_sum){tally_moments_centre(cell.products[p], cell.sums[pairs[p].a],
+                                         tally_moments_offset(weight, cell.sums[pairs[p].b])),
                     0};
+  tally_moments_merge(state, spare, form.nextras, form.npairs, pairs);
+}
+
+/* Starts new pending sums, about the means of the state. */
+TALLY_INLINE void restart(pending_cell cell, tally_form form, const tally_sum *state) {
+  memset(cell.reach, 0, tally_keyed_moments_words(&form) * sizeof(double));
+  *cell.reach = TALLY_SHIFT_REACH * state[0].high;
+  for (int32_t c = 0; c < form.nextras; c++) cell.shifts[c] = state[tally_moments_mean(c)].high;
+}
+
+/* Adds element `i`, after moving the shifts to the mean of it and the pending sums. That mean is
+ * computed as a correction to the heavier one's, as in tally_blend_mean. `spare` has room for two
+ * reals a column. */
+TALLY_INLINE void add_about_new_shifts(pending_cell cell, tally_form form,
+                                       const tally_elements *elements, int64_t i, double *spare) {
+  const double held = *cell.weight;
+  const double weight =
+      tally_joining_weight(*cell.reach, elements->values ? elements->values[i].real : 1);
+  const double total = held + weight;
+  const bool heavier = tally_is_heavier(weight, held);
+  double *moves = spare, *deviations = spare + form.nextras;
+  for (int32_t c = 0; c < form.nextras; c++) {
+    const double x = elements->extras[c][i].real, old = cell.shifts[c];
+    const double base = heavier ? x : old;
+    const double sum = cell.sums[c] + (heavier ? held * (old - x) : weight * (x - old));
+    cell.shifts[c] = base + tally_moments_offset(total, sum);
+    moves[c] = cell.shifts[c] - old;
+    deviations[c] = x - cell.shifts[c];
   }
-  tally_moments_merge((tally_sum *)state, spare, ncolumns, npairs, accumulator->pairs);
-}
-
-/* Adds the pending sums and element `i` to the state, whose means become the shifts. */
-static __attribute__((noinline)) void shift_again(const tally_elements *elements, int64_t i,
-                                                  double weight, tally_word *pending,
-                                                  tally_sum *spare) {
-  const tally_accumulator *accumulator = elements->accumulator;
-  const tally_form *form = &accumulator->form;
-  tally_word *words = elements->states + elements->cells[i].integer * elements->pitch;
-  tally_sum *state = (tally_sum *)words;
-  fold_pending(accumulator, words, pending, spare);
-  tally_moments_state_add(form, accumulator->pairs, (tally_word *)state, tally_word_real(weight),
-                          (tally_element){elements->extras, i});
-  memset(pending, 0, tally_keyed_moments_words(form) * sizeof *pending);
-  pending[REACH].real = TALLY_SHIFT_REACH * state[0].high;
-  for (int32_t c = 0; c < form->nextras; c++)
-    pending[SHIFTS + c].real = state[tally_moments_mean(c)].high;
-}
-
-/* Pair c is (c, c) for every column c, and the others follow. */
-TALLY_INLINE void add_terms(tally_word *pending, const tally_word *const *columns, int64_t i,
-                            double weight, int32_t ncolumns, const tally_accumulator *accumulator) {
-  const tally_word *shifts = pending + SHIFTS;
-  tally_word *sums = pending + SHIFTS + ncolumns;
-  tally_word *products = sums + ncolumns;
-  for (int32_t c = 0; c < ncolumns; c++) {
-    const double d = columns[c][i].real - shifts[c].real;
-    sums[c].real += weight * d;
-    products[c].real += weight * d * d;
+  for (int32_t p = 0; p < form.npairs; p++) {
+    const tally_pair of = p < form.nextras ? (tally_pair){p, p} : elements->accumulator->pairs[p];
+    const double moved_b = cell.sums[of.b] - held * moves[of.b];
+    cell.products[p] += weight * deviations[of.a] * deviations[of.b] -
+                        (cell.sums[of.a] * moves[of.b] + moved_b * moves[of.a]);
   }
-  for (int32_t p = ncolumns; ncolumns > 1 && p < accumulator->form.npairs; p++) {
-    const tally_pair of = accumulator->pairs[p];
-    products[p].real += weight * (columns[of.a][i].real - shifts[of.a].real) *
-                        (columns[of.b][i].real - shifts[of.b].real);
-  }
+  for (int32_t c = 0; c < form.nextras; c++)
+    cell.sums[c] = (cell.sums[c] - held * moves[c]) + weight * deviations[c];
+  *cell.weight = total;
+  *cell.reach = TALLY_SHIFT_REACH * total;
+  ++*cell.terms;
 }
 
-/* Whether `weight` has the sign of the reach, and leaves the `total` within it. The first test
- * cannot pass for a negative reach, since the total always stays above that. */
-TALLY_INLINE bool is_within(double reach, double weight, double total) {
-  if (__builtin_expect(weight >= 0 && total <= reach, 1)) return true;
-  return weight <= 0 && total > reach && reach < 0;
+static tally_cell_moments moments_at(const tally_keyed_table *table, const tally_elements *e,
+                                     tally_word *moments, int64_t pitch) {
+  const int64_t bytes = table->ncells * pitch * (int64_t)sizeof *moments;
+  return (tally_cell_moments){.accumulator = e->accumulator,
+                              .cells = e->cells,
+                              .weights = e->values,
+                              .columns = e->extras,
+                              .count = e->count,
+                              .limit = table->ncells,
+                              .moments = &moments->real,
+                              .pitch = pitch,
+                              .spare = &table->spare->high,
+                              .far = bytes > table->host->cpu.l2_bytes};
 }
 
-TALLY_INLINE void scatter(const tally_elements *elements, tally_word *all_pending, tally_sum *spare,
-                          int32_t ncolumns) {
-  const tally_accumulator *accumulator = elements->accumulator;
-  const int64_t words = tally_keyed_moments_words(&accumulator->form);
-  const tally_word *weights = elements->values;
-  const tally_word *cells = elements->cells;
-  for (int64_t i = 0, count = elements->count; i < count; i++) {
-    tally_word *pending = all_pending + cells[i].integer * words;
-    const double weight = weights ? weights[i].real : 1;
-    const double total = pending[WEIGHT].real + weight;
-    if (__builtin_expect(pending[TERMS].integer < MOST_TERMS &&
-                             is_within(pending[REACH].real, weight, total),
-                         1)) {
-      pending[TERMS].integer++;
-      pending[WEIGHT].real = total;
-      add_terms(pending, elements->extras, i, weight, ncolumns, accumulator);
-    } else {
-      shift_again(elements, i, weight, pending, spare);
+TALLY_INLINE void add_to_pending(const tally_keyed_table *table, tally_word *pending,
+                                 const tally_elements *e, tally_form form) {
+  const tally_cell_moments scatter =
+      moments_at(table, e, pending, tally_keyed_moments_words(&form));
+  for (int64_t i = 0; (i = table->kernels->add_pending_moments(&scatter, i)) < e->count;) {
+    const pending_cell cell = pending_at(pending, form, e->cells[i].integer);
+    if (*cell.terms < TALLY_MOST_MOMENT_TERMS) {
+      add_about_new_shifts(cell, form, e, i++, &table->spare->high);
+      continue;
     }
+    tally_sum *state = (tally_sum *)(e->states + e->cells[i].integer * e->pitch);
+    fold(cell, form, e->accumulator->pairs, state, table->spare);
+    restart(cell, form, state);
   }
 }
+
+TALLY_INLINE void fold_all(tally_keyed_table *table, int32_t a, tally_form form) {
+  const tally_accumulator *accumulator = &table->plan->accumulators[a];
+  tally_word *state = table->states + accumulator->offset;
+  for (int64_t c = 0; c < table->ncells; c++, state += table->plan->state_words) {
+    const pending_cell cell = pending_at(table->pending[a], form, c);
+    if (*cell.terms != 0) fold(cell, form, accumulator->pairs, (tally_sum *)state, table->spare);
+  }
+}
+
+/* Calls a function with a last argument of `form`, which is a constant if it is a common one. */
+#define WITH_FORM(form, function, ...)                                                             \
+  ((form).npairs == 1 ? function(__VA_ARGS__, (tally_form){.nextras = 1, .npairs = 1})             \
+   : (form).nextras == 2 && (form).npairs == 3                                                     \
+       ? function(__VA_ARGS__, (tally_form){.nextras = 2, .npairs = 3})                            \
+       : function(__VA_ARGS__, form))
 
 void tally_keyed_moments_add(const tally_keyed_table *table, int32_t a,
                              const tally_elements *elements) {
-  const int32_t ncolumns = elements->accumulator->form.nextras;
-  tally_word *pending = table->pending[a];
-  if (!pending)
-    tally_add_plainly(elements);
-  else if (ncolumns == 1)
-    scatter(elements, pending, table->spare, 1);
-  else if (ncolumns == 2)
-    scatter(elements, pending, table->spare, 2);
-  else
-    scatter(elements, pending, table->spare, ncolumns);
+  const tally_form form = elements->accumulator->form;
+  if (table->pending[a]) {
+    WITH_FORM(form, add_to_pending, table, table->pending[a], elements);
+    return;
+  }
+  const tally_cell_moments scatter = moments_at(table, elements, elements->states, elements->pitch);
+  table->kernels->add_to_moments(&scatter, table->reads_products ? form.npairs : 0);
 }
 
 void tally_keyed_moments_close(tally_keyed_table *table, int32_t a) {
-  const tally_accumulator *accumulator = &table->plan->accumulators[a];
-  const int64_t words = tally_keyed_moments_words(&accumulator->form);
-  for (int64_t c = 0; c < table->ncells; c++)
-    fold_pending(accumulator, table->states + c * table->plan->state_words + accumulator->offset,
-                 table->pending[a] + c * words, table->spare);
+  WITH_FORM(table->plan->accumulators[a].form, fold_all, table, a);
 }

@@ -4,16 +4,18 @@
 static void add_products(const tally_keyed_table *table, int32_t a,
                          const tally_elements *elements) {
   (void)table, (void)a;
-  const tally_elements e = *elements;
-  const tally_form form = {TALLY_PRODUCT, e.accumulator->form.real};
-  for (int64_t i = 0; i < e.count; i++)
-    tally_form_add(&form, NULL, e.states + e.cells[i].integer * e.pitch, e.values[i],
-                   (tally_element){0});
+  tally_add_to_cells(*elements, (tally_form){TALLY_PRODUCT, elements->accumulator->form.real});
 }
 
-/* Few elements widen a range. The others store nothing, so equal keys need not wait. */
-TALLY_INLINE void widen_ranges(tally_elements e, bool real) {
+/* Where cells have many elements, few widen a range. The others store nothing, so equal keys need
+ * not wait. Elsewhere that test would often be mispredicted. */
+TALLY_INLINE void widen_ranges(const tally_keyed_table *table, tally_elements e, bool real) {
+  enum { MANY_ELEMENTS = 64 };
   const tally_form form = {TALLY_RANGE, real};
+  if (table->elements / MANY_ELEMENTS < table->ncells) {
+    tally_add_to_cells(e, form);
+    return;
+  }
   for (int64_t i = 0; i < e.count; i++) {
     tally_word *range = e.states + e.cells[i].integer * e.pitch;
     /* For a maximum the code is inverted. A NaN's is not, but it passes the first test. */
@@ -24,11 +26,11 @@ TALLY_INLINE void widen_ranges(tally_elements e, bool real) {
 }
 
 static void add_ranges(const tally_keyed_table *table, int32_t a, const tally_elements *elements) {
-  (void)table, (void)a;
+  (void)a;
   if (elements->accumulator->form.real)
-    widen_ranges(*elements, true);
+    widen_ranges(table, *elements, true);
   else
-    widen_ranges(*elements, false);
+    widen_ranges(table, *elements, false);
 }
 
 static void add_exact(const tally_keyed_table *table, int32_t a, const tally_elements *elements) {

@@ -4,6 +4,16 @@
 #include "host/calls/keys/call.h"
 #include "host/calls/matrix/matrix.h"
 
+#include <string.h>
+
+/* Returns the state of cell 0, which starts a cache line. That of cell -1 is zeroed. */
+static tally_word *open_states(tally_suballocator *memory, const tally_table_job *job) {
+  char *spare = tally_suballocate(memory, job->plan->state_words, sizeof(tally_word));
+  char *states = tally_suballocate(memory, tally_table_bytes(job), 1);
+  if (spare) memset(spare, 0, states - spare);
+  return (tally_word *)states;
+}
+
 /* Returns the bytes of a thread's memory. If `base` is not NULL, it also prepares that memory. */
 static int64_t open_thread(tally_keyed_thread *thread, void *base, const tally_keyed_call *call) {
   const tally_host *host = call->team.host;
@@ -15,8 +25,12 @@ static int64_t open_thread(tally_keyed_thread *thread, void *base, const tally_k
   tally_reducer_open(
       &thread->reducer, &memory,
       (tally_evaluation){host, tally_evaluated_plan(call), tile, call->has_positions && !by_block});
+  const bool shared = call->strategy == TALLY_STRATEGY_PARTITIONED;
+  const int64_t cells = call->job->grid->cells;
   thread->table =
-      (tally_keyed_table){host, plan, host->kernels->keys, call->job->grid->cells, tile};
+      (tally_keyed_table){host,  plan, host->kernels->keys,
+                          cells, tile, call->job->blocks->elements / (shared ? 1 : call->team.size),
+                          shared};
   thread->bad = (tally_bad_key){INT64_MAX};
   if (!by_block) {
     thread->columns = tally_suballocate(&memory, tally_tile_columns(plan), sizeof(tally_word *));
@@ -24,10 +38,15 @@ static int64_t open_thread(tally_keyed_thread *thread, void *base, const tally_k
     thread->uniform_key = tally_suballocate(&memory, tile, sizeof(tally_word));
     tally_keyed_table_open(&thread->table, &memory, call->strategy == TALLY_STRATEGY_CACHED);
   }
-  if (call->strategy == TALLY_STRATEGY_PARTITIONED)
+  if (call->sparse) {
+    const int64_t words = cells / 64 + 1;
+    thread->table.touched = tally_suballocate(&memory, words, sizeof(uint64_t));
+    if (base) memset(thread->table.touched, 0, words * sizeof(uint64_t));
+  }
+  if (shared)
     tally_round_open(&thread->outgoing, &memory, call);
   else
-    thread->table.states = tally_suballocate(&memory, tally_table_bytes(call->job), 1);
+    thread->table.states = open_states(&memory, call->job);
   return memory.used;
 }
 
@@ -38,7 +57,7 @@ tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32
   open_thread(thread, thread, call);
   if (call->strategy == TALLY_STRATEGY_PARTITIONED)
     thread->table.states = tally_team_shared(&call->team);
-  else
+  else if (!call->sparse)
     tally_states_empty(job->plan, thread->table.states, job->grid->cells);
   tally_sweep_begin(sweep, job->blocks, job->values, &call->tiling);
   if (job->blocks->count && call->strategy != TALLY_STRATEGY_BLOCKS)
@@ -60,9 +79,11 @@ static void fit_team(tally_keyed_call *call) {
 /* Reserves the team's memory. If even one thread exceeds the workspace limit, the call changes to
  * `private`, which needs nothing beside its table. */
 static tally_status reserve(tally_keyed_call *call, tally_error *error) {
+  call->sparse = tally_table_is_sparse(call);
   fit_team(call);
   if (tally_team_spare_bytes(&call->team) < 0 && call->strategy != TALLY_STRATEGY_BLOCKS) {
     call->strategy = TALLY_STRATEGY_PRIVATE;
+    call->sparse = false;
     fit_team(call);
   }
   return tally_team_reserve(&call->team, error);
@@ -118,7 +139,7 @@ tally_status tally_host_keys(tally_backend *self, const tally_table_job *job, ta
   const tally_keyed_thread *first = tally_team_memory(&call.team, 0);
   tally_deliver_tables(&call.team,
                        &(tally_cell_tables){job, first->table.states, call.team.thread_bytes,
-                                            shared ? 1 : call.team.size, .loose_sums = true});
+                                            shared ? 1 : call.team.size, first->table.touched});
   tally_team_count_pass(&call.team, call.tiling.tile);
   return TALLY_OK;
 }

@@ -4,6 +4,14 @@
 
 #include <string.h>
 
+static bool reads_products(const tally_plan *plan) {
+  for (int32_t n = plan->first[TALLY_PER_RESULT]; n < plan->first[TALLY_NLEVELS]; n++)
+    if (plan->nodes[n].op == TALLY_OP_READING &&
+        plan->readings[plan->nodes[n].source].kind == TALLY_READ_COVARIANCE)
+      return true;
+  return false;
+}
+
 void tally_keyed_table_open(tally_keyed_table *table, tally_suballocator *memory, bool cached) {
   const tally_plan *plan = table->plan;
   const int64_t ncolumns = tally_tile_columns(plan);
@@ -19,20 +27,22 @@ void tally_keyed_table_open(tally_keyed_table *table, tally_suballocator *memory
     if (pending) table->pending[a] = words ? memset(pending, 0, words * sizeof *pending) : NULL;
     if (form->nextras > most_extras) most_extras = form->nextras;
   }
+  table->reads_products = reads_products(plan);
   table->most_pending = tally_most_pending(table->ncells);
   table->picks = tally_suballocate(memory, table->tile, sizeof(int32_t));
   table->masked = tally_suballocate(memory, table->tile, sizeof(tally_word));
   table->run_cells = tally_suballocate(memory, table->tile, sizeof(tally_word));
   table->run_totals = tally_suballocate(memory, table->tile, sizeof(tally_word));
   table->extras = tally_suballocate(memory, most_extras, sizeof(tally_word *));
-  table->spare = tally_suballocate(memory, plan->state_words, sizeof(tally_word));
+  table->spare = tally_suballocate(memory, plan->state_words + (int64_t)most_extras * TALLY_GROUP,
+                                   sizeof(tally_word));
   table->selected = tally_suballocate(memory, (ncolumns + 1) * table->tile, sizeof(tally_word));
   table->selected_for = tally_suballocate(memory, ncolumns, sizeof(int64_t));
   if (memory->base) memset(table->selected_for, 0, ncolumns * sizeof(int64_t));
 }
 
 void tally_keyed_table_close(tally_keyed_table *table) {
-  if (table->pending_elements) tally_keyed_sums_carry(table);
+  if (table->pending_elements) tally_keyed_sums_carry(table, true);
   for (int32_t a = 0; a < table->plan->naccumulators; a++) {
     const tally_keyed_methods *methods =
         &table->methods[table->plan->accumulators[a].form.primitive];
@@ -110,6 +120,15 @@ static bool add_accumulator(tally_keyed_table *table, selection *s, int32_t a) {
   const tally_accumulator *accumulator = &table->plan->accumulators[a];
   const tally_keyed_methods *methods = &table->methods[accumulator->form.primitive];
   if (methods->add_tile) return methods->add_tile(table, a, s->tile, s->masked);
+  if (table->pending[a]) {
+    /* A mispredicted branch for each costs less than copying the others, up to this share. */
+    const int64_t count = s->tile->count, few = count / 4;
+    const int64_t outside = table->kernels->count_outside(s->masked, count, table->ncells);
+    selection all = {s->tile, s->mask, s->masked, s->masked, count};
+    const tally_elements elements = elements_of(table, outside <= few ? &all : s, accumulator);
+    methods->add_selected(table, a, &elements);
+    return outside > 0;
+  }
   const tally_elements elements = elements_of(table, s, accumulator);
   if (methods->add_selected)
     methods->add_selected(table, a, &elements);
@@ -118,12 +137,25 @@ static bool add_accumulator(tally_keyed_table *table, selection *s, int32_t a) {
   return s->count < s->tile->count;
 }
 
+static void empty_new_states(tally_keyed_table *table, const tally_keyed_tile *tile) {
+  const int64_t words = table->plan->state_words;
+  for (int64_t i = 0; i < tile->count; i++) {
+    const int64_t cell = tile->cells[i].integer;
+    const uint64_t bit = UINT64_C(1) << (cell & 63);
+    if (!tally_key_in_range(cell, table->ncells) || table->touched[cell >> 6] & bit) continue;
+    table->touched[cell >> 6] |= bit;
+    memcpy(table->states + cell * words, table->plan->empty_state, words * sizeof(tally_word));
+  }
+}
+
 bool tally_keyed_table_add(tally_keyed_table *table, const tally_keyed_tile *tile) {
   const tally_plan *plan = table->plan;
   selection s = select_by(table, tile, TALLY_NONE);
   bool left_out = plan->naccumulators == 0;
   assert(tile->count <= table->tile);
-  if (table->pending_elements + tile->count > table->most_pending) tally_keyed_sums_carry(table);
+  if (table->pending_elements + tile->count > table->most_pending)
+    tally_keyed_sums_carry(table, false);
+  if (table->touched) empty_new_states(table, tile);
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const int32_t mask = plan->accumulators[a].operands[TALLY_MASK];
     if (mask != s.mask) s = select_by(table, tile, mask);

@@ -11,6 +11,7 @@ typedef struct tally_keyed_tile {
   int64_t count;
   const tally_word *cells; /* an element whose cell is not in the table is left out */
   const tally_word **columns;
+  bool checked; /* every such cell is -1, and none has a bad key */
 } tally_keyed_tile;
 
 static inline int32_t tally_position_column(const tally_plan *plan, int word) {
@@ -30,7 +31,8 @@ typedef struct tally_keyed_methods {
    * whether there were any. */
   bool (*add_tile)(tally_keyed_table *table, int32_t a, const tally_keyed_tile *tile,
                    const tally_word *cells);
-  /* Or else adds one row of elements that all have cells, and no mask. */
+  /* Or else adds one row of elements that have no mask. They all have cells, unless the
+   * accumulator has pending words: it must then pass over the few that do not. */
   void (*add_selected)(const tally_keyed_table *table, int32_t a, const tally_elements *elements);
 
   /* With the strategy `cached`, a cell may gather its elements in pending words, which are cheaper
@@ -46,11 +48,18 @@ struct tally_keyed_table {
   const tally_plan *plan;
   const tally_keys_kernels *kernels;
   int64_t ncells, tile;
-  tally_word *states; /* set by the caller */
+  int64_t elements; /* about how many it will be given */
+  bool shared;      /* other threads add to other cells of the same states */
+  /* Set by the caller. Unless they are shared, a cell -1 takes elements that are left out. */
+  tally_word *states;
+  /* Set by the caller, or NULL if it has emptied all the states. Otherwise it has a bit for each
+   * cell, and a state is emptied as its first element arrives. */
+  uint64_t *touched;
 
   const tally_keyed_methods *methods; /* per primitive */
   tally_word **pending;               /* per accumulator, or NULL if it keeps no pending words */
-  tally_sum *spare; /* room for one state, in which moments gather their pending words */
+  bool reads_products;                /* whether any output needs the products of moments */
+  tally_sum *spare; /* for moments: room for one state, or for a group of words for each column */
 
   /* For sums (sums.c). */
   int64_t pending_elements, most_pending; /* since their pending words were last carried */
@@ -69,7 +78,7 @@ struct tally_keyed_table {
 /* ---- table.c ---- */
 
 /* Takes the table's buffers from `memory`, and empties its pending words unless `memory` is only
- * measuring. The caller has set the fields from `host` to `tile`. */
+ * measuring. The caller has set the fields from `host` to `shared`. */
 void tally_keyed_table_open(tally_keyed_table *table, tally_suballocator *memory, bool cached);
 
 /* Returns false only if every cell was in the table. */
@@ -92,8 +101,9 @@ int64_t tally_keyed_sums_words(const tally_form *form, int64_t ncells);
 /* The most elements that sums may leave pending. */
 int64_t tally_most_pending(int64_t ncells);
 
-/* Carries the pending words of every sum into the states. */
-void tally_keyed_sums_carry(tally_keyed_table *table);
+/* Carries the pending words of every sum into the states. The `last` time, those that are pending
+ * within loose states stay there. */
+void tally_keyed_sums_carry(tally_keyed_table *table, bool last);
 
 void tally_keyed_moments_add(const tally_keyed_table *table, int32_t a,
                              const tally_elements *elements);

@@ -7,6 +7,14 @@
 #include "host/kernels/simd.h"
 #include "ops/keys.h"
 
+/* The kernels of keys fetch the caller's columns for themselves, this many elements ahead. From 128
+ * to 256 did equally well, and fetching a tile in one burst took a tenth longer. */
+enum { ELEMENTS_AHEAD = 192, LINE_WORDS = TALLY_LINE_BYTES / sizeof(tally_word) };
+
+TALLY_INLINE void prefetch_column(const void *element) {
+  tally_prefetch(element, ELEMENTS_AHEAD * sizeof(tally_word));
+}
+
 /* Negative if the mask selects. */
 TALLY_INLINE int64_t selected(int64_t mask) { return mask | tally_wrap_sub(0, mask); }
 
@@ -29,6 +37,15 @@ static bool any_beyond(const tally_word *cells, int64_t count, int64_t limit) {
   return any_stray(cells, count, limit, -1);
 }
 
+static int64_t count_outside(const tally_word *cells, int64_t count, int64_t limit) {
+  const int64_t *cell = &cells->integer;
+  int64_t outside = 0;
+#pragma omp simd reduction(+ : outside)
+  for (int64_t i = 0; i < count; i++)
+    outside += tally_shift_logical(tally_key_range_sign(cell[i], limit), 63);
+  return outside;
+}
+
 static int32_t count_repeats(const tally_word *cells, int64_t count) {
   if (count <= TALLY_SAMPLED_CELLS) return 0;
   integers lanes = {0};
@@ -40,18 +57,18 @@ static int32_t count_repeats(const tally_word *cells, int64_t count) {
   return (int32_t)repeats;
 }
 
-static bool append_key(tally_word *cells, const tally_word *keys, const tally_word *filter,
-                       int64_t count, int64_t limit, bool binned) {
-  const int64_t excused = -(int64_t)binned;
+static bool add_key(tally_word *cells, const tally_word *keys, const tally_word *filter,
+                    int64_t count, tally_key_range range) {
+  const int64_t excused = -(int64_t)range.binned;
   int64_t *cell = &cells->integer;
   const int64_t *key = &keys->integer;
   const int64_t *kept = &filter->integer;
   int64_t signs = 0;
 #pragma omp simd reduction(| : signs)
   for (int64_t i = 0; i < count; i++) {
-    const int64_t sign = tally_key_range_sign(key[i], limit);
+    const int64_t sign = tally_key_range_sign(key[i], range.limit);
     signs |= sign & ~(key[i] & excused) & selected(kept[i]);
-    cell[i] = tally_wrap_add(tally_wrap_mul(cell[i], limit), key[i]) | (sign | cell[i]) >> 63;
+    cell[i] = tally_wrap_add(cell[i], tally_wrap_mul(key[i], range.pitch)) | (sign | cell[i]) >> 63;
   }
   return signs < 0;
 }
@@ -81,7 +98,8 @@ static void take(tally_word *out, const tally_word *values, const int32_t *picks
 }
 
 #define CELLS_ENTRIES                                                                              \
-  .any_outside = any_outside, .any_beyond = any_beyond, .count_repeats = count_repeats,            \
-  .append_key = append_key, .apply_mask = apply_mask, .pick = pick, .take = take
+  .any_outside = any_outside, .any_beyond = any_beyond, .count_outside = count_outside,            \
+  .count_repeats = count_repeats, .add_key = add_key, .apply_mask = apply_mask, .pick = pick,      \
+  .take = take
 
 #endif

@@ -1,4 +1,5 @@
-/* The SIMD kernels of keyed reductions. None reads or writes beyond the count that it is given. */
+/* The SIMD kernels of keyed reductions. Unless it says so, none reads or writes beyond the count
+ * that it is given. */
 #ifndef TALLY_HOST_KERNELS_KEYS_KERNELS_H
 #define TALLY_HOST_KERNELS_KEYS_KERNELS_H
 
@@ -12,13 +13,61 @@ enum { TALLY_REPLICAS = 4 };
  * Replicas pay from TALLY_FREQUENT_REPEATS, which up to about 16 random keys reach. */
 enum { TALLY_SAMPLED_CELLS = 32, TALLY_FREQUENT_REPEATS = 2 };
 
+/* The values of a tally_bin_operands that are the same throughout a tile. */
+typedef struct tally_bins {
+  double lo, hi, step, bins_per_unit, last_edge;
+} tally_bins;
+
+/* A key's dimension of the table. */
+typedef struct tally_key_range {
+  int64_t limit, pitch;
+  bool binned;
+} tally_key_range;
+
 /* Values, and the cells that they are added to. */
 typedef struct tally_cell_values {
   const tally_word *cells, *values;
   int64_t count, limit; /* cells outside 0 to limit - 1 are passed over */
   tally_word *sums;     /* of cell 0 */
   int64_t pitch;        /* words from cell to cell */
+  bool checked;         /* every cell outside is -1 */
 } tally_cell_values;
+
+/* The pending words of a cell's moments are three rows of reals, which are added to as vectors:
+ *
+ *   shifts     the reach, then a shift for each column
+ *   sums       the weight, then each column's sum of weight * (value - shift)
+ *   products   the number of terms, then each pair's sum of weighted products
+ *
+ * The reach is the weight up to which the shifts may be kept. The words start as zeros, so the
+ * first element with a weight exceeds it. */
+typedef struct tally_moment_rows {
+  int32_t sums, products; /* where those rows start */
+  int32_t words;          /* of all three */
+} tally_moment_rows;
+
+/* Rows are padded to fours, but the two short ones of a lone column share a vector. */
+TALLY_INLINE tally_moment_rows tally_moment_rows_of(int32_t ncolumns, int32_t npairs) {
+  const int32_t width = (ncolumns + 4) & -4;
+  if (ncolumns == 1) return (tally_moment_rows){4, 6, 8};
+  return (tally_moment_rows){width, 2 * width, 2 * width + ((npairs + 4) & -4)};
+}
+
+/* Pending moments have at most this many terms; see TALLY_SHIFT_REACH. */
+enum { TALLY_MOST_MOMENT_TERMS = 1024 };
+
+/* Elements, and the moments that they are added to. */
+typedef struct tally_cell_moments {
+  const tally_accumulator *accumulator;
+  const tally_word *cells;
+  const tally_word *weights; /* or NULL */
+  const tally_word *const *columns;
+  int64_t count, limit; /* only pending moments pass over cells outside the limit */
+  double *moments;      /* of cell 0: its pending words, or its state */
+  int64_t pitch;        /* words from cell to cell */
+  double *spare;        /* a group of words for each column */
+  bool far;             /* pending words that do not fit the cache */
+} tally_cell_moments;
 
 /* Part of a matrix: `count` lines of `width` values, each line with one cell and one weight.
  * Strides are in bytes. */
@@ -59,12 +108,16 @@ typedef void (*tally_add_lines)(tally_word *sums, int64_t pitch, int64_t replica
 typedef struct tally_keys_kernels {
   bool (*any_outside)(const tally_word *cells, int64_t count, int64_t limit);
   bool (*any_beyond)(const tally_word *cells, int64_t count, int64_t limit); /* and not negative */
-  int32_t (*count_repeats)(const tally_word *cells, int64_t count);          /* in the sample */
-  /* Appends a key to cells as their fastest dimension. A cell is, and stays, negative once a key is
-   * outside its limit. Returns whether this one is, for an element that the filter keeps; a
-   * negative bin does not count. */
-  bool (*append_key)(tally_word *cells, const tally_word *keys, const tally_word *filter,
-                     int64_t count, int64_t limit, bool binned);
+  int64_t (*count_outside)(const tally_word *cells, int64_t count, int64_t limit);
+  int32_t (*count_repeats)(const tally_word *cells, int64_t count); /* in the sample */
+  /* Adds each key times its pitch to its cell. A cell is, and stays, negative once a key is outside
+   * its limit. Returns whether this one is, for an element that the filter keeps; a negative bin
+   * does not count. */
+  bool (*add_key)(tally_word *cells, const tally_word *keys, const tally_word *filter,
+                  int64_t count, tally_key_range range);
+  /* The same for the bins of values, in whole groups: [f32][the cells start from zero]. */
+  void (*add_bin[2][2])(tally_word *cells, const tally_word *values, int64_t count,
+                        const tally_bins *bins, int64_t pitch);
   /* Makes the cells negative where the mask is zero. */
   void (*apply_mask)(tally_word *out, const tally_word *cells, const tally_word *mask,
                      int64_t count);
@@ -73,8 +126,9 @@ typedef struct tally_keys_kernels {
   void (*take)(tally_word *out, const tally_word *values, const int32_t *picks, int64_t count);
 
   /* From here on, the index is whether the sums are real. These two return whether any element was
-   * left out. Pending sums have a pitch of 1, and one more cell for those elements. A real state
-   * is left loose: its `low` grows, and its `high` is no longer the double nearest to the total. */
+   * left out, or may do so if the cells are `checked`. Pending sums have a cell -1 for those
+   * elements, and replicas only at a pitch of 1. A real state is left loose: its `low` grows, and
+   * its `high` is no longer the double nearest to the total. */
   bool (*add_pending[2])(const tally_cell_values *scatter, int64_t replica);
   bool (*add_to_states[2])(const tally_cell_values *scatter);
   /* Lists each run of equal cells, with its total, and returns their number. */
@@ -86,6 +140,15 @@ typedef struct tally_keys_kernels {
   /* Adds partial sums to totals, and leaves in `from` what rounding lost. The next partial sums
    * start from that, so the error does not grow with their number. */
   void (*carry[2])(tally_word *totals, tally_word *from, int64_t count);
+
+  /* Makes `high` the double nearest to the total again, in loose real states. */
+  void (*renormalise)(tally_word *states, int64_t pitch, int64_t count);
+
+  /* Adds the elements from `first` on to pending moments, up to one that its cell cannot take as it
+   * stands. Returns the number of that one, or the count. */
+  int64_t (*add_pending_moments)(const tally_cell_moments *scatter, int64_t first);
+  /* Adds all the elements to states. Of their products, it need only update the first `npairs`. */
+  void (*add_to_moments)(const tally_cell_moments *scatter, int32_t npairs);
 
   /* The index is whether the values are floats. For `add_transposed` the lines are neighbours
    * in memory, and the pitch is TALLY_TRANSPOSED_ROWS, or half of that for a narrow matrix. */

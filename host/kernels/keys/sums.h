@@ -3,6 +3,7 @@
 #define TALLY_HOST_KERNELS_KEYS_SUMS_H
 
 #include "host/kernels/keys/cells.h"
+#include "host/kernels/keys/states.h"
 
 TALLY_INLINE void add_word(tally_word *sum, tally_word value, bool real) {
   if (real)
@@ -22,46 +23,55 @@ TALLY_INLINE void add_to_state(tally_word *state, tally_word value, bool real) {
   }
 }
 
-/* The kernels of sums fetch the caller's columns for themselves, this many elements ahead. From 128
- * to 256 did equally well, and fetching a tile in one burst took a tenth longer. */
-enum { ELEMENTS_AHEAD = 192, LINE_WORDS = TALLY_LINE_BYTES / sizeof(tally_word) };
-
 TALLY_INLINE void prefetch_line(const tally_cell_values *s, int64_t i) {
-  tally_prefetch(s->cells + i, ELEMENTS_AHEAD * sizeof(tally_word));
-  tally_prefetch(s->values + i, ELEMENTS_AHEAD * sizeof(tally_word));
+  prefetch_column(s->cells + i);
+  prefetch_column(s->values + i);
 }
 
-/* The cell, or the limit if it is outside. */
+/* The cell, or -1 if it is outside. */
 TALLY_INLINE int64_t clamped(const tally_cell_values *s, int64_t i) {
-  return tally_key_in_range(s->cells[i].integer, s->limit) ? s->cells[i].integer : s->limit;
+  return s->checked || tally_key_in_range(s->cells[i].integer, s->limit) ? s->cells[i].integer : -1;
 }
 
-/* The stores set the pace, so checking the cells here costs next to nothing. Checking them in a
- * loop of its own took a quarter as long again. */
-TALLY_INLINE bool add_pending(tally_cell_values s, int64_t replica, bool real) {
+/* Cells that are not yet checked are checked here. A loop of its own took a quarter as long again.
+ */
+TALLY_INLINE bool add_pending(tally_cell_values s, int64_t pitch, int64_t replica, bool checked,
+                              bool real) {
   tally_word *replicas[TALLY_REPLICAS];
   for (int r = 0; r < TALLY_REPLICAS; r++) replicas[r] = s.sums + r * replica;
+  s.checked = checked;
   int64_t inside = 0;
   int64_t i = 0;
   for (; i + LINE_WORDS <= s.count; i += LINE_WORDS) {
     prefetch_line(&s, i);
     TALLY_UNROLL
     for (int r = 0; r < LINE_WORDS; r++) {
-      inside += tally_key_in_range(s.cells[i + r].integer, s.limit);
-      __asm__("" : "+r"(inside)); /* or Clang would gather the cells into vectors to count them */
-      add_word(replicas[r % TALLY_REPLICAS] + clamped(&s, i + r), s.values[i + r], real);
+      if (!checked) {
+        inside += tally_key_in_range(s.cells[i + r].integer, s.limit);
+        __asm__("" : "+r"(inside)); /* or Clang would gather the cells into vectors to count them */
+      }
+      add_word(replicas[r % TALLY_REPLICAS] + clamped(&s, i + r) * pitch, s.values[i + r], real);
     }
   }
   for (; i < s.count; i++) {
     inside += tally_key_in_range(s.cells[i].integer, s.limit);
-    add_word(s.sums + clamped(&s, i), s.values[i], real);
+    add_word(s.sums + clamped(&s, i) * pitch, s.values[i], real);
   }
   return inside < s.count;
+}
+
+TALLY_INLINE bool add_any_pending(const tally_cell_values *s, int64_t replica, bool real) {
+  if (s->checked)
+    return s->pitch == 1 ? add_pending(*s, 1, replica, true, real)
+                         : add_pending(*s, s->pitch, 0, true, real);
+  return s->pitch == 1 ? add_pending(*s, 1, replica, false, real)
+                       : add_pending(*s, s->pitch, 0, false, real);
 }
 
 TALLY_INLINE bool add_to_states(tally_cell_values s, bool real) {
   enum { STATES_AHEAD = 64 };
   bool skipped = false;
+  s.checked = false; /* a constant, to save testing it */
   for (int64_t i = 0; i < STATES_AHEAD && i < s.count; i++)
     __builtin_prefetch(s.sums + clamped(&s, i) * s.pitch, 1);
   for (int64_t i = 0; i < s.count; i++) {
@@ -155,9 +165,25 @@ static void carry_reals(tally_word *totals, tally_word *from, int64_t count) {
   }
 }
 
+static void renormalise(tally_word *state, int64_t pitch, int64_t count) {
+  for (; count >= TALLY_GROUP; count -= TALLY_GROUP, state += TALLY_GROUP * pitch) {
+    double *states[TALLY_GROUP];
+    group_sums sums;
+    TALLY_UNROLL
+    for (int l = 0; l < TALLY_GROUP; l++) states[l] = &state[l * pitch].real;
+    gather_sums(&sums, states, 0);
+    GROUP_LOOP
+    for (int l = 0; l < TALLY_GROUP; l++)
+      set_lane_sum(&sums, l, tally_sum_of(sums.high[l], sums.low[l]));
+    scatter_sums(&sums, states, 0);
+  }
+  for (; count > 0; count--, state += pitch)
+    *(tally_sum *)state = tally_sum_of(state[0].real, state[1].real);
+}
+
 #define SUM_KERNELS(kind, real)                                                                    \
   static bool add_pending_##kind(const tally_cell_values *scatter, int64_t replica) {              \
-    return add_pending(*scatter, replica, real);                                                   \
+    return add_any_pending(scatter, replica, real);                                                \
   }                                                                                                \
   static bool add_to_states_##kind(const tally_cell_values *scatter) {                             \
     return add_to_states(*scatter, real);                                                          \
@@ -183,6 +209,7 @@ SUM_KERNELS(reals, true)
 #define BOTH_KINDS(name) .name = {name##_integers, name##_reals}
 #define SUMS_ENTRIES                                                                               \
   BOTH_KINDS(add_pending), BOTH_KINDS(add_to_states), BOTH_KINDS(total_runs), BOTH_KINDS(add_all), \
-      BOTH_KINDS(drain), BOTH_KINDS(drain_to_states), .carry = {drain_integers, carry_reals}
+      BOTH_KINDS(drain), BOTH_KINDS(drain_to_states), .carry = {drain_integers, carry_reals},      \
+      .renormalise = renormalise
 
 #endif

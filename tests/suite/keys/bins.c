@@ -93,6 +93,38 @@ Test(bins, of_random_ranges) {
   }
 }
 
+/* A CPU trusts its estimate of a bin unless the element, or one near it in memory, is close to an
+ * edge. So each run of elements here keeps one distance from the edges, down to a few bits. */
+Test(bins, at_every_distance_from_the_edges) {
+  enum { RUN = 64, HALVINGS = 44, COUNT = RUN * HALVINGS };
+  static const range ranges[] = {
+      {0, 1, 31}, {-0.3, 0.7, 31}, {999.9, 1000.1, 31}, {-1e9 - 1, -1e9, 31}, {1e-42, 3e-40, 31}};
+  tally_context *context = test_context(NULL);
+  for (int turn = 0; turn < 2 * COUNT_OF(ranges); turn++) {
+    const range r = ranges[turn / 2];
+    const bool f32 = turn % 2;
+    test_table *table = test_table_create(context, f32 ? "x:f32 e:i64" : "x e:i64", COUNT);
+    for (int i = 0; i < COUNT; i++) {
+      double x =
+          edge(r, i % RUN / 2, false) + ldexp((r.hi - r.lo) * (i % 2 ? 0.02 : -0.02), -i / RUN);
+      if (f32)
+        x = ((float *)table->columns[0])[i] = (float)x;
+      else
+        ((double *)table->columns[0])[i] = x;
+      ((int64_t *)table->columns[1])[i] = bin_by_comparison(r, x, f32);
+    }
+    const char *bin = test_format("bin(x, %.17e, %.17e, 31)", r.lo, r.hi);
+    const int64_t *counts = read_integers(
+        test_run(table, test_format("by %s, e + 1 into 32, %s; n = count()", bin, bin)), "n");
+    int64_t inside = 0;
+    for (int i = 0; i < COUNT; i++) inside += ((int64_t *)table->columns[1])[i] >= 0;
+    int64_t right = 0, all = 0;
+    for (int k = 0; k < 31; k++) right += counts[(k * 32 + k + 1) * 31 + k];
+    for (int c = 0; c < 31 * 32 * 31; c++) all += counts[c];
+    cr_expect(right == inside && all == inside, "%s of %s", bin, f32 ? "f32" : "f64");
+  }
+}
+
 static const struct {
   double lo, hi;
   int64_t n;
