@@ -8,9 +8,11 @@ tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_
   for (int32_t a = 0; a < plan->naccumulators; a++) most += plan->accumulators[a].npanels;
   tally_task *tasks = tally_suballocate(memory, most, sizeof(tally_task));
   /* At worst, each instruction is a chain by itself, and a sum adds a copy and a fold. */
-  const int64_t ops =
-      4 * (int64_t)(plan->program->ninstructions - plan->nloads) + 2 * (int64_t)plan->naccumulators;
-  return (tally_task_list){tasks, tally_suballocate(memory, ops, sizeof(tally_chain_op))};
+  const int64_t instructions = plan->program->ninstructions - plan->nloads;
+  tally_chain_op *ops =
+      tally_suballocate(memory, 4 * instructions + 2 * (int64_t)plan->naccumulators, sizeof *ops);
+  return (tally_task_list){tasks, ops,
+                           tally_suballocate(memory, 3 * instructions, sizeof(tally_chain_input))};
 }
 
 /* `progress` holds the task's cost until all tasks are known. */
@@ -146,7 +148,8 @@ static bool bind_instruction(tally_chain_builder *chain, const tally_instruction
 void tally_bind_program(tally_evaluator *evaluator, tally_task_list *list,
                         const tally_sink_binder *binder) {
   const tally_program *program = evaluator->plan->program;
-  tally_chain_builder chain = {evaluator, list, list->chain_ops, .held = TALLY_NONE};
+  tally_chain_builder chain = {evaluator, list, list->chain_ops, list->chain_inputs,
+                               .held = TALLY_NONE};
   list->count = 0;
   for (int32_t i = evaluator->plan->nloads; i < program->ninstructions; i++)
     i += bind_instruction(&chain, &program->instructions[i], binder);

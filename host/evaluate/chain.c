@@ -12,6 +12,7 @@ static const tally_chain_kernels *kernels_of(const tally_chain_builder *b) {
 void tally_chain_close(tally_chain_builder *b) {
   if (!b->task) return;
   b->task->repeat = b->next;
+  b->task->inputs_end = b->next_input;
   *b->next++ = (tally_chain_op){kernels_of(b)->repeat};
   for (const tally_chain_op *op = b->task->chain; op < b->task->repeat; op++)
     if (op->is_sum) *b->next++ = (tally_chain_op){kernels_of(b)->fold, .out = op->out};
@@ -26,18 +27,23 @@ static void open_chain(tally_chain_builder *b) {
   b->task = tally_add_task(b->evaluator, b->list, 0);
   b->task->run = kernels_of(b)->run;
   b->task->chain = b->next;
+  b->task->inputs = b->next_input;
   *b->next++ = (tally_chain_op){kernels_of(b)->prepare, .memory = &b->evaluator->chains};
   b->task->lookahead = &b->evaluator->lookahead;
 }
 
+/* Of the `count` operands, some may be TALLY_NONE. */
 static tally_chain_op *append(tally_chain_builder *b, tally_chain_code code,
-                              const int32_t *operands, int32_t cost) {
+                              const int32_t *operands, int count, int32_t cost) {
   assert(code);
   tally_chain_op *op = b->next++;
   *op = (tally_chain_op){code};
-  for (int i = 0; i < 3; i++) {
-    op->operand[i] = operands[i];
+  for (int i = 0; i < count; i++) {
+    if (operands[i] == TALLY_NONE) continue;
+    op->at[i] = b->evaluator->at[operands[i]];
     op->varies[i] = tally_is_uniform(b->evaluator, operands[i]) ? 0 : -1;
+    if (operands[i] < b->evaluator->plan->nloads)
+      *b->next_input++ = (tally_chain_input){&op->at[i], operands[i]};
   }
   b->task->progress += cost;
   return op;
@@ -64,14 +70,14 @@ static bool commutes(tally_op op) { return op == TALLY_OP_ADD || op == TALLY_OP_
 
 /* The operands of a basic operation, in the order that its kernels take. */
 typedef struct pair {
-  int32_t operands[3];
+  int32_t operands[2];
   tally_source a, b;
 } pair;
 
 static pair pair_of(const tally_chain_builder *b, const tally_instruction *instruction) {
   const int32_t *arg = instruction->arg;
   const bool swap = commutes(instruction->op) && source_of(b, arg[0]) > source_of(b, arg[1]);
-  pair p = {{arg[swap], arg[!swap], arg[swap]}, source_of(b, arg[swap]), source_of(b, arg[!swap])};
+  pair p = {{arg[swap], arg[!swap]}, source_of(b, arg[swap]), source_of(b, arg[!swap])};
   if (instruction->op == TALLY_OP_MUL && arg[0] == arg[1] && p.a == TALLY_IN_SLOT)
     p.b = TALLY_IN_FIRST;
   return p;
@@ -89,7 +95,7 @@ static bool append_with_side(tally_chain_builder *b, const tally_instruction *si
       kernels_of(b)->with_side[outer->op][second && !commutes(outer->op)][side->op][p.a][p.b];
   if (!code) return false;
   take_held(b);
-  hold(b, append(b, code, p.operands, 2), outer);
+  hold(b, append(b, code, p.operands, 2, 2), outer);
   return true;
 }
 
@@ -99,7 +105,7 @@ static bool append_basic(tally_chain_builder *b, const tally_instruction *instru
   if (!code) return false;
   if (p.a == TALLY_IN_REGISTERS) take_held(b);
   if (p.b == TALLY_IN_REGISTERS) take_held(b);
-  hold(b, append(b, code, p.operands, tally_op_cost(instruction->op)), instruction);
+  hold(b, append(b, code, p.operands, 2, tally_op_cost(instruction->op)), instruction);
   return true;
 }
 
@@ -109,7 +115,7 @@ static void append_general(tally_chain_builder *b, const tally_instruction *inst
     if (instruction->arg[i] == b->held) in_registers = i + 1;
   if (in_registers) take_held(b);
   const tally_chain_code code = kernels_of(b)->general[instruction->op][in_registers];
-  hold(b, append(b, code, instruction->arg, tally_op_cost(instruction->op)), instruction);
+  hold(b, append(b, code, instruction->arg, 3, tally_op_cost(instruction->op)), instruction);
 }
 
 bool tally_chain_instruction(tally_chain_builder *b, const tally_instruction *instruction,
@@ -131,16 +137,15 @@ void tally_chain_sum(tally_chain_builder *b, tally_word *lanes, tally_operand_sl
   const pair p = product ? pair_of(b, product) : (pair){{slots.value, slots.value}};
   if (b->held != p.operands[0]) {
     open_chain(b);
-    append(b, kernels_of(b)->general[TALLY_OP_COPY][0],
-           (int32_t[]){p.operands[0], p.operands[0], p.operands[0]}, 0);
+    append(b, kernels_of(b)->general[TALLY_OP_COPY][0], p.operands, 1, 0);
     b->held = p.operands[0];
     b->maker = NULL;
   }
   take_held(b);
   const bool masked = slots.mask != TALLY_NONE;
-  const int32_t operands[3] = {masked ? slots.mask : p.operands[0], p.operands[1], p.operands[0]};
+  const int32_t operands[] = {slots.mask, product ? p.operands[1] : TALLY_NONE};
   tally_chain_op *op =
-      append(b, kernels_of(b)->sum[product != NULL][masked], operands, product ? 2 : 1);
+      append(b, kernels_of(b)->sum[product != NULL][masked], operands, 2, product ? 2 : 1);
   op->out = lanes;
   op->is_sum = true;
 }
@@ -158,7 +163,7 @@ void tally_apply_operation(const tally_kernels *kernels, tally_op op, tally_word
                              .memory = &(tally_chain_memory){.lookahead = &(tally_lookahead){0}}},
                             {kernels->chains->general[op][0],
                              {out},
-                             .operand = {operands[0], operands[1], operands[2]},
+                             {at[operands[0]], at[operands[1]], at[operands[2]]},
                              {-1, -1, -1}},
                             {kernels->chains->repeat},
                             {kernels->chains->end}};

@@ -8,7 +8,8 @@ typedef struct tally_chain_builder {
   tally_evaluator *evaluator;
   tally_task_list *list;
   tally_chain_op *next; /* where the next operation goes */
-  tally_task *task;     /* of the chain that is open, or NULL */
+  tally_chain_input *next_input;
+  tally_task *task; /* of the chain that is open, or NULL */
   /* The value in registers: its slot or TALLY_NONE, the operation that makes it, and the number of
    * its uses that have not taken it from there. */
   int32_t held;

@@ -51,8 +51,7 @@ void tally_evaluator_open(tally_evaluator *evaluator, tally_suballocator *memory
   evaluator->extras = tally_suballocate(memory, most_extras, sizeof(tally_word *));
   evaluator->values = tally_suballocate(memory, plan->first[TALLY_NLEVELS], sizeof(tally_word));
   tally_chain_memory *chains = &evaluator->chains;
-  *chains =
-      (tally_chain_memory){.slot_pitch = pitch, plan->nloads, .lookahead = &evaluator->lookahead};
+  *chains = (tally_chain_memory){.slot_pitch = pitch, .lookahead = &evaluator->lookahead};
   chains->loads = tally_suballocate(memory, plan->nloads, sizeof(tally_strip_load));
   chains->slots = tally_suballocate(memory, slot_words, sizeof(tally_word));
   evaluator->lookahead = (tally_lookahead){0};

@@ -32,6 +32,7 @@ typedef struct tally_loader {
 typedef struct tally_task_list {
   tally_task *tasks;
   tally_chain_op *chain_ops; /* of all its chains */
+  tally_chain_input *chain_inputs;
   int32_t count;
 } tally_task_list;
 

@@ -67,10 +67,8 @@ void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder) {
     settings->steps_rows &= task->rows != NULL;
     for (int i = 0; i < TALLY_TASK_OPERANDS; i++)
       if (task->operand[i] < plan->nloads) prefetch_load(sweep, task->operand[i]);
-    if (!task->chain) continue;
-    for (const tally_chain_op *op = task->chain + 1; op < task->repeat; op++)
-      for (int i = 0; i < 3; i++)
-        if (op->operand[i] < plan->nloads) prefetch_load(sweep, op->operand[i]);
+    for (const tally_chain_input *input = task->inputs; input != task->inputs_end; input++)
+      prefetch_load(sweep, input->load);
   }
   if (plan->naccumulators && last_loads_can_wait(sweep)) settings->nlate = TALLY_RANGES_TOGETHER;
   for (int32_t k = 0; !plan->naccumulators && k < plan->nloads; k++) prefetch_load(sweep, k);

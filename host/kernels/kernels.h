@@ -60,6 +60,7 @@ struct tally_task {
   struct tally_evaluator *evaluator;
   tally_watch *watch;
   struct tally_chain_op *chain, *repeat; /* a chain's first operation and its `repeat`; or NULL */
+  struct tally_chain_input *inputs, *inputs_end; /* of a chain */
 };
 
 /* Rows of one column, in the caller's memory. Strides are in bytes. */

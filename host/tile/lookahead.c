@@ -75,11 +75,13 @@ static bool interleaved(const tally_load_layout *a, const tally_load_layout *b) 
   return a->stride == b->stride && a->stride > 0 && (gap < -gap ? gap : -gap) < (uint64_t)a->stride;
 }
 
-/* A chain reads its columns side by side, as a compiled loop does, and the hardware follows long
- * rows of those by itself. Prefetching them too took a sixth longer. */
+/* A chain reads its columns side by side, as a compiled loop does, and the hardware follows those
+ * by itself. Prefetching them too took a sixth longer. Short rows that are gathered still need it.
+ */
 static bool hardware_keeps_up(const tally_walked_tile *tile, const tally_walk_settings *settings) {
   enum { LONG_ROW = 4096 };
-  return settings->plan->computes_on_all && tile->block->merged.extent[0] >= LONG_ROW;
+  return settings->plan->computes_on_all &&
+         (tile->in_place || tile->block->merged.extent[0] >= LONG_ROW);
 }
 
 void tally_walker_look_ahead(tally_walker *walker, const tally_walk_settings *settings) {

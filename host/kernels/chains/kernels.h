@@ -28,8 +28,7 @@ typedef struct tally_strip_load {
 /* What all the chains of an evaluator share. */
 typedef struct tally_chain_memory {
   tally_word *slots;
-  int64_t slot_pitch; /* in words; it leaves room for whole strips */
-  int32_t nloads;
+  int64_t slot_pitch;      /* in words; it leaves room for whole strips */
   tally_strip_load *loads; /* of the tile at hand, which its first task is yet to do */
   int32_t nstrip_loads;
   int32_t pieces; /* that the running chain prefetches for each strip */
@@ -45,10 +44,15 @@ typedef struct tally_chain_op {
     const struct tally_chain_op *start; /* of `repeat`: where each strip starts */
   };
   const tally_word *at[3]; /* where the operands are in the tile at hand */
-  int32_t operand[3];
-  int8_t varies[3]; /* -1 for a slot, and 0 for a uniform */
+  int8_t varies[3];        /* -1 for a slot, and 0 for a uniform */
   bool is_sum;
 } tally_chain_op;
+
+/* An operand that is a load. It moves from tile to tile, since it may be read in place. */
+typedef struct tally_chain_input {
+  const tally_word **at; /* in its operation */
+  int32_t load;
+} tally_chain_input;
 
 /* Where an operand is. */
 typedef enum tally_source {
@@ -73,7 +77,7 @@ typedef struct tally_chain_kernels {
   tally_chain_code end;
   /* Any arithmetic operation: [op][1 + the operand that is in registers, or 0 if none is]. */
   tally_chain_code general[TALLY_NOPS][4];
-  /* The common ones on reals, by the sources of their operands. NULL for the others. */
+  /* The common ones, by the sources of their operands. NULL for the others. */
   tally_chain_code basic[TALLY_NOPS][TALLY_NSOURCES][TALLY_NSOURCES];
   /* An operation of the value in registers and a side operation, which has its operands in memory:
    * [op][the registers are second][side op][its sources]. NULL where there is no such kernel. */

@@ -81,7 +81,7 @@ TALLY_INLINE strip with_side(place p, strip x, vector_function *function, bool s
 #define BASIC_FORMS(X)                                                                             \
   ORDERED_SOURCES(X, ADD) ALL_SOURCES(X, SUB) ORDERED_SOURCES(X, MUL) X(MUL, SLOT, FIRST)         \
   ALL_SOURCES(X, DIV) WITH_UNIFORM(X, LT) WITH_UNIFORM(X, LE) WITH_UNIFORM(X, MIN)                 \
-  WITH_UNIFORM(X, MAX)
+  WITH_UNIFORM(X, MAX) WITH_UNIFORM(X, IEQ)
 
 #define SIDES(X, op, second)                                                                       \
   X(op, second, MUL, SLOT, SLOT) X(op, second, MUL, SLOT, UNIFORM) X(op, second, MUL, SLOT, FIRST) \

@@ -44,7 +44,9 @@ TALLY_INLINE void load_strip(const tally_strip_load *column, int64_t i) {
 
 static void prepare_strip(CHAIN_PARAMETERS) {
   const tally_chain_memory *memory = op->memory;
-  for (int32_t p = 0; p < memory->pieces; p++) tally_prefetch_next(memory->lookahead);
+  tally_lookahead ahead = *memory->lookahead;
+  for (int32_t p = memory->pieces; p > 0; p--) tally_prefetch_next(&ahead);
+  memory->lookahead->next = ahead.next;
   for (const tally_strip_load *column = memory->loads, *end = column + memory->nstrip_loads;
        column < end; column++)
     load_strip(column, i);
@@ -64,25 +66,23 @@ static void repeat_chain(CHAIN_PARAMETERS) {
 /* A column that is read in place ends with the tile, so the last strip takes it from its slot. */
 static void copy_last_strip(const tally_task *task, int64_t i, int64_t count) {
   const tally_chain_memory *memory = task->chain->memory;
-  for (tally_chain_op *op = task->chain + 1; op < task->repeat; op++)
-    for (int n = 0; n < 3; n++) {
-      if (op->operand[n] >= memory->nloads) continue;
-      tally_word *slot = memory->slots + op->operand[n] * memory->slot_pitch;
-      if (op->at[n] != slot) memcpy(slot + i, op->at[n] + i, (count - i) * sizeof *slot);
-      op->at[n] = slot;
-    }
+  for (const tally_chain_input *input = task->inputs; input < task->inputs_end; input++) {
+    tally_word *slot = memory->slots + input->load * memory->slot_pitch;
+    if (*input->at != slot) memcpy(slot + i, *input->at + i, (count - i) * sizeof *slot);
+    *input->at = slot;
+  }
 }
 
 static void run_chain(const tally_task *task, const tally_word *const *at, int64_t count) {
   tally_chain_memory *memory = task->chain->memory;
   const tally_lookahead *ahead = memory->lookahead;
   const int64_t whole = count & -STRIP, bytes = count * (int64_t)sizeof(tally_word);
-  memory->pieces =
-      ahead->next < ahead->end ? (int32_t)((ahead->end - ahead->next) * STRIP / count + 1) : 0;
+  const int32_t pieces = ahead->next < ahead->end ? (int32_t)(ahead->end - ahead->next) : 0;
+  memory->pieces = pieces ? (pieces * STRIP - 1) / (int32_t)count + 1 : 0;
   const tally_chain_op *start = task->repeat->start =
       task->chain + !(memory->pieces || memory->nstrip_loads);
-  for (tally_chain_op *op = task->chain + 1; op < task->repeat; op++)
-    for (int n = 0; n < 3; n++) op->at[n] = at[op->operand[n]];
+  for (const tally_chain_input *input = task->inputs; input < task->inputs_end; input++)
+    *input->at = at[input->load];
   if (whole) call(start, (place){start, 0, bytes}, (strip){0});
   if (whole < count) {
     copy_last_strip(task, whole, count);
