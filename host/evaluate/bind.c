@@ -3,16 +3,24 @@
 #include "host/evaluate/chain.h"
 
 tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_plan *plan) {
+  const tally_program *program = plan->program;
+  int64_t arithmetic = 0;
+  for (int32_t i = plan->nloads; i < program->ninstructions; i++)
+    arithmetic += tally_op_is_arithmetic(program->instructions[i].op);
+  const int64_t others = program->ninstructions - plan->nloads - arithmetic;
+  const int64_t sums = plan->naccumulators;
+  /* A chain ends at another instruction, or at its greatest length. */
+  const int64_t chains =
+      1 + tally_min(others, arithmetic) + (arithmetic + 2 * sums) / (TALLY_LONGEST_CHAIN - 1);
   /* An accumulator has at most one task, or one for each of its panels. */
-  int64_t most = plan->program->ninstructions - plan->nloads + plan->naccumulators;
-  for (int32_t a = 0; a < plan->naccumulators; a++) most += plan->accumulators[a].npanels;
-  tally_task *tasks = tally_suballocate(memory, most, sizeof(tally_task));
-  /* At worst, each instruction is a chain by itself, and a sum adds a copy and a fold. */
-  const int64_t instructions = plan->program->ninstructions - plan->nloads;
-  tally_chain_op *ops =
-      tally_suballocate(memory, 4 * instructions + 2 * (int64_t)plan->naccumulators, sizeof *ops);
-  return (tally_task_list){tasks, ops,
-                           tally_suballocate(memory, 3 * instructions, sizeof(tally_chain_input))};
+  int64_t tasks = chains + others + sums;
+  for (int32_t a = 0; a < plan->naccumulators; a++) tasks += plan->accumulators[a].npanels;
+  tally_task_list list = {tally_suballocate(memory, tasks, sizeof(tally_task))};
+  /* A chain has three operations of its own, and so may a sum: a copy, itself and its fold. */
+  list.chain_ops =
+      tally_suballocate(memory, arithmetic + 3 * (chains + sums), sizeof(tally_chain_op));
+  list.chain_inputs = tally_suballocate(memory, 3 * (arithmetic + sums), sizeof(tally_chain_input));
+  return list;
 }
 
 /* `progress` holds the task's cost until all tasks are known. */
@@ -140,6 +148,10 @@ static bool bind_instruction(tally_chain_builder *chain, const tally_instruction
     if (tally_chain_can_sum(chain, instruction) && chain_sum(chain, reader, instruction, binder))
       return true;
     /* A sum's own kernel can step over ghost cells, and read columns along axes in place. */
+    const tally_program *program = evaluator->plan->program;
+    const bool last = reader + 1 == program->instructions + program->ninstructions;
+    if (last && instruction->arg[0] != chain->held && instruction->arg[1] != chain->held)
+      tally_chain_close(chain);
     if (!chain->task && fuse_sum(evaluator, instruction, reader, binder)) return true;
   }
   return tally_chain_instruction(chain, instruction, reader);

@@ -2,9 +2,6 @@
  * its store is dropped once all its uses have taken it from registers. */
 #include "host/evaluate/chain.h"
 
-/* Without optimisation, each operation's call takes room on the stack. */
-enum { LONGEST_CHAIN = 96 };
-
 static const tally_chain_kernels *kernels_of(const tally_chain_builder *b) {
   return b->evaluator->kernels->chains;
 }
@@ -22,7 +19,7 @@ void tally_chain_close(tally_chain_builder *b) {
 }
 
 static void open_chain(tally_chain_builder *b) {
-  if (b->task && b->next - b->task->chain < LONGEST_CHAIN) return;
+  if (b->task && b->next - b->task->chain < TALLY_LONGEST_CHAIN) return;
   tally_chain_close(b);
   b->task = tally_add_task(b->evaluator, b->list, 0);
   b->task->run = kernels_of(b)->run;
