@@ -190,7 +190,7 @@ struct tally_plan {
   int32_t nloads;
   tally_bundle *bundles;
   int32_t nbundles;
-  bool computes_on_all; /* arithmetic reads every load, and there is more than one operation */
+  bool computes_on_all; /* arithmetic reads every load, in three operations or more */
   int64_t cost;         /* of that pass, in the unit of ops/elementwise.h */
 
   /* A copy of the plan without accumulators, for tables and steps, which have their own sinks. Its

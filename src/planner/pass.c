@@ -126,7 +126,7 @@ static bool computes_on_all(tally_compiler *compiler, const tally_plan *plan) {
   }
   for (int32_t k = 0; k < plan->nloads; k++)
     if (!read[k]) return false;
-  return operations > 1;
+  return operations > 2;
 }
 
 void tally_assemble_program(tally_compiler *compiler, tally_plan *plan) {
