@@ -41,6 +41,16 @@ static void enter(bench_trial *trial, const char *reductions, bench_array *const
   bench_enter_floor_of(trial, inputs, NULL);
 }
 
+/* A histogram without weights, which is the only kind that CUB has. */
+static void counts(bench_trial *trial, const bench_case *spec) {
+  bench_array *z = input(trial, spec, "z");
+  int64_t *found = output(trial, "counts", TALLY_I64)->host;
+  fill_coordinate(z, spec);
+  for (int64_t i = 0; i < z->count; i++)
+    if (bin_of(z, i) >= 0) found[bin_of(z, i)]++;
+  enter(trial, "counts = count()", BENCH_LIST(z));
+}
+
 static void histogram_loop(int64_t count, const void *const *in, void *const *out) {
   const double *z = in[0], *w = in[1];
   double *restrict sums = memset(out[0], 0, BINS * sizeof(double));
@@ -175,11 +185,12 @@ BENCH_REGISTER {
                        2);
   bench_add_both_sizes((bench_case){"binned/slices", .setup = slices}, "numba", 0.8, 0.8);
   bench_add_both_sizes((bench_case){"binned/phase-space", .setup = phase_space}, "numba", 0.8, 0.8);
-  static const bench_case reductions[] = {{"histogram", .setup = histogram, .peers = "histogram",
-                                           .goals = {{"cub", BENCH_SPEED_AT_LEAST, 0.8}}},
-                                          {"variance", .setup = variance},
-                                          {"argmin", .setup = position},
-                                          {"product", .setup = product}};
+  static const bench_case reductions[] = {
+      {"counts", .setup = counts, .peers = "counts", .goals = {{"cub", BENCH_SPEED_AT_LEAST, 0.8}}},
+      {"histogram", .setup = histogram, .peers = "histogram"},
+      {"variance", .setup = variance},
+      {"argmin", .setup = position},
+      {"product", .setup = product}};
   for (int r = 0; r < BENCH_COUNT(reductions); r++)
     for (int how = 0; how < SPREADS; how++) {
       bench_case spec = reductions[r];

@@ -1,10 +1,7 @@
 /* The largest stable time step of a gas, and the cell that sets it. */
+#include "cases/cfl.h"
+
 #include "cases/workloads.h"
-
-#include <math.h>
-
-enum { RHO, MX, MY, MZ, P };
-#define GAMMA 1.4
 
 static const tally_column columns[] = {{"rho"}, {"mx"}, {"my"}, {"mz"}, {"p"}};
 static const tally_param params[] = {{"gamma"}};
@@ -20,34 +17,8 @@ static const char text[] = "c = sqrt(gamma * p / rho)\n"
 
 static void cell_sizes(const bench_data *data, int64_t box, tally_value *sizes) {
   (void)box;
-  for (int d = 0; d < 3; d++) sizes[d].real = (1 + 0.01 * d) / (double)(data->side * data->across);
+  for (int d = 0; d < 3; d++) sizes[d].real = gas_in(data, data->host).sizes[d];
 }
-
-typedef struct gas {
-  const double *rho, *mx, *my, *mz, *p;
-  tally_value sizes[3];
-} gas;
-
-static gas gas_in(const bench_data *data, int64_t box) {
-  void *const *host = data->host;
-  gas view = {host[RHO], host[MX], host[MY], host[MZ], host[P]};
-  cell_sizes(data, box, view.sizes);
-  return view;
-}
-
-BENCH_INLINE double smaller(double a, double b) { return a < b ? a : b; }
-
-BENCH_INLINE double step_at(const gas *g, int64_t i) {
-  const double c = sqrt(GAMMA * g->p[i] / g->rho[i]);
-  return smaller(smaller(g->sizes[0].real / (fabs(g->mx[i]) / g->rho[i] + c),
-                         g->sizes[1].real / (fabs(g->my[i]) / g->rho[i] + c)),
-                 g->sizes[2].real / (fabs(g->mz[i]) / g->rho[i] + c));
-}
-
-typedef struct limit {
-  double step;
-  int64_t box, index[3]; /* within the box */
-} limit;
 
 static void search_row(const bench_data *data, const gas *g, int64_t box, int64_t j, int64_t k,
                        limit *best) {
@@ -57,16 +28,10 @@ static void search_row(const bench_data *data, const gas *g, int64_t box, int64_
   }
 }
 
-static void write_answers(const bench_data *data, const limit *best, double *answers) {
-  answers[0] = best->step;
-  for (int d = 0; d < 3; d++)
-    answers[1 + d] = (double)(bench_origin(data, best->box, d) + best->index[d]);
-}
-
 static void reference(const bench_data *data, double *answers) {
   limit best = {INFINITY};
   for (int64_t box = 0; box < data->boxes; box++) {
-    const gas g = gas_in(data, box);
+    const gas g = gas_in(data, data->host);
     for (int64_t k = 0; k < data->side; k++)
       for (int64_t j = 0; j < data->side; j++) search_row(data, &g, box, j, k, &best);
   }
@@ -76,7 +41,7 @@ static void reference(const bench_data *data, double *answers) {
 /* The SIMD loop only asks whether a row holds a new minimum. Few rows do, and those are searched.
  */
 static void search_box(const bench_data *data, int64_t box, limit *best) {
-  const gas g = gas_in(data, box);
+  const gas g = gas_in(data, data->host);
   for (int64_t k = 0; k < data->side; k++)
     for (int64_t j = 0; j < data->side; j++) {
       const int64_t first = bench_row(data, box, j, k), end = first + data->side;

@@ -64,6 +64,12 @@ BENCH_REGISTER {
       (bench_case){
           .setup = setup, .type = TALLY_F64, .shape = {128, 1 << 16}, .placement = BENCH_ANYWHERE},
       "steps/scan/columns-8M/f64");
+  bench_add((bench_case){.setup = setup,
+                         .shape = {1 << 26},
+                         .peers = "scan",
+                         .placement = BENCH_DEVICE,
+                         .goals = {{"cub", BENCH_SPEED_AT_LEAST, 0.8}}},
+            "steps/scan/64M/f64");
   for (int n = 0; n < BENCH_COUNT(large); n++) {
     bench_case spec = large[n];
     spec.setup = setup;

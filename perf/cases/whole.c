@@ -50,7 +50,8 @@ static const bench_case cases[] = {
      .goals = {{"tally", BENCH_MICROSECONDS_AT_MOST, 40}}},
     {"mesh5/box32", &bench_mesh5, .size = 512, .box = 32, .placement = BENCH_DEVICE,
      .goals = {{"copy", BENCH_SPEED_AT_LEAST, 0.6}}},
-    {"cfl/box64", &bench_cfl, .size = 256, .box = 64, .placement = BENCH_DEVICE},
+    {"cfl/box64", &bench_cfl, .size = 256, .box = 64, .placement = BENCH_DEVICE,
+     .goals = {{"copy", BENCH_SPEED_AT_LEAST, 0.7}}},
     {"integral/box64", &bench_integral, .size = 256, .box = 64, .placement = BENCH_DEVICE},
 };
 /* clang-format on */

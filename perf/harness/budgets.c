@@ -16,11 +16,13 @@ static const bench_budget budgets[] = {
     {"cfl/box64", 0.5, 5, "tally"},
     {"exact/normal/32M", 0.6, 5, "tally-exact"},
     {"binned/histogram/32M/*", 0.75, 10, "tally"},
-    {"binned/*/32M/*", 1, 10, "tally"},
+    {"binned/variance/32M/*", 1, 10, "tally"},
+    {"binned/argmin/32M/*", 1, 10, "tally"},
+    {"binned/product/32M/*", 1, 10, "tally"},
     {"axes/rows-Nx512/sum-f32-f64", 0.5, 5, "tally"},
     {"axes/rows-Nx3/sum-f32-f64", 0.75, 5, "tally"},
     {"steps/axpy/32M", 0.5, 5, "tally"},
-    {"steps/scan/8M/f64", 0.75, 5, "tally"},
+    {"steps/scan/64M/f64", 0.75, 5, "tally"},
 };
 
 const bench_budget *bench_budget_of(const char *case_name) {

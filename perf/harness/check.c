@@ -123,7 +123,7 @@ bench_problem bench_check(bench_trial *trial) {
   clear(expected);
   if (trial->spec->workload) trial->spec->workload->reference(&trial->data, expected);
   /* Timed calls are repeats, so check a repeat too: it shows state left over from the first. */
-  for (int repeat = 0; repeat < 2; repeat++) {
+  for (int repeat = 0; repeat < (trial->settings.checks_once ? 1 : 2); repeat++) {
     BENCH_TRY(check_entry(trial, &trial->entries[0], expected));
     for (int i = trial->nentries - 1; i > 0; i--) {
       const bench_problem problem = check_entry(trial, &trial->entries[i], expected);

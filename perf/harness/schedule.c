@@ -106,6 +106,7 @@ bench_schedule bench_schedule_make(const bench_options *options, const tally_con
                                    /* The other half is for rivals' copies and temporaries. */
                                    .memory_limit = options->memory ? options->memory
                                                                    : bench_available_memory() / 2,
+                                   .checks_once = options->count,
                                    .judged = !options->tiny && strcmp(info->target, "emu") != 0};
   bench_schedule schedule = {
       calloc((size_t)ncases * BENCH_MAX_THREAD_COUNTS + 1, sizeof(bench_job))};

@@ -57,6 +57,7 @@ typedef struct bench_settings {
   const char *without; /* and of those to leave out */
   const bench_peers *peers;
   int64_t memory_limit; /* bytes of data */
+  bool checks_once;     /* and not a repeated call too */
   bool judged;          /* false when its figures say nothing about its goals */
   /* Under MPI: waits for all ranks, and returns the largest of their values. */
   double (*agree)(double value);

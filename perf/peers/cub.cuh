@@ -15,12 +15,34 @@
 
 #include <cuda_runtime.h>
 
+#include <cstring>
 #include <new>
 
 namespace bench {
 
 inline bench_problem problem_of(cudaError_t status) {
   return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
+}
+
+inline const bench_array *find(const bench_data &data, const char *name) {
+  for (int a = 0; a < data.narrays; a++)
+    if (std::strcmp(data.arrays[a].name, name) == 0) return &data.arrays[a];
+  return nullptr;
+}
+
+template <typename T> T *values(const bench_data &data, const char *name) {
+  return static_cast<T *>(find(data, name)->data);
+}
+
+constexpr int THREADS = 256; // in each block of a hand-written kernel
+
+// How many blocks of the kernel the device runs at once. After a failure it is 0, which no launch
+// accepts.
+template <typename Kernel> int resident_blocks(Kernel kernel, int device) {
+  int multiprocessors = 0, each = 0;
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, THREADS, 0);
+  return multiprocessors * each;
 }
 
 struct Work {

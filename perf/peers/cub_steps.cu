@@ -5,19 +5,7 @@
 #include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
 
-#include <cstring>
-
 namespace {
-
-const bench_array *find(const bench_data &data, const char *name) {
-  for (int a = 0; a < data.narrays; a++)
-    if (std::strcmp(data.arrays[a].name, name) == 0) return &data.arrays[a];
-  return nullptr;
-}
-
-template <typename T> T *values(const bench_data &data, const char *name) {
-  return static_cast<T *>(find(data, name)->data);
-}
 
 __global__ void five_operations(const double *x, const double *y, const double *z, double *out,
                                 int count) {
@@ -25,14 +13,13 @@ __global__ void five_operations(const double *x, const double *y, const double *
   if (i < static_cast<unsigned>(count)) out[i] = 2.5 * x[i] + 1.5 * y[i] - x[i] * z[i];
 }
 
-using bench::Work;
+using bench::find, bench::values, bench::Work;
 
 struct Map : Work {
   using Work::Work;
   cudaError_t operator()(void *scratch, size_t &) const {
-    constexpr int threads = 256;
     if (!scratch) return cudaSuccess;
-    five_operations<<<(count - 1) / threads + 1, threads>>>(
+    five_operations<<<(count - 1) / bench::THREADS + 1, bench::THREADS>>>(
         values<double>(data, "x"), values<double>(data, "y"), values<double>(data, "z"),
         values<double>(data, "out"), count);
     return cudaGetLastError();
