@@ -5,6 +5,7 @@
 
 #include "offload/interface/steps.h"
 #include "offload/kernels/tile/strip.h"
+#include "offload/kernels/warp.h"
 
 /* A new line starts at element `restart`, and then at every `period`th. */
 typedef struct scan_run {
@@ -51,8 +52,8 @@ TALLY_INLINE tally_running total_of_kind(tally_running_kind kind, scan_run mine,
                                          const tally_word *terms) {
   tally_running own = tally_running_empty(kind);
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step)
-    own = tally_running_add(kind, own, tally_word_at(&terms[i]));
+  for (const tally_word *term = terms + mine.first; term < terms + mine.end; term += mine.step)
+    own = tally_running_add(kind, own, tally_word_at(term));
   return own;
 }
 
@@ -69,37 +70,44 @@ TALLY_INLINE tally_subtotal total_run(tally_running_kind kind, scan_run mine,
   __builtin_unreachable();
 }
 
-TALLY_INLINE bool write_of_kind(tally_running_kind kind, scan_run mine, tally_running initial,
-                                tally_running carry, bool exclusive, tally_word *terms) {
+/* `restarts` is a constant. If it is false, no line starts after the run's first element. */
+TALLY_INLINE bool write_of_kind(tally_running_kind kind, scan_run mine, bool restarts,
+                                tally_running initial, tally_running earlier, bool exclusive,
+                                tally_word *terms) {
   tally_running own = tally_running_empty(kind);
+  tally_running carry = tally_running_join(kind, earlier, initial);
+  if (!restarts && mine.restart == mine.first) carry = initial;
+  const tally_word *restart = terms + mine.restart;
   bool wrapped = false;
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    if (i == mine.restart) {
-      mine.restart += mine.period;
+  for (tally_word *at = terms + mine.first; at < terms + mine.end; at += mine.step) {
+    if (restarts && at == restart) {
+      restart += mine.period;
       carry = initial;
       own = tally_running_empty(kind);
     }
     const tally_running before = own;
-    const tally_word term = tally_word_at(&terms[i]);
+    const tally_word term = tally_word_at(at);
     wrapped |= tally_running_wraps(kind, tally_running_join(kind, carry, own), term);
     own = tally_running_add(kind, own, term);
     const tally_running shown = {exclusive ? before.first : own.first,
                                  exclusive ? before.second : own.second};
-    terms[i] = tally_running_value(kind, tally_running_join(kind, carry, shown));
+    *at = tally_running_value(kind, tally_running_join(kind, carry, shown));
   }
   return wrapped;
 }
 
 /* Replaces the terms with running totals, given the total of the line's `earlier` elements. Returns
- * whether an integer total overflowed. */
+ * whether an integer total overflowed. The whole warp calls it. */
 TALLY_INLINE bool write_run(tally_running_kind kind, scan_run mine, tally_running initial,
                             tally_running earlier, bool exclusive, tally_word *terms) {
+  const int32_t next = mine.restart + (mine.restart == mine.first ? mine.period : 0);
+  if ((kind == TALLY_RUNNING_REAL_SUM || kind == TALLY_RUNNING_INTEGER_SUM) &&
+      !warp_ballot(next < mine.end))
+    return write_of_kind(kind, mine, false, initial, earlier, exclusive, terms);
 #define WRITE_CASE(name, ...)                                                                      \
   case TALLY_RUNNING_##name:                                                                       \
-    return write_of_kind(TALLY_RUNNING_##name, mine, initial,                                      \
-                         tally_running_join(TALLY_RUNNING_##name, earlier, initial), exclusive,    \
-                         terms);
+    return write_of_kind(TALLY_RUNNING_##name, mine, true, initial, earlier, exclusive, terms);
   switch (kind) { TALLY_RUNNING_KINDS(WRITE_CASE) }
 #undef WRITE_CASE
   __builtin_unreachable();
@@ -110,7 +118,8 @@ TALLY_INLINE bool write_run(tally_running_kind kind, scan_run mine, tally_runnin
 TALLY_INLINE tally_subtotal count_run(scan_run mine, const tally_word *mask) {
   int32_t count = 0;
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i++) count += mask[i].integer != 0;
+  for (const tally_word *at = mask + mine.first; at < mask + mine.end; at++)
+    count += at->integer != 0;
   return (tally_subtotal){{count}, mine.restart < mine.end};
 }
 
@@ -118,10 +127,10 @@ TALLY_INLINE tally_subtotal count_run(scan_run mine, const tally_word *mask) {
 TALLY_INLINE void rank_run(scan_run mine, int64_t earlier, tally_word *mask) {
   int64_t rank = mine.restart < mine.end ? 0 : earlier;
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i++) {
-    const bool selected = mask[i].integer != 0;
+  for (tally_word *at = mask + mine.first; at < mask + mine.end; at++) {
+    const bool selected = at->integer != 0;
     rank += selected;
-    mask[i].integer = selected ? rank : 0;
+    at->integer = selected ? rank : 0;
   }
 }
 

@@ -125,12 +125,12 @@ TALLY_INLINE void store_numbers(const tally_scan_args *args, const strip *at, th
                                 const tally_word *ranks) {
   const int64_t *view =
       tally_record_view(at->record, args->step.pass.layout, args->step.writes[0].view);
-  const uint64_t front = (uint64_t)view[TALLY_VIEW_ADDRESS] + args->numbers;
-  const int64_t number = first_number(args, at);
+  const uint64_t front = (uint64_t)view[TALLY_VIEW_ADDRESS] + args->numbers - sizeof *ranks;
+  int64_t number = first_number(args, at) + mine.first;
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step)
-    if (ranks[i].integer)
-      put(front + (uint64_t)(ranks[i].integer - 1) * sizeof number, number + i, sizeof number);
+  for (const tally_word *rank = ranks + mine.first; rank < ranks + mine.end;
+       rank += mine.step, number += mine.step)
+    if (rank->integer) put(front + (uint64_t)rank->integer * sizeof number, number, sizeof number);
 }
 
 TALLY_INLINE void run_tile(const tally_scan_args *args, scan_memory *team, int32_t tile_number) {

@@ -43,17 +43,36 @@ TALLY_INLINE void put(uint64_t address, int64_t element, int size) {
   }
 }
 
-/* Values that need no check, in aligned elements of a constant `size`. */
+/* The next two take values that need no check to aligned elements of a constant `size`. */
+
+TALLY_INLINE void put_plain(uint64_t address, const tally_word *value, int size, bool rounds) {
+  const int64_t element = rounds ? tally_narrow_real(TALLY_F32, value->real) : value->integer;
+  copy_aligned((void *)as_pointer(address), &element, size);
+}
+
 TALLY_INLINE void store_plain(const strip *at, const path *along, thread_elements mine,
                               const tally_word *values, int size, bool rounds) {
-  TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    const int64_t element =
-        rounds ? tally_narrow_real(TALLY_F32, values[i].real) : values[i].integer;
-    const uint64_t address = path_address(at, along, i);
-    __builtin_assume(address % size == 0);
-    put(address, element, size);
+  if (at->depth > 1) {
+    TALLY_ROLLED
+    for (int32_t i = mine.first; i < mine.end; i += mine.step)
+      put_plain(path_address(at, along, i), &values[i], size, rounds);
+    return;
   }
+  uint64_t address = along->start + (uint32_t)mine.first * along->jump[0];
+  TALLY_ROLLED
+  for (const tally_word *value = values + mine.first; value < values + mine.end;
+       value += mine.step, address += (uint32_t)mine.step * along->jump[0])
+    put_plain(address, value, size, rounds);
+}
+
+/* Rank r goes to `front` plus r times `jump`. */
+TALLY_INLINE void store_ranked(uint64_t front, uint64_t jump, thread_elements mine,
+                               const tally_word *ranks, const tally_word *values, int size) {
+  values += mine.first;
+  TALLY_ROLLED
+  for (const tally_word *rank = ranks + mine.first; rank < ranks + mine.end;
+       rank += mine.step, values += mine.step)
+    if (rank->integer) put_plain(front + (uint64_t)rank->integer * jump, values, size, false);
 }
 
 /* Selected elements go to their own places in the view, or if they are `ranked` to the ranks that
@@ -71,6 +90,11 @@ TALLY_INLINE void store(const tally_map_args *args, int32_t number, const strip 
   const bool converts = write->load.size == 0 && !tally_type_holds(type, real);
   const bool aligned =
       ((along.start | along.jump[0] | along.jump[1] | along.jump[2]) & (size - 1)) == 0;
+  if (aligned && ranked && size >= 4) {
+    if (size == 8) store_ranked(front, along.jump[0], mine, mask.words, values, 8);
+    if (size == 4) store_ranked(front, along.jump[0], mine, mask.words, values, 4);
+    return;
+  }
   if (aligned && !checked && !mask.present) {
     const bool whole = size == 8 && !converts, rounds = type == TALLY_F32 && real && converts;
     if (whole) store_plain(at, &along, mine, values, 8, false);
