@@ -8,12 +8,6 @@
 #include "offload/kernels/steps/team_scan.h"
 #include "offload/kernels/steps/writes.h"
 
-typedef struct scan_memory {
-  tally_word words[TALLY_STEPS_WORDS];
-  team_totals totals;
-  int32_t tile, arrival;
-} scan_memory;
-
 /* A warp's part of a tile. Without a strip, it has no elements. */
 typedef struct part {
   strip at;
@@ -21,6 +15,14 @@ typedef struct part {
   int64_t ordinal; /* among the record's strips in this list */
   bool ends_record;
 } part;
+
+typedef struct scan_memory {
+  tally_word words[TALLY_STEPS_WORDS];
+  team_totals totals;
+  /* They are kept here to save registers. The last is for threads beyond the working warps. */
+  part parts[TALLY_TEAM_WARPS + 1];
+  int32_t tile, arrival;
+} scan_memory;
 
 TALLY_INLINE int32_t count_tiles(const tally_scan_args *args) {
   const int32_t warps = this_thread().warps;
@@ -60,7 +62,8 @@ TALLY_INLINE int64_t first_number(const tally_scan_args *args, const strip *at) 
          (int64_t)at->quotient[0];
 }
 
-/* Fills the scan's work slot with its terms, unless they are there already. */
+/* Fills the scan's work slot with its terms, unless they are there already. The whole team calls
+ * it. */
 TALLY_INLINE void set_terms(const tally_scan_args *args, const tally_device_scan *scan,
                             const strip *at, thread_elements mine, tile slots) {
   const bool searches = args->use == TALLY_USE_SEARCH;
@@ -76,6 +79,7 @@ TALLY_INLINE void set_terms(const tally_scan_args *args, const tally_device_scan
     const int64_t value = searches ? number + i : values[i].integer;
     terms[i].integer = is_selected(mask, i) ? value : identity;
   }
+#pragma omp barrier
 }
 
 /* Scans as many of the band's lines, from `first_line` on, as a warp has lanes. */
@@ -107,7 +111,6 @@ TALLY_INLINE void scan_lines(tally_running_kind kind, const tally_scan_args *arg
 TALLY_INLINE void scan_tile(const tally_scan_args *args, int32_t scan, const part *mine,
                             tally_word *terms, team_totals *totals) {
   const tally_running_kind kind = args->scans[scan].kind;
-#pragma omp barrier
   TALLY_ROLLED
   for (int32_t line = 0; line < args->band; line += this_thread().lanes) {
     if (kind == TALLY_RUNNING_REAL_SUM)
@@ -133,34 +136,56 @@ TALLY_INLINE void store_numbers(const tally_scan_args *args, const strip *at, th
     if (rank->integer) put(front + (uint64_t)rank->integer * sizeof number, number, sizeof number);
 }
 
-TALLY_INLINE void run_tile(const tally_scan_args *args, scan_memory *team, int32_t tile_number) {
-  const tally_map_args *step = &args->step;
-  const part mine = find_part(args, tile_number);
+TALLY_INLINE part *own_part(scan_memory *team) {
   const thread_place me = this_thread();
-  const tile slots =
-      warp_part(tile_of_team(&step->pass, team->words, team->arrival), mine.at.count ? me.warp : 0);
-  thread_elements own = {me.lane, mine.at.count, me.lanes};
-  if (me.thread == 0) team->totals.first_needed = first_needed(args, &mine);
-  load_and_evaluate(&step->pass, &mine.at, own, slots);
-  const bool copies = args->use == TALLY_USE_COPIES;
-  if (copies) fetch_all(step, &mine.at, own, slots);
+  return &team->parts[me.warp < me.warps ? me.warp : me.warps];
+}
 
+TALLY_INLINE thread_elements own_elements(const strip *at) {
+  const thread_place me = this_thread();
+  return (thread_elements){me.lane, at->count, me.lanes};
+}
+
+TALLY_INLINE tile own_slots(const tally_scan_args *args, scan_memory *team, const strip *at) {
+  return warp_part(tile_of_team(&args->step.pass, team->words, team->arrival),
+                   at->count ? this_thread().warp : 0);
+}
+
+TALLY_INLINE void load_tile(const tally_scan_args *args, scan_memory *team) {
+  const part mine = find_part(args, team->tile);
+  const thread_place me = this_thread();
+  if (me.thread == 0) team->totals.first_needed = first_needed(args, &mine);
+  if (me.lane == 0 && me.warp <= me.warps) team->parts[me.warp] = mine;
+  const tile slots = own_slots(args, team, &mine.at);
+  load_and_evaluate(&args->step.pass, &mine.at, own_elements(&mine.at), slots);
+#pragma omp barrier
+  if (args->use != TALLY_USE_COPIES) return;
+  const strip at = own_part(team)->at;
+  fetch_all(&args->step, &at, own_elements(&at), own_slots(args, team, &at));
+}
+
+TALLY_INLINE void write_tile(const tally_scan_args *args, scan_memory *team, int32_t write) {
+  const strip at = own_part(team)->at;
+  const tile slots = own_slots(args, team, &at);
+  const bool copies = args->use == TALLY_USE_COPIES;
+  if (args->use == TALLY_USE_NUMBERS)
+    store_numbers(args, &at, own_elements(&at), tile_slot(slots, args->step.mask));
+  else
+    store(&args->step, write, &at, own_elements(&at), slots,
+          tile_optional(slots, copies ? args->step.mask : -1), copies);
+}
+
+TALLY_INLINE void run_tile(const tally_scan_args *args, scan_memory *team) {
+  load_tile(args, team);
   TALLY_ROLLED
-  for (int32_t k = 0; k < args->nscans || k < step->nwrites; k++) {
-    own.first = opaque(own.first);
+  for (int32_t k = 0; k < args->nscans || k < args->step.nwrites; k++) {
     if (k < args->nscans) {
-      set_terms(args, &args->scans[k], &mine.at, own, slots);
-      scan_tile(args, k, &mine, tile_slot(slots, args->scans[k].work), &team->totals);
+      const part *mine = own_part(team);
+      const tile slots = own_slots(args, team, &mine->at);
+      set_terms(args, &args->scans[k], &mine->at, own_elements(&mine->at), slots);
+      scan_tile(args, k, mine, tile_slot(slots, args->scans[k].work), &team->totals);
     }
-    if (k >= step->nwrites) continue;
-    /* Found again, so that it takes no registers during the scan. */
-    const strip at = locate_span(OPAQUE(mine.at.record),
-                                 (tally_strip_range){(int64_t)mine.at.quotient[0], mine.at.count});
-    own.first = opaque(own.first);
-    if (args->use == TALLY_USE_NUMBERS)
-      store_numbers(args, &at, own, tile_slot(slots, step->mask));
-    else
-      store(step, k, &at, own, slots, tile_optional(slots, copies ? step->mask : -1), copies);
+    if (k < args->step.nwrites) write_tile(args, team, k);
   }
 }
 
@@ -182,9 +207,8 @@ TALLY_INLINE void run_scan(const tally_scan_args *args, scan_memory *team) {
       if (first) team->arrival = drawn.arrival;
     }
 #pragma omp barrier
-    const int32_t tile_number = team->tile;
-    if (tile_number >= count_tiles(args)) return;
-    run_tile(args, team, tile_number);
+    if (team->tile >= count_tiles(args)) return;
+    run_tile(args, team);
   }
 }
 

@@ -16,8 +16,9 @@ TALLY_INLINE void fetch_all(const tally_map_args *args, const strip *at, thread_
                                  .nloads = 1,
                                  .layout = args->pass.layout,
                                  .global_slots = args->pass.global_slots};
-    if (one.loads->size) load_strip(&one, at, mine, slots);
+    if (one.loads->size) start_loads(&one, at, mine, slots);
   }
+  finish_copies();
 }
 
 /* The element that a value becomes, in the low bits. */

@@ -171,9 +171,10 @@ TALLY_INLINE void copy_loads(const tally_pass_args *pass, const alike_loads *loa
   }
 }
 
-/* `slots` starts at the strip. On return, this thread may read the elements that it loaded. */
-TALLY_INLINE void load_strip(const tally_pass_args *pass, const strip *at, thread_elements mine,
-                             tile slots) {
+/* `slots` starts at the strip. After finish_copies(), this thread may read the elements that it
+ * loaded. */
+TALLY_INLINE void start_loads(const tally_pass_args *pass, const strip *at, thread_elements mine,
+                              tile slots) {
   if (mine.first >= mine.end) return;
   TALLY_ROLLED
   for (int32_t l = 0; l < pass->nloads;) {
@@ -192,6 +193,11 @@ TALLY_INLINE void load_strip(const tally_pass_args *pass, const strip *at, threa
       copy_loads(pass, &loads, at, mine, 1, slots);
     l += count;
   }
+}
+
+TALLY_INLINE void load_strip(const tally_pass_args *pass, const strip *at, thread_elements mine,
+                             tile slots) {
+  start_loads(pass, at, mine, slots);
   finish_copies();
 }
 
