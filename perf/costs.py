@@ -42,7 +42,13 @@ def count(bench: str) -> Rows:
         if line.endswith((" met", " missed")):
             name, _, _, slots, team, _, sectors, _, share, goal, ratio, most, verdict = line.split()
             goals = [f"{share} ({goal})", f"{ratio} ({most})"]
-            rows[f"`{name}`"] = [slots, team, sectors, *goals, verdict.replace("missed", "**missed**")]
+            rows[f"`{name}`"] = [
+                slots,
+                team,
+                sectors,
+                *goals,
+                verdict.replace("missed", "**missed**"),
+            ]
     return rows
 
 
@@ -55,7 +61,8 @@ def differences(old: Rows, new: Rows) -> list[str]:
     found = [f"{name} is not in the table" for name in new if name not in old]
     found += [f"{name} was not counted" for name in old if name not in new]
     for name in (name for name in new if name in old):
-        for (what, least), before, now in zip(COMPARED.items(), old[name], new[name]):
+        for column, (what, least) in enumerate(COMPARED.items()):
+            before, now = old[name][column], new[name][column]
             change = float(now) - float(before)
             if abs(change) > max(TOLERANCE * float(before), least):
                 verb = "grew" if change > 0 else "fell"
@@ -67,7 +74,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=("check", "update"))
     parser.add_argument("bench", help="the program tally-bench")
-    parser.add_argument("--page", type=Path, default=Path(__file__).parents[1] / "docs/performance.md")
+    parser.add_argument(
+        "--page", type=Path, default=Path(__file__).parents[1] / "docs/performance.md"
+    )
     arguments = parser.parse_args()
     text = arguments.page.read_text()
     table = TABLE.search(text)

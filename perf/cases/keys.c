@@ -73,36 +73,6 @@ static void setup_sum(bench_trial *trial, const bench_case *spec) {
   enter_rivals(trial, uniform);
 }
 
-/* A weighted histogram and a binned profile, with a twentieth of the elements outside. */
-static void setup_bins(bench_trial *trial, const bench_case *spec) {
-  const bool profile = spec->option;
-  bench_array *z = bench_input(trial, "z", TALLY_F64, spec->shape);
-  bench_array *x = bench_input(trial, "x", TALLY_F64, spec->shape);
-  bench_array *out = bench_output(trial, "out", TALLY_F64, BENCH_SHAPE(spec->keys));
-  bench_fill(trial, z, -0.025, 1.025);
-  bench_fill(trial, x, 0, 1);
-  double(*powers)[3] = bench_scratch(trial, spec->keys * (int64_t)sizeof *powers);
-  for (int64_t i = 0; i < z->count; i++) {
-    const double at = bench_get(z, i), value = bench_get(x, i);
-    if (at < 0 || at >= 1) continue;
-    double *bin = powers[(int64_t)(at * (double)spec->keys)];
-    bin[0]++, bin[1] += value, bin[2] += value * value;
-  }
-  for (int64_t k = 0; k < spec->keys; k++) {
-    const double mean = powers[k][1] / powers[k][0];
-    bench_set(out, k, profile ? powers[k][2] / powers[k][0] - mean * mean : powers[k][1]);
-  }
-  const char *text = bench_format(trial, "by bin(z, 0, 1, %lld); out = %s(x)",
-                                  (long long)spec->keys, profile ? "var" : "sum");
-  bench_enter_reduction(trial,
-                        (bench_reduction){"tally", .text = text, .inputs = BENCH_LIST(z, x)});
-  bench_enter_floor_of(trial, BENCH_LIST(z, x), BENCH_LIST(out));
-  if (!profile)
-    bench_enter_python(
-        trial, (bench_python){"numpy", .before = "n = len(out)",
-                              .statement = "out = np.histogram(z, n, (0, 1), weights=x)[0]"});
-}
-
 /* Each row of x is a block. The levels follow one another, or take turns. */
 static void setup_levels(bench_trial *trial, const bench_case *spec) {
   enum { LEVELS = 3 };
@@ -163,14 +133,6 @@ BENCH_REGISTER {
   narrow.keys = 512;
   narrow.option = TALLY_I32;
   bench_add(narrow, "keys/sum/512/i32");
-  for (int profile = 0; profile < 2; profile++)
-    bench_add((bench_case){.setup = setup_bins,
-                           .shape = {1 << 23},
-                           .keys = 100,
-                           .tiny = {4000},
-                           .option = profile,
-                           .placement = BENCH_ANYWHERE},
-              "keys/%s/100", profile ? "profile" : "histogram");
   for (int mixed = 0; mixed < 2; mixed++)
     bench_add((bench_case){.setup = setup_levels,
                            .shape = {512, 32768},
