@@ -48,7 +48,7 @@ static tally_status choose_extended(const tally_totals_call *totals, const tally
 }
 
 /* Whether the CPU's kernels can check the terms as they add them. Only the tuned kernels of whole
- * and axis reductions do, and exact tables do not use those. */
+ * and axis reductions do, and exact tables may not use those. */
 static bool may_watch(const tally_totals_call *totals) {
   const tally_plan *plan = totals->plan;
   const tally_backend *backend = totals->call->backend;

@@ -40,9 +40,10 @@ static void run_tile(tally_axes_thread *thread, const tally_band *band, const ta
     const tally_band_sink *sink = task->sink;
     if (!sink)
       task->run(task, tile->at, tile->lanes * tile->rows);
-    else if (thread->call->whole_states)
+    else if (thread->call->whole_states ||
+             (band->overflowed && sink->accumulator->form.primitive == TALLY_EXACT))
       add_to_whole_states(thread, sink, band, area, tile);
-    else
+    else if (!band->overflowed)
       sink->kernels->of[loops->along][floats ? TALLY_FROM_FLOATS : sink->masked](sink, tile);
   }
 }
@@ -173,23 +174,25 @@ static void reduce_band(tally_axes_thread *thread, tally_band *band, const row_t
                         int ncuts, const tally_offsets *after) {
   const tally_axes_loops *loops = &thread->loops;
   const tally_plan *plan = thread->plan;
-  if (!thread->table && !thread->call->whole_states && loops->fold == 1) {
+  const tally_axes_call *call = thread->call;
+  const bool in_lanes = !call->whole_states && loops->fold == 1;
+  if (in_lanes) {
     accumulate(thread, band, cuts, band->lanes, after);
-    if (!tally_axes_failed(thread)) tally_finish_lanes(thread, band);
-    return;
+    if (tally_axes_failed(thread)) return;
+    band->overflowed = call->exact_sums && tally_exact_lanes_overflowed(thread, band);
+    if (!thread->table && !band->overflowed && !call->exact_means) {
+      tally_finish_lanes(thread, band);
+      return;
+    }
   }
   const int64_t cell = tally_cell_at(thread, &band->corner);
   const int64_t pitch = thread->call->cell_pitch[tally_lane_dimension(loops)];
   band->cells = thread->table ? thread->table + cell * plan->state_words : thread->states;
   band->cell_words = (thread->table ? pitch : 1) * plan->state_words;
   if (!thread->table) tally_states_empty(plan, band->cells, band->lanes);
-  if (loops->fold > 1) {
-    for (int p = 0; p < ncuts; p++) reduce_folded(thread, band, &cuts[p], after);
-  } else {
-    accumulate(thread, band, cuts, band->lanes, after);
-    if (!thread->call->whole_states && !tally_axes_failed(thread))
-      tally_merge_lanes(thread, band, 0, 0);
-  }
+  for (int p = 0; loops->fold > 1 && p < ncuts; p++) reduce_folded(thread, band, &cuts[p], after);
+  if (in_lanes) tally_merge_lanes(thread, band, 0, 0);
+  if (call->whole_states || band->overflowed) accumulate(thread, band, cuts, band->lanes, after);
   for (int64_t l = 0; !thread->table && !tally_axes_failed(thread) && l < band->lanes; l++)
     tally_table_deliver(thread->call->job, tally_axes_evaluator(thread)->values, cell + l * pitch,
                         1, band->cells + l * plan->state_words);

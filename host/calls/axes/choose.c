@@ -92,9 +92,9 @@ static int64_t choose_fold(const tally_axes_thread *thread) {
   const tally_axes_call *call = thread->call;
   const tally_axes_loops *loops = &thread->loops;
   const int64_t cells = loops->kept.of[0].extent, rows = loops->reduced.of[0].extent;
-  if (call->indexed || call->whole_states || loops->along || loops->inner_run > 1 || rows == 1 ||
-      cells > tally_min(call->nstates, call->band_lanes) || forced(thread, TALLY_STRATEGY_ACROSS) ||
-      !rows_are_adjacent(thread))
+  if (call->indexed || call->whole_states || call->exact_sums || loops->along ||
+      loops->inner_run > 1 || rows == 1 || cells > tally_min(call->nstates, call->band_lanes) ||
+      forced(thread, TALLY_STRATEGY_ACROSS) || !rows_are_adjacent(thread))
     return 1;
   int64_t fold = 1;
   while (8 * fold * cells < 7 * tally_whole_groups(fold * cells)) fold *= 2;
@@ -210,7 +210,7 @@ static bool fold_run(tally_axes_thread *thread) {
   tally_axes_loops *loops = &thread->loops;
   const tally_axes_loop row = loops->reduced.of[0];
   const int64_t fewest = forced(thread, TALLY_STRATEGY_FOLDED) ? 2 : PLENTY_OF_ELEMENTS / 2;
-  if (forced(thread, TALLY_STRATEGY_RUNS) || call->positions || row.first ||
+  if (forced(thread, TALLY_STRATEGY_RUNS) || call->positions || call->exact_sums || row.first ||
       row.extent % TALLY_GROUP || row.extent > tally_min(LONG_ROW, call->band_lanes) ||
       loops->count < fewest * row.extent)
     return false;

@@ -90,6 +90,26 @@ static void merge_positions(merger m) {
   }
 }
 
+static int64_t exact_words(const tally_form *form) {
+  return form->nextras ? 0 : TALLY_EXACT_LANE_WORDS;
+}
+
+static void merge_exact(merger m) {
+  for (int64_t l = 0; !m.band->overflowed && l < m.band->lanes; l++)
+    for (int w = TALLY_EXACT_HIGH; w <= TALLY_EXACT_LOW; w++)
+      tally_exact_add((tally_exact){m.into + l * m.band->cell_words, 1}, word_of(&m, w, l).real, 0,
+                      0);
+}
+
+bool tally_exact_lanes_overflowed(const tally_axes_thread *thread, const tally_band *band) {
+  int64_t lost = 0;
+  for (const tally_band_sink *sink = thread->sinks;
+       sink < thread->sinks + thread->plan->naccumulators; sink++)
+    for (int64_t l = 0; sink->accumulator->form.primitive == TALLY_EXACT && l < band->lanes; l++)
+      lost |= tally_band_word(sink->state, TALLY_EXACT_LOST)[l].integer;
+  return lost & INT64_MAX;
+}
+
 /* A plan with a primitive whose row is empty adds to whole states instead. */
 static const struct {
   int64_t (*words)(const tally_form *form);
@@ -101,6 +121,7 @@ static const struct {
     [TALLY_ARGMIN] = {position_words, merge_positions},
     [TALLY_ARGMAX] = {position_words, merge_positions},
     [TALLY_MOMENTS] = {state_words, merge_words},
+    [TALLY_EXACT] = {exact_words, merge_exact},
 };
 
 int64_t tally_band_words(const tally_form *form) {

@@ -36,14 +36,21 @@ tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job
     const tally_form *form = &plan->accumulators[a].form;
     call.moments |= form->primitive == TALLY_MOMENTS;
     call.whole_states |= !tally_band_words(form);
+    call.exact_sums |= form->primitive == TALLY_EXACT;
+    call.exact_means |= form->primitive == TALLY_EXACT && plan->accumulators[a].base != TALLY_NONE;
     words += tally_band_words(form);
   }
+  call.whole_states |= call.exact_sums && call.computed; /* a callback is not called twice */
   call.nstates = lanes_within(STATE_WORDS, plan->state_words, TALLY_GROUP, MOST_STATES);
   /* An odd number of groups keeps an accumulator's words in different sets of the cache. */
   const int64_t budget = tally_min(host->cpu.l2_bytes, host->backend.common->workspace_limit) /
                          BAND_SHARE / (int64_t)sizeof(tally_word);
   const int64_t most_lanes = tally_max(tally_whole_groups(job->grid->cells), FOLDED_LANES);
-  call.band_lanes = call.whole_states
+  /* Bands of exact sums seldom touch their whole states, so those may be as large as L2. */
+  if (call.exact_sums && !call.whole_states && !call.exact_means)
+    call.nstates = lanes_within(BAND_SHARE * budget, plan->state_words, TALLY_GROUP,
+                                tally_whole_groups(job->grid->cells));
+  call.band_lanes = call.whole_states || call.exact_sums
                         ? call.nstates
                         : lanes_within(budget, words, FEWEST_LANES, most_lanes) | TALLY_GROUP;
   call.chunk = lanes_within(CHUNK_WORDS, finished_nodes(plan), TALLY_LONGEST_STRIP, CHUNK_WORDS) &

@@ -28,6 +28,9 @@ static inline tally_word *tally_band_word(tally_band_state state, int64_t word) 
  * a tally_sum, now and then. */
 enum { TALLY_SUM_PENDING, TALLY_SUM_HIGH, TALLY_SUM_LOW, TALLY_SUM_WORDS };
 
+/* An exact sum of one factor is its first two words, unless the third is other than 0 or -0. */
+enum { TALLY_EXACT_HIGH, TALLY_EXACT_LOW, TALLY_EXACT_LOST, TALLY_EXACT_LANE_WORDS };
+
 /* A position knows its element by rank: its number among the block's reduced dimensions, with the
  * last fastest. */
 enum { TALLY_BEST_KEY, TALLY_BEST_RANK, TALLY_BEST_PAYLOAD };

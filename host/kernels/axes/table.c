@@ -1,5 +1,6 @@
 /* The table of the kernels of bands, for one instruction set. */
 #include "host/kernels/axes/copy.h"
+#include "host/kernels/axes/exact.h"
 #include "host/kernels/axes/finish.h"
 #include "host/kernels/axes/moments.h"
 #include "host/kernels/axes/norms.h"
@@ -7,4 +8,4 @@
 
 const struct tally_axes_kernels TALLY_FOR_ISA(tally_axes_kernels) = {
     COPY_ENTRIES,      FINISH_ENTRIES, MOMENTS_ENTRIES, NORMS_ENTRIES,
-    POSITIONS_ENTRIES, RANGES_ENTRIES, TOTALS_ENTRIES};
+    POSITIONS_ENTRIES, RANGES_ENTRIES, TOTALS_ENTRIES,  EXACT_ENTRIES};

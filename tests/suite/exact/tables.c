@@ -113,6 +113,38 @@ static void expect_same(const problem *p, tally_context *context, test_random *r
                      outputs[o], test_current_note());
 }
 
+/* Without products, the CPU keeps each cell in two doubles for as long as those lose nothing. */
+Test(exact_tables, plain_sums_and_means_of_every_family) {
+  test_random random = {test_seed(12)};
+  tally_context *context = exact_context();
+  for (int n = 0; families[n / 4].name; n += test_scale(1, 3)) {
+    const int axis = n % 2;
+    const bool means = n / 2 % 2;
+    problem p = {sample_table(context, &families[n / 4], COUNT, &random), axis, false,
+                 test_schema(2, "x y w keep:i32", NULL, NULL)};
+    p.plan = exact_plan(p.schema, means ? "a = sum(x); b = mean(x where keep)"
+                                        : "a = sum(x); b = sum(x where keep)");
+    p.cells = axis == 0 ? ROWS : COLUMNS;
+    p.axes = (tally_axes){1, {axis}, {0}, {p.cells}};
+    tally_result *merged = table_of(&p, context, &random);
+    double direct[2][COLUMNS];
+    ASSERT_OK(tally_reduce_into(context, p.plan, blocks_of(&p, context, NULL), NULL, &p.axes,
+                                (tally_array[]){{direct[0]}, {direct[1]}}, &error));
+    const double *x = p.data->columns[0];
+    int32_t keep[COUNT];
+    for (int64_t cell = 0; cell < p.cells; cell++)
+      for (int o = 0; o < 2; o++) {
+        for (int i = 0; i < COUNT; i++)
+          keep[i] = cell_of(&p, i) == cell && (o == 0 || ((int32_t *)p.data->columns[3])[i]);
+        const rounded want = rounded_of(x, x, NULL, keep, COUNT);
+        const uint64_t bits = test_bits(o && means ? want.mean : want.sum);
+        cr_assert(test_bits(direct[o][cell]) == bits &&
+                      test_bits(read_reals(merged, o ? "b" : "a")[cell]) == bits,
+                  "%s, axis %d, output %d, cell %d", families[n / 4].name, axis, o, (int)cell);
+      }
+  }
+}
+
 /* Each list ends with NULL. The first context chooses for itself. */
 static void check_strategies(const problem *problems, int count, const char *const *on_cpu,
                              const char *const *on_device) {
