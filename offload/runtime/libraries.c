@@ -5,6 +5,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct library_search {
   int skips;
@@ -30,6 +31,13 @@ static const char *find(library_search wanted) {
 
 const char *tally_library_path(int number) { return find((library_search){number, ""}); }
 const char *tally_library_named(const char *prefix) { return find((library_search){0, prefix}); }
+
+void tally_remove_image_files(void) {
+  static const char prefix[] = "/tmp/tmpfile_";
+  const char *path = NULL;
+  for (int n = 0; (path = tally_library_path(n)); n++)
+    if (strncmp(path, prefix, sizeof prefix - 1) == 0) unlink(path);
+}
 
 void *tally_library_if_loaded(const char *name) { return dlopen(name, RTLD_LAZY | RTLD_NOLOAD); }
 void *tally_library_load(const char *name) { return dlopen(name, RTLD_NOW | RTLD_NODELETE); }

@@ -11,6 +11,10 @@ const char *tally_library_path(int number);
 /* The path of a loaded library whose file name starts so, or NULL. */
 const char *tally_library_named(const char *prefix);
 
+/* LLVM loads the kernels of emu from a temporary file, and never removes it. This does, once they
+ * are loaded. */
+void tally_remove_image_files(void);
+
 /* The handle of a library with this path or soname, if it is loaded already. It then stays. */
 void *tally_library_if_loaded(const char *name);
 

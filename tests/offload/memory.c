@@ -4,7 +4,9 @@
 #include "offload/build.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 TEST_SUITE(device_memory);
 
@@ -103,4 +105,18 @@ Test(device_memory, more_than_the_device_has_is_an_error) {
   }
   const tally_view view = {test_upload(context, ramp(test_array(COUNT, 8)), BYTES)};
   ASSERT_OK(sum_view(context, TALLY_DEVICE, view, COUNT, &error));
+}
+
+static int count_files_left(struct dl_phdr_info *library, size_t size, void *count) {
+  (void)size;
+  *(int *)count += strstr(library->dlpi_name, "/tmpfile_") && access(library->dlpi_name, F_OK) == 0;
+  return 0;
+}
+
+/* LLVM loads emu's kernels from a temporary file. */
+Test(device_memory, a_call_leaves_no_temporary_file) {
+  test_run(test_table_create(device_context((tally_context_options){0}), "x", COUNT), "s = sum(x)");
+  int count = 0;
+  dl_iterate_phdr(count_files_left, &count);
+  cr_expect_eq(count, 0);
 }
