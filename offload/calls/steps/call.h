@@ -38,7 +38,8 @@ static inline int32_t tally_role_view(const tally_device_step *call, tally_role 
 }
 
 static inline tally_type tally_write_type(const tally_device_step *call, int32_t write) {
-  return call->job->to ? call->job->writes[write].type : TALLY_I64;
+  if (!call->job->to) return TALLY_I64;
+  return call->job->writes[write].type;
 }
 
 /* Checks the views, and reserves all memory. */

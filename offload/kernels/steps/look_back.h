@@ -50,7 +50,7 @@ TALLY_INLINE int32_t anchor_of(const tally_scan_args *args, int32_t tile_number)
 
 TALLY_INLINE uint64_t *published_word(const tally_scan_args *args, int32_t entry, int word) {
   const int32_t entries = args->nscans * args->look_back.tiles * args->band;
-  return args->look_back.published + word * entries + entry;
+  return args->look_back.published + (word * entries + entry);
 }
 
 TALLY_INLINE int32_t entry_of(const tally_scan_args *args, int32_t scan, int32_t tile_number,

@@ -86,7 +86,7 @@ TALLY_INLINE tally_subtotal from_earlier_lane(tally_running_kind kind, const sca
 TALLY_INLINE tally_subtotal scan_group(tally_running_kind kind, const scan_place *me,
                                        tally_subtotal own, bool in_strip, subtotals *all) {
   TALLY_ROLLED
-  for (int32_t back = me->lines; WARP_LANES > 1 && back < me->group; back *= 2)
+  for (int32_t back = me->lines; back < me->group; back *= 2)
     own = join(kind, from_earlier_lane(kind, me, own, back, in_strip), own, in_strip);
   if (me->thread < me->threads && in_group(me) >= me->group - me->lines)
     set_subtotal(all, group_index(me), own);

@@ -15,7 +15,7 @@ typedef struct place {
 
 /* Reverses each team's words. */
 TALLY_INLINE void sound(place p) {
-  start_copy(&p.tile[p.thread], &p.in[p.index], 4);
+  start_copy(team_address_of(&p.tile[p.thread]), &p.in[p.index], 4);
   finish_copies();
   __syncthreads();
   p.out[p.index] = p.tile[THREADS - 1 - p.thread];
@@ -42,7 +42,7 @@ TALLY_INLINE void unwritten_team(place p) {
 }
 
 TALLY_INLINE void unfinished_copy(place p) {
-  start_copy(&p.tile[p.thread], &p.in[p.index], 4);
+  start_copy(team_address_of(&p.tile[p.thread]), &p.in[p.index], 4);
   __syncthreads();
   p.out[p.index] = p.tile[THREADS - 1 - p.thread];
 }
