@@ -21,8 +21,10 @@ static _Noreturn void stop(int status, const char *reason) {
   _exit(status);
 }
 
+/* Any forced strategy makes calls keep their team, however busy the machine is. */
 static tally_context *context_with(int32_t threads) {
   tally_context *context = NULL;
+  CHECK(!setenv("TALLY_STRATEGY", "split", 1)); // NOLINT(concurrency-mt-unsafe)
   CHECK(!tally_context_create("cpu", &(tally_context_options){.threads = threads}, &context, NULL));
   return context;
 }
