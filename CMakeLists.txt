@@ -22,6 +22,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.0)
+pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef>=3.5)
 
 set(TALLY_WARNINGS -Wall -Wextra -Wshadow -Wvla -Wundef -Wno-missing-field-initializers)
 if(TALLY_WERROR)
@@ -40,9 +41,10 @@ include(TallyInstall)
 # The library's objects. Tests of its internals link these, and everything else links `tally`.
 add_library(tally_objects OBJECT)
 target_include_directories(tally_objects PUBLIC include src ${PROJECT_SOURCE_DIR})
-target_compile_definitions(tally_objects PUBLIC _GNU_SOURCE)
+target_compile_definitions(tally_objects PUBLIC _GNU_SOURCE TALLY_CPU_MATHS)
 target_compile_options(tally_objects PRIVATE ${TALLY_MATH_FLAGS} -fvisibility=hidden)
-target_link_libraries(tally_objects PUBLIC OpenMP::OpenMP_C PkgConfig::HWLOC m ${CMAKE_DL_LIBS})
+target_link_libraries(tally_objects
+  PUBLIC OpenMP::OpenMP_C PkgConfig::HWLOC PkgConfig::SLEEF m ${CMAKE_DL_LIBS})
 
 add_library(tally)
 target_include_directories(tally PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

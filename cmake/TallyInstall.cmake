@@ -121,7 +121,7 @@ endfunction()
 # exist only for the user's languages, and name the runtime of the user's compiler.
 function(tally_static_link_flags out)
   set(flags "")
-  foreach(library ${OpenMP_C_LIBRARIES} ${HWLOC_LINK_LIBRARIES})
+  foreach(library ${OpenMP_C_LIBRARIES} ${HWLOC_LINK_LIBRARIES} ${SLEEF_LINK_LIBRARIES})
     cmake_path(GET library PARENT_PATH folder)
     cmake_path(GET library STEM name)
     if(folder AND NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)

@@ -9,7 +9,9 @@ function(tally_add_kernels isa lanes)
   add_library(tally_kernels_${isa} OBJECT EXCLUDE_FROM_ALL ${kernel_sources})
   target_include_directories(tally_kernels_${isa} PRIVATE
     $<TARGET_PROPERTY:tally_objects,INCLUDE_DIRECTORIES>)
-  target_compile_definitions(tally_kernels_${isa} PRIVATE TALLY_ISA=${isa} TALLY_LANES=${lanes})
+  target_compile_definitions(tally_kernels_${isa} PRIVATE
+    TALLY_ISA=${isa} TALLY_LANES=${lanes} TALLY_CPU_MATHS)
+  target_link_libraries(tally_kernels_${isa} PRIVATE PkgConfig::SLEEF)
   # Kernels read the caller's arrays as words, doubles, integers and vectors alike.
   target_compile_options(tally_kernels_${isa} PRIVATE
     ${TALLY_MATH_FLAGS} -fvisibility=hidden -fno-strict-aliasing -fopenmp-simd ${ARGN})

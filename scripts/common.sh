@@ -12,6 +12,7 @@ cache=${TALLY_CACHE:-$HOME/.cache/tally}
 build_packages=(
   "gcc:command -v ${CC:-cc}" libc6-dev "make:command -v make" "cmake:command -v cmake"
   "pkg-config:command -v pkg-config" "libhwloc-dev:pkg-config --exists hwloc"
+  "libsleef-dev:pkg-config --exists sleef"
   clang-19 clang-tools-19 lld-19 llvm-19 libomp-19-dev rocm-device-libs
 )
 test_packages=(

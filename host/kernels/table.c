@@ -1,7 +1,7 @@
 /* The table of kernels for one instruction set, whose name is TALLY_ISA and width TALLY_LANES. */
-#include "host/kernels/elementwise.h"
 #include "host/kernels/gather.h"
 #include "host/kernels/hausdorff/distances.h"
+#include "host/kernels/library.h"
 #include "host/kernels/write.h"
 
 /* The other tables are compiled apart, so that the build can do them in parallel. */
@@ -20,7 +20,7 @@ extern const struct tally_steps_kernels TALLY_FOR_ISA(tally_steps_kernels);
 const tally_kernels TALLY_FOR_ISA(tally_kernels) = {
     .name = NAME(TALLY_ISA),
     .lanes = LANES,
-    ELEMENTWISE_ENTRIES,
+    LIBRARY_ENTRIES,
     GATHER_ENTRIES,
     WRITE_ENTRIES,
     .chains = &TALLY_FOR_ISA(tally_chain_kernels),

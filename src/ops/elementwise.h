@@ -5,6 +5,7 @@
 
 #include "ops/bins.h"
 #include "ops/integers.h"
+#include "ops/maths.h"
 #include "ops/special.h"
 
 /* Whether a + b, or a * b, overflows 64 bits. The tests have no branch, so that loops vectorise. */
@@ -23,8 +24,8 @@ TALLY_INLINE int64_t tally_integer_mod(int64_t a, int64_t b) {
   return r != 0 && (r ^ b) < 0 ? r + b : r;
 }
 
-TALLY_INLINE double tally_real_mod(double a, double b) {
-  const double r = fmod(a, b);
+/* The same for reals, from r = fmod(a, b). */
+TALLY_INLINE double tally_floor_remainder(double r, double b) {
   if (r == 0) return __builtin_copysign(0.0, b);
   return (r < 0) != (b < 0) ? r + b : r;
 }
@@ -131,38 +132,38 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   X(COPY,     "",         1, INTEGER, INTEGER,  1, a)                                              \
   X(SELECT,   "",         3, INTEGER, INTEGER,  2, a != 0 ? b : c)
 
-/* These are long routines of one or two operands: scalar on the CPU, and costly in registers on a
+/* These are long routines of one or two operands: calls on the CPU, and costly in registers on a
  * GPU. From POW on, the last digits are each platform's own, so exact plans take POWER where the
  * exponent is whole. */
 #define TALLY_LIBRARY_OPS(X)                                                                       \
   X(IMOD,     "%",        2, INTEGER, INTEGER, 40, tally_integer_mod(a, b))                        \
   X(UMOD,     "",         2, INTEGER, INTEGER, 40, tally_unsigned_mod(a, b))                       \
-  X(MOD,      "%",        2, REAL,    REAL,   100, tally_real_mod(a, b))                           \
-  X(FMOD,     "fmod",     2, REAL,    REAL,   100, fmod(a, b))                                     \
+  X(MOD,      "%",        2, REAL,    REAL,    40, tally_floor_remainder(fmod(a, b), b))           \
+  X(FMOD,     "fmod",     2, REAL,    REAL,    35, fmod(a, b))                                     \
   X(POWER,    "",         2, REAL,    REAL,    60, tally_whole_power(a, tally_truncate(b)))        \
-  X(POW,      "pow",      2, REAL,    REAL,   200, pow(a, b))                                      \
-  X(EXP,      "exp",      1, REAL,    REAL,    60, exp(a))                                         \
-  X(LOG,      "log",      1, REAL,    REAL,    60, log(a))                                         \
-  X(LOG10,    "log10",    1, REAL,    REAL,   100, log10(a))                                       \
-  X(SIN,      "sin",      1, REAL,    REAL,   120, sin(a))                                         \
-  X(COS,      "cos",      1, REAL,    REAL,   120, cos(a))                                         \
-  X(TAN,      "tan",      1, REAL,    REAL,   160, tan(a))                                         \
-  X(ASIN,     "asin",     1, REAL,    REAL,   120, asin(a))                                        \
-  X(ACOS,     "acos",     1, REAL,    REAL,   120, acos(a))                                        \
-  X(ATAN,     "atan",     1, REAL,    REAL,   120, atan(a))                                        \
-  X(ATAN2,    "atan2",    2, REAL,    REAL,   240, atan2(a, b))                                    \
-  X(TANH,     "tanh",     1, REAL,    REAL,   160, tanh(a))                                        \
-  X(ERF,      "erf",      1, REAL,    REAL,   120, erf(a))                                         \
-  X(SINH,     "sinh",     1, REAL,    REAL,   160, sinh(a))                                        \
-  X(COSH,     "cosh",     1, REAL,    REAL,   120, cosh(a))                                        \
-  X(ASINH,    "asinh",    1, REAL,    REAL,   160, asinh(a))                                       \
-  X(ACOSH,    "acosh",    1, REAL,    REAL,   160, acosh(a))                                       \
-  X(ATANH,    "atanh",    1, REAL,    REAL,   160, atanh(a))                                       \
-  X(LOG2,     "log2",     1, REAL,    REAL,    60, log2(a))                                        \
-  X(LOG1P,    "log1p",    1, REAL,    REAL,   100, log1p(a))                                       \
-  X(EXPM1,    "expm1",    1, REAL,    REAL,   100, expm1(a))                                       \
-  X(CBRT,     "cbrt",     1, REAL,    REAL,   160, cbrt(a))                                        \
-  X(HYPOT,    "hypot",    2, REAL,    REAL,   100, hypot(a, b))                                    \
+  X(POW,      "pow",      2, REAL,    REAL,   130, tally_real_power(a, b))                         \
+  X(EXP,      "exp",      1, REAL,    REAL,    25, TALLY_MATHS(exp)(a))                            \
+  X(LOG,      "log",      1, REAL,    REAL,    45, TALLY_MATHS(log)(a))                            \
+  X(LOG10,    "log10",    1, REAL,    REAL,    45, TALLY_MATHS(log10)(a))                          \
+  X(SIN,      "sin",      1, REAL,    REAL,    25, TALLY_MATHS(sin)(a))                            \
+  X(COS,      "cos",      1, REAL,    REAL,    25, TALLY_MATHS(cos)(a))                            \
+  X(TAN,      "tan",      1, REAL,    REAL,    60, TALLY_MATHS(tan)(a))                            \
+  X(ASIN,     "asin",     1, REAL,    REAL,    45, TALLY_MATHS(asin)(a))                           \
+  X(ACOS,     "acos",     1, REAL,    REAL,    45, TALLY_MATHS(acos)(a))                           \
+  X(ATAN,     "atan",     1, REAL,    REAL,    55, TALLY_MATHS(atan)(a))                           \
+  X(ATAN2,    "atan2",    2, REAL,    REAL,    70, TALLY_MATHS(atan2)(a, b))                       \
+  X(TANH,     "tanh",     1, REAL,    REAL,    70, TALLY_MATHS(tanh)(a))                           \
+  X(ERF,      "erf",      1, REAL,    REAL,   150, TALLY_MATHS(erf)(a))                            \
+  X(SINH,     "sinh",     1, REAL,    REAL,    65, TALLY_MATHS(sinh)(a))                           \
+  X(COSH,     "cosh",     1, REAL,    REAL,    65, TALLY_MATHS(cosh)(a))                           \
+  X(ASINH,    "asinh",    1, REAL,    REAL,   145, TALLY_MATHS(asinh)(a))                          \
+  X(ACOSH,    "acosh",    1, REAL,    REAL,   125, TALLY_MATHS(acosh)(a))                          \
+  X(ATANH,    "atanh",    1, REAL,    REAL,    75, TALLY_MATHS(atanh)(a))                          \
+  X(LOG2,     "log2",     1, REAL,    REAL,    45, TALLY_MATHS(log2)(a))                           \
+  X(LOG1P,    "log1p",    1, REAL,    REAL,    50, TALLY_MATHS(log1p)(a))                          \
+  X(EXPM1,    "expm1",    1, REAL,    REAL,    55, TALLY_MATHS(expm1)(a))                          \
+  X(CBRT,     "cbrt",     1, REAL,    REAL,    90, TALLY_MATHS(cbrt)(a))                           \
+  X(HYPOT,    "hypot",    2, REAL,    REAL,    50, TALLY_MATHS(hypot)(a, b))                       \
   X(JN,       "jn",       2, REAL,    REAL,   250, tally_bessel_j(a, b))                           \
   X(YN,       "yn",       2, REAL,    REAL,   250, tally_bessel_y(a, b))                           \
   X(ELLINT_1, "comp_ellint_1", 1, REAL, REAL, 250, tally_elliptic(a, false))                       \

@@ -1,5 +1,5 @@
-/* The unit of all computation and state. Everything under ops/ is header-only and compiles for the
- * host and for devices, so that each operation has one definition. */
+/* The unit of all computation and state. The headers under ops/ compile for the host and for
+ * devices, so that each operation has one definition. */
 #ifndef TALLY_OPS_WORD_H
 #define TALLY_OPS_WORD_H
 
