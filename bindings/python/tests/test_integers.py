@@ -3,6 +3,7 @@
 import math
 import os
 import random
+from typing import Any
 
 import numpy as np
 import pytest
@@ -20,20 +21,20 @@ FORMS = [
 ]
 
 
-def random_value(rng, dtype):
+def random_value(rng: random.Random, dtype: Any) -> int:
     limits = np.iinfo(dtype)
     size = 1 << rng.choice([2, 20, 31, 32, 53, 62, 63, 64])
     value = rng.choice([size + rng.randint(-2, 2), rng.randrange(size)]) * rng.choice([1, -1])
     return max(int(limits.min), min(int(limits.max), value if limits.min else abs(value)))
 
 
-def random_expression(rng, depth):
+def random_expression(rng: random.Random, depth: int) -> str:
     if depth == 0 or rng.random() < 0.2:
         return rng.choice([*TYPES, *TYPES, "3"])
     return rng.choice(FORMS).format(*(random_expression(rng, depth - 1) for _ in range(4)))
 
 
-def attempt(text, columns):
+def attempt(text: str, columns: dict[str, Any]) -> Any:
     try:
         value = np.ravel(tally.reduce(text.replace("choose", "if"), columns)["r"]).tolist()[0]
     except OverflowError:
@@ -52,7 +53,7 @@ def attempt(text, columns):
         "of reductions",
     ],
 )
-def test_a_value_is_true_or_refused(use):
+def test_a_value_is_true_or_refused(use: str) -> None:
     rng = random.Random(use)
     answered = 0
     for _ in range(CASES):

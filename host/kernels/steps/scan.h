@@ -164,7 +164,7 @@ TALLY_INLINE tally_running state_at(const states *all, int64_t line) {
 TALLY_INLINE bool any_doubt(const states *runs) {
   integers doubts = {0};
   TALLY_UNROLL
-  for (int v = 0; v < GROUP_VECTORS; v++) doubts |= load_integers(&runs->doubts[v * LANES]);
+  for (int64_t v = 0; v < GROUP_VECTORS; v++) doubts |= load_integers(&runs->doubts[v * LANES]);
   return any((integers)(doubts < 0));
 }
 

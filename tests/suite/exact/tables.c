@@ -117,7 +117,7 @@ static void expect_same(const problem *p, tally_context *context, test_random *r
 Test(exact_tables, plain_sums_and_means_of_every_family) {
   test_random random = {test_seed(12)};
   tally_context *context = exact_context();
-  for (int n = 0; families[n / 4].name; n += test_scale(1, 3)) {
+  for (int n = 0; families[n / 4].name; n += (int)test_scale(1, 3)) {
     const int axis = n % 2;
     const bool means = n / 2 % 2;
     problem p = {sample_table(context, &families[n / 4], COUNT, &random), axis, false,

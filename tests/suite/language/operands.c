@@ -39,7 +39,7 @@ static void check_forms(const char *columns, int64_t count) {
   dataset_box box = {{count}};
   for (int c = 0; c < 3; c++) box.values[c] = random_values(&random, SMOOTH, TALLY_F64, count);
   dataset_add(&data, &box, &random);
-  for (int form = 0; form < NFORMS; form += test_scale(1, 97)) {
+  for (int form = 0; form < NFORMS; form += (int)test_scale(1, 97)) {
     const size_t mark = test_mark();
     check_reduction(&(query){&data, plan_of_form(form)}, INTO_RESULT);
     test_release(mark);

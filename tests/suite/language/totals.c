@@ -222,7 +222,7 @@ Test(totals, equal_terms_of_every_size_are_true) {
   for (int s = 0; s < COUNT_OF(shapes); s++) {
     tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
     test_add_block(blocks, &(tally_block){{shapes[s][0], shapes[s][1]}, .views = &(tally_view){t}});
-    for (int bits = test_scale(48, 62); bits < 64; bits++)
+    for (int bits = (int)test_scale(48, 62); bits < 64; bits++)
       for (int kept = 0; kept < 2; kept++) {
         const int64_t term = bits % 2 ? INT64_MIN >> (63 - bits) : INT64_C(1) << bits;
         for (int i = 0; i < 2048; i++) t[i] = term;
