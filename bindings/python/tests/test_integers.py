@@ -3,7 +3,6 @@
 import math
 import os
 import random
-from typing import Any
 
 import numpy as np
 import pytest
@@ -21,7 +20,7 @@ FORMS = [
 ]
 
 
-def random_value(rng: random.Random, dtype: Any) -> int:
+def random_value(rng: random.Random, dtype: type) -> int:
     limits = np.iinfo(dtype)
     size = 1 << rng.choice([2, 20, 31, 32, 53, 62, 63, 64])
     value = rng.choice([size + rng.randint(-2, 2), rng.randrange(size)]) * rng.choice([1, -1])
@@ -34,7 +33,7 @@ def random_expression(rng: random.Random, depth: int) -> str:
     return rng.choice(FORMS).format(*(random_expression(rng, depth - 1) for _ in range(4)))
 
 
-def attempt(text: str, columns: dict[str, Any]) -> Any:
+def attempt(text: str, columns: dict[str, np.ndarray]) -> "float | None":
     try:
         value = np.ravel(tally.reduce(text.replace("choose", "if"), columns)["r"]).tolist()[0]
     except OverflowError:
