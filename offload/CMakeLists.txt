@@ -16,6 +16,8 @@ if(TALLY_GPU_IMAGES MATCHES "sm_")
   set_property(SOURCE ${tuned} APPEND PROPERTY TALLY_GPU_OPTIONS
                -Xopenmp-target=nvptx64-nvidia-cuda -mllvm=-openmp-opt-disable)
 endif()
+# LLVM would otherwise split a 16-byte load into its words, and join them again only sometimes.
+set(whole_vectors -mllvm -disable-vector-combine)
 tally_add_offload_modules(
   SOURCES ${kernels}
   # In one image with the portable kernel's `reduction` clause, LLVM 19 takes several times as long
@@ -23,10 +25,11 @@ tally_add_offload_modules(
   APART kernels/portable.c
   # True of these kernels, and it keeps the runtime's per-thread state out of them.
   OPTIONS -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
+          ${whole_vectors}
           -I${CMAKE_CURRENT_BINARY_DIR}/generated
   # The link compiles the images. For AMD it would otherwise hoist the constants of every library
   # function out of the tile loop: 256 registers and spills, against 132.
-  LIBRARIES -mllvm -disable-machine-licm
+  LIBRARIES -mllvm -disable-machine-licm ${whole_vectors}
             # kernels/module.c decides when the images are registered.
             -Wl,--wrap=__tgt_register_lib,--wrap=__tgt_unregister_lib -pthread)
 if(TALLY_GPU_IMAGES MATCHES "sm_")

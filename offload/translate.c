@@ -60,7 +60,7 @@ static int32_t add_uniform(translator *t, int32_t node) {
 /* Loads fill the first slots, one each. */
 static int32_t add_load(translator *t, int32_t view, int32_t size, tally_place place) {
   const int32_t slot = t->made->pass.nloads++;
-  t->made->loads[slot] = (tally_load){slot, view, size};
+  t->made->loads[slot] = (tally_load){slot, view, size, place == TALLY_PLACE_F32_SLOT};
   return add_given(t, place, slot);
 }
 
@@ -96,10 +96,10 @@ static void swap_operands(value *v) {
   v->arg[1] = first;
 }
 
-static int32_t fused_op(int32_t outer_op, int32_t inner_op) {
-#define FUSED_ROW(outer, inner)                                                                    \
-  if (outer_op == TALLY_OP_##outer && inner_op == TALLY_OP_##inner)                                \
-    return TALLY_DEVICE_OP_##outer##_##inner;
+static int32_t fused_op(int32_t outer_op, int32_t inner_op, int on_side) {
+#define FUSED_ROW(outer, inner, side)                                                              \
+  if (outer_op == TALLY_OP_##outer && inner_op == TALLY_OP_##inner && on_side == (side))           \
+    return TALLY_DEVICE_OP_##outer##_##inner##_##side;
   TALLY_FUSED_OPS(FUSED_ROW)
 #undef FUSED_ROW
   return TALLY_NONE;
@@ -108,13 +108,16 @@ static int32_t fused_op(int32_t outer_op, int32_t inner_op) {
 /* Makes the operation take over that of `last`, if only it uses that and they have a fused form. */
 static void fuse(translator *t, value *outer, int32_t last) {
   value *inner = &t->values[last];
-  const int32_t op = fused_op(outer->op, inner->op);
-  if (op == TALLY_NONE || !inner->used_once) return;
-  if (outer->arg[0] == last && commutes(outer->op)) swap_operands(outer);
-  if (outer->arg[1] != last) return;
+  int side = outer->arg[1] == last;
+  if (!inner->used_once || outer->arg[side] != last) return;
+  const int32_t other = outer->arg[!side];
+  if (fused_op(outer->op, inner->op, side) == TALLY_NONE && commutes(outer->op)) side = !side;
+  const int32_t op = fused_op(outer->op, inner->op, side);
+  if (op == TALLY_NONE) return;
+  const int count = tally_op_arity(inner->op);
   outer->op = op;
-  outer->arg[1] = inner->arg[0];
-  outer->arg[2] = inner->arg[1];
+  outer->arg[side ? 0 : count] = other;
+  for (int i = 0; i < count; i++) outer->arg[side + i] = inner->arg[i];
   *inner = (value){TALLY_NONE};
 }
 
@@ -170,7 +173,7 @@ static int32_t deliver(translator *t, int32_t operand, bool in_registers) {
 }
 
 static bool is_wanted_held(const tally_pass_request *request, int32_t i) {
-  return request->held_after && request->held_after[i];
+  return request->held && request->held[i];
 }
 
 static void list_values(translator *t) {
@@ -217,10 +220,17 @@ static bool is_in_slot(const value *v) {
   return v->last_use && (v->place == TALLY_PLACE_SLOT || v->place == TALLY_PLACE_F32_SLOT);
 }
 
+static bool runs_unstaged(const value *v) {
+  if (v->op == TALLY_NONE || v->op == TALLY_OP_COPY) return true;
+  const bool one_held = v->held == 1 || v->held == 2;
+  return v->arg[2] == TALLY_NONE && tally_op_cost(v->op) <= TALLY_UNSTAGED_COST &&
+         (one_held || (v->op == TALLY_OP_MUL && v->held));
+}
+
 static bool can_be_unstaged(const translator *t) {
   bool can = t->made->pass.ncolumns == 1 && t->made->pass.nloads == 1;
   for (const value *v = t->values + 1; v < t->values + t->nvalues; v++)
-    can &= !is_in_slot(v) && v->arg[2] == TALLY_NONE;
+    can &= !is_in_slot(v) && runs_unstaged(v);
   return can;
 }
 
@@ -259,7 +269,7 @@ static const tally_program *build_program(const tally_plan *plan, const tally_pa
   if (!nodes) return NULL;
   for (int32_t i = 0; i < request->count; i++) {
     const int32_t operand = *request->operands[i];
-    nodes[i] = operand >= plan->first[TALLY_PER_ELEMENT] ? operand : TALLY_NONE;
+    nodes[i] = tally_is_per_element(plan, operand) ? operand : TALLY_NONE;
   }
   return tally_program_build(plan, &(tally_sink_operands){nodes, request->count}, 1, true, arena);
 }
@@ -271,6 +281,7 @@ static bool sweep(translator *t, tally_arena *arena) {
   const size_t numbers = TALLY_MAX_DIMS + (size_t)t->nviews;
   *t->made = (tally_translation){
       .pass.unstaged = t->unstaged,
+      .indexed = t->request->indexed,
       .loads = TALLY_NEW(arena, tally_load, t->program->ninstructions + numbers),
       .instructions = TALLY_NEW(arena, tally_device_instruction, most)};
   t->nvalues = 1;
@@ -299,8 +310,7 @@ bool tally_translate(const tally_plan *plan, int32_t nviews, const tally_pass_re
   for (int32_t i = 0; i < request->count; i++) {
     if (*request->operands[i] == TALLY_NONE) continue;
     const value *delivered = &t.values[t.of_operand[i]];
-    *request->operands[i] = is_wanted_held(request, i) ? TALLY_NONE : delivered->number;
-    if (is_wanted_held(request, i)) *request->held_after[i] = delivered->done;
+    *request->operands[i] = is_wanted_held(request, i) ? delivered->done : delivered->number;
   }
   return true;
 }

@@ -15,10 +15,10 @@ typedef struct tally_pass_request {
    * the slot that the pass leaves it in. TALLY_NONE is skipped. */
   int32_t *const *operands;
   int32_t count;
-  /* May be NULL, as may each entry. An operand with an entry is wanted in registers, and becomes
-   * TALLY_NONE. The entry is set to the number of instructions after which the operand is held, and
-   * all those before it are in their slots. */
-  int32_t *const *held_after;
+  /* May be NULL. An operand that is true here is wanted in registers. It is overwritten with the
+   * number of instructions after which it is held, and all those before it are in their slots. */
+  const bool *held;
+  bool indexed;         /* the records need the views of global indices, even if no load does */
   bool may_be_unstaged; /* see tally_pass */
 } tally_pass_request;
 
@@ -28,7 +28,7 @@ typedef struct tally_pass {
   int32_t nslots;
   bool library; /* it has one of TALLY_LIBRARY_OPS */
   /* It has one column, which the first instruction expects to be held, and widened if it is f32. No
-   * instruction uses a slot or has three operands. */
+   * instruction uses a slot, and one with two operands is a square or has a uniform. */
   bool unstaged;
 } tally_pass;
 
@@ -36,7 +36,7 @@ typedef struct tally_translation {
   tally_pass pass; /* with its first load and its first instruction at 0 */
   tally_load *loads;
   tally_device_instruction *instructions;
-  bool indexed; /* it loads global indices */
+  bool indexed; /* it needs the views of global indices */
 } tally_translation;
 
 /* `nviews` counts the call's own views. The arrays are in the arena. Fails if memory runs out. */

@@ -28,6 +28,7 @@ static int32_t most_slots(const tally_traversal *traversal) {
 
 static int32_t choose_strip(const tally_traversal *traversal, int64_t elements) {
   int32_t strip = TALLY_MAX_STRIP;
+  if (traversal->schedule->npasses && traversal->schedule->passes->unstaged) return strip;
   while (strip > SHORTEST_STRIP && outgrows_team(traversal, most_slots(traversal), strip))
     strip /= 2;
   while (strip > SHORTEST_SPREAD_STRIP &&

@@ -19,17 +19,29 @@ typedef enum tally_place {
   TALLY_PLACE_BLOCK     /* one of the record's per-block values */
 } tally_place;
 
-/* X(outer, inner) is one instruction for outer(a, inner(b, c)). Both operations still round. */
-#define TALLY_FUSED_OPS(X) X(ADD, MUL) X(SUB, MUL) X(MUL, ADD) X(MUL, SUB) X(MUL, MUL) X(ADD, DIV)
+/* Pairs of real operations that are one instruction, in which both still round. X(outer, inner,
+ * side) has the inner one as the outer one's first (0) or second (1) operand. The instruction's
+ * operands are in the order in which they are written: X(SUB, MUL, 0) is a * b - c. */
+// clang-format off
+#define TALLY_FUSED_OPS(X)                                                                         \
+  X(ADD, MUL, 0) X(ADD, MUL, 1) X(SUB, MUL, 0) X(SUB, MUL, 1)                                      \
+  X(MUL, ADD, 0) X(MUL, SUB, 0) X(MUL, MUL, 0)                                                     \
+  X(DIV, MUL, 0) X(DIV, SUB, 0) X(DIV, ADD, 1)                                                     \
+  X(ABS, SUB, 0) X(ADD, ABS, 1) X(MUL, ABS, 1) X(MAX, ABS, 1) X(DIV, ABS, 0)
+// clang-format on
 
 /* What devices have besides the operations of ops/elementwise.h. */
 enum {
   /* Widens the integer at the start of a word. arg[1] has all its bits, and arg[2] any sign bit. */
   TALLY_DEVICE_OP_WIDEN = TALLY_NOPS,
-#define TALLY_FUSED_NAME(outer, inner) TALLY_DEVICE_OP_##outer##_##inner,
+#define TALLY_FUSED_NAME(outer, inner, side) TALLY_DEVICE_OP_##outer##_##inner##_##side,
   TALLY_FUSED_OPS(TALLY_FUSED_NAME)
 #undef TALLY_FUSED_NAME
 };
+
+/* The costliest operation, by the table in ops/elementwise.h, that an unstaged pass may have. A
+ * division or a square root needs too many registers beside a whole strip. */
+enum { TALLY_UNSTAGED_COST = 4 };
 
 /* Two 16-byte loads fetch it. One of TALLY_LIBRARY_OPS neither takes nor leaves a held value. */
 typedef struct tally_device_instruction {

@@ -22,6 +22,7 @@ typedef struct tally_load {
   _Alignas(16) int32_t slot;
   int32_t view;
   int32_t size; /* of an element; 0 for a view that generates numbers */
+  int32_t f32;  /* whether that is its type */
 } tally_load;
 
 /* Every pointer is to device memory. */

@@ -57,6 +57,7 @@ TALLY_INLINE const int64_t *tally_record_view(const tally_record *record,
 TALLY_INLINE int64_t tally_view_value(const tally_record *record, const int64_t *view,
                                       int64_t element) {
   uint64_t value = (uint64_t)view[TALLY_VIEW_ADDRESS];
+  TALLY_ROLLED
   for (int k = 0; k < record->depth; k++) {
     if (k > 0) element /= record->words[k - 1];
     value += (uint64_t)element * (uint64_t)view[TALLY_VIEW_JUMPS + k];

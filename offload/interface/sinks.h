@@ -1,64 +1,112 @@
 /* The sinks of a whole reduction. A sink is as much of a plan's accumulators as one thread can hold
- * in registers, and a partial is one thread's, or one team's, result for a sink. */
+ * in registers, and a partial is one thread's, or one team's, result for a sink.
+ *
+ * A sink has at most one large part, of the sink's `kind`, at the start of its partial. Scalars
+ * such as sums and ranges fill the partial from its end. */
 #ifndef TALLY_OFFLOAD_INTERFACE_SINKS_H
 #define TALLY_OFFLOAD_INTERFACE_SINKS_H
 
 #include "offload/interface/tuning.h"
+#include "ops/slices.h"
 #include "tally.h"
 
-/* A partial of scalars holds the states of up to this many accumulators, one after another. */
-enum { TALLY_SCALARS = 4 };
+enum {
+  TALLY_PARTIAL_WORDS = 23, /* as many as the largest panel has */
+  TALLY_SCALARS = 6         /* the most in a sink */
+};
 
-/* A partial of a panel holds sums about a shift, as ops/moments.h describes. Each panel keeps its
- * own weight and shifts, so that no warp waits for another. A rectangular panel has the columns of
- * side a and then those of side b; a triangular one has only side a. */
+/* Kernels index `word` with constants only. One run-time index would move it all to memory. */
+typedef struct tally_partial {
+  /* With one unused, so that the partials of a team fill whole cache lines of 128 bytes. */
+  tally_word word[TALLY_PARTIAL_WORDS + 1];
+} tally_partial;
+
+/* Where the state of a sink's scalar starts. They are numbered from 1. In a range of reals, a NaN
+ * shows only in the minimum or only in the maximum, as its sign decides. */
+TALLY_INLINE int tally_partial_scalar(int number) {
+  return TALLY_PARTIAL_WORDS - number * TALLY_SCALAR_WORDS;
+}
+
+/* A panel holds sums about a shift, as ops/moments.h describes. Each panel keeps its own weight and
+ * shifts, so that no warp waits for another. A rectangular panel has the columns of side a and then
+ * those of side b; a triangular one has only side a, and the products with i <= j. */
 enum {
   TALLY_PANEL_COLUMNS = 2 * TALLY_PANEL_SIDE,
   TALLY_PARTIAL_WEIGHT = 0,
   TALLY_PARTIAL_REACH = 1, /* the weight at which the shifts must move */
-  TALLY_PARTIAL_SHIFTS = 2,
-  TALLY_PARTIAL_SUMS = TALLY_PARTIAL_SHIFTS + TALLY_PANEL_COLUMNS,
-  TALLY_PARTIAL_PRODUCTS = TALLY_PARTIAL_SUMS + TALLY_PANEL_COLUMNS,
-  TALLY_PANEL_WORDS = TALLY_PARTIAL_PRODUCTS + TALLY_PANEL_PRODUCTS
+  TALLY_PARTIAL_SHIFTS = 2
 };
+_Static_assert(TALLY_PARTIAL_SHIFTS + 2 * TALLY_PANEL_COLUMNS + TALLY_PANEL_PRODUCTS <=
+                   TALLY_PARTIAL_WORDS,
+               "a panel must fit a partial");
 
-/* A partial of a position holds the state of ops/extreme.h, padded to TALLY_MAX_DIMS. A position
- * with many `at` values (payloads) takes several sinks, which must all pick the same element, even
- * if two blocks have the same id and indices. So the record's number breaks the last tie. */
+TALLY_INLINE int tally_panel_columns(bool rectangle) {
+  return rectangle ? TALLY_PANEL_COLUMNS : TALLY_PANEL_SIDE;
+}
+
+TALLY_INLINE int tally_partial_sum(bool rectangle, int column) {
+  return TALLY_PARTIAL_SHIFTS + tally_panel_columns(rectangle) + column;
+}
+
+TALLY_INLINE int tally_partial_product(bool rectangle, int i, int j) {
+  return tally_partial_sum(rectangle, tally_panel_columns(rectangle)) + i * TALLY_PANEL_SIDE + j -
+         (rectangle ? 0 : i * (i + 1) / 2);
+}
+
+TALLY_INLINE int tally_panel_words(bool rectangle) {
+  return tally_partial_product(rectangle, TALLY_PANEL_SIDE - 1, TALLY_PANEL_SIDE - 1) + 1;
+}
+
+/* A position holds its order code, the numbers of its record and its element, and its `at` values
+ * (payloads). One with many of those takes several sinks, which must all pick the same element,
+ * even if two blocks have the same id and indices. So the record's number breaks the last tie.
+ */
 enum {
-  TALLY_PARTIAL_BLOCK_ID = TALLY_POSITION_INDEX + TALLY_MAX_DIMS,
-  TALLY_PARTIAL_RECORD = TALLY_PARTIAL_BLOCK_ID + 1,
-  TALLY_PARTIAL_PAYLOADS = TALLY_PARTIAL_RECORD + 1,
-  TALLY_PAYLOADS = 8,
-  TALLY_POSITION_WORDS = TALLY_PARTIAL_PAYLOADS + TALLY_PAYLOADS
+  TALLY_PARTIAL_RECORD = TALLY_POSITION_CODE + 1,
+  TALLY_PARTIAL_ELEMENT,
+  TALLY_PARTIAL_PAYLOADS,
+  TALLY_PAYLOADS = 7
 };
+_Static_assert(TALLY_PARTIAL_PAYLOADS + TALLY_PAYLOADS + TALLY_SCALARS * TALLY_SCALAR_WORDS <=
+                   TALLY_PARTIAL_WORDS,
+               "a position must fit a partial, beside any scalars");
 
-/* Even, so that the partials of a team fill whole cache lines of 128 bytes. */
-enum { TALLY_PARTIAL_WORDS = 24 };
-_Static_assert(TALLY_PARTIAL_WORDS - TALLY_PANEL_WORDS >= 0, "a panel must fit a partial");
-_Static_assert(TALLY_PARTIAL_WORDS - TALLY_POSITION_WORDS >= 0, "a position must fit a partial");
-
-/* Kernels index `word` with constants only. One run-time index would move it all to memory. */
-typedef struct tally_partial {
-  tally_word word[TALLY_PARTIAL_WORDS];
-} tally_partial;
+/* An exact sum holds its first slice's anchor, which is 0 until there is one, and then two slices
+ * for each term. */
+enum { TALLY_PARTIAL_ANCHOR, TALLY_PARTIAL_SLICES };
+_Static_assert(TALLY_PARTIAL_SLICES + 2 * TALLY_MOST_TERMS + TALLY_SCALARS * TALLY_SCALAR_WORDS <=
+                   TALLY_PARTIAL_WORDS,
+               "slices must fit a partial, beside any scalars");
 
 /* What one accumulator reads. */
-typedef struct tally_accumulator_slots {
+typedef struct tally_sink_input {
   _Alignas(16) tally_primitive primitive;
   int32_t real;
-  int32_t mask, value; /* slots; negative if there is no filter, or no weight */
-} tally_accumulator_slots;
+  int32_t mask; /* a slot; negative if there is no filter */
+  /* A slot; negative if there is no weight. If the input is fed from registers, this is instead the
+   * number of instructions after which its value is there. */
+  int32_t value;
+  int32_t accumulator; /* its number in the plan, for the host */
+} tally_sink_input;
 
+/* A pass's only sink is fed from registers: its scalars, from the last to the first, and then its
+ * large part if tally_sink_takes_groups. */
 typedef struct tally_whole_sink {
-  tally_accumulator_slots input[TALLY_SCALARS]; /* only scalars have more than one */
+  tally_sink_input input[1 + TALLY_SCALARS]; /* of the large part, and then of each scalar */
+  int32_t nscalars;
+
+  /* The large part. */
+  tally_sink_kind kind;          /* TALLY_SINK_NONE if there is none */
   int32_t extra[TALLY_PAYLOADS]; /* the slots of a panel's columns, payloads or further factors */
-  tally_sink_kind kind;
-  int32_t rectangle;    /* whether a panel is one */
-  int32_t count;        /* of scalars, payloads or factors */
-  int32_t index, ndims; /* of a position: the first of the slots with global indices */
-  int32_t accumulator[TALLY_SCALARS]; /* each input's number in the plan, for the host */
+  int32_t rectangle;             /* whether a panel is one */
+  int32_t count;                 /* of payloads or factors */
+  int32_t index, ndims;          /* of a position: the first of the views with global indices */
   int32_t part; /* the number of the panel, of the first payload, or of an exact sink in its pass */
 } tally_whole_sink;
+
+/* Whether the large part takes one value of each element, and so a whole group at a time. */
+TALLY_INLINE bool tally_sink_takes_groups(const tally_whole_sink *sink) {
+  return sink->kind == TALLY_SINK_POSITION || (sink->kind == TALLY_SINK_EXACT && sink->count == 1);
+}
 
 #endif

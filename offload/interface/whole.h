@@ -20,6 +20,7 @@ typedef struct tally_whole_shared {
 /* The pass's result, which the team that finishes last writes to pinned memory. */
 typedef struct tally_whole_outcome {
   tally_partial partials[TALLY_TEAM_WARPS];
+  int64_t places[TALLY_TEAM_WARPS][TALLY_MAX_DIMS + 1]; /* of positions: indices, then block id */
   tally_pass_sums sums;
 } tally_whole_outcome;
 

@@ -136,6 +136,10 @@ TALLY_INLINE int32_t opaque(int32_t x) {
 /* The same for a pointer, so that what it points at is read here and not kept. */
 #define OPAQUE(pointer) ((pointer) + opaque(0))
 
+/* Marks one case of a switch, by a constant. If a case only moves registers, the compiler would
+ * otherwise make the moves before it branches, for every case and into further registers. */
+#define KEEP_CASE(number) __asm__ volatile("" ::"n"(number))
+
 /* ThreadSanitizer is told about `parallel`, but not that a `teams` region starts after the code
  * before it and ends before the code after it. These say so, each with an address of its own. */
 #if __has_feature(thread_sanitizer)

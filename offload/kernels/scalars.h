@@ -1,5 +1,5 @@
-/* Accumulates in registers the primitives that interface/tuning.h calls scalars. Whole, axis and
- * keyed reductions all use these loops. */
+/* Accumulates in registers the primitives that interface/tuning.h calls scalars. Axis and keyed
+ * reductions use these loops. Whole ones have unrolled ones, and share the states. */
 #ifndef TALLY_OFFLOAD_KERNELS_SCALARS_H
 #define TALLY_OFFLOAD_KERNELS_SCALARS_H
 

@@ -1,6 +1,6 @@
 # What only a device does. These tests use the public API, and run on emu and on a GPU.
 tally_add_test_program(tally-device-tests
-  SOURCES compare.c counts.c geometry.c grouped.c memory.c passes.c steps.c streaming.c tables.c
+  SOURCES compare.c counts.c geometry.c grouped.c memory.c passes.c registers.c steps.c streaming.c tables.c
           teams.c)
 target_include_directories(tally-device-tests
   PRIVATE $<TARGET_PROPERTY:tally_objects,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -2,6 +2,7 @@
  * results. */
 #include "offload/calls/whole/sinks.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static tally_sink_kind kind_of(const tally_accumulator *accumulator) {
@@ -21,10 +22,13 @@ static int32_t count_parts(const tally_accumulator *accumulator) {
   TALLY_UNREACHABLE();
 }
 
+/* A pass of several sinks has all their values in slots at once, so it takes no more than this. */
+enum { MOST_SHARED_SCALARS = 4 };
+
 /* Fewer scalars to a sink spread the work over more warps. Returns the fewest that add no pass. */
 static int32_t scalars_per_sink(int32_t nscalars, int32_t nothers) {
   const int64_t passes =
-      tally_ceil_div(nothers + tally_ceil_div(nscalars, TALLY_SCALARS), TALLY_TEAM_WARPS);
+      tally_ceil_div(nothers + tally_ceil_div(nscalars, MOST_SHARED_SCALARS), TALLY_TEAM_WARPS);
   int32_t each = 1;
   while (nothers + tally_ceil_div(nscalars, each) > passes * TALLY_TEAM_WARPS) each++;
   return each;
@@ -32,17 +36,16 @@ static int32_t scalars_per_sink(int32_t nscalars, int32_t nothers) {
 
 static tally_whole_sink empty_sink(tally_sink_kind kind) {
   tally_whole_sink sink = {.kind = kind};
-  for (int s = 0; s < TALLY_SCALARS; s++) sink.input[s].mask = sink.input[s].value = TALLY_NONE;
+  for (int s = 0; s <= TALLY_SCALARS; s++) sink.input[s].mask = sink.input[s].value = TALLY_NONE;
   for (int e = 0; e < TALLY_PAYLOADS; e++) sink.extra[e] = TALLY_NONE;
   return sink;
 }
 
 static void connect(const tally_plan *plan, int32_t number, tally_whole_sink *sink, int32_t input) {
   const tally_accumulator *accumulator = &plan->accumulators[number];
-  sink->accumulator[input] = number;
-  sink->input[input] = (tally_accumulator_slots){
-      accumulator->form.primitive, accumulator->form.real, accumulator->operands[TALLY_MASK],
-      accumulator->operands[TALLY_VALUE]};
+  sink->input[input] = (tally_sink_input){accumulator->form.primitive, accumulator->form.real,
+                                          accumulator->operands[TALLY_MASK],
+                                          accumulator->operands[TALLY_VALUE], number};
 }
 
 /* A short side repeats its first column, which costs less than a kernel for each size. */
@@ -104,8 +107,8 @@ static tally_whole_sink *assign_sinks(const tally_plan *plan, int32_t *count, ta
     const tally_accumulator *accumulator = &plan->accumulators[a];
     if (kind_of(accumulator) == TALLY_SINK_SCALARS) {
       assert(tally_form_words(&accumulator->form) <= TALLY_SCALAR_WORDS);
-      if (!scalars || scalars->count == each) *(scalars = next++) = empty_sink(TALLY_SINK_SCALARS);
-      connect(plan, a, scalars, scalars->count++);
+      if (!scalars || scalars->nscalars == each) *(scalars = next++) = empty_sink(TALLY_SINK_NONE);
+      connect(plan, a, scalars, ++scalars->nscalars);
     }
     for (int32_t part = 0; part < count_parts(accumulator); part++) {
       *next = own_sink(accumulator, part, (int32_t)(next - sinks));
@@ -116,31 +119,57 @@ static tally_whole_sink *assign_sinks(const tally_plan *plan, int32_t *count, ta
   return sinks;
 }
 
-enum { SINK_OPERANDS = 2 * TALLY_SCALARS + TALLY_PAYLOADS };
+static int32_t room_for_scalars(const tally_whole_sink *sink) {
+  const int words = sink->kind == TALLY_SINK_PANEL ? tally_panel_words(sink->rectangle) : 0;
+  return (int32_t)tally_min((TALLY_PARTIAL_WORDS - words) / TALLY_SCALAR_WORDS, TALLY_SCALARS);
+}
 
-/* All sinks of a pass are fed after one barrier, so their operands are wanted together. A position
- * needs every global index, in consecutive slots. */
-static bool write_pass(tally_schedule_builder *builder, int32_t ndims, tally_whole_sink *sinks,
-                       int32_t nsinks) {
-  int32_t *operands[TALLY_TEAM_WARPS * SINK_OPERANDS + TALLY_MAX_DIMS];
-  int32_t count = 0;
-  bool positions = false;
-  for (tally_whole_sink *sink = sinks; sink < sinks + nsinks; sink++) {
-    for (int s = 0; s < TALLY_SCALARS; s++) {
-      operands[count++] = &sink->input[s].mask;
-      operands[count++] = &sink->input[s].value;
+/* Makes one sink of all, if they fit one. Returns how many there are then. */
+static int32_t join_sinks(tally_whole_sink *sinks, int32_t count) {
+  tally_whole_sink joined = empty_sink(TALLY_SINK_NONE);
+  for (const tally_whole_sink *sink = sinks; sink < sinks + count; sink++) {
+    if (sink->kind != TALLY_SINK_NONE && joined.kind != TALLY_SINK_NONE) return count;
+    if (sink->kind != TALLY_SINK_NONE) joined = *sink;
+  }
+  if (joined.kind == TALLY_SINK_EXACT) joined.part = 0;
+  for (const tally_whole_sink *sink = sinks; sink < sinks + count; sink++)
+    for (int s = 1; s <= sink->nscalars; s++) {
+      if (joined.nscalars == room_for_scalars(&joined)) return count;
+      joined.input[++joined.nscalars] = sink->input[s];
     }
-    for (int e = 0; e < TALLY_PAYLOADS; e++) operands[count++] = &sink->extra[e];
-    positions |= sink->kind == TALLY_SINK_POSITION;
+  if (count > 0) sinks[0] = joined;
+  return count > 0;
+}
+
+/* Puts the latest node first. A value that is computed from another is then fed after it, while
+ * that is still in registers. */
+static int compare_inputs(const void *a, const void *b) {
+  const tally_sink_input *x = a;
+  const tally_sink_input *y = b;
+  return x->value != y->value ? y->value - x->value : y->accumulator - x->accumulator;
+}
+
+enum { PASS_OPERANDS = TALLY_TEAM_WARPS * (2 * (1 + TALLY_SCALARS) + TALLY_PAYLOADS) };
+
+/* Asks for the operands in the order in which a pass's only sink is fed. */
+static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan,
+                       tally_whole_sink *sinks, int32_t nsinks, bool only_pass) {
+  int32_t *operands[PASS_OPERANDS];
+  bool held[PASS_OPERANDS] = {0};
+  tally_pass_request request = {operands, 0, held, .may_be_unstaged = only_pass && nsinks == 1};
+  for (tally_whole_sink *sink = sinks; sink < sinks + nsinks; sink++) {
+    qsort(sink->input + 1, sink->nscalars, sizeof *sink->input, compare_inputs);
+    for (int s = sink->nscalars; s >= 0; s--) {
+      for (int e = 0; s == 0 && e < TALLY_PAYLOADS; e++)
+        operands[request.count++] = &sink->extra[e];
+      operands[request.count++] = &sink->input[s].mask;
+      held[request.count] = nsinks == 1 && (s > 0 || tally_sink_takes_groups(sink));
+      operands[request.count++] = &sink->input[s].value;
+    }
+    sink->index = plan->ninputs;
+    request.indexed |= sink->kind == TALLY_SINK_POSITION;
   }
-  int32_t indices[TALLY_MAX_DIMS] = {0};
-  for (int32_t d = 0; positions && d < ndims; d++) {
-    indices[d] = tally_index_operand(d);
-    operands[count++] = &indices[d];
-  }
-  if (!tally_builder_pass(builder, operands, count)) return false;
-  for (int32_t s = 0; s < nsinks; s++) sinks[s].index = indices[0];
-  return true;
+  return tally_builder_add(builder, &request);
 }
 
 static bool write_passes(tally_schedule_builder *builder, const tally_plan *plan,
@@ -149,22 +178,25 @@ static bool write_passes(tally_schedule_builder *builder, const tally_plan *plan
   int32_t count = 0;
   tally_whole_sink *sinks = assign_sinks(plan, &count, tally_builder_arena(builder));
   if (!sinks) return false;
+  count = join_sinks(sinks, count);
   tally_builder_sinks(builder, sinks, count * (int64_t)sizeof *sinks);
   for (int32_t first = 0; first < count; first += TALLY_TEAM_WARPS)
-    if (!write_pass(builder, plan->ndims, sinks + first,
-                    (int32_t)tally_min(count - first, TALLY_TEAM_WARPS)))
+    if (!write_pass(builder, plan, sinks + first,
+                    (int32_t)tally_min(count - first, TALLY_TEAM_WARPS), count == 1))
       return false;
   return true;
 }
 
 const tally_schedule_spec tally_whole_spec = {.name = "whole", .write = write_passes};
 
-static void collect_scalars(const tally_plan *plan, const tally_whole_sink *sink,
-                            const tally_partial *partial, tally_word *state) {
-  for (int s = 0; s < sink->count; s++) {
-    const tally_accumulator *accumulator = &plan->accumulators[sink->accumulator[s]];
-    for (int w = 0; w < tally_form_words(&accumulator->form); w++)
-      state[accumulator->offset + w] = partial->word[s * TALLY_SCALAR_WORDS + w];
+/* A kernel's range of reals may have a NaN at one end only. */
+static void collect_scalar(const tally_accumulator *accumulator, const tally_word *partial,
+                           tally_word *state) {
+  const tally_form *form = &accumulator->form;
+  memcpy(state, partial, tally_form_words(form) * sizeof *state);
+  for (int w = 0; form->primitive == TALLY_RANGE && form->real && w < TALLY_RANGE_WORDS; w++) {
+    const tally_word end = tally_order_decode(partial[w].integer, true, w == TALLY_RANGE_MAX);
+    if (isnan(end.real)) tally_form_add(form, NULL, state, end, (tally_element){0});
   }
 }
 
@@ -172,8 +204,8 @@ static void collect_scalars(const tally_plan *plan, const tally_whole_sink *sink
 static void collect_panel(const tally_accumulator *accumulator, const tally_panel *panel,
                           const tally_partial *partial, tally_sum *state) {
   const double weight = partial->word[TALLY_PARTIAL_WEIGHT].real;
-  const tally_word *sums = &partial->word[TALLY_PARTIAL_SUMS];
   const bool rectangle = panel->shape == TALLY_PANEL_RECTANGLE;
+  const tally_word *sums = &partial->word[tally_partial_sum(rectangle, 0)];
   state[0] = (tally_sum){weight, 0};
   for (int i = 0; i < panel->na; i++) {
     if (!rectangle)
@@ -181,7 +213,7 @@ static void collect_panel(const tally_accumulator *accumulator, const tally_pane
           partial->word[TALLY_PARTIAL_SHIFTS + i].real, tally_moments_offset(weight, sums[i].real));
     for (int j = 0; j < panel->nb; j++) {
       if (panel->pair[i][j] == TALLY_NONE) continue;
-      const double product = partial->word[TALLY_PARTIAL_PRODUCTS + i * TALLY_PANEL_SIDE + j].real;
+      const double product = partial->word[tally_partial_product(rectangle, i, j)].real;
       const double offset =
           tally_moments_offset(weight, sums[rectangle ? TALLY_PANEL_SIDE + j : j].real);
       state[tally_moments_product(accumulator->form.nextras, panel->pair[i][j])] =
@@ -191,9 +223,9 @@ static void collect_panel(const tally_accumulator *accumulator, const tally_pane
 }
 
 static void collect_position(const tally_whole_sink *sink, const tally_partial *partial,
-                             tally_word *state) {
-  for (int w = 0; w < tally_position_block_id(sink->ndims); w++) state[w] = partial->word[w];
-  state[tally_position_block_id(sink->ndims)] = partial->word[TALLY_PARTIAL_BLOCK_ID];
+                             const int64_t *place, tally_word *state) {
+  for (int w = 0; w < TALLY_POSITION_INDEX; w++) state[w] = partial->word[w];
+  for (int d = 0; d <= sink->ndims; d++) state[TALLY_POSITION_INDEX + d].integer = place[d];
   for (int p = 0; p < sink->count; p++)
     state[tally_position_payload(sink->ndims) + sink->part + p] =
         partial->word[TALLY_PARTIAL_PAYLOADS + p];
@@ -201,16 +233,20 @@ static void collect_position(const tally_whole_sink *sink, const tally_partial *
 
 void tally_collect_sink(const tally_plan *plan, const tally_whole_sink *sink,
                         const tally_whole_outcome *outcome, int32_t number, tally_word *state) {
-  const tally_accumulator *accumulator = &plan->accumulators[sink->accumulator[0]];
   const tally_partial *partial = &outcome->partials[number];
+  for (int s = 1; s <= sink->nscalars; s++) {
+    const tally_accumulator *scalar = &plan->accumulators[sink->input[s].accumulator];
+    collect_scalar(scalar, &partial->word[tally_partial_scalar(s)], state + scalar->offset);
+  }
+  const tally_accumulator *accumulator = &plan->accumulators[sink->input->accumulator];
   tally_word *own = state + accumulator->offset;
   switch (sink->kind) {
-  case TALLY_SINK_NONE: TALLY_UNREACHABLE();
-  case TALLY_SINK_SCALARS: collect_scalars(plan, sink, partial, state); break;
+  case TALLY_SINK_NONE:
+  case TALLY_SINK_SCALARS: break;
   case TALLY_SINK_PANEL:
     collect_panel(accumulator, &accumulator->panels[sink->part], partial, (tally_sum *)own);
     break;
-  case TALLY_SINK_POSITION: collect_position(sink, partial, own); break;
+  case TALLY_SINK_POSITION: collect_position(sink, partial, outcome->places[number], own); break;
   case TALLY_SINK_EXACT:
     memcpy(own, outcome->sums.of[number], tally_form_words(&accumulator->form) * sizeof *own);
     break;

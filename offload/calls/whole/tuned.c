@@ -38,7 +38,8 @@ static tally_status prepare(whole_call *call, tally_error *error) {
   return tally_traversal_open(context, &request, &call->traversal, error);
 }
 
-static tally_kernel kernel_for(bool exact, bool general) {
+static tally_kernel kernel_for(bool exact, bool unstaged, bool general) {
+  if (unstaged) return exact ? TALLY_KERNEL_EXACT_UNSTAGED : TALLY_KERNEL_WHOLE_UNSTAGED;
   if (exact) return general ? TALLY_KERNEL_EXACT_GENERAL : TALLY_KERNEL_EXACT_LEAN;
   return general ? TALLY_KERNEL_WHOLE_GENERAL : TALLY_KERNEL_WHOLE_LEAN;
 }
@@ -53,8 +54,10 @@ static tally_status run_pass(whole_call *call, int32_t pass, tally_error *error)
   args->pass = tally_traversal_pass(&call->traversal, pass);
   args->sinks = tally_schedule_on_device(schedule, sinks);
   args->nsinks = (int32_t)tally_min(nsinks - first, TALLY_TEAM_WARPS);
-  TALLY_TRY(tally_launch_kernel(call->context, kernel_for(plan->exact, args->pass.general), args,
-                                sizeof *args, tally_traversal_teams(&call->traversal), error));
+  const tally_kernel kernel =
+      kernel_for(plan->exact, schedule->passes[pass].unstaged, args->pass.general);
+  TALLY_TRY(tally_launch_kernel(call->context, kernel, args, sizeof *args,
+                                tally_traversal_teams(&call->traversal), error));
   for (int32_t s = 0; s < args->nsinks; s++)
     tally_collect_sink(plan, &sinks[s], args->outcome, s, call->state);
   return TALLY_OK;

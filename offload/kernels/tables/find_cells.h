@@ -8,11 +8,6 @@
 
 enum { NO_CELL = TALLY_LEFT_OUT };
 
-/* Which element of the strip is at place k of the thread's first group. It may be past the end. */
-TALLY_INLINE int32_t group_element(thread_elements mine, int k) {
-  return mine.first + k / UNIT * mine.step + k % UNIT;
-}
-
 /* The operations that bin() is lowered to. `f32` is a constant. */
 TALLY_INLINE int64_t bin_of(tally_even_bins bins, bool f32, double x) {
   const double capped =

@@ -17,7 +17,9 @@ typedef struct keys_team {
   sort_team sort;
   int64_t block_ids[TALLY_TEAM_WARPS]; /* of the tile's strips */
   int64_t first_fault;
+  /* These are here to spare registers. */
   int64_t end; /* of the team's share of the strips */
+  int32_t warps, lane_bits;
 } keys_team;
 
 /* ---- Copies of the table --------------------------------------------------------------------- */
@@ -230,10 +232,15 @@ TALLY_INLINE void add_sorted(const tally_keys_args *args, keys_team *team, const
 
 /* ---- The kernel ------------------------------------------------------------------------------ */
 
-/* The whole team calls it. `number` is that of this warp's strip, which it may lack. Takes and
- * returns the number of a record at or before that of the warp's next strip. */
-TALLY_INLINE int32_t reduce_tile(const tally_keys_args *args, keys_team *team, int64_t number,
-                                 thread_place me, int32_t record) {
+/* The whole team calls it, for the tile that starts at strip `first`. Takes and returns the number
+ * of a record at or before that of this warp's next strip. */
+TALLY_INLINE int32_t reduce_tile(const tally_keys_args *args, keys_team *team, int64_t first,
+                                 int32_t record) {
+  const int32_t thread = opaque(omp_get_thread_num());
+  const int32_t lanes = 1 << team->lane_bits;
+  const thread_place me = {thread, team->warps, lanes, thread >> team->lane_bits,
+                           thread & (lanes - 1)};
+  const int64_t number = first + me.warp;
   const tile slots = team_tile(&args->pass, team->words);
   thread_elements mine = {UNIT * me.lane, 0, UNIT * me.lanes};
   strip at = {0};
@@ -259,6 +266,8 @@ TALLY_INLINE void reduce_keys(const tally_keys_args *args, keys_team *team) {
   if (omp_get_thread_num() == 0) {
     team->first_fault = INT64_MAX;
     team->end = share.end;
+    team->warps = this_thread().warps;
+    team->lane_bits = floor_log2(this_thread().lanes);
     team->sort.totals = (sort_totals){0};
   }
   const sorter sort = sorter_of(args, team->words);
@@ -266,10 +275,9 @@ TALLY_INLINE void reduce_keys(const tally_keys_args *args, keys_team *team) {
     empty_bucket(&sort, b);
   if (is_cached(args)) load_cache(args, team);
 #pragma omp barrier
-  const thread_place me = this_thread();
   int32_t record = first_record(&args->pass, share.first);
-  for (int64_t first = share.first; first < team->end; first += me.warps)
-    record = reduce_tile(OPAQUE(args), team, first + me.warp, me, record);
+  for (int64_t first = share.first; first < team->end; first += team->warps)
+    record = reduce_tile(OPAQUE(args), team, first, record);
 #pragma omp barrier
   if (opaque(omp_get_thread_num()) == 0)
     args->first_faults[opaque(omp_get_team_num())] = team->first_fault;

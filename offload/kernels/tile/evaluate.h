@@ -39,16 +39,15 @@ TALLY_INLINE tally_word widen_f32(int32_t bits) {
   return tally_word_real(element);
 }
 
-TALLY_INLINE group_values read_f32_group(tile slots, const group *where, int32_t slot) {
-  group_values values = read_group(slots, where, slot);
+TALLY_INLINE group_values widen_f32_group(group_values values) {
   EACH_IN_GROUP(k) values.of[k] = widen_f32((int32_t)values.of[k].integer);
   return values;
 }
 
 TALLY_INLINE tally_word uniform_value(const evaluation *e, int32_t place, int32_t number) {
-  return tally_word_integer(place == TALLY_PLACE_CALL
-                                ? e->pass->values[number].integer
-                                : e->record->words[e->pass->layout.values + number]);
+  const int64_t *values = place == TALLY_PLACE_CALL ? &e->pass->values->integer
+                                                    : e->record->words + e->pass->layout.values;
+  return tally_word_integer(values[number]);
 }
 
 TALLY_INLINE group_values repeated(tally_word value) {
@@ -57,37 +56,46 @@ TALLY_INLINE group_values repeated(tally_word value) {
   return values;
 }
 
-TALLY_INLINE group_values fetch_operand(const evaluation *e, int32_t place, int32_t number,
-                                        group_values held) {
-  if (KERNEL_UNSTAGED)
-    return place == TALLY_PLACE_HELD ? held : repeated(uniform_value(e, place, number));
-  switch (place) {
-  case TALLY_PLACE_HELD: return held;
+/* `likely` is a constant: the place to test for first. */
+TALLY_INLINE group_values fetch_operand(const evaluation *e, int32_t place, tally_place likely,
+                                        int32_t number, group_values held) {
+  switch (__builtin_expect(place, likely)) {
+  case TALLY_PLACE_HELD:
+    if (likely != TALLY_PLACE_HELD) KEEP_CASE(0);
+    return held;
   case TALLY_PLACE_SLOT: return read_group(e->slots, &e->where, number);
-  case TALLY_PLACE_F32_SLOT: return read_f32_group(e->slots, &e->where, number);
-  case TALLY_PLACE_CALL: return repeated(uniform_value(e, TALLY_PLACE_CALL, number));
-  case TALLY_PLACE_BLOCK: return repeated(uniform_value(e, TALLY_PLACE_BLOCK, number));
-  default: TALLY_UNREACHABLE();
+  case TALLY_PLACE_F32_SLOT:
+    KEEP_CASE(1);
+    return widen_f32_group(read_group(e->slots, &e->where, number));
+  default: return repeated(uniform_value(e, place, number));
   }
 }
 
 /* ---- Arithmetic ------------------------------------------------------------------------------ */
 
-/* `arity` is a constant. A switch for each keeps the search short, since a GPU has no cheap jump
- * table, and gives registers only to the operands that there are. */
+/* `arity` is a constant. A switch for each keeps the search for the case short,
+ * and gives registers only to the operands that there are. Beyond the arity, `c` must
+ * repeat `b`. */
 TALLY_INLINE group_values apply(int arity, const tally_device_instruction *instruction,
                                 group_values a, group_values b, group_values c) {
-#define PLAIN_CASE(name, spelling, operands, ...)                                                  \
+#define PLAIN_CASE(name, spelling, operands, in, out, cost, ...)                                   \
   case TALLY_OP_##name:                                                                            \
-    if ((operands) != arity) break;                                                                \
-    EACH_IN_GROUP(k) a.of[k] = tally_op_apply(TALLY_OP_##name, a.of[k], b.of[k], c.of[k]);         \
-    return a;
-#define FUSED_CASE(outer, inner)                                                                   \
-  case TALLY_DEVICE_OP_##outer##_##inner:                                                          \
-    if (arity != 3) break;                                                                         \
+    if ((operands) != arity || (KERNEL_UNSTAGED && (cost) > TALLY_UNSTAGED_COST)) break;           \
     EACH_IN_GROUP(k)                                                                               \
-    a.of[k].real =                                                                                 \
-        tally_op_##outer(a.of[k].real, tally_op_##inner(b.of[k].real, c.of[k].real, 0), 0);        \
+    a.of[k].TALLY_FIELD_##out = tally_op_##name(                                                   \
+        a.of[k].TALLY_FIELD_##in, b.of[k].TALLY_FIELD_##in, c.of[k].TALLY_FIELD_##in);             \
+    return a;
+#define FUSED_CASE(outer, inner, side)                                                             \
+  case TALLY_DEVICE_OP_##outer##_##inner##_##side:                                                 \
+    if (KERNEL_UNSTAGED ||                                                                         \
+        arity != tally_op_arity(TALLY_OP_##outer) + tally_op_arity(TALLY_OP_##inner) - 1)          \
+      break;                                                                                       \
+    EACH_IN_GROUP(k)                                                                               \
+    b.of[k].real = (side) ? tally_op_##inner(b.of[k].real, c.of[k].real, 0)                        \
+                          : tally_op_##inner(a.of[k].real, b.of[k].real, 0);                       \
+    EACH_IN_GROUP(k)                                                                               \
+    a.of[k].real = (side) ? tally_op_##outer(a.of[k].real, b.of[k].real, 0)                        \
+                          : tally_op_##outer(b.of[k].real, c.of[k].real, 0);                       \
     return a;
   switch (instruction->op) {
     TALLY_ARITHMETIC_OPS(PLAIN_CASE)
@@ -110,15 +118,33 @@ TALLY_INLINE group_values apply(int arity, const tally_device_instruction *instr
 TALLY_INLINE group_values run_arithmetic(const evaluation *e,
                                          const tally_device_instruction *instruction,
                                          group_values held) {
-#define OPERAND(i) fetch_operand(e, instruction->place[i], instruction->arg[i], held)
+#define OPERAND(i)                                                                                 \
+  fetch_operand(e, instruction->place[i], (i) ? TALLY_PLACE_SLOT : TALLY_PLACE_HELD,               \
+                instruction->arg[i], held)
   if (instruction->place[1] == TALLY_PLACE_NONE)
     return apply(1, instruction, OPERAND(0), held, held);
   const group_values b = OPERAND(1);
-  if (KERNEL_UNSTAGED || instruction->place[2] == TALLY_PLACE_NONE)
-    return apply(2, instruction, OPERAND(0), b, b);
-  const group_values c = OPERAND(2);
-  return apply(3, instruction, OPERAND(0), b, c);
+  if (instruction->place[2] != TALLY_PLACE_NONE) {
+    const group_values c = OPERAND(2);
+    return apply(3, instruction, OPERAND(0), b, c);
+  }
+  return apply(2, instruction, OPERAND(0), b, b);
 #undef OPERAND
+}
+
+/* A second group would not fit the registers here, so each use of a uniform has its own code. */
+TALLY_INLINE group_values run_unstaged(const evaluation *e,
+                                       const tally_device_instruction *instruction,
+                                       group_values held) {
+  const bool first_held = instruction->place[0] == TALLY_PLACE_HELD;
+  const int other = first_held ? instruction->place[1] : instruction->place[0];
+  if (other == TALLY_PLACE_NONE) return apply(1, instruction, held, held, held);
+  if (other == TALLY_PLACE_HELD)
+    return apply(2, &(tally_device_instruction){TALLY_OP_MUL}, held, held, held);
+  const group_values uniform =
+      repeated(uniform_value(e, other, first_held ? instruction->arg[1] : instruction->arg[0]));
+  if (first_held) return apply(2, instruction, held, uniform, uniform);
+  return instruction->op == TALLY_OP_COPY ? uniform : apply(2, instruction, uniform, held, held);
 }
 
 /* ---- Library functions ----------------------------------------------------------------------- */
@@ -146,13 +172,12 @@ TALLY_INLINE tally_word library_operand(const evaluation *e, int32_t place, int3
 }
 
 /* A function such as pow needs every register that the sinks leave free. So it takes one element at
- * a time from slots, and instruction `s` is read again for each. */
+ * a time from slots, and the instruction is read again for each. */
 TALLY_INLINE void run_library(const evaluation *e, int32_t s) {
   TALLY_ROLLED
   for (int k = 0; k < GROUP; k++) {
-    const int32_t start = e->mine.first + k / UNIT * e->mine.step;
-    if (start >= e->mine.end) break;
-    const int32_t i = start + k % UNIT;
+    const int32_t i = group_element(e->mine, k);
+    if (i - k % UNIT >= e->mine.end) break;
     const tally_device_instruction *instruction = &e->pass->instructions[opaque(s)];
     const tally_word value = library_value(
         instruction->op, library_operand(e, instruction->place[0], instruction->arg[0], i),
@@ -177,7 +202,8 @@ TALLY_INLINE group_values run_instructions(evaluation *e, int32_t first, int32_t
       held = (group_values){0};
       continue;
     }
-    held = run_arithmetic(e, &instruction, held);
+    held = KERNEL_UNSTAGED ? run_unstaged(e, &instruction, held)
+                           : run_arithmetic(e, &instruction, held);
     if (!KERNEL_UNSTAGED && instruction.out >= 0)
       write_group(e->slots, &e->where, instruction.out, held);
   }

@@ -30,6 +30,11 @@ typedef struct group {
   tally_word *unit[GROUP_UNITS];
 } group;
 
+/* Element k of the thread's first group. It may lie beyond the end. */
+TALLY_INLINE int32_t group_element(thread_elements mine, uint32_t k) {
+  return mine.first + (int32_t)(k / UNIT) * mine.step + (int32_t)(k % UNIT);
+}
+
 /* The first element of one of the thread's units. Beyond the end it repeats the first unit, which
  * costs less than a branch. */
 TALLY_INLINE int32_t unit_start(thread_elements mine, int unit) {
@@ -42,6 +47,14 @@ TALLY_INLINE group first_group(tile slots, thread_elements mine) {
   group found;
   TALLY_UNROLL
   for (int u = 0; u < GROUP_UNITS; u++) found.unit[u] = slots.words + unit_start(mine, u);
+  return found;
+}
+
+/* The same, if it is known to be whole. */
+TALLY_INLINE group whole_group(tile slots, thread_elements mine) {
+  group found = {{slots.words + mine.first}};
+  TALLY_UNROLL
+  for (int u = 1; u < GROUP_UNITS; u++) found.unit[u] = found.unit[u - 1] + mine.step;
   return found;
 }
 

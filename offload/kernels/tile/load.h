@@ -47,7 +47,8 @@ TALLY_INLINE alike_loads plan_loads(const tally_pass_args *pass, const tally_loa
 }
 
 TALLY_INLINE uint64_t view_address(const tally_pass_args *pass, const strip *at, int32_t view) {
-  return (uint64_t)tally_record_view(at->record, pass->layout, view)[TALLY_VIEW_ADDRESS];
+  const int64_t *first = tally_record_view(at->record, pass->layout, 0);
+  return (uint64_t)first[(uint32_t)(view * pass->layout.view_words) + TALLY_VIEW_ADDRESS];
 }
 
 /* One copy: of an element, or of a pair if its width is PAIR_BYTES. */

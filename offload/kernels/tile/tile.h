@@ -4,6 +4,8 @@
  *   2. finds the strip in that record, with locate_strip;
  *   3. calls load_and_evaluate, after which its sinks can read their operands from slots.
  *
+ * A kernel whose sinks take values from registers calls load_strip and run_instructions instead.
+ *
  * The including file defines KERNEL_GENERAL. If that is false the kernel is smaller and quicker,
  * but cannot run a pass that is `general`. */
 #ifndef TALLY_OFFLOAD_KERNELS_TILE_TILE_H

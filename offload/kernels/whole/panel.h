@@ -7,10 +7,6 @@
 
 #include "offload/kernels/whole/partials.h"
 
-TALLY_INLINE int panel_columns(bool rectangle) {
-  return rectangle ? TALLY_PANEL_COLUMNS : TALLY_PANEL_SIDE;
-}
-
 TALLY_INLINE double *weight_of(tally_partial *partial) {
   return &partial->word[TALLY_PARTIAL_WEIGHT].real;
 }
@@ -19,8 +15,8 @@ TALLY_INLINE double *shift_of(tally_partial *partial, int column) {
   return &partial->word[TALLY_PARTIAL_SHIFTS + column].real;
 }
 
-TALLY_INLINE double *sum_of(tally_partial *partial, int column) {
-  return &partial->word[TALLY_PARTIAL_SUMS + column].real;
+TALLY_INLINE double *sum_of(tally_partial *partial, bool rectangle, int column) {
+  return &partial->word[tally_partial_sum(rectangle, column)].real;
 }
 
 /* Adds a[i] b[j] to each product, where both arrays are indexed by column. */
@@ -30,9 +26,9 @@ TALLY_INLINE void add_products(tally_partial *partial, bool rectangle, const dou
   for (int p = 0; p < TALLY_PANEL_PRODUCTS; p++) {
     const int i = p / TALLY_PANEL_SIDE;
     const int j = p % TALLY_PANEL_SIDE;
-    double *product = &partial->word[TALLY_PARTIAL_PRODUCTS + p].real;
-    if (rectangle || i <= j)
-      *product = multiply_add(a[i], b[rectangle ? TALLY_PANEL_SIDE + j : j], *product);
+    if (!rectangle && i > j) continue;
+    double *product = &partial->word[tally_partial_product(rectangle, i, j)].real;
+    *product = multiply_add(a[i], b[rectangle ? TALLY_PANEL_SIDE + j : j], *product);
   }
 }
 
@@ -48,13 +44,13 @@ TALLY_INLINE void add_restated(tally_partial *partial, bool rectangle, const fir
   double gap[TALLY_PANEL_COLUMNS];
   double sum[TALLY_PANEL_COLUMNS];
   TALLY_UNROLL
-  for (int c = 0; c < panel_columns(rectangle); c++)
+  for (int c = 0; c < tally_panel_columns(rectangle); c++)
     gap[c] = from->shift[c] - *shift_of(partial, c);
   add_products(partial, rectangle, gap, from->sum);
   TALLY_UNROLL
-  for (int c = 0; c < panel_columns(rectangle); c++) {
+  for (int c = 0; c < tally_panel_columns(rectangle); c++) {
     sum[c] = multiply_add(gap[c], from->weight, from->sum[c]);
-    *sum_of(partial, c) += sum[c];
+    *sum_of(partial, rectangle, c) += sum[c];
   }
   add_products(partial, rectangle, sum, gap);
 }
@@ -74,63 +70,110 @@ TALLY_INLINE void move_shifts(tally_partial *partial, bool rectangle, const firs
   const bool heavier = tally_is_heavier(coming->weight, own.weight);
   const double pull = (heavier ? -own.weight : coming->weight) * scale;
   TALLY_UNROLL
-  for (int c = 0; c < panel_columns(rectangle); c++) {
+  for (int c = 0; c < tally_panel_columns(rectangle); c++) {
     own.shift[c] = *shift_of(partial, c);
-    own.sum[c] = *sum_of(partial, c);
+    own.sum[c] = *sum_of(partial, rectangle, c);
     const double step =
         multiply_add(coming->shift[c] - own.shift[c], pull, (own.sum[c] + coming->sum[c]) * scale);
     *shift_of(partial, c) = (heavier ? coming->shift[c] : own.shift[c]) + step;
-    *sum_of(partial, c) = -0.0; /* which, unlike +0, the compiler may drop from a sum */
+    *sum_of(partial, rectangle, c) = -0.0; /* which, unlike +0, the compiler may drop from a sum */
   }
   add_restated(partial, rectangle, &own);
 }
 
-/* One element is given as moments whose shifts are its values, and whose sums are zero. */
-TALLY_INLINE void add_element(tally_partial *partial, bool rectangle,
-                              const first_moments *element) {
-  const double weight = element->weight;
-  const double total = *weight_of(partial) + tally_joining_weight(*weight_of(partial), weight);
-  if (__builtin_expect(tally_is_heavier(total, partial->word[TALLY_PARTIAL_REACH].real), 0)) {
-    move_shifts(partial, rectangle, element, scale_of(total));
-    partial->word[TALLY_PARTIAL_REACH].real = TALLY_SHIFT_REACH * total;
-  }
+/* One element is given as moments whose shifts are its values, and whose sums are zero. This leaves
+ * the partial's weight to the caller. */
+TALLY_INLINE void add_deviations(tally_partial *partial, bool rectangle,
+                                 const first_moments *element) {
   double d[TALLY_PANEL_COLUMNS];
   double wd[TALLY_PANEL_COLUMNS];
   TALLY_UNROLL
-  for (int c = 0; c < panel_columns(rectangle); c++) {
+  for (int c = 0; c < tally_panel_columns(rectangle); c++) {
     d[c] = element->shift[c] - *shift_of(partial, c);
-    wd[c] = weight * d[c];
-    *sum_of(partial, c) = multiply_add(weight, d[c], *sum_of(partial, c));
+    wd[c] = element->weight * d[c];
+    double *sum = sum_of(partial, rectangle, c);
+    *sum = multiply_add(element->weight, d[c], *sum);
   }
   add_products(partial, rectangle, wd, d);
+}
+
+/* Adds element i, whatever its weight. */
+TALLY_INLINE void add_element(const feed *from, bool rectangle, int32_t i, tally_partial *partial) {
+  const tally_whole_sink *sink = &from->args->sinks[opaque(from->sink)];
+  if (!is_selected(tile_optional(from->slots, sink->input->mask), i)) return;
+  const optional_slot weights = tile_optional(from->slots, sink->input->value);
+  first_moments element = {weights.present ? weights.words[i].real : 1};
+  TALLY_UNROLL
+  for (int c = 0; c < tally_panel_columns(rectangle); c++)
+    element.shift[c] = tile_slot(from->slots, sink->extra[c])[i].real;
+  const double total =
+      *weight_of(partial) + tally_joining_weight(*weight_of(partial), element.weight);
+  if (tally_is_heavier(total, partial->word[TALLY_PARTIAL_REACH].real)) {
+    move_shifts(partial, rectangle, &element, scale_of(total));
+    partial->word[TALLY_PARTIAL_REACH].real = TALLY_SHIFT_REACH * total;
+  }
+  add_deviations(partial, rectangle, &element);
   *weight_of(partial) = total;
 }
 
-TALLY_INLINE void feed_panel(const tally_whole_sink *sink, bool rectangle, tile slots,
-                             thread_elements mine, tally_partial *partial) {
-  const optional_slot mask = tile_optional(slots, sink->input[0].mask);
-  const optional_slot weights = tile_optional(slots, sink->input[0].value);
+/* Adds pairs for as long as their weights have the total's sign and leave the shifts where they
+ * are. Returns the first element that it has not added. */
+TALLY_INLINE int32_t add_pairs(const feed *from, bool rectangle, int32_t i,
+                               tally_partial *partial) {
+  const tally_whole_sink *sink = &from->args->sinks[opaque(from->sink)];
+  const optional_slot mask = tile_optional(from->slots, sink->input->mask);
+  const optional_slot weights = tile_optional(from->slots, sink->input->value);
   uint32_t columns[TALLY_PANEL_COLUMNS]; /* offsets take half the registers of pointers */
   TALLY_UNROLL
-  for (int c = 0; c < panel_columns(rectangle); c++)
-    columns[c] = slot_offset(slots, sink->extra[c]);
+  for (int c = 0; c < tally_panel_columns(rectangle); c++)
+    columns[c] = slot_bytes(from->slots, sink->extra[c]);
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    if (!is_selected(mask, i)) continue;
-    first_moments element = {weights.present ? weights.words[i].real : 1};
+  for (; i + 1 < from->mine.end; i += from->mine.step) {
+    tally_word weight[2] = {{.real = 1}, {.real = 1}};
+    tally_word truth[2] = {{1}, {1}};
+    if (weights.present) read_pair(weight, weights.words + i);
+    if (mask.present) {
+      read_pair(truth, mask.words + i);
+      if (!truth[0].integer) weight[0].real = 0;
+      if (!truth[1].integer) weight[1].real = 0;
+    }
+    const int64_t before = tally_bits(*weight_of(partial));
+    const double total = *weight_of(partial) + weight[0].real + weight[1].real;
+    if (((before ^ weight[0].integer) | (before ^ weight[1].integer)) < 0 ||
+        tally_is_heavier(total, partial->word[TALLY_PARTIAL_REACH].real))
+      break;
+    *weight_of(partial) = total;
+    first_moments first = {weight[0].real};
+    first_moments second = {weight[1].real};
     TALLY_UNROLL
-    for (int c = 0; c < panel_columns(rectangle); c++)
-      element.shift[c] = slots.words[columns[c] + i].real;
-    add_element(partial, rectangle, &element);
+    for (int c = 0; c < tally_panel_columns(rectangle); c++) {
+      tally_word pair[2];
+      read_pair(pair, (const char *)(from->slots.words + i) + columns[c]);
+      first.shift[c] = pair[0].real;
+      second.shift[c] = pair[1].real;
+    }
+    if (truth[0].integer) add_deviations(partial, rectangle, &first);
+    if (truth[1].integer) add_deviations(partial, rectangle, &second);
+  }
+  return i;
+}
+
+TALLY_INLINE void feed_panel(const feed *from, bool rectangle, tally_partial *partial) {
+  const thread_elements mine = from->mine;
+  TALLY_ROLLED
+  for (int32_t i = mine.first; (i = add_pairs(from, rectangle, i, partial)) < mine.end;
+       i += mine.step) {
+    TALLY_ROLLED
+    for (int32_t j = i; j < i + 2 && j < mine.end; j++) add_element(from, rectangle, j, partial);
   }
 }
 
 TALLY_INLINE first_moments stored_moments(stored_partial from, bool rectangle) {
   first_moments read = {stored_word(from, TALLY_PARTIAL_WEIGHT).real};
   TALLY_UNROLL
-  for (int c = 0; c < panel_columns(rectangle); c++) {
+  for (int c = 0; c < tally_panel_columns(rectangle); c++) {
     read.shift[c] = stored_word(from, TALLY_PARTIAL_SHIFTS + c).real;
-    read.sum[c] = stored_word(from, TALLY_PARTIAL_SUMS + c).real;
+    read.sum[c] = stored_word(from, tally_partial_sum(rectangle, c)).real;
   }
   return read;
 }
@@ -139,7 +182,7 @@ TALLY_INLINE first_moments stored_moments(stored_partial from, bool rectangle) {
  * the two groups of reads, so that they do not need registers at the same time. */
 TALLY_INLINE void merge_panels(bool rectangle, tally_partial *into, stored_partial from) {
   TALLY_UNROLL
-  for (int w = TALLY_PARTIAL_PRODUCTS; w < TALLY_PANEL_WORDS; w++)
+  for (int w = tally_partial_product(rectangle, 0, 0); w < tally_panel_words(rectangle); w++)
     into->word[w].real += stored_word(from, w).real;
   const double weight = stored_word(from, TALLY_PARTIAL_WEIGHT).real;
   const double total = *weight_of(into) + tally_joining_weight(*weight_of(into), weight);

@@ -1,58 +1,124 @@
-/* Sinks of argmin and argmax. Only an element that ties or beats the best value needs its indices.
- */
+/* Sinks of argmin and argmax. A team shares its best value so far, and most groups need only be
+ * compared with that. Only a tie needs indices. */
 #ifndef TALLY_OFFLOAD_KERNELS_WHOLE_POSITION_H
 #define TALLY_OFFLOAD_KERNELS_WHOLE_POSITION_H
 
 #include "offload/kernels/whole/partials.h"
 
-/* If the rival wins, copies all of it but the payloads. The record's number is compared as if it
- * were one more index; interface/sinks.h says why. */
-TALLY_INLINE bool take_place(tally_partial *partial, const tally_partial *rival) {
-  if (!tally_position_beats(rival->word, partial->word, TALLY_MAX_DIMS + 1)) return false;
-  TALLY_UNROLL
-  for (int w = 0; w < TALLY_PARTIAL_PAYLOADS; w++) partial->word[w] = rival->word[w];
+/* The first words of a partial. */
+typedef struct contender {
+  int64_t found, code, record, element;
+} contender;
+
+/* One of an element's global indices, or after the last of them its block's id. */
+TALLY_INLINE int64_t coordinate(const tally_pass_args *pass, const tally_whole_sink *sink,
+                                contender of, int32_t d) {
+  const tally_record *record = tally_pass_record(pass, (int32_t)of.record);
+  if (d == sink->ndims) return record->id;
+  return tally_view_value(record, tally_record_view(record, pass->layout, sink->index + d),
+                          of.element);
+}
+
+TALLY_INLINE contender contender_of(const tally_partial *partial) {
+  return (contender){
+      partial->word[TALLY_POSITION_FOUND].integer, partial->word[TALLY_POSITION_CODE].integer,
+      partial->word[TALLY_PARTIAL_RECORD].integer, partial->word[TALLY_PARTIAL_ELEMENT].integer};
+}
+
+/* As tally_position_beats, and then by record. */
+TALLY_INLINE bool beats(const tally_pass_args *pass, const tally_whole_sink *sink, contender rival,
+                        const tally_partial *partial) {
+  const contender own = contender_of(partial);
+  if (!rival.found || !own.found) return rival.found;
+  if (rival.code != own.code) return rival.code < own.code;
+  TALLY_ROLLED
+  for (int32_t d = 0; d <= sink->ndims; d++) {
+    const int64_t x = coordinate(pass, sink, rival, d);
+    const int64_t y = coordinate(pass, sink, own, d);
+    if (x != y) return x < y;
+  }
+  return rival.record < own.record;
+}
+
+/* If the rival wins, copies all of it but the payloads. */
+TALLY_INLINE bool take_place(const tally_pass_args *pass, const tally_whole_sink *sink,
+                             contender rival, tally_partial *partial) {
+  if (!beats(pass, sink, rival, partial)) return false;
+  partial->word[TALLY_POSITION_FOUND].integer = true;
+  partial->word[TALLY_POSITION_CODE].integer = rival.code;
+  partial->word[TALLY_PARTIAL_RECORD].integer = rival.record;
+  partial->word[TALLY_PARTIAL_ELEMENT].integer = rival.element;
   return true;
 }
 
-TALLY_INLINE void challenge(const tally_whole_sink *sink, const team_memory *team, tile slots,
-                            int32_t i, int64_t key, tally_partial *partial) {
-  tally_partial rival = {{[TALLY_POSITION_FOUND] = {1}, [TALLY_POSITION_CODE] = {key}}};
-  TALLY_UNROLL
-  for (int d = 0; d < TALLY_MAX_DIMS; d++)
-    if (d < sink->ndims)
-      rival.word[TALLY_POSITION_INDEX + d] = tile_slot(slots, sink->index + d)[i];
-  rival.word[TALLY_PARTIAL_BLOCK_ID].integer = team->block_id[divide(i, slots.strip)];
-  rival.word[TALLY_PARTIAL_RECORD].integer = team->record[divide(i, slots.strip)];
-  if (!take_place(partial, &rival)) return;
+TALLY_INLINE void challenge(const feed *from, int32_t i, int64_t code, tally_partial *partial) {
+  const tally_whole_sink *sink = &from->args->sinks[opaque(from->sink)];
+  const tally_pass_args *pass = &from->args->pass;
+  const int32_t length = opaque(pass->strip);
+  const thread_place me = this_loader(length);
+  const share_cursor *work = cursor_of(from->team, from->work);
+  const int32_t warp = from->of_tile ? divide(i, length) : me.warp;
+  const int32_t record = from->of_tile ? from->team->record[warp] : work->record;
+  const tally_strip_range span = tally_strip_elements(
+      tally_pass_record(pass, record), first_strip(from->team, me, work->turn) + warp, length);
+  const contender rival = {true, code, record, span.first + (i & (length - 1))};
+  if (!take_place(pass, sink, rival, partial)) return;
   TALLY_UNROLL
   for (int p = 0; p < TALLY_PAYLOADS; p++)
-    if (p < sink->count)
-      partial->word[TALLY_PARTIAL_PAYLOADS + p] = tile_slot(slots, sink->extra[p])[i];
+    if (!KERNEL_UNSTAGED && p < sink->count)
+      partial->word[TALLY_PARTIAL_PAYLOADS + p] = tile_slot(from->slots, sink->extra[p])[i];
 }
 
-TALLY_INLINE void feed_position(const tally_whole_sink *sink, const team_memory *team, tile slots,
-                                thread_elements mine, tally_partial *partial) {
-  const tally_accumulator_slots input = sink->input[0];
-  const optional_slot mask = tile_optional(slots, input.mask);
-  const tally_word *values = tile_slot(slots, input.value);
+/* Takes the values of the thread's first group. See column_group for `quads`. */
+TALLY_INLINE void add_to_position(const feed *from, group_values values, uint32_t selected,
+                                  bool quads, tally_partial *partial) {
+  const tally_sink_input *input = sink_of(from)->input;
+  const bool maximum = input->primitive == TALLY_ARGMAX;
+  if (input->real)
+    EACH_IN_GROUP(k) values.of[k].integer = tally_order_code(values.of[k], true, maximum);
+  else
+    EACH_IN_GROUP(k) values.of[k].integer = tally_order_code(values.of[k], false, maximum);
+  values = replace_unselected(values, selected, INT64_MAX);
+  int64_t code = INT64_MAX;
+  EACH_IN_GROUP(k) code = tally_order_merge(code, values.of[k].integer);
+  int64_t *best = &from->team->best[from->sink];
+  const int64_t to_beat = __atomic_load_n(best, __ATOMIC_RELAXED);
+  if (__builtin_expect(code > to_beat, true)) return;
+  if (code < to_beat) __atomic_fetch_min(best, code, __ATOMIC_RELAXED);
+
+  uint32_t tied = 0;
+  EACH_IN_GROUP(k) tied |= (uint32_t)(values.of[k].integer == code) << k;
+  tied &= selected;
+  /* Along one dimension of one block, the first has the lowest index. */
+  if (!from->of_tile && sink_of(from)->ndims == 1) tied &= -tied;
+  const thread_elements mine = from->mine;
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    const int64_t key =
-        tally_order_code(tally_word_at(values + i), input.real, input.primitive == TALLY_ARGMAX);
-    const bool loses = partial->word[TALLY_POSITION_FOUND].integer &&
-                       key > partial->word[TALLY_POSITION_CODE].integer;
-    if (!loses && is_selected(mask, i)) challenge(sink, team, slots, i, key, partial);
+  for (; tied; tied &= tied - 1) {
+    const int k = __builtin_ctz(tied);
+    const int32_t i = quads ? 2 * (mine.first + k / 4 * mine.step) + k % 4 : group_element(mine, k);
+    challenge(from, i, code, partial);
   }
 }
 
-TALLY_INLINE void merge_positions(tally_partial *into, stored_partial from) {
-  tally_partial rival;
+TALLY_INLINE void merge_positions(const tally_pass_args *pass, const tally_whole_sink *sink,
+                                  tally_partial *into, stored_partial from) {
+  const contender rival = {stored_word(from, TALLY_POSITION_FOUND).integer,
+                           stored_word(from, TALLY_POSITION_CODE).integer,
+                           stored_word(from, TALLY_PARTIAL_RECORD).integer,
+                           stored_word(from, TALLY_PARTIAL_ELEMENT).integer};
+  if (!take_place(pass, sink, rival, into)) return;
   TALLY_UNROLL
-  for (int w = 0; w < TALLY_PARTIAL_PAYLOADS; w++) rival.word[w] = stored_word(from, w);
-  if (!take_place(into, &rival)) return;
-  TALLY_UNROLL
-  for (int w = TALLY_PARTIAL_PAYLOADS; w < TALLY_POSITION_WORDS; w++)
-    into->word[w] = stored_word(from, w);
+  for (int p = 0, w = TALLY_PARTIAL_PAYLOADS; p < TALLY_PAYLOADS; p++, w++)
+    if (!KERNEL_UNSTAGED && p < sink->count) into->word[w] = stored_word(from, w);
+}
+
+/* Writes where the pass's winner is, for the host, which may not have the records. */
+TALLY_INLINE void report_position(const tally_pass_args *pass, const tally_whole_sink *sink,
+                                  const tally_partial *winner, int64_t *place) {
+  const contender own = contender_of(winner);
+  TALLY_ROLLED
+  for (int32_t d = 0; d <= sink->ndims; d++)
+    place[d] = own.found ? coordinate(pass, sink, own, d) : 0;
 }
 
 #endif

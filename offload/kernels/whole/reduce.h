@@ -1,9 +1,14 @@
 /* The kernel of whole reductions, of which each source file in this folder makes one variant.
  *
  * A team takes a contiguous share of the strips. For each tile, every warp loads and evaluates one
- * strip; then each subteam adds the tile to its sink. The team that finishes last merges all teams'
- * partials in the order of their numbers, so the result does not depend on which team that is. */
-#include "offload/kernels/tile/tile.h"
+ * strip. If the pass has one sink, each thread feeds that its own elements, and meets no barrier.
+ * Otherwise each subteam then adds the whole tile to its sink. The team that finishes last merges
+ * all teams' partials in the order of their numbers, so the result does not depend on which team
+ * that is. */
+#define KERNEL_UNIT 2
+#ifdef KERNEL_UNSTAGED
+#define KERNEL_GROUP 16
+#endif
 #include "offload/kernels/whole/sink.h"
 
 /* The most elements that a thread adds to a partial before its subteam merges theirs and starts new
@@ -14,54 +19,124 @@ enum { PARTIAL_ELEMENTS = 1024 };
 _Static_assert(TALLY_TEAM_WARPS *TALLY_MAX_STRIP <= TALLY_SLICE_TERMS,
                "one tile must fit the slices of a partial");
 
-/* How far a team has come in its share of the strips. */
-typedef struct share_cursor {
-  int64_t next;
-  int32_t record; /* at or before that of this warp's next strip */
-} share_cursor;
-
-/* Loads and evaluates this warp's strip of the next tile. */
-TALLY_INLINE void prepare_tile(const tally_whole_args *args, team_memory *team,
-                               share_cursor *work) {
-  const thread_place me = this_thread();
-  const int64_t number = work->next + me.warp;
-  work->next += me.warps;
-  if (me.warp >= me.warps) return;
-  if (number >= team->end) {
-    if (me.lane == 0) team->count[me.warp] = 0;
-    return;
-  }
-  const tally_record *record = advance_to_strip(&args->pass, number, &work->record);
-  const tile slots = team_tile(&args->pass, team->words);
-  const strip at = locate_strip(record, number, slots.strip);
-  if (me.lane == 0) {
-    team->count[me.warp] = at.count;
-    team->record[me.warp] = work->record;
-    team->block_id[me.warp] = record->id;
-  }
-  load_and_evaluate(&args->pass, &at, (thread_elements){me.lane, at.count, me.lanes},
-                    warp_part(slots, me.warp));
+TALLY_INLINE bool has_one_sink(const tally_whole_args *args) {
+  return KERNEL_UNSTAGED || args->nsinks == 1;
 }
 
-/* Adds the tile to the subteam's sink, one contiguous range of elements at a time. A range ends
- * with each strip that is not full, and with the last: those have a bit in `ends`. */
-TALLY_INLINE void feed_tile(const tally_whole_args *args, team_memory *team, subteam mine,
-                            tally_partial *partial) {
-  if (!mine.working) return;
-  const tile slots = team_tile(&args->pass, team->words);
+/* Evaluates the thread's first group. A pass's only sink takes its values as they come. */
+TALLY_INLINE void run_group(const feed *from, const strip *at, tally_partial *partial) {
+  const tally_pass_args *pass = &from->args->pass;
+  const tally_whole_sink *sink = from->args->sinks;
+  const bool feeds = has_one_sink(from->args);
+  column_group held = {0};
+  if (KERNEL_UNSTAGED) held = load_column(pass, at, from->mine, from->slots);
+  evaluation e = start_evaluation(pass, at->record, from->mine, from->slots);
+  TALLY_ROLLED
+  for (int32_t s = feeds ? sink->nscalars : 0, done = 0;; s--) {
+    const int32_t end = s ? sink->input[s].value : pass->ninstructions;
+    held.values = run_instructions(&e, done, end, held.values);
+    if (!s) break;
+    done = end;
+    add_held_values(sink, s, &e, held.values, partial);
+  }
+  if (feeds && sink->kind != TALLY_SINK_NONE && tally_sink_takes_groups(sink))
+    add_to_large_part(from, held.values, selected_in_group(e.slots, e.mine, sink->input->mask),
+                      held.quads, partial);
+}
+
+/* This warp's strip of the next tile, which may have no elements. */
+TALLY_INLINE strip take_strip(const tally_whole_args *args, team_memory *team, share_cursor *work,
+                              thread_place me, int32_t length) {
+  const int64_t number = first_strip(team, me, work->turn) + me.warp;
+  strip at = {args->pass.records, 0, 1};
+  if (me.warp >= me.warps) return at;
+  if (number < team->end)
+    at = locate_strip(advance_to_strip(&args->pass, number, &work->record), number, length);
+  if (!has_one_sink(args) && me.lane == 0) {
+    team->count[me.warp] = at.count;
+    team->record[me.warp] = work->record;
+  }
+  return at;
+}
+
+/* Loads and evaluates that strip, and returns its number of elements. */
+TALLY_INLINE int32_t prepare_tile(const tally_whole_args *args, team_memory *team,
+                                  share_cursor *cursor, tally_partial *partial) {
+  share_cursor *work = cursor_of(team, cursor);
+  const int32_t length = KERNEL_UNSTAGED ? TALLY_MAX_STRIP : opaque(args->pass.strip);
+  thread_place me = this_loader(length);
+  const strip at = take_strip(args, team, work, me, length);
+  if (KERNEL_UNSTAGED) {
+    me.lane += (int32_t)(work->turn * me.lanes % FULL_LANES);
+    me.lanes = FULL_LANES;
+  }
+  const tile slots = warp_part(team_tile(&args->pass, team->words), me.warp & (me.warps - 1));
+  feed own = {args, team, 0, slots, {UNIT * me.lane, at.count, UNIT * me.lanes}, cursor};
+  if (!KERNEL_UNSTAGED) load_strip(&args->pass, &at, own.mine, slots);
+  if (!has_one_sink(args) && !args->pass.ninstructions) return at.count;
+  TALLY_ROLLED
+  for (; own.mine.first < own.mine.end; own.mine = after_group(own.mine)) {
+    run_group(&own, &at, partial);
+    if (KERNEL_UNSTAGED) break;
+  }
+  return at.count;
+}
+
+/* A bit for each strip that ends a contiguous range of elements: one that is not full, or the last.
+ */
+TALLY_INLINE uint32_t find_ends(const team_memory *team, int32_t strip) {
   const int32_t warps = this_thread().warps;
   uint32_t ends = 1U << (warps - 1);
-  TALLY_UNROLL
-  for (int k = 0; k < TALLY_TEAM_WARPS; k++)
-    if (k < warps && team->count[k] != slots.strip) ends |= 1U << k;
+  if (warps == TALLY_TEAM_WARPS) {
+    const int32_quad counts = ((int32_quad *)team->count)[0] & ((int32_quad *)team->count)[1];
+    if (counts[0] & counts[1] & counts[2] & counts[3] & strip) return ends;
+  }
   TALLY_ROLLED
-  for (int32_t first = 0; ends; ends &= ends - 1) {
-    const int32_t last = __builtin_ctz(ends);
-    const thread_elements own = {first * slots.strip + mine.rank,
-                                 last * slots.strip + team->count[last], mine.size};
-    if (own.first < own.end)
-      feed_partial(&args->sinks[opaque(mine.sink)], team, slots, own, partial);
-    first = last + 1;
+  for (int k = 0; k < warps; k++)
+    if (team->count[k] != strip) ends |= 1U << k;
+  return ends;
+}
+
+/* Feeds the sinks what they read from slots: the thread's own `count` elements if there is one
+ * sink, and otherwise its subteam's share of the tile, one contiguous range at a time. */
+TALLY_INLINE void feed_tile(const tally_whole_args *args, team_memory *team, share_cursor *work,
+                            int32_t count, tally_partial *partial) {
+  const bool alone = has_one_sink(args);
+  uint32_t ends = alone ? 1 : find_ends(team, args->pass.strip);
+  TALLY_ROLLED
+  for (int32_t first = 0; ends; first = __builtin_ctz(ends) + 1, ends &= ends - 1) {
+    feed own = {args, team, 0, team_tile(&args->pass, team->words), .work = work, .of_tile = true};
+    const int32_t length = own.slots.strip;
+    if (alone) {
+      const thread_place me = this_loader(length);
+      own.mine = (thread_elements){me.warp * length + UNIT * me.lane, me.warp * length + count,
+                                   UNIT * me.lanes};
+    } else {
+      const subteam mine = join_subteam(args, team->first_sink);
+      const int32_t last = __builtin_ctz(ends);
+      if (!mine.working) return;
+      own.sink = mine.sink;
+      own.mine = (thread_elements){first * length + UNIT * mine.rank,
+                                   last * length + team->count[last], UNIT * mine.size};
+    }
+    if (own.mine.first < own.mine.end) feed_from_slots(&own, alone, partial);
+    count = 0; /* which frees its register */
+  }
+}
+
+TALLY_INLINE void run_tile(const tally_whole_args *args, team_memory *team, share_cursor *work,
+                           tally_partial *partial) {
+  const int32_t count = prepare_tile(args, team, work, partial);
+  if (KERNEL_UNSTAGED) return;
+  const bool alone = has_one_sink(args);
+  if (alone && (args->sinks->kind == TALLY_SINK_NONE || tally_sink_takes_groups(args->sinks)))
+    return;
+  if (!alone) {
+#pragma omp barrier
+  }
+  feed_tile(args, team, work, count, partial);
+  if (!alone) {
+#pragma omp barrier
   }
 }
 
@@ -82,33 +157,44 @@ TALLY_INLINE void save_partials(const tally_whole_args *args, team_memory *team,
 
 /* Reduces the team's share for the sinks from `team->first_sink` on, as many as it has warps. */
 TALLY_INLINE void reduce_share(const tally_whole_args *args, team_memory *team) {
-  share_cursor work = {team->first, first_record(&args->pass, team->first)};
-  for (bool first = true, more = true; more; first = false) {
-    const subteam mine = join_subteam(args, team->first_sink);
-    int32_t tiles = divide(PARTIAL_ELEMENTS * mine.size, this_thread().warps * args->pass.strip);
-    tally_partial partial = empty_partial(args, mine);
+  share_cursor work;
+  *cursor_of(team, &work) = (share_cursor){0, first_record(&args->pass, team->first)};
+  uint32_t done = 0;
+  do {
+    tally_partial partial = empty_partial(args, join_subteam(args, team->first_sink));
     do {
-      prepare_tile(args, team, &work);
+      run_tile(args, team, &work, &partial);
+      done = ++cursor_of(team, &work)->turn;
+    } while (done < team->turns && done & (team->partial_turns - 1));
 #pragma omp barrier
-      feed_tile(args, team, join_subteam(args, team->first_sink), &partial);
-#pragma omp barrier
-      more = work.next < team->end;
-    } while (--tiles > 0 && more);
-    save_partials(args, team, join_subteam(args, team->first_sink), first, &partial);
-  }
+    save_partials(args, team, join_subteam(args, team->first_sink), done <= team->partial_turns,
+                  &partial);
+  } while (done < team->turns);
+}
+
+/* One thread calls it. */
+TALLY_INLINE void take_share(const tally_whole_args *args, team_memory *team) {
+  const tally_index_range share = team_share(args->pass.nstrips);
+  const thread_place me = this_thread();
+  team->teams = opaque(omp_get_num_teams());
+  team->first_sink = 0;
+  team->first = share.first;
+  team->end = share.end;
+  team->turns = (uint32_t)((share.end - share.first + me.warps - 1) >> floor_log2(me.warps)) *
+                turns_per_tile(me);
+  const int32_t each =
+      divide(me.warps * args->pass.strip, join_subteam(args, 0).size * turns_per_tile(me));
+  /* With several sinks, a thread may get a pair from every strip, however short they are. */
+  const int32_t least = has_one_sink(args) ? GROUP : UNIT * TALLY_TEAM_WARPS;
+  team->partial_turns = divide(PARTIAL_ELEMENTS, each > least ? each : least);
+  for (int s = 0; s < TALLY_TEAM_WARPS; s++) team->best[s] = INT64_MAX;
+  if (KERNEL_EXACT) team->sums = &args->team_sums[omp_get_team_num()];
 }
 
 /* A team with fewer warps than the pass has sinks goes over its share more than once. Values that
  * seldom change are kept in team memory, to spare registers. */
 TALLY_INLINE void reduce_all_sinks(const tally_whole_args *args, team_memory *team) {
-  if (omp_get_thread_num() == 0) {
-    const tally_index_range share = team_share(args->pass.nstrips);
-    team->teams = opaque(omp_get_num_teams());
-    team->first_sink = 0;
-    team->first = share.first;
-    team->end = share.end;
-    if (KERNEL_EXACT) team->sums = &args->team_sums[omp_get_team_num()];
-  }
+  if (omp_get_thread_num() == 0) take_share(args, team);
 #pragma omp barrier
   while (team->first_sink < args->nsinks) {
     reduce_share(args, team);
@@ -140,8 +226,11 @@ TALLY_INLINE void merge_teams(const tally_whole_args *args, team_memory *team, s
   for (int32_t t = mine.rank; mine.working && t < team->teams; t += mine.size)
     merge_partial(args, mine, &partial, (stored_partial){partial_of(args, t, mine), 1});
   fold_subteam(args, team, mine, team->teams, &partial);
-  if (mine.working && mine.rank == 0)
-    store_partial(&partial, args->outcome->partials[mine.sink].word, 1);
+  if (!mine.working || mine.rank != 0) return;
+  store_partial(&partial, args->outcome->partials[mine.sink].word, 1);
+  const tally_whole_sink *sink = &args->sinks[mine.sink];
+  if (sink->kind == TALLY_SINK_POSITION)
+    report_position(&args->pass, sink, &partial, args->outcome->places[mine.sink]);
 }
 
 TALLY_INLINE void reduce_pass(const tally_whole_args *args, team_memory *team) {

@@ -25,27 +25,42 @@ TALLY_INLINE subteam join_subteam(const tally_whole_args *args, int32_t first) {
 
 TALLY_INLINE tally_partial empty_partial(const tally_whole_args *args, subteam mine) {
   tally_partial partial = {0};
-  if (mine.working && args->sinks[mine.sink].kind == TALLY_SINK_SCALARS)
-    clear_scalars(&args->sinks[mine.sink], &partial);
+  if (mine.working) clear_scalars(&args->sinks[mine.sink], &partial);
   return partial;
 }
 
-TALLY_INLINE void feed_partial(const tally_whole_sink *sink, const team_memory *team, tile slots,
-                               thread_elements mine, tally_partial *partial) {
-  switch (sink->kind) {
-  case TALLY_SINK_SCALARS: feed_scalars(sink, slots, mine, partial); break;
-  case TALLY_SINK_PANEL:
-    if (!KERNEL_EXACT && sink->rectangle)
-      feed_panel(sink, true, slots, mine, partial);
-    else if (!KERNEL_EXACT)
-      feed_panel(sink, false, slots, mine, partial);
-    break;
-  case TALLY_SINK_NONE: TALLY_UNREACHABLE();
-  case TALLY_SINK_POSITION: feed_position(sink, team, slots, mine, partial); break;
-  case TALLY_SINK_EXACT:
-    if (KERNEL_EXACT) feed_exact(sink, team, slots, mine, partial);
-    break;
+/* Adds the values of the thread's first group, if tally_sink_takes_groups. */
+TALLY_INLINE void add_to_large_part(const feed *from, group_values values, uint32_t selected,
+                                    bool quads, tally_partial *partial) {
+  if (KERNEL_EXACT && sink_of(from)->kind == TALLY_SINK_EXACT)
+    add_to_window(from, values, selected, partial);
+  else
+    add_to_position(from, values, selected, quads, partial);
+}
+
+TALLY_INLINE void feed_groups(feed from, tally_partial *partial) {
+  TALLY_ROLLED
+  for (; from.mine.first < from.mine.end; from.mine = after_group(from.mine)) {
+    const tally_sink_input *input = sink_of(&from)->input;
+    const group where = first_group(from.slots, from.mine);
+    add_to_large_part(&from, read_group(from.slots, &where, input->value),
+                      selected_in_group(from.slots, from.mine, input->mask), false, partial);
   }
+}
+
+/* A sink that is `alone` has had all that it takes in groups. */
+TALLY_INLINE void feed_from_slots(const feed *from, bool alone, tally_partial *partial) {
+  const tally_whole_sink *sink = sink_of(from);
+  if (!alone) feed_scalars(from, partial);
+  if (sink->kind == TALLY_SINK_NONE) return;
+  if (tally_sink_takes_groups(sink))
+    feed_groups(*from, partial);
+  else if (KERNEL_EXACT)
+    feed_products(from, partial);
+  else if (sink->rectangle)
+    feed_panel(from, true, partial);
+  else
+    feed_panel(from, false, partial);
 }
 
 TALLY_INLINE void store_partial(const tally_partial *partial, tally_word *first, int pitch) {
@@ -56,18 +71,15 @@ TALLY_INLINE void store_partial(const tally_partial *partial, tally_word *first,
 TALLY_INLINE void merge_partial(const tally_whole_args *args, subteam mine, tally_partial *into,
                                 stored_partial from) {
   const tally_whole_sink *sink = &args->sinks[opaque(mine.sink)];
-  switch (sink->kind) {
-  case TALLY_SINK_SCALARS: merge_scalars(sink, into, from); break;
-  case TALLY_SINK_PANEL:
-    if (!KERNEL_EXACT && sink->rectangle)
-      merge_panels(true, into, from);
-    else if (!KERNEL_EXACT)
-      merge_panels(false, into, from);
-    break;
-  case TALLY_SINK_NONE: TALLY_UNREACHABLE();
-  case TALLY_SINK_POSITION: merge_positions(into, from); break;
-  case TALLY_SINK_EXACT: break; /* close_exact has emptied it into the team's sum */
-  }
+  /* close_exact has emptied an exact sum's window into the team's sum. */
+  const bool panel = !KERNEL_EXACT && !KERNEL_UNSTAGED && sink->kind == TALLY_SINK_PANEL;
+  if (panel && sink->rectangle)
+    merge_panels(true, into, from);
+  else if (panel)
+    merge_panels(false, into, from);
+  else if (sink->kind == TALLY_SINK_POSITION)
+    merge_positions(&args->pass, sink, into, from);
+  merge_scalars(sink, into, from);
 }
 
 /* Threads pass partials through team memory, which has a place for each pair of threads. */
