@@ -5,12 +5,6 @@
 
 #include <string.h>
 
-bool tally_needs_positions(const tally_plan *plan) {
-  for (int32_t a = 0; a < plan->naccumulators; a++)
-    if (tally_form_needs_position(&plan->accumulators[a].form)) return true;
-  return false;
-}
-
 static tally_loader loader_of(const tally_evaluator *evaluator, const tally_instruction *load) {
   const tally_column *column = &evaluator->plan->inputs[load->source].declared;
   const bool converts = load->op == TALLY_OP_LOAD_REAL;

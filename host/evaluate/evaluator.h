@@ -81,9 +81,6 @@ typedef struct tally_evaluation {
   bool positions; /* tally_load_positions will be called */
 } tally_evaluation;
 
-/* Whether any accumulator of the plan needs the positions of its elements. */
-bool tally_needs_positions(const tally_plan *plan);
-
 /* Suballocates the evaluator's memory. If the suballocator is only adding up sizes, it does nothing
  * else. The same holds for each `open` that is built on this one. */
 void tally_evaluator_open(tally_evaluator *evaluator, tally_suballocator *memory,

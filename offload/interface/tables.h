@@ -31,7 +31,10 @@ typedef struct tally_cell_plan {
   int32_t naccumulators, ninstructions;
   int32_t first_node; /* that of the first instruction */
   int32_t words;      /* of a state */
-  int32_t index;      /* the first of the slots with global indices, if there is a position */
+
+  /* If some accumulator needs its elements' positions. */
+  int32_t index_view;  /* the first of the records' views of global indices */
+  tally_word *indices; /* scratch: a word for each dimension and each thread of a launch */
 } tally_cell_plan;
 
 /* ---- Axes ------------------------------------------------------------------------------------ */
@@ -54,6 +57,12 @@ typedef struct tally_axes_args {
   int32_t workers;     /* states that a team has */
   tally_word *states;  /* those of every team, or NULL if they are in team memory */
   int32_t plain_bytes; /* of an element, if the plan only sums one column; or 0 */
+
+  /* Unless `term_limit` is 0, a term of an integer sum outside the range that jobs/watch.h gives
+   * it sets `exceeded`, which is pinned. */
+  uint64_t term_limit;
+  int32_t *exceeded;
+
   int64_t first_task, end_task;
   const tally_word *carry; /* the first line's state from earlier batches, or NULL */
 

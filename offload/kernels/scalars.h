@@ -29,10 +29,17 @@ TALLY_INLINE scalar_state empty_scalar(tally_form form) {
 /* A thread has few enough elements of a tile for a plain sum. Only its total is compensated. */
 TALLY_INLINE double plain_sum(optional_slot mask, const tally_word *values, element_list mine) {
   double sum = 0;
+  if (!mask.present && mine.sorted) {
+    const uint16_t *end = mine.order + mine.turns.end;
+#pragma unroll 2
+    for (const uint16_t *at = mine.order + mine.turns.first; at < end; at += mine.turns.step)
+      sum += values[*at].real;
+    return sum;
+  }
   if (!mask.present) {
 #pragma unroll 2
     for (int32_t k = mine.turns.first; k < mine.turns.end; k += mine.turns.step)
-      sum += values[listed_element(mine, k)].real;
+      sum += values[k].real;
     return sum;
   }
   TALLY_ROLLED

@@ -47,13 +47,13 @@ static tally_status choose_extended(const tally_totals_call *totals, const tally
                     elements);
 }
 
-/* Whether the CPU's kernels can check the terms as they add them. Only the tuned kernels of whole
- * and axis reductions do, and exact tables may not use those. */
+/* Whether the kernels can check the terms as they add them. Only the tuned kernels of axis
+ * reductions do, and on the CPU those of whole ones. Exact tables may not use them. */
 static bool may_watch(const tally_totals_call *totals) {
   const tally_plan *plan = totals->plan;
   const tally_backend *backend = totals->call->backend;
   return totals->repeatable && !plan->totals->any_unsigned &&
-         backend == totals->call->context->host && !plan->nkeys &&
+         (totals->table || backend == totals->call->context->host) && !plan->nkeys &&
          !tally_forced(backend, TALLY_STRATEGY_PLAIN) &&
          !(totals->table ? plan->exact : tally_forced(backend, TALLY_STRATEGY_PORTABLE));
 }

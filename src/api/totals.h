@@ -3,8 +3,9 @@
  * known from the first of these that applies:
  *
  *   1. The types of the columns.
- *   2. The CPU's kernels, which watch the terms as they add them. If one is too large, the call is
- *      done again. So this is only for calls without keys that can be repeated safely.
+ *   2. The kernels, which watch the terms as they add them. If one is too large, the call is
+ *      done again. So this is only for calls without keys that can be repeated safely,
+ *      and on a device only along axes.
  *   3. For any other table, a pass that measures the terms, unless that would run a callback.
  */
 #ifndef TALLY_API_TOTALS_H

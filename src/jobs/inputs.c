@@ -13,6 +13,12 @@ bool tally_inputs_indexed(const tally_plan *plan) {
   return tally_inputs_computed(plan);
 }
 
+bool tally_needs_positions(const tally_plan *plan) {
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    if (tally_form_needs_position(&plan->accumulators[a].form)) return true;
+  return false;
+}
+
 /* The bytes that one step along a dimension moves through, over all inputs. It saturates. */
 static uint64_t distance_along(const tally_plan *plan, const tally_block_info *block,
                                int dimension) {

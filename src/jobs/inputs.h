@@ -19,6 +19,9 @@ bool tally_inputs_computed(const tally_plan *plan);
 /* Whether evaluating the plan needs each element's indices, so that its loops cannot be merged. */
 bool tally_inputs_indexed(const tally_plan *plan);
 
+/* Whether any accumulator of the plan needs the positions of its elements. */
+bool tally_needs_positions(const tally_plan *plan);
+
 /* One loop for each dimension longer than 1, with the inputs' shortest strides innermost. */
 void tally_inputs_nest(const tally_plan *plan, const tally_block_info *block, tally_nest *nest);
 

@@ -1,4 +1,4 @@
-/* Lets the CPU's kernels report whether every integer that they added was small enough that no sum
+/* Lets kernels report whether every integer that they added was small enough that no sum
  * can have overflowed. api/totals.h says when this is used. */
 #ifndef TALLY_JOBS_WATCH_H
 #define TALLY_JOBS_WATCH_H

@@ -107,6 +107,31 @@ Test(tables, short_lines_of_scalars) {
   }
 }
 
+/* Short lines, long ones of a bare column, and long ones of an expression are each checked by
+ * their own code. Two terms of 2^62 overflow, which the sum as a real must not show. */
+Test(tables, integer_sums_along_axes_are_checked_as_they_are_added) {
+  enum { ROWS = 5, COUNT = 600 };
+  const char *const texts[] = {"s = sum(k)", "s = sum(max(k, 0) where k != 7)"};
+  tally_context *context = device_context((tally_context_options){.threads = 2});
+  const tally_schema *schema = test_schema(2, "k:i64", NULL, NULL);
+  for (int v = 0; v < 8; v++) {
+    const int64_t length = v & 1 ? COUNT / ROWS : 3, term = v & 2 ? INT64_C(1) << 62 : 9;
+    int64_t k[COUNT] = {0};
+    k[length] = k[2 * length - 1] = term;
+    tally_blocks *blocks = test_blocks(schema, TALLY_DEVICE);
+    const tally_view view = {test_upload(context, k, sizeof k)};
+    test_add_block(blocks, &(tally_block){{ROWS, length}, .views = &view});
+    double sums[ROWS] = {0};
+    const tally_array array = {test_upload(context, sums, sizeof sums), .memory = TALLY_DEVICE};
+    const int64_t passes = test_statistics(context).passes;
+    ASSERT_OK(tally_reduce_into(context, test_plan(schema, texts[v / 4]), blocks, NULL,
+                                &(tally_axes){1, {0}, .extent = {ROWS}}, &array, &error));
+    ASSERT_OK(tally_copy_out(context, sums, array.data, sizeof sums, &error));
+    cr_expect(sums[0] == 0 && sums[1] == 2.0 * (double)term, "variant %d: %g", v, sums[1]);
+    if (term == 9) cr_expect_eq(test_statistics(context).passes, passes + 1, "variant %d", v);
+  }
+}
+
 Test(tables, a_steady_call_only_launches) {
   tally_context *context = device_context((tally_context_options){.threads = 4});
   const grouped one = field_of((grouped){context, {2, 300, 40}});

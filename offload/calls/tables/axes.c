@@ -59,7 +59,7 @@ static tally_status reserve_workers(axes *a, int32_t *teams, tally_error *error)
 
 static tally_status open_traversal(axes *a, tally_error *error) {
   tally_table_call *call = a->call;
-  int32_t teams = call->context->device->shape.teams;
+  int32_t teams = call->teams;
   TALLY_TRY(reserve_workers(a, &teams, error));
   a->divider = (tally_divider){call, a->args.workers,
                                tally_device_fit(call->context->device, call->job->blocks->elements,
@@ -103,6 +103,9 @@ static tally_status prepare(axes *a, tally_error *error) {
   a->args.cell_view = call->cells.cell_view;
   a->args.plain_bytes = plain_bytes(job->plan);
   a->args.arrays = call->cells.arrays;
+  a->args.term_limit = (uint64_t)call->context->device->common->watch.limit;
+  if (a->args.term_limit)
+    TALLY_TRY(tally_misfits_reserve(call->context, 1, &a->args.exceeded, error));
   a->args.ending = a->direct ? TALLY_END_BY_LINE : TALLY_END_BY_TASK;
   TALLY_TRY(tally_device_scratch(call->context, TALLY_SPACE_DEVICE, call->state_bytes,
                                  (void *)&a->carry, error));
@@ -122,8 +125,11 @@ static tally_status run_tasks(axes *a, int64_t first, int64_t end, tally_error *
   const tally_traversal *traversal = &a->call->traversal;
   a->args.first_task = first;
   a->args.end_task = end;
-  return tally_launch_kernel(a->call->context, TALLY_KERNEL_AXES, &a->args, sizeof a->args,
-                             tally_min(traversal->teams, end - first), error);
+  TALLY_TRY(tally_launch_kernel(a->call->context, TALLY_KERNEL_AXES, &a->args, sizeof a->args,
+                                tally_min(traversal->teams, end - first), error));
+  if (a->args.exceeded && *a->args.exceeded)
+    a->call->context->device->common->watch.exceeded = true;
+  return TALLY_OK;
 }
 
 /* If a batch ends in the middle of a line, that line's state is carried into the next batch. */

@@ -12,7 +12,6 @@ enum { TALLY_CELL_VIEW, TALLY_ELEMENT_VIEW };
 
 /* The slots that belong to no accumulator. They come first in the schedule's sinks. */
 typedef struct tally_cell_slots {
-  int32_t index[TALLY_MAX_DIMS];
   int32_t keys[TALLY_MAX_DIMS];
   int32_t filter, corner, cell; /* as in tally_keys_args */
 } tally_cell_slots;
@@ -22,6 +21,8 @@ typedef struct tally_table_call {
   const tally_table_job *job;
   tally_job elements; /* the same job, as the traversal takes it */
   tally_traversal traversal;
+  int32_t teams;       /* the most that a launch may have */
+  tally_word *indices; /* as in tally_cell_plan */
   int64_t state_bytes; /* of one cell; never 0, since sizes are divided by it */
 
   /* Set by tally_prepare_delivery. */

@@ -227,7 +227,7 @@ static tally_status open_traversal(keys *k, tally_error *error) {
 /* Chooses the strategy, and reserves all memory. */
 static tally_status prepare(keys *k, tally_error *error) {
   k->args.cells = k->call->job->grid->cells;
-  k->teams = k->call->context->device->shape.teams;
+  k->teams = k->call->teams;
   k->sorted = needs_sorting(k->call);
   choose_cache(k);
   fit_workers(k);

@@ -162,7 +162,7 @@ static void map_to_subteams(const tally_divider *divider, tally_line_division *d
 
 /* The view of cells keeps loops apart that the inputs' views would let merge. */
 static bool loads_are_flat(const tally_table_call *call, const tally_record *record) {
-  bool flat = !call->traversal.writer.indexed;
+  bool flat = !tally_inputs_indexed(call->job->plan);
   for (int32_t v = 0; v < call->job->plan->ninputs; v++) {
     const int64_t *view = tally_record_view(record, call->traversal.writer.layout, v);
     for (int k = 1; k < record->depth; k++) flat &= !view[TALLY_VIEW_JUMPS + k];

@@ -34,7 +34,7 @@ static void write_instructions(const tally_plan *plan, tally_result_instruction 
   }
 }
 
-/* Places that hold an operand, for tally_builder_pass to turn into slots. */
+/* Places that hold an operand, for tally_builder_add to turn into slots. */
 typedef struct wanted {
   int32_t **operands;
   int32_t count;
@@ -45,9 +45,7 @@ static void want(wanted *list, int32_t *place, int32_t operand) {
   list->operands[list->count++] = place;
 }
 
-/* Returns whether any accumulator needs the elements' indices. */
-static bool write_accumulators(const tally_plan *plan, layout parts, wanted *list) {
-  bool positions = false;
+static void write_accumulators(const tally_plan *plan, layout parts, wanted *list) {
   int32_t listed = 0;
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_accumulator *accumulator = &plan->accumulators[a];
@@ -62,9 +60,7 @@ static bool write_accumulators(const tally_plan *plan, layout parts, wanted *lis
     if (form.npairs)
       memcpy(parts.lists + listed, accumulator->pairs, form.npairs * sizeof(tally_pair));
     listed += 2 * form.npairs;
-    positions |= tally_form_needs_position(&form);
   }
-  return positions;
 }
 
 /* How the kernel comes by a key: the node that it needs in a slot, and those of any bins. */
@@ -139,9 +135,7 @@ static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan, 
 
   const layout parts = lay_out(plan, sinks);
   write_instructions(plan, parts.instructions);
-  if (write_accumulators(plan, parts, &list))
-    for (int32_t d = 0; d < plan->ndims; d++)
-      want(&list, &parts.slots->index[d], tally_index_operand(d));
+  write_accumulators(plan, parts, &list);
   if (kind != FOR_AXES) {
     for (int32_t k = 0; k < plan->nkeys; k++)
       want(&list, &parts.slots->keys[k], nodes_of_key(plan, k).in_slot);
@@ -150,7 +144,9 @@ static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan, 
     want(&list, &parts.slots->corner, corner);
     want(&list, &parts.slots->cell, kind == FOR_KEYS ? parts.slots->keys[0] : corner);
   }
-  return tally_builder_pass(builder, list.operands, list.count);
+  const tally_pass_request request = {list.operands, list.count,
+                                      .indexed = tally_needs_positions(plan)};
+  return tally_builder_add(builder, &request);
 }
 
 tally_schedule_spec tally_cell_spec(const tally_table_job *job, bool keyed) {
@@ -175,7 +171,8 @@ tally_cell_plan tally_cell_plan_of(const tally_table_call *call) {
       .ninstructions = count_instructions(plan),
       .first_node = plan->first[TALLY_PER_RESULT],
       .words = plan->state_words,
-      .index = parts.slots->index[0],
+      .index_view = call->traversal.writer.nviews - plan->ndims,
+      .indices = call->indices,
   };
 }
 

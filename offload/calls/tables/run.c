@@ -13,6 +13,18 @@ static tally_status reduce_nothing(tally_table_call *call, tally_error *error) {
   return tally_deliver_empty(call, state, error);
 }
 
+/* Sets the most teams, which are fewer if their threads' indices would take too much. */
+static tally_status reserve_indices(tally_table_call *call, tally_error *error) {
+  enum { INDEX_BYTES = 16 << 20 };
+  const tally_device *device = call->context->device;
+  call->teams = device->shape.teams;
+  if (!tally_needs_positions(call->job->plan)) return TALLY_OK;
+  const int64_t words = (int64_t)call->job->plan->ndims * device->shape.threads;
+  call->teams = (int32_t)tally_device_fit(device, call->teams, words * (int64_t)sizeof(tally_word),
+                                          INDEX_BYTES, 16);
+  return TALLY_SCRATCH(call->context, DEVICE, call->indices, call->teams * words, error);
+}
+
 static bool needs_scattering(const tally_table_call *call) {
   const tally_plan *plan = call->job->plan;
   for (int32_t k = 0; k < plan->nkeys; k++)
@@ -26,10 +38,12 @@ static bool needs_scattering(const tally_table_call *call) {
  * the filter. Only the kernel for keys can tell, so the call starts again with that. */
 static tally_status reduce(tally_table_call *call, tally_error *error) {
   if (!call->job->blocks->count) return reduce_nothing(call, error);
+  TALLY_TRY(reserve_indices(call, error));
   if (needs_scattering(call)) return tally_reduce_keys(call, error);
   const tally_status status = tally_reduce_axes(call, error);
   if (status != TALLY_ERROR_KEY) return status;
   TALLY_TRY(tally_workspace_begin(call->context, error));
+  TALLY_TRY(reserve_indices(call, error));
   return tally_reduce_keys(call, error);
 }
 

@@ -95,6 +95,28 @@ TALLY_INLINE strip next_span(const task *at, tally_index_range elements) {
   return locate_span(at->record, (tally_strip_range){elements.first, (int32_t)count});
 }
 
+/* `bits` is the OR of some terms of integer sums, each plus the limit. */
+TALLY_INLINE void note_terms(const tally_axes_args *args, uint64_t bits) {
+  const uint64_t limit = args->term_limit;
+  if (limit && bits >= 2 * limit) __atomic_store_n(args->exceeded, true, __ATOMIC_RELAXED);
+}
+
+TALLY_INLINE void watch_terms(const tally_axes_args *args, tile slots, thread_elements mine) {
+  const uint64_t limit = args->term_limit;
+  uint64_t bits = 0;
+  TALLY_ROLLED
+  for (int32_t f = 0; f < args->plan.naccumulators; f++) {
+    const tally_cell_accumulator *sum = &args->plan.accumulators[f];
+    if (sum->form.primitive != TALLY_ADD || sum->form.real) continue;
+    const optional_slot mask = tile_optional(slots, sum->mask);
+    const tally_word *terms = tile_slot(slots, sum->value);
+    TALLY_ROLLED
+    for (int32_t i = mine.first; i < mine.end; i += mine.step)
+      if (is_selected(mask, i)) bits |= (uint64_t)terms[i].integer + limit;
+  }
+  note_terms(args, bits);
+}
+
 /* Sums the worker's elements by plain.h, and returns true; or returns false if that does not apply.
  */
 TALLY_INLINE bool run_plainly(const tally_axes_args *args, const task *at, const assignment *mine,
@@ -110,8 +132,8 @@ TALLY_INLINE bool run_plainly(const tally_axes_args *args, const task *at, const
   if ((start | stride) & (size - 1)) return false;
   const int32_t lanes = at->division.lanes;
   const int64_t count = (mine->elements.end - first + lanes - 1) >> floor_log2(lanes);
-  add_plain((plain_run){start + mine->lane * stride, lanes * stride, count}, size,
-            args->plan.accumulators->form.real, state);
+  const plain_run run = {start + mine->lane * stride, lanes * stride, count, args->term_limit};
+  note_terms(args, add_plain(run, size, args->plan.accumulators->form.real, state));
   return true;
 }
 
@@ -130,12 +152,14 @@ TALLY_INLINE void run_assignment(const tally_axes_args *args, axes_team *team, i
     tile slots = team_tile(&args->pass, team->words);
     slots.words += mine.slots;
     load_and_evaluate(&args->pass, &span, turns, slots);
-    mine.elements.first += span.count;
+    if (args->term_limit) watch_terms(args, slots, turns);
     if (feeds)
-      feed_state(&args->plan, slots, (element_list){turns}, one_block(at->record),
+      feed_state(&args->plan, slots, (element_list){turns},
+                 (tile_origins){&args->pass, {at->record, mine.elements.first}},
                  worker_state(args, team, mine.state));
     else
       mine.slots += span.count;
+    mine.elements.first += span.count;
   }
 }
 
@@ -173,11 +197,11 @@ TALLY_INLINE void end_lines(const tally_axes_args *args, axes_team *team) {
     tally_word *state = worker_state(args, team, feeds ? thread : line);
     if (feeds) {
       const tally_index_range own = elements_of(&at->division, at->first_line + line, 1);
-      const int64_t origin = at->first_line * at->division.length;
+      const int64_t first = at->first_line * at->division.length;
       start_state(args, at, line == 0, state);
       feed_state(&args->plan, team_tile(&args->pass, team->words),
-                 (element_list){{(int32_t)(own.first - origin), (int32_t)(own.end - origin), 1}},
-                 one_block(at->record), state);
+                 (element_list){{(int32_t)(own.first - first), (int32_t)(own.end - first), 1}},
+                 (tile_origins){&args->pass, {at->record, first}}, state);
     }
     end_line(args, at, line, state);
   }

@@ -4,14 +4,38 @@
 
 #include "offload/kernels/tables/moments.h"
 
-/* Element i of the tile is of the block whose id is ids[i >> bits]. */
-typedef struct tile_blocks {
-  const int64_t *ids;
-  int32_t bits;
-} tile_blocks;
+/* Element i of a tile is element first + i of this record. */
+typedef struct origin {
+  const tally_record *record;
+  int64_t first;
+} origin;
 
-TALLY_INLINE tile_blocks one_block(const tally_record *record) {
-  return (tile_blocks){&record->id, 31};
+/* Where a tile's elements come from: all from one origin, or each strip from its own. */
+typedef struct tile_origins {
+  const tally_pass_args *pass;
+  origin whole;
+  bool by_strip;
+  const origin *strips;
+} tile_origins;
+
+/* Few elements are asked for their global indices, so those are computed here and have no slots. */
+TALLY_INLINE tally_element with_position(const tally_cell_plan *plan, tile_origins origins,
+                                         int32_t ndims, tally_element element) {
+  const tally_pass_args *pass = origins.pass;
+  origin from = origins.whole;
+  if (origins.by_strip) from = origins.strips[divide((int32_t)element.i, pass->strip)];
+  const int32_t threads = opaque(omp_get_num_threads());
+  tally_word *index = plan->indices + (opaque(omp_get_team_num()) * ndims * threads +
+                                       (int64_t)opaque(omp_get_thread_num()));
+  TALLY_ROLLED
+  for (int32_t d = 0, at = 0; d < ndims; d++, at += threads) {
+    const int64_t *view = tally_record_view(from.record, pass->layout, plan->index_view + d);
+    index[at].integer = tally_view_value(from.record, view, from.first + element.i);
+  }
+  element.index = index;
+  element.index_pitch = threads;
+  element.block_id = from.record->id;
+  return element;
 }
 
 /* Narrows the elements to those that may become the state's position: none, the best, or those
@@ -37,7 +61,7 @@ TALLY_INLINE thread_elements contenders(tally_form form, const operand_slots *fr
 
 /* Any primitive can add one element at a time to its state in memory. */
 TALLY_INLINE void feed_each(const tally_cell_plan *plan, const tally_cell_accumulator *accumulator,
-                            const operand_slots *from, tile_blocks blocks, tally_word *state) {
+                            const operand_slots *from, tile_origins origins, tally_word *state) {
   const thread_elements turns = from->list.turns;
   TALLY_ROLLED
   for (int32_t k = turns.first; k < turns.end; k += turns.step) {
@@ -45,18 +69,16 @@ TALLY_INLINE void feed_each(const tally_cell_plan *plan, const tally_cell_accumu
     if (!is_selected(from->mask, i)) continue;
     const tally_cell_accumulator *own = OPAQUE(accumulator);
     const tally_form *form = &own->form;
-    const tally_word value = from->values.present ? from->values.words[i] : tally_word_real(1);
     tally_element element = element_at(from, i);
-    const int32_t indices = plan->index * element.slot_words;
-    if (tally_form_needs_position(form)) element.index = element.tile + indices + i;
-    element.index_pitch = element.slot_words;
-    element.block_id = blocks.ids[i >> blocks.bits];
+    if (tally_form_needs_position(form))
+      element = with_position(plan, origins, form->ndims, element);
+    const tally_word value = from->values.present ? from->values.words[i] : tally_word_real(1);
     tally_form_add(form, pairs_of(plan, own), state, value, element);
   }
 }
 
 TALLY_INLINE void feed_state(const tally_cell_plan *plan, tile slots, element_list list,
-                             tile_blocks blocks, tally_word *state) {
+                             tile_origins origins, tally_word *state) {
   TALLY_ROLLED
   for (int32_t f = 0; f < plan->naccumulators; f++) {
     const tally_cell_accumulator *accumulator = &plan->accumulators[f];
@@ -71,7 +93,7 @@ TALLY_INLINE void feed_state(const tally_cell_plan *plan, tile slots, element_li
     }
     if (form.primitive == TALLY_ARGMIN || form.primitive == TALLY_ARGMAX)
       from.list.turns = contenders(form, &from, own);
-    feed_each(plan, accumulator, &from, blocks, own);
+    feed_each(plan, accumulator, &from, origins, own);
   }
 }
 

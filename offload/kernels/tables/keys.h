@@ -15,7 +15,7 @@ typedef struct keys_team {
   /* The slots, then any cached copies, then the sort's arrays. */
   _Alignas(16) tally_word words[TALLY_TEAM_WORDS];
   sort_team sort;
-  int64_t block_ids[TALLY_TEAM_WARPS]; /* of the tile's strips */
+  origin strips[TALLY_TEAM_WARPS];
   int64_t first_fault;
   /* These are here to spare registers. */
   int64_t end; /* of the team's share of the strips */
@@ -186,8 +186,8 @@ TALLY_INLINE void add_segments(const tally_keys_args *args, keys_team *team) {
     }
     const tile slots = team_tile(&args->pass, team->words);
     const element_list list = {{own.start + segment, own.end, own.segments}, true, sort.order};
-    feed_state(&args->plan, slots, list, (tile_blocks){team->block_ids, floor_log2(slots.strip)},
-               state);
+    feed_state(&args->plan, slots, list,
+               (tile_origins){&args->pass, .by_strip = true, team->strips}, state);
     if (n < filled) close_cell(args, own.cell);
   }
 }
@@ -246,7 +246,9 @@ TALLY_INLINE int32_t reduce_tile(const tally_keys_args *args, keys_team *team, i
   strip at = {0};
   if (me.warp < me.warps && number < team->end) {
     at = locate_strip(advance_to_strip(&args->pass, number, &record), number, slots.strip);
-    if (me.lane == 0) team->block_ids[me.warp] = at.record->id;
+    if (me.lane == 0)
+      team->strips[me.warp] =
+          (origin){at.record, (int64_t)at.quotient[0] - (int64_t)me.warp * slots.strip};
     mine.end = at.count;
     load_and_evaluate(&args->pass, &at, mine, warp_part(slots, me.warp));
   }

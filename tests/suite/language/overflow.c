@@ -180,7 +180,7 @@ Test(overflow, checks_take_no_further_pass_while_the_values_are_small) {
   }
 }
 
-/* The CPU leaves these to the check of the sum's terms, which needs no pass of its own. */
+/* These are left to the check of the sum's terms, which needs no pass of its own. */
 Test(overflow, in_the_terms_of_a_sum_along_an_axis) {
   enum { ROWS = 3, LENGTH = 40 };
   const struct {
@@ -203,8 +203,7 @@ Test(overflow, in_the_terms_of_a_sum_along_an_axis) {
     const int64_t passes = test_statistics(context).passes;
     ASSERT_OK(tally_reduce_into(context, plan, blocks, NULL, &rows, &array, &error));
     cr_expect_eq(sums[1], cases[c].sum_of_zeros);
-    if (test_on_cpu() && !getenv("TALLY_STRATEGY"))
-      cr_expect_eq(test_statistics(context).passes, passes + 1);
+    if (!getenv("TALLY_STRATEGY")) cr_expect_eq(test_statistics(context).passes, passes + 1);
     k[1][7] = cases[c].extreme;
     EXPECT_ERROR(tally_reduce_into(context, plan, blocks, NULL, &rows, &array, &error),
                  TALLY_ERROR_RANGE, "index (1, 7)");
