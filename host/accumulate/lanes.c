@@ -1,9 +1,8 @@
-/* The table of the primitives that are tuned for lanes, and their methods apart from moments. */
+/* The table of the primitives that are tuned for lanes, and their methods apart from those of
+ * positions and moments. */
 #include "host/accumulate/lanes.h"
 
 #include "host/kernels/exact/kernels.h"
-
-#include <string.h>
 
 tally_task *tally_add_lane_task(tally_evaluator *evaluator, tally_lane_sink *sink,
                                 const tally_task_kernel *kernel, int64_t vector, int32_t cost) {
@@ -32,18 +31,23 @@ static const tally_task_kernel *own_kernel(const tally_evaluator *evaluator,
   return evaluator->kernels->whole->add[form->primitive][form->real];
 }
 
+static void bind_alone(tally_evaluator *evaluator, tally_lane_sink *sink,
+                       const tally_bundle *bundle) {
+  tally_add_lane_task(evaluator, sink, own_kernel(evaluator, sink), 0, bundle->count);
+}
+
 /* ---- Sums and products ---- */
 
 static void bind_total(tally_evaluator *evaluator, tally_lane_sink *sink,
                        const tally_bundle *bundle) {
   const tally_form *form = &sink->accumulator->form;
   if (form->primitive == TALLY_PRODUCT && form->real)
-    tally_add_lane_task(evaluator, sink, own_kernel(evaluator, sink), 0, bundle->count);
+    bind_alone(evaluator, sink, bundle);
   else
     tally_add_light_task(evaluator, sink, own_kernel(evaluator, sink), bundle->count);
 }
 
-static void start_total(const tally_lane_sink *sink) {
+static void start_total(tally_lane_sink *sink) {
   tally_lanes_fill(sink, 0, tally_form_identity(&sink->accumulator->form));
 }
 
@@ -69,7 +73,7 @@ static void bind_ranges(tally_evaluator *evaluator, tally_lane_sink *sink,
                         const tally_bundle *bundle) {
   const tally_whole_kernels *kernels = evaluator->kernels->whole;
   if (!sink->accumulator->form.real) {
-    tally_add_lane_task(evaluator, sink, own_kernel(evaluator, sink), 0, 1);
+    bind_alone(evaluator, sink, bundle);
     return;
   }
   const tally_task_kernel *kernel = tally_bundle_has_byproducts(bundle)
@@ -81,7 +85,7 @@ static void bind_ranges(tally_evaluator *evaluator, tally_lane_sink *sink,
     task->operand[TALLY_VALUE + i] = sink->slots.extras[i - 1];
 }
 
-static void start_range(const tally_lane_sink *sink) {
+static void start_range(tally_lane_sink *sink) {
   const bool real = sink->accumulator->form.real;
   const int64_t empty = tally_order_empty(real);
   tally_lanes_fill(sink, TALLY_LANES_MIN, tally_order_decode(empty, real, false));
@@ -109,55 +113,6 @@ static void fold_range(const tally_lane_sink *sink) {
   if (seen & TALLY_SEEN_MINUS_ZERO) widen(range, tally_word_real(-0.), tally_word_real(-0.), true);
 }
 
-/* ---- Positions ---- */
-
-static bool seeks_maximum(const tally_form *form) { return form->primitive == TALLY_ARGMAX; }
-
-static void bind_position(tally_evaluator *evaluator, tally_lane_sink *sink,
-                          const tally_bundle *bundle) {
-  tally_add_lane_task(evaluator, sink, own_kernel(evaluator, sink), 0, bundle->count);
-}
-
-/* The lanes hold the best value so far, which the kernel compares each tile with. */
-static void start_position(const tally_lane_sink *sink) {
-  const tally_form *form = &sink->accumulator->form;
-  const tally_word *state = sink->state;
-  const int64_t key = state[TALLY_POSITION_FOUND].integer ? state[TALLY_POSITION_CODE].integer
-                                                          : tally_order_empty(form->real);
-  tally_lanes_fill(sink, 0, tally_order_decode(key, form->real, seeks_maximum(form)));
-}
-
-/* Ties go to the lowest index. Along a run the index only grows, so only the run's first element
- * with the key can win. */
-void tally_position_offer(const tally_task *task, const tally_word *const *at, int64_t key) {
-  const tally_lane_sink *sink = task->sink;
-  const tally_form form = sink->accumulator->form;
-  const tally_word *mask = at[task->operand[TALLY_MASK]];
-  const tally_word *x = at[task->operand[TALLY_VALUE]];
-  tally_word *state = sink->state;
-  if (!tally_position_may_lose_to(state, key)) return;
-
-  tally_word place[TALLY_POSITION_INDEX + TALLY_MAX_DIMS + 1] = {{1}, {key}};
-  const int payload = tally_position_payload(form.ndims);
-  for (tally_runs runs = tally_tile_runs(task->evaluator); tally_runs_next(&runs);) {
-    for (int d = 0; d < form.ndims; d++)
-      place[TALLY_POSITION_INDEX + d].integer = runs.run.index[d];
-    place[tally_position_block_id(form.ndims)].integer = runs.run.block_id;
-    if (!tally_position_beats(place, state, form.ndims)) continue; /* nor would a later element */
-    const int64_t end = runs.offset + runs.run.count;
-    int64_t i = runs.offset;
-    while (i < end &&
-           (tally_order_code(x[i], form.real, seeks_maximum(&form)) != key || !mask[i].integer))
-      i++;
-    if (i == end) continue;
-    place[TALLY_POSITION_INDEX + runs.run.dimension].integer += i - runs.offset;
-    if (!tally_position_beats(place, state, form.ndims)) continue;
-    memcpy(state, place, payload * sizeof *state);
-    for (int32_t e = 0; e < form.nextras; e++) state[payload + e] = at[sink->slots.extras[e]][i];
-  }
-  start_position(sink);
-}
-
 /* ---- Exact sums ---- */
 
 static void bind_exact(tally_evaluator *evaluator, tally_lane_sink *sink,
@@ -173,8 +128,8 @@ const tally_lane_methods tally_lane_methods_of[TALLY_NPRIMITIVES] = {
     [TALLY_ADD] = {bind_total, TALLY_SUM_VECTORS, start_total, fold_sum},
     [TALLY_PRODUCT] = {bind_total, 1, start_total, fold_product},
     [TALLY_RANGE] = {bind_ranges, TALLY_RANGE_VECTORS, start_range, fold_range},
-    [TALLY_ARGMIN] = {bind_position, 1, start_position},
-    [TALLY_ARGMAX] = {bind_position, 1, start_position},
+    [TALLY_ARGMIN] = {bind_alone, 1, tally_position_start},
+    [TALLY_ARGMAX] = {bind_alone, 1, tally_position_start},
     [TALLY_MOMENTS] = {tally_moments_bind, TALLY_WEIGHT_VECTORS, tally_moments_start,
                        tally_moments_fold},
     [TALLY_EXACT] = {bind_exact, 1},

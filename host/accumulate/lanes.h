@@ -10,8 +10,8 @@ typedef struct tally_lane_methods {
   /* Adds the tasks of a bundle to the evaluator's program. `sink` is its first accumulator. */
   void (*bind)(tally_evaluator *evaluator, tally_lane_sink *sink, const tally_bundle *bundle);
   int32_t vectors; /* in the lanes, besides those of any panels */
-  /* Empties the lanes, to go on from the sink's state. It may be NULL. */
-  void (*start)(const tally_lane_sink *sink);
+  /* Empties the lanes, to go on from the sink's state. It may be NULL if `fold` is. */
+  void (*start)(tally_lane_sink *sink);
   /* Moves what the lanes hold into that state. NULL if the kernels add straight to the state. */
   void (*fold)(const tally_lane_sink *sink);
 } tally_lane_methods;
@@ -29,10 +29,13 @@ tally_task *tally_add_lane_task(tally_evaluator *evaluator, tally_lane_sink *sin
 tally_task *tally_add_light_task(tally_evaluator *evaluator, tally_lane_sink *sink,
                                  const tally_task_kernel *kernel, int32_t cost);
 
+/* The method of positions, in positions.c. */
+void tally_position_start(tally_lane_sink *sink);
+
 /* The methods of moments, in moments.c. */
 void tally_moments_bind(tally_evaluator *evaluator, tally_lane_sink *sink,
                         const tally_bundle *bundle);
-void tally_moments_start(const tally_lane_sink *sink);
+void tally_moments_start(tally_lane_sink *sink);
 void tally_moments_fold(const tally_lane_sink *sink);
 
 static inline tally_word *tally_lanes_vector(const tally_lane_sink *sink, int64_t vector) {

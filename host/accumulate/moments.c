@@ -53,7 +53,7 @@ static void restart(const tally_lane_sink *sink, double behind) {
   }
 }
 
-void tally_moments_start(const tally_lane_sink *sink) {
+void tally_moments_start(tally_lane_sink *sink) {
   const tally_sum *state = (const tally_sum *)sink->state;
   for (int32_t c = 0; c < sink->accumulator->form.nextras; c++)
     sink->shifts[c] = state[tally_moments_mean(c)].high;
@@ -196,7 +196,7 @@ static bool extend_reach(const tally_lane_sink *sink, double weight) {
 /* Shifts to the means of the state, unless the tile outweighs the state too much for those. */
 static void choose_shifts(const tally_task *task, const tally_word *const *at, int64_t count,
                           double weight) {
-  const tally_lane_sink *sink = task->sink;
+  tally_lane_sink *sink = task->sink;
   tally_moments_fold(sink);
   if (weight > TALLY_SHIFT_REACH * fabs(sink->state->real))
     shift_to_tile(task, at, count, weight);

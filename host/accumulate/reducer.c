@@ -2,12 +2,17 @@
 #include "host/accumulate/reducer.h"
 
 #include "host/accumulate/lanes.h"
+#include "host/accumulate/narrow.h"
 #include "host/accumulate/plain.h"
 
 #include <string.h>
 
 /* Lanes are folded after this many tiles, which bounds the length of any uncompensated sum. */
 enum { FOLD_TILES = 256 };
+
+/* The path of narrow.h repays its start if a block has this many elements for each accumulator. It
+ * takes a longer block in stretches that stay in L2 from one accumulator to the next. */
+enum { SHORTEST_STRETCH = 512, LONGEST_STRETCH = 1 << 16 };
 
 static const tally_lane_methods *methods_for(const tally_host *host, const tally_form *form) {
   static const tally_lane_methods plain = {0};
@@ -113,6 +118,7 @@ void tally_reducer_open(tally_reducer *reducer, tally_suballocator *memory, tall
     what.positions |=
         tally_form_needs_position(&a->form) && !methods_for(what.host, &a->form)->bind;
   tally_sweep_open(&reducer->sweep, memory, &what);
+  reducer->narrow = tally_host_is_tuned(what.host) && tally_plan_is_narrow(plan);
   reducer->sinks = tally_suballocate(memory, plan->naccumulators, sizeof(tally_lane_sink));
   for (int32_t b = 0; b < plan->nbundles; b++)
     open_bundle(reducer, memory, &what, &plan->bundles[b]);
@@ -123,18 +129,57 @@ void tally_reducer_open(tally_reducer *reducer, tally_suballocator *memory, tall
 
 /* ---- The reduction ---- */
 
+/* A plan that may stop early looks at its state soon, and then less and less often. */
+static void add_tiles(tally_reducer *reducer, tally_boundary start, tally_boundary end,
+                      tally_word *state) {
+  if (start.element == end.element) return;
+  const tally_plan *plan = reducer->sweep.evaluator.plan;
+  tally_lane_sink *sinks = reducer->sinks;
+  const tally_lane_sink *sinks_end = sinks + plan->naccumulators;
+  for (tally_lane_sink *sink = sinks; sink < sinks_end; sink++) {
+    sink->state = state + sink->accumulator->offset;
+    if (sink->methods->start) sink->methods->start(sink);
+  }
+  tally_sweep_start(&reducer->sweep, start, end);
+  int32_t tiles = plan->may_stop_early ? 1 : FOLD_TILES;
+  for (bool more = true; more && !tally_is_decided(plan, state);) {
+    more = tally_sweep_run(&reducer->sweep, tiles) == tiles;
+    tiles = (int32_t)tally_min(2 * (int64_t)tiles, FOLD_TILES);
+    for (tally_lane_sink *sink = sinks; sink < sinks_end; sink++) {
+      if (!sink->methods->fold) continue;
+      sink->methods->fold(sink);
+      if (more) sink->methods->start(sink);
+    }
+  }
+}
+
+static void add_narrow(tally_reducer *reducer, const tally_narrow_block *block,
+                       tally_boundary start, int64_t end, tally_word *state) {
+  const tally_plan *plan = block->plan;
+  for (int64_t first = start.element; first < end; first += LONGEST_STRETCH)
+    for (int32_t a = 0; a < plan->naccumulators; a++) {
+      const tally_share stretch = {first, tally_min(first + LONGEST_STRETCH, end)};
+      const tally_share left = tally_narrow_add(block, &plan->accumulators[a], stretch, state);
+      add_tiles(reducer, (tally_boundary){start.block, left.first},
+                (tally_boundary){start.block, left.end}, state);
+    }
+}
+
 void tally_reducer_add(tally_reducer *reducer, tally_boundary start, tally_boundary end,
                        tally_word *state) {
-  tally_lane_sink *sinks = reducer->sinks;
-  const tally_lane_sink *sinks_end = sinks + reducer->sweep.evaluator.plan->naccumulators;
-  tally_sweep_start(&reducer->sweep, start, end);
-  for (bool more = true; more;) {
-    for (tally_lane_sink *sink = sinks; sink < sinks_end; sink++) {
-      sink->state = state + sink->accumulator->offset;
-      if (sink->methods->start) sink->methods->start(sink);
-    }
-    more = tally_sweep_run(&reducer->sweep, FOLD_TILES) == FOLD_TILES;
-    for (const tally_lane_sink *sink = sinks; sink < sinks_end; sink++)
-      if (sink->methods->fold) sink->methods->fold(sink);
+  const tally_evaluator *evaluator = &reducer->sweep.evaluator;
+  const tally_plan *plan = evaluator->plan;
+  for (tally_boundary at = start, next; reducer->narrow && at.element < end.element; at = next) {
+    tally_narrow_block block = {plan, evaluator->kernels->whole,
+                                tally_blocks_info(reducer->sweep.settings.blocks, at.block)};
+    next =
+        (tally_boundary){at.block + 1, tally_min(block.info.start + block.info.count, end.element)};
+    if (next.element - at.element < (int64_t)SHORTEST_STRETCH * plan->naccumulators ||
+        !tally_narrow_open(&block))
+      continue;
+    add_tiles(reducer, start, at, state);
+    add_narrow(reducer, &block, at, next.element, state);
+    start = next;
   }
+  add_tiles(reducer, start, end, state);
 }

@@ -57,12 +57,17 @@ static void reduce_share(void *data, int32_t number) {
   const tally_share mine = tally_share_of(nunits, number, c->team.size);
   tally_boundary start = tally_part_start(&c->units, (int32_t)mine.first, nunits);
   for (int32_t unit = (int32_t)mine.first;
-       unit < mine.end && !tally_evaluator_failed(&sweep->evaluator); unit++) {
+       unit < mine.end && !tally_evaluator_failed(&sweep->evaluator) &&
+       !tally_is_decided(plan, c->job->state);
+       unit++) {
     const tally_boundary end = tally_part_start(&c->units, unit + 1, nunits);
     tally_word *state = t->states + (int64_t)t->forest.count * plan->state_words;
     memcpy(state, plan->empty_state, plan->state_words * sizeof *state);
     tally_reducer_add(&t->reducer, start, end, state);
-    tally_forest_add(&t->forest, plan, (tally_subtree){unit, 1, state});
+    if (plan->may_stop_early)
+      tally_share_decisions(plan, c->job->state, state);
+    else
+      tally_forest_add(&t->forest, plan, (tally_subtree){unit, 1, state});
     start = end;
   }
 }
@@ -95,7 +100,7 @@ tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_
   tally_team_run(&c.team, reduce_share, &c);
   if (c.team.size > host->kept.nprepared) host->kept.nprepared = c.team.size;
   TALLY_TRY(tally_team_status(&c.team, error));
-  merge_threads(&c);
+  if (!plan->may_stop_early) merge_threads(&c);
   tally_team_count_pass(&c.team, c.tiling.tile);
   return TALLY_OK;
 }

@@ -53,12 +53,14 @@ TALLY_INLINE quad swap_halves(quad x) {
 #endif
 }
 
+TALLY_INLINE quad quad_of(double x) { return (quad){x, x, x, x}; }
+
 /* As add_aside. */
-TALLY_INLINE quad add_to_quad(quad x, double y) {
+TALLY_INLINE quad add_quads(quad x, quad y) {
 #ifdef __FMA__
   __m256d one = _mm256_set1_pd(1);
   __asm__("" : "+x"(one));
-  return _mm256_fmadd_pd(x, one, _mm256_set1_pd(y));
+  return _mm256_fmadd_pd(x, one, y);
 #else
   return x + y;
 #endif

@@ -199,20 +199,6 @@ TALLY_INLINE bool any(integers holds) {
 #endif
 }
 
-/* Multiplies a group of real products, held as significands and exponents, by a group of values.
- * The significands are not normalised, so the caller must bound the number of factors. */
-TALLY_INLINE void multiply_group(double *significands, int64_t *exponents, const int64_t *x,
-                                 const int64_t *mask, bool masked) {
-  GROUP_LOOP
-  for (int i = 0; i < TALLY_GROUP; i++) {
-    const int64_t excluded = masked ? -(int64_t)(mask[i] == 0) : 0;
-    const tally_product factor =
-        tally_product_of(tally_from_bits((x[i] & ~excluded) | (tally_bits(1) & excluded)));
-    significands[i] *= tally_significand(factor);
-    exponents[i] += factor.exponent;
-  }
-}
-
 /* KERNEL defines a task's kernel that passes constant arguments on to an inline function. KERNELS
  * defines `name` and `name_masked`, and BOTH lists those two for a table. */
 #define KERNEL(name, body, ...)                                                                    \

@@ -48,6 +48,9 @@ typedef struct tally_accumulator {
    *   - One that recovers the high bits of an integer total (plan/totals.h) has what it extends. */
   int32_t base;
   bool from_revision; /* only a revised line of a preset uses it; see language/revisions.h */
+  /* It is a count, and the outputs only ask whether it is 0, as `any` and `all` do. A back end may
+   * then stop counting above 0. Exact plans have none, since their states must not vary. */
+  bool only_tested;
 } tally_accumulator;
 
 /* Whether an accumulator of a plain plan counts the positive weights of an exact moment. Format 1
@@ -164,6 +167,9 @@ struct tally_plan {
   int32_t nbindings;
   tally_accumulator *accumulators;
   int32_t naccumulators;
+  /* Every accumulator is `only_tested` and no callback can fail, so a call may skip whatever
+   * elements are left once no word of its state is 0. */
+  bool may_stop_early;
   tally_reading *readings;
   tally_named_output *outputs;
   int32_t noutputs;
@@ -202,6 +208,16 @@ struct tally_plan {
 
 static inline bool tally_is_per_element(const tally_plan *plan, int32_t node) {
   return plan->nodes[node].level == TALLY_PER_ELEMENT;
+}
+
+/* If a node is `n == 0`, `n != 0` or `0 < n` for an integer n, that n. Otherwise TALLY_NONE. */
+static inline int32_t tally_compared_with_zero(const tally_plan *plan, const tally_node *node) {
+  const bool commutes = node->op == TALLY_OP_IEQ || node->op == TALLY_OP_INE;
+  for (int i = 0; i < (commutes ? 2 : node->op == TALLY_OP_ILT); i++) {
+    const tally_node *zero = &plan->nodes[node->arg[i]];
+    if (zero->op == TALLY_OP_CONSTANT && zero->source == 0) return node->arg[1 - i];
+  }
+  return TALLY_NONE;
 }
 
 /* The words that a call needs for the value of each node, followed by one state. */

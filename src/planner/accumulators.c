@@ -71,6 +71,10 @@ static void assemble_one(assembly *s, int32_t accumulator_node) {
   tally_form *form = &accumulator->form;
   *form = (tally_form){(tally_primitive)node->source, node->real, s->plan->ndims};
   accumulator->base = in_plan(s, node->arg[2]);
+  if (form->primitive == TALLY_ADD && !form->real && !s->plan->exact) {
+    const tally_bounds terms = s->graph->bounds[node->arg[TALLY_VALUE]];
+    accumulator->only_tested = terms.lo >= 0 && terms.hi <= 1 && !terms.wraps; /* so far */
+  }
   if (form->primitive == TALLY_EXACT) {
     assemble_exact(s, accumulator_node, accumulator);
     return;
@@ -95,6 +99,24 @@ static void assemble_one(assembly *s, int32_t accumulator_node) {
   if (moments) tally_assemble_panels(compiler, accumulator, s->plan);
   for (int32_t e = 0; e < form->nextras; e++)
     s->extra_after[accumulator->operands[TALLY_EXTRAS + e]] = 0;
+}
+
+static void note_full_use(tally_plan *plan, int32_t node) {
+  if (node != TALLY_NONE && plan->nodes[node].op == TALLY_OP_READING)
+    plan->accumulators[plan->readings[plan->nodes[node].source].accumulator].only_tested = false;
+}
+
+/* Clears `only_tested` in each count whose value matters, and sets `may_stop_early`. */
+static void find_tested_counts(tally_plan *plan) {
+  for (int32_t n = plan->first[TALLY_PER_RESULT]; n < plan->first[TALLY_NLEVELS]; n++)
+    if (tally_compared_with_zero(plan, &plan->nodes[n]) == TALLY_NONE)
+      for (int i = 0; i < 3; i++) note_full_use(plan, plan->nodes[n].arg[i]);
+  for (int32_t o = 0; o < plan->noutputs; o++) note_full_use(plan, plan->outputs[o].node);
+  plan->may_stop_early = plan->naccumulators > 0;
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    plan->may_stop_early &= plan->accumulators[a].only_tested;
+  for (int32_t i = 0; i < plan->ninputs; i++)
+    plan->may_stop_early &= !plan->inputs[i].declared.fill;
 }
 
 static void lay_out_state(tally_compiler *compiler, tally_plan *plan) {
@@ -130,5 +152,6 @@ void tally_assemble_accumulators(const tally_graph *graph, const int32_t *renumb
   for (int32_t n = 0; n < graph->count; n++)
     if (renumbered[n] != TALLY_NONE && graph->nodes[n].op == TALLY_OP_ACCUMULATOR)
       assemble_one(&s, n);
+  find_tested_counts(plan);
   lay_out_state(compiler, plan);
 }

@@ -3,9 +3,10 @@ add_library(tally_suite OBJECT
   api/arguments.c api/arrays.c api/packing.c api/presets.c api/results.c api/stored.c api/targets.c
   api/names.c
   contracts/accuracy.c contracts/cases.c contracts/empty.c contracts/every_call.c
-  contracts/floating_point.c contracts/weights.c
+  contracts/floating_point.c contracts/stopping.c contracts/weights.c
   contracts/memory.c contracts/nan.c contracts/threads.c contracts/ties.c contracts/workspace.c
-  data/blocks.c data/bounds.c data/boxes.c data/computed.c data/types.c data/views.c
+  data/blocks.c data/bounds.c data/boxes.c data/computed.c data/narrow.c data/types.c
+  data/views.c
   hausdorff/answers.c hausdorff/contracts.c hausdorff/sets.c
   language/diagnostics.c language/expressions.c language/limits.c language/operations.c
   language/numbers.c language/outputs.c language/parameters.c language/reductions.c

@@ -29,6 +29,11 @@ static void load(tally_steps_thread *thread, int32_t number) {
     thread->evaluator.at[number] = (const tally_word *)view->start;
     return;
   }
+  if (view->packed) {
+    tally_load_column(&thread->evaluator, number, 0,
+                      &(tally_patch){view->start, tile->count, view->stride, 1});
+    return;
+  }
   const int64_t planes = view->start ? tile->planes : 1; /* a computed column has no address */
   for (int64_t p = 0; p < planes; p++) {
     const tally_patch patch = {tally_view_plane(tile, view, p), tile->extent[0], view->stride,

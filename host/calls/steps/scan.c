@@ -87,8 +87,7 @@ TALLY_INLINE void write_totals(tally_steps_thread *thread, int32_t number, bool 
   const tally_write *write = &job->writes[number];
   const tally_tile_view *target = &thread->targets[number];
   const tally_scan_kernel kernel = (joins ? kernels->join : kernels->scan)[write->running];
-  const bool floats = write->type == TALLY_F32 && write->running == TALLY_RUNNING_REAL_SUM &&
-                      (!joins || tile->width == 1);
+  const bool floats = write->type == TALLY_F32 && write->running == TALLY_RUNNING_REAL_SUM;
   const int64_t pitch = pitch_in(thread, target, write->type, tile->width);
   const bool direct = (joins ? target->packed : pitch != 0) && !job->exclusive && !write->checked &&
                       (floats || tally_type_holds(write->type, write->real));

@@ -38,6 +38,18 @@ static void shape_rows(tally_tiled_block *block, const tally_step_job *job, int6
   fill(block, 1, nest->depth, tile / block->side[0]);
 }
 
+/* The room for a tile of short rows. They fill whole groups if they can, to be read in place. */
+static int64_t whole_groups_of(int64_t row, int64_t tile) {
+  const int64_t rows = tile / row & -TALLY_GROUP;
+  return rows ? rows * row : tile;
+}
+
+static bool only_sums_reals(const tally_step_job *job) {
+  for (int32_t w = 0; w < job->nwrites; w++)
+    if (job->writes[w].running != TALLY_RUNNING_REAL_SUM) return false;
+  return true;
+}
+
 /* A scan goes along one line at a time, or across many that lie side by side. */
 static void shape_scan(tally_tiled_block *block, const tally_step_job *job, int64_t tile,
                        int64_t row_tile) {
@@ -47,13 +59,18 @@ static void shape_scan(tally_tiled_block *block, const tally_step_job *job, int6
   block->short_lines =
       scanned == 0 && length < SHORTEST_ALONG && tally_steps_gapless(job, block->number, nest);
   if (block->short_lines) {
-    const int64_t whole_groups = tile / length & -TALLY_GROUP; /* which can be read in place */
-    fill(block, 0, nest->depth, whole_groups ? whole_groups * length : tile);
+    fill(block, 0, nest->depth, whole_groups_of(length, tile));
     return;
   }
   int64_t width = 1;
   for (int l = 0; l < scanned; l++) width *= nest->extent[l];
   if (width < FEWEST_ACROSS && width < length && length >= SHORTEST_ALONG) {
+    /* Sums of reals have a kernel for a few lines, which reads their rows in one pass. */
+    if (scanned == 1 && only_sums_reals(job) && tally_steps_gapless(job, block->number, nest)) {
+      fill(block, 0, nest->depth, whole_groups_of(width, tile));
+      block->leading = scanned;
+      return;
+    }
     tally_nest_move(nest, scanned, 0);
     shape_rows(block, job, tile, row_tile);
     return;

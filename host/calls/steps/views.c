@@ -58,10 +58,11 @@ static void open_views(tally_steps_thread *thread) {
               tally_type_size(job->writes[w].type));
 }
 
-/* The next tile along the leading loop mostly has the same shape, and is reached by sliding. */
+/* The next tile along the leading loop mostly has the same shape, and is reached by sliding. Short
+ * lines are whole in each tile, so theirs follow the next loop. */
 void tally_steps_take_tile(tally_steps_thread *thread, int64_t number) {
   const tally_tiled_block *block = &thread->block;
-  const int l = block->leading;
+  const int l = block->short_lines ? 1 : block->leading;
   const int64_t steps = (number - thread->number) * block->side[l];
   const int64_t at = thread->tile.at[l] + steps;
   if (thread->number != TALLY_NONE && thread->tile.extent[l] == block->side[l] && at >= 0 &&

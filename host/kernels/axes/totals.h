@@ -4,6 +4,7 @@
 #define TALLY_HOST_KERNELS_AXES_TOTALS_H
 
 #include "host/kernels/axes/along.h"
+#include "host/kernels/products.h"
 
 /* What a sum's kernel is compiled for. `op` is COPY, or makes the terms from operands a and b. */
 typedef struct summand {
@@ -201,25 +202,26 @@ TALLY_INLINE void multiply_integers(const tally_band_sink *sink, const tally_ban
   }
 }
 
-/* A tile's few significands cannot overflow, so they are multiplied plainly. */
 TALLY_INLINE void multiply_reals(const tally_band_sink *sink, const tally_band_tile *tile,
-                                 bool masked) {
+                                 tally_band_input input) {
   const tally_band_tile t = *tile;
-  const int64_t *mask = &operand_of(sink, tile, TALLY_MASK)->integer;
-  const int64_t *x = &operand_of(sink, tile, TALLY_VALUE)->integer;
+  const operands in = operands_of(sink, tile, t.lanes, input);
+  int64_t *significands = &word_of(sink, tile, 0)->integer;
+  int64_t *exponents = &word_of(sink, tile, 1)->integer;
   for (int64_t l = 0; l < t.lanes; l += TALLY_GROUP) {
-    int64_t *kept = &word_of(sink, tile, 0)[l].integer;
-    int64_t *exponents = &word_of(sink, tile, 1)[l].integer;
-    double significands[TALLY_GROUP];
-    for (int k = 0; t.fresh && k < TALLY_GROUP; k++) kept[k] = exponents[k] = 0;
-    for (int k = 0; k < TALLY_GROUP; k++)
-      significands[k] = tally_significand((tally_product){kept[k]});
-    EACH_ROW(i, l, t) multiply_group(significands, exponents, x + i, mask + i, masked);
+    for (int64_t row = 0; in.prefetches && row < t.rows; row++)
+      prefetch_piece(in.a + (l + row * t.pitch) * in.size, distance_at(&in, l),
+                     TALLY_GROUP * in.size, l == 0);
+    scaled_products products;
+    multiply_rows(&products, (factors){in.a + l * in.size, in.mask + (in.masked ? l : 0), t.rows,
+                                       t.pitch, in.size, in.masked});
+    for (int k = 0; t.fresh && k < TALLY_GROUP; k++) significands[l + k] = exponents[l + k] = 0;
     GROUP_LOOP
     for (int k = 0; k < TALLY_GROUP; k++) {
-      const tally_product product = tally_normalise(significands[k], exponents[k]);
-      kept[k] = product.significand;
-      exponents[k] = product.exponent;
+      const tally_product product =
+          times_product((tally_product){significands[l + k], exponents[l + k]}, &products, k);
+      significands[l + k] = product.significand;
+      exponents[l + k] = product.exponent;
     }
   }
 }
@@ -246,8 +248,9 @@ REAL_KERNELS(add_magnitudes, add, true, TALLY_OP_ABS)
 REAL_KERNELS(add_products, add, true, TALLY_OP_MUL)
 BAND_KERNEL(integer_product, multiply_integers, false)
 BAND_KERNEL(integer_product_masked, multiply_integers, true)
-BAND_KERNEL(real_product, multiply_reals, false)
-BAND_KERNEL(real_product_masked, multiply_reals, true)
+BAND_KERNEL(real_product, multiply_reals, TALLY_FROM_WORDS)
+BAND_KERNEL(real_product_masked, multiply_reals, TALLY_FROM_MASKED_WORDS)
+BAND_KERNEL(real_product_floats, multiply_reals, TALLY_FROM_FLOATS)
 
 #define TOTALS_ENTRIES                                                                             \
   .add[TALLY_ADD] = {INTEGER_ENTRY(add_integers), REAL_ENTRY(add_reals)},                          \
@@ -256,6 +259,8 @@ BAND_KERNEL(real_product_masked, multiply_reals, true)
              [TALLY_OP_ABS] = REAL_ENTRY(add_magnitudes),                                          \
              [TALLY_OP_MUL] = REAL_ENTRY(add_products)},                                           \
   .sum_of_uniform = {{{add_uniform, NULL, add_uniform}, {add_uniform, NULL, add_uniform}}},        \
-  .add[TALLY_PRODUCT] = {WORD_ENTRY(integer_product), WORD_ENTRY(real_product)}, .carry = carry
+  .add[TALLY_PRODUCT] = {WORD_ENTRY(integer_product),                                              \
+                         {{{real_product, real_product_masked, real_product_floats}}}},            \
+  .carry = carry
 
 #endif

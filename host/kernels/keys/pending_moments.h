@@ -9,8 +9,6 @@
 /* The first vector of each row has this many columns. */
 enum { VECTOR_COLUMNS = QUAD - 1 };
 
-TALLY_INLINE quad quad_of(double x) { return (quad){x, x, x, x}; }
-
 /* `a`, with the lanes of `b` whose bits are set in a constant. GCC 12 would make a shuffle of this
  * into moves between the halves of a vector, which take longer. */
 #ifdef __AVX__

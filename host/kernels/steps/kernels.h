@@ -25,7 +25,7 @@ typedef struct tally_scan_tile {
   int64_t width, length, planes;
   int64_t in_pitch,
       out_pitch; /* elements from row to row; only a scan of one wide plane has gaps */
-  bool from_floats, to_floats; /* instead of words; only for real sums, and in a join of one line */
+  bool from_floats, to_floats; /* instead of words; only for real sums */
   bool short_lines;            /* each plane is a whole line, and the first carry starts them all */
   tally_running *carries;      /* they take in the tile */
   tally_lookahead *ahead;      /* which the kernel issues as it goes */

@@ -2,7 +2,7 @@
 #ifndef TALLY_HOST_KERNELS_STEPS_SCAN_H
 #define TALLY_HOST_KERNELS_STEPS_SCAN_H
 
-#include "host/kernels/steps/sums.h"
+#include "host/kernels/steps/columns.h"
 
 TALLY_INLINE int64_t value_after(tally_running_kind kind, tally_running carry, tally_running run) {
   return tally_running_value(kind, tally_running_join(kind, carry, run)).integer;
@@ -190,18 +190,9 @@ TALLY_INLINE void join_across(tally_running_kind kind, states *carries, const st
 }
 
 TALLY_INLINE void step_row(tally_running_kind kind, const states *carries, states *runs,
-                           const char *in, char *out, int64_t count, bool from_floats,
-                           bool to_floats) {
+                           const int64_t *in, int64_t *out, int64_t count) {
 #pragma omp simd simdlen(LANES)
-  for (int64_t w = 0; w < count; w++) {
-    const int64_t value =
-        from_floats ? tally_bits(((const float *)in)[w]) : ((const int64_t *)in)[w];
-    const int64_t total = step_across(kind, carries, runs, w, value);
-    if (to_floats)
-      ((float *)out)[w] = (float)tally_from_bits(total);
-    else
-      ((int64_t *)out)[w] = total;
-  }
+  for (int64_t w = 0; w < count; w++) out[w] = step_across(kind, carries, runs, w, in[w]);
 }
 
 /* Compilers vectorise a loop that mixes floats and doubles poorly, so this converts them apart. */
@@ -220,8 +211,8 @@ TALLY_INLINE void step_group(tally_running_kind kind, const states *carries, sta
     if (to_floats) put_quad(out + q * sizeof(float_quad), wide[q], true);
 }
 
-/* Goes down `count` lines of a plane, which are at most a group. Prefetching the next tile only
- * slowed it. */
+/* Goes down `count` lines of a plane, which are at most a group, and a whole group if they are
+ * floats. Prefetching the next tile only slowed it. */
 TALLY_INLINE void scan_side_by_side(tally_running_kind kind, const tally_scan_tile *t,
                                     int64_t plane, int64_t line, int64_t count, bool from_floats,
                                     bool to_floats) {
@@ -242,7 +233,7 @@ TALLY_INLINE void scan_side_by_side(tally_running_kind kind, const tally_scan_ti
     if (count == TALLY_GROUP)
       step_group(kind, &carries, &runs, in, out, from_floats, to_floats);
     else
-      step_row(kind, &carries, &runs, in, out, count, from_floats, to_floats);
+      step_row(kind, &carries, &runs, (const int64_t *)in, (int64_t *)out, count);
   }
   if (!tally_running_is_real(kind) && any_doubt(&runs))
     for (int64_t w = 0; w < count; w++)
@@ -291,8 +282,10 @@ TALLY_INLINE void scan_across(tally_running_kind kind, tally_scan_tile t, bool f
       kind == TALLY_RUNNING_INTEGER_SUM
           ? sum_integers_across(&t, s, w)
           : scan_side_by_side(kind, &t, s, w, TALLY_GROUP, from_floats, to_floats);
-    if (w < t.width)
-      scan_side_by_side(kind, &t, s, w, (t.width - w) & (TALLY_GROUP - 1), from_floats, to_floats);
+    if (kind == TALLY_RUNNING_REAL_SUM)
+      sum_columns_from(&t, s, w, false, from_floats, to_floats);
+    else if (w < t.width)
+      scan_side_by_side(kind, &t, s, w, (t.width - w) & (TALLY_GROUP - 1), false, false);
   }
 }
 
@@ -321,9 +314,15 @@ TALLY_INLINE void join(tally_running_kind kind, tally_scan_tile t) {
   *t.ahead = ahead;
 }
 
+TALLY_INLINE void join_sums(tally_scan_tile t, bool to_floats) {
+  for (int64_t s = 0; s < t.planes; s++) sum_columns_from(&t, s, 0, true, false, to_floats);
+}
+
 TALLY_INLINE void scan(tally_running_kind kind, const tally_scan_tile *tile, bool joins) {
   if (kind == TALLY_RUNNING_REAL_SUM && tile->width == 1)
     sum_tile(*tile, joins);
+  else if (kind == TALLY_RUNNING_REAL_SUM && joins)
+    tile->to_floats ? join_sums(*tile, true) : join_sums(*tile, false);
   else if (joins)
     join(kind, *tile);
   else if (tile->short_lines && kind == TALLY_RUNNING_INTEGER_SUM)

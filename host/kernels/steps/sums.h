@@ -34,7 +34,7 @@ TALLY_INLINE void put_four(const run_of_sums *run, int64_t i, four f, quad *sums
   const quad totals = joins ? f.own : *sums + f.own;
   if (!joins) *sums += f.total;
   put_quad(run->out + i * size_of(run->to_floats),
-           add_to_quad(add_to_quad(totals, run->low), run->high), run->to_floats);
+           add_quads(add_quads(totals, quad_of(run->low)), quad_of(run->high)), run->to_floats);
 }
 
 /* From a load to its store takes some 35 cycles, more than a core can look ahead. So each group is
@@ -91,14 +91,52 @@ TALLY_INLINE double sum_along(run_of_sums run, tally_lookahead *ahead, bool join
    : (n) == 3 ? function(__VA_ARGS__, 3)                                                           \
               : function(__VA_ARGS__, n))
 
-/* Vectors across such lines were no faster, for all the shuffling. */
+/* The running totals of quad `k` of four lines of 2 or 3 elements, which start at `lines`. Each
+ * element gets those before it from the quads that start one and two elements earlier. */
+TALLY_INLINE quad short_totals(const char *lines, int64_t k, int64_t length, bool floats) {
+  const int64_t size = size_of(floats);
+  const char *at = lines + k * QUAD * size;
+  const quad x = quad_at(at, floats);
+  const quad two_back = k ? quad_at(at - 2 * size, floats) : swap_halves(x);
+  const quad one_back =
+      k ? quad_at(at - size, floats) : __builtin_shufflevector(two_back, x, 1, 4, 3, 6);
+  bit_quad has_one = {0}, has_two = {0};
+  TALLY_UNROLL
+  for (int i = 0; i < QUAD; i++) {
+    has_one[i] = (k * QUAD + i) % length >= 1 ? UINT64_MAX : 0;
+    has_two[i] = (k * QUAD + i) % length >= 2 ? UINT64_MAX : 0;
+  }
+  quad before = (quad)((bit_quad)one_back & has_one);
+  if (length > 2) before = add_quads(before, (quad)((bit_quad)two_back & has_two));
+  return add_quads(before, x);
+}
+
+/* Whole short lines, end to end. The sum of all the values shows whether any needs to be made the
+ * one NaN. */
 TALLY_INLINE void sum_lines_of(tally_scan_tile t, bool from_floats, bool to_floats,
                                int64_t length) {
+  enum { LONGEST_IN_QUADS = 3 };
   const double initial = tally_running_value(TALLY_RUNNING_REAL_SUM, *t.carries).real;
   const char *in = (const char *)t.in;
   char *out = (char *)t.out;
   tally_lookahead ahead = *t.ahead;
-  for (int64_t s = 0; s < t.planes; s++) {
+  quad all = {0};
+  int64_t s = 0;
+  for (; length > 1 && length <= LONGEST_IN_QUADS && s + QUAD <= t.planes; s += QUAD) {
+    tally_prefetch_next(&ahead);
+    if (!from_floats || !to_floats) tally_prefetch_next(&ahead);
+    quad totals[LONGEST_IN_QUADS] = {0};
+    TALLY_UNROLL
+    for (int64_t k = 0; k < length; k++) totals[k] = short_totals(in, k, length, from_floats);
+    TALLY_UNROLL
+    for (int64_t k = 0; k < length; k++, out += QUAD * size_of(to_floats))
+      put_quad(out, add_quads(totals[k], quad_of(initial)), to_floats);
+    all += length == 2 ? totals[0] + totals[1] : totals[0] + totals[1] + totals[2];
+    in += QUAD * length * size_of(from_floats);
+  }
+  if (!tally_is_finite(initial + all[0] + all[1] + all[2] + all[3]))
+    make_canonical((char *)t.out, s * length, to_floats);
+  for (; s < t.planes; s++) {
     if (s % 2 == 0) tally_prefetch_next(&ahead);
     double sum = -0.0;
     for (int64_t i = 0; i < length; i++, in += size_of(from_floats), out += size_of(to_floats)) {

@@ -36,6 +36,8 @@ typedef struct tally_lane_sink {
   int32_t width;    /* lanes in each vector */
   double *shifts;   /* of moments, per column */
   tally_sum *spare; /* of moments: room for one state */
+  /* Of a position: elements, numbered among all blocks', that are known to lose a tie with it. */
+  int64_t losers_first, losers_end;
 } tally_lane_sink;
 
 /* The last index of every entry says whether the kernel takes a mask. */
@@ -47,6 +49,8 @@ typedef struct tally_whole_kernels {
   tally_task_kernel range_with_byproducts[2];
   /* [shape][na - 1][nb - 1][leads][weighted] */
   tally_task_kernel panel[TALLY_PANEL_RECTANGLE + 1][TALLY_PANEL_SIDE][TALLY_PANEL_SIDE][2][2][2];
+  /* Sets the state of a range to that of some packed elements. Only narrow types have one. */
+  void (*narrow_range[TALLY_NTYPES])(tally_word *range, const char *start, int64_t count);
 } tally_whole_kernels;
 
 /* Kernels call these two on their rare paths. They are compiled once, in accumulate/. */

@@ -3,6 +3,7 @@
 #ifndef TALLY_HOST_KERNELS_WHOLE_TOTALS_H
 #define TALLY_HOST_KERNELS_WHOLE_TOTALS_H
 
+#include "host/kernels/products.h"
 #include "host/kernels/whole/vectors.h"
 
 /* The primitive is a sum, or a product of integers. */
@@ -62,21 +63,17 @@ TALLY_INLINE void total(const tally_task *task, const tally_word *const *at, int
     total_tile(task, at, count, form, op, masked, false, false);
 }
 
-/* The first two lanes hold a tally_product. Each element of a group gets at most 64 significands
- * from a tile, which cannot overflow, so they are multiplied plainly. */
+/* The first two lanes hold a tally_product. */
 TALLY_INLINE void real_product(const tally_task *task, const tally_word *const *at, int64_t count,
                                bool masked) {
-  const int64_t *mask = (const int64_t *)at[task->operand[TALLY_MASK]];
-  const int64_t *x = (const int64_t *)at[task->operand[TALLY_VALUE]];
-  double significands[TALLY_GROUP];
-  int64_t exponents[TALLY_GROUP] = {0};
-  for (int i = 0; i < TALLY_GROUP; i++) significands[i] = 1;
-  for (int64_t first = 0; first < count; first += TALLY_GROUP)
-    multiply_group(significands, exponents, x + first, mask + first, masked);
+  scaled_products products;
+  multiply_rows(&products,
+                (factors){(const char *)at[task->operand[TALLY_VALUE]],
+                          at[task->operand[TALLY_MASK]], tally_whole_groups(count) / TALLY_GROUP,
+                          TALLY_GROUP, sizeof(tally_word), masked});
   tally_product *product = (tally_product *)task->out;
 #pragma GCC unroll 1
-  for (int i = 0; i < TALLY_GROUP; i++)
-    *product = tally_product_merge(*product, tally_normalise(significands[i], exponents[i]));
+  for (int i = 0; i < TALLY_GROUP; i++) *product = times_product(*product, &products, i);
 }
 
 KERNELS(add_integers, total, TALLY_ADD, false, TALLY_OP_COPY)

@@ -239,6 +239,36 @@ Test(accuracy, a_product_does_not_depend_on_where_it_would_overflow) {
   EXPECT_REAL(test_run(table, "a = prod(x where index(0) > 3)"), "a", 1);
 }
 
+/* Each column passes through the subnormals, or beyond the largest double, and comes back. */
+Test(accuracy, products_down_columns_keep_their_digits) {
+  enum { ROWS = 64, COLUMNS = 80 };
+  static const double swings[] = {1, 0x1p-65, 0x1p65, 0x1p-120, 0x1p120};
+  tally_context *context = test_context(NULL);
+  double doubles[ROWS][COLUMNS], products[COLUMNS];
+  float floats[ROWS][COLUMNS];
+  for (int r = 0; r < ROWS; r++)
+    for (int c = 0; c < COLUMNS; c++) {
+      const double swing = swings[c / 16], digits = r % 32 ? 1 : 1 + 0x1p-22 * c;
+      floats[r][c] = (float)(doubles[r][c] = digits * (r % 32 < 16 ? swing : 1 / swing));
+    }
+  for (int n = 0; n < 10; n++) {
+    const int64_t size = n % 2 ? sizeof(float) : sizeof(double), first = INT64_C(16) * (n / 2);
+    const int64_t columns = n < 2 ? COLUMNS : 16;
+    const tally_schema *schema = test_schema(2, n % 2 ? "x:f32" : "x", NULL, NULL);
+    const char *x = test_upload(context, n % 2 ? (void *)floats : doubles, size * ROWS * COLUMNS);
+    const tally_view view = {x + first * size, (const int64_t[]){COLUMNS * size, size}};
+    tally_blocks *blocks = test_blocks(schema, test_info(context).memory);
+    test_add_block(blocks, &(tally_block){.extent = {ROWS, columns}, .views = &view});
+    ASSERT_OK(tally_reduce_into(context, test_plan(schema, "p = prod(x)"), blocks, NULL,
+                                &(tally_axes){1, {1}, {0}, {columns}}, &(tally_array){products},
+                                &error));
+    for (int64_t c = 0; c < columns; c++) {
+      const double digits = 1 + 0x1p-22 * (double)(first + c);
+      cr_expect_eq(products[c], digits * digits, "case %d, column %" PRId64, n, c);
+    }
+  }
+}
+
 /* A long run of equal terms rounds the same way each time, and a far shift magnifies that. */
 Test(accuracy, of_a_step_in_value_and_weight_with_the_longest_tiles) {
   const tally_context_options options = {.tile = 1 << 20};

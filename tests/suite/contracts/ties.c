@@ -81,3 +81,32 @@ Test(ties, index_then_id_in_any_order_of_blocks_calls_and_merges) {
     EXPECT_SAME(plan, merged, whole);
   }
 }
+
+/* Fortran order with short first dimensions, where the ties lie in only some of the rows. */
+Test(ties, among_short_leading_dimensions) {
+  tally_context *context = test_context(NULL);
+  const tally_schema *schema = test_schema(3, "x", NULL, NULL);
+  const tally_plan *plan = test_plan(schema, "p = argmax(x); there = at(p, index(2))");
+  test_random random = {test_seed(3)};
+  for (int64_t round = 0; round < test_rounds(test_scale(200, 5)); round++) {
+    const size_t mark = test_mark();
+    const int64_t a = test_random_between(&random, 1, 5), b = test_random_between(&random, 1, 7),
+                  c = test_random_between(&random, 1, 3000),
+                  lowest = test_random_between(&random, 0, a * b - 1),
+                  rarity = INT64_C(1) << test_random_between(&random, 0, 10);
+    double *x = test_array(a * b * c, sizeof *x);
+    int64_t first = 0; /* as numbered in C order */
+    for (int64_t n = a * b * c - 1; n >= lowest * c; n--)
+      if (test_random_one_in(&random, rarity))
+        x[n / c / b + a * (n / c % b + n % c * b)] = 1, first = n;
+    const tally_view view = {test_upload(context, x, 8 * a * b * c),
+                             (const int64_t[]){8, 8 * a, 8 * a * b}};
+    tally_blocks *blocks = test_blocks(schema, test_info(context).memory);
+    test_add_block(blocks, &(tally_block){.extent = {a, b, c}, .views = &view});
+    tally_result *result = test_reduced(context, plan, blocks, NULL);
+    test_note("round %" PRId64, round);
+    EXPECT_POSITION(result, "p", 0, first / c / b, first / c % b, first % c);
+    EXPECT_INTEGER(result, "there", first % c);
+    test_release(mark);
+  }
+}

@@ -271,6 +271,19 @@ Test(scan, lines_side_by_side) {
   for (int w = 0; w < COUNT_OF(widths); w++) check_matrices(19, widths[w], 0);
 }
 
+/* Threads share the lines, which are too few to have one each. */
+Test(scan, a_few_long_lines_side_by_side) {
+  for (int64_t width = 2; width <= 7; width++) check_matrices(700, width, 0);
+  enum { ROWS = 70001, SPOILT = 3 * 50001 + 1 };
+  double *x = test_array(3 * (int64_t)ROWS, sizeof *x);
+  for (int64_t i = 0; i < 3 * (int64_t)ROWS; i++) x[i] = (double)(i * 7919 % 1001 - 500);
+  x[SPOILT] = INFINITY, x[SPOILT + 3000] = -INFINITY;
+  const setting on = {test_context(&(tally_context_options){.threads = 2}), TALLY_HOST};
+  for (int n = 0; n < 4; n++)
+    check_matrix(on, n & 1 ? TALLY_F32 : TALLY_F64, n & 2 ? TALLY_F32 : TALLY_F64,
+                 (dataset_box){{ROWS, 3}, .values = {x}}, (tally_scan_options){TALLY_SCAN_SUM});
+}
+
 /* Each line swings between the ends of int64_t, so that the totals of its parts overflow although
  * its own do not. Then one element takes one line a step too far. */
 static void check_swings(setting on, int64_t rows, int64_t columns, int32_t dimension) {
