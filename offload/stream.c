@@ -48,12 +48,13 @@ tally_status tally_stream_open(const tally_device *device, tally_stream_buffers 
   int64_t each = 0;
   for (int32_t p = 0; p < count_packed(stream); p++) each += packed_view(stream, p).size;
 
-  /* The three buffers may take half of a workspace limit, but must hold at least one element. */
+  /* The three buffers may take half of a workspace limit, but must hold a strip. That has at
+   * least two elements, since kernels may take them in pairs. */
   const int64_t record = writer->layout.bytes;
   const int64_t padding = (count_packed(stream) + INT64_C(1)) * ALIGNMENT;
   const int64_t wanted = buffers->wanted_bytes ? buffers->wanted_bytes : BATCH_BYTES;
   const int64_t room =
-      tally_max(tally_device_allowance(device, wanted, 6) - padding, record + each);
+      tally_max(tally_device_allowance(device, wanted, 6) - padding, record + 2 * each);
   while (record + tally_min(writer->strip, blocks->elements) * each > room) writer->strip /= 2;
   const int64_t records = blocks->count * (1 + writer->hooks.extra_parts);
   stream->room = room;

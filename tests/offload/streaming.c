@@ -24,10 +24,21 @@ Test(streaming, data_larger_than_the_buffer_arrives_once) {
   }
 }
 
-Test(streaming, a_buffer_holds_at_least_one_element) {
-  const test_table *table = host_table((tally_context_options){.stream_bytes = 1}, 20);
+Test(streaming, a_buffer_holds_at_least_two_elements) {
+  const test_table *table = host_table((tally_context_options){.stream_bytes = 1}, 21);
   expect_as_on_cpu(table, mixed_plan);
-  cr_expect_eq(test_statistics(table->context).launches, 20);
+  cr_expect_eq(test_statistics(table->context).launches, 11);
+}
+
+Test(streaming, a_small_buffer_shortens_the_strips_of_a_plan_with_one_sink) {
+  const int64_t sizes[] = {1, 600, 3000};
+  for (int s = 0; s < COUNT_OF(sizes); s++) {
+    test_note("%" PRId64 " bytes", sizes[s]);
+    const test_table *table =
+        host_table((tally_context_options){.stream_bytes = sizes[s]}, 21 + sizes[s] / 2);
+    expect_as_on_cpu(table, "s = sum(x); p = argmax(x)");
+    expect_as_on_cpu(table, "s = sum(x * y); v = var(z, w)");
+  }
 }
 
 Test(streaming, the_buffer_stays_within_the_workspace_limit) {

@@ -53,8 +53,8 @@ TALLY_INLINE int64_t first_strip(const team_memory *team, thread_place me, uint3
  * each thread still has a whole group. */
 TALLY_INLINE thread_place this_loader(int32_t strip) {
   thread_place me = this_thread();
-  if (KERNEL_UNSTAGED || me.lanes <= divide(strip, GROUP)) return me;
-  me.lanes = divide(strip, GROUP);
+  if (KERNEL_UNSTAGED || me.lanes * GROUP <= strip) return me;
+  me.lanes = divide(strip + GROUP - 1, GROUP);
   me.warp = divide(me.thread, me.lanes);
   me.lane = me.thread & (me.lanes - 1);
   return me;

@@ -63,7 +63,7 @@ TALLY_INLINE strip take_strip(const tally_whole_args *args, team_memory *team, s
 TALLY_INLINE int32_t prepare_tile(const tally_whole_args *args, team_memory *team,
                                   share_cursor *cursor, tally_partial *partial) {
   share_cursor *work = cursor_of(team, cursor);
-  const int32_t length = KERNEL_UNSTAGED ? TALLY_MAX_STRIP : opaque(args->pass.strip);
+  const int32_t length = opaque(args->pass.strip);
   thread_place me = this_loader(length);
   const strip at = take_strip(args, team, work, me, length);
   if (KERNEL_UNSTAGED) {
