@@ -64,9 +64,9 @@ TALLY_INLINE int tally_panel_words(bool rectangle) {
 enum {
   TALLY_PARTIAL_RECORD = TALLY_POSITION_CODE + 1,
   TALLY_PARTIAL_ELEMENT,
-  TALLY_PARTIAL_PAYLOADS,
-  TALLY_PAYLOADS = 7
+  TALLY_PARTIAL_PAYLOADS
 };
+enum { TALLY_PAYLOADS = 7 };
 _Static_assert(TALLY_PARTIAL_PAYLOADS + TALLY_PAYLOADS + TALLY_SCALARS * TALLY_SCALAR_WORDS <=
                    TALLY_PARTIAL_WORDS,
                "a position must fit a partial, beside any scalars");

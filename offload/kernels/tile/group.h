@@ -19,6 +19,7 @@
 enum { GROUP = KERNEL_GROUP, UNIT = KERNEL_UNIT, GROUP_UNITS = GROUP / UNIT };
 
 /* Loops over the elements of a group. They must be unrolled, or the group would be in memory. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `k`
 #define EACH_IN_GROUP(k) TALLY_UNROLL for (int k = 0; (k) < GROUP; (k)++)
 
 typedef struct group_values {

@@ -78,21 +78,21 @@ TALLY_INLINE void start_flat(const tally_pass_args *pass, const alike_loads *loa
                              thread_elements mine, int width, tile slots) {
   const uint64_t jump = loads->along.jump[0];
   const uint64_t offset = loads->along.start + (uint32_t)mine.first * jump;
-  const team_address first = team_address_of(slots.words + mine.first);
+  team_address first = team_address_of(slots.words + mine.first);
   const uint32_t bytes = (mine.end - mine.first) * sizeof(tally_word);
   const tally_load *load = loads->first;
   TALLY_ROLLED
   do {
     uint64_t from = view_address(pass, at, load->view) + offset;
     team_address to = first + slot_bytes(slots, load->slot);
-    const team_address end = to + bytes;
+    team_address end = to + bytes;
     TALLY_ROLLED
     do {
       start_copy(to, as_pointer(from), width);
       if (UNIT == 2 && width != PAIR_BYTES)
         start_copy(to + WORD_BYTES, as_pointer(to + WORD_BYTES < end ? from + jump : from), width);
       from += (uint32_t)mine.step * jump;
-      to += (uint32_t)mine.step * WORD_BYTES;
+      to += (size_t)mine.step * WORD_BYTES;
     } while (to < end);
   } while (++load < loads->end);
 }

@@ -17,9 +17,11 @@ TALLY_INLINE scalar_state get_scalar(const tally_partial *partial, int32_t numbe
     KEEP_CASE(s);                                                                                  \
     return (scalar_state){                                                                         \
         {partial->word[tally_partial_scalar(s)], partial->word[tally_partial_scalar(s) + 1]}};
-  switch (number) { EACH_SCALAR(GET_CASE) }
+  switch (number) {
+    EACH_SCALAR(GET_CASE)
+  default: TALLY_UNREACHABLE();
+  }
 #undef GET_CASE
-  TALLY_UNREACHABLE();
 }
 
 TALLY_INLINE void set_scalar(tally_partial *partial, int32_t number, scalar_state state) {
@@ -29,9 +31,11 @@ TALLY_INLINE void set_scalar(tally_partial *partial, int32_t number, scalar_stat
     partial->word[tally_partial_scalar(s)] = state.word[0];                                        \
     partial->word[tally_partial_scalar(s) + 1] = state.word[1];                                    \
     return;
-  switch (number) { EACH_SCALAR(SET_CASE) }
+  switch (number) {
+    EACH_SCALAR(SET_CASE)
+  default: TALLY_UNREACHABLE();
+  }
 #undef SET_CASE
-  TALLY_UNREACHABLE();
 }
 
 TALLY_INLINE tally_form form_of(const tally_sink_input *input) {

@@ -72,7 +72,7 @@ TALLY_INLINE void merge_partial(const tally_whole_args *args, subteam mine, tall
                                 stored_partial from) {
   const tally_whole_sink *sink = &args->sinks[opaque(mine.sink)];
   /* close_exact has emptied an exact sum's window into the team's sum. */
-  const bool panel = !KERNEL_EXACT && !KERNEL_UNSTAGED && sink->kind == TALLY_SINK_PANEL;
+  const bool panel = KERNEL_UNSTAGED ? false : !KERNEL_EXACT && sink->kind == TALLY_SINK_PANEL;
   if (panel && sink->rectangle)
     merge_panels(true, into, from);
   else if (panel)
