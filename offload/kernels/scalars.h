@@ -30,11 +30,13 @@ TALLY_INLINE scalar_state empty_scalar(tally_form form) {
 TALLY_INLINE double plain_sum(optional_slot mask, const tally_word *values, element_list mine) {
   double sum = 0;
   if (!mask.present && mine.sorted) {
+    const int32_t step = mine.turns.step;
     const uint16_t *end = mine.order + mine.turns.end;
-#pragma unroll 2
-    for (const uint16_t *at = mine.order + mine.turns.first; at < end; at += mine.turns.step)
-      sum += values[*at].real;
-    return sum;
+    const uint16_t *at = mine.order + mine.turns.first;
+    TALLY_ROLLED
+    for (const uint16_t *next = at + step; next < end; at = next + step, next = at + step)
+      sum += values[*at].real + values[*next].real;
+    return at < end ? sum + values[*at].real : sum;
   }
   if (!mask.present) {
 #pragma unroll 2

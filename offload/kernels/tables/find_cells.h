@@ -33,7 +33,7 @@ TALLY_INLINE group_values read_key(const tally_cell_key *key, tile slots, const 
 typedef struct group_cells {
   group_values cells; /* NO_CELL if either bit is set */
   uint32_t skipped;   /* it is past the end, fails the filter, or lies outside some key's bins */
-  uint32_t bad;       /* some key is out of range, which is a fault unless it is skipped */
+  uint32_t bad;       /* it is not skipped, and some key is out of range */
 } group_cells;
 
 /* What find_cells needs of the arguments, read once for a strip. */
@@ -90,6 +90,7 @@ TALLY_INLINE group_cells find_cells(key_list keys, tile slots, thread_elements m
   const uint32_t without = found.skipped | found.bad;
   if (without) {
     EACH_IN_GROUP(k) if (without >> k & 1) cells[k].integer = NO_CELL;
+    found.bad &= ~found.skipped;
   }
   return found;
 }

@@ -79,7 +79,8 @@ TALLY_INLINE void save_cache(const tally_keys_args *args, keys_team *team) {
 
 TALLY_INLINE void note_fault(const tally_keys_args *args, keys_team *team, const strip *at,
                              tile slots, int32_t i) {
-  const int64_t *view = tally_record_view(at->record, args->pass.layout, args->element_view);
+  const int64_t *view =
+      tally_record_view(at->record, args->pass.layout, opaque(args->element_view));
   const int64_t element = tally_view_value(at->record, view, (int64_t)at->quotient[0] + i);
   lower_atomically(&team->first_fault, element);
   if (element == args->faulty_element) *args->fault = fault_of(args, slots, i);
@@ -98,7 +99,7 @@ TALLY_INLINE void write_cells(const tally_keys_args *args, keys_team *team, cons
   for (; mine.first < mine.end; mine = after_group(mine)) {
     group_cells found = find_cells(keys, slots, mine);
     TALLY_ROLLED
-    for (uint32_t bad = found.bad & ~found.skipped; bad && args->element_view >= 0; bad &= bad - 1)
+    for (uint32_t bad = found.bad; bad && args->element_view >= 0; bad &= bad - 1)
       note_fault(args, team, at, slots, group_element(mine, __builtin_ctz(bad)));
     if (sort->layout.buckets) {
       count_group(sort, buckets_of(sort, found.cells, copies), mine.first < whole_turns, mine,

@@ -61,8 +61,9 @@ TALLY_INLINE void empty_bucket(const sorter *sort, int32_t bucket) {
 /* Finds or claims the cell's bucket, by linear probing. At most half of the buckets fill. */
 TALLY_INLINE int32_t hashed_bucket(const sorter *sort, int64_t cell) {
   const uint32_t golden_ratio = 0x9E3779B9;
-  for (uint32_t bucket = (uint32_t)cell * golden_ratio >> (32 - floor_log2(sort->layout.buckets));;
-       bucket = (bucket + 1) & (sort->layout.buckets - 1)) {
+  const int32_t buckets = opaque(sort->layout.buckets);
+  for (uint32_t bucket = (uint32_t)cell * golden_ratio >> (32 - floor_log2(buckets));;
+       bucket = (bucket + 1) & (buckets - 1)) {
     int64_t tag = __atomic_load_n(&sort->tags[bucket], __ATOMIC_RELAXED);
     if (tag == NO_CELL)
       __atomic_compare_exchange_n(&sort->tags[bucket], &tag, cell, false, __ATOMIC_RELAXED,
@@ -75,7 +76,7 @@ TALLY_INLINE int32_t hashed_bucket(const sorter *sort, int64_t cell) {
  * count its elements together. */
 TALLY_INLINE int32_t sorted_copy(int32_t copies) {
   const int32_t thread = opaque(omp_get_thread_num());
-  return (copies < TALLY_TEAM_WARPS ? thread / WARP_LANES : thread) & (copies - 1);
+  return (opaque(copies) < TALLY_TEAM_WARPS ? thread / WARP_LANES : thread) & (copies - 1);
 }
 
 typedef struct group_numbers {
@@ -94,6 +95,10 @@ TALLY_INLINE group_numbers buckets_of(const sorter *sort, group_values cells, in
     EACH_IN_GROUP(k) buckets.of[k] = buckets.of[k] * copies + copy;
   }
   return buckets;
+}
+
+TALLY_INLINE int32_t next_rank(const sorter *sort, int32_t bucket) {
+  return (int32_t)__atomic_fetch_add(&sort->counts[bucket], 1, __ATOMIC_RELAXED);
 }
 
 /* Returns each element's rank in its bucket. `together` says that all lanes of the warp make this
@@ -119,12 +124,13 @@ TALLY_INLINE group_numbers rank_group(const sorter *sort, group_numbers buckets,
       EACH_IN_GROUP(k) ranks.of[k] = own + k;
     }
   }
-  if (!follows) {
-    EACH_IN_GROUP(k) {
-      if (buckets.of[k] < 0) continue;
-      uint32_t *count = &sort->counts[buckets.of[k]];
-      ranks.of[k] = (int32_t)__atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
-    }
+  if (follows) return ranks;
+  int32_t signs = 0;
+  EACH_IN_GROUP(k) signs |= buckets.of[k];
+  if (signs >= 0) {
+    EACH_IN_GROUP(k) ranks.of[k] = next_rank(sort, buckets.of[k]);
+  } else {
+    EACH_IN_GROUP(k) if (buckets.of[k] >= 0) ranks.of[k] = next_rank(sort, buckets.of[k]);
   }
   return ranks;
 }
@@ -175,16 +181,25 @@ TALLY_INLINE void lay_out_buckets(const sorter *sort, sort_team *team) {
   }
 }
 
+TALLY_INLINE uint32_t place_of(const sorter *sort, uint32_t bucket, uint32_t rank) {
+  return (sort->counts[bucket] >> HALF_BITS) + rank;
+}
+
 /* `counted` is the slot that count_group wrote, from the start of the tile. */
 TALLY_INLINE void write_order(const sorter *sort, const tally_word *counted, thread_elements mine) {
+  const tally_word *next = counted + mine.first;
   TALLY_ROLLED
-  for (int32_t i = mine.first; i < mine.end; i += mine.step) {
-    const int32_quad pair = *(const int32_quad *)(counted + i);
-    TALLY_UNROLL
-    for (int k = 0; k < UNIT; k++) {
-      const int32_t bucket = pair[2 * k];
-      if (bucket >= 0)
-        sort->order[(sort->counts[bucket] >> HALF_BITS) + pair[2 * k + 1]] = (uint16_t)(i + k);
+  for (int32_t i = mine.first; i < mine.end; i += mine.step, next += mine.step) {
+    const int32_quad pair = *(const int32_quad *)next;
+    if ((pair[0] | pair[2]) >= 0) {
+      const uint32_t places[] = {place_of(sort, pair[0], pair[1]),
+                                 place_of(sort, pair[2], pair[3])};
+      sort->order[places[0]] = (uint16_t)i;
+      sort->order[places[1]] = (uint16_t)(i + 1);
+    } else if (pair[0] >= 0) {
+      sort->order[place_of(sort, pair[0], pair[1])] = (uint16_t)i;
+    } else if (pair[2] >= 0) {
+      sort->order[place_of(sort, pair[2], pair[3])] = (uint16_t)(i + 1);
     }
   }
 }
