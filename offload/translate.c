@@ -269,7 +269,7 @@ static const tally_program *build_program(const tally_plan *plan, const tally_pa
   if (!nodes) return NULL;
   for (int32_t i = 0; i < request->count; i++) {
     const int32_t operand = *request->operands[i];
-    nodes[i] = tally_is_per_element(plan, operand) ? operand : TALLY_NONE;
+    nodes[i] = operand >= 0 && tally_is_per_element(plan, operand) ? operand : TALLY_NONE;
   }
   return tally_program_build(plan, &(tally_sink_operands){nodes, request->count}, 1, true, arena);
 }
