@@ -25,8 +25,8 @@ TALLY_INLINE tally_element with_position(const tally_cell_plan *plan, tile_origi
   origin from = origins.whole;
   if (origins.by_strip) from = origins.strips[divide((int32_t)element.i, pass->strip)];
   const int32_t threads = opaque(omp_get_num_threads());
-  tally_word *index = plan->indices + (opaque(omp_get_team_num()) * ndims * threads +
-                                       (int64_t)opaque(omp_get_thread_num()));
+  const int32_t earlier = opaque(omp_get_team_num()) * ndims * threads;
+  tally_word *index = plan->indices + (earlier + (int64_t)opaque(omp_get_thread_num()));
   TALLY_ROLLED
   for (int32_t d = 0, at = 0; d < ndims; d++, at += threads) {
     const int64_t *view = tally_record_view(from.record, pass->layout, plan->index_view + d);

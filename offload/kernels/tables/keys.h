@@ -140,7 +140,10 @@ TALLY_INLINE void add_atomically(const tally_keys_args *args, keys_team *team, t
 
 /* Gives this thread a state of the segment's cell to itself, until close_cell. */
 TALLY_INLINE tally_word *open_cell(const tally_keys_args *args, keys_team *team, int64_t cell) {
-  if (is_cached(args)) return team->words + args->cached_at + (int32_t)cell * args->plan.words;
+  if (is_cached(args)) {
+    const int32_t offset = (int32_t)cell * args->plan.words;
+    return team->words + args->cached_at + offset;
+  }
   if (args->handles) return take_state(args, cell);
   return global_copy(args, opaque(omp_get_team_num())).states + cell * args->plan.words;
 }
@@ -151,7 +154,8 @@ TALLY_INLINE void close_cell(const tally_keys_args *args, int64_t cell) {
 
 TALLY_INLINE tally_word *spare_state(const tally_keys_args *args, keys_team *team, int32_t number) {
   const int32_t words = args->plan.words;
-  if (!args->spares) return team->words + args->sort.spares + number * words;
+  const int32_t offset = number * words;
+  if (!args->spares) return team->words + args->sort.spares + offset;
   return args->spares + ((int64_t)opaque(omp_get_team_num()) * args->sort.nspares + number) * words;
 }
 
