@@ -3,7 +3,7 @@
 BEGIN {
   # Scans and scatters take one element at a time, and a power or an elliptic integral has a loop
   # for each. NEON has no 64-bit multiplication for products of integers.
-  serial = "^<(scan_|add_(entries|pending|to_states)_|drain_|operation_(POWER|ELLINT)|write_I[0-9]+_COMBINE_PROD)"
+  serial = "^<(scan_|add_(entries|pending|to_states)_|drain_|renormalise|tally_op_POW|operation_(POWER|ELLINT)|write_I[0-9]+_COMBINE_PROD)"
   # GCC 12 does not vectorise these stores, which narrow a double.
   narrowing = "^<(write_F32_|narrow_TALLY_[IU]16_real)"
 }

@@ -19,7 +19,8 @@ tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_
   /* A chain has three operations of its own, and so may a sum: a copy, itself and its fold. */
   list.chain_ops =
       tally_suballocate(memory, arithmetic + 3 * (chains + sums), sizeof(tally_chain_op));
-  list.chain_inputs = tally_suballocate(memory, 3 * (arithmetic + sums), sizeof(tally_chain_input));
+  list.chain_inputs =
+      tally_suballocate(memory, 3 * arithmetic + 5 * sums, sizeof(tally_chain_input));
   return list;
 }
 

@@ -134,7 +134,8 @@ void tally_chain_sum(tally_chain_builder *b, tally_word *lanes, tally_operand_sl
   const pair p = product ? pair_of(b, product) : (pair){{slots.value, slots.value}};
   if (b->held != p.operands[0]) {
     open_chain(b);
-    append(b, kernels_of(b)->general[TALLY_OP_COPY][0], p.operands, 1, 0);
+    const int32_t copied[] = {p.operands[0], p.operands[0], p.operands[0]};
+    append(b, kernels_of(b)->general[TALLY_OP_COPY][0], copied, 3, 0);
     b->held = p.operands[0];
     b->maker = NULL;
   }
