@@ -159,7 +159,8 @@ static void store_cells(const tally_host *host, const tally_grid *grid, const ta
   }
 }
 
-/* Stores a chunk with picks, a piece at a time. Between pieces, each word holds the last value. */
+/* Stores an output for a chunk of which only the picked cells have states. The others get the value
+ * of an empty state, which is the last of `values`. */
 static void store_picks(const tally_host *host, const tally_grid *grid, const tally_destination *to,
                         const tally_cell_chunk *chunk, const tally_word *values) {
   enum { PIECE = 512 };

@@ -148,7 +148,8 @@ static bool bind_instruction(tally_chain_builder *chain, const tally_instruction
     assert(binder);
     if (tally_chain_can_sum(chain, instruction) && chain_sum(chain, reader, instruction, binder))
       return true;
-    /* A sum's own kernel can step over ghost cells, and read columns along axes in place. */
+    /* A last sum that gains nothing from the chain's registers is left to its own kernel, which can
+     * step over ghost cells, and read columns along axes in place. */
     const tally_program *program = evaluator->plan->program;
     const bool last = reader + 1 == program->instructions + program->ninstructions;
     if (last && instruction->arg[0] != chain->held && instruction->arg[1] != chain->held)

@@ -12,14 +12,20 @@ void tally_chain_close(tally_chain_builder *b) {
   b->task->inputs_end = b->next_input;
   *b->next++ = (tally_chain_op){kernels_of(b)->repeat};
   for (const tally_chain_op *op = b->task->chain; op < b->task->repeat; op++)
-    if (op->is_sum) *b->next++ = (tally_chain_op){kernels_of(b)->fold, .out = op->out};
+    if (op->is_sum)
+      *b->next++ = (tally_chain_op){kernels_of(b)->fold, .out = op->out, .is_sum = true};
   *b->next++ = (tally_chain_op){kernels_of(b)->end};
   b->task = NULL;
   b->held = TALLY_NONE;
 }
 
+static bool has_room(const tally_chain_builder *b) {
+  return b->task && b->next - b->task->chain < TALLY_LONGEST_CHAIN;
+}
+
+/* Starts a new chain, unless the open one has room. */
 static void open_chain(tally_chain_builder *b) {
-  if (b->task && b->next - b->task->chain < TALLY_LONGEST_CHAIN) return;
+  if (has_room(b)) return;
   tally_chain_close(b);
   b->task = tally_add_task(b->evaluator, b->list, 0);
   b->task->run = kernels_of(b)->run;
@@ -124,16 +130,16 @@ bool tally_chain_instruction(tally_chain_builder *b, const tally_instruction *in
 }
 
 bool tally_chain_can_sum(const tally_chain_builder *b, const tally_instruction *product) {
-  if (product->op != TALLY_OP_MUL) return false;
+  if (product->op != TALLY_OP_MUL || !has_room(b)) return false;
   const pair p = pair_of(b, product);
   return p.a == TALLY_IN_REGISTERS && p.b == TALLY_IN_SLOT;
 }
 
 void tally_chain_sum(tally_chain_builder *b, tally_word *lanes, tally_operand_slots slots,
                      const tally_instruction *product) {
+  open_chain(b);
   const pair p = product ? pair_of(b, product) : (pair){{slots.value, slots.value}};
   if (b->held != p.operands[0]) {
-    open_chain(b);
     const int32_t copied[] = {p.operands[0], p.operands[0], p.operands[0]};
     append(b, kernels_of(b)->general[TALLY_OP_COPY][0], copied, 3, 0);
     b->held = p.operands[0];

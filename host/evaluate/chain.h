@@ -4,9 +4,6 @@
 
 #include "host/evaluate/evaluator.h"
 
-/* Without optimisation, each operation's call takes room on the stack. */
-enum { TALLY_LONGEST_CHAIN = 96 };
-
 typedef struct tally_chain_builder {
   tally_evaluator *evaluator;
   tally_task_list *list;

@@ -27,7 +27,7 @@ void tally_load_computed(tally_evaluator *evaluator, int32_t load) {
   }
 }
 
-/* Makes one load of two, if they are neighbouring doubles in the same records. */
+/* Makes one load of two, if they are neighbouring doubles in an array of structs. */
 static bool join_loads(tally_strip_load *into, const tally_strip_load *added) {
   if (into->floats || added->floats || into->next_slot || into->stride != added->stride)
     return false;

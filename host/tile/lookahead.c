@@ -76,8 +76,7 @@ static bool interleaved(const tally_load_layout *a, const tally_load_layout *b) 
 }
 
 /* A chain reads its columns side by side, as a compiled loop does, and the hardware follows those
- * by itself. Prefetching them too took a sixth longer. Short rows that are gathered still need it.
- */
+ * by itself. Prefetching them too took a sixth longer. Short, gathered rows still need it. */
 static bool hardware_keeps_up(const tally_walked_tile *tile, const tally_walk_settings *settings) {
   enum { LONG_ROW = 4096 };
   return settings->plan->computes_on_all &&

@@ -43,8 +43,9 @@ static tally_outputs bind_outputs(tally_graph *graph, const tally_syntax *syntax
   return select_outputs(graph->compiler, outputs, options, &plan->reordered);
 }
 
-/* Lets the plan open results that were packed in format 1 from an earlier text of a preset. That
- * text is compiled into `earlier`. `renumbered` is the plan's, for the first `count` nodes. */
+/* Lets `plan` open results that were packed in format 1 from an earlier `text` of a preset. It
+ * compiles that text into `earlier`, takes its signature, and marks the accumulators that it lacks.
+ * `renumbered` gives the number in `plan` of each of the graph's first `count` nodes. */
 static void accept_earlier_text(tally_graph *graph, const char *text,
                                 const tally_plan_options *options, const int32_t *renumbered,
                                 int32_t count, tally_plan *earlier, tally_plan *plan) {

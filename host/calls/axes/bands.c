@@ -41,9 +41,9 @@ static void run_tile(tally_axes_thread *thread, const tally_band *band, const ta
     if (!sink)
       task->run(task, tile->at, tile->lanes * tile->rows);
     else if (thread->call->whole_states ||
-             (band->overflowed && sink->accumulator->form.primitive == TALLY_EXACT))
+             (band->lost_bits && sink->accumulator->form.primitive == TALLY_EXACT))
       add_to_whole_states(thread, sink, band, area, tile);
-    else if (!band->overflowed)
+    else if (!band->lost_bits)
       sink->kernels->of[loops->along][floats ? TALLY_FROM_FLOATS : sink->masked](sink, tile);
   }
 }
@@ -179,8 +179,8 @@ static void reduce_band(tally_axes_thread *thread, tally_band *band, const row_t
   if (in_lanes) {
     accumulate(thread, band, cuts, band->lanes, after);
     if (tally_axes_failed(thread)) return;
-    band->overflowed = call->exact_sums && tally_exact_lanes_overflowed(thread, band);
-    if (!thread->table && !band->overflowed && !call->exact_means) {
+    band->lost_bits = call->exact_sums && tally_exact_lanes_lost_bits(thread, band);
+    if (!thread->table && !band->lost_bits && !call->exact_means) {
       tally_finish_lanes(thread, band);
       return;
     }
@@ -192,7 +192,7 @@ static void reduce_band(tally_axes_thread *thread, tally_band *band, const row_t
   if (!thread->table) tally_states_empty(plan, band->cells, band->lanes);
   for (int p = 0; loops->fold > 1 && p < ncuts; p++) reduce_folded(thread, band, &cuts[p], after);
   if (in_lanes) tally_merge_lanes(thread, band, 0, 0);
-  if (call->whole_states || band->overflowed) accumulate(thread, band, cuts, band->lanes, after);
+  if (call->whole_states || band->lost_bits) accumulate(thread, band, cuts, band->lanes, after);
   for (int64_t l = 0; !thread->table && !tally_axes_failed(thread) && l < band->lanes; l++)
     tally_table_deliver(thread->call->job, tally_axes_evaluator(thread)->values, cell + l * pitch,
                         1, band->cells + l * plan->state_words);

@@ -23,12 +23,11 @@ typedef struct tally_axes_call {
   /* Some primitive has no kernels for bands. Then a band is a run of whole states, and every
    * accumulator is added to those directly. */
   bool whole_states;
-  /* The plan has exact sums, whose lanes may overflow; and means of them, which need whole states
-   * to be read from. */
-  bool exact_sums, exact_means;
-  int64_t band_lanes;                 /* the most in a band */
-  int64_t nstates;                    /* whole states that a thread has room for */
-  int64_t chunk;                      /* lanes that are finished at a time */
+  bool exact_sums;    /* the plan has some, so a band may have to be added again to whole states */
+  bool exact_means;   /* it divides some of those, which can only be done on whole states */
+  int64_t band_lanes; /* the most in a band */
+  int64_t nstates;    /* whole states that a thread has room for */
+  int64_t chunk;      /* lanes that are finished at a time */
   int64_t cell_pitch[TALLY_MAX_DIMS]; /* cells between neighbours, per dimension of the blocks */
 } tally_axes_call;
 
@@ -73,8 +72,8 @@ typedef struct tally_axes_thread {
 typedef struct tally_band {
   tally_offsets corner; /* its first element */
   int64_t lanes;
-  bool carried;    /* its real sums are in their high and low words */
-  bool overflowed; /* the lanes of its exact sums, which must then be added to its cells */
+  bool carried;   /* its real sums are in their high and low words */
+  bool lost_bits; /* two doubles did not hold an exact sum, so those are added again to `cells` */
   /* The whole states of its cells, if it has any, and the words from each to the next. */
   tally_word *cells;
   int64_t cell_words;
@@ -134,7 +133,8 @@ void tally_load_area(tally_axes_thread *thread, const tally_area *area, const ta
 /* The words of each lane, or 0 for a primitive that has no kernels for bands. */
 int64_t tally_band_words(const tally_form *form);
 
-bool tally_exact_lanes_overflowed(const tally_axes_thread *thread, const tally_band *band);
+/* Whether any lane of an exact sum has been rounded (kernels/axes/exact.h). */
+bool tally_exact_lanes_lost_bits(const tally_axes_thread *thread, const tally_band *band);
 
 /* Merges the lanes from `lane` on, one into each of the band's cells. Their ranks count from
  * `rank`. */

@@ -95,13 +95,13 @@ static int64_t exact_words(const tally_form *form) {
 }
 
 static void merge_exact(merger m) {
-  for (int64_t l = 0; !m.band->overflowed && l < m.band->lanes; l++)
+  for (int64_t l = 0; !m.band->lost_bits && l < m.band->lanes; l++)
     for (int w = TALLY_EXACT_HIGH; w <= TALLY_EXACT_LOW; w++)
       tally_exact_add((tally_exact){m.into + l * m.band->cell_words, 1}, word_of(&m, w, l).real, 0,
                       0);
 }
 
-bool tally_exact_lanes_overflowed(const tally_axes_thread *thread, const tally_band *band) {
+bool tally_exact_lanes_lost_bits(const tally_axes_thread *thread, const tally_band *band) {
   int64_t lost = 0;
   for (const tally_band_sink *sink = thread->sinks;
        sink < thread->sinks + thread->plan->naccumulators; sink++)

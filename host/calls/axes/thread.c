@@ -93,7 +93,8 @@ int64_t tally_axes_open(tally_axes_thread *thread, void *base, const tally_axes_
   thread->states =
       tally_suballocate(&memory, call->nstates * plan->state_words, sizeof(tally_word));
   thread->spare = tally_suballocate(&memory, plan->state_words, sizeof(tally_word));
-  /* These follow the sinks, whose sums are read in whole strips when they are finished. */
+  /* Finishing reads a sink's sums in whole strips, and so up to a strip beyond its lanes. The
+   * chunks must come after the sinks, to keep that read within the workspace. */
   thread->chunks =
       tally_suballocate(&memory, finished_nodes(plan) * call->chunk, sizeof(tally_word));
   thread->chunk_of = tally_suballocate(&memory, plan->first[TALLY_NLEVELS], sizeof(tally_word *));

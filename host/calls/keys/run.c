@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Returns the state of cell 0, which starts a cache line. That of cell -1 is zeroed. */
+/* Suballocates a table, and returns the state of cell 0, which starts a cache line. A spare state
+ * before it is cell -1, to which kernels add the elements that are left out, to save a branch. */
 static tally_word *open_states(tally_suballocator *memory, const tally_table_job *job) {
   char *spare = tally_suballocate(memory, job->plan->state_words, sizeof(tally_word));
   char *states = tally_suballocate(memory, tally_table_bytes(job), 1);

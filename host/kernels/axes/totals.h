@@ -168,7 +168,8 @@ TALLY_INLINE void add(const tally_band_sink *sink, const tally_band_tile *tile, 
     add_terms(sink, tile, (summand){real, op}, input, along);
     return;
   }
-  /* A cell's rows are shared among at most a vector of totals, or three if the rows are paired. */
+  /* A cell's rows are spread over at most LANES running totals, or three in total_pairs. Together
+   * those may move by no more than the limit for each row. */
   watched_sums watched = watch_sums(sink->watch, tile->rows / tally_max(LANES, 3));
   add_terms(sink, tile, (summand){real, op, .watched = &watched}, input, along);
   note_sums(sink->watch, &watched);

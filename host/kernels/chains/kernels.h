@@ -13,6 +13,9 @@
 /* Both x86-64 and AArch64 pass eight vectors in registers. The longest strip is AVX-512's. */
 enum { TALLY_STRIP_VECTORS = 8, TALLY_LONGEST_STRIP = 64 };
 
+/* A chain is closed once it has this many operations, which bounds its use of the stack (run.h). */
+enum { TALLY_LONGEST_CHAIN = 96 };
+
 /* The function of an operation in a chain. Its true type depends on the width of the vectors. */
 typedef void (*tally_chain_code)(void);
 
@@ -21,7 +24,7 @@ typedef struct tally_strip_load {
   const char *start;
   int64_t stride;
   tally_word *slot;
-  tally_word *next_slot; /* of the double that follows it in each record, or NULL */
+  tally_word *next_slot; /* of the next field, if that is a double and loaded too; or NULL */
   bool floats;
 } tally_strip_load;
 
@@ -29,13 +32,14 @@ typedef struct tally_strip_load {
 typedef struct tally_chain_memory {
   tally_word *slots;
   int64_t slot_pitch;      /* in words; it leaves room for whole strips */
-  tally_strip_load *loads; /* of the tile at hand, which its first task is yet to do */
+  tally_strip_load *loads; /* left for the first task to do on the tile at hand */
   int32_t nstrip_loads;
-  int32_t pieces; /* that the running chain prefetches for each strip */
+  int32_t pieces; /* of the lookahead, which a chain prefetches for each strip */
   tally_lookahead *lookahead;
 } tally_chain_memory;
 
-/* A chain is `prepare`, its operations, `repeat`, a `fold` for each of its sums, and `end`. */
+/* One entry of a chain. `prepare`, the operations and `repeat` run for each strip. They are
+ * followed by a `fold` for each of the chain's sums and by `end`, which run once for the tile. */
 typedef struct tally_chain_op {
   tally_chain_code code;
   union {
@@ -44,8 +48,8 @@ typedef struct tally_chain_op {
     const struct tally_chain_op *start; /* of `repeat`: where each strip starts */
   };
   const tally_word *at[3]; /* where the operands are in the tile at hand */
-  int8_t varies[3];        /* -1 for a slot, and 0 for a uniform */
-  bool is_sum;
+  int8_t varies[3];        /* masks the strip's offset: -1 for a slot, and 0 for a uniform */
+  bool is_sum;             /* or a sum's `fold` */
 } tally_chain_op;
 
 /* An operand that is a load. It moves from tile to tile, since it may be read in place. */
@@ -63,10 +67,11 @@ typedef enum tally_source {
   TALLY_NSOURCES
 } tally_source;
 
-/* + - and * of reals are the first rows of ops/elementwise.h. */
+/* In `held + x * y`, the product is a side operation: it does not use the value in registers, and
+ * one function does both. Each may be + - or * of reals, the first rows of ops/elementwise.h. */
 enum { TALLY_SIDE_OPS = TALLY_OP_MUL + 1 };
 
-/* A sum has its lanes, and then a vector for the tile at hand. */
+/* A sum of reals has two vectors: its running total, and the total of the tile at hand. */
 enum { TALLY_SUM_VECTORS = 2 };
 
 typedef struct tally_chain_kernels {
@@ -79,8 +84,8 @@ typedef struct tally_chain_kernels {
   tally_chain_code general[TALLY_NOPS][4];
   /* The common ones, by the sources of their operands. NULL for the others. */
   tally_chain_code basic[TALLY_NOPS][TALLY_NSOURCES][TALLY_NSOURCES];
-  /* An operation of the value in registers and a side operation, which has its operands in memory:
-   * [op][the registers are second][side op][its sources]. NULL where there is no such kernel. */
+  /* [op][the value in registers is its second operand][side op][the sources of the side op's
+   * operands]. NULL where there is no such kernel. */
   tally_chain_code with_side[TALLY_SIDE_OPS][2][TALLY_SIDE_OPS][TALLY_NSOURCES][TALLY_NSOURCES];
   /* Adds up the value in registers, and passes it on: [times operand 1][masked by operand 0]. */
   tally_chain_code sum[2][2];

@@ -15,7 +15,7 @@ TALLY_INLINE void gather_strip(tally_word *to, const char *from, int64_t stride,
   }
 }
 
-/* Two neighbouring doubles of each record take half the loads that they would take apart. */
+/* Gathers two neighbouring fields of an array of structs, with one load for each struct. */
 TALLY_INLINE void gather_pairs(tally_word *first, tally_word *second, const char *from,
                                int64_t stride) {
   EACH_VECTOR(k) {
@@ -57,13 +57,25 @@ static void repeat_chain(CHAIN_PARAMETERS) {
   i += STRIP_BYTES;
   const place p = {op, i, bytes};
   const strip x = {{v0, v1, v2, v3, v4, v5, v6, v7}};
-  if (i + STRIP_BYTES <= bytes)
-    call(op->start, p, x);
-  else
-    call(op + 1, p, x);
+  if (i + STRIP_BYTES <= bytes) call(op->start, p, x);
 }
 
-/* A column that is read in place ends with the tile, so the last strip takes it from its slot. */
+/* A build that does not turn a chain's calls into jumps, such as a debug build, uses up to 3 KiB of
+ * stack for each. So a chain returns to run_chain before it has made this many. */
+enum { MOST_NESTED_CALLS = 256 };
+_Static_assert(2 * TALLY_LONGEST_CHAIN <= MOST_NESTED_CALLS, "a chain must get through one strip");
+
+/* Runs a chain over the first `bytes` of its tile, which are whole strips. */
+TALLY_INLINE void run_whole_strips(const tally_task *task, int64_t bytes) {
+  const tally_chain_op *start = task->repeat->start;
+  const int log_calls = 64 - __builtin_clzll(task->repeat - start); /* for a strip, rounded up */
+  const int64_t step = (int64_t)STRIP_BYTES * MOST_NESTED_CALLS >> log_calls;
+  for (int64_t i = 0; i < bytes; i += step)
+    call(start, (place){start, i, tally_min(i + step, bytes)}, (strip){0});
+}
+
+/* A last strip that the tile does not fill would read past the end of a column that is read in
+ * place. So this copies the rest of each such column to its slot, and has the chain read that. */
 static void copy_last_strip(const tally_task *task, int64_t i, int64_t count) {
   const tally_chain_memory *memory = task->chain->memory;
   for (const tally_chain_input *input = task->inputs; input < task->inputs_end; input++) {
@@ -83,15 +95,16 @@ static void run_chain(const tally_task *task, const tally_word *const *at, int64
       task->chain + !(memory->pieces || memory->nstrip_loads);
   for (const tally_chain_input *input = task->inputs; input < task->inputs_end; input++)
     *input->at = at[input->load];
-  if (whole) call(start, (place){start, 0, bytes}, (strip){0});
+  run_whole_strips(task, whole * (int64_t)sizeof(tally_word));
   if (whole < count) {
     copy_last_strip(task, whole, count);
     call(start, (place){start, whole * (int64_t)sizeof(tally_word), bytes}, (strip){0});
   }
+  if (task->repeat[1].is_sum) call(task->repeat + 1, (place){0}, (strip){0});
   memory->nstrip_loads = 0;
 #ifdef __AVX__
-  /* Compilers take it that a function has done this, but a chain's cannot. The caller's SSE code
-   * would then stall, which made a tile take a third longer. */
+  /* SSE code stalls unless the upper halves of the vector registers are clear, which made a tile
+   * take a third longer. Compilers do not clear them in functions that take vector arguments. */
   _mm256_zeroupper();
 #endif
 }

@@ -13,7 +13,7 @@ typedef struct strip {
 
 #define EACH_VECTOR(k) TALLY_UNROLL for (int64_t k = 0; (k) < TALLY_STRIP_VECTORS; (k)++)
 
-/* The strip starts `i` bytes into each slot, of which the tile fills `bytes`. */
+/* The strip starts `i` bytes into each slot, and the elements to be done end `bytes` into it. */
 #define CHAIN_PARAMETERS                                                                           \
   const tally_chain_op *op, int64_t i, int64_t bytes, reals v0, reals v1, reals v2, reals v3,      \
       reals v4, reals v5, reals v6, reals v7
@@ -39,7 +39,8 @@ TALLY_INLINE void call(const tally_chain_op *op, place p, strip x) {
   }
 #define CODE(name) ((tally_chain_code)(name))
 
-/* Adds bytes to an address, and hides that. GCC 12 would otherwise add them for each vector. */
+/* Adds bytes to an address. The asm keeps the sum in a register: GCC 12 would otherwise repeat the
+ * addition for each vector of a strip. */
 TALLY_INLINE tally_word *past(const tally_word *start, int64_t bytes) {
   const char *address = (const char *)start + bytes;
   __asm__("" : "+r"(address));

@@ -21,9 +21,11 @@ typedef struct estimator {
   uint64_t decisive; /* the estimate is trusted if any of these bits of its fraction is set */
 } estimator;
 
-/* The margin is a power of two, in units of the fraction. It covers the fraction's own two
- * roundings, and a dozen of the largest edge as a double, or one of it as an f32. Estimates are
- * moved up by the margin, so those near an edge have a fraction below twice that. */
+/* An estimate within a margin of a whole number may be in the wrong bin. The margin is a power of
+ * two, in units of the fraction's last bit. It exceeds two roundings of the fraction, plus a dozen
+ * roundings of the largest edge as a double, or one as an f32. The offset includes the margin, so
+ * a doubtful estimate has a fraction below twice the margin, which one mask detects. Bins that are
+ * too narrow for this get an estimator that is never trusted. */
 TALLY_INLINE estimator estimator_of(tally_bins bins, int64_t pitch, bool f32) {
   const double top = __builtin_fabs(bins.last_edge) + bins.step + FLT_MIN * (double)f32;
   const double largest = (__builtin_fabs(bins.lo) + top) * bins.bins_per_unit;
@@ -61,8 +63,8 @@ TALLY_INLINE bool estimate_group(integers *offsets, const tally_word *x, tally_b
   return !any((integers)doubts >> 63);
 }
 
-/* The same by comparison. Compilers make half as many instructions again of the scalar definition.
- */
+/* Computes the same offsets exactly, by comparing each value with its nearest edge. This is
+ * ops/bins.h in vectors: left to the compiler, it takes half as many instructions again. */
 TALLY_INLINE void compare_group(integers *offsets, const tally_word *x, tally_bins bins,
                                 int64_t pitch, bool f32) {
   const reals whole = splat(0x1p52);

@@ -7,8 +7,8 @@
 #include "host/kernels/keys/kernels.h"
 #include "host/kernels/keys/states.h"
 
-/* Whether each of a group of cells differs from the rest of the group, and from some after it. It
- * is given the low bits of the cells, which take few vectors. */
+/* True only if a group's cells all differ, so that its lanes update different states. For speed it
+ * compares just their low 16 bits, each with the next 15, so it may also be false when they do. */
 TALLY_INLINE bool cells_differ(const uint16_t *low) {
   typedef uint16_t shorts __attribute__((vector_size(LANES == 2 ? 16 : 32), aligned(2)));
   typedef uint64_t words __attribute__((vector_size(sizeof(shorts))));

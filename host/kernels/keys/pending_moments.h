@@ -27,9 +27,10 @@ TALLY_INLINE quad quad_multiply_add(quad a, quad b, quad c) {
 #endif
 }
 
-/* Whether the cell has room for a term, and `weight` has the sign of the reach and leaves the
- * `total` within it. The total always stays above a negative reach. Integers are compared where
- * they can be, to spare the vector units. */
+/* Whether a cell's pending sums can take one more term, which brings their weight to `total`. They
+ * cannot if they have the most terms allowed, or if the shifts must be renewed first: when `total`
+ * passes the reach, cell[0], or `weight` has the other sign. Doubles are compared by their bits
+ * where they can be, to spare the vector units. */
 TALLY_INLINE bool takes(const double *cell, tally_moment_rows rows, const tally_word *weight,
                         double total) {
   const int64_t terms = ((const int64_t *)cell)[rows.products];

@@ -2,6 +2,8 @@
  * takes the common operations through all those forms. */
 #include "reference/check.h"
 
+#include <pthread.h>
+
 TEST_SUITE(operands);
 
 static const char *const operations[] = {"(%s + %s)",         "(%s - %s)",   "(%s * %s)",
@@ -68,4 +70,65 @@ Test(operands, in_records) {
   test_add_block(blocks, &(tally_block){{COUNT}, .views = views});
   const tally_plan *plan = test_plan(schema, "s = sum((b - 2 * a) * (c - 3 * d) + e)");
   EXPECT_REAL(test_reduced(test_context(NULL), plan, blocks, NULL), "s", expected);
+}
+
+/* Reduces `ncolumns` columns that all hold `x`. */
+typedef struct long_plan {
+  const char *columns, *text;
+  int ncolumns;
+  const double *x;
+  int64_t count;
+  tally_result *result;
+} long_plan;
+
+enum { MANY_SUMS = 200 };
+
+static void *reduce_long_plan(void *data) {
+  long_plan *p = data;
+  const tally_schema *schema = test_schema(1, p->columns, NULL, NULL);
+  tally_view views[MANY_SUMS];
+  for (int c = 0; c < p->ncolumns; c++) views[c] = (tally_view){p->x};
+  tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
+  test_add_block(blocks, &(tally_block){{p->count}, .views = views});
+  p->result = test_reduced(test_context(NULL), test_plan(schema, p->text), blocks, NULL);
+  return NULL;
+}
+
+/* A polynomial needs few slots, and so gets the longest tiles. On the CPU its operations call each
+ * other, and in a build without tail calls they must not fill the stack. */
+Test(operands, of_a_long_polynomial_on_a_small_stack) {
+  enum { COUNT = 8192 + 48, DEGREE = 100 };
+  static double x[COUNT];
+  double expected = 0;
+  for (int i = 0; i < COUNT; i++) {
+    double value = x[i] = i % 3 - 1;
+    for (int d = 1; d <= DEGREE; d++) value = value * x[i] + d;
+    expected += value;
+  }
+  long_plan p = {"x", test_format("s = sum(_v%d); _v0 = x", DEGREE), 1, x, COUNT};
+  for (int d = 1; d <= DEGREE; d++)
+    p.text = test_format("%s; _v%d = _v%d * x + %d", p.text, d, d - 1, d);
+  pthread_attr_t small;
+  pthread_t thread;
+  cr_assert(!pthread_attr_init(&small) && !pthread_attr_setstacksize(&small, (size_t)2 << 20));
+  cr_assert(!pthread_create(&thread, &small, reduce_long_plan, &p) && !pthread_join(thread, NULL));
+  pthread_attr_destroy(&small);
+  EXPECT_REAL(p.result, "s", expected);
+}
+
+/* They do not fit one chain, so the value passes to the next through its slot. */
+Test(operands, of_many_sums_of_one_value) {
+  enum { COUNT = 128 + 48 };
+  double x[COUNT], expected = 0;
+  for (int i = 0; i < COUNT; i++) {
+    x[i] = i % 5;
+    expected += (3 * x[i] + 1) * x[i];
+  }
+  long_plan p = {"x", "_v = 3 * x + 1", MANY_SUMS, x, COUNT};
+  for (int s = 1; s < MANY_SUMS; s++) {
+    p.columns = test_format("%s w%d", p.columns, s);
+    p.text = test_format("%s; s%d = sum(_v * w%d)", p.text, s, s);
+  }
+  reduce_long_plan(&p);
+  for (int s = 1; s < MANY_SUMS; s++) EXPECT_REAL(p.result, test_format("s%d", s), expected);
 }
