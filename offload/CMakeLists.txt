@@ -10,12 +10,8 @@ list(FILTER kernels EXCLUDE REGEX "/portable.c$")
 # Threads of the tuned kernels share only declared team memory, so their locals can start on the
 # stack, where Clang would otherwise put them on a shared heap for the OpenMP optimiser to undo.
 file(GLOB tuned CONFIGURE_DEPENDS kernels/*/*.c)
-set_property(SOURCE ${tuned} PROPERTY TALLY_GPU_OPTIONS -fopenmp-cuda-mode)
-# That optimiser takes most of the compile time. NVIDIA's code is as good if it runs only at the link.
-if(TALLY_GPU_IMAGES MATCHES "sm_")
-  set_property(SOURCE ${tuned} APPEND PROPERTY TALLY_GPU_OPTIONS
-               -Xopenmp-target=nvptx64-nvidia-cuda -mllvm=-openmp-opt-disable)
-endif()
+# That optimiser would take most of the compile time, so it runs only at the link.
+set_property(SOURCE ${tuned} PROPERTY TALLY_GPU_OPTIONS -fopenmp-cuda-mode -mllvm=-openmp-opt-disable)
 # LLVM would otherwise split a 16-byte load into its words, and join them again only sometimes.
 set(whole_vectors -mllvm -disable-vector-combine)
 tally_add_offload_modules(

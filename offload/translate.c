@@ -127,7 +127,7 @@ static int32_t add_operation(translator *t, const tally_instruction *instruction
   value made = {instruction->op,
                 {TALLY_NONE, TALLY_NONE, TALLY_NONE},
                 .place = TALLY_PLACE_SLOT,
-                .used_once = instruction->used_once};
+                .used_once = instruction->uses == 1};
   for (int i = 0; i < tally_op_arity(instruction->op); i++) {
     const int32_t operand = instruction->arg[i];
     made.arg[i] = operand < program->nslots

@@ -56,7 +56,7 @@ static bool is_elementwise(const tally_instruction *instruction) {
 static const tally_instruction *only_reader(const tally_program *program,
                                             const tally_instruction *inner) {
   const tally_instruction *next = inner + 1;
-  if (!inner->used_once || !is_elementwise(inner) ||
+  if (inner->uses != 1 || !is_elementwise(inner) ||
       next == program->instructions + program->ninstructions)
     return NULL;
   const bool reads =

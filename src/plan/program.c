@@ -65,10 +65,8 @@ static int32_t consume(scheduler *s, int32_t node) {
 
 static tally_instruction compute_instruction(scheduler *s, int32_t n) {
   const tally_node *node = &s->plan->nodes[n];
-  tally_instruction instruction = {.op = node->op,
-                                   .source = (int32_t)node->source,
-                                   .uses = s->uses[n],
-                                   .used_once = s->uses[n] == 1};
+  tally_instruction instruction = {
+      .op = node->op, .source = (int32_t)node->source, .uses = s->uses[n]};
   for (int i = 0; i < 3; i++)
     instruction.arg[i] = node->arg[i] == TALLY_NONE ? instruction.arg[0] : consume(s, node->arg[i]);
   instruction.out = s->where[n] = s->nfree ? s->free_slots[--s->nfree] : s->program->nslots++;

@@ -21,7 +21,6 @@ typedef struct tally_instruction {
   int32_t arg[3];
   int32_t source; /* see tally_op */
   int32_t uses;   /* by operands of later instructions and of sinks */
-  bool used_once; /* only one operand of one later instruction reads it */
 } tally_instruction;
 
 typedef struct tally_program {
