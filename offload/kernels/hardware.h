@@ -40,6 +40,13 @@ enum { RUNS_KERNELS = false };
 enum { RUNS_KERNELS = true };
 #endif
 
+/* Before sm_90, NVIDIA's assembler needs a few more registers for the same code. */
+#if defined(__NVPTX__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+#define FEWER_REGISTERS true
+#else
+#define FEWER_REGISTERS false
+#endif
+
 /* 16 aligned bytes, which a GPU moves with one instruction. */
 typedef int32_t __attribute__((vector_size(16), may_alias)) int32_quad;
 typedef int64_t __attribute__((vector_size(16), may_alias)) int64_pair;

@@ -16,7 +16,8 @@ typedef struct share_cursor {
   int32_t record; /* at or before that of this warp's next strip */
 } share_cursor;
 
-enum { STORES_CURSORS = KERNEL_GENERAL || (KERNEL_EXACT && !KERNEL_UNSTAGED) };
+// NOLINTNEXTLINE(misc-redundant-expression): each is a constant of the kernel
+enum { STORES_CURSORS = FEWER_REGISTERS || KERNEL_GENERAL || (KERNEL_EXACT && !KERNEL_UNSTAGED) };
 
 typedef struct team_memory {
   /* Slots; or partials, while threads merge them. */
