@@ -39,7 +39,7 @@ typedef struct tally_cell_plan {
 
 /* ---- Axes ------------------------------------------------------------------------------------ */
 
-/* Team memory for the threads' states, or for a cached table. What is left for slots is 2^12. */
+/* Team memory for the workers' states, or for a cached table. It leaves 4,096 words for slots. */
 enum { TALLY_STATE_WORDS = 1536 };
 
 /* Where a task leaves the state of each of its lines. */
@@ -54,7 +54,7 @@ typedef struct tally_axes_args {
   tally_pass_args pass;
   tally_cell_plan plan;
   int32_t cell_view;
-  int32_t workers;     /* states that a team has */
+  int32_t workers;     /* the most that a task uses; each has one state */
   tally_word *states;  /* those of every team, or NULL if they are in team memory */
   int32_t plain_bytes; /* of an element, if the plan only sums one column; or 0 */
 
@@ -95,13 +95,13 @@ typedef struct tally_cell_key {
   tally_even_bins bins;
 } tally_cell_key;
 
-/* A key that is out of range. */
-typedef struct tally_key_fault {
+/* A key that is out of range: which of the plan's keys it is, and its value. */
+typedef struct tally_key_report {
   int64_t key, value;
-} tally_key_fault;
+} tally_key_report;
 
-/* A team's spare states, for the cells that have many of a tile's elements; and those that each
- * worker has in a pool. */
+/* The spare states that a team has for the segments of full buckets (kernels/tables/sort.h), and
+ * the states that each worker has in the pool of kernels/tables/handles.h. */
 enum { TALLY_SPARE_STATES = 64, TALLY_WORKER_STATES = 2 };
 
 /* How a team sorts a tile by cell (kernels/tables/sort.h). A cached table has a bucket for each
@@ -119,15 +119,16 @@ typedef struct tally_keys_args {
   tally_cell_plan plan;
   tally_cell_key keys[TALLY_MAX_DIMS];
   int32_t nkeys;
-  /* Slots. `corner` has the cell for keys of 0, unless that is 0. The kernel overwrites `cell`,
-   * which is either that slot or the first key's. */
+  /* Slots. `corner` has the cell that each element would have if all its keys were 0, and is
+   * negative if that is always 0. The kernel writes each element's cell to `cell`, which
+   * reuses either that slot or the first key's. */
   int32_t filter, corner, cell;
 
-  /* Bad keys. Elements are numbered through all blocks, and the pointers are pinned. */
-  int32_t element_view;   /* TALLY_NONE if they are dropped */
-  int64_t *first_faults;  /* each team's first element that has one, or INT64_MAX */
-  int64_t faulty_element; /* one whose `fault` is wanted, or TALLY_NONE */
-  tally_key_fault *fault;
+  /* Keys out of range. Elements are numbered through all blocks, and the pointers are pinned. */
+  int32_t element_view;        /* generates those numbers; TALLY_NONE if such keys are dropped */
+  int64_t *first_bad_elements; /* each team's first with such a key, or INT64_MAX */
+  int64_t element_to_report;   /* the one whose key goes to `report`, or TALLY_NONE */
+  tally_key_report *report;
 
   /* Copies of the table, one after another. If tables are cached, each team has one, and only the
    * first `written` hold anything. Otherwise all have been cleared. */
@@ -174,7 +175,7 @@ typedef struct tally_cells_args {
 
   /* To finish. Item i is cell first + i, or else that line of the only record. */
   bool by_line;
-  bool loose; /* atomic additions have left sums whose high part is not the nearest */
+  bool unnormalised; /* a real sum's high word may not be the double nearest its total */
   int64_t first;
   tally_word *carry;             /* receives the last item, which is not complete; or NULL */
   const tally_word *call_values; /* by node; NULL if every output is a plain reading */

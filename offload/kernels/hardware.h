@@ -158,8 +158,9 @@ TALLY_INLINE void happens_before(const void *event) { (void)event; }
 TALLY_INLINE void happens_after(const void *event) { (void)event; }
 #endif
 
-/* Orders this thread's accesses to device memory for other teams. GPUs ignore the ordering that an
- * atomic operation asks for. */
+/* A fence: other teams see this thread's earlier accesses to device memory before its later ones.
+ * For NVIDIA's GPUs, LLVM 19 drops the memory order of an atomic operation, so that cannot serve.
+ */
 TALLY_INLINE void flush_memory(void) {
 #pragma omp flush
 }
@@ -180,7 +181,8 @@ TALLY_INLINE uint64_t load_from_teams(const uint64_t *word) {
   return __atomic_load_n(word, LOAD_ORDER);
 }
 
-/* Between two looks at such a word. On emu, the thread that will store it may need this core. */
+/* Called between two reads of such a word. On emu, the thread that will store it may need this
+ * core. */
 TALLY_INLINE void pause_briefly(void) {
 #if !defined(__NVPTX__) && !defined(__AMDGPU__)
   sched_yield();

@@ -2,7 +2,10 @@
  *
  * Here a warp is WARP_LANES consecutive threads, of which the last in a team may lack some. That is
  * 32 on every GPU, so one of AMD's wavefronts of 64 is two warps. On emu each thread is a warp by
- * itself. All the threads of a warp must make each call together. */
+ * itself. All the threads of a warp must make each call together.
+ *
+ * The warps of team.h, which each load a strip, are the same threads only in a full team on a GPU.
+ * A smaller team has narrower ones, and several of them then share a warp of this file. */
 #ifndef TALLY_OFFLOAD_KERNELS_WARP_H
 #define TALLY_OFFLOAD_KERNELS_WARP_H
 

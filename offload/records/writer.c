@@ -30,12 +30,12 @@ tally_record_writer tally_record_writer_of(const tally_job *job, tally_record_ho
 
 /* Returns the view's value at the block's first element, and sets its strides. */
 static int64_t describe_view(const tally_record_writer *writer, int64_t block,
-                             const tally_block_info *box, int32_t view,
+                             const tally_block_info *info, int32_t view,
                              int64_t strides[TALLY_MAX_DIMS]) {
   const tally_plan *plan = writer->job->plan;
   const tally_record_hooks *hooks = &writer->hooks;
   if (view < plan->ninputs) {
-    const tally_view input = tally_input_view(plan, box, view);
+    const tally_view input = tally_input_view(plan, info, view);
     memcpy(strides, input.strides, plan->ndims * sizeof *strides);
     return (intptr_t)input.data;
   }
@@ -43,7 +43,7 @@ static int64_t describe_view(const tally_record_writer *writer, int64_t block,
   view -= plan->ninputs;
   if (view < hooks->nviews) return hooks->view(hooks->self, block, view, strides);
   strides[view - hooks->nviews] = 1;
-  return box->origin[view - hooks->nviews];
+  return info->origin[view - hooks->nviews];
 }
 
 tally_block_part tally_part_of_nest(const tally_nest *nest) {
@@ -53,9 +53,9 @@ tally_block_part tally_part_of_nest(const tally_nest *nest) {
 }
 
 static tally_block_part default_part(const tally_record_writer *writer, int64_t block,
-                                     const tally_block_info *box) {
+                                     const tally_block_info *info) {
   tally_nest nest = {0};
-  tally_inputs_nest(writer->job->plan, box, &nest);
+  tally_inputs_nest(writer->job->plan, info, &nest);
   nest.kept = writer->hooks.kept;
   for (int l = nest.depth - 1, outermost = l; l >= 0; l--)
     if (tally_nest_keeps(&nest, l)) tally_nest_move(&nest, l, outermost--);
@@ -64,7 +64,7 @@ static tally_block_part default_part(const tally_record_writer *writer, int64_t 
   uint32_t gaps = 0;
   for (int32_t v = 0; v < writer->nviews && gaps != everywhere; v++) {
     int64_t strides[TALLY_MAX_DIMS];
-    describe_view(writer, block, box, v, strides);
+    describe_view(writer, block, info, v, strides);
     gaps |= tally_nest_gaps(&nest, strides);
   }
   tally_nest_merge(&nest, gaps);
@@ -135,23 +135,23 @@ void tally_record_compare_inputs(const tally_record_writer *writer, tally_record
 static int32_t write_record(const tally_record_writer *writer, tally_record_cursor at,
                             int64_t first_strip, tally_record *record) {
   const tally_job *job = writer->job;
-  const tally_block_info box = tally_blocks_info(job->blocks, at.block);
+  const tally_block_info info = tally_blocks_info(job->blocks, at.block);
   const tally_block_part part = writer->hooks.part
                                     ? writer->hooks.part(writer->hooks.self, at.block, at.part)
-                                    : default_part(writer, at.block, &box);
+                                    : default_part(writer, at.block, &info);
   assert(part.nest.depth <= writer->layout.values);
   memset(record, 0, writer->layout.bytes);
-  record->id = box.id;
+  record->id = info.id;
   record->strip_origin = first_strip - at.strip;
   write_loops(&part.nest, writer->strip, record);
 
-  tally_evaluate_block(job->plan, &box, job->values);
+  tally_evaluate_block(job->plan, &info, job->values);
   memcpy(record->words + writer->layout.values, job->values + job->plan->first[TALLY_PER_BLOCK],
          count_block_values(job->plan) * sizeof(tally_word));
 
   for (int32_t v = 0; v < writer->nviews; v++) {
     int64_t strides[TALLY_MAX_DIMS];
-    const int64_t start = describe_view(writer, at.block, &box, v, strides);
+    const int64_t start = describe_view(writer, at.block, &info, v, strides);
     write_view(&part, job->plan->ndims, start, strides,
                record->words + tally_view_offset(writer->layout, v));
   }

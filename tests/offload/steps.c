@@ -115,7 +115,7 @@ Test(device_steps, records_beyond_the_workspace_limit_go_in_batches) {
               y[4 * b + 2] == (double)(8 * b + 4));
 }
 
-/* With small teams, or with an H100's number of them, this many elements make several windows. */
+/* With small teams, or with an H100's number of them, these elements span several prefix tiles. */
 enum { LONG = 300000 };
 
 static void expect_long_scan(tally_context *context, int64_t width) {

@@ -10,11 +10,11 @@
 static tally_status check_column_addresses(const tally_device_step *call,
                                            const tally_blocks *blocks, int32_t column,
                                            const char *list, tally_error *error) {
-  tally_block_info box;
-  const char *fault = tally_check_device_column(call->context->checker, blocks, column, &box);
+  tally_block_info info;
+  const char *fault = tally_check_device_column(call->context->checker, blocks, column, &info);
   if (!fault) return TALLY_OK;
   return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "block %" PRId64 ": column '%s' of `%s` %s",
-                    box.number, blocks->schema.columns[column].name, list, fault);
+                    info.number, blocks->schema.columns[column].name, list, fault);
 }
 
 static tally_status check_view_addresses(const tally_device_step *call, tally_error *error) {

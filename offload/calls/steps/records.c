@@ -117,9 +117,9 @@ static int64_t strided_view(const void *self, int64_t block, int32_t view, int64
   const int32_t write = (view - 1) % call->nwrites;
   const bool source = (view - 1) / call->nwrites == TALLY_ROLE_SOURCE;
   if (source ? job->kind != TALLY_COMPACT : call->ranked) return 0;
-  const tally_block_info box = tally_blocks_info(source ? job->from : job->to, block);
+  const tally_block_info info = tally_blocks_info(source ? job->from : job->to, block);
   const tally_view column =
-      tally_block_view(&box, job->plan->ndims, source ? job->writes[write].source : write);
+      tally_block_view(&info, job->plan->ndims, source ? job->writes[write].source : write);
   memcpy(strides, column.strides, job->plan->ndims * sizeof *strides);
   return (intptr_t)column.data;
 }

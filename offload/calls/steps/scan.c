@@ -12,7 +12,8 @@ enum {
   WORD = sizeof(uint64_t)
 };
 
-/* About as many as the traversal's longest list of records has. */
+/* Estimates the tiles in the traversal's largest batch. Too few would only cost further launches.
+ */
 static int64_t count_tiles(const tally_traversal *traversal) {
   const tally_stream *stream = &traversal->stream;
   int64_t strips = traversal->list.nstrips;
@@ -66,7 +67,8 @@ void tally_scan_start(tally_device_step *call, tally_restart restart) {
     args->before[i] = (tally_subtotal){tally_running_empty(scans[i / args->band].kind)};
 }
 
-/* The memory is cleared only when it is new or the stamps run out, or after a launch has failed. */
+/* Each launch has a higher stamp than the last, so old subtotals need not be cleared. The memory is
+ * cleared only when it is new or the stamps run out, or after a launch has failed. */
 static tally_status launch(const tally_device_step *call, tally_scan_args args, int64_t teams,
                            tally_error *error) {
   tally_stamped_buffer *shared = &call->context->workspace->look_back;

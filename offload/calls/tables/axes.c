@@ -179,9 +179,9 @@ static tally_status reduce_into_table(axes *a, const tally_divisions *all, tally
 }
 
 static bool covers_grid(const tally_table_job *job) {
-  const tally_block_info box = tally_blocks_info(job->blocks, 0);
+  const tally_block_info info = tally_blocks_info(job->blocks, 0);
   for (int t = 0; t < job->grid->naxes; t++)
-    if (box.extent[job->grid->dimension[t]] != job->grid->extent[t]) return false;
+    if (info.extent[job->grid->dimension[t]] != job->grid->extent[t]) return false;
   return true;
 }
 

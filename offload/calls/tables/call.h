@@ -7,10 +7,11 @@
 #include "offload/interface/tables.h"
 #include "offload/traversal.h"
 
-/* The call's own views in each record. One generates cells, and the other elements' numbers. */
+/* Each record has these views after those of the plan's inputs. They generate numbers instead of
+ * addresses: an element's cell when all its keys are 0, and the element's number in the call. */
 enum { TALLY_CELL_VIEW, TALLY_ELEMENT_VIEW };
 
-/* The slots that belong to no accumulator. They come first in the schedule's sinks. */
+/* The slots from which an element's cell is found. The schedule's `sinks` starts with this. */
 typedef struct tally_cell_slots {
   int32_t keys[TALLY_MAX_DIMS];
   int32_t filter, corner, cell; /* as in tally_keys_args */
@@ -52,28 +53,30 @@ tally_cell_key tally_cell_key_of(const tally_table_call *call, int32_t key);
 /* Sets the strides of TALLY_CELL_VIEW, and returns its value with all keys at 0. */
 int64_t tally_cell_view(const tally_table_job *job, int64_t block, int64_t *strides);
 
-/* ---- lines.c --- ------------------------------------------------------------------------------
- */
+/* ---- lines.c --------------------------------------------------------------------------------- */
 
-/* What a record's division depends on, besides the record. */
+/* An axis reduction divides each record into tasks for the teams, and stores that division in the
+ * record (interface/lines.h). These are the limits within which lines.c chooses it. */
 typedef struct tally_divider {
   const tally_table_call *call;
-  int32_t workers;  /* states that a team has */
-  int64_t partials; /* states for which a launch has room */
+  int32_t workers;  /* the most that a task may use; each has one state */
+  int64_t partials; /* the most states of lines that one launch may leave to be merged */
 } tally_divider;
 
-/* The summary of a list of records. */
+/* What the host needs to know of a list's divisions in order to launch it. The list keeps this as
+ * its `summary`, since the records themselves may be only on the device. */
 typedef struct tally_divisions {
-  tally_line_division last;
-  int32_t most_lines; /* of any task */
-  bool bad_key;       /* some block's key is out of range, and is not to be dropped */
+  tally_line_division last; /* of the last record; its `end_task` is the number of tasks */
+  int32_t most_lines;       /* of any task */
+  bool bad_key;             /* some block's key is out of range, and is not to be dropped */
 } tally_divisions;
 
-/* The hooks read the traversal's strip and teams, which it sets before it writes any record. */
+/* The callbacks that add a division to each record as it is written. They read the traversal's
+ * strip and teams, which it sets before it writes any record. */
 tally_record_hooks tally_line_hooks(const tally_divider *divider);
 tally_divisions tally_divisions_of(const tally_record_list *list);
 
-/* The same as their `bad_key`, for host data, whose records are not written yet. */
+/* The same as tally_divisions' `bad_key`, for host data, whose records are not written yet. */
 bool tally_has_bad_block_key(const tally_table_job *job);
 
 /* ---- axes.c and keys.c ----------------------------------------------------------------------- */
@@ -81,6 +84,8 @@ bool tally_has_bad_block_key(const tally_table_job *job);
 /* For a plan whose keys, if any, are the same throughout each block. If one is out of range, this
  * writes nothing, and fails with TALLY_ERROR_KEY and no message. */
 tally_status tally_reduce_axes(tally_table_call *call, tally_error *error);
+
+/* For any plan with keys. */
 tally_status tally_reduce_keys(tally_table_call *call, tally_error *error);
 
 /* ---- delivery.c ------------------------------------------------------------------------------ */

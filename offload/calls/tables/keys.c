@@ -1,21 +1,31 @@
-/* Keyed reductions: chooses where the table lies, how many copies it has and how threads share
- * them. No threshold here has been measured on a GPU. */
+/* The host's side of a keyed reduction. Read it from the end: tally_reduce_keys prepares, launches
+ * kernels/tables/keys.h for each batch, and delivers the table. Preparing makes three choices:
+ *
+ *   - whether threads add atomically, or each team sorts its tiles by cell first (needs_sorting);
+ *   - whether the table is cached, which means that each team has it in team memory (choose_cache);
+ *   - how many copies it has, so that threads seldom add to the same state (useful_copies).
+ *
+ * No threshold here has been measured on a GPU. */
 #include "base/error.h"
 #include "offload/calls/tables/call.h"
 
 enum {
-  /* A cached table of this size, 2,048 real sums, leaves three slots two elements a thread. */
+  /* This is 2,048 real sums. The rest of team memory then still holds three slots of 512 elements,
+   * which is two for each thread. */
   LARGEST_CACHED_WORDS = TALLY_TEAM_WORDS - TALLY_STATE_WORDS,
   /* Copies in device memory should stay in a large GPU's L2 cache. */
   COPY_BYTES = 16 << 20,
+  /* The most device memory for the states that workers, or teams that sort, have to themselves. */
   WORKER_BYTES = 64 << 20,
-  /* Each state of a copy is cleared and merged, which should be little beside its elements. */
+  /* Each state of a copy must be cleared and merged. This many elements are worth that cost. */
   ELEMENTS_PER_STATE = 8,
-  /* Beyond this many states, a warp's atomic operations seldom meet. */
+  /* Beyond this many states, a warp's atomic operations seldom have the same address. */
   ENOUGH_ATOMIC_STATES = 1 << 16,
-  /* A sorted tile keeps this many threads busy, with enough elements each to pay for a merge. */
+  /* One thread adds each bucket of a sorted tile. To keep more threads busy, a table with few cells
+   * is copied until it has about this many states. */
   ENOUGH_BUCKETS = 128,
-  SHORTEST_CUT = 16,
+  /* A segment of a bucket must be merged afterwards, which fewer elements would not be worth. */
+  SHORTEST_SEGMENT = 16,
   /* Spare states that take more team memory than this are in device memory. */
   MOST_SPARE_WORDS = 512,
   /* With more cells, a tile has too few elements in each to pay for sorting its sums. */
@@ -30,14 +40,14 @@ typedef struct keys {
   tally_keys_args args; /* what all its launches share */
   int32_t teams;
   int32_t tables; /* copies in device memory */
-  int64_t states; /* in all of them, or in the pool */
+  int64_t states; /* in all of them, or in the pool of kernels/tables/handles.h */
   bool sorted, cached;
   bool team_spares; /* the spare states are in team memory */
 } keys;
 
 /* An atomic addition of 64 bits to team memory is a loop of compare-and-swap on NVIDIA's GPUs. So
- * sums are sorted too, if lanes would often meet: the cells are few, and yet too many for each lane
- * to have its own copy. */
+ * sums are sorted too, if a warp's lanes would often add to the same state: the cells are few, and
+ * yet too many for each lane to have its own copy. */
 static bool needs_sorting(const tally_table_call *call) {
   const tally_plan *plan = call->job->plan;
   bool sums = false;
@@ -54,14 +64,15 @@ static bool needs_sorting(const tally_table_call *call) {
          tally_call_forced(call, TALLY_STRATEGY_LOCKED);
 }
 
-/* The views of calls/tables/call.h. Elements are numbered with the last dimension fastest. */
+/* Sets the strides of TALLY_CELL_VIEW or TALLY_ELEMENT_VIEW, and returns its first value. Elements
+ * are numbered through all blocks, with the last dimension fastest. */
 static int64_t number_elements(const void *self, int64_t block, int32_t view, int64_t *strides) {
   const tally_table_job *job = self;
   if (view == TALLY_CELL_VIEW) return tally_cell_view(job, block, strides);
-  const tally_block_info box = tally_blocks_info(job->blocks, block);
+  const tally_block_info info = tally_blocks_info(job->blocks, block);
   int64_t pitch = 1;
-  for (int d = job->plan->ndims - 1; d >= 0; pitch *= box.extent[d--]) strides[d] = pitch;
-  return box.start;
+  for (int d = job->plan->ndims - 1; d >= 0; pitch *= info.extent[d--]) strides[d] = pitch;
+  return info.start;
 }
 
 /* The most copies that are worth their clearing and merging, as a power of two. */
@@ -83,8 +94,9 @@ static int32_t append(int64_t *end, int64_t bytes) {
   return (int32_t)start;
 }
 
-/* Lays out team memory from word `end` on, for a tile of so many elements. Returns the new end,
- * which grows in proportion to the tile. */
+/* Places the cached table and the sort's arrays in team memory, from word `end` on, for a tile of
+ * so many elements. Returns the new end, which is linear in `tile`. Callers also use it to measure,
+ * so only the last call's layout counts. */
 static int64_t lay_out(keys *k, int64_t end, int64_t tile) {
   tally_keys_args *args = &k->args;
   const int64_t states = k->cached ? tally_max(1, args->cells) * args->copies : 0;
@@ -95,7 +107,7 @@ static int64_t lay_out(keys *k, int64_t end, int64_t tile) {
   sort->hashed = !k->cached;
   const int64_t buckets = k->cached ? states : 2 * tile;
   sort->buckets = (int32_t)buckets;
-  sort->segment_bits = __builtin_ctzll(tally_max(tile / sort->nspares, SHORTEST_CUT));
+  sort->segment_bits = __builtin_ctzll(tally_max(tile / sort->nspares, SHORTEST_SEGMENT));
   sort->spares = append(&end, k->team_spares ? sort->nspares * k->call->state_bytes : 0);
   sort->tags = append(&end, k->cached ? 0 : buckets * WORD);
   sort->counts = append(&end, buckets * (int64_t)sizeof(uint32_t));
@@ -127,7 +139,8 @@ static void choose_cache(keys *k) {
 
 /* ---- Device memory --------------------------------------------------------------------------- */
 
-/* Lowers the number of workers, and then of teams, until their states fit. */
+/* Workers are the threads of a team that add a sorted tile. They may need states of their own in
+ * device memory, so this lowers the number of teams, and then of workers, until those fit. */
 static void fit_workers(keys *k) {
   k->args.workers = TALLY_TEAM_THREADS;
   if (!k->sorted || (k->cached && k->team_spares)) return;
@@ -141,7 +154,8 @@ static void fit_workers(keys *k) {
   if (!k->cached) k->args.workers = workers;
 }
 
-/* Chooses the copies in device memory, and returns whether the only one needs handles. */
+/* Chooses how many copies of the table are in device memory. Returns true if all the teams that
+ * sort must share one, through kernels/tables/handles.h. */
 static bool choose_tables(keys *k, int64_t table_bytes) {
   const tally_device *device = k->call->context->device;
   const int64_t elements = k->call->job->blocks->elements;
@@ -177,8 +191,8 @@ static tally_status reserve_tables(keys *k, tally_error *error) {
     TALLY_TRY(tally_device_scratch(context, TALLY_SPACE_DEVICE,
                                    call->state_bytes * k->teams * args->sort.nspares,
                                    (void *)&args->spares, error));
-  TALLY_TRY(TALLY_SCRATCH(context, PINNED, args->fault, 1, error));
-  return TALLY_SCRATCH(context, PINNED, args->first_faults, k->teams, error);
+  TALLY_TRY(TALLY_SCRATCH(context, PINNED, args->report, 1, error));
+  return TALLY_SCRATCH(context, PINNED, args->first_bad_elements, k->teams, error);
 }
 
 /* ---- The call -------------------------------------------------------------------------------- */
@@ -237,21 +251,22 @@ static tally_status prepare(keys *k, tally_error *error) {
   return reserve_tables(k, error);
 }
 
-static tally_status refuse_key(const tally_table_job *job, int64_t element, tally_key_fault fault,
+static tally_status refuse_key(const tally_table_job *job, int64_t element, tally_key_report report,
                                tally_error *error) {
-  tally_bad_key bad = {.key = (int32_t)fault.key, .value = fault.value};
+  tally_bad_key bad = {.key = (int32_t)report.key, .value = report.value};
   while (bad.block + 1 < job->blocks->count &&
          tally_blocks_info(job->blocks, bad.block + 1).start <= element)
     bad.block++;
-  const tally_block_info box = tally_blocks_info(job->blocks, bad.block);
-  int64_t number = element - box.start;
-  for (int d = job->plan->ndims - 1; d >= 0; number /= box.extent[d--])
-    bad.index[d] = box.origin[d] + number % box.extent[d];
+  const tally_block_info info = tally_blocks_info(job->blocks, bad.block);
+  int64_t number = element - info.start;
+  for (int d = job->plan->ndims - 1; d >= 0; number /= info.extent[d--])
+    bad.index[d] = info.origin[d] + number % info.extent[d];
   return tally_table_refuse_key(job, &bad, error);
 }
 
-/* Adds the next batch to the table, and lowers `first` to any earlier element with a bad key. The
- * batch then runs again to describe that, which spares every other launch the registers. */
+/* Adds the next batch to the table. `first` is the number of the first element with a key out of
+ * range, or INT64_MAX. If this batch lowers it, a second launch reports that key and its value for
+ * the error message. The first launch does not keep them, since that would cost registers. */
 static tally_status add_batch(keys *k, int64_t *first, tally_error *error) {
   const tally_device_context *context = k->call->context;
   tally_traversal *traversal = &k->call->traversal;
@@ -259,14 +274,14 @@ static tally_status add_batch(keys *k, int64_t *first, tally_error *error) {
   TALLY_TRY(tally_traversal_advance(traversal, error));
   const int32_t teams = tally_traversal_teams(traversal);
   args->pass = tally_traversal_pass(traversal, 0);
-  args->faulty_element = TALLY_NONE;
+  args->element_to_report = TALLY_NONE;
   TALLY_TRY(tally_launch_kernel(context, TALLY_KERNEL_KEYS, args, sizeof *args, teams, error));
   const int32_t launched = tally_last_launch(context).teams;
   args->written = (int32_t)tally_max(args->written, launched);
   const int64_t before = *first;
-  for (int32_t t = 0; t < launched; t++) *first = tally_min(*first, args->first_faults[t]);
+  for (int32_t t = 0; t < launched; t++) *first = tally_min(*first, args->first_bad_elements[t]);
   if (*first == before) return TALLY_OK;
-  args->faulty_element = *first;
+  args->element_to_report = *first;
   return tally_launch_kernel(context, TALLY_KERNEL_KEYS, args, sizeof *args, teams, error);
 }
 
@@ -277,11 +292,11 @@ tally_status tally_reduce_keys(tally_table_call *call, tally_error *error) {
   if (!k.cached) TALLY_TRY(tally_clear_states(call, args->tables, args->handles, k.states, error));
   int64_t first = INT64_MAX;
   while (tally_traversal_has_more(&call->traversal)) TALLY_TRY(add_batch(&k, &first, error));
-  if (first != INT64_MAX) return refuse_key(call->job, first, *args->fault, error);
+  if (first != INT64_MAX) return refuse_key(call->job, first, *args->report, error);
 
   tally_cells_args items =
       tally_table_copies(call, args->tables, k.cached ? args->written : k.tables);
   items.handles = args->handles;
-  items.loose = !k.sorted;
+  items.unnormalised = !k.sorted;
   return tally_deliver_states(call, &items, error);
 }

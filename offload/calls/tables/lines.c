@@ -42,8 +42,8 @@ static uint32_t kept_dimensions(const tally_grid *grid) {
 /* What a block's keys add to its cells, or else TALLY_LEFT_OUT or TALLY_BAD_KEY. */
 static int64_t key_offset(const tally_table_job *job, int64_t block) {
   if (!job->plan->nkeys) return 0;
-  const tally_block_info box = tally_blocks_info(job->blocks, block);
-  tally_evaluate_block(job->plan, &box, job->values);
+  const tally_block_info info = tally_blocks_info(job->blocks, block);
+  tally_evaluate_block(job->plan, &info, job->values);
   return tally_cell_of_block(job, job->values);
 }
 
@@ -103,9 +103,9 @@ static tally_line_mapping choose_mapping(const tally_table_call *call, int64_t b
   if (tally_call_forced(call, TALLY_STRATEGY_ACROSS_LINES)) return TALLY_MAPPED_ACROSS;
   if (fits && length < SHORTEST_SHARED_LINE) return TALLY_MAPPED_BY_LINE;
   if (call->traversal.streams) return TALLY_MAPPED_ALONG; /* it is packed line by line */
-  const tally_block_info box = tally_blocks_info(call->job->blocks, block);
+  const tally_block_info info = tally_blocks_info(call->job->blocks, block);
   tally_nest by_strides;
-  tally_inputs_nest(call->job->plan, &box, &by_strides);
+  tally_inputs_nest(call->job->plan, &info, &by_strides);
   return kept_dimensions(call->job->grid) >> by_strides.dimension[0] & 1 ? TALLY_MAPPED_ACROSS
                                                                          : TALLY_MAPPED_ALONG;
 }

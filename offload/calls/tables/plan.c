@@ -192,7 +192,7 @@ tally_cell_key tally_cell_key_of(const tally_table_call *call, int32_t key) {
 
 int64_t tally_cell_view(const tally_table_job *job, int64_t block, int64_t *strides) {
   const tally_grid *grid = job->grid;
-  const tally_block_info box = tally_blocks_info(job->blocks, block);
+  const tally_block_info info = tally_blocks_info(job->blocks, block);
   for (int a = 0; a < grid->naxes; a++) strides[grid->dimension[a]] = grid->pitch[a];
-  return tally_grid_corner(grid, &box);
+  return tally_grid_corner(grid, &info);
 }

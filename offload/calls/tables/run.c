@@ -25,6 +25,7 @@ static tally_status reserve_indices(tally_table_call *call, tally_error *error) 
   return TALLY_SCRATCH(call->context, DEVICE, call->indices, call->teams * words, error);
 }
 
+/* Whether each element must find its own cell, as it must if a key varies within a block. */
 static bool needs_scattering(const tally_table_call *call) {
   const tally_plan *plan = call->job->plan;
   for (int32_t k = 0; k < plan->nkeys; k++)

@@ -4,9 +4,10 @@
  * waits for those of earlier tiles. Their teams have all started, and wait for no later tile, so
  * this cannot hang in whatever order teams run.
  *
- * One tile in each window is an anchor. It publishes the total of the line so far, and later tiles
- * look back no further. Unlike the usual decoupled look-back, which stops at whichever tile happens
- * to have finished, this adds in an order that timing cannot change. So the bits repeat. */
+ * Tiles at a fixed spacing are prefix tiles. They publish the total of the line so far instead, and
+ * later tiles look back no further. Unlike the usual decoupled look-back, which stops at whichever
+ * tile happens to have finished, this adds in an order that timing cannot change. So the bits
+ * repeat. */
 #ifndef TALLY_OFFLOAD_KERNELS_STEPS_LOOK_BACK_H
 #define TALLY_OFFLOAD_KERNELS_STEPS_LOOK_BACK_H
 
@@ -20,7 +21,8 @@ typedef struct ticket {
   int32_t arrival; /* on a team's first ticket: how many teams came before it */
 } ticket;
 
-/* Each team draws until it gets a number beyond the tiles. The last to do so resets the counter. */
+/* Each team draws until it gets a number beyond the tiles. The last to do so resets the counter,
+ * whose low half counts tickets and whose high half counts teams. */
 TALLY_INLINE ticket draw_ticket(const tally_look_back *shared, int32_t tiles, bool first) {
   const uint64_t drawn =
       __atomic_fetch_add(shared->tickets, (uint64_t)first << 32 | 1, __ATOMIC_RELAXED);
@@ -29,24 +31,26 @@ TALLY_INLINE ticket draw_ticket(const tally_look_back *shared, int32_t tiles, bo
   return (ticket){(int32_t)drawn, (int32_t)(drawn >> 32)};
 }
 
-/* ---- Windows --------------------------------------------------------------------------------- */
+/* ---- Prefix tiles ---------------------------------------------------------------------------- */
 
-/* Anchors wait for each other in a chain, so a window must hold about as much data as the device
- * moves in a round trip to its L2 cache. A full team reads most windows with one load a thread. */
-TALLY_INLINE int32_t window_tiles(const tally_scan_args *args) {
+/* Each prefix tile waits for the one before. So that this does not limit the speed, the tiles in
+ * between must hold about as much data as the device moves in a round trip to its L2 cache. With a
+ * band of up to 8 lines, each thread of a full team then reads at most one subtotal. */
+TALLY_INLINE int32_t prefix_spacing(const tally_scan_args *args) {
   enum { FEWEST = 32 };
   return (int32_t)tally_max(FEWEST, divide(TALLY_TEAM_THREADS, args->band));
 }
 
-/* The last anchor up to this tile. */
-TALLY_INLINE int32_t anchor_of(const tally_scan_args *args, int32_t tile_number) {
-  return tile_number & -window_tiles(args);
+/* The last prefix tile up to and including this tile. */
+TALLY_INLINE int32_t last_prefix_tile(const tally_scan_args *args, int32_t tile_number) {
+  return tile_number & -prefix_spacing(args);
 }
 
 /* ---- Published subtotals --------------------------------------------------------------------- */
 
 /* Each word has 32 bits of the total, and above them the launch's stamp and `restarted`. A reader
- * that sees the stamp in every word has the whole total, so no fence is needed. */
+ * that sees the stamp in every word has the whole total, so no fence is needed. Stamps only
+ * grow, so a word that an earlier launch left compares lower. */
 
 TALLY_INLINE uint64_t *published_word(const tally_scan_args *args, int32_t entry, int word) {
   const int32_t entries = args->nscans * args->look_back.tiles * args->band;

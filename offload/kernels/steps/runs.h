@@ -23,8 +23,8 @@ TALLY_INLINE uint64_t elements_in_band(const tally_scan_args *args, const tally_
   return (uint64_t)(record->words[0] * (args->band > 1 ? record->words[1] : 1));
 }
 
-/* The run that is one of `parts` of a band's `line` in the strip. An odd length puts the lanes'
- * runs in different banks of team memory. */
+/* The strip's elements of one `line` of a band are cut into `parts` runs, and this returns run
+ * number `part`. An odd length puts the lanes' runs in different banks of team memory. */
 TALLY_INLINE scan_run run_of(const tally_scan_args *args, const strip *at, bool starts_record,
                              int32_t line, int32_t part, int32_t parts) {
   const int32_t step = lines_in_band(args, at->record);

@@ -2,25 +2,27 @@
  * a strip, and the team scans the tile. Each thread then writes the elements that it loaded.
  *
  * A compaction may work in place. It writes over earlier tiles only once they have published their
- * counts, which they do after reading all their columns. */
+ * counts, which they do after reading all their columns.
+ *
+ * Read it from the end: run_scan is what each thread runs. */
 #define KERNEL_GENERAL true
 #include "offload/kernels/steps/runs.h"
 #include "offload/kernels/steps/team_scan.h"
 #include "offload/kernels/steps/writes.h"
 
-/* A warp's part of a tile. Without a strip, it has no elements. */
-typedef struct part {
+/* One warp's strip of a tile. It has no elements if the launch's strips have run out. */
+typedef struct warp_strip {
   strip at;
   int32_t tile, record;
   int64_t ordinal; /* among the record's strips in this list */
   bool ends_record;
-} part;
+} warp_strip;
 
 typedef struct scan_memory {
   tally_word words[TALLY_STEPS_WORDS];
   team_totals totals;
   /* They are kept here to save registers. The last is for threads beyond the working warps. */
-  part parts[TALLY_TEAM_WARPS + 1];
+  warp_strip strips[TALLY_TEAM_WARPS + 1];
   int32_t tile, arrival;
 } scan_memory;
 
@@ -30,21 +32,21 @@ TALLY_INLINE int32_t count_tiles(const tally_scan_args *args) {
   return (int32_t)tally_min((strips + warps - 1) >> floor_log2(warps), args->look_back.tiles);
 }
 
-TALLY_INLINE part find_part(const tally_scan_args *args, int32_t tile_number) {
+TALLY_INLINE warp_strip find_strip(const tally_scan_args *args, int32_t tile_number) {
   const tally_pass_args *pass = &args->step.pass;
   const thread_place me = this_thread();
   const int64_t number = args->strips.first + (int64_t)tile_number * me.warps + me.warp;
   if (me.warp >= me.warps || number >= args->strips.end)
-    return (part){{pass->records, 0, 1}, tile_number};
+    return (warp_strip){{pass->records, 0, 1}, tile_number};
   const int32_t cursor = first_record(pass, number);
   const tally_record *record = tally_pass_record(pass, cursor);
   const int64_t first = cursor ? tally_pass_record(pass, cursor - 1)->strip_end : 0;
-  return (part){locate_strip(record, number, pass->strip), tile_number, cursor, number - first,
-                number + 1 == record->strip_end};
+  return (warp_strip){locate_strip(record, number, pass->strip), tile_number, cursor,
+                      number - first, number + 1 == record->strip_end};
 }
 
-/* Given a tile's first part, finds the tile in which that part's first line starts. */
-TALLY_INLINE int32_t first_needed(const tally_scan_args *args, const part *mine) {
+/* Given a tile's first strip, finds the tile in which that strip's first line starts. */
+TALLY_INLINE int32_t first_needed(const tally_scan_args *args, const warp_strip *mine) {
   if (args->restart == TALLY_RESTART_NEVER) return 0;
   int64_t strips = mine->ordinal;
   if (args->restart == TALLY_RESTART_LINES) {
@@ -84,7 +86,7 @@ TALLY_INLINE void set_terms(const tally_scan_args *args, const tally_device_scan
 
 /* Scans as many of the band's lines, from `first_line` on, as a warp has lanes. */
 TALLY_INLINE void scan_lines(tally_running_kind kind, const tally_scan_args *args, int32_t scan,
-                             int32_t first_line, const part *mine, tally_word *terms,
+                             int32_t first_line, const warp_strip *mine, tally_word *terms,
                              team_totals *totals) {
   const thread_place me = this_thread();
   const int32_t lines = (int32_t)tally_min(args->band, me.lanes);
@@ -108,7 +110,7 @@ TALLY_INLINE void scan_lines(tally_running_kind kind, const tally_scan_args *arg
 }
 
 /* Sums get code of their own. The other kinds share theirs, apart from the loops over a run. */
-TALLY_INLINE void scan_tile(const tally_scan_args *args, int32_t scan, const part *mine,
+TALLY_INLINE void scan_tile(const tally_scan_args *args, int32_t scan, const warp_strip *mine,
                             tally_word *terms, team_totals *totals) {
   const tally_running_kind kind = args->scans[scan].kind;
   TALLY_ROLLED
@@ -136,9 +138,9 @@ TALLY_INLINE void store_numbers(const tally_scan_args *args, const strip *at, th
     if (rank->integer) put(front + (uint64_t)rank->integer * sizeof number, number, sizeof number);
 }
 
-TALLY_INLINE part *own_part(scan_memory *team) {
+TALLY_INLINE warp_strip *own_strip(scan_memory *team) {
   const thread_place me = this_thread();
-  return &team->parts[me.warp < me.warps ? me.warp : me.warps];
+  return &team->strips[me.warp < me.warps ? me.warp : me.warps];
 }
 
 TALLY_INLINE thread_elements own_elements(const strip *at) {
@@ -152,20 +154,20 @@ TALLY_INLINE tile own_slots(const tally_scan_args *args, scan_memory *team, cons
 }
 
 TALLY_INLINE void load_tile(const tally_scan_args *args, scan_memory *team) {
-  const part mine = find_part(args, team->tile);
+  const warp_strip mine = find_strip(args, team->tile);
   const thread_place me = this_thread();
   if (me.thread == 0) team->totals.first_needed = first_needed(args, &mine);
-  if (me.lane == 0 && me.warp <= me.warps) team->parts[me.warp] = mine;
+  if (me.lane == 0 && me.warp <= me.warps) team->strips[me.warp] = mine;
   const tile slots = own_slots(args, team, &mine.at);
   load_and_evaluate(&args->step.pass, &mine.at, own_elements(&mine.at), slots);
 #pragma omp barrier
   if (args->use != TALLY_USE_COPIES) return;
-  const strip at = own_part(team)->at;
+  const strip at = own_strip(team)->at;
   fetch_all(&args->step, &at, own_elements(&at), own_slots(args, team, &at));
 }
 
 TALLY_INLINE void write_tile(const tally_scan_args *args, scan_memory *team, int32_t write) {
-  const strip at = own_part(team)->at;
+  const strip at = own_strip(team)->at;
   const tile slots = own_slots(args, team, &at);
   const bool copies = args->use == TALLY_USE_COPIES;
   if (args->use == TALLY_USE_NUMBERS)
@@ -180,7 +182,7 @@ TALLY_INLINE void run_tile(const tally_scan_args *args, scan_memory *team) {
   TALLY_ROLLED
   for (int32_t k = 0; k < args->nscans || k < args->step.nwrites; k++) {
     if (k < args->nscans) {
-      const part *mine = own_part(team);
+      const warp_strip *mine = own_strip(team);
       const tile slots = own_slots(args, team, &mine->at);
       set_terms(args, &args->scans[k], &mine->at, own_elements(&mine->at), slots);
       scan_tile(args, k, mine, tile_slot(slots, args->scans[k].work), &team->totals);

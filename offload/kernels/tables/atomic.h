@@ -34,14 +34,16 @@ TALLY_INLINE void add_real_atomically(tally_word *state, double term) {
   if (error != 0) __atomic_fetch_add(&state[1].real, error, __ATOMIC_RELAXED);
 }
 
-/* Few elements improve on an extreme, and a read is cheaper than an atomic operation. */
+/* An atomic minimum. Few elements improve on an extreme, and a read is cheaper than an atomic
+ * operation. */
 // NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes it
 TALLY_INLINE void lower_atomically(int64_t *held, int64_t key) {
   if (key < __atomic_load_n(held, __ATOMIC_RELAXED))
     __atomic_fetch_min(held, key, __ATOMIC_RELAXED);
 }
 
-/* `run` is a state of the form, except that a real sum has no low part. */
+/* Merges a thread's own total of a run into a shared state. `run` has the form's layout, except
+ * that a real sum has no low part. */
 TALLY_INLINE void merge_atomically(tally_form form, tally_word *state, const tally_word *run) {
   if (form.primitive == TALLY_RANGE) {
     lower_atomically(&state[TALLY_RANGE_MIN].integer, run[TALLY_RANGE_MIN].integer);

@@ -39,7 +39,7 @@ typedef struct group_cells {
 /* What find_cells needs of the arguments, read once for a strip. */
 typedef struct key_list {
   const tally_cell_key *first, *end;
-  int32_t filter, corner; /* slots, or negative; `corner` has the cell for keys of 0 */
+  int32_t filter, corner; /* slots, as in tally_keys_args */
 } key_list;
 
 TALLY_INLINE key_list keys_of(const tally_keys_args *args) {
@@ -96,13 +96,13 @@ TALLY_INLINE group_cells find_cells(key_list keys, tile slots, thread_elements m
 }
 
 /* The first bad key of element i of the strip, which has one. */
-TALLY_INLINE tally_key_fault fault_of(const tally_keys_args *args, tile slots, int32_t i) {
+TALLY_INLINE tally_key_report first_bad_key(const tally_keys_args *args, tile slots, int32_t i) {
   const group where = first_group(slots, (thread_elements){i & -UNIT, 0, 0});
   TALLY_ROLLED
   for (int32_t k = 0;; k++) {
     const group_values values = read_key(&args->keys[k], slots, &where);
     const int64_t value = i % UNIT ? values.of[1].integer : values.of[0].integer;
-    if (!tally_key_in_range(value, args->keys[k].count)) return (tally_key_fault){k, value};
+    if (!tally_key_in_range(value, args->keys[k].count)) return (tally_key_report){k, value};
   }
 }
 

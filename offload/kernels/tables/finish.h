@@ -14,7 +14,7 @@ TALLY_INLINE int64_t cell_of_item(const tally_cells_args *args, int64_t item) {
 }
 
 /* Atomic additions leave a sum's high word only near its total. This makes it the nearest. */
-TALLY_INLINE void tighten_sums(const tally_cell_plan *plan, tally_word *state) {
+TALLY_INLINE void normalise_sums(const tally_cell_plan *plan, tally_word *state) {
   TALLY_ROLLED
   for (int32_t f = 0; f < plan->naccumulators; f++) {
     const tally_cell_accumulator *accumulator = &plan->accumulators[f];
@@ -53,7 +53,7 @@ TALLY_INLINE void finish_item(const tally_cells_args *args, int64_t item, tally_
   const int64_t place =
       args->handles ? number_in_pool(args->handles[args->first + item]) - args->first : item;
   tally_word *state = args->states + place * args->item_pitch;
-  if (args->loose) tighten_sums(plan, state);
+  if (args->unnormalised) normalise_sums(plan, state);
   if (args->carry && item == args->count - 1) {
     copy_state(plan, args->carry, state);
     return;

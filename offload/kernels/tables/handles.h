@@ -20,12 +20,15 @@ TALLY_INLINE tally_word *pooled_state(const tally_keys_args *args, int64_t handl
   return args->tables + number_in_pool(handle) * args->plan.words;
 }
 
-/* The two states that this thread has, which are unused except between the two calls below. */
+/* The handles of this worker's two states. Both are unused, except from take_state until
+ * give_state_back. */
 TALLY_INLINE int64_t *own_handles(const tally_keys_args *args) {
   const int64_t worker = (int64_t)opaque(omp_get_team_num()) * args->workers + omp_get_thread_num();
   return args->handles + args->cells + TALLY_WORKER_STATES * worker;
 }
 
+/* This orders no other access on NVIDIA's GPUs. So callers flush before they give a state away,
+ * and again before they touch one that they have received. */
 TALLY_INLINE int64_t exchange_handle(const tally_keys_args *args, int64_t cell, int64_t given) {
   return __atomic_exchange_n(args->handles + cell, given, __ATOMIC_ACQ_REL);
 }
@@ -38,7 +41,8 @@ TALLY_INLINE tally_word *take_state(const tally_keys_args *args, int64_t cell) {
   return pooled_state(args, taken);
 }
 
-/* It goes round again only if another thread has given the cell a state meanwhile. */
+/* If another thread has given the cell a state meanwhile, the first exchange returns that. This
+ * thread then takes the cell's state out again, merges the two, and starts over. */
 TALLY_INLINE void give_state_back(const tally_keys_args *args, int64_t cell) {
   int64_t *own = own_handles(args);
   for (;;) {

@@ -1,7 +1,8 @@
 /* The kernel of keyed reductions. Each warp loads and evaluates a strip and turns its keys into
  * cells. Then either each thread adds its own elements atomically (atomic.h), or the team sorts the
  * tile (sort.h) and each thread adds the elements of one cell. A small table is cached: each team
- * has copies in team memory, and saves their total at the end. */
+ * has copies in team memory, and saves their total at the end. Read it from the end: reduce_keys is
+ * what each thread runs. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_KEYS_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_KEYS_H
 
@@ -16,7 +17,7 @@ typedef struct keys_team {
   _Alignas(16) tally_word words[TALLY_TEAM_WORDS];
   sort_team sort;
   origin strips[TALLY_TEAM_WARPS];
-  int64_t first_fault;
+  int64_t first_bad_element;
   /* These are here to spare registers. */
   int64_t end; /* of the team's share of the strips */
   int32_t warps, lane_bits;
@@ -49,7 +50,7 @@ TALLY_INLINE table_copy own_copy(const tally_keys_args *args, keys_team *team) {
   return is_cached(args) ? cached_copy(args, team) : global_copy(args, global_copy_number(args));
 }
 
-/* Empties the cached copies, except that the first continues from the team's earlier batches. */
+/* Empties the cached copies. If the team saved a table in an earlier batch, the first gets that. */
 TALLY_INLINE void load_cache(const tally_keys_args *args, keys_team *team) {
   const tally_cell_plan *plan = &args->plan;
   const table_copy saved = global_copy(args, omp_get_team_num());
@@ -77,32 +78,34 @@ TALLY_INLINE void save_cache(const tally_keys_args *args, keys_team *team) {
 
 /* ---- Keys ------------------------------------------------------------------------------------ */
 
-TALLY_INLINE void note_fault(const tally_keys_args *args, keys_team *team, const strip *at,
-                             tile slots, int32_t i) {
+/* Notes that element i of the strip has a key out of range, for the host's error message. */
+TALLY_INLINE void note_bad_key(const tally_keys_args *args, keys_team *team, const strip *at,
+                               tile slots, int32_t i) {
   const int64_t *view =
       tally_record_view(at->record, args->pass.layout, opaque(args->element_view));
   const int64_t element = tally_view_value(at->record, view, (int64_t)at->quotient[0] + i);
-  lower_atomically(&team->first_fault, element);
-  if (element == args->faulty_element) *args->fault = fault_of(args, slots, i);
+  lower_atomically(&team->first_bad_element, element);
+  if (element == args->element_to_report) *args->report = first_bad_key(args, slots, i);
 }
 
-/* Writes each element's cell to the slot `cell`, or NO_CELL: no other value reaches a table. If the
- * tile is to be sorted, it counts the element and writes the outcome of that instead. */
+/* Writes each element's cell to the slot `cell`. That is NO_CELL if the element is left out or has
+ * a bad key, so no cell is out of range. If the tile is to be sorted, this is also step 1 of the
+ * sort, and the slot gets the element's bucket and rank instead. */
 TALLY_INLINE void write_cells(const tally_keys_args *args, keys_team *team, const sorter *sort,
                               const strip *at, tile slots, thread_elements mine) {
   tally_word *cells = tile_slot(slots, args->cell);
   const key_list keys = keys_of(args);
   const int32_t copies = args->copies;
-  /* Every lane of the warp has a group that starts before this. */
-  const int32_t whole_turns = mine.step == UNIT * WARP_LANES ? mine.end & -mine.step : 0;
+  /* All lanes of a full warp have a group that starts before this, so they can exchange values. */
+  const int32_t full_warp_end = mine.step == UNIT * WARP_LANES ? mine.end & -mine.step : 0;
   TALLY_ROLLED
   for (; mine.first < mine.end; mine = after_group(mine)) {
     group_cells found = find_cells(keys, slots, mine);
     TALLY_ROLLED
     for (uint32_t bad = found.bad; bad && args->element_view >= 0; bad &= bad - 1)
-      note_fault(args, team, at, slots, group_element(mine, __builtin_ctz(bad)));
+      note_bad_key(args, team, at, slots, group_element(mine, __builtin_ctz(bad)));
     if (sort->layout.buckets) {
-      count_group(sort, buckets_of(sort, found.cells, copies), mine.first < whole_turns, mine,
+      count_group(sort, buckets_of(sort, found.cells, copies), mine.first < full_warp_end, mine,
                   cells);
       continue;
     }
@@ -138,7 +141,8 @@ TALLY_INLINE void add_atomically(const tally_keys_args *args, keys_team *team, t
 
 /* ---- Adding a sorted tile -------------------------------------------------------------------- */
 
-/* Gives this thread a state of the segment's cell to itself, until close_cell. */
+/* Returns a state of the cell that no other thread uses until close_cell. For a cached table,
+ * `cell` is a bucket's number, which also says which copy. */
 TALLY_INLINE tally_word *open_cell(const tally_keys_args *args, keys_team *team, int64_t cell) {
   if (is_cached(args)) {
     const int32_t offset = (int32_t)cell * args->plan.words;
@@ -159,8 +163,8 @@ TALLY_INLINE tally_word *spare_state(const tally_keys_args *args, keys_team *tea
   return args->spares + ((int64_t)opaque(omp_get_team_num()) * args->sort.nspares + number) * words;
 }
 
-/* How `count` items are dealt to at most this many of the first threads. */
-TALLY_INLINE thread_elements deal(int32_t count, int32_t most) {
+/* This thread's share of `count` items, if the team's first `most` threads take them in turn. */
+TALLY_INLINE thread_elements share_items(int32_t count, int32_t most) {
   const int32_t thread = opaque(omp_get_thread_num());
   const int32_t threads = opaque(omp_get_num_threads());
   const int32_t working = threads < most ? threads : most;
@@ -172,7 +176,7 @@ TALLY_INLINE thread_elements deal(int32_t count, int32_t most) {
 TALLY_INLINE void add_segments(const tally_keys_args *args, keys_team *team) {
   const sort_totals totals = team->sort.totals;
   const int32_t filled = (int32_t)(totals.placed >> HALF_BITS);
-  const thread_elements mine = deal(filled + totals.spares, args->workers);
+  const thread_elements mine = share_items(filled + totals.spares, args->workers);
   TALLY_ROLLED
   for (int32_t n = mine.first; n < mine.end; n += mine.step) {
     const sorter sort = sorter_of(OPAQUE(args), team->words);
@@ -204,7 +208,8 @@ TALLY_INLINE void merge_segments(const tally_keys_args *args, keys_team *team) {
   warp_barrier();
   if (warp_lane() == 0) team->sort.totals = (sort_totals){0};
   if (!totals.spares) return;
-  const thread_elements mine = deal(totals.spares, (int32_t)tally_min(args->workers, WARP_LANES));
+  const thread_elements mine =
+      share_items(totals.spares, (int32_t)tally_min(args->workers, WARP_LANES));
   TALLY_ROLLED
   for (int32_t distance = round_up_to_power(totals.most_segments) / 2; distance; distance /= 2) {
     TALLY_ROLLED
@@ -271,7 +276,7 @@ TALLY_INLINE int32_t reduce_tile(const tally_keys_args *args, keys_team *team, i
 TALLY_INLINE void reduce_keys(const tally_keys_args *args, keys_team *team) {
   const tally_index_range share = team_share(args->pass.nstrips);
   if (omp_get_thread_num() == 0) {
-    team->first_fault = INT64_MAX;
+    team->first_bad_element = INT64_MAX;
     team->end = share.end;
     team->warps = this_thread().warps;
     team->lane_bits = floor_log2(this_thread().lanes);
@@ -287,7 +292,7 @@ TALLY_INLINE void reduce_keys(const tally_keys_args *args, keys_team *team) {
     record = reduce_tile(OPAQUE(args), team, first, record);
 #pragma omp barrier
   if (opaque(omp_get_thread_num()) == 0)
-    args->first_faults[opaque(omp_get_team_num())] = team->first_fault;
+    args->first_bad_elements[opaque(omp_get_team_num())] = team->first_bad_element;
   if (is_cached(args)) save_cache(OPAQUE(args), team);
 }
 

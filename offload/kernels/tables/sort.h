@@ -14,7 +14,8 @@
 #include "offload/kernels/tables/find_cells.h"
 #include "offload/kernels/warp.h"
 
-/* Two numbers of elements or buckets share 32 bits, so that one access serves both. */
+/* Counts of a tile's elements or buckets fit 16 bits. Two share 32, so that one access serves both.
+ */
 enum { HALF_BITS = 16, LOW_HALF = (1 << HALF_BITS) - 1 };
 
 /* A bucket that has elements. Its segment s is every `segments`th of them, from the sth on. */
@@ -32,7 +33,7 @@ typedef struct sort_totals {
 } sort_totals;
 
 typedef struct sort_team {
-  filled_bucket spares[TALLY_SPARE_STATES]; /* the one that each serves */
+  filled_bucket spares[TALLY_SPARE_STATES]; /* for each spare state in use, its bucket */
   sort_totals totals;
 } sort_team;
 
@@ -72,8 +73,8 @@ TALLY_INLINE int32_t hashed_bucket(const sorter *sort, int64_t cell) {
   }
 }
 
-/* Which of a cell's copies this thread counts in. With few, a warp keeps to one, so that it can
- * count its elements together. */
+/* The copy of a cached table that this thread's elements go to. If there are few copies, a whole
+ * warp uses the same one, so that rank_group can count its elements with one atomic operation. */
 TALLY_INLINE int32_t sorted_copy(int32_t copies) {
   const int32_t thread = opaque(omp_get_thread_num());
   return (opaque(copies) < TALLY_TEAM_WARPS ? thread / WARP_LANES : thread) & (copies - 1);
@@ -104,8 +105,9 @@ TALLY_INLINE int32_t next_rank(const sorter *sort, int32_t bucket) {
 /* Returns each element's rank in its bucket. `together` says that all lanes of the warp make this
  * call.
  *
- * Atomic operations on one address take turns. So the first lane counts for all those whose whole
- * group is in the bucket of its first element. */
+ * Atomic operations on one address are serialised, which would make equal keys slow. So lane 0
+ * counts for all the lanes that follow it: those whose whole group is in the bucket of lane 0's
+ * first element. */
 TALLY_INLINE group_numbers rank_group(const sorter *sort, group_numbers buckets, bool together) {
   group_numbers ranks = {0};
   bool follows = false;

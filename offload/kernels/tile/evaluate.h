@@ -67,7 +67,8 @@ TALLY_INLINE group_values fetch_operand(const evaluation *e, int32_t place, tall
   case TALLY_PLACE_F32_SLOT:
     KEEP_CASE(1);
     return widen_f32_group(read_group(e->slots, &e->where, number));
-  default: return repeated(uniform_value(e, place, number));
+  default: /* TALLY_PLACE_CALL or TALLY_PLACE_BLOCK; an absent operand is never fetched */
+    return repeated(uniform_value(e, place, number));
   }
 }
 

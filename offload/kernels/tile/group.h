@@ -3,7 +3,7 @@
  * A kernel may define KERNEL_GROUP, their number, and KERNEL_UNIT. The latter is 1, or 2 if each
  * thread takes neighbouring elements in pairs, which it can then move 16 bytes at a time. The
  * `first` and `step` of its thread_elements are then even, and a pair that lacks its second element
- * has a copy of the first there. */
+ * has a copy of the first there. Below, a unit is one such element or pair. */
 #ifndef TALLY_OFFLOAD_KERNELS_TILE_GROUP_H
 #define TALLY_OFFLOAD_KERNELS_TILE_GROUP_H
 

@@ -1,4 +1,5 @@
-/* Brings the columns of a strip into slots. Neighbouring lanes read neighbouring units. */
+/* Brings the columns of a strip into slots. Neighbouring lanes read neighbouring elements, or
+ * neighbouring pairs if UNIT is 2 (group.h). */
 #ifndef TALLY_OFFLOAD_KERNELS_TILE_LOAD_H
 #define TALLY_OFFLOAD_KERNELS_TILE_LOAD_H
 
@@ -20,7 +21,7 @@ typedef struct alike_loads {
   const tally_load *first, *end;
   path along;    /* from the address of any of their views */
   int32_t size;  /* of an element */
-  int32_t width; /* of the pieces in which they can be copied: 1, `size` or PAIR_BYTES */
+  int32_t width; /* of the transfers in which they can be copied: 1, `size` or PAIR_BYTES */
 } alike_loads;
 
 /* Whether each pair of a strip's elements fills PAIR_BYTES that are aligned, if the first does. */
@@ -30,7 +31,8 @@ TALLY_INLINE bool lies_in_pairs(const strip *at, const path *along) {
          (at->depth == 1 || (jumps % PAIR_BYTES == 0 && at->record->words[0] % 2 == 0));
 }
 
-/* `alignment` has no lower bit than any of the views' addresses. */
+/* Finds the widest copies that suit `count` loads. `alignment` is a power of two that divides all
+ * their views' addresses, or 0 for a single load. */
 TALLY_INLINE alike_loads plan_loads(const tally_pass_args *pass, const tally_load *first,
                                     int32_t count, uint32_t alignment, const strip *at) {
   const int64_t *view = tally_record_view(at->record, pass->layout, first->view);
@@ -52,21 +54,21 @@ TALLY_INLINE uint64_t view_address(const tally_pass_args *pass, const strip *at,
 }
 
 /* One copy: of an element, or of a pair if its width is PAIR_BYTES. */
-typedef struct piece {
+typedef struct transfer {
   int32_t word;    /* in a slot */
   uint64_t offset; /* from the view's address */
-} piece;
+} transfer;
 
-/* The thread's piece with this number. In this file a `width` is a constant. */
-TALLY_INLINE piece find_piece(const strip *at, const path *along, thread_elements mine, int width,
-                              int number) {
+/* The thread's transfer with this number. In this file a `width` is a constant. */
+TALLY_INLINE transfer find_transfer(const strip *at, const path *along, thread_elements mine,
+                                    int width, int number) {
   const int each = width == PAIR_BYTES ? 1 : UNIT;
   const int32_t word = unit_start(mine, number / each) + number % each;
   const bool missing = number % each && word == mine.end;
-  return (piece){word, path_address(at, along, word - missing)};
+  return (transfer){word, path_address(at, along, word - missing)};
 }
 
-TALLY_INLINE thread_elements after_pieces(thread_elements mine, int width, int count) {
+TALLY_INLINE thread_elements after_transfers(thread_elements mine, int width, int count) {
   mine.first += (width == PAIR_BYTES ? count : count / UNIT) * mine.step;
   return mine;
 }
@@ -100,51 +102,51 @@ TALLY_INLINE void start_flat(const tally_pass_args *pass, const alike_loads *loa
 /* With several loops an address costs more than a copy, so it serves all the columns. */
 TALLY_INLINE void start_nested(const tally_pass_args *pass, const alike_loads *loads,
                                const strip *at, thread_elements mine, int width, tile slots) {
-  enum { PIECES = 2 };
+  enum { TRANSFERS = 2 };
   TALLY_ROLLED
-  for (; mine.first < mine.end; mine = after_pieces(mine, width, PIECES)) {
+  for (; mine.first < mine.end; mine = after_transfers(mine, width, TRANSFERS)) {
     mine.first = opaque(mine.first);
-    const piece pieces[PIECES] = {find_piece(at, &loads->along, mine, width, 0),
-                                  find_piece(at, &loads->along, mine, width, 1)};
+    const transfer transfers[TRANSFERS] = {find_transfer(at, &loads->along, mine, width, 0),
+                                           find_transfer(at, &loads->along, mine, width, 1)};
     const tally_load *load = loads->first;
     TALLY_ROLLED
     do {
       const uint64_t address = view_address(pass, at, load->view);
       const uint32_t slot = slot_bytes(slots, load->slot);
       TALLY_UNROLL
-      for (int p = 0; p < PIECES; p++)
-        start_copy(team_address_of(slots.words + pieces[p].word) + slot,
-                   as_pointer(address + pieces[p].offset), width);
+      for (int p = 0; p < TRANSFERS; p++)
+        start_copy(team_address_of(slots.words + transfers[p].word) + slot,
+                   as_pointer(address + transfers[p].offset), width);
     } while (++load < loads->end);
   }
 }
 
 /* ---- Through registers ----------------------------------------------------------------------- */
 
-/* Pieces that a thread has in flight. The general kernel's pointers to slots are twice as wide,
+/* Transfers that a thread has in flight. The general kernel's pointers to slots are twice as wide,
  * which leaves it room for fewer. */
-enum { PIECES_IN_FLIGHT = KERNEL_GENERAL ? 2 : 4 };
+enum { TRANSFERS_IN_FLIGHT = KERNEL_GENERAL ? 2 : 4 };
 
 /* A width of 1 copies each byte of an element, and 0 stores the "address" itself. */
 TALLY_INLINE void copy_column(const strip *at, const path *along, thread_elements mine, int size,
                               int width, tally_word *slot) {
   TALLY_ROLLED
-  for (; mine.first < mine.end; mine = after_pieces(mine, width, PIECES_IN_FLIGHT)) {
+  for (; mine.first < mine.end; mine = after_transfers(mine, width, TRANSFERS_IN_FLIGHT)) {
     TALLY_ROLLED
     for (int byte = 0; byte < (width == 1 ? size : 1); byte++) {
-      int32_t words[PIECES_IN_FLIGHT];
-      int64_pair values[PIECES_IN_FLIGHT];
+      int32_t words[TRANSFERS_IN_FLIGHT];
+      int64_pair values[TRANSFERS_IN_FLIGHT];
       mine.first = opaque(mine.first);
       TALLY_UNROLL
-      for (int p = 0; p < PIECES_IN_FLIGHT; p++) {
-        const piece next = find_piece(at, along, mine, width, p);
+      for (int p = 0; p < TRANSFERS_IN_FLIGHT; p++) {
+        const transfer next = find_transfer(at, along, mine, width, p);
         words[p] = next.word;
         values[p] = (int64_pair){0};
         if (width == 0) slot[next.word].integer = (int64_t)next.offset;
         if (width > 0) copy_aligned(&values[p], as_pointer(next.offset + byte), width);
       }
       TALLY_UNROLL
-      for (int p = 0; width > 0 && p < PIECES_IN_FLIGHT; p++) {
+      for (int p = 0; width > 0 && p < TRANSFERS_IN_FLIGHT; p++) {
         if (byte > 0)
           copy_aligned((char *)&slot[words[p]] + byte, &values[p], 1);
         else /* a narrow element clears the rest of its word */

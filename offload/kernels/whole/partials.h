@@ -1,5 +1,5 @@
 /* What the sinks of a whole reduction share: team memory, the elements that they are fed, and how
- * they read another thread's partial. */
+ * they read another thread's partial. A partial is one thread's state of a sink, in registers. */
 #ifndef TALLY_OFFLOAD_KERNELS_WHOLE_PARTIALS_H
 #define TALLY_OFFLOAD_KERNELS_WHOLE_PARTIALS_H
 
@@ -69,7 +69,7 @@ typedef struct feed {
   tile slots;
   thread_elements mine;
   share_cursor *work; /* for cursor_of */
-  bool of_tile;
+  bool of_tile;       /* `mine` counts from the start of the tile, and not of a strip */
 } feed;
 
 TALLY_INLINE const tally_whole_sink *sink_of(const feed *from) {

@@ -1,10 +1,10 @@
 /* The kernel of whole reductions, of which each source file in this folder makes one variant.
  *
  * A team takes a contiguous share of the strips. For each tile, every warp loads and evaluates one
- * strip. If the pass has one sink, each thread feeds that its own elements, and meets no barrier.
+ * strip. If the pass has one sink, each thread adds its own elements to it, with no barrier.
  * Otherwise each subteam then adds the whole tile to its sink. The team that finishes last merges
  * all teams' partials in the order of their numbers, so the result does not depend on which team
- * that is. */
+ * that is. Read it from the end: reduce_pass is what each thread runs. */
 #define KERNEL_UNIT 2
 #ifdef KERNEL_UNSTAGED
 #define KERNEL_GROUP 16
@@ -204,9 +204,8 @@ TALLY_INLINE void reduce_all_sinks(const tally_whole_args *args, team_memory *te
   }
 }
 
-/* Counts this team as finished, without waiting for any other. GPUs ignore the memory order of an
- * atomic operation, so flushes put every thread's writes before it, and the last team's reads
- * after. */
+/* Counts this team as finished, without waiting for any other. The flushes put every thread's
+ * writes before the count, and the last team's reads after it. */
 TALLY_INLINE bool finishes_last(const tally_whole_args *args, team_memory *team) {
   flush_memory();
 #pragma omp barrier

@@ -48,7 +48,7 @@ TALLY_INLINE void feed_groups(feed from, tally_partial *partial) {
   }
 }
 
-/* A sink that is `alone` has had all that it takes in groups. */
+/* `alone` says that the pass has no other sink. run_group has then added its scalars already. */
 TALLY_INLINE void feed_from_slots(const feed *from, bool alone, tally_partial *partial) {
   const tally_whole_sink *sink = sink_of(from);
   if (!alone) feed_scalars(from, partial);
