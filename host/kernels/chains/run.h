@@ -109,7 +109,10 @@ static void run_chain(const tally_task *task, const tally_word *const *at, int64
 #endif
 }
 
-static void end_chain(void) {}
+static void end_chain(CHAIN_PARAMETERS) {
+  (void)op, (void)i, (void)bytes, (void)v0, (void)v1, (void)v2, (void)v3, (void)v4, (void)v5,
+      (void)v6, (void)v7;
+}
 
 #define RUN_ENTRIES                                                                                \
   .run = run_chain, .prepare = CODE(prepare_strip), .repeat = CODE(repeat_chain),                  \
