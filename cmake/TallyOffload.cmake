@@ -107,10 +107,6 @@ function(tally_add_offload_binary name)
   if(kind STREQUAL "GPU" AND TALLY_GPU_IMAGES MATCHES "sm_")
     list(APPEND flags -Xcuda-ptxas -v)
   endif()
-  # Before sm_90, two kernels spill a few registers at the assembler's default level, which is 5.
-  if(kind STREQUAL "GPU" AND TALLY_GPU_IMAGES MATCHES "sm_[5-8][0-9]")
-    list(APPEND flags -Xcuda-ptxas --register-usage-level=3)
-  endif()
   set(libraries "")
   set(needed "")
   foreach(library ${arg_LIBRARIES})
@@ -127,7 +123,9 @@ function(tally_add_offload_binary name)
   add_custom_command(
     OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
-    COMMAND ${CMAKE_COMMAND} -DFOLDER=${work}/link -P ${root}/cmake/link-offload.cmake --
+    # Clang looks there first for its tools, and so finds ptxas.in.
+    COMMAND ${CMAKE_COMMAND} -E env COMPILER_PATH=${PROJECT_BINARY_DIR}/assembler
+            ${CMAKE_COMMAND} -DFOLDER=${work}/link -P ${root}/cmake/link-offload.cmake --
             ${TALLY_CLANG_COMMAND} ${objects} ${flags} ${libraries} ${system} -o ${output}
     ${afterwards}
     DEPENDS ${objects} ${needed}
