@@ -8,7 +8,6 @@
 #include "offload/calls/calls.h"
 #include "offload/runtime/fork.h"
 #include "offload/runtime/gpus.h"
-#include "offload/runtime/libraries.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,9 +84,7 @@ static tally_status move_to_gpu(offload *self, int gpu, tally_error *error) {
   release_workspace(self);
   select_gpu(self, gpu);
   self->device.number = number;
-  if (self->gpus.driver) return TALLY_OK;
-  self->device.shape = self->gpus.module->probe(self->emu_threads);
-  tally_remove_image_files();
+  if (!self->gpus.driver) self->device.shape = self->gpus.module->probe(self->emu_threads);
   return TALLY_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "offload/launch.h"
 
 #include "base/error.h"
+#include "offload/runtime/libraries.h"
 
 #include <string.h>
 
@@ -22,7 +23,8 @@ tally_status tally_launch_kernel(const tally_device_context *context, tally_kern
 tally_status tally_launch_note(const tally_device_context *context, tally_launch_report report,
                                tally_error *error) {
   tally_statistics *statistics = &context->device->common->statistics;
-  statistics->launches++;
+  if (!statistics->launches++ && context->device->shape.vendor == TALLY_VENDOR_HOST)
+    tally_remove_image_files(); /* the first launch has loaded the kernels */
   if (!report.on_device)
     return TALLY_FAIL(error, TALLY_ERROR_TARGET, "the OpenMP runtime did not run the kernel on %s",
                       context->device->target);
