@@ -5,7 +5,8 @@ BEGIN {
   # for each. NEON has no 64-bit multiplication for products of integers.
   serial = "^<(scan_|add_(entries|pending|to_states)_|drain_|renormalise|tally_op_POW|operation_(POWER|ELLINT)|write_I[0-9]+_COMBINE_PROD)"
   # GCC 12 does not vectorise these stores, which narrow a double.
-  narrowing = "^<(write_F32_|narrow_TALLY_[IU]16_real)"
+  # The range of floats compares their bits as integers, and only its two ends as reals.
+  narrowing = "^<(range_of_TALLY_F32|write_F32_|narrow_TALLY_[IU]16_real)"
 }
 /^[0-9a-f]+ </ { kernel = $2 }
 /\tbl\t/ { calls[kernel] = 1 }

@@ -126,6 +126,7 @@ TALLY_INLINE void feed_tile(const tally_whole_args *args, team_memory *team, sha
 
 TALLY_INLINE void run_tile(const tally_whole_args *args, team_memory *team, share_cursor *work,
                            tally_partial *partial) {
+  // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): an unstaged kernel has no use for it
   const int32_t count = prepare_tile(args, team, work, partial);
   if (KERNEL_UNSTAGED) return;
   const bool alone = has_one_sink(args);
