@@ -75,8 +75,7 @@ static void bind_operation(tally_evaluator *evaluator, tally_task_list *list,
     task->dimension = instruction->source;
     return;
   }
-  assert(tally_op_is_library(instruction->op));
-  task->run = evaluator->kernels->operation[instruction->op];
+  task->run = tally_operation_kernel(evaluator->kernels, instruction->op);
   for (int i = 0; i < 3; i++) set_operand(task, i, instruction->arg[i]);
 }
 
@@ -127,6 +126,14 @@ static bool chain_sum(tally_chain_builder *chain, const tally_instruction *sink,
   return lanes != NULL;
 }
 
+/* Whether an instruction would be all of its chain. */
+static bool stands_alone(const tally_chain_builder *chain, const tally_instruction *instruction) {
+  const tally_program *program = chain->evaluator->plan->program;
+  const tally_instruction *next = instruction + 1;
+  return !chain->task && (next == program->instructions + program->ninstructions ||
+                          (!tally_op_is_arithmetic(next->op) && next->op != TALLY_OP_SINK));
+}
+
 /* Binds one instruction, and returns whether it has bound the next one with it. */
 static bool bind_instruction(tally_chain_builder *chain, const tally_instruction *instruction,
                              const tally_sink_binder *binder) {
@@ -138,7 +145,7 @@ static bool bind_instruction(tally_chain_builder *chain, const tally_instruction
     bind_bundle(evaluator->plan, instruction, binder);
     return false;
   }
-  if (!tally_op_is_arithmetic(instruction->op)) {
+  if (!tally_op_is_arithmetic(instruction->op) || stands_alone(chain, instruction)) {
     tally_chain_close(chain);
     bind_operation(evaluator, chain->list, instruction);
     return false;

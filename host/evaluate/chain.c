@@ -10,6 +10,8 @@ void tally_chain_close(tally_chain_builder *b) {
   if (!b->task) return;
   b->task->repeat = b->next;
   b->task->inputs_end = b->next_input;
+  /* With one operation, prefetching for each strip would cost more than it gains. */
+  if (b->next - b->task->chain <= 2) b->task->lookahead = NULL;
   *b->next++ = (tally_chain_op){kernels_of(b)->repeat};
   for (const tally_chain_op *op = b->task->chain; op < b->task->repeat; op++)
     if (op->is_sum)
@@ -152,25 +154,4 @@ void tally_chain_sum(tally_chain_builder *b, tally_word *lanes, tally_operand_sl
       append(b, kernels_of(b)->sum[product != NULL][masked], operands, 2, product ? 2 : 1);
   op->out = lanes;
   op->is_sum = true;
-}
-
-void tally_apply_operation(const tally_kernels *kernels, tally_op op, tally_word *out,
-                           const tally_word *const *at, const int32_t operands[3], int64_t count) {
-  if (tally_op_is_library(op)) {
-    const tally_task task = {.out = out,
-                             .operand = {operands[0], operands[1], operands[2]},
-                             .advance = {TALLY_GROUP, TALLY_GROUP, TALLY_GROUP}};
-    kernels->operation[op](&task, at, count);
-    return;
-  }
-  tally_chain_op chain[] = {{kernels->chains->prepare,
-                             .memory = &(tally_chain_memory){.lookahead = &(tally_lookahead){0}}},
-                            {kernels->chains->general[op][0],
-                             {out},
-                             {at[operands[0]], at[operands[1]], at[operands[2]]},
-                             {-1, -1, -1}},
-                            {kernels->chains->repeat},
-                            {kernels->chains->end}};
-  const tally_task task = {.chain = chain, .repeat = &chain[2]};
-  kernels->chains->run(&task, at, (count + TALLY_LONGEST_STRIP - 1) & -TALLY_LONGEST_STRIP);
 }

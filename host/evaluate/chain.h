@@ -32,9 +32,4 @@ bool tally_chain_can_sum(const tally_chain_builder *builder, const tally_instruc
 /* Ends the open chain, if there is one. That must precede any other task. */
 void tally_chain_close(tally_chain_builder *builder);
 
-/* Applies any one operation outside a program, to the arrays `at[operands[i]]`. Those and `out`
- * must have room for `count` words, rounded up to TALLY_LONGEST_STRIP. */
-void tally_apply_operation(const tally_kernels *kernels, tally_op op, tally_word *out,
-                           const tally_word *const *at, const int32_t operands[3], int64_t count);
-
 #endif

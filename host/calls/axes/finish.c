@@ -3,7 +3,6 @@
 #include "host/calls/axes/call.h"
 
 #include "host/deliver/deliver.h"
-#include "host/evaluate/chain.h"
 
 /* Only the nodes that are per call or per result have chunks. */
 static tally_word *own_chunk(const tally_axes_thread *thread, int32_t node) {
@@ -63,11 +62,13 @@ static const tally_word *read_chunk(const tally_axes_thread *thread, const tally
 
 static const tally_word *apply_to_chunk(const tally_axes_thread *thread, int32_t n, int64_t count) {
   const tally_node *node = &thread->plan->nodes[n];
-  int32_t operands[3];
-  for (int i = 0; i < 3; i++) operands[i] = node->arg[node->arg[i] == TALLY_NONE ? 0 : i];
-  tally_apply_operation(thread->call->host->kernels, node->op, own_chunk(thread, n),
-                        thread->chunk_of, operands, count);
-  return own_chunk(thread, n);
+  tally_task task = {.out = own_chunk(thread, n)};
+  for (int i = 0; i < 3; i++) {
+    task.operand[i] = node->arg[node->arg[i] == TALLY_NONE ? 0 : i];
+    task.advance[i] = TALLY_GROUP;
+  }
+  tally_operation_kernel(thread->call->host->kernels, node->op)(&task, thread->chunk_of, count);
+  return task.out;
 }
 
 static void write_chunk(const tally_axes_thread *thread, const tally_writer *writer,

@@ -53,8 +53,7 @@ tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job
   call.band_lanes = call.whole_states || call.exact_sums
                         ? call.nstates
                         : lanes_within(budget, words, FEWEST_LANES, most_lanes) | TALLY_GROUP;
-  call.chunk = lanes_within(CHUNK_WORDS, finished_nodes(plan), TALLY_LONGEST_STRIP, CHUNK_WORDS) &
-               -TALLY_LONGEST_STRIP;
+  call.chunk = lanes_within(CHUNK_WORDS, finished_nodes(plan), TALLY_GROUP, CHUNK_WORDS);
   for (int a = 0; a < job->grid->naxes; a++)
     call.cell_pitch[job->grid->dimension[a]] = job->grid->pitch[a];
   return call;

@@ -80,6 +80,7 @@ typedef struct tally_chain_kernels {
   tally_chain_code repeat;  /* goes on to the next whole strip, if there is one */
   tally_chain_code fold;    /* moves the tile's total of a sum to its lanes */
   tally_chain_code end;
+  tally_task_kernel alone[TALLY_NOPS]; /* an arithmetic operation as a task of its own */
   /* Any arithmetic operation: [op][1 + the operand that is in registers, or 0 if none is]. */
   tally_chain_code general[TALLY_NOPS][4];
   /* The common ones, by the sources of their operands. NULL for the others. */
@@ -90,5 +91,10 @@ typedef struct tally_chain_kernels {
   /* Adds up the value in registers, and passes it on: [times operand 1][masked by operand 0]. */
   tally_chain_code sum[2][2];
 } tally_chain_kernels;
+
+/* The kernel of any one operation, as a task of its own. */
+static inline tally_task_kernel tally_operation_kernel(const tally_kernels *kernels, tally_op op) {
+  return tally_op_is_library(op) ? kernels->operation[op] : kernels->chains->alone[op];
+}
 
 #endif

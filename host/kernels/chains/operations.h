@@ -35,14 +35,29 @@ TALLY_INLINE strip general(place p, strip x, vector_function *function, int in_r
   return stored(p, x);
 }
 
+/* An operation with none to pass its value to is a plain loop, which starts faster than a chain. */
+TALLY_INLINE void alone(const tally_task *task, const tally_word *const *at, int64_t count,
+                        vector_function *function) {
+  const tally_word *a = at[task->operand[0]], *b = at[task->operand[1]], *c = at[task->operand[2]];
+  const int64_t advance[3] = {task->advance[0], task->advance[1], task->advance[2]};
+  for (tally_word *out = task->out, *end = out + count; out < end; out += TALLY_GROUP) {
+    TALLY_UNROLL
+    for (int i = 0; i < TALLY_GROUP; i += LANES)
+      store(out + i, (integers)function(load(a + i), load(b + i), load(c + i)));
+    a += advance[0], b += advance[1], c += advance[2];
+  }
+}
+
 #define FORMS_1(X, name) X(name, 0) X(name, 1)
 #define FORMS_2(X, name) FORMS_1(X, name) X(name, 2)
 #define FORMS_3(X, name) FORMS_2(X, name) X(name, 3)
 #define GENERAL_FUNCTION(name, n) CHAIN_FUNCTION(general_##name##_##n, general, vector_##name, n)
 #define GENERAL_FUNCTIONS(name, spelling, arity, in, result, ...)                                  \
-  VECTOR_FUNCTION(name, in, result) FORMS_##arity(GENERAL_FUNCTION, name)
+  VECTOR_FUNCTION(name, in, result)                                                                \
+  KERNEL(alone_##name, alone, vector_##name) FORMS_##arity(GENERAL_FUNCTION, name)
 #define GENERAL_ENTRY(name, n) [TALLY_OP_##name][n] = CODE(general_##name##_##n),
 #define GENERAL_ENTRIES(name, spelling, arity, ...) FORMS_##arity(GENERAL_ENTRY, name)
+#define ALONE_ENTRY(name, ...) [TALLY_OP_##name] = alone_##name,
 TALLY_ARITHMETIC_OPS(GENERAL_FUNCTIONS)
 
 /* ---- The basic operations, which are compiled for each source of their operands ---- */
@@ -104,6 +119,7 @@ BASIC_FORMS(BASIC_FUNCTION)
 SIDE_FORMS(SIDE_FUNCTION)
 
 #define OPERATION_ENTRIES                                                                          \
+  .alone = {TALLY_ARITHMETIC_OPS(ALONE_ENTRY)},                                                    \
   .general = {TALLY_ARITHMETIC_OPS(GENERAL_ENTRIES)}, .basic = {BASIC_FORMS(BASIC_ENTRY)},         \
   .with_side = {SIDE_FORMS(SIDE_ENTRY)}
 
