@@ -16,7 +16,9 @@ enum {
   TALLY_MAX_COLUMNS = 1024,
   TALLY_MAX_OUTPUTS = 4096,
   TALLY_MAX_NESTING = 200,
-  TALLY_MAX_TEXT = 1048576 /* bytes of plan text */
+  TALLY_MAX_GROUPS = 256,
+  TALLY_MAX_EXPANSION = 262144, /* values and operations, in all calls of a plan's own functions */
+  TALLY_MAX_TEXT = 1048576      /* bytes of plan text */
 };
 
 /* ---- Errors ---------------------------------------------------------------------------------- */

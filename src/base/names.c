@@ -31,8 +31,7 @@ static struct tally_name *entry_for(const tally_names *names, tally_text name) {
   for (size_t i = tally_scramble(hash);; i++) {
     struct tally_name *entry = &names->entries[i & (names->size - 1)];
     if (!entry->text.start) return entry;
-    if (entry->text.length == name.length && !memcmp(entry->text.start, name.start, name.length))
-      return entry;
+    if (tally_same_text(entry->text, name)) return entry;
   }
 }
 

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 
 #include <stdint.h>
+#include <string.h>
 
 /* Characters that need not be terminated. */
 typedef struct tally_text {
@@ -22,6 +23,10 @@ typedef struct tally_names {
 } tally_names;
 
 tally_text tally_text_of(const char *terminated);
+
+static inline bool tally_same_text(tally_text a, tally_text b) {
+  return a.length == b.length && !memcmp(a.start, b.start, a.length);
+}
 
 static inline int tally_lower(int c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
 

@@ -120,6 +120,8 @@ static tally_term bind_application(const binder *b, const tally_expression *expr
 
 static tally_term bind_expression(const binder *b, const tally_expression *expression) {
   const tally_token *token = &expression->token;
+  if (expression->subscript || tally_is_list(expression))
+    TALLY_REJECT(b->compiler, token->place, "unexpected '['; group with parentheses");
   if (expression->call || expression->nargs) return bind_application(b, expression);
   if (token->kind == TALLY_TOKEN_NAME) return bind_name(b, token);
   const bool real = token->kind == TALLY_TOKEN_REAL;
@@ -251,6 +253,9 @@ tally_outputs tally_bind(tally_graph *graph, const tally_syntax *syntax) {
   b.used = TALLY_SCRATCH(compiler, bool, syntax->nstatements);
   b.resume = TALLY_SCRATCH(compiler, int32_t, syntax->nstatements);
   b.waiting = TALLY_SCRATCH(compiler, int32_t, syntax->nstatements);
+  if (syntax->ngroups > 1)
+    TALLY_REJECT(compiler, syntax->statements[syntax->groups[1].first].head.place,
+                 "unexpected '{'");
   declare_schema(&b);
   for (int32_t s = 0; s < syntax->nstatements; s++)
     if (syntax->statements[s].kind == TALLY_DEFINITION) declare_statement(&b, s);

@@ -79,6 +79,13 @@ static bool find_in_table(search *s) {
   return false;
 }
 
+bool tally_is_function(tally_text name) {
+  const tally_application call = {.token = &(tally_token){.text = name}, .nargs = TALLY_NONE};
+  search s = {&call, INT32_MAX, 0};
+  (void)(find_in(&s, tally_reductions) || find_in(&s, composites) || find_in_table(&s));
+  return s.fewest <= s.most;
+}
+
 static tally_advice nearest_function(tally_text wanted) {
   tally_nearest nearest = {.wanted = wanted};
   for (const tally_function *f = tally_reductions; f->name; f++)

@@ -15,7 +15,8 @@ static const struct {
 } symbols[] = {{"(", "("},    {")", ")"},   {",", ","}, {"==", "=="}, {"=", "="},   {"**", "**"},
                {"*", "*"},    {"+", "+"},   {"-", "-"}, {"/", "/"},   {"<<", "<<"}, {">>", ">>"},
                {"<=", "<="},  {">=", ">="}, {"<", "<"}, {">", ">"},   {"!=", "!="}, {"!", "not"},
-               {"&&", "and"}, {"||", "or"}, {"&", "&"}, {"|", "|"},   {"^", "**"},  {"%", "%"}};
+               {"&&", "and"}, {"||", "or"}, {"&", "&"}, {"|", "|"},   {"^", "**"},  {"%", "%"},
+               {"[", "["},    {"]", "]"},   {"{", "{"}, {"}", "}"}};
 
 /* <ctype.h> depends on the locale. */
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -196,8 +197,8 @@ static void read_symbol(tally_lexer *lexer, tally_token *token) {
     token->kind = TALLY_TOKEN_SYMBOL;
     token->symbol = symbols[i].canonical;
     token->text.length = (int32_t)strlen(symbols[i].typed);
-    if (*lexer->next == '(') lexer->open++;
-    if (*lexer->next == ')' && lexer->open) lexer->open--;
+    if (is_one_of(*lexer->next, "([")) lexer->open++;
+    if (is_one_of(*lexer->next, ")]") && lexer->open) lexer->open--;
     return;
   }
   reject_character(lexer);
@@ -207,9 +208,10 @@ tally_lexer tally_lexer_start(tally_compiler *compiler, const char *text) {
   return (tally_lexer){.compiler = compiler, .next = text, .place = {1, 1}};
 }
 
-/* Whether the text starts with an operator that can follow an operand, as no statement does. */
+/* Whether the text starts with an operator or a brace that can follow an operand, as no statement
+ * does. */
 static bool starts_with_infix(const char *text) {
-  if (is_one_of(*text, "+-*/%^<>=&|,") || starts_with(text, "!=")) return true;
+  if (is_one_of(*text, "+-*/%^<>=&|,{") || starts_with(text, "!=")) return true;
   tally_token word = {.text = {text, 0}};
   read_word(&word);
   return word.symbol && strcmp(word.symbol, "not") != 0;
@@ -242,7 +244,7 @@ void tally_lexer_next(tally_lexer *lexer, tally_token *token) {
   } else if (c) {
     read_symbol(lexer, token);
   }
-  lexer->unfinished = token->symbol && c != ')';
+  lexer->unfinished = token->symbol && !is_one_of(c, ")]{}");
   /* A token is ASCII, and on one line. */
   lexer->next += token->text.length;
   lexer->place.column += token->text.length;

@@ -28,7 +28,7 @@ typedef struct tally_lexer {
   tally_compiler *compiler;
   const char *next;
   tally_place place; /* of `next` */
-  int32_t open;      /* parentheses */
+  int32_t open;      /* parentheses and brackets */
   bool unfinished;   /* the last token was an operator, so its line goes on */
   int32_t joined;    /* the last line that went on from such a one, or 0 */
 } tally_lexer;

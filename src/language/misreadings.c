@@ -37,6 +37,7 @@ static void check_weight(const tally_graph *graph, const tally_syntax *syntax,
   const int32_t place = weight_argument(call->token.text);
   if (!place || call->nargs != place + 1) return;
   const tally_expression *weight = &syntax->expressions[call->arg[place]];
+  if (weight->passed) return;
   if (weight->token.symbol && weight->nargs == 1) weight = &syntax->expressions[weight->arg[0]];
   const tally_token *token = &weight->token;
   const bool literal = !token->symbol && token->kind != TALLY_TOKEN_NAME;

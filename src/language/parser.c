@@ -1,6 +1,6 @@
-/* Parses a plan's text by operator precedence. Operators that wait for an operand are kept on a
+/* Parses an expression by operator precedence. Operators that wait for an operand are kept on a
  * stack in the arena, so deep nesting cannot overflow the thread's stack. */
-#include "language/syntax.h"
+#include "language/parser.h"
 
 #include <string.h>
 
@@ -22,55 +22,25 @@ typedef enum precedence {
 
 enum { NO_EXPRESSION = -1 };
 
-typedef enum waiter_kind { PREFIX, INFIX, CHAIN, GROUP, ARGUMENT, FILTER } waiter_kind;
+typedef enum waiter_kind {
+  PREFIX,
+  INFIX,
+  CHAIN,
+  PARENTHESES,
+  ARGUMENT,
+  FILTER,
+  SUBSCRIPT,
+  ITEM
+} waiter_kind;
 
 /* An operator, a parenthesis or a call whose next operand is being parsed. */
-typedef struct waiter {
+typedef struct tally_waiter {
   waiter_kind kind;
   precedence loosest;    /* an operator that is looser still ends the operand */
   tally_expression made; /* so far */
   int32_t chain;         /* of comparisons: the links before this one, or NO_EXPRESSION */
   tally_place opened;    /* its parenthesis */
 } waiter;
-
-typedef struct parser {
-  tally_compiler *compiler;
-  tally_lexer lexer;
-  tally_token token; /* the next one */
-  tally_syntax syntax;
-  int32_t parentheses;   /* open ones */
-  int32_t prefixes;      /* signs, negations and powers that wait for their operand */
-  const char *taken_end; /* of the token before the next */
-  bool grouped;
-  waiter *waiters; /* a stack */
-  int32_t depth, room;
-} parser;
-
-static tally_token take(parser *p) {
-  const tally_token taken = p->token;
-  if (taken.text.start) p->taken_end = taken.text.start + taken.text.length;
-  tally_lexer_next(&p->lexer, &p->token);
-  return taken;
-}
-
-static bool at_symbol(const parser *p, const char *symbol) {
-  const char *next = p->token.symbol;
-  return next && *next == *symbol && strcmp(next, symbol) == 0;
-}
-
-static bool is_word(const tally_token *token, const char *word) {
-  return token->kind == TALLY_TOKEN_NAME && tally_text_is(token->text, word);
-}
-
-static _Noreturn void expected(const parser *p, const char *what) {
-  const tally_token *found = &p->token;
-  if (found->kind == TALLY_TOKEN_END)
-    TALLY_REJECT(p->compiler, found->place, "expected %s, but the text ends", what);
-  if (found->kind == TALLY_TOKEN_BREAK && *found->text.start != ';')
-    TALLY_REJECT(p->compiler, found->place, "expected %s, but the line ends", what);
-  TALLY_REJECT(p->compiler, found->place, "expected %s, but found '%.*s'", what,
-               TALLY_SHOW(found->text));
-}
 
 static precedence binary_precedence(const parser *p) {
   static const struct {
@@ -110,7 +80,7 @@ static tally_place open_parenthesis(parser *p) {
   return take(p).place;
 }
 
-static void reject_assignment(const parser *p) {
+void tally_reject_assignment(const parser *p) {
   if (!at_symbol(p, "=")) return;
   const char *remedy = "to compare, write '=='";
   if (p->depth && p->waiters[p->depth - 1].kind == ARGUMENT)
@@ -120,16 +90,19 @@ static void reject_assignment(const parser *p) {
   TALLY_REJECT(p->compiler, p->token.place, "unexpected '='; %s", remedy);
 }
 
-static void close_parenthesis(parser *p, tally_place opened) {
+/* `pair` is "()" or "[]". */
+static void close_parenthesis(parser *p, tally_place opened, const char *pair) {
   const bool same_line = p->token.place.line == opened.line;
-  if (same_line) reject_assignment(p);
-  if (!at_symbol(p, ")")) {
-    if (same_line && p->token.kind != TALLY_TOKEN_END) expected(p, "an operator or ')'");
+  if (same_line) tally_reject_assignment(p);
+  if (!at_symbol(p, pair + 1)) {
+    if (same_line && p->token.kind != TALLY_TOKEN_END)
+      expected(p, *pair == '(' ? "an operator or ')'" : "an operator, ',' or ']'");
     if (p->token.kind == TALLY_TOKEN_END)
-      TALLY_REJECT(p->compiler, opened, "this '(' has no matching ')'");
-    TALLY_REJECT(p->compiler, p->token.place,
-                 "expected an operator, or ')' for the '(' at line %d, column %d, but found '%.*s'",
-                 opened.line, opened.column, TALLY_SHOW(p->token.text));
+      TALLY_REJECT(p->compiler, opened, "this '%c' has no matching '%c'", pair[0], pair[1]);
+    TALLY_REJECT(
+        p->compiler, p->token.place,
+        "expected an operator, or '%c' for the '%c' at line %d, column %d, but found '%.*s'",
+        pair[1], pair[0], opened.line, opened.column, TALLY_SHOW(p->token.text));
   }
   p->parentheses--;
   take(p);
@@ -173,7 +146,7 @@ static int32_t close_call(parser *p, waiter *call) {
     call->kind = FILTER;
     return NO_EXPRESSION;
   }
-  close_parenthesis(p, call->opened);
+  close_parenthesis(p, call->opened, "()");
   return pop(p);
 }
 
@@ -201,6 +174,28 @@ static int32_t end_filter(parser *p, waiter *call, int32_t condition) {
   if (at_symbol(p, ","))
     TALLY_REJECT(p->compiler, p->token.place, "`where` comes after all the arguments");
   return close_call(p, call);
+}
+
+static int32_t end_subscript(parser *p, waiter *subscripted, int32_t subscript) {
+  add_operand(&subscripted->made, subscript);
+  if (at_symbol(p, ",")) {
+    take(p);
+    return NO_EXPRESSION;
+  }
+  close_parenthesis(p, subscripted->opened, "[]");
+  return pop(p);
+}
+
+static int32_t end_item(parser *p, waiter *list, int32_t item) {
+  add_operand(&list->made, item);
+  if (!at_symbol(p, ",")) {
+    close_parenthesis(p, list->opened, "[]");
+    return pop(p);
+  }
+  take(p);
+  list->made.arg[0] = emit(p, list->made);
+  list->made.nargs = 1;
+  return NO_EXPRESSION;
 }
 
 /* Whoever writes k > 1 & k < 3 does not mean k > (1 & k) < 3. Only a literal mask at the end, as in
@@ -234,9 +229,11 @@ static int32_t end_operand(parser *p, int32_t operand) {
   switch (top->kind) {
   case ARGUMENT: return end_argument(p, top, operand);
   case FILTER: return end_filter(p, top, operand);
+  case SUBSCRIPT: return end_subscript(p, top, operand);
+  case ITEM: return end_item(p, top, operand);
   case CHAIN: return end_link(p, top, operand);
-  case GROUP:
-    close_parenthesis(p, top->opened);
+  case PARENTHESES:
+    close_parenthesis(p, top->opened, "()");
     p->depth--;
     p->syntax.expressions[operand].enclosed = true;
     return operand;
@@ -266,14 +263,21 @@ static int32_t start_operand(parser *p) {
   } else if (at_symbol(p, "-") || at_symbol(p, "+")) {
     open_prefix(p, SIGN);
   } else if (at_symbol(p, "(")) {
-    waiter *group = push(p, GROUP, OR, p->token);
-    group->opened = open_parenthesis(p);
+    waiter *inside = push(p, PARENTHESES, OR, p->token);
+    inside->opened = open_parenthesis(p);
+  } else if (at_symbol(p, "[")) {
+    waiter *list = push(p, ITEM, OR, p->token);
+    list->opened = open_parenthesis(p);
   } else {
     if (p->token.symbol || p->token.kind == TALLY_TOKEN_END || p->token.kind == TALLY_TOKEN_BREAK)
       expected(p, "a value");
     const tally_token token = take(p);
     if (token.kind == TALLY_TOKEN_NAME && at_symbol(p, "(")) return open_call(p, token);
-    return emit_operator(p, token, 0, 0, 0);
+    if (token.kind != TALLY_TOKEN_NAME || !at_symbol(p, "["))
+      return emit_operator(p, token, 0, 0, 0);
+    waiter *subscripted = push(p, SUBSCRIPT, OR, token);
+    subscripted->made.subscript = true;
+    subscripted->opened = open_parenthesis(p);
   }
   return NO_EXPRESSION;
 }
@@ -295,7 +299,7 @@ static void open_infix(parser *p, precedence binds, int32_t left) {
   add_operand(&infix->made, left);
 }
 
-static int32_t parse_expression(parser *p) {
+int32_t tally_parse_expression(parser *p) {
   for (int32_t value = NO_EXPRESSION;;) {
     const precedence binds = value == NO_EXPRESSION ? NO_OPERATOR : binary_precedence(p);
     if (value == NO_EXPRESSION) {
@@ -309,68 +313,4 @@ static int32_t parse_expression(parser *p) {
       return value;
     }
   }
-}
-
-static void add_statement(parser *p, tally_statement statement) {
-  tally_syntax *syntax = &p->syntax;
-  TALLY_GROW(p->compiler, syntax->statements, syntax->nstatements);
-  syntax->statements[syntax->nstatements++] = statement;
-}
-
-static void parse_keys(parser *p, tally_place by) {
-  if (p->grouped)
-    TALLY_REJECT(
-        p->compiler, by,
-        "a plan has one `by` line; list all the keys there, as in by level into 3, species into 2");
-  p->grouped = true;
-  for (bool more = true; more;) {
-    tally_statement statement = {TALLY_KEY, p->token, p->syntax.nexpressions};
-    statement.last = statement.key = parse_expression(p);
-    statement.head.text.length = (int32_t)(p->taken_end - statement.head.text.start);
-    if (is_word(&p->token, "into")) {
-      take(p);
-      statement.last = parse_expression(p);
-    }
-    add_statement(p, statement);
-    more = at_symbol(p, ",");
-    if (more) take(p);
-  }
-}
-
-static void parse_statement(parser *p) {
-  if (p->token.kind != TALLY_TOKEN_NAME) expected(p, "'name = expression' or 'where condition'");
-  tally_statement statement = {.head = take(p), .first = p->syntax.nexpressions};
-  if (is_word(&statement.head, "by") && !at_symbol(p, "=")) {
-    parse_keys(p, statement.head.place);
-  } else {
-    if (at_symbol(p, "="))
-      take(p);
-    else if (is_word(&statement.head, "where"))
-      statement.kind = TALLY_FILTER;
-    else
-      expected(p, "'=', as in 'name = expression'");
-    statement.last = parse_expression(p);
-    add_statement(p, statement);
-  }
-
-  reject_assignment(p);
-  if (is_word(&p->token, "where"))
-    TALLY_REJECT(p->compiler, p->token.place,
-                 "`where` goes on a line of its own, or inside a reduction: sum(w where x > 0)");
-  if (is_word(&p->token, "by"))
-    TALLY_REJECT(p->compiler, p->token.place,
-                 "`by` goes on a line of its own, and groups every output");
-  if (p->token.kind != TALLY_TOKEN_BREAK && p->token.kind != TALLY_TOKEN_END)
-    expected(p, "an operator or the end of the line");
-}
-
-tally_syntax tally_parse(tally_compiler *compiler, const char *text) {
-  parser p = {.compiler = compiler, .lexer = tally_lexer_start(compiler, text)};
-  take(&p);
-  while (p.token.kind != TALLY_TOKEN_END)
-    if (p.token.kind == TALLY_TOKEN_BREAK)
-      take(&p);
-    else
-      parse_statement(&p);
-  return p.syntax;
 }

@@ -18,6 +18,7 @@ static void add_spelling(tally_hash *hash, tally_text text, bool any_case) {
 static void add_expression(tally_hash *hash, const tally_expression *expression, int32_t own) {
   const tally_token *token = &expression->token;
   tally_hash_add(hash, expression->call ? -1 - expression->nargs : expression->nargs);
+  if (expression->subscript) tally_hash_add(hash, '[');
   for (int i = 0; i < expression->nargs; i++) tally_hash_add(hash, own - expression->arg[i]);
   tally_hash_add(hash, expression->filter < 0 ? 0 : own - expression->filter);
   if (token->symbol) {
@@ -40,6 +41,7 @@ static void add_text(tally_hash *hash, const tally_syntax *syntax) {
       add_spelling(hash, s->head.text, false);
     else
       tally_hash_add(hash, s->kind == TALLY_FILTER ? -1 : -2 - (s->key - s->first));
+    if (s->group || s->opens) tally_hash_add(hash, (int64_t)s->group << 32 | s->opens);
     tally_hash_add(hash, s->last - s->first);
     for (int32_t e = s->first; e <= s->last; e++) add_expression(hash, &syntax->expressions[e], e);
   }

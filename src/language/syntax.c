@@ -31,12 +31,13 @@ static bool same_token(const tally_token *a, const tally_token *b) {
   if (a->symbol && b->symbol) return strcmp(a->symbol, b->symbol) == 0;
   if (a->kind != b->kind) return false;
   if (a->kind != TALLY_TOKEN_NAME) return a->number.integer == b->number.integer;
-  return a->text.length == b->text.length && !memcmp(a->text.start, b->text.start, a->text.length);
+  return tally_same_text(a->text, b->text);
 }
 
 /* `b` stands `shift` places after `a`. */
 static bool same_node(const tally_expression *a, const tally_expression *b, int32_t shift) {
-  if (a->call != b->call || a->nargs != b->nargs || (a->filter < 0) != (b->filter < 0))
+  if (a->call != b->call || a->subscript != b->subscript || a->nargs != b->nargs ||
+      (a->filter < 0) != (b->filter < 0))
     return false;
   for (int i = 0; i < a->nargs && i < TALLY_MAX_ARGUMENTS; i++)
     if (a->arg[i] + shift != b->arg[i]) return false;

@@ -139,6 +139,9 @@ const char *tally_synonym(tally_text function);
 
 tally_term tally_apply_function(const tally_application *call);
 
+/* Whether the language has a function of this name. */
+bool tally_is_function(tally_text name);
+
 /* A function that is not a row of ops/elementwise.h. */
 typedef struct tally_function {
   const char *name;

@@ -73,6 +73,14 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   return tally_from_bits(tally_bits(a < b ? a : b) | tally_bits(b < a ? b : a));
 }
 
+/* Word `index` of the table at `address`, or word `last` if the index is out of range. So it is
+ * safe for any index, such as that of an element which is not selected. */
+TALLY_INLINE int64_t tally_fetch(int64_t address, int64_t index, int64_t last) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): nodes hold addresses as words
+  const tally_word *table = (const tally_word *)(uintptr_t)address;
+  return table[(uint64_t)index < (uint64_t)last ? index : last].integer;
+}
+
 /* X(name, spelling, arity, operand kind, result kind, cost, value of a, b and c)
  *
  * A spelling may have a REAL and an INTEGER row. Integer operands take the INTEGER row if there is
@@ -129,6 +137,7 @@ TALLY_INLINE double tally_real_min(double a, double b) {
   X(TO_REAL,  "",         1, INTEGER, REAL,     4, (double)a)                                      \
   X(U_TO_REAL, "",        1, INTEGER, REAL,     2, tally_unsigned_to_real(a))                      \
   X(FLIP,     "",         1, INTEGER, INTEGER,  1, a ^ INT64_MIN)                                  \
+  X(FETCH,    "",         3, INTEGER, INTEGER,  6, tally_fetch(a, b, c))                           \
   X(COPY,     "",         1, INTEGER, INTEGER,  1, a)                                              \
   X(SELECT,   "",         3, INTEGER, INTEGER,  2, a != 0 ? b : c)
 
@@ -172,7 +181,7 @@ TALLY_INLINE double tally_real_min(double a, double b) {
 
 #define TALLY_OPS(X) TALLY_ARITHMETIC_OPS(X) TALLY_LIBRARY_OPS(X)
 
-/* COPY and SELECT move bits, so they serve reals as well. */
+/* FETCH, COPY and SELECT move bits, so they serve reals as well. */
 typedef enum tally_op {
 #define TALLY_OP_NAME(name, ...) TALLY_OP_##name,
   TALLY_OPS(TALLY_OP_NAME)

@@ -174,6 +174,14 @@ int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int
   return operation(graph, TALLY_OP_SELECT, graph->nodes[a].real, condition, a, b);
 }
 
+/* The node is always per element, since the host may be unable to read the table. */
+int32_t tally_graph_fetch(tally_graph *graph, bool real, int32_t address, int32_t index,
+                          int32_t last) {
+  assert(tally_graph_is_uniform(graph, address) && tally_graph_is_uniform(graph, last));
+  return operation(graph, TALLY_OP_FETCH, real, address, tally_graph_per_element(graph, index),
+                   last);
+}
+
 void tally_graph_mark_operands(const tally_graph *graph, bool *marked) {
   for (int32_t n = graph->count - 1; n >= 0; n--)
     for (int i = 0; marked[n] && i < 3; i++)

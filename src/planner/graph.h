@@ -53,6 +53,11 @@ int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b
 int32_t tally_graph_ternary(tally_graph *graph, tally_op op, int32_t a, int32_t b, int32_t c);
 int32_t tally_graph_select(tally_graph *graph, int32_t condition, int32_t a, int32_t b);
 
+/* A word of a table in the target's memory, for each element: see tally_fetch. `address` and `last`
+ * must be the same throughout a block. */
+int32_t tally_graph_fetch(tally_graph *graph, bool real, int32_t address, int32_t index,
+                          int32_t last);
+
 /* Adds an operation that also has a `source`: the number of the last bin for BIN, or one of the
  * values in bounds.h. It sets the node's level. */
 int32_t tally_graph_operation(tally_graph *graph, tally_node node);
