@@ -29,7 +29,8 @@ static void destroy(tally_backend *self) {
 }
 
 static tally_status reduce(tally_backend *self, const tally_job *job, tally_error *error) {
-  if (!tally_forced(self, TALLY_STRATEGY_PORTABLE) || tally_inputs_computed(job->plan))
+  if (!tally_forced(self, TALLY_STRATEGY_PORTABLE) || tally_inputs_computed(job->plan) ||
+      !tally_portable_takes(job->plan))
     return tally_host_reduce(self, job, error);
   /* The portable kernel starts its own threads, and only takes its memory from a team. */
   tally_host *host = (tally_host *)self;

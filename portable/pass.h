@@ -5,7 +5,7 @@
 #include "jobs/backend.h"
 
 enum {
-  /* The size of a pass's state. It holds the largest that cannot be split: an exact covariance. */
+  /* The size of a pass's state. It holds an exact covariance, which cannot be split. */
   TALLY_PORTABLE_WORDS = TALLY_EXACT_WORDS(TALLY_MOST_FACTORS),
   TALLY_PORTABLE_PARTS = 16,
   TALLY_PART_EXTRAS = 2,
@@ -42,6 +42,13 @@ typedef struct tally_portable_pass {
 
 static inline int32_t tally_portable_thread_words(const tally_plan *plan) {
   return plan->first[TALLY_PER_RESULT] + plan->ndims;
+}
+
+/* False if the plan has a state that cannot be split and that no pass holds. */
+static inline bool tally_portable_takes(const tally_plan *plan) {
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    if (plan->accumulators[a].form.primitive == TALLY_LONG_EXACT) return false;
+  return true;
 }
 
 /* The job's data, in host memory. The caller adds the teams, threads and scratch. */

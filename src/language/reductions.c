@@ -1,4 +1,5 @@
 /* Lowers each reduction to primitive accumulators, and arithmetic on their readings. */
+#include "language/moments.h"
 #include "language/totals.h"
 
 void tally_refuse_reduction(const tally_graph *graph, const tally_term *term, const char *inside) {
@@ -122,6 +123,9 @@ static int32_t count_selected(const tally_application *call) {
   return count_true(&unfiltered, selected);
 }
 
+int32_t tally_reduction_mask(const tally_application *call) { return mask_of(call).node; }
+int32_t tally_reduction_count(const tally_application *call) { return count_selected(call); }
+
 static tally_term apply_count(const tally_application *call) {
   tally_graph *graph = call->graph;
   return tally_term_of(graph, call->nargs ? count_true(call, tally_as_truth(graph, call->arg[0]))
@@ -135,74 +139,6 @@ static tally_term apply_any(const tally_application *call) {
 static tally_term apply_all(const tally_application *call) {
   const int32_t failures = count_true(call, tally_negation(call->graph, call->arg[0]));
   return tally_negation(call->graph, tally_term_of(call->graph, failures));
-}
-
-/* The sums of w, w a, w b and w a b, each built on the one with a factor fewer. */
-static int32_t exact_moment(const tally_application *call, tally_reading_kind kind, int32_t a,
-                            int32_t b, int32_t weight) {
-  tally_graph *graph = call->graph;
-  const int32_t mask = mask_of(call).node;
-  int32_t total = TALLY_NONE;
-  if (weight == TALLY_NONE) {
-    const int32_t count = count_selected(call);
-    total = graph->nodes[count].arg[0];
-  } else {
-    total = tally_graph_exact(graph, mask, TALLY_NONE, weight);
-  }
-  const int32_t first = tally_graph_exact(graph, mask, total, a < b ? a : b);
-  if (kind == TALLY_READ_MEAN)
-    return tally_graph_reading(graph, kind, first, TALLY_NONE, TALLY_NONE);
-  const int32_t second = tally_graph_exact(graph, mask, total, a < b ? b : a);
-  const int32_t both = tally_graph_exact(graph, mask, first, a < b ? b : a);
-  return tally_graph_reading(graph, kind, both, second, TALLY_NONE);
-}
-
-/* Returns `value`, or NaN if the weights had both signs. Their exact sum does not show that, so
- * each sign is counted. */
-static int32_t unless_mixed(const tally_application *call, int32_t weight, int32_t value) {
-  if (weight == TALLY_NONE) return value;
-  tally_graph *graph = call->graph;
-  const int32_t zero = tally_graph_real(graph, 0);
-  const int32_t negatives =
-      count_true(call, tally_term_of(graph, tally_graph_binary(graph, TALLY_OP_LT, weight, zero)));
-  const int32_t counter = tally_graph_companion(
-      graph, graph->nodes[negatives].arg[0], tally_graph_binary(graph, TALLY_OP_LT, zero, weight));
-  const int32_t positives =
-      tally_graph_reading(graph, TALLY_READ_TOTAL, counter, TALLY_NONE, TALLY_NONE);
-  return tally_graph_select(graph, tally_graph_binary(graph, TALLY_OP_IMIN, negatives, positives),
-                            tally_graph_real(graph, NAN), value);
-}
-
-/* All moments with the same filter and weight share one accumulator. The weight, if there is one,
- * follows the `ncolumns` columns. */
-static tally_term moment(const tally_application *call, tally_reading_kind kind, int ncolumns) {
-  tally_graph *graph = call->graph;
-  const int32_t a = tally_as_real(graph, call->arg[0]);
-  const int32_t b = tally_as_real(graph, call->arg[ncolumns - 1]);
-  const int32_t weight =
-      call->nargs > ncolumns ? tally_as_real(graph, call->arg[ncolumns]) : TALLY_NONE;
-  if (graph->exact)
-    return tally_term_of(graph, unless_mixed(call, weight, exact_moment(call, kind, a, b, weight)));
-  const int32_t accumulator =
-      tally_graph_accumulator(graph, TALLY_MOMENTS, mask_of(call).node, weight);
-  return tally_term_of(graph, tally_graph_reading(graph, kind, accumulator, a, b));
-}
-
-static tally_term apply_mean(const tally_application *call) {
-  return moment(call, TALLY_READ_MEAN, 1);
-}
-
-static tally_term apply_var(const tally_application *call) {
-  return moment(call, TALLY_READ_COVARIANCE, 1);
-}
-
-static tally_term apply_cov(const tally_application *call) {
-  return moment(call, TALLY_READ_COVARIANCE, 2);
-}
-
-static tally_term apply_std(const tally_application *call) {
-  return tally_term_of(call->graph,
-                       tally_graph_unary(call->graph, TALLY_OP_SQRT, apply_var(call).node));
 }
 
 /* As with moments, all that have the same filter and weight share one accumulator. */
@@ -222,19 +158,24 @@ static tally_term apply_rms(const tally_application *call) {
   return root_of_squares(call, TALLY_READ_RMS);
 }
 
-const tally_function tally_reductions[] = {{"sum", 1, 1, apply_sum, TALLY_COMBINE_SUM},
-                                           {"prod", 1, 1, apply_prod, TALLY_COMBINE_PROD},
-                                           {"min", 1, 1, apply_min, TALLY_COMBINE_MIN},
-                                           {"max", 1, 1, apply_max, TALLY_COMBINE_MAX},
-                                           {"argmin", 1, 1, apply_argmin},
-                                           {"argmax", 1, 1, apply_argmax},
-                                           {"count", 0, 1, apply_count, TALLY_COMBINE_SUM},
-                                           {"any", 1, 1, apply_any, TALLY_COMBINE_ANY},
-                                           {"all", 1, 1, apply_all, TALLY_COMBINE_ALL},
-                                           {"mean", 1, 2, apply_mean, .weighted = true},
-                                           {"var", 1, 2, apply_var, .weighted = true},
-                                           {"std", 1, 2, apply_std, .weighted = true},
-                                           {"cov", 2, 3, apply_cov, .weighted = true},
-                                           {"norm", 1, 2, apply_norm, .weighted = true},
-                                           {"rms", 1, 2, apply_rms, .weighted = true},
-                                           {NULL}};
+const tally_function tally_reductions[] = {
+    {"sum", 1, 1, apply_sum, TALLY_COMBINE_SUM},
+    {"prod", 1, 1, apply_prod, TALLY_COMBINE_PROD},
+    {"min", 1, 1, apply_min, TALLY_COMBINE_MIN},
+    {"max", 1, 1, apply_max, TALLY_COMBINE_MAX},
+    {"argmin", 1, 1, apply_argmin},
+    {"argmax", 1, 1, apply_argmax},
+    {"count", 0, 1, apply_count, TALLY_COMBINE_SUM},
+    {"any", 1, 1, apply_any, TALLY_COMBINE_ANY},
+    {"all", 1, 1, apply_all, TALLY_COMBINE_ALL},
+    {"mean", 1, 2, tally_apply_mean, .weighted = true},
+    {"var", 1, 2, tally_apply_var, .weighted = true},
+    {"std", 1, 2, tally_apply_std, .weighted = true},
+    {"cov", 2, 3, tally_apply_cov, .weighted = true},
+    {"corr", 2, 3, tally_apply_corr, .weighted = true},
+    {"moment", 2, 3, tally_apply_moment, .weighted = true},
+    {"skew", 1, 2, tally_apply_skew, .weighted = true},
+    {"kurtosis", 1, 2, tally_apply_kurtosis, .weighted = true},
+    {"norm", 1, 2, apply_norm, .weighted = true},
+    {"rms", 1, 2, apply_rms, .weighted = true},
+    {NULL}};

@@ -1,4 +1,4 @@
-/* The exact sum of products of one, two or three doubles, as a fixed-point integer that is wide
+/* The exact sum of products of up to five doubles, as a fixed-point integer that is wide
  * enough for all of them. Only integer arithmetic is used, so the result depends neither on the
  * order of the terms, nor on how they are divided, nor on the machine.
  *
@@ -16,7 +16,8 @@ enum { TALLY_EXACT_MARKS, TALLY_EXACT_LIMBS };
 enum { TALLY_MARK_PLUS_INFINITY = 1, TALLY_MARK_MINUS_INFINITY = 2, TALLY_MARK_NAN = 4 };
 
 enum {
-  TALLY_MOST_FACTORS = 3,
+  TALLY_MOST_FACTORS = 3, /* of the primitive TALLY_EXACT, which has tuned kernels */
+  TALLY_MOST_LONG_FACTORS = 5,
   /* The widest at which a double always falls into two limbs. One in 2,048 additions may carry. */
   TALLY_LIMB_BITS = 52,
   TALLY_MANTISSA_BITS = 52,
@@ -182,6 +183,44 @@ TALLY_INLINE void tally_exact_state_merge(const tally_form *form, const tally_pa
                                           tally_word *into, const tally_word *from) {
   (void)pairs;
   tally_exact_merge(into, from, tally_form_factors(form));
+}
+
+/* The primitive TALLY_LONG_EXACT differs only in this function. It has three or four extras. */
+TALLY_INLINE void tally_long_exact_state_add(const tally_form *form, const tally_pair *pairs,
+                                             tally_word *state, tally_word value,
+                                             tally_element element) {
+  (void)pairs;
+  const tally_exact sum = {state, tally_form_factors(form), false};
+  bool finite = tally_is_finite(value.real);
+  int64_t signs = value.integer;
+  const tally_factor first = tally_factor_of(value.real);
+  uint32_t place = first.place;
+  TALLY_ROLLED
+  for (int e = 0; e < form->nextras; e++) {
+    const tally_word x = tally_element_extra(element, e);
+    finite &= tally_is_finite(x.real);
+    signs ^= x.integer;
+    place += tally_factor_of(x.real).place;
+  }
+  if (!finite) {
+    tally_exact_mark(sum, TALLY_MARK_NAN);
+    return;
+  }
+  const uint32_t shift = place % TALLY_LIMB_BITS;
+  uint64_t digits[TALLY_MOST_LONG_FACTORS + 1] = {first.significand << shift & TALLY_LIMB_MASK,
+                                                  first.significand >> (TALLY_LIMB_BITS - shift)};
+  TALLY_UNROLL
+  for (int e = 0; e < TALLY_MOST_LONG_FACTORS - 1; e++)
+    if (e < form->nextras)
+      tally_digits_scale(digits, 2 + e,
+                         tally_factor_of(tally_element_extra(element, e).real).significand);
+
+  const int64_t sign = signs >> 63;
+  TALLY_UNROLL
+  for (int d = 0; d <= TALLY_MOST_LONG_FACTORS; d++)
+    if (d <= sum.nfactors)
+      tally_exact_deposit(sum, (int32_t)(place / TALLY_LIMB_BITS) + d,
+                          ((int64_t)digits[d] ^ sign) - sign);
 }
 
 /* A mean or a covariance is rounded once, from several of these sums. So plan/exact.c reads them,

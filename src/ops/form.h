@@ -63,6 +63,11 @@ typedef enum tally_reading_kind {
   TALLY_READ_FOUND, /* whether a position has an element */
   TALLY_READ_NORM,  /* item: an extra */
   TALLY_READ_RMS,   /* item: an extra */
+  /* `item` is an extra. In exact mode the accumulator is the sum of w a^3 or w a^4. */
+  TALLY_READ_THIRD_MOMENT,
+  TALLY_READ_FOURTH_MOMENT,
+  TALLY_READ_SKEW,
+  TALLY_READ_KURTOSIS,
 } tally_reading_kind;
 
 /* A value that is computed from an accumulator's final state. */

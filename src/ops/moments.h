@@ -41,6 +41,11 @@ TALLY_INLINE tally_sum tally_weight_add(tally_sum total, double weight) {
   return tally_sum_add(total, tally_joining_weight(total.high, weight));
 }
 
+TALLY_INLINE tally_sum tally_weight_merge(tally_sum total, tally_sum weight) {
+  return tally_sum_merge(total,
+                         (tally_sum){tally_joining_weight(total.high, weight.high), weight.low});
+}
+
 /* The mean's offset from the shift, given the sums of w and w d. If the total weight is 0, the sum
  * of w d is passed on: it is 0, or NaN if the column had a non-finite value. */
 TALLY_INLINE double tally_moments_offset(double weight, double sum) {
@@ -98,13 +103,22 @@ TALLY_INLINE void tally_moments_merge(tally_sum *into, const tally_sum *from, in
   }
   for (int c = tally_moments_mean(0); c < tally_moments_mean(ncolumns); c++)
     into[c] = tally_blend_mean(blend, tally_sum_at(into + c), tally_sum_at(from + c));
-  const tally_sum weight = {tally_joining_weight(into[0].high, from[0].high), from[0].low};
-  into[0] = tally_sum_merge(tally_sum_at(into), weight);
+  into[0] = tally_weight_merge(tally_sum_at(into), tally_sum_at(from));
+}
+
+TALLY_INLINE bool tally_mean_is_defined(double weight, double mean) {
+  return weight != 0 && tally_is_finite(weight) && tally_is_finite(mean);
 }
 
 TALLY_INLINE bool tally_moments_defined(const tally_sum *state, int column) {
-  return state[0].high != 0 && tally_is_finite(state[0].high) &&
-         tally_is_finite(state[tally_moments_mean(column)].high);
+  return tally_mean_is_defined(state[0].high, state[tally_moments_mean(column)].high);
+}
+
+/* A variance or a fourth moment, as it is reported. With finite values and weights, only powers
+ * that overflowed leave a NaN here. */
+TALLY_INLINE double tally_even_moment(double value) {
+  if (__builtin_isnan(value)) return __builtin_inf();
+  return value > 0 ? value : 0;
 }
 
 TALLY_INLINE double tally_moments_finish_mean(const tally_sum *state, int column) {
@@ -119,10 +133,7 @@ TALLY_INLINE double tally_moments_finish_covariance(const tally_sum *state, int 
     return __builtin_nan("");
   const double sum = state[tally_moments_product(ncolumns, pair)].high;
   const double value = (sum / state[0].high) + 0.0; /* a zero is +0 */
-  if (of.a != of.b) return value;
-  /* With finite values and weights, only squares that overflowed leave a NaN here. */
-  if (__builtin_isnan(value)) return __builtin_inf();
-  return value > 0 ? value : 0;
+  return of.a == of.b ? tally_even_moment(value) : value;
 }
 
 /* The primitive TALLY_MOMENTS. Its value is the weight, and its extras are the columns. */

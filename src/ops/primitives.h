@@ -7,6 +7,7 @@
 
 #include "ops/exact.h"
 #include "ops/extreme.h"
+#include "ops/higher_moments.h"
 #include "ops/moments.h"
 #include "ops/norm.h"
 #include "ops/product.h"
@@ -38,7 +39,13 @@
     tally_exact_state_add, tally_exact_state_merge, tally_exact_state_read)                        \
   /* every norm and rms with one weight and one filter; the value is the weight */                 \
   X(NORM, false, tally_norm_words, tally_zero_identity,                                            \
-    tally_norm_state_add, tally_norm_state_merge, tally_norm_state_read)
+    tally_norm_state_add, tally_norm_state_merge, tally_norm_state_read)                           \
+  /* every third and fourth moment with one weight and one filter; the value is the weight */      \
+  X(HIGHER_MOMENTS, false, tally_higher_words, tally_zero_identity,                                \
+    tally_higher_state_add, tally_higher_state_merge, tally_higher_state_read)                     \
+  /* as EXACT, with the four or five factors that those moments need in exact mode */              \
+  X(LONG_EXACT, false, tally_exact_words, tally_zero_identity,                                     \
+    tally_long_exact_state_add, tally_exact_state_merge, tally_exact_state_read)
 // clang-format on
 
 typedef enum tally_primitive {
@@ -47,6 +54,10 @@ typedef enum tally_primitive {
 #undef TALLY_ROW
       TALLY_NPRIMITIVES
 } tally_primitive;
+
+TALLY_INLINE bool tally_is_exact_sum(const tally_form *form) {
+  return form->primitive == TALLY_EXACT || form->primitive == TALLY_LONG_EXACT;
+}
 
 /* Each function below is a switch with a case for every row. Devices have no cheap indirect calls,
  * and a kernel that passes a constant primitive gets only that case. */

@@ -8,7 +8,7 @@ static tally_word read_accumulator(const tally_plan *plan, const tally_node *nod
   const tally_reading *reading = &plan->readings[node->source];
   const tally_accumulator *accumulator = &plan->accumulators[reading->accumulator];
   const tally_form *form = &accumulator->form;
-  if (form->primitive == TALLY_EXACT)
+  if (tally_is_exact_sum(form))
     return tally_word_real(tally_exact_read(plan, reading, whole_state));
   if (reading->kind == TALLY_READ_POSITION) return tally_word_integer(accumulator->offset);
   return tally_form_read(form, accumulator->pairs, reading, node->real,

@@ -1,4 +1,4 @@
-/* Reads sums, means and covariances from the states of an exact plan, with one rounding.
+/* Reads sums and moments from the states of an exact plan, with one rounding.
  *
  * With W, A, B and P the exact sums of w, w a, w b and w a b, the mean is A / W and the covariance
  * (W P - A B) / W^2. Nothing is rounded before those divisions. */
@@ -9,7 +9,7 @@
  * is a plain integer count instead. */
 static int64_t load(tally_wide *out, const tally_accumulator *sum, const tally_word *state) {
   state += sum->offset;
-  if (sum->form.primitive != TALLY_EXACT) {
+  if (!tally_is_exact_sum(&sum->form)) {
     tally_wide_set(out, state, 1);
     return 0;
   }
@@ -62,6 +62,67 @@ static double covariance(const tally_plan *plan, const tally_accumulator *produc
   return tally_wide_round_quotient(&above, &below, 2 * TALLY_LOWEST_EXPONENT);
 }
 
+enum { HIGHEST_ORDER = 4 };
+
+/* Loads the sums of w a^j, for j up to the `order` of `sum`, with the signs that positive weights
+ * would give them. Returns whether they define a moment. */
+static bool load_powers(tally_wide *powers, int order, const tally_plan *plan,
+                        const tally_accumulator *sum, const tally_word *state) {
+  for (int j = order; j >= 0; j--) {
+    if (load(&powers[j], sum, state)) return false;
+    if (j) sum = &plan->accumulators[sum->base];
+  }
+  for (int j = order; j >= 0; j--)
+    powers[j].negative = powers[j].count && powers[j].negative != powers[0].negative;
+  return powers[0].count != 0;
+}
+
+/* `factor` times `base` to the power `exponent`, which is at least 1. */
+static void scale_by_power(tally_wide *out, int64_t factor, const tally_wide *base, int exponent) {
+  tally_wide spare;
+  tally_wide *const turns[] = {out, &spare};
+  tally_wide_set(turns[exponent % 2], &(tally_word){factor}, 1);
+  while (exponent--) tally_wide_multiply(turns[exponent % 2], turns[1 - exponent % 2], base);
+}
+
+/* The central moment of this order, times W^order. It is the binomial expansion of the sum of
+ * w (a - A / W)^order, by Horner's rule in A. */
+static void centre(tally_wide *out, const tally_wide *powers, int order) {
+  scale_by_power(out, order - 1, &powers[1], 1);
+  for (int j = 2, binomial = order; j <= order; j++) {
+    binomial = binomial * (order - j + 1) / j;
+    tally_wide term;
+    tally_wide spare;
+    scale_by_power(&spare, binomial, &powers[0], j - 1);
+    tally_wide_multiply(&term, &spare, &powers[j]);
+    tally_wide_multiply(&spare, out, &powers[1]);
+    tally_wide_subtract(out, &term, &spare);
+  }
+}
+
+static double higher_moment(const tally_plan *plan, const tally_accumulator *sum,
+                            tally_reading_kind kind, const tally_word *state) {
+  const int order = kind == TALLY_READ_THIRD_MOMENT || kind == TALLY_READ_SKEW ? 3 : 4;
+  tally_wide powers[HIGHEST_ORDER + 1];
+  if (!load_powers(powers, order, plan, sum, state)) return NAN;
+  tally_wide moment;
+  tally_wide below;
+  centre(&moment, powers, order);
+  if (kind == TALLY_READ_THIRD_MOMENT || kind == TALLY_READ_FOURTH_MOMENT) {
+    scale_by_power(&below, 1, &powers[0], order);
+    return tally_wide_round_quotient(&moment, &below, order * TALLY_LOWEST_EXPONENT);
+  }
+  tally_wide variance;
+  centre(&variance, powers, 2);
+  if (!variance.count || variance.negative) return NAN; /* it is negative only for mixed weights */
+  scale_by_power(&below, 1, &variance, kind == TALLY_READ_SKEW ? 3 : 2);
+  if (kind == TALLY_READ_KURTOSIS) return tally_wide_round_quotient(&moment, &below, 0);
+  tally_wide square;
+  tally_wide_multiply(&square, &moment, &moment);
+  const double size = sqrt(tally_wide_round_quotient(&square, &below, 0));
+  return moment.negative ? 0 - size : size;
+}
+
 double tally_exact_read(const tally_plan *plan, const tally_reading *reading,
                         const tally_word *state) {
   const tally_accumulator *sum = &plan->accumulators[reading->accumulator];
@@ -69,6 +130,10 @@ double tally_exact_read(const tally_plan *plan, const tally_reading *reading,
   case TALLY_READ_MEAN: return mean(plan, sum, state);
   case TALLY_READ_COVARIANCE:
     return covariance(plan, sum, &plan->accumulators[reading->item], state);
+  case TALLY_READ_THIRD_MOMENT:
+  case TALLY_READ_FOURTH_MOMENT:
+  case TALLY_READ_SKEW:
+  case TALLY_READ_KURTOSIS: return higher_moment(plan, sum, reading->kind, state);
   case TALLY_READ_TOTAL: return total(sum, state);
   default: TALLY_UNREACHABLE();
   }
@@ -88,7 +153,7 @@ void tally_exact_settle(const tally_plan *plan, tally_word *state) {
     const tally_accumulator *accumulator = &plan->accumulators[a];
     const tally_form *form = &accumulator->form;
     tally_word *own = state + accumulator->offset;
-    if (form->primitive == TALLY_EXACT)
+    if (tally_is_exact_sum(form))
       tally_form_merge(form, NULL, own, plan->empty_state + accumulator->offset);
     else if (form->primitive == TALLY_ARGMIN || form->primitive == TALLY_ARGMAX)
       settle_payloads(plan, accumulator, own + tally_position_payload(form->ndims));

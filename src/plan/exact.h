@@ -4,7 +4,7 @@
 
 #include "plan/plan.h"
 
-/* A total, mean or covariance of TALLY_EXACT accumulators, correctly rounded. */
+/* A total or a moment of exact sums, correctly rounded. A skew is the root of such a number. */
 double tally_exact_read(const tally_plan *plan, const tally_reading *reading,
                         const tally_word *state);
 

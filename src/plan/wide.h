@@ -4,8 +4,8 @@
 
 #include "ops/exact.h"
 
-/* The widest number is a product of sums with four factors between them. */
-enum { TALLY_WIDE_DIGITS = (4 * TALLY_DOUBLE_SPAN + 2 * 128) / TALLY_LIMB_BITS + 8 };
+/* The widest number is in a skew: a product of six sums with twelve factors between them. */
+enum { TALLY_WIDE_DIGITS = (12 * TALLY_DOUBLE_SPAN + 6 * 256) / TALLY_LIMB_BITS + 8 };
 
 /* digit[i] counts units of 2^(52 (low + i)), and is below 2^52. The first and last are not zero, so
  * the work depends on the digits in use and not on the range. Zero has none. */

@@ -31,7 +31,7 @@ static void add_readings(assembly *s, int32_t accumulator_node, tally_accumulato
   tally_form *form = &accumulator->form;
   for (int32_t n = s->next_reading[accumulator_node]; n != TALLY_NONE; n = s->next_reading[n]) {
     const tally_node *node = &s->graph->nodes[n];
-    const bool exact = form->primitive == TALLY_EXACT;
+    const bool exact = tally_is_exact_sum(form);
     tally_reading reading = {(tally_reading_kind)node->source, s->renumbered[accumulator_node],
                              exact ? in_plan(s, node->arg[1])
                                    : extra(s, accumulator, node->arg[1])};
@@ -50,10 +50,10 @@ static void add_readings(assembly *s, int32_t accumulator_node, tally_accumulato
 static void assemble_exact(assembly *s, int32_t accumulator_node, tally_accumulator *accumulator) {
   const tally_node *node = &s->graph->nodes[accumulator_node];
   int32_t *operands =
-      TALLY_KEEP(s->graph->compiler, s->plan, int32_t, TALLY_VALUE + TALLY_MOST_FACTORS);
+      TALLY_KEEP(s->graph->compiler, s->plan, int32_t, TALLY_VALUE + TALLY_MOST_LONG_FACTORS);
   if (accumulator->base != TALLY_NONE) {
     const tally_accumulator *base = &s->plan->accumulators[accumulator->base];
-    if (base->form.primitive == TALLY_EXACT)
+    if (tally_is_exact_sum(&base->form))
       accumulator->form.nextras = tally_form_factors(&base->form);
     for (int32_t f = 0; f < accumulator->form.nextras; f++)
       operands[TALLY_VALUE + f] = base->operands[TALLY_VALUE + f];
@@ -75,7 +75,7 @@ static void assemble_one(assembly *s, int32_t accumulator_node) {
     const tally_bounds terms = s->graph->bounds[node->arg[TALLY_VALUE]];
     accumulator->only_tested = terms.lo >= 0 && terms.hi <= 1 && !terms.wraps; /* so far */
   }
-  if (form->primitive == TALLY_EXACT) {
+  if (tally_is_exact_sum(form)) {
     assemble_exact(s, accumulator_node, accumulator);
     return;
   }

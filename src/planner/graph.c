@@ -241,9 +241,13 @@ int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, i
 int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_t factor) {
   mask = tally_graph_per_element(graph, mask);
   factor = tally_graph_per_element(graph, factor);
+  int factors = 1;
+  for (int32_t n = base; n != TALLY_NONE && graph->nodes[n].real; n = graph->nodes[n].arg[2])
+    factors++;
+  const tally_primitive primitive = factors > TALLY_MOST_FACTORS ? TALLY_LONG_EXACT : TALLY_EXACT;
   return intern(
-      graph, (tally_node){
-                 TALLY_OP_ACCUMULATOR, TALLY_PER_RESULT, true, {mask, factor, base}, TALLY_EXACT});
+      graph,
+      (tally_node){TALLY_OP_ACCUMULATOR, TALLY_PER_RESULT, true, {mask, factor, base}, primitive});
 }
 
 int32_t tally_graph_companion(tally_graph *graph, int32_t accumulator, int32_t value) {

@@ -135,8 +135,8 @@ void tally_assemble_program(tally_compiler *compiler, tally_plan *plan) {
   plan->computes_on_all = computes_on_all(compiler, plan);
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_form *form = &plan->accumulators[a].form;
-    plan->cost += form->primitive == TALLY_EXACT ? EXACT_COST + 4 * EXACT_COST * form->nextras
-                                                 : 1 + form->nextras + form->npairs / 2;
+    plan->cost += tally_is_exact_sum(form) ? EXACT_COST + 4 * EXACT_COST * form->nextras
+                                           : 1 + form->nextras + form->npairs / 2;
   }
   for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++)
     plan->cost += tally_op_cost(plan->nodes[n].op);

@@ -10,7 +10,7 @@ add_library(tally_suite OBJECT
   hausdorff/answers.c hausdorff/contracts.c hausdorff/sets.c
   language/diagnostics.c language/expressions.c language/limits.c language/operations.c
   language/numbers.c language/outputs.c language/parameters.c language/reductions.c
-  language/maths.c language/norms.c language/operands.c
+  language/higher_moments.c language/maths.c language/norms.c language/operands.c
   language/overflow.c language/special.c language/totals.c language/text.c language/unsigned.c
   property/mesh.c property/plans.c property/property.c
   tools/allocator.c tools/calls.c tools/layout.c tools/nist.c tools/oracle.c

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 REDUCTIONS = frozenset(
     {"sum", "prod", "min", "max", "count", "any", "all", "mean", "var", "std", "cov"}
+    | {"corr", "moment", "skew", "kurtosis"}
     | {"norm", "rms", "argmin", "argmax", "at"}
 )
 _WORD_OPERATORS = frozenset({"and", "or", "not"})

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "offload/calls/calls.h"
 #include "offload/calls/whole/whole.h"
+#include "portable/pass.h"
 
 static bool is_all_tuned(const tally_plan *plan) {
   for (int32_t a = 0; a < plan->naccumulators; a++)
@@ -22,7 +23,7 @@ tally_status tally_offload_reduce(const tally_device_context *context, const tal
                                   tally_error *error) {
   tally_context_common *common = context->device->common;
   const bool all_tuned = is_all_tuned(job->plan);
-  if (job->blocks->memory == TALLY_HOST)
+  if (job->blocks->memory == TALLY_HOST || !tally_portable_takes(job->plan))
     return all_tuned ? tally_whole_tuned(context, job, error)
                      : reduce_as_one_cell(context, job, error);
   if (common->forced >> TALLY_STRATEGY_PORTABLE & 1) {

@@ -16,7 +16,28 @@ typedef struct sample {
 
 static const char moments[] =
     "mean = mean(x, w); vx = var(x, w); vy = var(y, w); c = cov(x, y, w)\n"
-    "plain = var(x where w > 0); plain_c = cov(x, y where w > 0)";
+    "plain = var(x where w > 0); plain_c = cov(x, y where w > 0)\n"
+    "r = corr(x, y, w); third = moment(x, 3, w); fourth = moment(x, 4, w)\n"
+    "skew = skew(y, w); kurtosis = kurtosis(y, w)\n"
+    "plain_skew = skew(x where w > 0); plain_fourth = moment(x, 4 where w > 0)";
+
+/* Of x, of y, and of x without weights. */
+typedef struct shapes {
+  oracle_shape x, y, plain;
+} shapes;
+
+static void expect_value(tally_result *result, const char *name, oracle_value right, bool extreme) {
+  if (!extreme) EXPECT_NEAR(result, name, right.value, right.tolerance);
+}
+
+static void expect_shapes(tally_result *result, const shapes *of) {
+  expect_value(result, "third", of->x.third, of->x.extreme);
+  expect_value(result, "fourth", of->x.fourth, of->x.extreme);
+  expect_value(result, "skew", of->y.skew, of->y.extreme);
+  expect_value(result, "kurtosis", of->y.kurtosis, of->y.extreme);
+  expect_value(result, "plain_skew", of->plain.skew, of->plain.extreme);
+  expect_value(result, "plain_fourth", of->plain.fourth, of->plain.extreme);
+}
 
 static void expect_moments(tally_result *result, const oracle_moments *weighted,
                            const oracle_moments *plain) {
@@ -24,6 +45,7 @@ static void expect_moments(tally_result *result, const oracle_moments *weighted,
   EXPECT_NEAR(result, "vx", weighted->var_x, MOMENT_TOLERANCE * weighted->var_x);
   EXPECT_NEAR(result, "vy", weighted->var_y, MOMENT_TOLERANCE * weighted->var_y);
   EXPECT_NEAR(result, "c", weighted->cov, oracle_cov_tolerance(weighted));
+  expect_value(result, "r", oracle_correlation(weighted), false);
   EXPECT_NEAR(result, "plain", plain->var_x, MOMENT_TOLERANCE * plain->var_x);
   EXPECT_NEAR(result, "plain_c", plain->cov, oracle_cov_tolerance(plain));
 }
@@ -61,6 +83,9 @@ static void check_sample(tally_context *context, void (*spoil)(sample *), int64_
   for (int64_t i = 0; i < count; i++) kept[i] = data.w[i] > 0;
   const oracle_moments weighted = oracle_moments_of(data.x, data.y, data.w, count);
   const oracle_moments plain = oracle_moments_of(data.x, data.y, kept, count);
+  const shapes higher = {oracle_shape_of(data.x, data.w, count),
+                         oracle_shape_of(data.y, data.w, count),
+                         oracle_shape_of(data.x, kept, count)};
   const tally_plan *plan = test_plan(table->schema, moments);
   const int64_t nblocks = test_random_between(random, 2, test_scale(300, 30));
   const tally_blocks *cut =
@@ -72,6 +97,7 @@ static void check_sample(tally_context *context, void (*spoil)(sample *), int64_
     test_note("%" PRId64 " elements, spot %" PRId64 ", %s", count, spot,
               (const char *[]){"whole", "cut", "merged"}[r]);
     expect_moments(results[r], &weighted, &plain);
+    expect_shapes(results[r], &higher);
   }
   test_release(mark);
 }
@@ -281,6 +307,10 @@ Test(accuracy, of_a_step_in_value_and_weight_with_the_longest_tiles) {
         ((double *)table->columns[1])[i] = i < half ? 1 : heavy;
       }
       const double variance = step * step * heavy / ((1 + heavy) * (1 + heavy));
-      EXPECT_NEAR(test_run(table, "v = var(x, w)"), "v", variance, 0.5e-12 * variance);
+      const double share = heavy / ((1 + heavy) * (1 + heavy));
+      const double fourth = step * step * variance * (1 - 3 * share);
+      tally_result *result = test_run(table, "v = var(x, w); m = moment(x, 4, w)");
+      EXPECT_NEAR(result, "v", variance, 0.5e-12 * variance);
+      EXPECT_NEAR(result, "m", fourth, 0.5e-12 * fourth);
     }
 }

@@ -1,5 +1,5 @@
 target_sources(tally_suite PRIVATE
-  contracts.c moments.c oracle.c plans.c random.c sameness.c samples.c sums.c tables.c)
+  contracts.c higher_moments.c moments.c oracle.c plans.c random.c sameness.c samples.c sums.c tables.c)
 
 pkg_check_modules(MPFR IMPORTED_TARGET GLOBAL mpfr>=4.0)
 if(MPFR_FOUND)

@@ -79,7 +79,64 @@ rounded rounded_of(const double *x, const double *y, const double *w, const int3
   return r;
 }
 
+/* With W and A the sums of w and w x, this is the sum of w (W x - A)^order. */
+static void scaled_powers(mpfr_t out, mpfr_t total, const double *x, const double *w, int64_t count,
+                          int order) {
+  mpfr_t first, deviation, term;
+  mpfr_inits2(SUM_BITS, first, deviation, NULL);
+  mpfr_init2(term, (mpfr_prec_t)order * SUM_BITS);
+  mpfr_set_zero(total, 1), mpfr_set_zero(first, 1), mpfr_set_zero(out, 1);
+  for (int64_t i = 0; i < count; i++) {
+    exactly(mpfr_set_d(deviation, w ? w[i] : 1, MPFR_RNDN));
+    exactly(mpfr_add(total, total, deviation, MPFR_RNDN));
+    exactly(mpfr_mul_d(deviation, deviation, x[i], MPFR_RNDN));
+    exactly(mpfr_add(first, first, deviation, MPFR_RNDN));
+  }
+  for (int64_t i = 0; i < count; i++) {
+    exactly(mpfr_mul_d(deviation, total, x[i], MPFR_RNDN));
+    exactly(mpfr_sub(deviation, deviation, first, MPFR_RNDN));
+    exactly(mpfr_mul_d(term, deviation, w ? w[i] : 1, MPFR_RNDN));
+    for (int k = 1; k < order; k++) exactly(mpfr_mul(term, term, deviation, MPFR_RNDN));
+    exactly(mpfr_add(out, out, term, MPFR_RNDN));
+  }
+  mpfr_clears(first, deviation, term, NULL);
+}
+
+/* a^m times `factor`, over b^n. `factor` may be NULL. */
+static double ratio(mpfr_t a, unsigned m, mpfr_t factor, mpfr_t b, unsigned n) {
+  mpfr_t above, below;
+  mpfr_inits2((mpfr_prec_t)8 * SUM_BITS, above, below, NULL);
+  exactly(mpfr_pow_ui(above, a, m, MPFR_RNDN));
+  if (factor) exactly(mpfr_mul(above, above, factor, MPFR_RNDN));
+  exactly(mpfr_pow_ui(below, b, n, MPFR_RNDN));
+  const double value = quotient(above, below);
+  mpfr_clears(above, below, NULL);
+  return value;
+}
+
+rounded_shape rounded_shape_of(const double *x, const double *w, int64_t count) {
+  mpfr_t total, second, third, fourth;
+  mpfr_init2(total, SUM_BITS);
+  mpfr_inits2((mpfr_prec_t)4 * SUM_BITS, second, third, fourth, NULL);
+  scaled_powers(second, total, x, w, count, 2);
+  scaled_powers(third, total, x, w, count, 3);
+  scaled_powers(fourth, total, x, w, count, 4);
+  const double skew = sqrt(ratio(third, 2, total, second, 3));
+  const rounded_shape r = {ratio(third, 1, NULL, total, 4), ratio(fourth, 1, NULL, total, 5),
+                           mpfr_sgn(third) < 0 ? 0 - skew : skew,
+                           ratio(fourth, 1, total, second, 2)};
+  mpfr_clears(total, second, third, fourth, NULL);
+  mpfr_free_cache();
+  return r;
+}
+
 #else
+
+rounded_shape rounded_shape_of(const double *x, const double *w, int64_t count) {
+  (void)x, (void)w, (void)count;
+  cr_skip_test("built without MPFR");
+  return (rounded_shape){0};
+}
 
 rounded rounded_of(const double *x, const double *y, const double *w, const int32_t *keep,
                    int64_t count) {

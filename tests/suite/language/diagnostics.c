@@ -96,7 +96,7 @@ Test(diagnostics, only_a_near_spelling_or_a_synonym_is_suggested) {
                               {"a = sum(@arctan2(x, x))", "'atan2'"},
                               {"a = sum(@DENSITY)", "'density'"}};
   check_mistakes(mistakes, COUNT_OF(mistakes));
-  const char *strangers[] = {"quantile(x, 0.5)", "median(x)", "skew(x)",
+  const char *strangers[] = {"quantile(x, 0.5)", "median(x)", "mode(x)",
                              "sum(y)",           "sum(p)",    "sum(temperature)"};
   for (int s = 0; s < COUNT_OF(strangers); s++) {
     tally_plan *plan = NULL;
@@ -133,6 +133,13 @@ Test(diagnostics, text_that_means_something_else_in_c_or_numpy) {
                               {"a = mean(x, -@1)", "axis"},
                               {"a = cov(x, x, @0)", "ddof"},
                               {"a = norm(x, @2)", "ord"},
+                              {"a = skew(x, @0)", "axis"},
+                              {"a = kurtosis(x, @1)", "axis"},
+                              {"a = moment(x, 3, @0)", "axis"},
+                              {"a = corr(x, x, @1)", "ddof"},
+                              {"a = moment(x, @5)", "2, 3 or 4"},
+                              {"a = moment(x, @2.5)", "2, 3 or 4"},
+                              {"a = moment(x, @density)", "moment(x, k, w)"},
                               {"ddof = 1; a = std(x, @ddof)", "ddof"},
                               {"a = sum(@Pi)", "pi or PI"},
                               {"a = sum(@pI)", "parameter"}};

@@ -127,14 +127,15 @@ term random_condition(plan_writer *writer) {
 }
 
 void append_random_reduction(plan_writer *writer, const char *name) {
-  int kind = pick(writer, SUM, COV);
+  int kind = pick(writer, SUM, pick(writer, 0, 1) ? COV : KURTOSIS);
   const int depth = pick(writer, 0, 3);
   const term x =
       kind >= COUNT_IF && kind <= ALL ? random_condition(writer) : random_expression(writer, depth);
   if (kind == PROD && x.is_real) kind = SUM; /* it might leave even the reference's range */
   test_text call = {0};
   test_append(&call, "%s(%s", reduction_names[kind], x.text);
-  if (kind == COV) test_append(&call, ", %s", random_expression(writer, 1).text);
+  if (kind == COV || kind == CORR) test_append(&call, ", %s", random_expression(writer, 1).text);
+  if (kind == MOMENT) test_append(&call, ", %d", pick(writer, 2, 4));
   if (kind >= MEAN && pick(writer, 0, 1))
     test_append(&call, ", fabs(%s)", random_expression(writer, depth / 2).text);
   if (pick(writer, 0, 2) == 0) test_append(&call, " where %s", random_condition(writer).text);

@@ -117,15 +117,27 @@ static answer extreme(bool is_real, bool lowest, const selection *kept) {
   return best;
 }
 
+static answer higher_moment(const definition *wanted, const selection *kept) {
+  const oracle_shape shape = oracle_shape_of(kept->x, kept->w, kept->count);
+  const oracle_value right = wanted->kind == SKEW       ? shape.skew
+                             : wanted->kind == KURTOSIS ? shape.kurtosis
+                             : wanted->order == 3       ? shape.third
+                                                        : shape.fourth;
+  return (answer){{right.value}, shape.extreme ? ANY_VALUE : right.tolerance};
+}
+
 static answer moment(const definition *wanted, const selection *kept) {
   for (int64_t i = 0; i < kept->count; i++) {
     kept->y[i] = value_of(wanted->y, kept->elements[i]).real;
     kept->w[i] = wanted->weight ? value_of(wanted->weight, kept->elements[i]).real : 1;
   }
+  if (wanted->kind == SKEW || wanted->kind == KURTOSIS || wanted->order > 2)
+    return higher_moment(wanted, kept);
   const oracle_moments moments = oracle_moments_of(kept->x, kept->y, kept->w, kept->count);
   const double sigma = sqrt(moments.var_x);
   if (wanted->kind == MEAN) return (answer){{moments.mean_x}, oracle_mean_tolerance(&moments)};
   if (wanted->kind == STD) return (answer){{sigma}, MOMENT_TOLERANCE * sigma};
+  if (wanted->kind == CORR) return (answer){{oracle_correlation(&moments).value}, MOMENT_TOLERANCE};
   return (answer){{moments.cov}, oracle_cov_tolerance(&moments)};
 }
 
@@ -158,7 +170,11 @@ static answer reduce(const definition *wanted, const grouped_data *groups, int64
   case MEAN:
   case VAR:
   case STD:
-  case COV: return moment(wanted, kept);
+  case COV:
+  case CORR:
+  case MOMENT:
+  case SKEW:
+  case KURTOSIS: return moment(wanted, kept);
   default: abort();
   }
 }

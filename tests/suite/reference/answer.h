@@ -7,12 +7,13 @@
 
 typedef struct answer {
   tally_value value; /* as from `value_of`; an `at` that selects nothing is NaN and INT64_MIN */
-  double tolerance;  /* or ALL_BITS */
+  double tolerance;  /* or ALL_BITS, or ANY_VALUE */
   const dataset_element *winner; /* of an extreme; NULL if it selects nothing */
   bool is_total; /* an integer sum or product: `integer` is its low bits, and `real` its size */
 } answer;
 
 #define ALL_BITS (-1.0)
+#define ANY_VALUE (-2.0) /* nothing is promised */
 
 /* The elements that a plan keeps, sorted by the cell of its table. */
 typedef struct grouped_data {

@@ -44,6 +44,7 @@ static void number_positions(const query *asked, answer *answers, int64_t cells)
 }
 
 static bool agrees(double got, const answer *right) {
+  if (right->tolerance == ANY_VALUE) return true;
   if (isnan(right->value.real)) return test_bits(got) == 0x7ff8000000000000U;
   if (right->tolerance == ALL_BITS || isinf(right->value.real))
     return test_bits(got) == test_bits(right->value.real);

@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-const char *const reduction_names[NO_REDUCTION] = {"sum", "prod", "count",  "any",    "all",
-                                                   "min", "max",  "argmin", "argmax", "mean",
-                                                   "var", "std",  "cov",    "at"};
+const char *const reduction_names[NO_REDUCTION] = {
+    "sum",  "prod", "count", "any", "all",  "min",    "max",  "argmin",   "argmax",
+    "mean", "var",  "std",   "cov", "corr", "moment", "skew", "kurtosis", "at"};
 
 enum { LOOSEST = 0, OF_NOT = 3, OF_COMPARISONS = 4, OF_NEGATION = 10 }; /* precedences */
 
@@ -160,8 +160,9 @@ static bool parse_reduction(parser *p, definition *d) {
   require(p, takes(p, ")"));
   d->kind = kind;
   d->x = arguments[0] ? arguments[0] : leaf((expression){CONSTANT, .constant.integer = 1});
-  d->y = kind == COV ? arguments[1] : d->x;
-  d->weight = arguments[kind == COV ? 2 : 1];
+  d->y = kind == COV || kind == CORR ? arguments[1] : d->x;
+  if (kind == MOMENT) d->order = (int)value_of(arguments[1], NULL).integer;
+  d->weight = arguments[kind == COV || kind == CORR || kind == MOMENT ? 2 : 1];
   const bool like_x = kind == SUM || kind == PROD || kind == MIN || kind == MAX || kind == AT;
   d->outcome = (expression){CONSTANT, like_x ? d->x->is_real : kind >= MEAN};
   return true;

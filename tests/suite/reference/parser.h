@@ -8,7 +8,8 @@
 
 // clang-format off
 typedef enum reduction {
-  SUM, PROD, COUNT_IF, ANY, ALL, MIN, MAX, ARGMIN, ARGMAX, MEAN, VAR, STD, COV, AT, NO_REDUCTION
+  SUM, PROD, COUNT_IF, ANY, ALL, MIN, MAX, ARGMIN, ARGMAX, MEAN, VAR, STD, COV,
+  CORR, MOMENT, SKEW, KURTOSIS, AT, NO_REDUCTION
 } reduction;
 // clang-format on
 
@@ -22,7 +23,8 @@ typedef struct definition {
   expression outcome;
   bool in_formula; /* a later definition uses it */
 
-  const expression *x, *y;           /* `y` is x again, unless it is a covariance */
+  const expression *x, *y;           /* `y` is x again, unless the reduction has two columns */
+  int order;                         /* of `moment` */
   const expression *weight, *filter; /* each may be NULL */
   const struct definition *position; /* of `at` */
 } definition;

@@ -2,7 +2,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdbool.h>
 
 static bool all_finite(const double *x, int64_t count) {
   for (int64_t i = 0; i < count; i++)
@@ -49,6 +48,39 @@ double oracle_mean_tolerance(const oracle_moments *moments) {
 
 double oracle_cov_tolerance(const oracle_moments *moments) {
   return MOMENT_TOLERANCE * sqrt(moments->var_x) * sqrt(moments->var_y);
+}
+
+static bool is_extreme(quad sum) { return sum != 0 && !(sum > 1e-280 && sum < 1e280); }
+
+/* In two passes. An odd moment may cancel, so its error is relative to the mean of |d|^3. */
+oracle_shape oracle_shape_of(const double *x, const double *w, int64_t count) {
+  const int64_t heaviest = heaviest_of(w, count);
+  if (heaviest < 0 || !all_finite(x, count)) return (oracle_shape){{NAN}, {NAN}, {NAN}, {NAN}};
+  quad total = 0, first = 0, second = 0, third = 0, cubes = 0, fourth = 0;
+  for (int64_t i = 0; i < count; i++) {
+    total += w ? w[i] : 1;
+    first += (w ? w[i] : 1) * ((quad)x[i] - x[heaviest]);
+  }
+  const quad offset = first / total;
+  for (int64_t i = 0; i < count; i++) {
+    const quad d = ((quad)x[i] - x[heaviest]) - offset, square = (w ? w[i] : 1) * d * d;
+    second += square, third += square * d, fourth += square * d * d;
+    cubes += square * (d < 0 ? -d : d);
+  }
+  const quad variance = second / total, scale = second * (quad)sqrtl((long double)variance);
+  const double m4 = (double)(fourth / total), kurtosis = (double)(fourth / second / variance);
+  return (oracle_shape){{(double)(third / total), MOMENT_TOLERANCE * (double)(cubes / total)},
+                        {m4, MOMENT_TOLERANCE * m4},
+                        {(double)(third / scale), MOMENT_TOLERANCE * (double)(cubes / scale)},
+                        {kurtosis, MOMENT_TOLERANCE * kurtosis},
+                        is_extreme(fourth) || is_extreme(second) || is_extreme(second * variance) ||
+                            is_extreme(variance * variance)};
+}
+
+oracle_value oracle_correlation(const oracle_moments *moments) {
+  const bool defined = isnormal(moments->var_x) && isnormal(moments->var_y);
+  return (oracle_value){defined ? moments->cov / sqrt(moments->var_x) / sqrt(moments->var_y) : NAN,
+                        MOMENT_TOLERANCE};
 }
 
 double oracle_sum(const double *x, int64_t count) {
