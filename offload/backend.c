@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "jobs/steps/job.h"
+#include "offload/arrays.h"
 #include "offload/calls/calls.h"
 #include "offload/runtime/fork.h"
 #include "offload/runtime/gpus.h"
@@ -134,9 +135,21 @@ typedef struct any_job {
 
 static tally_status attempt(const tally_device_context *context, any_job job, tally_error *error) {
   TALLY_TRY(tally_workspace_begin(context, error));
-  if (job.whole) return tally_offload_reduce(context, job.whole, error);
-  if (job.table) return tally_offload_reduce_table(context, job.table, error);
-  if (job.step) return tally_offload_step(context, job.step, error);
+  if (job.whole) {
+    tally_job own = *job.whole;
+    TALLY_TRY(tally_send_arrays(context, own.plan, &own.values, &own.blocks, error));
+    return tally_offload_reduce(context, &own, error);
+  }
+  if (job.table) {
+    tally_table_job own = *job.table;
+    TALLY_TRY(tally_send_arrays(context, own.plan, &own.values, &own.blocks, error));
+    return tally_offload_reduce_table(context, &own, error);
+  }
+  if (job.step) {
+    tally_step_job own = *job.step;
+    TALLY_TRY(tally_send_arrays(context, own.plan, &own.values, &own.from, error));
+    return tally_offload_step(context, &own, error);
+  }
   return tally_offload_hausdorff(context, job.hausdorff, error);
 }
 

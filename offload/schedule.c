@@ -117,8 +117,10 @@ static bool take_values(tally_schedule *schedule, const tally_word *values) {
     for (int i = 0; i < 3; i++) {
       if (schedule->instructions[s].place[i] != TALLY_PLACE_CALL) continue;
       const int32_t node = schedule->instructions[s].arg[i];
-      changed |= schedule->values[node].integer != values[node].integer;
-      schedule->values[node] = values[node];
+      const bool array = schedule->instructions[s].op == TALLY_DEVICE_OP_ARRAY;
+      const size_t bytes = (array ? TALLY_ARRAY_WORDS : 1) * sizeof *values;
+      changed |= memcmp(schedule->values + node, values + node, bytes) != 0;
+      memcpy(schedule->values + node, values + node, bytes);
     }
   return changed;
 }

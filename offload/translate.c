@@ -20,6 +20,7 @@ typedef struct value {
   uint8_t held;      /* a bit for each operand that is held */
   bool used_once;
   bool only_holds; /* it brings its operand into registers, and is needless if that is there */
+  int32_t source;  /* of a lookup, as in a node */
   int32_t done;    /* the number of instructions up to and including it */
 } value;
 
@@ -140,6 +141,19 @@ static int32_t add_operation(translator *t, const tally_instruction *instruction
   return t->nvalues++;
 }
 
+/* All its coordinates are per element. */
+static int32_t add_lookup(translator *t, const tally_instruction *instruction) {
+  const tally_program *program = t->program;
+  const int32_t array =
+      program->uniforms[tally_lookup_array(instruction->source) - program->nslots];
+  value made = {TALLY_DEVICE_OP_LOOKUP, .place = TALLY_PLACE_SLOT,
+                .source = tally_lookup_source(array, tally_lookup_kind(instruction->source))};
+  for (int i = 0; i < 3; i++) made.arg[i] = t->of_slot[instruction->arg[i]];
+  t->made->pass.library = true;
+  t->values[t->nvalues] = made;
+  return t->nvalues++;
+}
+
 static bool is_load(const tally_instruction *instruction) {
   return instruction->op == TALLY_OP_LOAD || instruction->op == TALLY_OP_LOAD_REAL;
 }
@@ -153,7 +167,8 @@ static const tally_instruction *list_up_to(translator *t, const tally_instructio
   for (; next < end; next++)
     t->of_slot[next->out] = next->op == TALLY_OP_INDEX
                                 ? add_number(t, tally_index_operand(next->source))
-                                : add_operation(t, next);
+                            : next->op == TALLY_OP_LOOKUP ? add_lookup(t, next)
+                                                          : add_operation(t, next);
   return next;
 }
 
@@ -203,7 +218,7 @@ static void find_held(translator *t, int32_t held) {
     value *v = &t->values[n];
     if (v->only_holds && v->arg[0] == held) v->op = TALLY_NONE;
     if (v->op == TALLY_NONE) continue;
-    const bool library = tally_op_is_library(v->op);
+    const bool library = tally_op_is_library(v->op) || v->op == TALLY_DEVICE_OP_LOOKUP;
     if (v->arg[1] == held && commutes(v->op)) swap_operands(v); /* the first needs no move */
     for (int i = 0; i < 3 && v->arg[i] != TALLY_NONE; i++) {
       value *operand = &t->values[v->arg[i]];
@@ -234,6 +249,16 @@ static bool can_be_unstaged(const translator *t) {
   return can;
 }
 
+/* The second instruction of a lookup. */
+static tally_device_instruction array_instruction(const tally_plan *plan, int32_t source) {
+  const int32_t array = tally_lookup_array(source);
+  const int32_t in_block = array - plan->first[TALLY_PER_BLOCK];
+  return (tally_device_instruction){TALLY_DEVICE_OP_ARRAY,
+                                    {in_block < 0 ? TALLY_PLACE_CALL : TALLY_PLACE_BLOCK},
+                                    {in_block < 0 ? array : in_block, tally_lookup_kind(source)},
+                                    TALLY_NONE};
+}
+
 /* A slot is free again after its last use, and the instruction with that use may write it. */
 static void write_instructions(translator *t) {
   tally_pass *pass = &t->made->pass;
@@ -241,7 +266,7 @@ static void write_instructions(translator *t) {
   pass->nslots = pass->nloads;
   for (int32_t n = 1; n < t->nvalues; n++) {
     value *v = &t->values[n];
-    v->done = pass->ninstructions + (v->op != TALLY_NONE);
+    v->done = pass->ninstructions;
     if (v->op == TALLY_NONE) continue;
     tally_device_instruction made = {v->op, .out = TALLY_NONE};
     for (int i = 0; i < 3 && v->arg[i] != TALLY_NONE; i++) {
@@ -258,6 +283,9 @@ static void write_instructions(translator *t) {
     }
     if (v->last_use) made.out = v->number = nfree ? t->free_slots[--nfree] : pass->nslots++;
     t->made->instructions[pass->ninstructions++] = made;
+    if (v->op == TALLY_DEVICE_OP_LOOKUP)
+      t->made->instructions[pass->ninstructions++] = array_instruction(t->plan, v->source);
+    v->done = pass->ninstructions;
   }
 }
 

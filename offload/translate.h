@@ -26,7 +26,7 @@ typedef struct tally_pass {
   int32_t first_load, ncolumns, nloads;
   int32_t first_instruction, ninstructions;
   int32_t nslots;
-  bool library; /* it has one of TALLY_LIBRARY_OPS */
+  bool library; /* it has a lookup, or one of TALLY_LIBRARY_OPS */
   /* It has one column, which the first instruction expects to be held, and widened if it is f32. No
    * instruction uses a slot, and one with two operands is a square or has a uniform. */
   bool unstaged;

@@ -5,7 +5,7 @@
 #include "offload/cache.h"
 #include "offload/stream.h"
 
-enum { TALLY_SCRATCH_BUFFERS = 10 }; /* the most that one call takes in one space */
+enum { TALLY_SCRATCH_BUFFERS = 11 }; /* the most that one call takes in one space */
 
 /* Device memory in which each launch marks what it writes with a higher stamp than the last. */
 typedef struct tally_stamped_buffer {

@@ -47,6 +47,15 @@ TALLY_INLINE tally_word load_input(const tally_input *input, const tally_block_i
   return tally_column_read(input->declared.type, address);
 }
 
+TALLY_INLINE tally_word look_up(const tally_node *node, element_values values) {
+  const tally_array_words array = {values.nodes + tally_lookup_array(node->source) * values.pitch,
+                                   values.pitch};
+  double at[3] = {0};
+  for (int i = 0; i < 3; i++)
+    if (node->arg[i] != TALLY_NONE) at[i] = value_of(values, node->arg[i]).real;
+  return tally_lookup_apply(tally_lookup_kind(node->source), array, at[0], at[1], at[2]);
+}
+
 TALLY_INLINE tally_word evaluate_node(const tally_portable_pass *pass, const tally_node *node,
                                       const tally_block_info *block, element_values values) {
   if (node->op == TALLY_OP_INDEX) return values.index[node->source * values.pitch];
@@ -55,6 +64,7 @@ TALLY_INLINE tally_word evaluate_node(const tally_portable_pass *pass, const tal
         load_input(&pass->inputs[node->source], block, pass->blocks.schema.ndims, values);
     return node->op == TALLY_OP_LOAD ? loaded : tally_word_real((double)loaded.integer);
   }
+  if (node->op == TALLY_OP_LOOKUP) return look_up(node, values);
   if (node->op > TALLY_OP_REQUIRE) return tally_block_value(node, block);
   return tally_node_apply(node, values.nodes, values.pitch);
 }

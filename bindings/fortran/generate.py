@@ -29,6 +29,7 @@ SCALARS = {
 # C does not say which pointer arguments are lists, or which may point into a device.
 LISTS = {"list", "params", "outputs", "positions", "counts"}
 ADDRESSES = {"numbers", "distances"}
+KEPT = {"tally_array_param"}  # the function keeps the address
 ZEROS = {"integer": "0", "real": "0", "character": "c_null_char"}
 ZEROS |= {"type(c_ptr)": "c_null_ptr", "type(c_funptr)": "c_null_funptr"}
 
@@ -82,7 +83,7 @@ def parse_function(result: str, arguments: str) -> Function:
 def parse_header(path: Path) -> Header:
     text = path.read_text()
     header = Header(path.stem, re.findall(r'#include "tally/(?!linkage)(\w+)\.h"', text))
-    text = re.sub(r"(?s:/\*.*?\*/)|(?m:^#.*)|TALLY_\w+_DECLARATIONS", " ", text)
+    text = re.sub(r"(?s:/\*.*?\*/)|(?m:^#.*)|TALLY_(\w+_DECLARATIONS|ANY_INT)", " ", text)
     for statement in re.findall(r"(?:[^;{]|\{.*?\})+", " ".join(text.split())):
         statement = statement.strip()
         if match := re.fullmatch(r"(?:typedef )?enum \w* ?\{(.*)\} ?(\w*)", statement):
@@ -134,6 +135,7 @@ class Translator:
         intent = "in" if variable.const else "inout"
         is_list = name in LISTS or variable.base == "char"
         attributes = f"intent({intent})" + ", optional" * nullable
+        attributes += ", target" * (variable.base in KEPT)
         return f"{self.types[variable.base]}, {attributes} :: {name}" + "(*)" * is_list
 
     def interface(self, function: Function, is_callback: bool) -> Iterator[str]:

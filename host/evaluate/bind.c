@@ -68,15 +68,20 @@ static const tally_instruction *only_reader(const tally_program *program,
 
 static void bind_operation(tally_evaluator *evaluator, tally_task_list *list,
                            const tally_instruction *instruction) {
-  tally_task *task = tally_add_task(evaluator, list, tally_op_cost(instruction->op));
+  const int32_t *arg = instruction->arg;
+  const int noperands = 1 + (arg[1] != arg[0]) + (arg[2] != arg[0]);
+  tally_task *task = tally_add_task(evaluator, list,
+                                    tally_cost_of(instruction->op, instruction->source, noperands));
+  task->source = instruction->source;
   task->out = tally_slot(evaluator, instruction->out);
   if (instruction->op == TALLY_OP_INDEX) {
     task->run = tally_fill_index;
-    task->dimension = instruction->source;
     return;
   }
-  task->run = tally_operation_kernel(evaluator->kernels, instruction->op);
-  for (int i = 0; i < 3; i++) set_operand(task, i, instruction->arg[i]);
+  task->run = instruction->op == TALLY_OP_LOOKUP
+                  ? *evaluator->kernels->lookup
+                  : tally_operation_kernel(evaluator->kernels, instruction->op);
+  for (int i = 0; i < 3; i++) set_operand(task, i, arg[i]);
 }
 
 static tally_accumulator_slots input_of(int32_t accumulator, const int32_t *slots, int32_t value) {

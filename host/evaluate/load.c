@@ -66,11 +66,11 @@ void tally_fill_index(const tally_task *task, const tally_word *const *at, int64
   (void)at, (void)count;
   tally_runs runs = tally_tile_runs(task->evaluator);
   const tally_nest *nest = &runs.in->nest;
-  const int64_t origin = runs.in->info.origin[task->dimension];
+  const int64_t origin = runs.in->info.origin[task->source];
   int loop = 0;
   int64_t step = 0; /* of the index along that loop; 0 if the dimension has none */
   for (int l = 0; l < nest->depth; l++)
-    if (nest->dimension[l] == task->dimension) loop = l, step = l == 1 ? runs.in->row_step : 1;
+    if (nest->dimension[l] == task->source) loop = l, step = l == 1 ? runs.in->row_step : 1;
   while (runs.left) {
     const int64_t first = origin + runs.cursor.at[loop] * step;
     tally_runs_take(&runs);

@@ -52,7 +52,7 @@ struct tally_task {
   tally_word *out;              /* a slot, or an accumulator's lanes */
   int32_t operand[TALLY_TASK_OPERANDS];
   int32_t advance[3]; /* words from group to group in an operation's operands: 0 in a uniform */
-  int32_t dimension;  /* of index() */
+  int32_t source;     /* of index() or a lookup; see tally_op */
   int32_t progress;   /* how much of a tile's work is done after this task, of TALLY_ALL_DONE */
   tally_lookahead *lookahead; /* NULL unless the kernel issues its prefetches itself */
   const tally_rows *rows;     /* NULL unless the kernel can step from row to row */
@@ -88,6 +88,7 @@ typedef struct tally_kernels {
 
   /* The kernels of chains and of each kind of sink are in a folder of their own, with a kernels.h
    * like this. */
+  const tally_task_kernel *lookup;
   const struct tally_chain_kernels *chains;
   const struct tally_whole_kernels *whole;
   const struct tally_axes_kernels *axes;

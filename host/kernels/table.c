@@ -12,6 +12,7 @@ extern const struct tally_axes_kernels TALLY_FOR_ISA(tally_axes_kernels);
 extern const struct tally_keys_kernels TALLY_FOR_ISA(tally_keys_kernels);
 extern const struct tally_exact_kernels TALLY_FOR_ISA(tally_exact_kernels);
 extern const struct tally_steps_kernels TALLY_FOR_ISA(tally_steps_kernels);
+extern const tally_task_kernel TALLY_FOR_ISA(tally_lookup_kernel);
 #pragma GCC visibility pop
 
 #define QUOTE(isa) #isa
@@ -21,6 +22,7 @@ const tally_kernels TALLY_FOR_ISA(tally_kernels) = {
     .name = NAME(TALLY_ISA),
     .lanes = LANES,
     LIBRARY_ENTRIES,
+    .lookup = &TALLY_FOR_ISA(tally_lookup_kernel),
     GATHER_ENTRIES,
     WRITE_ENTRIES,
     .chains = &TALLY_FOR_ISA(tally_chain_kernels),

@@ -13,6 +13,7 @@ const char *tally_version(void);
 
 enum {
   TALLY_MAX_DIMS = 8,
+  TALLY_MAX_ARRAY_DIMS = 3, /* of an array parameter */
   TALLY_MAX_COLUMNS = 1024,
   TALLY_MAX_OUTPUTS = 4096,
   TALLY_MAX_NESTING = 200,
@@ -35,7 +36,7 @@ typedef enum tally_status {
   TALLY_ERROR_KEY = 8,      /* a key is out of range; the message has its position */
   TALLY_ERROR_CAPACITY = 9, /* an output is too small; the call reports the size that it needs */
   TALLY_ERROR_MPI = 10,     /* an MPI call failed, or another rank did (tally_mpi.h) */
-  TALLY_ERROR_RANGE = 11    /* the type that is to receive a value cannot hold it */
+  TALLY_ERROR_RANGE = 11    /* a type cannot hold a value, or an index is outside its array */
 } tally_status;
 
 /* Written only by a call that fails. */
@@ -48,7 +49,7 @@ typedef struct tally_error {
 /* ---- Schema: the names that plans may use ---------------------------------------------------- */
 
 /* Values are computed in double, int64_t and uint64_t, whatever the column holds. */
-typedef enum tally_type {
+typedef enum tally_type TALLY_ANY_INT {
   TALLY_F64 = 0,
   TALLY_F32 = 1,
   TALLY_I8 = 2,
@@ -82,12 +83,17 @@ typedef struct tally_column {
   int64_t reserved[2];
 } tally_column;
 
+/* Any type with one of these, as in TALLY_F32 | TALLY_ARRAY_3D, is that of an array parameter
+ * (docs/lookups.md). */
+enum { TALLY_ARRAY_1D = 16, TALLY_ARRAY_2D = 32, TALLY_ARRAY_3D = 48 };
+
 typedef struct tally_param {
   const char *name;
-  tally_type type; /* TALLY_F64, TALLY_I64 or TALLY_U64 */
+  tally_type type; /* TALLY_F64, TALLY_I64 or TALLY_U64; or that of an array */
 } tally_param;
 
-/* A parameter's value. Set the field of its declared type and leave the other zero. */
+/* A parameter's value. Set the field of its declared type and leave the other zero. That of an
+ * array comes from tally_value_of_array. */
 typedef struct tally_value {
   double real;
   int64_t integer; /* of TALLY_U64, the same 64 bits */
@@ -161,6 +167,23 @@ typedef struct tally_view {
    * with the last dimension fastest. */
   const int64_t *strides;
 } tally_view;
+
+/* Where the entries of an array parameter lie. No other bytes are read. */
+typedef struct tally_array_param {
+  const void *data;                     /* the entry at the origin; entries must be aligned */
+  int64_t extent[TALLY_MAX_ARRAY_DIMS]; /* entries in each dimension */
+  int64_t origin[TALLY_MAX_ARRAY_DIMS]; /* the index of the first */
+  const int64_t *strides;               /* as in a view */
+  /* For a call's parameter; a block's is in the memory of its list. A device copies a host array to
+   * its workspace for each call. */
+  tally_memory memory;
+  tally_type type; /* 0, or with its TALLY_ARRAY_ constant to have it compared with the schema's */
+  int64_t reserved[2];
+} tally_array_param;
+
+/* The value of an array parameter. It refers to `array`, which is read by the call that is given
+ * the value, or for a block's parameter by tally_blocks_add. */
+tally_value tally_value_of_array(const tally_array_param *array);
 
 typedef struct tally_block {
   int64_t extent[TALLY_MAX_DIMS]; /* elements in each dimension; a block may be empty */

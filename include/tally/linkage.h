@@ -20,4 +20,11 @@
 #endif
 /* clang-format on */
 
+/* Follows the name of an enum that has values beyond its constants, which C++ must be told. */
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#define TALLY_ANY_INT : int
+#else
+#define TALLY_ANY_INT
+#endif
+
 #endif

@@ -7,6 +7,7 @@
 #define TALLY_OFFLOAD_INTERFACE_INSTRUCTION_H
 
 #include "ops/elementwise.h"
+#include "ops/lookups.h"
 
 /* Where an operand is, and so what its `arg` means. */
 typedef enum tally_place {
@@ -37,13 +38,18 @@ enum {
 #define TALLY_FUSED_NAME(outer, inner, side) TALLY_DEVICE_OP_##outer##_##inner##_##side,
   TALLY_FUSED_OPS(TALLY_FUSED_NAME)
 #undef TALLY_FUSED_NAME
+  /* A lookup is two instructions. The first has its coordinates and its result. The second has the
+   * first word of its array as an operand, and its kind in arg[1]. */
+  TALLY_DEVICE_OP_LOOKUP,
+  TALLY_DEVICE_OP_ARRAY
 };
 
 /* The costliest operation, by the table in ops/elementwise.h, that an unstaged pass may have. A
  * division or a square root needs too many registers beside a whole strip. */
 enum { TALLY_UNSTAGED_COST = 4 };
 
-/* Two 16-byte loads fetch it. One of TALLY_LIBRARY_OPS neither takes nor leaves a held value. */
+/* Two 16-byte loads fetch it. A lookup, or one of TALLY_LIBRARY_OPS, neither takes nor leaves a
+ * held value. */
 typedef struct tally_device_instruction {
   _Alignas(16) int32_t op;
   int32_t place[3];

@@ -39,7 +39,7 @@ typedef struct tally_pass_args {
   tally_record_layout layout;
   int32_t strip; /* elements; a power of two */
 
-  int32_t general;          /* it has global slots, or one of TALLY_LIBRARY_OPS */
+  int32_t general;          /* it has global slots, a lookup or one of TALLY_LIBRARY_OPS */
   tally_word *global_slots; /* each team's slots, if team memory is too small; or NULL */
 } tally_pass_args;
 

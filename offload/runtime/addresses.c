@@ -2,7 +2,8 @@
 #include "offload/runtime/addresses.h"
 
 #include "base/error.h"
-#include "ops/columns.h"
+#include "jobs/inputs.h"
+#include "layout/arrays.h"
 
 #include <inttypes.h>
 
@@ -65,6 +66,23 @@ const char *tally_check_device_column(const tally_address_checker *checker,
   return NULL;
 }
 
+tally_status tally_check_device_param(const tally_address_checker *checker,
+                                      const tally_plan_array *array, const int64_t *words,
+                                      const tally_block_info *block, tally_error *error) {
+  if (!tally_array_entries(words)) return TALLY_OK;
+  const char *fault = tally_check_device_array(
+      checker, (tally_memory)words[TALLY_ARRAY_MEMORY], tally_array_address(words),
+      tally_array_entry_size(words), TALLY_MAX_ARRAY_DIMS, words + TALLY_ARRAY_EXTENT,
+      words + TALLY_ARRAY_STRIDE);
+  if (!fault) return TALLY_OK;
+  if (!block)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "array parameter '%s' %s", array->declared.name,
+                      fault);
+  return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                    "array parameter '%s' of the block with id %" PRId64 " %s",
+                    array->declared.name, block->id, fault);
+}
+
 tally_status tally_check_device_views(const tally_address_checker *checker, const tally_job *job,
                                       tally_error *error) {
   const tally_plan *plan = job->plan;
@@ -76,6 +94,12 @@ tally_status tally_check_device_views(const tally_address_checker *checker, cons
                         "column '%s' of the block with id %" PRId64 " %s", input->declared.name,
                         block.id, fault);
   }
+  for (const tally_plan_array *a = plan->arrays; a < plan->arrays + plan->narrays; a++)
+    for (int64_t b = 0; a->per_block && b < job->blocks->count; b++) {
+      const tally_block_info block = tally_blocks_info(job->blocks, b);
+      TALLY_TRY(tally_check_device_param(checker, a, tally_block_array(plan, a, job->blocks, b),
+                                         &block, error));
+    }
   return TALLY_OK;
 }
 

@@ -14,9 +14,14 @@ typedef struct tally_address_checker {
   bool reads_pageable;        /* that device can read ordinary host memory */
 } tally_address_checker;
 
-/* The views that the job's plan reads, in device or shared memory. */
+/* The views and the blocks' arrays that the job's plan reads, in device or shared memory. */
 tally_status tally_check_device_views(const tally_address_checker *checker, const tally_job *job,
                                       tally_error *error);
+
+/* One of its array parameters, given by its words. `block` is NULL for the call's. */
+tally_status tally_check_device_param(const tally_address_checker *checker,
+                                      const tally_plan_array *array, const int64_t *words,
+                                      const tally_block_info *block, tally_error *error);
 
 /* Any other strided array there. Returns NULL, or words that follow the array's name in a message.
  */

@@ -4,7 +4,7 @@
 
 #include "api/schema.h"
 #include "base/error.h"
-#include "ops/columns.h"
+#include "layout/arrays.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -38,8 +38,9 @@ tally_status tally_blocks_create(const tally_schema *schema, tally_memory memory
   const int64_t ndims = made->schema.ndims;
   made->layout = tally_schema_layout(&made->schema);
   made->memory = memory;
+  made->param_words = tally_block_array_start(schema, schema->nblock_params);
   made->record_words =
-      TALLY_RECORD_ORIGIN + 2 * ndims + schema->nblock_params + schema->ncolumns * (1 + ndims);
+      TALLY_RECORD_ORIGIN + 2 * ndims + made->param_words + schema->ncolumns * (1 + ndims);
   tally_blocks_clear(made);
   *blocks = made;
   return TALLY_OK;
@@ -130,12 +131,19 @@ static tally_status record_params(const tally_blocks *blocks, const tally_block 
   if (schema->nblock_params && !block->params)
     return BAD_BLOCK(error, blocks->added, "`params` is NULL, but the schema declares '%s'",
                      schema->block_params[0].name);
+  int64_t *array = words + schema->nblock_params;
   for (int32_t p = 0; p < schema->nblock_params; p++) {
-    tally_word word;
+    const tally_param *param = &schema->block_params[p];
+    const bool is_array = tally_array_ndims(param->type);
+    tally_word word = {0};
     tally_error cause;
-    if (tally_param_word(&schema->block_params[p], block->params[p], &word, &cause))
+    if (is_array ? tally_describe_array(param, block->params[p], array, &cause)
+                 : tally_param_word(param, block->params[p], &word, &cause))
       return BAD_BLOCK(error, blocks->added, "%s", cause.message);
     words[p] = word.integer;
+    if (!is_array) continue;
+    array[TALLY_ARRAY_MEMORY] = blocks->memory;
+    array += TALLY_ARRAY_WORDS;
   }
   return TALLY_OK;
 }
@@ -161,7 +169,7 @@ static tally_status append(tally_blocks *blocks, const tally_block *block, tally
   memcpy(origin, block->origin, ndims * sizeof *origin);
   memcpy(extent, block->extent, ndims * sizeof *extent);
   TALLY_TRY(record_params(blocks, block, params, error));
-  TALLY_TRY(record_views(blocks, block, params + blocks->schema.nblock_params, error));
+  TALLY_TRY(record_views(blocks, block, params + blocks->param_words, error));
 
   for (int64_t w = TALLY_RECORD_ID; w < blocks->record_words; w++)
     tally_hash_add(&blocks->contents, record[w]);

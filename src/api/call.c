@@ -3,6 +3,7 @@
 
 #include "api/schema.h"
 #include "base/error.h"
+#include "layout/arrays.h"
 #include "plan/evaluate.h"
 
 #include <inttypes.h>
@@ -33,7 +34,12 @@ tally_status tally_call_param(const tally_binding *binding, const tally_value *p
   if (!params)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "`params` is NULL, but the plan uses parameter '%s'", binding->declared.name);
-  return tally_param_word(&binding->declared, params[binding->param], value, error);
+  if (binding->word == TALLY_NONE)
+    return tally_param_word(&binding->declared, params[binding->param], value, error);
+  int64_t words[TALLY_ARRAY_WORDS];
+  TALLY_TRY(tally_describe_array(&binding->declared, params[binding->param], words, error));
+  value->integer = words[binding->word];
+  return TALLY_OK;
 }
 
 tally_status tally_call_bind(const tally_plan *plan, const tally_value *params, tally_word *values,

@@ -1,5 +1,5 @@
-/* Runs a plan's guard against integer overflow: bounds the operands for this call, and only if that
- * is not enough, measures them and searches for an element that overflows. */
+/* Runs a plan's guard: bounds the integer operands for this call, and only if that is not enough
+ * or there are lookups to check, measures them and searches for an element that is at fault. */
 #include "api/guard.h"
 
 #include "api/call.h"
@@ -10,6 +10,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct check {
@@ -93,6 +94,7 @@ static bool may_overflow(const check *c, const tally_plan *measuring) {
   const tally_plan *plan = c->plan;
   const tally_guard *guard = plan->guard;
   int64_t next = 0;
+  if (!guard->may_overflow) return false;
   for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++) {
     const tally_node *node = &plan->nodes[n];
     if (measuring && next < guard->nmeasured && guard->measured[next] == n) {
@@ -104,6 +106,15 @@ static bool may_overflow(const check *c, const tally_plan *measuring) {
     if (!node->real && c->bounds[n].wraps && !is_watched(c, n)) return true;
   }
   return false;
+}
+
+/* Whether any element may be at fault. `measuring` is as for may_overflow. */
+static bool may_fail(const check *c, const tally_plan *measuring) {
+  const tally_guard *guard = c->plan->guard;
+  if (guard->nlookups &&
+      (!measuring || c->room[measuring->outputs[2 * (int64_t)guard->nmeasured].node].integer))
+    return true;
+  return may_overflow(c, measuring);
 }
 
 /* Reserves the scratch, and finds the bounds that need no pass over the data. */
@@ -122,6 +133,7 @@ static tally_status start(check *c, tally_word *values, tally_error *error) {
       nnodes * (int64_t)sizeof *c->bounds + words * (int64_t)sizeof *c->room, error));
   c->bounds = scratch->data;
   c->room = (tally_word *)(c->bounds + nnodes);
+  if (!guard->may_overflow) return TALLY_OK;
   bound_blocks(c, values);
   for (int32_t n = 0; n < plan->first[TALLY_PER_ELEMENT]; n++)
     if (!plan->nodes[n].real) c->bounds[n].wraps = bounds_of(c, &plan->nodes[n]).wraps;
@@ -139,20 +151,40 @@ static tally_status run_pass(check *c, const tally_plan *pass, tally_error *erro
   return tally_call_extra_pass(c->call->backend, &job, &c->on_device, error);
 }
 
+/* The cause and the remedy of a lookup's fault. */
+static tally_error lookup_fault(const tally_plan *plan, const tally_guarded_lookup *lookup) {
+  static const char *const reaches[] = {"", " (order 1 needs an entry on each side)",
+                                        " (order 2 needs half an entry more at each end)",
+                                        " (order 3 needs one entry more at each end)"};
+  const tally_plan_array *array = plan->arrays;
+  while (array->node != lookup->array) array++;
+  tally_error text;
+  (void)snprintf(text.message, sizeof text.message,
+                 "an index of '%.100s' is NaN or outside that array%s; give the array more "
+                 "entries or another origin, or leave the element out with `where` or if()",
+                 array->declared.name, reaches[lookup->order]);
+  return text;
+}
+
 static tally_status search(check *c, tally_error *error) {
   const tally_plan *pass = &c->plan->guard->search;
   if (!pass->nodes) return TALLY_OK;
   TALLY_TRY(run_pass(c, pass, error));
   const tally_word *position = state_of(c, pass);
   if (!position[TALLY_POSITION_FOUND].integer) return TALLY_OK;
-  const tally_place place = tally_place_of_fault(c->room[pass->outputs->node].integer);
+  const int64_t fault = c->room[pass->outputs->node].integer;
+  const tally_guard *guard = c->plan->guard;
+  const int64_t number = tally_fault_of_lookup(fault);
+  const tally_guarded_lookup *lookup = number < guard->nlookups ? &guard->lookups[number] : NULL;
+  const tally_place place = lookup ? lookup->place : tally_place_of_fault(fault);
   int64_t index[TALLY_MAX_DIMS];
   for (int d = 0; d < pass->ndims; d++) index[d] = position[TALLY_POSITION_INDEX + d].integer;
   return TALLY_FAIL(error, TALLY_ERROR_RANGE,
-                    "line %d, column %d, at index (%s) of the block with id %" PRId64 ": %s",
+                    "line %d, column %d, at index (%s) of the block with id %" PRId64 ": %.300s",
                     place.line, place.column, tally_index_text(index, pass->ndims).text,
                     position[tally_position_block_id(pass->ndims)].integer,
-                    tally_requirement_text(TALLY_INTEGER_FITS));
+                    lookup ? lookup_fault(c->plan, lookup).message
+                           : tally_requirement_text(TALLY_INTEGER_FITS));
 }
 
 /* Does the job with another plan, whose state starts with that of the job's plan. */
@@ -167,13 +199,13 @@ static tally_status reduce_with(check *c, const tally_plan *pass, const tally_jo
 /* Does a whole reduction for which the bounds from start() do not rule out overflow. */
 static tally_status measure_and_reduce(check *c, const tally_job *job, tally_error *error) {
   const tally_guard *guard = c->plan->guard;
-  if (guard->nmeasured) {
+  if (guard->extremes.nodes) {
     TALLY_TRY(reduce_with(c, &guard->fused, job, error));
-    if (!may_overflow(c, &guard->fused)) return TALLY_OK;
+    if (!may_fail(c, &guard->fused)) return TALLY_OK;
   }
   TALLY_TRY(search(c, error));
   if (guard->careful.nodes) return reduce_with(c, &guard->careful, job, error);
-  return guard->nmeasured ? TALLY_OK : reduce_with(c, c->plan, job, error);
+  return guard->extremes.nodes ? TALLY_OK : reduce_with(c, c->plan, job, error);
 }
 
 tally_status tally_guarded_reduce(const tally_guarded *call, const tally_job *job,
@@ -182,7 +214,7 @@ tally_status tally_guarded_reduce(const tally_guarded *call, const tally_job *jo
     return tally_call_reduce(call->backend, job, error);
   check c = {call, job->plan};
   TALLY_TRY(start(&c, job->values, error));
-  if (!may_overflow(&c, NULL)) return tally_call_reduce(call->backend, job, error);
+  if (!may_fail(&c, NULL)) return tally_call_reduce(call->backend, job, error);
   TALLY_TRY(measure_and_reduce(&c, job, error));
   call->context->common.statistics.device_calls += c.on_device;
   return TALLY_OK;
@@ -194,10 +226,10 @@ tally_status tally_guard_ahead(const tally_guarded *call, const tally_plan **pla
   if (!guard || !call->blocks->count) return TALLY_OK;
   check c = {call, *plan};
   TALLY_TRY(start(&c, *values, error));
-  if (!may_overflow(&c, NULL)) return TALLY_OK;
-  if (guard->nmeasured) {
+  if (!may_fail(&c, NULL)) return TALLY_OK;
+  if (guard->extremes.nodes) {
     TALLY_TRY(run_pass(&c, &guard->extremes, error));
-    if (!may_overflow(&c, &guard->extremes)) return TALLY_OK;
+    if (!may_fail(&c, &guard->extremes)) return TALLY_OK;
   }
   TALLY_TRY(search(&c, error));
   if (!guard->careful.nodes) return TALLY_OK;

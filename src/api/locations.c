@@ -23,10 +23,7 @@ void tally_locations_add_blocks(tally_array_locations *locations, const tally_bl
                                 const tally_plan *plan) {
   if (blocks->memory == TALLY_HOST || !blocks->count) return;
   const int32_t count = plan ? plan->ninputs : blocks->schema.ncolumns;
-  /* A device back end checks every block's addresses later. The CPU does not, so after a fallback
-   * all blocks are checked here. */
-  const int64_t nblocks = locations->backend->common->fallback ? blocks->count : 1;
-  for (int64_t b = 0; b < nblocks; b++) {
+  for (int64_t b = 0; b < tally_locations_blocks_to_add(locations, blocks); b++) {
     const tally_block_info block = tally_blocks_info(blocks, b);
     for (int32_t i = 0; i < count; i++) {
       const int32_t column = plan ? plan->inputs[i].column : i;

@@ -18,6 +18,13 @@ static inline tally_array_locations tally_locations_for(tally_backend *backend) 
   return (tally_array_locations){backend, .owner = {TALLY_NONE}};
 }
 
+/* A device back end checks every block's addresses later. The CPU does not, so after a fallback all
+ * blocks are added. */
+static inline int64_t tally_locations_blocks_to_add(const tally_array_locations *locations,
+                                                    const tally_blocks *blocks) {
+  return locations->backend->common->fallback ? blocks->count : blocks->count > 0;
+}
+
 /* Adds one array. `data` may be NULL. */
 void tally_locations_add(tally_array_locations *locations, tally_memory memory, const void *data);
 

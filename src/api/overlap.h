@@ -30,6 +30,10 @@ struct tally_overlap_check {
   const void *job;
   bool *in_place; /* set if some view is written in place; NULL if the job allows none */
   tally_error *error;
+  /* What the job's array parameters come from. `values` has its per-call nodes set. */
+  const tally_plan *plan;
+  const tally_blocks *blocks;
+  const tally_word *values;
 };
 
 /* Runs the check with scratch for `nviews` views, unless a recent call with the same fingerprint
@@ -40,6 +44,10 @@ tally_status tally_overlap_run(tally_context *context, const tally_overlap_check
 /* Appends a view to a set. It refuses a written view whose own elements overlap. */
 tally_status tally_overlap_add(const tally_overlap_check *check, tally_members *set,
                                tally_member member);
+
+/* Refuses written views that overlap an array parameter. `room` is scratch for some members. */
+tally_status tally_overlap_compare_arrays(const tally_overlap_check *check, tally_members written,
+                                          tally_members room);
 
 /* The search that refuses each overlapping pair, for tally_pairs_within and tally_pairs_between.
  * The first view of every pair must be a written one. */

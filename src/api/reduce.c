@@ -1,4 +1,5 @@
 /* tally_reduce: check everything, let a back end reduce, and only then change the result. */
+#include "api/arrays.h"
 #include "api/call.h"
 #include "api/guard.h"
 #include "api/locations.h"
@@ -64,6 +65,7 @@ static tally_status run(tally_context *context, tally_backend *backend, const ta
   TALLY_TRY(take_params(result, params, error));
   tally_array_locations locations = tally_locations_for(backend);
   tally_locations_add_blocks(&locations, blocks, result->plan);
+  tally_locations_add_arrays(&locations, result->plan, blocks, params);
   TALLY_TRY(tally_locations_prepare(&locations, error));
   tally_result_bind(result, result->incoming_params);
   TALLY_TRY(tally_check_requirements(result->plan, blocks, result->values, error));
@@ -78,7 +80,7 @@ tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,
   TALLY_REQUIRE(blocks, error);
   TALLY_REQUIRE(result, error);
   tally_backend *backend = NULL;
-  TALLY_TRY(tally_choose_backend(context, blocks->memory, "blocks", &backend, error));
+  TALLY_TRY(tally_choose_call_backend(context, result->plan, blocks, params, &backend, error));
   TALLY_TRY(tally_call_check(result->plan, blocks, backend != context->host, error));
 
   const tally_fpstate callers = tally_fpstate_enter();

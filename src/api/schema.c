@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "language/lexer.h"
-#include "ops/columns.h"
+#include "layout/arrays.h"
 
 #include <string.h>
 
@@ -62,6 +62,11 @@ static tally_status copy_columns(const tally_column **columns, int32_t count, ta
   return TALLY_OK;
 }
 
+static bool is_array_type(tally_type type) {
+  return (int)type >= TALLY_ARRAY_1D && tally_array_ndims(type) <= TALLY_MAX_ARRAY_DIMS &&
+         (int)tally_entry_type(type) < TALLY_NTYPES;
+}
+
 static tally_status copy_params(const tally_param **params, int32_t count, const char *what,
                                 tally_arena *arena, tally_error *error) {
   tally_param *copy = TALLY_NEW(arena, tally_param, count);
@@ -69,10 +74,12 @@ static tally_status copy_params(const tally_param **params, int32_t count, const
   for (int32_t p = 0; p < count; p++) {
     copy[p] = (*params)[p];
     TALLY_TRY(keep_name(&copy[p].name, what, p, arena, error));
-    if (!is_computed_type(copy[p].type) && copy[p].type != TALLY_U64)
+    if (!is_computed_type(copy[p].type) && copy[p].type != TALLY_U64 &&
+        !is_array_type(copy[p].type))
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
-                        "the type of %s '%s' must be TALLY_F64, TALLY_I64 or TALLY_U64", what,
-                        copy[p].name);
+                        "the type of %s '%s' must be TALLY_F64, TALLY_I64 or TALLY_U64, or any "
+                        "type with TALLY_ARRAY_1D, 2D or 3D",
+                        what, copy[p].name);
   }
   *params = copy;
   return TALLY_OK;
@@ -113,6 +120,10 @@ tally_status tally_schema_copy(const tally_schema *schema, tally_arena *arena, t
 tally_status tally_param_word(const tally_param *param, tally_value value, tally_word *word,
                               tally_error *error) {
   const bool real = param->type == TALLY_F64;
+  if (tally_array_of_value(value))
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "parameter '%s' is declared a number, but its value is an array",
+                      param->name);
   /* By its bits, since comparing a signalling NaN would raise a flag of the caller's. */
   if (real ? value.integer != 0 : tally_bits(value.real) != 0)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,

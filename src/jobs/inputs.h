@@ -29,4 +29,11 @@ void tally_inputs_nest(const tally_plan *plan, const tally_block_info *block, ta
 uint32_t tally_inputs_gaps(const tally_plan *plan, const tally_block_info *block,
                            const tally_nest *nest);
 
+/* The words of one block's array, in its record. */
+static inline const int64_t *tally_block_array(const tally_plan *plan,
+                                               const tally_plan_array *array,
+                                               const tally_blocks *blocks, int64_t block) {
+  return tally_blocks_info(blocks, block).params + plan->nodes[array->node].source;
+}
+
 #endif

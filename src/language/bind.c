@@ -2,6 +2,7 @@
  * the outputs and keys. */
 #include "language/bind.h"
 
+#include "language/arrays.h"
 #include "language/misreadings.h"
 #include "layout/schema.h"
 #include "ops/columns.h"
@@ -57,6 +58,7 @@ static void declare_statement(binder *b, int32_t statement) {
 
 static tally_term leaf(const binder *b, tally_op op, tally_type type, int32_t source,
                        unsigned uses) {
+  if (tally_array_ndims(type)) return tally_array_term(b->graph, op, source);
   tally_term term =
       tally_term_of(b->graph, tally_graph_leaf(b->graph, op, tally_type_is_real(type), source));
   if (type == TALLY_U64) term.type = TALLY_TERM_UNSIGNED;
@@ -110,8 +112,9 @@ static tally_term bind_application(const binder *b, const tally_expression *expr
     call.arg[i].combiner = TALLY_OVERWRITE;
     call.arg[i].bins = 0;
   }
-  tally_check_application(b->graph, b->syntax, b->terms, expression);
   b->graph->place = expression->token.place;
+  if (expression->subscript) return tally_apply_subscripts(&call, bind_name(b, call.token));
+  tally_check_application(b->graph, b->syntax, b->terms, expression);
   if (expression->call) return tally_apply_function(&call);
   tally_term term = tally_apply_operator(&call);
   term.uses = tally_application_uses(&call);
@@ -120,6 +123,8 @@ static tally_term bind_application(const binder *b, const tally_expression *expr
 
 static tally_term bind_expression(const binder *b, const tally_expression *expression) {
   const tally_token *token = &expression->token;
+  if (expression->subscript && bind_name(b, token).type == TALLY_TERM_ARRAY)
+    return bind_application(b, expression);
   if (expression->subscript || tally_is_list(expression))
     TALLY_REJECT(b->compiler, token->place, "unexpected '['; group with parentheses");
   if (expression->call || expression->nargs) return bind_application(b, expression);

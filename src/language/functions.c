@@ -1,5 +1,5 @@
 /* Finds the function that a call names, and lowers those that are built from several operations. */
-#include "language/term.h"
+#include "language/arrays.h"
 
 static tally_term apply_if(const tally_application *call) {
   tally_graph *graph = call->graph;
@@ -48,10 +48,17 @@ static tally_term apply_fabs(const tally_application *call) {
                        tally_graph_unary(graph, TALLY_OP_ABS, tally_as_real(graph, call->arg[0])));
 }
 
-static const tally_function composites[] = {
-    {"if", 3, 3, apply_if},       {"pow", 2, 2, tally_apply_power}, {"bin", 4, 4, tally_apply_bin},
-    {"index", 1, 1, apply_index}, {"lo", 1, 1, apply_lo},           {"hi", 1, 1, apply_hi},
-    {"at", 2, 2, tally_apply_at}, {"fabs", 1, 1, apply_fabs},       {NULL}};
+static const tally_function composites[] = {{"if", 3, 3, apply_if},
+                                            {"pow", 2, 2, tally_apply_power},
+                                            {"bin", 4, 4, tally_apply_bin},
+                                            {"index", 1, 1, apply_index},
+                                            {"lo", 1, 1, apply_lo},
+                                            {"hi", 1, 1, apply_hi},
+                                            {"at", 2, 2, tally_apply_at},
+                                            {"fabs", 1, 1, apply_fabs},
+                                            {"interp", 3, 5, tally_apply_interp},
+                                            {"lookup", 3, 3, tally_apply_lookup},
+                                            {NULL}};
 
 /* The search for a function. It notes the numbers of arguments that functions of this name take,
  * for the message if none fits. */
@@ -113,8 +120,9 @@ static _Noreturn void reject_call(const search *s) {
   if (s->fewest == s->most)
     TALLY_REJECT(compiler, name->place, "%.*s() takes %d argument%s, not %d",
                  TALLY_SHOW(name->text), s->most, s->most == 1 ? "" : "s", s->call->nargs);
-  TALLY_REJECT(compiler, name->place, "%.*s() takes %d or %d arguments, not %d",
-               TALLY_SHOW(name->text), s->fewest, s->most, s->call->nargs);
+  TALLY_REJECT(compiler, name->place, "%.*s() takes %d %s %d arguments, not %d",
+               TALLY_SHOW(name->text), s->fewest, s->most > s->fewest + 1 ? "to" : "or", s->most,
+               s->call->nargs);
 }
 
 tally_term tally_apply_function(const tally_application *call) {

@@ -96,10 +96,13 @@ void tally_sign_plan(tally_plan *plan, const tally_syntax *syntax, const tally_s
   for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++)
     names += unsigned_name(input->declared.name, input->declared.type);
   for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++) {
-    if (plan->nodes[n].op != TALLY_OP_BLOCK_PARAM) continue;
+    if (plan->nodes[n].op != TALLY_OP_BLOCK_PARAM || plan->nodes[n].source >= schema->nblock_params)
+      continue;
     const tally_param *param = &schema->block_params[plan->nodes[n].source];
     names += unsigned_name(param->name, param->type);
   }
+  for (const tally_plan_array *array = plan->arrays; array < plan->arrays + plan->narrays; array++)
+    names += unsigned_name(array->declared.name, tally_entry_type(array->declared.type));
   plan->signature = plan->format_1_signature = format_1_signature(plan, syntax);
   if (names) tally_hash_add(&plan->signature, (int64_t)names);
 }

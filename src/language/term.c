@@ -1,6 +1,8 @@
 /* Converts terms between types: to a number, a real, a condition or a truth. */
 #include "language/term.h"
 
+#include "planner/arrays.h"
+
 tally_term tally_term_of(const tally_graph *graph, int32_t node) {
   const tally_node *held = &graph->nodes[node];
   if (held->real) return (tally_term){.node = node, .type = TALLY_TERM_REAL};
@@ -12,6 +14,11 @@ tally_term tally_as_operand(tally_graph *graph, tally_term term) {
   if (term.type == TALLY_TERM_POSITION)
     TALLY_REJECT(graph->compiler, term.place,
                  "a position is not a number; at(position, expression) gives a value there");
+  if (term.type == TALLY_TERM_ARRAY)
+    TALLY_REJECT(graph->compiler, term.place,
+                 "'%s' is an array, and not a number; give it subscripts, or pass it to interp() "
+                 "or lookup()",
+                 tally_graph_array_param(graph, term.node)->name);
   if (term.type == TALLY_TERM_HUGE) {
     term.node = tally_graph_real(graph, (double)(uint64_t)graph->nodes[term.node].source);
     term.type = TALLY_TERM_REAL;

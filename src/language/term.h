@@ -13,6 +13,7 @@ typedef enum tally_term_type {
   /* A constant from 2^63 to 2^64 - 1. Arithmetic with signed integers takes it as a real. */
   TALLY_TERM_HUGE,
   TALLY_TERM_WIDENED, /* arithmetic on a u64: an integer that may wrap, and is a u64 when used */
+  TALLY_TERM_ARRAY,   /* an array parameter; see arrays.h */
   TALLY_TERM_POSITION
 } tally_term_type;
 

@@ -18,6 +18,7 @@ struct tally_blocks {
   tally_hash contents; /* of all records; equal lists have equal hashes */
   int64_t *first_null; /* per column: the first block added with no data for it, or -1 */
 
+  int64_t param_words; /* in a record; see layout/arrays.h */
   int64_t record_words;
   int64_t *records;
 };
@@ -53,7 +54,7 @@ static inline tally_block_info tally_blocks_info(const tally_blocks *blocks, int
                             origin,
                             extent,
                             params,
-                            params + blocks->schema.nblock_params};
+                            params + blocks->param_words};
 }
 
 /* The record that holds an element, given by its number among all blocks' elements. */

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/names.h"
 #include "ops/elementwise.h"
+#include "ops/lookups.h"
 #include "ops/primitives.h"
 #include "ops/store.h"
 #include "tally.h"
@@ -85,7 +86,15 @@ typedef struct tally_input {
   tally_column declared;
 } tally_input;
 
-/* A call parameter that the plan uses. */
+/* An array parameter that the plan reads. */
+typedef struct tally_plan_array {
+  tally_param declared;
+  int32_t param; /* among the schema's call parameters, or its block parameters */
+  int32_t node;  /* the first of its words; see ops/lookups.h */
+  bool per_block;
+} tally_plan_array;
+
+/* A call parameter that the plan uses, or one word of an array. */
 typedef struct tally_binding {
   tally_param declared;
   int32_t param; /* in the schema */
@@ -93,6 +102,7 @@ typedef struct tally_binding {
   /* If either of these is set, a result remembers the parameter's value and refuses another. */
   bool in_outputs; /* an output uses it outside reductions */
   bool in_bounds;  /* the bounds or the count of a bin() in a key depend on it */
+  int32_t word;    /* of an array, which no result remembers */
 } tally_binding;
 
 typedef struct tally_named_output {
@@ -165,6 +175,8 @@ struct tally_plan {
   int64_t element_bytes; /* of all inputs together */
   tally_binding *bindings;
   int32_t nbindings;
+  tally_plan_array *arrays;
+  int32_t narrays;
   tally_accumulator *accumulators;
   int32_t naccumulators;
   /* Every accumulator is `only_tested` and no callback can fail, so a call may skip whatever
@@ -218,6 +230,12 @@ static inline int32_t tally_compared_with_zero(const tally_plan *plan, const tal
     if (zero->op == TALLY_OP_CONSTANT && zero->source == 0) return node->arg[1 - i];
   }
   return TALLY_NONE;
+}
+
+/* The cost of a node or an instruction. `ndims` counts for a lookup alone. */
+static inline int tally_cost_of(tally_op op, int64_t source, int ndims) {
+  return op == TALLY_OP_LOOKUP ? tally_lookup_cost(tally_lookup_kind(source), ndims)
+                               : tally_op_cost(op);
 }
 
 /* The words that a call needs for the value of each node, followed by one state. */

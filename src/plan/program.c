@@ -14,6 +14,7 @@ typedef struct scheduler {
   int32_t *where; /* per node: its slot or its entry of `uniforms` */
   int32_t *free_slots;
   int32_t nfree;
+  int32_t *words_after; /* per node that starts an array: 1 + its entry of `uniforms`, or 0 */
 } scheduler;
 
 /* Counts a use, and returns whether the node still has to be computed. */
@@ -63,6 +64,15 @@ static int32_t consume(scheduler *s, int32_t node) {
   return s->where[node];
 }
 
+/* The entry of `uniforms` at which all the words of an array follow each other. */
+static int32_t list_array(scheduler *s, int32_t array) {
+  tally_program *program = s->program;
+  if (s->words_after[array]) return s->words_after[array] - 1;
+  s->words_after[array] = program->nuniforms + 1;
+  for (int w = 0; w < TALLY_ARRAY_WORDS; w++) program->uniforms[program->nuniforms++] = array + w;
+  return s->words_after[array] - 1;
+}
+
 static tally_instruction compute_instruction(scheduler *s, int32_t n) {
   const tally_node *node = &s->plan->nodes[n];
   tally_instruction instruction = {
@@ -90,9 +100,13 @@ static void assign_slots(scheduler *s, const tally_sink_operands *sinks) {
   }
   assert(s->nfree == program->nslots); /* every value has been consumed */
   for (tally_instruction *instruction = program->instructions;
-       instruction < program->instructions + program->ninstructions; instruction++)
+       instruction < program->instructions + program->ninstructions; instruction++) {
     for (int i = 0; i < 3; i++)
       if (instruction->arg[i] < 0) instruction->arg[i] = program->nslots + ~instruction->arg[i];
+    if (instruction->op != TALLY_OP_LOOKUP) continue;
+    const int32_t array = program->nslots + list_array(s, tally_lookup_array(instruction->source));
+    instruction->source = tally_lookup_source(array, tally_lookup_kind(instruction->source));
+  }
 }
 
 static bool build(scheduler *s, const tally_sink_operands *sinks, int32_t nsinks, bool loads_first,
@@ -106,13 +120,14 @@ static bool build(scheduler *s, const tally_sink_operands *sinks, int32_t nsinks
     s->order[program->ninstructions++] = ~d;
     noperands += sinks[d].count;
   }
-  const int32_t *uniforms = program->uniforms;
-  program->uniforms = TALLY_NEW(arena, int32_t, program->nuniforms);
   program->instructions = TALLY_NEW(arena, tally_instruction, program->ninstructions);
   program->sink_slots = TALLY_NEW(arena, int32_t, noperands);
-  if (!program->uniforms || !program->instructions || !program->sink_slots) return false;
-  for (int32_t u = 0; u < program->nuniforms; u++) program->uniforms[u] = uniforms[u];
+  if (!program->instructions || !program->sink_slots) return false;
   assign_slots(s, sinks);
+  const int32_t *uniforms = program->uniforms;
+  program->uniforms = TALLY_NEW(arena, int32_t, program->nuniforms);
+  if (!program->uniforms) return false;
+  for (int32_t u = 0; u < program->nuniforms; u++) program->uniforms[u] = uniforms[u];
   return true;
 }
 
@@ -128,7 +143,8 @@ tally_program *tally_program_build(const tally_plan *plan, const tally_sink_oper
   s.uses = TALLY_NEW(&scratch, int32_t, nnodes);
   s.where = TALLY_NEW(&scratch, int32_t, nnodes);
   s.free_slots = TALLY_NEW(&scratch, int32_t, nnodes);
-  program->uniforms = TALLY_NEW(&scratch, int32_t, nnodes);
+  s.words_after = TALLY_NEW(&scratch, int32_t, plan->first[TALLY_PER_ELEMENT]);
+  program->uniforms = TALLY_NEW(&scratch, int32_t, 2 * (size_t)plan->first[TALLY_PER_ELEMENT]);
   const bool built = !scratch.failed && build(&s, sinks, nsinks, loads_first, arena);
   tally_arena_free(&scratch);
   return built ? program : NULL;

@@ -16,7 +16,7 @@ typedef struct tally_sink_operands {
  * one value for the whole tile, that of the node `uniforms[operand - nslots]`. Operands beyond the
  * arity repeat the first. `out` may be one of the operands. */
 typedef struct tally_instruction {
-  tally_op op; /* from the table, or INDEX, LOAD, LOAD_REAL or SINK */
+  tally_op op; /* from the table, or LOOKUP, INDEX, LOAD, LOAD_REAL or SINK */
   int32_t out; /* a slot; for SINK, where its operands start in `sink_slots` */
   int32_t arg[3];
   int32_t source; /* see tally_op */

@@ -19,6 +19,7 @@ const char *tally_requirement_text(tally_requirement requirement) {
   case TALLY_BINS_DISTINCT:
     return "the bins are too narrow for doubles to tell their edges apart; use fewer, or subtract "
            "lo from x and from the bounds";
+  case TALLY_TABLE_COMPLETE: return "lookup(x, xs, ys) needs as many ys as xs, and at least one";
   }
   TALLY_UNREACHABLE();
 }

@@ -11,7 +11,8 @@ typedef enum tally_requirement {
   TALLY_BOUNDS_FINITE,
   TALLY_BOUNDS_ORDERED,
   TALLY_BINS_POSITIVE,
-  TALLY_BINS_DISTINCT
+  TALLY_BINS_DISTINCT,
+  TALLY_TABLE_COMPLETE
 } tally_requirement;
 
 /* The message for a requirement that is not met: its cause and its remedy. */

@@ -4,6 +4,7 @@
 
 #include "layout/schema.h"
 #include "ops/columns.h"
+#include "planner/arrays.h"
 #include "planner/inexact.h"
 
 #include <string.h>
@@ -22,6 +23,8 @@ static unsigned char *mark_needed(const tally_graph *graph, tally_outputs output
     for (int i = 0; needed[n] && i < 3; i++)
       if (node->arg[i] != TALLY_NONE)
         needed[node->arg[i]] |= node->op == TALLY_OP_READING ? FOR_REDUCING : needed[n];
+    if (needed[n] && node->op == TALLY_OP_LOOKUP)
+      memset(needed + tally_lookup_array(node->source), FOR_REDUCING, TALLY_ARRAY_WORDS);
   }
   return needed;
 }
@@ -102,13 +105,15 @@ static const bool *mark_bounds(const tally_graph *graph, tally_outputs outputs) 
 
 static void list_bindings(const tally_graph *graph, const unsigned char *needed,
                           const bool *in_bounds, const int32_t *renumbered, tally_plan *plan) {
-  plan->bindings = TALLY_KEEP(graph->compiler, plan, tally_binding, graph->schema->nparams);
+  plan->bindings = TALLY_KEEP(graph->compiler, plan, tally_binding, plan->first[TALLY_PER_BLOCK]);
   for (int32_t n = 0; n < graph->count; n++) {
     if (!needed[n] || graph->nodes[n].op != TALLY_OP_PARAM) continue;
     const int32_t param = (int32_t)graph->nodes[n].source;
     tally_binding *binding = &plan->bindings[plan->nbindings++];
     *binding = (tally_binding){graph->schema->params[param], param, renumbered[n],
                                needed[n] & FOR_FINISHING, in_bounds[n]};
+    binding->word = tally_word_of_leaf(&graph->nodes[n]);
+    if (binding->word != TALLY_NONE) binding->in_outputs = binding->in_bounds = false;
     binding->declared.name = keep_text(graph->compiler, plan, binding->declared.name);
   }
 }
@@ -209,6 +214,7 @@ const int32_t *tally_assemble(const tally_graph *graph, tally_outputs outputs, t
   const int32_t *renumbered = renumber(graph, needed, plan);
   copy_nodes(graph, renumbered, plan);
   list_inputs(graph, plan);
+  tally_assemble_arrays(graph, renumbered, plan);
   list_bindings(graph, needed, mark_bounds(graph, outputs), renumbered, plan);
   list_outputs(graph->compiler, outputs, renumbered, plan);
   list_keys(graph->compiler, outputs, renumbered, plan);

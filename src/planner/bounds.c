@@ -92,6 +92,9 @@ static interval true_interval(const tally_node *node, interval a, interval b, in
   case TALLY_OP_SHR:
   case TALLY_OP_USHR: return shifted_right(a, b, node->op == TALLY_OP_USHR);
   case TALLY_OP_BIN: return (interval){-1, node->source};
+  case TALLY_OP_LOOKUP:
+    if (tally_lookup_is_outside(tally_lookup_kind(node->source))) return (interval){0, 1};
+    break;
   case TALLY_OP_SELECT: return (interval){least(b.lo, c.lo), most(b.hi, c.hi)};
   case TALLY_OP_COPY:
   case TALLY_OP_REQUIRE: return a;

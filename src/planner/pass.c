@@ -138,6 +138,9 @@ void tally_assemble_program(tally_compiler *compiler, tally_plan *plan) {
     plan->cost += tally_is_exact_sum(form) ? EXACT_COST + 4 * EXACT_COST * form->nextras
                                            : 1 + form->nextras + form->npairs / 2;
   }
-  for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++)
-    plan->cost += tally_op_cost(plan->nodes[n].op);
+  for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++) {
+    const tally_node *node = &plan->nodes[n];
+    const int noperands = 1 + (node->arg[1] != TALLY_NONE) + (node->arg[2] != TALLY_NONE);
+    plan->cost += tally_cost_of(node->op, node->source, noperands);
+  }
 }

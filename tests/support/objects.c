@@ -13,11 +13,13 @@ static const struct {
 size_t test_type_size(tally_type type) { return types[type].size; }
 const char *test_type_name(tally_type type) { return types[type].name; }
 
-static tally_type type_named(const char *name) {
+static tally_type type_named(char *name) {
+  char *dimensions = strchr(name, '[');
+  if (dimensions) *dimensions++ = '\0';
   int type = 0;
   while (type < COUNT_OF(types) && strcmp(types[type].name, name) != 0) type++;
   cr_assert_lt(type, COUNT_OF(types), "no type is called %s", name);
-  return (tally_type)type;
+  return (tally_type)(type + (dimensions ? (*dimensions - '0') * TALLY_ARRAY_1D : 0));
 }
 
 static tally_param *parse_names(const char *list, int32_t *count) {

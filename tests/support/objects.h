@@ -6,7 +6,8 @@
 
 #include <stddef.h>
 
-/* Each list is NULL, or names with optional types: "x w:f32 id:u64". The default type is f64. */
+/* Each list is NULL, or names with optional types: "x w:f32 id:u64". The default type is f64.
+ * "E:f32[3]" is an array parameter of three dimensions. */
 tally_schema *test_schema(int ndims, const char *columns, const char *params,
                           const char *block_params);
 

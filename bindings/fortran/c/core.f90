@@ -4,9 +4,12 @@ module tally_c_core
   implicit none
 
   integer(c_int), parameter :: TALLY_MAX_DIMS = 8
+  integer(c_int), parameter :: TALLY_MAX_ARRAY_DIMS = 3
   integer(c_int), parameter :: TALLY_MAX_COLUMNS = 1024
   integer(c_int), parameter :: TALLY_MAX_OUTPUTS = 4096
   integer(c_int), parameter :: TALLY_MAX_NESTING = 200
+  integer(c_int), parameter :: TALLY_MAX_GROUPS = 256
+  integer(c_int), parameter :: TALLY_MAX_EXPANSION = 262144
   integer(c_int), parameter :: TALLY_MAX_TEXT = 1048576
   integer(c_int), parameter :: TALLY_OK = 0
   integer(c_int), parameter :: TALLY_ERROR_ARGUMENT = 1
@@ -30,6 +33,9 @@ module tally_c_core
   integer(c_int), parameter :: TALLY_U32 = 7
   integer(c_int), parameter :: TALLY_I64 = 8
   integer(c_int), parameter :: TALLY_U64 = 9
+  integer(c_int), parameter :: TALLY_ARRAY_1D = 16
+  integer(c_int), parameter :: TALLY_ARRAY_2D = 32
+  integer(c_int), parameter :: TALLY_ARRAY_3D = 48
   integer(c_int), parameter :: TALLY_REAL = 0
   integer(c_int), parameter :: TALLY_INTEGER = 1
   integer(c_int), parameter :: TALLY_POSITION = 2
@@ -102,6 +108,16 @@ module tally_c_core
   type, bind(C) :: c_tally_view
     type(c_ptr) :: data = c_null_ptr
     type(c_ptr) :: strides = c_null_ptr
+  end type
+
+  type, bind(C) :: c_tally_array_param
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int64_t) :: extent(TALLY_MAX_ARRAY_DIMS) = 0
+    integer(c_int64_t) :: origin(TALLY_MAX_ARRAY_DIMS) = 0
+    type(c_ptr) :: strides = c_null_ptr
+    integer(c_int) :: memory = 0
+    integer(c_int) :: type = 0
+    integer(c_int64_t) :: reserved(2) = 0
   end type
 
   type, bind(C) :: c_tally_block
@@ -212,6 +228,11 @@ module tally_c_core
       type(c_ptr), intent(inout) :: text
       type(c_tally_error), intent(inout), optional :: error
       integer(c_int) :: c_tally_preset
+    end function
+    function c_tally_value_of_array(array) bind(C,name="tally_value_of_array")
+      import
+      type(c_tally_array_param), intent(in), optional, target :: array
+      type(c_tally_value) :: c_tally_value_of_array
     end function
     function c_tally_blocks_create(schema, memory, blocks, error) &
         bind(C,name="tally_blocks_create")

@@ -96,6 +96,7 @@ contains
     type(tally_value), intent(in), optional :: params(:)
     type(c_tally_view), target :: c_views(blocks%ncolumns + 1)
     type(c_tally_value), target :: room(blocks%nparams)
+    type(translated_array), target :: held(blocks%nparams)
     type(c_tally_value), pointer, contiguous :: values(:)
     type(c_tally_block) :: block(1)
     type(c_tally_error) :: failure
@@ -103,7 +104,7 @@ contains
     error = check_views(blocks, views)
     if (error%status == TALLY_OK) error = check_count("lo", size(lo), blocks%ndims)
     if (error%status == TALLY_OK) error = check_count("hi", size(hi), blocks%ndims)
-    if (error%status == TALLY_OK) error = take_values(params, "params", room, values)
+    if (error%status == TALLY_OK) error = take_values(params, "params", room, values, held)
     do c = 1, size(views)
       if (error%status /= TALLY_OK) return
       error = place(views(c), blocks%columns(c)%name, lo, hi, c_views(c))

@@ -70,6 +70,7 @@ contains
     logical, intent(in), optional :: combine(:)
     character(len=*), intent(in), optional :: names(:)
     type(c_tally_value), target :: room(plan%nparams)
+    type(translated_array), target :: held(plan%nparams)
     type(c_tally_value), pointer, contiguous :: values(:)
     type(c_tally_array) :: arrays(min(size(outputs), TALLY_MAX_OUTPUTS))
     type(c_tally_axes) :: c_axes
@@ -77,7 +78,7 @@ contains
     type(c_tally_error) :: failure
     integer :: n
     error = find_shape(plan, axes, c_axes, shape)
-    if (error%status == TALLY_OK) error = take_values(params, "params", room, values)
+    if (error%status == TALLY_OK) error = take_values(params, "params", room, values, held)
     if (error%status == TALLY_OK) &
       error = check_count("outputs", size(outputs), tally_plan_output_count(plan))
     if (error%status == TALLY_OK .and. present(combine)) &
@@ -143,9 +144,10 @@ contains
     type(tally_result), intent(inout) :: result
     type(tally_value), intent(in), optional :: params(:)
     type(c_tally_value), target :: room(result%nparams)
+    type(translated_array), target :: held(result%nparams)
     type(c_tally_value), pointer, contiguous :: values(:)
     type(c_tally_error) :: failure
-    error = take_values(params, "params", room, values)
+    error = take_values(params, "params", room, values, held)
     if (error%status /= TALLY_OK) return
     error = outcome(c_tally_reduce(context%handle, blocks%handle, values, result%handle, failure), &
                     failure)

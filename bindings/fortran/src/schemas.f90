@@ -1,6 +1,6 @@
 ! Schemas, and the values of their parameters.
 module tally_part_schemas
-  use tally_part_errors
+  use tally_part_views
   implicit none
 
   integer, parameter :: NAME_ROOM = 128 ! with the terminator
@@ -31,13 +31,22 @@ module tally_part_schemas
     type(c_tally_param), allocatable :: params(:)
   end type
 
-  ! A parameter's value, from a number of its declared kind.
+  ! A parameter's value, from a number of its declared kind, or from the view of an array.
   type :: tally_value
     type(c_tally_value) :: number
+    logical :: is_array = .false.
+    type(tally_view) :: view
+    integer :: memory = TALLY_HOST
   end type
   interface tally_value
-    module procedure value_of_f64, value_of_f32, value_of_i64, value_of_i32
+    module procedure value_of_f64, value_of_f32, value_of_i64, value_of_i32, value_of_view
   end interface
+
+  ! An array parameter for C, with what it points to.
+  type :: translated_array
+    type(c_tally_array_param) :: array
+    integer(c_int64_t) :: strides(TALLY_MAX_ARRAY_DIMS)
+  end type
 
 contains
 
@@ -61,18 +70,54 @@ contains
     value%number = c_tally_value(integer=number)
   end function
 
-  ! Copies values into `room`. `taken` points there, or is null, which C then receives as NULL.
-  type(tally_error) function take_values(values, what, room, taken) result(error)
+  ! The array's lower bounds are its origin.
+  elemental type(tally_value) function value_of_view(view, memory) result(value)
+    type(tally_view), intent(in) :: view
+    integer, intent(in), optional :: memory
+    value%is_array = .true.
+    value%view = view
+    if (present(memory)) value%memory = memory
+  end function
+
+  type(tally_error) function translate_array(value, to, number) result(error)
+    type(tally_value), intent(in) :: value
+    type(translated_array), intent(out), target :: to
+    type(c_tally_value), intent(out) :: number
+    integer, parameter :: DIMS = TALLY_MAX_ARRAY_DIMS
+    associate (view => value%view)
+      error = check_view(view, "an array parameter")
+      if (error%status /= TALLY_OK) return
+      if (view%rank < 1 .or. view%rank > DIMS .or. any(view%extent == UNBOUNDED)) &
+        error = refusal("an array parameter needs bounds in each of 1 to 3 dimensions")
+      to%strides = view%strides(:DIMS)
+      to%array = c_tally_array_param(view%data, view%extent(:DIMS), view%lower(:DIMS), &
+                                     c_loc(to%strides), value%memory, &
+                                     view%type + view%rank*TALLY_ARRAY_1D)
+    end associate
+    number = c_tally_value_of_array(to%array)
+  end function
+
+  ! Copies values into `room`, and any arrays' descriptions into `held`.
+  ! `taken` points there, or is null, which C then receives as NULL.
+  type(tally_error) function take_values(values, what, room, taken, held) result(error)
     type(tally_value), intent(in), optional :: values(:)
     character(len=*), intent(in) :: what
     type(c_tally_value), intent(out), target, contiguous :: room(:)
     type(c_tally_value), intent(out), pointer, contiguous :: taken(:)
+    type(translated_array), intent(out), target, optional :: held(:)
+    integer :: n
     error = tally_error()
     taken => null()
     if (.not. present(values)) return
     error = check_count(what, size(values), size(room))
     if (error%status /= TALLY_OK .or. size(room) == 0) return
-    room = values%number
+    do n = 1, size(values)
+      room(n) = values(n)%number
+      if (.not. values(n)%is_array) cycle
+      error = refusal("`"//what//"` takes no arrays")
+      if (present(held)) error = translate_array(values(n), held(n), room(n))
+      if (error%status /= TALLY_OK) return
+    end do
     taken => room
   end function
 

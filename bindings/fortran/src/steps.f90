@@ -11,9 +11,10 @@ contains
     type(tally_blocks), intent(in) :: from, to
     type(tally_value), intent(in), optional :: params(:)
     type(c_tally_value), target :: room(plan%nparams)
+    type(translated_array), target :: held(plan%nparams)
     type(c_tally_value), pointer, contiguous :: values(:)
     type(c_tally_error) :: failure
-    error = take_values(params, "params", room, values)
+    error = take_values(params, "params", room, values, held)
     if (error%status /= TALLY_OK) return
     error = outcome(c_tally_map(context%handle, plan%handle, from%handle, values, to%handle, &
                                 failure), failure)
@@ -29,10 +30,11 @@ contains
     integer, intent(in), optional :: op, dim
     logical, intent(in), optional :: exclusive
     type(c_tally_value), target :: room(plan%nparams), initial_room(plan%noutputs)
+    type(translated_array), target :: held(plan%nparams)
     type(c_tally_value), pointer, contiguous :: values(:), initial_values(:)
     type(c_tally_scan_options) :: options
     type(c_tally_error) :: failure
-    error = take_values(params, "params", room, values)
+    error = take_values(params, "params", room, values, held)
     if (error%status /= TALLY_OK) return
     error = take_values(initial, "initial", initial_room, initial_values)
     if (given_or(dim, 1) < 1) error = refusal("`dim` counts from 1")
@@ -54,10 +56,11 @@ contains
     type(tally_location), intent(inout) :: location
     type(tally_value), intent(in), optional :: params(:)
     type(c_tally_value), target :: room(plan%nparams)
+    type(translated_array), target :: held(plan%nparams)
     type(c_tally_value), pointer, contiguous :: values(:)
     type(c_tally_position) :: position
     type(c_tally_error) :: failure
-    error = take_values(params, "params", room, values)
+    error = take_values(params, "params", room, values, held)
     if (error%status /= TALLY_OK) return
     error = outcome(c_tally_find_first(context%handle, plan%handle, blocks%handle, values, &
                                        position, failure), failure)
@@ -74,11 +77,12 @@ contains
     integer(c_int64_t), intent(inout) :: count
     type(tally_value), intent(in), optional :: params(:)
     type(c_tally_value), target :: room(plan%nparams)
+    type(translated_array), target :: held(plan%nparams)
     type(c_tally_value), pointer, contiguous :: values(:)
     type(c_ptr) :: address
     integer(c_int64_t) :: bytes
     type(c_tally_error) :: failure
-    error = take_values(params, "params", room, values)
+    error = take_values(params, "params", room, values, held)
     if (error%status /= TALLY_OK) return
     error = find_storage(numbers, "`numbers`", address, bytes)
     if (error%status /= TALLY_OK) return
@@ -93,9 +97,10 @@ contains
     integer(c_int64_t), intent(inout) :: counts(:)
     type(tally_value), intent(in), optional :: params(:)
     type(c_tally_value), target :: room(plan%nparams)
+    type(translated_array), target :: held(plan%nparams)
     type(c_tally_value), pointer, contiguous :: values(:)
     type(c_tally_error) :: failure
-    error = take_values(params, "params", room, values)
+    error = take_values(params, "params", room, values, held)
     if (size(counts, kind=c_int64_t) < count_of(from)) &
       error = refusal("`counts` has no room for # blocks", [count_of(from)])
     if (error%status /= TALLY_OK) return

@@ -44,10 +44,13 @@ TALLY_INLINE group_values widen_f32_group(group_values values) {
   return values;
 }
 
+TALLY_INLINE const int64_t *uniforms_in(const evaluation *e, int32_t place) {
+  return place == TALLY_PLACE_CALL ? &e->pass->values->integer
+                                   : e->record->words + e->pass->layout.values;
+}
+
 TALLY_INLINE tally_word uniform_value(const evaluation *e, int32_t place, int32_t number) {
-  const int64_t *values = place == TALLY_PLACE_CALL ? &e->pass->values->integer
-                                                    : e->record->words + e->pass->layout.values;
-  return tally_word_integer(values[number]);
+  return tally_word_integer(uniforms_in(e, place)[number]);
 }
 
 TALLY_INLINE group_values repeated(tally_word value) {
@@ -172,6 +175,15 @@ TALLY_INLINE tally_word library_operand(const evaluation *e, int32_t place, int3
   return place == TALLY_PLACE_F32_SLOT ? widen_f32((int32_t)word.integer) : word;
 }
 
+TALLY_INLINE tally_word lookup_value(const evaluation *e,
+                                     const tally_device_instruction *instruction, double a,
+                                     double b, int32_t i) {
+  const int64_t *words = uniforms_in(e, instruction[1].place[0]) + instruction[1].arg[0];
+  return tally_lookup_apply(instruction[1].arg[1],
+                            (tally_array_words){(const tally_word *)words, 1}, a, b,
+                            library_operand(e, instruction->place[2], instruction->arg[2], i).real);
+}
+
 /* A function such as pow needs every register that the sinks leave free. So it takes one element at
  * a time from slots, and the instruction is read again for each. */
 TALLY_INLINE void run_library(const evaluation *e, int32_t s) {
@@ -180,9 +192,11 @@ TALLY_INLINE void run_library(const evaluation *e, int32_t s) {
     const int32_t i = group_element(e->mine, k);
     if (i - k % UNIT >= e->mine.end) break;
     const tally_device_instruction *instruction = &e->pass->instructions[opaque(s)];
-    const tally_word value = library_value(
-        instruction->op, library_operand(e, instruction->place[0], instruction->arg[0], i),
-        library_operand(e, instruction->place[1], instruction->arg[1], i));
+    const tally_word a = library_operand(e, instruction->place[0], instruction->arg[0], i);
+    const tally_word b = library_operand(e, instruction->place[1], instruction->arg[1], i);
+    const tally_word value = instruction->op == TALLY_DEVICE_OP_LOOKUP
+                                 ? lookup_value(e, instruction, a.real, b.real, i)
+                                 : library_value(instruction->op, a, b);
     tile_slot(e->slots, e->pass->instructions[opaque(s)].out)[i] = value;
   }
 }
@@ -195,8 +209,10 @@ TALLY_INLINE group_values run_instructions(evaluation *e, int32_t first, int32_t
   TALLY_ROLLED
   for (int32_t s = first; s < end; s++) {
     const tally_device_instruction instruction = read_instruction(&e->pass->instructions[s]);
-    if (KERNEL_GENERAL && tally_op_is_library(instruction.op)) {
+    const bool looks_up = instruction.op == TALLY_DEVICE_OP_LOOKUP;
+    if (KERNEL_GENERAL && (looks_up || tally_op_is_library(instruction.op))) {
       run_library(e, s);
+      s += e->pass->instructions[opaque(s)].op == TALLY_DEVICE_OP_LOOKUP;
       /* Set again, so that neither takes registers meanwhile. */
       e->mine.first = opaque(e->mine.first);
       e->where = first_group(e->slots, e->mine);

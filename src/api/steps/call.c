@@ -1,6 +1,7 @@
 /* The entry points of tally/steps.h: check everything, and hand one job to a back end. */
 #include "api/call.h"
 
+#include "api/arrays.h"
 #include "api/guard.h"
 #include "api/locations.h"
 #include "api/steps/overlap.h"
@@ -55,10 +56,11 @@ static tally_status check_room(const tally_step_job *job, tally_error *error) {
 }
 
 static tally_status prepare_locations(tally_backend *backend, const tally_step_job *job,
-                                      tally_error *error) {
+                                      const tally_value *params, tally_error *error) {
   tally_array_locations locations = tally_locations_for(backend);
   /* A compaction also copies columns that the plan does not read. */
   tally_locations_add_blocks(&locations, job->from, job->kind == TALLY_COMPACT ? NULL : job->plan);
+  tally_locations_add_arrays(&locations, job->plan, job->from, params);
   if (job->to) tally_locations_add_blocks(&locations, job->to, NULL);
   if (job->capacity) tally_locations_add(&locations, job->from->memory, job->numbers);
   return tally_locations_prepare(&locations, error);
@@ -71,14 +73,14 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
                                                             tally_error *error) {
   tally_backend *backend = NULL;
   TALLY_TRY(check_plan(job, error));
-  TALLY_TRY(tally_choose_backend(context, job->from->memory, "blocks", &backend, error));
+  TALLY_TRY(tally_choose_call_backend(context, job->plan, job->from, params, &backend, error));
   TALLY_TRY(tally_call_check(job->plan, job->from, backend != context->host, error));
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
   TALLY_TRY(tally_check_requirements(job->plan, job->from, job->values, error));
   if (job->to) TALLY_TRY(take_writes(context, job, scan, error));
   if (job->from->count && (job->to || job->capacity))
     TALLY_TRY(tally_step_check_overlap(context, job, error));
-  TALLY_TRY(prepare_locations(backend, job, error));
+  TALLY_TRY(prepare_locations(backend, job, params, error));
   tally_step_job guarded = *job;
   TALLY_TRY(tally_guard_ahead(&(tally_guarded){context, backend, job->from, params}, &guarded.plan,
                               &guarded.values, error));

@@ -118,7 +118,9 @@ static tally_status compare_views(const tally_overlap_check *check, tally_member
   TALLY_TRY(list_read(check, &read));
   const tally_pair_search search = tally_overlap_search(check);
   TALLY_TRY(tally_pairs_within(&search, written));
-  return tally_pairs_between(&search, written, read);
+  TALLY_TRY(tally_pairs_between(&search, written, read));
+  const tally_step_job *job = check->job;
+  return tally_overlap_compare_arrays(check, written, (tally_members){read.list, job->from->count});
 }
 
 /* A fingerprint of all that the check of overlap depends on. */
@@ -141,7 +143,9 @@ tally_status tally_step_check_overlap(tally_context *context, tally_step_job *jo
                                       tally_error *error) {
   static const tally_overlap_rules rules = {compare_views, lattice_of, name_of, is_in_place};
   const int64_t copied = job->kind == TALLY_COMPACT ? job->nwrites : 0;
-  const int64_t nviews = job->from->count * (job->plan->ninputs + copied + job->nwrites) + 1;
-  const tally_overlap_check check = {&rules, job, job->to ? &job->in_place : NULL, error};
+  const int64_t nviews =
+      job->from->count * (tally_max(job->plan->ninputs + copied, 1) + job->nwrites) + 1;
+  const tally_overlap_check check = {
+      &rules, job, job->to ? &job->in_place : NULL, error, job->plan, job->from, job->values};
   return tally_overlap_run(context, &check, fingerprint(job), nviews);
 }

@@ -2,6 +2,7 @@
  * check_and_run checks the arguments, run binds the parameters, and reduce calls the back end. */
 #include "api/tables/into.h"
 
+#include "api/arrays.h"
 #include "api/call.h"
 #include "api/guard.h"
 #include "api/locations.h"
@@ -51,11 +52,12 @@ static tally_status number_positions(tally_table_job *job, tally_error *error) {
 
 /* Outputs on a device take the call there, even if its data would otherwise stay on the host. */
 static tally_status choose_backend(tally_context *context, const tally_table_job *job,
-                                   tally_backend **backend, tally_error *error) {
+                                   const tally_value *params, tally_backend **backend,
+                                   tally_error *error) {
   for (int32_t o = 0; o < job->plan->noutputs; o++)
     if (job->arrays[o].memory == TALLY_DEVICE)
       return tally_choose_backend(context, TALLY_DEVICE, "outputs", backend, error);
-  return tally_choose_backend(context, job->blocks->memory, "blocks", backend, error);
+  return tally_choose_call_backend(context, job->plan, job->blocks, params, backend, error);
 }
 
 /* A "single" is an output of a whole reduction, whose array has one element. */
@@ -118,9 +120,10 @@ static tally_status reduce_whole(const tally_guarded *call, const tally_table_jo
 
 /* Waits for the caller's GPU work on the columns and the outputs. */
 static tally_status prepare_locations(tally_backend *backend, const tally_table_job *job,
-                                      tally_error *error) {
+                                      const tally_value *params, tally_error *error) {
   tally_array_locations locations = tally_locations_for(backend);
   tally_locations_add_blocks(&locations, job->blocks, job->plan);
+  tally_locations_add_arrays(&locations, job->plan, job->blocks, params);
   for (int32_t o = 0; o < job->plan->noutputs; o++)
     tally_locations_add(&locations, job->arrays[o].memory, job->arrays[o].data);
   return tally_locations_prepare(&locations, error);
@@ -164,7 +167,8 @@ static tally_status run(tally_context *context, tally_backend *backend, tally_ta
                         const tally_value *params, tally_error *error) {
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
   TALLY_TRY(tally_check_requirements(job->plan, job->blocks, job->values, error));
-  TALLY_TRY(prepare_locations(backend, job, error));
+  TALLY_TRY(tally_table_check_overlap(context, job, error));
+  TALLY_TRY(prepare_locations(backend, job, params, error));
   const tally_guarded call = {context, backend, job->blocks, params};
   return job->plan->totals ? reduce_totals(&call, job, error) : reduce(&call, job, error);
 }
@@ -178,10 +182,9 @@ static tally_status check_and_run(tally_context *context, tally_table_job *job,
   for (int32_t o = 0; o < plan->noutputs; o++)
     TALLY_TRY(tally_destination_check(job->grid, &plan->outputs[o], &job->arrays[o], error));
   tally_backend *backend = NULL;
-  TALLY_TRY(choose_backend(context, job, &backend, error));
+  TALLY_TRY(choose_backend(context, job, params, &backend, error));
   TALLY_TRY(tally_call_check(plan, job->blocks, backend != context->host, error));
   TALLY_TRY(tally_grid_check_blocks(job->grid, job->blocks, error));
-  TALLY_TRY(tally_table_check_overlap(context, job, error));
   if (job->blocks->count && has_position(plan)) TALLY_TRY(number_positions(job, error));
 
   const tally_fpstate callers = tally_fpstate_enter();

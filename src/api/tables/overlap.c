@@ -53,7 +53,8 @@ static tally_status compare_views(const tally_overlap_check *check, tally_member
         TALLY_TRY(tally_overlap_add(check, &read, (tally_member){.record = b, .column = i}));
       TALLY_TRY(tally_pairs_between(&search, written, read));
     }
-  return TALLY_OK;
+  return tally_overlap_compare_arrays(check, written,
+                                      (tally_members){scratch + written.count, written.count});
 }
 
 static tally_hash fingerprint(const tally_table_job *job) {
@@ -73,6 +74,6 @@ tally_status tally_table_check_overlap(tally_context *context, const tally_table
                                        tally_error *error) {
   static const tally_overlap_rules rules = {compare_views, lattice_of, name_of};
   if (!job->grid->cells) return TALLY_OK;
-  const tally_overlap_check check = {&rules, job, NULL, error};
+  const tally_overlap_check check = {&rules, job, NULL, error, job->plan, job->blocks, job->values};
   return tally_overlap_run(context, &check, fingerprint(job), 2 * (int64_t)job->plan->noutputs);
 }

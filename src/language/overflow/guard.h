@@ -10,20 +10,33 @@
  * integer, which fails the call. Then the call runs a careful copy of the plan, which gives the
  * true value wherever one is used as a real. Each pass is an ordinary plan, so back ends know
  * nothing of this.
- * */
+ *
+ * The guard also fails a call in which a selected element's lookup leaves its array. The pass that
+ * measures the operands counts such elements, and the same search then finds one. */
 #ifndef TALLY_OVERFLOW_GUARD_H
 #define TALLY_OVERFLOW_GUARD_H
 
 #include "language/bind.h"
 
+/* A lookup that is checked, for messages. */
+typedef struct tally_guarded_lookup {
+  tally_place place;
+  int32_t array; /* the guarded plan's node of its first word */
+  int32_t order;
+} tally_guarded_lookup;
+
 /* The further plans that guard one plan. Any that is not needed has no nodes. */
 typedef struct tally_guard {
   /* These measure the operands: their first outputs are the least and the greatest value of each
-   * `measured` node of the guarded plan. `extremes` does nothing else. `fused` also does the
-   * guarded plan's reduction, and its state starts with that plan's. */
+   * `measured` node of the guarded plan. If it has `lookups`, the next counts the elements at which
+   * they may be at fault. `extremes` does nothing else. `fused` also does the guarded plan's
+   * reduction, and its state starts with that plan's. */
   tally_plan extremes, fused;
   int32_t *measured, nmeasured; /* in order */
-  /* Searches for an element whose overflow matters. Its one accumulator is that element's position,
+  tally_guarded_lookup *lookups;
+  int32_t nlookups;
+  bool may_overflow;
+  /* Searches for an element whose fault matters. Its one accumulator is that element's position,
    * and its output is the fault; see faults.h. */
   tally_plan search;
   tally_plan careful; /* it has the same state and outputs as the guarded plan */
