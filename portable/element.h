@@ -16,6 +16,7 @@ typedef struct element_values {
 
 TALLY_INLINE element_values values_of_thread(const tally_portable_pass *pass, int64_t thread) {
   tally_word *nodes = pass->scratch + thread * pass->thread_pitch;
+  if (!nodes) TALLY_UNREACHABLE(); /* or GCC warns of what tally_element_extra would then do */
   return (element_values){nodes, nodes + (int64_t)pass->nnodes * pass->node_pitch,
                           pass->node_pitch};
 }
