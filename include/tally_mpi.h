@@ -41,6 +41,14 @@ tally_status tally_mpi_allreduce(tally_result *result, tally_status local, MPI_C
 tally_status tally_mpi_reduce(tally_result *result, tally_status local, int root, MPI_Comm comm,
                               tally_error *error);
 
+/* Runs the result's plan over the blocks of all ranks, and replaces each rank's result with the
+ * outcome. It merges after each pass, so it is the one way to run a plan with stages or quantiles
+ * across ranks. A rank with no data passes an empty list. If any rank fails, all do, and their
+ * results are left empty. */
+tally_status tally_mpi_run(tally_context *context, const tally_blocks *blocks,
+                           const tally_value *params, tally_result *result, MPI_Comm comm,
+                           tally_error *error);
+
 /* ---- Without blocking ------------------------------------------------------------------------ */
 
 /* A request runs one merge at a time, and can be reused. It holds a duplicate of the communicator,

@@ -30,3 +30,14 @@ tally_status tally_mpi_reduce(tally_result *result, tally_status local, int root
                    size - 1);
   return run(result, &own, root, comm, error);
 }
+
+static tally_status merge_pass(void *comm, tally_result *result, tally_status local,
+                               tally_error *error) {
+  return tally_mpi_allreduce(result, local, *(MPI_Comm *)comm, error);
+}
+
+tally_status tally_mpi_run(tally_context *context, const tally_blocks *blocks,
+                           const tally_value *params, tally_result *result, MPI_Comm comm,
+                           tally_error *error) {
+  return tally_reduce_together(context, blocks, params, result, merge_pass, (void *)&comm, error);
+}

@@ -31,12 +31,12 @@ static tally_status flush(sender *s, tally_error *error) {
 /* An array as the one view of a record. Its loops are the dimensions that are not broadcast, in the
  * order of their strides. */
 typedef struct array_loops {
+  int64_t view[TALLY_VIEW_JUMPS + DIMS];
+  int64_t packed_strides[DIMS], entries;
   union {
     tally_record record;
     char room[sizeof(tally_record) + DIMS * sizeof(int64_t)];
   };
-  int64_t view[TALLY_VIEW_JUMPS + DIMS];
-  int64_t packed_strides[DIMS], entries;
 } array_loops;
 
 static void order_loops(const int64_t *words, array_loops *loops) {

@@ -25,6 +25,11 @@ typedef struct offload {
   tally_allocations allocations;
   tally_workspace workspace;
   tally_device_context context;
+  /* Apart from the workspace, which a job may free while it still needs these. */
+  struct {
+    tally_buffer buffer;
+    tally_hash contents;
+  } uploads[TALLY_NUPLOADS];
 } offload;
 
 /* Starts each function of the table that reaches LLVM's runtime. That runtime replaces the thread's
@@ -53,10 +58,12 @@ static const tally_module *wait_to_free(const offload *self, int gpu) {
   return self->gpus.module;
 }
 
-static void release_workspace(offload *self) {
+static void release_workspace(offload *self, bool uploads) {
   tally_device device = self->device;
   device.module = wait_to_free(self, device.number == TALLY_NONE ? TALLY_NONE : self->gpu);
   tally_workspace_release(&device, &self->workspace);
+  for (int kind = 0; uploads && kind < TALLY_NUPLOADS; kind++)
+    tally_buffer_free(&device, &self->uploads[kind].buffer);
 }
 
 /* Takes the name and the launch shape of a GPU, without starting it. The workspace must be empty.
@@ -82,7 +89,7 @@ static tally_status move_to_gpu(offload *self, int gpu, tally_error *error) {
   TALLY_KEEP_CURRENT(callers, self->gpus.driver);
   int number = 0;
   TALLY_TRY(tally_gpus_start(&self->gpus, gpu, &number, error));
-  release_workspace(self);
+  release_workspace(self, true);
   select_gpu(self, gpu);
   self->device.number = number;
   if (!self->gpus.driver) self->device.shape = self->gpus.module->probe(self->emu_threads);
@@ -159,7 +166,7 @@ static tally_status run_job(tally_backend *base, any_job job, tally_error *error
   tally_error cause;
   const tally_status status = attempt(&self->context, job, &cause);
   if (status != TALLY_ERROR_MEMORY) return tally_pass_on(status, &cause, error);
-  release_workspace(self);
+  release_workspace(self, false);
   return attempt(&self->context, job, error);
 }
 
@@ -247,9 +254,27 @@ static tally_status copy_out(tally_backend *base, void *host, const void *target
   return tally_device_copy_out(&device, host, target, bytes, error);
 }
 
+/* Bytes that the buffer holds already are not sent again. */
+static tally_status upload(tally_backend *base, tally_upload_kind kind, const void *host,
+                           int64_t bytes, const void **address, tally_error *error) {
+  ENTER(base);
+  tally_buffer *buffer = &self->uploads[kind].buffer;
+  tally_hash contents = {(uint64_t)bytes};
+  for (const int64_t *word = host, *end = word + bytes / 8; word < end; word++)
+    tally_hash_add(&contents, *word);
+  if (bytes > buffer->bytes || !tally_hash_equal(contents, self->uploads[kind].contents)) {
+    self->uploads[kind].contents = (tally_hash){0};
+    TALLY_TRY(tally_buffer_reserve(&self->device, buffer, TALLY_SPACE_DEVICE, bytes, error));
+    TALLY_TRY(tally_device_copy_in(&self->device, buffer->data, host, bytes, error));
+    self->uploads[kind].contents = contents;
+  }
+  *address = buffer->data;
+  return TALLY_OK;
+}
+
 static void drop_workspace(tally_backend *base) {
   ENTER(base);
-  release_workspace(self);
+  release_workspace(self, true);
 }
 
 static void destroy(tally_backend *base) {
@@ -257,7 +282,7 @@ static void destroy(tally_backend *base) {
   const tally_module *module = self->gpus.module;
   for (size_t i = 0; i < self->allocations.count && module == self->gpus.module; i++)
     module = wait_to_free(self, locate(base, self->allocations.list[i].base).gpu);
-  release_workspace(self);
+  release_workspace(self, true);
   tally_allocations_clear(&self->allocations, module);
   free(self);
 }
@@ -277,7 +302,8 @@ tally_status tally_offload_open(tally_device_request request, const tally_contex
                                             .step = step,
                                             .start = start,
                                             .locate = locate,
-                                            .prepare = prepare};
+                                            .prepare = prepare,
+                                            .upload = upload};
   tally_gpus gpus;
   int gpu = 0;
   TALLY_TRY(tally_gpus_open(request.emu, &gpus, error));

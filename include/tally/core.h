@@ -18,6 +18,9 @@ enum {
   TALLY_MAX_OUTPUTS = 4096,
   TALLY_MAX_NESTING = 200,
   TALLY_MAX_GROUPS = 256,
+  TALLY_MAX_KEYS = 64,         /* different ones, in all groups */
+  TALLY_MAX_CELLS = 268435456, /* in all tables of a plan with groups or stages */
+  TALLY_MAX_STAGES = 16,
   TALLY_MAX_EXPANSION = 262144, /* values and operations, in all calls of a plan's own functions */
   TALLY_MAX_TEXT = 1048576      /* bytes of plan text */
 };
@@ -144,6 +147,10 @@ void tally_plan_destroy(tally_plan *plan);
 int32_t tally_plan_output_count(const tally_plan *plan);
 tally_status tally_plan_output(const tally_plan *plan, int32_t number, tally_output *output,
                                tally_error *error);
+
+/* The number of stages: 1, or more if a reduction or an elementwise output uses another reduction.
+ * Each stage is one pass over the data, or a few if it has a quantile. A NULL plan has none. */
+int32_t tally_plan_stages(const tally_plan *plan);
 
 /* The text of a ready-made plan, "beam", "norms" or "volume_norms" (docs/presets.md).
  * It is never freed. */

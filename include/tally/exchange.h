@@ -28,6 +28,8 @@ typedef struct tally_exchange {
   int64_t reserved[2];
 } tally_exchange;
 
+/* A result with several tables has one cell, which holds them all. That of a staged plan is
+ * refused, except inside a tally_merger. */
 tally_status tally_exchange_begin(tally_result *result, tally_exchange *exchange,
                                   tally_error *error);
 
@@ -39,6 +41,22 @@ void tally_exchange_merge(tally_result *result, const int64_t *earlier, int64_t 
 /* Ends an exchange, after the caller has filled `words` with the states and the parameters of a
  * result that is not empty. */
 void tally_exchange_end(tally_result *result);
+
+/* ---- Stages over several processes ----------------------------------------------------------- */
+
+/* Merges `result` with those of the other processes, by the three functions above, so that all of
+ * them end with the same bits. `local` is the status of this process's pass, and `error` describes
+ * it if it is a failure; `result` may then be NULL. If one process has failed, all must. */
+typedef tally_status (*tally_merger)(void *user, tally_result *result, tally_status local,
+                                     tally_error *error);
+
+/* Resets the result, and runs its plan over the blocks of all processes that make this call. It
+ * calls `merge` after each pass, and also if it fails before one. A failure leaves the result
+ * empty.
+ */
+tally_status tally_reduce_together(tally_context *context, const tally_blocks *blocks,
+                                   const tally_value *params, tally_result *result,
+                                   tally_merger merge, void *user, tally_error *error);
 
 /* ---- Sharing a node's cores ------------------------------------------------------------------ */
 

@@ -1,8 +1,8 @@
 /* Reductions along axes and by key (docs/axes.md, docs/keys.md).
  *
- * Both make every output a table. Its dimensions are the axes that are kept, and then the keys of
- * the plan's `by` line: at most TALLY_MAX_DIMS together. A cell that no element reaches has the
- * values of empty input. */
+ * Both make an output a table. Its dimensions are the axes that are kept, and then the keys of the
+ * `by` line and groups that apply to it: at most TALLY_MAX_DIMS together. A cell that no element
+ * reaches has the values of empty input. */
 #ifndef TALLY_TABLES_H
 #define TALLY_TABLES_H
 
@@ -44,9 +44,38 @@ typedef struct tally_array {
   int64_t reserved[1];
 } tally_array;
 
-/* The shape of the plan's outputs. `axes` may be NULL, here and below, which keeps none. */
+/* The shape of the plan's outputs, if all have the same keys. `axes` may be NULL, here and below,
+ * which keeps none. */
 tally_status tally_plan_shape(const tally_plan *plan, const tally_axes *axes, tally_shape *shape,
                               tally_error *error);
+
+/* One dimension of a table. */
+typedef struct tally_dimension {
+  /* The key's name, or the name of what it bins, or else its text; "" for an axis. It lives as long
+   * as the plan. */
+  const char *name;
+  int32_t axis;   /* the dimension of the blocks that it keeps, or -1 for a key */
+  int64_t origin; /* of an axis: the global index of its first cell */
+  /* Of a key that is a bin: how many rows of edges it has, each with one more than its extent. That
+   * is 1, unless the bounds are reductions that differ from cell to cell of the dimensions before
+   * it. Each of those cells then has a row. It is 0 if there are no edges. */
+  int64_t edge_rows;
+  int64_t reserved[4];
+} tally_dimension;
+
+typedef struct tally_table_info {
+  tally_shape shape;
+  tally_dimension dimension[TALLY_MAX_DIMS];
+} tally_table_info;
+
+/* Describes the table of one output. */
+tally_status tally_plan_table(const tally_plan *plan, const tally_axes *axes, const char *name,
+                              tally_table_info *info, tally_error *error);
+
+/* Writes the edges of an output's key, counted from 0, for these call parameters. `count` is the
+ * room in `edges`. Edges that come from reductions are known only to a result. */
+tally_status tally_plan_edges(const tally_plan *plan, const tally_value *params, const char *name,
+                              int32_t key, double *edges, int64_t count, tally_error *error);
 
 /* ---- Straight into arrays -------------------------------------------------------------------- */
 
@@ -75,6 +104,13 @@ tally_status tally_result_create_table(const tally_plan *plan, const tally_axes 
                                        tally_result **result, tally_error *error);
 
 tally_status tally_result_shape(const tally_result *result, tally_shape *shape, tally_error *error);
+
+/* As tally_plan_table and tally_plan_edges. `dimension` counts the kept axes too, and all rows of
+ * edges are written. */
+tally_status tally_result_table(const tally_result *result, const char *name,
+                                tally_table_info *info, tally_error *error);
+tally_status tally_result_edges(tally_result *result, const char *name, int32_t dimension,
+                                double *edges, int64_t count, tally_error *error);
 
 /* Reads a real or integer output of any result, into host or shared memory. */
 tally_status tally_result_read(tally_result *result, const char *name, const tally_array *array,

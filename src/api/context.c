@@ -69,6 +69,7 @@ void tally_context_destroy(tally_context *context) {
   free(context->values.data);
   free(context->writes.data);
   free(context->guard.data);
+  free(context->result.data);
   free(context->views.data);
   free(context);
 }

@@ -21,6 +21,7 @@ struct tally_context {
   tally_scratch writes;                 /* a step's writes, or a table's reordered arrays */
   tally_scratch views;                  /* for a check of overlap, or rescaled points */
   tally_scratch guard;                  /* see guard.c */
+  tally_scratch result;                 /* of a compound plan: a temporary one, or a copy */
   struct tally_keyed_plan *keyed_plans; /* keyed_sums/plans.h */
   tally_overlap_memo cleared;
   char fallback[sizeof((tally_error *)0)->message];

@@ -2,19 +2,39 @@
  * place. */
 #include "tally/exchange.h"
 
-#include "api/result.h"
+#include "api/compound/parts.h"
 #include "base/error.h"
 #include "base/fpstate.h"
 
 #include <string.h>
 
+/* Lays out the parts that are exchanged, and makes their states the exchange's one cell. Outside
+ * tally_reduce_together they are all the parts of elements, which then have one stage. */
+static void offer_parts(const tally_result *result, tally_exchange *exchange) {
+  tally_parts *parts = result->parts;
+  if (!parts->between_passes) {
+    parts->first_exchanged = 0;
+    parts->end_exchanged = result->plain->compound->nparts;
+  }
+  exchange->cells = 1;
+  for (int32_t p = parts->first_exchanged; p < parts->end_exchanged; p++) {
+    if (tally_part_of(result, p)->domain.over) continue;
+    tally_result *own = parts->list[p].result;
+    tally_result_extend(own);
+    if (!exchange->cell_words) exchange->words = &own->state->integer;
+    exchange->cell_words += tally_result_words(own);
+  }
+  if (parts->between_passes) exchange->param_words = 0; /* every process has them */
+}
+
 tally_status tally_exchange_begin(tally_result *result, tally_exchange *exchange,
                                   tally_error *error) {
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(exchange, error);
+  if (tally_is_staged(result->plain) && !result->parts->between_passes)
+    return tally_refuse_staged(error);
   const tally_fpstate callers = tally_fpstate_enter();
   tally_result_extend(result);
-  tally_fpstate_leave(&callers);
   const tally_plan *plan = result->plan;
   tally_hash identity = result->plain->signature;
   tally_hash_add(&identity, (int64_t)tally_grid_hash(&result->grid).a);
@@ -30,6 +50,8 @@ tally_status tally_exchange_begin(tally_result *result, tally_exchange *exchange
   *exchange = (tally_exchange){{identity.a, identity.b}, result->started,   params.a,
                                result->grid.cells,       plan->state_words, plan->nbindings,
                                &result->state->integer,  lacks_bounds,      output_params.a};
+  if (result->parts) offer_parts(result, exchange);
+  tally_fpstate_leave(&callers);
   return TALLY_OK;
 }
 
@@ -44,14 +66,32 @@ static __attribute__((noinline)) void merge(tally_result *result, const int64_t 
   }
 }
 
+static void merge_parts(const tally_result *result, const int64_t *earlier, int64_t *later) {
+  for (int32_t p = result->parts->first_exchanged; p < result->parts->end_exchanged; p++) {
+    if (tally_part_of(result, p)->domain.over) continue;
+    tally_result *own = result->parts->list[p].result;
+    merge(own, earlier, later, own->grid.cells);
+    earlier += tally_result_words(own);
+    later += tally_result_words(own);
+  }
+}
+
 void tally_exchange_merge(tally_result *result, const int64_t *earlier, int64_t *later,
                           int64_t cells) {
   if (!result || !earlier || !later) return;
   const tally_fpstate callers = tally_fpstate_enter();
-  merge(result, earlier, later, cells);
+  if (!result->parts)
+    merge(result, earlier, later, cells);
+  else if (cells)
+    merge_parts(result, earlier, later);
   tally_fpstate_leave(&callers);
 }
 
 void tally_exchange_end(tally_result *result) {
-  if (result) tally_result_start(result, result->incoming_params);
+  if (!result) return;
+  tally_result_start(result, result->incoming_params);
+  const tally_parts *parts = result->parts;
+  for (int32_t p = parts ? parts->first_exchanged : 0; parts && p < parts->end_exchanged; p++)
+    if (!tally_part_of(result, p)->domain.over)
+      tally_result_start(parts->list[p].result, parts->list[p].result->params);
 }

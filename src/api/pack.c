@@ -7,9 +7,12 @@
  * Every later release must read these bytes. So a change to the hash, the signature or the layout
  * of a state needs a new version, and a migration from this one.
  *
+ * A compound plan has the cells of each part of elements in turn, or for a search, each quantile's
+ * value and whether it was found.
+ *
  * A state is that of the extended plan of plan/totals.h, if there is one. Format 1 has plain
  * states. It lacks the counts of positive weights in exact plans, and what presets have gained. */
-#include "api/result.h"
+#include "api/compound/parts.h"
 #include "base/error.h"
 #include "base/fpstate.h"
 #include "plan/totals.h"
@@ -24,7 +27,7 @@ enum { MAGIC, VERSION, SIGNATURE_A, SIGNATURE_B, SHAPE, FLAGS, HEADER_WORDS };
 /* The flags. STARTED: the result is not empty. HAS_BOUNDS: the parameters of bin() are recorded,
  * where older bytes have 0. */
 enum { STARTED = 1, HAS_BOUNDS = 2 };
-enum { CHECKSUM_WORDS = 2, WORD_BYTES = 8 };
+enum { CHECKSUM_WORDS = 2, QUANTILE_WORDS = 2, WORD_BYTES = 8 };
 
 static const char magic[WORD_BYTES] = {'T', 'A', 'L', 'L', 'Y', 'R', 'E', 'S'};
 
@@ -43,12 +46,23 @@ static bool is_in_format_1(const tally_accumulator *accumulator) {
   return !accumulator->from_revision && !tally_counts_positive_weights(accumulator);
 }
 
+/* The words of one part of a compound result. */
+static int64_t part_words(const tally_result *result, int32_t number) {
+  const tally_part *part = tally_part_of(result, number);
+  if (part->domain.over) return 0;
+  return result->parts->list[number].cells * (part->search
+                                                  ? QUANTILE_WORDS * part->search->count
+                                                  : tally_extended(&part->plan)->state_words);
+}
+
 static int64_t body_words(const tally_result *result, uint64_t format) {
   const tally_plan *plan = format == 1 ? result->plain : tally_extended(result->plain);
   int64_t words = HEADER_WORDS + plan->nbindings + result->grid.cells * plan->state_words;
   for (int32_t a = 0; format == 1 && a < plan->naccumulators; a++)
     if (!is_in_format_1(&plan->accumulators[a]))
       words -= result->grid.cells * tally_form_words(&plan->accumulators[a].form);
+  for (int32_t p = 0; result->parts && p < plan->compound->nparts; p++)
+    words += part_words(result, p);
   return words;
 }
 
@@ -86,6 +100,20 @@ static __attribute__((noinline)) int64_t put_states(const tally_result *result,
   return word;
 }
 
+static int64_t put_parts(const tally_result *result, unsigned char *bytes, int64_t word) {
+  for (int32_t p = 0; p < result->plain->compound->nparts; p++) {
+    const tally_part_result *own = &result->parts->list[p];
+    const int64_t end = word + part_words(result, p);
+    if (word < end && !tally_part_of(result, p)->search)
+      word = put_states(own->result, bytes, word);
+    for (const tally_quantile *q = own->quantiles; word < end; q++) {
+      put(bytes, word++, q->value.integer);
+      put(bytes, word++, q->found);
+    }
+  }
+  return word;
+}
+
 tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t size,
                                tally_error *error) {
   TALLY_REQUIRE(result, error);
@@ -104,7 +132,7 @@ tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t 
   int64_t word = HEADER_WORDS;
   for (int32_t b = 0; b < plan->nbindings; b++) put(bytes, word++, result->params[b].integer);
   const tally_fpstate callers = tally_fpstate_enter();
-  word = put_states(result, bytes, word);
+  word = result->parts ? put_parts(result, bytes, word) : put_states(result, bytes, word);
   tally_fpstate_leave(&callers);
   assert(word == body_words(result, FORMAT));
   const tally_hash sum = checksum(bytes, word);
@@ -181,6 +209,27 @@ static int64_t get_format_1_cell(const tally_plan *plan, const unsigned char *by
   return word;
 }
 
+static int64_t get_states(tally_result *result, const unsigned char *bytes, int64_t word) {
+  result->plan = tally_extended(result->plain);
+  result->room = 0;
+  result->started = get(bytes, FLAGS) & STARTED;
+  for (int64_t s = 0; s < tally_result_words(result); s++)
+    result->state[s].integer = (int64_t)get(bytes, word++);
+  return word;
+}
+
+static int64_t get_parts(const tally_result *result, const unsigned char *bytes, int64_t word) {
+  for (int32_t p = 0; p < result->plain->compound->nparts; p++) {
+    const tally_part_result *own = &result->parts->list[p];
+    const int64_t end = word + part_words(result, p);
+    if (word < end && !tally_part_of(result, p)->search)
+      word = get_states(own->result, bytes, word);
+    for (tally_quantile *q = own->quantiles; word < end; q++, word += QUANTILE_WORDS)
+      *q = (tally_quantile){{(int64_t)get(bytes, word)}, get(bytes, word + 1) != 0};
+  }
+  return word;
+}
+
 tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_t size,
                                  tally_error *error) {
   TALLY_REQUIRE(result, error);
@@ -195,12 +244,13 @@ tally_status tally_result_unpack(tally_result *result, const void *bytes, int64_
                          !plan->bindings[b].in_outputs;
     result->params[b].integer = unknown ? TALLY_UNKNOWN_BOUND : (int64_t)get(bytes, word);
   }
-  if (get(bytes, VERSION) == 1)
+  if (result->parts)
+    word = get_parts(result, bytes, word);
+  else if (get(bytes, VERSION) == 1)
     for (int64_t s = 0; s < tally_result_words(result); s += plan->state_words)
       word = get_format_1_cell(plan, bytes, word, result->state + s);
   else
-    for (int64_t s = 0; s < tally_result_words(result); s++)
-      result->state[s].integer = (int64_t)get(bytes, word++);
+    word = get_states(result, bytes, word);
   assert(word == body_words(result, get(bytes, VERSION)));
   result->started = get(bytes, FLAGS) & STARTED;
   result->finished = false;

@@ -4,10 +4,13 @@
 #include "api/schema.h"
 #include "base/error.h"
 #include "language/bind.h"
+#include "language/compound/parts.h"
 #include "language/overflow/guard.h"
 #include "language/revisions.h"
 #include "language/signature.h"
 #include "language/totals.h"
+#include "layout/schema.h"
+#include "planner/staging.h"
 
 #include <fenv.h>
 #include <stdlib.h>
@@ -61,33 +64,75 @@ static void accept_earlier_text(tally_graph *graph, const char *text,
       plan->accumulators[renumbered[n]].from_revision = in_earlier[n] == TALLY_NONE;
 }
 
-/* On failure, the reason is in the compiler. The caller frees the arena of `earlier`. */
-static __attribute__((noinline)) bool compile(tally_compiler *compiler,
-                                              const tally_schema *declared, const char *text,
-                                              const tally_plan_options *options,
-                                              tally_plan *earlier, tally_plan *plan) {
-  if (setjmp(compiler->exit)) return false;
+/* What is being compiled. It lives outside the function that calls setjmp. */
+typedef struct compilation {
+  tally_compiler compiler;
+  const tally_plan_options *options;
+  const char *text;
   tally_schema schema;
-  if (tally_schema_copy(declared, &compiler->arena, &schema, &compiler->failure)) return false;
-  const tally_syntax syntax = tally_parse(compiler, text);
-  tally_graph graph = {.compiler = compiler,
-                       .schema = &schema,
-                       .exact = options->exact,
-                       .elementwise = options->elementwise};
-  plan->drop_keys = options->drop_keys;
-  const tally_outputs outputs = bind_outputs(&graph, &syntax, options, plan);
+  tally_syntax syntax;
+  tally_plan earlier; /* see accept_earlier_text */
+} compilation;
+
+static tally_graph start_graph(compilation *c) {
+  return (tally_graph){.compiler = &c->compiler,
+                       .schema = &c->schema,
+                       .layout = tally_schema_layout(&c->schema),
+                       .exact = c->options->exact,
+                       .elementwise = c->options->elementwise};
+}
+
+static void compile_ordinary(compilation *c, tally_plan *plan) {
+  tally_graph graph = start_graph(c);
+  const tally_outputs outputs = bind_outputs(&graph, &c->syntax, c->options, plan);
   /* Binding again only adds nodes, so an extended state starts with the plain one. */
   graph.extends = graph.has_totals;
   const tally_outputs extended =
-      graph.extends ? bind_outputs(&graph, &syntax, options, plan) : outputs;
+      graph.extends ? bind_outputs(&graph, &c->syntax, c->options, plan) : outputs;
   const int32_t count = graph.count;
   const int32_t *renumbered = tally_assemble(&graph, outputs, plan);
   tally_guard_create(&graph, &outputs, renumbered, plan);
   if (graph.extends) tally_totals_create(&graph, &extended, plan);
-  tally_sign_plan(plan, &syntax, &schema);
-  const char *earlier_text = tally_text_of_format_1(compiler, text);
+  tally_sign_plan(plan, &c->syntax, &c->schema);
+  const char *earlier_text = tally_text_of_format_1(&c->compiler, c->text);
   if (earlier_text)
-    accept_earlier_text(&graph, earlier_text, options, renumbered, count, earlier, plan);
+    accept_earlier_text(&graph, earlier_text, c->options, renumbered, count, &c->earlier, plan);
+}
+
+/* An elementwise plan stays an ordinary one, and gets a compound plan for its reductions. Returns
+ * whether kept axes need a plan of their own. */
+static bool compile_compound(compilation *c, bool along_axes, tally_plan *plan) {
+  tally_graph graph = start_graph(c);
+  tally_staging_start(&graph, along_axes);
+  const tally_outputs outputs = bind_outputs(&graph, &c->syntax, c->options, plan);
+  if (graph.elementwise) {
+    plan->reductions = TALLY_KEEP(&c->compiler, plan, tally_plan, 1);
+    tally_assemble_compound(&graph, outputs, plan->reductions);
+    tally_guard_create(&graph, &outputs, tally_assemble(&graph, outputs, plan), plan);
+    return false;
+  }
+  tally_assemble_compound(&graph, outputs, plan);
+  tally_sign_plan(plan, &c->syntax, &c->schema);
+  return tally_is_staged(plan);
+}
+
+/* On failure, the reason is in the compiler. */
+static __attribute__((noinline)) bool compile(compilation *c, const tally_schema *declared,
+                                              tally_plan *plan) {
+  tally_compiler *compiler = &c->compiler;
+  plan->drop_keys = c->options->drop_keys;
+  if (!setjmp(compiler->exit)) {
+    if (tally_schema_copy(declared, &compiler->arena, &c->schema, &compiler->failure)) return false;
+    c->syntax = tally_parse(compiler, c->text);
+    compile_ordinary(c, plan);
+    return true;
+  }
+  if (!compiler->needs_compound) return false;
+  compiler->needs_compound = false;
+  if (!compile_compound(c, false, plan)) return true;
+  plan->compound->along_axes = TALLY_KEEP(compiler, plan, tally_plan, 1);
+  plan->compound->along_axes->drop_keys = plan->drop_keys;
+  compile_compound(c, true, plan->compound->along_axes);
   return true;
 }
 
@@ -120,28 +165,39 @@ tally_status tally_plan_create(const tally_schema *schema, const char *text,
   fenv_t callers;
   fegetenv(&callers);
   fesetenv(FE_DFL_ENV);
-  tally_compiler compiler = {0};
-  tally_plan earlier = {0};
-  const bool compiled = compile(&compiler, schema, text, options, &earlier, made);
+  compilation c = {.options = options, .text = text};
+  const bool compiled = compile(&c, schema, made);
   fesetenv(&callers);
 
-  tally_arena_free(&compiler.arena);
-  tally_arena_free(&earlier.arena);
+  tally_arena_free(&c.compiler.arena);
+  tally_arena_free(&c.earlier.arena);
   if (!compiled) {
     tally_plan_destroy(made);
-    if (error) *error = compiler.failure;
-    return compiler.failure.status;
+    if (error) *error = c.compiler.failure;
+    return c.compiler.failure.status;
   }
   *plan = made;
   return TALLY_OK;
 }
 
-void tally_plan_destroy(tally_plan *plan) {
+static void free_contents(tally_plan *plan) {
   if (!plan) return;
+  if (plan->compound) tally_parts_free(plan->compound);
   tally_guard_free(plan->guard);
   tally_totals_free(plan->totals);
   tally_arena_free(&plan->arena);
+}
+
+void tally_plan_destroy(tally_plan *plan) {
+  if (!plan) return;
+  free_contents(plan->compound ? plan->compound->along_axes : plan->reductions);
+  free_contents(plan);
   free(plan);
+}
+
+int32_t tally_plan_stages(const tally_plan *plan) {
+  if (plan && plan->reductions) return plan->reductions->compound->nstages + 1;
+  return plan && plan->compound ? plan->compound->nstages : plan != NULL;
 }
 
 int32_t tally_plan_output_count(const tally_plan *plan) { return plan ? plan->noutputs : 0; }

@@ -1,5 +1,5 @@
 /* Reads the outputs of a result. */
-#include "api/result.h"
+#include "api/compound/parts.h"
 #include "base/error.h"
 #include "base/fpstate.h"
 #include "jobs/tables/destination.h"
@@ -8,20 +8,63 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Finishes all outputs at the first read, since a caller usually goes on to read the others. */
-static void finish(tally_result *result) {
-  if (result->finished) return;
+/* Goes through the cells of one output. */
+typedef struct reader {
+  tally_result *result;
+  const tally_named_output *output;
+  int32_t count; /* of the nodes that it needs, which are in the result's `needed` */
+} reader;
+
+static reader start_reading(tally_result *result, const tally_named_output *output,
+                            const int32_t *roots, int32_t nroots) {
+  if (result->parts)
+    tally_finish_parts(result);
+  else
+    tally_result_bind(result, result->params);
+  return (reader){result, output, tally_list_needed(result->plan, roots, nroots, result->needed)};
+}
+
+/* Computes the nodes of a cell. For a position, it returns the state that its offset is in. */
+static const tally_word *read_cell(const reader *r, int64_t number) {
+  const tally_result *result = r->result;
+  if (result->parts) {
+    tally_cell cell;
+    tally_cell_at(result->plain->compound, r->output->table, number, &cell);
+    tally_evaluate_cell(result, r->count, &cell);
+    return r->output->kind == TALLY_POSITION
+               ? tally_state_of_reading(result, r->output->node, &cell)
+               : NULL;
+  }
+  const tally_word *state = result->state + number * result->plan->state_words;
+  for (int32_t k = 0; k < r->count; k++)
+    tally_evaluate_node(result->plan, result->needed[k], state, result->values);
+  return state;
+}
+
+/* Computes a single value. An ordinary plan finishes all its outputs at the first read, since a
+ * caller usually goes on to read the others. */
+static void finish(tally_result *result, const tally_named_output *output) {
+  if (result->finished && !result->parts) return;
   const tally_fpstate callers = tally_fpstate_enter();
-  tally_result_bind(result, result->params);
-  tally_evaluate_result(result->plan, result->state, result->values);
+  if (result->parts) {
+    const reader r = start_reading(result, output, (int32_t[]){output->node, output->real_node}, 2);
+    read_cell(&r, 0);
+  } else {
+    tally_result_bind(result, result->params);
+    tally_evaluate_result(result->plan, result->state, result->values);
+    result->finished = true;
+  }
   tally_fpstate_leave(&callers);
-  result->finished = true;
+}
+
+static bool is_table(const tally_result *result, const tally_named_output *output) {
+  return result->grid.ndims || output->table;
 }
 
 /* A real that is read as a double always fits. This only looks at its bits, so it is safe in the
  * caller's floating-point state. */
 static tally_word real_value(tally_result *result, const tally_named_output *output) {
-  finish(result);
+  finish(result, output);
   const tally_word value = result->values[output->real_node];
   return (value.integer & INT64_MAX) > tally_bits(INFINITY) ? tally_word_real(NAN) : value;
 }
@@ -30,7 +73,7 @@ static __attribute__((noinline)) tally_status output_value(tally_result *result,
                                                            const tally_named_output *output,
                                                            tally_type type, tally_word *value,
                                                            tally_error *error) {
-  finish(result);
+  finish(result, output);
   tally_word own = result->values[tally_node_for(output, type)];
   tally_store_form form = tally_form_for(output, type);
   /* Unsigned arithmetic that went below 0 is marked as overflowed, but still fits a signed integer.
@@ -55,16 +98,21 @@ static tally_status find_output(const tally_result *result, const char *name, bo
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "output '%s' is a number, not a position", name);
   return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                     "output '%s' is a position: read it with tally_result_position%s", name,
-                    result->grid.ndims ? "s" : "");
+                    is_table(result, *output) ? "s" : "");
 }
 
-static tally_status read_output(tally_result *result, const char *name, bool position,
-                                tally_type type, tally_word *value, tally_error *error) {
+static tally_status find_single(const tally_result *result, const char *name, bool position,
+                                const tally_named_output **output, tally_error *error) {
+  TALLY_TRY(find_output(result, name, position, output, error));
+  if (!is_table(result, *output)) return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "output '%s' is a table: read it with %s", name,
+                    position ? "tally_result_positions" : "tally_result_read");
+}
+
+static tally_status read_output(tally_result *result, const char *name, tally_type type,
+                                tally_word *value, tally_error *error) {
   const tally_named_output *output = NULL;
-  TALLY_TRY(find_output(result, name, position, &output, error));
-  if (result->grid.ndims)
-    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "output '%s' is a table: read it with %s", name,
-                      position ? "tally_result_positions" : "tally_result_read");
+  TALLY_TRY(find_single(result, name, false, &output, error));
   if (type == TALLY_F64 && output->kind == TALLY_REAL) {
     *value = real_value(result, output);
     return TALLY_OK;
@@ -81,7 +129,7 @@ tally_status tally_result_real(tally_result *result, const char *name, double *v
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(value, error);
   tally_word word;
-  TALLY_TRY(read_output(result, name, false, TALLY_F64, &word, error));
+  TALLY_TRY(read_output(result, name, TALLY_F64, &word, error));
   *value = word.real;
   return TALLY_OK;
 }
@@ -91,7 +139,7 @@ tally_status tally_result_integer(tally_result *result, const char *name, int64_
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(value, error);
   tally_word word;
-  TALLY_TRY(read_output(result, name, false, TALLY_I64, &word, error));
+  TALLY_TRY(read_output(result, name, TALLY_I64, &word, error));
   *value = word.integer;
   return TALLY_OK;
 }
@@ -101,7 +149,7 @@ tally_status tally_result_unsigned(tally_result *result, const char *name, uint6
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(value, error);
   tally_word word;
-  TALLY_TRY(read_output(result, name, false, TALLY_U64, &word, error));
+  TALLY_TRY(read_output(result, name, TALLY_U64, &word, error));
   *value = (uint64_t)word.integer;
   return TALLY_OK;
 }
@@ -140,80 +188,88 @@ tally_status tally_result_wide(tally_result *result, const char *name, int64_t *
   return status;
 }
 
-static tally_position position_of(const tally_word *state, int ndims) {
-  tally_position position = {.found = state[TALLY_POSITION_FOUND].integer,
-                             .block_id = state[tally_position_block_id(ndims)].integer};
-  for (int d = 0; d < ndims; d++) position.index[d] = state[TALLY_POSITION_INDEX + d].integer;
-  return position;
+/* The part that finds a position, or NULL in an ordinary plan. */
+static const tally_part *part_of(const reader *r) {
+  const tally_compound *compound = r->result->plain->compound;
+  return compound ? &compound->parts[compound->links[r->output->node].part] : NULL;
+}
+
+static int dimensions_of_position(const reader *r) {
+  return part_of(r) ? part_of(r)->plan.ndims : r->result->plan->ndims;
+}
+
+static const tally_word *read_position(const reader *r, int64_t number) {
+  const tally_word *state = read_cell(r, number);
+  return state + r->result->values[r->output->node].integer;
+}
+
+/* A cell's position is numbered among the keys that were reduced, with the last fastest. */
+static tally_numbering numbering_of(const reader *r, const tally_numbering *of_elements) {
+  const tally_part *part = part_of(r);
+  if (!part || !part->domain.over) return *of_elements;
+  const tally_compound *compound = r->result->plain->compound;
+  const tally_grid grid =
+      tally_grid_of_table(compound, &(tally_grid){.cells = 1}, part->domain.over);
+  tally_numbering numbering = {0};
+  for (int t = compound->tables[part->domain.table].nkeys; t < grid.ndims; t++)
+    numbering.pitch[t] = grid.pitch[t];
+  return numbering;
+}
+
+static __attribute__((noinline)) void read_positions(tally_result *result,
+                                                     const tally_named_output *output,
+                                                     tally_position *positions, int64_t cells) {
+  const tally_fpstate callers = tally_fpstate_enter();
+  const reader r = start_reading(result, output, &output->node, 1);
+  const int ndims = dimensions_of_position(&r);
+  for (int64_t c = 0; c < cells; c++) {
+    const tally_word *state = read_position(&r, c);
+    positions[c] = (tally_position){.found = state[TALLY_POSITION_FOUND].integer,
+                                    .block_id = state[tally_position_block_id(ndims)].integer};
+    for (int d = 0; d < ndims; d++) positions[c].index[d] = state[TALLY_POSITION_INDEX + d].integer;
+  }
+  tally_fpstate_leave(&callers);
 }
 
 tally_status tally_result_position(tally_result *result, const char *name, tally_position *position,
                                    tally_error *error) {
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(position, error);
-  tally_word offset;
-  TALLY_TRY(read_output(result, name, true, TALLY_I64, &offset, error));
-  *position = position_of(result->state + offset.integer, result->plan->ndims);
+  const tally_named_output *output = NULL;
+  TALLY_TRY(find_single(result, name, true, &output, error));
+  read_positions(result, output, position, 1);
   return TALLY_OK;
 }
 
-tally_status tally_result_shape(const tally_result *result, tally_shape *shape,
-                                tally_error *error) {
-  TALLY_REQUIRE(result, error);
-  TALLY_REQUIRE(shape, error);
-  *shape = tally_grid_shape(&result->grid);
-  return TALLY_OK;
-}
-
-/* Lists the per-result nodes that `root` needs, in order, and returns how many there are. */
-static int32_t list_needed(const tally_plan *plan, int32_t root, int32_t *list) {
-  const int32_t first = plan->first[TALLY_PER_RESULT];
-  memset(list, 0, plan->first[TALLY_NLEVELS] * sizeof *list);
-  list[root] = true;
-  for (int32_t n = root; n >= first; n--)
-    for (int i = 0; list[n] && i < 3; i++)
-      if (plan->nodes[n].arg[i] != TALLY_NONE) list[plan->nodes[n].arg[i]] = true;
-  int32_t count = 0;
-  for (int32_t n = first; n <= root; n++)
-    if (list[n]) list[count++] = n;
-  return count;
-}
-
-/* Returns whether every value fits. With `trial`, nothing is written. */
-static bool read_table(tally_result *result, const tally_destination *destination, bool trial) {
-  const tally_plan *plan = result->plan;
-  const tally_store_form form = destination->form;
-  const int32_t count = list_needed(plan, destination->node, result->needed);
-  tally_result_bind(result, result->params);
+tally_status tally_result_store(tally_result *result, const tally_named_output *output,
+                                const tally_array *array, const tally_numbering *numbering,
+                                bool trial, tally_error *error) {
+  const tally_grid grid = tally_grid_of_output(result->plain, &result->grid, output);
+  const tally_destination to = tally_destination_of(&grid, output, array);
+  if (trial && !grid.ndims && !to.position) {
+    finish(result, output);
+    return tally_single_check(output, to.form, tally_store_held(to.form, to.data),
+                              result->values[to.node], result->values, error);
+  }
+  if (trial && tally_store_always_fits(to.form)) return TALLY_OK;
+  const reader r = start_reading(result, output, &to.node, 1);
+  const tally_numbering numbers = to.position ? numbering_of(&r, numbering) : (tally_numbering){0};
   tally_cell_cursor cursor = {0};
-  for (int64_t c = 0; c < result->grid.cells; c++) {
-    const tally_word *state = result->state + c * plan->state_words;
-    for (int32_t k = 0; k < count; k++)
-      tally_evaluate_node(plan, result->needed[k], state, result->values);
-    char *address = tally_destination_address(destination, &result->grid, &cursor);
-    const tally_word value = result->values[destination->node];
+  for (int64_t c = 0; c < grid.cells; c++, tally_cell_next(&grid, &cursor)) {
+    tally_word value;
+    if (to.position) {
+      value.integer =
+          tally_position_number(&numbers, read_position(&r, c), dimensions_of_position(&r));
+    } else {
+      read_cell(&r, c);
+      value = result->values[to.node];
+    }
+    char *address = tally_destination_address(&to, &grid, &cursor);
     if (!trial)
-      tally_store(form, address, value);
-    else if (!tally_store_fits(form, tally_store_held(form, address), value))
-      return false;
-    tally_cell_next(&result->grid, &cursor);
+      tally_store(to.form, address, value);
+    else if (!tally_store_fits(to.form, tally_store_held(to.form, address), value))
+      return tally_refuse_misfit(output, array->type, error);
   }
-  return true;
-}
-
-static __attribute__((noinline)) tally_status read_array(tally_result *result,
-                                                         const tally_named_output *output,
-                                                         const tally_array *array,
-                                                         tally_error *error) {
-  const tally_destination to = tally_destination_of(&result->grid, output, array);
-  if (!result->grid.ndims) {
-    finish(result);
-    TALLY_TRY(tally_single_check(output, to.form, tally_store_held(to.form, to.data),
-                                 result->values[to.node], result->values, error));
-  } else if (!tally_store_always_fits(to.form) && !read_table(result, &to, true)) {
-    return tally_refuse_misfit(output, array->type, error);
-  }
-  read_table(result, &to, false);
   return TALLY_OK;
 }
 
@@ -223,7 +279,8 @@ tally_status tally_result_read(tally_result *result, const char *name, const tal
   TALLY_REQUIRE(array, error);
   const tally_named_output *output = NULL;
   TALLY_TRY(find_output(result, name, false, &output, error));
-  TALLY_TRY(tally_destination_check(&result->grid, output, array, error));
+  const tally_grid grid = tally_grid_of_output(result->plain, &result->grid, output);
+  TALLY_TRY(tally_destination_check(&grid, output, array, error));
   if (array->name && strcmp(array->name, name) != 0)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "output '%s' is to be read into an array whose `name` is '%s'; correct one",
@@ -233,7 +290,8 @@ tally_status tally_result_read(tally_result *result, const char *name, const tal
                       "a result cannot be read into device memory; read it on the host and use "
                       "tally_copy_in, or use tally_reduce_into");
   const tally_fpstate callers = tally_fpstate_enter();
-  const tally_status status = read_array(result, output, array, error);
+  tally_status status = tally_result_store(result, output, array, NULL, true, error);
+  if (!status) status = tally_result_store(result, output, array, NULL, false, error);
   tally_fpstate_leave(&callers);
   return status;
 }
@@ -241,18 +299,14 @@ tally_status tally_result_read(tally_result *result, const char *name, const tal
 tally_status tally_result_positions(tally_result *result, const char *name,
                                     tally_position *positions, int64_t count, tally_error *error) {
   TALLY_REQUIRE(result, error);
-  const tally_plan *plan = result->plan;
   const tally_named_output *output = NULL;
   TALLY_TRY(find_output(result, name, true, &output, error));
-  if (count < result->grid.cells)
+  const int64_t cells = tally_grid_of_output(result->plain, &result->grid, output).cells;
+  if (count < cells)
     return TALLY_FAIL(error, TALLY_ERROR_CAPACITY,
-                      "the table has %" PRId64 " cells, and `count` is %" PRId64,
-                      result->grid.cells, count);
-  if (!result->grid.cells) return TALLY_OK;
+                      "the table has %" PRId64 " cells, and `count` is %" PRId64, cells, count);
+  if (!cells) return TALLY_OK;
   TALLY_REQUIRE(positions, error);
-  tally_evaluate_node(plan, output->node, result->state, result->values);
-  const tally_word *first = result->state + result->values[output->node].integer;
-  for (int64_t c = 0; c < result->grid.cells; c++)
-    positions[c] = position_of(first + c * plan->state_words, plan->ndims);
+  read_positions(result, output, positions, cells);
   return TALLY_OK;
 }

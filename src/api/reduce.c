@@ -1,6 +1,7 @@
 /* tally_reduce: check everything, let a back end reduce, and only then change the result. */
 #include "api/arrays.h"
 #include "api/call.h"
+#include "api/compound/parts.h"
 #include "api/guard.h"
 #include "api/locations.h"
 #include "api/result.h"
@@ -9,12 +10,16 @@
 #include "base/error.h"
 #include "base/fpstate.h"
 
-static tally_status take_params(tally_result *result, const tally_value *params,
-                                tally_error *error) {
+tally_status tally_result_take_call(const tally_guarded *call, tally_result *result,
+                                    tally_error *error) {
   for (int32_t b = 0; b < result->plan->nbindings; b++)
-    TALLY_TRY(
-        tally_call_param(&result->plan->bindings[b], params, &result->incoming_params[b], error));
-  return tally_result_check_params(result, result->incoming_params, error);
+    TALLY_TRY(tally_call_param(&result->plan->bindings[b], call->params,
+                               &result->incoming_params[b], error));
+  TALLY_TRY(tally_result_check_params(result, result->incoming_params, error));
+  tally_result_bind(result, result->incoming_params);
+  TALLY_TRY(tally_check_requirements(result->plan, call->blocks, result->values, error));
+  return result->grid.ndims ? tally_grid_check_blocks(&result->grid, call->blocks, error)
+                            : TALLY_OK;
 }
 
 static tally_status reduce_table(const tally_guarded *call, tally_result *result,
@@ -60,18 +65,30 @@ static tally_status reduce_totals(const tally_guarded *call, tally_result *resul
   return status;
 }
 
-static tally_status run(tally_context *context, tally_backend *backend, const tally_blocks *blocks,
-                        const tally_value *params, tally_result *result, tally_error *error) {
-  TALLY_TRY(take_params(result, params, error));
-  tally_array_locations locations = tally_locations_for(backend);
-  tally_locations_add_blocks(&locations, blocks, result->plan);
-  tally_locations_add_arrays(&locations, result->plan, blocks, params);
-  TALLY_TRY(tally_locations_prepare(&locations, error));
-  tally_result_bind(result, result->incoming_params);
-  TALLY_TRY(tally_check_requirements(result->plan, blocks, result->values, error));
-  const tally_guarded call = {context, backend, blocks, params};
-  if (result->grid.ndims) TALLY_TRY(tally_grid_check_blocks(&result->grid, blocks, error));
-  return result->plain->totals ? reduce_totals(&call, result, error) : reduce(&call, result, error);
+tally_status tally_result_add_call(const tally_guarded *call, tally_result *result,
+                                   tally_error *error) {
+  return result->plain->totals ? reduce_totals(call, result, error) : reduce(call, result, error);
+}
+
+static tally_status prepare(const tally_guarded *call, tally_result *result, tally_error *error) {
+  TALLY_TRY(tally_result_take_call(call, result, error));
+  tally_array_locations locations = tally_locations_for(call->backend);
+  tally_locations_add_blocks(&locations, call->blocks, result->plan);
+  tally_locations_add_arrays(&locations, result->plan, call->blocks, call->params);
+  return tally_locations_prepare(&locations, error);
+}
+
+static tally_status run(const tally_guarded *call, tally_result *result, tally_error *error) {
+  TALLY_TRY(prepare(call, result, error));
+  return result->parts ? tally_run_stages(call, result, (tally_merging){0}, error)
+                       : tally_result_add_call(call, result, error);
+}
+
+/* Checks what needs no arithmetic, and chooses the back end. */
+static tally_status check(tally_guarded *call, const tally_result *result, tally_error *error) {
+  TALLY_TRY(tally_choose_call_backend(call->context, result->plan, call->blocks, call->params,
+                                      &call->backend, error));
+  return tally_call_check(result->plan, call->blocks, call->backend != call->context->host, error);
 }
 
 tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,
@@ -79,16 +96,46 @@ tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,
   TALLY_REQUIRE(context, error);
   TALLY_REQUIRE(blocks, error);
   TALLY_REQUIRE(result, error);
-  tally_backend *backend = NULL;
-  TALLY_TRY(tally_choose_call_backend(context, result->plan, blocks, params, &backend, error));
-  TALLY_TRY(tally_call_check(result->plan, blocks, backend != context->host, error));
+  tally_guarded call = {context, NULL, blocks, params};
+  TALLY_TRY(check(&call, result, error));
 
   const tally_fpstate callers = tally_fpstate_enter();
   tally_error cause;
-  tally_status status = run(context, backend, blocks, params, result, &cause);
-  if (tally_workspace_retries(context, status))
-    status = run(context, backend, blocks, params, result, &cause);
+  tally_status status = run(&call, result, &cause);
+  if (tally_workspace_retries(context, status)) status = run(&call, result, &cause);
   tally_fpstate_leave(&callers);
   if (!status) tally_call_count(context, blocks);
+  return tally_pass_on(status, &cause, error);
+}
+
+/* Whatever fails, `merging` is called, so that no other process waits for this one. */
+static __attribute__((noinline)) tally_status run_together(tally_guarded *call,
+                                                           tally_result *result,
+                                                           tally_merging merging,
+                                                           tally_error *error) {
+  tally_status status = check(call, result, error);
+  if (!status) status = prepare(call, result, error);
+  if (status) return merging.merge(merging.user, result, status, error);
+  TALLY_TRY(tally_run_stages(call, result, merging, error));
+  tally_call_count(call->context, call->blocks);
+  return TALLY_OK;
+}
+
+tally_status tally_reduce_together(tally_context *context, const tally_blocks *blocks,
+                                   const tally_value *params, tally_result *result,
+                                   tally_merger merge, void *user, tally_error *error) {
+  TALLY_REQUIRE(merge, error);
+  tally_error cause;
+  tally_status status = TALLY_OK;
+  tally_result_reset(result);
+  if (context && blocks && result && result->parts) {
+    const tally_fpstate callers = tally_fpstate_enter();
+    status = run_together(&(tally_guarded){context, NULL, blocks, params}, result,
+                          (tally_merging){merge, user}, &cause);
+    tally_fpstate_leave(&callers);
+  } else {
+    status = merge(user, result, tally_reduce(context, blocks, params, result, &cause), &cause);
+  }
+  if (status) tally_result_reset(result);
   return tally_pass_on(status, &cause, error);
 }

@@ -2,6 +2,7 @@
  * parameters. */
 #include "api/result.h"
 
+#include "api/compound/parts.h"
 #include "base/error.h"
 #include "base/fpstate.h"
 #include "plan/evaluate.h"
@@ -13,31 +14,44 @@
 #include <stdlib.h>
 #include <string.h>
 
+tally_result *tally_result_open(tally_suballocator *memory, const tally_plan *plan,
+                                const tally_grid *grid, int64_t state_words) {
+  const tally_plan *extended = tally_extended(plan);
+  const int64_t nnodes = tally_max(plan->first[TALLY_NLEVELS], extended->first[TALLY_NLEVELS]);
+  const int64_t words = state_words + extended->state_words + 2 * (int64_t)plan->nbindings + nnodes;
+  tally_result *made = tally_suballocate(
+      memory, 1, sizeof(tally_result) + words * sizeof(tally_word) + nnodes * sizeof(int32_t));
+  if (!made) return NULL;
+  *made = (tally_result){plan, plan, .grid = *grid, .state = (tally_word *)(made + 1)};
+  /* tally/exchange.h promises that the parameters directly follow the states. */
+  made->incoming_params = made->state + state_words;
+  made->params = made->incoming_params + plan->nbindings;
+  made->incoming_state = made->params + plan->nbindings;
+  made->values = made->incoming_state + extended->state_words;
+  made->needed = (int32_t *)(made->values + nnodes);
+  return made;
+}
+
+static tally_result *open_any(tally_suballocator *memory, const tally_plan *plan,
+                              const tally_grid *grid) {
+  if (plan->compound) return tally_compound_open(memory, plan, grid);
+  return tally_result_open(memory, plan, grid, grid->cells * tally_extended(plan)->state_words);
+}
+
 tally_status tally_result_create_table(const tally_plan *plan, const tally_axes *axes,
                                        tally_result **result, tally_error *error) {
   TALLY_REQUIRE(plan, error);
   TALLY_REQUIRE(result, error);
   tally_grid grid;
   TALLY_TRY(tally_grid_make(plan, axes, NULL, &grid, error));
-  const tally_plan *extended = tally_extended(plan);
-  const size_t nnodes = tally_max(plan->first[TALLY_NLEVELS], extended->first[TALLY_NLEVELS]);
-  const size_t words =
-      (grid.cells + 1) * extended->state_words + 2 * (size_t)plan->nbindings + nnodes;
-  const size_t bytes = sizeof(tally_result) + words * sizeof(tally_word) + nnodes * sizeof(int32_t);
-  tally_result *made = calloc(1, bytes);
-  if (!made)
-    return TALLY_FAIL(error, TALLY_ERROR_MEMORY, "out of memory for a result of %zu bytes", bytes);
-  made->plain = plan;
-  made->grid = grid;
-  made->state = (tally_word *)(made + 1);
-  /* tally/exchange.h promises that the parameters directly follow the states. */
-  made->incoming_params = made->state + grid.cells * extended->state_words;
-  made->params = made->incoming_params + plan->nbindings;
-  made->incoming_state = made->params + plan->nbindings;
-  made->values = made->incoming_state + extended->state_words;
-  made->needed = (int32_t *)(made->values + nnodes);
-  tally_result_reset(made);
-  *result = made;
+  tally_suballocator memory = {0};
+  open_any(&memory, plan, &grid);
+  char *base = calloc(1, memory.used);
+  if (!base)
+    return TALLY_FAIL(error, TALLY_ERROR_MEMORY, "out of memory for a result of %" PRId64 " bytes",
+                      memory.used);
+  *result = open_any(&(tally_suballocator){base}, plan, &grid);
+  tally_result_reset(*result);
   return TALLY_OK;
 }
 
@@ -52,6 +66,11 @@ void tally_result_destroy(tally_result *result) { free(result); }
 
 void tally_result_reset(tally_result *result) {
   if (!result) return;
+  tally_result_clear(result);
+  if (result->parts) tally_parts_reset(result);
+}
+
+void tally_result_clear(tally_result *result) {
   const tally_plan *plan = result->plan = result->plain;
   result->room = INT64_MAX;
   tally_states_empty(plan, result->state, result->grid.cells);
@@ -163,14 +182,24 @@ __attribute__((noinline)) void tally_result_absorb(tally_result *result, const t
 }
 
 void tally_result_bind(tally_result *result, const tally_word *params) {
-  const tally_plan *plan = result->plan;
-  for (int32_t b = 0; b < plan->nbindings; b++) result->values[plan->bindings[b].node] = params[b];
-  tally_evaluate_call(plan, result->values);
+  tally_bind_words(result->plan, params, result->values);
   result->finished = false;
+}
+
+tally_word tally_result_reading(const tally_result *result, int32_t output,
+                                const tally_word *state) {
+  const int32_t node = result->plan->outputs[output].node;
+  tally_evaluate_node(result->plan, node, state, result->values);
+  return result->values[node];
 }
 
 static tally_status merge(tally_result *into, const tally_result *from, tally_error *error) {
   TALLY_TRY(tally_result_check_params(into, from->params, error));
+  if (into->parts) {
+    TALLY_TRY(tally_parts_merge(into, from, error));
+    tally_result_start(into, from->params);
+    return TALLY_OK;
+  }
   tally_result_extend(into);
   tally_result_absorb(into, from->plan, from->state, from->params);
   return TALLY_OK;

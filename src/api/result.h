@@ -3,6 +3,8 @@
 #ifndef TALLY_API_RESULT_H
 #define TALLY_API_RESULT_H
 
+#include "api/guard.h"
+#include "base/suballocator.h"
 #include "jobs/tables/grid.h"
 
 /* One allocation: the arrays follow the struct, and have room for the extended plan. */
@@ -21,7 +23,19 @@ struct tally_result {
   bool finished;
   tally_word *incoming_state, *incoming_params; /* of the call in progress; one cell */
   int32_t *needed;                              /* per node: scratch for reading a table */
+
+  /* Of a compound plan, or NULL. `grid` then has only the kept axes, and `state` is that of the
+   * parts. */
+  struct tally_parts *parts;
 };
+
+/* Suballocates a result, with `state_words` for its cells. It returns NULL if the suballocator is
+ * only adding up sizes. The result must then be reset. */
+tally_result *tally_result_open(tally_suballocator *memory, const tally_plan *plan,
+                                const tally_grid *grid, int64_t state_words);
+
+/* tally_result_reset, but for its parts. */
+void tally_result_clear(tally_result *result);
 
 /* Stands for a parameter of bin() whose value is unknown, because the result was unpacked from
  * bytes that did not record it. The first value given replaces it. As a real it is a NaN, which is
@@ -62,5 +76,28 @@ void tally_result_merge_cell(const tally_result *result, tally_word *into, const
 
 /* Sets the per-call entries of `values`. It needs the default floating-point state. */
 void tally_result_bind(tally_result *result, const tally_word *params);
+
+/* The value of an output that is a reading alone, in one cell's state. */
+tally_word tally_result_reading(const tally_result *result, int32_t output,
+                                const tally_word *state);
+
+/* ---- reduce.c: both need the default floating-point state ---- */
+
+/* Takes and binds a call's parameters, and checks the call against the plan and the grid. */
+tally_status tally_result_take_call(const tally_guarded *call, tally_result *result,
+                                    tally_error *error);
+
+/* Then adds the call's elements, for an ordinary plan. */
+tally_status tally_result_add_call(const tally_guarded *call, tally_result *result,
+                                   tally_error *error);
+
+/* ---- read.c ---- */
+
+/* Writes an output to an array that the host can write. With `trial`, it only checks that every
+ * value fits. `numbering` is that of the elements' positions. It needs the default floating-point
+ * state. */
+tally_status tally_result_store(tally_result *result, const tally_named_output *output,
+                                const tally_array *array, const tally_numbering *numbering,
+                                bool trial, tally_error *error);
 
 #endif

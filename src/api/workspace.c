@@ -27,6 +27,7 @@ void tally_context_trim(tally_context *context) {
   free_scratch(context, &context->writes);
   free_scratch(context, &context->views);
   free_scratch(context, &context->guard);
+  free_scratch(context, &context->result);
   context->host->table->drop_workspace(context->host);
   if (context->target != context->host) context->target->table->drop_workspace(context->target);
 }

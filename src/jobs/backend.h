@@ -53,6 +53,9 @@ typedef struct tally_owner {
   bool exclusive; /* no other GPU can read the memory */
 } tally_owner;
 
+/* What a call may need on a device besides its columns. Each kind has a buffer of its own. */
+typedef enum tally_upload_kind { TALLY_UPLOAD_INTERMEDIATES, TALLY_NUPLOADS } tally_upload_kind;
+
 typedef struct tally_backend tally_backend;
 typedef struct tally_step_job tally_step_job; /* steps/job.h */
 
@@ -80,6 +83,9 @@ typedef struct tally_backend_table {
    * call's arrays, or TALLY_NONE. If `waits` is set, it waits for the caller's work on the GPU
    * where the call will run. */
   tally_status (*prepare)(tally_backend *self, int32_t owner, bool waits, tally_error *error);
+  /* See api/uploads.h. `bytes` is a positive multiple of 8. */
+  tally_status (*upload)(tally_backend *self, tally_upload_kind kind, const void *host,
+                         int64_t bytes, const void **address, tally_error *error);
 } tally_backend_table;
 
 /* The first member of each back end's own struct. */

@@ -1,6 +1,7 @@
 /* Lowers subscripts of array parameters, interp() and lookup() to lookups. */
 #include "language/arrays.h"
 
+#include "language/mixing.h"
 #include "planner/arrays.h"
 
 tally_term tally_array_term(tally_graph *graph, tally_op op, int32_t param) {
@@ -47,10 +48,12 @@ int32_t tally_count_at_most(tally_graph *graph, int32_t array, int32_t x) {
   return tally_graph_lookup(graph, array, TALLY_LOOKUP_COUNT, &x);
 }
 
-/* Only an element can read an array, since the host may be unable to. */
-static int32_t operand_of(const tally_application *call, int argument) {
-  tally_refuse_reduction(call->graph, &call->arg[argument], "the index of an array");
-  return tally_as_real(call->graph, call->arg[argument]);
+/* Only an element can read an array, since the host may be unable to. So a finished operand is
+ * carried. `all` receives what it depends on. */
+static int32_t operand_of(const tally_application *call, int argument, tally_term *all) {
+  const tally_term operand = tally_carry(call->graph, call->arg[argument]);
+  tally_depend(call->graph, all, &operand);
+  return tally_as_real(call->graph, operand);
 }
 
 tally_term tally_apply_subscripts(const tally_application *call, tally_term array) {
@@ -60,16 +63,17 @@ tally_term tally_apply_subscripts(const tally_application *call, tally_term arra
     TALLY_REJECT(graph->compiler, call->token->place, "'%.*s' takes %d subscript%s, not %d",
                  TALLY_SHOW(call->token->text), ndims, ndims == 1 ? "" : "s", call->nargs);
   int32_t at[TALLY_MAX_ARRAY_DIMS];
+  tally_term all = {0};
   for (int d = 0; d < ndims; d++) {
     if (call->arg[d].type == TALLY_TERM_REAL)
       TALLY_REJECT(graph->compiler, call->arg[d].place,
                    "a subscript of '%.*s' is real, and must be an integer; use int(floor(x)), or "
                    "interp()",
                    TALLY_SHOW(call->token->text));
-    at[d] = operand_of(call, d);
+    at[d] = operand_of(call, d, &all);
   }
   tally_term term = entry_term(graph, array.node, TALLY_LOOKUP_SPLINE, at);
-  term.uses |= tally_application_uses(call);
+  tally_depend(graph, &term, &all);
   return term;
 }
 
@@ -88,8 +92,11 @@ tally_term tally_apply_interp(const tally_application *call) {
                  "'%s' holds integers, and interp() of an order above 0 needs an array of reals",
                  tally_graph_array_param(graph, array)->name);
   int32_t at[TALLY_MAX_ARRAY_DIMS];
-  for (int d = 0; d < ndims; d++) at[d] = operand_of(call, 2 + d);
-  return entry_term(graph, array, TALLY_LOOKUP_SPLINE + (int)order, at);
+  tally_term all = {0};
+  for (int d = 0; d < ndims; d++) at[d] = operand_of(call, 2 + d, &all);
+  tally_term term = entry_term(graph, array, TALLY_LOOKUP_SPLINE + (int)order, at);
+  tally_depend(graph, &term, &all);
+  return term;
 }
 
 /* Returns `one`, and requires that both arrays have the same extent, which is not 0. */
@@ -118,7 +125,8 @@ static int32_t if_nan(tally_graph *graph, int32_t tested, int32_t then, int32_t 
 /* The arithmetic is that of numpy.interp. Beyond either end, both neighbours are the same entry. */
 tally_term tally_apply_lookup(const tally_application *call) {
   tally_graph *graph = call->graph;
-  const int32_t x = operand_of(call, 0);
+  tally_term all = {0};
+  const int32_t x = operand_of(call, 0, &all);
   const int32_t xs = tally_array_argument(call, 1, 1);
   const int32_t ys = tally_array_argument(call, 2, 1);
   const int32_t above = tally_count_at_most(graph, xs, x);
@@ -143,5 +151,6 @@ tally_term tally_apply_lookup(const tally_application *call) {
   tally_term term =
       tally_term_of(graph, tally_graph_select(graph, between, line, if_nan(graph, x, x, y0)));
   term.uses = TALLY_USES_ELEMENT;
+  tally_depend(graph, &term, &all);
   return term;
 }

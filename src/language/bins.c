@@ -1,5 +1,5 @@
 /* Lowers bin(x, lo, hi, n) to the operations of ops/bins.h, and follows its -1 into keys. */
-#include "language/term.h"
+#include "language/edges.h"
 
 #include <float.h>
 
@@ -42,9 +42,11 @@ static int32_t step_of(const tally_application *call, int32_t lo, int32_t hi, ta
                             tally_graph_real(graph, NAN));
 }
 
-/* An f32 is compared with edges that are rounded to f32, as in NumPy 2. */
+/* An f32 is compared with edges that are rounded to f32, as in NumPy 2. Automatic bounds are
+ * not rounded, since they may differ from cell to cell. */
 static int32_t capped(tally_graph *graph, int32_t x, int32_t last_edge, int32_t hi) {
-  if (!tally_graph_is_f32(graph, x) || !tally_graph_is_uniform(graph, last_edge))
+  if (!tally_graph_is_f32(graph, x) || !tally_graph_is_uniform(graph, last_edge) ||
+      tally_is_hidden_param(graph, hi))
     return tally_graph_ternary(graph, TALLY_OP_CAP, x, last_edge, hi);
   const int32_t rounded = tally_graph_unary(graph, TALLY_OP_TO_F32, hi);
   return tally_graph_ternary(
@@ -57,7 +59,15 @@ static int32_t edge(tally_graph *graph, int32_t number, int32_t lo, int32_t step
                             tally_graph_binary(graph, TALLY_OP_MUL, number, step), lo);
 }
 
-tally_term tally_apply_bin(const tally_application *call) {
+int32_t tally_edge_of_element(tally_graph *graph, const tally_binning *binning, int32_t number) {
+  const int32_t within = edge(graph, tally_graph_unary(graph, TALLY_OP_TO_REAL, number),
+                              binning->bounds[0], binning->step);
+  return tally_graph_select(graph,
+                            tally_graph_binary(graph, TALLY_OP_IEQ, number, binning->bounds[2]),
+                            binning->bounds[1], within);
+}
+
+static tally_term number_of_bin(const tally_application *call) {
   tally_graph *graph = call->graph;
   const int32_t x = tally_as_real(graph, call->arg[0]);
   const int32_t lo = tally_as_real(graph, call->arg[1]);
@@ -77,9 +87,30 @@ tally_term tally_apply_bin(const tally_application *call) {
   const tally_node bin = {TALLY_OP_BIN, .arg = {value, edge(graph, nearest, lo, step), nearest},
                           .source = most > 0 ? most - 1 : 0};
   tally_term term = tally_term_of(graph, tally_graph_operation(graph, bin));
-  tally_graph_note_binning(graph, (tally_binning){term.node, {lo, hi, n.node}});
+  tally_binning binning = {term.node, {lo, hi, n.node}, step};
+  tally_note_edges(call, &binning);
+  tally_graph_note_binning(graph, binning);
   term.bins = tally_graph_is_constant(graph, n.node) ? graph->nodes[n.node].source : TALLY_NONE;
   return term;
+}
+
+/* Whether finished bounds meet the requirements of step_of. */
+static int32_t are_valid(const tally_application *call) {
+  tally_graph *graph = call->graph;
+  const int32_t lo = call->arg[1].node;
+  const int32_t hi = call->arg[2].node;
+  const int32_t span = tally_graph_binary(graph, TALLY_OP_SUB, hi, lo);
+  const int32_t count =
+      call->arg[3].uses ? tally_graph_real(graph, 1) : tally_as_real(graph, call->arg[3]);
+  return tally_graph_binary(graph, TALLY_OP_LT, least_step(graph, lo, hi, span),
+                            tally_graph_binary(graph, TALLY_OP_DIV, span, count));
+}
+
+tally_term tally_apply_bin(const tally_application *call) {
+  tally_application own = *call;
+  if (tally_is_varying(&call->arg[0]) && tally_widen_bounds(&own))
+    own.arg[1] = tally_carry_if(call->graph, own.arg[1], are_valid(&own), TALLY_AUTOMATIC_BOUNDS);
+  return tally_apply_mixed(&own, number_of_bin);
 }
 
 /* Whether the node only tests if a bin is -1, as b < 0 does. The user then wants the elements
@@ -121,6 +152,7 @@ static int32_t outside_of(tally_graph *graph, int32_t n, const int32_t *outside)
 }
 
 int32_t tally_outside_bins(tally_graph *graph, int32_t node) {
+  tally_count_sweep(graph, graph->place);
   bool *needed = TALLY_SCRATCH(graph->compiler, bool, graph->count);
   int32_t *outside = TALLY_SCRATCH(graph->compiler, int32_t, node + 1);
   needed[node] = true;

@@ -1,5 +1,6 @@
 /* Finds the function that a call names, and lowers those that are built from several operations. */
 #include "language/arrays.h"
+#include "language/edges.h"
 
 static tally_term apply_if(const tally_application *call) {
   tally_graph *graph = call->graph;
@@ -48,17 +49,28 @@ static tally_term apply_fabs(const tally_application *call) {
                        tally_graph_unary(graph, TALLY_OP_ABS, tally_as_real(graph, call->arg[0])));
 }
 
-static const tally_function composites[] = {{"if", 3, 3, apply_if},
-                                            {"pow", 2, 2, tally_apply_power},
-                                            {"bin", 4, 4, tally_apply_bin},
-                                            {"index", 1, 1, apply_index},
-                                            {"lo", 1, 1, apply_lo},
-                                            {"hi", 1, 1, apply_hi},
-                                            {"at", 2, 2, tally_apply_at},
-                                            {"fabs", 1, 1, apply_fabs},
-                                            {"interp", 3, 5, tally_apply_interp},
-                                            {"lookup", 3, 3, tally_apply_lookup},
-                                            {NULL}};
+static tally_term apply_row(const tally_application *call) {
+  return tally_apply_table(call, call->token->text);
+}
+
+// clang-format off
+static const tally_function composites[] = {
+    {"if", 3, 3, apply_if},
+    {"pow", 2, 2, tally_apply_power},
+    {"bin", 4, 4, tally_apply_bin, .unmixed = true},
+    {"centre", 1, 1, tally_apply_centre, .unmixed = true},
+    {"center", 1, 1, tally_apply_centre, .unmixed = true},
+    {"width", 1, 1, tally_apply_width, .unmixed = true},
+    {"cumsum", 1, 1, tally_apply_cumsum, .unmixed = true},
+    {"index", 1, 1, apply_index},
+    {"lo", 1, 1, apply_lo},
+    {"hi", 1, 1, apply_hi},
+    {"at", 2, 2, tally_apply_at, .unmixed = true},
+    {"fabs", 1, 1, apply_fabs},
+    {"interp", 3, 5, tally_apply_interp, .unmixed = true},
+    {"lookup", 3, 3, tally_apply_lookup, .unmixed = true},
+    {NULL}};
+// clang-format on
 
 /* The search for a function. It notes the numbers of arguments that functions of this name take,
  * for the message if none fits. */
@@ -84,6 +96,12 @@ static bool find_in_table(search *s) {
   for (const tally_op_info *row = tally_op_table; row < tally_op_table + TALLY_NOPS; row++)
     if (fits(s, row->spelling, row->arity, row->arity)) return true;
   return false;
+}
+
+bool tally_calls_reduction(const tally_expression *expression) {
+  if (!expression->call) return false;
+  const tally_application call = {.token = &expression->token, .nargs = expression->nargs};
+  return find_in(&(search){&call}, tally_reductions) || tally_text_is(call.token->text, "cumsum");
 }
 
 bool tally_is_function(tally_text name) {
@@ -128,28 +146,13 @@ static _Noreturn void reject_call(const search *s) {
 tally_term tally_apply_function(const tally_application *call) {
   search s = {call, INT32_MAX, 0};
   const tally_function *reduction = find_in(&s, tally_reductions);
-  if (reduction) {
-    if (call->graph->elementwise)
-      TALLY_REJECT(call->graph->compiler, call->token->place,
-                   "%.*s() is a reduction, which an elementwise plan cannot have; reduce first and "
-                   "pass the value as a parameter",
-                   TALLY_SHOW(call->token->text));
-    for (int i = 0; i < call->nargs; i++)
-      tally_refuse_reduction(call->graph, &call->arg[i], "a reduction");
-    if (call->filter) tally_refuse_reduction(call->graph, call->filter, "a reduction");
-    tally_term term = reduction->apply(call);
-    term.uses = TALLY_USES_REDUCTION;
-    term.combiner = reduction->combiner;
-    return term;
-  }
-
+  if (reduction) return tally_apply_reduction(call, reduction);
   const tally_function *composite = find_in(&s, composites);
   if (!composite && !find_in_table(&s)) reject_call(&s);
   if (call->filter)
     TALLY_REJECT(call->graph->compiler, call->filter->place,
                  "only a reduction takes `where`, and this %.*s() is not one",
                  TALLY_SHOW(call->token->text));
-  tally_term term = composite ? composite->apply(call) : tally_apply_table(call, call->token->text);
-  if (!composite || composite->apply != tally_apply_at) term.uses |= tally_application_uses(call);
-  return term;
+  if (composite && composite->unmixed) return composite->apply(call);
+  return tally_apply_mixed(call, composite ? composite->apply : apply_row);
 }

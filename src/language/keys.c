@@ -1,5 +1,5 @@
 /* The keys of a `by` line. */
-#include "language/term.h"
+#include "language/mixing.h"
 
 /* Messages quote no more of a key than this. */
 enum { QUOTED_BYTES = 64 };
@@ -38,23 +38,39 @@ static int32_t dropping(tally_graph *graph, int32_t key, int32_t outside) {
   return tally_graph_select(graph, sign, tally_graph_integer(graph, -1), kept);
 }
 
-tally_plan_key tally_bind_key(tally_graph *graph, const tally_statement *statement, tally_term key,
+static const char *quoted(tally_compiler *compiler, tally_text text) {
+  const int32_t length = text.length < QUOTED_BYTES ? text.length : QUOTED_BYTES;
+  return tally_compiler_check(compiler, tally_arena_text(&compiler->arena, text.start, length));
+}
+
+/* A bin that is written in place goes by the name of what it bins. */
+static const char *name_of(tally_compiler *compiler, const tally_syntax *syntax,
+                           const tally_statement *statement, bool is_bin) {
+  const tally_expression *named = &syntax->expressions[statement->key];
+  if (is_bin && named->call) named = &syntax->expressions[named->arg[0]];
+  const tally_text text = tally_is_bare_name(named) ? named->token.text : statement->head.text;
+  return tally_compiler_check(compiler,
+                              tally_arena_text(&compiler->arena, text.start, text.length));
+}
+
+tally_plan_key tally_bind_key(tally_graph *graph, const tally_syntax *syntax,
+                              const tally_statement *statement, tally_term key,
                               const tally_term *count) {
   tally_compiler *compiler = graph->compiler;
   const tally_token *head = &statement->head;
-  if (graph->elementwise)
-    TALLY_REJECT(compiler, head->place, "an elementwise plan cannot have a `by` line");
-  tally_refuse_reduction(graph, &key, "a key");
   key = tally_as_number(graph, key);
   if (key.type == TALLY_TERM_REAL)
     TALLY_REJECT(compiler, head->place,
                  "the key '%.*s' is real, and must be an integer; use bin(x, lo, hi, n) or int(x)",
                  TALLY_SHOW(head->text));
-  const int32_t quoted = head->text.length < QUOTED_BYTES ? head->text.length : QUOTED_BYTES;
   const int32_t outside = tally_outside_bins(graph, key.node);
-  return (tally_plan_key){
-      dropping(graph, key.node, outside), key.bins != 0 || outside != TALLY_NONE,
-      count_of(graph, head, key, count),
-      tally_compiler_check(compiler, tally_arena_text(&compiler->arena, head->text.start, quoted)),
-      key.type == TALLY_TERM_UNSIGNED};
+  const int32_t binning = tally_graph_find_binning(graph, key.node);
+  tally_plan_key made = {dropping(graph, key.node, outside),
+                         key.bins != 0 || outside != TALLY_NONE,
+                         count_of(graph, head, key, count),
+                         quoted(compiler, head->text),
+                         key.type == TALLY_TERM_UNSIGNED,
+                         .name = name_of(compiler, syntax, statement, key.bins != 0)};
+  if (binning != TALLY_NONE) made.edges = graph->binnings[binning].edges;
+  return made;
 }

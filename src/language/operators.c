@@ -1,5 +1,5 @@
 /* The types of operators, and their lowering to rows of ops/elementwise.h. */
-#include "language/term.h"
+#include "language/mixing.h"
 
 #include <string.h>
 
@@ -11,9 +11,10 @@ static bool is(const tally_application *call, const char *symbol) {
 }
 
 /* As in NumPy 2, a constant or a parameter takes the precision of an f32 that it is compared with.
- */
+ * The value of a reduction does not. */
 static int32_t rounded_for(tally_graph *graph, int32_t node, int32_t other) {
-  return tally_graph_is_f32(graph, other) && tally_graph_is_uniform(graph, node)
+  return tally_graph_is_f32(graph, other) && tally_graph_is_uniform(graph, node) &&
+                 !tally_is_hidden_param(graph, node)
              ? tally_graph_unary(graph, TALLY_OP_TO_F32, node)
              : node;
 }

@@ -1,13 +1,7 @@
 /* Lowers each reduction to primitive accumulators, and arithmetic on their readings. */
+#include "language/compound/quantiles.h"
 #include "language/moments.h"
 #include "language/totals.h"
-
-void tally_refuse_reduction(const tally_graph *graph, const tally_term *term, const char *inside) {
-  if (term->uses & TALLY_USES_REDUCTION)
-    TALLY_REJECT(graph->compiler, term->place,
-                 "a reduction inside %s would need a second pass; " TALLY_SECOND_PASS_REMEDY,
-                 inside);
-}
 
 static tally_term mask_of(const tally_application *call) {
   return tally_conjunction(call->graph, call->plan_filter, call->filter);
@@ -96,19 +90,6 @@ static tally_term apply_argmax(const tally_application *call) {
   return position(call, TALLY_ARGMAX);
 }
 
-tally_term tally_apply_at(const tally_application *call) {
-  tally_graph *graph = call->graph;
-  if (call->arg[0].type != TALLY_TERM_POSITION)
-    TALLY_REJECT(graph->compiler, call->arg[0].place,
-                 "the first argument of at() must be a position, from argmin() or argmax()");
-  tally_refuse_reduction(graph, &call->arg[1], "the expression of at()");
-  tally_term value = tally_as_number(graph, call->arg[1]);
-  const int32_t accumulator = graph->nodes[call->arg[0].node].arg[0];
-  value.node = tally_graph_reading(graph, TALLY_READ_PAYLOAD, accumulator, value.node, TALLY_NONE);
-  value.uses = TALLY_USES_REDUCTION;
-  return value;
-}
-
 static int32_t count_true(const tally_application *call, tally_term truth) {
   return reduce(call, TALLY_ADD, truth.node, TALLY_READ_TOTAL);
 }
@@ -163,8 +144,8 @@ const tally_function tally_reductions[] = {
     {"prod", 1, 1, apply_prod, TALLY_COMBINE_PROD},
     {"min", 1, 1, apply_min, TALLY_COMBINE_MIN},
     {"max", 1, 1, apply_max, TALLY_COMBINE_MAX},
-    {"argmin", 1, 1, apply_argmin},
-    {"argmax", 1, 1, apply_argmax},
+    {"argmin", 1, 1, apply_argmin, .gives_position = true},
+    {"argmax", 1, 1, apply_argmax, .gives_position = true},
     {"count", 0, 1, apply_count, TALLY_COMBINE_SUM},
     {"any", 1, 1, apply_any, TALLY_COMBINE_ANY},
     {"all", 1, 1, apply_all, TALLY_COMBINE_ALL},
@@ -178,4 +159,9 @@ const tally_function tally_reductions[] = {
     {"kurtosis", 1, 2, tally_apply_kurtosis, .weighted = true},
     {"norm", 1, 2, apply_norm, .weighted = true},
     {"rms", 1, 2, apply_rms, .weighted = true},
+    {"quantile", 2, 3, tally_apply_quantile, .weighted = true},
+    {"median", 1, 2, tally_apply_median, .weighted = true},
     {NULL}};
+
+const tally_function tally_sum_function = {.apply = apply_sum};
+const tally_function tally_count_function = {.apply = apply_count};

@@ -5,6 +5,7 @@
 #include "language/signature.h"
 
 #include "ops/columns.h"
+#include "plan/compound.h"
 
 static void add_spelling(tally_hash *hash, tally_text text, bool any_case) {
   tally_hash_add(hash, text.length);
@@ -105,4 +106,9 @@ void tally_sign_plan(tally_plan *plan, const tally_syntax *syntax, const tally_s
     names += unsigned_name(array->declared.name, tally_entry_type(array->declared.type));
   plan->signature = plan->format_1_signature = format_1_signature(plan, syntax);
   if (names) tally_hash_add(&plan->signature, (int64_t)names);
+  for (int32_t p = 0; plan->compound && p < plan->compound->nparts; p++)
+    tally_hash_add(&plan->signature, plan->compound->parts[p].plan.state_words);
+  if (!plan->compound) return;
+  tally_hash_add(&plan->signature, plan->drop_keys);
+  plan->format_1_signature = (tally_hash){0}; /* that format has no such plans */
 }

@@ -18,7 +18,13 @@ typedef enum tally_term_type {
 } tally_term_type;
 
 /* What a term depends on as written, whatever the graph has simplified away. */
-enum { TALLY_USES_ELEMENT = 1, TALLY_USES_BLOCK = 2, TALLY_USES_REDUCTION = 4 };
+enum {
+  TALLY_USES_ELEMENT = 1,
+  TALLY_USES_BLOCK = 2,
+  TALLY_USES_REDUCTION = 4,
+  TALLY_USES_CELL = 8, /* the number of a table's cell along a key */
+  TALLY_USES_EDGES = 16
+};
 
 typedef struct tally_term {
   int32_t node;
@@ -32,7 +38,24 @@ typedef struct tally_term {
   /* These two describe the outermost call, and are 0 after any other operation. */
   tally_combiner combiner; /* of a reduction: how it combines with an array's contents */
   int64_t bins;            /* of bin(): their number, or TALLY_NONE if it is not a constant */
+
+  /* The rest is for compound plans; see mixing.h. A finished term has a value for each cell of
+   * `table`, and a varying one needs its element's cell there. `keys` has a bit for each key whose
+   * cell's number it uses. `stage` and `depth` are those of its last reduction. */
+  int32_t table;
+  int32_t stage, depth;
+  uint64_t keys;
+  const struct tally_term *as_cell;
 } tally_term;
+
+/* What applies to the reductions of a group. */
+typedef struct tally_scope {
+  tally_term filter; /* if `filtered` */
+  bool filtered;
+  bool narrowed; /* some of the filter does not apply to the whole plan */
+  int32_t table;
+  int32_t stage; /* the one after which its filter and keys are known */
+} tally_scope;
 
 /* An operator or a function, applied to terms. */
 typedef struct tally_application {
@@ -41,18 +64,11 @@ typedef struct tally_application {
   int32_t nargs;
   tally_term arg[TALLY_MAX_ARGUMENTS];
   const tally_term *filter;      /* after `where` in the call, or NULL */
-  const tally_term *plan_filter; /* of all `where` lines, or NULL */
+  const tally_term *plan_filter; /* of the `where` lines and groups that apply, or NULL */
+  const tally_scope *scope;
 } tally_application;
 
-static inline unsigned tally_application_uses(const tally_application *call) {
-  unsigned uses = 0;
-  for (int i = 0; i < call->nargs && i < TALLY_MAX_ARGUMENTS; i++) uses |= call->arg[i].uses;
-  return uses;
-}
-
-#define TALLY_SECOND_PASS_REMEDY                                                                   \
-  "use var() or cov(), which centre their arguments, or reduce first and pass the value as a "     \
-  "parameter"
+typedef tally_term tally_apply_fn(const tally_application *call);
 
 /* ---- term.c: conversions, which refuse positions ---- */
 
@@ -140,6 +156,9 @@ const char *tally_synonym(tally_text function);
 
 tally_term tally_apply_function(const tally_application *call);
 
+/* Whether the expression calls a reduction or cumsum(). */
+bool tally_calls_reduction(const tally_expression *expression);
+
 /* Whether the language has a function of this name. */
 bool tally_is_function(tally_text name);
 
@@ -147,23 +166,24 @@ bool tally_is_function(tally_text name);
 typedef struct tally_function {
   const char *name;
   int32_t fewest, most; /* arguments */
-  tally_term (*apply)(const tally_application *call);
+  tally_apply_fn *apply;
   tally_combiner combiner;
   bool weighted; /* its last, optional argument is a weight */
+  bool gives_position;
+  bool unmixed; /* `apply` takes its arguments as they are, and not from tally_apply_mixed */
 } tally_function;
 
 /* ---- reductions.c ---- */
 
 /* The list ends with a NULL name. */
 extern const tally_function tally_reductions[];
-tally_term tally_apply_at(const tally_application *call);
-/* Refuses a term that depends on a reduction, as the argument of one or as a filter. */
-void tally_refuse_reduction(const tally_graph *graph, const tally_term *term, const char *inside);
+extern const tally_function tally_sum_function, tally_count_function;
 
 /* ---- keys.c ---- */
 
 /* Makes one key of a `by` line. `count` is what follows `into`, or NULL. */
-tally_plan_key tally_bind_key(tally_graph *graph, const tally_statement *statement, tally_term key,
+tally_plan_key tally_bind_key(tally_graph *graph, const tally_syntax *syntax,
+                              const tally_statement *statement, tally_term key,
                               const tally_term *count);
 
 #endif

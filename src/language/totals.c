@@ -17,6 +17,7 @@ static int32_t with_constant(tally_graph *graph, tally_op op, int32_t node, int6
 
 static int32_t companion_total(tally_graph *graph, int32_t reading, int32_t value) {
   const int32_t accumulator = tally_graph_companion(graph, graph->nodes[reading].arg[0], value);
+  graph->nodes[accumulator].late = true;
   return tally_graph_reading(graph, TALLY_READ_TOTAL, accumulator, TALLY_NONE, TALLY_NONE);
 }
 

@@ -203,7 +203,11 @@ typedef enum tally_op {
   /* Only in the expression graph: an accumulator, whose `source` is its primitive. */
   TALLY_OP_ACCUMULATOR,
   /* Only in a program: the operands of the sink numbered `source` are now in their slots. */
-  TALLY_OP_SINK
+  TALLY_OP_SINK,
+  /* Only in a compound plan's own nodes. CELL is a cell's number along the key `source`. EDGE does
+   * take operands: it is edge a, between the bounds b and c, of the bins `source`. */
+  TALLY_OP_CELL,
+  TALLY_OP_EDGE
 } tally_op;
 
 enum { TALLY_NOPS = TALLY_OP_REQUIRE };

@@ -3,6 +3,8 @@
 
 #include "plan/exact.h"
 
+#include <string.h>
+
 static tally_word read_accumulator(const tally_plan *plan, const tally_node *node,
                                    const tally_word *whole_state) {
   const tally_reading *reading = &plan->readings[node->source];
@@ -30,6 +32,11 @@ void tally_evaluate_call(const tally_plan *plan, tally_word *values) {
   }
 }
 
+void tally_bind_words(const tally_plan *plan, const tally_word *params, tally_word *values) {
+  for (int32_t b = 0; b < plan->nbindings; b++) values[plan->bindings[b].node] = params[b];
+  tally_evaluate_call(plan, values);
+}
+
 void tally_evaluate_block(const tally_plan *plan, const tally_block_info *block,
                           tally_word *values) {
   for (int32_t n = plan->first[TALLY_PER_BLOCK]; n < plan->first[TALLY_PER_ELEMENT]; n++) {
@@ -48,4 +55,27 @@ void tally_evaluate_node(const tally_plan *plan, int32_t n, const tally_word *st
 void tally_evaluate_result(const tally_plan *plan, const tally_word *state, tally_word *values) {
   for (int32_t n = plan->first[TALLY_PER_RESULT]; n < plan->first[TALLY_NLEVELS]; n++)
     tally_evaluate_node(plan, n, state, values);
+}
+
+void tally_clear_marks(const tally_plan *plan, int32_t *list) {
+  memset(list, 0, plan->first[TALLY_NLEVELS] * sizeof *list);
+}
+
+int32_t tally_list_marked(const tally_plan *plan, int32_t *list) {
+  const int32_t first = plan->first[TALLY_PER_RESULT];
+  for (int32_t n = plan->first[TALLY_NLEVELS] - 1; n >= first; n--)
+    for (int i = 0; list[n] && i < 3; i++)
+      if (plan->nodes[n].arg[i] != TALLY_NONE) list[plan->nodes[n].arg[i]] = true;
+  int32_t count = 0;
+  for (int32_t n = first; n < plan->first[TALLY_NLEVELS]; n++)
+    if (list[n]) list[count++] = n;
+  return count;
+}
+
+int32_t tally_list_needed(const tally_plan *plan, const int32_t *roots, int32_t nroots,
+                          int32_t *list) {
+  tally_clear_marks(plan, list);
+  for (int32_t r = 0; r < nroots; r++)
+    if (roots[r] != TALLY_NONE) list[roots[r]] = true;
+  return tally_list_marked(plan, list);
 }

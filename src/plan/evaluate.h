@@ -24,6 +24,9 @@ TALLY_INLINE tally_word tally_block_value(const tally_node *node, const tally_bl
 /* Computes the per-call nodes. Those of the parameters must already hold their values. */
 void tally_evaluate_call(const tally_plan *plan, tally_word *values);
 
+/* Sets them from a word for each binding, and computes the rest. */
+void tally_bind_words(const tally_plan *plan, const tally_word *params, tally_word *values);
+
 /* Compute the nodes of one block, or the outputs of one state. The per-call nodes must be set. */
 void tally_evaluate_block(const tally_plan *plan, const tally_block_info *block,
                           tally_word *values);
@@ -32,5 +35,13 @@ void tally_evaluate_result(const tally_plan *plan, const tally_word *state, tall
 /* Computes one per-result node, whose operands must be set. */
 void tally_evaluate_node(const tally_plan *plan, int32_t n, const tally_word *state,
                          tally_word *values);
+
+/* These find the per-result nodes that some others need. `list` has an entry for each node of the
+ * plan. The caller clears it and marks the nodes that it wants, or gives them as `roots`, where
+ * TALLY_NONE is passed over. It then receives the nodes in order, and their number is returned. */
+void tally_clear_marks(const tally_plan *plan, int32_t *list);
+int32_t tally_list_marked(const tally_plan *plan, int32_t *list);
+int32_t tally_list_needed(const tally_plan *plan, const int32_t *roots, int32_t nroots,
+                          int32_t *list);
 
 #endif

@@ -9,6 +9,7 @@
 #include "ops/lookups.h"
 #include "ops/primitives.h"
 #include "ops/store.h"
+#include "plan/edges.h"
 #include "tally.h"
 
 enum { TALLY_NONE = -1 };
@@ -29,7 +30,15 @@ typedef struct tally_node {
   int32_t real;   /* whether the value is real, and not an integer */
   int32_t arg[3]; /* TALLY_NONE beyond the operation's arity */
   int64_t source; /* see tally_op; in a plan, a load's is an entry of `inputs` */
+  /* Only in the graph, for an ACCUMULATOR: its entry among the sites of planner/staging.h, and
+   * whether its state comes after those of all accumulators that are not late. */
+  int16_t site;
+  bool late;
 } tally_node;
+
+static inline bool tally_is_load(const tally_node *node) {
+  return node->op == TALLY_OP_LOAD || node->op == TALLY_OP_LOAD_REAL;
+}
 
 /* The order of an accumulator's operands. An element is selected if the mask, an integer, is
  * nonzero. The mask may be TALLY_NONE, as may the value of moments, which is their weight. */
@@ -119,6 +128,7 @@ typedef struct tally_named_output {
    * could be wrong. It is NaN where the value is missing, or unknown because of overflow. */
   int32_t real_node;
   int32_t low_node; /* the low 64 bits of an integer, even if it overflows */
+  int32_t table;    /* in a compound plan */
 } tally_named_output;
 
 /* The operands of a key that is a bin() with the same bounds throughout a block, as nodes. `value`
@@ -139,6 +149,8 @@ typedef struct tally_plan_key {
   /* For messages, which would otherwise print a key of 2^63 as negative. */
   bool is_unsigned;
   tally_bin_operands bin; /* set with the plan's `evaluation` */
+  const char *name;       /* as results describe it */
+  tally_edges edges;
 } tally_plan_key;
 
 /* The value of a bad key as the plan's text defines it, for messages. A negative key that is
@@ -198,6 +210,10 @@ struct tally_plan {
   struct tally_guard
       *guard; /* against overflow in an element, or NULL; see language/overflow/guard.h */
   struct tally_totals *totals; /* against overflow in a sum, or NULL; see plan/totals.h */
+
+  struct tally_compound *compound; /* NULL in an ordinary plan; see plan/compound.h */
+  /* Of an elementwise plan: the compound plan that computes its intermediates, or NULL. */
+  tally_plan *reductions;
 
   int32_t state_words;
   tally_word *empty_state;

@@ -20,6 +20,11 @@ const char *tally_requirement_text(tally_requirement requirement) {
     return "the bins are too narrow for doubles to tell their edges apart; use fewer, or subtract "
            "lo from x and from the bounds";
   case TALLY_TABLE_COMPLETE: return "lookup(x, xs, ys) needs as many ys as xs, and at least one";
+  case TALLY_AUTOMATIC_BOUNDS:
+    return "the bounds that the data gave these bins are not finite, not in order, or too close; "
+           "leave such values out, as in min(x where isfinite(x)), or give fixed bounds";
+  case TALLY_PROBABILITY:
+    return "the probability of a quantile must be from 0 to 1, not a percentage";
   }
   TALLY_UNREACHABLE();
 }

@@ -12,7 +12,9 @@ typedef enum tally_requirement {
   TALLY_BOUNDS_ORDERED,
   TALLY_BINS_POSITIVE,
   TALLY_BINS_DISTINCT,
-  TALLY_TABLE_COMPLETE
+  TALLY_TABLE_COMPLETE,
+  TALLY_AUTOMATIC_BOUNDS,
+  TALLY_PROBABILITY
 } tally_requirement;
 
 /* The message for a requirement that is not met: its cause and its remedy. */

@@ -2,36 +2,35 @@
  * level, and lists the plan's inputs, parameters, outputs, keys and requirements. */
 #include "planner/assemble.h"
 
-#include "layout/schema.h"
 #include "ops/columns.h"
 #include "planner/arrays.h"
 #include "planner/inexact.h"
 
 #include <string.h>
 
-/* Who needs a node: an accumulator, the finishing of outputs, or both. */
-enum { FOR_REDUCING = 1, FOR_FINISHING = 2 };
-
 static unsigned char *mark_needed(const tally_graph *graph, tally_outputs outputs) {
   unsigned char *needed = TALLY_SCRATCH(graph->compiler, unsigned char, graph->count);
   for (int32_t o = 0; o < outputs.count; o++)
-    needed[outputs.list[o].node] = needed[outputs.list[o].real_node] = FOR_FINISHING;
-  for (int32_t k = 0; k < outputs.nkeys; k++) needed[outputs.keys[k].node] |= FOR_REDUCING;
-  if (outputs.filter != TALLY_NONE) needed[outputs.filter] |= FOR_REDUCING;
+    needed[outputs.list[o].node] = needed[outputs.list[o].real_node] = TALLY_FOR_FINISHING;
+  for (const tally_plan_key *key = outputs.keys; key < outputs.keys + outputs.nkeys; key++) {
+    needed[key->node] |= TALLY_FOR_REDUCING;
+    if (key->edges.spacing) needed[key->edges.bins] |= TALLY_FOR_REDUCING; /* to describe them */
+  }
+  if (outputs.filter != TALLY_NONE) needed[outputs.filter] |= TALLY_FOR_REDUCING;
   for (int32_t n = graph->count - 1; n >= 0; n--) {
     const tally_node *node = &graph->nodes[n];
     for (int i = 0; needed[n] && i < 3; i++)
       if (node->arg[i] != TALLY_NONE)
-        needed[node->arg[i]] |= node->op == TALLY_OP_READING ? FOR_REDUCING : needed[n];
+        needed[node->arg[i]] |= node->op == TALLY_OP_READING ? TALLY_FOR_REDUCING : needed[n];
     if (needed[n] && node->op == TALLY_OP_LOOKUP)
-      memset(needed + tally_lookup_array(node->source), FOR_REDUCING, TALLY_ARRAY_WORDS);
+      memset(needed + tally_lookup_array(node->source), TALLY_FOR_REDUCING, TALLY_ARRAY_WORDS);
   }
   return needed;
 }
 
 static void refuse_inexact(const tally_graph *graph, const unsigned char *needed) {
   for (int32_t n = 0; n < graph->count; n++)
-    if (needed[n] & FOR_REDUCING || (needed[n] && graph->elementwise))
+    if (needed[n] & TALLY_FOR_REDUCING || (needed[n] && graph->elementwise))
       tally_refuse_inexact(graph, n);
 }
 
@@ -42,7 +41,7 @@ static int32_t *renumber(const tally_graph *graph, const unsigned char *needed, 
   for (tally_level level = 0; level < TALLY_NLEVELS; level++) {
     for (int32_t n = 0; n < graph->count; n++) {
       if (graph->nodes[n].level != level) continue;
-      if (!needed[n])
+      if (!needed[n] || graph->nodes[n].late)
         renumbered[n] = TALLY_NONE;
       else
         renumbered[n] =
@@ -50,6 +49,8 @@ static int32_t *renumber(const tally_graph *graph, const unsigned char *needed, 
     }
     plan->first[level + 1] = count;
   }
+  for (int32_t n = 0; n < graph->count; n++)
+    if (needed[n] && graph->nodes[n].late) renumbered[n] = plan->naccumulators++;
   return renumbered;
 }
 
@@ -89,12 +90,10 @@ static void list_inputs(const tally_graph *graph, tally_plan *plan) {
   }
 }
 
-/* Marks the nodes that the bounds and the count of a key's bin() are computed from. A result must
- * remember the parameters among them, since they decide what its cells mean. */
-static const bool *mark_bounds(const tally_graph *graph, tally_outputs outputs) {
+const bool *tally_mark_bounds(const tally_graph *graph, const tally_plan_key *keys, int32_t nkeys) {
   bool *in_keys = TALLY_SCRATCH(graph->compiler, bool, graph->count);
   bool *in_bounds = TALLY_SCRATCH(graph->compiler, bool, graph->count);
-  for (int32_t k = 0; k < outputs.nkeys; k++) in_keys[outputs.keys[k].node] = true;
+  for (int32_t k = 0; k < nkeys; k++) in_keys[keys[k].node] = true;
   tally_graph_mark_operands(graph, in_keys);
   for (int32_t b = 0; b < graph->nbinnings; b++)
     for (int i = 0; in_keys[graph->binnings[b].node] && i < 3; i++)
@@ -111,7 +110,7 @@ static void list_bindings(const tally_graph *graph, const unsigned char *needed,
     const int32_t param = (int32_t)graph->nodes[n].source;
     tally_binding *binding = &plan->bindings[plan->nbindings++];
     *binding = (tally_binding){graph->schema->params[param], param, renumbered[n],
-                               needed[n] & FOR_FINISHING, in_bounds[n]};
+                               needed[n] & TALLY_FOR_FINISHING, in_bounds[n]};
     binding->word = tally_word_of_leaf(&graph->nodes[n]);
     if (binding->word != TALLY_NONE) binding->in_outputs = binding->in_bounds = false;
     binding->declared.name = keep_text(graph->compiler, plan, binding->declared.name);
@@ -136,16 +135,22 @@ static void list_outputs(tally_compiler *compiler, tally_outputs outputs, const 
   }
 }
 
+tally_plan_key tally_keep_key(tally_compiler *compiler, const tally_plan_key *key,
+                              const int32_t *renumbered, tally_plan *plan) {
+  tally_plan_key kept = *key;
+  kept.node = renumbered[key->node];
+  kept.text = keep_text(compiler, plan, key->text);
+  kept.name = keep_text(compiler, plan, key->name);
+  kept.edges = tally_edges_renumbered(key->edges, renumbered);
+  return kept;
+}
+
 static void list_keys(tally_compiler *compiler, tally_outputs outputs, const int32_t *renumbered,
                       tally_plan *plan) {
   plan->filter = outputs.filter == TALLY_NONE ? TALLY_NONE : renumbered[outputs.filter];
   plan->nkeys = outputs.nkeys;
-  for (int32_t k = 0; k < outputs.nkeys; k++) {
-    const tally_plan_key *key = &outputs.keys[k];
-    plan->keys[k] = *key;
-    plan->keys[k].node = renumbered[key->node];
-    plan->keys[k].text = keep_text(compiler, plan, key->text);
-  }
+  for (int32_t k = 0; k < outputs.nkeys; k++)
+    plan->keys[k] = tally_keep_key(compiler, &outputs.keys[k], renumbered, plan);
 }
 
 static void list_requirements(const tally_graph *graph, const int32_t *renumbered,
@@ -204,21 +209,29 @@ static tally_hash identity_of(const tally_plan *plan) {
   return hash;
 }
 
-const int32_t *tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan) {
+const int32_t *tally_assemble_nodes(const tally_graph *graph, tally_outputs outputs,
+                                    const unsigned char *needed, const bool *in_bounds,
+                                    tally_plan *plan) {
   plan->ndims = graph->schema->ndims;
   plan->exact = graph->exact;
   plan->elementwise = graph->elementwise;
-  plan->layout = tally_schema_layout(graph->schema);
-  const unsigned char *needed = mark_needed(graph, outputs);
-  if (graph->exact) refuse_inexact(graph, needed);
+  plan->layout = graph->layout;
   const int32_t *renumbered = renumber(graph, needed, plan);
   copy_nodes(graph, renumbered, plan);
   list_inputs(graph, plan);
   tally_assemble_arrays(graph, renumbered, plan);
-  list_bindings(graph, needed, mark_bounds(graph, outputs), renumbered, plan);
+  list_bindings(graph, needed, in_bounds, renumbered, plan);
   list_outputs(graph->compiler, outputs, renumbered, plan);
   list_keys(graph->compiler, outputs, renumbered, plan);
   list_requirements(graph, renumbered, plan);
+  return renumbered;
+}
+
+const int32_t *tally_assemble(const tally_graph *graph, tally_outputs outputs, tally_plan *plan) {
+  const unsigned char *needed = mark_needed(graph, outputs);
+  if (graph->exact) refuse_inexact(graph, needed);
+  const int32_t *renumbered = tally_assemble_nodes(
+      graph, outputs, needed, tally_mark_bounds(graph, outputs.keys, outputs.nkeys), plan);
   tally_assemble_accumulators(graph, renumbered, plan);
   tally_assemble_program(graph->compiler, plan);
   tally_plan *evaluation = tally_assemble_evaluation(graph->compiler, plan);

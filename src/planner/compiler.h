@@ -16,6 +16,7 @@ typedef struct tally_place {
 typedef struct tally_compiler {
   tally_arena arena; /* freed when compilation ends */
   tally_error failure;
+  bool needs_compound; /* it has not failed, but must start again; see staging.h */
   jmp_buf exit;
 } tally_compiler;
 

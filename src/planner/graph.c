@@ -25,14 +25,14 @@ int tally_op_find(tally_text spelling, int32_t arity, bool real) {
 
 /* The entry that holds the node, or the empty one where it belongs. */
 static int32_t *entry_for(const tally_graph *graph, const tally_node *node) {
-  uint64_t hash = (uint64_t)node->op << 1 | (uint64_t)node->real;
+  uint64_t hash = (uint64_t)node->site << 16 | (uint64_t)node->op << 1 | (uint64_t)node->real;
   for (int i = 0; i < 3; i++) hash = hash * 1000003 + (uint32_t)node->arg[i];
   for (size_t i = tally_scramble(hash + tally_scramble((uint64_t)node->source));; i++) {
     int32_t *entry = &graph->table[i & (graph->table_size - 1)];
     if (!*entry) return entry;
     const tally_node *held = &graph->nodes[*entry - 1];
     if (held->op == node->op && held->real == node->real && held->source == node->source &&
-        !memcmp(held->arg, node->arg, sizeof node->arg))
+        held->site == node->site && !memcmp(held->arg, node->arg, sizeof node->arg))
       return entry;
   }
 }
@@ -82,7 +82,7 @@ int32_t tally_graph_append(tally_graph *graph, tally_node node) {
   return graph->count++;
 }
 
-static int32_t intern(tally_graph *graph, tally_node node) {
+int32_t tally_graph_intern(tally_graph *graph, tally_node node) {
   if (2 * (size_t)graph->count >= graph->table_size) {
     if (!graph->table_size) graph->table_size = 256;
     while (2 * (size_t)graph->count >= graph->table_size) graph->table_size *= 4;
@@ -104,12 +104,13 @@ static tally_level leaf_level(tally_op op) {
   case TALLY_OP_INDEX:
   case TALLY_OP_LOAD:
   case TALLY_OP_LOAD_REAL: return TALLY_PER_ELEMENT;
+  case TALLY_OP_CELL: return TALLY_PER_RESULT;
   default: TALLY_UNREACHABLE();
   }
 }
 
 int32_t tally_graph_leaf(tally_graph *graph, tally_op op, bool real, int64_t source) {
-  return intern(
+  return tally_graph_intern(
       graph, (tally_node){op, leaf_level(op), real, {TALLY_NONE, TALLY_NONE, TALLY_NONE}, source});
 }
 
@@ -133,7 +134,7 @@ int32_t tally_graph_operation(tally_graph *graph, tally_node node) {
     constant = constant && operand->op == TALLY_OP_CONSTANT;
     constants[i].integer = operand->source;
   }
-  if (!constant || bounds_of(graph, &node).wraps) return intern(graph, node);
+  if (!constant || bounds_of(graph, &node).wraps) return tally_graph_intern(graph, node);
   const tally_word folded = tally_op_apply(node.op, constants[0], constants[1], constants[2]);
   return tally_graph_leaf(graph, TALLY_OP_CONSTANT, node.real, folded.integer);
 }
@@ -193,6 +194,13 @@ void tally_graph_note_binning(tally_graph *graph, tally_binning binning) {
   graph->binnings[graph->nbinnings++] = binning;
 }
 
+/* A constant may be the node of several, and then describes none of them. */
+int32_t tally_graph_find_binning(const tally_graph *graph, int32_t node) {
+  for (int32_t b = 0; !tally_graph_is_constant(graph, node) && b < graph->nbinnings; b++)
+    if (graph->binnings[b].node == node) return b;
+  return TALLY_NONE;
+}
+
 int32_t tally_graph_with_operands(tally_graph *graph, int32_t node, const int32_t arg[3]) {
   tally_node like = graph->nodes[node];
   memcpy(like.arg, arg, sizeof like.arg);
@@ -211,7 +219,7 @@ int32_t tally_graph_require(tally_graph *graph, int32_t value, int32_t condition
   if (test.op == TALLY_OP_CONSTANT || !checkable) return value;
   const tally_place applied = graph->place;
   graph->place = place;
-  const int32_t node = intern(
+  const int32_t node = tally_graph_intern(
       graph, (tally_node){
                  TALLY_OP_REQUIRE, level, held.real, {value, condition, TALLY_NONE}, requirement});
   graph->place = applied;
@@ -220,11 +228,11 @@ int32_t tally_graph_require(tally_graph *graph, int32_t value, int32_t condition
 
 int32_t tally_graph_per_element(tally_graph *graph, int32_t node) {
   if (node == TALLY_NONE || graph->nodes[node].level >= TALLY_PER_ELEMENT) return node;
-  return intern(graph, (tally_node){TALLY_OP_COPY,
-                                    TALLY_PER_ELEMENT,
-                                    graph->nodes[node].real,
-                                    {node, TALLY_NONE, TALLY_NONE},
-                                    0});
+  return tally_graph_intern(graph, (tally_node){TALLY_OP_COPY,
+                                                TALLY_PER_ELEMENT,
+                                                graph->nodes[node].real,
+                                                {node, TALLY_NONE, TALLY_NONE},
+                                                0});
 }
 
 int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, int32_t mask,
@@ -232,10 +240,12 @@ int32_t tally_graph_accumulator(tally_graph *graph, tally_primitive primitive, i
   const bool real = value == TALLY_NONE || graph->nodes[value].real;
   mask = tally_graph_per_element(graph, mask);
   value = tally_graph_per_element(graph, value);
-  return intern(
-      graph,
-      (tally_node){
-          TALLY_OP_ACCUMULATOR, TALLY_PER_RESULT, real, {mask, value, TALLY_NONE}, primitive});
+  return tally_graph_intern(graph, (tally_node){TALLY_OP_ACCUMULATOR,
+                                                TALLY_PER_RESULT,
+                                                real,
+                                                {mask, value, TALLY_NONE},
+                                                primitive,
+                                                graph->site});
 }
 
 int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_t factor) {
@@ -245,9 +255,12 @@ int32_t tally_graph_exact(tally_graph *graph, int32_t mask, int32_t base, int32_
   for (int32_t n = base; n != TALLY_NONE && graph->nodes[n].real; n = graph->nodes[n].arg[2])
     factors++;
   const tally_primitive primitive = factors > TALLY_MOST_FACTORS ? TALLY_LONG_EXACT : TALLY_EXACT;
-  return intern(
-      graph,
-      (tally_node){TALLY_OP_ACCUMULATOR, TALLY_PER_RESULT, true, {mask, factor, base}, primitive});
+  return tally_graph_intern(graph, (tally_node){TALLY_OP_ACCUMULATOR,
+                                                TALLY_PER_RESULT,
+                                                true,
+                                                {mask, factor, base},
+                                                primitive,
+                                                graph->site});
 }
 
 int32_t tally_graph_companion(tally_graph *graph, int32_t accumulator, int32_t value) {
@@ -255,7 +268,7 @@ int32_t tally_graph_companion(tally_graph *graph, int32_t accumulator, int32_t v
   companion.arg[TALLY_VALUE] = tally_graph_per_element(graph, value);
   companion.arg[2] = accumulator;
   companion.real = graph->nodes[value].real;
-  return intern(graph, companion);
+  return tally_graph_intern(graph, companion);
 }
 
 int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t accumulator,
@@ -265,9 +278,9 @@ int32_t tally_graph_reading(tally_graph *graph, tally_reading_kind kind, int32_t
   a = tally_graph_per_element(graph, a);
   b = tally_graph_per_element(graph, b);
   const bool swap = b != TALLY_NONE && a > b;
-  return intern(graph, (tally_node){TALLY_OP_READING,
-                                    TALLY_PER_RESULT,
-                                    real,
-                                    {accumulator, swap ? b : a, swap ? a : b},
-                                    kind});
+  return tally_graph_intern(graph, (tally_node){TALLY_OP_READING,
+                                                TALLY_PER_RESULT,
+                                                real,
+                                                {accumulator, swap ? b : a, swap ? a : b},
+                                                kind});
 }

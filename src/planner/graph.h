@@ -7,14 +7,21 @@
 #include "planner/bounds.h"
 #include "planner/compiler.h"
 
-/* One use of bin(x, lo, hi, n): its node, and those of lo, hi and n. */
+/* One use of bin(x, lo, hi, n): its node, and those of lo, hi, n and the width of a bin. */
 typedef struct tally_binning {
-  int32_t node, bounds[3];
+  int32_t node, bounds[3], step;
+  tally_edges edges;
+  int32_t stage, depth; /* after which the edges are known, as in a tally_domain */
 } tally_binning;
 
 typedef struct tally_graph {
   tally_compiler *compiler;
   const tally_schema *schema;
+  tally_hash layout;             /* of the caller's schema */
+  struct tally_staging *staging; /* NULL in an ordinary plan */
+  int16_t site;                  /* of the reduction that is being applied */
+  struct tally_facts *facts;     /* see planner/integers.c */
+  int32_t nfacts;
   bool exact, elementwise; /* the plan's options */
   /* Whether an integer sum or product has been met, and whether the text is being bound for the
    * extended plan of plan/totals.h. */
@@ -62,6 +69,9 @@ int32_t tally_graph_fetch(tally_graph *graph, bool real, int32_t address, int32_
  * values in bounds.h. It sets the node's level. */
 int32_t tally_graph_operation(tally_graph *graph, tally_node node);
 
+/* Adds a node without folding it, unless the graph has an equal one. */
+int32_t tally_graph_intern(tally_graph *graph, tally_node node);
+
 /* Adds a node without folding it, even if the graph has an equal one. */
 int32_t tally_graph_append(tally_graph *graph, tally_node node);
 
@@ -70,6 +80,9 @@ void tally_graph_mark_operands(const tally_graph *graph, bool *marked);
 
 /* Notes a use of bin(), so that results can remember the parameters of its bounds. */
 void tally_graph_note_binning(tally_graph *graph, tally_binning binning);
+
+/* The number of the binning whose node this is, or TALLY_NONE. */
+int32_t tally_graph_find_binning(const tally_graph *graph, int32_t node);
 
 /* The operation of `node`, on other operands. */
 int32_t tally_graph_with_operands(tally_graph *graph, int32_t node, const int32_t arg[3]);

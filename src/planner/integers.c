@@ -3,18 +3,21 @@
  * PRESENT, that its at() selected an element, and FITS, that no operand overflowed. For example,
  * at(argmin(x), id) + 1 is PRESENT only if argmin found a position. */
 #include "planner/assemble.h"
+#include "planner/staging.h"
 
 typedef enum condition { PRESENT, FITS, CONDITIONS } condition;
 
-typedef struct facts {
+typedef struct tally_facts {
   int32_t
       value; /* the node, with NaN wherever a real comes from an integer that fails a condition */
   int32_t holds[CONDITIONS]; /* of an integer: a truth for each, or TALLY_NONE if it always holds */
   bool truth;                /* it is 0 or 1 */
   bool quantity;             /* a measure, which may be rounded, as opposed to a count or an id */
+  bool known;                /* the rest has been filled in */
+  int32_t user;              /* while it is not: the node that waits for this one */
 } facts;
 
-static int32_t both(tally_graph *graph, int32_t a, int32_t b) {
+int32_t tally_both_hold(tally_graph *graph, int32_t a, int32_t b) {
   if (a == TALLY_NONE || b == TALLY_NONE) return a == TALLY_NONE ? b : a;
   return tally_graph_binary(graph, TALLY_OP_AND, a, b);
 }
@@ -46,7 +49,7 @@ static void describe_reading(tally_graph *graph, const tally_node *node, const f
   const tally_node accumulator = graph->nodes[node->arg[0]];
   own->quantity =
       node->real || (node->source == TALLY_READ_TOTAL && !all[accumulator.arg[TALLY_VALUE]].truth);
-  if (node->source == TALLY_READ_PAYLOAD && !node->real)
+  if ((node->source == TALLY_READ_PAYLOAD || node->source == TALLY_READ_QUANTILE) && !node->real)
     own->holds[PRESENT] =
         tally_graph_reading(graph, TALLY_READ_FOUND, node->arg[0], TALLY_NONE, TALLY_NONE);
 }
@@ -57,22 +60,24 @@ static int32_t condition_of_result(tally_graph *graph, const tally_node *node, c
                                    condition c) {
   int32_t holds = TALLY_NONE;
   for (int i = 0; i < 3 && node->arg[i] != TALLY_NONE; i++)
-    holds = both(graph, holds, all[node->arg[i]].holds[c]);
+    holds = tally_both_hold(graph, holds, all[node->arg[i]].holds[c]);
   if (holds == TALLY_NONE) return holds;
   if (node->op == TALLY_OP_SELECT) {
     const facts *chooser = &all[node->arg[0]];
     const int32_t first = all[node->arg[1]].holds[c];
     const int32_t second = all[node->arg[2]].holds[c];
-    if (first == second) return both(graph, chooser->holds[c], first);
+    if (first == second) return tally_both_hold(graph, chooser->holds[c], first);
     const int32_t if_true = or_true(graph, first);
-    return both(graph, chooser->holds[c],
-                tally_graph_select(graph, chooser->value, if_true, or_true(graph, second)));
+    return tally_both_hold(
+        graph, chooser->holds[c],
+        tally_graph_select(graph, chooser->value, if_true, or_true(graph, second)));
   }
   for (int i = 0; is_logic(node, all) && i < 2; i++) {
     const facts *operand = &all[node->arg[i]];
     const int32_t deciding = tally_graph_integer(graph, node->op == TALLY_OP_OR);
     const int32_t decides = tally_graph_binary(graph, TALLY_OP_IEQ, operand->value, deciding);
-    holds = tally_graph_binary(graph, TALLY_OP_OR, holds, both(graph, operand->holds[c], decides));
+    holds = tally_graph_binary(graph, TALLY_OP_OR, holds,
+                               tally_both_hold(graph, operand->holds[c], decides));
   }
   return holds;
 }
@@ -101,12 +106,12 @@ static void describe_operation(tally_graph *graph, int32_t n, facts *all) {
 static void describe_requirement(tally_graph *graph, const tally_node *node, const facts *all,
                                  facts *own) {
   *own = all[node->arg[0]];
-  own->holds[FITS] = both(graph, own->holds[FITS], all[node->arg[1]].value);
+  own->holds[FITS] = tally_both_hold(graph, own->holds[FITS], all[node->arg[1]].value);
 }
 
 static void describe_output(tally_graph *graph, const facts *all, tally_named_output *output) {
   const facts *own = &all[output->node];
-  const int32_t valid = both(graph, own->holds[PRESENT], own->holds[FITS]);
+  const int32_t valid = tally_both_hold(graph, own->holds[PRESENT], own->holds[FITS]);
   output->exact = output->kind != TALLY_REAL && !own->quantity;
   output->optional = own->holds[PRESENT] != TALLY_NONE;
   output->may_overflow = own->holds[FITS] != TALLY_NONE;
@@ -125,19 +130,53 @@ static void describe_output(tally_graph *graph, const facts *all, tally_named_ou
                            tally_graph_integer(graph, output->is_unsigned ? -1 : INT64_MIN));
 }
 
-void tally_describe_integers(tally_graph *graph, tally_outputs outputs) {
-  const int32_t count = graph->count;
-  facts *all = TALLY_SCRATCH(graph->compiler, facts, count);
-  for (int32_t n = 0; n < count; n++) {
-    const tally_node node = graph->nodes[n];
-    all[n] = (facts){n, {TALLY_NONE, TALLY_NONE}, is_truth(&node, all)};
-    if (node.level != TALLY_PER_RESULT || node.op == TALLY_OP_ACCUMULATOR) continue;
-    if (node.op == TALLY_OP_READING)
-      describe_reading(graph, &node, all, &all[n]);
-    else if (node.op == TALLY_OP_REQUIRE)
-      describe_requirement(graph, &node, all, &all[n]);
-    else
-      describe_operation(graph, n, all);
+/* Its operands must be known. */
+static void describe_node(tally_graph *graph, int32_t n) {
+  facts *all = graph->facts;
+  const tally_node node = graph->nodes[n];
+  all[n] = (facts){n, {TALLY_NONE, TALLY_NONE}, is_truth(&node, all), .known = true};
+  if (node.level != TALLY_PER_RESULT || node.op == TALLY_OP_ACCUMULATOR || node.op == TALLY_OP_CELL)
+    return;
+  if (node.op == TALLY_OP_READING)
+    describe_reading(graph, &node, all, &all[n]);
+  else if (node.op == TALLY_OP_REQUIRE)
+    describe_requirement(graph, &node, all, &all[n]);
+  else
+    describe_operation(graph, n, all);
+}
+
+static void make_room(tally_graph *graph) {
+  for (; graph->nfacts < graph->count; graph->nfacts++) {
+    TALLY_GROW(graph->compiler, graph->facts, graph->nfacts);
+    graph->facts[graph->nfacts].known = false;
   }
-  for (int32_t o = 0; o < outputs.count; o++) describe_output(graph, all, &outputs.list[o]);
+}
+
+tally_value_facts tally_describe_value(tally_graph *graph, int32_t node) {
+  make_room(graph);
+  facts *all = graph->facts;
+  all[node].user = TALLY_NONE;
+  for (int32_t n = node; !all[node].known;) {
+    int32_t unknown = TALLY_NONE;
+    for (int i = 0; i < 3; i++) {
+      const int32_t operand = graph->nodes[n].arg[i];
+      if (operand != TALLY_NONE && !all[operand].known) unknown = operand;
+    }
+    const int32_t user = all[n].user;
+    if (unknown == TALLY_NONE)
+      describe_node(graph, n);
+    else
+      all[unknown].user = n;
+    n = unknown == TALLY_NONE ? user : unknown;
+  }
+  return (tally_value_facts){all[node].value, all[node].holds[PRESENT], all[node].holds[FITS]};
+}
+
+void tally_describe_integers(tally_graph *graph, tally_outputs outputs) {
+  for (int32_t o = 0; o < outputs.count; o++) {
+    tally_named_output *output = &outputs.list[o];
+    tally_describe_value(graph, output->node);
+    tally_describe_value(graph, output->real_node);
+    describe_output(graph, graph->facts, output);
+  }
 }

@@ -70,17 +70,30 @@ tally_result *empty_result(const tally_plan *plan, const tally_axes *axes) {
   return results[nresults++];
 }
 
-tally_result *reduce_rows(const tally_plan *plan, const tally_axes *axes, int first, int end,
-                          double q) {
-  tally_result *result = empty_result(plan, axes);
+static tally_blocks *rows(int first, int end) {
   const tally_view views[] = {{x[first]}, {w[first]}, {k[first]}};
   const tally_block block = {.extent = {end - first, COLUMNS}, .origin = {first}, .views = views};
   tally_blocks *blocks = NULL;
   OK(tally_blocks_create(&schema, TALLY_HOST, &blocks, &error));
   OK(tally_blocks_add(blocks, &block, 1, &error));
+  return blocks;
+}
+
+tally_result *reduce_rows(const tally_plan *plan, const tally_axes *axes, int first, int end,
+                          double q) {
+  tally_result *result = empty_result(plan, axes);
+  tally_blocks *blocks = rows(first, end);
   OK(tally_reduce(context, blocks, &(tally_value){q}, result, &error));
   tally_blocks_destroy(blocks);
   return result;
+}
+
+tally_status run_share(tally_result *result, double q, tally_error *error) {
+  tally_blocks *blocks = rows(rank * ROWS / nranks, (rank + 1) * ROWS / nranks);
+  const tally_status status =
+      tally_mpi_run(context, blocks, &(tally_value){q}, result, MPI_COMM_WORLD, error);
+  tally_blocks_destroy(blocks);
+  return status;
 }
 
 tally_result *reduce_share(const tally_plan *plan, const tally_axes *axes) {
@@ -114,6 +127,7 @@ int main(int argc, char **argv) {
   CHECK(early == TALLY_ERROR_MPI);
   OK(tally_mpi_context_create(MPI_COMM_WORLD, NULL, NULL, &context, &error));
   test_merges();
+  test_stages();
   test_failures();
   tally_context_destroy(context);
   MPI_Finalize();

@@ -2,6 +2,7 @@
 #include "api/call.h"
 
 #include "api/arrays.h"
+#include "api/compound/parts.h"
 #include "api/guard.h"
 #include "api/locations.h"
 #include "api/steps/overlap.h"
@@ -55,15 +56,41 @@ static tally_status check_room(const tally_step_job *job, tally_error *error) {
                     number, job->found[number], tally_steps_destination(job, record).count);
 }
 
+/* The plan that lists all that a step reads, in any stage. */
+static const tally_plan *reader_of(const tally_step_job *job) {
+  return job->plan->reductions ? job->plan->reductions : job->plan;
+}
+
 static tally_status prepare_locations(tally_backend *backend, const tally_step_job *job,
                                       const tally_value *params, tally_error *error) {
   tally_array_locations locations = tally_locations_for(backend);
   /* A compaction also copies columns that the plan does not read. */
-  tally_locations_add_blocks(&locations, job->from, job->kind == TALLY_COMPACT ? NULL : job->plan);
-  tally_locations_add_arrays(&locations, job->plan, job->from, params);
+  const tally_plan *reading = reader_of(job);
+  tally_locations_add_blocks(&locations, job->from, job->kind == TALLY_COMPACT ? NULL : reading);
+  tally_locations_add_arrays(&locations, reading, job->from, params);
   if (job->to) tally_locations_add_blocks(&locations, job->to, NULL);
   if (job->capacity) tally_locations_add(&locations, job->from->memory, job->numbers);
   return tally_locations_prepare(&locations, error);
+}
+
+/* Runs the reductions that the plan uses, and replaces the parameters with a list that also has the
+ * hidden ones. */
+static tally_status reduce_first(tally_context *context, tally_backend *backend,
+                                 const tally_step_job *job, const tally_value **params,
+                                 tally_error *error) {
+  const tally_plan *plan = job->plan->reductions;
+  const tally_guarded call = {context, backend, job->from, *params};
+  const int64_t device_calls = context->common.statistics.device_calls;
+  tally_result *result = NULL;
+  TALLY_TRY(tally_call_check(plan, job->from, backend != context->host, error));
+  TALLY_TRY(
+      tally_call_values(context, plan, *params, &(tally_word *){NULL}, error)); /* checks them */
+  TALLY_TRY(prepare_locations(backend, job, *params, error));
+  TALLY_TRY(tally_reduce_temporarily(&call, plan, &(tally_grid){.cells = 1}, 0, &(void *){NULL},
+                                     &result, error));
+  context->common.statistics.device_calls = device_calls;
+  *params = result->parts->params;
+  return tally_supply_intermediates(&call, result, error);
 }
 
 static __attribute__((noinline)) tally_status check_and_run(tally_context *context,
@@ -73,8 +100,9 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
                                                             tally_error *error) {
   tally_backend *backend = NULL;
   TALLY_TRY(check_plan(job, error));
-  TALLY_TRY(tally_choose_call_backend(context, job->plan, job->from, params, &backend, error));
+  TALLY_TRY(tally_choose_call_backend(context, reader_of(job), job->from, params, &backend, error));
   TALLY_TRY(tally_call_check(job->plan, job->from, backend != context->host, error));
+  if (job->plan->reductions) TALLY_TRY(reduce_first(context, backend, job, &params, error));
   TALLY_TRY(tally_call_values(context, job->plan, params, &job->values, error));
   TALLY_TRY(tally_check_requirements(job->plan, job->from, job->values, error));
   if (job->to) TALLY_TRY(take_writes(context, job, scan, error));

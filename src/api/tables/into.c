@@ -4,6 +4,7 @@
 
 #include "api/arrays.h"
 #include "api/call.h"
+#include "api/compound/parts.h"
 #include "api/guard.h"
 #include "api/locations.h"
 #include "api/tables/order.h"
@@ -170,6 +171,7 @@ static tally_status run(tally_context *context, tally_backend *backend, tally_ta
   TALLY_TRY(tally_table_check_overlap(context, job, error));
   TALLY_TRY(prepare_locations(backend, job, params, error));
   const tally_guarded call = {context, backend, job->blocks, params};
+  if (job->plan->compound) return tally_compound_into(&call, job, error);
   return job->plan->totals ? reduce_totals(&call, job, error) : reduce(&call, job, error);
 }
 
@@ -179,8 +181,11 @@ static tally_status check_and_run(tally_context *context, tally_table_job *job,
   const tally_plan *plan = job->plan;
   job->arrays = arrays;
   TALLY_TRY(tally_order_arrays(context, plan, &job->arrays, error));
-  for (int32_t o = 0; o < plan->noutputs; o++)
-    TALLY_TRY(tally_destination_check(job->grid, &plan->outputs[o], &job->arrays[o], error));
+  for (int32_t o = 0; o < plan->noutputs; o++) {
+    tally_grid own;
+    TALLY_TRY(tally_destination_check(tally_job_grid(job, o, &own), &plan->outputs[o],
+                                      &job->arrays[o], error));
+  }
   tally_backend *backend = NULL;
   TALLY_TRY(choose_backend(context, job, params, &backend, error));
   TALLY_TRY(tally_call_check(plan, job->blocks, backend != context->host, error));

@@ -11,9 +11,13 @@
 static tally_lattice lattice_of(const void *user, const tally_member *member) {
   const tally_table_job *job = user;
   if (member->written) {
-    const tally_destination array = tally_job_destination(job, member->column);
-    return tally_lattice_of(array.data, tally_type_size(array.form.type), job->grid->ndims,
-                            job->grid->extent, array.strides);
+    const int32_t o = member->column;
+    tally_grid own;
+    const tally_grid *grid = tally_job_grid(job, o, &own);
+    const tally_destination array =
+        tally_destination_of(grid, &job->plan->outputs[o], &job->arrays[o]);
+    return tally_lattice_of(array.data, tally_type_size(array.form.type), grid->ndims, grid->extent,
+                            array.strides);
   }
   const int ndims = job->plan->ndims;
   const tally_input *input = &job->plan->inputs[member->column];
@@ -62,10 +66,13 @@ static tally_hash fingerprint(const tally_table_job *job) {
   tally_hash_add(&key, (int64_t)job->blocks->contents.a);
   if (job->grid->ndims) tally_hash_add(&key, (int64_t)tally_grid_hash(job->grid).a);
   for (int32_t o = 0; o < job->plan->noutputs; o++) {
-    const tally_destination array = tally_job_destination(job, o);
+    tally_grid own;
+    const tally_grid *grid = tally_job_grid(job, o, &own);
+    const tally_destination array =
+        tally_destination_of(grid, &job->plan->outputs[o], &job->arrays[o]);
     tally_hash_add(&key, (intptr_t)array.data);
     tally_hash_add(&key, array.form.type);
-    for (int t = 0; t < job->grid->ndims; t++) tally_hash_add(&key, array.strides[t]);
+    for (int t = 0; t < grid->ndims; t++) tally_hash_add(&key, array.strides[t]);
   }
   return key;
 }

@@ -13,10 +13,11 @@ static tally_status check_axes(const tally_plan *plan, const tally_axes *axes, t
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "the axes' `count` is %d, and the schema's `ndims` is %d", axes->count,
                       plan->ndims);
-  if (axes->count + plan->nkeys > TALLY_MAX_DIMS)
+  const int32_t nkeys = plan->compound ? plan->compound->most_keys : plan->nkeys;
+  if (axes->count + nkeys > TALLY_MAX_DIMS)
     return TALLY_FAIL(error, TALLY_ERROR_LIMIT,
                       "%d axes and %d keys make a table with more dimensions than the limit of %d",
-                      axes->count, plan->nkeys, TALLY_MAX_DIMS);
+                      axes->count, nkeys, TALLY_MAX_DIMS);
   unsigned seen = 0;
   for (int a = 0; a < axes->count; a++) {
     const int32_t d = axes->dimension[a];
@@ -75,6 +76,10 @@ tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
         __builtin_mul_overflow(grid->cells, cell_room, &room))
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "the size of the table overflows");
   }
+  if (plan->compound && grid->cells > TALLY_MAX_CELLS / plan->compound->cells)
+    return TALLY_FAIL(error, TALLY_ERROR_LIMIT,
+                      "with these axes, the plan's tables have more cells than the limit of %d",
+                      TALLY_MAX_CELLS);
   return TALLY_OK;
 }
 
@@ -113,12 +118,17 @@ tally_hash tally_grid_hash(const tally_grid *grid) {
   return hash;
 }
 
-tally_status tally_plan_shape(const tally_plan *plan, const tally_axes *axes, tally_shape *shape,
-                              tally_error *error) {
-  TALLY_REQUIRE(plan, error);
-  TALLY_REQUIRE(shape, error);
-  tally_grid grid;
-  TALLY_TRY(tally_grid_make(plan, axes, NULL, &grid, error));
-  *shape = tally_grid_shape(&grid);
-  return TALLY_OK;
+void tally_grid_add_key(tally_grid *grid, int64_t count) {
+  for (int t = 0; t < grid->ndims; t++) grid->pitch[t] *= count;
+  grid->extent[grid->ndims] = count;
+  grid->pitch[grid->ndims++] = 1;
+  grid->cells *= count;
+}
+
+tally_grid tally_grid_of_table(const tally_compound *compound, const tally_grid *axes,
+                               int32_t table) {
+  tally_grid grid = *axes;
+  for (int32_t k = 0; k < compound->tables[table].nkeys; k++)
+    tally_grid_add_key(&grid, compound->keys[compound->tables[table].keys[k]].count);
+  return grid;
 }

@@ -3,7 +3,7 @@
 #define TALLY_JOBS_TABLES_GRID_H
 
 #include "layout/blocks.h"
-#include "plan/plan.h"
+#include "plan/compound.h"
 
 typedef struct tally_grid {
   int32_t naxes, ndims;              /* key k is dimension naxes + k */
@@ -15,13 +15,24 @@ typedef struct tally_grid {
 } tally_grid;
 
 /* Checks `axes`, which may be NULL. The counts of the keys are the plan's, unless `key_counts`
- * gives others. */
+ * gives others. For a compound plan it is the grid of the axes alone. */
 tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
                              const int64_t *key_counts, tally_grid *grid, tally_error *error);
 
 /* Refuses a block that has indices outside the table along a kept axis. */
 tally_status tally_grid_check_blocks(const tally_grid *grid, const tally_blocks *blocks,
                                      tally_error *error);
+
+void tally_grid_add_key(tally_grid *grid, int64_t count);
+
+/* These take the grid from tally_grid_make, and give that of one table or output. */
+tally_grid tally_grid_of_table(const tally_compound *compound, const tally_grid *axes,
+                               int32_t table);
+
+static inline tally_grid tally_grid_of_output(const tally_plan *plan, const tally_grid *grid,
+                                              const tally_named_output *output) {
+  return plan->compound ? tally_grid_of_table(plan->compound, grid, output->table) : *grid;
+}
 
 tally_shape tally_grid_shape(const tally_grid *grid);
 tally_hash tally_grid_hash(const tally_grid *grid);

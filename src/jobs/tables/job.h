@@ -23,6 +23,14 @@ typedef struct tally_table_job {
   int32_t *misfit;           /* receives the number of an output that does not fit its array */
 } tally_table_job;
 
+/* The grid of an output. Back ends get only ordinary plans, where that is the job's. */
+static inline const tally_grid *tally_job_grid(const tally_table_job *job, int32_t output,
+                                               tally_grid *room) {
+  if (!job->plan->compound) return job->grid;
+  *room = tally_grid_of_output(job->plan, job->grid, &job->plan->outputs[output]);
+  return room;
+}
+
 static inline tally_destination tally_job_destination(const tally_table_job *job, int32_t output) {
   tally_destination destination =
       tally_destination_of(job->grid, &job->plan->outputs[output], &job->arrays[output]);

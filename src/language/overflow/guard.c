@@ -81,11 +81,9 @@ static void plan_extremes(tally_graph *graph, const tally_outputs *guarded,
     if (!marked[n]) continue;
     guard->measured[guard->nmeasured++] = careful->renumbered[n];
     /* A new accumulator, so that its state comes after all of the guarded plan's. */
-    const tally_node accumulator = {TALLY_OP_ACCUMULATOR,
-                                    TALLY_PER_RESULT,
-                                    graph->nodes[n].real,
-                                    {TALLY_NONE, n, TALLY_NONE},
-                                    TALLY_RANGE};
+    const tally_node accumulator = {TALLY_OP_ACCUMULATOR, TALLY_PER_RESULT,
+                                    graph->nodes[n].real, {TALLY_NONE, n, TALLY_NONE},
+                                    TALLY_RANGE,          .late = true};
     const int32_t range = tally_graph_append(graph, accumulator);
     for (tally_reading_kind end = TALLY_READ_MIN; end <= TALLY_READ_MAX; end++)
       tally_add_unnamed_output(graph, &outputs,

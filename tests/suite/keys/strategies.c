@@ -61,8 +61,9 @@ void each_matrix_strategy(void (*check)(tally_context *context)) {
 }
 
 static void *read_table(tally_result *result, const char *name, tally_type type) {
-  tally_shape shape;
-  ASSERT_OK(tally_result_shape(result, &shape, &error));
+  tally_table_info info;
+  ASSERT_OK(tally_result_table(result, name, &info, &error));
+  const tally_shape shape = info.shape;
   void *values = memset(test_array(shape.cells, 8), POISON, 8 * (size_t)shape.cells);
   ASSERT_OK(tally_result_read(result, name, &(tally_array){values, NULL, type}, &error));
   return values;

@@ -96,8 +96,7 @@ Test(diagnostics, only_a_near_spelling_or_a_synonym_is_suggested) {
                               {"a = sum(@arctan2(x, x))", "'atan2'"},
                               {"a = sum(@DENSITY)", "'density'"}};
   check_mistakes(mistakes, COUNT_OF(mistakes));
-  const char *strangers[] = {"quantile(x, 0.5)", "median(x)", "mode(x)",
-                             "sum(y)",           "sum(p)",    "sum(temperature)"};
+  const char *strangers[] = {"mode(x)", "entropy(x)", "sum(y)", "sum(p)", "sum(temperature)"};
   for (int s = 0; s < COUNT_OF(strangers); s++) {
     tally_plan *plan = NULL;
     tally_error error = {0};
@@ -166,16 +165,6 @@ Test(diagnostics, definitions) {
                               {"total = sum(x) + total", "total"},
                               {"and = sum(x)", ""},
                               {"by @n\na = count()", "into"}};
-  check_mistakes(mistakes, COUNT_OF(mistakes));
-}
-
-Test(diagnostics, a_reduction_inside_a_reduction_comes_with_the_remedy) {
-  const mistake mistakes[] = {{"a = sum((x - mean(x))^2)", "var"},
-                              {"m = mean(x)\na = sum((x - m)^2)", "parameter"},
-                              {"a = sum(x where x > mean(x))", "reduction"},
-                              {"where x > mean(x)\na = count()", "reduction"},
-                              {"a = at(argmax(x), x - min(x))", "reduction"},
-                              {"a = mean(x, count())", "reduction"}};
   check_mistakes(mistakes, COUNT_OF(mistakes));
 }
 
