@@ -27,7 +27,7 @@ SCALARS = {
     "char": "character(kind=c_char)",
 }
 # C does not say which pointer arguments are lists, or which may point into a device.
-LISTS = {"list", "params", "outputs", "positions", "counts"}
+LISTS = {"list", "params", "outputs", "positions", "counts", "edges"}
 ADDRESSES = {"numbers", "distances"}
 KEPT = {"tally_array_param"}  # the function keeps the address
 ZEROS = {"integer": "0", "real": "0", "character": "c_null_char"}

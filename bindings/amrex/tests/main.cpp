@@ -11,11 +11,6 @@
 namespace {
 
 int passed, failed;
-tally_error last_error;
-
-void check(tally_status status) {
-  if (status) throw tally_amrex::Error(status, last_error.message);
-}
 
 void run(const char *name, const std::function<void()> &test) {
   try {
@@ -26,43 +21,6 @@ void run(const char *name, const std::function<void()> &test) {
 }
 
 } // namespace
-
-Reduction::Reduction(const tally_amrex::Blocks &blocks, const std::string &text,
-                     const tally_axes *axes) {
-  const tally_schema schema = blocks.schema();
-  check(tally_plan_create(&schema, text.c_str(), nullptr, &plan_, &last_error));
-  check(tally_context_create("auto", nullptr, &context_, &last_error));
-  check(axes ? tally_result_create_table(plan_, axes, &result_, &last_error)
-             : tally_result_create(plan_, &result_, &last_error));
-  check(tally_reduce(tally_amrex::OnStream(context_), blocks.get(), nullptr, result_, &last_error));
-}
-
-Reduction::~Reduction() {
-  tally_result_destroy(result_);
-  tally_context_destroy(context_);
-  tally_plan_destroy(plan_);
-}
-
-double Reduction::operator[](const std::string &name) const {
-  double value = 0;
-  check(tally_result_real(result_, name.c_str(), &value, &last_error));
-  return value;
-}
-
-tally_position Reduction::position(const char *name) const {
-  tally_position position;
-  check(tally_result_position(result_, name, &position, &last_error));
-  return position;
-}
-
-std::vector<double> Reduction::table(const char *name) const {
-  tally_shape shape;
-  check(tally_result_shape(result_, &shape, &last_error));
-  std::vector<double> values(shape.cells);
-  const tally_array array = {.data = values.data()};
-  check(tally_result_read(result_, name, &array, &last_error));
-  return values;
-}
 
 void expect(const std::string &what, bool holds) {
   (holds ? passed : failed)++;
@@ -96,6 +54,7 @@ int main(int argc, char **argv) {
     parameters.add("tiny_profiler.enabled", 0);
     parameters.add("tiny_profiler.memprof_enabled", 0);
   });
+  run("diagnostics", test_diagnostics);
   run("mesh", test_mesh);
   run("parser", test_parser);
   run("particles", test_particles);

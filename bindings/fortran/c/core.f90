@@ -9,6 +9,9 @@ module tally_c_core
   integer(c_int), parameter :: TALLY_MAX_OUTPUTS = 4096
   integer(c_int), parameter :: TALLY_MAX_NESTING = 200
   integer(c_int), parameter :: TALLY_MAX_GROUPS = 256
+  integer(c_int), parameter :: TALLY_MAX_KEYS = 64
+  integer(c_int), parameter :: TALLY_MAX_CELLS = 268435456
+  integer(c_int), parameter :: TALLY_MAX_STAGES = 16
   integer(c_int), parameter :: TALLY_MAX_EXPANSION = 262144
   integer(c_int), parameter :: TALLY_MAX_TEXT = 1048576
   integer(c_int), parameter :: TALLY_OK = 0
@@ -221,6 +224,11 @@ module tally_c_core
       type(c_tally_output), intent(inout), optional :: output
       type(c_tally_error), intent(inout), optional :: error
       integer(c_int) :: c_tally_plan_output
+    end function
+    function c_tally_plan_stages(plan) bind(C,name="tally_plan_stages")
+      import
+      type(c_ptr), value :: plan
+      integer(c_int32_t) :: c_tally_plan_stages
     end function
     function c_tally_preset(name, text, error) bind(C,name="tally_preset")
       import

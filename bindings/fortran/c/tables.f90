@@ -28,6 +28,19 @@ module tally_c_tables
     integer(c_int64_t) :: reserved(1) = 0
   end type
 
+  type, bind(C) :: c_tally_dimension
+    type(c_ptr) :: name = c_null_ptr
+    integer(c_int32_t) :: axis = 0
+    integer(c_int64_t) :: origin = 0
+    integer(c_int64_t) :: edge_rows = 0
+    integer(c_int64_t) :: reserved(4) = 0
+  end type
+
+  type, bind(C) :: c_tally_table_info
+    type(c_tally_shape) :: shape = c_tally_shape()
+    type(c_tally_dimension) :: dimension(TALLY_MAX_DIMS) = c_tally_dimension()
+  end type
+
   interface
     function c_tally_plan_shape(plan, axes, shape, error) bind(C,name="tally_plan_shape")
       import
@@ -36,6 +49,27 @@ module tally_c_tables
       type(c_tally_shape), intent(inout), optional :: shape
       type(c_tally_error), intent(inout), optional :: error
       integer(c_int) :: c_tally_plan_shape
+    end function
+    function c_tally_plan_table(plan, axes, name, info, error) bind(C,name="tally_plan_table")
+      import
+      type(c_ptr), value :: plan
+      type(c_tally_axes), intent(in), optional :: axes
+      character(kind=c_char), intent(in), optional :: name(*)
+      type(c_tally_table_info), intent(inout), optional :: info
+      type(c_tally_error), intent(inout), optional :: error
+      integer(c_int) :: c_tally_plan_table
+    end function
+    function c_tally_plan_edges(plan, params, name, key, edges, count, error) &
+        bind(C,name="tally_plan_edges")
+      import
+      type(c_ptr), value :: plan
+      type(c_tally_value), intent(in), optional :: params(*)
+      character(kind=c_char), intent(in), optional :: name(*)
+      integer(c_int32_t), value :: key
+      real(c_double), intent(inout), optional :: edges(*)
+      integer(c_int64_t), value :: count
+      type(c_tally_error), intent(inout), optional :: error
+      integer(c_int) :: c_tally_plan_edges
     end function
     function c_tally_reduce_into(context, plan, blocks, params, axes, outputs, error) &
         bind(C,name="tally_reduce_into")
@@ -64,6 +98,25 @@ module tally_c_tables
       type(c_tally_shape), intent(inout), optional :: shape
       type(c_tally_error), intent(inout), optional :: error
       integer(c_int) :: c_tally_result_shape
+    end function
+    function c_tally_result_table(result, name, info, error) bind(C,name="tally_result_table")
+      import
+      type(c_ptr), value :: result
+      character(kind=c_char), intent(in), optional :: name(*)
+      type(c_tally_table_info), intent(inout), optional :: info
+      type(c_tally_error), intent(inout), optional :: error
+      integer(c_int) :: c_tally_result_table
+    end function
+    function c_tally_result_edges(result, name, dimension, edges, count, error) &
+        bind(C,name="tally_result_edges")
+      import
+      type(c_ptr), value :: result
+      character(kind=c_char), intent(in), optional :: name(*)
+      integer(c_int32_t), value :: dimension
+      real(c_double), intent(inout), optional :: edges(*)
+      integer(c_int64_t), value :: count
+      type(c_tally_error), intent(inout), optional :: error
+      integer(c_int) :: c_tally_result_edges
     end function
     function c_tally_result_read(result, name, array, error) bind(C,name="tally_result_read")
       import

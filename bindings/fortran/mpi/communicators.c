@@ -17,6 +17,12 @@ tally_status tally_fortran_mpi_reduce(tally_result *result, tally_status local, 
   return tally_mpi_reduce(result, local, root, MPI_Comm_f2c(comm), error);
 }
 
+tally_status tally_fortran_mpi_run(tally_context *context, const tally_blocks *blocks,
+                                   const tally_value *params, tally_result *result, int comm,
+                                   tally_error *error) {
+  return tally_mpi_run(context, blocks, params, result, MPI_Comm_f2c(comm), error);
+}
+
 tally_status tally_fortran_mpi_request_create(int comm, tally_mpi_request **request,
                                               tally_error *error) {
   return tally_mpi_request_create(MPI_Comm_f2c(comm), request, error);

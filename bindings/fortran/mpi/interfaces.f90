@@ -25,6 +25,14 @@ module tally_part_mpi
       integer(c_int), value :: local, root, comm
       type(c_tally_error), intent(inout) :: error
     end function
+    integer(c_int) function tally_fortran_mpi_run(context, blocks, params, result, comm, error) &
+      bind(C)
+      import
+      type(c_ptr), value :: context, blocks, result
+      type(c_tally_value), intent(in), optional :: params(*)
+      integer(c_int), value :: comm
+      type(c_tally_error), intent(inout) :: error
+    end function
     integer(c_int) function tally_fortran_mpi_request_create(comm, request, error) bind(C)
       import
       integer(c_int), value :: comm

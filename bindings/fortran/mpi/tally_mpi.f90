@@ -9,7 +9,7 @@ module tally_mpi
   private
   public :: tally_mpi_context_create, tally_mpi_allreduce, tally_mpi_reduce, tally_mpi_request, &
             tally_mpi_request_create, tally_mpi_request_destroy, tally_mpi_iallreduce, &
-            tally_mpi_test, tally_mpi_wait
+            tally_mpi_test, tally_mpi_wait, tally_mpi_run
 
   type :: tally_mpi_request
     type(c_ptr) :: handle = c_null_ptr
@@ -63,6 +63,27 @@ contains
     failure = in_c(local)
     error = outcome(tally_fortran_mpi_reduce(result%handle, failure%status, root, comm, failure), &
                     failure)
+  end function
+
+  type(tally_error) function tally_mpi_run(context, blocks, result, comm, params) result(error)
+    type(tally_context), intent(in) :: context
+    type(tally_blocks), intent(in) :: blocks
+    type(tally_result), intent(inout) :: result
+    integer, intent(in) :: comm
+    type(tally_value), intent(in), optional :: params(:)
+    type(c_tally_value), target :: room(result%nparams)
+    type(translated_array), target :: held(result%nparams)
+    type(c_tally_value), pointer, contiguous :: values(:)
+    type(c_tally_error) :: failure
+    type(tally_error) :: local
+    local = take_values(params, "params", room, values, held)
+    if (local%status == TALLY_OK) then
+      error = outcome(tally_fortran_mpi_run(context%handle, blocks%handle, values, result%handle, &
+                                            comm, failure), failure)
+    else ! The other ranks are waiting to merge their first pass.
+      call tally_result_reset(result)
+      error = tally_mpi_allreduce(result, comm, local)
+    end if
   end function
 
   type(tally_error) function tally_mpi_request_create(comm, request) result(error)

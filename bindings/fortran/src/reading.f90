@@ -1,6 +1,6 @@
 ! Reading a result's outputs.
 module tally_part_reading
-  use tally_part_reductions
+  use tally_part_tables
   implicit none
 
   ! C's tally_position, whose name Fortran cannot tell from the constant TALLY_POSITION.
@@ -9,7 +9,7 @@ module tally_part_reading
     integer(c_int64_t) :: block_id = 0, index(TALLY_MAX_DIMS) = 0
   end type
 
-  ! Into a scalar, or into any array or section with the table's shape.
+  ! Into a scalar, or into any array or section with the output's shape.
   interface tally_result_read
     module procedure read_f64, read_f32, read_i64, read_i32, read_locations
   end interface
@@ -79,12 +79,13 @@ contains
     character(len=len_trim(name) + 1, kind=c_char) :: c_name
     real(c_double), pointer :: a_real
     integer(c_int64_t), pointer :: an_integer
-    type(c_tally_shape) :: shape
+    type(c_tally_table_info) :: table
     type(c_tally_error) :: failure
     integer(c_int) :: status
     logical :: plain
-    error = outcome(c_tally_result_shape(result%handle, shape, failure), failure)
-    if (error%status == TALLY_OK) error = check_shape(view, "`value`", shape%extent(:shape%ndims))
+    error = held_table(result, name, table)
+    if (error%status == TALLY_OK) &
+      error = check_shape(view, "`value`", table%shape%extent(:table%shape%ndims))
     if (error%status /= TALLY_OK) return
     call terminate(name, c_name)
     plain = view%rank == 0 .and. flag(combine) == 0
@@ -116,13 +117,15 @@ contains
     type(c_tally_position) :: position
     type(tally_location), pointer :: cells(:)
     type(tally_view) :: given
+    type(c_tally_table_info) :: info
     type(c_tally_shape) :: table
     type(c_tally_error) :: failure
-    integer(c_int64_t) :: bytes
+    integer(c_int64_t) :: bytes, cell
     integer :: status
     given%rank = min(rank(value), MAX_RANK)
     if (rank(value) <= MAX_RANK) given%extent(:given%rank) = true_extent(shape(value, c_int64_t))
-    error = outcome(c_tally_result_shape(result%handle, table, failure), failure)
+    error = held_table(result, name, info)
+    table = info%shape
     if (error%status == TALLY_OK) error = check_shape(given, "`value`", table%extent(:table%ndims))
     if (error%status == TALLY_OK) error = find_storage(value, "`value`", given%data, bytes)
     if (error%status /= TALLY_OK .or. table%cells == 0) return
@@ -137,24 +140,9 @@ contains
     error = check_allocation(status)
     if (error%status == TALLY_OK) error = outcome( &
       c_tally_result_positions(result%handle, c_name, positions, table%cells, failure), failure)
-    if (error%status == TALLY_OK) call transpose_cells(table, positions, cells)
-  end function
-
-  ! From C's order of cells to Fortran's.
-  subroutine transpose_cells(table, positions, cells)
-    type(c_tally_shape), intent(in) :: table
-    type(c_tally_position), intent(in) :: positions(0:)
-    type(tally_location), intent(inout) :: cells(0:)
-    integer(c_int64_t) :: cell, rest, in_c
-    integer :: d
-    do cell = 0, table%cells - 1
-      rest = cell
-      in_c = 0
-      do d = 1, table%ndims
-        in_c = in_c*table%extent(d) + mod(rest, table%extent(d))
-        rest = rest/table%extent(d)
-      end do
-      cells(cell) = location_of(positions(in_c))
+    if (error%status /= TALLY_OK) return
+    do cell = 1, table%cells
+      cells(cell) = location_of(positions(1 + cell_in_c(cell - 1, table%extent(:table%ndims))))
     end do
-  end subroutine
+  end function
 end module

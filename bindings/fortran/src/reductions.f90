@@ -34,25 +34,38 @@ contains
     to%extent(:to%count) = max(axes%hi - axes%lo + 1, 0_c_int64_t)
   end function
 
-  type(tally_error) function find_shape(plan, axes, c_axes, shape) result(error)
+  type(tally_error) function planned_table(plan, axes, name, table) result(error)
     type(tally_plan), intent(in) :: plan
-    type(tally_axis), intent(in), optional :: axes(:)
-    type(c_tally_axes), intent(out) :: c_axes
-    type(c_tally_shape), intent(out) :: shape
+    type(c_tally_axes), intent(in) :: axes
+    character(len=*), intent(in) :: name
+    type(c_tally_table_info), intent(out) :: table
+    character(len=len_trim(name) + 1, kind=c_char) :: c_name
     type(c_tally_error) :: failure
-    error = translate_axes(axes, c_axes)
-    if (error%status /= TALLY_OK) return
-    error = outcome(c_tally_plan_shape(plan%handle, c_axes, shape, failure), failure)
+    call terminate(name, c_name)
+    error = outcome(c_tally_plan_table(plan%handle, axes, c_name, table, failure), failure)
   end function
 
-  ! The extents of each output: the axes, and then the keys.
+  type(tally_error) function held_table(result, name, table) result(error)
+    type(tally_result), intent(in) :: result
+    character(len=*), intent(in) :: name
+    type(c_tally_table_info), intent(out) :: table
+    character(len=len_trim(name) + 1, kind=c_char) :: c_name
+    type(c_tally_error) :: failure
+    call terminate(name, c_name)
+    error = outcome(c_tally_result_table(result%handle, c_name, table, failure), failure)
+  end function
+
+  ! The extents of the outputs, if all have the same: the axes, and then the keys.
   type(tally_error) function tally_plan_shape(plan, extent, axes) result(error)
     type(tally_plan), intent(in) :: plan
     integer(c_int64_t), allocatable, intent(inout) :: extent(:)
     type(tally_axis), intent(in), optional :: axes(:)
     type(c_tally_axes) :: c_axes
     type(c_tally_shape) :: shape
-    error = find_shape(plan, axes, c_axes, shape)
+    type(c_tally_error) :: failure
+    error = translate_axes(axes, c_axes)
+    if (error%status /= TALLY_OK) return
+    error = outcome(c_tally_plan_shape(plan%handle, c_axes, shape, failure), failure)
     if (error%status == TALLY_OK) extent = shape%extent(:shape%ndims)
   end function
 
@@ -74,10 +87,9 @@ contains
     type(c_tally_value), pointer, contiguous :: values(:)
     type(c_tally_array) :: arrays(min(size(outputs), TALLY_MAX_OUTPUTS))
     type(c_tally_axes) :: c_axes
-    type(c_tally_shape) :: shape
     type(c_tally_error) :: failure
     integer :: n
-    error = find_shape(plan, axes, c_axes, shape)
+    error = translate_axes(axes, c_axes)
     if (error%status == TALLY_OK) error = take_values(params, "params", room, values, held)
     if (error%status == TALLY_OK) &
       error = check_count("outputs", size(outputs), tally_plan_output_count(plan))
@@ -87,7 +99,7 @@ contains
       error = check_count("names", size(names), size(outputs))
     if (error%status /= TALLY_OK) return
     do n = 1, size(outputs)
-      error = check_shape(outputs(n), "an output", shape%extent(:shape%ndims))
+      error = check_output(n)
       if (error%status /= TALLY_OK) return
       arrays(n) = as_output(outputs(n), memory)
       if (present(combine)) arrays(n)%combine = flag(combine(n))
@@ -98,6 +110,21 @@ contains
       error = reduce([character :: ])
     end if
   contains
+    type(tally_error) function check_output(number) result(fault)
+      integer, intent(in) :: number
+      character(len=:), allocatable :: name
+      type(c_tally_table_info) :: table
+      if (present(names)) then
+        name = trim(names(number))
+      else
+        fault = tally_plan_output(plan, number, name)
+        if (fault%status /= TALLY_OK) return
+      end if
+      fault = planned_table(plan, c_axes, name, table)
+      if (fault%status == TALLY_OK) fault = check_shape(outputs(number), "output '"//name//"'", &
+                                                        table%shape%extent(:table%shape%ndims))
+    end function
+
     type(tally_error) function reduce(given)
       character(len=*), intent(in) :: given(:)
       character(len=len(given) + 1, kind=c_char), target :: c_names(size(given))

@@ -10,6 +10,7 @@ module tally
     TALLY_F64, TALLY_F32, TALLY_I8, TALLY_U8, TALLY_I16, TALLY_U16, TALLY_I32, TALLY_U32, &
     TALLY_I64, TALLY_U64, TALLY_ARRAY_1D, TALLY_ARRAY_2D, TALLY_ARRAY_3D, TALLY_MAX_ARRAY_DIMS, &
     TALLY_REAL, TALLY_INTEGER, TALLY_POSITION, TALLY_HOST, TALLY_DEVICE, TALLY_SHARED, &
+    TALLY_MAX_GROUPS, TALLY_MAX_KEYS, TALLY_MAX_CELLS, TALLY_MAX_STAGES, TALLY_MAX_EXPANSION, &
     TALLY_WAIT_DEVICE, TALLY_WAIT_STREAM, TALLY_WAIT_NONE, &
     TALLY_SCAN_SUM, TALLY_SCAN_PROD, TALLY_SCAN_MIN, TALLY_SCAN_MAX, &
     tally_fill => c_tally_fill, tally_tile => c_tally_tile, tally_progress => c_tally_progress, &
@@ -32,6 +33,8 @@ module tally
     tally_axis, tally_plan_shape, tally_reduce_into, tally_result, tally_result_create, &
     tally_result_destroy, tally_result_reset, tally_reduce, tally_result_merge, &
     tally_result_packed_size, tally_result_pack, tally_result_unpack
+  use tally_part_tables, only: tally_dimension, tally_plan_stages, tally_plan_table, &
+    tally_plan_edges, tally_result_table, tally_result_edges
   use tally_part_reading, only: tally_location, tally_result_shape, tally_result_read, &
     tally_result_wide
   use tally_part_steps, only: tally_map, tally_scan, tally_find_first, tally_find_all, tally_compact

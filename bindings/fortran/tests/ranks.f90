@@ -46,6 +46,17 @@ program ranks
   end do
   call expect_total(132)
 
+  ! The median of 1, 1, 10 and 10 is 1, which the second rank cannot know alone.
+  call tally_result_destroy(result)
+  call tally_plan_destroy(plan)
+  call ok(tally_plan_create(schema_of(TALLY_I32, 1), "s = sum(x where x > median(x))", plan))
+  call ok(tally_result_create(plan, result))
+  call ok(tally_mpi_run(context, blocks, result, reversed%MPI_VAL))
+  call expect_total(20)
+  if (rank == 0) error = tally_mpi_run(context, blocks, result, reversed%MPI_VAL)
+  if (rank == 1) error = tally_mpi_run(context, blocks, result, reversed%MPI_VAL, [tally_value(1)])
+  call refused(error, "`params` has 1 elements")
+
   call tally_mpi_request_destroy(request)
   call tally_result_destroy(result)
   call tally_plan_destroy(plan)

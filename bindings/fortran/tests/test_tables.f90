@@ -9,6 +9,8 @@ contains
     call axes_into_arrays()
     call keyed_result()
     call keyed_sums()
+    call groups_and_stages()
+    call edges_of_each_cell()
   end subroutine
 
   subroutine axes_into_arrays()
@@ -72,6 +74,88 @@ contains
                 count(top%found) == 3, "positions by axis and key")
     call refused(tally_result_read(result, "p", top(:, 1)), "rank 1")
     call refused(tally_result_read(result, "large", narrow), "does not fit a 32-bit integer")
+    call tally_result_destroy(result)
+    call tally_plan_destroy(plan)
+    call tally_blocks_destroy(blocks)
+  end subroutine
+
+  subroutine groups_and_stages()
+    real(real64), target :: x(6) = [1, 7, 2, 3, 9, 4], middle
+    integer, target :: n(2, 3), halves(2)
+    real(real64), allocatable :: edges(:)
+    type(tally_dimension), allocatable :: dimensions(:)
+    type(tally_location) :: top(2)
+    type(tally_schema) :: schema
+    type(tally_blocks) :: blocks
+    type(tally_plan) :: plan
+    type(tally_result) :: result
+    schema = tally_schema([tally_column("x")], params=[tally_param("last")])
+    call one_block(schema, [tally_view(x)], blocks)
+    call ok(tally_plan_create(schema, "middle = median(x); high = x > middle; "// &
+                              "by high { halves = count(); "// &
+                              "by bin(x, 0, last, 3) { n = count() } }", plan))
+    call expect(tally_plan_stages(plan) == 2, "the stages")
+    call ok(tally_plan_table(plan, "middle", dimensions))
+    call expect(size(dimensions) == 0, "a single value's dimensions")
+    call ok(tally_plan_table(plan, "n", dimensions))
+    call expect(all(dimensions%extent == [2, 3]) .and. all(dimensions%edge_sets == [0, 1]) .and. &
+                dimensions(1)%name == "high" .and. dimensions(2)%name == "x", "a table's keys")
+    call ok(tally_plan_edges(plan, "n", 2, edges, [tally_value(9d0)]))
+    call expect(all(edges == [0, 3, 6, 9]), "a plan's edges")
+    call refused(tally_plan_edges(plan, "n", 1, edges), "dimension 1 of output 'n' has no edges")
+    call refused(tally_plan_edges(plan, "n", 3, edges), "there is no dimension 3")
+
+    call ok(tally_reduce_into(context, plan, blocks, &
+                              [tally_view(middle), tally_view(halves), tally_view(n)], &
+                              [tally_value(9d0)]))
+    call expect(middle == 3 .and. all(halves == 3) .and. &
+                all(n == reshape([2, 0, 1, 1, 0, 2], [2, 3])), "outputs of several shapes")
+    call refused(tally_reduce_into(context, plan, blocks, &
+                                   [tally_view(middle), tally_view(halves), tally_view(n)], &
+                                   [tally_value(9d0)], names=["middle", "n     ", "halves"]), &
+                 "output 'n' has rank 1, and needs 2")
+
+    call tally_plan_destroy(plan)
+    call ok(tally_plan_create(schema, "m = mean(x); by x > m { top = argmax(x); n = count() }", &
+                              plan))
+    call ok(tally_result_create(plan, result))
+    call ok(tally_reduce(context, blocks, result))
+    call ok(tally_result_read(result, "m", middle))
+    call ok(tally_result_read(result, "n", halves))
+    call ok(tally_result_read(result, "top", top))
+    call expect(abs(middle - sum(x)/6) < 1d-14 .and. all(halves == [4, 2]) .and. &
+                all(top%index(1) == [6, 5]), "a result with several shapes")
+    call tally_result_destroy(result)
+    call tally_plan_destroy(plan)
+    call tally_blocks_destroy(blocks)
+  end subroutine
+
+  subroutine edges_of_each_cell()
+    real(real64), target :: u(2, 0:2, 4)
+    real(real64), allocatable :: sets(:, :), edges(:)
+    type(tally_dimension), allocatable :: dimensions(:)
+    type(tally_blocks) :: blocks
+    type(tally_plan) :: plan
+    type(tally_result) :: result
+    integer :: n
+    u = reshape([(n*n, n=1, size(u))], shape(u))
+    call one_block(schema_of(TALLY_F64, 3), [tally_view(u)], blocks)
+    call ok(tally_plan_create(schema_of(TALLY_F64, 3), &
+                              "by bin(x, min(x), max(x), 2) { n = count() }", plan))
+    call ok(tally_result_create(plan, result, [tally_axis(1, 1, 2), tally_axis(2, 0, 2)]))
+    call ok(tally_reduce(context, blocks, result))
+    call ok(tally_result_table(result, "n", dimensions))
+    call expect(all(dimensions%axis == [1, 2, 0]) .and. all(dimensions%lo == [1, 0, 0]) .and. &
+                dimensions(3)%edge_sets == 6, "axes and a key")
+    call ok(tally_result_edges(result, "n", 3, sets))
+    call expect(all(sets(1, :) == [minval(u, 3)]) .and. all(sets(3, :) == [maxval(u, 3)]), &
+                "the edges of each cell")
+    call refused(tally_result_edges(result, "n", 3, edges), "has 6 sets of edges")
+    call tally_result_destroy(result)
+    call ok(tally_result_create(plan, result))
+    call ok(tally_reduce(context, blocks, result))
+    call ok(tally_result_edges(result, "n", 1, edges))
+    call expect(all(edges == [1d0, 288.5d0, 576d0]), "edges from the data")
     call tally_result_destroy(result)
     call tally_plan_destroy(plan)
     call tally_blocks_destroy(blocks)
