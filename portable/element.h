@@ -3,6 +3,7 @@
 #define TALLY_PORTABLE_ELEMENT_H
 
 #include "ops/columns.h"
+#include "ops/lookups.h"
 #include "plan/evaluate.h"
 #include "portable/pass.h"
 

@@ -6,8 +6,8 @@
 #ifndef TALLY_OFFLOAD_INTERFACE_INSTRUCTION_H
 #define TALLY_OFFLOAD_INTERFACE_INSTRUCTION_H
 
+#include "ops/arrays.h"
 #include "ops/elementwise.h"
-#include "ops/lookups.h"
 
 /* Where an operand is, and so what its `arg` means. */
 typedef enum tally_place {

@@ -1,4 +1,4 @@
-/* Array parameters in a plan's text, and the lookups that read them (ops/lookups.h). In the graph,
+/* Array parameters in a plan's text, and the lookups that read them (ops/arrays.h). In the graph,
  * an array is the first of the nodes that hold its words. */
 #ifndef TALLY_LANGUAGE_ARRAYS_H
 #define TALLY_LANGUAGE_ARRAYS_H

@@ -1,9 +1,10 @@
-/* Array parameters: from the caller's description to the words of ops/lookups.h. */
+/* Array parameters: from the caller's description to the words of ops/arrays.h. */
 #ifndef TALLY_LAYOUT_ARRAYS_H
 #define TALLY_LAYOUT_ARRAYS_H
 
 #include "layout/overlap/lattice.h"
-#include "ops/lookups.h"
+#include "ops/arrays.h"
+#include "ops/columns.h"
 
 /* The `params` of a block's record have a word for each block parameter, and then the words of each
  * that is an array. This is where those of `param` start, or with `nblock_params` where all end. */

@@ -188,7 +188,7 @@ typedef enum tally_op {
 #undef TALLY_OP_NAME
   /* Gives its first operand. If the second is false, the call fails; see plan/requirements.h. */
   TALLY_OP_REQUIRE,
-  /* Reads an array parameter at up to three coordinates. Its `source` is in ops/lookups.h. */
+  /* Reads an array parameter at up to three coordinates. Its `source` is in ops/arrays.h. */
   TALLY_OP_LOOKUP,
   /* The rest take no operands. Each has a `source`, described beside it. */
   TALLY_OP_CONSTANT,    /* the bits of the value */

@@ -1,73 +1,10 @@
-/* The lookups: the operations that read an array parameter. Each is safe for any operands, and
+/* The value of each kind of lookup in ops/arrays.h. Each is safe for any operands, and
  * reads nothing but the array's entries. */
 #ifndef TALLY_OPS_LOOKUPS_H
 #define TALLY_OPS_LOOKUPS_H
 
+#include "ops/arrays.h"
 #include "ops/columns.h"
-#include "ops/splines.h"
-
-/* The integers that describe an array. In a plan they are consecutive nodes, all per call or all
- * per block. A dimension that the array lacks has an extent of 1. */
-enum {
-  TALLY_ARRAY_ADDRESS, /* of the entry at the origin */
-  TALLY_ARRAY_TYPE,    /* as declared, so with the number of dimensions */
-  TALLY_ARRAY_MEMORY,
-  TALLY_ARRAY_ORIGIN,
-  TALLY_ARRAY_EXTENT = TALLY_ARRAY_ORIGIN + TALLY_MAX_ARRAY_DIMS,
-  TALLY_ARRAY_STRIDE = TALLY_ARRAY_EXTENT + TALLY_MAX_ARRAY_DIMS, /* bytes */
-  TALLY_ARRAY_WORDS = TALLY_ARRAY_STRIDE + TALLY_MAX_ARRAY_DIMS
-};
-
-/* An array's indices and byte offsets are below this in size, so kernels can use doubles for them.
- */
-#define TALLY_ARRAY_LIMIT (INT64_C(1) << 50)
-
-/* Of a parameter's declared type: its dimensions, which are 0 for a number, and its entries' type.
- */
-TALLY_INLINE int tally_array_ndims(int64_t type) { return (int)(type / TALLY_ARRAY_1D); }
-TALLY_INLINE tally_type tally_entry_type(int64_t type) {
-  return (tally_type)(type & (TALLY_ARRAY_1D - 1));
-}
-
-/* The operands of a lookup are reals, one for each dimension of its array. */
-typedef enum tally_lookup {
-  /* Plus an order: the entries, weighted by that spline. Order 0 gives one entry as it is, and
-   * takes any type. Where the spline leaves the array it is NaN, or the integer 0. */
-  TALLY_LOOKUP_SPLINE = 0,
-  /* Plus an order: 1 where that spline leaves the array, and otherwise 0. */
-  TALLY_LOOKUP_OUTSIDE = TALLY_MAX_SPLINE_ORDER + 1,
-  /* The rest take one dimension, and count from its first entry. This is the entry with the given
-   * whole number, or that at the nearer end. */
-  TALLY_LOOKUP_NEAREST = 2 * TALLY_LOOKUP_OUTSIDE,
-  /* How many entries of a sorted array are at most the operand, as a real. It is 0 for NaN. */
-  TALLY_LOOKUP_COUNT,
-  TALLY_LOOKUP_KINDS = 16
-} tally_lookup;
-
-/* The `source` of a LOOKUP has its kind, and where the words of its array start: at a node, or in a
- * program at an operand. */
-TALLY_INLINE int32_t tally_lookup_source(int32_t array, int kind) {
-  return array * TALLY_LOOKUP_KINDS + kind;
-}
-
-TALLY_INLINE int32_t tally_lookup_array(int64_t source) {
-  return (int32_t)(source / TALLY_LOOKUP_KINDS);
-}
-
-TALLY_INLINE int tally_lookup_kind(int64_t source) { return (int)(source % TALLY_LOOKUP_KINDS); }
-TALLY_INLINE int tally_lookup_order(int kind) { return kind & TALLY_MAX_SPLINE_ORDER; }
-
-TALLY_INLINE bool tally_lookup_is_outside(int kind) {
-  return kind - tally_lookup_order(kind) == TALLY_LOOKUP_OUTSIDE;
-}
-
-/* The cost, in the unit of ops/elementwise.h, if the array has this many dimensions. */
-TALLY_INLINE int tally_lookup_cost(int kind, int ndims) {
-  if (kind >= TALLY_LOOKUP_OUTSIDE) return kind == TALLY_LOOKUP_COUNT ? 100 : 4;
-  int entries = 1;
-  for (int d = 0; d < ndims; d++) entries *= kind + 1;
-  return 3 * ndims + 2 * entries;
-}
 
 /* The words of an array, which lie `pitch` apart. */
 typedef struct tally_array_words {
@@ -127,40 +64,65 @@ TALLY_INLINE tally_spline_place tally_place_spline(int order, tally_spline_range
                               (start >= range.origin) & (start <= range.last + 1)};
 }
 
-/* One dimension of a spline. One that the array lacks has order 0, and so the weight 1. */
+/* One dimension of a spline. */
 typedef struct tally_spline_axis {
-  int order;
   int64_t stride;
   double t;
 } tally_spline_axis;
 
-TALLY_INLINE double tally_spline_entry(bool f32, const char *address) {
-  return f32 ? tally_entry_read(TALLY_F32, address).real
-             : tally_entry_read(TALLY_F64, address).real;
+/* A spline that is inside its array. The array's dimensions are the last `ndims` of the three. */
+typedef struct tally_spline {
+  const char *first;
+  int ndims;
+  bool f32;
+  tally_spline_axis outer, middle, inner;
+} tally_spline;
+
+/* Returns the axis, but keeps a GPU's compiler from computing its weights and the multiples of its
+ * stride ahead of a loop. They would take 16 registers more, and the general kernels would spill.
+ */
+TALLY_INLINE tally_spline_axis tally_axis_anew(tally_spline_axis axis) {
+#if defined(__NVPTX__)
+  __asm__ volatile("" : "+l"(axis.stride), "+d"(axis.t));
+#elif defined(__AMDGPU__)
+  __asm__ volatile("" : "+v"(axis.stride), "+v"(axis.t));
+#endif
+  return axis;
+}
+
+TALLY_INLINE double tally_spline_row(int order, tally_type type, const char *at, int64_t stride,
+                                     const double *weights) {
+  double sum = -0.0;
+  TALLY_UNROLL
+  for (int k = 0; k <= order; k++, at += stride)
+    sum += weights[k] * tally_entry_read(type, at).real;
+  return sum;
 }
 
 /* This order of the additions defines the bits, whatever the strides are. Each sum starts from -0,
- * to which adding anything changes nothing. */
-TALLY_INLINE double tally_spline_sum(bool f32, const char *first, tally_spline_axis outer,
-                                     tally_spline_axis middle, tally_spline_axis inner) {
+ * to which adding anything changes nothing. `order` is a constant. */
+TALLY_INLINE double tally_spline_sum(int order, tally_spline s) {
   double weights[TALLY_MAX_SPLINE_ORDER + 1];
   TALLY_UNROLL
-  for (int k = 0; k <= TALLY_MAX_SPLINE_ORDER; k++)
-    weights[k] = tally_spline_weight(inner.order, k, inner.t);
+  for (int k = 0; k <= order; k++) weights[k] = tally_spline_weight(order, k, s.inner.t);
+  /* A `return` from within these loops would keep registers in use throughout a GPU's kernel. */
+  const int planes = s.ndims > 2 ? order + 1 : 1, rows = s.ndims > 1 ? order + 1 : 1;
   double total = -0.0;
   TALLY_ROLLED
-  for (int i = 0; i <= outer.order; i++) {
+  for (int i = 0; i < planes; i++) {
     double plane = -0.0;
     TALLY_ROLLED
-    for (int j = 0; j <= middle.order; j++) {
-      const char *at = first + i * outer.stride + j * middle.stride;
-      double row = -0.0;
-      TALLY_UNROLL
-      for (int k = 0; k <= TALLY_MAX_SPLINE_ORDER; k++)
-        if (k <= inner.order) row += weights[k] * tally_spline_entry(f32, at + k * inner.stride);
-      plane += tally_spline_weight(middle.order, j, middle.t) * row;
+    for (int j = 0; j < rows; j++, s.first += s.middle.stride) {
+      s.inner.stride = tally_axis_anew((tally_spline_axis){s.inner.stride}).stride;
+      const double row = s.f32
+                             ? tally_spline_row(order, TALLY_F32, s.first, s.inner.stride, weights)
+                             : tally_spline_row(order, TALLY_F64, s.first, s.inner.stride, weights);
+      s.middle = tally_axis_anew(s.middle);
+      plane += rows > 1 ? tally_spline_weight(order, j, s.middle.t) * row : row;
     }
-    total += tally_spline_weight(outer.order, i, outer.t) * plane;
+    s.outer = tally_axis_anew(s.outer);
+    total += planes > 1 ? tally_spline_weight(order, i, s.outer.t) * plane : plane;
+    s.first += s.outer.stride - (order + 1) * s.middle.stride;
   }
   return total;
 }
@@ -170,21 +132,27 @@ TALLY_INLINE tally_word tally_spline_lookup(int kind, tally_array_words array, d
   const int order = tally_lookup_order(kind);
   const int64_t declared = tally_array_word(array, TALLY_ARRAY_TYPE);
   const tally_type type = tally_entry_type(declared);
-  const char *first = tally_array_data(array);
-  tally_spline_axis outer = {0}, middle = {0}, inner = {0};
+  tally_spline s = {tally_array_data(array), tally_array_ndims(declared), type == TALLY_F32};
+  bool inside = true;
   TALLY_ROLLED
-  for (int d = 0; d < tally_array_ndims(declared); d++, a = b, b = c) {
+  for (int d = 0; d < s.ndims; d++, a = b, b = c) {
     const tally_spline_place place =
         tally_place_spline(order, tally_spline_range_of(array, order, d), a);
-    if (!place.inside) return kind == order ? tally_no_entry(type) : tally_word_integer(1);
-    outer = middle;
-    middle = inner;
-    inner = (tally_spline_axis){order, tally_array_word(array, TALLY_ARRAY_STRIDE + d), place.t};
-    first += (int64_t)place.steps * inner.stride;
+    inside &= place.inside;
+    s.outer = s.middle;
+    s.middle = s.inner;
+    s.inner.stride = tally_array_word(array, TALLY_ARRAY_STRIDE + d);
+    s.inner.t = place.t;
+    if (inside) s.first += (int64_t)place.steps * s.inner.stride;
   }
-  if (kind != order) return tally_word_integer(0);
-  if (order == 0) return tally_entry_read(type, first);
-  return tally_word_real(tally_spline_sum(type == TALLY_F32, first, outer, middle, inner));
+  if (tally_lookup_is_outside(kind)) return tally_word_integer(!inside);
+  if (!inside) return tally_no_entry(type);
+  switch (order) {
+  case 0: return tally_entry_read(type, s.first);
+  case 1: return tally_word_real(tally_spline_sum(1, s));
+  case 2: return tally_word_real(tally_spline_sum(2, s));
+  default: return tally_word_real(tally_spline_sum(3, s));
+  }
 }
 
 /* ---- Tables of one dimension ---- */

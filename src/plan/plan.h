@@ -5,8 +5,8 @@
 #include "base/arena.h"
 #include "base/hash.h"
 #include "base/names.h"
+#include "ops/arrays.h"
 #include "ops/elementwise.h"
-#include "ops/lookups.h"
 #include "ops/primitives.h"
 #include "ops/store.h"
 #include "plan/edges.h"
@@ -99,7 +99,7 @@ typedef struct tally_input {
 typedef struct tally_plan_array {
   tally_param declared;
   int32_t param; /* among the schema's call parameters, or its block parameters */
-  int32_t node;  /* the first of its words; see ops/lookups.h */
+  int32_t node;  /* the first of its words; see ops/arrays.h */
   bool per_block;
 } tally_plan_array;
 

@@ -1,5 +1,5 @@
 /* Array parameters in the graph and in a plan. An array is TALLY_ARRAY_WORDS consecutive leaves
- * (ops/lookups.h), and is named by the first. A lookup has it in its `source`, since all three of
+ * (ops/arrays.h), and is named by the first. A lookup has it in its `source`, since all three of
  * its operands may be coordinates. */
 #ifndef TALLY_PLANNER_ARRAYS_H
 #define TALLY_PLANNER_ARRAYS_H

@@ -4,6 +4,7 @@
 #define TALLY_HOST_KERNELS_LOOKUPS_SPLINES_H
 
 #include "host/kernels/pairs.h"
+#include "ops/lookups.h"
 
 enum { DIMS = TALLY_MAX_ARRAY_DIMS, SIDE = TALLY_MAX_SPLINE_ORDER + 1 };
 

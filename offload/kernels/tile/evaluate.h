@@ -4,6 +4,7 @@
 #define TALLY_OFFLOAD_KERNELS_TILE_EVALUATE_H
 
 #include "offload/kernels/tile/group.h"
+#include "ops/lookups.h"
 
 /* A kernel that defines this as true runs only unstaged passes; see translate.h. */
 #ifndef KERNEL_UNSTAGED
@@ -212,7 +213,7 @@ TALLY_INLINE group_values run_instructions(evaluation *e, int32_t first, int32_t
     const bool looks_up = instruction.op == TALLY_DEVICE_OP_LOOKUP;
     if (KERNEL_GENERAL && (looks_up || tally_op_is_library(instruction.op))) {
       run_library(e, s);
-      s += e->pass->instructions[opaque(s)].op == TALLY_DEVICE_OP_LOOKUP;
+      s += looks_up; /* its second instruction */
       /* Set again, so that neither takes registers meanwhile. */
       e->mine.first = opaque(e->mine.first);
       e->where = first_group(e->slots, e->mine);

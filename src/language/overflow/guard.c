@@ -66,7 +66,8 @@ static int32_t count_faults(tally_graph *graph, const tally_outputs *guarded,
                                   TALLY_PER_RESULT,
                                   false,
                                   {TALLY_NONE, tally_graph_per_element(graph, fault), TALLY_NONE},
-                                  TALLY_ADD};
+                                  TALLY_ADD,
+                                  .late = true};
   return tally_graph_reading(graph, TALLY_READ_TOTAL, tally_graph_append(graph, accumulator),
                              TALLY_NONE, TALLY_NONE);
 }
