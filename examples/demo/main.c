@@ -26,7 +26,7 @@ static const char usage[] =
     "  --turns N       (default: 50)\n"
     "\n"
     "A plan may use the columns x y t px py pt sx sy sz w and idcpu, and the parameters q,\n"
-    "aperture and turn. See examples/halo.tally.\n"
+    "aperture and turn. See examples/halo.tally and examples/diagnostics.tally.\n"
     "The exit status is 1 if something fails or the targets disagree.\n";
 
 typedef struct options {

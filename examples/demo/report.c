@@ -30,6 +30,10 @@ static void print_reading(tally_kind kind, reading value, int width) {
   printf(" %*s", width, text);
 }
 
+static int32_t cells_of(const simulation *record, int32_t output) {
+  return record->first_cell[output + 1] - record->first_cell[output];
+}
+
 static bool is_listed(const char *name, const char *const *names) {
   while (*names && strcmp(*names, name) != 0) names++;
   return *names != NULL;
@@ -38,14 +42,16 @@ static bool is_listed(const char *name, const char *const *names) {
 void print_history(const tally_plan *plan, const simulation *record, const char *const *names) {
   int32_t shown[HISTORY_COLUMNS], count = 0;
   for (int32_t i = 0; i < tally_plan_output_count(plan) && count < HISTORY_COLUMNS; i++)
-    if (!names || is_listed(output_of(plan, i).name, names)) shown[count++] = i;
+    if (cells_of(record, i) == 1 && (!names || is_listed(output_of(plan, i).name, names)))
+      shown[count++] = i;
 
   printf("\nTurn by turn, on %s\n%8s", record->target, "turn");
   for (int i = 0; i < count; i++) printf(" %*s", NARROW, output_of(plan, shown[i]).name);
   for (int s = 0; s < record->nsnapshots; s++) {
     printf("\n%8" PRId64, record->turns[s]);
     for (int i = 0; i < count; i++)
-      print_reading(output_of(plan, shown[i]).kind, record->readings[s][shown[i]], NARROW);
+      print_reading(output_of(plan, shown[i]).kind,
+                    record->readings[s][record->first_cell[shown[i]]], NARROW);
   }
   putchar('\n');
 }
@@ -55,9 +61,13 @@ void print_outputs(const tally_plan *plan, const simulation *records, int count)
   for (int r = 0; r < count; r++) printf(" %*s", WIDE, records[r].target);
   for (int32_t i = 0; i < tally_plan_output_count(plan); i++) {
     const tally_output output = output_of(plan, i);
-    printf("\n  %-*s", WIDE, output.name);
-    for (int r = 0; r < count; r++)
-      print_reading(output.kind, records[r].readings[records[r].nsnapshots - 1][i], WIDE);
+    for (int32_t c = 0; c < cells_of(records, i); c++) {
+      int used = printf("\n  %s", output.name) - 3;
+      if (cells_of(records, i) > 1) used += printf("[%d]", c);
+      printf("%*s", used < WIDE ? WIDE - used : 0, "");
+      for (const simulation *r = records; r < records + count; r++)
+        print_reading(output.kind, r->readings[r->nsnapshots - 1][r->first_cell[i] + c], WIDE);
+    }
   }
   putchar('\n');
 }
@@ -79,8 +89,9 @@ void print_throughput(const simulation *records, int count) {
  * positions, infinities and NaNs must match exactly. */
 static double difference_in(const simulation *first, const simulation *second, int32_t output) {
   double largest = 0, difference = 0;
-  for (int s = 0; s < first->nsnapshots; s++) {
-    const reading a = first->readings[s][output], b = second->readings[s][output];
+  for (int n = 0; n < first->nsnapshots * cells_of(first, output); n++) {
+    const int s = n % first->nsnapshots, cell = first->first_cell[output] + n / first->nsnapshots;
+    const reading a = first->readings[s][cell], b = second->readings[s][cell];
     if (a.integer != b.integer || a.natural != b.natural) return INFINITY;
     if (isfinite(a.real) && isfinite(b.real)) {
       largest = fmax(largest, fmax(fabs(a.real), fabs(b.real)));

@@ -119,34 +119,56 @@ static tally_status diagnose(const tracker *self, const tally_value *values, dou
   return TALLY_OK;
 }
 
-static tally_status read_output(const tracker *self, int32_t number, reading *value,
+static tally_status read_positions(tally_result *result, const char *name, reading *cells,
+                                   int count, tally_error *error) {
+  tally_position *positions = calloc(count, sizeof *positions);
+  const tally_status status = positions
+                                  ? tally_result_positions(result, name, positions, count, error)
+                                  : out_of_memory(error);
+  for (int c = 0; !status && c < count; c++)
+    cells[c].integer = positions[c].found ? positions[c].index[0] : -1;
+  free(positions);
+  return status;
+}
+
+/* Reads each cell of an output into the field of its kind. */
+static tally_status read_output(const tracker *self, int32_t number, reading *cells,
                                 tally_error *error) {
   tally_output output;
+  tally_table_info table;
   TRY(tally_plan_output(self->plan, number, &output, error));
-  if (output.kind == TALLY_REAL)
-    return tally_result_real(self->result, output.name, &value->real, error);
-  if (output.is_unsigned)
-    return tally_result_unsigned(self->result, output.name, &value->natural, error);
-  if (output.kind == TALLY_INTEGER)
-    return tally_result_integer(self->result, output.name, &value->integer, error);
-  tally_position position;
-  TRY(tally_result_position(self->result, output.name, &position, error));
-  value->integer = position.found ? position.index[0] : -1;
+  TRY(tally_result_table(self->result, output.name, &table, error));
+  if (output.kind == TALLY_POSITION)
+    return read_positions(self->result, output.name, cells, (int)table.shape.cells, error);
+  int64_t strides[TALLY_MAX_DIMS];
+  for (int64_t t = table.shape.ndims - 1, step = sizeof *cells; t >= 0;
+       step *= table.shape.extent[t--])
+    strides[t] = step;
+  tally_array array = {&cells->integer, strides, TALLY_I64};
+  if (output.kind == TALLY_REAL) array = (tally_array){&cells->real, strides, TALLY_F64};
+  if (output.is_unsigned) array = (tally_array){&cells->natural, strides, TALLY_U64};
+  return tally_result_read(self->result, output.name, &array, error);
+}
+
+static tally_status place_cells(const tally_plan *plan, int32_t *first_cell, tally_error *error) {
+  for (int32_t i = 0; i < tally_plan_output_count(plan); i++) {
+    tally_output output;
+    tally_table_info table;
+    TRY(tally_plan_output(plan, i, &output, error));
+    TRY(tally_plan_table(plan, NULL, output.name, &table, error));
+    if (table.shape.cells > MAX_CELLS - first_cell[i]) {
+      *error = (tally_error){TALLY_ERROR_LIMIT};
+      snprintf(error->message, sizeof error->message, "the demo follows at most %d cells in all",
+               MAX_CELLS);
+      return error->status;
+    }
+    first_cell[i + 1] = first_cell[i] + (int32_t)table.shape.cells;
+  }
   return TALLY_OK;
 }
 
-static tally_status refuse_tables(const tally_plan *plan, tally_error *error) {
-  tally_shape shape;
-  TRY(tally_plan_shape(plan, NULL, &shape, error));
-  if (shape.ndims == 0) return TALLY_OK;
-  *error = (tally_error){TALLY_ERROR_PLAN,
-                         .message =
-                             "the demo follows single values, so its plan cannot have a `by` line"};
-  return error->status;
-}
-
 static tally_status run(tracker *self, int64_t turns, simulation *record, tally_error *error) {
-  TRY(refuse_tables(self->plan, error));
+  TRY(place_cells(self->plan, record->first_cell, error));
   tally_context_info info;
   TRY(tally_context_describe(self->context, &info, error));
   snprintf(record->target, sizeof record->target, "%s", info.target);
@@ -167,7 +189,8 @@ static tally_status run(tracker *self, int64_t turns, simulation *record, tally_
     }
     if (turn % turns_per_snapshot != 0 && turn != turns) continue;
     for (int32_t i = 0; i < tally_plan_output_count(self->plan); i++)
-      TRY(read_output(self, i, &record->readings[record->nsnapshots][i], error));
+      TRY(read_output(self, i, &record->readings[record->nsnapshots][record->first_cell[i]],
+                      error));
     record->turns[record->nsnapshots++] = turn;
   }
   record->particles_per_second = diagnosed / seconds;

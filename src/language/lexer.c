@@ -244,6 +244,7 @@ void tally_lexer_next(tally_lexer *lexer, tally_token *token) {
   } else if (c) {
     read_symbol(lexer, token);
   }
+  if (lexer->only_place.line) token->place = lexer->only_place;
   lexer->unfinished = token->symbol && !is_one_of(c, ")]{}");
   /* A token is ASCII, and on one line. */
   lexer->next += token->text.length;

@@ -27,10 +27,11 @@ typedef struct tally_token {
 typedef struct tally_lexer {
   tally_compiler *compiler;
   const char *next;
-  tally_place place; /* of `next` */
-  int32_t open;      /* parentheses and brackets */
-  bool unfinished;   /* the last token was an operator, so its line goes on */
-  int32_t joined;    /* the last line that went on from such a one, or 0 */
+  tally_place place;      /* of `next` */
+  int32_t open;           /* parentheses and brackets */
+  bool unfinished;        /* the last token was an operator, so its line goes on */
+  int32_t joined;         /* the last line that went on from such a one, or 0 */
+  tally_place only_place; /* if set, that of every token: where the text was asked for */
 } tally_lexer;
 
 tally_lexer tally_lexer_start(tally_compiler *compiler, const char *text);

@@ -1,4 +1,4 @@
-/* What the parser of statements (statements.c) and that of expressions (parser.c) share. */
+/* What the parsers of statements (statements.c, use.c) and of expressions (parser.c) share. */
 #ifndef TALLY_LANGUAGE_PARSER_H
 #define TALLY_LANGUAGE_PARSER_H
 
@@ -13,8 +13,9 @@ typedef struct parser {
   const char *taken_end; /* of the token before the next */
   tally_syntax syntax;
 
-  int32_t group; /* the innermost one that is open */
-  bool keyed;    /* there has been a `by` line without braces */
+  int32_t group;                    /* the innermost one that is open */
+  bool keyed;                       /* there has been a `by` line without braces */
+  int32_t uses, preset_expressions; /* the `use` statements so far, and what they have added */
 
   int32_t parentheses;          /* open ones, and brackets */
   int32_t prefixes;             /* signs, negations and powers that wait for their operand */
@@ -53,5 +54,13 @@ int32_t tally_parse_expression(parser *p);
 
 /* Refuses the next token if it is `=`. */
 void tally_reject_assignment(const parser *p);
+
+void tally_add_statement(parser *p, tally_statement statement);
+
+/* Parses all of the lexer's text. */
+void tally_parse_statements(parser *p);
+
+/* Parses what follows the word `use`. */
+void tally_parse_use(parser *p);
 
 #endif

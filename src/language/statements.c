@@ -1,7 +1,7 @@
 /* Parses a plan's statements: definitions, functions, `where` and `by` lines, and groups. */
 #include "language/parser.h"
 
-static void add_statement(parser *p, tally_statement statement) {
+void tally_add_statement(parser *p, tally_statement statement) {
   tally_syntax *syntax = &p->syntax;
   statement.group = p->group;
   TALLY_GROW(p->compiler, syntax->statements, syntax->nstatements);
@@ -42,7 +42,7 @@ static void parse_keys(parser *p) {
       take(p);
       statement.last = tally_parse_expression(p);
     }
-    add_statement(p, statement);
+    tally_add_statement(p, statement);
     more = at_symbol(p, ",");
     if (more) take(p);
   }
@@ -51,7 +51,7 @@ static void parse_keys(parser *p) {
 static void parse_rest(parser *p, tally_statement_kind kind, tally_token head) {
   tally_statement statement = {kind, head, p->syntax.nexpressions};
   statement.last = tally_parse_expression(p);
-  add_statement(p, statement);
+  tally_add_statement(p, statement);
 }
 
 /* Whether the name that was just taken is followed by `(a, b) =`. */
@@ -132,6 +132,8 @@ static void parse_statement(parser *p) {
   } else if (is_word(&head, "by") || is_word(&head, "where")) {
     parse_heading(p, head);
     return;
+  } else if (is_word(&head, "use") && p->token.kind == TALLY_TOKEN_NAME) {
+    tally_parse_use(p);
   } else if (at_function(p)) {
     parse_function(p, head);
   } else {
@@ -140,17 +142,21 @@ static void parse_statement(parser *p) {
   end_statement(p);
 }
 
+void tally_parse_statements(parser *p) {
+  take(p);
+  while (p->token.kind != TALLY_TOKEN_END)
+    if (p->token.kind == TALLY_TOKEN_BREAK)
+      take(p);
+    else if (at_symbol(p, "}"))
+      close_group(p);
+    else
+      parse_statement(p);
+}
+
 tally_syntax tally_parse(tally_compiler *compiler, const char *text) {
   parser p = {.compiler = compiler, .lexer = tally_lexer_start(compiler, text)};
   add_group(&p, (tally_group){0});
-  take(&p);
-  while (p.token.kind != TALLY_TOKEN_END)
-    if (p.token.kind == TALLY_TOKEN_BREAK)
-      take(&p);
-    else if (at_symbol(&p, "}"))
-      close_group(&p);
-    else
-      parse_statement(&p);
+  tally_parse_statements(&p);
   if (p.group)
     TALLY_REJECT(compiler, p.syntax.statements[p.syntax.groups[p.group].first].head.place,
                  "this group's '{' has no matching '}'");

@@ -1,5 +1,6 @@
 # To add a preset, write NAME.tally here, list it below and describe it in docs/presets.md.
-set(presets beam norms volume_norms)
+set(presets beam beam_slices beam_halo eigenemittances particles spectrum
+  norms volume_norms)
 
 # Embedding happens while configuring, so that the linters see the table before any build.
 set(rows "")

@@ -26,6 +26,7 @@ def track(particles: int) -> impactx.ImpactX:
     simulation.space_charge = False
     simulation.diagnostics = False
     simulation.spin = True
+    simulation.eigenemittances = True
     simulation.verbose = 0
     simulation.tiny_profiler = False
     simulation.init_grids()

@@ -158,6 +158,19 @@ Test(groups, outputs_describe_their_tables) {
                "tally_result_table");
 }
 
+Test(groups, a_preset_takes_the_users_names) {
+  const particles p = make_particles(COUNT);
+  tally_result *result =
+      test_run(p.table, "use norms(u = x - z)\n"
+                        "by species into 3 { use norms(u = px) as own }\n"
+                        "where x > 0 { use beam_slices(t = z, y = 1, py = 0, pt = x,\n"
+                        "                              slices = 2, slice_lo = 0) }");
+  expect_as_plan(&p, result, "norm1", "v = sum(abs(x - z))");
+  expect_as_plan(&p, result, "own_average", "by species into 3; v = mean(px)");
+  expect_as_plan(&p, result, "slice_mean_pt",
+                 "where x > 0; by bin(z, 0, max(z), 2); v = mean(x, w)");
+}
+
 Test(groups, functions_expand_where_they_are_called) {
   const particles p = make_particles(COUNT);
   tally_result *result =

@@ -47,6 +47,11 @@ Test(compound_mistakes, errors_point_at_the_cause) {
       {"f(a, @a) = a", "two arguments"},
       {"@sqrt(a) = a; n = count()", "function of the language"},
       {"f(a) = a; @f(b) = b; n = count()", "twice"},
+      {"use @bean", "beam"},
+      {"use @norms", "unknown name 'u'"},
+      {"use norms(u = x, @x = u)", "has no name 'x'"},
+      {"use norms(u = x, @u = w)", "twice"},
+      {"use norms(u = x); use @norms(u = w)", "twice"},
       {"q = quantile(x, @50)", "from 0 to 1"},
       {"q = quantile(x, @w)", "probability"}};
   for (int c = 0; c < COUNT_OF(cases); c++)
