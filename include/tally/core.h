@@ -360,7 +360,9 @@ tally_status tally_result_merge(tally_result *into, const tally_result *from, ta
 /* A result as bytes, to send to another process or to store. They carry a format version, the
  * plan's identity and a checksum, and need no alignment. The size depends on the plan and the shape
  * alone. Unpacking replaces what `result` holds, and refuses bytes that are cut short, corrupt or
- * another plan's. */
+ * another plan's. The plan may have been edited, if it has no stages and its reductions, filters
+ * and keys are the same: outputs may be renamed, reordered, or computed from those reductions anew.
+ */
 int64_t tally_result_packed_size(const tally_result *result);
 tally_status tally_result_pack(const tally_result *result, void *bytes, int64_t size,
                                tally_error *error);

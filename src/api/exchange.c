@@ -45,7 +45,7 @@ tally_status tally_exchange_begin(tally_result *result, tally_exchange *exchange
     const tally_word value = result->incoming_params[b] = result->params[b];
     tally_hash_add(&params, value.integer);
     if (plan->bindings[b].in_outputs) tally_hash_add(&output_params, value.integer);
-    if (tally_is_unknown_bound(&plan->bindings[b], value)) lacks_bounds = true;
+    if (tally_is_unknown_param(&plan->bindings[b], value)) lacks_bounds = true;
   }
   *exchange = (tally_exchange){{identity.a, identity.b}, result->started,   params.a,
                                result->grid.cells,       plan->state_words, plan->nbindings,

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "language/bind.h"
 #include "language/compound/parts.h"
+#include "language/labels.h"
 #include "language/overflow/guard.h"
 #include "language/revisions.h"
 #include "language/signature.h"
@@ -94,6 +95,7 @@ static void compile_ordinary(compilation *c, tally_plan *plan) {
   tally_guard_create(&graph, &outputs, renumbered, plan);
   if (graph.extends) tally_totals_create(&graph, &extended, plan);
   tally_sign_plan(plan, &c->syntax, &c->schema);
+  tally_label_states(&c->compiler, plan, &c->schema);
   const char *earlier_text = tally_text_of_format_1(&c->compiler, c->text);
   if (earlier_text)
     accept_earlier_text(&graph, earlier_text, c->options, renumbered, count, &c->earlier, plan);
@@ -113,6 +115,7 @@ static bool compile_compound(compilation *c, bool along_axes, tally_plan *plan) 
   }
   tally_assemble_compound(&graph, outputs, plan);
   tally_sign_plan(plan, &c->syntax, &c->schema);
+  tally_label_states(&c->compiler, plan, &c->schema);
   return tally_is_staged(plan);
 }
 

@@ -92,6 +92,7 @@ static tally_status find_output(const tally_result *result, const char *name, bo
                                 const tally_named_output **output, tally_error *error) {
   int32_t number = 0;
   TALLY_TRY(tally_find_output(&result->plan->output_names, name, &number, error));
+  TALLY_TRY(tally_result_check_known(result, false, error));
   *output = &result->plan->outputs[number];
   if (((*output)->kind == TALLY_POSITION) == position) return TALLY_OK;
   if (position)

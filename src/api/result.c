@@ -126,7 +126,7 @@ static tally_status refuse_param(const tally_binding *binding, tally_word given,
 }
 
 static bool is_remembered(const tally_binding *binding, tally_word value) {
-  return (binding->in_outputs || binding->in_bounds) && !tally_is_unknown_bound(binding, value);
+  return (binding->in_outputs || binding->in_bounds) && !tally_is_unknown_param(binding, value);
 }
 
 tally_status tally_result_check_params(const tally_result *result, const tally_word *params,
@@ -141,6 +141,20 @@ tally_status tally_result_check_params(const tally_result *result, const tally_w
   return TALLY_OK;
 }
 
+tally_status tally_result_check_known(const tally_result *result, bool bounds, tally_error *error) {
+  for (int32_t b = 0; b < result->plan->nbindings; b++) {
+    const tally_binding *binding = &result->plan->bindings[b];
+    if ((bounds ? binding->in_bounds : binding->in_outputs) &&
+        tally_is_unknown_param(binding, result->params[b]))
+      return TALLY_FAIL(
+          error, TALLY_ERROR_ARGUMENT,
+          "the bytes that this result was unpacked from do not record parameter '%s'; "
+          "give it to tally_reduce first, if need be with an empty list of blocks",
+          binding->declared.name);
+  }
+  return TALLY_OK;
+}
+
 void tally_result_start(tally_result *result, const tally_word *params) {
   for (int64_t c = 0; result->plan->exact && c < result->grid.cells; c++)
     tally_exact_settle(result->plan, result->state + c * result->plan->state_words);
@@ -148,7 +162,8 @@ void tally_result_start(tally_result *result, const tally_word *params) {
     tally_totals_settle(result->plain, result->state + c * result->plan->state_words);
   for (int32_t b = 0; b < result->plan->nbindings; b++) {
     const tally_binding *binding = &result->plan->bindings[b];
-    if (is_remembered(binding, params[b]) || (binding->in_bounds && !result->started))
+    if (is_remembered(binding, params[b]) ||
+        (tally_is_unknown_param(binding, params[b]) && !result->started))
       result->params[b] = params[b];
   }
   result->started = true;

@@ -37,18 +37,20 @@ tally_result *tally_result_open(tally_suballocator *memory, const tally_plan *pl
 /* tally_result_reset, but for its parts. */
 void tally_result_clear(tally_result *result);
 
-/* Stands for a parameter of bin() whose value is unknown, because the result was unpacked from
- * bytes that did not record it. The first value given replaces it. As a real it is a NaN, which is
- * no valid bound. */
-#define TALLY_UNKNOWN_BOUND INT64_C(0x7ff8626f756e6473)
+/* Stands for a remembered parameter whose value is unknown, because the result was unpacked from
+ * bytes that did not record it. The first value given replaces it. */
+#define TALLY_UNKNOWN_PARAM INT64_C(0x7ff8626f756e6473)
 
-static inline bool tally_is_unknown_bound(const tally_binding *binding, tally_word value) {
-  return binding->in_bounds && !binding->in_outputs && value.integer == TALLY_UNKNOWN_BOUND;
+static inline bool tally_is_unknown_param(const tally_binding *binding, tally_word value) {
+  return (binding->in_bounds || binding->in_outputs) && value.integer == TALLY_UNKNOWN_PARAM;
 }
 
 /* Refuses parameters that differ from those that the result remembers. */
 tally_status tally_result_check_params(const tally_result *result, const tally_word *params,
                                        tally_error *error);
+
+/* Refuses to read a result that lacks a parameter of its outputs, or with `bounds` of its bins. */
+tally_status tally_result_check_known(const tally_result *result, bool bounds, tally_error *error);
 
 static inline int64_t tally_result_words(const tally_result *result) {
   return result->grid.cells * result->plan->state_words;

@@ -10,6 +10,7 @@
 #include "ops/primitives.h"
 #include "ops/store.h"
 #include "plan/edges.h"
+#include "plan/segments.h"
 #include "tally.h"
 
 enum { TALLY_NONE = -1 };
@@ -169,6 +170,7 @@ struct tally_plan {
   tally_hash signature; /* results with the same one can be merged, in any release */
   /* The signature in packed format 1, which did not tell u64 from i64. */
   tally_hash format_1_signature;
+  tally_segments segments;
   tally_hash identity; /* a hash of all its nodes and accumulators, as they are numbered */
   /* A hash of `identity` and of the addresses of the plan's arrays. A new plan may be allocated
    * where a destroyed one was, so code that keeps pointers into a plan between calls must compare

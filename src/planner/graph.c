@@ -155,13 +155,13 @@ int32_t tally_graph_unary(tally_graph *graph, tally_op op, int32_t a) {
   return operation(graph, op, tally_op_table[op].gives_real, a, TALLY_NONE, TALLY_NONE);
 }
 
-static bool commutes(tally_op op) {
+bool tally_op_commutes(tally_op op) {
   return op == TALLY_OP_ADD || op == TALLY_OP_MUL || op == TALLY_OP_IADD || op == TALLY_OP_IMUL ||
          op == TALLY_OP_AND || op == TALLY_OP_OR;
 }
 
 int32_t tally_graph_binary(tally_graph *graph, tally_op op, int32_t a, int32_t b) {
-  const bool swap = commutes(op) && a > b;
+  const bool swap = tally_op_commutes(op) && a > b;
   return operation(graph, op, tally_op_table[op].gives_real, swap ? b : a, swap ? a : b,
                    TALLY_NONE);
 }

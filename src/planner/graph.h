@@ -50,6 +50,9 @@ extern const tally_op_info tally_op_table[TALLY_NOPS];
 /* The operation with this spelling, arity and kind of operands, or TALLY_NONE. */
 int tally_op_find(tally_text spelling, int32_t arity, bool real);
 
+/* Whether the graph may swap the operands. */
+bool tally_op_commutes(tally_op op);
+
 int32_t tally_graph_leaf(tally_graph *graph, tally_op op, bool real, int64_t source);
 int32_t tally_graph_real(tally_graph *graph, double value);
 int32_t tally_graph_integer(tally_graph *graph, int64_t value);

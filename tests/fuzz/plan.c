@@ -1,5 +1,6 @@
 /* Fuzzes the plan language. Any text is refused with a message, or gives a plan that runs on the
  * CPU and whose result survives packing. The first byte chooses the options. */
+#include "jobs/tables/grid.h"
 #include "sample.h"
 
 #include <stdlib.h>
@@ -13,10 +14,16 @@ static void run_elementwise(const tally_plan *plan) {
           *error.message);
 }
 
+/* A table that is no output may be large too, so this looks inside the plan. */
+static bool is_small(const tally_plan *plan, const tally_axes *axes) {
+  tally_grid grid;
+  return !tally_grid_make(plan, axes, NULL, &grid, NULL) &&
+         grid.cells * (plan->compound ? plan->compound->cells : 1) <= SAMPLE_CELLS;
+}
+
 static void run_reduction(const tally_plan *plan, const tally_axes *axes) {
-  tally_shape shape;
   tally_result *result = NULL;
-  if (tally_plan_shape(plan, axes, &shape, NULL) || shape.cells > SAMPLE_CELLS) return;
+  if (!is_small(plan, axes)) return;
   require(!tally_result_create_table(plan, axes, &result, NULL));
   tally_error error = {0};
   const tally_status status =

@@ -11,12 +11,16 @@
   "s = q * sum(x); n = count(); lo = min(x); hi = max(k); v = var(x, w); c = cov(x, y, w); m = "   \
   "mean(y); p = argmax(x); a = at(p, k)"
 
-enum { NPLANS = 4, CHECKSUM_BYTES = 16 };
+enum { NPLANS = 6, CHECKSUM_BYTES = 16 };
 
 static const tally_plan *plan_number(int number) {
-  static const char *const texts[] = {OUTPUTS "; t = prod(y)", OUTPUTS,
-                                      "by k into 3\n" OUTPUTS "; t = prod(k)",
-                                      "by k into 2\n" OUTPUTS};
+  static const char *const texts[] = {
+      OUTPUTS "; t = prod(y)",
+      OUTPUTS,
+      "by k into 3\n" OUTPUTS "; t = prod(k)",
+      "by k into 2\n" OUTPUTS,
+      "by k into 3 {" OUTPUTS "}; b = median(v); t = sum(n); by y > 2 { u = cumsum(sum(big)) }",
+      "by k into 3 { a = median(x, w); b = count(where k > median(k)) }; c = max(a)"};
   static tally_plan *plans[NPLANS];
   const tally_plan_options options = {.exact = number % 2, .drop_keys = 1};
   if (!plans[number])

@@ -48,15 +48,17 @@ const tally_blocks *sample_blocks(void) {
 static void read_outputs(const tally_plan *plan, tally_result *result) {
   for (int32_t o = 0; o < tally_plan_output_count(plan); o++) {
     tally_output output;
+    tally_error error;
     tally_position positions[SAMPLE_CELLS];
     double values[SAMPLE_CELLS];
     require(!tally_plan_output(plan, o, &output, NULL));
     const tally_array array = {values, .type = o % 2 ? TALLY_I32 : TALLY_F64};
     const tally_status status =
         output.kind == TALLY_POSITION
-            ? tally_result_positions(result, output.name, positions, SAMPLE_CELLS, NULL)
-            : tally_result_read(result, output.name, &array, NULL);
-    require(!status || (status == TALLY_ERROR_RANGE && array.type == TALLY_I32));
+            ? tally_result_positions(result, output.name, positions, SAMPLE_CELLS, &error)
+            : tally_result_read(result, output.name, &array, &error);
+    require(!status || (status == TALLY_ERROR_RANGE && array.type == TALLY_I32) ||
+            strstr(error.message, "do not record"));
   }
 }
 
@@ -70,6 +72,7 @@ void use_result(const tally_plan *plan, tally_result *result) {
   require(!tally_result_pack(result, bytes + size, size, NULL) &&
           !memcmp(bytes, bytes + size, size));
   free(bytes);
-  require(!tally_result_merge(result, result, NULL));
+  tally_error error;
+  require(!tally_result_merge(result, result, &error) || strstr(error.message, "stages"));
   read_outputs(plan, result);
 }

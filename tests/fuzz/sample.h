@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <tally.h>
 
-enum { SAMPLE_CELLS = 64 }; /* in the largest table that is run */
+enum { SAMPLE_CELLS = 64 }; /* in all tables of a plan that is run */
 
 extern const tally_schema sample_schema;
 extern const tally_value sample_params[];

@@ -51,24 +51,25 @@ static tally_status finish(job *j, tally_error *error) {
   tally_blocks *blocks = NULL;
   tally_context *context = NULL;
   tally_result *result = NULL;
-  tally_shape table = {0};
   if (tally_plan_create(&schema, j->string, &j->options, &plan, error) ||
       tally_blocks_create(&schema, TALLY_HOST, &blocks, error) ||
       add_blocks(j, &schema, blocks, error) ||
       tally_context_create("cpu", &(tally_context_options){.threads = 2}, &context, error) ||
       tally_result_create(plan, &result, error) ||
-      tally_reduce(context, blocks, NULL, result, error) ||
-      tally_result_shape(result, &table, error))
+      tally_reduce(context, blocks, NULL, result, error))
     return error->status;
-  const tally_array array = {malloc(table.cells * sizeof(double))};
-  tally_status status = TALLY_OK;
-  for (int32_t o = 0; !status && o < tally_plan_output_count(plan); o++) {
+  for (int32_t o = 0; o < tally_plan_output_count(plan); o++) {
     tally_output output;
-    status = tally_plan_output(plan, o, &output, error);
-    if (!status) status = tally_result_read(result, output.name, &array, error);
+    tally_table_info table;
+    if (tally_plan_output(plan, o, &output, error) ||
+        tally_result_table(result, output.name, &table, error))
+      return error->status;
+    const tally_array array = {malloc(table.shape.cells * sizeof(double))};
+    const tally_status status = tally_result_read(result, output.name, &array, error);
+    free(array.data);
+    if (status) return status;
   }
-  free(array.data);
-  return status;
+  return TALLY_OK;
 }
 
 /* `piece` is a format of the numbers k and k + 1, for k from 0 to `count` - 1. */
@@ -122,6 +123,15 @@ static tally_status keyed_outputs(int64_t n, tally_error *error) {
   return repeated((job){0}, "by int(x) % 16 into 16\n", "o%d=mean(x+%d)\n", n, "", error);
 }
 
+static tally_status groups(int64_t n, tally_error *error) {
+  return repeated((job){0}, "", "where x>%1$d{o%1$d=var(x-mean(x))}\n", n, "", error);
+}
+
+static tally_status expansion(int64_t n, tally_error *error) {
+  return repeated((job){0}, "f(v) = v*v*v*v*v*v*v*v*v*v*v*v*v*v*v*v\na = sum(x", "+f(x+%d)", n, ")",
+                  error);
+}
+
 static tally_status columns(int64_t n, tally_error *error) {
   return repeated((job){.ncolumns = (int32_t)n}, "", "o%d=var(c%d)\n", n - 1, "", error);
 }
@@ -151,6 +161,8 @@ const shape shapes[] = {
     {"covariances", TALLY_MAX_OUTPUTS, covariances, TALLY_OK, TALLY_ERROR_LIMIT},
     {"exact variances", TALLY_MAX_OUTPUTS, exact_variances, TALLY_OK, TALLY_ERROR_LIMIT},
     {"keyed means", TALLY_MAX_OUTPUTS, keyed_outputs, TALLY_OK, TALLY_ERROR_LIMIT},
+    {"groups with stages", TALLY_MAX_GROUPS, groups, TALLY_OK, TALLY_ERROR_LIMIT},
+    {"calls of a function", TALLY_MAX_EXPANSION / 31, expansion, TALLY_OK, TALLY_ERROR_LIMIT},
     {"columns", TALLY_MAX_COLUMNS, columns, TALLY_OK, TALLY_ERROR_LIMIT},
     {"dimensions", TALLY_MAX_DIMS, dimensions, TALLY_OK, TALLY_ERROR_LIMIT},
     {"blocks", 10000000, blocks},

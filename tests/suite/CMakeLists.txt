@@ -1,7 +1,7 @@
 # The suite that every target and instruction set must pass. It uses the public API alone.
 add_library(tally_suite OBJECT
   api/arguments.c api/arrays.c api/packing.c api/presets.c api/results.c api/stored.c api/targets.c
-  api/names.c
+  api/edits.c api/names.c
   contracts/accuracy.c contracts/cases.c contracts/empty.c contracts/every_call.c
   contracts/floating_point.c contracts/stopping.c contracts/weights.c
   contracts/memory.c contracts/nan.c contracts/threads.c contracts/ties.c contracts/workspace.c
@@ -12,7 +12,7 @@ add_library(tally_suite OBJECT
   language/numbers.c language/outputs.c language/parameters.c language/reductions.c
   language/higher_moments.c language/maths.c language/norms.c language/operands.c
   language/overflow.c language/special.c language/totals.c language/text.c language/unsigned.c
-  property/mesh.c property/plans.c property/property.c
+  property/groups.c property/mesh.c property/plans.c property/property.c
   tools/allocator.c tools/calls.c tools/layout.c tools/nist.c tools/oracle.c
   tools/pages.c tools/sweep.c)
 target_include_directories(tally_suite PRIVATE .)

@@ -154,6 +154,7 @@ tally_status tally_result_edges(tally_result *result, const char *name, int32_t 
   described d;
   TALLY_TRY(find(result->plain, &result->grid, name, &d, error));
   TALLY_TRY(check_edges(&d, dimension, count, error));
+  TALLY_TRY(tally_result_check_known(result, true, error));
   const tally_fpstate callers = tally_fpstate_enter();
   write_rows(result, &d, dimension, edges);
   tally_fpstate_leave(&callers);

@@ -79,11 +79,10 @@ Test(exact_plans, have_the_stated_bytes_per_cell) {
                {"mean(x, w)", 1024},   {"var(x, w)", 2016},
                {"cov(x, y, w)", 2680}, {"cov(x, y, w) + cov(y, x, w) + sum(w)", 2680}};
   const tally_schema *schema = test_schema(1, "x y w", NULL, NULL);
-  const int64_t overhead =
-      tally_result_packed_size(test_result(exact_plan(schema, "a = count()"))) - 8;
   for (int s = 0; s < COUNT_OF(sizes); s++) {
     const tally_plan *plan = exact_plan(schema, test_format("a = %s", sizes[s].text));
-    cr_expect_eq(tally_result_packed_size(test_result(plan)) - overhead, sizes[s].bytes, "%s",
+    const tally_result *two = test_result_along(plan, &(tally_axes){1, .extent = {2}});
+    cr_expect_eq(tally_result_packed_size(two) - tally_result_packed_size(test_result(plan)), sizes[s].bytes, "%s",
                  sizes[s].text);
   }
 }

@@ -87,20 +87,25 @@ static tally_array poisoned_array(const query *asked, const tally_output *output
                        .name = output->name};
 }
 
-static bool is_whole(const tally_result *result) {
-  tally_shape shape;
-  ASSERT_OK(tally_result_shape(result, &shape, &error));
-  return shape.ndims == 0;
+static bool is_whole(const tally_result *result, const char *name) {
+  tally_table_info info;
+  ASSERT_OK(tally_result_table(result, name, &info, &error));
+  return info.shape.ndims == 0;
 }
 
 static const char *result_fault(const query *asked, tally_result *result,
                                 const tally_output *output, const answer *answers, int64_t cells) {
   if (output->kind == TALLY_POSITION) return positions_fault(result, output->name, answers, cells);
-  if (answers->is_total && is_whole(result)) /* it may overflow */
+  if (answers->is_total && is_whole(result, output->name)) /* it may overflow */
     return test_total_fault(result, output->name, answers->value.integer, answers->value.real);
   tally_array array = poisoned_array(asked, output, cells);
-  if (is_whole(result) && isnan(answers->value.real))
+  if (is_whole(result, output->name) && isnan(answers->value.real))
     array.type = TALLY_F64; /* no integer has this value */
+  for (int64_t c = 0; c < cells; c++)
+    if (answers[c].is_total && !(fabs(answers[c].value.real) < 0x1p63)) {
+      EXPECT_ERROR(tally_result_read(result, output->name, &array, &error), TALLY_ERROR_RANGE, "overflows");
+      return NULL;
+    }
   ASSERT_OK(tally_result_read(result, output->name, &array, &error));
   return values_fault(&array, answers, cells);
 }
