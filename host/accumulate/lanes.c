@@ -25,6 +25,12 @@ tally_task *tally_add_light_task(tally_evaluator *evaluator, tally_lane_sink *si
   return task;
 }
 
+void tally_list_extras(tally_task *task, const tally_lane_sink *sink) {
+  const int64_t count =
+      tally_min(sink->accumulator->form.nextras, TALLY_TASK_OPERANDS - TALLY_EXTRAS);
+  for (int e = 0; e < count; e++) task->operand[TALLY_EXTRAS + e] = sink->slots.extras[e];
+}
+
 static const tally_task_kernel *own_kernel(const tally_evaluator *evaluator,
                                            const tally_lane_sink *sink) {
   const tally_form *form = &sink->accumulator->form;
@@ -120,8 +126,7 @@ static void bind_exact(tally_evaluator *evaluator, tally_lane_sink *sink,
   tally_task *task =
       tally_add_lane_task(evaluator, sink, evaluator->kernels->exact->add, 0, bundle->count);
   task->lookahead = &evaluator->lookahead;
-  for (int e = 0; e < sink->accumulator->form.nextras; e++)
-    task->operand[TALLY_EXTRAS + e] = sink->slots.extras[e];
+  tally_list_extras(task, sink);
 }
 
 const tally_lane_methods tally_lane_methods_of[TALLY_NPRIMITIVES] = {
@@ -132,5 +137,7 @@ const tally_lane_methods tally_lane_methods_of[TALLY_NPRIMITIVES] = {
     [TALLY_ARGMAX] = {bind_alone, 1, tally_position_start},
     [TALLY_MOMENTS] = {tally_moments_bind, TALLY_WEIGHT_VECTORS, tally_moments_start,
                        tally_moments_fold},
+    [TALLY_HIGHER_MOMENTS] = {tally_higher_bind, TALLY_HIGHER_VECTORS, tally_higher_start,
+                              tally_higher_fold, TALLY_COLUMN_VECTORS},
     [TALLY_EXACT] = {bind_exact, 1},
 };

@@ -120,18 +120,16 @@ void tally_moments_fold(const tally_lane_sink *sink) {
                       accumulator->pairs);
 }
 
-/* A selected element with at least half the average weight. It lies within sqrt(2 count) standard
- * deviations of the tile's mean. */
-static int64_t heavy_element(const tally_task *task, const tally_word *const *at, int64_t count,
-                             double weight) {
+int64_t tally_heavy_element(const tally_task *task, const tally_word *const *at, int64_t first,
+                            int64_t end, double weight) {
   const tally_lane_sink *sink = task->sink;
   const bool weighted = sink->slots.value != TALLY_NONE;
   const tally_word *mask = at[task->operand[TALLY_MASK]];
   const tally_word *w = at[task->operand[TALLY_VALUE]];
-  const double enough = weight / (double)(2 * count);
-  for (int64_t i = 0; i < count; i++)
+  const double enough = weight / (double)(2 * (end - first));
+  for (int64_t i = first; i < end; i++)
     if (mask[i].integer && (!weighted || (fabs(w[i].real) >= enough && w[i].real != 0))) return i;
-  return 0; /* the total overflowed, and the moments will be NaN */
+  return first; /* the total overflowed, and the moments will be NaN */
 }
 
 /* Adds the tile to the sums of one panel, without weighing it. */
@@ -148,7 +146,7 @@ static void shift_to_tile(const tally_task *task, const tally_word *const *at, i
                           double weight) {
   const tally_lane_sink *sink = task->sink;
   const tally_accumulator *accumulator = sink->accumulator;
-  const int64_t heavy = heavy_element(task, at, count, weight);
+  const int64_t heavy = tally_heavy_element(task, at, 0, count, weight);
   for (int32_t c = 0; c < accumulator->form.nextras; c++)
     sink->shifts[c] = at[sink->slots.extras[c]][heavy].real;
   restart(sink, weight);

@@ -34,7 +34,9 @@ static void place_sink(tally_reducer *reducer, const tally_evaluation *what, int
 static void open_bundle(tally_reducer *reducer, tally_suballocator *memory,
                         const tally_evaluation *what, const tally_bundle *bundle) {
   const tally_accumulator *first = &what->plan->accumulators[bundle->accumulators[0]];
-  const int64_t each = methods_for(what->host, &first->form)->vectors +
+  const tally_lane_methods *methods = methods_for(what->host, &first->form);
+  const int64_t each = methods->vectors +
+                       (int64_t)first->form.nextras * methods->vectors_per_extra +
                        (int64_t)first->npanels * TALLY_PANEL_VECTORS;
   tally_lane_sink sink = {.width = what->host->kernels->lanes};
   const int64_t words = (TALLY_NBYPRODUCTS + bundle->count * each) * sink.width;
@@ -73,9 +75,7 @@ static void bind_plainly(tally_evaluator *evaluator, tally_lane_sink *sink) {
   /* The operands only tell the sweep what to prefetch. */
   task->operand[TALLY_MASK] = tally_slot_or_ones(evaluator, sink->slots.mask);
   task->operand[TALLY_VALUE] = tally_slot_or_ones(evaluator, sink->slots.value);
-  for (int e = 0; e < sink->accumulator->form.nextras && TALLY_EXTRAS + e < TALLY_TASK_OPERANDS;
-       e++)
-    task->operand[TALLY_EXTRAS + e] = sink->slots.extras[e];
+  tally_list_extras(task, sink);
 }
 
 static void bind_bundle(void *self, const tally_bundle *bundle,

@@ -57,6 +57,24 @@ TALLY_INLINE int tally_panel_words(bool rectangle) {
   return tally_partial_product(rectangle, TALLY_PANEL_SIDE - 1, TALLY_PANEL_SIDE - 1) + 1;
 }
 
+/* Higher moments start as a triangular panel does, up to its shifts. Then each column has the sums
+ * of the powers of its deviations. */
+enum {
+  TALLY_POWERS = 4,
+  TALLY_POWERS_WORDS = TALLY_PARTIAL_SHIFTS + TALLY_PANEL_SIDE * (1 + TALLY_POWERS)
+};
+_Static_assert((int)TALLY_POWERS_WORDS <= TALLY_PARTIAL_WORDS, "they must fit a partial");
+
+TALLY_INLINE int tally_partial_power(int column, int exponent) {
+  return TALLY_PARTIAL_SHIFTS + TALLY_PANEL_SIDE + column * TALLY_POWERS + exponent - 1;
+}
+
+TALLY_INLINE tally_powers tally_partial_powers(const tally_partial *partial, int column) {
+  const tally_word *sums = &partial->word[tally_partial_power(column, 1)];
+  return (tally_powers){partial->word[TALLY_PARTIAL_WEIGHT].real, sums[0].real, sums[1].real,
+                        sums[2].real, sums[3].real};
+}
+
 /* A position holds its order code, the numbers of its record and its element, and its `at` values
  * (payloads). One with many of those takes several sinks, which must all pick the same element,
  * even if two blocks have the same id and indices. So the record's number breaks the last tie.
@@ -97,11 +115,11 @@ typedef struct tally_whole_sink {
 
   /* The large part. */
   tally_sink_kind kind;          /* TALLY_SINK_NONE if there is none */
-  int32_t extra[TALLY_PAYLOADS]; /* the slots of a panel's columns, payloads or further factors */
+  int32_t extra[TALLY_PAYLOADS]; /* the slots of moments' columns, payloads or further factors */
   int32_t rectangle;             /* whether a panel is one */
-  int32_t count;                 /* of payloads or factors */
+  int32_t count;                 /* of payloads, factors or columns of powers */
   int32_t index, ndims;          /* of a position: the first of the views with global indices */
-  int32_t part; /* the number of the panel, of the first payload, or of an exact sink in its pass */
+  int32_t part; /* the number of the panel, first payload or column, or exact sink in its pass */
 } tally_whole_sink;
 
 /* Whether the large part takes one value of each element, and so a whole group at a time. */

@@ -12,6 +12,7 @@ typedef enum tally_sink_kind {
   TALLY_SINK_NONE,     /* it does not */
   TALLY_SINK_SCALARS,  /* as its state: at most TALLY_SCALAR_WORDS, with a value and no extras */
   TALLY_SINK_PANEL,    /* as sums about a shift, a panel at a time */
+  TALLY_SINK_POWERS,   /* as sums of powers about a shift, three columns at a time */
   TALLY_SINK_POSITION, /* as the best element so far */
   TALLY_SINK_EXACT     /* as a window of slices */
 } tally_sink_kind;
@@ -27,6 +28,7 @@ enum { TALLY_SCALAR_WORDS = 2 };
   X(TALLY_ARGMIN, TALLY_SINK_POSITION, false)                                                      \
   X(TALLY_ARGMAX, TALLY_SINK_POSITION, false)                                                      \
   X(TALLY_MOMENTS, TALLY_SINK_PANEL, false)                                                        \
+  X(TALLY_HIGHER_MOMENTS, TALLY_SINK_POWERS, false)                                                \
   X(TALLY_EXACT, TALLY_SINK_EXACT, true)
 
 typedef struct tally_device_tuning {

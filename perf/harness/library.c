@@ -35,8 +35,8 @@ static bench_problem run(void *state, double *answers) {
   return NULL;
 }
 
-static tally_plan *compile(bench_trial *trial, tally_plan_options options) {
-  const bench_workload *workload = trial->spec->workload;
+static tally_plan *compile(bench_trial *trial, const bench_workload *workload,
+                           tally_plan_options options) {
   const char *preset = "";
   if (workload->preset) bench_must(trial, tally_preset(workload->preset, &preset, &trial->error));
   options.outputs = workload->outputs;
@@ -78,9 +78,11 @@ static void add_box(bench_trial *trial, tally_blocks *blocks, int64_t box) {
 
 void bench_enter_tally(bench_trial *trial, bench_tally_use use) {
   library *self = bench_scratch(trial, sizeof *self);
-  if (!bench_trial_enter(trial, &(bench_entry){use.name, NULL, run, self})) return;
-  const tally_plan *plan = compile(trial, use.options);
-  self->workload = trial->spec->workload;
+  if (!bench_trial_enter(trial,
+                         &(bench_entry){use.name, NULL, run, self, .no_answers = use.part != NULL}))
+    return;
+  self->workload = use.part ? use.part : trial->spec->workload;
+  const tally_plan *plan = compile(trial, self->workload, use.options);
   self->context = bench_new_context(trial, use.threads, use.strategy);
   self->blocks = bench_blocks_for(trial, &self->workload->schema);
   self->result = bench_result(trial, plan);

@@ -162,6 +162,9 @@ typedef struct bench_tally_use {
   tally_plan_options options;
   tally_status (*merge)(tally_result *result, tally_error *error); /* optional: across ranks */
   const char *strategy; /* optional: the TALLY_STRATEGY of its context */
+  /* Optional: a workload on the same data, to run in place of the case's. Its answers are not
+   * checked here, so it should have a case of its own. */
+  const bench_workload *part;
 } bench_tally_use;
 void bench_enter_tally(bench_trial *trial, bench_tally_use use);
 void bench_enter_floor(bench_trial *trial);

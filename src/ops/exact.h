@@ -110,17 +110,9 @@ TALLY_INLINE void tally_digits_scale(uint64_t *digits, int count, uint64_t by) {
   digits[count] = carry;
 }
 
-/* Adds x, x y or x y z, unrounded. Factors beyond the sum's number are ignored. */
-TALLY_INLINE void tally_exact_add(tally_exact sum, double x, double y, double z) {
-  if (sum.nfactors < 2) y = 0;
-  if (sum.nfactors < 3) z = 0;
-  if (__builtin_expect(!tally_is_finite(x) || !tally_is_finite(y) || !tally_is_finite(z), false)) {
-    tally_exact_mark(sum, tally_exact_marks_of(x, sum.nfactors));
-    return;
-  }
-  const tally_factor a = tally_factor_of(x);
-  const tally_factor b = tally_factor_of(y);
-  const tally_factor c = tally_factor_of(z);
+/* Adds a, a b or a b c, or subtracts it if `sign` is -1 and not 0. */
+TALLY_INLINE void tally_exact_add_factors(tally_exact sum, tally_factor a, tally_factor b,
+                                          tally_factor c, int64_t sign) {
   const uint32_t place = a.place + b.place + c.place;
   const int32_t limb = (int32_t)(place / TALLY_LIMB_BITS);
   const uint32_t shift = place % TALLY_LIMB_BITS;
@@ -129,10 +121,21 @@ TALLY_INLINE void tally_exact_add(tally_exact sum, double x, double y, double z)
   if (sum.nfactors > 1) tally_digits_scale(digits, 2, b.significand);
   if (sum.nfactors > 2) tally_digits_scale(digits, 3, c.significand);
 
-  const int64_t sign = (tally_bits(x) ^ tally_bits(y) ^ tally_bits(z)) >> 63;
   TALLY_UNROLL
   for (int d = 0; d <= TALLY_MOST_FACTORS; d++)
     if (d <= sum.nfactors) tally_exact_deposit(sum, limb + d, ((int64_t)digits[d] ^ sign) - sign);
+}
+
+/* Adds x, x y or x y z, unrounded. Factors beyond the sum's number are ignored. */
+TALLY_INLINE void tally_exact_add(tally_exact sum, double x, double y, double z) {
+  if (sum.nfactors < 2) y = 0;
+  if (sum.nfactors < 3) z = 0;
+  if (__builtin_expect(!tally_is_finite(x) || !tally_is_finite(y) || !tally_is_finite(z), false)) {
+    tally_exact_mark(sum, tally_exact_marks_of(x, sum.nfactors));
+    return;
+  }
+  const int64_t sign = (tally_bits(x) ^ tally_bits(y) ^ tally_bits(z)) >> 63;
+  tally_exact_add_factors(sum, tally_factor_of(x), tally_factor_of(y), tally_factor_of(z), sign);
 }
 
 /* Adds `from` to `into`, and leaves the sum in canonical form: every limb but the top one is at
@@ -185,42 +188,37 @@ TALLY_INLINE void tally_exact_state_merge(const tally_form *form, const tally_pa
   tally_exact_merge(into, from, tally_form_factors(form));
 }
 
-/* The primitive TALLY_LONG_EXACT differs only in this function. It has three or four extras. */
+/* The low limb of a square, or the rest of it. Its place counts as that of two factors. */
+TALLY_INLINE tally_factor tally_part_of_square(tally_factor x, bool high) {
+  const unsigned __int128 square = (unsigned __int128)x.significand * x.significand;
+  return high ? (tally_factor){(uint64_t)(square >> TALLY_LIMB_BITS), 2 * x.place + TALLY_LIMB_BITS}
+              : (tally_factor){(uint64_t)square & TALLY_LIMB_MASK, 2 * x.place};
+}
+
+/* The primitive TALLY_LONG_EXACT differs only in this function. Its three or four extras are all
+ * the same, so it adds the value times a power. */
 TALLY_INLINE void tally_long_exact_state_add(const tally_form *form, const tally_pair *pairs,
                                              tally_word *state, tally_word value,
                                              tally_element element) {
   (void)pairs;
   const tally_exact sum = {state, tally_form_factors(form), false};
-  bool finite = tally_is_finite(value.real);
-  int64_t signs = value.integer;
-  const tally_factor first = tally_factor_of(value.real);
-  uint32_t place = first.place;
-  TALLY_ROLLED
-  for (int e = 0; e < form->nextras; e++) {
-    const tally_word x = tally_element_extra(element, e);
-    finite &= tally_is_finite(x.real);
-    signs ^= x.integer;
-    place += tally_factor_of(x.real).place;
-  }
-  if (!finite) {
+  const bool fourth = sum.nfactors == TALLY_MOST_LONG_FACTORS;
+  const tally_word x = tally_element_extra(element, 0);
+  if (!tally_is_finite(value.real) || !tally_is_finite(x.real)) {
     tally_exact_mark(sum, TALLY_MARK_NAN);
     return;
   }
-  const uint32_t shift = place % TALLY_LIMB_BITS;
-  uint64_t digits[TALLY_MOST_LONG_FACTORS + 1] = {first.significand << shift & TALLY_LIMB_MASK,
-                                                  first.significand >> (TALLY_LIMB_BITS - shift)};
-  TALLY_UNROLL
-  for (int e = 0; e < TALLY_MOST_LONG_FACTORS - 1; e++)
-    if (e < form->nextras)
-      tally_digits_scale(digits, 2 + e,
-                         tally_factor_of(tally_element_extra(element, e).real).significand);
-
-  const int64_t sign = signs >> 63;
-  TALLY_UNROLL
-  for (int d = 0; d <= TALLY_MOST_LONG_FACTORS; d++)
-    if (d <= sum.nfactors)
-      tally_exact_deposit(sum, (int32_t)(place / TALLY_LIMB_BITS) + d,
-                          ((int64_t)digits[d] ^ sign) - sign);
+  const int64_t sign = (fourth ? value.integer : value.integer ^ x.integer) >> 63;
+  /* With x^2 in two parts, h + l, these are sums of products of three: w x l + w x h, and
+   * w l l + 2 w l h + w h h. One product of five would not fit a GPU's registers. */
+  TALLY_ROLLED
+  for (uint32_t highs = 0; highs < (uint32_t)form->nextras - 1; highs++) {
+    const tally_factor root = tally_factor_of(tally_element_extra(element, 0).real);
+    tally_factor b = fourth ? tally_part_of_square(root, highs == 2) : root;
+    b.place += fourth && highs == 1;
+    tally_exact_add_factors(sum, tally_factor_of(value.real), b,
+                            tally_part_of_square(root, highs > 0), sign);
+  }
 }
 
 /* A mean or a covariance is rounded once, from several of these sums. So plan/exact.c reads them,

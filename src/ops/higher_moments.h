@@ -10,6 +10,11 @@
 
 #include "ops/moments.h"
 
+/* The most terms in a kernel's plain sums, before it folds them into the state. Within the reach of
+ * a shift, centring can magnify the error of the fourth powers 100 times, and equal terms can each
+ * add a quarter of an ulp to it. This many keep it below a third of the promised 1e-12. */
+enum { TALLY_MOST_POWER_TERMS = 64 };
+
 /* The sums of w, w d, w d^2, w d^3 and w d^4, for deviations d from some point. */
 typedef struct tally_powers {
   double weight, first, second, third, fourth;

@@ -9,7 +9,7 @@
 
 #define OUTPUTS                                                                                    \
   "s = q * sum(x); n = count(); lo = min(x); hi = max(k); v = var(x, w); c = cov(x, y, w); m = "   \
-  "mean(y); p = argmax(x); a = at(p, k)"
+  "mean(y); p = argmax(x); a = at(p, k); h = skew(x, w) + kurtosis(x, w)"
 
 enum { NPLANS = 6, CHECKSUM_BYTES = 16 };
 

@@ -6,7 +6,7 @@
 
 static const char everything[] =
     "total = q * sum(x); n = count(x > 0); low = min(x); high = max(x)\n"
-    "mean = mean(x, w); spread = std(x, w); xw = cov(x, w)\n"
+    "mean = mean(x, w); spread = std(x, w); xw = cov(x, w); tails = kurtosis(x, w)\n"
     "top = argmax(x); its_w = at(top, w); first = argmin(k)\n";
 static const char grouped[] =
     "by k into 5\ntotal = q * sum(x); spread = var(x, w); top = argmax(x)";

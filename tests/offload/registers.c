@@ -90,7 +90,9 @@ Test(registers, fused_operations_round_as_separate_ones_do) {
 Test(registers, one_sink_holds_scalars_beside_its_large_part) {
   const char *const scalars = "a = sum(x); b = max(y); c = count(where n > 2); d = min(n)";
   const char *large[] = {"e = sum(u * w); f = prod(if(z < 0, -1, 1))",
-                         "v = var(z, w); m = mean(u, w)", "v = var(z, w where y > 0)",
+                         "v = var(z, w); m = mean(u, w)",
+                         "v = var(z, w where y > 0)",
+                         "v = kurtosis(z, w); m = moment(u, 4, w)",
                          "p = argmax(z); q = at(p, u); r = at(p, index(0))",
                          "p = argmin(z % 7 where u > 0); e = sum(u % 5)"};
   const int sizes[] = {1, 13, 256};

@@ -121,6 +121,7 @@ static const struct {
     [TALLY_ARGMIN] = {position_words, merge_positions},
     [TALLY_ARGMAX] = {position_words, merge_positions},
     [TALLY_MOMENTS] = {state_words, merge_words},
+    [TALLY_HIGHER_MOMENTS] = {state_words, merge_words},
     [TALLY_EXACT] = {exact_words, merge_exact},
 };
 

@@ -21,6 +21,10 @@ static int64_t finished_nodes(const tally_plan *plan) {
   return plan->first[TALLY_PER_BLOCK] + plan->first[TALLY_NLEVELS] - plan->first[TALLY_PER_RESULT];
 }
 
+static bool is_moments(const tally_form *form) {
+  return form->primitive == TALLY_MOMENTS || form->primitive == TALLY_HIGHER_MOMENTS;
+}
+
 tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job *job) {
   const tally_plan *plan = job->plan;
   tally_axes_call call = {host, job};
@@ -34,7 +38,7 @@ tally_axes_call tally_axes_call_of(const tally_host *host, const tally_table_job
   int64_t words = 0;
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_form *form = &plan->accumulators[a].form;
-    call.moments |= form->primitive == TALLY_MOMENTS;
+    call.moments |= is_moments(form);
     call.whole_states |= !tally_band_words(form);
     call.exact_sums |= form->primitive == TALLY_EXACT;
     call.exact_means |= form->primitive == TALLY_EXACT && plan->accumulators[a].base != TALLY_NONE;
@@ -63,7 +67,7 @@ static void open_sink(tally_axes_thread *thread, tally_suballocator *memory, int
   const tally_accumulator *accumulator = &thread->plan->accumulators[a];
   const int64_t lanes = thread->call->band_lanes;
   const int64_t words = thread->call->whole_states ? 0 : tally_band_words(&accumulator->form);
-  const int64_t scratch = accumulator->npanels ? words * TALLY_GROUP : 0;
+  const int64_t scratch = is_moments(&accumulator->form) ? words * TALLY_GROUP : 0;
   tally_band_sink sink = {.accumulator = accumulator};
   sink.state =
       (tally_band_state){tally_suballocate(memory, words * lanes, sizeof(tally_word)), lanes};

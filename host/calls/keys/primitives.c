@@ -47,6 +47,10 @@ static int64_t moments_table_words(const tally_form *form, int64_t ncells) {
   return ncells * tally_keyed_moments_words(form);
 }
 
+static int64_t higher_table_words(const tally_form *form, int64_t ncells) {
+  return ncells * tally_keyed_higher_words(form);
+}
+
 const tally_keyed_methods *tally_keyed_methods_of(const tally_host *host) {
   static const tally_keyed_methods plain[TALLY_NPRIMITIVES] = {0};
   static const tally_keyed_methods tuned[TALLY_NPRIMITIVES] = {
@@ -55,6 +59,8 @@ const tally_keyed_methods *tally_keyed_methods_of(const tally_host *host) {
       [TALLY_RANGE] = {NULL, add_ranges},
       [TALLY_MOMENTS] = {NULL, tally_keyed_moments_add, tally_keyed_moments_words,
                          moments_table_words, tally_keyed_moments_close},
+      [TALLY_HIGHER_MOMENTS] = {NULL, tally_keyed_higher_add, tally_keyed_higher_words,
+                                higher_table_words, tally_keyed_higher_close},
       [TALLY_EXACT] = {NULL, add_exact},
   };
   return tally_host_is_tuned(host) ? tuned : plain;

@@ -110,4 +110,11 @@ void tally_keyed_moments_add(const tally_keyed_table *table, int32_t a,
 int64_t tally_keyed_moments_words(const tally_form *form);
 void tally_keyed_moments_close(tally_keyed_table *table, int32_t a);
 
+/* ---- higher_moments.c ---- */
+
+void tally_keyed_higher_add(const tally_keyed_table *table, int32_t a,
+                            const tally_elements *elements);
+int64_t tally_keyed_higher_words(const tally_form *form);
+void tally_keyed_higher_close(tally_keyed_table *table, int32_t a);
+
 #endif

@@ -18,6 +18,18 @@ typedef struct register_lanes {
   bool weighted, masked;
 } register_lanes;
 
+TALLY_INLINE register_lanes register_lanes_at(const tally_band_sink *sink,
+                                              const tally_band_tile *tile, int64_t lane,
+                                              bool weighted, tally_band_input input) {
+  return (register_lanes){sink,
+                          *tile,
+                          lane,
+                          operand_of(sink, tile, TALLY_MASK) + lane,
+                          operand_of(sink, tile, TALLY_VALUE) + lane,
+                          weighted,
+                          input == TALLY_FROM_MASKED_WORDS};
+}
+
 TALLY_INLINE const tally_word *column_of(const register_lanes *b, int32_t column) {
   return b->tile.at[b->sink->slots.extras[column]] + b->lane;
 }
@@ -91,22 +103,31 @@ TALLY_INLINE void centre_pair(const register_lanes *b, int32_t p, tally_pair pai
     centred[l] = tally_moments_centre(product[l], sum[l], offset[l]);
 }
 
-TALLY_INLINE void sum_rows(const register_lanes *b) {
-  const tally_accumulator *accumulator = b->sink->accumulator;
-  const bool even = !b->weighted && !b->masked;
-  tally_word heaviest[REGISTER_LANES];
-  if (even)
+TALLY_INLINE bool is_even(const register_lanes *b) { return !b->weighted && !b->masked; }
+
+/* As `weigh`, but if all rows weigh the same it leaves `heaviest` alone. */
+TALLY_INLINE void weigh_rows(const register_lanes *b, tally_word *heaviest) {
+  if (is_even(b))
     for (int l = 0; l < REGISTER_LANES; l += LANES)
       store(own(b, 0) + l, (integers)splat((double)b->tile.rows));
   else
     weigh(b, heaviest);
-  for (int32_t c = 0; c < accumulator->form.nextras; c++) {
-    const tally_word *x = column_of(b, c);
-    tally_word *shift = own(b, 2 * (int64_t)tally_moments_mean(c));
-    if (even) memcpy(shift, x, REGISTER_LANES * sizeof *shift);
-    for (int l = 0; !even && l < REGISTER_LANES; l++)
-      shift[l].real = heaviest[l].integer == INT64_MIN ? 0 : x[heaviest[l].integer + l].real;
-  }
+}
+
+TALLY_INLINE void shift_to_heaviest(const register_lanes *b, int32_t column,
+                                    const tally_word *heaviest, tally_word *shift) {
+  const tally_word *x = column_of(b, column);
+  if (is_even(b)) memcpy(shift, x, REGISTER_LANES * sizeof *shift);
+  for (int l = 0; !is_even(b) && l < REGISTER_LANES; l++)
+    shift[l].real = heaviest[l].integer == INT64_MIN ? 0 : x[heaviest[l].integer + l].real;
+}
+
+TALLY_INLINE void sum_rows(const register_lanes *b) {
+  const tally_accumulator *accumulator = b->sink->accumulator;
+  tally_word heaviest[REGISTER_LANES];
+  weigh_rows(b, heaviest);
+  for (int32_t c = 0; c < accumulator->form.nextras; c++)
+    shift_to_heaviest(b, c, heaviest, own(b, 2 * (int64_t)tally_moments_mean(c)));
   for (int32_t p = 0; p < accumulator->form.npairs; p++)
     centre_pair(b, p, p < accumulator->form.nextras ? (tally_pair){p, p} : accumulator->pairs[p]);
 }
@@ -142,6 +163,13 @@ static void start_from_own(const register_lanes *b) {
   }
 }
 
+TALLY_INLINE void add_own_weight(const register_lanes *b) {
+  const lane_sums weight = held_sums(b, 0), own_weight = own_sums(b, 0);
+#pragma omp simd
+  for (int l = 0; l < REGISTER_LANES; l++)
+    put(weight, l, tally_weight_add(get(weight, l), own_weight.high[l]));
+}
+
 /* tally_moments_merge, in each lane. */
 static void merge_own(const register_lanes *b) {
   const tally_accumulator *accumulator = b->sink->accumulator;
@@ -170,22 +198,13 @@ static void merge_own(const register_lanes *b) {
           tally_blend_mean(tally_blend_of(weight.high[l], own_weight.high[l]), get(into, l),
                            get(from, l)));
   }
-#pragma omp simd
-  for (int l = 0; l < REGISTER_LANES; l++)
-    put(weight, l, tally_weight_add(get(weight, l), own_weight.high[l]));
+  add_own_weight(b);
 }
 
 TALLY_INLINE void moments(const tally_band_sink *sink, const tally_band_tile *tile, bool weighted,
                           tally_band_input input) {
-  const bool masked = input == TALLY_FROM_MASKED_WORDS;
   for (int64_t lane = 0; lane < tile->lanes; lane += REGISTER_LANES) {
-    const register_lanes b = {sink,
-                              *tile,
-                              lane,
-                              operand_of(sink, tile, TALLY_MASK) + lane,
-                              operand_of(sink, tile, TALLY_VALUE) + lane,
-                              weighted,
-                              masked};
+    const register_lanes b = register_lanes_at(sink, tile, lane, weighted, input);
     const register_lanes copy = b; /* for the merge, so that the flags stay constant here */
     sum_rows(&b);
     (tile->fresh ? start_from_own : merge_own)(&copy);

@@ -26,6 +26,19 @@ enum {
   TALLY_PANEL_VECTORS = TALLY_LANES_PRODUCTS + TALLY_PANEL_PRODUCTS
 };
 
+/* Higher moments have the lowest and the highest weight so far, then a weight and a reach as above,
+ * and then the vectors of each column: its shift, and the sums of the powers of its deviations. */
+// clang-format off
+enum { TALLY_HIGHER_LOWEST, TALLY_HIGHER_HIGHEST, TALLY_HIGHER_WEIGHT, TALLY_HIGHER_REACH,
+       TALLY_HIGHER_VECTORS };
+enum { TALLY_COLUMN_SHIFT, TALLY_COLUMN_FIRST, TALLY_COLUMN_SECOND, TALLY_COLUMN_THIRD,
+       TALLY_COLUMN_FOURTH, TALLY_COLUMN_VECTORS };
+// clang-format on
+
+static inline int64_t tally_column_vector(int64_t column) {
+  return TALLY_HIGHER_VECTORS + column * TALLY_COLUMN_VECTORS;
+}
+
 /* An accumulator, as one thread holds it. It is the `sink` of the accumulator's tasks. */
 typedef struct tally_lane_sink {
   const tally_accumulator *accumulator;
@@ -33,9 +46,10 @@ typedef struct tally_lane_sink {
   tally_operand_slots slots;
   tally_word *state; /* its part of the state that is being added to */
   tally_word *lanes;
-  int32_t width;    /* lanes in each vector */
-  double *shifts;   /* of moments, per column */
-  tally_sum *spare; /* of moments: room for one state */
+  int32_t width;     /* lanes in each vector */
+  int32_t stretches; /* of higher moments: how many the lanes hold */
+  double *shifts;    /* of moments, per column */
+  tally_sum *spare;  /* of moments: room for one state */
   /* Of a position: elements, numbered among all blocks', that are known to lose a tie with it. */
   int64_t losers_first, losers_end;
 } tally_lane_sink;
@@ -49,11 +63,12 @@ typedef struct tally_whole_kernels {
   tally_task_kernel range_with_byproducts[2];
   /* [shape][na - 1][nb - 1][leads][weighted] */
   tally_task_kernel panel[TALLY_PANEL_RECTANGLE + 1][TALLY_PANEL_SIDE][TALLY_PANEL_SIDE][2][2][2];
+  tally_task_kernel higher_moments[2][2]; /* [weighted] */
   /* Sets the state of a range to that of some packed elements. Only narrow types have one. */
   void (*narrow_range[TALLY_NTYPES])(tally_word *range, const char *start, int64_t count);
 } tally_whole_kernels;
 
-/* Kernels call these two on their rare paths. They are compiled once, in accumulate/. */
+/* Kernels call these on their rare paths. They are compiled once, in accumulate/. */
 
 /* Finds the first element of the tile with this key, and keeps it if it beats the state's. */
 void tally_position_offer(const tally_task *task, const tally_word *const *at, int64_t key);
@@ -62,5 +77,9 @@ void tally_position_offer(const tally_task *task, const tally_word *const *at, i
  * Chooses new shifts, and then adds the tile to the leading panel, whose task this is. */
 void tally_moments_reshift(const tally_task *task, const tally_word *const *at, int64_t count,
                            double weight);
+
+/* The same for higher moments and a stretch of the tile, which the kernel then adds itself. */
+void tally_higher_reshift(const tally_task *task, const tally_word *const *at, int64_t first,
+                          int64_t end, double weight);
 
 #endif

@@ -15,6 +15,8 @@ static int32_t count_parts(const tally_accumulator *accumulator) {
   case TALLY_SINK_NONE:
   case TALLY_SINK_SCALARS: return 0;
   case TALLY_SINK_PANEL: return accumulator->npanels;
+  case TALLY_SINK_POWERS:
+    return (int32_t)tally_ceil_div(accumulator->form.nextras, TALLY_PANEL_SIDE);
   case TALLY_SINK_POSITION:
     return (int32_t)tally_max(1, tally_ceil_div(accumulator->form.nextras, TALLY_PAYLOADS));
   case TALLY_SINK_EXACT: return 1;
@@ -72,6 +74,12 @@ static tally_whole_sink own_sink(const tally_accumulator *accumulator, int32_t p
     sink.part = part;
     describe_panel(accumulator, &sink);
     break;
+  case TALLY_SINK_POWERS: /* it repeats its first column as a panel does */
+    sink.part = part * TALLY_PANEL_SIDE;
+    sink.count = (int32_t)tally_min(form->nextras - sink.part, TALLY_PANEL_SIDE);
+    for (int c = 0; c < TALLY_PANEL_SIDE; c++)
+      sink.extra[c] = extras[sink.part + (c < sink.count ? c : 0)];
+    break;
   case TALLY_SINK_POSITION:
     sink.part = part * TALLY_PAYLOADS;
     sink.count = (int32_t)tally_min(form->nextras - sink.part, TALLY_PAYLOADS);
@@ -120,7 +128,9 @@ static tally_whole_sink *assign_sinks(const tally_plan *plan, int32_t *count, ta
 }
 
 static int32_t room_for_scalars(const tally_whole_sink *sink) {
-  const int words = sink->kind == TALLY_SINK_PANEL ? tally_panel_words(sink->rectangle) : 0;
+  const int words = sink->kind == TALLY_SINK_PANEL    ? tally_panel_words(sink->rectangle)
+                    : sink->kind == TALLY_SINK_POWERS ? TALLY_POWERS_WORDS
+                                                      : 0;
   return (int32_t)tally_min((TALLY_PARTIAL_WORDS - words) / TALLY_SCALAR_WORDS, TALLY_SCALARS);
 }
 
@@ -222,6 +232,19 @@ static void collect_panel(const tally_accumulator *accumulator, const tally_pane
   }
 }
 
+static void collect_powers(const tally_whole_sink *sink, const tally_partial *partial,
+                           tally_word *state) {
+  const double weight = partial->word[TALLY_PARTIAL_WEIGHT].real;
+  *(tally_sum *)state = (tally_sum){weight, 0};
+  for (int c = 0; c < sink->count; c++) {
+    tally_central_sums *sums = tally_central_at(state, sink->part + c);
+    *sums = (tally_central_sums){0};
+    tally_central_fold(sums, 0, tally_blend_of(0, weight),
+                       partial->word[TALLY_PARTIAL_SHIFTS + c].real,
+                       tally_partial_powers(partial, c));
+  }
+}
+
 static void collect_position(const tally_whole_sink *sink, const tally_partial *partial,
                              const int64_t *place, tally_word *state) {
   for (int w = 0; w < TALLY_POSITION_INDEX; w++) state[w] = partial->word[w];
@@ -246,6 +269,7 @@ void tally_collect_sink(const tally_plan *plan, const tally_whole_sink *sink,
   case TALLY_SINK_PANEL:
     collect_panel(accumulator, &accumulator->panels[sink->part], partial, (tally_sum *)own);
     break;
+  case TALLY_SINK_POWERS: collect_powers(sink, partial, own); break;
   case TALLY_SINK_POSITION: collect_position(sink, partial, outcome->places[number], own); break;
   case TALLY_SINK_EXACT:
     memcpy(own, outcome->sums.of[number], tally_form_words(&accumulator->form) * sizeof *own);

@@ -62,20 +62,26 @@ TALLY_INLINE double scale_of(double total_weight) {
   return tally_is_finite(reciprocal) ? reciprocal : 0;
 }
 
-/* Moves the shifts to the means that the partial will have once `coming` has joined it, given the
- * scale of their total weight. As in tally_blend_mean, it steps from the heavier side. */
+/* The mean of two sets of elements, each with a weight and a shift. `sum` is that of w d over both,
+ * and `scale` is that of their total weight. As in tally_blend_mean, it steps from the heavier
+ * side. */
+TALLY_INLINE double joint_mean(double own_weight, double own_shift, double weight, double shift,
+                               double sum, double scale) {
+  const bool heavier = tally_is_heavier(weight, own_weight);
+  const double pull = (heavier ? -own_weight : weight) * scale;
+  return (heavier ? shift : own_shift) + multiply_add(shift - own_shift, pull, sum * scale);
+}
+
+/* Moves the shifts to the means that the partial will have once `coming` has joined it. */
 TALLY_INLINE void move_shifts(tally_partial *partial, bool rectangle, const first_moments *coming,
                               double scale) {
   first_moments own = {*weight_of(partial)};
-  const bool heavier = tally_is_heavier(coming->weight, own.weight);
-  const double pull = (heavier ? -own.weight : coming->weight) * scale;
   TALLY_UNROLL
   for (int c = 0; c < tally_panel_columns(rectangle); c++) {
     own.shift[c] = *shift_of(partial, c);
     own.sum[c] = *sum_of(partial, rectangle, c);
-    const double step =
-        multiply_add(coming->shift[c] - own.shift[c], pull, (own.sum[c] + coming->sum[c]) * scale);
-    *shift_of(partial, c) = (heavier ? coming->shift[c] : own.shift[c]) + step;
+    *shift_of(partial, c) = joint_mean(own.weight, own.shift[c], coming->weight, coming->shift[c],
+                                       own.sum[c] + coming->sum[c], scale);
     *sum_of(partial, rectangle, c) = -0.0; /* which, unlike +0, the compiler may drop from a sum */
   }
   add_restated(partial, rectangle, &own);

@@ -5,6 +5,7 @@
 #include "offload/kernels/whole/exact_sink.h"
 #include "offload/kernels/whole/panel.h"
 #include "offload/kernels/whole/position.h"
+#include "offload/kernels/whole/powers.h"
 #include "offload/kernels/whole/scalars.h"
 
 /* The neighbouring warps that feed one sink. */
@@ -57,6 +58,8 @@ TALLY_INLINE void feed_from_slots(const feed *from, bool alone, tally_partial *p
     feed_groups(*from, partial);
   else if (KERNEL_EXACT)
     feed_products(from, partial);
+  else if (sink->kind == TALLY_SINK_POWERS)
+    feed_powers(from, partial);
   else if (sink->rectangle)
     feed_panel(from, true, partial);
   else
@@ -72,11 +75,14 @@ TALLY_INLINE void merge_partial(const tally_whole_args *args, subteam mine, tall
                                 stored_partial from) {
   const tally_whole_sink *sink = &args->sinks[opaque(mine.sink)];
   /* close_exact has emptied an exact sum's window into the team's sum. */
-  const bool panel = KERNEL_UNSTAGED ? false : !KERNEL_EXACT && sink->kind == TALLY_SINK_PANEL;
+  const bool has_moments = KERNEL_UNSTAGED ? false : !KERNEL_EXACT;
+  const bool panel = has_moments && sink->kind == TALLY_SINK_PANEL;
   if (panel && sink->rectangle)
     merge_panels(true, into, from);
   else if (panel)
     merge_panels(false, into, from);
+  else if (has_moments && sink->kind == TALLY_SINK_POWERS)
+    merge_powers(into, from);
   else if (sink->kind == TALLY_SINK_POSITION)
     merge_positions(&args->pass, sink, into, from);
   merge_scalars(sink, into, from);

@@ -107,8 +107,10 @@ static void check_moments(tally_context *context, field *f, test_random *random)
   fill_hard_rows(f, random);
   const int64_t n = f->extent[1];
   double *y = test_array(n, sizeof *y);
-  const table got =
-      over_rows(context, f, "m = mean(x, w); v = var(x, w); c = cov(x, n + 1e9, w)", random);
+  const table got = over_rows(
+      context, f,
+      "m = mean(x, w); v = var(x, w); c = cov(x, n + 1e9, w); s = skew(x, w); k = kurtosis(x, w)",
+      random);
   for (int64_t row = 0; row < HARD_ROWS; row++) {
     for (int64_t k = 0; k < n; k++) y[k] = (double)f->n[row * n + k] + 1e9;
     const oracle_moments truth = oracle_moments_of(f->x + row * n, y, f->w + row * n, n);
@@ -120,6 +122,11 @@ static void check_moments(tally_context *context, field *f, test_random *random)
                   errors[2] <= oracle_cov_tolerance(&truth),
               "row %" PRId64 " is off by %g, %g and %g\n%s", row, errors[0], errors[1], errors[2],
               test_current_note());
+    const oracle_shape shape = oracle_shape_of(f->x + row * n, f->w + row * n, n);
+    cr_expect(fabs(table_output(&got, "s")[row] - shape.skew.value) <= shape.skew.tolerance &&
+                  fabs(table_output(&got, "k")[row] - shape.kurtosis.value) <=
+                      shape.kurtosis.tolerance,
+              "row %" PRId64 " has the wrong skew or kurtosis\n%s", row, test_current_note());
   }
 }
 

@@ -74,8 +74,12 @@ static void check_moments(tally_context *context) {
       ((double *)table->columns[1])[e] = w[k][i];
       ((uint8_t *)table->columns[2])[e] = (uint8_t)k;
     }
-    const double *got = read_reals(test_run(table, "by k into 4; v = var(x, w)"), "v");
+    tally_result *result = test_run(table, "by k into 4; v = var(x, w); m = moment(x, 4, w)");
+    const double *got = read_reals(result, "v"), *fourths = read_reals(result, "m");
     for (int k = 0; k < CELLS; k++) {
+      const oracle_value fourth = oracle_shape_of(x[k], w[k], EACH).fourth;
+      cr_expect_leq(fabs(fourths[k] - fourth.value), fourth.tolerance, "cell %d\n%s", k,
+                    test_current_note());
       const double wanted = oracle_moments_of(x[k], x[k], w[k], EACH).var_x;
       cr_expect_leq(fabs(got[k] / wanted - 1), MOMENT_TOLERANCE, "cell %d: %.17g, not %.17g\n%s", k,
                     got[k], wanted, test_current_note());

@@ -77,7 +77,8 @@ static dataset sample(tally_context *context, int64_t rows, int64_t columns, dis
 
 #define MOMENTS                                                                                    \
   "a = moment(x, 3, w); b = moment(y, 4, w); c = skew(x + y, w); d = kurtosis(x * y, w)\n"         \
-  "e = kurtosis(x); f = skew(y, w where x > 1000001); g = corr(x, x + y, w); h = max(x)\n"
+  "e = kurtosis(x); f = skew(y, w where x > 1000001); g = corr(x, x + y, w); h = max(x)\n"         \
+  "negative = moment(x, 4, -w); seldom_mixed = skew(x, if(w > 0.997, -1e-300, w))\n"
 
 Test(higher_moments, a_correlation_stays_within_one) {
   const dataset data = sample(test_context(NULL), 40, 5, SMOOTH);
@@ -96,11 +97,15 @@ static void check_keys(tally_context *context) {
 
 Test(higher_moments, by_key) { each_strategy(check_keys); }
 
-Test(higher_moments, along_either_axis) {
+Test(higher_moments, whole_and_along_either_axis) {
   static const int64_t shapes[][2] = {{37, 21}, {400, 3}, {2, 700}};
   tally_context *context = test_context(NULL);
   for (int s = 0; s < test_scale(COUNT_OF(shapes), 2); s++) {
     const dataset data = sample(context, shapes[s][0], shapes[s][1], s ? SMOOTH : SPECIAL);
+    check_reduction(&(query){&data, MOMENTS}, INTO_RESULT);
+    check_reduction(
+        &(query){&data, "a = kurtosis(x, w); b = skew(y)", .axes = kept_axes(&data, "1")},
+        INTO_ARRAYS);
     check_reduction(&(query){&data, MOMENTS, .axes = kept_axes(&data, "0")}, INTO_RESULT);
     check_reduction(&(query){&data, MOMENTS, .axes = kept_axes(&data, "1")}, INTO_ARRAYS);
   }

@@ -131,6 +131,9 @@ static answer moment(const definition *wanted, const selection *kept) {
     kept->y[i] = value_of(wanted->y, kept->elements[i]).real;
     kept->w[i] = wanted->weight ? value_of(wanted->weight, kept->elements[i]).real : 1;
   }
+  bool none_positive = true;
+  for (int64_t i = 0; i < kept->count; i++) none_positive &= kept->w[i] <= 0;
+  for (int64_t i = 0; none_positive && i < kept->count; i++) kept->w[i] = -kept->w[i];
   if (wanted->kind == SKEW || wanted->kind == KURTOSIS || wanted->order > 2)
     return higher_moment(wanted, kept);
   const oracle_moments moments = oracle_moments_of(kept->x, kept->y, kept->w, kept->count);
