@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# The stages of .ci/run. docs/building.md says what each one checks.
+# The stages of .ci/run. docs/testing.md says what each one checks.
 
 # The two lanes run side by side. The first shares build/default, which `test` makes. Whichever is
 # free then takes the next of the independent stages.
@@ -50,7 +50,7 @@ stage_gpu() {
   say "Refused, as it should be: LLVM 19 with $toolkit for $arch"
 }
 
-# The other slow tests take too long for CI: docs/building.md says when to run them.
+# The other slow tests take too long for CI: docs/testing.md says when to run them.
 stage_slow() { ctest --preset default --build-config slow --tests-regex '^slow.cpu$'; }
 
 stage_amrex() { bindings/amrex/tests/check-cuda "$build"; }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compiles and runs the examples of the manual. docs/building.md says how they are marked."""
+"""Compiles and runs the examples of the manual. docs/testing.md says how they are marked."""
 
 import argparse
 import os

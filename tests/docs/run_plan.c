@@ -1,5 +1,5 @@
 /* Compiles the plan on standard input, and runs it on a small block of ones. Its arguments are the
- * words after the opening fence of a plan in the manual (docs/building.md). */
+ * words after the opening fence of a plan in the manual (docs/testing.md). */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

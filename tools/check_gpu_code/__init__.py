@@ -1,1 +1,1 @@
-"""Checks the GPU code in an offload module, without a GPU. See docs/building.md."""
+"""Checks the GPU code in an offload module, without a GPU. See docs/testing.md."""
