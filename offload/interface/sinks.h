@@ -63,7 +63,7 @@ enum {
   TALLY_POWERS = 4,
   TALLY_POWERS_WORDS = TALLY_PARTIAL_SHIFTS + TALLY_PANEL_SIDE * (1 + TALLY_POWERS)
 };
-_Static_assert((int)TALLY_POWERS_WORDS <= TALLY_PARTIAL_WORDS, "they must fit a partial");
+_Static_assert(TALLY_PARTIAL_WORDS - TALLY_POWERS_WORDS >= 0, "they must fit a partial");
 
 TALLY_INLINE int tally_partial_power(int column, int exponent) {
   return TALLY_PARTIAL_SHIFTS + TALLY_PANEL_SIDE + column * TALLY_POWERS + exponent - 1;

@@ -18,19 +18,15 @@ typedef struct stretch {
   bool weighted, masked;
 } stretch;
 
-/* Runs `e` over the first element of each vector, and `set` over the sets. */
-#define EACH_STRETCH_VECTOR(group, e, set)                                                         \
-  TALLY_UNROLL                                                                                     \
-  for (int64_t v_ = 0, e = (group), set = 0; v_ < GROUP_VECTORS;                                   \
-       v_++, (e) += LANES, (set) = v_ % SETS)
-
 /* Returns the weight in each lane, and notes the extreme weights in the accumulator's lanes. */
 TALLY_INLINE reals weigh_stretch(stretch in, reals *lanes) {
   if (!in.weighted && !in.masked) return splat((double)(in.end - in.first) / LANES);
   reals total[SETS] = {0};
   reals lowest[SETS] = {lanes[TALLY_HIGHER_LOWEST]}, highest[SETS] = {lanes[TALLY_HIGHER_HIGHEST]};
   for (int64_t group = in.first; group < in.end; group += TALLY_GROUP) {
-    EACH_STRETCH_VECTOR(group, e, set) {
+    TALLY_UNROLL
+    for (int64_t v = 0; v < GROUP_VECTORS; v++) {
+      const int64_t e = group + v * LANES, set = v % SETS;
       const reals weight = zero_where(excluded_at(in.mask, e, in.masked),
                                       in.weighted ? load(in.weight + e) : splat(1));
       total[set] = add_aside(total[set], weight);
@@ -52,7 +48,9 @@ TALLY_INLINE void add_powers(stretch in, const tally_word *x, reals *lanes,
   reals first[SETS] = {0}, second[SETS] = {0}, third[SETS] = {0}, fourth[SETS] = {0};
   for (int64_t group = in.first; group < in.end; group += TALLY_GROUP) {
     tally_prefetch_next(ahead);
-    EACH_STRETCH_VECTOR(group, e, set) {
+    TALLY_UNROLL
+    for (int64_t v = 0; v < GROUP_VECTORS; v++) {
+      const int64_t e = group + v * LANES, set = v % SETS;
       const integers excluded = excluded_at(in.mask, e, in.masked);
       const reals d = zero_where(excluded, load(x + e) - shift);
       const reals wd = in.weighted ? zero_where(excluded, load(in.weight + e)) * d : d;
