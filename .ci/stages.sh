@@ -116,7 +116,15 @@ test_sanitized() {
 # The instruction sets differ in vector width, which matters to bounds and not to races. cpu.streamed
 # runs the widest that is built.
 stage_asan() { test_sanitized asan avx2,wide 'cpu.baseline|cpu.avx2|portable.emu|mpi.[127]'; }
-stage_tsan() { test_sanitized tsan none 'cpu.streamed|cpu.plain|portable.emu' -DTALLY_MPI=OFF; }
+# It leaves out the suites about the plan language and arithmetic, whose threads do nothing that those
+# of the others do not.
+stage_tsan() {
+  local suites='diagnostics|text|limits|numbers|expressions|operations|maths|special|overflow|u64'
+  suites+='|outputs|parameters|names|stored|packing|edits|presets|compound_mistakes|cases|empty|nan'
+  suites+='|accuracy|weights|types|higher_moments|exact_sums|exact_moments|exact_higher_moments|bins'
+  CRITERION_TEST_PATTERN="!($suites)/*" \
+    test_sanitized tsan none 'cpu.streamed|cpu.plain|portable.emu' -DTALLY_MPI=OFF
+}
 # The sanitized builds run the suite on emu with a Clang core too.
 stage_clang() { test_preset clang avx2 '(portable.)?emu|cpu.streamed|cpu.plain' -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF; }
 
