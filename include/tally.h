@@ -25,6 +25,7 @@
 #include "tally/core.h"       /* those four objects, and whole reductions */
 #include "tally/hausdorff.h"  /* distances between point sets */
 #include "tally/keyed_sums.h" /* sums of a matrix's rows or columns by key */
+#include "tally/meshes.h"     /* ghost cells and levels of refinement */
 #include "tally/steps.h"      /* map, scan, find and compact */
 #include "tally/tables.h"     /* reductions along axes and by key */
 

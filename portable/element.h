@@ -2,6 +2,7 @@
 #ifndef TALLY_PORTABLE_ELEMENT_H
 #define TALLY_PORTABLE_ELEMENT_H
 
+#include "jobs/inputs.h"
 #include "ops/columns.h"
 #include "ops/lookups.h"
 #include "plan/evaluate.h"
@@ -42,10 +43,10 @@ TALLY_INLINE tally_block_info locate_element(const tally_blocks *blocks, int64_t
 
 TALLY_INLINE tally_word load_input(const tally_input *input, const tally_block_info *block,
                                    int ndims, element_values values) {
-  const char *address = tally_block_data(block, ndims, input->column);
-  const int64_t *strides = tally_block_strides(block, ndims, input->column);
+  const tally_view view = tally_shifted_view(input, block, ndims);
+  const char *address = view.data;
   for (int d = 0; d < ndims; d++)
-    address += (values.index[d * values.pitch].integer - block->origin[d]) * strides[d];
+    address += (values.index[d * values.pitch].integer - block->origin[d]) * view.strides[d];
   return tally_column_read(input->declared.type, address);
 }
 

@@ -6,6 +6,7 @@
 #include <tally.h>
 
 #include <AMReX_FabArray.H>
+#include <AMReX_Geometry.H>
 
 #include <array>
 #include <cstdint>
@@ -52,6 +53,13 @@ inline tally_axes keep(const amrex::Box &domain, std::initializer_list<int> dire
   return axes;
 }
 
+// The same for the domain of one level, to take the blocks of any levels from Blocks::add_cells.
+inline tally_axes keep(const amrex::Geometry &geometry, std::initializer_list<int> directions) {
+  tally_axes axes = keep(geometry.Domain(), directions);
+  for (int a = 0; a < axes.count; a++) axes.refinement[a] = std::int32_t(axes.extent[a]);
+  return axes;
+}
+
 namespace detail {
 
 template <typename T> constexpr tally_type type_of() {
@@ -83,6 +91,7 @@ template <typename Fab> bool has_local_data(const amrex::FabArray<Fab> &array) {
 struct View {
   const void *data;
   std::array<std::int64_t, AMREX_SPACEDIM> strides;
+  tally_ghosts ghosts{};
 };
 
 using Names = std::vector<std::pair<std::string, tally_type>>;
@@ -94,13 +103,30 @@ struct Batch {
   std::vector<tally_block> blocks;
   std::vector<View> views;         // those of the first block, then of the second, ...
   std::vector<tally_value> values; // likewise
+  tally_mesh mesh{};               // of all its blocks, apart from `ghosts`
+  std::string centred{};           // see Blocks::centred
 };
+
+// The line of plan text that averages a column from points of the type `from` to those of `to`.
+inline std::string centring_line(const std::string &name, amrex::IndexType from,
+                                 amrex::IndexType to) {
+  const amrex::IntVect step = from.ixType() - to.ixType();
+  const amrex::Box around(amrex::min(step, amrex::IntVect(0)), amrex::max(step, amrex::IntVect(0)));
+  std::string terms;
+  for (amrex::IntVect at = around.smallEnd(); around.contains(at); around.next(at)) {
+    terms += (terms.empty() ? "" : " + ") + name;
+    for (int d = 0; d < AMREX_SPACEDIM; d++) terms += (d ? ", " : "[") + std::to_string(at[d]);
+    terms += "]";
+  }
+  return "_" + name + " = (" + terms + ") * " + std::to_string(1 / around.d_numPts()) + "\n";
+}
 
 } // namespace detail
 
-// One component of a MultiFab, an iMultiFab or another FabArray, as a column. With a `shift`, the
-// column's value in a cell is the array's at that cell plus the shift. Like all of this header, it
-// is local to the rank, and may be used inside an MFIter loop.
+// One component of a MultiFab, an iMultiFab or another FabArray, as a column. A plan may read all
+// that a box's array holds around its block. With a `shift`, the column's value in a cell is the
+// array's at that cell plus the shift. Like all of this header, it is local to the rank, and may be
+// used inside an MFIter loop.
 class Field {
 public:
   template <typename Fab>
@@ -128,6 +154,10 @@ private:
     detail::View view{fab.dataPtr(field.component_) + fab.box().index(first), {}};
     std::int64_t stride = sizeof(typename Fab::value_type);
     for (int d = 0; d < AMREX_SPACEDIM; stride *= fab.box().length(d++)) view.strides[d] = stride;
+    for (int d = 0; d < AMREX_SPACEDIM; d++) {
+      view.ghosts.below[d] = first[d] - fab.box().smallEnd(d);
+      view.ghosts.above[d] = fab.box().bigEnd(d) - (region.bigEnd(d) + field.shift_[d]);
+    }
     return view;
   }
 
@@ -168,29 +198,19 @@ public:
   // Adds a block for each box of the first field. The others need the same cells and distribution,
   // and may be centred differently.
   void add(const std::vector<Field> &fields, const Level &level = {}) {
-    if (fields.empty()) throw Error(TALLY_ERROR_ARGUMENT, "there are no fields");
-    const amrex::FabArrayBase &layout = *fields[0].array_;
-    detail::Batch batch{AMREX_SPACEDIM, {}, {{"level", TALLY_I64}}, {}, {}, {}};
-    for (const auto &param : level.params) batch.params.emplace_back(param.first, TALLY_F64);
-    for (const Field &field : fields) {
-      if (!field.array_->boxArray().CellEqual(layout.boxArray()) ||
-          field.array_->DistributionMap() != layout.DistributionMap())
-        throw Error(TALLY_ERROR_MISMATCH, "columns '" + fields[0].name_ + "' and '" + field.name_ +
-                                              "' have different boxes or distributions");
-      batch.columns.emplace_back(field.name_, field.type_);
-    }
-    for (const int box : layout.IndexArray()) {
-      const amrex::Box region = amrex::grow(layout.box(box), level.ghosts);
-      if (!region.ok()) continue;
-      tally_block &block = open_block(batch, Place{level.number, box, 0});
-      for (int d = 0; d < AMREX_SPACEDIM; d++) {
-        block.origin[d] = region.smallEnd(d);
-        block.extent[d] = region.length(d);
-      }
-      for (const Field &field : fields) batch.views.push_back(field.locate_(field, box, region));
-      for (const auto &param : level.params) batch.values.push_back({param.second, 0});
-    }
-    commit(batch);
+    add_boxes(fields, level, nullptr);
+  }
+
+  // The same over the cells of each box, however the fields are centred. So a face, an edge or a
+  // node that boxes share is visited once, with the cell that it is the lower end of. The blocks
+  // get the level's refinement, and the parameters dx, dy, dz and, if it is Cartesian, dv.
+  void add_cells(const std::vector<Field> &fields, const amrex::Geometry &geometry,
+                 Level level = {}) {
+    double volume = 1;
+    for (int d = 0; d < AMREX_SPACEDIM; volume *= geometry.CellSize(d++))
+      level.params.emplace_back(std::string("d") + "xyz"[d], geometry.CellSize(d));
+    if (geometry.IsCartesian()) level.params.emplace_back("dv", volume);
+    add_boxes(fields, level, &geometry);
   }
 
   // Adds a block for each tile of every level, without neighbour particles. The last column is
@@ -228,7 +248,43 @@ public:
   }
   const tally_blocks *get() const { return blocks_.get(); }
 
+  // Lines of plan text that define, for each field such as Ex, its average `_Ex` at the points that
+  // the blocks visit. They follow from how the fields of the first add are centred.
+  const std::string &centred() const { return centred_; }
+
 private:
+  void add_boxes(const std::vector<Field> &fields, const Level &level,
+                 const amrex::Geometry *geometry) {
+    if (fields.empty()) throw Error(TALLY_ERROR_ARGUMENT, "there are no fields");
+    const amrex::FabArrayBase &layout = *fields[0].array_;
+    const amrex::IndexType visited = geometry ? amrex::IndexType::TheCellType() : layout.ixType();
+    detail::Batch batch{AMREX_SPACEDIM, {}, {{"level", TALLY_I64}}, {}, {}, {}};
+    for (const auto &param : level.params) batch.params.emplace_back(param.first, TALLY_F64);
+    for (const Field &field : fields) {
+      if (!field.array_->boxArray().CellEqual(layout.boxArray()) ||
+          field.array_->DistributionMap() != layout.DistributionMap())
+        throw Error(TALLY_ERROR_MISMATCH, "columns '" + fields[0].name_ + "' and '" + field.name_ +
+                                              "' have different boxes or distributions");
+      batch.columns.emplace_back(field.name_, field.type_);
+      batch.centred += detail::centring_line(field.name_, field.array_->ixType(), visited);
+    }
+    batch.mesh.level = level.number;
+    for (int d = 0; geometry && d < AMREX_SPACEDIM; d++)
+      batch.mesh.refinement[d] = geometry->Domain().length(d);
+    for (const int box : layout.IndexArray()) {
+      const amrex::Box region = amrex::grow(amrex::convert(layout.box(box), visited), level.ghosts);
+      if (!region.ok()) continue;
+      tally_block &block = open_block(batch, Place{level.number, box, 0});
+      for (int d = 0; d < AMREX_SPACEDIM; d++) {
+        block.origin[d] = region.smallEnd(d);
+        block.extent[d] = region.length(d);
+      }
+      for (const Field &field : fields) batch.views.push_back(field.locate_(field, box, region));
+      for (const auto &param : level.params) batch.values.push_back({param.second, 0});
+    }
+    commit(batch);
+  }
+
   static tally_block &open_block(detail::Batch &batch, Place place) {
     if (place.level < 0 || place.level > 255)
       throw Error(TALLY_ERROR_ARGUMENT, "levels are numbered from 0 to 255");
@@ -282,6 +338,7 @@ private:
 
   void define(const detail::Batch &batch) {
     ndims_ = batch.ndims;
+    centred_ = batch.centred;
     column_names_ = batch.columns;
     param_names_ = batch.params;
     for (const auto &[name, type] : column_names_)
@@ -300,9 +357,15 @@ private:
       throw Error(TALLY_ERROR_MISMATCH,
                   "the columns and parameters differ from those that were added first");
     std::vector<tally_view> views;
-    views.reserve(batch.views.size());
-    for (const detail::View &view : batch.views) views.push_back({view.data, view.strides.data()});
+    std::vector<tally_ghosts> ghosts;
+    for (const detail::View &view : batch.views) {
+      views.push_back({view.data, view.strides.data()});
+      ghosts.push_back(view.ghosts);
+    }
+    std::vector<tally_mesh> meshes(batch.blocks.size(), batch.mesh);
     for (std::size_t b = 0; b < batch.blocks.size(); b++) {
+      meshes[b].ghosts = &ghosts[b * columns_.size()];
+      batch.blocks[b].mesh = &meshes[b];
       batch.blocks[b].views = &views[b * columns_.size()];
       batch.blocks[b].params = &batch.values[b * params_.size()];
     }
@@ -326,6 +389,7 @@ private:
 
   tally_memory memory_;
   int ndims_ = 0;
+  std::string centred_;
   detail::Names column_names_, param_names_;
   std::vector<tally_column> columns_;
   std::vector<tally_param> params_;

@@ -47,6 +47,7 @@ void tally_evaluator_open(tally_evaluator *evaluator, tally_suballocator *memory
   tally_chain_memory *chains = &evaluator->chains;
   *chains = (tally_chain_memory){.slot_pitch = pitch, .lookahead = &evaluator->lookahead};
   chains->loads = tally_suballocate(memory, plan->nloads, sizeof(tally_strip_load));
+  chains->gaps = tally_suballocate(memory, plan->nloads, sizeof(int64_t));
   chains->slots = tally_suballocate(memory, slot_words, sizeof(tally_word));
   evaluator->lookahead = (tally_lookahead){0};
   evaluator->padding = tally_suballocate(memory, tile + TALLY_GROUP, sizeof(tally_word));

@@ -17,12 +17,16 @@ void tally_evaluator_place(tally_evaluator *evaluator, const tally_block_info *b
 void tally_load_computed(tally_evaluator *evaluator, int32_t load) {
   const tally_loader *loader = &evaluator->loaders[load];
   const tally_column *column = loader->column;
+  const tally_input *input = &evaluator->plan->inputs[loader->input];
   const tally_block_info *block = &evaluator->place.in->info;
   const void *block_data = tally_input_view(evaluator->plan, block, loader->input).data;
   tally_word *slot = tally_slot(evaluator, load);
   for (tally_runs runs = tally_tile_runs(evaluator);
        !tally_evaluator_failed(evaluator) && tally_runs_next(&runs);) {
-    const int code = column->fill(column->user, block_data, &runs.run, slot + runs.offset);
+    tally_tile run = runs.run;
+    for (int d = 0; input->shifted && d < evaluator->plan->ndims; d++)
+      run.index[d] += input->offset[d];
+    const int code = column->fill(column->user, block_data, &run, slot + runs.offset);
     if (code) evaluator->error = (tally_thread_error){column, code, block->id};
   }
 }

@@ -15,6 +15,7 @@ void tally_sweep_open(tally_sweep *sweep, tally_suballocator *memory,
   sweep->settings = (tally_walk_settings){
       plan, .prefetched = tally_suballocate(memory, plan->nloads, sizeof(int32_t))};
   sweep->listed = tally_suballocate(memory, plan->nloads, sizeof(bool));
+  sweep->only_chained = tally_suballocate(memory, plan->nloads, sizeof(bool));
   if (memory->base) memset(&sweep->rounds, 0, sizeof sweep->rounds);
   for (tally_walker *w = sweep->rounds.walkers, *end = w + TALLY_STREAMS; w < end; w++) {
     w->at = tally_suballocate(memory, evaluator->ones + 1, sizeof(tally_word *));
@@ -54,6 +55,31 @@ static void prefetch_load(tally_sweep *sweep, int32_t load) {
   sweep->listed[load] = true;
 }
 
+static void note_reader(tally_sweep *sweep, int32_t slot) {
+  if (slot >= 0 && slot < sweep->settings.plan->nloads) sweep->only_chained[slot] = false;
+}
+
+/* Besides tasks, an accumulator may read its operands' slots itself. If the program has none, the
+ * call's own sink may read any load. */
+static void find_only_chained(tally_sweep *sweep) {
+  const tally_plan *plan = sweep->settings.plan;
+  const tally_program *program = plan->program;
+  const tally_task_list *list = &sweep->evaluator.program;
+  memset(sweep->only_chained, plan->naccumulators > 0, plan->nloads * sizeof(bool));
+  for (const tally_task *task = list->tasks; task < list->tasks + list->count; task++)
+    for (int i = 0; i < TALLY_TASK_OPERANDS; i++) note_reader(sweep, task->operand[i]);
+  for (int32_t n = plan->nloads; n < program->ninstructions; n++) {
+    const tally_instruction *sink = &program->instructions[n];
+    if (sink->op != TALLY_OP_SINK) continue;
+    const tally_bundle *bundle = &plan->bundles[sink->source];
+    const int32_t nextras = plan->accumulators[bundle->accumulators[0]].form.nextras;
+    for (int32_t i = 0; i < TALLY_VALUE + bundle->count + nextras; i++)
+      note_reader(sweep, program->sink_slots[sink->out + i]);
+  }
+  if (plan->nloads && !memchr(sweep->only_chained, false, plan->nloads))
+    sweep->settings.chained_strip = TALLY_STRIP_VECTORS * sweep->evaluator.kernels->lanes;
+}
+
 /* A load that is no task's operand is not prefetched: only an at() reads it, and that rarely. But
  * if the program has no accumulators, the call's own sink reads every load afterwards. */
 void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder) {
@@ -61,6 +87,7 @@ void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder) {
   tally_task_list *program = &sweep->evaluator.program;
   const tally_plan *plan = settings->plan;
   tally_bind_program(&sweep->evaluator, program, binder);
+  find_only_chained(sweep);
   memset(sweep->listed, 0, plan->nloads * sizeof(bool));
   settings->steps_rows = plan->naccumulators > 0;
   for (const tally_task *task = program->tasks; task < program->tasks + program->count; task++) {
@@ -119,10 +146,33 @@ static void load_rest(tally_evaluator *evaluator, const tally_walked_tile *tile)
   }
 }
 
+/* Loads a tile of several rows that are whole strips. What only chains read stays where it is. */
+static void load_rows(tally_sweep *sweep, const tally_walked_tile *tile) {
+  tally_evaluator *evaluator = &sweep->evaluator;
+  const tally_load_layout *loads = tile->block->loads;
+  const int64_t length = tile->shape.length;
+  for (int32_t k = 0, nloads = evaluator->plan->nloads; k < nloads; k++) {
+    if (loads[k].in_place && sweep->only_chained[k]) {
+      evaluator->chains.gaps[k] = loads[k].row_stride - length * (int64_t)sizeof(tally_word);
+      evaluator->chains.row_length = length;
+      continue;
+    }
+    const tally_patch patch = tally_load_patch(&loads[k], (uintptr_t)evaluator->at[k], tile->shape);
+    tally_load_column(evaluator, k, 0, &patch);
+    evaluator->chains.gaps[k] = 0;
+  }
+}
+
 /* The walker has pointed each load's operand at the tile's first element. */
-static void load_tile(tally_evaluator *evaluator, const tally_walked_tile *tile) {
+static void load_tile(tally_sweep *sweep, const tally_walked_tile *tile) {
+  tally_evaluator *evaluator = &sweep->evaluator;
   const tally_rectangle shape = tile->shape;
   const tally_load_layout *loads = tile->block->loads;
+  if (shape.rows > 1 && shape.length * shape.rows == tile->count &&
+      !(shape.length & (TALLY_STRIP_VECTORS * evaluator->kernels->lanes - 1))) {
+    load_rows(sweep, tile);
+    return;
+  }
   /* Kernels read whole groups, so a ragged tile is copied even if it is contiguous. */
   const bool one_row = shape.length == tile->count && tile->count % TALLY_GROUP == 0;
   for (int32_t k = 0, nloads = evaluator->plan->nloads; k < nloads; k++) {
@@ -158,12 +208,13 @@ TALLY_INLINE void run_tile(tally_sweep *sweep, tally_walker *walker) {
   evaluator->at = walker->at;
   if (has_block_values(evaluator->plan) && sweep->entered != tile->block->number)
     enter_block(sweep, walker);
-  if (!tile->in_place) load_tile(evaluator, tile);
+  if (!tile->in_place) load_tile(sweep, tile);
 
   const int32_t npieces = sweep->rounds.pieces_per_turn;
   const tally_prefetch_piece *pieces = sweep->rounds.pieces + (int64_t)sweep->rounds.turn * npieces;
   if (count % TALLY_GROUP == 0) {
     tally_evaluator_run(evaluator, count, pieces, npieces);
+    evaluator->chains.row_length = 0;
     return;
   }
   evaluator->lookahead.end = pieces + npieces;

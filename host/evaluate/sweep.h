@@ -10,6 +10,7 @@ typedef struct tally_sweep {
   tally_evaluator evaluator;
   tally_walk_settings settings;
   bool *listed;             /* per load: whether the settings prefetch it */
+  bool *only_chained;       /* per load: nothing but chains reads it */
   int64_t entered;          /* the block whose uniforms are in the slots, or TALLY_NONE */
   const tally_word *values; /* of the per-call nodes, and of that block's per-block nodes */
   tally_rounds rounds;

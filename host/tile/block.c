@@ -30,6 +30,16 @@ static double dense_bytes_of(const tally_load_layout *load, const tally_nest *ne
   return inner == 1 ? (double)stride : (double)stride / (double)inner;
 }
 
+static void mark_trailing(tally_block_layout *block, const tally_plan *plan) {
+  tally_load_layout *loads = block->loads, *end = loads + plan->nloads;
+  for (tally_load_layout *a = loads; a < end; a++) {
+    const tally_input *input = &plan->inputs[a->input];
+    for (tally_load_layout *b = loads; input->shifted && b < end; b++)
+      if (plan->inputs[b->input].column == input->column && a->data != b->data)
+        (a->data < b->data ? a : b)->trails = true;
+  }
+}
+
 static void lay_out(tally_block_layout *block, const tally_plan *plan) {
   const tally_block_info *info = &block->indexed.info;
   tally_nest *nest = &block->merged;
@@ -52,6 +62,7 @@ static void lay_out(tally_block_layout *block, const tally_plan *plan) {
     load->stride = view.strides[nest->dimension[0]];
     load->row_stride = nest->depth > 1 ? view.strides[nest->dimension[1]] : 0;
     load->dense_bytes = dense_bytes_of(load, nest);
+    load->trails = false;
     load->computed = column->fill != NULL;
     load->in_place = load->stride == sizeof(tally_word) && instruction->op == TALLY_OP_LOAD &&
                      tally_type_size(column->type) == sizeof(tally_word) &&
@@ -59,6 +70,7 @@ static void lay_out(tally_block_layout *block, const tally_plan *plan) {
     block->in_place = block->in_place && load->in_place;
     same_pitch = same_pitch && load->row_stride == block->loads[0].row_stride;
   }
+  mark_trailing(block, plan);
   const bool has_pitch =
       block->in_place && same_pitch && plan->nloads && block->loads[0].row_stride > 0;
   block->pitch = has_pitch ? block->loads[0].row_stride / (int64_t)sizeof(tally_word) : 0;

@@ -15,6 +15,7 @@ typedef struct tally_load_layout {
   int32_t input;
   bool computed;
   bool in_place; /* kernels can read its rows where they are */
+  bool trails;   /* another load reads the same column further on in memory, and so first */
 } tally_load_layout;
 
 typedef struct tally_block_layout {

@@ -101,7 +101,7 @@ void tally_walker_look_ahead(tally_walker *walker, const tally_walk_settings *se
   for (int32_t i = 0; i < count; i++) {
     const int32_t k = settings->prefetched[i];
     const tally_load_layout *layout = &tile->block->loads[k];
-    if (layout->computed || (previous && interleaved(layout, previous))) continue;
+    if (layout->computed || layout->trails || (previous && interleaved(layout, previous))) continue;
     if (layout->dense_bytes > 0)
       add_dense(&l, &walker->loads[k], layout);
     else

@@ -16,7 +16,9 @@ static void shape_tile(tally_walked_tile *tile, const tally_walk_settings *setti
   const tally_tiling *tiling = &settings->tiling;
   const int64_t in_row = block->merged.extent[0] - tile->start.at[0];
   const bool by_rows = settings->steps_rows && block->pitch && in_row % TALLY_GROUP == 0;
-  const bool by_row = !by_rows && block->in_place && in_row >= LONG_ROW;
+  const bool chained = settings->chained_strip && !(in_row & (settings->chained_strip - 1)) &&
+                       !tile->start.at[0] && block->merged.depth > 1 && 2 * in_row <= tiling->tile;
+  const bool by_row = !by_rows && !chained && block->in_place && in_row >= LONG_ROW;
   const int64_t row_tile =
       in_row <= tiling->tile && in_row > tiling->row_tile ? in_row : tiling->row_tile;
   int64_t most = tally_min(left, by_rows || by_row ? row_tile & -TALLY_GROUP : tiling->tile);

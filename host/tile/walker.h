@@ -23,6 +23,9 @@ typedef struct tally_walk_settings {
    * they are prefetched during that same tile. */
   int32_t nlate;
   bool steps_rows; /* every task can, so a tile of several rows can be read in place */
+  /* If only chains read the loads, the length of a strip, and otherwise 0. Rows that are a multiple
+   * of it are read in place, several to a tile. */
+  int64_t chained_strip;
 } tally_walk_settings;
 
 /* A tile. Past the end of the range it has no elements. */

@@ -17,6 +17,8 @@ enum {
   TALLY_MAX_COLUMNS = 1024,
   TALLY_MAX_OUTPUTS = 4096,
   TALLY_MAX_NESTING = 200,
+  TALLY_MAX_REACH = 1048576, /* the size of an offset, as in u[1, 0, 0] */
+  TALLY_MAX_LEVELS = 256,    /* of refinement, in one list of blocks */
   TALLY_MAX_GROUPS = 256,
   TALLY_MAX_KEYS = 64,         /* different ones, in all groups */
   TALLY_MAX_CELLS = 268435456, /* in all tables of a plan with groups or stages */
@@ -152,7 +154,7 @@ tally_status tally_plan_output(const tally_plan *plan, int32_t number, tally_out
  * Each stage is one pass over the data, or a few if it has a quantile. A NULL plan has none. */
 int32_t tally_plan_stages(const tally_plan *plan);
 
-/* The text of a ready-made plan, "beam", "norms" or "volume_norms" (docs/presets.md).
+/* The text of a ready-made plan, such as "beam", "norms" or "vorticity" (docs/presets.md).
  * It is never freed. */
 tally_status tally_preset(const char *name, const char **text, tally_error *error);
 
@@ -166,7 +168,8 @@ typedef enum tally_memory {
   TALLY_SHARED = 2  /* managed, pinned or an APU's: every target uses it in place */
 } tally_memory;
 
-/* One column of one block. Bytes that are not elements of the view are never read. */
+/* One column of one block. Bytes that are not elements of the view, or ghost cells that the block
+ * declares, are never read. */
 typedef struct tally_view {
   /* The element at the block's origin, at any alignment. It may be NULL if no plan reads it. */
   const void *data;
@@ -198,7 +201,8 @@ typedef struct tally_block {
   int64_t id;                     /* reported in positions, and breaks their ties */
   const tally_view *views;        /* one per column of the schema */
   const tally_value *params;      /* one per block parameter of the schema */
-  int64_t reserved[2];
+  const struct tally_mesh *mesh;  /* its ghost cells and refinement (tally/meshes.h), or NULL */
+  int64_t reserved[1];
 } tally_block;
 
 /* Makes an empty list, for any plan whose schema has the same dimensions, columns and block

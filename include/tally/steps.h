@@ -7,7 +7,7 @@
  * They read the list of blocks `from`, and write a second list, `to`, with as many blocks and in
  * the same kind of memory, but a schema of its own. Block b of `from` goes to block b of `to`. A
  * view of `to` may be exactly one of that block's in `from`, which works in place. Any other byte
- * that is written twice, or written and read, is refused.
+ * that is written twice, or written and read, is refused, and so is one that is read at an offset.
  *
  * If the device fails, or a callback of a map or a scan, outputs may have been written. If a value
  * does not fit its column, all the others are written. Other failures leave outputs as they were.

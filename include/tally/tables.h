@@ -18,7 +18,10 @@ typedef struct tally_axes {
   /* The range of global indices that the table covers along each kept dimension. A call fails if a
    * block has an element outside this range. */
   int64_t origin[TALLY_MAX_DIMS], extent[TALLY_MAX_DIMS];
-  int64_t reserved[4];
+  /* For blocks of several AMR levels: the refinement of those indices, in the unit of the blocks'
+   * own (tally/meshes.h). A finer cell goes to the table's cell that holds it, and a coarser one to
+   * each that it covers (docs/meshes.md). With 0, the blocks must not differ in refinement. */
+  int32_t refinement[TALLY_MAX_DIMS];
 } tally_axes;
 
 typedef struct tally_shape {

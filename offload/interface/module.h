@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 /* Raise it with any change to interface/, or to the layout of a state in src/ops/. */
-enum { TALLY_MODULE_VERSION = 12 };
+enum { TALLY_MODULE_VERSION = 13 };
 
 #define TALLY_MODULE_SYMBOL "tally_module_table"
 

@@ -50,20 +50,26 @@ static const char *view_fault(const tally_address_checker *checker, tally_memory
   return fault ? fault : address_fault(checker, memory, view.last, seen);
 }
 
-const char *tally_check_device_column(const tally_address_checker *checker,
-                                      const tally_blocks *blocks, int32_t column,
-                                      tally_block_info *block) {
+static const char *input_fault(const tally_address_checker *checker, const tally_blocks *blocks,
+                               const tally_input *input, tally_block_info *block) {
   const int ndims = blocks->schema.ndims;
-  const int size = tally_type_size(blocks->schema.columns[column].type);
+  const int size = tally_type_size(blocks->schema.columns[input->column].type);
   tally_driver_memory seen = {0};
   for (int64_t b = 0; b < blocks->count; b++) {
     *block = tally_blocks_info(blocks, b);
-    const reach view = reach_of(tally_block_data(block, ndims, column), size, ndims, block->extent,
-                                tally_block_strides(block, ndims, column));
+    const tally_view shifted = tally_shifted_view(input, block, ndims);
+    reach view = reach_of(shifted.data, size, ndims, block->extent, shifted.strides);
+    view.origin = (uintptr_t)tally_block_data(block, ndims, input->column);
     const char *fault = view_fault(checker, blocks->memory, view, &seen);
     if (fault) return fault;
   }
   return NULL;
+}
+
+const char *tally_check_device_column(const tally_address_checker *checker,
+                                      const tally_blocks *blocks, int32_t column,
+                                      tally_block_info *block) {
+  return input_fault(checker, blocks, &(tally_input){column}, block);
 }
 
 tally_status tally_check_device_param(const tally_address_checker *checker,
@@ -88,7 +94,7 @@ tally_status tally_check_device_views(const tally_address_checker *checker, cons
   const tally_plan *plan = job->plan;
   for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {
     tally_block_info block;
-    const char *fault = tally_check_device_column(checker, job->blocks, input->column, &block);
+    const char *fault = input_fault(checker, job->blocks, input, &block);
     if (fault)
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                         "column '%s' of the block with id %" PRId64 " %s", input->declared.name,

@@ -14,6 +14,7 @@ static const bench_budget budgets[] = {
     {"beam46/64M", 0.5, 5, "tally"},
     {"kinetic/32M", 0.5, 5, "tally"},
     {"cfl/box64", 0.5, 5, "tally"},
+    {"stencil/*/box32", 0.5, 5, "tally"},
     {"exact/normal/32M", 0.6, 5, "tally-exact"},
     {"binned/histogram/32M/*", 0.75, 10, "tally"},
     {"binned/variance/32M/*", 1, 10, "tally"},

@@ -18,7 +18,8 @@ typedef struct bench_workload {
   const char *name; /* peers offer their contenders under it */
   tally_schema schema;
   int64_t ghosts;
-  int64_t levels; /* 0 means 1 */
+  bool reads_ghosts; /* they then get values too, and not NaN */
+  int64_t levels;    /* 0 means 1 */
 
   /* The plan is the preset, if any, followed by the text, if any. */
   const char *preset;

@@ -50,6 +50,10 @@ static void fill_run(const bench_workload *workload, const bench_data *data, int
 }
 
 static void fill_box(const bench_workload *workload, const bench_data *data, int64_t box) {
+  if (workload->reads_ghosts) {
+    fill_run(workload, data, box * (data->stored / data->boxes), data->stored / data->boxes);
+    return;
+  }
   for (int c = 0; c < workload->schema.ncolumns; c++) {
     const int64_t bytes =
         data->stored / data->boxes * bench_type_bytes(workload->schema.columns[c].type);

@@ -62,7 +62,8 @@ static void add_box(bench_trial *trial, tally_blocks *blocks, int64_t box) {
   int64_t strides[BENCH_MAX_COLUMNS][3];
   tally_view views[BENCH_MAX_COLUMNS];
   tally_value params[BENCH_MAX_BLOCK_PARAMS] = {0};
-  tally_block block = {.id = box, .views = views, .params = params};
+  tally_ghosts ghosts[BENCH_MAX_COLUMNS] = {0};
+  tally_block block = {.id = box, .views = views, .params = params, .mesh = &(tally_mesh){ghosts}};
   for (int d = 0; d < data->ndims; d++) {
     block.extent[d] = data->side;
     block.origin[d] = bench_origin(data, box, d);
@@ -70,6 +71,8 @@ static void add_box(bench_trial *trial, tally_blocks *blocks, int64_t box) {
   for (int c = 0; c < workload->schema.ncolumns; c++) {
     strides[c][0] = bench_type_bytes(workload->schema.columns[c].type);
     for (int d = 1; d < data->ndims; d++) strides[c][d] = strides[c][d - 1] * data->pitch;
+    for (int d = 0; d < data->ndims; d++)
+      ghosts[c].below[d] = ghosts[c].above[d] = (int32_t)data->ghosts;
     views[c] = (tally_view){(const char *)data->columns[c] + first * strides[c][0], strides[c]};
   }
   if (workload->block_params) workload->block_params(data, box, params);

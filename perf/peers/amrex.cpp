@@ -1,6 +1,7 @@
 // AMReX's fused reductions, whose operations are fixed at compile time. Its containers are laid
 // over the trial's own arrays, so that every contender reads the same memory.
 #include "cases/beam46.h"
+#include "cases/stencils.h"
 
 #include <AMReX.H>
 #include <AMReX_MultiFab.H>
@@ -143,7 +144,7 @@ template <bool Simd> bench_problem run_beam(void *state, double *answers) {
 struct Mesh {
   amrex::MultiFab field;
 
-  explicit Mesh(const bench_data &data) {
+  explicit Mesh(const bench_data &data, int column = 0) {
     amrex::BoxList list;
     for (int64_t box = 0; box < data.boxes; box++) {
       amrex::IntVect low;
@@ -154,7 +155,8 @@ struct Mesh {
     field.define(boxes, amrex::DistributionMapping(boxes), 1, static_cast<int>(data.ghosts),
                  amrex::MFInfo().SetAlloc(false));
     for (int box = 0; box < data.boxes; box++) {
-      double *cells = static_cast<double *>(data.columns[0]) + box * (data.stored / data.boxes);
+      double *cells =
+          static_cast<double *>(data.columns[column]) + box * (data.stored / data.boxes);
       field.setFab(box, amrex::FArrayBox(field.fabbox(box), 1, cells));
     }
   }
@@ -175,10 +177,59 @@ bench_problem run_mesh(void *state, double *answers) {
   return nullptr;
 }
 
+// ---- divergence and enstrophy
+
+struct VectorField {
+  Mesh x, y, z;
+  double ix, iy, iz, volume;
+
+  explicit VectorField(const bench_data &data)
+      : x(data, 0), y(data, 1), z(data, 2), ix(1 / cell_size(&data, 0)),
+        iy(1 / cell_size(&data, 1)), iz(1 / cell_size(&data, 2)), volume(cell_volume(&data)) {}
+};
+
+bench_problem run_divergence(void *state, double *answers) {
+  const VectorField &f = *static_cast<VectorField *>(state);
+  const auto bx = f.x.field.const_arrays(), by = f.y.field.const_arrays(),
+             bz = f.z.field.const_arrays();
+  const double ix = f.ix, iy = f.iy, iz = f.iz;
+  answers[0] = amrex::ParReduce(
+      amrex::TypeList<amrex::ReduceOpMax>{}, amrex::TypeList<double>{}, f.x.field,
+      amrex::IntVect(0), [=](int b, int i, int j, int k) noexcept -> amrex::GpuTuple<double> {
+        return {std::abs((bx[b](i + 1, j, k) - bx[b](i, j, k)) * ix +
+                         (by[b](i, j + 1, k) - by[b](i, j, k)) * iy +
+                         (bz[b](i, j, k + 1) - bz[b](i, j, k)) * iz)};
+      });
+  return nullptr;
+}
+
+bench_problem run_enstrophy(void *state, double *answers) {
+  const VectorField &f = *static_cast<VectorField *>(state);
+  const auto u = f.x.field.const_arrays(), v = f.y.field.const_arrays(),
+             w = f.z.field.const_arrays();
+  const double ix = f.ix, iy = f.iy, iz = f.iz;
+  const double total = amrex::ParReduce(
+      amrex::TypeList<amrex::ReduceOpSum>{}, amrex::TypeList<double>{}, f.x.field,
+      amrex::IntVect(0), [=](int b, int i, int j, int k) noexcept -> amrex::GpuTuple<double> {
+        const double x = (w[b](i, j + 1, k) - w[b](i, j - 1, k)) * iy -
+                         (v[b](i, j, k + 1) - v[b](i, j, k - 1)) * iz;
+        const double y = (u[b](i, j, k + 1) - u[b](i, j, k - 1)) * iz -
+                         (w[b](i + 1, j, k) - w[b](i - 1, j, k)) * ix;
+        const double z = (v[b](i + 1, j, k) - v[b](i - 1, j, k)) * ix -
+                         (u[b](i, j + 1, k) - u[b](i, j - 1, k)) * iy;
+        return {x * x + y * y + z * z};
+      });
+  answers[0] = total * f.volume / 8;
+  return nullptr;
+}
+
 constexpr bench_contender contenders[] = {
     {"amrex-simd", nullptr, "beam46", prepare<Beam>, run_beam<true>, release<Beam>},
     {"amrex", "ParticleReduce", "beam46", prepare<Beam>, run_beam<false>, release<Beam>},
     {"amrex", "ParReduce", "mesh5", prepare<Mesh>, run_mesh, release<Mesh>},
+    {"amrex", "ParReduce", "divergence", prepare<VectorField>, run_divergence,
+     release<VectorField>},
+    {"amrex", "ParReduce", "enstrophy", prepare<VectorField>, run_enstrophy, release<VectorField>},
 };
 
 } // namespace

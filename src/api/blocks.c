@@ -2,6 +2,7 @@
  * record. */
 #include "layout/blocks.h"
 
+#include "api/meshes/describe.h"
 #include "api/schema.h"
 #include "base/error.h"
 #include "layout/arrays.h"
@@ -29,7 +30,9 @@ tally_status tally_blocks_create(const tally_schema *schema, tally_memory memory
   tally_status status = tally_schema_copy(schema, &made->arena, &made->schema, error);
   if (!status) {
     made->first_null = TALLY_NEW(&made->arena, int64_t, made->schema.ncolumns);
-    if (!made->first_null) status = TALLY_OUT_OF_MEMORY(error, "the blocks");
+    made->mesh.refinements = TALLY_NEW(&made->arena, tally_refinement, made->mesh.room = 1);
+    if (!made->first_null || !made->mesh.refinements)
+      status = TALLY_OUT_OF_MEMORY(error, "the blocks");
   }
   if (status) {
     tally_blocks_destroy(made);
@@ -39,6 +42,7 @@ tally_status tally_blocks_create(const tally_schema *schema, tally_memory memory
   made->layout = tally_schema_layout(&made->schema);
   made->memory = memory;
   made->param_words = tally_block_array_start(schema, schema->nblock_params);
+  made->share = 1;
   made->record_words =
       TALLY_RECORD_ORIGIN + 2 * ndims + made->param_words + schema->ncolumns * (1 + ndims);
   tally_blocks_clear(made);
@@ -63,6 +67,8 @@ void tally_blocks_clear(tally_blocks *blocks) {
   if (!blocks) return;
   blocks->count = blocks->added = blocks->elements = 0;
   blocks->contents = (tally_hash){0};
+  blocks->mesh.first_without_ghosts = -1;
+  blocks->mesh.with_ghosts = blocks->mesh.nrefinements = 0;
   forget_nulls(blocks, 0);
 }
 
@@ -115,8 +121,7 @@ static tally_status record_views(tally_blocks *blocks, const tally_block *block,
     if (column->fill || !view->data) {
       memset(words + 1, 0, ndims * sizeof *words);
       if (!column->fill && blocks->first_null[c] < 0) blocks->first_null[c] = blocks->added;
-    } else if (!tally_view_strides(view, block->extent, ndims, tally_type_size(column->type),
-                                   words + 1)) {
+    } else if (!tally_mesh_strides(schema, block, c, words + 1)) {
       return BAD_BLOCK(error, blocks->added,
                        "the extents and strides of column '%s' overflow the address space",
                        column->name);
@@ -163,6 +168,7 @@ static tally_status append(tally_blocks *blocks, const tally_block *block, tally
   record[TALLY_RECORD_COUNT] = count;
   record[TALLY_RECORD_ID] = block->id;
   record[TALLY_RECORD_NUMBER] = blocks->added;
+  TALLY_TRY(tally_mesh_enter(blocks, block->mesh, &record[TALLY_RECORD_REFINEMENT], error));
   int64_t *origin = record + TALLY_RECORD_ORIGIN;
   int64_t *extent = origin + ndims;
   int64_t *params = extent + ndims;
@@ -176,6 +182,16 @@ static tally_status append(tally_blocks *blocks, const tally_block *block, tally
   blocks->elements += count;
   blocks->count++;
   return TALLY_OK;
+}
+
+/* Removes the blocks that were appended since `before`, and keeps the memory that they took. */
+static void undo(tally_blocks *blocks, const tally_blocks *before) {
+  const tally_blocks after = *blocks;
+  *blocks = *before;
+  blocks->arena = after.arena;
+  blocks->mesh = after.mesh;
+  blocks->mesh.nrefinements = before->mesh.nrefinements;
+  forget_nulls(blocks, before->added);
 }
 
 tally_status tally_blocks_add(tally_blocks *blocks, const tally_block *list, int64_t count,
@@ -195,10 +211,13 @@ tally_status tally_blocks_add(tally_blocks *blocks, const tally_block *list, int
   for (int64_t b = 0; b < count; b++, blocks->added++) {
     const tally_status status = append(blocks, &list[b], error);
     if (status) {
-      *blocks = before;
-      forget_nulls(blocks, before.added);
+      undo(blocks, &before);
       return status;
     }
+  }
+  for (int64_t r = before.count; r < blocks->count; r++) {
+    const int64_t number = tally_blocks_info(blocks, r).number;
+    tally_mesh_note_ghosts(blocks, list[number - before.added].mesh, number);
   }
   return TALLY_OK;
 }

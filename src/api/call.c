@@ -1,6 +1,7 @@
 /* The checks and the binding of parameters that every call with a plan shares. */
 #include "api/call.h"
 
+#include "api/meshes/reach.h"
 #include "api/schema.h"
 #include "base/error.h"
 #include "layout/arrays.h"
@@ -20,6 +21,7 @@ tally_status tally_call_check(const tally_plan *plan, const tally_blocks *blocks
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                         "block %" PRId64 ": the plan reads column '%s', whose `data` is NULL",
                         blocks->first_null[input->column], input->declared.name);
+    if (input->shifted) TALLY_TRY(tally_check_reach(input, blocks, error));
     if (on_device && input->declared.fill)
       return TALLY_FAIL(error, TALLY_ERROR_TARGET,
                         "computed column '%s' is a callback, which a device cannot run; pass its "

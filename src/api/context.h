@@ -19,7 +19,7 @@ struct tally_context {
   bool host_data_stays;                 /* host data goes to the CPU, whatever the target */
   tally_scratch values;                 /* see tally_call_values */
   tally_scratch writes;                 /* a step's writes, or a table's reordered arrays */
-  tally_scratch views;                  /* for a check of overlap, or rescaled points */
+  tally_scratch views;                  /* for a check of overlap, rescaled points, or levels */
   tally_scratch guard;                  /* see guard.c */
   tally_scratch result;                 /* of a compound plan: a temporary one, or a copy */
   struct tally_keyed_plan *keyed_plans; /* keyed_sums/plans.h */

@@ -51,10 +51,11 @@ static tally_status compare_pair(const void *user, const tally_member *a, const 
   if (verdict == TALLY_APART) return TALLY_OK;
   const tally_view_name first = check->rules->name(check->job, a);
   const tally_view_name second = name_of(check, b);
-  return TALLY_FAIL(
-      check->error, TALLY_ERROR_ARGUMENT, "%s %s %s%s", first.text, tally_verdict_verb(verdict),
-      second.text,
-      may_be_in_place ? "; only the very same view of the same block can be written in place" : "");
+  return TALLY_FAIL(check->error, TALLY_ERROR_ARGUMENT, "%s %s %s%s", first.text,
+                    tally_verdict_verb(verdict), second.text,
+                    may_be_in_place ? "; only the very same view of the same block can be written "
+                                      "in place, and only if its neighbours are not read"
+                                    : "");
 }
 
 tally_pair_search tally_overlap_search(const tally_overlap_check *check) {

@@ -4,6 +4,7 @@
 #include "api/compound/parts.h"
 #include "api/guard.h"
 #include "api/locations.h"
+#include "api/meshes/levels.h"
 #include "api/result.h"
 #include "api/totals.h"
 #include "api/workspace.h"
@@ -18,6 +19,8 @@ tally_status tally_result_take_call(const tally_guarded *call, tally_result *res
   TALLY_TRY(tally_result_check_params(result, result->incoming_params, error));
   tally_result_bind(result, result->incoming_params);
   TALLY_TRY(tally_check_requirements(result->plan, call->blocks, result->values, error));
+  if (result->parts)
+    TALLY_TRY(tally_check_staged_levels(result->plain, &result->grid, call->blocks, error));
   return result->grid.ndims ? tally_grid_check_blocks(&result->grid, call->blocks, error)
                             : TALLY_OK;
 }
@@ -26,7 +29,7 @@ static tally_status reduce_table(const tally_guarded *call, tally_result *result
                                  tally_error *error) {
   tally_table_job job = {result->plan, call->blocks, result->values, &result->grid, result->state};
   TALLY_TRY(tally_guard_ahead(call, &job.plan, &job.values, error));
-  if (job.blocks->count) TALLY_TRY(call->backend->table->reduce_table(call->backend, &job, error));
+  if (job.blocks->count) TALLY_TRY(tally_reduce_levels(call, &job, error));
   tally_result_start(result, result->incoming_params);
   return TALLY_OK;
 }

@@ -6,11 +6,22 @@
 #include "layout/nest.h"
 #include "plan/plan.h"
 
+/* The view of an input's column, moved by its offset. A computed column's strides are 0. */
+TALLY_INLINE tally_view tally_shifted_view(const tally_input *input, const tally_block_info *block,
+                                           int ndims) {
+  tally_view view = tally_block_view(block, ndims, input->column);
+  if (!input->shifted || !view.data) return view;
+  int64_t bytes = 0;
+  for (int d = 0; d < ndims; d++) bytes += input->offset[d] * view.strides[d];
+  view.data = (const char *)view.data + bytes;
+  return view;
+}
+
 /* Where an input lies in a block. Its `data` is the input's value for the block's first element, or
  * for a computed column what the callback is passed. */
 static inline tally_view tally_input_view(const tally_plan *plan, const tally_block_info *block,
                                           int32_t input) {
-  return tally_block_view(block, plan->ndims, plan->inputs[input].column);
+  return tally_shifted_view(&plan->inputs[input], block, plan->ndims);
 }
 
 /* Whether an input is a computed column. */

@@ -4,6 +4,7 @@
 #include "language/arrays.h"
 #include "language/binder.h"
 #include "language/misreadings.h"
+#include "language/neighbours.h"
 #include "layout/schema.h"
 #include "ops/columns.h"
 
@@ -120,7 +121,9 @@ static tally_term bind_expression(const binder *b, const tally_expression *expre
   const tally_token *token = &expression->token;
   if (expression->subscript && bind_name(b, token).type == TALLY_TERM_ARRAY)
     return bind_application(b, expression, scope);
-  if (expression->subscript || tally_is_list(expression))
+  if (expression->subscript)
+    return tally_bind_neighbour(b->graph, bind_name(b, token), expression, b->terms);
+  if (tally_is_list(expression))
     TALLY_REJECT(b->compiler, token->place, "unexpected '['; group with parentheses");
   if (expression->call || expression->nargs) return bind_application(b, expression, scope);
   if (token->kind == TALLY_TOKEN_NAME) return bind_name(b, token);
@@ -206,6 +209,7 @@ tally_outputs tally_bind(tally_graph *graph, const tally_syntax *syntax) {
   b.waiting = TALLY_SCRATCH(compiler, int32_t, syntax->nstatements);
   b.scopes = TALLY_SCRATCH(compiler, tally_scope, syntax->ngroups);
   b.scoped = TALLY_SCRATCH(compiler, bool, syntax->ngroups);
+  graph->ncopied = 0;
   declare_schema(&b);
   for (int32_t s = 0; s < syntax->nstatements; s++)
     if (syntax->statements[s].kind == TALLY_DEFINITION) declare_statement(&b, s);

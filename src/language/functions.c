@@ -43,6 +43,13 @@ static tally_term apply_hi(const tally_application *call) {
   return coordinate(call, TALLY_OP_HI, TALLY_USES_BLOCK);
 }
 
+static tally_term apply_share(const tally_application *call) {
+  tally_term term =
+      tally_term_of(call->graph, tally_graph_leaf(call->graph, TALLY_OP_SHARE, true, 0));
+  term.uses = TALLY_USES_BLOCK;
+  return term;
+}
+
 static tally_term apply_fabs(const tally_application *call) {
   tally_graph *graph = call->graph;
   return tally_term_of(graph,
@@ -65,6 +72,7 @@ static const tally_function composites[] = {
     {"index", 1, 1, apply_index},
     {"lo", 1, 1, apply_lo},
     {"hi", 1, 1, apply_hi},
+    {"share", 0, 0, apply_share},
     {"at", 2, 2, tally_apply_at, .unmixed = true},
     {"fabs", 1, 1, apply_fabs},
     {"interp", 3, 5, tally_apply_interp, .unmixed = true},

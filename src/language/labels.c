@@ -62,8 +62,9 @@ static uint64_t of_source(const labeller *l, const tally_plan *plan, const tally
   case TALLY_OP_LOAD:
   case TALLY_OP_LOAD_REAL: {
     const tally_input *input = &plan->inputs[node->source];
-    return mix(mix(of_text(input->declared.name), input->declared.type == TALLY_U64),
-               node->op == TALLY_OP_LOAD);
+    uint64_t column = of_text(input->declared.name);
+    for (int d = 0; input->shifted && d < plan->ndims; d++) column = mix(column, input->offset[d]);
+    return mix(mix(column, input->declared.type == TALLY_U64), node->op == TALLY_OP_LOAD);
   }
   case TALLY_OP_BLOCK_PARAM: /* a word of an array has no name, so the whole schema must match */
     return node->source < l->schema->nblock_params
@@ -82,7 +83,7 @@ static uint64_t of_source(const labeller *l, const tally_plan *plan, const tally
 static const char *name_of(tally_op op) {
 #define NAME(name, ...) [TALLY_OP_##name] = #name,
   static const char *const names[] = {TALLY_OPS(NAME) NAME(REQUIRE, ) NAME(CONSTANT, ) NAME(LO, )
-                                          NAME(HI, ) NAME(INDEX, )};
+                                          NAME(HI, ) NAME(SHARE, ) NAME(INDEX, )};
 #undef NAME
   return (size_t)op < sizeof names / sizeof *names && names[op] ? names[op] : "";
 }

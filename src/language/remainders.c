@@ -30,7 +30,7 @@ static int32_t is_whole_divisor(tally_graph *graph, int32_t divisor) {
 static bool is_narrow_column(const tally_graph *graph, int32_t node) {
   const tally_node *load = &graph->nodes[node];
   return load->op == TALLY_OP_LOAD &&
-         tally_type_size(graph->schema->columns[load->source].type) < (int)sizeof(int64_t);
+         tally_type_size(tally_graph_column(graph, load)->type) < (int)sizeof(int64_t);
 }
 
 /* MOD by a constant whole number from 1 to 2^64. */

@@ -3,6 +3,7 @@
 #define TALLY_LAYOUT_BLOCKS_H
 
 #include "base/hash.h"
+#include "layout/mesh.h"
 #include "layout/schema.h"
 #include "ops/word.h"
 
@@ -17,6 +18,8 @@ struct tally_blocks {
   int64_t elements;    /* in all blocks */
   tally_hash contents; /* of all records; equal lists have equal hashes */
   int64_t *first_null; /* per column: the first block added with no data for it, or -1 */
+  tally_mesh_summary mesh;
+  double share; /* the value of share(): 1, except in the lists of api/meshes/levels.c */
 
   int64_t param_words; /* in a record; see layout/arrays.h */
   int64_t record_words;
@@ -32,6 +35,7 @@ typedef struct tally_block_info {
   const int64_t *origin, *extent; /* per dimension */
   const int64_t *params;          /* the bits of each block parameter */
   const int64_t *views;           /* per column: the address, then a stride per dimension */
+  double share;
 } tally_block_info;
 
 enum {
@@ -39,6 +43,7 @@ enum {
   TALLY_RECORD_COUNT,
   TALLY_RECORD_ID,
   TALLY_RECORD_NUMBER,
+  TALLY_RECORD_REFINEMENT, /* its entry in the list's `mesh.refinements` */
   TALLY_RECORD_ORIGIN
 };
 
@@ -54,7 +59,14 @@ static inline tally_block_info tally_blocks_info(const tally_blocks *blocks, int
                             origin,
                             extent,
                             params,
-                            params + blocks->param_words};
+                            params + blocks->param_words,
+                            blocks->share};
+}
+
+static inline const tally_refinement *tally_blocks_refinement(const tally_blocks *blocks,
+                                                              int64_t number) {
+  return &blocks->mesh.refinements[blocks->records[number * blocks->record_words +
+                                                   TALLY_RECORD_REFINEMENT]];
 }
 
 /* The record that holds an element, given by its number among all blocks' elements. */

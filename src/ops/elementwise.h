@@ -196,8 +196,9 @@ typedef enum tally_op {
   TALLY_OP_BLOCK_PARAM, /* the number of a block parameter */
   TALLY_OP_LO,          /* a dimension */
   TALLY_OP_HI,          /* a dimension */
+  TALLY_OP_SHARE,       /* none */
   TALLY_OP_INDEX,       /* a dimension */
-  TALLY_OP_LOAD,        /* a column, widened to its own kind */
+  TALLY_OP_LOAD,        /* a column (tally_graph_read_by), widened to its own kind */
   TALLY_OP_LOAD_REAL,   /* an integer column, converted to real */
   TALLY_OP_READING,     /* the number of a reading: a value finished from an accumulator */
   /* Only in the expression graph: an accumulator, whose `source` is its primitive. */

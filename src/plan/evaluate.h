@@ -14,9 +14,10 @@ TALLY_INLINE tally_word tally_node_apply(const tally_node *node, const tally_wor
   return tally_op_apply(node->op, arg[0], arg[1], arg[2]);
 }
 
-/* The value of a block parameter, or of lo() or hi(). */
+/* The value of a block parameter, or of lo(), hi() or share(). */
 TALLY_INLINE tally_word tally_block_value(const tally_node *node, const tally_block_info *block) {
   if (node->op == TALLY_OP_BLOCK_PARAM) return tally_word_integer(block->params[node->source]);
+  if (node->op == TALLY_OP_SHARE) return tally_word_real(block->share);
   const int64_t lo = block->origin[node->source];
   return tally_word_integer(node->op == TALLY_OP_LO ? lo : lo + (block->extent[node->source] - 1));
 }

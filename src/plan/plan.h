@@ -90,10 +90,12 @@ static inline bool tally_bundle_has_byproducts(const tally_bundle *bundle) {
          bundle->byproducts[TALLY_BYPRODUCT_MAGNITUDES] != TALLY_NONE;
 }
 
-/* A column that the plan reads. */
+/* A column that the plan reads, at one offset from each element. */
 typedef struct tally_input {
   int32_t column; /* in the schema */
   tally_column declared;
+  bool shifted; /* the offset is not 0 */
+  int32_t offset[TALLY_MAX_DIMS];
 } tally_input;
 
 /* An array parameter that the plan reads. */
@@ -186,7 +188,8 @@ struct tally_plan {
 
   tally_input *inputs;
   int32_t ninputs;
-  int64_t element_bytes; /* of all inputs together */
+  int32_t ncolumns;      /* in the schema */
+  int64_t element_bytes; /* of all the columns that it reads */
   tally_binding *bindings;
   int32_t nbindings;
   tally_plan_array *arrays;
@@ -196,6 +199,9 @@ struct tally_plan {
   /* Every accumulator is `only_tested` and no callback can fail, so a call may skip whatever
    * elements are left once no word of its state is 0. */
   bool may_stop_early;
+  /* Every total and every weight depends on share(), so an element may be added to several cells.
+   */
+  bool weighs_by_share;
   tally_reading *readings;
   tally_named_output *outputs;
   int32_t noutputs;

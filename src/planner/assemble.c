@@ -5,6 +5,7 @@
 #include "ops/columns.h"
 #include "planner/arrays.h"
 #include "planner/inexact.h"
+#include "planner/staging.h"
 
 #include <string.h>
 
@@ -72,22 +73,31 @@ static const char *keep_text(tally_compiler *compiler, tally_plan *plan, const c
 }
 
 static void list_inputs(const tally_graph *graph, tally_plan *plan) {
-  const tally_schema *schema = graph->schema;
-  int32_t *input_after = TALLY_SCRATCH(graph->compiler, int32_t, schema->ncolumns);
-  plan->inputs = TALLY_KEEP(graph->compiler, plan, tally_input, schema->ncolumns);
+  const int32_t nsources = graph->schema->ncolumns + graph->nneighbours;
+  int32_t *input_after = TALLY_SCRATCH(graph->compiler, int32_t, nsources) + graph->nneighbours;
+  bool *counted = TALLY_SCRATCH(graph->compiler, bool, graph->schema->ncolumns);
+  plan->ncolumns = graph->staging ? graph->staging->first_hidden_column : graph->schema->ncolumns;
+  plan->inputs = TALLY_KEEP(graph->compiler, plan, tally_input, nsources);
   for (int32_t n = plan->first[TALLY_PER_ELEMENT]; n < plan->first[TALLY_PER_RESULT]; n++) {
     tally_node *node = &plan->nodes[n];
     if (node->op != TALLY_OP_LOAD && node->op != TALLY_OP_LOAD_REAL) continue;
-    const int32_t column = (int32_t)node->source;
-    if (!input_after[column]) {
+    if (!input_after[node->source]) {
+      const tally_neighbour read = tally_graph_read_by(graph, node);
       tally_input *input = &plan->inputs[plan->ninputs++];
-      *input = (tally_input){column, schema->columns[column]};
+      *input =
+          (tally_input){read.column, *tally_graph_column(graph, node), .shifted = node->source < 0};
+      memcpy(input->offset, read.offset, sizeof read.offset);
       input->declared.name = keep_text(graph->compiler, plan, input->declared.name);
-      input_after[column] = plan->ninputs;
-      plan->element_bytes += tally_type_size(input->declared.type);
+      input_after[node->source] = plan->ninputs;
+      if (!counted[read.column]) plan->element_bytes += tally_type_size(input->declared.type);
+      counted[read.column] = true;
     }
-    node->source = input_after[column] - 1;
+    node->source = input_after[node->source] - 1;
   }
+  if (graph->nneighbours && plan->ninputs > TALLY_MAX_COLUMNS)
+    tally_compiler_fail(graph->compiler, TALLY_ERROR_LIMIT, (tally_place){0},
+                        "the plan reads more columns and neighbours than the limit of %d",
+                        TALLY_MAX_COLUMNS);
 }
 
 const bool *tally_mark_bounds(const tally_graph *graph, const tally_plan_key *keys, int32_t nkeys) {
@@ -191,7 +201,10 @@ static tally_hash identity_of(const tally_plan *plan) {
     const tally_reading *reading = &plan->readings[n->source];
     hash_integers(&hash, (int32_t[]){reading->kind, reading->accumulator, reading->item}, 3);
   }
-  for (int32_t i = 0; i < plan->ninputs; i++) tally_hash_add(&hash, plan->inputs[i].column);
+  for (const tally_input *input = plan->inputs; input < plan->inputs + plan->ninputs; input++) {
+    tally_hash_add(&hash, input->column);
+    if (input->shifted) hash_integers(&hash, input->offset, plan->ndims);
+  }
   for (int32_t b = 0; b < plan->nbindings; b++)
     tally_hash_text(&hash, plan->bindings[b].declared.name);
   for (int32_t a = 0; a < plan->naccumulators; a++) {
@@ -233,6 +246,7 @@ const int32_t *tally_assemble(const tally_graph *graph, tally_outputs outputs, t
   const int32_t *renumbered = tally_assemble_nodes(
       graph, outputs, needed, tally_mark_bounds(graph, outputs.keys, outputs.nkeys), plan);
   tally_assemble_accumulators(graph, renumbered, plan);
+  tally_assemble_shares(graph->compiler, plan);
   tally_assemble_program(graph->compiler, plan);
   tally_plan *evaluation = tally_assemble_evaluation(graph->compiler, plan);
   plan->identity = plan->addresses = identity_of(plan);

@@ -61,6 +61,9 @@ void tally_assemble_accumulators(const tally_graph *graph, const int32_t *renumb
 void tally_assemble_panels(tally_compiler *compiler, tally_accumulator *accumulator,
                            tally_plan *plan);
 
+/* Sets the plan's `weighs_by_share`. */
+void tally_assemble_shares(tally_compiler *compiler, tally_plan *plan);
+
 /* Bundles the accumulators, and schedules the plan's own pass. */
 void tally_assemble_program(tally_compiler *compiler, tally_plan *plan);
 

@@ -47,7 +47,7 @@ static unsigned char width_of(const tally_graph *graph, const tally_node *node) 
   if (!node->real) return WIDER;
   switch (node->op) {
   case TALLY_OP_CONSTANT: return (float)constant == constant || isnan(constant) ? ANY_WIDTH : WIDER;
-  case TALLY_OP_LOAD: return graph->schema->columns[node->source].type == TALLY_F32 ? F32 : WIDER;
+  case TALLY_OP_LOAD: return tally_graph_column(graph, node)->type == TALLY_F32 ? F32 : WIDER;
   case TALLY_OP_NEG:
   case TALLY_OP_ABS: return widths[node->arg[0]];
   case TALLY_OP_MIN:
@@ -65,7 +65,7 @@ bool tally_graph_is_f32(const tally_graph *graph, int32_t node) {
 }
 
 static tally_bounds bounds_of(const tally_graph *graph, const tally_node *node) {
-  return node->op == TALLY_OP_LOAD ? tally_bounds_of_type(graph->schema->columns[node->source].type)
+  return node->op == TALLY_OP_LOAD ? tally_bounds_of_type(tally_graph_column(graph, node)->type)
                                    : tally_bounds_of_node(node, graph->bounds);
 }
 
@@ -99,6 +99,7 @@ static tally_level leaf_level(tally_op op) {
   case TALLY_OP_CONSTANT:
   case TALLY_OP_PARAM: return TALLY_PER_CALL;
   case TALLY_OP_BLOCK_PARAM:
+  case TALLY_OP_SHARE:
   case TALLY_OP_LO:
   case TALLY_OP_HI: return TALLY_PER_BLOCK;
   case TALLY_OP_INDEX:
@@ -146,7 +147,7 @@ static int32_t operation(tally_graph *graph, tally_op op, bool real, int32_t a, 
 
 /* Below AVX-512 only narrow integers convert in SIMD, so those loaded from memory do it at once. */
 static bool converts_on_load(const tally_graph *graph, const tally_node *node) {
-  return node->op == TALLY_OP_LOAD && !graph->schema->columns[node->source].fill;
+  return node->op == TALLY_OP_LOAD && !tally_graph_column(graph, node)->fill;
 }
 
 int32_t tally_graph_unary(tally_graph *graph, tally_op op, int32_t a) {

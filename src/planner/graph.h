@@ -14,6 +14,11 @@ typedef struct tally_binning {
   int32_t stage, depth; /* after which the edges are known, as in a tally_domain */
 } tally_binning;
 
+/* A column at an offset from each element. */
+typedef struct tally_neighbour {
+  int32_t column, offset[TALLY_MAX_DIMS];
+} tally_neighbour;
+
 typedef struct tally_graph {
   tally_compiler *compiler;
   const tally_schema *schema;
@@ -36,7 +41,23 @@ typedef struct tally_graph {
   size_t table_size;
   tally_binning *binnings;
   int32_t nbinnings;
+  tally_neighbour *neighbours; /* see tally_graph_read_by */
+  int32_t nneighbours;
+  struct tally_shifted_node *shifted; /* these belong to language/neighbours.c */
+  int32_t shifted_room, nshifts, ncopied;
 } tally_graph;
+
+/* What a load reads. Its `source` is a column, or ~n for entry n of `neighbours`. */
+static inline tally_neighbour tally_graph_read_by(const tally_graph *graph,
+                                                  const tally_node *load) {
+  return load->source < 0 ? graph->neighbours[~load->source]
+                          : (tally_neighbour){(int32_t)load->source};
+}
+
+static inline const tally_column *tally_graph_column(const tally_graph *graph,
+                                                     const tally_node *load) {
+  return &graph->schema->columns[tally_graph_read_by(graph, load).column];
+}
 
 /* A row of ops/elementwise.h. */
 typedef struct tally_op_info {

@@ -1,6 +1,6 @@
 # To add a preset, write NAME.tally here, list it below and describe it in docs/presets.md.
 set(presets beam beam_slices beam_halo eigenemittances particles spectrum
-  norms volume_norms)
+  norms volume_norms field_energy div_b gauss_law vorticity)
 
 # Embedding happens while configuring, so that the linters see the table before any build.
 set(rows "")

@@ -2,6 +2,7 @@
 #include "harness.hpp"
 
 #include <AMReX_MultiFabUtil.H>
+#include <AMReX_ParReduce.H>
 
 #include <random>
 
@@ -121,6 +122,104 @@ void divergence_from_faces() {
   expect_near("divergence", Reduction(blocks, "d = max(above - below)")["d"], wanted, 0);
 }
 
+amrex::Geometry level_0() { return {domain, amrex::RealBox({0, 0, 0}, {1, 2, 3}), 0, {1, 1, 1}}; }
+
+// A periodic field with the same value wherever boxes share a point.
+MultiFab periodic_field(const IntVect &nodal, int ghosts) {
+  MultiFab field = random_field(amrex::convert(cut(domain), nodal), 1, IntVect(ghosts));
+  field.OverrideSync(level_0().periodicity());
+  field.FillBoundary(level_0().periodicity());
+  return field;
+}
+
+void staggered_fields() {
+  const amrex::Geometry geometry = level_0();
+  amrex::Vector<MultiFab> e, b;
+  double e2 = 0, b2 = 0;
+  for (int d = 0; d < 3; d++) {
+    e.push_back(periodic_field(1 - IntVect::TheDimensionVector(d), 0));
+    b.push_back(periodic_field(IntVect::TheDimensionVector(d), 0));
+    e2 += std::pow(e[d].norm2(0, geometry.periodicity()), 2);
+    b2 += std::pow(b[d].norm2(0, geometry.periodicity()), 2);
+  }
+  Blocks blocks;
+  blocks.add_cells(
+      {{"Ex", e[0]}, {"Ey", e[1]}, {"Ez", e[2]}, {"Bx", b[0]}, {"By", b[1]}, {"Bz", b[2]}},
+      geometry);
+  const Reduction got(blocks, "eps0 = 2; mu0 = 4\n" + preset("field_energy") + preset("div_b") +
+                                  blocks.centred() + "once = sum(Ex^2); flux = sum(_Ey * _Bz)");
+  const double dv = 6 / domain.d_numPts();
+  expect_near("each edge once", got["once"], std::pow(e[0].norm2(0, geometry.periodicity()), 2));
+  expect_near("electric energy", got["electric_energy"], e2 * dv);
+  expect_near("magnetic energy", got["magnetic_energy"], b2 * dv / 8);
+
+  MultiFab cells = random_field(cut(domain), 7, IntVect(0));
+  amrex::computeDivergence(cells, {&b[0], &b[1], &b[2]}, geometry);
+  expect_near("div B", got["div_b_max"], cells.norminf(0));
+  expect_near("its rms", got["div_b_rms"], cells.norm2(0) / std::sqrt(domain.d_numPts()));
+  amrex::average_edge_to_cellcenter(cells, 1, amrex::GetVecOfConstPtrs(e));
+  amrex::average_face_to_cellcenter(cells, 4, amrex::GetVecOfConstPtrs(b));
+  expect_near("centred fields", got["flux"], MultiFab::Dot(cells, 2, cells, 6, 1, 0));
+  expect_refusal("0 ghost cells below", [&] { Reduction(blocks, "s = sum(Ex[-1, 0, 0])"); });
+  expect_refusal("1 ghost cells above", [&] { Reduction(blocks, "s = sum(Ex[0, 2, 0])"); });
+}
+
+void enstrophy() {
+  const MultiFab velocity = random_field(cut(domain), 3, IntVect(1));
+  const auto inverse = level_0().InvCellSizeArray();
+  const auto arrays = velocity.const_arrays();
+  const double squares = amrex::ParReduce(
+      amrex::TypeList<amrex::ReduceOpSum>{}, amrex::TypeList<double>{}, velocity, IntVect(0),
+      [=](int box, int i, int j, int k) -> amrex::GpuTuple<double> {
+        const auto slope = [&](int component, int d) {
+          const IntVect at(i, j, k), step = IntVect::TheDimensionVector(d);
+          return (arrays[box](at + step, component) - arrays[box](at - step, component)) *
+                 inverse[d] / 2;
+        };
+        double sum = 0;
+        for (int d = 0; d < 3; d++)
+          sum += std::pow(slope(d, (d + 1) % 3) - slope((d + 1) % 3, d), 2);
+        return {sum};
+      });
+  Blocks blocks;
+  blocks.add_cells({{"u", velocity, 0}, {"v", velocity, 1}, {"w", velocity, 2}}, level_0());
+  expect_near("enstrophy", Reduction(blocks, preset("vorticity"))["enstrophy"],
+              squares * 3 / domain.d_numPts());
+}
+
+// Against sumToLine of one level that is fine everywhere.
+void profile_over_levels() {
+  const IntVect ratio(2);
+  const amrex::Geometry geometry[] = {level_0(), amrex::refine(level_0(), ratio)};
+  const MultiFab coarse = random_field(cut(domain), 1, IntVect(0));
+  const MultiFab fine = random_field(cut({IntVect(-2, 4, 6), IntVect(19, 15, 13)}), 1, IntVect(0));
+  const amrex::iMultiFab covered = amrex::makeFineMask(coarse, fine.boxArray(), ratio);
+  amrex::iMultiFab none(fine.boxArray(), fine.DistributionMap(), 1, 0);
+  none.setVal(0);
+  MultiFab flat(amrex::refine(coarse.boxArray(), ratio), coarse.DistributionMap(), 1, 0);
+  for (const int box : flat.IndexArray())
+    amrex::LoopOnCpu(flat.box(box), [&](int i, int j, int k) {
+      flat[box](IntVect(i, j, k)) = coarse[box](amrex::coarsen(IntVect(i, j, k), ratio));
+    });
+  flat.ParallelCopy(fine);
+  const auto sums = amrex::sumToLine(flat, 0, 1, geometry[1].Domain(), 0);
+
+  Blocks blocks;
+  blocks.add_cells({{"rho", coarse}, {"covered", covered}}, geometry[0], {.number = 0});
+  blocks.add_cells({{"rho", fine}, {"covered", none}}, geometry[1], {.number = 1});
+  const char *text = "where not covered; average = mean(rho, dv * share())";
+  const tally_axes axes = tally_amrex::keep(geometry[1], {0});
+  const std::vector<double> got = Reduction(blocks, text, &axes).table("average");
+  expect("the length of the profile", got.size() == sums.size());
+  for (std::size_t i = 0; i < got.size(); i++) expect_near("a plane", got[i], sums[i] / (24 * 16));
+
+  Blocks numbered;
+  numbered.add({{"rho", coarse}}, {.number = 0});
+  numbered.add({{"rho", fine}}, {.number = 1});
+  const tally_axes indices = tally_amrex::keep(geometry[1].Domain(), {0});
+  expect_refusal("different levels", [&] { Reduction(numbered, "s = sum(rho)", &indices); });
+}
+
 void line_sums() {
   const MultiFab field = random_field(cut(domain), 2, IntVect(1));
   Blocks blocks;
@@ -192,4 +291,7 @@ void test_mesh() {
   arrays_without_data();
   mistakes_change_nothing();
   line_sums();
+  staggered_fields();
+  enstrophy();
+  profile_over_levels();
 }

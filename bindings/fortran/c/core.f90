@@ -8,6 +8,8 @@ module tally_c_core
   integer(c_int), parameter :: TALLY_MAX_COLUMNS = 1024
   integer(c_int), parameter :: TALLY_MAX_OUTPUTS = 4096
   integer(c_int), parameter :: TALLY_MAX_NESTING = 200
+  integer(c_int), parameter :: TALLY_MAX_REACH = 1048576
+  integer(c_int), parameter :: TALLY_MAX_LEVELS = 256
   integer(c_int), parameter :: TALLY_MAX_GROUPS = 256
   integer(c_int), parameter :: TALLY_MAX_KEYS = 64
   integer(c_int), parameter :: TALLY_MAX_CELLS = 268435456
@@ -129,7 +131,8 @@ module tally_c_core
     integer(c_int64_t) :: id = 0
     type(c_ptr) :: views = c_null_ptr
     type(c_ptr) :: params = c_null_ptr
-    integer(c_int64_t) :: reserved(2) = 0
+    type(c_ptr) :: mesh = c_null_ptr
+    integer(c_int64_t) :: reserved(1) = 0
   end type
 
   type, bind(C) :: c_tally_context_options

@@ -9,7 +9,7 @@ module tally_c_tables
     integer(c_int32_t) :: dimension(TALLY_MAX_DIMS) = 0
     integer(c_int64_t) :: origin(TALLY_MAX_DIMS) = 0
     integer(c_int64_t) :: extent(TALLY_MAX_DIMS) = 0
-    integer(c_int64_t) :: reserved(4) = 0
+    integer(c_int32_t) :: refinement(TALLY_MAX_DIMS) = 0
   end type
 
   type, bind(C) :: c_tally_shape

@@ -67,34 +67,39 @@ contains
   end function
 
   ! Without `lo` and `hi`, the box is the bounds that the views share. `id` defaults to the block's
-  ! number in the list, from 1.
-  type(tally_error) function add_block(blocks, views, lo, hi, id, params) result(error)
+  ! number in the list, from 1. Whatever a view has beyond the box is its ghost cells.
+  type(tally_error) function add_block(blocks, views, lo, hi, id, params, refinement) result(error)
     type(tally_blocks), intent(inout) :: blocks
     type(tally_view), intent(in) :: views(:)
-    integer, intent(in), optional :: lo(:), hi(:), id
+    integer, intent(in), optional :: lo(:), hi(:), id, refinement(:)
     type(tally_value), intent(in), optional :: params(:)
     integer(c_int64_t) :: first(blocks%ndims), last(blocks%ndims), wide_id
     wide_id = count_of(blocks) + 1
     if (present(id)) wide_id = id
     if (present(lo) .and. present(hi)) then
-      error = add_wide_block(blocks, views, int(lo, c_int64_t), int(hi, c_int64_t), wide_id, params)
+      error = add_wide_block(blocks, views, int(lo, c_int64_t), int(hi, c_int64_t), wide_id, &
+                             params, refinement)
     else if (present(lo) .or. present(hi)) then
       error = refusal("`lo` and `hi` go together")
     else
       error = check_views(blocks, views)
       if (error%status == TALLY_OK) error = shared_bounds(views, first, last)
       if (error%status == TALLY_OK) &
-        error = add_wide_block(blocks, views, first, last, wide_id, params)
+        error = add_wide_block(blocks, views, first, last, wide_id, params, refinement)
     end if
   end function
 
-  type(tally_error) function add_wide_block(blocks, views, lo, hi, id, params) result(error)
+  type(tally_error) function add_wide_block(blocks, views, lo, hi, id, params, refinement) &
+    result(error)
     type(tally_blocks), intent(inout) :: blocks
     type(tally_view), intent(in), target :: views(:)
     integer(c_int64_t), intent(in) :: lo(:), hi(:)
     integer(c_int64_t), intent(in), optional :: id
     type(tally_value), intent(in), optional :: params(:)
+    integer, intent(in), optional :: refinement(:)
     type(c_tally_view), target :: c_views(blocks%ncolumns + 1)
+    type(c_tally_ghosts), target :: ghosts(blocks%ncolumns + 1)
+    type(c_tally_mesh), target :: mesh
     type(c_tally_value), target :: room(blocks%nparams)
     type(translated_array), target :: held(blocks%nparams)
     type(c_tally_value), pointer, contiguous :: values(:)
@@ -104,14 +109,20 @@ contains
     error = check_views(blocks, views)
     if (error%status == TALLY_OK) error = check_count("lo", size(lo), blocks%ndims)
     if (error%status == TALLY_OK) error = check_count("hi", size(hi), blocks%ndims)
+    if (error%status == TALLY_OK .and. present(refinement)) &
+      error = check_count("refinement", size(refinement), blocks%ndims)
     if (error%status == TALLY_OK) error = take_values(params, "params", room, values, held)
     do c = 1, size(views)
       if (error%status /= TALLY_OK) return
       error = place(views(c), blocks%columns(c)%name, lo, hi, c_views(c))
+      ghosts(c) = ghosts_of(views(c), blocks%columns(c), lo, hi)
     end do
     if (error%status /= TALLY_OK) return
 
+    mesh = c_tally_mesh(c_loc(ghosts))
+    if (present(refinement)) mesh%refinement(:blocks%ndims) = refinement
     block(1) = c_tally_block(id=blocks%count + 1, views=c_loc(c_views))
+    block(1)%mesh = c_loc(mesh)
     block(1)%origin(:blocks%ndims) = lo
     block(1)%extent(:blocks%ndims) = merge(hi - lo + 1, 0_c_int64_t, hi >= lo)
     if (present(id)) block(1)%id = id
@@ -176,6 +187,24 @@ contains
       error = refusal("the views share no bounds in dimension #; give `lo` and `hi`", &
                       [int(d, c_int64_t)])
       return
+    end do
+  end function
+
+  ! How far the view goes on around the box. One that repeats its values has no end.
+  type(c_tally_ghosts) function ghosts_of(view, column, lo, hi) result(ghosts)
+    type(tally_view), intent(in) :: view
+    type(tally_column), intent(in) :: column
+    integer(c_int64_t), intent(in) :: lo(:), hi(:)
+    integer(c_int64_t), parameter :: most = TALLY_MAX_REACH
+    integer :: d
+    ghosts = c_tally_ghosts()
+    if (any(hi < lo) .or. (view%rank == 0 .and. associated(column%fill))) return
+    ghosts%below(:size(lo)) = TALLY_MAX_REACH
+    ghosts%above(:size(lo)) = TALLY_MAX_REACH
+    do d = 1, view%rank
+      if (view%extent(d) == UNBOUNDED) cycle
+      ghosts%below(d) = int(min(lo(d) - view%lower(d), most))
+      ghosts%above(d) = int(min(view%lower(d) + view%extent(d) - 1 - hi(d), most))
     end do
   end function
 

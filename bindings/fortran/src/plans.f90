@@ -93,6 +93,25 @@ contains
     if (present(kind)) kind = output%kind
   end function
 
+  ! How many ghost cells the plan reads in each dimension: of any column, or of one, from 1.
+  type(tally_error) function tally_plan_reach(plan, below, above, column) result(error)
+    type(tally_plan), intent(in) :: plan
+    integer, intent(inout) :: below(:), above(:)
+    integer, intent(in), optional :: column
+    type(c_tally_ghosts) :: reach
+    type(c_tally_error) :: failure
+    if (max(size(below), size(above)) > TALLY_MAX_DIMS .or. given_or(column, 1) < 1) then
+      error = refusal("there are at most # dimensions, and `column` counts from 1", &
+                      [int(TALLY_MAX_DIMS, c_int64_t)])
+      return
+    end if
+    error = outcome(c_tally_plan_reach(plan%handle, given_or(column, 0) - 1, reach, failure), &
+                    failure)
+    if (error%status /= TALLY_OK) return
+    below = reach%below(:size(below))
+    above = reach%above(:size(above))
+  end function
+
   type(tally_error) function tally_preset(name, text) result(error)
     character(len=*), intent(in) :: name
     character(len=:), allocatable, intent(inout) :: text

@@ -14,6 +14,7 @@ module tally_part_reductions
   type :: tally_axis
     integer :: dim
     integer(c_int64_t) :: lo, hi
+    integer :: refinement = 0 ! of those indices, for blocks of several AMR levels
   end type
 
 contains
@@ -30,6 +31,7 @@ contains
     end if
     to%count = size(axes)
     to%dimension(:to%count) = axes%dim - 1
+    to%refinement(:to%count) = axes%refinement
     to%origin(:to%count) = axes%lo
     to%extent(:to%count) = max(axes%hi - axes%lo + 1, 0_c_int64_t)
   end function

@@ -45,7 +45,7 @@ module tally_part_schemas
   ! An array parameter for C, with what it points to.
   type :: translated_array
     type(c_tally_array_param) :: array
-    integer(c_int64_t) :: strides(TALLY_MAX_ARRAY_DIMS)
+    integer(c_int64_t) :: strides(TALLY_MAX_ARRAY_DIMS) = 0
   end type
 
 contains

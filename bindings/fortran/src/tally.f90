@@ -4,6 +4,7 @@ module tally
   use tally_c, only: &
     TALLY_MAX_DIMS, TALLY_MAX_COLUMNS, TALLY_MAX_OUTPUTS, TALLY_MAX_NESTING, TALLY_MAX_TEXT, &
     TALLY_MAX_POINT_DIMS, TALLY_MAX_TEAM_THREADS, &
+    TALLY_MAX_REACH, TALLY_MAX_LEVELS, &
     TALLY_OK, TALLY_ERROR_ARGUMENT, TALLY_ERROR_PLAN, TALLY_ERROR_LIMIT, TALLY_ERROR_MEMORY, &
     TALLY_ERROR_TARGET, TALLY_ERROR_MISMATCH, TALLY_ERROR_CALLBACK, TALLY_ERROR_KEY, &
     TALLY_ERROR_CAPACITY, TALLY_ERROR_MPI, TALLY_ERROR_RANGE, &
@@ -21,7 +22,7 @@ module tally
   use tally_part_schemas, only: tally_schema, tally_column, tally_param, tally_value
   use tally_part_plans, only: &
     tally_plan, tally_plan_create, tally_plan_destroy, tally_plan_output_count, tally_plan_output, &
-    tally_preset, tally_version
+    tally_plan_reach, tally_preset, tally_version
   use tally_part_blocks, only: &
     tally_blocks, tally_blocks_create, tally_blocks_destroy, tally_blocks_add, tally_blocks_clear
   use tally_part_contexts, only: &

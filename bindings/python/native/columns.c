@@ -198,6 +198,7 @@ static void destroy(PyObject *object) {
                       self->target, self->place, self->arrays};
   for (size_t n = 0; n < sizeof held / sizeof(PyObject *); n++) Py_XDECREF(held[n]);
   PyMem_Free(self->blocks);
+  PyMem_Free(self->mesh);
   native_free_object(object);
 }
 

@@ -77,6 +77,7 @@ typedef struct native_columns {
   tally_block *blocks; /* one allocation with the next two */
   tally_view *views;
   int64_t *strides;
+  tally_mesh *mesh; /* of every block, or NULL; its ghosts follow it */
 } native_columns;
 
 extern PyType_Spec native_columns_spec;
@@ -84,6 +85,10 @@ native_function native_bind;
 
 /* The flat index of a position, or None. */
 PyObject *native_flat_index(const native_columns *columns, const tally_position *position);
+
+/* ---- ghosts.c -------------------------------------------------------------------------------- */
+
+native_function native_take_ghosts;
 
 /* ---- contexts.c ------------------------------------------------------------------------------ */
 

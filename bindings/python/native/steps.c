@@ -11,6 +11,7 @@ static tally_status cut(const native_call *call, const native_array *out, tally_
     tally_block block = call->columns->blocks[b];
     const tally_view view = {out->data + block.origin[0] * out->strides[0], out->strides};
     block.views = &view;
+    block.mesh = NULL;
     status = tally_blocks_add(*to, &block, 1, error);
   }
   return status;

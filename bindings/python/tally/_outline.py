@@ -36,6 +36,7 @@ class Call:
     comma: int = 0  # the first one, if any
     filter: int = 0  # just after its `where`, if any
     names: set[str] = field(default_factory=set)
+    subscript: "Subscript | None" = None  # if it is the square brackets of one
 
     @property
     def reduces(self) -> bool:
@@ -44,10 +45,20 @@ class Call:
 
 
 @dataclass
+class Subscript:
+    """Square brackets after a name."""
+
+    name: re.Match[str]
+    end: int = 0  # the offset after them
+    count: int = 1  # of what stands between them
+
+
+@dataclass
 class Statement:
     defines: str | None  # None for a `where` or `by` line
     uses: list[re.Match[str]] = field(default_factory=list)  # of columns, parameters, definitions
     reductions: list[Call] = field(default_factory=list)
+    subscripts: list[Subscript] = field(default_factory=list)
 
 
 def is_name(key: object) -> bool:
@@ -57,7 +68,7 @@ def is_name(key: object) -> bool:
 
 
 def _ends_operand(token: re.Match[str]) -> bool:
-    return token.lastgroup == "number" or token[0] == ")" or is_name(token[0])
+    return token.lastgroup == "number" or token[0] in (")", "]") or is_name(token[0])
 
 
 def _split(text: str) -> Iterator[list[re.Match[str]]]:
@@ -74,7 +85,7 @@ def _split(text: str) -> Iterator[list[re.Match[str]]]:
             tokens, depth = [], 0
         ended = False
         if token[0] != ";":
-            depth += (token[0] == "(") - (token[0] == ")")
+            depth += (token[0] in ("(", "[")) - (token[0] in (")", "]"))
             tokens.append(token)
     if tokens:
         yield tokens
@@ -100,12 +111,20 @@ def _read_statement(tokens: list[re.Match[str]]) -> Statement:
         if word == "(":
             head = tokens[n - 1] if follows_operand else token
             calls.append(Call(words[n - 1] if follows_operand else "", head.start(), token.start()))
-        elif word == ")" and len(calls) > 1:
+        elif word == "[":
+            subscript = Subscript(tokens[n - 1]) if follows_operand else None
+            calls.append(Call("", token.start(), token.start(), subscript=subscript))
+            statement.subscripts += [subscript] if subscript else []
+        elif word in (")", "]") and len(calls) > 1:
+            if call.subscript:
+                call.subscript.end = token.end()
             calls.pop().closing = token.start()
             calls[-1].names |= call.names
             statement.reductions += [call] if call.reduces else []
         elif word == ",":
             call.comma = call.comma or token.start()
+            if call.subscript:
+                call.subscript.count += 1
         elif word == "where" and (
             follows_operand or (call.function == "count" and words[n - 1] == "(")
         ):
@@ -122,6 +141,7 @@ class Outline:
     def __init__(self, text: str, selected: tuple[str, ...], elementwise: bool) -> None:
         statements = [_read_statement(tokens) for tokens in _split(text)]
         self.uses = [use for statement in statements for use in statement.uses]
+        self.subscripts = [one for statement in statements for one in statement.subscripts]
         self.definitions = {s.defines: s for s in statements if s.defines}
         # In the order of the text, without those that it defines.
         self.mentioned = [
@@ -148,6 +168,11 @@ class Outline:
                 found |= new
                 waiting += new
         return found
+
+    def ndims_of_offsets(self, params: Iterable[str]) -> int:
+        """The number of dimensions that offsets such as u[1, 0] imply, or 0 if there are none."""
+        others = set(params)
+        return next((min(s.count, 8) for s in self.subscripts if s.name[0] not in others), 0)
 
     def _outputs(self, elementwise: bool) -> list[str]:
         users: dict[str, list[str]] = {}

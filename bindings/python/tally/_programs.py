@@ -39,7 +39,9 @@ def compile_cached(text: str, schema: Schema, options: Options) -> _native.Progr
     uses = [use for use in outline_of(text, (), False).uses if use[0] in bools] if bools else []
     if not uses:
         return program
-    text = edited(text, [(*use.span(), f"({use[0]} != 0)") for use in uses])
+    ends = {one.name.start(): one.end for one in outline_of(text, (), False).subscripts}
+    spans = [(use.start(), ends.get(use.start(), use.end())) for use in uses]
+    text = edited(text, [(start, end, f"({text[start:end]} != 0)") for start, end in spans])
     return _native.compile(text, schema, *options)
 
 

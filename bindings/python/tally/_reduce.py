@@ -7,10 +7,11 @@ from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from . import _calls, _columns, _device, _labels, _native, _programs
+from . import _calls, _columns, _device, _ghosts, _labels, _native, _programs
 from ._columns import Columns
 from ._errors import ArgumentError, ArgumentTypeError, AxisError
 from ._foreign import Dims
+from ._ghosts import Ghost
 from ._outline import outline_of
 from ._programs import Number, Params, program_as_is
 from ._sources import Source
@@ -60,8 +61,10 @@ def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
     return "\nby " + ", ".join(parts), arrays
 
 
-def _ndims_without_blocks(axis: Axis) -> int:
-    """Enough for any index(d), or else the fewest in which the axes exist and are distinct."""
+def _ndims_without_blocks(text: str, params: Iterable[str], axis: Axis) -> int:
+    """As many as offsets have, enough for any index(d), or the fewest that suit the axes."""
+    if ndims := outline_of(text, (), False).ndims_of_offsets(params):
+        return ndims
     most = _native.MAX_DIMS
     if axis is None:
         return most
@@ -125,6 +128,7 @@ def reduce(
     params: Params | None = None,
     outputs: Outputs = None,
     axis: Axis = None,
+    ghost: Ghost = None,
     by: object = None,
     nkeys: Counts = None,
     exact: bool = False,
@@ -143,6 +147,8 @@ def reduce(
         outputs: The names to compute. What they do not need is not read.
         axis: The axis or axes to reduce, by number or by the name of a dimension. None reduces
             all.
+        ghost: The width of a border of each block that is not reduced, and that offsets such as
+            u[1, 0] may read: one number, or one for each dimension.
         by: A key, or a list of keys: each an expression or an array of integers.
         nkeys: The count of each key. A `bin` call has its own, and takes None.
         exact: Round sums correctly, and give the same bits on every target.
@@ -159,7 +165,9 @@ def reduce(
         if isinstance(text, Plan):
             if exact or drop_keys or any(option is not None for option in (outputs, by, nkeys)):
                 raise ArgumentError("a Plan has its own `outputs`, `by`, `exact` and `drop_keys`")
-            return text(columns, params=params, axis=axis, target=target, threads=threads)
+            return text(
+                columns, params=params, axis=axis, ghost=ghost, target=target, threads=threads
+            )
         text = str(_programs.check_text(text, "the plan"))
     keys = None
     if by is not None or nkeys is not None:
@@ -175,12 +183,17 @@ def reduce(
 
     data = _native.bind(columns, target)
     dims: Dims = ()
+    masked = False
     program = data and program_as_is(text, data.schema, data.smaller, options)
     if data is None or program is None:
         if _programs.has_no_blocks(columns):
-            columns = _programs.stand_ins(text, options, _ndims_without_blocks(axis))
-        call = _calls.prepare(text, columns, options, target, extra=keys, any_ranks=axis is None)
-        program, data, _, dims = call
+            columns = _programs.stand_ins(text, options, _ndims_without_blocks(text, names, axis))
+            ghost = None
+        any_ranks = axis is None and ghost is None
+        call = _calls.prepare(text, columns, options, target, extra=keys, any_ranks=any_ranks)
+        program, data, masked, dims = call
+    if ghost is not None:
+        _ghosts.take(data, ghost, masked)
     kept = [] if axis is None else _kept_axes(axis, len(data.shape), dims)
     if dims:
         _labels.refuse_repeats(outline_of(text, selected, False), data, dims, kept)
@@ -246,7 +259,8 @@ class Plan:
             source = Source(columns, {})
             for name in source.find(set(outline_of(self._text, (), False).mentioned)):
                 self._dtypes[name] = _dtype_of(source[name], f"column '{name}'")
-            samples = dict.fromkeys(source.names, 0.0) | self._empty_columns(_native.MAX_DIMS)
+            ndims = _ndims_without_blocks(self._text, names, None)
+            samples = dict.fromkeys(source.names, 0.0) | self._empty_columns(ndims)
             options = names, types, self._selected, self._exact, self._drop_keys, False
             program = _calls.prepare(self._text, samples, options, "cpu").program
             kinds = (_programs.KINDS[kind] for kind in program.kinds)
@@ -270,7 +284,7 @@ class Plan:
 
     @staticmethod
     def preset(name: str) -> str:
-        """The text of a ready-made plan: "beam", "norms" or "volume_norms"."""
+        """The text of a ready-made plan, such as "beam", "norms" or "vorticity"."""
         return _native.preset(name)
 
     @property
@@ -290,18 +304,22 @@ class Plan:
         *,
         params: Params | None = None,
         axis: Axis = None,
+        ghost: Ghost = None,
         target: str = "auto",
         threads: int | None = None,
     ) -> dict[str, Any]:
         """As `tally.reduce`. Calling the plan does the same."""
         if self._dtypes and _programs.has_no_blocks(columns):
-            columns = self._empty_columns(_ndims_without_blocks(axis))
+            names = (*self._params, *(params or ()))
+            columns = self._empty_columns(_ndims_without_blocks(self._text, names, axis))
+            ghost = None
         return reduce(
             self._text,
             columns,
             params=(self._params or None) if params is None else self._with_defaults(params),
             outputs=self._selected or None,
             axis=axis,
+            ghost=ghost,
             exact=self._exact,
             drop_keys=self._drop_keys,
             target=target,

@@ -7,11 +7,13 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _calls, _columns, _device, _masks, _native, _programs
+from . import _calls, _columns, _device, _ghosts, _masks, _native, _programs
 from ._columns import Columns
 from ._device import Array, Remote
 from ._errors import ArgumentError, ArgumentTypeError, PlanError, RangeError
 from ._expressions import CONDITION, TRUTH, VALUE, Form, enclose, relocated
+from ._ghosts import Ghost
+from ._outline import outline_of
 from ._programs import SHAPE, Number, Params, program_as_is
 
 _OPS = ("sum", "prod", "min", "max")  # by tally_scan_op
@@ -26,11 +28,12 @@ def _prepare(
     columns: Columns,
     params: Params | None,
     target: str,
+    ghost: Ghost = None,
     out: Array | None = None,
 ) -> tuple[_native.Program, _native.Columns, tuple[Number, ...], bool]:
     """The program, its data, its parameters' values, and whether any element is masked.
 
-    The columns of a single block take the shape and the device of `out`.
+    Without `ghost`, the columns of a single block take the shape and the device of `out`.
     """
     text = enclose(form, _programs.check_text(expression, "the expression"))
     names, types, values = ((), (), ()) if params is None else _programs.split(params)
@@ -39,6 +42,7 @@ def _prepare(
     extra: dict[str, object] = {}
     if (
         out is not None
+        and ghost is None
         and (data is None or out.shape != data.shape or type(out) is Remote)
         and not isinstance(columns, list | tuple)
     ):
@@ -48,11 +52,14 @@ def _prepare(
     program = data and program_as_is(text, data.schema, data.smaller, options)
     if data is None or program is None:
         if _programs.has_no_blocks(columns):
-            columns = _programs.stand_ins(text, options, 1)
+            ndims = outline_of(text, (), False).ndims_of_offsets(names) or 1
+            columns, ghost = _programs.stand_ins(text, options, ndims), None
         try:
             program, data, masked, _ = _calls.prepare(text, columns, options, target, extra=extra)
         except PlanError as error:
             raise relocated(error, form, text) from None
+    if ghost is not None:
+        _ghosts.take(data, ghost, masked)
     if data.ragged:
         _calls.refuse_ragged(data, range(len(data.shape)), "a result for each element")
     return program, data, values, masked
@@ -130,6 +137,7 @@ def map(
     columns: Columns,
     *,
     params: Params | None = None,
+    ghost: Ghost = None,
     out: object = None,
     target: str = "auto",
     threads: int | None = None,
@@ -143,7 +151,7 @@ def map(
     arguments are those of `reduce`.
     """
     if out is None:
-        program, data, values, masked = _prepare(VALUE, expression, columns, params, target)
+        program, data, values, masked = _prepare(VALUE, expression, columns, params, target, ghost)
         result = _new_like(data, _programs.DTYPES[program.kinds[0]])
         _native.map(program, data, values, threads, result)
         if masked:
@@ -152,7 +160,9 @@ def map(
 
     array = _destination(out)
     form = TRUTH if array.dtype.kind == "b" else VALUE
-    program, data, values, masked = _prepare(form, expression, columns, params, target, array)
+    program, data, values, masked = _prepare(
+        form, expression, columns, params, target, ghost, array
+    )
     kind = program.kinds[0]
     _write(lambda to: _native.map(program, data, values, threads, to), kind, data, masked, array)
     return out
@@ -225,11 +235,12 @@ def find_all(
     columns: Columns,
     *,
     params: Params | None = None,
+    ghost: Ghost = None,
     target: str = "auto",
     threads: int | None = None,
 ) -> NDArray[np.int64] | Any:  # noqa: ANN401
     """The flat C-order indices of the elements that meet a condition, as numpy.flatnonzero."""
-    program, data, values, _ = _prepare(CONDITION, condition, columns, params, target)
+    program, data, values, _ = _prepare(CONDITION, condition, columns, params, target, ghost)
     room = min(math.prod(data.shape), _FIRST_ROOM_ON_DEVICE if data.place else _FIRST_ROOM_ON_HOST)
     while True:
         found = _device.empty((room,), np.int64, data.place)
@@ -248,9 +259,10 @@ def find_first(
     columns: Columns,
     *,
     params: Params | None = None,
+    ghost: Ghost = None,
     target: str = "auto",
     threads: int | None = None,
 ) -> int | None:
     """The flat C-order index of the first element that meets a condition. It stops there."""
-    program, data, values, _ = _prepare(CONDITION, condition, columns, params, target)
+    program, data, values, _ = _prepare(CONDITION, condition, columns, params, target, ghost)
     return _native.find_first(program, data, values, threads)

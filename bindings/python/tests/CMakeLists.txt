@@ -13,7 +13,8 @@ function(tally_add_python_test name target)
   set_tests_properties(python.${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 endfunction()
 
-set(on_any_target test_reduce.py test_columns.py test_tables.py test_steps.py test_hausdorff.py)
+set(on_any_target test_reduce.py test_columns.py test_tables.py test_steps.py test_hausdorff.py
+                  test_meshes.py)
 tally_add_python_test(cpu cpu)
 if(TALLY_HAVE_EMU)
   tally_add_python_test(emu emu ${on_any_target})

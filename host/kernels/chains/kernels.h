@@ -34,6 +34,11 @@ typedef struct tally_chain_memory {
   int64_t slot_pitch;      /* in words; it leaves room for whole strips */
   tally_strip_load *loads; /* left for the first task to do on the tile at hand */
   int32_t nstrip_loads;
+  /* If the tile at hand has several rows that chains read in place, the words in each, which are
+   * whole strips; otherwise 0. Then each load's next row starts `gaps[load]` bytes after the end of
+   * its last. A load that is in its slot has no gap. */
+  int64_t row_length;
+  int64_t *gaps;
   int32_t pieces; /* of the lookahead, which a chain prefetches for each strip */
   tally_lookahead *lookahead;
 } tally_chain_memory;

@@ -65,13 +65,26 @@ static void repeat_chain(CHAIN_PARAMETERS) {
 enum { MOST_NESTED_CALLS = 256 };
 _Static_assert(2 * TALLY_LONGEST_CHAIN <= MOST_NESTED_CALLS, "a chain must get through one strip");
 
-/* Runs a chain over the first `bytes` of its tile, which are whole strips. */
-TALLY_INLINE void run_whole_strips(const tally_task *task, int64_t bytes) {
+/* Runs a chain over the bytes of its tile from `first` up to `bytes`, which are whole strips. */
+TALLY_INLINE void run_whole_strips(const tally_task *task, int64_t first, int64_t bytes) {
   const tally_chain_op *start = task->repeat->start;
   const int log_calls = 64 - __builtin_clzll(task->repeat - start); /* for a strip, rounded up */
   const int64_t step = (int64_t)STRIP_BYTES * MOST_NESTED_CALLS >> log_calls;
-  for (int64_t i = 0; i < bytes; i += step)
+  for (int64_t i = first; i < bytes; i += step)
     call(start, (place){start, i, tally_min(i + step, bytes)}, (strip){0});
+}
+
+/* The same, a row at a time. Between rows it moves each load past its ghost cells. */
+TALLY_INLINE void run_rows(const tally_task *task, int64_t bytes) {
+  const tally_chain_memory *memory = task->chain->memory;
+  const int64_t row = memory->row_length * (int64_t)sizeof(tally_word), *gaps = memory->gaps;
+  for (int64_t i = 0;; i += row) {
+    run_whole_strips(task, i, i + row);
+    if (i + row == bytes) return;
+    for (const tally_chain_input *input = task->inputs, *end = task->inputs_end; input < end;
+         input++)
+      *(tally_address *)input->at += gaps[input->load];
+  }
 }
 
 /* A last strip that the tile does not fill would read past the end of a column that is read in
@@ -95,7 +108,10 @@ static void run_chain(const tally_task *task, const tally_word *const *at, int64
       task->chain + !(memory->pieces || memory->nstrip_loads);
   for (const tally_chain_input *input = task->inputs; input < task->inputs_end; input++)
     *input->at = at[input->load];
-  run_whole_strips(task, whole * (int64_t)sizeof(tally_word));
+  if (memory->row_length)
+    run_rows(task, bytes);
+  else
+    run_whole_strips(task, 0, whole * (int64_t)sizeof(tally_word));
   if (whole < count) {
     copy_last_strip(task, whole, count);
     call(start, (place){start, whole * (int64_t)sizeof(tally_word), bytes}, (strip){0});

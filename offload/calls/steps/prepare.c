@@ -45,7 +45,8 @@ static bool is_fetched(const tally_step_job *job, int32_t write) {
 static int32_t source_view(const tally_device_step *call, int32_t write) {
   const tally_plan *plan = call->job->plan;
   for (int32_t i = 0; i < plan->ninputs; i++)
-    if (plan->inputs[i].column == call->job->writes[write].source) return i;
+    if (plan->inputs[i].column == call->job->writes[write].source && !plan->inputs[i].shifted)
+      return i;
   return tally_role_view(call, TALLY_ROLE_SOURCE, write);
 }
 

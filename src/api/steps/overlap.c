@@ -4,6 +4,7 @@
 
 #include "api/overlap.h"
 #include "base/error.h"
+#include "jobs/inputs.h"
 #include "ops/columns.h"
 
 #include <inttypes.h>
@@ -17,6 +18,12 @@ typedef struct view {
   const int64_t *strides;
 } view;
 
+/* A member that is read has a column of `from`, or beyond those, an input that has an offset. */
+static const tally_input *neighbour_of(const tally_step_job *job, const tally_member *member) {
+  const int32_t beyond = member->column - job->from->schema.ncolumns;
+  return member->written || beyond < 0 ? NULL : &job->plan->inputs[beyond];
+}
+
 static view view_of(const tally_step_job *job, const tally_member *member) {
   static const int64_t word = sizeof *job->numbers;
   const int64_t elements = job->from->elements;
@@ -27,11 +34,12 @@ static view view_of(const tally_step_job *job, const tally_member *member) {
   const tally_block_info from = tally_blocks_info(job->from, member->record);
   const tally_block_info block =
       member->written ? tally_steps_destination(job, member->record) : from;
-  view made = {tally_block_data(&block, schema->ndims, member->column),
-               tally_type_size(schema->columns[member->column].type),
-               schema->ndims,
-               {0},
-               tally_block_strides(&block, schema->ndims, member->column)};
+  const tally_input *neighbour = neighbour_of(job, member);
+  const int32_t column = neighbour ? neighbour->column : member->column;
+  const tally_view lies = neighbour ? tally_shifted_view(neighbour, &block, schema->ndims)
+                                    : tally_block_view(&block, schema->ndims, column);
+  view made = {
+      lies.data, tally_type_size(schema->columns[column].type), schema->ndims, {0}, lies.strides};
   for (int d = 0; d < made.ndims; d++) made.extent[d] = block.extent[d];
   if (block.count > from.count) made.extent[0] = from.count; /* more room than can be needed */
   return made;
@@ -61,7 +69,7 @@ static bool is_copied(const tally_step_job *job, int32_t column) {
 
 static bool is_in_place(const void *user, const tally_member *a, const tally_member *b) {
   const tally_step_job *job = user;
-  if (a->record != b->record) return false;
+  if (a->record != b->record || neighbour_of(job, b)) return false;
   const view written = view_of(job, a);
   const view read = view_of(job, b);
   if (written.data != read.data || written.size != read.size) return false;
@@ -78,10 +86,13 @@ static tally_view_name name_of(const void *user, const tally_member *member) {
   const tally_step_job *job = user;
   tally_view_name made = {"`numbers`"};
   const tally_blocks *blocks = member->written ? job->to : job->from;
+  const tally_input *neighbour = neighbour_of(job, member);
   if (blocks)
     (void)snprintf(made.text, sizeof made.text, "%s column '%.100s' of block %" PRId64,
-                   member->written ? "output" : "input",
-                   blocks->schema.columns[member->column].name,
+                   member->written ? "output"
+                   : neighbour     ? "the neighbours in input"
+                                   : "input",
+                   blocks->schema.columns[neighbour ? neighbour->column : member->column].name,
                    tally_blocks_info(job->from, member->record).number);
   return made;
 }
@@ -99,13 +110,15 @@ static tally_status list_written(const tally_overlap_check *check, tally_members
 
 static tally_status list_read(const tally_overlap_check *check, tally_members *set) {
   const tally_step_job *job = check->job;
-  bool read[TALLY_MAX_COLUMNS] = {0};
-  for (const tally_input *input = job->plan->inputs; input < job->plan->inputs + job->plan->ninputs;
-       input++)
-    read[input->column] = !input->declared.fill;
+  const int32_t ncolumns = job->from->schema.ncolumns;
+  bool read[2 * TALLY_MAX_COLUMNS] = {0};
+  for (int32_t i = 0; i < job->plan->ninputs; i++) {
+    const tally_input *input = &job->plan->inputs[i];
+    read[input->shifted ? ncolumns + i : input->column] = !input->declared.fill;
+  }
   for (int32_t w = 0; w < job->nwrites; w++)
     if (job->writes[w].source != TALLY_NONE) read[job->writes[w].source] = true;
-  for (int32_t column = 0; column < job->from->schema.ncolumns; column++)
+  for (int32_t column = 0; column < ncolumns + job->plan->ninputs; column++)
     for (int64_t r = 0; read[column] && r < job->from->count; r++)
       TALLY_TRY(tally_overlap_add(check, set, (tally_member){.record = r, .column = column}));
   return TALLY_OK;

@@ -53,7 +53,9 @@ static tally_status check_extents(const tally_blocks *from, const tally_blocks *
 /* The column that an output merely repeats, or NULL. */
 static const tally_input *bare_column(const tally_plan *plan, const tally_named_output *output) {
   const tally_node *node = &plan->nodes[output->node];
-  return node->op == TALLY_OP_LOAD ? &plan->inputs[node->source] : NULL;
+  return node->op == TALLY_OP_LOAD && !plan->inputs[node->source].shifted
+             ? &plan->inputs[node->source]
+             : NULL;
 }
 
 static tally_write write_of(const tally_named_output *output, tally_type type) {

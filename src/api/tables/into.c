@@ -7,6 +7,7 @@
 #include "api/compound/parts.h"
 #include "api/guard.h"
 #include "api/locations.h"
+#include "api/meshes/levels.h"
 #include "api/tables/order.h"
 #include "api/tables/overlap.h"
 #include "api/totals.h"
@@ -138,7 +139,7 @@ static tally_status reduce(const tally_guarded *call, const tally_table_job *job
   tally_table_job guarded = *job;
   guarded.misfit = &misfit;
   TALLY_TRY(tally_guard_ahead(call, &guarded.plan, &guarded.values, error));
-  TALLY_TRY(call->backend->table->reduce_table(call->backend, &guarded, error));
+  TALLY_TRY(tally_reduce_levels(call, &guarded, error));
   if (misfit == TALLY_NONE) return TALLY_OK;
   return tally_refuse_misfit(&job->plan->outputs[misfit], job->arrays[misfit].type, error);
 }

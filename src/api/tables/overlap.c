@@ -3,6 +3,7 @@
 
 #include "api/overlap.h"
 #include "base/error.h"
+#include "jobs/inputs.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,9 +23,9 @@ static tally_lattice lattice_of(const void *user, const tally_member *member) {
   const int ndims = job->plan->ndims;
   const tally_input *input = &job->plan->inputs[member->column];
   const tally_block_info block = tally_blocks_info(job->blocks, member->record);
-  return tally_lattice_of(tally_block_data(&block, ndims, input->column),
-                          tally_type_size(input->declared.type), ndims, block.extent,
-                          tally_block_strides(&block, ndims, input->column));
+  const tally_view view = tally_input_view(job->plan, &block, member->column);
+  return tally_lattice_of(view.data, tally_type_size(input->declared.type), ndims, block.extent,
+                          view.strides);
 }
 
 static tally_view_name name_of(const void *user, const tally_member *member) {

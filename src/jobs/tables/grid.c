@@ -8,7 +8,6 @@
 #include <string.h>
 
 static tally_status check_axes(const tally_plan *plan, const tally_axes *axes, tally_error *error) {
-  TALLY_TRY(tally_check_reserved(axes->reserved, sizeof axes->reserved, "the axes", error));
   if (axes->count < 0 || axes->count > plan->ndims)
     return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                       "the axes' `count` is %d, and the schema's `ndims` is %d", axes->count,
@@ -32,6 +31,7 @@ static tally_status check_axes(const tally_plan *plan, const tally_axes *axes, t
     if (axes->extent[a] < 0)
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                         "the extent of axis %d is negative (%" PRId64 ")", a, axes->extent[a]);
+    TALLY_TRY(tally_check_not_negative(axes->refinement[a], "refinement", error));
     if (axes->extent[a] && __builtin_add_overflow(axes->origin[a], axes->extent[a] - 1, &last))
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "origin + extent overflows 64 bits on axis %d",
                         a);
@@ -43,6 +43,7 @@ static tally_status check_axes(const tally_plan *plan, const tally_axes *axes, t
 static void clear(tally_grid *grid) {
   memset(grid->dimension, 0, sizeof grid->dimension);
   memset(grid->origin, 0, sizeof grid->origin);
+  memset(grid->refinement, 0, sizeof grid->refinement);
   memset(grid->extent, 0, sizeof grid->extent);
   memset(grid->pitch, 0, sizeof grid->pitch);
 }
@@ -62,6 +63,7 @@ tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
   for (int a = 0; a < axes->count; a++) {
     grid->dimension[a] = axes->dimension[a];
     grid->origin[a] = axes->origin[a];
+    grid->refinement[a] = axes->refinement[a];
     grid->extent[a] = axes->extent[a];
   }
   for (int k = 0; k < plan->nkeys; k++)
@@ -83,20 +85,66 @@ tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
   return TALLY_OK;
 }
 
+static int64_t floor_divided(int64_t index, int64_t ratio) {
+  return index / ratio - (index % ratio < 0);
+}
+
+bool tally_grid_rescale(const tally_grid *grid, int axis, const tally_refinement *refinement,
+                        tally_index_span *indices) {
+  const int32_t table = grid->refinement[axis];
+  if (!table) return true;
+  const int32_t own = refinement->along[grid->dimension[axis]];
+  if (own >= table) {
+    *indices = (tally_index_span){floor_divided(indices->first, own / table),
+                                  floor_divided(indices->last, own / table)};
+    return true;
+  }
+  const int64_t ratio = table / own;
+  return !__builtin_mul_overflow(indices->first, ratio, &indices->first) &&
+         !__builtin_mul_overflow(indices->last, ratio, &indices->last) &&
+         !__builtin_add_overflow(indices->last, ratio - 1, &indices->last);
+}
+
+static tally_status check_refinement(const tally_grid *grid, int axis,
+                                     const tally_mesh_summary *mesh, tally_error *error) {
+  const int32_t table = grid->refinement[axis];
+  const int d = grid->dimension[axis];
+  for (int32_t r = 0; r < mesh->nrefinements; r++) {
+    const int32_t own = mesh->refinements[r].along[d];
+    if (own <= 0)
+      return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                        "block %" PRId64 ": the table has a `refinement` in dimension %d, and the "
+                        "block has none; give it its own",
+                        mesh->refinements[r].block, d);
+    if (own % table && table % own)
+      return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                        "block %" PRId64 ": its `refinement` in dimension %d is %d and the table's "
+                        "is %d; one must be a multiple of the other",
+                        mesh->refinements[r].block, d, own, table);
+  }
+  return TALLY_OK;
+}
+
 tally_status tally_grid_check_blocks(const tally_grid *grid, const tally_blocks *blocks,
                                      tally_error *error) {
+  for (int a = 0; a < grid->naxes; a++)
+    if (grid->refinement[a]) TALLY_TRY(check_refinement(grid, a, &blocks->mesh, error));
   for (int64_t b = 0; grid->naxes && b < blocks->count; b++) {
     const tally_block_info block = tally_blocks_info(blocks, b);
     for (int a = 0; a < grid->naxes; a++) {
       const int d = grid->dimension[a];
       const int64_t last = block.origin[d] + (block.extent[d] - 1);
-      if (block.origin[d] >= grid->origin[a] &&
-          (uint64_t)last - (uint64_t)grid->origin[a] < (uint64_t)grid->extent[a])
+      tally_index_span cells = {block.origin[d], last};
+      if (tally_grid_rescale(grid, a, tally_blocks_refinement(blocks, b), &cells) &&
+          cells.first >= grid->origin[a] &&
+          (uint64_t)cells.last - (uint64_t)grid->origin[a] < (uint64_t)grid->extent[a])
         continue;
       return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
                         "block %" PRId64 ": its indices %" PRId64 " to %" PRId64 " in dimension %d "
-                        "leave the table, whose origin there is %" PRId64 " and extent %" PRId64,
-                        block.number, block.origin[d], last, d, grid->origin[a], grid->extent[a]);
+                        "leave the table, whose origin there is %" PRId64 " and extent %" PRId64
+                        "%s",
+                        block.number, block.origin[d], last, d, grid->origin[a], grid->extent[a],
+                        grid->refinement[a] ? ", at its own refinement" : "");
     }
   }
   return TALLY_OK;
@@ -114,6 +162,7 @@ tally_hash tally_grid_hash(const tally_grid *grid) {
     tally_hash_add(&hash, t < grid->naxes ? grid->dimension[t] : TALLY_NONE);
     tally_hash_add(&hash, grid->origin[t]);
     tally_hash_add(&hash, grid->extent[t]);
+    if (grid->refinement[t]) tally_hash_add(&hash, grid->refinement[t]);
   }
   return hash;
 }

@@ -6,9 +6,10 @@
 #include "plan/compound.h"
 
 typedef struct tally_grid {
-  int32_t naxes, ndims;              /* key k is dimension naxes + k */
-  int32_t dimension[TALLY_MAX_DIMS]; /* of the blocks, for each axis */
-  int64_t origin[TALLY_MAX_DIMS];    /* for each axis */
+  int32_t naxes, ndims;               /* key k is dimension naxes + k */
+  int32_t dimension[TALLY_MAX_DIMS];  /* of the blocks, for each axis */
+  int64_t origin[TALLY_MAX_DIMS];     /* for each axis */
+  int32_t refinement[TALLY_MAX_DIMS]; /* for each axis; may be 0 */
   int64_t extent[TALLY_MAX_DIMS];
   int64_t pitch[TALLY_MAX_DIMS]; /* cells between neighbours */
   int64_t cells;                 /* the bytes of their states fit 62 bits */
@@ -19,7 +20,18 @@ typedef struct tally_grid {
 tally_status tally_grid_make(const tally_plan *plan, const tally_axes *axes,
                              const int64_t *key_counts, tally_grid *grid, tally_error *error);
 
-/* Refuses a block that has indices outside the table along a kept axis. */
+/* The indices from `first` to `last`. */
+typedef struct tally_index_span {
+  int64_t first, last;
+} tally_index_span;
+
+/* Turns indices of blocks with this refinement into those of the table's cells that they overlap,
+ * along one axis. Returns false if they overflow. */
+bool tally_grid_rescale(const tally_grid *grid, int axis, const tally_refinement *refinement,
+                        tally_index_span *indices);
+
+/* Refuses a block that has indices outside the table along a kept axis, or whose refinement does
+ * not suit the table's. */
 tally_status tally_grid_check_blocks(const tally_grid *grid, const tally_blocks *blocks,
                                      tally_error *error);
 

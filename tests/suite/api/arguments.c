@@ -222,7 +222,7 @@ Test(arguments, a_bad_block_keeps_out_its_whole_batch) {
       {{{1, 3}, .views = &back, .params = &dv}, "overflow"},
       {{{1, 1}, .params = &dv}, "views"},
       {{{1, 1}, .views = &one}, "param"},
-      {{{1, 1}, .views = &one, .params = &dv, .reserved = {0, 1}}, "reserved"}};
+      {{{1, 1}, .views = &one, .params = &dv, .reserved = {1}}, "reserved"}};
   blocks = test_blocks(schema, TALLY_HOST);
   const tally_block good = {{1, 2}, .views = &one, .params = &dv};
   for (int c = 0; c < COUNT_OF(cases); c++) {

@@ -1,0 +1,1 @@
+target_sources(tally_suite PRIVATE levels.c neighbours.c)
