@@ -5,6 +5,7 @@
 #include "api/schema.h"
 #include "base/error.h"
 #include "layout/arrays.h"
+#include "ops/lookups.h"
 #include "plan/evaluate.h"
 
 #include <inttypes.h>
@@ -31,6 +32,28 @@ tally_status tally_call_check(const tally_plan *plan, const tally_blocks *blocks
   return TALLY_OK;
 }
 
+/* An entry that the array lacks is NaN. A requirement on its length then fails the call. */
+static tally_status read_edge(const tally_binding *binding, const int64_t *words, tally_word *value,
+                              tally_error *error) {
+  if (words[TALLY_ARRAY_MEMORY] == TALLY_DEVICE)
+    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
+                      "array parameter '%s' holds the edges of bins, which a result remembers; "
+                      "pass it in host memory, and Tally takes it to the device",
+                      binding->declared.name);
+  const int64_t k = binding->word - TALLY_ARRAY_ENTRIES;
+  const tally_type type = tally_entry_type(words[TALLY_ARRAY_TYPE]);
+  if (binding->word == TALLY_ARRAY_LENGTH) {
+    value->integer = words[TALLY_ARRAY_EXTENT];
+  } else if (k >= words[TALLY_ARRAY_EXTENT]) {
+    value->real = NAN;
+  } else {
+    *value = tally_entry_read(type, tally_array_address(words) + k * words[TALLY_ARRAY_STRIDE]);
+    if (!tally_type_is_real(type))
+      value->real = type == TALLY_U64 ? (double)(uint64_t)value->integer : (double)value->integer;
+  }
+  return TALLY_OK;
+}
+
 tally_status tally_call_param(const tally_binding *binding, const tally_value *params,
                               tally_word *value, tally_error *error) {
   if (!params)
@@ -40,6 +63,7 @@ tally_status tally_call_param(const tally_binding *binding, const tally_value *p
     return tally_param_word(&binding->declared, params[binding->param], value, error);
   int64_t words[TALLY_ARRAY_WORDS];
   TALLY_TRY(tally_describe_array(&binding->declared, params[binding->param], words, error));
+  if (binding->word >= TALLY_ARRAY_WORDS) return read_edge(binding, words, value, error);
   value->integer = words[binding->word];
   return TALLY_OK;
 }

@@ -114,6 +114,11 @@ static tally_status refuse_param(const tally_binding *binding, tally_word given,
 #define MIXED(format)                                                                              \
   "parameter '%s' is " format " here, but was " format " for what the result holds; %s, so give "  \
   "the same value or reset the result first"
+  if (binding->word != TALLY_NONE)
+    return TALLY_FAIL(error, TALLY_ERROR_MISMATCH,
+                      "array parameter '%s' has other edges here than for what the result holds; "
+                      "give the same edges or reset the result first",
+                      binding->declared.name);
   if (binding->declared.type == TALLY_F64)
     return TALLY_FAIL(error, TALLY_ERROR_MISMATCH, MIXED("%.17g"), binding->declared.name,
                       given.real, held.real, use);

@@ -10,6 +10,10 @@
 
 #include <string.h>
 
+static const tally_bin_role *role_of(const binder *b, const tally_expression *expression) {
+  return &b->bin_roles[expression - b->syntax->expressions];
+}
+
 static void declare_schema(binder *b) {
   const tally_schema *schema = b->schema;
   b->first_param = schema->ncolumns;
@@ -96,6 +100,19 @@ static tally_term bind_name(const binder *b, const tally_token *name) {
                pi ? " (3.14159 is spelt pi or PI)" : "", advice.text);
 }
 
+/* A name, a number, or the word that ends a bin. */
+static tally_term bind_token(const binder *b, const tally_expression *expression) {
+  const tally_token *token = &expression->token;
+  if (role_of(b, expression)->word)
+    return (tally_term){tally_graph_integer(b->graph, 0), TALLY_TERM_WORD};
+  if (token->kind == TALLY_TOKEN_NAME) return bind_name(b, token);
+  const bool real = token->kind == TALLY_TOKEN_REAL;
+  tally_term term = tally_term_of(
+      b->graph, tally_graph_leaf(b->graph, TALLY_OP_CONSTANT, real, token->number.integer));
+  if (token->kind == TALLY_TOKEN_HUGE) term.type = TALLY_TERM_HUGE;
+  return term;
+}
+
 static tally_term bind_application(const binder *b, const tally_expression *expression,
                                    const tally_scope *scope) {
   tally_application call = {.graph = b->graph,
@@ -108,6 +125,14 @@ static tally_term bind_application(const binder *b, const tally_expression *expr
     call.arg[i] = b->terms[expression->arg[i]];
     call.arg[i].combiner = TALLY_OVERWRITE;
     call.arg[i].bins = 0;
+  }
+  tally_take_bin_arguments(b, expression, &call);
+  const tally_expression *count = role_of(b, expression)->count;
+  tally_term cells;
+  if (count) {
+    cells = bind_token(b, count);
+    cells.place = count->token.place;
+    call.cells = &cells;
   }
   b->graph->place = expression->token.place;
   if (expression->subscript) return tally_apply_subscripts(&call, bind_name(b, call.token));
@@ -124,14 +149,10 @@ static tally_term bind_expression(const binder *b, const tally_expression *expre
   if (expression->subscript)
     return tally_bind_neighbour(b->graph, bind_name(b, token), expression, b->terms);
   if (tally_is_list(expression))
-    TALLY_REJECT(b->compiler, token->place, "unexpected '['; group with parentheses");
+    return (tally_term){tally_graph_integer(b->graph, 0), TALLY_TERM_LIST,
+                        .list = (int32_t)(expression - b->syntax->expressions)};
   if (expression->call || expression->nargs) return bind_application(b, expression, scope);
-  if (token->kind == TALLY_TOKEN_NAME) return bind_name(b, token);
-  const bool real = token->kind == TALLY_TOKEN_REAL;
-  tally_term term = tally_term_of(
-      b->graph, tally_graph_leaf(b->graph, TALLY_OP_CONSTANT, real, token->number.integer));
-  if (token->kind == TALLY_TOKEN_HUGE) term.type = TALLY_TERM_HUGE;
-  return term;
+  return bind_token(b, expression);
 }
 
 /* The place in the text that errors about an expression point to. For an operator, that is the
@@ -143,7 +164,9 @@ static tally_place place_of(const binder *b, const tally_expression *expression)
 }
 
 int32_t tally_definition_named(const binder *b, const tally_expression *expression) {
-  if (expression->call || expression->token.kind != TALLY_TOKEN_NAME) return TALLY_NONE;
+  if (expression->call || expression->token.kind != TALLY_TOKEN_NAME ||
+      role_of(b, expression)->word)
+    return TALLY_NONE;
   const int32_t statement =
       tally_names_find(&b->names, expression->token.text) - b->first_statement;
   return statement < 0 ? TALLY_NONE : statement;
@@ -151,6 +174,7 @@ int32_t tally_definition_named(const binder *b, const tally_expression *expressi
 
 /* The statement that must be bound before this expression of a group, or TALLY_NONE. */
 static int32_t prerequisite(const binder *b, const tally_expression *expression, int32_t group) {
+  if (role_of(b, expression)->count) expression = role_of(b, expression)->count;
   const tally_token *name = &expression->token;
   const bool reduces = group && tally_calls_reduction(expression);
   const int32_t statement =
@@ -213,6 +237,7 @@ tally_outputs tally_bind(tally_graph *graph, const tally_syntax *syntax) {
   declare_schema(&b);
   for (int32_t s = 0; s < syntax->nstatements; s++)
     if (syntax->statements[s].kind == TALLY_DEFINITION) declare_statement(&b, s);
+  tally_find_bin_roles(&b);
   for (int32_t s = 0; s < syntax->nstatements; s++)
     if (b.states[s].progress == REPEATED) check_repeated(&b, s);
 

@@ -19,6 +19,12 @@ typedef struct statement_state {
   bool reduces;
 } statement_state;
 
+/* What an expression is to a bin; see bin_arguments.c. */
+typedef struct tally_bin_role {
+  tally_ends word;               /* of a last argument that is no name, or else 0 */
+  const tally_expression *count; /* of a bin with an array: what follows its key's `into` */
+} tally_bin_role;
+
 /* Names are numbered in the order columns, call parameters, block parameters, statements. */
 typedef struct binder {
   tally_compiler *compiler;
@@ -27,11 +33,12 @@ typedef struct binder {
   const tally_syntax *syntax;
   tally_names names;
   int32_t first_param, first_block_param, first_statement;
-  tally_term *terms;       /* per expression */
-  statement_state *states; /* per statement */
-  int32_t *waiting;        /* a stack of statements */
-  tally_scope *scopes;     /* per group */
-  bool *scoped;            /* per group: whether its scope is up to date */
+  tally_term *terms;         /* per expression */
+  statement_state *states;   /* per statement */
+  int32_t *waiting;          /* a stack of statements */
+  tally_scope *scopes;       /* per group */
+  bool *scoped;              /* per group: whether its scope is up to date */
+  tally_bin_role *bin_roles; /* per expression */
   tally_outputs outputs;
 } binder;
 
@@ -42,6 +49,15 @@ void tally_bind_statement(binder *b, int32_t wanted);
 
 /* The definition that an expression names, or TALLY_NONE. */
 int32_t tally_definition_named(const binder *b, const tally_expression *expression);
+
+/* ---- bin_arguments.c ---- */
+
+/* Sets `bin_roles`, once all names are declared. */
+void tally_find_bin_roles(binder *b);
+
+/* If the expression calls a bin, fills in the application's `ends` and `items`. */
+void tally_take_bin_arguments(const binder *b, const tally_expression *expression,
+                              tally_application *call);
 
 /* ---- scopes.c ---- */
 

@@ -1,4 +1,5 @@
-/* Lowers bin(x, lo, hi, n) to the operations of ops/bins.h, and follows its -1 into keys. */
+/* Lowers bin(x, lo, hi, n) to the operations of ops/bins.h, treats the ends of every kind of bin,
+ * and follows a bin's -1 into keys. */
 #include "language/edges.h"
 
 #include <float.h>
@@ -42,24 +43,90 @@ static int32_t step_of(const tally_application *call, int32_t lo, int32_t hi, ta
                             tally_graph_real(graph, NAN));
 }
 
-/* An f32 is compared with edges that are rounded to f32, as in NumPy 2. Automatic bounds are
- * not rounded, since they may differ from cell to cell. */
-static int32_t capped(tally_graph *graph, int32_t x, int32_t last_edge, int32_t hi) {
-  if (!tally_graph_is_f32(graph, x) || !tally_graph_is_uniform(graph, last_edge) ||
-      tally_is_hidden_param(graph, hi))
-    return tally_graph_ternary(graph, TALLY_OP_CAP, x, last_edge, hi);
-  const int32_t rounded = tally_graph_unary(graph, TALLY_OP_TO_F32, hi);
-  return tally_graph_ternary(
-      graph, TALLY_OP_CAP_F32, x, last_edge,
-      tally_graph_binary(graph, TALLY_OP_MIN, rounded, tally_graph_real(graph, FLT_MAX)));
+/* ---- What all kinds of bin share ---- */
+
+/* Moves x by whole periods to between the bounds. Comparisons decide whether it is outside them,
+ * since the quotient may round to the wrong side. */
+static int32_t wrapped(tally_graph *graph, int32_t x, int32_t lo, int32_t hi) {
+  const int32_t period = tally_graph_binary(graph, TALLY_OP_SUB, hi, lo);
+  const int32_t quotient =
+      tally_graph_unary(graph, TALLY_OP_FLOOR,
+                        tally_graph_binary(graph, TALLY_OP_DIV,
+                                           tally_graph_binary(graph, TALLY_OP_SUB, x, lo), period));
+  const int32_t periods = tally_graph_select(
+      graph, tally_graph_binary(graph, TALLY_OP_LT, x, lo),
+      tally_graph_binary(graph, TALLY_OP_MIN, quotient, tally_graph_real(graph, -1)),
+      tally_graph_select(graph, tally_graph_binary(graph, TALLY_OP_LT, x, hi),
+                         tally_graph_real(graph, 0), quotient));
+  return tally_graph_binary(graph, TALLY_OP_SUB, x,
+                            tally_graph_binary(graph, TALLY_OP_MUL, periods, period));
 }
+
+/* Changes a value so that bins which drop what lies outside them give it the bin that it should
+ * have. With `overflow`, tally_conclude_bin does the rest. */
+static int32_t with_ends(tally_graph *graph, tally_ends ends, bool f32, int32_t x, int32_t lo,
+                         int32_t hi) {
+  if (ends == TALLY_ENDS_DROP) return x;
+  if (ends == TALLY_ENDS_HALF_OPEN)
+    return tally_graph_select(graph, tally_graph_binary(graph, TALLY_OP_LT, x, hi), x,
+                              tally_graph_real(graph, NAN));
+  if (ends == TALLY_ENDS_OVERFLOW) return tally_graph_binary(graph, TALLY_OP_MIN, x, hi);
+  if (f32) lo = tally_graph_unary(graph, TALLY_OP_TO_F32, lo);
+  if (ends == TALLY_ENDS_WRAP) x = wrapped(graph, x, lo, hi);
+  if (ends == TALLY_ENDS_WRAP && f32) x = tally_graph_unary(graph, TALLY_OP_TO_F32, x);
+  return tally_graph_binary(graph, TALLY_OP_MIN, tally_graph_binary(graph, TALLY_OP_MAX, x, lo),
+                            hi);
+}
+
+/* An f32 is compared with edges that are rounded to f32, as in NumPy 2. Automatic bounds are
+ * not rounded, since they may differ from cell to cell. Only a listed edge may be infinite. */
+int32_t tally_value_to_bin(tally_graph *graph, tally_binning *binning, int32_t lo, int32_t hi,
+                           int32_t last_edge) {
+  tally_bin_operands *operands = &binning->operands;
+  operands->f32 = tally_graph_is_f32(graph, binning->x) &&
+                  tally_graph_is_uniform(graph, last_edge) && !tally_is_hidden_param(graph, hi);
+  operands->hi = operands->f32 ? tally_graph_unary(graph, TALLY_OP_TO_F32, hi) : hi;
+  if (operands->f32 && binning->edges.spacing != TALLY_LISTED)
+    operands->hi =
+        tally_graph_binary(graph, TALLY_OP_MIN, operands->hi, tally_graph_real(graph, FLT_MAX));
+  operands->value = with_ends(graph, binning->ends, operands->f32, binning->x, lo, operands->hi);
+  return tally_graph_ternary(graph, operands->f32 ? TALLY_OP_CAP_F32 : TALLY_OP_CAP,
+                             operands->value, last_edge, operands->hi);
+}
+
+/* What `overflow` adds to a bin's number: 1, or 2 above the edges, and 0 to keep NaN's -1. */
+static int32_t overflow_shift(tally_graph *graph, const tally_binning *binning, int32_t value) {
+  const int32_t above = tally_graph_binary(graph, TALLY_OP_LT, binning->operands.hi, binning->x);
+  const int32_t shift =
+      tally_graph_select(graph, above, tally_graph_real(graph, 2), tally_graph_real(graph, 1));
+  return tally_graph_select(graph, tally_graph_unary(graph, TALLY_OP_ISNAN, value),
+                            tally_graph_real(graph, 0), shift);
+}
+
+tally_term tally_conclude_bin(tally_graph *graph, tally_binning *binning, int32_t value,
+                              int32_t edge, int32_t number) {
+  const int64_t outer = INT64_C(2) * tally_outer_cells(binning->ends);
+  if (outer)
+    number = tally_graph_binary(graph, TALLY_OP_ADD, number, overflow_shift(graph, binning, value));
+  const int64_t most = tally_max(graph->bounds[binning->bounds[2]].hi, 1);
+  const int64_t cells = tally_min(most, INT64_MAX - outer) + outer;
+  binning->node = tally_graph_operation(
+      graph, (tally_node){TALLY_OP_BIN, .arg = {value, edge, number}, .source = cells - 1,
+                          .site = (int16_t)binning->ends});
+  tally_graph_note_binning(graph, *binning);
+  tally_term term = tally_term_of(graph, binning->node);
+  term.bins = binning->operands.bins ? cells : TALLY_NONE;
+  return term;
+}
+
+/* ---- Linear bins ---- */
 
 static int32_t edge(tally_graph *graph, int32_t number, int32_t lo, int32_t step) {
   return tally_graph_binary(graph, TALLY_OP_ADD,
                             tally_graph_binary(graph, TALLY_OP_MUL, number, step), lo);
 }
 
-int32_t tally_edge_of_element(tally_graph *graph, const tally_binning *binning, int32_t number) {
+int32_t tally_linear_edge(tally_graph *graph, const tally_binning *binning, int32_t number) {
   const int32_t within = edge(graph, tally_graph_unary(graph, TALLY_OP_TO_REAL, number),
                               binning->bounds[0], binning->step);
   return tally_graph_select(graph,
@@ -77,21 +144,21 @@ static tally_term number_of_bin(const tally_application *call) {
     TALLY_REJECT(graph->compiler, n.place, "%s", tally_requirement_text(TALLY_BINS_POSITIVE));
 
   const int32_t step = step_of(call, lo, hi, n);
+  tally_binning binning = {.bounds = {lo, hi, n.node}, step, x, call->ends};
+  tally_bin_operands *operands = &binning.operands;
+  *operands = (tally_bin_operands){.lo = lo, .step = step, .table = TALLY_NONE};
+  if (tally_graph_is_constant(graph, n.node)) operands->bins = graph->nodes[n.node].source;
   const int32_t count = tally_as_real(graph, n);
   const int32_t one = tally_graph_real(graph, 1);
-  const int32_t last = tally_graph_binary(graph, TALLY_OP_SUB, count, one);
-  const int32_t value = capped(graph, x, edge(graph, last, lo, step), hi);
-  const int32_t nearest = tally_graph_ternary(graph, TALLY_OP_NEAR_EDGE, value, lo,
-                                              tally_graph_binary(graph, TALLY_OP_DIV, one, step));
-  const int64_t most = graph->bounds[n.node].hi;
-  const tally_node bin = {TALLY_OP_BIN, .arg = {value, edge(graph, nearest, lo, step), nearest},
-                          .source = most > 0 ? most - 1 : 0};
-  tally_term term = tally_term_of(graph, tally_graph_operation(graph, bin));
-  tally_binning binning = {term.node, {lo, hi, n.node}, step};
-  tally_note_edges(call, &binning);
-  tally_graph_note_binning(graph, binning);
-  term.bins = tally_graph_is_constant(graph, n.node) ? graph->nodes[n.node].source : TALLY_NONE;
-  return term;
+  operands->last_edge = edge(graph, tally_graph_binary(graph, TALLY_OP_SUB, count, one), lo, step);
+  const int32_t value = tally_value_to_bin(graph, &binning, lo, hi, operands->last_edge);
+  operands->bins_per_unit = tally_graph_binary(graph, TALLY_OP_DIV, one, step);
+  const int32_t nearest =
+      tally_graph_ternary(graph, TALLY_OP_NEAR_EDGE, value, lo, operands->bins_per_unit);
+  if (!tally_graph_is_uniform(graph, step) || call->ends == TALLY_ENDS_OVERFLOW)
+    operands->value = TALLY_NONE;
+  tally_note_edges(call, TALLY_LINEAR, &binning);
+  return tally_conclude_bin(graph, &binning, value, edge(graph, nearest, lo, step), nearest);
 }
 
 /* Whether finished bounds meet the requirements of step_of. */
@@ -107,11 +174,14 @@ static int32_t are_valid(const tally_application *call) {
 }
 
 tally_term tally_apply_bin(const tally_application *call) {
+  if (call->nargs < 4 || call->items) return tally_apply_listed_bin(call);
   tally_application own = *call;
-  if (tally_is_varying(&call->arg[0]) && tally_widen_bounds(&own))
+  if (tally_is_varying(&call->arg[0]) && tally_widen_bounds(&own, TALLY_LINEAR))
     own.arg[1] = tally_carry_if(call->graph, own.arg[1], are_valid(&own), TALLY_AUTOMATIC_BOUNDS);
   return tally_apply_mixed(&own, number_of_bin);
 }
+
+/* ---- Elements outside the bins ---- */
 
 /* Whether the node only tests if a bin is -1, as b < 0 does. The user then wants the elements
  * outside the bins, so they are not dropped. */

@@ -22,13 +22,17 @@ static int32_t are_empty(const tally_application *call, int32_t lo, int32_t hi, 
   return tally_graph_binary(graph, TALLY_OP_OR, reversed, tally_negation(graph, count).node);
 }
 
-static int32_t plus(tally_graph *graph, int32_t node, double constant) {
-  return tally_graph_binary(graph, TALLY_OP_ADD, node, tally_graph_real(graph, constant));
+/* A bound that is moved by `halves` of a unit, which for logarithmic bins is a factor of 4. */
+static int32_t moved(tally_graph *graph, tally_spacing spacing, int32_t node, int halves) {
+  return spacing == TALLY_LINEAR
+             ? tally_graph_binary(graph, TALLY_OP_ADD, node, tally_graph_real(graph, 0.5 * halves))
+             : tally_graph_binary(graph, TALLY_OP_MUL, node,
+                                  tally_graph_real(graph, ldexp(1, halves)));
 }
 
 /* As in numpy.histogram, equal bounds move apart by a half each, and those of no data are 0 and 1.
  * If only one bound is automatic, it is then 1 away from the other. */
-bool tally_widen_bounds(tally_application *call) {
+bool tally_widen_bounds(tally_application *call, tally_spacing spacing) {
   tally_graph *graph = call->graph;
   tally_term *bounds = &call->arg[1];
   const bool automatic[] = {tally_is_finished(&bounds[0]), tally_is_finished(&bounds[1])};
@@ -43,15 +47,15 @@ bool tally_widen_bounds(tally_application *call) {
   const int32_t empty = are_empty(call, lo, hi, &all);
   const int32_t equal = tally_graph_binary(graph, TALLY_OP_EQ, lo, hi);
   const int32_t least = !automatic[0]  ? lo
-                        : automatic[1] ? tally_graph_real(graph, 0)
-                                       : plus(graph, hi, -1);
-  const int32_t without_data[] = {least, automatic[1] ? plus(graph, least, 1) : hi};
+                        : automatic[1] ? tally_graph_real(graph, spacing != TALLY_LINEAR)
+                                       : moved(graph, spacing, hi, -2);
+  const int32_t without_data[] = {least, automatic[1] ? moved(graph, spacing, least, 2) : hi};
   for (int i = 0; i < 2; i++) {
     const int32_t given = i ? hi : lo;
     all.place = bounds[i].place;
-    all.node =
-        tally_graph_select(graph, empty, without_data[i],
-                           tally_graph_select(graph, equal, plus(graph, given, i - 0.5), given));
+    all.node = tally_graph_select(
+        graph, empty, without_data[i],
+        tally_graph_select(graph, equal, moved(graph, spacing, given, 2 * i - 1), given));
     bounds[i] = all;
   }
   return true;
@@ -59,7 +63,8 @@ bool tally_widen_bounds(tally_application *call) {
 
 /* ---- Describing bins ---- */
 
-void tally_note_edges(const tally_application *call, tally_binning *binning) {
+void tally_note_edges(const tally_application *call, tally_spacing spacing,
+                      tally_binning *binning) {
   tally_graph *graph = call->graph;
   const tally_term *lo = tally_as_cell(&call->arg[1]);
   const tally_term *hi = tally_as_cell(&call->arg[2]);
@@ -69,8 +74,12 @@ void tally_note_edges(const tally_application *call, tally_binning *binning) {
   tally_term all = {0};
   tally_depend(graph, &all, lo);
   tally_depend(graph, &all, hi);
-  binning->edges = (tally_edges){TALLY_LINEAR, tally_as_real(graph, *lo), tally_as_real(graph, *hi),
-                                 binning->bounds[2], all.table};
+  binning->edges = (tally_edges){spacing,
+                                 tally_as_real(graph, *lo),
+                                 tally_as_real(graph, *hi),
+                                 binning->bounds[2],
+                                 all.table,
+                                 call->ends};
   binning->stage = all.stage;
   binning->depth = all.depth;
   if (!graph->staging) return;
@@ -78,11 +87,49 @@ void tally_note_edges(const tally_application *call, tally_binning *binning) {
   binning->edges.hi = tally_describe_value(graph, binning->edges.hi).value;
 }
 
+static bool same_edges(const tally_edges *a, const tally_edges *b) {
+  return a->spacing == b->spacing && a->lo == b->lo && a->hi == b->hi && a->bins == b->bins;
+}
+
+/* An EDGE names the first binning with these edges, so that equal bins have the same nodes. That
+ * may be the one which is about to be noted. */
+int32_t tally_edge_of_cell(tally_graph *graph, const tally_binning *binning, int32_t number) {
+  int32_t first = 0;
+  while (first < graph->nbinnings && !same_edges(&graph->binnings[first].edges, &binning->edges))
+    first++;
+  return tally_graph_operation(
+      graph, (tally_node){TALLY_OP_EDGE, .real = true,
+                          .arg = {number, binning->edges.lo, binning->edges.hi}, .source = first});
+}
+
 /* ---- centre() and width() ---- */
 
 typedef enum measure { CENTRE, WIDTH } measure;
 
-static int32_t measured(tally_graph *graph, measure what, int32_t lower, int32_t upper) {
+typedef int32_t edge_fn(tally_graph *graph, const tally_binning *binning, int32_t number);
+
+/* The lower or the `upper` edge of a cell. With `overflow`, the outermost are infinite. */
+static int32_t edge_beside(tally_graph *graph, const tally_binning *binning, edge_fn *edge_of,
+                           int32_t cell, bool upper) {
+  const int outer = tally_outer_cells(binning->ends);
+  const int32_t number = upper == outer
+                             ? cell
+                             : tally_graph_binary(graph, TALLY_OP_IADD, cell,
+                                                  tally_graph_integer(graph, upper - outer));
+  const int32_t edge = edge_of(graph, binning, number);
+  if (!outer) return edge;
+  const int32_t before =
+      tally_graph_binary(graph, TALLY_OP_ISUB, cell, tally_graph_integer(graph, 1));
+  const int32_t outermost = tally_graph_binary(
+      graph, TALLY_OP_IEQ, before, upper ? binning->bounds[2] : tally_graph_integer(graph, -1));
+  return tally_graph_select(graph, outermost, tally_graph_real(graph, upper ? INFINITY : -INFINITY),
+                            edge);
+}
+
+static int32_t measured(tally_graph *graph, measure what, const tally_binning *binning,
+                        edge_fn *edge_of, int32_t cell) {
+  const int32_t lower = edge_beside(graph, binning, edge_of, cell, false);
+  const int32_t upper = edge_beside(graph, binning, edge_of, cell, true);
   if (what == WIDTH) return tally_graph_binary(graph, TALLY_OP_SUB, upper, lower);
   const int32_t half = tally_graph_real(graph, 0.5);
   return tally_graph_binary(graph, TALLY_OP_ADD,
@@ -90,26 +137,15 @@ static int32_t measured(tally_graph *graph, measure what, int32_t lower, int32_t
                             tally_graph_binary(graph, TALLY_OP_MUL, upper, half));
 }
 
-static int32_t next_number(tally_graph *graph, int32_t k) {
-  return tally_graph_binary(graph, TALLY_OP_IADD, k, tally_graph_integer(graph, 1));
-}
-
-static tally_term measure_cell(tally_graph *graph, measure what, int32_t number, tally_term cell) {
-  const tally_binning binning = graph->binnings[number];
-  int32_t edge[2];
-  for (int i = 0; i < 2; i++)
-    edge[i] = tally_graph_operation(
-        graph, (tally_node){TALLY_OP_EDGE, .real = true,
-                            .arg = {i ? next_number(graph, cell.node) : cell.node, binning.edges.lo,
-                                    binning.edges.hi},
-                            .source = number});
-  tally_term term = {measured(graph, what, edge[0], edge[1]),
+static tally_term measure_cell(tally_graph *graph, measure what, const tally_binning *binning,
+                               tally_term cell) {
+  tally_term term = {measured(graph, what, binning, tally_edge_of_cell, cell.node),
                      TALLY_TERM_REAL,
                      TALLY_USES_CELL | TALLY_USES_EDGES,
                      cell.place,
-                     .table = binning.edges.table,
-                     .stage = binning.stage,
-                     .depth = binning.depth};
+                     .table = binning->edges.table,
+                     .stage = binning->stage,
+                     .depth = binning->depth};
   tally_depend(graph, &term, &cell);
   return term;
 }
@@ -124,17 +160,16 @@ static tally_term apply_measure(const tally_application *call, measure what) {
                  "%.*s() takes a bin, or the name of one, as in iz = bin(z, 0, 1, 100)",
                  TALLY_SHOW(call->token->text));
   const tally_binning binning = graph->binnings[number];
-  const int32_t lower = tally_edge_of_element(graph, &binning, bin->node);
-  const int32_t upper = tally_edge_of_element(graph, &binning, next_number(graph, bin->node));
+  edge_fn *edge_of = binning.edges.spacing > TALLY_LINEAR ? tally_uneven_edge : tally_linear_edge;
+  const int32_t own = measured(graph, what, &binning, edge_of, bin->node);
   const int32_t outside =
       tally_graph_binary(graph, TALLY_OP_ILT, bin->node, tally_graph_integer(graph, 0));
   tally_term term =
-      tally_term_of(graph, tally_graph_select(graph, outside, tally_graph_real(graph, NAN),
-                                              measured(graph, what, lower, upper)));
+      tally_term_of(graph, tally_graph_select(graph, outside, tally_graph_real(graph, NAN), own));
   tally_depend(graph, &term, bin);
   if (!bin->as_cell || !binning.edges.spacing) return term;
   tally_term *cell = TALLY_SCRATCH(graph->compiler, tally_term, 1);
-  *cell = measure_cell(graph, what, number, *bin->as_cell);
+  *cell = measure_cell(graph, what, &binning, *bin->as_cell);
   term.as_cell = cell;
   return term;
 }

@@ -64,7 +64,8 @@ static tally_term apply_row(const tally_application *call) {
 static const tally_function composites[] = {
     {"if", 3, 3, apply_if},
     {"pow", 2, 2, tally_apply_power},
-    {"bin", 4, 4, tally_apply_bin, .unmixed = true},
+    {"bin", 2, 4, tally_apply_bin, .unmixed = true},
+    {"logbin", 4, 4, tally_apply_logbin, .unmixed = true},
     {"centre", 1, 1, tally_apply_centre, .unmixed = true},
     {"center", 1, 1, tally_apply_centre, .unmixed = true},
     {"width", 1, 1, tally_apply_width, .unmixed = true},

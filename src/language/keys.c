@@ -71,6 +71,8 @@ tally_plan_key tally_bind_key(tally_graph *graph, const tally_syntax *syntax,
                          quoted(compiler, head->text),
                          key.type == TALLY_TERM_UNSIGNED,
                          .name = name_of(compiler, syntax, statement, key.bins != 0)};
-  if (binning != TALLY_NONE) made.edges = graph->binnings[binning].edges;
+  if (binning == TALLY_NONE) return made;
+  made.edges = graph->binnings[binning].edges;
+  made.ends = graph->binnings[binning].ends;
   return made;
 }

@@ -81,6 +81,13 @@ static void copy_binning(tally_graph *graph, int32_t n, int32_t copy) {
   if (b == TALLY_NONE || tally_graph_find_binning(graph, copy) != TALLY_NONE) return;
   tally_binning binning = graph->binnings[b];
   binning.node = copy;
+  int32_t *nodes[] = {&binning.x,           &binning.operands.value,
+                      &binning.operands.lo, &binning.operands.bins_per_unit,
+                      &binning.bounds[0],   &binning.bounds[1],
+                      &binning.step};
+  for (size_t i = 0; i < sizeof nodes / sizeof *nodes; i++)
+    if (moves(graph, *nodes[i]) && graph->shifted[*nodes[i]].shift == graph->nshifts)
+      *nodes[i] = copy_of(graph, *nodes[i]);
   tally_graph_note_binning(graph, binning);
 }
 
@@ -91,11 +98,18 @@ static bool is_of_own_cell(tally_graph *graph, int32_t n) {
   if (node.op != TALLY_OP_FETCH || !tally_is_hidden_param(graph, node.arg[0])) return false;
   const tally_staging *s = graph->staging;
   for (const tally_intermediate *i = s->intermediates; i < s->intermediates + s->nintermediates;
-       i++)
-    if (i->fetched && i->param == graph->nodes[node.arg[0]].source)
-      return node.arg[1] ==
-             tally_graph_per_element(
-                 graph, tally_word_of_element(graph, i->table, i->per_axis, 1, TALLY_NONE));
+       i++) {
+    if (!i->fetched || i->param != graph->nodes[node.arg[0]].source) continue;
+    if (i->edges && i->stage)
+      TALLY_REJECT(
+          graph->compiler, graph->places[n],
+          "a logbin() with automatic bounds cannot be taken at a neighbour; put the offset "
+          "on its value, as in logbin(x[1], min(x), max(x), 10)");
+    return !i->edges &&
+           node.arg[1] ==
+               tally_graph_per_element(
+                   graph, tally_word_of_element(graph, i->table, i->per_axis, 1, TALLY_NONE));
+  }
   return false;
 }
 

@@ -19,6 +19,13 @@ tally_term tally_as_operand(tally_graph *graph, tally_term term) {
                  "'%s' is an array, and not a number; give it subscripts, or pass it to interp() "
                  "or lookup()",
                  tally_graph_array_param(graph, term.node)->name);
+  if (term.type == TALLY_TERM_LIST)
+    TALLY_REJECT(graph->compiler, term.place,
+                 "unexpected '['; group with parentheses, since a list is only for the edges of "
+                 "bin(x, [0, 1, 10])");
+  if (term.type == TALLY_TERM_WORD)
+    TALLY_REJECT(graph->compiler, term.place,
+                 "this is also the last argument of a bin, where it is a word and has no value");
   if (term.type == TALLY_TERM_HUGE) {
     term.node = tally_graph_real(graph, (double)(uint64_t)graph->nodes[term.node].source);
     term.type = TALLY_TERM_REAL;

@@ -14,6 +14,8 @@ typedef enum tally_term_type {
   TALLY_TERM_HUGE,
   TALLY_TERM_WIDENED, /* arithmetic on a u64: an integer that may wrap, and is a u64 when used */
   TALLY_TERM_ARRAY,   /* an array parameter; see arrays.h */
+  TALLY_TERM_LIST,    /* [a, b, c], which only bin() takes */
+  TALLY_TERM_WORD,    /* the last argument of a bin, such as `clamp` */
   TALLY_TERM_POSITION
 } tally_term_type;
 
@@ -38,6 +40,7 @@ typedef struct tally_term {
   /* These two describe the outermost call, and are 0 after any other operation. */
   tally_combiner combiner; /* of a reduction: how it combines with an array's contents */
   int64_t bins;            /* of bin(): their number, or TALLY_NONE if it is not a constant */
+  int32_t list;            /* of a LIST: its expression */
 
   /* The rest is for compound plans; see mixing.h. A finished term has a value for each cell of
    * `table`, and a varying one needs its element's cell there. `keys` has a bit for each key whose
@@ -66,6 +69,11 @@ typedef struct tally_application {
   const tally_term *filter;      /* after `where` in the call, or NULL */
   const tally_term *plan_filter; /* of the `where` lines and groups that apply, or NULL */
   const tally_scope *scope;
+  /* For a bin: what its last argument said, which `arg` leaves out; the items of its list, if it
+   * has one; and the count after `into`, if it has an array and is a key. */
+  tally_ends ends;
+  const tally_term *items, *cells;
+  int32_t nitems;
 } tally_application;
 
 typedef tally_term tally_apply_fn(const tally_application *call);

@@ -15,7 +15,11 @@ enum {
   TALLY_ARRAY_ORIGIN,
   TALLY_ARRAY_EXTENT = TALLY_ARRAY_ORIGIN + TALLY_MAX_ARRAY_DIMS,
   TALLY_ARRAY_STRIDE = TALLY_ARRAY_EXTENT + TALLY_MAX_ARRAY_DIMS, /* bytes */
-  TALLY_ARRAY_WORDS = TALLY_ARRAY_STRIDE + TALLY_MAX_ARRAY_DIMS
+  TALLY_ARRAY_WORDS = TALLY_ARRAY_STRIDE + TALLY_MAX_ARRAY_DIMS,
+  /* An array of edges has further words, which the host reads and a result remembers: the number
+   * of its entries, and then each of them as a real. */
+  TALLY_ARRAY_LENGTH = TALLY_ARRAY_WORDS,
+  TALLY_ARRAY_ENTRIES
 };
 
 /* An array's indices and byte offsets are below this in size, so kernels can use doubles for them.

@@ -58,6 +58,8 @@ typedef struct tally_intermediate {
   int32_t present, valid;
   tally_requirement requirement;
   int32_t line, column;
+  /* If not 0, `node` is the first EDGE of some uneven bins, and each cell has this many edges. */
+  int64_t edges;
 } tally_intermediate;
 
 /* The quantiles of one expression, which are found by radix selection. In each round, the part
@@ -104,6 +106,8 @@ typedef struct tally_compound {
   int64_t cells;      /* of all tables, and at least 1 */
   int32_t most_keys;  /* of a table, or of a search's part */
   tally_edges *edges; /* by the `source` of EDGE nodes */
+  /* Likewise, where a result keeps the cache of tally_edge, and the words of all those caches. */
+  int64_t *edge_caches, edge_cache_words;
   tally_link *links;
   /* In the order in which they run: by stage, with those of elements first, and among these the
    * searches last. */
@@ -128,6 +132,13 @@ static inline int64_t tally_intermediate_cells(const tally_compound *compound,
                                                const tally_intermediate *intermediate,
                                                int64_t axis_cells) {
   return compound->tables[intermediate->table].cells * (intermediate->per_axis ? axis_cells : 1);
+}
+
+static inline int64_t tally_intermediate_words(const tally_compound *compound,
+                                               const tally_intermediate *intermediate,
+                                               int64_t axis_cells) {
+  return tally_intermediate_cells(compound, intermediate, axis_cells) *
+         tally_max(intermediate->edges, 1);
 }
 
 /* Whether a plan must see its data more than once. */

@@ -6,8 +6,28 @@
 
 typedef enum tally_spacing {
   TALLY_NO_EDGES, /* the key is no bin, or its bounds come from columns or blocks */
-  TALLY_LINEAR
+  TALLY_LINEAR,
+  /* Only a compound plan has these two, since its elements fetch their edges from a table. */
+  TALLY_GEOMETRIC,
+  TALLY_LISTED /* the edges are the consecutive per-call nodes from `lo` to `hi` */
 } tally_spacing;
+
+/* What becomes of a value outside the edges: the last argument of a bin. */
+typedef enum tally_ends {
+  TALLY_ENDS_DROP,
+  TALLY_ENDS_HALF_OPEN,
+  TALLY_ENDS_CLAMP,
+  TALLY_ENDS_OVERFLOW,
+  TALLY_ENDS_WRAP,
+  TALLY_NENDS
+} tally_ends;
+
+static inline bool tally_ends_drop(tally_ends ends) {
+  return ends == TALLY_ENDS_DROP || ends == TALLY_ENDS_HALF_OPEN;
+}
+
+/* The cells before the first bin, and as many after the last. */
+static inline int tally_outer_cells(tally_ends ends) { return ends == TALLY_ENDS_OVERFLOW; }
 
 typedef struct tally_edges {
   tally_spacing spacing;
@@ -15,13 +35,25 @@ typedef struct tally_edges {
    * call. */
   int32_t lo, hi, bins;
   int32_t table; /* of a compound plan: each of its cells has bounds of its own */
+  tally_ends ends;
 } tally_edges;
 
-/* The lower edge of cell `k`, or NaN if there is no such edge. `values` has the per-call nodes. */
+/* Writes the first `count` edges, from `lo` on. Those beyond `hi` are NaN. `values` has the
+ * per-call nodes. */
+void tally_write_edges(const tally_edges *edges, const tally_word *values, double lo, double hi,
+                       double *row, int64_t count);
+
+/* Edge `k` of those, or NaN if there is none. Geometric edges are computed all at once, and are
+ * kept in `cache` until the bounds change. That has room for them, and starts as zeros. */
 double tally_edge(const tally_edges *edges, const tally_word *values, double lo, double hi,
-                  int64_t k);
+                  int64_t k, double *cache);
 
 /* The same description for other numbers of its nodes. It has no edges if one of them is gone. */
 tally_edges tally_edges_renumbered(tally_edges edges, const int32_t *renumbered);
+
+/* ---- geometric.c ---- */
+
+/* Writes the first `count` of the `bins` + 1 edges, or NaNs unless 0 < lo < hi < infinity. */
+void tally_geometric_edges(double lo, double hi, int64_t bins, double *row, int64_t count);
 
 #endif

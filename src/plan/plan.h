@@ -32,7 +32,8 @@ typedef struct tally_node {
   int32_t arg[3]; /* TALLY_NONE beyond the operation's arity */
   int64_t source; /* see tally_op; in a plan, a load's is an entry of `inputs` */
   /* Only in the graph, for an ACCUMULATOR: its entry among the sites of planner/staging.h, and
-   * whether its state comes after those of all accumulators that are not late. */
+   * whether its state comes after those of all accumulators that are not late. A BIN has its
+   * tally_ends in `site`, which keeps it apart from one that the text has clamped by hand. */
   int16_t site;
   bool late;
 } tally_node;
@@ -114,7 +115,7 @@ typedef struct tally_binding {
   /* If either of these is set, a result remembers the parameter's value and refuses another. */
   bool in_outputs; /* an output uses it outside reductions */
   bool in_bounds;  /* the bounds or the count of a bin() in a key depend on it */
-  int32_t word;    /* of an array, which no result remembers */
+  int32_t word;    /* of an array; see ops/lookups.h */
 } tally_binding;
 
 typedef struct tally_named_output {
@@ -134,12 +135,17 @@ typedef struct tally_named_output {
   int32_t table;    /* in a compound plan */
 } tally_named_output;
 
-/* The operands of a key that is a bin() with the same bounds throughout a block, as nodes. `value`
- * is per element, or TALLY_NONE for any other key. ops/bins.h uses the rest. */
+/* The operands of a key that is a bin with the same bounds throughout a block, as nodes. With them
+ * a sink can compute the key in the same loop as the cell. `value` is per element, or TALLY_NONE
+ * for any other key. ops/bins.h uses the rest. */
 typedef struct tally_bin_operands {
   int32_t value;
   int32_t lo, hi, step, bins_per_unit, last_edge;
   bool f32;
+  /* For logarithmic bins, `table` is the address of their edges, `lo` and `bins_per_unit` are of
+   * the logarithm, and `step` and `last_edge` are unused. For linear ones it is TALLY_NONE. */
+  int32_t table;
+  int64_t bins; /* their number, if that is a constant */
 } tally_bin_operands;
 
 /* A key of the `by` line. An element is skipped if the plan's filter excludes it or a binned key is
@@ -151,9 +157,13 @@ typedef struct tally_plan_key {
   const char *text; /* for messages */
   /* For messages, which would otherwise print a key of 2^63 as negative. */
   bool is_unsigned;
-  tally_bin_operands bin; /* set with the plan's `evaluation` */
-  const char *name;       /* as results describe it */
+  tally_bin_operands bin;
+  const char *name; /* as results describe it */
   tally_edges edges;
+  tally_ends ends;
+  /* Of a spread key, the order of its spline; otherwise 0. An element has a share in order + 1
+   * cells, and `node` is the one that the hidden parameter `offset_param` chooses. */
+  int32_t order, offset_param;
 } tally_plan_key;
 
 /* The value of a bad key as the plan's text defines it, for messages. A negative key that is

@@ -25,6 +25,17 @@ const char *tally_requirement_text(tally_requirement requirement) {
            "leave such values out, as in min(x where isfinite(x)), or give fixed bounds";
   case TALLY_PROBABILITY:
     return "the probability of a quantile must be from 0 to 1, not a percentage";
+  case TALLY_BOUNDS_GEOMETRIC:
+    return "logbin(x, lo, hi, n) needs finite bounds with 0 < lo < hi, and bins that are wider "
+           "than 2^-36 of their edges";
+  case TALLY_AUTOMATIC_GEOMETRIC:
+    return "the bounds that the data gave logbin() are not positive, not finite, not in order, or "
+           "too close; leave such values out, as in min(x where x > 0), or give fixed bounds";
+  case TALLY_EDGES_COUNTED:
+    return "the array of edges must have one more entry than there are bins; the count after "
+           "`into` also includes the two cells of `overflow`";
+  case TALLY_EDGES_INCREASING: return "each edge must be greater than the one before, and not NaN";
+  case TALLY_PERIOD_FINITE: return "`wrap` needs a finite period, from the first edge to the last";
   }
   TALLY_UNREACHABLE();
 }

@@ -14,7 +14,12 @@ typedef enum tally_requirement {
   TALLY_BINS_DISTINCT,
   TALLY_TABLE_COMPLETE,
   TALLY_AUTOMATIC_BOUNDS,
-  TALLY_PROBABILITY
+  TALLY_PROBABILITY,
+  TALLY_BOUNDS_GEOMETRIC,
+  TALLY_AUTOMATIC_GEOMETRIC,
+  TALLY_EDGES_COUNTED,
+  TALLY_EDGES_INCREASING,
+  TALLY_PERIOD_FINITE
 } tally_requirement;
 
 /* The message for a requirement that is not met: its cause and its remedy. */

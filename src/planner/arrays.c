@@ -6,14 +6,23 @@
 
 #include <string.h>
 
+static int64_t source_of_word(int32_t param, int64_t word) {
+  return ~word * (INT64_C(1) << 32) + param;
+}
+
 int32_t tally_graph_array(tally_graph *graph, tally_op op, int32_t param) {
   int32_t last = TALLY_NONE;
   for (int64_t w = 0; w < TALLY_ARRAY_WORDS; w++) {
-    const int32_t leaf = tally_graph_leaf(graph, op, false, ~w * (INT64_C(1) << 32) + param);
+    const int32_t leaf = tally_graph_leaf(graph, op, false, source_of_word(param, w));
     assert(w == 0 || leaf == last + 1);
     last = leaf;
   }
   return last - (TALLY_ARRAY_WORDS - 1);
+}
+
+int32_t tally_graph_array_word(tally_graph *graph, int32_t array, int32_t word) {
+  return tally_graph_leaf(graph, TALLY_OP_PARAM, word >= TALLY_ARRAY_ENTRIES,
+                          source_of_word((int32_t)graph->nodes[array].source, word));
 }
 
 const tally_param *tally_graph_array_param(const tally_graph *graph, int32_t array) {

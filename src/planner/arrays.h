@@ -9,6 +9,9 @@
 /* Adds the leaves of an array parameter. `op` is PARAM or BLOCK_PARAM. */
 int32_t tally_graph_array(tally_graph *graph, tally_op op, int32_t param);
 
+/* Adds the leaf of a word from TALLY_ARRAY_LENGTH on, for a call's array. */
+int32_t tally_graph_array_word(tally_graph *graph, int32_t array, int32_t word);
+
 const tally_param *tally_graph_array_param(const tally_graph *graph, int32_t array);
 
 /* Adds a lookup. `at` has a real node for each of the array's dimensions. */

@@ -15,7 +15,8 @@ static unsigned char *mark_needed(const tally_graph *graph, tally_outputs output
     needed[outputs.list[o].node] = needed[outputs.list[o].real_node] = TALLY_FOR_FINISHING;
   for (const tally_plan_key *key = outputs.keys; key < outputs.keys + outputs.nkeys; key++) {
     needed[key->node] |= TALLY_FOR_REDUCING;
-    if (key->edges.spacing) needed[key->edges.bins] |= TALLY_FOR_REDUCING; /* to describe them */
+    if (key->edges.spacing == TALLY_LINEAR)
+      needed[key->edges.bins] |= TALLY_FOR_REDUCING; /* to describe them */
   }
   if (outputs.filter != TALLY_NONE) needed[outputs.filter] |= TALLY_FOR_REDUCING;
   for (int32_t n = graph->count - 1; n >= 0; n--) {
@@ -122,7 +123,8 @@ static void list_bindings(const tally_graph *graph, const unsigned char *needed,
     *binding = (tally_binding){graph->schema->params[param], param, renumbered[n],
                                needed[n] & TALLY_FOR_FINISHING, in_bounds[n]};
     binding->word = tally_word_of_leaf(&graph->nodes[n]);
-    if (binding->word != TALLY_NONE) binding->in_outputs = binding->in_bounds = false;
+    if (binding->word != TALLY_NONE && binding->word < TALLY_ARRAY_WORDS)
+      binding->in_outputs = binding->in_bounds = false;
     binding->declared.name = keep_text(graph->compiler, plan, binding->declared.name);
   }
 }
@@ -155,12 +157,31 @@ tally_plan_key tally_keep_key(tally_compiler *compiler, const tally_plan_key *ke
   return kept;
 }
 
-static void list_keys(tally_compiler *compiler, tally_outputs outputs, const int32_t *renumbered,
+/* A key with operands is never bad, since it has no more bins than its count. */
+static tally_bin_operands bin_operands(const tally_graph *graph, const tally_plan_key *key,
+                                       const int32_t *renumbered) {
+  const tally_node *node = &graph->nodes[key->node];
+  const int32_t binning =
+      node->op == TALLY_OP_BIN ? tally_graph_find_binning(graph, key->node) : TALLY_NONE;
+  if (binning == TALLY_NONE || node->level != TALLY_PER_ELEMENT || !key->binned ||
+      node->source >= key->count || graph->binnings[binning].operands.value == TALLY_NONE)
+    return (tally_bin_operands){TALLY_NONE};
+  tally_bin_operands own = graph->binnings[binning].operands;
+  int32_t *nodes[] = {&own.value,         &own.lo,        &own.hi,   &own.step,
+                      &own.bins_per_unit, &own.last_edge, &own.table};
+  for (size_t n = 0; n < sizeof nodes / sizeof *nodes; n++)
+    if (*nodes[n] != TALLY_NONE) *nodes[n] = renumbered[*nodes[n]];
+  return own;
+}
+
+static void list_keys(const tally_graph *graph, tally_outputs outputs, const int32_t *renumbered,
                       tally_plan *plan) {
   plan->filter = outputs.filter == TALLY_NONE ? TALLY_NONE : renumbered[outputs.filter];
   plan->nkeys = outputs.nkeys;
-  for (int32_t k = 0; k < outputs.nkeys; k++)
-    plan->keys[k] = tally_keep_key(compiler, &outputs.keys[k], renumbered, plan);
+  for (int32_t k = 0; k < outputs.nkeys; k++) {
+    plan->keys[k] = tally_keep_key(graph->compiler, &outputs.keys[k], renumbered, plan);
+    plan->keys[k].bin = bin_operands(graph, &outputs.keys[k], renumbered);
+  }
 }
 
 static void list_requirements(const tally_graph *graph, const int32_t *renumbered,
@@ -235,7 +256,7 @@ const int32_t *tally_assemble_nodes(const tally_graph *graph, tally_outputs outp
   tally_assemble_arrays(graph, renumbered, plan);
   list_bindings(graph, needed, in_bounds, renumbered, plan);
   list_outputs(graph->compiler, outputs, renumbered, plan);
-  list_keys(graph->compiler, outputs, renumbered, plan);
+  list_keys(graph, outputs, renumbered, plan);
   list_requirements(graph, renumbered, plan);
   return renumbered;
 }

@@ -14,8 +14,9 @@ typedef struct tally_bounds {
 
 /* Values for a node's `source`. TALLY_LOW_BITS marks an AND that needs only the low 64 bits of its
  * first operand, which may therefore overflow. TALLY_AS_WRITTEN marks a TRUNCATE that is an int()
- * in the text, and so overflows for a large real; any other TRUNCATE just gives the low bits. */
-enum { TALLY_LOW_BITS = 1, TALLY_AS_WRITTEN = 2 };
+ * in the text, and so overflows for a large real; any other TRUNCATE just gives the low bits.
+ * TALLY_ESTIMATE marks a LOG whose last digits cannot change a result, so exact mode allows it. */
+enum { TALLY_LOW_BITS = 1, TALLY_AS_WRITTEN = 2, TALLY_ESTIMATE = 3 };
 
 #define TALLY_ANY_INTEGER ((tally_bounds){INT64_MIN, INT64_MAX})
 

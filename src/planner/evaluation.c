@@ -3,8 +3,6 @@
 #include "plan/program.h"
 #include "planner/assemble.h"
 
-#include <assert.h>
-
 typedef struct roots {
   const tally_plan *plan;
   int32_t *nodes, count;
@@ -15,32 +13,6 @@ static void add_root(roots *r, int32_t node) {
   if (node == TALLY_NONE || !tally_is_per_element(r->plan, node) || r->listed[node]) return;
   r->listed[node] = true;
   r->nodes[r->count++] = node;
-}
-
-/* Finds the operands in the nodes that language/bins.c made, so that a sink can compute the key in
- * the same loop as the cell. Such a key is never bad, since it has no more bins than its count. */
-static tally_bin_operands bin_operands(const tally_plan *plan, const tally_plan_key *key) {
-  const tally_bin_operands none = {TALLY_NONE};
-  const tally_node *bin = &plan->nodes[key->node];
-  if (bin->op != TALLY_OP_BIN || !tally_is_per_element(plan, key->node) || !key->binned ||
-      bin->source >= key->count)
-    return none;
-  const tally_node *cap = &plan->nodes[bin->arg[0]];
-  const tally_node *edge = &plan->nodes[bin->arg[1]];
-  const tally_node *nearest = &plan->nodes[bin->arg[2]];
-  assert(nearest->op == TALLY_OP_NEAR_EDGE && edge->op == TALLY_OP_ADD);
-  const int32_t lo = nearest->arg[1];
-  const tally_node *offset = &plan->nodes[edge->arg[edge->arg[0] == lo]];
-  const int32_t step = offset->arg[offset->arg[0] == bin->arg[2]];
-  if (tally_is_per_element(plan, step))
-    return none; /* it depends on both bounds and on the count */
-  return (tally_bin_operands){.value = cap->arg[0],
-                              .lo = lo,
-                              .hi = cap->arg[2],
-                              .step = step,
-                              .bins_per_unit = nearest->arg[2],
-                              .last_edge = cap->arg[1],
-                              .f32 = cap->op == TALLY_OP_CAP_F32};
 }
 
 /* Lists the nodes that must end up in slots. The loads come first, so that they keep slots 0, 1,
@@ -64,7 +36,6 @@ static tally_sink_operands list_roots(tally_compiler *compiler, const tally_plan
 }
 
 tally_plan *tally_assemble_evaluation(tally_compiler *compiler, tally_plan *plan) {
-  for (int32_t k = 0; k < plan->nkeys; k++) plan->keys[k].bin = bin_operands(plan, &plan->keys[k]);
   const tally_sink_operands sink = list_roots(compiler, plan);
   tally_program *program =
       tally_compiler_check(compiler, tally_program_build(plan, &sink, 1, false, &plan->arena));

@@ -124,11 +124,11 @@ int32_t tally_graph_integer(tally_graph *graph, int64_t value) {
 }
 
 int32_t tally_graph_operation(tally_graph *graph, tally_node node) {
-  node.level = TALLY_PER_CALL;
+  node.level = node.op == TALLY_OP_EDGE ? TALLY_PER_RESULT : TALLY_PER_CALL;
   tally_word constants[3] = {0};
   /* In exact mode, an operation that differs by platform is not folded, so that it can still be
    * refused if an accumulator needs it. */
-  bool constant = !(graph->exact && tally_op_varies(node.op));
+  bool constant = node.op != TALLY_OP_EDGE && !(graph->exact && tally_op_varies(node.op));
   for (int i = 0; i < 3 && node.arg[i] != TALLY_NONE; i++) {
     const tally_node *operand = &graph->nodes[node.arg[i]];
     if (operand->level > node.level) node.level = operand->level;

@@ -7,11 +7,15 @@
 #include "planner/bounds.h"
 #include "planner/compiler.h"
 
-/* One use of bin(x, lo, hi, n): its node, and those of lo, hi, n and the width of a bin. */
+/* One use of bin() or logbin(): its node, and those of lo, hi and n, of the width of a linear bin,
+ * and of the real that is binned. */
 typedef struct tally_binning {
-  int32_t node, bounds[3], step;
+  int32_t node, bounds[3], step, x;
+  tally_ends ends;
+  tally_bin_operands operands;
   tally_edges edges;
   int32_t stage, depth; /* after which the edges are known, as in a tally_domain */
+  bool fetches;         /* its edges are uneven, and its node is per element */
 } tally_binning;
 
 /* A column at an offset from each element. */

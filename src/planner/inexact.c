@@ -11,7 +11,7 @@ void tally_refuse_inexact(const tally_graph *graph, int32_t node) {
     TALLY_REJECT(graph->compiler, place,
                  "pow() or ^ with a real exponent differs by platform, so exact mode takes it only "
                  "on finished results; use sqrt() or an integer exponent, or pass the values in");
-  if (tally_op_varies(n->op))
+  if (tally_op_varies(n->op) && n->source != TALLY_ESTIMATE)
     TALLY_REJECT(graph->compiler, place,
                  "%s() differs by platform, so exact mode takes it only on finished results; pass "
                  "its values as a column or a parameter",

@@ -187,14 +187,20 @@ tally_intermediate tally_add_intermediate(tally_graph *graph, tally_intermediate
   for (const tally_intermediate *i = s->intermediates; i < s->intermediates + s->nintermediates;
        i++)
     if (i->node == intermediate.node && i->table == intermediate.table &&
-        i->valid == intermediate.valid)
+        i->valid == intermediate.valid && i->edges == intermediate.edges)
       return *i;
   if (s->nintermediates == TALLY_MAX_OUTPUTS)
     tally_compiler_fail(graph->compiler, TALLY_ERROR_LIMIT, graph->place,
                         "later stages use more values of earlier ones than the limit of %d",
                         TALLY_MAX_OUTPUTS);
+  const int64_t edges = intermediate.edges * s->tables[intermediate.table].cells;
+  if (edges > TALLY_MAX_CELLS - s->cells)
+    tally_compiler_fail(graph->compiler, TALLY_ERROR_LIMIT, graph->place,
+                        "the plan's tables have more cells and edges than the limit of %d",
+                        TALLY_MAX_CELLS);
+  s->cells += edges;
   intermediate.per_axis = s->along_axes && intermediate.stage;
-  intermediate.fetched = intermediate.table || intermediate.per_axis;
+  intermediate.fetched = intermediate.table || intermediate.per_axis || intermediate.edges;
   intermediate.param = s->schema.nparams;
   tally_hidden_param(graph, !intermediate.fetched && graph->nodes[intermediate.node].real);
   if (intermediate.fetched) tally_hidden_param(graph, false);

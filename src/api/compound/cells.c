@@ -66,7 +66,8 @@ void tally_evaluate_cell(const tally_result *result, int32_t count, const tally_
     else if (node->op == TALLY_OP_EDGE)
       values[n].real =
           tally_edge(&plan->compound->edges[node->source], values, values[node->arg[1]].real,
-                     values[node->arg[2]].real, values[node->arg[0]].integer);
+                     values[node->arg[2]].real, values[node->arg[0]].integer,
+                     result->parts->edge_caches + plan->compound->edge_caches[node->source]);
     else
       tally_evaluate_node(plan, n, NULL, values);
   }

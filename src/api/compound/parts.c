@@ -28,7 +28,7 @@ static int64_t place_intermediates(const tally_compound *compound, const tally_g
     const tally_intermediate *own = &compound->intermediates[i];
     if (offsets) offsets[i] = words;
     /* A table without cells still has a word, for tally_fetch. */
-    if (own->fetched) words += tally_max(tally_intermediate_cells(compound, own, axes->cells), 1);
+    if (own->fetched) words += tally_max(tally_intermediate_words(compound, own, axes->cells), 1);
   }
   return words;
 }
@@ -69,9 +69,11 @@ tally_result *tally_compound_open(tally_suballocator *memory, const tally_plan *
     next_state += words_of(part, &grid);
   }
   parts.tables = tally_suballocate(memory, parts.table_words, sizeof *parts.tables);
+  parts.edge_caches = tally_suballocate(memory, compound->edge_cache_words, sizeof(double));
   parts.bytes = memory->used - start;
   if (!result) return NULL;
   memset(parts.tables, 0, parts.table_words * sizeof *parts.tables);
+  memset(parts.edge_caches, 0, compound->edge_cache_words * sizeof(double));
   *(result->parts = kept) = parts;
   return result;
 }

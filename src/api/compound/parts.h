@@ -37,6 +37,7 @@ typedef struct tally_parts {
   /* What parts fetch: the intermediates, each from its offset, and the searches' prefixes. */
   tally_word *tables;
   int64_t *offsets, table_words;
+  double *edge_caches;
   /* The parts that an exchange merges. Their states lie end to end. */
   int32_t first_exchanged, end_exchanged;
   bool between_passes; /* tally_reduce_together is waiting for such an exchange */

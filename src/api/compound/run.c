@@ -28,6 +28,19 @@ static tally_status refuse(const tally_intermediate *own, bool missing, tally_er
                             : tally_requirement_text(own->requirement));
 }
 
+/* Writes one cell's row of an intermediate that holds edges. */
+static void write_edges(const run *r, int32_t number, int64_t cell) {
+  const tally_intermediate *own = &r->compound->intermediates[number];
+  const tally_parts *parts = r->result->parts;
+  const int64_t source = r->result->plain->nodes[own->node].source;
+  const tally_edges *edges = &r->compound->edges[source];
+  const tally_word *values = r->result->values;
+  tally_word *row = parts->tables + parts->offsets[number] + cell * own->edges;
+  for (int64_t k = 0; k < own->edges; k++)
+    row[k].real = tally_edge(edges, values, values[edges->lo].real, values[edges->hi].real, k,
+                             parts->edge_caches + r->compound->edge_caches[source]);
+}
+
 static tally_status compute(const run *r, int32_t number, tally_error *error) {
   const tally_result *result = r->result;
   const tally_intermediate *own = &r->compound->intermediates[number];
@@ -41,7 +54,9 @@ static tally_status compute(const run *r, int32_t number, tally_error *error) {
     if (own->present != TALLY_NONE && !values[own->present].integer)
       return refuse(own, true, error);
     if (own->valid != TALLY_NONE && !values[own->valid].integer) return refuse(own, false, error);
-    if (own->fetched)
+    if (own->edges)
+      write_edges(r, number, c);
+    else if (own->fetched)
       result->parts->tables[result->parts->offsets[number] + c] = values[own->node];
     else
       result->parts->params[own->param] =
@@ -73,7 +88,7 @@ static tally_status upload(const run *r, tally_error *error) {
     const tally_intermediate *own = &r->compound->intermediates[i];
     if (own->fetched)
       tally_point_at_table(parts->params + own->param, tables + parts->offsets[i],
-                           tally_intermediate_cells(r->compound, own, r->result->grid.cells));
+                           tally_intermediate_words(r->compound, own, r->result->grid.cells));
   }
   for (int32_t p = 0; p < r->compound->nparts; p++)
     if (r->compound->parts[p].search) tally_search_locate(r->result, p, tables);

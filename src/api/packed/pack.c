@@ -26,6 +26,7 @@ uint64_t tally_packed_axes(const tally_result *result) {
 uint64_t tally_param_label(const tally_binding *binding) {
   tally_hash hash = {binding->declared.type};
   tally_hash_text(&hash, binding->declared.name);
+  if (binding->word != TALLY_NONE) tally_hash_add(&hash, binding->word);
   return binding->in_outputs || binding->in_bounds ? hash.a | 1 : 0;
 }
 

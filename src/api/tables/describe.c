@@ -122,8 +122,12 @@ static tally_status check_edges(const described *d, int32_t dimension, int64_t r
 
 static void write_row(const tally_plan_key *key, const tally_word *values, double *row) {
   const tally_edges *edges = &key->edges;
-  for (int64_t k = 0; k <= key->count; k++)
-    row[k] = tally_edge(edges, values, values[edges->lo].real, values[edges->hi].real, k);
+  const int outer = tally_outer_cells(edges->ends);
+  const int64_t bins = values[edges->bins].integer;
+  tally_write_edges(edges, values, values[edges->lo].real, values[edges->hi].real, row + outer,
+                    key->count + 1 - outer);
+  if (outer) row[0] = -INFINITY;
+  if (outer && bins >= 0 && bins <= key->count - 2) row[bins + 2] = INFINITY;
 }
 
 static __attribute__((noinline)) void write_rows(tally_result *result, const described *d,
@@ -171,6 +175,12 @@ static __attribute__((noinline)) tally_status write_planned_row(const described 
   for (const tally_binding *b = plan->bindings; b < plan->bindings + plan->nbindings; b++)
     if (b->in_bounds) TALLY_TRY(tally_call_param(b, params, values + b->node, error));
   tally_evaluate_call(plan, values);
+  const tally_node *bins = &plan->nodes[key_of(d, dimension)->edges.bins];
+  for (; bins->op == TALLY_OP_REQUIRE; bins = &plan->nodes[bins->arg[0]])
+    if (!values[bins->arg[1]].integer)
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "key '%s', with these parameters: %s",
+                        key_of(d, dimension)->name,
+                        tally_requirement_text((tally_requirement)bins->source));
   write_row(key_of(d, dimension), values, edges);
   return TALLY_OK;
 }

@@ -192,9 +192,21 @@ static void keep_keys(const builder *b, const int32_t *renumbered) {
   c->keys = TALLY_KEEP(graph->compiler, b->plan, tally_plan_key, s->nkeys);
   for (int32_t k = 0; k < s->nkeys; k++)
     c->keys[k] = tally_keep_key(graph->compiler, &s->keys[k].key, renumbered, b->plan);
+}
+
+static void keep_edges(const builder *b, const int32_t *renumbered) {
+  const tally_graph *graph = b->graph;
+  tally_compound *c = b->compound;
   c->edges = TALLY_KEEP(graph->compiler, b->plan, tally_edges, graph->nbinnings);
-  for (int32_t e = 0; e < graph->nbinnings; e++)
+  c->edge_caches = TALLY_KEEP(graph->compiler, b->plan, int64_t, graph->nbinnings);
+  for (int32_t n = 0; n < b->plan->first[TALLY_NLEVELS]; n++) {
+    const int64_t e = b->plan->nodes[n].source;
+    if (b->plan->nodes[n].op != TALLY_OP_EDGE || c->edges[e].spacing) continue;
     c->edges[e] = tally_edges_renumbered(graph->binnings[e].edges, renumbered);
+    c->edge_caches[e] = c->edge_cache_words;
+    if (c->edges[e].spacing == TALLY_GEOMETRIC)
+      c->edge_cache_words += graph->binnings[e].operands.bins + 1;
+  }
 }
 
 static void keep_hidden(const builder *b, const int32_t *renumbered) {
@@ -247,6 +259,7 @@ static void assemble_own(const builder *b, tally_outputs outputs, int32_t count)
     binding->in_outputs &= !binding->in_bounds;
   link_readings(b, renumbered, count);
   keep_keys(b, renumbered);
+  keep_edges(b, renumbered);
   keep_hidden(b, renumbered);
   for (int32_t p = 0; p < b->compound->nparts; p++)
     tally_hash_add(&plan->identity, (int64_t)b->compound->parts[p].plan.identity.a);
