@@ -27,7 +27,7 @@ endif()
 set(TALLY_PYTHON_INTERPRETER ${Python_EXECUTABLE} CACHE INTERNAL "")
 set(package ${PROJECT_BINARY_DIR}/python/tally)
 Python_add_library(tally_python MODULE
-  native/calls.c native/columns.c native/contexts.c native/dlpack.c native/ghosts.c
+  native/arrays.c native/calls.c native/columns.c native/contexts.c native/dlpack.c native/ghosts.c
   native/hausdorff.c native/memory.c native/module.c native/programs.c native/reduce.c native/steps.c)
 # With the stable ABI, one build serves every later Python. A free-threaded one has none.
 if(Python_SOABI MATCHES "^cpython-[0-9]+t")

@@ -15,10 +15,11 @@ tally_term tally_as_operand(tally_graph *graph, tally_term term) {
     TALLY_REJECT(graph->compiler, term.place,
                  "a position is not a number; at(position, expression) gives a value there");
   if (term.type == TALLY_TERM_ARRAY)
-    TALLY_REJECT(graph->compiler, term.place,
-                 "'%s' is an array, and not a number; give it subscripts, or pass it to interp() "
-                 "or lookup()",
-                 tally_graph_array_param(graph, term.node)->name);
+    TALLY_REJECT(
+        graph->compiler, term.place,
+        "parameter '%s' is an array, and not a number; give it subscripts, or pass it to interp() "
+        "or lookup()",
+        tally_graph_array_param(graph, term.node)->name);
   if (term.type == TALLY_TERM_LIST)
     TALLY_REJECT(graph->compiler, term.place,
                  "unexpected '['; group with parentheses, since a list is only for the edges of "

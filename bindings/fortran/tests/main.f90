@@ -1,5 +1,6 @@
 program tests
   use checks
+  use test_lookups
   use test_meshes
   use test_objects
   use test_steps
@@ -12,6 +13,7 @@ program tests
   call run_object_tests()
   call run_table_tests()
   call run_step_tests()
+  call run_lookup_tests()
   call run_mesh_tests()
   call tally_context_destroy(context)
 end program

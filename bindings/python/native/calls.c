@@ -13,15 +13,34 @@ bool native_value(PyObject *number, tally_value *value) {
   return value->integer != -1 || !PyErr_Occurred();
 }
 
+static bool take_array(native_call *call, int32_t p, PyObject *bound) {
+  if (!call->arrays) call->arrays = PyMem_Calloc(call->program->nparams, sizeof *call->arrays);
+  if (!call->arrays) return native_no_memory();
+  return native_array_value(bound, &call->arrays[p], &call->params[p]);
+}
+
 static bool take_params(native_call *call, PyObject *values) {
   if (call->program->nparams == 0) return true;
   call->params = PyMem_Malloc(call->program->nparams * sizeof *call->params);
   if (!call->params) return native_no_memory();
   for (int32_t p = 0; p < call->program->nparams; p++) {
-    PyObject *number = PyTuple_GetItem(values, p);
-    if (!number || !native_value(number, &call->params[p])) return false;
+    PyObject *value = PyTuple_GetItem(values, p);
+    if (!value || !(PyTuple_Check(value) ? take_array(call, p, value)
+                                         : native_value(value, &call->params[p])))
+      return false;
   }
   return true;
+}
+
+static bool is_on_device(const native_call *call, int32_t p) {
+  return call->arrays[p].param.memory == TALLY_DEVICE;
+}
+
+/* An array on a device takes the call there, even if its columns are on the host. */
+static tally_memory memory_of(const native_call *call) {
+  for (int32_t p = 0; call->arrays && p < call->program->nparams; p++)
+    if (is_on_device(call, p)) return TALLY_DEVICE;
+  return call->columns->memory;
 }
 
 static bool take_blocks(native_call *call) {
@@ -38,7 +57,9 @@ static bool take_blocks(native_call *call) {
   return true;
 }
 
-static void await_columns(native_call *call) {
+static void await_arrays(native_call *call) {
+  for (int32_t p = 0; call->arrays && p < call->program->nparams; p++)
+    if (is_on_device(call, p)) native_lease_await(&call->lease, call->arrays[p].object);
   if (call->columns->memory == TALLY_HOST) return;
   PyObject *arrays = call->columns->arrays;
   for (Py_ssize_t n = 0; n < PyList_Size(arrays); n++)
@@ -52,6 +73,7 @@ static void release(native_call *call) {
   else
     *spare = call->blocks;
   PyMem_Free(call->params);
+  PyMem_Free(call->arrays);
 }
 
 bool native_call_begin(native_call *call, PyObject *const *args, Py_ssize_t nargs, int extra) {
@@ -65,9 +87,10 @@ bool native_call_begin(native_call *call, PyObject *const *args, Py_ssize_t narg
   }
   call->blocks = NULL;
   call->params = NULL;
+  call->arrays = NULL;
   if (take_params(call, args[2]) && take_blocks(call) &&
-      native_lease_take(call->columns->target, args[3], call->columns->memory, &call->lease)) {
-    await_columns(call);
+      native_lease_take(call->columns->target, args[3], memory_of(call), &call->lease)) {
+    await_arrays(call);
     return true;
   }
   release(call);

@@ -50,17 +50,29 @@ void native_free_object(PyObject *object) {
 
 #define FUNCTION(name) {#name, (PyCFunction)(void (*)(void))native_##name, METH_FASTCALL}
 
-static PyMethodDef functions[] = {FUNCTION(bind),        FUNCTION(compile),
-                                  FUNCTION(preset),      FUNCTION(reduce),
-                                  FUNCTION(reduce_into), FUNCTION(map),
-                                  FUNCTION(scan),        FUNCTION(find_all),
-                                  FUNCTION(find_first),  FUNCTION(hausdorff),
-                                  FUNCTION(describe),    FUNCTION(locate),
-                                  FUNCTION(wait),        FUNCTION(idle_contexts),
-                                  FUNCTION(before_fork), FUNCTION(after_fork),
-                                  FUNCTION(allocate),    FUNCTION(copy),
-                                  FUNCTION(read_tensor), FUNCTION(label_tensor),
-                                  FUNCTION(take_ghosts), {NULL}};
+static PyMethodDef functions[] = {FUNCTION(bind),
+                                  FUNCTION(compile),
+                                  FUNCTION(preset),
+                                  FUNCTION(reduce),
+                                  FUNCTION(reduce_into),
+                                  FUNCTION(map),
+                                  FUNCTION(scan),
+                                  FUNCTION(find_all),
+                                  FUNCTION(find_first),
+                                  FUNCTION(hausdorff),
+                                  FUNCTION(describe),
+                                  FUNCTION(locate),
+                                  FUNCTION(wait),
+                                  FUNCTION(idle_contexts),
+                                  FUNCTION(before_fork),
+                                  FUNCTION(after_fork),
+                                  FUNCTION(allocate),
+                                  FUNCTION(copy),
+                                  FUNCTION(read_tensor),
+                                  FUNCTION(label_tensor),
+                                  FUNCTION(take_ghosts),
+                                  FUNCTION(array_type),
+                                  {NULL}};
 
 static bool import(const char *module_name, const char *name, PyObject **object) {
   PyObject *module = PyImport_ImportModule(module_name);

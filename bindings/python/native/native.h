@@ -129,6 +129,18 @@ typedef struct native_program {
 extern PyType_Spec native_program_spec;
 native_function native_compile, native_preset;
 
+/* ---- arrays.c -------------------------------------------------------------------------------- */
+
+/* What the value of an array parameter refers to. `object` is borrowed from the call's values. */
+typedef struct native_array_param {
+  PyObject *object;
+  native_array array;
+  tally_array_param param;
+} native_array_param;
+
+bool native_array_value(PyObject *bound, native_array_param *held, tally_value *value);
+native_function native_array_type;
+
 /* ---- calls.c --------------------------------------------------------------------------------- */
 
 /* What a call of a plan needs, from its first arguments: program, columns, values and threads. */
@@ -140,6 +152,7 @@ typedef struct native_call {
   native_lease lease;
   tally_blocks *blocks;
   tally_value *params;
+  native_array_param *arrays; /* per parameter, or NULL if none is an array */
   tally_error error;
 } native_call;
 

@@ -27,10 +27,12 @@ static bool read_schema(native_program *self) {
 
 static bool read_params(PyObject *names, PyObject *types, tally_param *params) {
   for (Py_ssize_t p = 0; p < PyTuple_Size(names); p++) {
-    const PyTypeObject *type = (PyTypeObject *)PyTuple_GetItem(types, p);
-    params[p].type = type == &PyFloat_Type  ? TALLY_F64
-                     : type == &PyLong_Type ? TALLY_I64
-                                            : TALLY_U64;
+    PyObject *type = PyTuple_GetItem(types, p);
+    if (!type) return false;
+    params[p].type = PyLong_Check(type)                  ? (tally_type)PyLong_AsLong(type)
+                     : type == (PyObject *)&PyFloat_Type ? TALLY_F64
+                     : type == (PyObject *)&PyLong_Type  ? TALLY_I64
+                                                         : TALLY_U64;
     params[p].name = native_string(PyTuple_GetItem(names, p), "the name of a parameter");
     if (!params[p].name) return false;
   }

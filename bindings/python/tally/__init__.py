@@ -8,6 +8,7 @@
 import os as _os
 
 from . import _native
+from ._arrays import ArrayParam
 from ._device import DeviceArray
 from ._errors import Error
 from ._hausdorff import hausdorff
@@ -16,6 +17,7 @@ from ._steps import find_all, find_first, map, scan
 from ._targets import targets
 
 __all__ = [
+    "ArrayParam",
     "DeviceArray",
     "Error",
     "Plan",

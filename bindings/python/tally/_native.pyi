@@ -4,10 +4,11 @@ from typing import Any, TypeAlias, final, overload
 
 from numpy.typing import NDArray
 
+from ._arrays import Bound
 from ._device import Place
 
 _Array: TypeAlias = NDArray[Any]
-_Values: TypeAlias = tuple[int | float, ...]
+_Values: TypeAlias = tuple[int | float | Bound, ...]
 _Schema: TypeAlias = tuple[tuple[str, ...], bytes, int]
 
 version: str
@@ -44,13 +45,14 @@ def compile(
     text: str,
     schema: _Schema,
     param_names: tuple[str, ...],
-    param_types: tuple[type, ...],
+    param_types: tuple[type | int, ...],
     outputs: tuple[str, ...],
     exact: bool,
     drop_keys: bool,
     elementwise: bool,
     /,
 ) -> Program: ...
+def array_type(array: object, /) -> int: ...  # the tally_type of a parameter
 def preset(name: str, /) -> str: ...
 def reduce(
     program: Program, columns: Columns, values: _Values, threads: int | None, /

@@ -7,17 +7,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _columns, _foreign, _native
+from . import _arrays, _columns, _foreign, _native
 from ._device import Array
 from ._errors import ArgumentError, ArgumentTypeError, Error, PlanError
 from ._outline import edited, outline_of
 
 Params: TypeAlias = Mapping[str, Any]
 Number: TypeAlias = int | float
+Value: TypeAlias = Number | _arrays.Bound
+Types: TypeAlias = tuple[type | int, ...]  # the class of a number, or the tally_type of an array
 Schema: TypeAlias = tuple[tuple[str, ...], bytes, int]
 # The names and types of the parameters, the selected outputs, and the plan options `exact`,
 # `drop_keys` and `elementwise`. A named tuple would add a fifth to the cost of a small call.
-Options: TypeAlias = tuple[tuple[str, ...], tuple[type, ...], tuple[str, ...], bool, bool, bool]
+Options: TypeAlias = tuple[tuple[str, ...], Types, tuple[str, ...], bool, bool, bool]
 
 # A column that no text reads, and that gives the others its shape and its device.
 SHAPE = "tally_shape"
@@ -79,17 +81,23 @@ def number(value: Any, what: str, *, unsigned: bool = False) -> Number:  # noqa:
     return int(value)
 
 
-def split(params: Params) -> tuple[tuple[str, ...], tuple[type, ...], tuple[Number, ...]]:
-    """The names, types and values of parameters."""
+def _value(value: object, what: str, target: str | None) -> Value:
+    if type(value) is not int and _arrays.is_array(value):
+        return _arrays.bind(value, what, target)
+    return number(value, what, unsigned=True)
+
+
+def split(params: Params, target: str | None) -> tuple[tuple[str, ...], Types, tuple[Value, ...]]:
+    """The names, types and values of parameters. `target` is None if no call is to be made."""
     try:
         items = params.items()
     except AttributeError:
-        raise ArgumentTypeError("`params` must map names to numbers") from None
-    values = [
-        v if type(v) is float else number(v, f"parameter '{name}'", unsigned=True)
-        for name, v in items
-    ]
-    return tuple(params.keys()), tuple(map(type, values)), tuple(values)
+        raise ArgumentTypeError("`params` must map names to numbers or arrays") from None
+    values = [v if type(v) is float else _value(v, f"parameter '{n}'", target) for n, v in items]
+    types: Types = tuple(map(type, values))
+    if _arrays.Bound in types:
+        types = tuple(_arrays.declared(v) if isinstance(v, tuple) else type(v) for v in values)
+    return tuple(params.keys()), types, tuple(values)
 
 
 def check_text(text: object, what: str) -> str:

@@ -13,7 +13,7 @@ from ._errors import ArgumentError, ArgumentTypeError, AxisError
 from ._foreign import Dims
 from ._ghosts import Ghost
 from ._outline import outline_of
-from ._programs import Number, Params, program_as_is
+from ._programs import Params, Value, program_as_is
 from ._sources import Source
 
 Axis: TypeAlias = SupportsIndex | str | Sequence[SupportsIndex | str] | None
@@ -100,7 +100,7 @@ def _kept_by_several(axis: Axis, ndims: int, dims: Dims) -> list[int]:
 def _tables(
     program: _native.Program,
     data: _native.Columns,
-    values: tuple[Number, ...],
+    values: tuple[Value, ...],
     threads: int | None,
     kept: list[int],
 ) -> dict[str, Any]:
@@ -143,7 +143,7 @@ def reduce(
         columns: Names with their arrays, which broadcast together. A list of such mappings is a
             list of blocks, laid end to end along the first dimension. Only the columns that the
             plan reads are fetched, and their masked elements are left out.
-        params: Names with their scalars. New values compile nothing.
+        params: Names with their scalars or arrays. New values compile nothing.
         outputs: The names to compute. What they do not need is not read.
         axis: The axis or axes to reduce, by number or by the name of a dimension. None reduces
             all.
@@ -177,7 +177,7 @@ def reduce(
             raise ArgumentError("with a list of blocks, a key must be one of their columns")
         if keys and type(columns) is dict:
             columns, keys = columns | keys, None
-    names, types, values = ((), (), ()) if params is None else _programs.split(params)
+    names, types, values = ((), (), ()) if params is None else _programs.split(params, target)
     selected = () if outputs is None else _selection(outputs)
     options = names, types, selected, exact, drop_keys, False
 
@@ -249,8 +249,11 @@ class Plan:
                     "a Plan's key must be an expression, such as a column's name"
                 )
             self._text += line
-        names, types, values = _programs.split({} if params is None else params)
-        self._params = dict(zip(names, values, strict=True))
+        params = {} if params is None else params
+        names, types, values = _programs.split(params, None)
+        # An array is kept as it was given, since each call must wait for a device array anew.
+        pairs = zip(names, values, strict=True)
+        self._params = {n: params[n] if isinstance(v, tuple) else v for n, v in pairs}
         self._selected = _selection(outputs)
         self._exact, self._drop_keys = bool(exact), bool(drop_keys)
         self._dtypes: dict[str, np.dtype[Any]] = {}

@@ -14,7 +14,7 @@ from ._errors import ArgumentError, ArgumentTypeError, PlanError, RangeError
 from ._expressions import CONDITION, TRUTH, VALUE, Form, enclose, relocated
 from ._ghosts import Ghost
 from ._outline import outline_of
-from ._programs import SHAPE, Number, Params, program_as_is
+from ._programs import SHAPE, Number, Params, Value, program_as_is
 
 _OPS = ("sum", "prod", "min", "max")  # by tally_scan_op
 
@@ -30,13 +30,13 @@ def _prepare(
     target: str,
     ghost: Ghost = None,
     out: Array | None = None,
-) -> tuple[_native.Program, _native.Columns, tuple[Number, ...], bool]:
+) -> tuple[_native.Program, _native.Columns, tuple[Value, ...], bool]:
     """The program, its data, its parameters' values, and whether any element is masked.
 
     Without `ghost`, the columns of a single block take the shape and the device of `out`.
     """
     text = enclose(form, _programs.check_text(expression, "the expression"))
-    names, types, values = ((), (), ()) if params is None else _programs.split(params)
+    names, types, values = ((), (), ()) if params is None else _programs.split(params, target)
     options = names, types, form.outputs, False, False, True
     data = _native.bind(columns, target)
     extra: dict[str, object] = {}

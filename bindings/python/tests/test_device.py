@@ -184,3 +184,14 @@ def test_the_check_for_real_gpus_is_sound(monkeypatch: pytest.MonkeyPatch) -> No
 
     monkeypatch.setenv("TALLY_TARGET", "emu")
     on_gpu.check(on_gpu.Library("emu", upload, download, contextlib.nullcontext), rows=3)
+
+
+@each_protocol
+def test_array_parameters(producer: Producer) -> None:
+    rows = np.array([5, 0, 3])
+    for table in producer(upload(GRID).T), GRID.T:
+        for i in producer(upload(rows)), rows:
+            got = tally.reduce("s = sum(t[2, i])", {"i": i}, params={"t": table}, target="emu")
+            assert got == {"s": pytest.approx(GRID[rows, 2].sum())}
+    with pytest.raises(tally.Error, match="device memory"):
+        tally.reduce("s = sum(t[i])", {"i": 0}, params={"t": producer(upload(rows))}, target="cpu")
