@@ -73,7 +73,7 @@ TALLY_INLINE void feed_each(const tally_cell_plan *plan, const tally_cell_accumu
     if (tally_form_needs_position(form))
       element = with_position(plan, origins, form->ndims, element);
     const tally_word value = from->values.present ? from->values.words[i] : tally_word_real(1);
-    tally_form_add(form, pairs_of(plan, own), state, value, element);
+    tally_form_add(form, pairs_of(plan, own), OPAQUE(state), value, element);
   }
 }
 
