@@ -17,6 +17,10 @@ static tally_status run(tally_context *context, void *state, tally_error *error)
 }
 
 void bench_enter_fused(bench_trial *trial, bench_loop *loop) {
+  bench_enter_loop(trial, "fused", loop);
+}
+
+void bench_enter_loop(bench_trial *trial, const char *name, bench_loop *loop) {
   fused self = {loop, trial->data.elements};
   void *answers[BENCH_MAX_ARRAYS];
   int inputs = 0, outputs = 0;
@@ -31,7 +35,7 @@ void bench_enter_fused(bench_trial *trial, bench_loop *loop) {
   }
   loop(self.count, self.in, answers);
   if (bench_memory(trial) == TALLY_HOST)
-    bench_enter(trial, (bench_call){"fused", .run = run, .state = BENCH_KEEP(trial, self)});
+    bench_enter(trial, (bench_call){name, .run = run, .state = BENCH_KEEP(trial, self)});
 }
 
 /* Numba squares an f32 in f32. */

@@ -11,6 +11,8 @@ typedef void bench_loop(int64_t count, const void *const *in, void *const *out);
 /* Takes the right answers from the loop, so the inputs must be filled. On the CPU it also enters
  * the loop, as "fused". Call it after entering Tally. */
 void bench_enter_fused(bench_trial *trial, bench_loop *loop);
+/* The same under another name. */
+void bench_enter_loop(bench_trial *trial, const char *name, bench_loop *loop);
 
 /* Enters "numba", with a statement that may call the functions of peers/numba_loops.py. */
 void bench_enter_numba(bench_trial *trial, const char *statement);

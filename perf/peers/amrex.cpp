@@ -1,6 +1,7 @@
 // AMReX's fused reductions, whose operations are fixed at compile time. Its containers are laid
 // over the trial's own arrays, so that every contender reads the same memory.
 #include "cases/beam46.h"
+#include "cases/gathers.h"
 #include "cases/stencils.h"
 
 #include <AMReX.H>
@@ -9,6 +10,7 @@
 #include <AMReX_ParmParse.H>
 #include <AMReX_ParticleReduceSIMD.H>
 #include <AMReX_Particles.H>
+#include <AMReX_TracerParticle_mod_K.H>
 #include <AMReX_Version.H>
 
 #include <omp.h>
@@ -223,7 +225,76 @@ bench_problem run_enstrophy(void *state, double *answers) {
   return nullptr;
 }
 
+// ---- gather: AMReX's linear interpolation from staggered arrays, inside its reduction of tiles
+
+struct Gather {
+  using Container =
+      amrex::ParticleContainerPureSoA<GATHER_W + 1, 0, amrex::PolymorphicArenaAllocator>;
+
+  const bench_data &data;
+  LendingArena arena;
+  std::vector<std::uint64_t> ids;
+  Container particles;
+
+  explicit Gather(const bench_data &given) : data(given), ids(data.elements) {
+    const int nboxes = static_cast<int>(gather_boxes(data.elements));
+    const amrex::Box domain(amrex::IntVect(0), amrex::IntVect(nboxes, 1, 1) * GATHER_BOX - 1);
+    const amrex::BoxArray boxes = amrex::BoxArray(domain).maxSize(GATHER_BOX);
+    particles.Define(amrex::Geometry(domain, amrex::RealBox(0, 0, 0, 1, 1, 1), 0, {0, 0, 0}),
+                     amrex::DistributionMapping(boxes), boxes);
+    particles.SetArena(&arena);
+    for (int tile = 0; tile < nboxes * GATHER_TILES; tile++) {
+      const int64_t first = gather_first(data.elements, tile);
+      const int64_t count = gather_first(data.elements, tile + 1) - first;
+      auto &arrays =
+          particles.DefineAndReturnParticleTile(0, tile / GATHER_TILES, tile % GATHER_TILES)
+              .GetStructOfArrays();
+      arena.next = ids.data() + first;
+      arrays.GetIdCPUData().resize(count);
+      for (int c = 0; c <= GATHER_W; c++) {
+        arena.next = static_cast<double *>(data.arrays[c].data) + first;
+        arrays.GetRealData(c).resize(count);
+      }
+    }
+  }
+};
+
+bench_problem run_gather(void *state, double *) {
+  const Gather &gather = *static_cast<Gather *>(state);
+  const bench_array *fields = &gather.data.arrays[GATHER_FIELDS];
+  const amrex::GpuArray<double, 3> low{GATHER_LOW, GATHER_LOW, GATHER_LOW};
+  const amrex::GpuArray<double, 3> scale{GATHER_CELLS_PER_UNIT, GATHER_CELLS_PER_UNIT,
+                                         GATHER_CELLS_PER_UNIT};
+  amrex::ReduceOps<amrex::ReduceOpSum, amrex::ReduceOpSum> operations;
+  amrex::ReduceData<double, double> sums(operations);
+  for (const auto &[key, tile] : gather.particles.GetParticles(0)) {
+    const amrex::IntVect corner = amrex::IntVect(key.first * GATHER_BOX, 0, 0) - GATHER_GHOSTS;
+    std::array<amrex::Array4<const double>, GATHER_COMPONENTS> arrays;
+    for (int c = 0; c < GATHER_COMPONENTS; c++)
+      arrays[c] =
+          amrex::makeArray4(static_cast<const double *>(fields->data) + gather_field(key.first, c),
+                            amrex::Box(corner, corner + (GATHER_PITCH - 1)), 1);
+    const auto particles = tile.getConstParticleTileData();
+    operations.eval(tile.numParticles(), sums, [=](int i) noexcept {
+      // Constants here, so that the compiler may share shapes between the components.
+      constexpr amrex::IntVect nodal[] = {{0, 1, 1}, {1, 0, 1}, {1, 1, 0},
+                                          {1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+      double f[GATHER_COMPONENTS];
+      amrex::linear_interpolate_to_particle(particles[i], low, scale, arrays.data(), f, nodal, 0, 1,
+                                            GATHER_COMPONENTS);
+      const double w = particles.rdata(GATHER_W)[i];
+      return amrex::makeTuple(w * (f[0] * f[0] + f[1] * f[1] + f[2] * f[2]),
+                              w * (f[3] * f[3] + f[4] * f[4] + f[5] * f[5]));
+    });
+  }
+  const bench_array *output = fields;
+  for (const double sum : amrex::tupleToArray(sums.value(operations)))
+    *static_cast<double *>((++output)->data) = sum;
+  return nullptr;
+}
+
 constexpr bench_contender contenders[] = {
+    {"amrex", "linear", "gather", prepare<Gather>, run_gather, release<Gather>},
     {"amrex-simd", nullptr, "beam46", prepare<Beam>, run_beam<true>, release<Beam>},
     {"amrex", "ParticleReduce", "beam46", prepare<Beam>, run_beam<false>, release<Beam>},
     {"amrex", "ParReduce", "mesh5", prepare<Mesh>, run_mesh, release<Mesh>},

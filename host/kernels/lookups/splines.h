@@ -76,6 +76,11 @@ TALLY_INLINE integers lane_pairs(const char *at, const int64_t *offsets, int siz
   UP_TO(n, LANES - 1) pairs[n] = load_element(at + offsets[n & -2] + (int64_t)n % 2 * size, size);
   return pairs;
 #else
+#if defined(X86) && TALLY_LANES == 4
+  if (size == sizeof(double)) /* GCC would join generic halves by a slower permutation */
+    return (integers)_mm256_loadu2_m128d((const void *)(at + offsets[2]),
+                                         (const void *)(at + offsets[0]));
+#endif
   return load_pairs(at + offsets[0], offsets[LANES - 2] - offsets[0], size);
 #endif
 }
@@ -83,7 +88,7 @@ TALLY_INLINE integers lane_pairs(const char *at, const int64_t *offsets, int siz
 typedef struct stencil {
   const geometry *g;
   int order, ndims, size;
-  int64_t offsets[LANES];
+  const int64_t *offsets; /* per lane */
   reals weights[DIMS][SIDE];
 } stencil;
 
@@ -153,12 +158,32 @@ TALLY_INLINE reals sum_with_first_fastest(const stencil *s) {
   return total;
 }
 
-TALLY_INLINE reals spline_sums(const geometry *g, const places *p, int order, int ndims, int size,
-                               bool first_fastest) {
-  stencil s = {g, order, ndims, size};
-  memcpy(s.offsets, &p->offset, sizeof s.offsets);
-  UP_TO(d, ndims - 1) UP_TO(k, order) s.weights[d][k] = weight_of(order, k, p->t[d]);
-  return first_fastest ? sum_with_first_fastest(&s) : sum_with_last_fastest(&s);
+/* Placing a batch of splines before summing any lets the loads of many start early. */
+enum { BATCH = 64 };
+
+typedef struct batch {
+  int64_t offsets[BATCH];
+  reals t[BATCH / LANES][DIMS]; /* the first is NaN outside the array, and so then is the sum */
+} batch;
+
+TALLY_INLINE void place_batch(batch *b, const geometry *g, const tally_word *const *x,
+                              int64_t first, int count, int order, int ndims) {
+  for (int n = 0; n < count; n += LANES) {
+    const places p = place(g, x, first + n, order, ndims);
+    memcpy(b->offsets + n, &p.offset, sizeof p.offset);
+    UP_TO(d, ndims - 1) b->t[n / LANES][d] = d ? p.t[d] : nan_where(~p.inside, p.t[d]);
+  }
+}
+
+TALLY_INLINE void sum_batch(tally_word *out, const batch *b, int count, stencil s,
+                            bool first_fastest) {
+  for (int n = 0; n < count; n += LANES) {
+    s.offsets = b->offsets + n;
+    UP_TO(d, s.ndims - 1)
+    UP_TO(k, s.order) s.weights[d][k] = weight_of(s.order, k, b->t[n / LANES][d]);
+    store(out + n,
+          (integers)(first_fastest ? sum_with_first_fastest(&s) : sum_with_last_fastest(&s)));
+  }
 }
 
 #endif

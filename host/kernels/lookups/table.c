@@ -41,10 +41,11 @@ TALLY_INLINE void entries(lookup l, int ndims, tally_type type) {
 
 TALLY_INLINE void splines(lookup l, int order, int ndims, int size, bool first_fastest) {
   const geometry g = geometry_of(l.array, order, ndims);
-  for (int64_t i = 0; i < l.count; i += LANES) {
-    const places p = place(&g, l.x, i, order, ndims);
-    const reals sums = spline_sums(&g, &p, order, ndims, size, first_fastest);
-    store(l.out + i, (integers)nan_where(~p.inside, sums));
+  for (int64_t i = 0; i < l.count; i += BATCH) {
+    const int count = (int)tally_min(l.count - i, BATCH);
+    batch b;
+    place_batch(&b, &g, l.x, i, count, order, ndims);
+    sum_batch(l.out + i, &b, count, (stencil){&g, order, ndims, size}, first_fastest);
   }
 }
 
