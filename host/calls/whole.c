@@ -32,7 +32,7 @@ static int64_t open_thread(thread *t, void *base, const tally_host *host, const 
 /* Makes room for all the context's threads to run a plan, now and in later calls. */
 static tally_status adopt_plan(tally_host *host, const tally_plan *plan, tally_error *error) {
   thread sizing;
-  host->kept.tile = tally_host_tiling(host, plan, 0).tile;
+  host->kept.tile = tally_host_tiling(host, plan, 0).chained_tile;
   const tally_team team =
       tally_team_fit(host, host->backend.threads, open_thread(&sizing, NULL, host, plan), 0);
   TALLY_TRY(tally_team_reserve(&team, error));

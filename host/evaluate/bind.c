@@ -139,36 +139,39 @@ static bool stands_alone(const tally_chain_builder *chain, const tally_instructi
                           (!tally_op_is_arithmetic(next->op) && next->op != TALLY_OP_SINK));
 }
 
-/* Binds one instruction, and returns whether it has bound the next one with it. */
-static bool bind_instruction(tally_chain_builder *chain, const tally_instruction *instruction,
-                             const tally_sink_binder *binder) {
+/* Binds one instruction, and returns how many of the next ones it has bound with it. */
+static int bind_instruction(tally_chain_builder *chain, const tally_instruction *instruction,
+                            const tally_sink_binder *binder) {
   tally_evaluator *evaluator = chain->evaluator;
   if (instruction->op == TALLY_OP_SINK) {
     assert(binder);
-    if (chain_sum(chain, instruction, NULL, binder)) return false;
+    if (chain_sum(chain, instruction, NULL, binder)) return 0;
     tally_chain_close(chain);
     bind_bundle(evaluator->plan, instruction, binder);
-    return false;
+    return 0;
   }
   if (!tally_op_is_arithmetic(instruction->op) || stands_alone(chain, instruction)) {
     tally_chain_close(chain);
     bind_operation(evaluator, chain->list, instruction);
-    return false;
+    return 0;
   }
   const tally_instruction *reader = only_reader(evaluator->plan->program, instruction);
   if (reader && reader->op == TALLY_OP_SINK) {
     assert(binder);
     if (tally_chain_can_sum(chain, instruction) && chain_sum(chain, reader, instruction, binder))
-      return true;
+      return 1;
     /* A last sum that gains nothing from the chain's registers is left to its own kernel, which can
      * step over ghost cells, and read columns along axes in place. */
     const tally_program *program = evaluator->plan->program;
     const bool last = reader + 1 == program->instructions + program->ninstructions;
     if (last && instruction->arg[0] != chain->held && instruction->arg[1] != chain->held)
       tally_chain_close(chain);
-    if (!chain->task && fuse_sum(evaluator, instruction, reader, binder)) return true;
+    if (!chain->task && fuse_sum(evaluator, instruction, reader, binder)) return 1;
   }
-  return tally_chain_instruction(chain, instruction, reader);
+  const int joined = reader ? tally_chain_difference(chain, instruction, reader,
+                                                     only_reader(evaluator->plan->program, reader))
+                            : 0;
+  return joined ? joined : tally_chain_instruction(chain, instruction, reader);
 }
 
 void tally_bind_program(tally_evaluator *evaluator, tally_task_list *list,

@@ -131,6 +131,32 @@ bool tally_chain_instruction(tally_chain_builder *b, const tally_instruction *in
   return false;
 }
 
+static tally_difference_form form_of(const tally_chain_builder *b, const tally_instruction *outer) {
+  if (!outer || (outer->op != TALLY_OP_ADD && outer->op != TALLY_OP_SUB) ||
+      (outer->arg[0] != b->held && outer->arg[1] != b->held))
+    return TALLY_DIFFERENCE_ALONE;
+  if (outer->op == TALLY_OP_ADD) return TALLY_HELD_PLUS_DIFFERENCE;
+  return outer->arg[0] == b->held ? TALLY_HELD_MINUS_DIFFERENCE : TALLY_DIFFERENCE_MINUS_HELD;
+}
+
+int tally_chain_difference(tally_chain_builder *b, const tally_instruction *inner,
+                           const tally_instruction *reader, const tally_instruction *outer) {
+  if (inner->op != TALLY_OP_SUB || reader->op != TALLY_OP_MUL) return 0;
+  const int32_t operands[] = {inner->arg[0], inner->arg[1],
+                              reader->arg[reader->arg[0] == inner->out]};
+  if (source_of(b, operands[0]) != TALLY_IN_SLOT || source_of(b, operands[1]) != TALLY_IN_SLOT ||
+      source_of(b, operands[2]) != TALLY_IN_UNIFORM)
+    return 0;
+  open_chain(b);
+  /* A held value that is needed no more may have the slot that the product is given. */
+  const tally_difference_form form = form_of(b, reader->out == b->held ? NULL : outer);
+  const bool alone = form == TALLY_DIFFERENCE_ALONE;
+  if (!alone) take_held(b);
+  hold(b, append(b, kernels_of(b)->difference[form], operands, 3, 3 - alone),
+       alone ? reader : outer);
+  return alone ? 1 : 2;
+}
+
 bool tally_chain_can_sum(const tally_chain_builder *b, const tally_instruction *product) {
   if (product->op != TALLY_OP_MUL || !has_room(b)) return false;
   const pair p = pair_of(b, product);

@@ -22,6 +22,12 @@ typedef struct tally_chain_builder {
 bool tally_chain_instruction(tally_chain_builder *builder, const tally_instruction *instruction,
                              const tally_instruction *reader);
 
+/* Appends `inner` and its only `reader` as one operation, if they are a finite difference, and
+ * `outer` too if it can. That is the reader's only reader, or NULL. Returns how many instructions
+ * after `inner` it has appended, and 0 if it has done nothing. */
+int tally_chain_difference(tally_chain_builder *builder, const tally_instruction *inner,
+                           const tally_instruction *reader, const tally_instruction *outer);
+
 /* Appends a sum of reals with these lanes. `product` is NULL, or the multiplication that makes its
  * terms, for which tally_chain_can_sum holds. */
 void tally_chain_sum(tally_chain_builder *builder, tally_word *lanes, tally_operand_slots slots,

@@ -116,6 +116,7 @@ void tally_sweep_begin(tally_sweep *sweep, const tally_blocks *blocks, const tal
   sweep->values = sweep->evaluator.values;
   sweep->settings.blocks = blocks;
   sweep->settings.tiling = *tiling;
+  sweep->settings.tiling.chained_tile = tally_min(tiling->chained_tile, sweep->evaluator.tile);
 }
 
 /* ---- One tile ---- */

@@ -30,6 +30,18 @@ static bool waits_for_memory(const tally_plan *plan) {
   return 2 * plan->cost <= 3 * plan->element_bytes;
 }
 
+/* Loads that are read in place leave their slots unused, so a stencil's many loads need not shorten
+ * its tiles. The benchmark enstrophy did best with this length, of those from 128 to 1,024. */
+enum { LONGEST_CHAINED_TILE = 512 };
+
+static int64_t chained_tile(const tally_cpu_info *cpu, const tally_plan *plan) {
+  const int64_t bytes = (plan->program->nslots - plan->nloads) * (int64_t)sizeof(tally_word);
+  for (int32_t i = 0; i < plan->ninputs; i++)
+    if (plan->inputs[i].shifted)
+      return longest_tile(bytes, cpu->l1_bytes * 3 / 4, LONGEST_CHAINED_TILE);
+  return 0;
+}
+
 tally_tiling tally_choose_tiling(const tally_cpu_info *cpu, const tally_plan *plan,
                                  int64_t elements, int64_t asked) {
   const int64_t slot_bytes = plan->program->nslots * (int64_t)sizeof(tally_word);
@@ -46,5 +58,6 @@ tally_tiling tally_choose_tiling(const tally_cpu_info *cpu, const tally_plan *pl
   }
   if (asked > LONGEST_TILE) asked = LONGEST_TILE;
   if (asked) tiling.row_tile = tiling.tile = tally_whole_groups(asked);
+  tiling.chained_tile = tally_max(tiling.tile, asked ? 0 : chained_tile(cpu, plan));
   return tiling;
 }

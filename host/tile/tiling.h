@@ -15,6 +15,7 @@ typedef struct tally_tiling {
   int64_t row_tile; /* the same or fewer, for the tiles of a long row that is read in place */
   int32_t walkers;  /* distant parts of a range that are read in turn, up to TALLY_STREAMS */
   bool prefetch;
+  int64_t chained_tile; /* the same as `tile` or more, for several rows that chains read in place */
 } tally_tiling;
 
 /* `asked` is the context's tile, or 0. With 0 elements, the tile is the longest for the plan. */

@@ -17,15 +17,17 @@ static void shape_tile(tally_walked_tile *tile, const tally_walk_settings *setti
   const int64_t in_row = block->merged.extent[0] - tile->start.at[0];
   const bool by_rows = settings->steps_rows && block->pitch && in_row % TALLY_GROUP == 0;
   const bool chained = settings->chained_strip && !(in_row & (settings->chained_strip - 1)) &&
-                       !tile->start.at[0] && block->merged.depth > 1 && 2 * in_row <= tiling->tile;
+                       block->in_place && !tile->start.at[0] && block->merged.depth > 1 &&
+                       2 * in_row <= tiling->chained_tile;
   const bool by_row = !by_rows && !chained && block->in_place && in_row >= LONG_ROW;
   const int64_t row_tile =
       in_row <= tiling->tile && in_row > tiling->row_tile ? in_row : tiling->row_tile;
-  int64_t most = tally_min(left, by_rows || by_row ? row_tile & -TALLY_GROUP : tiling->tile);
+  const int64_t longest = chained ? tiling->chained_tile : tiling->tile;
+  int64_t most = tally_min(left, by_rows || by_row ? row_tile & -TALLY_GROUP : longest);
   if (by_row && in_row < most) most = in_row & -TALLY_GROUP;
   tile->shape = tally_cursor_rectangle(&tile->start, &block->merged, most);
   const int64_t area = tile->shape.length * tile->shape.rows;
-  const bool stands_alone = area % TALLY_GROUP == 0 && (by_rows || 4 * area >= most);
+  const bool stands_alone = area % TALLY_GROUP == 0 && (by_rows || chained || 4 * area >= most);
   const int64_t count = tile->count = stands_alone ? area : most;
   tile->in_place = block->in_place && stands_alone && (by_rows || tile->shape.rows == 1);
   tile->rows = tile->in_place && tile->shape.rows > 1

@@ -76,6 +76,16 @@ typedef enum tally_source {
  * one function does both. Each may be + - or * of reals, the first rows of ops/elementwise.h. */
 enum { TALLY_SIDE_OPS = TALLY_OP_MUL + 1 };
 
+/* A finite difference, (slot - slot) * uniform, is one function. So is its sum with the value in
+ * registers, or their difference either way round. */
+typedef enum tally_difference_form {
+  TALLY_DIFFERENCE_ALONE,
+  TALLY_HELD_PLUS_DIFFERENCE,
+  TALLY_HELD_MINUS_DIFFERENCE,
+  TALLY_DIFFERENCE_MINUS_HELD,
+  TALLY_NDIFFERENCE_FORMS
+} tally_difference_form;
+
 /* A sum of reals has two vectors: its running total, and the total of the tile at hand. */
 enum { TALLY_SUM_VECTORS = 2 };
 
@@ -95,6 +105,7 @@ typedef struct tally_chain_kernels {
   tally_chain_code with_side[TALLY_SIDE_OPS][2][TALLY_SIDE_OPS][TALLY_NSOURCES][TALLY_NSOURCES];
   /* Adds up the value in registers, and passes it on: [times operand 1][masked by operand 0]. */
   tally_chain_code sum[2][2];
+  tally_chain_code difference[TALLY_NDIFFERENCE_FORMS];
 } tally_chain_kernels;
 
 /* The kernel of any one operation, as a task of its own. */

@@ -84,6 +84,24 @@ TALLY_INLINE strip with_side(place p, strip x, vector_function *function, bool s
   return stored(p, x);
 }
 
+TALLY_INLINE strip difference(place p, strip x, tally_difference_form form) {
+  const tally_word *a = operand_at(p, 0, TALLY_IN_SLOT), *b = operand_at(p, 1, TALLY_IN_SLOT);
+  const reals factor = load(operand_at(p, 2, TALLY_IN_UNIFORM));
+  EACH_VECTOR(k) {
+    const reals term = (load(a + k * LANES) - load(b + k * LANES)) * factor;
+    x.v[k] = form == TALLY_DIFFERENCE_ALONE        ? term
+             : form == TALLY_HELD_PLUS_DIFFERENCE  ? x.v[k] + term
+             : form == TALLY_HELD_MINUS_DIFFERENCE ? x.v[k] - term
+                                                   : term - x.v[k];
+  }
+  return stored(p, x);
+}
+
+CHAIN_FUNCTION(difference_alone, difference, TALLY_DIFFERENCE_ALONE)
+CHAIN_FUNCTION(held_plus_difference, difference, TALLY_HELD_PLUS_DIFFERENCE)
+CHAIN_FUNCTION(held_minus_difference, difference, TALLY_HELD_MINUS_DIFFERENCE)
+CHAIN_FUNCTION(difference_minus_held, difference, TALLY_DIFFERENCE_MINUS_HELD)
+
 /* The binder puts the operands of + and * in the order of tally_source. */
 // clang-format off
 #define ORDERED_SOURCES(X, op)                                                                     \
@@ -121,6 +139,8 @@ SIDE_FORMS(SIDE_FUNCTION)
 #define OPERATION_ENTRIES                                                                          \
   .alone = {TALLY_ARITHMETIC_OPS(ALONE_ENTRY)},                                                    \
   .general = {TALLY_ARITHMETIC_OPS(GENERAL_ENTRIES)}, .basic = {BASIC_FORMS(BASIC_ENTRY)},         \
-  .with_side = {SIDE_FORMS(SIDE_ENTRY)}
+  .with_side = {SIDE_FORMS(SIDE_ENTRY)},                                                           \
+  .difference = {CODE(difference_alone), CODE(held_plus_difference), CODE(held_minus_difference),  \
+                 CODE(difference_minus_held)}
 
 #endif

@@ -111,6 +111,27 @@ Test(neighbours, differences_of_doubles) {
   }
 }
 
+/* Each way in which a chain joins a difference to the value that it holds. */
+Test(neighbours, sums_of_differences) {
+  const char *text = "a = (u[1, 0, 0] - u) * 2 + (u[0, 1, 0] - u) * 3 - (u[0, 0, 1] - u) * 5\n"
+                     "b = -(u * u[0, -1, 0]); s = sum(a * ((u - u[-1, 0, 0]) * 7 - b))\n"
+                     "c = abs(u[0, 0, -1]); t = sum(c * ((u[0, 1, 1] - u[1, 1, 0]) * 9 - c))";
+  for (int64_t nk = 7; nk <= 64; nk += 57) {
+    const mesh m = make_mesh(nk, false);
+    double s = 0, t = 0;
+    for (int64_t e = 0; e < m.cells; e++) {
+      const int64_t i = i_of(&m, e), j = j_of(&m, e), k = e % nk;
+      const double u = u_at(i, j, k), c = u_at(i, j, k - 1);
+      const double a = 2 * u_at(i + 1, j, k) + 3 * u_at(i, j + 1, k) - 5 * u_at(i, j, k + 1);
+      s += a * ((u - u_at(i - 1, j, k)) * 7 + u * u_at(i, j - 1, k));
+      t += c * ((u_at(i, j + 1, k + 1) - u_at(i + 1, j + 1, k)) * 9 - c);
+    }
+    tally_result *result = test_reduced(m.context, test_plan(m.schema, text), m.blocks, NULL);
+    EXPECT_REAL(result, "s", s);
+    EXPECT_REAL(result, "t", t);
+  }
+}
+
 Test(neighbours, axes_and_keys) {
   static const char *const strategies[] = {"", "runs", "cells"};
   enum { NK = 40, KEYS = 4 };
