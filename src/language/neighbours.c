@@ -91,26 +91,22 @@ static void copy_binning(tally_graph *graph, int32_t n, int32_t copy) {
   tally_graph_note_binning(graph, binning);
 }
 
-/* Whether the node is a reduction's value in the element's own cell of a table. It does not move,
- * since a neighbour may have no cell. */
-static bool is_of_own_cell(tally_graph *graph, int32_t n) {
-  const tally_node node = graph->nodes[n];
-  if (node.op != TALLY_OP_FETCH || !tally_is_hidden_param(graph, node.arg[0])) return false;
-  const tally_staging *s = graph->staging;
-  for (const tally_intermediate *i = s->intermediates; i < s->intermediates + s->nintermediates;
-       i++) {
-    if (!i->fetched || i->param != graph->nodes[node.arg[0]].source) continue;
-    if (i->edges && i->stage)
-      TALLY_REJECT(
-          graph->compiler, graph->places[n],
-          "a logbin() with automatic bounds cannot be taken at a neighbour; put the offset "
-          "on its value, as in logbin(x[1], min(x), max(x), 10)");
-    return !i->edges &&
-           node.arg[1] ==
-               tally_graph_per_element(
-                   graph, tally_word_of_element(graph, i->table, i->per_axis, 1, TALLY_NONE));
-  }
-  return false;
+/* Whether the node is the element's own cell along the kept axes, or a reduction's value in its own
+ * cell of a table. Those do not move, since a neighbour may have no cell. */
+static bool is_of_own_cell(const shifter *s, int32_t n) {
+  const tally_graph *graph = s->graph;
+  const tally_staging *staging = graph->staging;
+  const tally_node *node = &graph->nodes[n];
+  if (staging && n == staging->axis_cell) return true;
+  if (node->op != TALLY_OP_FETCH || !tally_is_hidden_param(graph, node->arg[0])) return false;
+  const tally_intermediate *table = staging->intermediates;
+  while (table->param != graph->nodes[node->arg[0]].source) table++;
+  if (table->edges && table->table)
+    TALLY_REJECT(
+        graph->compiler, s->place,
+        "this has a bin whose edges differ from cell to cell of a table; put the offset on "
+        "the value instead, as in logbin(u[1, 0, 0], ...)");
+  return !table->edges;
 }
 
 /* The node's operands have their copies. */
@@ -160,7 +156,7 @@ static int32_t shifted(const shifter *s, int32_t root) {
   }
   graph->shifted[root] = (struct tally_shifted_node){++graph->nshifts, .user = TALLY_NONE};
   for (int32_t n = root; n != TALLY_NONE;) {
-    const bool stays = is_of_own_cell(graph, n);
+    const bool stays = is_of_own_cell(s, n);
     const int32_t operand = stays ? TALLY_NONE : next_operand(graph, n);
     if (operand != TALLY_NONE) {
       count_copy(s);

@@ -167,6 +167,10 @@ Test(neighbours, a_shifted_bin_is_remembered) {
   }
   ASSERT_OK(tally_result_read(result, "cells", &(tally_array){found, .type = TALLY_I64}, &error));
   cr_expect_arr_eq(found, expected, sizeof found);
+  plan = test_plan(m.schema, "b = bin(u, [0, 29.5, 59]); by b[0, 0, 1]; cells = count()");
+  ASSERT_OK(tally_reduce_into(m.context, plan, m.blocks, NULL, NULL,
+                              &(tally_array){found, .type = TALLY_I64}, &error));
+  cr_expect_arr_eq(found, expected, sizeof found);
   EXPECT_ERROR(tally_reduce(m.context, m.blocks, &(tally_value){60}, result, &error),
                TALLY_ERROR_MISMATCH, "width");
 }
