@@ -126,7 +126,7 @@ typedef struct tally_plan_options {
    * and ranks (docs/exact.md). */
   int32_t exact;
   int32_t drop_keys;   /* nonzero drops an element whose `by` key is out of range, with no error */
-  int32_t elementwise; /* nonzero makes a plan without reductions, for tally/steps.h */
+  int32_t elementwise; /* nonzero gives outputs a value for each element, for tally/steps.h */
   int64_t reserved[8];
 } tally_plan_options;
 

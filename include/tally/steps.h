@@ -1,8 +1,8 @@
 /* The steps around a reduction: map, scan, find and compact (docs/steps.md).
  *
- * They take a plan made with the option `elementwise`. It has no reductions; its outputs are the
- * names that do not start with _, with one value for each element; and its `where` lines are its
- * condition.
+ * They take a plan made with the option `elementwise`. Its outputs are the names that do not start
+ * with _, with one value for each element, and its `where` lines are its condition. Its reductions,
+ * as in x / max(x), run over the call's own blocks.
  *
  * They read the list of blocks `from`, and write a second list, `to`, with as many blocks and in
  * the same kind of memory, but a schema of its own. Block b of `from` goes to block b of `to`. A

@@ -149,7 +149,8 @@ tally_status tally_result_check_params(const tally_result *result, const tally_w
 tally_status tally_result_check_known(const tally_result *result, bool bounds, tally_error *error) {
   for (int32_t b = 0; b < result->plan->nbindings; b++) {
     const tally_binding *binding = &result->plan->bindings[b];
-    if ((bounds ? binding->in_bounds : binding->in_outputs) &&
+    const bool in_outputs = binding->in_outputs || (result->parts && binding->in_bounds);
+    if ((bounds ? binding->in_bounds : in_outputs) &&
         tally_is_unknown_param(binding, result->params[b]))
       return TALLY_FAIL(
           error, TALLY_ERROR_ARGUMENT,

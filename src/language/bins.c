@@ -78,13 +78,14 @@ static int32_t with_ends(tally_graph *graph, tally_ends ends, bool f32, int32_t 
                             hi);
 }
 
-/* An f32 is compared with edges that are rounded to f32, as in NumPy 2. Automatic bounds are
- * not rounded, since they may differ from cell to cell. Only a listed edge may be infinite. */
+/* An f32 is compared with edges that are rounded to f32, as in NumPy 2, unless they come from
+ * columns. The binning's `edges` must be set. Only a listed edge may be infinite. */
 int32_t tally_value_to_bin(tally_graph *graph, tally_binning *binning, int32_t lo, int32_t hi,
                            int32_t last_edge) {
   tally_bin_operands *operands = &binning->operands;
   operands->f32 = tally_graph_is_f32(graph, binning->x) &&
-                  tally_graph_is_uniform(graph, last_edge) && !tally_is_hidden_param(graph, hi);
+                  (tally_graph_is_uniform(graph, last_edge) ||
+                   (binning->edges.spacing && graph->nodes[binning->x].level == TALLY_PER_ELEMENT));
   operands->hi = operands->f32 ? tally_graph_unary(graph, TALLY_OP_TO_F32, hi) : hi;
   if (operands->f32 && binning->edges.spacing != TALLY_LISTED)
     operands->hi =
@@ -151,13 +152,13 @@ static tally_term number_of_bin(const tally_application *call) {
   const int32_t count = tally_as_real(graph, n);
   const int32_t one = tally_graph_real(graph, 1);
   operands->last_edge = edge(graph, tally_graph_binary(graph, TALLY_OP_SUB, count, one), lo, step);
+  tally_note_edges(call, TALLY_LINEAR, &binning);
   const int32_t value = tally_value_to_bin(graph, &binning, lo, hi, operands->last_edge);
   operands->bins_per_unit = tally_graph_binary(graph, TALLY_OP_DIV, one, step);
   const int32_t nearest =
       tally_graph_ternary(graph, TALLY_OP_NEAR_EDGE, value, lo, operands->bins_per_unit);
   if (!tally_graph_is_uniform(graph, step) || call->ends == TALLY_ENDS_OVERFLOW)
     operands->value = TALLY_NONE;
-  tally_note_edges(call, TALLY_LINEAR, &binning);
   return tally_conclude_bin(graph, &binning, value, edge(graph, nearest, lo, step), nearest);
 }
 
@@ -222,7 +223,7 @@ static int32_t outside_of(tally_graph *graph, int32_t n, const int32_t *outside)
 }
 
 int32_t tally_outside_bins(tally_graph *graph, int32_t node) {
-  tally_count_sweep(graph, graph->place);
+  tally_charge_traversal(graph, graph->place);
   bool *needed = TALLY_SCRATCH(graph->compiler, bool, graph->count);
   int32_t *outside = TALLY_SCRATCH(graph->compiler, int32_t, node + 1);
   needed[node] = true;

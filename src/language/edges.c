@@ -2,6 +2,8 @@
  * bin's centre and width. */
 #include "language/edges.h"
 
+#include "language/moments.h"
+
 /* ---- Automatic bounds ---- */
 
 static tally_term count_in_scope(const tally_application *call) {
@@ -10,16 +12,48 @@ static tally_term count_in_scope(const tally_application *call) {
   return tally_apply_reduction(&count, &tally_count_function);
 }
 
-/* Whether the bounds are those of no elements: the scope has none, or min() or max() found none. */
-static int32_t are_empty(const tally_application *call, int32_t lo, int32_t hi, tally_term *all) {
+/* The number of elements that an accumulator of a bound takes. For one over the cells of a table it
+ * is that of the bin's own scope, or TALLY_NONE if that has other keys than the bounds. */
+static int32_t count_behind(const tally_application *call, tally_node accumulator,
+                            tally_term *all) {
   tally_graph *graph = call->graph;
-  const int32_t infinity = tally_graph_real(graph, INFINITY);
-  const int32_t reversed = tally_graph_binary(
-      graph, TALLY_OP_EQ, tally_graph_binary(graph, TALLY_OP_SUB, lo, hi), infinity);
-  if (all->table != call->scope->table) return reversed;
-  const tally_term count = count_in_scope(call);
-  tally_depend(graph, all, &count);
-  return tally_graph_binary(graph, TALLY_OP_OR, reversed, tally_negation(graph, count).node);
+  if (graph->staging->sites[accumulator.site].domain.over) {
+    if (all->table != call->scope->table) return TALLY_NONE;
+    const tally_term count = count_in_scope(call);
+    tally_depend(graph, all, &count);
+    return count.node;
+  }
+  const tally_term mask = {accumulator.arg[TALLY_MASK], TALLY_TERM_INTEGER};
+  graph->site = accumulator.site;
+  return tally_reduction_count(
+      &(tally_application){graph, .filter = mask.node == TALLY_NONE ? NULL : &mask});
+}
+
+/* Whether the bounds are those of no data: they are useless, and one of their reductions selected
+ * nothing. */
+static int32_t are_empty(const tally_application *call, tally_spacing spacing, int32_t lo,
+                         int32_t hi, tally_term *all) {
+  tally_graph *graph = call->graph;
+  tally_charge_traversal(graph, graph->place);
+  const int32_t nodes = graph->count;
+  bool *used = TALLY_SCRATCH(graph->compiler, bool, nodes);
+  used[lo] = used[hi] = true;
+  tally_graph_mark_operands(graph, used);
+  const int32_t span = tally_graph_binary(graph, TALLY_OP_SUB, hi, lo);
+  int32_t empty = tally_graph_binary(graph, TALLY_OP_EQ, span, tally_graph_real(graph, -INFINITY));
+  for (int32_t n = 0; n < nodes; n++) {
+    if (!used[n] || graph->nodes[n].op != TALLY_OP_ACCUMULATOR) continue;
+    const int32_t count = count_behind(call, graph->nodes[n], all);
+    if (count != TALLY_NONE)
+      empty = tally_graph_binary(graph, TALLY_OP_OR, empty,
+                                 tally_negation(graph, tally_term_of(graph, count)).node);
+  }
+  const int32_t zero = tally_graph_real(graph, 0);
+  int32_t usable = tally_both_hold(graph, tally_graph_binary(graph, TALLY_OP_LT, zero, span),
+                                   tally_graph_unary(graph, TALLY_OP_ISFINITE, span));
+  if (spacing != TALLY_LINEAR)
+    usable = tally_both_hold(graph, usable, tally_graph_binary(graph, TALLY_OP_LT, zero, lo));
+  return tally_both_hold(graph, empty, tally_negation(graph, tally_term_of(graph, usable)).node);
 }
 
 /* A bound that is moved by `halves` of a unit, which for logarithmic bins is a factor of 4. */
@@ -44,7 +78,7 @@ bool tally_widen_bounds(tally_application *call, tally_spacing spacing) {
   for (int i = 0; i < 2; i++) tally_depend(graph, &all, &bounds[i]);
   const int32_t lo = tally_as_real(graph, bounds[0]);
   const int32_t hi = tally_as_real(graph, bounds[1]);
-  const int32_t empty = are_empty(call, lo, hi, &all);
+  const int32_t empty = are_empty(call, spacing, lo, hi, &all);
   const int32_t equal = tally_graph_binary(graph, TALLY_OP_EQ, lo, hi);
   const int32_t least = !automatic[0]  ? lo
                         : automatic[1] ? tally_graph_real(graph, spacing != TALLY_LINEAR)

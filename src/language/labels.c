@@ -163,7 +163,7 @@ static void label_part(labeller *l, const tally_plan *plain, int32_t part) {
   const uint64_t *meanings = find_meanings(l, plan, TALLY_PER_RESULT);
   uint64_t table = mix(plan->ndims, 2 * plan->exact + (plan->drop_keys && plan->nkeys));
   for (const tally_plan_key *key = plan->keys; key < plan->keys + plan->nkeys; key++)
-    table = mix(table, mix(meanings[key->node], key->count));
+    table = mix(mix(table, mix(key->order, key->ends)), mix(meanings[key->node], key->count));
   /* The upper limbs of a total are settled against the words below them, so their labels follow. */
   uint64_t *labels = TALLY_SCRATCH(l->compiler, uint64_t, plan->naccumulators);
   tally_segment next = {.part = part};

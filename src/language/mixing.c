@@ -1,6 +1,8 @@
 /* Brings the operands of an operator or a function together. mixing.h has the rules. */
 #include "language/mixing.h"
 
+#include <string.h>
+
 static bool tables_agree(const tally_graph *graph, int32_t a, int32_t b) {
   return tally_is_outer_table(graph, a, b) || tally_is_outer_table(graph, b, a);
 }
@@ -44,6 +46,7 @@ void tally_recognise_key(tally_graph *graph, tally_term *term, int32_t table) {
       found = k;
   if (found == TALLY_NONE) return;
   const int32_t cell = tally_graph_leaf(graph, TALLY_OP_CELL, false, found);
+  if (term->as_cell && term->as_cell->node == cell) return; /* which may know its table */
   graph->bounds[cell] = (tally_bounds){0, s->keys[found].key.count - 1};
   term->as_cell = keep(graph, (tally_term){cell, TALLY_TERM_INTEGER, TALLY_USES_CELL, term->place,
                                            .keys = UINT64_C(1) << found});
@@ -68,24 +71,42 @@ tally_named_output tally_output_of(tally_graph *graph, tally_term term) {
                               .table = table};
 }
 
-/* `valid` and `requirement` are for a real. */
+/* Makes an intermediate of a per-result node of the term, and returns the node through which
+ * elements read it. */
+static int32_t carry_node(tally_graph *graph, const tally_term *term, int32_t node, int32_t valid,
+                          tally_requirement requirement) {
+  const tally_intermediate intermediate = tally_add_intermediate(
+      graph, (tally_intermediate){node, term->table, term->stage, .valid = valid, requirement,
+                                  term->place.line, term->place.column});
+  if (!intermediate.fetched)
+    return tally_graph_leaf(graph, TALLY_OP_PARAM, graph->nodes[node].real, intermediate.param);
+  return tally_fetch_intermediate(
+      graph, &intermediate,
+      tally_word_of_element(graph, term->table, intermediate.per_axis, 1, TALLY_NONE));
+}
+
+/* An integer that has overflowed or has no value must fail the call only if an element uses it. So
+ * such an element also computes int() of NaN, which the guard reports. */
+static int32_t fault_unless(tally_graph *graph, const tally_term *term, int32_t integer,
+                            int32_t sound) {
+  const int32_t zero_or_nan =
+      tally_graph_select(graph, sound, tally_graph_real(graph, 0), tally_graph_real(graph, NAN));
+  const int32_t carried = carry_node(graph, term, zero_or_nan, TALLY_NONE, 0);
+  const tally_place place = graph->place;
+  graph->place = term->place;
+  const int32_t unsound = tally_truncated(graph, tally_graph_per_element(graph, carried)).node;
+  graph->place = place;
+  return tally_graph_select(graph, unsound, tally_graph_integer(graph, 0), integer);
+}
+
 static tally_term carry(tally_graph *graph, tally_term term, int32_t valid,
                         tally_requirement requirement) {
   tally_require_compound(graph);
   const tally_term number = tally_as_number(graph, term);
   const tally_value_facts facts = tally_describe_value(graph, number.node);
-  const tally_intermediate intermediate = tally_add_intermediate(
-      graph, (tally_intermediate){facts.value, term.table, term.stage, .present = facts.present,
-                                  .valid = number.type == TALLY_TERM_REAL ? valid : facts.fits,
-                                  requirement, term.place.line, term.place.column});
-  const int32_t node =
-      intermediate.fetched
-          ? tally_fetch_intermediate(
-                graph, &intermediate,
-                tally_word_of_element(graph, term.table, intermediate.per_axis, 1, TALLY_NONE))
-          : tally_graph_leaf(graph, TALLY_OP_PARAM, number.type == TALLY_TERM_REAL,
-                             intermediate.param);
-  return (tally_term){node,
+  const int32_t sound = tally_both_hold(graph, facts.present, facts.fits);
+  const int32_t node = carry_node(graph, &term, facts.value, valid, requirement);
+  return (tally_term){sound == TALLY_NONE ? node : fault_unless(graph, &term, node, sound),
                       number.type,
                       TALLY_USES_ELEMENT,
                       term.place,
@@ -95,12 +116,28 @@ static tally_term carry(tally_graph *graph, tally_term term, int32_t valid,
 }
 
 tally_term tally_carry(tally_graph *graph, tally_term term) {
-  return tally_is_finished(&term) ? carry(graph, term, TALLY_NONE, TALLY_INTEGER_FITS) : term;
+  return tally_is_finished(&term) ? carry(graph, term, TALLY_NONE, 0) : term;
 }
 
 tally_term tally_carry_if(tally_graph *graph, tally_term term, int32_t valid,
                           tally_requirement requirement) {
   return carry(graph, term, tally_describe_value(graph, valid).value, requirement);
+}
+
+tally_term tally_finished_as_real(tally_graph *graph, tally_term term) {
+  if (!tally_is_finished(&term)) return term;
+  term.node = tally_as_real(graph, term);
+  term.type = TALLY_TERM_REAL;
+  term.may_wrap = false;
+  return term;
+}
+
+/* Whether the call is arithmetic that converts its integers to reals. */
+static bool is_real_arithmetic(const tally_application *call) {
+  const char *symbol = call->token->symbol;
+  if (!symbol || call->nargs != 2 || !strchr("+-*/", *symbol)) return false;
+  return *symbol == '/' || call->arg[0].type == TALLY_TERM_REAL ||
+         call->arg[1].type == TALLY_TERM_REAL;
 }
 
 static tally_term apply_alike(const tally_application *call, tally_apply_fn *apply) {
@@ -151,7 +188,11 @@ tally_term tally_apply_mixed(const tally_application *call, tally_apply_fn *appl
   const bool has_cells = turn_to_cells(&cells);
   if (has_cells && has_table_of(call, &cells)) return apply_alike(&cells, apply);
   tally_application elements = *call;
-  for (int i = 0; i < call->nargs; i++) elements.arg[i] = tally_carry(call->graph, call->arg[i]);
+  for (int i = 0; i < call->nargs; i++) {
+    tally_term *arg = &elements.arg[i];
+    if (is_real_arithmetic(call)) *arg = tally_finished_as_real(call->graph, *arg);
+    *arg = tally_carry(call->graph, *arg);
+  }
   tally_term term = apply_alike(&elements, apply);
   if (!has_cells) return term;
   tally_term cell = apply_alike(&cells, apply);

@@ -47,6 +47,10 @@ tally_term tally_carry(tally_graph *graph, tally_term term);
 tally_term tally_carry_if(tally_graph *graph, tally_term term, int32_t valid,
                           tally_requirement requirement);
 
+/* Converts a finished term to a real, which is right also where an integer has overflowed. Returns
+ * any other as it is. */
+tally_term tally_finished_as_real(tally_graph *graph, tally_term term);
+
 /* Refuses a varying term that uses a table outside the group of its keys. */
 void tally_check_table(const tally_graph *graph, const tally_term *term, int32_t table);
 

@@ -38,11 +38,12 @@ void tally_add_output(binder *b, int32_t statement) {
   const tally_token *name = &definition->head;
   const tally_term *term = &b->terms[definition->last];
   tally_graph *graph = b->graph;
-  if (graph->elementwise && definition->group && !term->stage)
-    TALLY_REJECT(b->compiler, name->place,
-                 "a group applies only to reductions, and '%.*s' has none; to write some elements "
-                 "alone, use a `where` line without braces, or if()",
-                 TALLY_SHOW(name->text));
+  if (graph->elementwise && definition->group && !tally_is_finished(term))
+    TALLY_REJECT(
+        b->compiler, name->place,
+        "a group applies only to reductions, and '%.*s' has a value for each element; move "
+        "it out, and to write some elements alone, use a `where` without braces, or if()",
+        TALLY_SHOW(name->text));
   tally_named_output output =
       tally_output_of(graph, graph->elementwise ? tally_carry(graph, *term) : *tally_as_cell(term));
   if (b->outputs.count == TALLY_MAX_OUTPUTS)
@@ -67,8 +68,8 @@ static void check_unused(const binder *b, const tally_statement *definition) {
     TALLY_REJECT(
         b->compiler, name->place,
         "'%.*s' mixes a reduction with a per-element value, so it is no output, and nothing "
-        "uses it; reduce it, as in sum(%.*s), or make the plan elementwise",
-        TALLY_SHOW(name->text), TALLY_SHOW(name->text));
+        "uses it; move that value inside, as in sum(w * mass[k]), or make the plan elementwise",
+        TALLY_SHOW(name->text));
   tally_check_unused(b->graph, b->syntax, b->terms, definition);
 }
 

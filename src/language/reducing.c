@@ -147,13 +147,60 @@ static tally_term unless_spoilt(tally_graph *graph, tally_term term, int32_t spo
   return term;
 }
 
-/* A position cannot show that an integer was spoilt, so such integers are compared as reals. */
-static void compare_as_reals(operands *o) {
+/* An integer that may have overflowed, or have no value, can be ordered only as a real, which may
+ * be rounded. So its position is first sought among the reals. This then narrows the filter to the
+ * cells that tie with that one, where the integers decide. */
+static void select_ties(operands *o, const tally_function *reduction, tally_term *all) {
   tally_graph *graph = o->call.graph;
   tally_term *value = o->list[0];
-  const tally_value_facts facts = tally_describe_value(graph, tally_as_number(graph, *value).node);
-  if (facts.present == TALLY_NONE && facts.fits == TALLY_NONE) return;
-  *value = (tally_term){tally_as_real(graph, *value), TALLY_TERM_REAL, value->uses, value->place};
+  const tally_term number = tally_as_number(graph, *value);
+  const tally_value_facts facts = tally_describe_value(graph, number.node);
+  const int32_t sound = tally_both_hold(graph, facts.present, facts.fits);
+  if (sound == TALLY_NONE) return;
+
+  tally_application rough = o->call;
+  const tally_term real = rough.arg[0] = rough.arg[1] = tally_finished_as_real(graph, *value);
+  rough.arg[0] = tally_apply_reduction(&rough, reduction);
+  const tally_term extreme = tally_apply_at(&rough);
+  tally_depend(graph, all, &extreme);
+  const tally_term ties = {either(graph,
+                                  tally_graph_binary(graph, TALLY_OP_EQ, real.node, extreme.node),
+                                  tally_graph_unary(graph, TALLY_OP_ISNAN, real.node)),
+                           TALLY_TERM_TRUTH, TALLY_USES_REDUCTION};
+  o->filter = tally_conjunction(graph, &ties, o->call.filter);
+  o->call.filter = &o->filter;
+
+  const int64_t least = tally_is_unsigned(number) ? 0 : INT64_MIN;
+  const int32_t saturated = tally_graph_select(
+      graph, tally_graph_binary(graph, TALLY_OP_LT, real.node, tally_graph_real(graph, 0)),
+      tally_graph_integer(graph, least), tally_graph_integer(graph, ~least));
+  *value = (tally_term){tally_graph_select(graph, sound, facts.value, saturated), number.type,
+                        value->uses, value->place};
+}
+
+/* A group's `where` selects elements. So a table that is reduced in the group must have been filled
+ * under that condition, or else the condition would be ignored. */
+static void check_group_filter(const operands *o, int32_t table) {
+  const tally_graph *graph = o->call.graph;
+  const tally_staging *s = graph->staging;
+  const tally_scope *scope = o->call.scope;
+  tally_charge_traversal(graph, graph->place);
+  bool *used = TALLY_SCRATCH(graph->compiler, bool, graph->count);
+  for (int32_t i = 0; i < o->count; i++) used[o->list[i]->node] = true;
+  bool reduces = false;
+  for (int32_t n = graph->count - 1; n >= 0; n--) {
+    const tally_node *node = &graph->nodes[n];
+    if (!used[n]) continue;
+    reduces |= node->op == TALLY_OP_ACCUMULATOR && !s->sites[node->site].domain.over;
+    for (int i = 0; i < 3; i++)
+      if (node->arg[i] != TALLY_NONE) used[node->arg[i]] = true;
+    if (tally_is_load(node) && node->source >= s->first_hidden_column)
+      used[s->hidden_columns[node->source - s->first_hidden_column]] = true;
+  }
+  if (reduces ? !used[scope->filter.node] : scope->tested_keys & tally_keys_of_table(graph, table))
+    TALLY_REJECT(graph->compiler, o->call.token->place,
+                 "a group's `where` selects elements, and this table was not filled under it; to "
+                 "select cells, move this out of the group, as in sum(table where k > 0)");
 }
 
 static tally_term reduce_cells(operands *o, const tally_function *reduction, bool running) {
@@ -166,12 +213,14 @@ static tally_term reduce_cells(operands *o, const tally_function *reduction, boo
                  "cumsum() runs along the last key of a table, and this is a single value; put it "
                  "in a `by` group, or use tally_scan for a running total of the elements");
   check_keys(o, all.table);
+  if (o->call.scope->narrowed) check_group_filter(o, all.table);
+  if (reduction->gives_position) select_ties(o, reduction, &all);
+  for (int32_t i = reduction->keeps_type; reduction->weighted && i < o->call.nargs; i++)
+    *o->list[i] = tally_finished_as_real(graph, *o->list[i]);
   const tally_domain domain = {running ? all.table : scope, all.table, all.stage, all.depth + 1,
                                running};
-  if (reduction->gives_position) compare_as_reals(o);
   const int32_t spoilt = make_columns(o);
   graph->site = tally_staging_site(graph, (tally_site){domain, TALLY_NONE});
-  graph->staging->may_miss = true;
   o->call.plan_filter = NULL;
   const tally_term term = finished_in(reduction->apply(&o->call), domain);
   if (spoilt == TALLY_NONE || reduction->gives_position) return term;
@@ -187,8 +236,6 @@ tally_term tally_apply_reduction(const tally_application *call, const tally_func
   list_operands(&o, call);
   if (call->graph->elementwise) tally_require_compound(call->graph);
   if (wider_table(&o)) return reduce_cells(&o, reduction, false);
-  if (call->graph->staging && reduction->gives_position && (call->filter || call->scope->narrowed))
-    call->graph->staging->may_miss = true;
   tally_term term = reduce_elements(&o, reduction->apply);
   term.combiner = reduction->combiner;
   return term;

@@ -159,8 +159,8 @@ const tally_function tally_reductions[] = {
     {"kurtosis", 1, 2, tally_apply_kurtosis, .weighted = true},
     {"norm", 1, 2, apply_norm, .weighted = true},
     {"rms", 1, 2, apply_rms, .weighted = true},
-    {"quantile", 2, 3, tally_apply_quantile, .weighted = true},
-    {"median", 1, 2, tally_apply_median, .weighted = true},
+    {"quantile", 2, 3, tally_apply_quantile, .weighted = true, .keeps_type = true},
+    {"median", 1, 2, tally_apply_median, .weighted = true, .keeps_type = true},
     {NULL}};
 
 const tally_function tally_sum_function = {.apply = apply_sum};

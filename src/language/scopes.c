@@ -23,45 +23,6 @@ bool tally_statement_reduces(const binder *b, int32_t statement) {
   return b->states[statement].reduces;
 }
 
-static bool is_braceless(const tally_statement *statement, tally_statement_kind kind) {
-  return statement->kind == kind && !statement->opens;
-}
-
-static void bind_filters(binder *b, bool reducing) {
-  for (int32_t s = 0; s < b->syntax->nstatements; s++)
-    if (is_braceless(&b->syntax->statements[s], TALLY_FILTER) &&
-        tally_statement_reduces(b, s) == reducing)
-      tally_bind_statement(b, s);
-}
-
-static void bind_keys(binder *b) {
-  for (int32_t s = 0; s < b->syntax->nstatements; s++)
-    if (is_braceless(&b->syntax->statements[s], TALLY_KEY)) tally_bind_statement(b, s);
-}
-
-/* Headings without braces apply wherever they stand, so those that have no reductions come first,
- * and apply to the reductions in the others. An ordinary plan binds its keys in the order of the
- * text, since the layout of its stored states depends on that. */
-void tally_bind_headings(binder *b) {
-  const tally_syntax *syntax = b->syntax;
-  bool keys_reduce = false;
-  for (int32_t s = 0; s < syntax->nstatements; s++) {
-    const tally_statement *statement = &syntax->statements[s];
-    if (statement->kind != TALLY_KEY) continue;
-    if (b->graph->elementwise)
-      TALLY_REJECT(b->compiler, statement->head.place,
-                   "an elementwise plan cannot have a `by` line");
-    if (statement->opens) tally_require_compound(b->graph);
-    if (!statement->opens) keys_reduce |= tally_statement_reduces(b, s);
-  }
-  bind_filters(b, false);
-  if (b->graph->staging && !keys_reduce) bind_keys(b);
-  bind_filters(b, true);
-  if (b->graph->staging) bind_keys(b);
-  for (int32_t s = 0; s < syntax->nstatements; s++)
-    if (syntax->statements[s].opens) tally_bind_statement(b, s);
-}
-
 /* A heading's value for each element, or a key's. */
 static tally_term *term_of_heading(const binder *b, const tally_statement *heading) {
   return &b->terms[heading->kind == TALLY_KEY ? heading->key : heading->last];
@@ -79,7 +40,9 @@ static void extend_scope(const binder *b, tally_scope *scope, int32_t statement)
   }
   scope->filter = tally_conjunction(b->graph, scope->filtered ? &scope->filter : NULL, term);
   scope->filtered = true;
-  scope->narrowed |= heading->opens != 0;
+  if (!heading->opens) return;
+  scope->narrowed = true;
+  if (term->as_cell) scope->tested_keys |= term->as_cell->keys;
 }
 
 static void add_key(binder *b, int32_t statement) {
@@ -103,9 +66,67 @@ void tally_conclude_heading(binder *b, int32_t statement) {
   tally_term *term = term_of_heading(b, heading);
   *term = tally_carry(b->graph, *term);
   if (heading->kind == TALLY_KEY) add_key(b, statement);
-  if (heading->opens || (heading->kind == TALLY_KEY && !b->graph->staging)) return;
+}
+
+static bool is_braceless(const tally_statement *statement, tally_statement_kind kind) {
+  return statement->kind == kind && !statement->opens;
+}
+
+static void apply_to_whole_plan(const binder *b, int32_t statement) {
   extend_scope(b, &b->scopes[0], statement);
   for (int32_t g = 1; g < b->syntax->ngroups; g++) b->scoped[g] = false;
+}
+
+static void bind_plain_filters(binder *b) {
+  for (int32_t s = 0; s < b->syntax->nstatements; s++) {
+    if (!is_braceless(&b->syntax->statements[s], TALLY_FILTER) || tally_statement_reduces(b, s))
+      continue;
+    tally_bind_statement(b, s);
+    apply_to_whole_plan(b, s);
+  }
+}
+
+/* Binds the keys without braces, or the filters without braces that have reductions. All are bound
+ * before any applies, so that their order does not change what those reductions run over. */
+static void bind_together(binder *b, tally_statement_kind kind) {
+  for (int applying = 0; applying < 2; applying++)
+    for (int32_t s = 0; s < b->syntax->nstatements; s++) {
+      if (!is_braceless(&b->syntax->statements[s], kind) ||
+          (kind == TALLY_FILTER && !tally_statement_reduces(b, s)))
+        continue;
+      if (applying)
+        apply_to_whole_plan(b, s);
+      else
+        tally_bind_statement(b, s);
+    }
+}
+
+/* Headings without braces apply wherever they stand, so those that have no reductions come first,
+ * and apply to the reductions in the others. Keys precede filters, so that a definition which a
+ * filter uses can recognise them. An ordinary plan binds its keys in the order of the text, since
+ * the layout of its stored states depends on that. */
+void tally_bind_headings(binder *b) {
+  const tally_syntax *syntax = b->syntax;
+  bool keys_reduce = false;
+  for (int32_t s = 0; s < syntax->nstatements; s++) {
+    const tally_statement *statement = &syntax->statements[s];
+    if (statement->kind != TALLY_KEY) continue;
+    if (b->graph->elementwise)
+      TALLY_REJECT(b->compiler, statement->head.place,
+                   "an elementwise plan cannot have a `by` line");
+    if (statement->opens) tally_require_compound(b->graph);
+    if (!statement->opens) keys_reduce |= tally_statement_reduces(b, s);
+  }
+  const bool compound = b->graph->staging;
+  if (compound && !keys_reduce) bind_together(b, TALLY_KEY);
+  for (int32_t s = 0; compound && s < syntax->nstatements; s++)
+    if (syntax->statements[s].kind == TALLY_KEY && !tally_statement_reduces(b, s))
+      tally_bind_statement(b, s);
+  bind_plain_filters(b);
+  bind_together(b, TALLY_FILTER);
+  if (compound && keys_reduce) bind_together(b, TALLY_KEY);
+  for (int32_t s = 0; s < syntax->nstatements; s++)
+    if (syntax->statements[s].opens) tally_bind_statement(b, s);
 }
 
 static int32_t unbound_in(const binder *b, const tally_group *group) {

@@ -55,7 +55,8 @@ typedef struct tally_term {
 typedef struct tally_scope {
   tally_term filter; /* if `filtered` */
   bool filtered;
-  bool narrowed; /* some of the filter does not apply to the whole plan */
+  bool narrowed;        /* some of the filter does not apply to the whole plan */
+  uint64_t tested_keys; /* that such a condition is computed from, as in tally_term */
   int32_t table;
   int32_t stage; /* the one after which its filter and keys are known */
 } tally_scope;
@@ -176,7 +177,8 @@ typedef struct tally_function {
   int32_t fewest, most; /* arguments */
   tally_apply_fn *apply;
   tally_combiner combiner;
-  bool weighted; /* its last, optional argument is a weight */
+  bool weighted;   /* its last, optional argument is a weight */
+  bool keeps_type; /* it is weighted, and yet takes its first argument as an integer if it is one */
   bool gives_position;
   bool unmixed; /* `apply` takes its arguments as they are, and not from tally_apply_mixed */
 } tally_function;

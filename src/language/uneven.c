@@ -13,10 +13,9 @@ enum { MOST_LISTED_BINS = 1 << 16, MOST_GEOMETRIC_BINS = 1 << 24 };
 
 static tally_intermediate table_of_edges(tally_graph *graph, const tally_binning *binning) {
   const int32_t first = tally_edge_of_cell(graph, binning, tally_graph_integer(graph, 0));
-  return tally_add_intermediate(graph,
-                                (tally_intermediate){first, binning->edges.table, binning->stage,
-                                                     .present = TALLY_NONE, .valid = TALLY_NONE,
-                                                     .edges = binning->operands.bins + 1});
+  return tally_add_intermediate(graph, (tally_intermediate){first, binning->edges.table,
+                                                            binning->stage, .valid = TALLY_NONE,
+                                                            .edges = binning->operands.bins + 1});
 }
 
 int32_t tally_uneven_edge(tally_graph *graph, const tally_binning *binning, int32_t number) {
@@ -259,7 +258,7 @@ static int32_t consecutive(tally_graph *graph, edge_list list) {
 static tally_term number_of_listed_bin(const tally_application *call) {
   tally_graph *graph = call->graph;
   const edge_list list = call->items ? edges_of_list(call) : edges_of_array(call);
-  tally_count_sweep(graph, call->token->place);
+  tally_charge_traversal(graph, call->token->place);
   tally_binning binning = start_binning(call, list.bins);
   binning.bounds[2] = checked_bins(call, list);
   binning.bounds[0] = consecutive(graph, list);

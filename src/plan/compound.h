@@ -53,9 +53,9 @@ typedef struct tally_intermediate {
    * target instead, and the next one the number of its last word. */
   int32_t param;
   bool fetched;
-  /* The call fails unless these nodes hold in every cell. Either may be TALLY_NONE. `present` says
-   * that an integer has a value, and `valid` that the requirement is met. */
-  int32_t present, valid;
+  /* The call fails, for not meeting the requirement, unless this node is TALLY_NONE or holds in
+   * every cell. */
+  int32_t valid;
   tally_requirement requirement;
   int32_t line, column;
   /* If not 0, `node` is the first EDGE of some uneven bins, and each cell has this many edges. */

@@ -9,7 +9,8 @@
 const char *tally_requirement_text(tally_requirement requirement) {
   switch (requirement) {
   case TALLY_INTEGER_FITS:
-    return "this integer overflows 64 bits, is a u64 below 0, or is int() of NaN; make it real, as "
+    return "this integer overflows 64 bits, has no value, is a u64 below 0, or is int() of NaN; "
+           "make it real, as "
            "in 1.0 * a * b or floor(x), keep its low bits with &, or leave the value out with "
            "`where` or if()";
   case TALLY_BOUNDS_FINITE:

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_SITES = 1024, MOST_SWEPT = 1 << 24 };
+enum { MOST_SITES = 1024, MOST_WORK = 1 << 24 };
 
 void tally_require_compound(const tally_graph *graph) {
   if (graph->staging) return;
@@ -13,13 +13,13 @@ void tally_require_compound(const tally_graph *graph) {
   longjmp(graph->compiler->exit, 1);
 }
 
-void tally_count_sweep(const tally_graph *graph, tally_place place) {
-  if (graph->staging && (graph->staging->swept += graph->count) > MOST_SWEPT)
+void tally_charge_traversal(const tally_graph *graph, tally_place place) {
+  if (graph->staging && (graph->staging->work += graph->count) > MOST_WORK)
     tally_compiler_fail(
         graph->compiler, TALLY_ERROR_LIMIT, place,
         "the plan's operations, times its keys, tables, stages and quantiles, exceed "
         "the limit of %d; divide it into several plans",
-        MOST_SWEPT);
+        MOST_WORK);
 }
 
 static int32_t add_param(tally_graph *graph, tally_param param) {
@@ -76,6 +76,10 @@ int32_t tally_staging_table(tally_graph *graph, int32_t outer, int32_t key, tall
   if (table.nkeys == TALLY_MAX_DIMS)
     tally_compiler_fail(graph->compiler, TALLY_ERROR_LIMIT, place,
                         "there are more keys than the limit of %d", TALLY_MAX_DIMS);
+  if (tally_keys_of_table(graph, outer) >> key & 1)
+    TALLY_REJECT(graph->compiler, place,
+                 "the key '%s' applies here already; a table has each key once, so leave this out",
+                 s->keys[key].key.text);
   table.keys[table.nkeys++] = key;
   for (int32_t t = 0; t < s->ntables; t++)
     if (s->tables[t].nkeys == table.nkeys && tally_table_within(&table, &s->tables[t])) return t;

@@ -34,13 +34,10 @@ typedef struct tally_staging {
   tally_site *sites;
   int32_t nkeys, ntables, nsites;
   int64_t cells; /* of all tables */
-  int64_t swept; /* see tally_count_sweep */
+  int64_t work;  /* see tally_charge_traversal */
 
   tally_intermediate *intermediates;
   int32_t nintermediates;
-  /* Whether an integer may have no value although its cell has elements. Until then, no element
-   * uses an intermediate that is missing. */
-  bool may_miss;
 } tally_staging;
 
 /* Ends the compilation of an ordinary plan, so that it starts again as a compound one. Does nothing
@@ -50,9 +47,9 @@ void tally_require_compound(const tally_graph *graph);
 /* Makes an empty graph that of a compound plan. */
 void tally_staging_start(tally_graph *graph, bool along_axes);
 
-/* Notes that a part or a key is about to take time and memory in proportion to the whole graph, and
+/* Notes that something is about to take time and memory in proportion to the whole graph, and
  * refuses a compound plan in which that adds up to too much. */
-void tally_count_sweep(const tally_graph *graph, tally_place place);
+void tally_charge_traversal(const tally_graph *graph, tally_place place);
 
 /* Each of these returns the number of an equal one, if there is one already. */
 int32_t tally_staging_key(tally_graph *graph, tally_staged_key key, tally_place place);

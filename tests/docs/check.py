@@ -120,7 +120,10 @@ class Checker:
         elif block.kind == "python":
             printed = self.run_python(block, earlier)
         elif block.kind == "tally":
-            self.run(*self.plan_runner, *block.words, text=block.text)
+            if saved := block.option("save"):
+                (self.scratch / saved).write_text(block.text)
+            words = (word for word in block.words if not word.startswith("save="))
+            self.run(*self.plan_runner, *words, text=block.text)
         elif block.kind == "sh":
             self.run("bash", "-n", text=block.text)
         else:

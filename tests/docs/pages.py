@@ -21,9 +21,12 @@ class Block:
     text: str
     output: str | None = None  # the `output` block that follows it
 
+    def option(self, name: str) -> str | None:
+        return next((w.partition("=")[2] for w in self.words if w.startswith(f"{name}=")), None)
+
     @property
     def source(self) -> str | None:
-        return next((w.removeprefix("from=") for w in self.words if w.startswith("from=")), None)
+        return self.option("from")
 
 
 def read_blocks(page: Path) -> list[Block]:

@@ -18,16 +18,6 @@ typedef struct run {
 
 /* ---- Intermediates ---- */
 
-static tally_status refuse(const tally_intermediate *own, bool missing, tally_error *error) {
-  const tally_status status =
-      own->requirement == TALLY_INTEGER_FITS ? TALLY_ERROR_RANGE : TALLY_ERROR_ARGUMENT;
-  return TALLY_FAIL(error, status, "line %d, column %d: %s", own->line, own->column,
-                    missing ? "a later stage uses this integer, but it has no value, since its "
-                              "reduction selected nothing; make it real, as in 1.0 * at(p, k), or "
-                              "give it a default with if(count(...) > 0, ..., 0)"
-                            : tally_requirement_text(own->requirement));
-}
-
 /* Writes one cell's row of an intermediate that holds edges. */
 static void write_edges(const run *r, int32_t number, int64_t cell) {
   const tally_intermediate *own = &r->compound->intermediates[number];
@@ -44,16 +34,16 @@ static void write_edges(const run *r, int32_t number, int64_t cell) {
 static tally_status compute(const run *r, int32_t number, tally_error *error) {
   const tally_result *result = r->result;
   const tally_intermediate *own = &r->compound->intermediates[number];
-  const int32_t roots[] = {own->node, own->present, own->valid};
-  const int32_t count = tally_list_needed(result->plain, roots, 3, result->needed);
+  const int32_t roots[] = {own->node, own->valid};
+  const int32_t count = tally_list_needed(result->plain, roots, 2, result->needed);
   const tally_word *values = result->values;
   tally_cell cell = {0};
   for (int64_t c = 0; c < tally_intermediate_cells(r->compound, own, result->grid.cells); c++) {
     tally_cell_at(r->compound, own->table, c, &cell);
     tally_evaluate_cell(result, count, &cell);
-    if (own->present != TALLY_NONE && !values[own->present].integer)
-      return refuse(own, true, error);
-    if (own->valid != TALLY_NONE && !values[own->valid].integer) return refuse(own, false, error);
+    if (own->valid != TALLY_NONE && !values[own->valid].integer)
+      return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "line %d, column %d: %s", own->line,
+                        own->column, tally_requirement_text(own->requirement));
     if (own->edges)
       write_edges(r, number, c);
     else if (own->fetched)

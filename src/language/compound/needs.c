@@ -51,8 +51,6 @@ static void need_intermediate(const finder *f, int64_t param) {
   f->needs.intermediates[number] = true;
   need(f, f->staging->intermediates[number].node, TALLY_NEEDED_ON_HOST | TALLY_NEEDED_LATER);
   need(f, f->staging->intermediates[number].valid, TALLY_NEEDED_ON_HOST);
-  if (f->staging->may_miss)
-    need(f, f->staging->intermediates[number].present, TALLY_NEEDED_ON_HOST);
 }
 
 static void need_operands(finder *f, int32_t n) {

@@ -38,7 +38,7 @@ static draft *draft_for(builder *b, int32_t accumulator) {
   int32_t *count = &b->compound->nparts;
   for (draft *d = b->drafts; d < b->drafts + *count; d++)
     if (d->search == wanted.search && tally_same_domain(&d->domain, &wanted.domain)) return d;
-  tally_count_sweep(graph, graph->places[accumulator]);
+  tally_charge_traversal(graph, graph->places[accumulator]);
   TALLY_GROW(graph->compiler, b->drafts, *count);
   b->drafts[*count] = wanted;
   return &b->drafts[(*count)++];
@@ -225,7 +225,6 @@ static void keep_hidden(const builder *b, const int32_t *renumbered) {
     tally_intermediate *kept = &c->intermediates[c->nintermediates++];
     *kept = s->intermediates[i];
     kept->node = renumbered[kept->node];
-    kept->present = s->may_miss ? own_node(renumbered, kept->present) : TALLY_NONE;
     kept->valid = own_node(renumbered, kept->valid);
   }
   for (const tally_part *part = c->parts; part < c->parts + c->nparts; part++)

@@ -16,8 +16,6 @@ static tally_term quantile_of(const tally_application *call, int32_t probability
       call->nargs > weight_place ? tally_as_real(graph, call->arg[weight_place]) : TALLY_NONE;
   const int32_t mask = tally_conjunction(graph, call->plan_filter, call->filter).node;
   const bool real = number.type == TALLY_TERM_REAL;
-  if (!real && (call->filter || call->scope->narrowed || weight != TALLY_NONE))
-    graph->staging->may_miss = true;
 
   tally_node search = {TALLY_OP_ACCUMULATOR,  TALLY_PER_RESULT, real,
                        {mask, value, weight}, TALLY_SEARCH,     graph->site};

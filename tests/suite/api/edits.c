@@ -90,3 +90,13 @@ Test(edits, a_parameter_is_remembered_by_name_or_asked_for) {
   ASSERT_OK(tally_reduce(p.table->context, none, (tally_value[]){{2}, {7}}, result, &error));
   EXPECT_REAL(result, "s", 7 * 120);
 }
+
+Test(edits, a_bound_that_an_output_now_uses_is_asked_for) {
+  const particles p = make_particles(COUNT);
+  tally_result *result = test_result(
+      plan_of("by x > 0 { n = count() }; k = bin(z, 0, a, 2); by k { d = width(k) }", false));
+  ASSERT_OK(reopen(&p, plan_of("by x > 0; n = count()", false), result, &error));
+  double cells[2];
+  EXPECT_ERROR(tally_result_read(result, "d", &(tally_array){cells}, &error), TALLY_ERROR_ARGUMENT,
+               "'a'");
+}

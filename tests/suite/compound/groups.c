@@ -131,6 +131,30 @@ Test(groups, integers_stay_right_through_tables) {
                "missing");
 }
 
+Test(groups, large_integer_cells_keep_their_order_and_their_mean) {
+  const particles p = make_particles(COUNT);
+  tally_result *result = test_run(
+      p.table, "by species into 3 { close = sum(0 * species) + (1 << 62) + species % 2\n"
+               "                    huge = sum(1 << 62) }\n"
+               "top = argmax(close); bottom = argmin(close where species > 0)\n"
+               "largest = at(argmax(huge), 1.0 * huge) / max(1.0 * huge); average = mean(huge)");
+  EXPECT_POSITION(result, "top", 0, 1);
+  EXPECT_POSITION(result, "bottom", 0, 2);
+  EXPECT_REAL(result, "largest", 1);
+  expect_close(test_real(result, "average") / 0x1p62, COUNT / 3.0);
+}
+
+Test(groups, what_is_computed_from_a_key_stays_a_table) {
+  const particles p = make_particles(COUNT);
+  tally_result *result =
+      test_run(p.table, "twice = 2 * species; where twice < 9\n"
+                        "by species into 3 { same = species; scaled = twice * max(1) }\n"
+                        "last = max(same); cells = count(same >= 0); most = max(scaled)");
+  EXPECT_INTEGER(result, "last", 2);
+  EXPECT_INTEGER(result, "cells", 3);
+  EXPECT_INTEGER(result, "most", 4);
+}
+
 Test(groups, outputs_describe_their_tables) {
   const particles p = make_particles(COUNT);
   const tally_schema *schema = test_schema(1, "x z species:i32", "top", NULL);

@@ -30,6 +30,10 @@ Test(compound_mistakes, errors_point_at_the_cause) {
       {TABLES "c = cov(a, @b)", "same keys"},
       {TABLES "c = mean(a, @k)", "lacks"},
       {TABLES "c = at(argmax(a), @x)", "beside a table"},
+      {TABLES "where j > 0 { c = @sum(a) }", "not filled under"},
+      {"by j into 2 { a = sum(x); where j > 0 { c = @cumsum(a) } }", "not filled under"},
+      {"by j into 2 { a = 10 * j }; where j > 0 { c = @min(a) }", "not filled under"},
+      {"by j into 2 { by @j into 2 { a = sum(x) } }", "each key once"},
       {"by j into 2 { a = sum(x); b = max(@a) }", "closing brace"},
       {"by j into 2 { a = sum(x); @b = a * x }", "no output"},
       {"@a = sum(x) * dv", "block parameter"},
@@ -59,6 +63,8 @@ Test(compound_mistakes, errors_point_at_the_cause) {
   expect_refused("n = count(where x > @exp(mean(x)))", TALLY_ERROR_PLAN, "exact",
                  &(tally_plan_options){.exact = true});
   expect_refused("where x > 0 { @y = x }", TALLY_ERROR_PLAN, "only to reductions",
+                 &(tally_plan_options){.elementwise = true});
+  expect_refused("where x > 0 { @y = x / max(x) }", TALLY_ERROR_PLAN, "only to reductions",
                  &(tally_plan_options){.elementwise = true});
 }
 

@@ -107,8 +107,58 @@ Test(stages, a_value_that_a_later_stage_cannot_use_fails_the_call) {
   expect_failure(&p, "by species into 3 { by bin(x, 0, max(x), 8) { n = count() } }",
                  TALLY_ERROR_ARGUMENT, "isfinite");
   expect_failure(&p, "n = count(where species < sum(1 << 62))", TALLY_ERROR_RANGE, "overflows");
-  expect_failure(&p, "n = sum(w * at(argmax(z where z > 9), species))", TALLY_ERROR_RANGE,
+  expect_failure(&p, "n = sum(species * at(argmax(z where z > 9), species))", TALLY_ERROR_RANGE,
                  "no value");
+  expect_failure(&p, "by species into 3 { n = count(where 0 < median(species where species > 0)) }",
+                 TALLY_ERROR_RANGE, "no value");
+}
+
+Test(stages, an_integer_that_no_element_uses_may_be_unsound) {
+  const particles p = make_particles(COUNT);
+  tally_result *result = test_run(
+      p.table, "by species into 5 { n = count(where species == median(species where w > 0)) }\n"
+               "none = count(where z > 9 and species < sum(1 << 62))\n"
+               "whole = sum(w / sum(int(w) << 60)); scaled = sum(w * sum(1 << 62)) / sum(w)");
+  expect_as_plan(&p, result, "n", "by species into 5; v = count()");
+  EXPECT_INTEGER(result, "none", 0);
+  expect_close(test_real(result, "whole") * 0x1p60, 1);
+  expect_close(test_real(result, "scaled") / 0x1p62, COUNT);
+}
+
+Test(stages, headings_without_braces_do_not_apply_to_each_other) {
+  const particles p = make_particles(COUNT);
+  const char *keys = "by bin(x, min(x), max(x), 3), bin(z, min(z), max(z), 3)";
+  expect_as_plan(&p, test_run(p.table, test_format("%s; n = count()", keys)), "n",
+                 test_format("%s { v = count() }", keys));
+  expect_as_plan(&p, test_run(p.table, "where x > mean(x); where px > mean(px); n = count()"), "n",
+                 "v = count(where x > mean(x) and px > mean(px))");
+}
+
+Test(stages, bounds_are_those_of_no_data_only_if_their_own_reductions_have_none) {
+  const particles p = make_particles(COUNT);
+  tally_result *result = test_run(
+      p.table, "lo = min(w); hi = max(w); where z > 9 { by bin(w, lo, hi, 1) { n = count() } }\n"
+               "by species into 4 { _top = max(int(w))\n"
+               "  by x > 0 { by bin(w, 0, _top, 1) { m = count() } } }");
+  cr_expect_arr_eq(edges_of(result, "n", 0, 2), ((double[]){1, 4}), 2 * sizeof(double));
+  cr_expect_arr_eq(edges_of(result, "m", 2, 8), ((double[]){0, 4, 0, 4, 0, 4, 0, 1}),
+                   8 * sizeof(double));
+}
+
+Test(stages, an_f32_meets_automatic_bounds_as_it_does_constant_ones) {
+  const float values[] = {0.7F, 0.7F, 0.8F, 2};
+  tally_context *context = test_context(NULL);
+  const tally_schema *schema = test_schema(1, "f:f32", NULL, NULL);
+  tally_blocks *blocks = test_blocks(schema, test_info(context).memory);
+  test_add_block(
+      blocks,
+      &(tally_block){{4}, .views = &(tally_view){test_upload(context, values, sizeof values)}});
+  const tally_plan *plan =
+      test_plan(schema, "by bin(f, 0.7, max(f), 2) { _n = count() }; all = sum(_n)\n"
+                        "by f > 0 { by bin(f, 0.7, max(f), 2) { _m = count() } }; each = sum(_m)");
+  tally_result *result = test_reduced(context, plan, blocks, NULL);
+  EXPECT_INTEGER(result, "all", 4);
+  EXPECT_INTEGER(result, "each", 4);
 }
 
 Test(stages, each_kept_index_has_its_own_inner_reductions) {
