@@ -1,5 +1,5 @@
 /* Tables along an axis of blocks of several AMR levels, against the same data on a uniform grid. */
-#include "harness.h"
+#include "support/harness.h"
 
 TEST_SUITE(levels);
 

@@ -1,5 +1,5 @@
 /* Offsets such as u[1, 0, 0]: their values in each kind of call, and what is refused. */
-#include "harness.h"
+#include "support/harness.h"
 #include "tools/pages.h"
 
 TEST_SUITE(neighbours);
