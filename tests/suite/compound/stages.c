@@ -109,14 +109,14 @@ Test(stages, a_value_that_a_later_stage_cannot_use_fails_the_call) {
   expect_failure(&p, "n = count(where species < sum(1 << 62))", TALLY_ERROR_RANGE, "overflows");
   expect_failure(&p, "n = sum(species * at(argmax(z where z > 9), species))", TALLY_ERROR_RANGE,
                  "no value");
-  expect_failure(&p, "by species into 3 { n = count(where 0 < median(species where species > 0)) }",
+  expect_failure(&p, "by species into 3 { n = count(where x < median(int(w) where species)) }",
                  TALLY_ERROR_RANGE, "no value");
 }
 
 Test(stages, an_integer_that_no_element_uses_may_be_unsound) {
   const particles p = make_particles(COUNT);
   tally_result *result = test_run(
-      p.table, "by species into 5 { n = count(where species == median(species where w > 0)) }\n"
+      p.table, "by species into 5 { n = count(where x - 99 < median(int(w) where w)) }\n"
                "none = count(where z > 9 and species < sum(1 << 62))\n"
                "whole = sum(w / sum(int(w) << 60)); scaled = sum(w * sum(1 << 62)) / sum(w)");
   expect_as_plan(&p, result, "n", "by species into 5; v = count()");
@@ -141,8 +141,8 @@ Test(stages, bounds_are_those_of_no_data_only_if_their_own_reductions_have_none)
                "by species into 4 { _top = max(int(w))\n"
                "  by x > 0 { by bin(w, 0, _top, 1) { m = count() } } }");
   cr_expect_arr_eq(edges_of(result, "n", 0, 2), ((double[]){1, 4}), 2 * sizeof(double));
-  cr_expect_arr_eq(edges_of(result, "m", 2, 8), ((double[]){0, 4, 0, 4, 0, 4, 0, 1}),
-                   8 * sizeof(double));
+  cr_expect_arr_eq(edges_of(result, "m", 2, 16) + 10, ((double[]){0, 4, 0, 1, 0, 1}),
+                   6 * sizeof(double));
 }
 
 Test(stages, an_f32_meets_automatic_bounds_as_it_does_constant_ones) {
