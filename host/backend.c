@@ -57,6 +57,7 @@ static const tally_backend_table table = {.reduce = reduce,
                                           .drop_workspace = tally_host_drop_workspace,
                                           .hausdorff = tally_host_hausdorff,
                                           .reduce_table = reduce_table,
+                                          .reduce_joint = tally_host_joint,
                                           .step = tally_host_step};
 
 /* The runtime's thread count, if the user set OMP_NUM_THREADS; otherwise 0. */

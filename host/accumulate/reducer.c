@@ -118,7 +118,8 @@ void tally_reducer_open(tally_reducer *reducer, tally_suballocator *memory, tall
     what.positions |=
         tally_form_needs_position(&a->form) && !methods_for(what.host, &a->form)->bind;
   tally_sweep_open(&reducer->sweep, memory, &what);
-  reducer->narrow = tally_host_is_tuned(what.host) && tally_plan_is_narrow(plan);
+  reducer->narrow =
+      tally_host_is_tuned(what.host) && !what.nlast_tasks && tally_plan_is_narrow(plan);
   reducer->sinks = tally_suballocate(memory, plan->naccumulators, sizeof(tally_lane_sink));
   for (int32_t b = 0; b < plan->nbundles; b++)
     open_bundle(reducer, memory, &what, &plan->bundles[b]);

@@ -1,38 +1,30 @@
 /* A whole reduction on the CPU: cut the blocks into units, let each thread reduce its share of
  * them, and merge the units' states along their fixed tree. */
+#include "host/calls/whole.h"
+
 #include "base/error.h"
-#include "host/accumulate/reducer.h"
 #include "host/calls/calls.h"
 
 #include <string.h>
 
-typedef struct thread {
-  tally_reducer reducer;
-  tally_forest forest; /* of its units */
-  tally_word *states;  /* one for each subtree that the forest can have */
-} thread;
-
-typedef struct call {
-  tally_team team;
-  const tally_job *job;
-  tally_units units;
-  tally_tiling tiling;
-} call;
-
-/* Returns the bytes of a thread's memory. If `base` is not NULL, it also prepares that memory. */
-static int64_t open_thread(thread *t, void *base, const tally_host *host, const tally_plan *plan) {
+int64_t tally_whole_thread_open(tally_whole_thread *t, void *base, tally_evaluation what) {
   tally_suballocator memory = {base};
   tally_suballocate(&memory, 1, sizeof *t);
-  tally_reducer_open(&t->reducer, &memory, (tally_evaluation){host, plan, host->kept.tile});
-  t->states = tally_suballocate(&memory, (int64_t)TALLY_MOST_SUBTREES * plan->state_words,
+  tally_reducer_open(&t->reducer, &memory, what);
+  t->states = tally_suballocate(&memory, (int64_t)TALLY_MOST_SUBTREES * what.plan->state_words,
                                 sizeof(tally_word));
   return memory.used;
 }
 
+static int64_t open_thread(tally_whole_thread *t, void *base, const tally_host *host,
+                           const tally_plan *plan) {
+  return tally_whole_thread_open(t, base, (tally_evaluation){host, plan, host->kept.tile});
+}
+
 /* Makes room for all the context's threads to run a plan, now and in later calls. */
 static tally_status adopt_plan(tally_host *host, const tally_plan *plan, tally_error *error) {
-  thread sizing;
   host->kept.tile = tally_host_tiling(host, plan, 0).chained_tile;
+  tally_whole_thread sizing;
   const tally_team team =
       tally_team_fit(host, host->backend.threads, open_thread(&sizing, NULL, host, plan), 0);
   TALLY_TRY(tally_team_reserve(&team, error));
@@ -44,11 +36,9 @@ static tally_status adopt_plan(tally_host *host, const tally_plan *plan, tally_e
   return TALLY_OK;
 }
 
-static void reduce_share(void *data, int32_t number) {
-  const call *c = data;
+void tally_whole_reduce_share(const tally_whole_call *c, int32_t number) {
   const tally_plan *plan = c->job->plan;
-  thread *t = tally_team_memory(&c->team, number);
-  if (number >= c->team.host->kept.nprepared) open_thread(t, t, c->team.host, plan);
+  tally_whole_thread *t = tally_team_memory(&c->team, number);
   tally_sweep *sweep = &t->reducer.sweep;
   tally_sweep_begin(sweep, c->job->blocks, c->job->values, &c->tiling);
   t->forest.count = 0;
@@ -72,11 +62,18 @@ static void reduce_share(void *data, int32_t number) {
   }
 }
 
-static void merge_threads(const call *c) {
+static void reduce_share(void *data, int32_t number) {
+  const tally_whole_call *c = data;
+  tally_whole_thread *t = tally_team_memory(&c->team, number);
+  if (number >= c->team.host->kept.nprepared) open_thread(t, t, c->team.host, c->job->plan);
+  tally_whole_reduce_share(c, number);
+}
+
+void tally_whole_merge_threads(const tally_whole_call *c) {
   const tally_plan *plan = c->job->plan;
-  thread *first = tally_team_memory(&c->team, 0);
+  tally_whole_thread *first = tally_team_memory(&c->team, 0);
   for (int32_t number = 1; number < c->team.size; number++) {
-    const thread *t = tally_team_memory(&c->team, number);
+    const tally_whole_thread *t = tally_team_memory(&c->team, number);
     for (int32_t s = 0; s < t->forest.count; s++)
       tally_forest_add(&first->forest, plan, t->forest.subtrees[s]);
   }
@@ -90,17 +87,17 @@ tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_
   if (host->kept.plan != plan || !tally_hash_equal(host->kept.addresses, plan->addresses))
     TALLY_TRY(adopt_plan(host, plan, error));
 
-  call c = {{host, 1, host->kept.thread_bytes},
-            job,
-            tally_units_of(job->blocks, plan->cost),
-            tally_host_tiling(host, plan, job->blocks->elements)};
+  tally_whole_call c = {{host, 1, host->kept.thread_bytes},
+                        job,
+                        tally_units_of(job->blocks, plan->cost),
+                        tally_host_tiling(host, plan, job->blocks->elements)};
   if (c.units.nunits > 1)
     c.team.size = (int32_t)tally_min(c.units.nunits,
                                      tally_min(host->kept.nthreads, tally_host_threads(host)));
   tally_team_run(&c.team, reduce_share, &c);
   if (c.team.size > host->kept.nprepared) host->kept.nprepared = c.team.size;
   TALLY_TRY(tally_team_status(&c.team, error));
-  if (!plan->may_stop_early) merge_threads(&c);
+  if (!plan->may_stop_early) tally_whole_merge_threads(&c);
   tally_team_count_pass(&c.team, c.tiling.tile);
   return TALLY_OK;
 }

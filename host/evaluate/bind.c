@@ -2,7 +2,8 @@
  * chains. Any other instruction ends a chain, and gets a task of its own. */
 #include "host/evaluate/chain.h"
 
-tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_plan *plan) {
+tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_plan *plan,
+                                        int32_t more) {
   const tally_program *program = plan->program;
   int64_t arithmetic = 0;
   for (int32_t i = plan->nloads; i < program->ninstructions; i++)
@@ -13,7 +14,7 @@ tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_
   const int64_t chains =
       1 + tally_min(others, arithmetic) + (arithmetic + 2 * sums) / (TALLY_LONGEST_CHAIN - 1);
   /* An accumulator has at most one task, or one for each of its panels. */
-  int64_t tasks = chains + others + sums;
+  int64_t tasks = chains + others + sums + more;
   for (int32_t a = 0; a < plan->naccumulators; a++) tasks += plan->accumulators[a].npanels;
   tally_task_list list = {tally_suballocate(memory, tasks, sizeof(tally_task))};
   /* A chain has three operations of its own, and so may a sum: a copy, itself and its fold. */
@@ -183,5 +184,10 @@ void tally_bind_program(tally_evaluator *evaluator, tally_task_list *list,
   for (int32_t i = evaluator->plan->nloads; i < program->ninstructions; i++)
     i += bind_instruction(&chain, &program->instructions[i], binder);
   tally_chain_close(&chain);
+  for (int32_t t = 0; t < evaluator->nlast_tasks; t++) {
+    tally_task *task = tally_add_task(evaluator, list, evaluator->last_tasks[t].cost);
+    task->run = evaluator->last_tasks[t].run;
+    task->sink = evaluator->last_tasks[t].sink;
+  }
   measure_progress(list);
 }

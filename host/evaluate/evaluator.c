@@ -40,7 +40,9 @@ void tally_evaluator_open(tally_evaluator *evaluator, tally_suballocator *memory
   evaluator->tile = tile;
   evaluator->ones = program->nslots + program->nuniforms;
   evaluator->loaders = tally_suballocate(memory, plan->nloads, sizeof(tally_loader));
-  evaluator->program = tally_suballocate_tasks(memory, plan);
+  evaluator->program = tally_suballocate_tasks(memory, plan, what->nlast_tasks);
+  evaluator->last_tasks = what->last_tasks;
+  evaluator->nlast_tasks = what->nlast_tasks;
   evaluator->at = tally_suballocate(memory, evaluator->ones + 1, sizeof(tally_word *));
   evaluator->extras = tally_suballocate(memory, most_extras, sizeof(tally_word *));
   evaluator->values = tally_suballocate(memory, plan->first[TALLY_NLEVELS], sizeof(tally_word));

@@ -36,6 +36,13 @@ typedef struct tally_task_list {
   int32_t count;
 } tally_task_list;
 
+/* A task of the call's own, which follows those of the program and may read any slot. */
+typedef struct tally_last_task {
+  tally_task_kernel run;
+  void *sink;
+  int32_t cost;
+} tally_last_task;
+
 typedef struct tally_evaluator {
   tally_thread_error error; /* first, for tally_team_status */
   const tally_plan *plan;
@@ -44,6 +51,8 @@ typedef struct tally_evaluator {
   int64_t tile; /* the most elements in one */
   tally_loader *loaders;
   tally_task_list program;
+  const tally_last_task *last_tasks; /* until it is bound */
+  int32_t nlast_tasks;
 
   /* An operand is a slot, or a uniform: a value that is the same for the whole tile. Load k is
    * operand k. The last operand, `ones`, stands in where a task has no mask or no weight. */
@@ -79,6 +88,8 @@ typedef struct tally_evaluation {
   const tally_plan *plan;
   int64_t tile;
   bool positions; /* tally_load_positions will be called */
+  const tally_last_task *last_tasks;
+  int32_t nlast_tasks;
 } tally_evaluation;
 
 /* Suballocates the evaluator's memory. If the suballocator is only adding up sizes, it does nothing
@@ -130,8 +141,9 @@ typedef struct tally_sink_binder {
   tally_word *(*lanes_of)(void *self, int32_t accumulator);
 } tally_sink_binder;
 
-/* Suballocates room for the tasks of a plan. */
-tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_plan *plan);
+/* Suballocates room for the tasks of a plan, and for `more`. */
+tally_task_list tally_suballocate_tasks(tally_suballocator *memory, const tally_plan *plan,
+                                        int32_t more);
 
 /* Fills a list with the tasks of the program. `binder` may be NULL if it has no accumulators. */
 void tally_bind_program(tally_evaluator *evaluator, tally_task_list *list,

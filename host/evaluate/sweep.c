@@ -50,6 +50,11 @@ static bool last_loads_can_wait(const tally_sweep *sweep) {
   return true;
 }
 
+/* Whether the call has a sink of its own, which reads slots after the program. */
+static bool reads_slots_after(const tally_sweep *sweep) {
+  return !sweep->settings.plan->naccumulators || sweep->evaluator.nlast_tasks;
+}
+
 static void prefetch_load(tally_sweep *sweep, int32_t load) {
   if (!sweep->listed[load]) sweep->settings.prefetched[sweep->settings.nprefetched++] = load;
   sweep->listed[load] = true;
@@ -59,13 +64,13 @@ static void note_reader(tally_sweep *sweep, int32_t slot) {
   if (slot >= 0 && slot < sweep->settings.plan->nloads) sweep->only_chained[slot] = false;
 }
 
-/* Besides tasks, an accumulator may read its operands' slots itself. If the program has none, the
- * call's own sink may read any load. */
+/* Besides tasks, an accumulator may read its operands' slots itself. The call's own sink may read
+ * any load. */
 static void find_only_chained(tally_sweep *sweep) {
   const tally_plan *plan = sweep->settings.plan;
   const tally_program *program = plan->program;
   const tally_task_list *list = &sweep->evaluator.program;
-  memset(sweep->only_chained, plan->naccumulators > 0, plan->nloads * sizeof(bool));
+  memset(sweep->only_chained, !reads_slots_after(sweep), plan->nloads * sizeof(bool));
   for (const tally_task *task = list->tasks; task < list->tasks + list->count; task++)
     for (int i = 0; i < TALLY_TASK_OPERANDS; i++) note_reader(sweep, task->operand[i]);
   for (int32_t n = plan->nloads; n < program->ninstructions; n++) {
@@ -81,7 +86,7 @@ static void find_only_chained(tally_sweep *sweep) {
 }
 
 /* A load that is no task's operand is not prefetched: only an at() reads it, and that rarely. But
- * if the program has no accumulators, the call's own sink reads every load afterwards. */
+ * the call's own sink may read every load. */
 void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder) {
   tally_walk_settings *settings = &sweep->settings;
   tally_task_list *program = &sweep->evaluator.program;
@@ -97,8 +102,9 @@ void tally_sweep_bind(tally_sweep *sweep, const tally_sink_binder *binder) {
     for (const tally_chain_input *input = task->inputs; input != task->inputs_end; input++)
       prefetch_load(sweep, input->load);
   }
-  if (plan->naccumulators && last_loads_can_wait(sweep)) settings->nlate = TALLY_RANGES_TOGETHER;
-  for (int32_t k = 0; !plan->naccumulators && k < plan->nloads; k++) prefetch_load(sweep, k);
+  if (!reads_slots_after(sweep) && last_loads_can_wait(sweep))
+    settings->nlate = TALLY_RANGES_TOGETHER;
+  for (int32_t k = 0; reads_slots_after(sweep) && k < plan->nloads; k++) prefetch_load(sweep, k);
 }
 
 static bool has_block_values(const tally_plan *plan) {
@@ -113,6 +119,7 @@ void tally_sweep_begin(tally_sweep *sweep, const tally_blocks *blocks, const tal
   for (int32_t w = 0; has_block_values(plan) && w < tiling->walkers; w++)
     memcpy(sweep->rounds.walkers[w].values, values, plan->first[TALLY_PER_BLOCK] * sizeof *values);
   sweep->entered = TALLY_NONE;
+  sweep->follows = false;
   sweep->values = sweep->evaluator.values;
   sweep->settings.blocks = blocks;
   sweep->settings.tiling = *tiling;
@@ -223,7 +230,25 @@ TALLY_INLINE void run_tile(tally_sweep *sweep, tally_walker *walker) {
   run_ragged(evaluator, count);
 }
 
+void tally_sweep_hand_over(tally_sweep *sweep, const tally_sweep *leader, const int32_t *slots) {
+  tally_evaluator *evaluator = &sweep->evaluator;
+  const tally_block_layout *block = leader->rounds.walkers[leader->rounds.turn].now.block;
+  for (int32_t s = 0, nslots = evaluator->plan->program->nslots; s < nslots; s++)
+    if (slots[s] != TALLY_NONE) evaluator->at[s] = leader->evaluator.at[slots[s]];
+  evaluator->place = leader->evaluator.place;
+  sweep->rounds.walkers[sweep->rounds.turn].now.block = block;
+  if (has_block_values(evaluator->plan) && sweep->entered != block->number)
+    tally_evaluator_enter(evaluator, &block->indexed.info);
+  sweep->entered = block->number;
+  sweep->follows = sweep->handed = true;
+}
+
 int32_t tally_sweep_run(tally_sweep *sweep, int32_t most) {
+  if (sweep->follows) {
+    const bool handed = sweep->handed;
+    sweep->handed = false;
+    return handed;
+  }
   tally_rounds *rounds = &sweep->rounds;
   for (int32_t done = 0; done < most; done++) {
     do {

@@ -13,6 +13,7 @@ typedef struct tally_sweep {
   bool *only_chained;       /* per load: nothing but chains reads it */
   int64_t entered;          /* the block whose uniforms are in the slots, or TALLY_NONE */
   const tally_word *values; /* of the per-call nodes, and of that block's per-block nodes */
+  bool follows, handed;     /* see tally_sweep_hand_over; and its tile has not been taken yet */
   tally_rounds rounds;
 } tally_sweep;
 
@@ -40,7 +41,12 @@ static inline void tally_sweep_start(tally_sweep *sweep, tally_boundary start, t
  * range, or if a callback fails. The last one stays the evaluator's tile at hand. */
 int32_t tally_sweep_run(tally_sweep *sweep, int32_t most);
 
-/* The number of that tile's block. */
+/* Makes a sweep follow another, whose program computes all that its own would. It then loads and
+ * evaluates nothing, and its range is just the leader's tile at hand. `slots` gives the leader's
+ * slot for each of its own, or TALLY_NONE. */
+void tally_sweep_hand_over(tally_sweep *sweep, const tally_sweep *leader, const int32_t *slots);
+
+/* The number of the block that the tile at hand is in. */
 static inline int64_t tally_sweep_block(const tally_sweep *sweep) {
   return sweep->rounds.walkers[sweep->rounds.turn].now.block->number;
 }

@@ -17,6 +17,7 @@ typedef struct tally_team {
   tally_host *host;
   int32_t size;
   int64_t thread_bytes, shared_bytes;
+  int64_t offset; /* of this call's part of each thread's memory, if several calls share a pass */
 } tally_team;
 
 /* The most threads that a call made from here and now may use: one inside a parallel region, and
@@ -39,7 +40,7 @@ tally_status tally_team_reserve(const tally_team *team, tally_error *error);
 void tally_host_drop_workspace(tally_backend *self);
 
 static inline void *tally_team_memory(const tally_team *team, int32_t thread) {
-  return team->host->workspace + thread * team->thread_bytes;
+  return team->host->workspace + thread * team->thread_bytes + team->offset;
 }
 
 static inline void *tally_team_shared(const tally_team *team) {
@@ -49,7 +50,8 @@ static inline void *tally_team_shared(const tally_team *team) {
 /* The first `size` threads of a team, for work that is too small for all of them. They have the
  * same memory each, but tally_team_shared must be asked of the whole team. */
 static inline tally_team tally_team_first(const tally_team *team, int64_t size) {
-  return (tally_team){team->host, (int32_t)tally_min(size, team->size), team->thread_bytes};
+  return (tally_team){team->host, (int32_t)tally_min(size, team->size), team->thread_bytes, 0,
+                      team->offset};
 }
 
 typedef void (*tally_thread_work)(void *data, int32_t thread);

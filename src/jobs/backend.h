@@ -57,7 +57,8 @@ typedef struct tally_owner {
 typedef enum tally_upload_kind { TALLY_UPLOAD_INTERMEDIATES, TALLY_NUPLOADS } tally_upload_kind;
 
 typedef struct tally_backend tally_backend;
-typedef struct tally_step_job tally_step_job; /* steps/job.h */
+typedef struct tally_step_job tally_step_job;   /* steps/job.h */
+typedef struct tally_joint_job tally_joint_job; /* joint.h */
 
 typedef struct tally_backend_table {
   tally_status (*reduce)(tally_backend *self, const tally_job *job, tally_error *error);
@@ -73,6 +74,7 @@ typedef struct tally_backend_table {
   tally_status (*hausdorff)(tally_backend *self, const tally_hausdorff_job *job,
                             tally_error *error);
   tally_status (*reduce_table)(tally_backend *self, const tally_table_job *job, tally_error *error);
+  tally_status (*reduce_joint)(tally_backend *self, const tally_joint_job *job, tally_error *error);
   tally_status (*step)(tally_backend *self, const tally_step_job *job, tally_error *error);
 
   /* The functions from here on are NULL for the CPU. */

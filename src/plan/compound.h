@@ -113,6 +113,8 @@ typedef struct tally_compound {
    * searches last. */
   tally_part *parts;
   int32_t nparts, nstages;
+  /* A list (plan/joint.h). Of those with a part in common, the smaller come first. */
+  struct tally_joint *joints;
   tally_intermediate *intermediates;
   int32_t nintermediates;
 
@@ -139,6 +141,17 @@ static inline int64_t tally_intermediate_words(const tally_compound *compound,
                                                int64_t axis_cells) {
   return tally_intermediate_cells(compound, intermediate, axis_cells) *
          tally_max(intermediate->edges, 1);
+}
+
+/* The end of the parts from `first` on that reduce the elements in one stage. A part that reduces
+ * cells is alone. */
+static inline int32_t tally_pass_end(const tally_compound *compound, int32_t first) {
+  const tally_domain *domain = &compound->parts[first].domain;
+  int32_t end = first + 1;
+  while (!domain->over && end < compound->nparts && !compound->parts[end].domain.over &&
+         compound->parts[end].domain.stage == domain->stage)
+    end++;
+  return end;
 }
 
 /* Whether a plan must see its data more than once. */

@@ -30,6 +30,8 @@ typedef struct tally_program {
   int32_t *uniforms; /* per-call and per-block nodes */
   int32_t nuniforms;
   int32_t *sink_slots; /* for every sink in turn, the slot of each operand, or TALLY_NONE */
+  /* In a joint plan's own program: the slot that each output is left in, if it is per element. */
+  const int32_t *output_slots;
 } tally_program;
 
 /* Builds the program that feeds the sinks in order, with a SINK instruction as soon as the operands

@@ -93,12 +93,17 @@ int32_t tally_list_loads(const tally_plan *plan, int32_t *nodes) {
 }
 
 /* Builds the plan's program. To keep the loads in their slots for the whole pass, they are made the
- * operands of an extra first and an extra last sink, whose instructions are then removed. */
+ * operands of an extra first and an extra last sink, whose instructions are then removed. The last
+ * also holds the per-element outputs of a joint plan (plan/joint.h). */
 static void schedule(tally_compiler *compiler, tally_plan *plan) {
   tally_sink_operands *sinks = TALLY_SCRATCH(compiler, tally_sink_operands, plan->nbundles + 2);
-  int32_t *loads = TALLY_SCRATCH(compiler, int32_t, 2 * (size_t)plan->ninputs);
-  sinks[0] = sinks[plan->nbundles + 1] =
-      (tally_sink_operands){loads, tally_list_loads(plan, loads)};
+  int32_t *kept = TALLY_SCRATCH(compiler, int32_t, 2 * (size_t)plan->ninputs + plan->noutputs);
+  sinks[0] = (tally_sink_operands){kept, tally_list_loads(plan, kept)};
+  int32_t nkept = sinks[0].count;
+  for (const tally_named_output *o = plan->outputs;
+       !plan->elementwise && o < plan->outputs + plan->noutputs; o++)
+    kept[nkept++] = tally_is_per_element(plan, o->node) ? o->node : TALLY_NONE;
+  sinks[plan->nbundles + 1] = (tally_sink_operands){kept, nkept};
   for (int32_t b = 0; b < plan->nbundles; b++)
     sinks[b + 1] = operands_of(compiler, plan, &plan->bundles[b]);
   tally_program *program = tally_compiler_check(
@@ -107,6 +112,8 @@ static void schedule(tally_compiler *compiler, tally_plan *plan) {
   plan->program = program;
   plan->nloads = sinks[0].count;
   assert(program->instructions[plan->nloads].op == TALLY_OP_SINK);
+  program->output_slots =
+      program->sink_slots + program->instructions[program->ninstructions - 1].out + plan->nloads;
   program->ninstructions -= 2;
   for (int32_t s = plan->nloads; s < program->ninstructions; s++) {
     program->instructions[s] = program->instructions[s + 1];

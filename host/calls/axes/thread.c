@@ -89,7 +89,7 @@ int64_t tally_axes_open(tally_axes_thread *thread, void *base, const tally_axes_
   thread->run = *job->blocks;
   thread->run.count = 1;
   thread->run.records = tally_suballocate(&memory, job->blocks->record_words, sizeof(int64_t));
-  thread->program = tally_suballocate_tasks(&memory, plan);
+  thread->program = tally_suballocate_tasks(&memory, plan, 0);
   thread->sinks = tally_suballocate(&memory, plan->naccumulators, sizeof *thread->sinks);
   for (int32_t a = 0; a < plan->naccumulators; a++) open_sink(thread, &memory, a);
   thread->ranges = tally_suballocate(&memory, plan->nloads, sizeof(tally_band_sink *));

@@ -52,6 +52,9 @@ static inline const tally_plan *tally_evaluated_plan(const tally_keyed_call *cal
 
 /* Sets the strategy and the size of the team. `by_block` says whether `blocks` can run the job. */
 void tally_choose_keyed_strategy(tally_keyed_call *call, bool by_block);
+/* For a team whose size is settled: sets a strategy in which each thread has a table of its own, or
+ * returns false if the job should rather run with another. */
+bool tally_choose_own_tables(tally_keyed_call *call);
 /* Whether the call has one table, too large to empty and read for the few cells that it reaches. */
 bool tally_table_is_sparse(const tally_keyed_call *call);
 tally_tiling tally_choose_keyed_tiling(const tally_keyed_call *call);
@@ -60,6 +63,16 @@ tally_tiling tally_choose_keyed_tiling(const tally_keyed_call *call);
 
 /* Prepares a thread's memory, with an empty table if that is its own, and starts its sweep. */
 tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32_t number);
+int64_t tally_keyed_thread_bytes(const tally_keyed_call *call);
+
+/* Adds the tiles that are left in the thread's sweep to its own table. */
+void tally_fill_table(const tally_keyed_call *call, tally_keyed_thread *thread);
+
+/* Reports the first bad key, or else delivers the threads' tables. */
+tally_status tally_deliver_keys(const tally_keyed_call *call, tally_error *error);
+
+/* Whether each element of a job must find its own cell, there being no faster way to run it. */
+bool tally_keys_are_scattered(tally_host *host, const tally_table_job *job);
 
 /* ---- cells.c ---- */
 

@@ -74,11 +74,23 @@ void tally_choose_keyed_strategy(tally_keyed_call *call, bool by_block) {
     call->strategy = caching_pays(call) ? TALLY_STRATEGY_CACHED : TALLY_STRATEGY_PRIVATE;
 }
 
-bool tally_table_is_sparse(const tally_keyed_call *call) {
+static bool is_seldom_reached(const tally_keyed_call *call) {
   const tally_table_job *job = call->job;
-  return call->strategy == TALLY_STRATEGY_PRIVATE && call->team.size == 1 &&
-         job->blocks->elements < job->grid->cells / CELLS_PER_ELEMENT &&
+  return job->blocks->elements < job->grid->cells / CELLS_PER_ELEMENT &&
          tally_table_bytes(job) > call->team.host->cpu.l2_bytes;
+}
+
+bool tally_choose_own_tables(tally_keyed_call *call) {
+  if (take_forced(call, false)) return call->strategy != TALLY_STRATEGY_PARTITIONED;
+  call->strategy = caching_pays(call) ? TALLY_STRATEGY_CACHED : TALLY_STRATEGY_PRIVATE;
+  const bool small = tally_table_bytes(call->job) <= call->team.host->cpu.l1_bytes;
+  return small || (most_private_tables(call) * PARTITIONING_SLOWDOWN >= call->team.size &&
+                   !is_seldom_reached(call));
+}
+
+bool tally_table_is_sparse(const tally_keyed_call *call) {
+  return call->strategy == TALLY_STRATEGY_PRIVATE && call->team.size == 1 &&
+         is_seldom_reached(call);
 }
 
 /* Whether the plan only reduces columns that lie packed in memory, to judge by the first block. The

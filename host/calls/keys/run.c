@@ -67,13 +67,17 @@ tally_keyed_thread *tally_keyed_thread_start(const tally_keyed_call *call, int32
   return thread;
 }
 
+int64_t tally_keyed_thread_bytes(const tally_keyed_call *call) {
+  tally_keyed_thread sizing;
+  return open_thread(&sizing, NULL, call);
+}
+
 /* Sizes the team for the strategy, with fewer threads if the workspace limit requires that. */
 static void fit_team(tally_keyed_call *call) {
-  tally_keyed_thread sizing;
   const bool shared = call->strategy == TALLY_STRATEGY_PARTITIONED;
   call->tiling = tally_choose_keyed_tiling(call);
   call->round = shared ? tally_choose_round(call) : 0;
-  call->team = tally_team_fit(call->team.host, call->team.size, open_thread(&sizing, NULL, call),
+  call->team = tally_team_fit(call->team.host, call->team.size, tally_keyed_thread_bytes(call),
                               shared ? tally_table_bytes(call->job) : 0);
 }
 
@@ -90,12 +94,16 @@ static tally_status reserve(tally_keyed_call *call, tally_error *error) {
   return tally_team_reserve(&call->team, error);
 }
 
+void tally_fill_table(const tally_keyed_call *call, tally_keyed_thread *thread) {
+  for (tally_keyed_tile tile; tally_next_keyed_tile(call, thread, &tile);)
+    if (tally_keyed_table_add(&thread->table, &tile)) tally_check_keys(call, thread);
+}
+
 /* The strategies `cached` and `private`: every thread fills a whole table of its own. */
 static void fill_own_table(void *data, int32_t number) {
   const tally_keyed_call *call = data;
   tally_keyed_thread *thread = tally_keyed_thread_start(call, number);
-  for (tally_keyed_tile tile; tally_next_keyed_tile(call, thread, &tile);)
-    if (tally_keyed_table_add(&thread->table, &tile)) tally_check_keys(call, thread);
+  tally_fill_table(call, thread);
   tally_keyed_table_close(&thread->table);
 }
 
@@ -108,13 +116,33 @@ static tally_status refuse_bad_keys(const tally_keyed_call *call, tally_error *e
   return bad.block == INT64_MAX ? TALLY_OK : tally_table_refuse_key(call->job, &bad, error);
 }
 
+tally_status tally_deliver_keys(const tally_keyed_call *call, tally_error *error) {
+  TALLY_TRY(refuse_bad_keys(call, error));
+  const tally_keyed_thread *first = tally_team_memory(&call->team, 0);
+  const int32_t count = call->strategy == TALLY_STRATEGY_PARTITIONED ? 1 : call->team.size;
+  tally_deliver_tables(&call->team,
+                       &(tally_cell_tables){call->job, first->table.states, call->team.thread_bytes,
+                                            count, first->table.touched});
+  return TALLY_OK;
+}
+
+static bool is_scatter_forced(const tally_backend *backend) {
+  return tally_forced(backend, TALLY_STRATEGY_CACHED) ||
+         tally_forced(backend, TALLY_STRATEGY_PRIVATE) ||
+         tally_forced(backend, TALLY_STRATEGY_PARTITIONED);
+}
+
+bool tally_keys_are_scattered(tally_host *host, const tally_table_job *job) {
+  const bool forced = is_scatter_forced(&host->backend);
+  return !tally_matrix_choose(host, job, forced, &(tally_matrix_sum){0}) &&
+         (forced || !tally_block_keys_are_good(job));
+}
+
 /* Two kinds of job leave for faster code first: sums of a matrix whose keys are broadcast along the
  * kept axis, and kept axes with keys that are the same throughout each block. */
 tally_status tally_host_keys(tally_backend *self, const tally_table_job *job, tally_error *error) {
   tally_host *host = (tally_host *)self;
-  const bool forces_scatter = tally_forced(self, TALLY_STRATEGY_CACHED) ||
-                              tally_forced(self, TALLY_STRATEGY_PRIVATE) ||
-                              tally_forced(self, TALLY_STRATEGY_PARTITIONED);
+  const bool forces_scatter = is_scatter_forced(self);
   tally_matrix_sum matrix;
   if (tally_matrix_choose(host, job, forces_scatter, &matrix))
     return tally_matrix_run(&matrix, error);
@@ -127,20 +155,14 @@ tally_status tally_host_keys(tally_backend *self, const tally_table_job *job, ta
                            .units = tally_units_of(job->blocks, job->plan->cost + 1)};
   tally_choose_keyed_strategy(&call, by_block && !job->grid->naxes);
   TALLY_TRY(reserve(&call, error));
-  const bool shared = call.strategy == TALLY_STRATEGY_PARTITIONED;
-  if (shared)
+  if (call.strategy == TALLY_STRATEGY_PARTITIONED)
     tally_fill_partitioned(&call);
   else if (call.strategy == TALLY_STRATEGY_BLOCKS)
     tally_team_run(&call.team, tally_fill_by_block, &call);
   else
     tally_team_run(&call.team, fill_own_table, &call);
   TALLY_TRY(tally_team_status(&call.team, error));
-  TALLY_TRY(refuse_bad_keys(&call, error));
-
-  const tally_keyed_thread *first = tally_team_memory(&call.team, 0);
-  tally_deliver_tables(&call.team,
-                       &(tally_cell_tables){job, first->table.states, call.team.thread_bytes,
-                                            shared ? 1 : call.team.size, first->table.touched});
+  TALLY_TRY(tally_deliver_keys(&call, error));
   tally_team_count_pass(&call.team, call.tiling.tile);
   return TALLY_OK;
 }

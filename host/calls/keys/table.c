@@ -2,6 +2,8 @@
  * primitive's tuned method or to the plain path. */
 #include "host/calls/keys/table.h"
 
+#include "jobs/inputs.h"
+
 #include <string.h>
 
 static bool reads_products(const tally_plan *plan) {
@@ -37,6 +39,8 @@ void tally_keyed_table_open(tally_keyed_table *table, tally_suballocator *memory
   table->spare = tally_suballocate(memory, plan->state_words + (int64_t)most_extras * TALLY_GROUP,
                                    sizeof(tally_word));
   table->selected = tally_suballocate(memory, (ncolumns + 1) * table->tile, sizeof(tally_word));
+  table->few = tally_suballocate(memory, (ncolumns + 1) * table->tile, sizeof(tally_word));
+  table->few_columns = tally_suballocate(memory, ncolumns, sizeof(tally_word *));
   table->selected_for = tally_suballocate(memory, ncolumns, sizeof(int64_t));
   if (memory->base) memset(table->selected_for, 0, ncolumns * sizeof(int64_t));
 }
@@ -148,7 +152,7 @@ static void empty_new_states(tally_keyed_table *table, const tally_keyed_tile *t
   }
 }
 
-bool tally_keyed_table_add(tally_keyed_table *table, const tally_keyed_tile *tile) {
+static bool add_tile(tally_keyed_table *table, const tally_keyed_tile *tile) {
   const tally_plan *plan = table->plan;
   selection s = select_by(table, tile, TALLY_NONE);
   bool left_out = plan->naccumulators == 0;
@@ -163,4 +167,35 @@ bool tally_keyed_table_add(tally_keyed_table *table, const tally_keyed_tile *til
   }
   if (table->pending_used) table->pending_elements += tile->count;
   return left_out;
+}
+
+/* Whether to drop the elements without a cell at once, to judge by a sample. In the later rounds of
+ * a quantile that is nearly all of them. */
+static bool few_have_cells(const tally_keyed_table *table, const tally_keyed_tile *tile) {
+  enum { FEW = TALLY_SAMPLED_CELLS / 8 };
+  return table->left_out && tile->count >= TALLY_SAMPLED_CELLS &&
+         table->kernels->count_outside(tile->cells, TALLY_SAMPLED_CELLS, table->ncells) >=
+             TALLY_SAMPLED_CELLS - FEW;
+}
+
+static void add_few(tally_keyed_table *table, const tally_keyed_tile *tile) {
+  const tally_plan *plan = table->plan;
+  const tally_keys_kernels *kernels = table->kernels;
+  const int64_t count = kernels->pick_few(table->picks, tile->cells, tile->count, table->ncells);
+  if (!count) return;
+  const int32_t ncolumns =
+      tally_needs_positions(plan) ? tally_tile_columns(plan) : tally_position_column(plan, 0);
+  tally_word *copy = table->few;
+  for (int32_t c = 0; c < ncolumns; c++, copy += table->tile) {
+    kernels->take(copy, tile->columns[c], table->picks, count);
+    table->few_columns[c] = copy;
+  }
+  kernels->take(copy, tile->cells, table->picks, count);
+  add_tile(table, &(tally_keyed_tile){count, copy, table->few_columns, true});
+}
+
+bool tally_keyed_table_add(tally_keyed_table *table, const tally_keyed_tile *tile) {
+  if (!few_have_cells(table, tile)) return table->left_out = add_tile(table, tile);
+  add_few(table, tile);
+  return true;
 }

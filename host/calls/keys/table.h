@@ -66,6 +66,11 @@ struct tally_keyed_table {
   bool pending_used, replicated; /* whether any are pending; and any beyond the first replica */
   tally_word *run_cells, *run_totals; /* a tile each: the cell and the total of each run */
 
+  /* For a tile in which few elements have a cell: a copy with only those. */
+  bool left_out;   /* some element of the last tile had no cell */
+  tally_word *few; /* a tile for each column, and one for the cells */
+  const tally_word **few_columns;
+
   /* For the elements that a mask selects. */
   tally_word *masked;    /* a tile of cells */
   int32_t *picks;        /* a tile: the numbers of the selected elements */

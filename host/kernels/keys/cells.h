@@ -29,6 +29,17 @@ TALLY_INLINE bool any_stray(const tally_word *cells, int64_t count, int64_t limi
   return signs < 0;
 }
 
+/* A bit for each lane that is negative. */
+TALLY_INLINE uint64_t sign_bits(integers x) {
+#if defined(X86) && TALLY_LANES < 8
+  return (uint64_t)X86(movemask_pd)((reals)x);
+#else
+  uint64_t bits = 0;
+  for (int l = 0; l < LANES; l++) bits |= (uint64_t)(x[l] < 0) << l;
+  return bits;
+#endif
+}
+
 static bool any_outside(const tally_word *cells, int64_t count, int64_t limit) {
   return any_stray(cells, count, limit, 0);
 }
@@ -92,6 +103,25 @@ static int64_t pick(int32_t *picks, const tally_word *cells, int64_t count, int6
   return picked;
 }
 
+static int64_t pick_few(int32_t *picks, const tally_word *cells, int64_t count, int64_t limit) {
+  enum { BITS = 64 };
+  int64_t picked = 0;
+  int32_t i = 0;
+  for (; i + BITS <= count; i += BITS) {
+    uint64_t outside = 0;
+    TALLY_UNROLL
+    for (int v = 0; v < BITS; v += LANES) {
+      const wrapping cell = (wrapping)load_integers(cells + i + v);
+      outside |= sign_bits((integers)(cell | ((uint64_t)limit - 1 - cell))) << v;
+    }
+    for (uint64_t inside = ~outside; inside; inside &= inside - 1)
+      picks[picked++] = i + __builtin_ctzll(inside);
+  }
+  for (; i < count; i++)
+    if (tally_key_in_range(cells[i].integer, limit)) picks[picked++] = i;
+  return picked;
+}
+
 static void take(tally_word *out, const tally_word *values, const int32_t *picks, int64_t count) {
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++) out[i] = values[picks[i]];
@@ -100,6 +130,6 @@ static void take(tally_word *out, const tally_word *values, const int32_t *picks
 #define CELLS_ENTRIES                                                                              \
   .any_outside = any_outside, .any_beyond = any_beyond, .count_outside = count_outside,            \
   .count_repeats = count_repeats, .add_key = add_key, .apply_mask = apply_mask, .pick = pick,      \
-  .take = take
+  .pick_few = pick_few, .take = take
 
 #endif

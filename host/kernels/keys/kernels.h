@@ -121,8 +121,9 @@ typedef struct tally_keys_kernels {
   /* Makes the cells negative where the mask is zero. */
   void (*apply_mask)(tally_word *out, const tally_word *cells, const tally_word *mask,
                      int64_t count);
-  /* Lists the elements whose cells are within the limit. */
+  /* Lists the elements whose cells are within the limit. The second is faster if they are few. */
   int64_t (*pick)(int32_t *picks, const tally_word *cells, int64_t count, int64_t limit);
+  int64_t (*pick_few)(int32_t *picks, const tally_word *cells, int64_t count, int64_t limit);
   void (*take)(tally_word *out, const tally_word *values, const int32_t *picks, int64_t count);
 
   /* From here on, the index is whether the sums are real. These two return whether any element was

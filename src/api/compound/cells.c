@@ -109,6 +109,7 @@ static void add_cell(const tally_result *part, const tally_word *index, tally_wo
                                    .slot_words = 1,
                                    .index = index,
                                    .index_pitch = 1};
+    if (!element.tile) __builtin_unreachable(); /* or GCC warns that there are no `extras` */
     tally_form_add(&a->form, a->pairs, state + a->offset,
                    value == TALLY_NONE ? tally_word_real(1) : part->values[value], element);
   }

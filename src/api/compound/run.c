@@ -159,12 +159,8 @@ static tally_status run_all(run *r, tally_merging merging, tally_error *error) {
   take_params(r);
   tally_result_start(r->result, r->result->incoming_params);
   for (pass p = {0}; p.first < r->compound->nparts; p.first = p.end) {
-    p.end = p.first + 1;
-    if (parts[p.first].domain.over) continue;
-    while (p.end < r->compound->nparts && !parts[p.end].domain.over &&
-           parts[p.end].domain.stage == parts[p.first].domain.stage)
-      p.end++;
-    TALLY_TRY(run_stage(r, p, merging, error));
+    p.end = tally_pass_end(r->compound, p.first);
+    if (!parts[p.first].domain.over) TALLY_TRY(run_stage(r, p, merging, error));
   }
   if (r->compound->nstages || !merging.merge) return TALLY_OK;
   return merging.merge(merging.user, r->result, TALLY_OK, error); /* for other ranks' failures */

@@ -5,8 +5,9 @@
 #include "api/compound/parts.h"
 
 /* A histogram takes at most this many bytes, so that it stays in a cache, unless that would leave
- * it fewer than FEWEST_BITS. */
-enum { HISTOGRAM_BYTES = 2 << 20, FEWEST_BITS = 4, MOST_BITS = 14 };
+ * it fewer than FEWEST_BITS. With 14 bits, three quantiles would have too many cells for the CPU to
+ * keep pending sums. */
+enum { HISTOGRAM_BYTES = 2 << 20, FEWEST_BITS = 4, MOST_BITS = 13 };
 
 /* No value has this prefix. */
 enum { NO_PREFIX = -1 };

@@ -237,6 +237,12 @@ tally_status tally_check_staged_levels(const tally_plan *plan, const tally_grid 
                     other->block);
 }
 
+bool tally_is_of_one_level(const tally_table_job *job) {
+  for (int a = 0; a < job->grid->naxes; a++)
+    if (!job->grid->refinement[a] && check_alike(job, a, NULL)) return false;
+  return !other_level(job->grid, job->blocks);
+}
+
 tally_status tally_reduce_levels(const tally_guarded *call, const tally_table_job *job,
                                  tally_error *error) {
   for (int a = 0; job->blocks->count && a < job->grid->naxes; a++)

@@ -10,6 +10,9 @@
 tally_status tally_reduce_levels(const tally_guarded *call, const tally_table_job *job,
                                  tally_error *error);
 
+/* Whether that would pass the job on as it is. */
+bool tally_is_of_one_level(const tally_table_job *job);
+
 /* Refuses a compound plan that looks up an element's cell along the axes, unless every block has
  * the table's refinement. */
 tally_status tally_check_staged_levels(const tally_plan *plan, const tally_grid *grid,

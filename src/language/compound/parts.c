@@ -2,6 +2,7 @@
  * plan, and then the compound plan's own nodes. */
 #include "language/compound/parts.h"
 
+#include "language/compound/joints.h"
 #include "language/compound/needs.h"
 #include "language/compound/quantiles.h"
 #include "language/overflow/guard.h"
@@ -25,7 +26,8 @@ typedef struct builder {
   tally_compound *compound;
   tally_needs needs;
   draft *drafts;
-  tally_link *links; /* per node that is a needed READING */
+  tally_link *links;          /* per node that is a needed READING */
+  tally_part_source *sources; /* per part */
 } builder;
 
 /* ---- Collecting the readings ---- */
@@ -123,7 +125,8 @@ static void assemble_part(builder *b, int32_t number) {
   const draft *d = &b->drafts[number];
   tally_plan *plan = &b->compound->parts[number].plan;
   b->compound->parts[number].domain = d->domain;
-  plan->drop_keys = b->plan->drop_keys;
+  /* The bins of a search are never bad keys, so they need not be checked. */
+  plan->drop_keys = b->plan->drop_keys || (d->search != TALLY_NONE && !d->domain.table);
 
   tally_outputs outputs = {.filter = TALLY_NONE};
   const tally_table *table = &s->tables[d->domain.table];
@@ -141,6 +144,7 @@ static void assemble_part(builder *b, int32_t number) {
   const int32_t ndims = s->schema.ndims;
   if (d->domain.over) s->schema.ndims = s->tables[d->domain.over].nkeys;
   const int32_t *renumbered = tally_assemble(graph, outputs, plan);
+  b->sources[number] = (tally_part_source){outputs, renumbered, graph->count};
   if (!d->domain.over) tally_guard_create(graph, &outputs, renumbered, plan);
   if (extended.count > outputs.count) tally_totals_create(graph, &extended, plan);
   s->schema.ndims = ndims;
@@ -279,10 +283,12 @@ void tally_assemble_compound(tally_graph *graph, tally_outputs outputs, tally_pl
   if (compound->nparts) qsort(b.drafts, compound->nparts, sizeof *b.drafts, compare_drafts);
   compound->parts = TALLY_KEEP(compiler, plan, tally_part, compound->nparts);
   plan->compound = compound;
+  b.sources = TALLY_SCRATCH(compiler, tally_part_source, compound->nparts);
 
   const bool elementwise = graph->elementwise;
   graph->elementwise = false;
   for (int32_t p = 0; p < compound->nparts; p++) assemble_part(&b, p);
+  tally_assemble_joints(graph, b.sources, plan);
   assemble_own(&b, elementwise ? (tally_outputs){.filter = TALLY_NONE} : outputs, count);
   graph->elementwise = elementwise;
 }
@@ -293,4 +299,6 @@ void tally_parts_free(const tally_compound *compound) {
     tally_totals_free(part->plan.totals);
     tally_arena_free(&part->plan.arena);
   }
+  for (tally_joint *joint = compound->joints; joint; joint = joint->next)
+    tally_arena_free(&joint->plan.arena);
 }
