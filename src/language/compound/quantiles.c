@@ -119,8 +119,11 @@ void tally_add_histogram(tally_graph *graph, int32_t accumulator, tally_search *
   search->real = node.real;
   search->weighted = node.arg[2] != TALLY_NONE;
   const tally_domain domain = graph->staging->sites[node.site].domain;
-  outputs->keys[outputs->nkeys++] = (tally_plan_key){
-      bin_of(graph, &domain, search, node.arg[TALLY_VALUE]), true, NOMINAL_BINS, "", .name = ""};
+  int32_t bin = bin_of(graph, &domain, search, node.arg[TALLY_VALUE]);
+  /* An element that is not selected has no bin, so that a fault in its value does not matter. */
+  if (node.arg[TALLY_MASK] != TALLY_NONE)
+    bin = tally_graph_select(graph, node.arg[TALLY_MASK], bin, tally_graph_integer(graph, -1));
+  outputs->keys[outputs->nkeys++] = (tally_plan_key){bin, true, NOMINAL_BINS, "", .name = ""};
   const int32_t weight = weight_of_bin(graph, node.arg[TALLY_MASK], node.arg[2]);
   const int32_t range =
       tally_graph_accumulator(graph, TALLY_RANGE, node.arg[TALLY_MASK], node.arg[TALLY_VALUE]);
