@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <initializer_list>
 #include <memory>
 #include <stdexcept>
@@ -94,6 +95,12 @@ struct View {
   tally_ghosts ghosts{};
 };
 
+// An array parameter, with what it points to.
+struct Array {
+  View view;
+  tally_array_param param;
+};
+
 using Names = std::vector<std::pair<std::string, tally_type>>;
 
 // The blocks of one call, so that all of them are added or none.
@@ -105,6 +112,8 @@ struct Batch {
   std::vector<tally_value> values; // likewise
   tally_mesh mesh{};               // of all its blocks, apart from `ghosts`
   std::string centred{};           // see Blocks::centred
+  std::string gathers{};           // see Blocks::gathers
+  std::deque<Array> arrays{};      // what `values` refer to
 };
 
 // The line of plan text that averages a column from points of the type `from` to those of `to`.
@@ -144,6 +153,7 @@ public:
 
 private:
   friend class Blocks;
+  friend class Gathered;
 
   template <typename Fab>
   static detail::View locate(const Field &field, int box, const amrex::Box &region) {
@@ -167,6 +177,79 @@ private:
   int component_;
   amrex::IntVect shift_;
   detail::View (*locate_)(const Field &, int, const amrex::Box &);
+};
+
+// One component of a mesh field, for a plan to read at particles: see Blocks::gathers. It is a
+// FabArray, or a vector with one, or a pointer to one, for each level. Its ghost cells must be
+// filled.
+class Gathered {
+public:
+  template <typename Fab>
+  Gathered(const std::string &name, const amrex::FabArray<Fab> &array, int component = 0)
+      : name_(name), levels_{Field(name, array, component)} {}
+  template <typename Fab>
+  Gathered(const std::string &, const amrex::FabArray<Fab> &&, int = 0) = delete;
+  template <typename Array>
+  Gathered(const std::string &name, const std::vector<Array> &levels, int component = 0)
+      : name_(name) {
+    for (const Array &level : levels)
+      if constexpr (std::is_base_of_v<amrex::FabArrayBase, Array>)
+        levels_.emplace_back(name, level, component);
+      else
+        levels_.emplace_back(name, *level, component);
+    if (levels_.empty()) throw Error(TALLY_ERROR_ARGUMENT, "field '" + name + "' has no levels");
+  }
+
+private:
+  friend class Blocks;
+
+  // Adds its block parameter and its line of text.
+  void declare(detail::Batch &batch) const {
+    const amrex::IndexType centring = levels_[0].array_->ixType();
+    batch.params.emplace_back(name_ + "_mesh",
+                              tally_type(levels_[0].type_ + AMREX_SPACEDIM * TALLY_ARRAY_1D));
+    batch.gathers += name_ + "(order) = interp(" + name_ + "_mesh, order";
+    for (int d = 0; d < AMREX_SPACEDIM; d++)
+      batch.gathers += ", _cells" + std::to_string(d) + (centring.cellCentered(d) ? " - 0.5" : "");
+    batch.gathers += ")\n";
+  }
+
+  template <typename Container> void check_level(const Container &particles, int level) const {
+    if (level >= int(levels_.size()))
+      throw Error(TALLY_ERROR_ARGUMENT, "field '" + name_ + "' has no level " +
+                                            std::to_string(level) + ", which has particles");
+    const amrex::FabArrayBase &array = *levels_[level].array_;
+    if (array.ixType() != levels_[0].array_->ixType())
+      throw Error(TALLY_ERROR_MISMATCH,
+                  "the levels of field '" + name_ + "' are centred differently");
+    if (!array.boxArray().CellEqual(particles.ParticleBoxArray(level)) ||
+        array.DistributionMap() != particles.ParticleDistributionMap(level))
+      throw Error(TALLY_ERROR_MISMATCH,
+                  "field '" + name_ +
+                      "' has other boxes or another distribution than the particles on level " +
+                      std::to_string(level));
+  }
+
+  // Adds the value of that parameter: one box's array, ghost cells included.
+  void add_box(detail::Batch &batch, int level, int box) const {
+    const Field &field = levels_[level];
+    if (field.array_->localindex(box) < 0)
+      throw Error(TALLY_ERROR_MISMATCH, "this rank has particles in box " + std::to_string(box) +
+                                            ", which another owns; call Redistribute first");
+    const amrex::Box region = field.array_->fabbox(box);
+    detail::Array &array =
+        batch.arrays.emplace_back(detail::Array{field.locate_(field, box, region), {}});
+    array.param.data = array.view.data;
+    array.param.strides = array.view.strides.data();
+    for (int d = 0; d < AMREX_SPACEDIM; d++) {
+      array.param.origin[d] = region.smallEnd(d);
+      array.param.extent[d] = region.length(d);
+    }
+    batch.values.push_back(tally_value_of_array(&array.param));
+  }
+
+  std::string name_;
+  std::vector<Field> levels_;
 };
 
 // What the blocks of one level share.
@@ -214,21 +297,28 @@ public:
   }
 
   // Adds a block for each tile of every level, without neighbour particles. The last column is
-  // `idcpu`, for valid_particles.
+  // `idcpu`, for valid_particles. Each tile gets its box's part of any `fields`.
   template <typename Container>
-  void add(const Container &particles, const std::vector<Attribute> &attributes) {
+  void add(const Container &particles, std::vector<Attribute> attributes,
+           const std::vector<Gathered> &fields = {}) {
     detail::Batch batch{1, {}, {{"level", TALLY_I64}}, {}, {}, {}};
+    if (!fields.empty()) declare_coordinates(batch, attributes);
+    for (const Gathered &field : fields) field.declare(batch);
     for (const Attribute &attribute : attributes)
       batch.columns.emplace_back(attribute.name, checked_type(particles, attribute));
     batch.columns.emplace_back("idcpu", TALLY_U64);
-    for (int level = 0; level < int(particles.GetParticles().size()); level++)
+    for (int level = 0, checked = -1; level < int(particles.GetParticles().size()); level++)
       for (const auto &[key, tile] : particles.GetParticles(level)) {
         if (tile.numParticles() == 0) continue;
+        if (std::exchange(checked, level) != level)
+          for (const Gathered &field : fields) field.check_level(particles, level);
         // Without the type's name, nvcc fails to compile this call.
         open_block(batch, Place{level, key.first, key.second}).extent[0] = tile.numParticles();
         for (const Attribute &attribute : attributes)
           batch.views.push_back(locate<Container>(tile, attribute));
         batch.views.push_back(locate_ids<Container>(tile));
+        if (!fields.empty()) add_coordinates(batch, particles.Geom(level));
+        for (const Gathered &field : fields) field.add_box(batch, level, key.first);
       }
     commit(batch);
   }
@@ -252,7 +342,35 @@ public:
   // the blocks visit. They follow from how the fields of the first add are centred.
   const std::string &centred() const { return centred_; }
 
+  // Lines of plan text that define, for each field such as Ex that was added with particles, the
+  // function Ex(order): its value at the particle, by the B-spline of order 0 to 3.
+  const std::string &gathers() const { return gathers_; }
+
 private:
+  // Defines `_cells0` and so on: a particle's position as an index of its level's nodes.
+  static void declare_coordinates(detail::Batch &batch, std::vector<Attribute> &attributes) {
+    for (int d = 0; d < AMREX_SPACEDIM; d++) {
+      const std::string n = std::to_string(d);
+      std::string column;
+      for (const Attribute &attribute : attributes)
+        if (attribute.kind == Attribute::position && attribute.component == d)
+          column = attribute.name;
+      if (column.empty()) attributes.push_back({column = "_position" + n, Attribute::position, d});
+      batch.params.emplace_back("_node" + n, TALLY_F64);
+      batch.params.emplace_back("_scale" + n, TALLY_F64);
+      batch.gathers += "_cells" + n + " = (" + column + " - _node" + n + ") * _scale" + n + "\n";
+    }
+  }
+
+  // The values of those parameters: where node 0 lies, and the cells in a unit of length.
+  static void add_coordinates(detail::Batch &batch, const amrex::Geometry &geometry) {
+    for (int d = 0; d < AMREX_SPACEDIM; d++) {
+      batch.values.push_back(
+          {geometry.ProbLo(d) - double(geometry.Domain().smallEnd(d)) * geometry.CellSize(d), 0});
+      batch.values.push_back({geometry.InvCellSize(d), 0});
+    }
+  }
+
   void add_boxes(const std::vector<Field> &fields, const Level &level,
                  const amrex::Geometry *geometry) {
     if (fields.empty()) throw Error(TALLY_ERROR_ARGUMENT, "there are no fields");
@@ -339,6 +457,7 @@ private:
   void define(const detail::Batch &batch) {
     ndims_ = batch.ndims;
     centred_ = batch.centred;
+    gathers_ = batch.gathers;
     column_names_ = batch.columns;
     param_names_ = batch.params;
     for (const auto &[name, type] : column_names_)
@@ -356,6 +475,9 @@ private:
     if (batch.ndims != ndims_ || batch.columns != column_names_ || batch.params != param_names_)
       throw Error(TALLY_ERROR_MISMATCH,
                   "the columns and parameters differ from those that were added first");
+    if (batch.gathers != gathers_)
+      throw Error(TALLY_ERROR_MISMATCH,
+                  "the fields are not centred as those that were added first");
     std::vector<tally_view> views;
     std::vector<tally_ghosts> ghosts;
     for (const detail::View &view : batch.views) {
@@ -389,7 +511,7 @@ private:
 
   tally_memory memory_;
   int ndims_ = 0;
-  std::string centred_;
+  std::string centred_, gathers_;
   detail::Names column_names_, param_names_;
   std::vector<tally_column> columns_;
   std::vector<tally_param> params_;

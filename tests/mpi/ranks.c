@@ -128,6 +128,7 @@ int main(int argc, char **argv) {
   OK(tally_mpi_context_create(MPI_COMM_WORLD, NULL, NULL, &context, &error));
   test_merges();
   test_stages();
+  test_arrays();
   test_failures();
   tally_context_destroy(context);
   MPI_Finalize();

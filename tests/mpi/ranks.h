@@ -47,6 +47,7 @@ bool same_bytes(const packed *a, const packed *b);
 
 void test_merges(void);
 void test_stages(void);
+void test_arrays(void);
 void test_failures(void);
 
 #endif

@@ -5,7 +5,7 @@ if(NOT TARGET tally_conda_amrex)
   return()
 endif()
 
-add_executable(tally-amrex-tests beam.cpp diagnostics.cpp main.cpp mesh.cpp parser.cpp particles.cpp)
+add_executable(tally-amrex-tests beam.cpp diagnostics.cpp gathers.cpp main.cpp mesh.cpp parser.cpp particles.cpp)
 add_executable(tally-example-amrex ../example.cpp)
 foreach(program tally-amrex-tests tally-example-amrex)
   target_link_libraries(${program} PRIVATE Tally::amrex tally_conda_amrex

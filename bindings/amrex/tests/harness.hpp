@@ -28,4 +28,5 @@ void test_diagnostics();
 void test_mesh();
 void test_parser();
 void test_particles();
+void test_gathers();
 void test_beam(const char *path);

@@ -58,6 +58,7 @@ int main(int argc, char **argv) {
   run("mesh", test_mesh);
   run("parser", test_parser);
   run("particles", test_particles);
+  run("gathers", test_gathers);
   run("beam", [=] { test_beam(beam); });
   amrex::Finalize();
   std::cout << "checks: " << passed << " passed, " << failed << " failed\n";

@@ -87,3 +87,9 @@ def test_mistakes() -> None:
     line = np.arange(4.0)
     with pytest.raises(tally.Error, match="overlaps array parameter 'line'"):
         tally.map("line[3 - index(0)]", columns, params={"line": line}, out=line)
+
+
+def test_a_definition_that_looks_up_takes_offsets() -> None:
+    k, t = RANDOM.integers(0, 9, 30), RANDOM.normal(size=9)
+    got = tally.map("e = t[k]; e[1] - min(t[k[-1]], e)", {"k": k}, params={"t": t}, ghost=1)
+    assert_array_equal(got, t[k[2:]] - np.minimum(t[k[:-2]], t[k[1:-1]]))

@@ -229,3 +229,23 @@ Test(lookups, each_block_has_its_own_array) {
     cr_expect(s[0] == 12720 && s[1] == 38320);
   }
 }
+
+Test(lookups, work_in_groups_and_stages) {
+  test_table *table = particles(test_context(NULL), "k:i32", "E:f64[1]", 6);
+  memcpy(table->columns[0], (int32_t[]){0, 1, 2, 2, -9, 2}, 6 * sizeof(int32_t));
+  const tally_value value = host_array((const double[]){1, 2, 4}, 3, 0);
+  const tally_plan *plan = test_plan(
+      table->schema, "all = count()\n"
+                     "where k >= 0 { top = sum(E[max(k)]); above = count(E[k] > mean(E[k]))\n"
+                     "  middle = median(E[k]); by E[k] > 1 { s = sum(E[k]) }; most = max(s) }");
+  const tally_blocks *blocks = test_table_blocks(table);
+  tally_result *result = test_reduced(table->context, plan, blocks, &value);
+  EXPECT_INTEGER(result, "all", 6);
+  EXPECT_REAL(result, "top", 20);
+  EXPECT_INTEGER(result, "above", 3);
+  EXPECT_REAL(result, "middle", 4);
+  EXPECT_REAL(result, "most", 14);
+  plan = test_plan(table->schema, "where k >= 0; s = sum(E[k + (max(k) > 0)])");
+  EXPECT_ERROR(tally_reduce(table->context, blocks, &value, test_result(plan), &error),
+               TALLY_ERROR_RANGE, "an index of 'E'");
+}
