@@ -17,7 +17,7 @@ HERE = Path(__file__).resolve().parent
 HEADERS = HERE.parents[1] / "include" / "tally"
 
 # Macros, and what only a library that stands in for MPI uses: two headers and an option.
-UNBOUND = {"linkage", "exchange", "processes"}
+UNBOUND = {"linkage", "exchange", "outline", "processes"}
 
 SCALARS = {
     "int": "integer(c_int)",

@@ -26,9 +26,8 @@ endif()
 
 set(TALLY_PYTHON_INTERPRETER ${Python_EXECUTABLE} CACHE INTERNAL "")
 set(package ${PROJECT_BINARY_DIR}/python/tally)
-Python_add_library(tally_python MODULE
-  native/arrays.c native/calls.c native/columns.c native/contexts.c native/dlpack.c native/ghosts.c
-  native/hausdorff.c native/memory.c native/module.c native/programs.c native/reduce.c native/steps.c)
+file(GLOB native CONFIGURE_DEPENDS native/*.c)
+Python_add_library(tally_python MODULE ${native})
 # With the stable ABI, one build serves every later Python. A free-threaded one has none.
 if(Python_SOABI MATCHES "^cpython-[0-9]+t")
   set(suffix .${Python_SOABI}.so)

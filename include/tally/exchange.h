@@ -42,7 +42,7 @@ void tally_exchange_merge(tally_result *result, const int64_t *earlier, int64_t 
  * result that is not empty. */
 void tally_exchange_end(tally_result *result);
 
-/* ---- Stages over several processes ----------------------------------------------------------- */
+/* ---- Stages over several processes or chunks ------------------------------------------------- */
 
 /* Merges `result` with those of the other processes, by the three functions above, so that all of
  * them end with the same bits. `local` is the status of this process's pass, and `error` describes
@@ -57,6 +57,18 @@ typedef tally_status (*tally_merger)(void *user, tally_result *result, tally_sta
 tally_status tally_reduce_together(tally_context *context, const tally_blocks *blocks,
                                    const tally_value *params, tally_result *result,
                                    tally_merger merge, void *user, tally_error *error);
+
+/* Sets `*blocks` to the chunk with this number, counted from 0, or to NULL after the last. The list
+ * and its data must last until the next call. Chunk 0 must exist, and may be empty. A failure is
+ * described in `error`. */
+typedef tally_status (*tally_chunk_reader)(void *user, int64_t number, const tally_blocks **blocks,
+                                           tally_error *error);
+
+/* As tally_reduce_together, for data that does not fit in memory. Each pass reads all the chunks in
+ * order, and must find the same elements in them. `merge` is NULL if there is one process. */
+tally_status tally_reduce_chunks(tally_context *context, tally_chunk_reader read,
+                                 const tally_value *params, tally_result *result,
+                                 tally_merger merge, void *user, tally_error *error);
 
 /* ---- Sharing a node's cores ------------------------------------------------------------------ */
 

@@ -115,7 +115,8 @@ tally_status tally_result_table(const tally_result *result, const char *name,
 tally_status tally_result_edges(tally_result *result, const char *name, int32_t dimension,
                                 double *edges, int64_t count, tally_error *error);
 
-/* Reads a real or integer output of any result, into host or shared memory. */
+/* Reads a real or integer output of any result, into host or shared memory. It also reads the
+ * position of a table's cell, as the number that tally_reduce_into writes. */
 tally_status tally_result_read(tally_result *result, const char *name, const tally_array *array,
                                tally_error *error);
 

@@ -2,6 +2,7 @@
 #include "plan/plan.h"
 
 #include "api/schema.h"
+#include "api/text.h"
 #include "base/error.h"
 #include "language/bind.h"
 #include "language/compound/parts.h"
@@ -157,10 +158,7 @@ tally_status tally_plan_create(const tally_schema *schema, const char *text,
   TALLY_REQUIRE(plan, error);
   if (!options) options = &defaults;
   TALLY_TRY(check_options(options, error));
-  if (strnlen(text, TALLY_MAX_TEXT + 1) > TALLY_MAX_TEXT)
-    return TALLY_FAIL(error, TALLY_ERROR_LIMIT,
-                      "the plan's text is longer than the limit of 1 MiB (%d bytes)",
-                      TALLY_MAX_TEXT);
+  TALLY_TRY(tally_check_text_length(text, error));
   tally_plan *made = calloc(1, sizeof *made);
   if (!made) return TALLY_OUT_OF_MEMORY(error, "the plan");
 

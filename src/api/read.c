@@ -274,12 +274,19 @@ tally_status tally_result_store(tally_result *result, const tally_named_output *
   return TALLY_OK;
 }
 
+/* Whether the output is the position of a table's cell, which needs no blocks to be numbered. */
+static bool is_position_of_cell(tally_result *result, const char *name) {
+  const tally_named_output *output = NULL;
+  return result->parts && !find_output(result, name, true, &output, NULL) &&
+         part_of(&(reader){result, output})->domain.over;
+}
+
 tally_status tally_result_read(tally_result *result, const char *name, const tally_array *array,
                                tally_error *error) {
   TALLY_REQUIRE(result, error);
   TALLY_REQUIRE(array, error);
   const tally_named_output *output = NULL;
-  TALLY_TRY(find_output(result, name, false, &output, error));
+  TALLY_TRY(find_output(result, name, is_position_of_cell(result, name), &output, error));
   const tally_grid grid = tally_grid_of_output(result->plain, &result->grid, output);
   TALLY_TRY(tally_destination_check(&grid, output, array, error));
   if (array->name && strcmp(array->name, name) != 0)

@@ -111,13 +111,17 @@ tally_status tally_reduce(tally_context *context, const tally_blocks *blocks,
   return tally_pass_on(status, &cause, error);
 }
 
+tally_status tally_reduce_prepare(tally_guarded *call, tally_result *result, tally_error *error) {
+  TALLY_TRY(check(call, result, error));
+  return prepare(call, result, error);
+}
+
 /* Whatever fails, `merging` is called, so that no other process waits for this one. */
 static __attribute__((noinline)) tally_status run_together(tally_guarded *call,
                                                            tally_result *result,
                                                            tally_merging merging,
                                                            tally_error *error) {
-  tally_status status = check(call, result, error);
-  if (!status) status = prepare(call, result, error);
+  const tally_status status = tally_reduce_prepare(call, result, error);
   if (status) return merging.merge(merging.user, result, status, error);
   TALLY_TRY(tally_run_stages(call, result, merging, error));
   tally_call_count(call->context, call->blocks);

@@ -19,7 +19,7 @@ static bool take_array(native_call *call, int32_t p, PyObject *bound) {
   return native_array_value(bound, &call->arrays[p], &call->params[p]);
 }
 
-static bool take_params(native_call *call, PyObject *values) {
+bool native_take_params(native_call *call, PyObject *values) {
   if (call->program->nparams == 0) return true;
   call->params = PyMem_Malloc(call->program->nparams * sizeof *call->params);
   if (!call->params) return native_no_memory();
@@ -30,6 +30,11 @@ static bool take_params(native_call *call, PyObject *values) {
       return false;
   }
   return true;
+}
+
+void native_free_params(native_call *call) {
+  PyMem_Free(call->params);
+  PyMem_Free(call->arrays);
 }
 
 static bool is_on_device(const native_call *call, int32_t p) {
@@ -72,8 +77,7 @@ static void release(native_call *call) {
     tally_blocks_destroy(call->blocks);
   else
     *spare = call->blocks;
-  PyMem_Free(call->params);
-  PyMem_Free(call->arrays);
+  native_free_params(call);
 }
 
 bool native_call_begin(native_call *call, PyObject *const *args, Py_ssize_t nargs, int extra) {
@@ -88,13 +92,29 @@ bool native_call_begin(native_call *call, PyObject *const *args, Py_ssize_t narg
   call->blocks = NULL;
   call->params = NULL;
   call->arrays = NULL;
-  if (take_params(call, args[2]) && take_blocks(call) &&
+  if (native_take_params(call, args[2]) && take_blocks(call) &&
       native_lease_take(call->columns->target, args[3], memory_of(call), &call->lease)) {
     await_arrays(call);
     return true;
   }
   release(call);
   return false;
+}
+
+bool native_call_refill(native_call *call, PyObject *columns) {
+  const native_columns *first = call->columns;
+  const native_columns *next = (native_columns *)columns;
+  if (!native_is(columns, native_columns_type)) return false;
+  if (next->ncolumns != first->ncolumns || next->ndims != first->ndims ||
+      next->memory != first->memory)
+    return native_refuse(TALLY_ERROR_ARGUMENT, "the chunks of a call must all be on one device");
+  tally_blocks_clear(call->blocks);
+  if (tally_blocks_add(call->blocks, next->blocks, next->nblocks, &call->error))
+    return native_raise(&call->error);
+  call->columns = next;
+  await_arrays(call);
+  call->columns = first;
+  return true;
 }
 
 bool native_call_end(native_call *call, tally_status status) {

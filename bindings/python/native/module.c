@@ -1,7 +1,7 @@
 #include "native.h"
 
-PyTypeObject *native_ndarray_type, *native_columns_type, *native_program_type;
-PyObject *native_asarray, *native_type_error;
+PyTypeObject *native_ndarray_type, *native_columns_type, *native_program_type, *native_state_type;
+PyObject *native_asarray, *native_type_error, *native_result_class;
 static PyObject *make_error;
 
 void native_set_error(const tally_error *error) {
@@ -17,6 +17,11 @@ void native_set_error(const tally_error *error) {
 bool native_expect(Py_ssize_t nargs, Py_ssize_t expected) {
   if (nargs != expected) PyErr_Format(PyExc_TypeError, "expected %zd arguments", expected);
   return nargs == expected;
+}
+
+bool native_is(PyObject *object, PyTypeObject *type) {
+  if (!Py_IS_TYPE(object, type)) PyErr_Format(PyExc_TypeError, "expected a %R", type);
+  return Py_IS_TYPE(object, type);
 }
 
 const char *native_string(PyObject *text, const char *what) {
@@ -40,6 +45,17 @@ PyObject *native_tuple(const int64_t *values, int32_t count) {
     if (!value || PyTuple_SetItem(tuple, n, value)) Py_CLEAR(tuple);
   }
   return tuple;
+}
+
+bool native_read_indices(PyObject *sequence, int64_t indices[TALLY_MAX_DIMS]) {
+  const Py_ssize_t count = PySequence_Size(sequence);
+  for (int d = 0; d < TALLY_MAX_DIMS && !PyErr_Occurred(); d++) {
+    PyObject *index = d < count ? PySequence_GetItem(sequence, d) : NULL;
+    indices[d] = index ? PyLong_AsLongLong(index) : 0;
+    Py_XDECREF(index);
+  }
+  if (count > TALLY_MAX_DIMS) PyErr_SetString(PyExc_ValueError, "too many dimensions");
+  return !PyErr_Occurred();
 }
 
 void native_free_object(PyObject *object) {
@@ -74,6 +90,22 @@ static PyMethodDef functions[] = {FUNCTION(bind),
                                   FUNCTION(array_type),
                                   {NULL}};
 
+static PyMethodDef functions_of_plans_and_states[] = {FUNCTION(outline),
+                                                      FUNCTION(plan_edges),
+                                                      FUNCTION(state_edges),
+                                                      FUNCTION(new_state),
+                                                      FUNCTION(add),
+                                                      FUNCTION(merge),
+                                                      FUNCTION(pack),
+                                                      FUNCTION(unpack),
+                                                      FUNCTION(read_value),
+                                                      FUNCTION(read_table),
+                                                      FUNCTION(read_positions),
+                                                      FUNCTION(reduce_chunks),
+                                                      FUNCTION(merge_words),
+                                                      FUNCTION(move),
+                                                      {NULL}};
+
 static bool import(const char *module_name, const char *name, PyObject **object) {
   PyObject *module = PyImport_ImportModule(module_name);
   *object = module ? PyObject_GetAttrString(module, name) : NULL;
@@ -92,12 +124,15 @@ PyMODINIT_FUNC PyInit__native(void) {
   PyObject *ndarray = NULL;
   if (!import("numpy", "ndarray", &ndarray) || !import("numpy", "asarray", &native_asarray) ||
       !import("tally._errors", "ArgumentTypeError", &native_type_error) ||
+      !import("tally._results", "Result", &native_result_class) ||
       !import("tally._errors", "from_status", &make_error))
     return NULL;
   native_ndarray_type = (PyTypeObject *)ndarray;
   PyObject *module = PyModule_Create(&definition);
   if (module && (!add_type(module, &native_columns_spec, &native_columns_type) ||
                  !add_type(module, &native_program_spec, &native_program_type) ||
+                 !add_type(module, &native_state_spec, &native_state_type) ||
+                 PyModule_AddFunctions(module, functions_of_plans_and_states) ||
                  PyModule_AddStringConstant(module, "version", tally_version()) ||
                  PyModule_AddIntConstant(module, "MAX_DIMS", TALLY_MAX_DIMS) ||
                  PyModule_AddIntConstant(module, "MAX_COLUMNS", TALLY_MAX_COLUMNS) ||

@@ -19,8 +19,9 @@ typedef PyObject *native_function(PyObject *module, PyObject *const *args, Py_ss
 
 /* ---- module.c -------------------------------------------------------------------------------- */
 
-extern PyTypeObject *native_ndarray_type, *native_columns_type, *native_program_type;
-extern PyObject *native_asarray, *native_type_error;
+extern PyTypeObject *native_ndarray_type, *native_columns_type, *native_program_type,
+    *native_state_type;
+extern PyObject *native_asarray, *native_type_error, *native_result_class;
 
 void native_set_error(const tally_error *error);
 
@@ -42,8 +43,11 @@ static inline PyObject *native_no_memory(void) {
 }
 
 bool native_expect(Py_ssize_t nargs, Py_ssize_t expected);
+bool native_is(PyObject *object, PyTypeObject *type);
 const char *native_string(PyObject *text, const char *what);
 PyObject *native_tuple(const int64_t *values, int32_t count);
+/* Reads a sequence of at most TALLY_MAX_DIMS integers, and pads it with zeros. */
+bool native_read_indices(PyObject *sequence, int64_t indices[TALLY_MAX_DIMS]);
 void native_free_object(PyObject *object);
 
 /* ---- columns.c ------------------------------------------------------------------------------- */
@@ -120,7 +124,7 @@ typedef struct native_program {
   PyObject *schema; /* holds the names in `columns` */
   tally_plan *plan;
   tally_column *columns;
-  int32_t ncolumns, ndims, nparams;
+  int32_t ncolumns, ndims, nparams, nstages, nkeyed;
   /* Left by the last call for the next, which takes them away while it runs. */
   tally_blocks *spare_blocks[2]; /* by tally_memory */
   tally_result *spare_result;
@@ -160,9 +164,38 @@ typedef struct native_call {
 bool native_call_begin(native_call *call, PyObject *const *args, Py_ssize_t nargs, int extra);
 bool native_call_end(native_call *call, tally_status status);
 
+/* Puts other columns of the same schema and memory into the call's blocks. */
+bool native_call_refill(native_call *call, PyObject *columns);
+
+/* The part of those that needs only the call's `program`. */
+bool native_take_params(native_call *call, PyObject *values);
+void native_free_params(native_call *call);
+
 bool native_value(PyObject *number, tally_value *value);
 
+/* ---- states.c -------------------------------------------------------------------------------- */
+
+typedef struct native_state {
+  PyObject base;
+  native_program *program;
+  tally_result *result;
+} native_state;
+
+extern PyType_Spec native_state_spec;
+native_function native_new_state, native_add, native_merge, native_pack, native_unpack;
+native_function native_read_value, native_read_table, native_read_positions;
+
+/* ---- tables.c, outline.c and chunks.c -------------------------------------------------------- */
+
+PyObject *native_keys_of(const tally_plan *plan, const char *name);
+native_function native_plan_edges, native_state_edges, native_outline;
+native_function native_reduce_chunks, native_merge_words, native_move;
+
 /* ---- The operations, and device memory ------------------------------------------------------- */
+
+/* An output that is no table. `columns` number a position. */
+PyObject *native_single_value(const native_program *program, tally_result *result, int32_t number,
+                              const native_columns *columns);
 
 native_function native_reduce, native_reduce_into;
 native_function native_map, native_scan, native_find_all, native_find_first;

@@ -63,11 +63,9 @@ static bool create_plan(native_program *self, const char *text, const tally_para
 
 static bool describe_outputs(native_program *self, bool elementwise) {
   const int32_t count = tally_plan_output_count(self->plan);
-  tally_shape shape = {0};
   tally_error error;
-  if (!elementwise && tally_plan_shape(self->plan, NULL, &shape, &error))
-    return native_raise(&error);
-  self->keys = native_tuple(shape.extent, shape.ndims);
+  self->nstages = tally_plan_stages(self->plan);
+  self->keys = PyTuple_New(elementwise ? 0 : count);
   self->names = PyTuple_New(count);
   self->kinds = PyBytes_FromStringAndSize(NULL, count);
   self->optional = PyList_New(0);
@@ -79,6 +77,10 @@ static bool describe_outputs(native_program *self, bool elementwise) {
     if (!name || PyTuple_SetItem(self->names, n, name)) return false;
     if (output.optional && PyList_Append(self->optional, name)) return false;
     PyBytes_AsString(self->kinds)[n] = (char)(output.is_unsigned ? UNSIGNED_KIND : output.kind);
+    if (elementwise) continue;
+    PyObject *keys = native_keys_of(self->plan, output.name);
+    if (!keys || PyTuple_SetItem(self->keys, n, keys)) return false;
+    self->nkeyed += PyTuple_Size(keys) > 0;
   }
   return true;
 }
@@ -137,6 +139,8 @@ static PyMemberDef members[] = {
     {"names", T_OBJECT_EX, offsetof(native_program, names), READONLY},
     {"kinds", T_OBJECT_EX, offsetof(native_program, kinds), READONLY},
     {"keys", T_OBJECT_EX, offsetof(native_program, keys), READONLY},
+    {"nkeyed", T_INT, offsetof(native_program, nkeyed), READONLY},
+    {"stages", T_INT, offsetof(native_program, nstages), READONLY},
     {"optional", T_OBJECT_EX, offsetof(native_program, optional), READONLY},
     {NULL}};
 static PyType_Slot slots[] = {{Py_tp_dealloc, destroy}, {Py_tp_members, members}, {0}};

@@ -11,14 +11,16 @@ static PyObject *wide_integer(int64_t high, uint64_t low) {
   return PyLong_FromString(digits, NULL, 16);
 }
 
-static PyObject *read_output(native_call *call, tally_result *result, int32_t number) {
-  tally_error *error = &call->error;
+PyObject *native_single_value(const native_program *program, tally_result *result, int32_t number,
+                              const native_columns *columns) {
+  tally_error failure;
+  tally_error *error = &failure;
   tally_output output;
   double real = 0;
   int64_t integer = 0;
   uint64_t natural = 0;
   tally_position position;
-  if (tally_plan_output(call->program->plan, number, &output, error)) return native_raise(error);
+  if (tally_plan_output(program->plan, number, &output, error)) return native_raise(error);
   if (output.kind == TALLY_REAL && !tally_result_real(result, output.name, &real, error))
     return PyFloat_FromDouble(real);
   if (output.is_unsigned && !tally_result_unsigned(result, output.name, &natural, NULL))
@@ -30,17 +32,20 @@ static PyObject *read_output(native_call *call, tally_result *result, int32_t nu
   if (output.kind == TALLY_INTEGER &&
       !tally_result_wide(result, output.name, &integer, &natural, NULL))
     return wide_integer(integer, natural);
-  if (output.kind == TALLY_POSITION &&
-      !tally_result_position(result, output.name, &position, error))
-    return native_flat_index(call->columns, &position);
+  if (output.kind != TALLY_POSITION) return native_raise(error);
+  const tally_array cell = {&integer, .type = TALLY_I64}; /* if it is that of a table's cell */
+  if (!tally_result_read(result, output.name, &cell, columns ? NULL : error))
+    return integer < 0 ? Py_NewRef(Py_None) : PyLong_FromLongLong(integer);
+  if (columns && !tally_result_position(result, output.name, &position, error))
+    return native_flat_index(columns, &position);
   return native_raise(error);
 }
 
 static PyObject *read_outputs(native_call *call, tally_result *result) {
   const int32_t count = tally_plan_output_count(call->program->plan);
-  PyObject *outputs = PyDict_New();
+  PyObject *outputs = PyObject_CallNoArgs(native_result_class);
   for (int32_t n = 0; outputs && n < count; n++) {
-    PyObject *value = read_output(call, result, n);
+    PyObject *value = native_single_value(call->program, result, n, call->columns);
     if (!value || PyDict_SetItem(outputs, PyTuple_GetItem(call->program->names, n), value))
       Py_CLEAR(outputs);
     Py_XDECREF(value);

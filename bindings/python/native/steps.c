@@ -1,16 +1,45 @@
 /* Map, scan and find. */
 #include "native.h"
 
-/* Cuts `out`, which has the shape of all blocks together, as they are cut. */
-static tally_status cut(const native_call *call, const native_array *out, tally_blocks **to,
+/* The arrays that receive the outputs. Each has the shape of all blocks together. */
+typedef struct destinations {
+  int32_t count;
+  native_array *arrays;
+  tally_column *columns;
+  tally_view *views;
+} destinations;
+
+static bool read_destinations(native_call *call, PyObject *list, destinations *to) {
+  to->count = tally_plan_output_count(call->program->plan);
+  to->arrays =
+      PyMem_Calloc(to->count, sizeof *to->arrays + sizeof *to->columns + sizeof *to->views);
+  if (!to->arrays) return native_no_memory();
+  to->columns = (tally_column *)(to->arrays + to->count);
+  to->views = (tally_view *)(to->columns + to->count);
+  for (int32_t n = 0; n < to->count; n++) {
+    PyObject *array = PyTuple_GetItem(list, n);
+    if (!array || !native_array_read(array, &to->arrays[n])) return false;
+    if (call->columns->memory != TALLY_HOST) native_lease_await(&call->lease, array);
+    tally_output output = {0};
+    tally_plan_output(call->program->plan, n, &output, NULL);
+    to->columns[n] = (tally_column){output.name, to->arrays[n].type};
+  }
+  return true;
+}
+
+/* Cuts the destinations as the blocks are cut. */
+static tally_status cut(const native_call *call, const destinations *out, tally_blocks **to,
                         tally_error *error) {
-  const tally_column column = {"out", out->type};
-  const tally_schema schema = {&column, 1, call->program->ndims};
+  const tally_schema schema = {out->columns, out->count, call->program->ndims};
   tally_status status = tally_blocks_create(&schema, call->columns->memory, to, error);
   for (int64_t b = 0; !status && b < call->columns->nblocks; b++) {
     tally_block block = call->columns->blocks[b];
-    const tally_view view = {out->data + block.origin[0] * out->strides[0], out->strides};
-    block.views = &view;
+    for (int32_t n = 0; n < out->count; n++) {
+      const native_array *array = &out->arrays[n];
+      out->views[n] =
+          (tally_view){array->data + block.origin[0] * array->strides[0], array->strides};
+    }
+    block.views = out->views;
     block.mesh = NULL;
     status = tally_blocks_add(*to, &block, 1, error);
   }
@@ -20,23 +49,24 @@ static tally_status cut(const native_call *call, const native_array *out, tally_
 /* A map, or with options a scan, into the first of the extra arguments. */
 static PyObject *write_out(PyObject *const *args, Py_ssize_t nargs, int extra,
                            const tally_scan_options *options) {
-  native_array out;
   native_call call;
-  if (!native_array_read(args[NATIVE_CALL_ARGS], &out) ||
-      !native_call_begin(&call, args, nargs, extra))
-    return NULL;
-  if (call.columns->memory != TALLY_HOST) native_lease_await(&call.lease, args[NATIVE_CALL_ARGS]);
+  if (!native_call_begin(&call, args, nargs, extra)) return NULL;
   tally_context *context = call.lease.context;
   const tally_plan *plan = call.program->plan;
-  tally_blocks *to = NULL;
-
-  PyThreadState *thread = PyEval_SaveThread();
-  tally_status status = cut(&call, &out, &to, &call.error);
-  if (!status)
-    status = options ? tally_scan(context, plan, call.blocks, call.params, options, to, &call.error)
-                     : tally_map(context, plan, call.blocks, call.params, to, &call.error);
-  tally_blocks_destroy(to);
-  PyEval_RestoreThread(thread);
+  destinations out;
+  tally_status status = TALLY_OK;
+  if (read_destinations(&call, args[NATIVE_CALL_ARGS], &out)) {
+    tally_blocks *to = NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    status = cut(&call, &out, &to, &call.error);
+    if (!status)
+      status = options
+                   ? tally_scan(context, plan, call.blocks, call.params, options, to, &call.error)
+                   : tally_map(context, plan, call.blocks, call.params, to, &call.error);
+    tally_blocks_destroy(to);
+    PyEval_RestoreThread(thread);
+  }
+  PyMem_Free(out.arrays);
   return native_call_end(&call, status) ? Py_NewRef(Py_None) : NULL;
 }
 

@@ -13,6 +13,7 @@ from ._device import DeviceArray
 from ._errors import Error
 from ._hausdorff import hausdorff
 from ._reduce import Plan, reduce
+from ._results import Result, Table
 from ._steps import find_all, find_first, map, scan
 from ._targets import targets
 
@@ -21,6 +22,8 @@ __all__ = [
     "DeviceArray",
     "Error",
     "Plan",
+    "Result",
+    "Table",
     "find_all",
     "find_first",
     "hausdorff",

@@ -1,13 +1,13 @@
 """Takes from one of the caller's blocks the columns that a plan reads, and finds their shape."""
 
 import contextlib
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _columns, _device, _foreign, _labels, _outline
+from . import _columns, _device, _foreign, _labels, _syntax
 from ._device import Array
 from ._errors import ArgumentError, Error
 from ._foreign import Dims
@@ -20,6 +20,8 @@ class Block(NamedTuple):
     arrays: dict[str, Array]
     masks: dict[str, Array]  # of the columns that have masked elements
     dims: Dims  # empty unless the dimensions have names
+    indexes: dict[Hashable, Any]  # the labels along those
+    offered: list[Any]  # the names of all the caller's columns, for messages
 
 
 def _peek(value: Any, *, insist: bool = False) -> tuple[tuple[int, ...], bool]:  # noqa: ANN401
@@ -57,7 +59,7 @@ def _placeholder(value: Any) -> Array:  # noqa: ANN401
 def _check_unread(source: Source, read: dict[str, Array], shape: tuple[int, ...]) -> None:
     """Arrays that the caller put together must agree in shape, whichever of them are read."""
     for name, value in source.assembled():
-        if name in read or not _outline.is_name(name) or _foreign.dimension_names(value):
+        if name in read or not _syntax.is_name(name) or _foreign.dimension_names(value):
             continue
         own, numeric = _peek(value)
         pairs = list(zip(reversed(own), reversed(shape), strict=False))
@@ -78,7 +80,7 @@ def _line_up(values: dict[str, Any], block: Block) -> Block:
     labelled = {name: value for name, value in values.items() if type(value) is not np.ndarray}
     dims = {n: own for n, v in labelled.items() if (own := _foreign.dimension_names(v)) is not None}
     order = _labels.common_order(dims, block.arrays) if dims else ()
-    _labels.check_indexes(labelled, order)
+    block.indexes.update(_labels.common_indexes(labelled, order))
     if not dims:
         return block
     if block.dims and set(order) != set(block.dims):
@@ -90,7 +92,7 @@ def _line_up(values: dict[str, Any], block: Block) -> Block:
 
 
 def _fetch(values: dict[str, Any], dims: Dims) -> Block:
-    block = Block({}, {}, dims)
+    block = Block({}, {}, dims, {}, [])
     for name, value in values.items():
         block.arrays[name], mask = _columns.readable_with_mask(value, f"column '{name}'")
         if mask is not None:
@@ -101,7 +103,7 @@ def _fetch(values: dict[str, Any], dims: Dims) -> Block:
 def _shape_from_all(source: Source, block: Block) -> Block:
     """For a plan that reads no array, such as count(): the shape, device and masks of them all."""
     values = {str(name): source[name] for name in source.names}
-    shapes = Block({}, {}, block.dims)
+    shapes = Block({}, {}, block.dims, {}, [])
     carrier: Array = np.zeros((), bool)
     for name, value in values.items():
         shape, numeric = _peek(value, insist=True)
@@ -116,15 +118,16 @@ def _shape_from_all(source: Source, block: Block) -> Block:
     block.arrays[SHAPE] = (
         carrier if carrier.shape == shape else np.broadcast_to(carrier, shape, True)
     )
-    return Block(block.arrays, block.masks | shapes.masks, shapes.dims)
+    return shapes._replace(arrays=block.arrays, masks=block.masks | shapes.masks)
 
 
 def take(source: Source, outline: Outline, params: Collection[str], dims: Dims) -> Block:
     """`dims` is the order of named dimensions that an earlier block has fixed, or empty."""
     # Where a name that is used could also be a definition or a parameter, the compiler reports it.
     # A Dataset's coordinates give way, since the caller did not choose to pass them.
-    named = {use[0] for use in outline.uses}
-    named -= {name for name in source.coordinates if name in params or name in outline.definitions}
+    named = outline.named - {
+        name for name in source.coordinates if name in params or name in outline.definitions
+    }
     found = source.find(named | {SHAPE})
     values = {n: source[n] for n in found if n in outline.needed or n == SHAPE}
     block = _fetch({n: v for n, v in values.items() if n not in outline.definitions}, dims)
@@ -135,4 +138,5 @@ def take(source: Source, outline: Outline, params: Collection[str], dims: Dims) 
         else:
             block = _shape_from_all(source, block)
     block.arrays.update({n: _placeholder(source[n]) for n in found if n not in block.arrays})
+    block.offered.extend([*source.names, *source.coordinates])
     return block

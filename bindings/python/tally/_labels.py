@@ -1,18 +1,18 @@
 """Lines up the arrays of one block by the names of their dimensions, and checks their indexes."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from . import _foreign, _native
+from . import _foreign
 from ._device import Array
 from ._errors import ArgumentError
 from ._foreign import Dims
 from ._outline import Outline
 
 
-def check_indexes(values: Mapping[str, object], order: Dims) -> None:
+def common_indexes(values: Mapping[str, object], order: Dims) -> dict[Hashable, Any]:
     """Tally pairs elements by position, which is what pandas and xarray mean if labels agree."""
     seen: dict[Hashable, tuple[str, Any]] = {}
     for name, value in values.items():
@@ -23,6 +23,7 @@ def check_indexes(values: Mapping[str, object], order: Dims) -> None:
                     f"columns '{first}' and '{name}' have different indexes; align them first, or "
                     "pass plain arrays to pair their elements by position"
                 )
+    return {dimension: index for dimension, (_, index) in seen.items()}
 
 
 def common_order(dims: Mapping[str, Dims], arrays: Mapping[str, Array]) -> Dims:
@@ -57,26 +58,30 @@ def arrange(array: Array, dims: Dims, order: Dims) -> Array:
     return transposed[tuple(slice(None) if name in dims else None for name in order)]
 
 
-def refuse_repeats(outline: Outline, data: _native.Columns, dims: Dims, kept: list[int]) -> None:
+def refuse_repeats(
+    outline: Outline, blocks: Sequence[Mapping[str, Array]], dims: Dims, kept: list[int]
+) -> None:
     """xarray sums a variable over its own dimensions, and a plan runs over those of all it reads.
 
     Repeating the elements changes only sums, products and counts.
     """
-    first = len(data.shape) - len(dims)
-    for block in [data.source] if isinstance(data.source, dict) else data.source:
-        shape = np.broadcast_shapes(*{array.shape for array in block.values()})
-        for call in outline.reductions:
-            read = sorted(outline.expand(call.names) & block.keys())
-            if call.function not in ("sum", "prod", "count") or all(
-                block[n].size == 1 for n in read
-            ):
+    for n in outline.reductions:
+        function = outline.tree[n].text.lower()
+        if function not in ("sum", "prod", "count") or outline.may_reduce_cells(n):
+            continue
+        names = outline.reads([n])
+        shared = outline.reads(outline.headings_of(outline.groups_around(n)))
+        for block in blocks:
+            read = sorted(names & block.keys())
+            if all(block[name].size == 1 for name in read):
                 continue
-            shapes = [block[name].shape for name in {*read, *outline.shared & block.keys()}]
+            shape = np.broadcast_shapes(*{array.shape for array in block.values()})
+            shapes = [block[name].shape for name in {*read, *shared & block.keys()}]
             own = np.broadcast_shapes((1,) * len(shape), *shapes)
-            for d, name in enumerate(dims, first):
+            for d, name in enumerate(dims, len(shape) - len(dims)):
                 if d not in kept and own[d] != shape[d]:
                     raise ArgumentError(
-                        f"{call.function}() of {', '.join(read)} would take each element "
+                        f"{function}() of {', '.join(read)} would take each element "
                         f"{shape[d]} times, along the dimension {name!r} of other columns; compute "
                         "it in a call of its own, or use broadcast_like if that is meant"
                     )

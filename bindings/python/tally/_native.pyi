@@ -1,11 +1,13 @@
 """The C extension, in native/. It trusts the shapes and types of the outputs that it is given."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, final, overload
 
 from numpy.typing import NDArray
 
 from ._arrays import Bound
 from ._device import Place
+from ._results import Result
 
 _Array: TypeAlias = NDArray[Any]
 _Values: TypeAlias = tuple[int | float | Bound, ...]
@@ -31,8 +33,14 @@ class Columns:
 class Program:
     names: tuple[str, ...]  # of the outputs
     kinds: bytes  # their tally_kinds, or 3 for an unsigned integer
-    keys: tuple[int, ...]  # the counts of the `by` line
+    # For each output, the name and count of each key, and whether it has edges.
+    keys: tuple[tuple[tuple[str, int, bool], ...], ...]
+    nkeyed: int  # the outputs that have keys
+    stages: int
     optional: list[str]  # the integer outputs that may have no value
+
+@final
+class State: ...  # a tally_result
 
 # None unless it is a dict, or a list of dicts, of scalars and of plain NumPy arrays that Tally can
 # use as they are. A third argument vouches for subclasses.
@@ -56,7 +64,7 @@ def array_type(array: object, /) -> int: ...  # the tally_type of a parameter
 def preset(name: str, /) -> str: ...
 def reduce(
     program: Program, columns: Columns, values: _Values, threads: int | None, /
-) -> dict[str, Any]: ...
+) -> Result: ...
 def reduce_into(
     program: Program,
     columns: Columns,
@@ -67,14 +75,19 @@ def reduce_into(
     /,
 ) -> None: ...
 def map(
-    program: Program, columns: Columns, values: _Values, threads: int | None, out: _Array, /
+    program: Program,
+    columns: Columns,
+    values: _Values,
+    threads: int | None,
+    out: tuple[_Array, ...],
+    /,
 ) -> None: ...
 def scan(
     program: Program,
     columns: Columns,
     values: _Values,
     threads: int | None,
-    out: _Array,
+    out: tuple[_Array, ...],
     op: int,
     axis: int,
     exclusive: bool,
@@ -99,6 +112,42 @@ def hausdorff(
     threads: int | None,
     /,
 ) -> None: ...
+
+# The fields of each _syntax.Item.
+def outline(text: str, /) -> list[tuple[Any, ...]]: ...
+
+# As doubles. A state's `dimension` counts the kept axes too.
+def plan_edges(program: Program, values: _Values, name: str, key: int, /) -> bytes: ...
+def state_edges(state: State, name: str, dimension: int, /) -> bytes: ...
+def new_state(program: Program, kept: Sequence[int], extents: Sequence[int], /) -> State: ...
+def add(
+    program: Program, columns: Columns, values: _Values, threads: int | None, state: State, /
+) -> None: ...
+def merge(into: State, other: State, /) -> None: ...
+def pack(state: State, /) -> bytes: ...
+def unpack(state: State, packed: bytes, /) -> None: ...
+def read_value(state: State, output: int, /) -> int | float | None: ...
+def read_table(state: State, name: str, out: _Array, /) -> None: ...
+
+# The positions of elements, as the sums of their indices times `pitches`. `out` is flat.
+def read_positions(state: State, name: str, pitches: Sequence[int], out: _Array, /) -> None: ...
+
+# As tally_reduce_chunks. `columns` only choose the device. `merge` takes this process's exception,
+# or the fields of a _ranks.Pass, and returns the merged words or raises.
+def reduce_chunks(
+    program: Program,
+    columns: Columns,
+    values: _Values,
+    threads: int | None,
+    state: State,
+    read: Callable[[int], Columns | None],
+    merge: Callable[[Any], bytes] | None,
+    /,
+) -> None: ...
+def merge_words(state: State, cells: int, earlier: bytes, later: bytes, /) -> bytes: ...
+
+# Adds `origin` to the global indices of the elements.
+def move(columns: Columns, origin: Sequence[int], /) -> None: ...
 
 # The target in use for such data, why others were passed over, and the CPU's threads.
 def describe(target: str, on_device: bool, /) -> tuple[str, str, int]: ...

@@ -1,16 +1,17 @@
 """Compiled plans and their cache, and parameters."""
 
 import functools
+import math
 import re
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from . import _arrays, _columns, _foreign, _native
+from . import _arrays, _columns, _foreign, _native, _syntax
 from ._device import Array
 from ._errors import ArgumentError, ArgumentTypeError, Error, PlanError
-from ._outline import edited, outline_of
+from ._outline import outline_of
 
 Params: TypeAlias = Mapping[str, Any]
 Number: TypeAlias = int | float
@@ -26,6 +27,7 @@ SHAPE = "tally_shape"
 
 # By tally_kind, and then for an unsigned integer.
 KINDS = ("real", "integer", "position", "integer")
+POSITION = KINDS.index("position")
 DTYPES = (np.dtype(np.float64), np.dtype(np.int64), np.dtype(np.int64), np.dtype(np.uint64))
 
 
@@ -38,13 +40,21 @@ def compile_cached(text: str, schema: Schema, options: Options) -> _native.Progr
     program = _native.compile(text, schema, *options)
     # NumPy takes any byte but 0 as True, and Tally reads the byte.
     bools = {name for name, code in zip(*schema[:2], strict=True) if code == _native.BOOL}
-    uses = [use for use in outline_of(text, (), False).uses if use[0] in bools] if bools else []
-    if not uses:
-        return program
-    ends = {one.name.start(): one.end for one in outline_of(text, (), False).subscripts}
-    spans = [(use.start(), ends.get(use.start(), use.end())) for use in uses]
-    text = edited(text, [(start, end, f"({text[start:end]} != 0)") for start, end in spans])
-    return _native.compile(text, schema, *options)
+    tree = _syntax.tree_of(text) if bools else []
+    edits: dict[int, _syntax.Pieces] = {
+        n: ["(", *_syntax.pieces_of(tree, n), "!=0)"]
+        for n, item in enumerate(tree)
+        if item.kind in (_syntax.NAME, _syntax.SUBSCRIPT) and item.text in bools
+    }
+    return _native.compile(_syntax.edited(tree, edits), schema, *options) if edits else program
+
+
+def compiles(text: str, schema: Schema, options: Options) -> bool:
+    try:
+        _native.compile(text, schema, *options)
+    except PlanError:
+        return False
+    return True
 
 
 @functools.lru_cache(maxsize=256)
@@ -100,6 +110,27 @@ def split(params: Params, target: str | None) -> tuple[tuple[str, ...], Types, t
     return tuple(params.keys()), types, tuple(values)
 
 
+def fix_counts(
+    text: str, names: tuple[str, ...], types: Types, values: tuple[Value, ...]
+) -> tuple[str, tuple[str, ...], Types, tuple[Value, ...]]:
+    """A table's shape is fixed with its plan, so the parameters that decide it become constants."""
+    counts = outline_of(text, (), False).counts
+    if counts.isdisjoint(names):
+        return text, names, types, values
+    fixed = [p for p, name in enumerate(names) if name in counts and types[p] in (int, float)]
+    for p in fixed:
+        if not math.isfinite(cast("Number", values[p])):
+            raise ArgumentError(f"parameter '{names[p]}' counts cells, and is {values[p]}")
+        text += f"\n{names[p]} = {values[p]}"
+    rest = [p for p in range(len(names)) if p not in fixed]
+    return (
+        text,
+        tuple(names[p] for p in rest),
+        tuple(types[p] for p in rest),
+        tuple(values[p] for p in rest),
+    )
+
+
 def check_text(text: object, what: str) -> str:
     if not isinstance(text, str):
         raise ArgumentTypeError(f"{what} must be a str, not {type(text).__name__}")
@@ -119,17 +150,12 @@ def stand_ins(text: str, options: Options, ndims: int) -> dict[str, Array]:
     """
     real, integer = np.empty((0,) * ndims), np.empty((0,) * ndims, np.int64)
 
-    def compiles(columns: dict[str, Array]) -> bool:
-        schema = _columns.convert(columns, "cpu").schema
-        try:
-            _native.compile(text, schema, *options)
-        except PlanError:
-            return False
-        return True
+    def serve(columns: dict[str, Array]) -> bool:
+        return compiles(text, _columns.convert(columns, "cpu").schema, options)
 
     def make_real(columns: dict[str, Array], names: list[str]) -> dict[str, Array]:
         tried = columns | dict.fromkeys(names, real)
-        if compiles(tried):
+        if serve(tried):
             return tried
         half = len(names) // 2
         return make_real(make_real(columns, names[:half]), names[half:]) if half else columns
@@ -137,7 +163,7 @@ def stand_ins(text: str, options: Options, ndims: int) -> dict[str, Array]:
     mentioned = outline_of(text, (), False).mentioned
     names = [name for name in mentioned if name not in (*options[0], "pi", "PI")]
     integers: dict[str, Array] = dict.fromkeys(names or ["tally_empty"], integer)
-    return make_real(integers, list(integers)) if compiles(integers) else integers
+    return make_real(integers, list(integers)) if serve(integers) else integers
 
 
 def has_no_blocks(columns: object) -> bool:

@@ -2,26 +2,28 @@
 
 import contextlib
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from . import _calls, _columns, _device, _ghosts, _labels, _native, _programs
+from . import _calls, _columns, _ghosts, _labels, _native, _programs, _tables
 from ._columns import Columns
 from ._errors import ArgumentError, ArgumentTypeError, AxisError
 from ._foreign import Dims
 from ._ghosts import Ghost
 from ._outline import outline_of
 from ._programs import Params, Value, program_as_is
+from ._results import Result, Table
 from ._sources import Source
+from ._tables import Axes
 
 Axis: TypeAlias = SupportsIndex | str | Sequence[SupportsIndex | str] | None
 Counts: TypeAlias = SupportsIndex | Sequence[SupportsIndex | None] | None
 Outputs: TypeAlias = str | Iterable[str] | None
 
 _NUMBERS = (int, float, np.number, np.bool_)
-_NO_VALUE = {"i": -(2**63), "u": 2**64 - 1}  # in a table, by the kind of its dtype
+_NO_INDEXES: Mapping[Hashable, Any] = {}
 
 
 def _selection(outputs: Outputs) -> tuple[str, ...]:
@@ -97,30 +99,6 @@ def _kept_by_several(axis: Axis, ndims: int, dims: Dims) -> list[int]:
     return [d for d in range(ndims) if d not in reduced]
 
 
-def _tables(
-    program: _native.Program,
-    data: _native.Columns,
-    values: tuple[Value, ...],
-    threads: int | None,
-    kept: list[int],
-) -> dict[str, Any]:
-    shape = (*[data.shape[d] for d in kept], *program.keys)
-    if len(shape) > _native.MAX_DIMS:
-        raise ArgumentError(
-            f"the outputs would have {len(shape)} dimensions, and the limit is {_native.MAX_DIMS}"
-        )
-    place = data.place
-    tables = [_device.empty(shape, _programs.DTYPES[kind], place) for kind in program.kinds]
-    _native.reduce_into(program, data, values, threads, kept, tables)
-    if place:
-        tables = [_device.publish(table, place) for table in tables]
-    outputs = dict(zip(program.names, tables, strict=True))
-    for name in () if place else program.optional:
-        if (missing := outputs[name] == _NO_VALUE[outputs[name].dtype.kind]).any():
-            outputs[name] = np.ma.MaskedArray(outputs[name], missing)
-    return outputs
-
-
 def reduce(
     text: "str | Plan",
     columns: Columns,
@@ -135,8 +113,8 @@ def reduce(
     drop_keys: bool = False,
     target: str = "auto",
     threads: int | None = None,
-) -> dict[str, Any]:
-    """Computes all the outputs of a plan in one pass, and returns them in the order of the text.
+) -> Result:
+    """Computes all the outputs of a plan together, and returns them in the order of the text.
 
     Args:
         text: The plan, such as "total = sum(w); top = argmax(x)", or a Plan.
@@ -157,8 +135,8 @@ def reduce(
         threads: How many the CPU may use.
 
     Returns:
-        A float, an int, or a position (a flat C-order index, or None) for each output. With kept
-        axes or keys, an array with those dimensions, in which -1 is no position.
+        A dict with a float, an int, or a position (a flat C-order index, or None) for each output.
+        With kept axes or keys, an array with those dimensions, in which -1 is no position.
         An integer from at() is None, or masked in a table, where nothing was selected.
     """
     if type(text) is not str:
@@ -178,31 +156,39 @@ def reduce(
         if keys and type(columns) is dict:
             columns, keys = columns | keys, None
     names, types, values = ((), (), ()) if params is None else _programs.split(params, target)
+    if names and outline_of(text, (), False).counts:
+        text, names, types, values = _programs.fix_counts(text, names, types, values)
     selected = () if outputs is None else _selection(outputs)
     options = names, types, selected, exact, drop_keys, False
 
     data = _native.bind(columns, target)
     dims: Dims = ()
     masked = False
+    indexes: Mapping[Hashable, Any] = _NO_INDEXES
     program = data and program_as_is(text, data.schema, data.smaller, options)
     if data is None or program is None:
         if _programs.has_no_blocks(columns):
             columns = _programs.stand_ins(text, options, _ndims_without_blocks(text, names, axis))
             ghost = None
+        blocks = _calls.take(text, columns, options, keys)
+        listed = isinstance(columns, list | tuple)
         any_ranks = axis is None and ghost is None
-        call = _calls.prepare(text, columns, options, target, extra=keys, any_ranks=any_ranks)
-        program, data, masked, dims = call
+        call = _calls.bind(text, blocks, options, target, listed=listed, any_ranks=any_ranks)
+        program, data, masks, dims, indexes = call
+        masked = bool(masks)
     if ghost is not None:
         _ghosts.take(data, ghost, masked)
     kept = [] if axis is None else _kept_axes(axis, len(data.shape), dims)
     if dims:
-        _labels.refuse_repeats(outline_of(text, selected, False), data, dims, kept)
+        _labels.refuse_repeats(
+            outline_of(text, selected, False), _calls.blocks_of(data), dims, kept
+        )
     if data.ragged:
         _calls.refuse_ragged(data, kept, "an axis that is kept")
-        if _programs.KINDS.index("position") in program.kinds:
+        if _programs.POSITION in program.kinds:
             _calls.refuse_ragged(data, range(len(data.shape)), "a position, unlike at(),")
-    if kept or program.keys:
-        return _tables(program, data, values, threads, kept)
+    if kept or program.nkeyed:
+        return _tables.reduce(program, data, values, threads, Axes(data.shape, kept, dims, indexes))
     return _native.reduce(program, data, values, threads)
 
 
@@ -250,24 +236,33 @@ class Plan:
                 )
             self._text += line
         params = {} if params is None else params
-        names, types, values = _programs.split(params, None)
+        names, _, values = _programs.split(params, None)
         # An array is kept as it was given, since each call must wait for a device array anew.
         pairs = zip(names, values, strict=True)
         self._params = {n: params[n] if isinstance(v, tuple) else v for n, v in pairs}
         self._selected = _selection(outputs)
         self._exact, self._drop_keys = bool(exact), bool(drop_keys)
         self._dtypes: dict[str, np.dtype[Any]] = {}
-        self._kinds: dict[str, str] | None = None
+        self._names: list[Any] | None = None
         if columns is not None:
             source = Source(columns, {})
             for name in source.find(set(outline_of(self._text, (), False).mentioned)):
                 self._dtypes[name] = _dtype_of(source[name], f"column '{name}'")
-            ndims = _ndims_without_blocks(self._text, names, None)
-            samples = dict.fromkeys(source.names, 0.0) | self._empty_columns(ndims)
-            options = names, types, self._selected, self._exact, self._drop_keys, False
-            program = _calls.prepare(self._text, samples, options, "cpu").program
-            kinds = (_programs.KINDS[kind] for kind in program.kinds)
-            self._kinds = dict(zip(program.names, kinds, strict=True))
+            self._names = source.names
+            self._compile(None)
+
+    def _compile(self, params: Params | None) -> tuple[_native.Program, tuple[Value, ...]]:
+        """For no data, to answer questions. Without dtypes, any that suit the text will do."""
+        params = self._params if params is None else self._with_defaults(params)
+        text, names, types, values = _programs.fix_counts(
+            self._text, *_programs.split(params, None)
+        )
+        options = names, types, self._selected, self._exact, self._drop_keys, False
+        ndims = _ndims_without_blocks(text, names, None)
+        samples: dict[str, Any] = dict.fromkeys(self._names or (), 0.0) | self._empty_columns(ndims)
+        if self._names is None:
+            samples = _programs.stand_ins(text, options, ndims)
+        return _calls.prepare(text, samples, options, "cpu").program, values
 
     def _with_defaults(self, params: Params) -> Params:
         merged = {**self._params, **params}
@@ -297,9 +292,23 @@ class Plan:
     @property
     def outputs(self) -> dict[str, str]:
         """Each output's kind, in the order of the text: "real", "integer" or "position"."""
-        if self._kinds is None:
+        if self._names is None:
             raise ArgumentError("the outputs depend on the columns; give the Plan their dtypes")
-        return dict(self._kinds)
+        program, _ = self._compile(None)
+        kinds = (_programs.KINDS[kind] for kind in program.kinds)
+        return dict(zip(program.names, kinds, strict=True))
+
+    @property
+    def stages(self) -> int:
+        """1, or more if a reduction uses another. Each is a pass, or a few for a quantile."""
+        return self._compile(None)[0].stages
+
+    def table(self, name: str, *, params: Params | None = None) -> Table:
+        """The shape, keys and edges of an output. Edges that come from the data are left out."""
+        program, values = self._compile(params)
+        if name not in program.names:
+            raise ArgumentError(f"there is no output '{name}'; the outputs are {[*program.names]}")
+        return _tables.describe_plan(program, values)[name]
 
     def reduce(
         self,
@@ -310,7 +319,7 @@ class Plan:
         ghost: Ghost = None,
         target: str = "auto",
         threads: int | None = None,
-    ) -> dict[str, Any]:
+    ) -> Result:
         """As `tally.reduce`. Calling the plan does the same."""
         if self._dtypes and _programs.has_no_blocks(columns):
             names = (*self._params, *(params or ()))

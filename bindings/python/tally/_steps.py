@@ -1,18 +1,20 @@
 """tally.map, tally.scan, tally.find_all and tally.find_first."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _calls, _columns, _device, _ghosts, _masks, _native, _programs
+from . import _calls, _columns, _device, _expressions, _ghosts, _masks, _native, _programs
 from ._columns import Columns
 from ._device import Array, Remote
 from ._errors import ArgumentError, ArgumentTypeError, PlanError, RangeError
-from ._expressions import CONDITION, TRUTH, VALUE, Form, enclose, relocated
+from ._expressions import CONDITION, DEFINITIONS, TRUTH, VALUE, Form, enclose, relocated
 from ._ghosts import Ghost
+from ._masks import Masks
 from ._outline import outline_of
 from ._programs import SHAPE, Number, Params, Value, program_as_is
 
@@ -30,8 +32,8 @@ def _prepare(
     target: str,
     ghost: Ghost = None,
     out: Array | None = None,
-) -> tuple[_native.Program, _native.Columns, tuple[Value, ...], bool]:
-    """The program, its data, its parameters' values, and whether any element is masked.
+) -> tuple[_native.Program, _native.Columns, tuple[Value, ...], list[Masks]]:
+    """The program, its data, its parameters' values, and the masks of each output.
 
     Without `ghost`, the columns of a single block take the shape and the device of `out`.
     """
@@ -48,26 +50,31 @@ def _prepare(
     ):
         extra = {SHAPE: out if type(out) is Remote else np.broadcast_to(0, out.shape)}
         data = _native.bind(columns | extra, target) if type(columns) is dict else None
-    masked = False
-    program = data and program_as_is(text, data.schema, data.smaller, options)
-    if data is None or program is None:
-        if _programs.has_no_blocks(columns):
-            ndims = outline_of(text, (), False).ndims_of_offsets(names) or 1
-            columns, ghost = _programs.stand_ins(text, options, ndims), None
-        try:
-            program, data, masked, _ = _calls.prepare(text, columns, options, target, extra=extra)
-        except PlanError as error:
-            raise relocated(error, form, text) from None
+    masks: _masks.MaskNames = {}
+    try:
+        outline = outline_of(text, form.outputs, True)
+        program = data and program_as_is(text, data.schema, data.smaller, options)
+        if data is None or program is None:
+            if _programs.has_no_blocks(columns):
+                ndims = outline.ndims_of_offsets(names) or 1
+                columns, ghost = _programs.stand_ins(text, options, ndims), None
+            program, data, masks, _, _ = _calls.prepare(text, columns, options, target, extra)
+    except PlanError as error:
+        raise relocated(error, form, text) from None
+    if outline.headings and form is not CONDITION and outline.headings_of([0]):
+        raise ArgumentError("a `where` line would leave elements without a value; use if(c, a, b)")
     if ghost is not None:
-        _ghosts.take(data, ghost, masked)
+        _ghosts.take(data, ghost, bool(masks))
     if data.ragged:
         _calls.refuse_ragged(data, range(len(data.shape)), "a result for each element")
-    return program, data, values, masked
+    outputs = program.names if masks else ()
+    return program, data, values, [_masks.of_output(outline, outputs, n, masks) for n in outputs]
 
 
-def _with_mask(result: Array, data: _native.Columns) -> Array:
+def _with_mask(result: Array, data: _native.Columns, masks: Masks) -> Array:
     """The result as a masked array. Where a column is masked, it holds 0."""
-    mask = _masks.of_result(data.source)
+    parts = [_masks.union(block, masks) for block in _calls.blocks_of(data)]
+    mask = np.concatenate(parts) if parts[1:] else parts[0]
     result[mask] = 0
     return np.ma.MaskedArray(result, mask)
 
@@ -93,43 +100,84 @@ def _destination(out: object) -> Array:
     return array
 
 
+def _check_destination(out: Array, data: _native.Columns) -> None:
+    if out.shape != data.shape:
+        raise ArgumentError(f"`out` has the shape {out.shape}, and the result has {data.shape}")
+    if data.place:
+        if not isinstance(out, Remote) or out.location[1] != data.place.device[1]:
+            raise ArgumentError("`out` must be on the same device as the columns")
+        _columns.cast(out, _columns.usable_dtype(out.dtype), "`out`")
+    elif isinstance(out, Remote) and _device.find_place([out], data.target):
+        raise ArgumentError("`out` is on a device, and the columns are in host memory")
+
+
 def _write(
-    run: Callable[[Array], None], kind: int, data: _native.Columns, masked: bool, out: Array
+    run: Callable[[tuple[Array, ...]], None],
+    kinds: bytes,
+    data: _native.Columns,
+    masks: list[Masks],
+    outs: tuple[Array, ...],
 ) -> None:
-    """Fills `out`, through a copy if Tally cannot write it in place."""
-    if masked:
+    """Fills the arrays, through copies if Tally cannot write them in place."""
+    if any(masks):
         raise ArgumentError(
             "some elements are masked, which `out` cannot show; fill them, or leave `out` out to "
             "get a masked result"
         )
-    if out.shape != data.shape:
-        raise ArgumentError(f"`out` has the shape {out.shape}, and the result has {data.shape}")
-    dtype = _columns.usable_dtype(out.dtype)
-    if data.place:
-        if not isinstance(out, Remote) or out.location[1] != data.place.device[1]:
-            raise ArgumentError("`out` must be on the same device as the columns")
-        run(_columns.cast(out, dtype, "`out`"))
-        return
-    if isinstance(out, Remote) and _device.find_place([out], data.target):
-        raise ArgumentError("`out` is on a device, and the columns are in host memory")
-    if dtype == out.dtype:
+    for out in outs:
+        _check_destination(out, data)
+    dtypes = [_columns.usable_dtype(out.dtype) for out in outs]
+    if dtypes == [out.dtype for out in outs]:
         try:
-            run(out)
-        except ArgumentError:  # which has left it as it was
-            if not any(np.may_share_memory(out, array) for array in data.arrays):
+            run(outs)
+        except ArgumentError:  # which has left them as they were
+            pairs = itertools.product(outs, data.arrays)
+            if data.place or not any(itertools.starmap(np.may_share_memory, pairs)):
                 raise
         else:
             return
-    copy = np.empty(out.shape, np.float64 if out.dtype.char == "e" else dtype)
-    run(copy)
-    if out.dtype.char == "e" and _programs.KINDS[kind] == "integer":
-        with np.errstate(over="ignore"):
-            if (copy.astype(np.float16) != copy).any():
-                raise RangeError(
-                    "an integer would be rounded in `out`, which is float16; write to integers, "
-                    "or make it real, as in 1.0 * x"
-                )
-    np.copyto(out, copy)
+    if any(itertools.starmap(np.shares_memory, itertools.combinations(outs, 2))):
+        raise ArgumentError("two arrays of `out` overlap")
+    copies = tuple(
+        np.empty(out.shape, np.float64 if out.dtype.char == "e" else dtype)
+        for out, dtype in zip(outs, dtypes, strict=True)
+    )
+    run(copies)
+    for out, copy, kind in zip(outs, copies, kinds, strict=True):
+        if out.dtype.char == "e" and _programs.KINDS[kind] == "integer":
+            with np.errstate(over="ignore"):
+                if (copy.astype(np.float16) != copy).any():
+                    raise RangeError(
+                        "an integer would be rounded in `out`, which is float16; write to "
+                        "integers, or make it real, as in 1.0 * x"
+                    )
+    for out, copy in zip(outs, copies, strict=True):
+        np.copyto(out, copy)
+
+
+def _new_results(
+    program: _native.Program,
+    data: _native.Columns,
+    values: tuple[Value, ...],
+    masks: list[Masks],
+    threads: int | None,
+) -> list[Any]:
+    results = [_new_like(data, _programs.DTYPES[kind]) for kind in program.kinds]
+    _native.map(program, data, values, threads, tuple(results))
+    for n, own in enumerate(masks):
+        results[n] = _with_mask(results[n], data, own) if own else results[n]
+    if data.place:
+        return [_device.publish(result, data.place) for result in results]
+    return results if data.shape else [result[()] for result in results]
+
+
+def _destinations(out: object) -> dict[str, Array]:
+    if not isinstance(out, Mapping) or not out:
+        raise ArgumentTypeError("for definitions, `out` must map each of their names to an array")
+    arrays = {name: _destination(array) for name, array in out.items()}
+    if any(array.dtype == bool for array in arrays.values()):
+        raise ArgumentTypeError("for definitions, `out` takes no bool; pass its view as uint8")
+    return arrays
 
 
 def map(
@@ -147,24 +195,29 @@ def map(
     Definitions may come before the expression, as in "r2 = x^2 + y^2; exp(-r2) / r2".
 
     The result is float64 or int64, or else `out`, to whose shape the columns are broadcast. An
-    integer `out` truncates reals, and a value that it cannot hold is an OverflowError. The other
-    arguments are those of `reduce`.
-    """
-    if out is None:
-        program, data, values, masked = _prepare(VALUE, expression, columns, params, target, ghost)
-        result = _new_like(data, _programs.DTYPES[program.kinds[0]])
-        _native.map(program, data, values, threads, result)
-        if masked:
-            result = _with_mask(result, data)
-        return _device.publish(result, data.place) if data.shape or data.place else result[()]
+    integer `out` truncates reals, and a value that it cannot hold is an OverflowError.
 
-    array = _destination(out)
-    form = TRUTH if array.dtype.kind == "b" else VALUE
-    program, data, values, masked = _prepare(
-        form, expression, columns, params, target, ghost, array
+    Definitions alone, as in "r = hypot(x, y); a = atan2(y, x)", give a dict with an array for each
+    whose name does not start with _. `out` is then such a dict too. The other arguments are those
+    of `reduce`.
+    """
+    several = _expressions.is_definitions(_programs.check_text(expression, "the expression"))
+    form = DEFINITIONS if several else VALUE
+    if out is None:
+        program, data, values, masks = _prepare(form, expression, columns, params, target, ghost)
+        results = _new_results(program, data, values, masks, threads)
+        return dict(zip(program.names, results, strict=True)) if several else results[0]
+
+    arrays = _destinations(out) if several else {VALUE.outputs[0]: _destination(out)}
+    first = next(iter(arrays.values()))
+    form = TRUTH if first.dtype.kind == "b" else form
+    program, data, values, masks = _prepare(form, expression, columns, params, target, ghost, first)
+    if arrays.keys() != {*program.names}:
+        raise ArgumentError(f"`out` has {[*arrays]}, and the outputs are {[*program.names]}")
+    outs = tuple(arrays[name] for name in program.names)
+    _write(
+        lambda to: _native.map(program, data, values, threads, to), program.kinds, data, masks, outs
     )
-    kind = program.kinds[0]
-    _write(lambda to: _native.map(program, data, values, threads, to), kind, data, masked, array)
     return out
 
 
@@ -211,21 +264,21 @@ def scan(
         initial = float(initial)
 
     expression = "1.0 * x" if dtype.kind == "f" and array.dtype.kind != "f" else "x"
-    program, data, _, masked = _prepare(VALUE, expression, {"x": array}, None, target)
+    program, data, _, masks = _prepare(VALUE, expression, {"x": array}, None, target)
     options = _OPS.index(op), dimension, bool(exclusive), initial
     if out is None:
         result = _new_like(data, dtype)
-        _native.scan(program, data, (), threads, result, *options)
-        return _with_mask(result, data) if masked else _device.publish(result, data.place)
+        _native.scan(program, data, (), threads, (result,), *options)
+        return _with_mask(result, data, masks[0]) if masks else _device.publish(result, data.place)
     destination = _destination(out)
     if destination.dtype.kind == "b" and dtype.kind != "b":
         raise ArgumentTypeError(f"`out` is bool, and the totals are {dtype}")
     _write(
         lambda to: _native.scan(program, data, (), threads, to, *options),
-        program.kinds[0],
+        program.kinds,
         data,
-        masked,
-        destination,
+        masks,
+        (destination,),
     )
     return out
 

@@ -68,6 +68,12 @@ def test_tables_stay_on_the_device(producer: Producer) -> None:
     assert_allclose(rows.to_numpy(), GRID.astype("f4").sum(1, float))
     signs = tally.reduce("n = count()", columns, by="x > 0", nkeys=2, target="emu")["n"]
     assert signs.to_numpy().tolist() == [(GRID <= 0).sum(), (GRID > 0).sum()]
+    text = "m = median(x); by bin(x, min(x), max(x), 3) { n = count() }"
+    got = tally.reduce(text, {"x": producer(upload(GRID))}, target="emu")
+    counts, edges = np.histogram(GRID, 3)
+    assert got["m"] == np.quantile(GRID, 0.5, method="inverted_cdf")
+    assert_array_equal(got["n"].to_numpy(), counts)
+    assert_array_equal(got.table("n").edges["x"], edges)
 
 
 @each_protocol

@@ -94,7 +94,7 @@ def test_a_bad_out_is_left_alone(out: object, message: str) -> None:
 
 
 @pytest.mark.parametrize(
-    ("expression", "place"), [("x + yy", (1, 5)), ("x +\n  sum(x)", (2, 3)), ("x +", (1, 4))]
+    ("expression", "place"), [("x + yy", (1, 5)), ("x +\n  sun(x)", (2, 3)), ("x +", (1, 4))]
 )
 def test_errors_have_their_place_in_the_expression(expression: str, place: tuple[int, int]) -> None:
     for function in tally.map, tally.find_all:

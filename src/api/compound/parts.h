@@ -3,6 +3,7 @@
 #ifndef TALLY_API_COMPOUND_PARTS_H
 #define TALLY_API_COMPOUND_PARTS_H
 
+#include "api/chunks.h"
 #include "api/guard.h"
 #include "api/result.h"
 #include "plan/compound.h"
@@ -120,6 +121,7 @@ void tally_search_narrow(const tally_result *result, int32_t number);
 typedef struct tally_merging {
   tally_merger merge;
   void *user;
+  tally_chunks *chunks; /* what each pass reads in place of the call's blocks, or NULL */
 } tally_merging;
 
 /* Runs every stage. The result's `incoming_params` are set and bound, and the call's locations

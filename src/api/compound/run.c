@@ -1,5 +1,6 @@
 /* Runs the stages of a compound plan. Before each, the host computes the intermediates that have
  * become known. A stage then takes one pass, and a further one for each round of its searches. */
+#include "api/call.h"
 #include "api/compound/parts.h"
 #include "api/uploads.h"
 #include "api/workspace.h"
@@ -109,27 +110,41 @@ typedef struct pass {
   int32_t first, end;
 } pass;
 
+static tally_status add_call(const run *r, pass p, tally_error *error) {
+  TALLY_TRY(upload(r, error));
+  tally_guarded call = *r->call;
+  call.params = r->result->parts->params;
+  return tally_reduce_parts(&call, r->result, p.first, p.end, error);
+}
+
+static tally_status add_chunks(run r, pass p, tally_chunks *chunks, tally_error *error) {
+  r.call = &chunks->call;
+  for (int64_t number = 0;; number++) {
+    TALLY_TRY(tally_chunks_seek(chunks, number, r.result, error));
+    if (!r.call->blocks) return TALLY_OK;
+    TALLY_TRY(add_call(&r, p, error));
+    tally_call_count(r.call->context, r.call->blocks);
+  }
+}
+
 /* A pass of a result that was empty can be attempted again. */
-static tally_status attempt(run *r, pass p, tally_error *error) {
+static tally_status attempt(run *r, pass p, tally_chunks *chunks, tally_error *error) {
   tally_parts *parts = r->result->parts;
   TALLY_TRY(compute_before(r, r->compound->parts[p.first].domain.stage, error));
   for (int32_t n = p.first; n < p.end; n++) {
     if (r->compound->parts[n].search && parts->list[n].searching) tally_search_aim(r->result, n);
     if (r->compound->parts[n].search) tally_result_clear(parts->list[n].result);
   }
-  TALLY_TRY(upload(r, error));
-  tally_guarded call = *r->call;
-  call.params = parts->params;
-  return tally_reduce_parts(&call, r->result, p.first, p.end, error);
+  return chunks ? add_chunks(*r, p, chunks, error) : add_call(r, p, error);
 }
 
 static tally_status run_pass(run *r, pass p, tally_merging merging, tally_error *error) {
-  tally_status status = attempt(r, p, error);
+  tally_status status = attempt(r, p, merging.chunks, error);
   if (!merging.merge) return status;
   tally_parts *parts = r->result->parts;
   if (tally_workspace_retries(r->call->context, status)) {
     for (int32_t n = p.first; n < p.end; n++) tally_result_clear(parts->list[n].result);
-    status = attempt(r, p, error);
+    status = attempt(r, p, merging.chunks, error);
   }
   parts->first_exchanged = p.first;
   parts->end_exchanged = p.end;
