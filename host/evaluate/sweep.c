@@ -82,7 +82,7 @@ static void find_only_chained(tally_sweep *sweep) {
       note_reader(sweep, program->sink_slots[sink->out + i]);
   }
   if (plan->nloads && !memchr(sweep->only_chained, false, plan->nloads))
-    sweep->settings.chained_strip = TALLY_STRIP_VECTORS * sweep->evaluator.kernels->lanes;
+    sweep->settings.chained_strip = (int64_t)TALLY_STRIP_VECTORS * sweep->evaluator.kernels->lanes;
 }
 
 /* A load that is no task's operand is not prefetched: only an at() reads it, and that rarely. But

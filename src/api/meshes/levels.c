@@ -130,8 +130,8 @@ static void spread_states(const tally_table_job *job, const level *from, const i
                           const tally_word *states, tally_word *total) {
   const tally_grid *grid = job->grid;
   const int64_t words = job->plan->state_words;
-  tally_index_span covered[TALLY_MAX_DIMS];
-  int64_t at[TALLY_MAX_DIMS];
+  tally_index_span covered[TALLY_MAX_DIMS] = {0};
+  int64_t at[TALLY_MAX_DIMS] = {0};
   for (int a = 0; a < grid->naxes; a++) {
     covered[a] = (tally_index_span){index[a], index[a]};
     tally_grid_rescale(grid, a, from->refinement, &covered[a]);
@@ -152,8 +152,8 @@ static tally_status add_level(tally_backend *backend, const tally_table_job *job
   const tally_table_job part = {job->plan, &own->blocks, job->values, grid, states};
   TALLY_TRY(backend->table->reduce_table(backend, &part, error));
 
-  tally_index_span box[TALLY_MAX_DIMS];
-  int64_t at[TALLY_MAX_DIMS];
+  tally_index_span box[TALLY_MAX_DIMS] = {0};
+  int64_t at[TALLY_MAX_DIMS] = {0};
   for (int a = 0; a < grid->naxes; a++) {
     at[a] = grid->origin[a];
     box[a] = (tally_index_span){at[a], at[a] + (grid->extent[a] - 1)};
