@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
-project(Tally VERSION 0.1.0 LANGUAGES C DESCRIPTION "Fused run-time reductions for CPUs and GPUs")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/tally/version.h)
+file(STRINGS include/tally/version.h version REGEX "^#define TALLY_VERSION_[A-Z]+ [0-9]+$")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(Tally VERSION ${version} LANGUAGES C DESCRIPTION "Fused run-time reductions for CPUs and GPUs")
 
 if(PROJECT_IS_TOP_LEVEL) # a parent project's choice is left alone
   option(BUILD_SHARED_LIBS "Build libtally as a shared library" ON)
@@ -68,6 +72,7 @@ add_subdirectory(src)
 add_subdirectory(portable)
 add_subdirectory(host)
 add_subdirectory(offload)
+add_subdirectory(recorder)
 if(TALLY_TESTS)
   add_subdirectory(tests/gpusim) # before the bindings and programs whose tests use it
 endif()

@@ -26,7 +26,10 @@
 #include "tally/hausdorff.h"  /* distances between point sets */
 #include "tally/keyed_sums.h" /* sums of a matrix's rows or columns by key */
 #include "tally/meshes.h"     /* ghost cells and levels of refinement */
+#include "tally/named.h"      /* views and parameters by name, and a reduction in one call */
+#include "tally/recorder.h"   /* from a plan in a file to time series in CSV files */
 #include "tally/steps.h"      /* map, scan, find and compact */
 #include "tally/tables.h"     /* reductions along axes and by key */
+#include "tally/version.h"    /* TALLY_VERSION_MAJOR and the like */
 
 #endif

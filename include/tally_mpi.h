@@ -49,6 +49,14 @@ tally_status tally_mpi_run(tally_context *context, const tally_blocks *blocks,
                            const tally_value *params, tally_result *result, MPI_Comm comm,
                            tally_error *error);
 
+/* Like tally_recorder_open, for the blocks of all ranks. Rank 0 alone reads the plan and writes the
+ * files. tally_recorder_record and tally_recorder_checkpoint are then collective over `comm`, which
+ * must outlive the recorder, and every rank gives the same options and steps. If any rank fails,
+ * all do. The default context is that of tally_mpi_context_create. */
+tally_status tally_mpi_recorder_open(MPI_Comm comm, const tally_schema *schema, const char *file,
+                                     const char *folder, const tally_recorder_options *options,
+                                     tally_recorder **recorder, tally_error *error);
+
 /* ---- Without blocking ------------------------------------------------------------------------ */
 
 /* A request runs one merge at a time, and can be reused. It holds a duplicate of the communicator,

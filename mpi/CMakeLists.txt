@@ -9,7 +9,7 @@ if(NOT TALLY_MPI OR NOT MPI_C_FOUND)
 endif()
 
 find_package(Threads REQUIRED)
-add_library(tally_mpi blocking.c context.c header.c merge.c outcome.c request.c)
+add_library(tally_mpi blocking.c context.c header.c merge.c outcome.c recorder.c request.c)
 target_compile_options(tally_mpi PRIVATE -fvisibility=hidden)
 target_link_libraries(tally_mpi PUBLIC tally MPI::MPI_C PRIVATE $<BUILD_INTERFACE:Threads::Threads>)
 # Otherwise a C++ program would have to link the C++ bindings, which MPI 3 removed.

@@ -74,7 +74,7 @@ function(tally_add_test name)
   endif()
 endfunction()
 
-foreach(folder suite host offload gpu_code interop mpi fuzz growth)
+foreach(folder suite host offload gpu_code interop recorder mpi fuzz growth)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

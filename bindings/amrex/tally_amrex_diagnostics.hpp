@@ -1,5 +1,6 @@
-// Runs a plan over the blocks of all of AMReX's ranks (docs/amrex.md). If AMReX was built with MPI,
-// constructing and running are collective over its current communicator, and need libtally_mpi.
+// Runs a plan over the blocks of all of AMReX's ranks, or records it (docs/amrex.md). If AMReX was
+// built with MPI, constructing and running are collective over its current communicator, and need
+// libtally_mpi.
 #ifndef TALLY_AMREX_DIAGNOSTICS_HPP
 #define TALLY_AMREX_DIAGNOSTICS_HPP
 
@@ -191,6 +192,53 @@ private:
 
   detail::Owned<tally_plan, tally_plan_destroy> plan_;
   detail::Owned<tally_result, tally_result_destroy> result_;
+};
+
+// Writes time series of a plan in `file` into `folder` (docs/recorder.md). `recording` is as in C,
+// except that its `plan`, `axes` and `context` come from `options`.
+class Recorder : detail::Runner {
+public:
+  Recorder(const Blocks &blocks, const std::string &file, const std::string &folder,
+           tally_recorder_options recording = {}, const Options &options = {})
+      : Runner(options) {
+    if (recording.plan || recording.axes || recording.context)
+      throw Error(TALLY_ERROR_ARGUMENT,
+                  "give a Recorder its plan's options, axes and target in tally_amrex::Options");
+    const tally_schema schema = schema_of(blocks);
+    const tally_plan_options translated = plan_options(options);
+    recording.plan = &translated;
+    recording.axes = &options.axes;
+    recording.context = context_.get();
+    tally_recorder *recorder = nullptr;
+#ifdef AMREX_USE_MPI
+    detail::call(tally_mpi_recorder_open, comm_, &schema, file.c_str(), folder.c_str(), &recording,
+                 &recorder);
+#else
+    detail::call(tally_recorder_open, &schema, file.c_str(), folder.c_str(), &recording, &recorder);
+#endif
+    recorder_.reset(recorder);
+  }
+  // Assigning would destroy the old context before the recorder that uses it.
+  Recorder(Recorder &&) = default;
+  Recorder &operator=(Recorder &&) = delete;
+
+  // `blocks` need be up to date only at a step that is due.
+  bool due(std::int64_t step) const { return tally_recorder_due(recorder_.get(), step); }
+
+  void record(const Blocks &blocks, std::int64_t step, double time, const Params &params = {}) {
+    const std::vector<tally_value> values = in_order(params);
+    OnStream stream(context_.get());
+    if (due(step)) (void)static_cast<tally_context *>(std::move(stream));
+    detail::call(tally_recorder_record, recorder_.get(), blocks.get(), values.data(), step, time);
+  }
+
+  void checkpoint() { detail::call(tally_recorder_checkpoint, recorder_.get()); }
+
+  // The outputs of the last step that was due.
+  tally_result *result() const { return tally_recorder_result(recorder_.get()); }
+
+private:
+  detail::Owned<tally_recorder, tally_recorder_close> recorder_;
 };
 
 } // namespace tally_amrex

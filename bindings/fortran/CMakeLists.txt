@@ -53,7 +53,7 @@ file(GLOB generated CONFIGURE_DEPENDS c/*.f90)
 tally_add_fortran_library(fortran SOURCES ${generated}
   src/arrays.f90 src/blocks.f90 src/contexts.f90 src/descriptors.c src/errors.f90 src/hausdorff.f90
   src/keyed_sums.f90 src/plans.f90 src/reading.f90 src/reductions.f90 src/schemas.f90 src/steps.f90
-  src/tables.f90 src/tally.f90 src/views.f90)
+  src/orders.f90 src/recorders.f90 src/tables.f90 src/tally.f90 src/views.f90)
 target_include_directories(tally_fortran SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/descriptor)
 target_link_libraries(tally_fortran PUBLIC tally)
 

@@ -16,8 +16,9 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 HEADERS = HERE.parents[1] / "include" / "tally"
 
-# Macros, and what only a library that stands in for MPI uses: two headers and an option.
-UNBOUND = {"linkage", "exchange", "outline", "processes"}
+# Headers of macros; C's own way to give names, for which src/orders.f90 stands in; and the headers
+# and the option that only other bindings, or a library in place of MPI, use.
+UNBOUND = {"linkage", "version", "named", "exchange", "outline", "processes"}
 
 SCALARS = {
     "int": "integer(c_int)",
@@ -27,7 +28,7 @@ SCALARS = {
     "char": "character(kind=c_char)",
 }
 # C does not say which pointer arguments are lists, or which may point into a device.
-LISTS = {"list", "params", "outputs", "positions", "counts", "edges"}
+LISTS = {"list", "params", "outputs", "positions", "counts", "edges", "highs"}
 ADDRESSES = {"numbers", "distances"}
 KEPT = {"tally_array_param"}  # the function keeps the address
 ZEROS = {"integer": "0", "real": "0", "character": "c_null_char"}

@@ -1,5 +1,4 @@
 /* tally-demo: a particle tracker whose diagnostics are chosen, and placed, at run time. */
-#include "plan_file.h"
 #include "report.h"
 #include "simulation.h"
 
@@ -84,6 +83,14 @@ static tally_plan *default_plan(void) {
   return plan;
 }
 
+static tally_plan *plan_from_file(const char *path) {
+  tally_plan *plan = NULL;
+  tally_error error;
+  if (tally_plan_load(&demo_schema, path, NULL, NULL, &plan, &error))
+    fprintf(stderr, "%s\n", error.message);
+  return plan;
+}
+
 /* These pass as exit statuses. */
 typedef enum outcome { RAN = 0, FAILED = 1, LEFT_OUT = 77 } outcome;
 
@@ -158,7 +165,7 @@ static bool run(const options *chosen, const tally_plan *plan) {
 
 int main(int argc, char **argv) {
   const options chosen = parse_options(argc, argv);
-  tally_plan *plan = chosen.plan ? plan_from_file(&demo_schema, chosen.plan) : default_plan();
+  tally_plan *plan = chosen.plan ? plan_from_file(chosen.plan) : default_plan();
   const bool passed = plan && run(&chosen, plan);
   tally_plan_destroy(plan);
   return passed ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -36,3 +36,12 @@ if(TARGET tally-example-hierarchy)
     $<TARGET_FILE:tally-example-hierarchy> ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 5)
   tally_set_mpi_test(examples/hierarchy)
 endif()
+
+include(TallySciPy)
+if(TARGET tally-example-landau AND TALLY_SCIPY_PYTHON)
+  add_test(NAME examples/landau COMMAND ${TALLY_SCIPY_PYTHON} -B
+    ${CMAKE_CURRENT_SOURCE_DIR}/../landau/theory.py
+    ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:tally-example-landau>)
+  tally_set_mpi_test(examples/landau)
+  set_tests_properties(examples/landau PROPERTIES SKIP_RETURN_CODE 77)
+endif()

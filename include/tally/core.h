@@ -41,7 +41,8 @@ typedef enum tally_status {
   TALLY_ERROR_KEY = 8,      /* a key is out of range; the message has its position */
   TALLY_ERROR_CAPACITY = 9, /* an output is too small; the call reports the size that it needs */
   TALLY_ERROR_MPI = 10,     /* an MPI call failed, or another rank did (tally_mpi.h) */
-  TALLY_ERROR_RANGE = 11    /* a type cannot hold a value, or an index is outside its array */
+  TALLY_ERROR_RANGE = 11,   /* a type cannot hold a value, or an index is outside its array */
+  TALLY_ERROR_FILE = 12     /* a file cannot be read or written, or is another run's */
 } tally_status;
 
 /* Written only by a call that fails. */

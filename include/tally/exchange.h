@@ -4,6 +4,7 @@
 #define TALLY_EXCHANGE_H
 
 #include "tally/core.h"
+#include "tally/recorder.h"
 
 TALLY_BEGIN_DECLARATIONS
 
@@ -69,6 +70,27 @@ typedef tally_status (*tally_chunk_reader)(void *user, int64_t number, const tal
 tally_status tally_reduce_chunks(tally_context *context, tally_chunk_reader read,
                                  const tally_value *params, tally_result *result,
                                  tally_merger merge, void *user, tally_error *error);
+
+/* ---- One recorder over several processes ----------------------------------------------------- */
+
+/* How the processes reach each other. All of them call each function together, with `user`. */
+typedef struct tally_ranks {
+  int32_t self; /* process 0 reads and writes the files */
+  void *user;
+  tally_merger merge;
+  /* Fails in all processes if `local`, which `error` describes, is a failure in any. */
+  tally_status (*agree)(void *user, tally_status local, tally_error *error);
+  /* Copies process 0's bytes to the others. */
+  tally_status (*broadcast)(void *user, void *bytes, int32_t size, tally_error *error);
+  void (*release)(void *user); /* may be NULL; called by tally_recorder_close, not together */
+  int64_t reserved[4];
+} tally_ranks;
+
+/* Like tally_recorder_open. If one process fails, all do, and `release` is not called. */
+tally_status tally_recorder_open_together(const tally_ranks *ranks, const tally_schema *schema,
+                                          const char *file, const char *folder,
+                                          const tally_recorder_options *options,
+                                          tally_recorder **recorder, tally_error *error);
 
 /* ---- Sharing a node's cores ------------------------------------------------------------------ */
 

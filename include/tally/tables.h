@@ -69,6 +69,9 @@ typedef struct tally_dimension {
 typedef struct tally_table_info {
   tally_shape shape;
   tally_dimension dimension[TALLY_MAX_DIMS];
+  /* Of an output that is a position, the entries of `index` that it uses: the dimensions of the
+   * blocks, or the keys of the table that it is a cell of. Otherwise 0. */
+  int32_t position_dims;
 } tally_table_info;
 
 /* Describes the table of one output. */
@@ -124,6 +127,11 @@ tally_status tally_result_read(tally_result *result, const char *name, const tal
  * `positions`. */
 tally_status tally_result_positions(tally_result *result, const char *name,
                                     tally_position *positions, int64_t count, tally_error *error);
+
+/* As tally_result_wide, for each cell in that order. `count` is the room in each array. A cell that
+ * has no value, or is beyond 2^106, gets INT64_MIN in `highs`. */
+tally_status tally_result_wide_cells(tally_result *result, const char *name, int64_t *highs,
+                                     uint64_t *lows, int64_t count, tally_error *error);
 
 TALLY_END_DECLARATIONS
 

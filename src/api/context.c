@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-const char *tally_version(void) { return TALLY_VERSION; }
+const char *tally_version(void) { return TALLY_VERSION_STRING; }
 
 static tally_status check_wait(tally_wait wait, const void *stream, tally_error *error) {
   if ((unsigned)wait > TALLY_WAIT_NONE)

@@ -157,20 +157,42 @@ tally_status tally_result_unsigned(tally_result *result, const char *name, uint6
 
 /* Splits an output into its high and low words. The low word is known exactly, and the output's
  * value as a real gives the high one, since its error is well below 2^63. */
+static bool split(const tally_word *values, const tally_named_output *output, int64_t *high,
+                  uint64_t *low) {
+  const double real = values[output->real_node].real;
+  if (!(fabs(real) < 0x1p106)) return false;
+  *low = (uint64_t)values[output->low_node].integer;
+  *high = (int64_t)rint((real - (double)*low) * 0x1p-64);
+  return true;
+}
+
 static __attribute__((noinline)) tally_status words_of(tally_result *result,
                                                        const tally_named_output *output,
                                                        int64_t *high, uint64_t *low,
                                                        tally_error *error) {
   double real = 0;
   TALLY_TRY(tally_result_real(result, output->name, &real, error));
-  if (!(fabs(real) < 0x1p106))
-    return TALLY_FAIL(error, TALLY_ERROR_RANGE,
-                      "output '%s' has no value, or overflows beyond 2^106 or inside an operation "
-                      "such as %%; make it real, as in 1.0 * prod(x)",
-                      output->name);
-  *low = (uint64_t)result->values[output->low_node].integer;
-  *high = (int64_t)rint((real - (double)*low) * 0x1p-64);
-  return TALLY_OK;
+  if (split(result->values, output, high, low)) return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_RANGE,
+                    "output '%s' has no value, or overflows beyond 2^106 or inside an operation "
+                    "such as %%; make it real, as in 1.0 * prod(x)",
+                    output->name);
+}
+
+static tally_status find_integer(const tally_result *result, const char *name,
+                                 const tally_named_output **output, tally_error *error) {
+  TALLY_TRY(find_output(result, name, false, output, error));
+  if ((*output)->kind == TALLY_INTEGER) return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, "output '%s' is real: read it with %s", name,
+                    is_table(result, *output) ? "tally_result_read" : "tally_result_real");
+}
+
+static tally_status check_room(const tally_result *result, const tally_named_output *output,
+                               int64_t count, int64_t *cells, tally_error *error) {
+  *cells = tally_grid_of_output(result->plain, &result->grid, output).cells;
+  if (count >= *cells) return TALLY_OK;
+  return TALLY_FAIL(error, TALLY_ERROR_CAPACITY,
+                    "the table has %" PRId64 " cells, and `count` is %" PRId64, *cells, count);
 }
 
 tally_status tally_result_wide(tally_result *result, const char *name, int64_t *high, uint64_t *low,
@@ -179,24 +201,40 @@ tally_status tally_result_wide(tally_result *result, const char *name, int64_t *
   TALLY_REQUIRE(high, error);
   TALLY_REQUIRE(low, error);
   const tally_named_output *output = NULL;
-  TALLY_TRY(find_output(result, name, false, &output, error));
-  if (output->kind != TALLY_INTEGER)
-    return TALLY_FAIL(error, TALLY_ERROR_ARGUMENT,
-                      "output '%s' is real: read it with tally_result_real", name);
+  TALLY_TRY(find_integer(result, name, &output, error));
   const tally_fpstate callers = tally_fpstate_enter();
   const tally_status status = words_of(result, output, high, low, error);
   tally_fpstate_leave(&callers);
   return status;
 }
 
-/* The part that finds a position, or NULL in an ordinary plan. */
-static const tally_part *part_of(const reader *r) {
-  const tally_compound *compound = r->result->plain->compound;
-  return compound ? &compound->parts[compound->links[r->output->node].part] : NULL;
+static __attribute__((noinline)) void read_wide_cells(tally_result *result,
+                                                      const tally_named_output *output,
+                                                      int64_t *high, uint64_t *low, int64_t cells) {
+  const reader r = start_reading(result, output, (int32_t[]){output->node, output->real_node}, 2);
+  for (int64_t c = 0; c < cells; c++) {
+    read_cell(&r, c);
+    if (!split(result->values, output, &high[c], &low[c])) high[c] = INT64_MIN, low[c] = 0;
+  }
+}
+
+tally_status tally_result_wide_cells(tally_result *result, const char *name, int64_t *highs,
+                                     uint64_t *lows, int64_t count, tally_error *error) {
+  TALLY_REQUIRE(result, error);
+  TALLY_REQUIRE(highs, error);
+  TALLY_REQUIRE(lows, error);
+  const tally_named_output *output = NULL;
+  int64_t cells = 0;
+  TALLY_TRY(find_integer(result, name, &output, error));
+  TALLY_TRY(check_room(result, output, count, &cells, error));
+  const tally_fpstate callers = tally_fpstate_enter();
+  read_wide_cells(result, output, highs, lows, cells);
+  tally_fpstate_leave(&callers);
+  return TALLY_OK;
 }
 
 static int dimensions_of_position(const reader *r) {
-  return part_of(r) ? part_of(r)->plan.ndims : r->result->plan->ndims;
+  return tally_dimensions_of_position(r->result->plain, r->output);
 }
 
 static const tally_word *read_position(const reader *r, int64_t number) {
@@ -206,7 +244,7 @@ static const tally_word *read_position(const reader *r, int64_t number) {
 
 /* A cell's position is numbered among the keys that were reduced, with the last fastest. */
 static tally_numbering numbering_of(const reader *r, const tally_numbering *of_elements) {
-  const tally_part *part = part_of(r);
+  const tally_part *part = tally_part_of_position(r->result->plain, r->output);
   if (!part || !part->domain.over) return *of_elements;
   const tally_compound *compound = r->result->plain->compound;
   const tally_grid grid =
@@ -298,8 +336,9 @@ tally_status tally_result_read(tally_result *result, const char *name, const tal
                       "a result cannot be read into device memory; read it on the host and use "
                       "tally_copy_in, or use tally_reduce_into");
   const tally_fpstate callers = tally_fpstate_enter();
-  tally_status status = tally_result_store(result, output, array, NULL, true, error);
-  if (!status) status = tally_result_store(result, output, array, NULL, false, error);
+  static const tally_numbering unused; /* since the output is not a position */
+  tally_status status = tally_result_store(result, output, array, &unused, true, error);
+  if (!status) status = tally_result_store(result, output, array, &unused, false, error);
   tally_fpstate_leave(&callers);
   return status;
 }
@@ -309,10 +348,8 @@ tally_status tally_result_positions(tally_result *result, const char *name,
   TALLY_REQUIRE(result, error);
   const tally_named_output *output = NULL;
   TALLY_TRY(find_output(result, name, true, &output, error));
-  const int64_t cells = tally_grid_of_output(result->plain, &result->grid, output).cells;
-  if (count < cells)
-    return TALLY_FAIL(error, TALLY_ERROR_CAPACITY,
-                      "the table has %" PRId64 " cells, and `count` is %" PRId64, cells, count);
+  int64_t cells = 0;
+  TALLY_TRY(check_room(result, output, count, &cells, error));
   if (!cells) return TALLY_OK;
   TALLY_REQUIRE(positions, error);
   read_positions(result, output, positions, cells);

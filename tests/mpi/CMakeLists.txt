@@ -1,7 +1,7 @@
 if(NOT TARGET tally_mpi)
   return()
 endif()
-add_executable(tally-mpi-tests arrays.c failures.c merges.c ranks.c stages.c)
+add_executable(tally-mpi-tests arrays.c failures.c merges.c ranks.c recorder.c stages.c)
 target_compile_definitions(tally-mpi-tests PRIVATE _GNU_SOURCE)
 target_link_libraries(tally-mpi-tests PRIVATE tally_mpi m)
 foreach(ranks 1 2 3 7)

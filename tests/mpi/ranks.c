@@ -88,8 +88,10 @@ tally_result *reduce_rows(const tally_plan *plan, const tally_axes *axes, int fi
   return result;
 }
 
+tally_blocks *own_rows(void) { return rows(rank * ROWS / nranks, (rank + 1) * ROWS / nranks); }
+
 tally_status run_share(tally_result *result, double q, tally_error *error) {
-  tally_blocks *blocks = rows(rank * ROWS / nranks, (rank + 1) * ROWS / nranks);
+  tally_blocks *blocks = own_rows();
   const tally_status status =
       tally_mpi_run(context, blocks, &(tally_value){q}, result, MPI_COMM_WORLD, error);
   tally_blocks_destroy(blocks);
@@ -129,6 +131,7 @@ int main(int argc, char **argv) {
   test_merges();
   test_stages();
   test_arrays();
+  test_recorder();
   test_failures();
   tally_context_destroy(context);
   MPI_Finalize();

@@ -34,6 +34,8 @@ tally_result *reduce_rows(const tally_plan *plan, const tally_axes *axes, int fi
                           double q);
 /* This rank's rows, with q = 2. With seven ranks, one has none. */
 tally_result *reduce_share(const tally_plan *plan, const tally_axes *axes);
+/* Those rows, for the caller to destroy. */
+tally_blocks *own_rows(void);
 /* tally_mpi_run, over the same rows. */
 tally_status run_share(tally_result *result, double q, tally_error *error);
 
@@ -48,6 +50,7 @@ bool same_bytes(const packed *a, const packed *b);
 void test_merges(void);
 void test_stages(void);
 void test_arrays(void);
+void test_recorder(void);
 void test_failures(void);
 
 #endif

@@ -1,7 +1,7 @@
 # The suite that every target and instruction set must pass. It uses the public API alone.
 add_library(tally_suite OBJECT
   api/arguments.c api/arrays.c api/packing.c api/presets.c api/results.c api/stored.c api/targets.c
-  api/edits.c api/names.c
+  api/edits.c api/by_name.c api/names.c
   contracts/accuracy.c contracts/cases.c contracts/empty.c contracts/every_call.c
   contracts/floating_point.c contracts/stopping.c contracts/weights.c
   contracts/memory.c contracts/nan.c contracts/threads.c contracts/ties.c contracts/workspace.c

@@ -7,7 +7,16 @@ endif()
 
 add_executable(tally-amrex-tests beam.cpp diagnostics.cpp gathers.cpp main.cpp mesh.cpp parser.cpp particles.cpp)
 add_executable(tally-example-amrex ../example.cpp)
-foreach(program tally-amrex-tests tally-example-amrex)
+set(programs tally-amrex-tests tally-example-amrex)
+if(TARGET tally_mpi)
+  add_executable(tally-amrex-mpi-tests ranks.cpp)
+  target_link_libraries(tally-amrex-mpi-tests PRIVATE Tally::mpi)
+  list(APPEND programs tally-amrex-mpi-tests)
+  add_test(NAME amrex.mpi COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2
+                                  $<TARGET_FILE:tally-amrex-mpi-tests>)
+  tally_set_mpi_test(amrex.mpi)
+endif()
+foreach(program ${programs})
   target_link_libraries(${program} PRIVATE Tally::amrex tally_conda_amrex
                         -Wl,${TALLY_AMREX_ROOT}/lib/libstdc++.so.6)
   # AMReX's templates are slow to compile, so they are parsed once and not optimised.

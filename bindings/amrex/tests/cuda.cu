@@ -1,7 +1,7 @@
 // The header as nvcc compiles it, in an AMReX that is configured for CUDA and MPI. check-cuda
 // builds this without AMReX's library, of which conda-forge has no such build. So the templates are
 // only compiled, and OnStream runs on the few definitions below.
-#include <tally_amrex.hpp>
+#include <tally_amrex_diagnostics.hpp>
 
 #include <AMReX_MultiFab.H>
 #include <AMReX_Particles.H>

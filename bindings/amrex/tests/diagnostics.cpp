@@ -1,7 +1,11 @@
-// Plans with groups, stages and quantiles. These also hold on several ranks of an AMReX with MPI.
+// Plans with groups, stages and quantiles, and the recorder.
 #include "harness.hpp"
 
 #include <AMReX_MultiFab.H>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
 
 namespace {
 
@@ -54,6 +58,38 @@ void along_a_line(const tally_amrex::Blocks &blocks, const amrex::Box &domain) {
   expect("each plane has its own edges", dimensions[1].edges == edges);
 }
 
+std::string contents(const std::string &path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+void record_from_an_inputs_file(const tally_amrex::Blocks &blocks, const std::string &folder) {
+  const std::string inputs = folder + "/inputs";
+  std::ofstream(inputs) << "max_step = 4\ndiag.plan = \"\n  dense = count(rho > cut)\n"
+                           "  by rho > median(rho) { top = argmax(rho) }\n\"\namr.v = 1\n";
+  const tally_excerpt excerpt = {.begin = "diag.plan = \"", .end = "\""};
+  expect_refusal("/inputs:3:23: ", [&] {
+    const tally_amrex::Recorder lacks_cut(blocks, inputs, folder, {.excerpt = excerpt});
+  });
+  for (const bool restarting : {false, true}) {
+    const tally_start start = restarting ? TALLY_RESTART : TALLY_NEW_RUN;
+    tally_amrex::Recorder recorder(blocks, inputs, folder,
+                                   {.every = 2, .start = start, .excerpt = excerpt},
+                                   {.params = {"cut"}});
+    for (int step = restarting ? 2 : 0; step <= 4; step++) {
+      recorder.record(blocks, step, 0.25 * step, {{"cut", 500.0 + step + restarting}});
+      if (step == 1) recorder.checkpoint();
+    }
+    expect("the steps that are due", recorder.due(6) && !recorder.due(5));
+  }
+  expect("the single values", contents(folder + "/single-values.csv") ==
+                                  "step,time,dense\n0,0.0,11\n2,0.5,8\n4,1.0,6\n");
+  const std::string last =
+      "4,1.0,1," + std::to_string(tally_amrex::Place{0, 7, 0}.id()) + ",7,7,7\n";
+  expect("a table of positions", contents(folder + "/top.csv").ends_with(last));
+}
+
 } // namespace
 
 void test_diagnostics() {
@@ -62,4 +98,8 @@ void test_diagnostics() {
   blocks.add({{"rho", density}});
   several_shapes(blocks);
   along_a_line(blocks, density.boxArray().minimalBox());
+  char folder[] = "scratch-XXXXXX";
+  expect("a scratch folder", mkdtemp(folder));
+  record_from_an_inputs_file(blocks, folder);
+  std::filesystem::remove_all(folder);
 }

@@ -28,6 +28,7 @@ module tally_c_core
   integer(c_int), parameter :: TALLY_ERROR_CAPACITY = 9
   integer(c_int), parameter :: TALLY_ERROR_MPI = 10
   integer(c_int), parameter :: TALLY_ERROR_RANGE = 11
+  integer(c_int), parameter :: TALLY_ERROR_FILE = 12
   integer(c_int), parameter :: TALLY_F64 = 0
   integer(c_int), parameter :: TALLY_F32 = 1
   integer(c_int), parameter :: TALLY_I8 = 2

@@ -39,6 +39,7 @@ module tally_c_tables
   type, bind(C) :: c_tally_table_info
     type(c_tally_shape) :: shape = c_tally_shape()
     type(c_tally_dimension) :: dimension(TALLY_MAX_DIMS) = c_tally_dimension()
+    integer(c_int32_t) :: position_dims = 0
   end type
 
   interface
@@ -135,6 +136,17 @@ module tally_c_tables
       integer(c_int64_t), value :: count
       type(c_tally_error), intent(inout), optional :: error
       integer(c_int) :: c_tally_result_positions
+    end function
+    function c_tally_result_wide_cells(result, name, highs, lows, count, error) &
+        bind(C,name="tally_result_wide_cells")
+      import
+      type(c_ptr), value :: result
+      character(kind=c_char), intent(in), optional :: name(*)
+      integer(c_int64_t), intent(inout), optional :: highs(*)
+      type(c_ptr), value :: lows
+      integer(c_int64_t), value :: count
+      type(c_tally_error), intent(inout), optional :: error
+      integer(c_int) :: c_tally_result_wide_cells
     end function
   end interface
 end module

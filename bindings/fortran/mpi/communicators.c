@@ -23,6 +23,14 @@ tally_status tally_fortran_mpi_run(tally_context *context, const tally_blocks *b
   return tally_mpi_run(context, blocks, params, result, MPI_Comm_f2c(comm), error);
 }
 
+tally_status tally_fortran_mpi_recorder_open(int comm, const tally_schema *schema, const char *file,
+                                             const char *folder,
+                                             const tally_recorder_options *options,
+                                             tally_recorder **recorder, tally_error *error) {
+  return tally_mpi_recorder_open(MPI_Comm_f2c(comm), schema, file, folder, options, recorder,
+                                 error);
+}
+
 tally_status tally_fortran_mpi_request_create(int comm, tally_mpi_request **request,
                                               tally_error *error) {
   return tally_mpi_request_create(MPI_Comm_f2c(comm), request, error);

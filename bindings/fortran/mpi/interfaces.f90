@@ -33,6 +33,16 @@ module tally_part_mpi
       integer(c_int), value :: comm
       type(c_tally_error), intent(inout) :: error
     end function
+    integer(c_int) function tally_fortran_mpi_recorder_open(comm, schema, file, folder, options, &
+                                                            recorder, error) bind(C)
+      import
+      integer(c_int), value :: comm
+      type(c_tally_schema), intent(in), optional :: schema
+      character(kind=c_char), intent(in) :: file(*), folder(*)
+      type(c_tally_recorder_options), intent(in) :: options
+      type(c_ptr), intent(inout) :: recorder
+      type(c_tally_error), intent(inout) :: error
+    end function
     integer(c_int) function tally_fortran_mpi_request_create(comm, request, error) bind(C)
       import
       integer(c_int), value :: comm

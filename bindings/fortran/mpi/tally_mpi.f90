@@ -4,12 +4,12 @@
 ! outcome of this rank's own work. Pass it on: to return early would leave the others waiting.
 module tally_mpi
   use tally_part_mpi
-  use tally_part_reductions
+  use tally_part_recorders
   implicit none
   private
   public :: tally_mpi_context_create, tally_mpi_allreduce, tally_mpi_reduce, tally_mpi_request, &
             tally_mpi_request_create, tally_mpi_request_destroy, tally_mpi_iallreduce, &
-            tally_mpi_test, tally_mpi_wait, tally_mpi_run
+            tally_mpi_test, tally_mpi_wait, tally_mpi_run, tally_mpi_recorder_open
 
   type :: tally_mpi_request
     type(c_ptr) :: handle = c_null_ptr
@@ -84,6 +84,35 @@ contains
       call tally_result_reset(result)
       error = tally_mpi_allreduce(result, comm, local)
     end if
+  end function
+
+  type(tally_error) function tally_mpi_recorder_open(comm, schema, file, folder, recorder, every, &
+                                                     average, start, run, excerpt, context, axes, &
+                                                     exact, drop_keys) result(error)
+    integer, intent(in) :: comm
+    type(tally_schema), intent(in) :: schema
+    character(len=*), intent(in) :: file, folder
+    type(tally_recorder), intent(inout) :: recorder
+    integer, intent(in), optional :: every, average, start
+    character(len=*), intent(in), optional :: run
+    type(tally_excerpt), intent(in), optional :: excerpt
+    type(tally_context), intent(in), optional :: context
+    type(tally_axis), intent(in), optional :: axes(:)
+    logical, intent(in), optional :: exact, drop_keys
+    type(translated_recording), target :: given
+    type(c_tally_schema), pointer :: c_schema
+    type(c_tally_error) :: failure
+    type(tally_error) :: local
+    local = translate_recording(given, schema, every, average, start, run, excerpt, context, axes, &
+                                exact, drop_keys)
+    ! After a failure it goes on without a schema, so that the other ranks fail with this one.
+    c_schema => null()
+    if (local%status == TALLY_OK) c_schema => given%schema%schema
+    error = outcome(tally_fortran_mpi_recorder_open(comm, c_schema, trim(file)//c_null_char, &
+                                                    trim(folder)//c_null_char, given%options, &
+                                                    recorder%handle, failure), failure)
+    if (local%status /= TALLY_OK) error = local
+    if (error%status == TALLY_OK) recorder%nparams = given%schema%schema%nparams
   end function
 
   type(tally_error) function tally_mpi_request_create(comm, request) result(error)

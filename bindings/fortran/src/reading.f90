@@ -71,6 +71,34 @@ contains
     error = outcome(c_tally_result_wide(result%handle, c_name, high, c_loc(low), failure), failure)
   end function
 
+  ! The same for each cell of a table, in Fortran's order.
+  type(tally_error) function tally_result_wide_cells(result, name, high, low) result(error)
+    type(tally_result), intent(in) :: result
+    character(len=*), intent(in) :: name
+    integer(c_int64_t), intent(inout) :: high(:), low(:)
+    integer(c_int64_t), allocatable, target :: highs(:), lows(:)
+    type(c_tally_table_info) :: table
+    type(c_tally_error) :: failure
+    integer(c_int64_t) :: cell, in_c
+    integer :: status
+    error = held_table(result, name, table)
+    if (error%status == TALLY_OK) error = check_count("high", size(high), int(table%shape%cells))
+    if (error%status == TALLY_OK) error = check_count("low", size(low), size(high))
+    if (error%status /= TALLY_OK) return
+    allocate (highs(0:size(high)), lows(0:size(high)), stat=status)
+    error = check_allocation(status)
+    if (status /= 0) return
+    error = outcome(c_tally_result_wide_cells(result%handle, trim(name)//c_null_char, highs, &
+                                              c_loc(lows), size(high, kind=c_int64_t), failure), &
+                    failure)
+    if (error%status /= TALLY_OK) return
+    do cell = 1, size(high)
+      in_c = cell_in_c(cell - 1, table%shape%extent(:table%shape%ndims))
+      high(cell) = highs(in_c)
+      low(cell) = lows(in_c)
+    end do
+  end function
+
   type(tally_error) function read_view(result, name, view, combine) result(error)
     type(tally_result), intent(in) :: result
     character(len=*), intent(in) :: name

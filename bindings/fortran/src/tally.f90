@@ -13,6 +13,7 @@ module tally
     TALLY_REAL, TALLY_INTEGER, TALLY_POSITION, TALLY_HOST, TALLY_DEVICE, TALLY_SHARED, &
     TALLY_MAX_GROUPS, TALLY_MAX_KEYS, TALLY_MAX_CELLS, TALLY_MAX_STAGES, TALLY_MAX_EXPANSION, &
     TALLY_WAIT_DEVICE, TALLY_WAIT_STREAM, TALLY_WAIT_NONE, &
+    TALLY_ERROR_FILE, TALLY_NEW_RUN, TALLY_RESTART, TALLY_REPLACE, &
     TALLY_SCAN_SUM, TALLY_SCAN_PROD, TALLY_SCAN_MIN, TALLY_SCAN_MAX, &
     tally_fill => c_tally_fill, tally_tile => c_tally_tile, tally_progress => c_tally_progress, &
     tally_statistics => c_tally_statistics
@@ -37,7 +38,11 @@ module tally
   use tally_part_tables, only: tally_dimension, tally_plan_stages, tally_plan_table, &
     tally_plan_edges, tally_result_table, tally_result_edges
   use tally_part_reading, only: tally_location, tally_result_shape, tally_result_read, &
-    tally_result_wide
+    tally_result_wide, tally_result_wide_cells
+  use tally_part_orders, only: tally_order_views, tally_order_params
+  use tally_part_recorders, only: &
+    tally_excerpt, tally_plan_load, tally_recorder, tally_recorder_open, tally_recorder_close, &
+    tally_recorder_record, tally_recorder_due, tally_recorder_checkpoint, tally_recorder_result
   use tally_part_steps, only: tally_map, tally_scan, tally_find_first, tally_find_all, tally_compact
   use tally_part_keyed_sums, only: tally_sum_columns_by_key, tally_sum_rows_by_key
   use tally_part_hausdorff, only: tally_hausdorff

@@ -8,7 +8,7 @@ target_link_libraries(tally_fortran_checks PUBLIC tally_fortran)
 
 add_executable(tally-fortran-tests
   main.f90 test_lookups.f90 test_meshes.f90 test_objects.f90 test_steps.f90 test_tables.f90
-  test_views.f90)
+  test_recorder.f90 test_views.f90)
 target_link_libraries(tally-fortran-tests PRIVATE tally_fortran_checks)
 add_dependencies(tally-fortran-tests tally_modules)
 foreach(target cpu emu)

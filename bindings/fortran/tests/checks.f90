@@ -27,6 +27,47 @@ contains
                 "expected '"//words//"' in '"//trim(error%message)//"'")
   end subroutine
 
+  ! A new one, in the current folder.
+  function scratch_folder() result(folder)
+    character(len=:), allocatable :: folder
+    interface
+      type(c_ptr) function mkdtemp(template) bind(C)
+        import
+        character(kind=c_char), intent(inout) :: template(*)
+      end function
+    end interface
+    folder = "scratch-XXXXXX"//c_null_char
+    call expect(c_associated(mkdtemp(folder)), "a scratch folder")
+    folder = folder(:len(folder) - 1)
+  end function
+
+  subroutine remove_folder(folder)
+    character(len=*), intent(in) :: folder
+    call execute_command_line("rm -r "//folder)
+  end subroutine
+
+  subroutine write_lines(path, lines)
+    character(len=*), intent(in) :: path, lines(:)
+    integer :: unit, n
+    open (newunit=unit, file=path, action="write")
+    write (unit, "(a)") (trim(lines(n)), n=1, size(lines))
+    close (unit)
+  end subroutine
+
+  subroutine expect_lines(path, lines)
+    character(len=*), intent(in) :: path, lines(:)
+    character(len=200) :: line
+    integer :: unit, n, status
+    open (newunit=unit, file=path, action="read")
+    do n = 1, size(lines)
+      read (unit, "(a)") line
+      call expect(line == lines(n), path//" has "//trim(line)//", not "//trim(lines(n)))
+    end do
+    read (unit, "(a)", iostat=status) line
+    call expect(status < 0, path//" has too many lines")
+    close (unit)
+  end subroutine
+
   ! One column, called x.
   type(tally_schema) function schema_of(type, ndims)
     integer, intent(in) :: type, ndims

@@ -3,6 +3,7 @@ program tests
   use test_lookups
   use test_meshes
   use test_objects
+  use test_recorder
   use test_steps
   use test_tables
   use test_views
@@ -15,5 +16,6 @@ program tests
   call run_step_tests()
   call run_lookup_tests()
   call run_mesh_tests()
+  call run_recorder_tests()
   call tally_context_destroy(context)
 end program

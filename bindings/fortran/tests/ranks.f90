@@ -57,6 +57,8 @@ program ranks
   if (rank == 1) error = tally_mpi_run(context, blocks, result, reversed%MPI_VAL, [tally_value(1)])
   call refused(error, "`params` has 1 elements")
 
+  call record_together()
+
   call tally_mpi_request_destroy(request)
   call tally_result_destroy(result)
   call tally_plan_destroy(plan)
@@ -66,6 +68,25 @@ program ranks
   call MPI_Finalize()
 
 contains
+
+  ! Only rank 0 knows the folder's name.
+  subroutine record_together()
+    type(tally_recorder) :: recorder
+    character(len=:), allocatable :: folder
+    folder = "unused"
+    if (rank == 0) folder = scratch_folder()
+    if (rank == 0) call write_lines(folder//"/plan", ["s = sum(x)"])
+    call ok(tally_mpi_recorder_open(reversed%MPI_VAL, schema_of(TALLY_I32, 1), folder//"/plan", &
+                                    folder, recorder))
+    call ok(tally_recorder_record(recorder, blocks, 1, 0.5d0))
+    if (rank == 0) error = tally_recorder_record(recorder, blocks, 2, 1d0)
+    if (rank == 1) error = tally_recorder_record(recorder, blocks, 2, 1d0, [tally_value(1)])
+    call refused(error, trim(merge("rank 1 failed", "`params` has ", rank == 0)))
+    call tally_recorder_close(recorder)
+    if (rank /= 0) return
+    call expect_lines(folder//"/single-values.csv", ["step,time,s", "1,0.5,22   "])
+    call remove_folder(folder)
+  end subroutine
 
   subroutine expect_total(expected)
     integer, intent(in) :: expected

@@ -48,6 +48,17 @@ static inline const tally_part *tally_part_of(const tally_result *result, int32_
   return &result->plain->compound->parts[number];
 }
 
+/* The part that finds an output which is a position, or NULL in an ordinary plan. */
+static inline const tally_part *tally_part_of_position(const tally_plan *plan,
+                                                       const tally_named_output *output) {
+  return plan->compound ? &plan->compound->parts[plan->compound->links[output->node].part] : NULL;
+}
+
+static inline int tally_dimensions_of_position(const tally_plan *plan,
+                                               const tally_named_output *output) {
+  return plan->compound ? tally_part_of_position(plan, output)->plan.ndims : plan->ndims;
+}
+
 static inline tally_value tally_value_of(tally_word word, bool real) {
   return real ? (tally_value){.real = word.real} : (tally_value){.integer = word.integer};
 }

@@ -45,6 +45,8 @@ static int64_t rows_of_edges(const described *d, int32_t dimension) {
 
 static tally_table_info info_of(const described *d) {
   tally_table_info info = {tally_grid_shape(&d->grid)};
+  if (d->output->kind == TALLY_POSITION)
+    info.position_dims = tally_dimensions_of_position(d->plan, d->output);
   for (int32_t t = 0; t < d->grid.ndims; t++)
     info.dimension[t] =
         t < d->grid.naxes
