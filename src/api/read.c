@@ -316,7 +316,7 @@ tally_status tally_result_store(tally_result *result, const tally_named_output *
 static bool is_position_of_cell(tally_result *result, const char *name) {
   const tally_named_output *output = NULL;
   return result->parts && !find_output(result, name, true, &output, NULL) &&
-         part_of(&(reader){result, output})->domain.over;
+         tally_part_of_position(result->plain, output)->domain.over;
 }
 
 tally_status tally_result_read(tally_result *result, const char *name, const tally_array *array,
