@@ -65,6 +65,7 @@ static void order_loops(const int64_t *words, array_loops *loops) {
 static tally_status send(sender *s, int64_t *words, tally_error *error) {
   if (!tally_array_entries(words)) return TALLY_OK;
   const int size = tally_array_entry_size(words);
+  if (!size) TALLY_UNREACHABLE();
   array_loops loops;
   order_loops(words, &loops);
   const int64_t start = s->end;

@@ -143,6 +143,7 @@ static void enter_tally(bench_trial *trial, bench_array *const *inputs, int orde
   static const tally_value values[] = {{GATHER_LOW}, {GATHER_CELLS_PER_UNIT}};
   tally_param fields[GATHER_COMPONENTS];
   for (int c = 0; c < GATHER_COMPONENTS; c++)
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): that is an array's type
     fields[c] = (tally_param){components[c], TALLY_F64 | TALLY_ARRAY_3D};
   tally_schema schema = bench_schema(trial, BENCH_LIST(inputs[0], inputs[1], inputs[2], inputs[3]));
   schema.params = params, schema.nparams = BENCH_COUNT(params);

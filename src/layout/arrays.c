@@ -66,7 +66,7 @@ static tally_status take_strides(const tally_param *param, const tally_array_par
     low_bits |= (uint64_t)strides[d];
   }
   if (!fits) return BAD_ARRAY(error, param, "its extents and strides %s", "span too many bytes");
-  if (low_bits % size)
+  if (low_bits & (uint64_t)(size - 1))
     return BAD_ARRAY(error, param, "its address and strides must be multiples of %d bytes", size);
   return TALLY_OK;
 }

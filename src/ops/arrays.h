@@ -9,17 +9,17 @@
 /* The integers that describe an array. In a plan they are consecutive nodes, all per call or all
  * per block. A dimension that the array lacks has an extent of 1. */
 enum {
-  TALLY_ARRAY_ADDRESS, /* of the entry at the origin */
-  TALLY_ARRAY_TYPE,    /* as declared, so with the number of dimensions */
-  TALLY_ARRAY_MEMORY,
-  TALLY_ARRAY_ORIGIN,
+  TALLY_ARRAY_ADDRESS = 0, /* of the entry at the origin */
+  TALLY_ARRAY_TYPE = 1,    /* as declared, so with the number of dimensions */
+  TALLY_ARRAY_MEMORY = 2,
+  TALLY_ARRAY_ORIGIN = 3,
   TALLY_ARRAY_EXTENT = TALLY_ARRAY_ORIGIN + TALLY_MAX_ARRAY_DIMS,
   TALLY_ARRAY_STRIDE = TALLY_ARRAY_EXTENT + TALLY_MAX_ARRAY_DIMS, /* bytes */
   TALLY_ARRAY_WORDS = TALLY_ARRAY_STRIDE + TALLY_MAX_ARRAY_DIMS,
   /* An array of edges has further words, which the host reads and a result remembers: the number
    * of its entries, and then each of them as a real. */
   TALLY_ARRAY_LENGTH = TALLY_ARRAY_WORDS,
-  TALLY_ARRAY_ENTRIES
+  TALLY_ARRAY_ENTRIES = TALLY_ARRAY_LENGTH + 1
 };
 
 /* An array's indices and byte offsets are below this in size, so kernels can use doubles for them.
@@ -30,6 +30,7 @@ enum {
  */
 TALLY_INLINE int tally_array_ndims(int64_t type) { return (int)((uint32_t)type / TALLY_ARRAY_1D); }
 TALLY_INLINE tally_type tally_entry_type(int64_t type) {
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): the schema has been checked
   return (tally_type)(type & (TALLY_ARRAY_1D - 1));
 }
 
@@ -44,7 +45,7 @@ typedef enum tally_lookup {
    * whole number, or that at the nearer end. */
   TALLY_LOOKUP_NEAREST = 2 * TALLY_LOOKUP_OUTSIDE,
   /* How many entries of a sorted array are at most the operand, as a real. It is 0 for NaN. */
-  TALLY_LOOKUP_COUNT,
+  TALLY_LOOKUP_COUNT = TALLY_LOOKUP_NEAREST + 1,
   TALLY_LOOKUP_KINDS = 16
 } tally_lookup;
 

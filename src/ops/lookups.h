@@ -135,9 +135,11 @@ TALLY_INLINE tally_word tally_spline_lookup(int kind, tally_array_words array, d
   tally_spline s = {tally_array_data(array), tally_array_ndims(declared), type == TALLY_F32};
   bool inside = true;
   TALLY_ROLLED
-  for (int d = 0; d < s.ndims; d++, a = b, b = c) {
+  for (int d = 0; d < s.ndims; d++) {
     const tally_spline_place place =
         tally_place_spline(order, tally_spline_range_of(array, order, d), a);
+    a = b;
+    b = c;
     inside &= place.inside;
     s.outer = s.middle;
     s.middle = s.inner;

@@ -133,6 +133,7 @@ static bool has_room(const lookup *l) {
 static lookup_loop *loop_for(const lookup *l) {
   static lookup_loop *const outsides[] = {outside_1, outside_2, outside_3};
   static lookup_loop *const doubles[] = {doubles_1, doubles_2, doubles_3};
+  if (l->ndims < 1 || l->ndims > DIMS) TALLY_UNREACHABLE();
   if (!has_room(l)) return each_element;
   if (tally_lookup_is_outside(l->kind)) return outsides[l->ndims - 1];
   if (l->kind == TALLY_LOOKUP_SPLINE)
