@@ -136,6 +136,7 @@ static tally_status prepare(tally_backend *base, int32_t owner, bool waits, tall
 typedef struct any_job {
   const tally_job *whole;
   const tally_table_job *table;
+  const tally_joint_job *joint;
   const tally_step_job *step;
   const tally_hausdorff_job *hausdorff;
 } any_job;
@@ -152,6 +153,7 @@ static tally_status attempt(const tally_device_context *context, any_job job, ta
     TALLY_TRY(tally_send_arrays(context, own.plan, &own.values, &own.blocks, error));
     return tally_offload_reduce_table(context, &own, error);
   }
+  if (job.joint) return tally_offload_joint(context, job.joint, error);
   if (job.step) {
     tally_step_job own = *job.step;
     TALLY_TRY(tally_send_arrays(context, own.plan, &own.values, &own.from, error));
@@ -177,6 +179,14 @@ static tally_status reduce(tally_backend *base, const tally_job *job, tally_erro
 static tally_status reduce_table(tally_backend *base, const tally_table_job *job,
                                  tally_error *error) {
   return run_job(base, (any_job){.table = job}, error);
+}
+
+/* Parts that do not fit the memory together may still do so alone. */
+static tally_status reduce_joint(tally_backend *base, const tally_joint_job *job,
+                                 tally_error *error) {
+  tally_error cause;
+  const tally_status status = run_job(base, (any_job){.joint = job}, &cause);
+  return status == TALLY_ERROR_MEMORY ? TALLY_OK : tally_pass_on(status, &cause, error);
 }
 
 static tally_status step(tally_backend *base, const tally_step_job *job, tally_error *error) {
@@ -299,6 +309,7 @@ tally_status tally_offload_open(tally_device_request request, const tally_contex
                                             .drop_workspace = drop_workspace,
                                             .hausdorff = hausdorff,
                                             .reduce_table = reduce_table,
+                                            .reduce_joint = reduce_joint,
                                             .step = step,
                                             .start = start,
                                             .locate = locate,

@@ -15,6 +15,8 @@ struct tally_schedule_builder {
 
 tally_arena *tally_builder_arena(tally_schedule_builder *builder) { return &builder->arena; }
 
+int32_t tally_builder_views(const tally_schedule_builder *builder) { return builder->nviews; }
+
 void tally_builder_sinks(tally_schedule_builder *builder, void *sinks, int64_t bytes) {
   builder->made.sinks = sinks;
   builder->made.sink_bytes = bytes;

@@ -40,6 +40,9 @@ typedef struct tally_schedule_spec {
 /* Scratch memory, which lasts until the schedule is made. */
 tally_arena *tally_builder_arena(tally_schedule_builder *builder);
 
+/* The `nviews` of the spec. */
+int32_t tally_builder_views(const tally_schedule_builder *builder);
+
 /* Sets the schedule's sinks. They are copied once `write` has returned. */
 void tally_builder_sinks(tally_schedule_builder *builder, void *sinks, int64_t bytes);
 

@@ -49,6 +49,32 @@ static tally_status reserve_global_slots(tally_traversal *traversal, int32_t str
   return TALLY_SCRATCH(context, DEVICE, traversal->global_slots, traversal->teams * words, error);
 }
 
+static tally_status follow(tally_traversal *traversal, const tally_traversal_request *request,
+                           tally_error *error) {
+  const tally_device_context *context = traversal->context;
+  tally_schedule_spec spec = request->spec;
+  traversal->writer = context->leader->writer;
+  traversal->streams = true;
+  spec.nviews = traversal->writer.hooks.nviews;
+  TALLY_TRY(tally_cache_schedule(context->device, &context->workspace->cache, request->job, &spec,
+                                 &traversal->schedule, error));
+  assert(traversal->writer.indexed || !traversal->schedule->indexed);
+  return reserve_global_slots(traversal, traversal->writer.strip, error);
+}
+
+/* Its strips are short enough for any sink. The copies take far longer than the kernels anyway. */
+tally_status tally_traversal_lead(const tally_device_context *context, const tally_job *job,
+                                  tally_record_hooks hooks, bool indexed,
+                                  tally_traversal *traversal, tally_error *error) {
+  assert(job->blocks->memory == TALLY_HOST && !context->leader);
+  *traversal = (tally_traversal){
+      .context = context,
+      .writer = tally_record_writer_of(job, hooks, SHORTEST_SPREAD_STRIP, indexed),
+      .streams = true};
+  return tally_stream_open(context->device, &context->workspace->stream, &traversal->writer,
+                           (tally_stream_extras){0}, &traversal->stream, error);
+}
+
 tally_status tally_traversal_open(const tally_device_context *context,
                                   const tally_traversal_request *request,
                                   tally_traversal *traversal, tally_error *error) {
@@ -63,6 +89,7 @@ tally_status tally_traversal_open(const tally_device_context *context,
       .teams = request->teams ? request->teams : device->shape.teams,
       .fewest_slots = request->fewest_slots,
   };
+  if (context->leader) return follow(traversal, request, error);
   TALLY_TRY(tally_cache_schedule(device, &workspace->cache, job, &request->spec,
                                  &traversal->schedule, error));
   const int32_t strip = choose_strip(traversal, job->blocks->elements);
@@ -92,8 +119,9 @@ bool tally_traversal_has_more(const tally_traversal *traversal) {
 tally_status tally_traversal_advance(tally_traversal *traversal, tally_error *error) {
   traversal->started = true;
   if (!traversal->streams) return TALLY_OK;
-  TALLY_TRY(tally_stream_send(&traversal->stream, error));
-  traversal->list = traversal->stream.batch.list;
+  const tally_traversal *leader = traversal->context->leader;
+  if (!leader) TALLY_TRY(tally_stream_send(&traversal->stream, error));
+  traversal->list = (leader ? leader : traversal)->stream.batch.list;
   return TALLY_OK;
 }
 

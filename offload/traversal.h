@@ -45,6 +45,13 @@ tally_status tally_traversal_open(const tally_device_context *context,
                                   const tally_traversal_request *request,
                                   tally_traversal *traversal, tally_error *error);
 
+/* Opens a traversal of host data that has records and batches, but no schedule. Traversals that are
+ * opened with it as their context's `leader` follow it: when they advance, they take the batch that
+ * it sent last. Their plans must have the same inputs and per-block nodes as this job's. */
+tally_status tally_traversal_lead(const tally_device_context *context, const tally_job *job,
+                                  tally_record_hooks hooks, bool indexed,
+                                  tally_traversal *traversal, tally_error *error);
+
 bool tally_traversal_has_more(const tally_traversal *traversal);
 tally_status tally_traversal_advance(tally_traversal *traversal, tally_error *error);
 /* Goes back to the first element, once it has been through all. */

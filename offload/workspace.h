@@ -5,7 +5,9 @@
 #include "offload/cache.h"
 #include "offload/stream.h"
 
-enum { TALLY_SCRATCH_BUFFERS = 11 }; /* the most that one call takes in one space */
+/* The most that one call takes in one space. That is a joint pass, with its tables and its single
+ * values. */
+enum { TALLY_MOST_JOINT_TABLES = 15, TALLY_SCRATCH_BUFFERS = 11 * (TALLY_MOST_JOINT_TABLES + 1) };
 
 /* Device memory in which each launch marks what it writes with a higher stamp than the last. */
 typedef struct tally_stamped_buffer {
@@ -31,6 +33,7 @@ typedef struct tally_device_context {
   const tally_device *device;
   const tally_address_checker *checker;
   tally_workspace *workspace;
+  const struct tally_traversal *leader; /* or NULL; see tally_traversal_lead */
 } tally_device_context;
 
 /* Starts a call: takes back all scratch buffers, and reserves what a launch needs. */

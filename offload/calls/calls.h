@@ -10,6 +10,9 @@ tally_status tally_offload_reduce(const tally_device_context *context, const tal
 tally_status tally_offload_reduce_table(const tally_device_context *context,
                                         const tally_table_job *job, tally_error *error);
 
+tally_status tally_offload_joint(const tally_device_context *context, const tally_joint_job *job,
+                                 tally_error *error);
+
 tally_status tally_offload_step(const tally_device_context *context, const tally_step_job *job,
                                 tally_error *error);
 

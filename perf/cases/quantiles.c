@@ -53,7 +53,6 @@ static void setup(bench_trial *trial, const bench_case *spec) {
 BENCH_REGISTER {
   bench_add((bench_case){.setup = setup,
                          .shape = {1 << 23},
-                         .placement = BENCH_ANYWHERE,
                          .goals = {{"numpy", BENCH_SPEED_AT_LEAST, 10, BENCH_ON_ONE_THREAD}}},
             "quantiles/8M");
 }

@@ -20,6 +20,7 @@ static const bench_budget budgets[] = {
     {"binned/variance/32M/*", 1, 10, "tally"},
     {"binned/argmin/32M/*", 1, 10, "tally"},
     {"binned/product/32M/*", 1, 10, "tally"},
+    {"diagnostics/8M", 1, 10, "tally"},
     {"axes/rows-Nx512/sum-f32-f64", 0.5, 5, "tally"},
     {"axes/rows-Nx3/sum-f32-f64", 0.75, 5, "tally"},
     {"steps/axpy/32M", 0.5, 5, "tally"},

@@ -14,11 +14,13 @@ typedef struct tally_member_job {
 } tally_member_job;
 
 /* There is at least one element. The jobs are for two or more of the members, and include any that
- * has no keys. A back end does those that it can run together, which may be none. */
+ * has no keys. A back end does those that it can run together, which may be none.
+ *
+ * A device gets only host data without kept axes. Its jobs have the members' aligned plans. */
 typedef struct tally_joint_job {
   const tally_plan *plan; /* the joint one */
   const tally_blocks *blocks;
-  tally_word *values; /* one per node: the per-call ones are set, and the rest is scratch */
+  tally_word *values; /* for the CPU, one per node: the per-call ones are set */
   tally_member_job *jobs;
   int32_t njobs;
 } tally_joint_job;

@@ -23,12 +23,16 @@ typedef struct tally_joint_member {
   /* For each slot of the part's `evaluation`, the slot of the joint program with the values that
    * the part's table reads from it, or TALLY_NONE. It is NULL for the member without keys. */
   int32_t *slots;
+  /* The part again, with the inputs and the per-block nodes of all members, so that a device can
+   * describe a block to all of them in one record. Its states are the part's. */
+  tally_plan aligned;
 } tally_joint_member;
 
 typedef struct tally_joint {
   tally_plan plan;
-  tally_joint_member members[TALLY_MOST_MEMBERS]; /* in the order of the parts */
+  tally_joint_member *members; /* in the order of the parts */
   int32_t nmembers;
+  bool aligned; /* they have those plans, unless one reads a per-block array or they are huge */
   struct tally_joint *next; /* of the same compound plan */
 } tally_joint;
 

@@ -43,6 +43,14 @@ static inline int32_t tally_floor_power(int64_t n) {
   return 1 << (63 - __builtin_clzll((uint64_t)tally_min(tally_max(n, 1), 1 << 30)));
 }
 
+/* ---- run.c ----------------------------------------------------------------------------------- */
+
+tally_table_call tally_table_call_of(const tally_device_context *context,
+                                     const tally_table_job *job);
+
+/* Sets the most teams, which are fewer if their threads' indices would take too much. */
+tally_status tally_reserve_indices(tally_table_call *call, tally_error *error);
+
 /* ---- plan.c ---------------------------------------------------------------------------------- */
 
 /* With `keyed`, the pass also evaluates the keys and the filter. */

@@ -6,8 +6,9 @@
  *   - how many copies it has, so that threads seldom add to the same state (useful_copies).
  *
  * No threshold here has been measured on a GPU. */
+#include "offload/calls/tables/keys.h"
+
 #include "base/error.h"
-#include "offload/calls/tables/call.h"
 
 enum {
   /* This is 2,048 real sums. The rest of team memory then still holds three slots of 512 elements,
@@ -35,15 +36,7 @@ enum {
   WORD = sizeof(tally_word)
 };
 
-typedef struct keys {
-  tally_table_call *call;
-  tally_keys_args args; /* what all its launches share */
-  int32_t teams;
-  int32_t tables; /* copies in device memory */
-  int64_t states; /* in all of them, or in the pool of kernels/tables/handles.h */
-  bool sorted, cached;
-  bool team_spares; /* the spare states are in team memory */
-} keys;
+typedef tally_keys_call keys;
 
 /* An atomic addition of 64 bits to team memory is a loop of compare-and-swap on NVIDIA's GPUs. So
  * sums are sorted too, if a warp's lanes would often add to the same state: the cells are few, and
@@ -73,6 +66,13 @@ static int64_t number_elements(const void *self, int64_t block, int32_t view, in
   int64_t pitch = 1;
   for (int d = job->plan->ndims - 1; d >= 0; pitch *= info.extent[d--]) strides[d] = pitch;
   return info.start;
+}
+
+tally_record_hooks tally_keys_hooks(const tally_table_job *job) {
+  return (tally_record_hooks){.key = tally_grid_hash(job->grid),
+                              .self = job,
+                              .view = number_elements,
+                              .nviews = TALLY_ELEMENT_VIEW + 1};
 }
 
 /* The most copies that are worth their clearing and merging, as a power of two. */
@@ -216,13 +216,12 @@ static tally_status open_traversal(keys *k, tally_error *error) {
   const tally_table_job *job = call->job;
   const int64_t fixed = lay_out(k, 0, 0);
   const int64_t cache = k->cached && !k->sorted ? tally_max(fixed, TALLY_STATE_WORDS) : fixed;
-  const tally_traversal_request request = {
-      .job = &call->elements,
-      .spec = tally_cell_spec(job, true),
-      .hooks = {.key = tally_grid_hash(job->grid), .self = job, .view = number_elements},
-      .team_words = (int32_t)(TALLY_TEAM_WORDS - cache),
-      .element_bytes = (int32_t)(lay_out(k, 0, WORD) - fixed),
-      .teams = k->teams};
+  const tally_traversal_request request = {.job = &call->elements,
+                                           .spec = tally_cell_spec(job, true),
+                                           .hooks = tally_keys_hooks(job),
+                                           .team_words = (int32_t)(TALLY_TEAM_WORDS - cache),
+                                           .element_bytes = (int32_t)(lay_out(k, 0, WORD) - fixed),
+                                           .teams = k->teams};
   TALLY_TRY(tally_traversal_open(call->context, &request, &call->traversal, error));
   k->teams =
       call->traversal.streams ? call->traversal.teams : tally_traversal_teams(&call->traversal);
@@ -238,8 +237,8 @@ static tally_status open_traversal(keys *k, tally_error *error) {
   return TALLY_OK;
 }
 
-/* Chooses the strategy, and reserves all memory. */
-static tally_status prepare(keys *k, tally_error *error) {
+tally_status tally_keys_open(tally_table_call *call, tally_keys_call *k, tally_error *error) {
+  *k = (keys){call, .first_bad = INT64_MAX};
   k->args.cells = k->call->job->grid->cells;
   k->teams = k->call->teams;
   k->sorted = needs_sorting(k->call);
@@ -248,7 +247,9 @@ static tally_status prepare(keys *k, tally_error *error) {
   TALLY_TRY(open_traversal(k, error));
   TALLY_TRY(tally_prepare_delivery(k->call, error));
   describe_keys(k);
-  return reserve_tables(k, error);
+  TALLY_TRY(reserve_tables(k, error));
+  return k->cached ? TALLY_OK
+                   : tally_clear_states(call, k->args.tables, k->args.handles, k->states, error);
 }
 
 static tally_status refuse_key(const tally_table_job *job, int64_t element, tally_key_report report,
@@ -264,10 +265,10 @@ static tally_status refuse_key(const tally_table_job *job, int64_t element, tall
   return tally_table_refuse_key(job, &bad, error);
 }
 
-/* Adds the next batch to the table. `first` is the number of the first element with a key out of
- * range, or INT64_MAX. If this batch lowers it, a second launch reports that key and its value for
- * the error message. The first launch does not keep them, since that would cost registers. */
-static tally_status add_batch(keys *k, int64_t *first, tally_error *error) {
+/* If the batch lowers `first_bad`, a second launch reports that key and its value for the error
+ * message. The first launch does not keep them, since that would cost registers. */
+tally_status tally_keys_add_batch(tally_keys_call *k, tally_error *error) {
+  int64_t *first = &k->first_bad;
   const tally_device_context *context = k->call->context;
   tally_traversal *traversal = &k->call->traversal;
   tally_keys_args *args = &k->args;
@@ -285,18 +286,20 @@ static tally_status add_batch(keys *k, int64_t *first, tally_error *error) {
   return tally_launch_kernel(context, TALLY_KERNEL_KEYS, args, sizeof *args, teams, error);
 }
 
-tally_status tally_reduce_keys(tally_table_call *call, tally_error *error) {
-  keys k = {call};
-  tally_keys_args *args = &k.args;
-  TALLY_TRY(prepare(&k, error));
-  if (!k.cached) TALLY_TRY(tally_clear_states(call, args->tables, args->handles, k.states, error));
-  int64_t first = INT64_MAX;
-  while (tally_traversal_has_more(&call->traversal)) TALLY_TRY(add_batch(&k, &first, error));
-  if (first != INT64_MAX) return refuse_key(call->job, first, *args->report, error);
-
+tally_status tally_keys_deliver(const tally_keys_call *k, tally_error *error) {
+  const tally_keys_args *args = &k->args;
+  if (k->first_bad != INT64_MAX)
+    return refuse_key(k->call->job, k->first_bad, *args->report, error);
   tally_cells_args items =
-      tally_table_copies(call, args->tables, k.cached ? args->written : k.tables);
+      tally_table_copies(k->call, args->tables, k->cached ? args->written : k->tables);
   items.handles = args->handles;
-  items.unnormalised = !k.sorted;
-  return tally_deliver_states(call, &items, error);
+  items.unnormalised = !k->sorted;
+  return tally_deliver_states(k->call, &items, error);
+}
+
+tally_status tally_reduce_keys(tally_table_call *call, tally_error *error) {
+  keys k;
+  TALLY_TRY(tally_keys_open(call, &k, error));
+  while (tally_traversal_has_more(&call->traversal)) TALLY_TRY(tally_keys_add_batch(&k, error));
+  return tally_keys_deliver(&k, error);
 }

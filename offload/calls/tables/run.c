@@ -13,8 +13,7 @@ static tally_status reduce_nothing(tally_table_call *call, tally_error *error) {
   return tally_deliver_empty(call, state, error);
 }
 
-/* Sets the most teams, which are fewer if their threads' indices would take too much. */
-static tally_status reserve_indices(tally_table_call *call, tally_error *error) {
+tally_status tally_reserve_indices(tally_table_call *call, tally_error *error) {
   enum { INDEX_BYTES = 16 << 20 };
   const tally_device *device = call->context->device;
   call->teams = device->shape.teams;
@@ -39,23 +38,28 @@ static bool needs_scattering(const tally_table_call *call) {
  * the filter. Only the kernel for keys can tell, so the call starts again with that. */
 static tally_status reduce(tally_table_call *call, tally_error *error) {
   if (!call->job->blocks->count) return reduce_nothing(call, error);
-  TALLY_TRY(reserve_indices(call, error));
+  TALLY_TRY(tally_reserve_indices(call, error));
   if (needs_scattering(call)) return tally_reduce_keys(call, error);
   const tally_status status = tally_reduce_axes(call, error);
   if (status != TALLY_ERROR_KEY) return status;
   TALLY_TRY(tally_workspace_begin(call->context, error));
-  TALLY_TRY(reserve_indices(call, error));
+  TALLY_TRY(tally_reserve_indices(call, error));
   return tally_reduce_keys(call, error);
 }
 
-tally_status tally_offload_reduce_table(const tally_device_context *context,
-                                        const tally_table_job *job, tally_error *error) {
-  tally_table_call call = {
+tally_table_call tally_table_call_of(const tally_device_context *context,
+                                     const tally_table_job *job) {
+  return (tally_table_call){
       .context = context,
       .job = job,
       .elements = {job->plan, job->blocks, job->values},
       .state_bytes = tally_max(1, job->plan->state_words) * (int64_t)sizeof(tally_word),
   };
+}
+
+tally_status tally_offload_reduce_table(const tally_device_context *context,
+                                        const tally_table_job *job, tally_error *error) {
+  tally_table_call call = tally_table_call_of(context, job);
   TALLY_TRY(reduce(&call, error));
   tally_misfits_report(call.cells.arrays.misfits, job->plan->noutputs, job->misfit);
   tally_traversal_close(&call.traversal);

@@ -4,12 +4,6 @@
 #include "offload/calls/whole/whole.h"
 #include "portable/pass.h"
 
-static bool is_all_tuned(const tally_plan *plan) {
-  for (int32_t a = 0; a < plan->naccumulators; a++)
-    if (!tally_whole_is_tuned(&plan->accumulators[a].form)) return false;
-  return true;
-}
-
 /* The kernel for axes takes any primitive too. Unlike the portable one, it can read host data in
  * batches. */
 static tally_status reduce_as_one_cell(const tally_device_context *context, const tally_job *job,
@@ -22,7 +16,7 @@ static tally_status reduce_as_one_cell(const tally_device_context *context, cons
 tally_status tally_offload_reduce(const tally_device_context *context, const tally_job *job,
                                   tally_error *error) {
   tally_context_common *common = context->device->common;
-  const bool all_tuned = is_all_tuned(job->plan);
+  const bool all_tuned = tally_whole_is_all_tuned(job->plan);
   if (job->blocks->memory == TALLY_HOST || !tally_portable_takes(job->plan))
     return all_tuned ? tally_whole_tuned(context, job, error)
                      : reduce_as_one_cell(context, job, error);

@@ -176,7 +176,7 @@ static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan,
       held[request.count] = nsinks == 1 && (s > 0 || tally_sink_takes_groups(sink));
       operands[request.count++] = &sink->input[s].value;
     }
-    sink->index = plan->ninputs;
+    sink->index = plan->ninputs + tally_builder_views(builder);
     request.indexed |= sink->kind == TALLY_SINK_POSITION;
   }
   return tally_builder_add(builder, &request);

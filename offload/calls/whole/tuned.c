@@ -1,25 +1,23 @@
 /* A whole reduction by the tuned kernel: one launch for each pass and batch. The host merges the
  * batches' states. */
+#include "offload/calls/whole/tuned.h"
+
 #include "base/error.h"
 #include "offload/calls/whole/sinks.h"
-#include "offload/calls/whole/whole.h"
-#include "offload/traversal.h"
-
-typedef struct whole_call {
-  const tally_device_context *context;
-  const tally_job *job;
-  tally_traversal traversal;
-  tally_whole_args args;
-  tally_word *state; /* of the current batch, on the host */
-} whole_call;
 
 bool tally_whole_is_tuned(const tally_form *form) {
   return tally_device_tuning_of(form).sink != TALLY_SINK_NONE;
 }
 
-/* Reserves all memory. A small workspace limit lowers the number of teams. */
-static tally_status prepare(whole_call *call, tally_error *error) {
-  const tally_device_context *context = call->context;
+bool tally_whole_is_all_tuned(const tally_plan *plan) {
+  for (int32_t a = 0; a < plan->naccumulators; a++)
+    if (!tally_whole_is_tuned(&plan->accumulators[a].form)) return false;
+  return true;
+}
+
+tally_status tally_tuned_open(const tally_device_context *context, const tally_job *job,
+                              tally_tuned_call *call, tally_error *error) {
+  *call = (tally_tuned_call){context, job};
   const tally_plan *plan = call->job->plan;
   tally_whole_args *args = &call->args;
   const int64_t sums = plan->exact ? sizeof(tally_pass_sums) : 0;
@@ -44,7 +42,7 @@ static tally_kernel kernel_for(bool exact, bool unstaged, bool general) {
   return general ? TALLY_KERNEL_WHOLE_GENERAL : TALLY_KERNEL_WHOLE_LEAN;
 }
 
-static tally_status run_pass(whole_call *call, int32_t pass, tally_error *error) {
+static tally_status run_pass(tally_tuned_call *call, int32_t pass, tally_error *error) {
   const tally_plan *plan = call->job->plan;
   const tally_schedule *schedule = call->traversal.schedule;
   const int32_t first = pass * TALLY_TEAM_WARPS;
@@ -63,16 +61,20 @@ static tally_status run_pass(whole_call *call, int32_t pass, tally_error *error)
   return TALLY_OK;
 }
 
+tally_status tally_tuned_add_batch(tally_tuned_call *call, tally_error *error) {
+  TALLY_TRY(tally_traversal_advance(&call->traversal, error));
+  for (int32_t p = 0; p < call->traversal.schedule->npasses; p++)
+    TALLY_TRY(run_pass(call, p, error));
+  tally_state_merge(call->job->plan, call->job->state, call->state);
+  return TALLY_OK;
+}
+
 tally_status tally_whole_tuned(const tally_device_context *context, const tally_job *job,
                                tally_error *error) {
-  whole_call call = {context, job};
-  TALLY_TRY(prepare(&call, error));
-  while (call.traversal.schedule->npasses && tally_traversal_has_more(&call.traversal)) {
-    TALLY_TRY(tally_traversal_advance(&call.traversal, error));
-    for (int32_t p = 0; p < call.traversal.schedule->npasses; p++)
-      TALLY_TRY(run_pass(&call, p, error));
-    tally_state_merge(job->plan, job->state, call.state);
-  }
+  tally_tuned_call call;
+  TALLY_TRY(tally_tuned_open(context, job, &call, error));
+  while (call.traversal.schedule->npasses && tally_traversal_has_more(&call.traversal))
+    TALLY_TRY(tally_tuned_add_batch(&call, error));
   tally_traversal_close(&call.traversal);
   return TALLY_OK;
 }

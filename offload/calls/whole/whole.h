@@ -6,6 +6,7 @@
 
 /* Whether tally_whole_tuned runs accumulators of this form. It leaves any others' states empty. */
 bool tally_whole_is_tuned(const tally_form *form);
+bool tally_whole_is_all_tuned(const tally_plan *plan);
 
 tally_status tally_whole_tuned(const tally_device_context *context, const tally_job *job,
                                tally_error *error);

@@ -89,6 +89,24 @@ static tally_member_job job_of(const pass *p, const tally_joint_member *member) 
   return (tally_member_job){member, table_of(p, own)};
 }
 
+/* Gives each job its member's aligned plan, and values for that. */
+static tally_status take_aligned(const tally_guarded *call, tally_joint_job *job,
+                                 tally_error *error) {
+  tally_scratch *scratch = &call->context->values;
+  int64_t words = 0;
+  for (int32_t j = 0; j < job->njobs; j++) words += tally_call_words(&job->jobs[j].member->aligned);
+  TALLY_TRY(
+      tally_scratch_reserve(call->context, scratch, words * (int64_t)sizeof(tally_word), error));
+  tally_word *values = scratch->data;
+  for (tally_member_job *own = job->jobs; own < job->jobs + job->njobs; own++) {
+    own->table.plan = &own->member->aligned;
+    own->table.values = values;
+    TALLY_TRY(tally_call_bind(own->table.plan, call->params, values, error));
+    values += tally_call_words(own->table.plan);
+  }
+  return TALLY_OK;
+}
+
 static void finish(pass *p, int32_t part) {
   tally_result *own = result_of(p, part);
   if (own->plain->totals) own->room -= own->plain->totals->largest_term * p->call->blocks->elements;
@@ -101,9 +119,13 @@ static void finish(pass *p, int32_t part) {
 
 static tally_status reduce_together(pass *p, tally_error *error) {
   tally_backend *backend = p->call->backend;
-  if (!backend->table->reduce_joint || !p->call->blocks->count) return TALLY_OK;
+  const bool on_device = backend != p->call->context->host;
+  if (!p->call->blocks->count ||
+      (on_device && (p->call->blocks->memory != TALLY_HOST || p->result->grid.naxes)))
+    return TALLY_OK;
   uint64_t parts = find_candidates(p);
-  if (are_several(parts)) TALLY_TRY(check_guards(p, &parts, error));
+  if (!are_several(parts) || (on_device && !joint_for(p, parts)->aligned)) return TALLY_OK;
+  TALLY_TRY(check_guards(p, &parts, error));
   if (!are_several(parts)) return TALLY_OK;
 
   const tally_joint *joint = joint_for(p, parts);
@@ -111,7 +133,9 @@ static tally_status reduce_together(pass *p, tally_error *error) {
   tally_joint_job job = {&joint->plan, p->call->blocks, .jobs = jobs};
   for (const tally_joint_member *m = joint->members; m < joint->members + joint->nmembers; m++)
     if (parts & bit_of(p, m->part)) jobs[job.njobs++] = job_of(p, m);
-  TALLY_TRY(tally_call_values(p->call->context, job.plan, p->call->params, &job.values, error));
+  TALLY_TRY(on_device ? take_aligned(p->call, &job, error)
+                      : tally_call_values(p->call->context, job.plan, p->call->params, &job.values,
+                                          error));
   TALLY_TRY(backend->table->reduce_joint(backend, &job, error));
   for (int32_t j = 0; j < job.njobs; j++)
     if (jobs[j].done) finish(p, jobs[j].member->part);

@@ -8,6 +8,10 @@
 /* Finding an element's cell and reaching it, in the unit of a plan's cost. */
 enum { TABLE_COST = 6 };
 
+/* Aligned plans repeat the parts, so a plan goes without if its parts times its nodes exceed this.
+ */
+enum { MOST_ALIGNED_NODES = 1 << 20 };
+
 typedef struct builder {
   tally_graph *graph;
   const tally_part_source *sources;
@@ -66,6 +70,40 @@ static void assemble(const builder *b, tally_joint *joint) {
   }
 }
 
+/* Whether a member's record of a block would have this node of the graph. */
+static bool is_in_records(const builder *b, const tally_joint *joint, int32_t n) {
+  const tally_node *node = &b->graph->nodes[n];
+  if (node->level != TALLY_PER_BLOCK && !tally_is_load(node)) return false;
+  for (int32_t m = 0; m < joint->nmembers; m++) {
+    const tally_part_source *source = &b->sources[joint->members[m].part];
+    if (n < source->nnodes && source->renumbered[n] != TALLY_NONE) return true;
+  }
+  return false;
+}
+
+static void align(const builder *b, tally_joint *joint) {
+  if ((int64_t)b->plan->compound->nparts * b->graph->count > MOST_ALIGNED_NODES) return;
+  tally_joint_member *end = joint->members + joint->nmembers;
+  for (const tally_joint_member *member = joint->members; member < end; member++) {
+    const tally_plan *own = &part_of(b, member->part)->plan;
+    for (int32_t a = 0; a < own->narrays; a++)
+      if (own->arrays[a].per_block) return;
+  }
+  joint->aligned = true;
+  for (tally_joint_member *member = joint->members; member < end; member++) {
+    const tally_outputs *own = &b->sources[member->part].outputs;
+    tally_outputs outputs = *own;
+    outputs.list = NULL;
+    outputs.count = 0;
+    for (int32_t o = 0; o < own->count; o++)
+      tally_add_unnamed_output(b->graph, &outputs, own->list[o].node);
+    for (int32_t n = 0; n < b->graph->count; n++)
+      if (is_in_records(b, joint, n)) tally_add_unnamed_output(b->graph, &outputs, n);
+    member->aligned.drop_keys = part_of(b, member->part)->plan.drop_keys;
+    tally_assemble(b->graph, outputs, &member->aligned);
+  }
+}
+
 typedef enum selection { ALL, KEYED, SEARCHES, NSELECTIONS } selection;
 
 static bool selects(selection which, const tally_part *part) {
@@ -83,11 +121,13 @@ static void join(const builder *b, int32_t first, int32_t end) {
     if (count < 2 || count == before) continue;
     before = count;
     tally_joint *joint = TALLY_KEEP(b->graph->compiler, b->plan, tally_joint, 1);
+    joint->members = TALLY_KEEP(b->graph->compiler, b->plan, tally_joint_member, count);
     joint->next = compound->joints;
     compound->joints = joint;
     for (int32_t p = first; p < end; p++)
       if (selects(which, part_of(b, p))) joint->members[joint->nmembers++].part = p;
     assemble(b, joint);
+    align(b, joint);
   }
 }
 

@@ -299,6 +299,9 @@ void tally_parts_free(const tally_compound *compound) {
     tally_totals_free(part->plan.totals);
     tally_arena_free(&part->plan.arena);
   }
-  for (tally_joint *joint = compound->joints; joint; joint = joint->next)
+  for (tally_joint *joint = compound->joints; joint; joint = joint->next) {
     tally_arena_free(&joint->plan.arena);
+    for (int32_t m = 0; m < joint->nmembers; m++)
+      tally_arena_free(&joint->members[m].aligned.arena);
+  }
 }

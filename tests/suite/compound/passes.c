@@ -52,6 +52,56 @@ Test(passes, groups_share_one_and_agree_with_separate_plans) {
   each_strategy(check_against_separate_plans);
 }
 
+/* The batches end inside blocks, and the bins of one table depend on the block. */
+Test(passes, host_data_is_sent_to_a_device_once) {
+  if (test_on_cpu()) cr_skip_test("the CPU reads it in place");
+  const particles p = make_particles(1500);
+  p.table->context = test_context(&(tally_context_options){.threads = 2, .stream_bytes = 16384});
+  p.table->on_host = true;
+  const tally_blocks *blocks = test_table_cut(p.table, (int64_t[]){0, 1, 700, 1500}, 3);
+  const char *text =
+      test_format("%sby bin(z, 0, 1 + lo(0), 2) { n = count() }", list_of(0, COUNT_OF(groups)));
+  tally_result *result = test_result(test_plan(p.table->schema, text));
+  cr_expect_eq(passes_of(p.table->context, blocks, result), 1);
+  cr_expect_eq(test_statistics(p.table->context).bytes_streamed, p.count * (4 * 8 + 4));
+
+  tally_result *expected =
+      test_reduced(test_context_on("cpu", NULL), test_plan(p.table->schema, text), blocks, NULL);
+  for (int g = 0; g <= COUNT_OF(groups); g++) {
+    const char *name = g < COUNT_OF(groups) ? test_format("v%d", g) : "n";
+    const double *values = read_reals(result, name), *right = read_reals(expected, name);
+    for (int64_t c = 0; c < cells_of(result, name); c++) expect_close(values[c], right[c]);
+  }
+  p.species[1400] = 7, p.species[900] = -2;
+  EXPECT_ERROR(tally_reduce(p.table->context, blocks, NULL, result, &error), TALLY_ERROR_KEY,
+               "key 'species' is -2 at index (900)");
+  expect_close(test_real(result, "v0"), test_real(expected, "v0"));
+}
+
+/* Under the lower limits the parts do not fit together, and run alone. */
+Test(passes, exact_sums_are_the_same_under_any_workspace_limit) {
+  const particles p = make_particles(400);
+  p.table->on_host = true;
+  const tally_blocks *blocks = test_table_blocks(p.table);
+  const tally_plan *plan =
+      test_plan_with(p.table->schema,
+                     "by bin(z, 0, 1, 9) { a = sum(x) }; by species into 3 { b = var(x, w) }\n"
+                     "all = sum(x * px); most = max(a) + max(b)",
+                     &(tally_plan_options){.exact = 1});
+  const tally_plan *alone =
+      test_plan_with(p.table->schema, "all = sum(x * px)", &(tally_plan_options){.exact = 1});
+  tally_context *cpu = test_context_on("cpu", NULL);
+  const double all = test_real(test_reduced(cpu, alone, blocks, NULL), "all");
+  const double most = test_real(test_reduced(cpu, plan, blocks, NULL), "most");
+  for (int64_t limit = 1 << 22; limit >= 1 << 18; limit /= 4) {
+    tally_context *context =
+        test_context(&(tally_context_options){.threads = 2, .workspace_limit = limit});
+    tally_result *result = test_reduced(context, plan, blocks, NULL);
+    EXPECT_REAL(result, "all", all);
+    EXPECT_REAL(result, "most", most);
+  }
+}
+
 Test(passes, a_result_is_added_to_again_after_it_was_read) {
   const particles p = make_particles(300);
   const char *text = "n = sum(species); by species into 3 { m = sum(species); s = sum(w) }";
@@ -176,13 +226,14 @@ Test(passes, each_element_is_loaded_once_also_with_kept_axes) {
         test_plan(schema, test_format("%s%s", tables, kept ? "" : "s = sum(x)"));
     const tally_axes axes = {1, .extent = {ROWS}};
     tally_result *result = test_result_along(plan, kept ? &axes : NULL);
+    const int64_t rows = kept ? 1 : ROWS;
     from = (source){0};
     test_reduce(context, blocks, NULL, result);
-    if (!getenv("TALLY_STRATEGY")) cr_expect_eq(from.filled, 2 * ROWS * COLUMNS);
-    cr_expect_eq(read_integers(result, "a")[3], 7 * (kept ? 1 : ROWS));
-    cr_expect_eq(read_integers(result, "b")[0], 15 * (kept ? 1 : ROWS));
+    if (!getenv("TALLY_STRATEGY")) cr_expect_eq(from.filled, INT64_C(2) * ROWS * COLUMNS);
+    cr_expect_eq(read_integers(result, "a")[3], 7 * rows);
+    cr_expect_eq(read_integers(result, "b")[0], 15 * rows);
     from.code = 42;
     EXPECT_ERROR(tally_reduce(context, blocks, NULL, result, &error), TALLY_ERROR_CALLBACK, "42");
-    cr_expect_eq(read_integers(result, "a")[3], 7 * (kept ? 1 : ROWS));
+    cr_expect_eq(read_integers(result, "a")[3], 7 * rows);
   }
 }
