@@ -19,7 +19,7 @@ test_packages=(
   "libcriterion-dev:pkg-config --exists criterion" libclang-rt-19-dev python3 python3-pyelftools
   python3-msgpack python3-scipy locales libmpfr-dev gfortran python3-dev python3-pytest
   python3-numexpr python3-matplotlib python3-xarray python3-pandas python3-netcdf4 python3-h5py
-  python3-pint python3-astropy python3-unyt
+  python3-pint python3-astropy python3-unyt python3-zarr python3-dask python3-tqdm python3-mpi4py
 )
 mpi_packages=("libopenmpi-dev:command -v mpicc" "openmpi-bin:command -v mpiexec")
 aarch64_packages=(

@@ -90,21 +90,11 @@ static PyMethodDef functions[] = {FUNCTION(bind),
                                   FUNCTION(array_type),
                                   {NULL}};
 
-static PyMethodDef functions_of_plans_and_states[] = {FUNCTION(outline),
-                                                      FUNCTION(plan_edges),
-                                                      FUNCTION(state_edges),
-                                                      FUNCTION(new_state),
-                                                      FUNCTION(add),
-                                                      FUNCTION(merge),
-                                                      FUNCTION(pack),
-                                                      FUNCTION(unpack),
-                                                      FUNCTION(read_value),
-                                                      FUNCTION(read_table),
-                                                      FUNCTION(read_positions),
-                                                      FUNCTION(reduce_chunks),
-                                                      FUNCTION(merge_words),
-                                                      FUNCTION(move),
-                                                      {NULL}};
+static PyMethodDef functions_of_plans_and_states[] = {
+    FUNCTION(outline),     FUNCTION(plan_edges), FUNCTION(state_edges),    FUNCTION(new_state),
+    FUNCTION(add),         FUNCTION(merge),      FUNCTION(pack),           FUNCTION(unpack),
+    FUNCTION(read_value),  FUNCTION(read_table), FUNCTION(read_positions), FUNCTION(reduce_chunks),
+    FUNCTION(merge_words), FUNCTION(move),       FUNCTION(is_staged),      {NULL}};
 
 static bool import(const char *module_name, const char *name, PyObject **object) {
   PyObject *module = PyImport_ImportModule(module_name);

@@ -182,7 +182,8 @@ typedef struct native_state {
 } native_state;
 
 extern PyType_Spec native_state_spec;
-native_function native_new_state, native_add, native_merge, native_pack, native_unpack;
+native_function native_new_state, native_add, native_merge, native_is_staged, native_pack,
+    native_unpack;
 native_function native_read_value, native_read_table, native_read_positions;
 
 /* ---- tables.c, outline.c and chunks.c -------------------------------------------------------- */

@@ -2,6 +2,8 @@
  * use it at a time. */
 #include "native.h"
 
+#include <tally/exchange.h>
+
 static tally_result *result_of(PyObject *state) {
   return native_is(state, native_state_type) ? ((native_state *)state)->result : NULL;
 }
@@ -46,6 +48,12 @@ PyObject *native_merge(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ss
   const tally_result *from = into ? result_of(args[1]) : NULL;
   tally_error error;
   return from ? none_unless(tally_result_merge(into, from, &error), &error) : NULL;
+}
+
+PyObject *native_is_staged(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs) {
+  tally_result *result = native_expect(nargs, 1) ? result_of(args[0]) : NULL;
+  tally_exchange exchange; /* which only a staged result refuses */
+  return result ? PyBool_FromLong(tally_exchange_begin(result, &exchange, NULL)) : NULL;
 }
 
 PyObject *native_pack(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs) {

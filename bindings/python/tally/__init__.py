@@ -8,6 +8,7 @@
 import os as _os
 
 from . import _native
+from ._accumulator import Accumulator
 from ._arrays import ArrayParam
 from ._device import DeviceArray
 from ._errors import Error
@@ -18,6 +19,7 @@ from ._steps import find_all, find_first, map, scan
 from ._targets import targets
 
 __all__ = [
+    "Accumulator",
     "ArrayParam",
     "DeviceArray",
     "Error",

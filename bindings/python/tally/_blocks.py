@@ -1,27 +1,33 @@
 """Takes from one of the caller's blocks the columns that a plan reads, and finds their shape."""
 
 import contextlib
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from . import _columns, _device, _foreign, _labels, _syntax
+from . import _columns, _device, _foreign, _labels, _stored, _syntax
 from ._device import Array
 from ._errors import ArgumentError, Error
 from ._foreign import Dims
 from ._outline import Outline
 from ._programs import SHAPE
 from ._sources import Source
+from ._stored import Box
 
 
-class Block(NamedTuple):
-    arrays: dict[str, Array]
-    masks: dict[str, Array]  # of the columns that have masked elements
+@dataclass
+class Block:
     dims: Dims  # empty unless the dimensions have names
-    indexes: dict[Hashable, Any]  # the labels along those
-    offered: list[Any]  # the names of all the caller's columns, for messages
+    arrays: dict[str, Array] = field(default_factory=dict)
+    masks: dict[str, Array] = field(default_factory=dict)  # of the columns with masked elements
+    maskable: set[str] = field(default_factory=set)  # the columns that could have some
+    # The columns that are still in their files. Their `arrays` have only their shapes.
+    stored: dict[str, Any] = field(default_factory=dict)
+    indexes: dict[Hashable, Any] = field(default_factory=dict)  # the labels along the `dims`
+    offered: list[Any] = field(default_factory=list)  # all the caller's names, for messages
 
 
 def _peek(value: Any, *, insist: bool = False) -> tuple[tuple[int, ...], bool]:  # noqa: ANN401
@@ -88,27 +94,80 @@ def _line_up(values: dict[str, Any], block: Block) -> Block:
     order = block.dims or order
     for group in block.arrays, block.masks:
         group.update({n: _labels.arrange(group[n], dims[n], order) for n in dims if n in group})
-    return block._replace(dims=order)
+    return replace(block, dims=order)
 
 
 def _fetch(values: dict[str, Any], dims: Dims) -> Block:
-    block = Block({}, {}, dims, {}, [])
+    block = Block(dims)
     for name, value in values.items():
+        if type(value) is not np.ndarray and _foreign.is_maskable(value):
+            block.maskable.add(name)
+        if _stored.is_stored(value) and getattr(value.dtype, "kind", "O") in "biuf":
+            block.stored[name] = value
+            block.arrays[name] = np.broadcast_to(False, value.shape)
+            continue
         block.arrays[name], mask = _columns.readable_with_mask(value, f"column '{name}'")
         if mask is not None:
             block.masks[name] = mask
     return _line_up(values, block)
 
 
+def _places(block: Block, name: str) -> list[int]:
+    """For each dimension of a stored column, the block's, counted back from its last."""
+    value = block.stored[name]
+    own = _foreign.dimension_names(value)
+    if own is None:
+        return list(range(-len(value.shape), 0))
+    return [block.dims.index(dimension) - len(block.dims) for dimension in own]
+
+
+def stored_bytes(block: Block, name: str) -> int:
+    return int(block.arrays[name].size * block.stored[name].dtype.itemsize)
+
+
+def grain_of(block: Block) -> list[int]:
+    """A shape that is at least that of a chunk of each stored column."""
+    grain = [1] * len(_columns.shape_of(block.arrays))
+    for name, value in block.stored.items():
+        for d, extent in zip(_places(block, name), _stored.grain_of(value), strict=True):
+            grain[d] = max(grain[d], extent)
+    return grain
+
+
+def _within(box: Box, places: Iterable[int], shape: tuple[int, ...]) -> Box:
+    pairs = zip(places, shape, strict=True)
+    return tuple(slice(None) if extent == 1 else box[d] for d, extent in pairs)
+
+
+def read(block: Block, box: Box | None = None) -> Block:
+    """The block, or a box of it, with all its columns in memory."""
+    if box is None and not block.stored:
+        return block
+    part = replace(block, arrays={**block.arrays}, masks={**block.masks}, stored={})
+    for group in (part.arrays, part.masks) if box else ():
+        for name, array in group.items():
+            if array.ndim:
+                group[name] = array[_within(box or (), range(-array.ndim, 0), array.shape)]
+    for name, value in block.stored.items():
+        piece = value[_within(box, _places(block, name), value.shape)] if box else value
+        own = _foreign.dimension_names(value) or ()
+        array, mask = _columns.readable_with_mask(piece, f"column '{name}'")
+        part.arrays[name] = _labels.arrange(array, own, block.dims)
+        if mask is not None:
+            part.masks[name] = _labels.arrange(mask, own, block.dims)
+    return part
+
+
 def _shape_from_all(source: Source, block: Block) -> Block:
     """For a plan that reads no array, such as count(): the shape, device and masks of them all."""
     values = {str(name): source[name] for name in source.names}
-    shapes = Block({}, {}, block.dims, {}, [])
+    shapes = Block(block.dims, maskable=block.maskable)
     carrier: Array = np.zeros((), bool)
     for name, value in values.items():
         shape, numeric = _peek(value, insist=True)
         shapes.arrays[name] = np.broadcast_to(0, shape)
         if numeric and shape and _foreign.may_be_masked(value):
+            shapes.maskable.add(name)
             if (mask := _foreign.load(value, f"column '{name}'")[1]) is not None:
                 shapes.masks[name] = mask
         elif numeric and (remote := _device.adopt(value, f"column '{name}'")) is not None:
@@ -118,7 +177,7 @@ def _shape_from_all(source: Source, block: Block) -> Block:
     block.arrays[SHAPE] = (
         carrier if carrier.shape == shape else np.broadcast_to(carrier, shape, True)
     )
-    return shapes._replace(arrays=block.arrays, masks=block.masks | shapes.masks)
+    return replace(shapes, arrays=block.arrays, masks=block.masks | shapes.masks)
 
 
 def take(source: Source, outline: Outline, params: Collection[str], dims: Dims) -> Block:

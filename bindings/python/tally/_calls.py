@@ -79,7 +79,11 @@ def _pad_dimensions(blocks: list[_blocks.Block]) -> None:
 
 
 def take(
-    text: str, columns: Columns, options: Options, extra: dict[str, object] | None = None
+    text: str,
+    columns: object,
+    options: Options,
+    extra: dict[str, object] | None = None,
+    dims: Dims = (),
 ) -> list[_blocks.Block]:
     """Fetches and aligns the columns that the plan reads. `extra` are more, for a single block."""
     params, _, selected, _, _, elementwise = options
@@ -87,7 +91,7 @@ def take(
     blocks: list[_blocks.Block] = []
     for block in columns if isinstance(columns, list | tuple) else [columns]:
         source = Source(block, extra or {})
-        blocks.append(_blocks.take(source, outline, params, blocks[-1].dims if blocks else ()))
+        blocks.append(_blocks.take(source, outline, params, blocks[-1].dims if blocks else dims))
     return blocks
 
 
@@ -104,6 +108,7 @@ def bind(
 
     With `any_ranks`, the caller does not mind if blocks differ in their number of dimensions.
     """
+    blocks = [_blocks.read(block) for block in blocks]
     if listed and any_ranks:
         _pad_dimensions(blocks)
     arrays = [block.arrays for block in blocks]

@@ -59,6 +59,13 @@ def may_be_masked(value: object) -> bool:
     )
 
 
+def is_maskable(value: object) -> bool:
+    """Whether an array of its type can have masked elements."""
+    dtype = getattr(value, "dtype", None)
+    nullable = hasattr(dtype, "na_value") and hasattr(dtype, "numpy_dtype")
+    return nullable or may_be_masked(value) or hasattr(type(value), "filled")
+
+
 def load(value: Any, what: str) -> tuple[Array, Array | None]:  # noqa: ANN401
     """Host data as a plain array, and its mask if any element is masked."""
     if isinstance(value, list | tuple):

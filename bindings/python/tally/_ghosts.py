@@ -10,11 +10,9 @@ from ._errors import ArgumentError, ArgumentTypeError
 Ghost: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
 
 
-def take(data: _native.Columns, ghost: Ghost, masked: bool) -> None:
-    """Takes the border off each block of `data`."""
-    if masked:
-        raise ArgumentError("with `ghost`, no element may be masked; fill them, as with NaN")
-    ndims = len(data.shape)
+def widths_of(ghost: Ghost, ndims: int) -> tuple[int, ...]:
+    if ghost is None:
+        return (0,) * ndims
     several = isinstance(ghost, Iterable) and getattr(ghost, "ndim", 1) > 0
     given: list[SupportsIndex] = list(ghost) if several else [ghost] * ndims  # type: ignore[arg-type, list-item]
     try:
@@ -25,4 +23,19 @@ def take(data: _native.Columns, ghost: Ghost, masked: bool) -> None:
         raise ArgumentError(
             f"`ghost` has {len(widths)} numbers, and the columns have {ndims} dimensions"
         )
-    _native.take_ghosts(data, widths)
+    return widths
+
+
+def interior(shape: tuple[int, ...], ghost: Ghost) -> tuple[int, ...]:
+    widths = widths_of(ghost, len(shape))
+    inner = tuple(extent - 2 * width for extent, width in zip(shape, widths, strict=True))
+    if min(*inner, *widths) < 0:
+        raise ArgumentError(f"`ghost` is {ghost}, which a block of the shape {shape} cannot have")
+    return inner
+
+
+def take(data: _native.Columns, ghost: Ghost, masked: bool) -> None:
+    """Takes the border off each block of `data`."""
+    if masked:
+        raise ArgumentError("with `ghost`, no element may be masked; fill them, as with NaN")
+    _native.take_ghosts(data, widths_of(ghost, len(data.shape)))

@@ -34,6 +34,11 @@ def add_columns(blocks: Sequence[Block], masks: Sequence[Block]) -> MaskNames:
     return names
 
 
+def column_for(name: str) -> str:
+    """For a mask that no other column shares."""
+    return f"{_PREFIX}of_{name.encode().hex()}"
+
+
 def union(block: Block, masks: Iterable[str]) -> Array:
     """Where any of these masks is set, in the shape of the block."""
     found = np.zeros(np.broadcast_shapes(*{array.shape for array in block.values()}), bool)

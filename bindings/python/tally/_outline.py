@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable
 
 from ._syntax import DEFINITION, FUNCTION, KEY, NAME, REDUCTION, SUBSCRIPT, Item, tree_of
 
-_OF_BLOCKS = ("index", "lo", "hi")
-
 
 def _always(_: Item) -> bool:
     return True
@@ -49,9 +47,9 @@ class Outline:
         reached = self._with_headings(roots + self._opening[0])
         self.needed = self.names_in(reached) | set(outputs)
         self.reductions = sorted(n for n in reached if tree[n].kind == REDUCTION)
-        self.uses_indices = any(
-            tree[n].kind == FUNCTION and tree[n].text.lower() in _OF_BLOCKS for n in reached
-        )
+        functions = {tree[n].text.lower() for n in reached if tree[n].kind == FUNCTION}
+        self.uses_bounds = not functions.isdisjoint(("lo", "hi"))
+        self.uses_indices = self.uses_bounds or "index" in functions
         self.counts = self._counts()
 
     def reach(self, roots: Iterable[int], enters: Callable[[Item], bool] = _always) -> set[int]:

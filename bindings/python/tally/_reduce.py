@@ -1,24 +1,38 @@
 """tally.reduce and tally.Plan."""
 
-import contextlib
 import operator
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from . import _calls, _columns, _ghosts, _labels, _native, _programs, _tables
+from . import (
+    _accumulator,
+    _axes,
+    _calls,
+    _chunks,
+    _columns,
+    _ghosts,
+    _labels,
+    _native,
+    _programs,
+    _tables,
+)
+from ._accumulator import Accumulator
+from ._axes import Axis
 from ._columns import Columns
-from ._errors import ArgumentError, ArgumentTypeError, AxisError
+from ._errors import ArgumentError, ArgumentTypeError
 from ._foreign import Dims
 from ._ghosts import Ghost
+from ._layouts import Request
 from ._outline import outline_of
 from ._programs import Params, Value, program_as_is
+from ._ranks import Communicator
 from ._results import Result, Table
 from ._sources import Source
 from ._tables import Axes
 
-Axis: TypeAlias = SupportsIndex | str | Sequence[SupportsIndex | str] | None
+Data: TypeAlias = Columns | Iterable[Columns] | Callable[[], Iterable[Columns]]
 Counts: TypeAlias = SupportsIndex | Sequence[SupportsIndex | None] | None
 Outputs: TypeAlias = str | Iterable[str] | None
 
@@ -63,45 +77,9 @@ def _by_line(by: object, nkeys: Counts) -> tuple[str, dict[str, Any]]:
     return "\nby " + ", ".join(parts), arrays
 
 
-def _ndims_without_blocks(text: str, params: Iterable[str], axis: Axis) -> int:
-    """As many as offsets have, enough for any index(d), or the fewest that suit the axes."""
-    if ndims := outline_of(text, (), False).ndims_of_offsets(params):
-        return ndims
-    most = _native.MAX_DIMS
-    if axis is None:
-        return most
-    for ndims in range(1, most):
-        with contextlib.suppress(ArgumentError):
-            _kept_axes(axis, ndims, ())
-            return ndims
-    return most
-
-
-def _kept_axes(axis: Axis, ndims: int, dims: Dims) -> list[int]:
-    if type(axis) is not int:
-        return _kept_by_several(axis, ndims, dims)
-    kept = list(range(ndims))
-    del kept[_columns.axis_number(axis, ndims)]
-    return kept
-
-
-def _kept_by_several(axis: Axis, ndims: int, dims: Dims) -> list[int]:
-    axes: Sequence[Any] = axis if isinstance(axis, tuple | list | range) else [axis]
-    for name in axes:
-        if isinstance(name, str) and name not in dims:
-            raise AxisError(
-                f"`axis` is '{name}', and the columns' dimensions have the names {dims}"
-            )
-    numbers = (dims.index(one) - len(dims) if isinstance(one, str) else one for one in axes)
-    reduced = {_columns.axis_number(number, ndims) for number in numbers}
-    if len(reduced) != len(axes):
-        raise ArgumentError(f"`axis` repeats a dimension: {axis}")
-    return [d for d in range(ndims) if d not in reduced]
-
-
 def reduce(
     text: "str | Plan",
-    columns: Columns,
+    columns: Data,
     *,
     params: Params | None = None,
     outputs: Outputs = None,
@@ -113,6 +91,7 @@ def reduce(
     drop_keys: bool = False,
     target: str = "auto",
     threads: int | None = None,
+    comm: Communicator | None = None,
 ) -> Result:
     """Computes all the outputs of a plan together, and returns them in the order of the text.
 
@@ -120,7 +99,8 @@ def reduce(
         text: The plan, such as "total = sum(w); top = argmax(x)", or a Plan.
         columns: Names with their arrays, which broadcast together. A list of such mappings is a
             list of blocks, laid end to end along the first dimension. Only the columns that the
-            plan reads are fetched, and their masked elements are left out.
+            plan reads are fetched, and their masked elements are left out. A generator of blocks,
+            or a function that makes one, is read a block at a time, as are large arrays in files.
         params: Names with their scalars or arrays. New values compile nothing.
         outputs: The names to compute. What they do not need is not read.
         axis: The axis or axes to reduce, by number or by the name of a dimension. None reduces
@@ -133,6 +113,7 @@ def reduce(
         drop_keys: Leave out elements whose key is out of range, in place of an error.
         target: "cpu", "gpu", "gpu:N", "emu", "auto", or several with commas between.
         threads: How many the CPU may use.
+        comm: An mpi4py communicator, over whose ranks' columns the plan runs. All must call.
 
     Returns:
         A dict with a float, an int, or a position (a flat C-order index, or None) for each output.
@@ -144,14 +125,20 @@ def reduce(
             if exact or drop_keys or any(option is not None for option in (outputs, by, nkeys)):
                 raise ArgumentError("a Plan has its own `outputs`, `by`, `exact` and `drop_keys`")
             return text(
-                columns, params=params, axis=axis, ghost=ghost, target=target, threads=threads
+                columns,
+                params=params,
+                axis=axis,
+                ghost=ghost,
+                target=target,
+                threads=threads,
+                comm=comm,
             )
         text = str(_programs.check_text(text, "the plan"))
     keys = None
     if by is not None or nkeys is not None:
         line, keys = _by_line(by, nkeys)
         text += line
-        if keys and isinstance(columns, list | tuple):
+        if keys and (isinstance(columns, list | tuple) or _chunks.is_chunks(columns)):
             raise ArgumentError("with a list of blocks, a key must be one of their columns")
         if keys and type(columns) is dict:
             columns, keys = columns | keys, None
@@ -161,16 +148,23 @@ def reduce(
     selected = () if outputs is None else _selection(outputs)
     options = names, types, selected, exact, drop_keys, False
 
-    data = _native.bind(columns, target)
+    data = _native.bind(columns, target) if comm is None else None
     dims: Dims = ()
     masked = False
     indexes: Mapping[Hashable, Any] = _NO_INDEXES
     program = data and program_as_is(text, data.schema, data.smaller, options)
     if data is None or program is None:
+        request = Request(text, options, values, axis, ghost, target, threads, {})
+        if _chunks.is_chunks(columns) or (comm is not None and not keys):
+            return _chunks.reduce(request, columns, None, comm)
         if _programs.has_no_blocks(columns):
-            columns = _programs.stand_ins(text, options, _ndims_without_blocks(text, names, axis))
+            columns = _programs.stand_ins(
+                text, options, _axes.ndims_without_blocks(text, names, axis)
+            )
             ghost = None
         blocks = _calls.take(text, columns, options, keys)
+        if comm is not None or _chunks.are_too_large(blocks):
+            return _chunks.reduce(request, columns, blocks, comm)
         listed = isinstance(columns, list | tuple)
         any_ranks = axis is None and ghost is None
         call = _calls.bind(text, blocks, options, target, listed=listed, any_ranks=any_ranks)
@@ -178,7 +172,7 @@ def reduce(
         masked = bool(masks)
     if ghost is not None:
         _ghosts.take(data, ghost, masked)
-    kept = [] if axis is None else _kept_axes(axis, len(data.shape), dims)
+    kept = [] if axis is None else _axes.kept_axes(axis, len(data.shape), dims)
     if dims:
         _labels.refuse_repeats(
             outline_of(text, selected, False), _calls.blocks_of(data), dims, kept
@@ -251,14 +245,26 @@ class Plan:
             self._names = source.names
             self._compile(None)
 
-    def _compile(self, params: Params | None) -> tuple[_native.Program, tuple[Value, ...]]:
-        """For no data, to answer questions. Without dtypes, any that suit the text will do."""
+    def _request(
+        self,
+        params: Params | None,
+        axis: Axis,
+        ghost: Ghost,
+        target: str | None,
+        threads: int | None,
+    ) -> Request:
+        """`target` is None if no call is to be made."""
         params = self._params if params is None else self._with_defaults(params)
         text, names, types, values = _programs.fix_counts(
-            self._text, *_programs.split(params, None)
+            self._text, *_programs.split(params, target)
         )
         options = names, types, self._selected, self._exact, self._drop_keys, False
-        ndims = _ndims_without_blocks(text, names, None)
+        return Request(text, options, values, axis, ghost, target or "cpu", threads, self._dtypes)
+
+    def _compile(self, params: Params | None) -> tuple[_native.Program, tuple[Value, ...]]:
+        """For no data, to answer questions. Without dtypes, any that suit the text will do."""
+        text, options, values, *_ = self._request(params, None, None, None, None)
+        ndims = _axes.ndims_without_blocks(text, options[0], None)
         samples: dict[str, Any] = dict.fromkeys(self._names or (), 0.0) | self._empty_columns(ndims)
         if self._names is None:
             samples = _programs.stand_ins(text, options, ndims)
@@ -312,18 +318,22 @@ class Plan:
 
     def reduce(
         self,
-        columns: Columns,
+        columns: Data,
         *,
         params: Params | None = None,
         axis: Axis = None,
         ghost: Ghost = None,
         target: str = "auto",
         threads: int | None = None,
+        comm: Communicator | None = None,
     ) -> Result:
         """As `tally.reduce`. Calling the plan does the same."""
+        if self._dtypes and (comm is not None or _chunks.is_chunks(columns)):
+            request = self._request(params, axis, ghost, target, threads)
+            return _chunks.reduce(request, columns, None, comm)
         if self._dtypes and _programs.has_no_blocks(columns):
             names = (*self._params, *(params or ()))
-            columns = self._empty_columns(_ndims_without_blocks(self._text, names, axis))
+            columns = self._empty_columns(_axes.ndims_without_blocks(self._text, names, axis))
             ghost = None
         return reduce(
             self._text,
@@ -336,9 +346,22 @@ class Plan:
             drop_keys=self._drop_keys,
             target=target,
             threads=threads,
+            comm=comm,
         )
 
     __call__ = reduce
+
+    def accumulator(
+        self,
+        *,
+        params: Params | None = None,
+        axis: Axis = None,
+        ghost: Ghost = None,
+        target: str = "auto",
+        threads: int | None = None,
+    ) -> Accumulator:
+        """An empty accumulator, to add chunks to. The arguments are those of `tally.reduce`."""
+        return _accumulator.create(self._request(params, axis, ghost, target, threads))
 
     def __repr__(self) -> str:
         return f"Plan({self._text!r})"

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from types import MappingProxyType
 from typing import Any
 
+from . import _stored
 from ._errors import ArgumentError, ArgumentTypeError
 
 
@@ -25,12 +26,17 @@ class Source:
                 + kind.__name__
             )
         self._source, self._extra = source, extra
+        self._stored_records = fields is not None and _stored.is_stored(source)
         self.names: list[Any] = [*(source.keys() if fields is None else fields), *extra]
         # An xarray Dataset has these besides its keys.
         self.coordinates: list[Any] = list(source.coords) if hasattr(kind, "coords") else []
 
     def __getitem__(self, name: Any) -> Any:  # noqa: ANN401
-        return self._extra[name] if name in self._extra else self._source[name]
+        if name in self._extra:
+            return self._extra[name]
+        if self._stored_records and not self._source.dtype[name].shape:
+            return _stored.Field(self._source, name)
+        return self._source[name]
 
     def find(self, wanted: set[str]) -> list[str]:
         """Those of the wanted names that it has, in its own order."""

@@ -105,17 +105,31 @@ def new_state(program: _native.Program, axes: Axes) -> _native.State:
     return _native.new_state(program, axes.kept, axes.extents)
 
 
-def _read_table(state: _native.State, name: str, kind: int, axes: Axes, table: Array) -> None:
+def _read_numbers(state: _native.State, name: str, kind: int, table: Array) -> bool:
+    """False for the position of an element, which only the data's shape can make a number."""
     try:
         _native.read_table(state, name, table)
-    except ArgumentError:  # which, for a position, means that it is an element's and not a cell's
+    except ArgumentError:
         if kind != POSITION:
             raise
+        return False
+    return True
+
+
+def _read_table(state: _native.State, name: str, kind: int, axes: Axes, table: Array) -> None:
+    if not _read_numbers(state, name, kind, table):
         reduced = [1 if d in axes.kept else extent for d, extent in enumerate(axes.shape)]
         pitches = [
             0 if d in axes.kept else math.prod(reduced[d + 1 :]) for d in range(len(reduced))
         ]
         _native.read_positions(state, name, pitches, table.reshape(-1))
+
+
+def has_positions_of_elements(program: _native.Program, state: _native.State, axes: Axes) -> bool:
+    for name, kind, shape in zip(program.names, program.kinds, _shapes(program, axes), strict=True):
+        if kind == POSITION and not _read_numbers(state, name, kind, np.empty(shape, np.int64)):
+            return True
+    return False
 
 
 def read(

@@ -74,6 +74,9 @@ def test_tables_stay_on_the_device(producer: Producer) -> None:
     assert got["m"] == np.quantile(GRID, 0.5, method="inverted_cdf")
     assert_array_equal(got["n"].to_numpy(), counts)
     assert_array_equal(got.table("n").edges["x"], edges)
+    parts = [{"x": producer(upload(part))} for part in np.split(GRID, [2])]
+    in_chunks = tally.reduce(text, lambda: parts, target="emu")
+    assert (in_chunks["m"], in_chunks["n"].tolist()) == (got["m"], counts.tolist())
 
 
 @each_protocol
