@@ -4,9 +4,20 @@ That decides which columns are fetched, so it is needed before the compiler has 
 """
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
-from ._syntax import DEFINITION, FUNCTION, KEY, NAME, REDUCTION, SUBSCRIPT, Item, tree_of
+from ._syntax import (
+    DEFINITION,
+    FUNCTION,
+    KEY,
+    NAME,
+    REDUCTION,
+    SUBSCRIPT,
+    WORDS_FOR_ENDS,
+    Item,
+    is_bin,
+    tree_of,
+)
 
 
 def _always(_: Item) -> bool:
@@ -50,7 +61,7 @@ class Outline:
         functions = {tree[n].text.lower() for n in reached if tree[n].kind == FUNCTION}
         self.uses_bounds = not functions.isdisjoint(("lo", "hi"))
         self.uses_indices = self.uses_bounds or "index" in functions
-        self.counts = self._counts()
+        self.has_keys = any(tree[n].kind == KEY for n in self.headings)
 
     def reach(self, roots: Iterable[int], enters: Callable[[Item], bool] = _always) -> set[int]:
         """These items, and all that they use in turn through operands and definitions."""
@@ -126,14 +137,24 @@ class Outline:
             waiting += new
         return [name for name, n in self.definitions.items() if n in found and name[0] != "_"]
 
-    def _counts(self) -> frozenset[str]:
-        """The names that decide how many cells a key has."""
+    def counts(self, arrays: Collection[str]) -> tuple[set[str], list[int]]:
+        """The names that decide how many cells a key has, given the parameters that are arrays.
+
+        Also the keys' bins that take such an array of edges, and no count.
+        """
         counts: list[int] = []
+        uncounted: list[int] = []
         for key in (self.tree[n] for n in self.headings if self.tree[n].kind == KEY):
-            calls = (self.tree[n] for n in self.reach(key.operands, _is_no_reduction))
-            bins = (c for c in calls if c.kind == FUNCTION and c.text.lower() in ("bin", "logbin"))
-            counts += key.operands[1:] or [n for call in bins for n in call.operands[3:4]]
-        return frozenset(self.names_in(self.reach(counts)) - self.definitions.keys())
+            counts += key.operands[1:]
+            for n in () if key.operands[1:] else self.reach(key.operands, _is_no_reduction):
+                if not is_bin(call := self.tree[n]):
+                    continue
+                listed = self.tree[call.operands[1]].text in arrays
+                own = call.operands[2:3] if listed else call.operands[3:4]
+                own = tuple(count for count in own if self.tree[count].text not in WORDS_FOR_ENDS)
+                counts += own
+                uncounted += [n] if listed and not own else []
+        return self.names_in(self.reach(counts)) - self.definitions.keys(), uncounted
 
 
 outline_of = functools.lru_cache(maxsize=256)(Outline)

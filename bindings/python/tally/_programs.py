@@ -4,7 +4,7 @@ import functools
 import math
 import re
 from collections.abc import Mapping
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -110,16 +110,38 @@ def split(params: Params, target: str | None) -> tuple[tuple[str, ...], Types, t
     return tuple(params.keys()), types, tuple(values)
 
 
+@functools.lru_cache(maxsize=256)
+def _counts(text: str, names: tuple[str, ...], types: Types) -> tuple[list[int], dict[int, int]]:
+    """The parameters that count cells, and for each bin without a count, that of its edges."""
+    outline = outline_of(text, (), False)
+    arrays = {name for name, kind in zip(names, types, strict=True) if isinstance(kind, int)}
+    counts, bins = outline.counts(arrays)
+    edges = {n: names.index(outline.tree[outline.tree[n].operands[1]].text) for n in bins}
+    return [p for p, name in enumerate(names) if name in counts - arrays], edges
+
+
+@functools.lru_cache(maxsize=256)
+def _with_counts_of_bins(text: str, counts: tuple[tuple[int, int], ...]) -> str:
+    tree = _syntax.tree_of(text)
+    edits = {}
+    for n, count in counts:
+        pieces = _syntax.pieces_of(tree, n)  # bin ( x , edges ...
+        edits[n] = [*pieces[:5], f",{count}", *pieces[5:]]
+    return _syntax.edited(tree, edits)
+
+
 def fix_counts(
-    text: str, names: tuple[str, ...], types: Types, values: tuple[Value, ...]
+    text: str, names: tuple[str, ...], types: Types, values: tuple[Any, ...]
 ) -> tuple[str, tuple[str, ...], Types, tuple[Value, ...]]:
-    """A table's shape is fixed with its plan, so the parameters that decide it become constants."""
-    counts = outline_of(text, (), False).counts
-    if counts.isdisjoint(names):
+    """A table's shape is fixed with its plan, so what decides it becomes a constant in the text."""
+    fixed, edges = _counts(text, names, types)
+    if edges:
+        counts = tuple((n, len(values[p].array) - 1) for n, p in edges.items())
+        text = _with_counts_of_bins(text, counts)
+    if not fixed:
         return text, names, types, values
-    fixed = [p for p, name in enumerate(names) if name in counts and types[p] in (int, float)]
     for p in fixed:
-        if not math.isfinite(cast("Number", values[p])):
+        if not math.isfinite(values[p]):
             raise ArgumentError(f"parameter '{names[p]}' counts cells, and is {values[p]}")
         text += f"\n{names[p]} = {values[p]}"
     rest = [p for p in range(len(names)) if p not in fixed]

@@ -143,7 +143,7 @@ def reduce(
         if keys and type(columns) is dict:
             columns, keys = columns | keys, None
     names, types, values = ((), (), ()) if params is None else _programs.split(params, target)
-    if names and outline_of(text, (), False).counts:
+    if names and outline_of(text, (), False).has_keys:
         text, names, types, values = _programs.fix_counts(text, names, types, values)
     selected = () if outputs is None else _selection(outputs)
     options = names, types, selected, exact, drop_keys, False

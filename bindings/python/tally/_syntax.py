@@ -11,6 +11,8 @@ from ._errors import ArgumentError
 # As tally_outline_kind.
 NUMBER, NAME, SUBSCRIPT, OPERATOR, LIST, FUNCTION, REDUCTION, DEFINITION, WHERE, KEY = range(10)
 
+WORDS_FOR_ENDS = ("half_open", "clamp", "overflow", "wrap")
+
 _MOST_PIECES = 2**21  # more than the longest text has
 
 # Text, among which each number stands for the text of that item.
@@ -38,14 +40,26 @@ class Item(NamedTuple):
 Tree: TypeAlias = list[Item]
 
 
+def is_bin(item: Item) -> bool:
+    return (
+        item.kind == FUNCTION and item.text.lower() in ("bin", "logbin") and len(item.operands) > 1
+    )
+
+
 @functools.lru_cache(maxsize=256)
 def tree_of(text: str) -> Tree:
-    """With functions and presets expanded. The private names of presets are made spellable."""
-    items = map(Item._make, _native.outline(text))
-    return [
+    """With functions and presets expanded.
+
+    The private names of presets are made spellable. The word that ends a bin counts as a number.
+    """
+    tree = [
         item._replace(text="_tally" + item.text.replace(":", "_")) if ":" in item.text else item
-        for item in items
+        for item in map(Item._make, _native.outline(text))
     ]
+    for last in [item.operands[-1] for item in tree if is_bin(item) and len(item.operands) % 2]:
+        if tree[last].kind == NAME and tree[last].text in WORDS_FOR_ENDS:
+            tree[last] = tree[last]._replace(kind=NUMBER)
+    return tree
 
 
 def is_name(key: object) -> bool:

@@ -154,6 +154,33 @@ def test_automatic_bounds_are_those_of_histogram() -> None:
         tally.reduce(text, {"x": rows}, params={"n": 2.5})
 
 
+@pytest.mark.parametrize(
+    "key",
+    [
+        "logbin(e, 0.01, 10, n)",
+        "bin(e, [0.01, 0.1, 1, 10])",
+        "bin(e, edges)",
+        "bin(e, edges, n)",
+        "bin(e, edges) into n",
+        "logbin(e, 0.01, 10, n, overflow)",
+        "bin(e, [0.01, 0.1, 1, 10], overflow)",
+        "bin(e, edges, overflow)",
+        "bin(e, edges, n, overflow)",
+    ],
+)
+def test_uneven_bins(key: str) -> None:
+    e, edges = np.ma.masked_inside(particles()["e"], 0.5, 0.6), [0.01, 0.1, 1, 10]
+    got = tally.reduce(f"by {key} {{ h = count() }}", {"e": e}, params={"n": 3, "edges": edges})
+    edges = [-np.inf, *edges, np.inf] if "overflow" in key else edges
+    assert_array_equal(got["h"], np.histogram(e.compressed(), edges)[0])
+    assert_array_equal(got.table("h").edges["e"], edges)
+
+
+def test_a_word_for_the_ends_is_no_column() -> None:
+    columns = {"x": [-1.0, 0.2], "wrap": np.ma.MaskedArray([True, False], [1, 1])}
+    assert tally.reduce("by bin(x, 0, 1, 2, wrap); n = count()", columns)["n"].tolist() == [2, 0]
+
+
 def test_quantiles_are_elements() -> None:
     c = particles()
     got = tally.reduce("a = quantile(e, p); b = quantile(e, p, w)", c, params={"p": 0.9})
