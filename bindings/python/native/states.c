@@ -108,7 +108,7 @@ PyObject *native_read_positions(PyObject *Py_UNUSED(module), PyObject *const *ar
   if (!positions) return native_no_memory();
   tally_error error;
   const tally_status status = tally_result_positions(result, name, positions, cells, &error);
-  int64_t *numbers = (int64_t *)(void *)out.data;
+  int64_t *numbers = (int64_t *)out.data;
   for (int64_t c = 0; !status && c < cells; c++) {
     numbers[c] = positions[c].found ? 0 : -1;
     for (int d = 0; d < TALLY_MAX_DIMS; d++) numbers[c] += pitches[d] * positions[c].index[d];

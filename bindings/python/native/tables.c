@@ -23,7 +23,7 @@ static PyObject *new_edges(const tally_table_info *info, long dimension, int64_t
   return PyBytes_FromStringAndSize(NULL, *count * (int64_t)sizeof(double));
 }
 
-static double *doubles_of(PyObject *bytes) { return (double *)(void *)PyBytes_AsString(bytes); }
+static double *doubles_of(PyObject *bytes) { return (double *)PyBytes_AsString(bytes); }
 
 PyObject *native_plan_edges(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs) {
   enum { PROGRAM, VALUES, NAME, KEY, NARGS };

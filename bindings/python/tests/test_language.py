@@ -65,7 +65,9 @@ def check(got: dict[str, Any], expected: dict[str, Any]) -> None:
 
 
 def inverted_cdf(x: Any, p: float, w: Any) -> float:  # noqa: ANN401
-    """As NumPy 2's quantile with weights, which NumPy 1 lacks."""
+    """NumPy 2's quantile with weights, which NumPy 1 lacks."""
+    if not np.__version__.startswith("1."):
+        return np.quantile(x, p, method="inverted_cdf", weights=w)
     order = np.argsort(x)
     return x[order][np.searchsorted(np.cumsum(w[order]), p * w.sum())]
 

@@ -170,6 +170,7 @@ static tally_status run_stage(run *r, pass p, tally_merging merging, tally_error
 }
 
 static tally_status run_all(run *r, tally_merging merging, tally_error *error) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a result with parts has a compound plan
   const tally_part *parts = r->compound->parts;
   take_params(r);
   tally_result_start(r->result, r->result->incoming_params);
