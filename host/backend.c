@@ -58,6 +58,7 @@ static const tally_backend_table table = {.reduce = reduce,
                                           .hausdorff = tally_host_hausdorff,
                                           .reduce_table = reduce_table,
                                           .reduce_joint = tally_host_joint,
+                                          .deposit = tally_host_deposit,
                                           .step = tally_host_step};
 
 /* The runtime's thread count, if the user set OMP_NUM_THREADS; otherwise 0. */

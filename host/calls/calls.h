@@ -9,6 +9,8 @@ tally_status tally_host_reduce(tally_backend *self, const tally_job *job, tally_
 tally_status tally_host_axes(tally_backend *self, const tally_table_job *job, tally_error *error);
 tally_status tally_host_keys(tally_backend *self, const tally_table_job *job, tally_error *error);
 tally_status tally_host_joint(tally_backend *self, const tally_joint_job *job, tally_error *error);
+tally_status tally_host_deposit(tally_backend *self, const tally_table_job *job, bool *done,
+                                tally_error *error);
 tally_status tally_host_step(tally_backend *self, const tally_step_job *job, tally_error *error);
 tally_status tally_host_hausdorff(tally_backend *self, const tally_hausdorff_job *job,
                                   tally_error *error);

@@ -124,7 +124,7 @@ static tally_term bind_application(const binder *b, const tally_expression *expr
   for (int i = 0; i < call.nargs && i < TALLY_MAX_ARGUMENTS; i++) {
     call.arg[i] = b->terms[expression->arg[i]];
     call.arg[i].combiner = TALLY_OVERWRITE;
-    call.arg[i].bins = 0;
+    call.arg[i].bins = call.arg[i].order = 0;
   }
   tally_take_bin_arguments(b, expression, &call);
   const tally_expression *count = role_of(b, expression)->count;

@@ -1,6 +1,7 @@
 /* Finds the function that a call names, and lowers those that are built from several operations. */
 #include "language/arrays.h"
 #include "language/edges.h"
+#include "language/spread.h"
 
 static tally_term apply_if(const tally_application *call) {
   tally_graph *graph = call->graph;
@@ -66,6 +67,7 @@ static const tally_function composites[] = {
     {"pow", 2, 2, tally_apply_power},
     {"bin", 2, 4, tally_apply_bin, .unmixed = true},
     {"logbin", 4, 4, tally_apply_logbin, .unmixed = true},
+    {"spread", 2, 2, tally_apply_spread, .unmixed = true},
     {"centre", 1, 1, tally_apply_centre, .unmixed = true},
     {"center", 1, 1, tally_apply_centre, .unmixed = true},
     {"width", 1, 1, tally_apply_width, .unmixed = true},

@@ -47,6 +47,8 @@ static const char *quoted(tally_compiler *compiler, tally_text text) {
 static const char *name_of(tally_compiler *compiler, const tally_syntax *syntax,
                            const tally_statement *statement, bool is_bin) {
   const tally_expression *named = &syntax->expressions[statement->key];
+  if (is_bin && named->call && tally_text_is(named->token.text, "spread"))
+    named = &syntax->expressions[named->arg[0]];
   if (is_bin && named->call) named = &syntax->expressions[named->arg[0]];
   const tally_text text = tally_is_bare_name(named) ? named->token.text : statement->head.text;
   return tally_compiler_check(compiler,

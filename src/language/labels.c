@@ -39,7 +39,7 @@ static uint64_t of_both(uint64_t a, uint64_t b) { return a < b ? mix(a, b) : mix
 
 /* ---- Nodes ---- */
 
-/* A hidden parameter is an intermediate, or the size of one. */
+/* A hidden parameter is an intermediate, the size of one, or the offset of a spread key. */
 static uint64_t of_binding(const labeller *l, const tally_binding *binding) {
   const tally_compound *c = l->whole->compound;
   if (!c || binding->param < c->first_hidden_param)
@@ -48,7 +48,7 @@ static uint64_t of_binding(const labeller *l, const tally_binding *binding) {
        i++)
     if (binding->param == i->param || (i->fetched && binding->param == i->param + 1))
       return mix(l->of_whole[i->node], binding->param - i->param);
-  TALLY_UNREACHABLE();
+  return of_text("offset");
 }
 
 static uint64_t of_edges(const tally_edges *edges, const uint64_t *meanings) {

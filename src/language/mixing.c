@@ -29,6 +29,16 @@ void tally_check_table(const tally_graph *graph, const tally_term *term, int32_t
         "group of those keys; move this into that group, where each element has a cell, or "
         "reduce the table first, as in max(table)",
         tally_table_text(graph, term->table).text);
+  if (tally_table_is_spread(graph, term->table))
+    TALLY_REJECT(graph->compiler, term->place,
+                 "an element has no one cell in a table by %s, which is spread, so a later stage "
+                 "cannot use that table; compute it in a group without spread()",
+                 tally_table_text(graph, term->table).text);
+  if (term->uses & TALLY_USES_SPREAD)
+    TALLY_REJECT(
+        graph->compiler, term->place,
+        "spread() has no one value for an element, and must be a whole key, as in "
+        "by spread(bin(x, 0, 1, 100), 1); for the element's own bin, name the bin inside it");
 }
 
 static const tally_term *keep(const tally_graph *graph, tally_term term) {
@@ -41,7 +51,7 @@ void tally_recognise_key(tally_graph *graph, tally_term *term, int32_t table) {
   const tally_staging *s = graph->staging;
   int32_t found = TALLY_NONE;
   for (int32_t k = 0; s && tally_is_varying(term) && k < s->nkeys; k++)
-    if (s->keys[k].written == term->node &&
+    if (s->keys[k].written == term->node && (!term->order || s->keys[k].key.order == term->order) &&
         (found == TALLY_NONE || tally_keys_of_table(graph, table) >> k & 1))
       found = k;
   if (found == TALLY_NONE) return;

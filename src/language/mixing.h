@@ -51,7 +51,8 @@ tally_term tally_carry_if(tally_graph *graph, tally_term term, int32_t valid,
  * any other as it is. */
 tally_term tally_finished_as_real(tally_graph *graph, tally_term term);
 
-/* Refuses a varying term that uses a table outside the group of its keys. */
+/* Refuses a varying term that uses a table outside the group of its keys, or that needs the
+ * element to have one cell along a spread key. */
 void tally_check_table(const tally_graph *graph, const tally_term *term, int32_t table);
 
 /* ---- reducing.c ---- */

@@ -1,11 +1,11 @@
 /* Decides what a reduction runs over, and in which stage: the elements of its scope, or the cells
  * of a table. reductions.c then lowers it in the same way for both. */
-#include "language/mixing.h"
+#include "language/spread.h"
 
 /* A call's arguments, and then its filter if it has one. */
 typedef struct operands {
   tally_application call;
-  tally_term filter;
+  tally_term filter, share;
   tally_term *list[TALLY_MAX_ARGUMENTS + 1];
   int32_t count;
 } operands;
@@ -53,7 +53,7 @@ static void refuse_table_in_its_group(const operands *o) {
         tally_table_text(o->call.graph, table->table).text, TALLY_SHOW(o->call.token->text));
 }
 
-static tally_term reduce_elements(operands *o, tally_apply_fn *apply) {
+static tally_term reduce_elements(operands *o, const tally_function *reduction) {
   tally_graph *graph = o->call.graph;
   const tally_scope *scope = o->call.scope;
   refuse_table_in_its_group(o);
@@ -63,7 +63,8 @@ static tally_term reduce_elements(operands *o, tally_apply_fn *apply) {
     site.domain.stage =
         (int32_t)tally_max(site.domain.stage, take_for_elements(graph, o->list[i], scope->table));
   if (graph->staging) graph->site = tally_staging_site(graph, site);
-  return finished_in(apply(&o->call), site.domain);
+  tally_apply_share(&o->call, reduction, &o->share);
+  return finished_in(reduction->apply(&o->call), site.domain);
 }
 
 /* ---- Over cells ---- */
@@ -236,7 +237,7 @@ tally_term tally_apply_reduction(const tally_application *call, const tally_func
   list_operands(&o, call);
   if (call->graph->elementwise) tally_require_compound(call->graph);
   if (wider_table(&o)) return reduce_cells(&o, reduction, false);
-  tally_term term = reduce_elements(&o, reduction->apply);
+  tally_term term = reduce_elements(&o, reduction);
   term.combiner = reduction->combiner;
   return term;
 }

@@ -1,6 +1,7 @@
 /* Lowers each reduction to primitive accumulators, and arithmetic on their readings. */
 #include "language/compound/quantiles.h"
 #include "language/moments.h"
+#include "language/spread.h"
 #include "language/totals.h"
 
 static tally_term mask_of(const tally_application *call) {
@@ -37,13 +38,16 @@ static tally_term total(const tally_application *call, tally_primitive primitive
                                        : tally_integer_total(call->graph, reading, value);
 }
 
-static tally_term apply_sum(const tally_application *call) {
+static tally_term sum_of(const tally_application *call, tally_term value) {
   tally_graph *graph = call->graph;
-  const tally_term value = number(call);
   if (!graph->exact || value.type != TALLY_TERM_REAL) return total(call, TALLY_ADD, value);
   const int32_t sum = tally_graph_exact(graph, mask_of(call).node, TALLY_NONE, value.node);
   return tally_term_of(graph,
                        tally_graph_reading(graph, TALLY_READ_TOTAL, sum, TALLY_NONE, TALLY_NONE));
+}
+
+static tally_term apply_sum(const tally_application *call) {
+  return sum_of(call, call->share ? tally_times_share(call, call->arg[0]) : number(call));
 }
 
 static tally_term apply_prod(const tally_application *call) {
@@ -107,8 +111,17 @@ static int32_t count_selected(const tally_application *call) {
 int32_t tally_reduction_mask(const tally_application *call) { return mask_of(call).node; }
 int32_t tally_reduction_count(const tally_application *call) { return count_selected(call); }
 
+static tally_term sum_of_shares(const tally_application *call) {
+  tally_application selecting = *call;
+  const tally_term filter =
+      tally_conjunction(call->graph, call->filter, call->nargs ? call->arg : NULL);
+  selecting.filter = filter.node == TALLY_NONE ? NULL : &filter;
+  return sum_of(&selecting, *call->share);
+}
+
 static tally_term apply_count(const tally_application *call) {
   tally_graph *graph = call->graph;
+  if (call->share) return sum_of_shares(call);
   return tally_term_of(graph, call->nargs ? count_true(call, tally_as_truth(graph, call->arg[0]))
                                           : count_selected(call));
 }
@@ -140,13 +153,13 @@ static tally_term apply_rms(const tally_application *call) {
 }
 
 const tally_function tally_reductions[] = {
-    {"sum", 1, 1, apply_sum, TALLY_COMBINE_SUM},
+    {"sum", 1, 1, apply_sum, TALLY_COMBINE_SUM, .shares = true},
     {"prod", 1, 1, apply_prod, TALLY_COMBINE_PROD},
     {"min", 1, 1, apply_min, TALLY_COMBINE_MIN},
     {"max", 1, 1, apply_max, TALLY_COMBINE_MAX},
     {"argmin", 1, 1, apply_argmin, .gives_position = true},
     {"argmax", 1, 1, apply_argmax, .gives_position = true},
-    {"count", 0, 1, apply_count, TALLY_COMBINE_SUM},
+    {"count", 0, 1, apply_count, TALLY_COMBINE_SUM, .shares = true},
     {"any", 1, 1, apply_any, TALLY_COMBINE_ANY},
     {"all", 1, 1, apply_all, TALLY_COMBINE_ALL},
     {"mean", 1, 2, tally_apply_mean, .weighted = true},
@@ -164,4 +177,4 @@ const tally_function tally_reductions[] = {
     {NULL}};
 
 const tally_function tally_sum_function = {.apply = apply_sum};
-const tally_function tally_count_function = {.apply = apply_count};
+const tally_function tally_count_function = {.apply = apply_count, .shares = true};

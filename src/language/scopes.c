@@ -3,6 +3,7 @@
  * A heading is a `where` condition or a key. A reduction in a heading is outside what that heading
  * applies to, so `by bin(x, min(x), max(x), 64)` is no cycle. */
 #include "language/binder.h"
+#include "language/spread.h"
 
 bool tally_statement_reduces(const binder *b, int32_t statement) {
   int32_t depth = 0;
@@ -31,7 +32,9 @@ static tally_term *term_of_heading(const binder *b, const tally_statement *headi
 static void extend_scope(const binder *b, tally_scope *scope, int32_t statement) {
   const tally_statement *heading = &b->syntax->statements[statement];
   const tally_term *term = term_of_heading(b, heading);
-  tally_check_table(b->graph, term, scope->table);
+  tally_term checked = *term;
+  if (heading->kind == TALLY_KEY && term->order) checked.uses &= ~TALLY_USES_SPREAD;
+  tally_check_table(b->graph, &checked, scope->table);
   if (term->stage > scope->stage) scope->stage = term->stage;
   if (heading->kind == TALLY_KEY) {
     scope->table =
@@ -50,8 +53,10 @@ static void add_key(binder *b, int32_t statement) {
   const tally_term *term = term_of_heading(b, heading);
   const tally_term *count = heading->key == heading->last ? NULL : &b->terms[heading->last];
   if (b->graph->staging) {
-    const tally_staged_key key = {tally_bind_key(b->graph, b->syntax, heading, *term, count),
-                                  term->node};
+    const tally_staged_key key =
+        term->order ? tally_bind_spread_key(b->graph, b->syntax, heading, *term, count)
+                    : (tally_staged_key){tally_bind_key(b->graph, b->syntax, heading, *term, count),
+                                         term->node};
     b->states[statement].key = tally_staging_key(b->graph, key, heading->head.place);
     return;
   }

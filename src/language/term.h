@@ -25,7 +25,8 @@ enum {
   TALLY_USES_BLOCK = 2,
   TALLY_USES_REDUCTION = 4,
   TALLY_USES_CELL = 8, /* the number of a table's cell along a key */
-  TALLY_USES_EDGES = 16
+  TALLY_USES_EDGES = 16,
+  TALLY_USES_SPREAD = 32 /* a spread key, which has no one value for an element */
 };
 
 typedef struct tally_term {
@@ -37,9 +38,10 @@ typedef struct tally_term {
    * arithmetic on reals. See integers.c. */
   bool may_wrap;
   int32_t estimate;
-  /* These two describe the outermost call, and are 0 after any other operation. */
+  /* These describe the outermost call, and are 0 after any other operation. */
   tally_combiner combiner; /* of a reduction: how it combines with an array's contents */
   int64_t bins;            /* of bin(): their number, or TALLY_NONE if it is not a constant */
+  int32_t order;           /* of spread() */
   int32_t list;            /* of a LIST: its expression */
 
   /* The rest is for compound plans; see mixing.h. A finished term has a value for each cell of
@@ -75,6 +77,7 @@ typedef struct tally_application {
   tally_ends ends;
   const tally_term *items, *cells;
   int32_t nitems;
+  const tally_term *share; /* for a sum or a count in a table with spread keys, or NULL */
 } tally_application;
 
 typedef tally_term tally_apply_fn(const tally_application *call);
@@ -180,6 +183,7 @@ typedef struct tally_function {
   bool weighted;   /* its last, optional argument is a weight */
   bool keeps_type; /* it is weighted, and yet takes its first argument as an integer if it is one */
   bool gives_position;
+  bool shares;  /* it takes the application's `share` */
   bool unmixed; /* `apply` takes its arguments as they are, and not from tally_apply_mixed */
 } tally_function;
 

@@ -105,6 +105,19 @@ static int32_t as_integer(tally_graph *graph, int32_t real) {
               tally_graph_integer(graph, INT32_MAX));
 }
 
+/* A sink can bin by one table for all elements, and can itself keep those outside the ends. */
+static void describe_for_sinks(tally_graph *graph, tally_binning *binning) {
+  tally_bin_operands *operands = &binning->operands;
+  if (binning->ends == TALLY_ENDS_CLAMP || binning->ends == TALLY_ENDS_OVERFLOW)
+    operands->value = binning->x;
+  if (binning->fetches && !tally_graph_is_uniform(graph, binning->x) &&
+      tally_graph_is_uniform(graph, operands->bins_per_unit))
+    operands->table =
+        tally_graph_leaf(graph, TALLY_OP_PARAM, false, table_of_edges(graph, binning).param);
+  else
+    operands->value = TALLY_NONE;
+}
+
 static tally_term number_of_logbin(const tally_application *call) {
   tally_graph *graph = call->graph;
   const int64_t bins = constant_bins(call, call->arg[3], MOST_GEOMETRIC_BINS);
@@ -130,7 +143,7 @@ static tally_term number_of_logbin(const tally_application *call) {
       tally_graph_binary(graph, TALLY_OP_MIN, tally_graph_real(graph, (double)(bins - 1)),
                          tally_graph_ternary(graph, TALLY_OP_NEAR_EDGE, rough_log(graph, value),
                                              operands->lo, operands->bins_per_unit));
-  operands->value = TALLY_NONE;
+  describe_for_sinks(graph, &binning);
   return conclude(graph, &binning, value, as_integer(graph, nearest), nearest);
 }
 

@@ -90,6 +90,10 @@ typedef struct tally_part {
   tally_plan plan; /* its outputs are the readings that the compound plan uses */
   tally_domain domain;
   tally_search *search; /* or NULL */
+  /* If the part has spread keys and only real sums, the same for all offsets at once; otherwise it
+   * has no keys. Its states are the part's, but the values are not yet multiplied by their shares,
+   * and the spread keys are known only by their `bin` operands. */
+  tally_plan deposit;
 } tally_part;
 
 /* The `source` of a compound plan's READING node is the number of one of these. */

@@ -158,15 +158,21 @@ tally_plan_key tally_keep_key(tally_compiler *compiler, const tally_plan_key *ke
 }
 
 /* A key with operands is never bad, since it has no more bins than its count. */
-static tally_bin_operands bin_operands(const tally_graph *graph, const tally_plan_key *key,
-                                       const int32_t *renumbered) {
+static tally_bin_operands find_operands(const tally_graph *graph, const tally_plan_key *key) {
+  if (key->order) return key->bin;
   const tally_node *node = &graph->nodes[key->node];
   const int32_t binning =
       node->op == TALLY_OP_BIN ? tally_graph_find_binning(graph, key->node) : TALLY_NONE;
   if (binning == TALLY_NONE || node->level != TALLY_PER_ELEMENT || !key->binned ||
-      node->source >= key->count || graph->binnings[binning].operands.value == TALLY_NONE)
+      node->source >= key->count)
     return (tally_bin_operands){TALLY_NONE};
-  tally_bin_operands own = graph->binnings[binning].operands;
+  return graph->binnings[binning].operands;
+}
+
+static tally_bin_operands bin_operands(const tally_graph *graph, const tally_plan_key *key,
+                                       const int32_t *renumbered) {
+  tally_bin_operands own = find_operands(graph, key);
+  if (own.value == TALLY_NONE) return own;
   int32_t *nodes[] = {&own.value,         &own.lo,        &own.hi,   &own.step,
                       &own.bins_per_unit, &own.last_edge, &own.table};
   for (size_t n = 0; n < sizeof nodes / sizeof *nodes; n++)

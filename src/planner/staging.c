@@ -123,6 +123,13 @@ uint64_t tally_keys_of_table(const tally_graph *graph, int32_t table) {
   return keys;
 }
 
+bool tally_table_is_spread(const tally_graph *graph, int32_t table) {
+  const tally_staging *s = graph->staging;
+  for (int32_t k = 0; table && k < s->tables[table].nkeys; k++)
+    if (s->keys[s->tables[table].keys[k]].key.order) return true;
+  return false;
+}
+
 tally_advice tally_table_text(const tally_graph *graph, int32_t table) {
   const tally_table *own = &graph->staging->tables[table];
   tally_advice list = {""};

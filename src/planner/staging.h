@@ -18,6 +18,7 @@ typedef struct tally_site {
 typedef struct tally_staged_key {
   tally_plan_key key;
   int32_t written; /* its node as the text gives it */
+  int32_t share;   /* of a spread key: an element's share in the cell that the key gives */
 } tally_staged_key;
 
 typedef struct tally_staging {
@@ -61,6 +62,8 @@ bool tally_is_outer_table(const tally_graph *graph, int32_t outer, int32_t inner
 
 /* A bit for each of a table's keys. */
 uint64_t tally_keys_of_table(const tally_graph *graph, int32_t table);
+
+bool tally_table_is_spread(const tally_graph *graph, int32_t table);
 
 /* For messages: "species, iz". */
 tally_advice tally_table_text(const tally_graph *graph, int32_t table);

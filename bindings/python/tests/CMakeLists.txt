@@ -14,7 +14,7 @@ function(tally_add_python_test name target)
 endfunction()
 
 set(on_any_target test_reduce.py test_columns.py test_tables.py test_steps.py test_hausdorff.py
-                  test_lookups.py test_meshes.py test_language.py)
+                  test_lookups.py test_meshes.py test_language.py test_bins.py)
 tally_add_python_test(cpu cpu)
 if(TALLY_HAVE_EMU)
   tally_add_python_test(emu emu ${on_any_target})

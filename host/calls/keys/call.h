@@ -28,6 +28,7 @@ typedef struct tally_keyed_thread {
   const tally_word **columns; /* of a tile */
   tally_word *cells;          /* the cell of each element of a tile */
   tally_word *uniform_key;    /* a tile, to spread a key that is the same throughout a block */
+  tally_word *fractions;      /* for deposit.c: a tile for each key */
   tally_bad_key bad;          /* the first in its share; `block` is INT64_MAX if none */
 } tally_keyed_thread;
 
@@ -87,6 +88,18 @@ void tally_check_keys(const tally_keyed_call *call, tally_keyed_thread *thread);
 
 /* Keeps the earlier of the two in `first`. */
 void tally_note_bad_key(tally_bad_key *first, const tally_bad_key *bad, int ndims);
+
+/* ---- bins.c ---- */
+
+/* Values whose bins, times the pitch, are added to their cells. */
+typedef struct tally_binned_values {
+  tally_word *cells, *fractions; /* only a spread key writes the latter */
+  const tally_word *values;
+  int64_t count, pitch;
+  bool first; /* the cells start from zero */
+} tally_binned_values;
+
+void tally_add_bins(const tally_sweep *sweep, const tally_plan_key *key, tally_binned_values run);
 
 /* ---- blocks.c ---- */
 

@@ -29,12 +29,6 @@ static const tally_word *filter_of(const tally_evaluator *evaluator) {
 
 static bool has_bin_operands(const tally_plan_key *key) { return key->bin.value != TALLY_NONE; }
 
-static tally_bins bins_of(const tally_sweep *sweep, const tally_bin_operands *bin) {
-  const tally_word *values = sweep->values;
-  return (tally_bins){values[bin->lo].real, values[bin->hi].real, values[bin->step].real,
-                      values[bin->bins_per_unit].real, values[bin->last_edge].real};
-}
-
 /* Computes each element's cell, which is negative if a key is out of range. Returns whether some
  * key may be bad. */
 static bool fill_cells(const tally_keyed_call *call, tally_keyed_thread *thread) {
@@ -53,10 +47,11 @@ static bool fill_cells(const tally_keyed_call *call, tally_keyed_thread *thread)
     const tally_plan_key *key = &plan->keys[k];
     const int t = grid->naxes + k;
     if (has_bin_operands(key)) {
-      const tally_bins bins = bins_of(sweep, &key->bin);
-      kernels->add_bin[key->bin.f32][t == 0](thread->cells,
-                                             tally_tile_values(evaluator, key->bin.value), count,
-                                             &bins, grid->pitch[t]);
+      tally_word *fractions = key->order ? thread->fractions + k * evaluator->tile : NULL;
+      tally_add_bins(sweep, key,
+                     (tally_binned_values){thread->cells, fractions,
+                                           tally_tile_values(evaluator, key->bin.value), count,
+                                           grid->pitch[t], t == 0});
       continue;
     }
     const int32_t node = key->node;
@@ -86,11 +81,9 @@ static int64_t key_of(const tally_sweep *sweep, const tally_plan_key *key, int64
   const tally_evaluator *evaluator = &sweep->evaluator;
   if (!tally_is_per_element(evaluator->plan, key->node)) return sweep->values[key->node].integer;
   if (!has_bin_operands(key)) return tally_tile_values(evaluator, key->node)[i].integer;
-  tally_word group[TALLY_GROUP];
-  const tally_bins bins = bins_of(sweep, &key->bin);
-  evaluator->kernels->keys->add_bin[key->bin.f32][true](
-      group, tally_tile_values(evaluator, key->bin.value) + (i & -TALLY_GROUP), TALLY_GROUP, &bins,
-      1);
+  tally_word group[TALLY_GROUP], fractions[TALLY_GROUP];
+  const tally_word *values = tally_tile_values(evaluator, key->bin.value) + (i & -TALLY_GROUP);
+  tally_add_bins(sweep, key, (tally_binned_values){group, fractions, values, TALLY_GROUP, 1, true});
   return group[i % TALLY_GROUP].integer;
 }
 

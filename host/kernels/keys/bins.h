@@ -22,10 +22,16 @@ typedef struct estimator {
 } estimator;
 
 /* An estimate within a margin of a whole number may be in the wrong bin. The margin is a power of
- * two, in units of the fraction's last bit. It exceeds two roundings of the fraction, plus a dozen
- * roundings of the largest edge as a double, or one as an f32. The offset includes the margin, so
- * a doubtful estimate has a fraction below twice the margin, which one mask detects. Bins that are
- * too narrow for this get an estimator that is never trusted. */
+ * two above the `error`, in units of the fraction's last bit. The offset includes the margin, so a
+ * doubtful estimate has a fraction below twice the margin, which one mask detects. */
+TALLY_INLINE estimator estimator_within(double error, double offset, int64_t last) {
+  const uint64_t margin = UINT64_C(2) << (63 - __builtin_clzll((uint64_t)error));
+  return (estimator){fixed_point + (double)margin / (1 << FRACTION_BITS) + offset, last,
+                     ((1 << FRACTION_BITS) - 1) & -(2 * margin)};
+}
+
+/* The error is two roundings of the fraction, plus a dozen roundings of the largest edge as a
+ * double, or one as an f32. Bins that are too narrow get an estimator that is never trusted. */
 TALLY_INLINE estimator estimator_of(tally_bins bins, int64_t pitch, bool f32) {
   const double top = __builtin_fabs(bins.last_edge) + bins.step + FLT_MIN * (double)f32;
   const double largest = (__builtin_fabs(bins.lo) + top) * bins.bins_per_unit;
@@ -33,10 +39,7 @@ TALLY_INLINE estimator estimator_of(tally_bins bins, int64_t pitch, bool f32) {
   const double last = tally_nearest_edge(bins.last_edge, bins.lo, bins.bins_per_unit);
   if (!(error < 1 << FRACTION_BITS) || last >= INT32_MAX || pitch > UINT32_MAX)
     return (estimator){0};
-  const uint64_t margin = UINT64_C(2) << (63 - __builtin_clzll((uint64_t)error));
-  return (estimator){fixed_point + (double)margin / (1 << FRACTION_BITS) -
-                         bins.lo * bins.bins_per_unit,
-                     (int64_t)last, ((1 << FRACTION_BITS) - 1) & -(2 * margin)};
+  return estimator_within(error, -bins.lo * bins.bins_per_unit, (int64_t)last);
 }
 
 /* The product of the low 32 bits of each lane of `a`, and `b`, which has no more. */
@@ -49,6 +52,20 @@ TALLY_INLINE wrapping times(wrapping a, int64_t b) {
 #endif
 }
 
+/* The bins of some estimates times the pitch, or -1. Those that cannot be trusted set the sign of
+ * `doubts`. */
+TALLY_INLINE integers offsets_of(reals sum, estimator e, int64_t pitch, wrapping *doubts) {
+  const wrapping bin = ((wrapping)sum - (wrapping)splat(fixed_point)) >> FRACTION_BITS;
+  *doubts |= ((wrapping)sum & e.decisive) - 1;
+  return (integers)times(bin, pitch) | (e.last - (integers)bin) >> 63;
+}
+
+/* A cell becomes, or stays, -1 if either is negative. The `first` key's cells start from zero. */
+TALLY_INLINE void add_offsets(tally_word *cells, integers offsets, bool first) {
+  const integers held = first ? (integers){0} : load_integers(cells);
+  store(cells, first ? offsets : plus(held, offsets, false) | (held | offsets) >> 63);
+}
+
 /* Estimates each value's bin times the pitch, or -1, and returns whether all can be trusted. */
 TALLY_INLINE bool estimate_group(integers *offsets, const tally_word *x, tally_bins bins,
                                  estimator e, int64_t pitch) {
@@ -56,9 +73,7 @@ TALLY_INLINE bool estimate_group(integers *offsets, const tally_word *x, tally_b
   TALLY_UNROLL
   for (int64_t v = 0; v < GROUP_VECTORS; v++) {
     const reals sum = multiply_add(load(x + v * LANES), splat(bins.bins_per_unit), splat(e.offset));
-    const wrapping bin = ((wrapping)sum - (wrapping)splat(fixed_point)) >> FRACTION_BITS;
-    offsets[v] = (integers)times(bin, pitch) | (e.last - (integers)bin) >> 63;
-    doubts |= ((wrapping)sum & e.decisive) - 1;
+    offsets[v] = offsets_of(sum, e, pitch, &doubts);
   }
   return !any((integers)doubts >> 63);
 }
@@ -94,11 +109,7 @@ TALLY_INLINE void bin_groups(tally_word *cells, const tally_word *x, int64_t cou
     if (__builtin_expect(!estimate_group(offsets, x, bins, e, pitch), 0))
       compare_group(offsets, x, bins, pitch, f32);
     TALLY_UNROLL
-    for (int64_t v = 0; v < GROUP_VECTORS; v++) {
-      const integers held = first ? (integers){0} : load_integers(cells + v * LANES);
-      store(cells + v * LANES,
-            first ? offsets[v] : plus(held, offsets[v], false) | (held | offsets[v]) >> 63);
-    }
+    for (int64_t v = 0; v < GROUP_VECTORS; v++) add_offsets(cells + v * LANES, offsets[v], first);
   }
 }
 

@@ -4,6 +4,7 @@
 #define TALLY_HOST_KERNELS_KEYS_KERNELS_H
 
 #include "host/kernels/kernels.h"
+#include "ops/splines.h"
 
 /* An addition to memory must wait about 12 cycles for the last one to the same place. Where keys
  * repeat, neighbouring elements therefore go to different replicas of a table. */
@@ -13,10 +14,27 @@ enum { TALLY_REPLICAS = 4 };
  * Replicas pay from TALLY_FREQUENT_REPEATS, which up to about 16 random keys reach. */
 enum { TALLY_SAMPLED_CELLS = 32, TALLY_FREQUENT_REPEATS = 2 };
 
-/* The values of a tally_bin_operands that are the same throughout a tile. */
+/* The values of a tally_bin_operands that are the same throughout a tile, and what its key adds. */
 typedef struct tally_bins {
   double lo, hi, step, bins_per_unit, last_edge;
+  const double *edges;
+  int64_t count;
+  tally_ends ends;
+  int order;
+  bool f32;
 } tally_bins;
+
+enum { TALLY_MOST_SPREAD_KEYS = 3 };
+
+/* Values to be shared among the sums about their cells. Key 0 has a pitch of 1. */
+typedef struct tally_deposit {
+  const tally_word *cells; /* each element's first, or -1 */
+  const tally_word *values;
+  const tally_word *fractions[TALLY_MOST_SPREAD_KEYS]; /* the `t` of ops/splines.h */
+  int64_t pitch[TALLY_MOST_SPREAD_KEYS];
+  int64_t count;
+  double *sums;
+} tally_deposit;
 
 /* A key's dimension of the table. */
 typedef struct tally_key_range {
@@ -118,6 +136,13 @@ typedef struct tally_keys_kernels {
   /* The same for the bins of values, in whole groups: [f32][the cells start from zero]. */
   void (*add_bin[2][2])(tally_word *cells, const tally_word *values, int64_t count,
                         const tally_bins *bins, int64_t pitch);
+  /* Likewise for logarithmic bins, and for the first cell of a spread key's spline. */
+  void (*add_log_bin)(tally_word *cells, const tally_word *values, int64_t count,
+                      const tally_bins *bins, int64_t pitch, bool first);
+  void (*add_spread)(tally_word *cells, tally_word *fractions, const tally_word *values,
+                     int64_t count, const tally_bins *bins, int64_t pitch, bool first);
+  /* [order - 1][spread keys - 1]. It reads whole groups. */
+  void (*deposit[TALLY_MAX_SPLINE_ORDER][TALLY_MOST_SPREAD_KEYS])(const tally_deposit *deposit);
   /* Makes the cells negative where the mask is zero. */
   void (*apply_mask)(tally_word *out, const tally_word *cells, const tally_word *mask,
                      int64_t count);

@@ -151,6 +151,18 @@ tally_status tally_supply_intermediates(const tally_guarded *call, tally_result 
 tally_status tally_reduce_parts(const tally_guarded *call, const tally_result *result,
                                 int32_t first, int32_t end, tally_error *error);
 
+/* ---- spread.c ---- */
+
+/* Sets the offsets of all spread keys to 0, which is how tally_add_to_part needs and leaves them.
+ */
+void tally_clear_offsets(const tally_result *result);
+
+/* As tally_result_add_call, for a part that has taken the call. If it has spread keys, it is added
+ * to at each combination of their offsets. The call's `params` must be those of the result's parts.
+ */
+tally_status tally_add_to_part(const tally_guarded *call, const tally_result *result,
+                               int32_t number, tally_error *error);
+
 /* ---- temporary.c ---- */
 
 /* Runs a compound plan into a result in the context's workspace, which lasts until the next call.

@@ -150,7 +150,7 @@ static tally_status reduce(pass *p, tally_error *error) {
   }
   TALLY_TRY(reduce_together(p, error));
   for (int32_t n = p->first; n < p->end; n++)
-    if (p->left & bit_of(p, n)) TALLY_TRY(tally_result_add_call(p->call, result_of(p, n), error));
+    if (p->left & bit_of(p, n)) TALLY_TRY(tally_add_to_part(p->call, p->result, n, error));
   return TALLY_OK;
 }
 

@@ -135,6 +135,7 @@ static tally_status attempt(run *r, pass p, tally_chunks *chunks, tally_error *e
     if (r->compound->parts[n].search && parts->list[n].searching) tally_search_aim(r->result, n);
     if (r->compound->parts[n].search) tally_result_clear(parts->list[n].result);
   }
+  tally_clear_offsets(r->result);
   return chunks ? add_chunks(*r, p, chunks, error) : add_call(r, p, error);
 }
 

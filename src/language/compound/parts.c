@@ -6,6 +6,7 @@
 #include "language/compound/needs.h"
 #include "language/compound/quantiles.h"
 #include "language/overflow/guard.h"
+#include "language/spread.h"
 #include "language/totals.h"
 #include "plan/totals.h"
 
@@ -148,6 +149,8 @@ static void assemble_part(builder *b, int32_t number) {
   if (!d->domain.over) tally_guard_create(graph, &outputs, renumbered, plan);
   if (extended.count > outputs.count) tally_totals_create(graph, &extended, plan);
   s->schema.ndims = ndims;
+  tally_add_deposit(graph, outputs, renumbered, b->sources[number].nnodes,
+                    &b->compound->parts[number]);
   forget_params(plan);
   forget_params(tally_extended(plan));
   if (!d->domain.over && (!number || d->domain.stage != d[-1].domain.stage || d[-1].domain.over))
@@ -298,6 +301,8 @@ void tally_parts_free(const tally_compound *compound) {
     tally_guard_free(part->plan.guard);
     tally_totals_free(part->plan.totals);
     tally_arena_free(&part->plan.arena);
+    tally_guard_free(part->deposit.guard);
+    tally_arena_free(&part->deposit.arena);
   }
   for (tally_joint *joint = compound->joints; joint; joint = joint->next) {
     tally_arena_free(&joint->plan.arena);
