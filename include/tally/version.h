@@ -4,7 +4,7 @@
 #define TALLY_VERSION_H
 
 #define TALLY_VERSION_MAJOR 0
-#define TALLY_VERSION_MINOR 1
+#define TALLY_VERSION_MINOR 2
 #define TALLY_VERSION_PATCH 0
 
 /* For #if. */

@@ -44,7 +44,7 @@ Test(by_line, mistakes_have_a_place_and_a_cause) {
                   {"by bin(x, 0, 1, n)", "count", 4},
                   {"by bin(x, 0, 1, 5) + 1", "count", 4},
                   {"by kk into 3", "did you mean 'k'", 4},
-                  {"by count() into 3", "reduction", 4},
+                  {"by argmax(x) into 3", "position", 4},
                   {"by k into 2; by level into 3", "one `by` line", 14},
                   {"t = sum(x) by k into 3", "line of its own", 12},
                   {"by", "expected", 3},
