@@ -83,7 +83,9 @@ def test_particles_and_spectra_by_species() -> None:
         use particles(w = weight, mass = if(species == 0, 9e-31, 2e-27))
         use spectrum(w = weight, spectrum_lo = 1e-3, spectrum_hi = 10, spectrum_bins = 8)
     }"""
-    got = tally.reduce(text, {"ux": u[0], "uy": u[1], "uz": u[2], "weight": weight, "species": species})
+    got = tally.reduce(
+        text, {"ux": u[0], "uy": u[1], "uz": u[2], "weight": weight, "species": species}
+    )
     c, kinetic = 299792458.0, np.sqrt(1 + (u**2).sum(axis=0)) - 1
     edges = [-np.inf, *np.geomspace(1e-3, 10, 9), np.inf]
     for s, mass in enumerate((9e-31, 2e-27)):
