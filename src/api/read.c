@@ -336,7 +336,7 @@ tally_status tally_result_read(tally_result *result, const char *name, const tal
                       "a result cannot be read into device memory; read it on the host and use "
                       "tally_copy_in, or use tally_reduce_into");
   const tally_fpstate callers = tally_fpstate_enter();
-  static const tally_numbering unused; /* since the output is not a position */
+  static const tally_numbering unused; /* since it is no position of an element */
   tally_status status = tally_result_store(result, output, array, &unused, true, error);
   if (!status) status = tally_result_store(result, output, array, &unused, false, error);
   tally_fpstate_leave(&callers);
