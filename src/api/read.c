@@ -159,7 +159,8 @@ tally_status tally_result_unsigned(tally_result *result, const char *name, uint6
  * value as a real gives the high one, since its error is well below 2^63. */
 static bool split(const tally_word *values, const tally_named_output *output, int64_t *high,
                   uint64_t *low) {
-  const double real = values[output->real_node].real;
+  const tally_word value = values[output->real_node];
+  const double real = output->real_node == output->node ? (double)value.integer : value.real;
   if (!(fabs(real) < 0x1p106)) return false;
   *low = (uint64_t)values[output->low_node].integer;
   *high = (int64_t)rint((real - (double)*low) * 0x1p-64);

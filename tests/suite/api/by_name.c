@@ -68,7 +68,8 @@ Test(by_name, wide_cells_are_exact) {
   const tally_schema *schema = test_schema(1, "k:i32 big:i64", NULL, NULL);
   tally_blocks *blocks = test_blocks(schema, TALLY_HOST);
   test_add_block(blocks, &(tally_block){{4}, .views = (tally_view[]){{k}, {big}}});
-  const char *text = "by k into 3; s = sum(big); top = at(argmax(big), big); m = mean(big)";
+  const char *text = "by k into 3; s = sum(big); top = at(argmax(big), big); m = mean(big)\n"
+                     "least = min(big)";
   tally_result *result = test_reduced(test_context(NULL), test_plan(schema, text), blocks, NULL);
   int64_t high[3];
   uint64_t low[3];
@@ -76,6 +77,8 @@ Test(by_name, wide_cells_are_exact) {
   cr_expect(high[0] == -1 && low[0] == (uint64_t)-5 && high[1] == 1 && low[1] == 2 && !high[2]);
   ASSERT_OK(tally_result_wide_cells(result, "top", high, low, 3, &error));
   cr_expect(high[1] == 0 && low[1] == INT64_MAX && high[2] == INT64_MIN);
+  ASSERT_OK(tally_result_wide_cells(result, "least", high, low, 3, &error));
+  cr_expect(high[0] == -1 && low[0] == (uint64_t)-5 && high[2] == 0 && low[2] == INT64_MAX);
   EXPECT_BAD(tally_result_wide_cells(result, "m", high, low, 3, &error), "is real");
   EXPECT_ERROR(tally_result_wide_cells(result, "s", high, low, 2, &error), TALLY_ERROR_CAPACITY,
                "3 cells");
