@@ -45,9 +45,18 @@ BENCH_INLINE void deposit_loop(int64_t count, const void *const *in, double *res
   }
 }
 
+/* A run with fewer particles, such as a check or a count, gets a grid that they can fill. */
+static int side_for(int64_t particles, int ndims, int side) {
+  while (side > 4 && 4 * pow(side, ndims) > (double)particles) side /= 2;
+  return side;
+}
+
 #define DEPOSIT_LOOP(ndims, side, order)                                                           \
   static void loop_##ndims##_##order(int64_t count, const void *const *in, void *const *out) {     \
-    deposit_loop(count, in, out[0], ndims, side, order);                                           \
+    if (side_for(count, ndims, side) == (side))                                                    \
+      deposit_loop(count, in, out[0], ndims, side, order);                                         \
+    else                                                                                           \
+      deposit_loop(count, in, out[0], ndims, side_for(count, ndims, side), order);                 \
   }
 DEPOSIT_LOOP(2, 128, 1)
 DEPOSIT_LOOP(2, 128, 2)
@@ -61,17 +70,18 @@ typedef struct grid {
 
 static void deposit(bench_trial *trial, const bench_case *spec) {
   const grid *g = spec->user;
-  const char *names[] = {"x", "y", "z"};
+  const int side = side_for(spec->shape[0], g->ndims, g->side);
   bench_array *inputs[5] = {0};
   const char *keys = "";
-  const double margin = 1.0 / g->side;
+  const double margin = 1.0 / side;
   for (int d = 0; d < g->ndims; d++) {
-    inputs[d] = bench_uniform(trial, spec, names[d], margin, 1 - margin);
-    keys = bench_format(trial, "%s%sspread(bin(%s, 0, 1, %d), %d)", keys, d ? ", " : "", names[d],
-                        g->side, g->order);
+    const char *name = bench_format(trial, "%c", 'x' + d);
+    inputs[d] = bench_uniform(trial, spec, name, margin, 1 - margin);
+    keys = bench_format(trial, "%s%sspread(bin(%s, 0, 1, %d), %d)", keys, d ? ", " : "", name, side,
+                        g->order);
   }
   inputs[g->ndims] = bench_uniform(trial, spec, "w", 0, 1);
-  bench_output(trial, "rho", TALLY_F64, BENCH_SHAPE(g->side, g->side, g->ndims == 3 ? g->side : 0));
+  bench_output(trial, "rho", TALLY_F64, BENCH_SHAPE(side, side, g->ndims == 3 ? side : 0));
   const char *text = bench_format(trial, "by %s; rho = sum(w)", keys);
   bench_enter_reduction(trial, (bench_reduction){"tally", .text = text, .inputs = inputs});
   bench_enter_floor_of(trial, inputs, NULL);
@@ -108,6 +118,7 @@ BENCH_REGISTER {
   for (const grid *g = grids; g < grids + BENCH_COUNT(grids); g++)
     bench_add((bench_case){.setup = deposit,
                            .shape = {PARTICLES},
+                           .quick = {1 << 14},
                            .type = TALLY_F64,
                            .user = g,
                            .placement = BENCH_ANYWHERE,

@@ -23,6 +23,7 @@ static const bench_budget budgets[] = {
     {"diagnostics/8M", 1, 10, "tally"},
     {"axes/rows-Nx512/sum-f32-f64", 0.5, 5, "tally"},
     {"axes/rows-Nx3/sum-f32-f64", 0.75, 5, "tally"},
+    {"deposit/*", 1, 10, "tally"},
     {"gather/order1/2M", 1, 10, "tally"},
     {"gather/order3/2M", 1, 10, "tally"},
     {"steps/axpy/32M", 0.5, 5, "tally"},

@@ -81,16 +81,15 @@ static int32_t start_of(tally_graph *graph, const tally_binning *binning, int or
   return tally_ends_drop(binning->ends) ? start : clamped(graph, start, -order, bins);
 }
 
-/* The key that is `cell`, a whole real, if `point` is from `least` up to `limit`, and else -1. */
-static int32_t key_within(tally_graph *graph, int32_t cell, int32_t point, double least,
-                          double limit, int64_t count) {
-  const int32_t zero = tally_graph_real(graph, 0);
-  const int32_t inside = tally_graph_binary(
-      graph, TALLY_OP_AND, with(graph, TALLY_OP_LT, point, limit),
-      tally_graph_binary(graph, TALLY_OP_LE, tally_graph_real(graph, least), point));
-  const int32_t number = tally_graph_select(graph, inside, cell, tally_graph_real(graph, -1));
-  return tally_graph_operation(
-      graph, (tally_node){TALLY_OP_BIN, .arg = {zero, zero, number}, .source = count - 1});
+/* The node of bin(x, lo, hi, count), which a device finds in registers. */
+static int32_t bin_of(tally_graph *graph, int32_t x, double lo, double hi, int64_t count,
+                      tally_ends ends) {
+  const int32_t nodes[] = {x, tally_graph_real(graph, lo), tally_graph_real(graph, hi),
+                           tally_graph_integer(graph, count)};
+  tally_application call = {graph, &(tally_token){.place = graph->place}, .ends = ends};
+  for (; call.nargs < 4; call.nargs++)
+    call.arg[call.nargs] = tally_term_of(graph, nodes[call.nargs]);
+  return tally_apply_bin(&call).node;
 }
 
 /* The cell that takes the share of a point, which may lie beyond the ends. */
@@ -101,7 +100,11 @@ static int32_t key_of_point(tally_graph *graph, const tally_binning *binning, in
   if (binning->ends == TALLY_ENDS_WRAP) cell = less_periods(graph, point, bins);
   if (binning->ends == TALLY_ENDS_OVERFLOW)
     cell = clamped(graph, with(graph, TALLY_OP_ADD, point, 1), 0, bins + 1);
-  return key_within(graph, cell, cell, 0, (double)cells_of(binning), cells_of(binning));
+  const int64_t count = cells_of(binning);
+  tally_binning noted = *binning; /* so that a result remembers the parameters of the bounds */
+  noted.node = bin_of(graph, cell, -0.5, (double)count - 0.5, count, TALLY_ENDS_DROP);
+  tally_graph_note_binning(graph, noted);
+  return noted.node;
 }
 
 static int32_t either_real(tally_graph *graph, int32_t condition, double a, double b) {
@@ -206,8 +209,8 @@ static bool take_operands(tally_graph *graph, const tally_staged_key *staged, ta
   if (!tally_graph_is_uniform(graph, binning.step) || graph->nodes[key->node].op != TALLY_OP_BIN)
     return false;
   const double limit = (double)binning.operands.bins + !tally_ends_drop(binning.ends);
-  key->node = key_within(graph, tally_graph_real(graph, 0), start_of(graph, &binning, key->order),
-                         -key->order, limit, 1);
+  key->node = bin_of(graph, start_of(graph, &binning, key->order), -key->order, limit, 1,
+                     TALLY_ENDS_HALF_OPEN);
   key->bin = binning.operands;
   key->bin.value = tally_graph_per_element(graph, binning.x);
   return true;

@@ -67,11 +67,12 @@ static scaled as_typed(double bound) {
 static double rough_ratio(double lo, double hi, int64_t bins) {
   double ratio = 1;
   double root = sqrt(hi) / sqrt(lo);
-  for (int64_t remainder = 1; root > 1; root = sqrt(root)) {
+  int64_t remainder = 1;
+  while (root > 1) {
     remainder *= 2;
-    if (remainder < bins) continue;
-    remainder -= bins;
-    ratio *= root;
+    if (remainder >= bins) ratio *= root;
+    remainder %= bins;
+    root = sqrt(root);
   }
   return ratio;
 }

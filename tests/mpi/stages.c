@@ -3,7 +3,8 @@
 
 static const char grouped[] =
     "total = q * sum(x); ids = sum(index(0))\n"
-    "by k into 5 { m = mean(x, w) }; by x > 0 { n = count() }; top = max(m)";
+    "by k into 5 { m = mean(x, w) }; by x > 0 { n = count() }; top = max(m)\n"
+    "by spread(bin(x, -1, 1, 3, wrap), 2), logbin(w, 0.1, 9, 2, clamp) { rho = sum(w) }";
 static const char staged[] =
     "a = sum((x - q * mean(x))^2); by bin(x, min(x), max(x), 3) { n = count() }\n"
     "by k into 5 { middle = median(x, w); above = count(where x > middle) }";

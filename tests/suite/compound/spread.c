@@ -160,6 +160,21 @@ Test(spread, it_works_beside_tables_stages_and_quantiles) {
   cr_expect_str_eq(info.dimension[0].name, "k");
 }
 
+Test(spread, a_result_remembers_the_bounds) {
+  const particles p = make_particles(20);
+  p.table->schema = test_schema(1, "x px z w species:i32", "top", NULL);
+  const tally_plan *plan =
+      test_plan(p.table->schema, "by spread(bin(z, 0, top, 2, overflow), 1); n = count()");
+  const tally_blocks *blocks = test_table_blocks(p.table);
+  const tally_value tops[] = {{.real = 4}, {.real = 5}};
+  double edges[5];
+  ASSERT_OK(tally_plan_edges(plan, tops, "n", 0, edges, 5, &error));
+  cr_expect_arr_eq(edges, ((double[]){-INFINITY, 0, 2, 4, INFINITY}), sizeof edges);
+  tally_result *result = test_reduced(p.table->context, plan, blocks, tops);
+  EXPECT_ERROR(tally_reduce(p.table->context, blocks, tops + 1, result, &error),
+               TALLY_ERROR_MISMATCH, "bins of a key");
+}
+
 Test(spread, a_kept_axis_is_like_a_key) {
   const particles p = make_particles(20);
   const char *text = "spread(bin(z, 0, 1, 3, clamp), 2); v = sum(w)";

@@ -176,6 +176,18 @@ Test(edges, finished_values_and_constants_are_binned_too) {
   EXPECT_INTEGER(result, "auto", 0);
 }
 
+Test(edges, a_named_bin_takes_offsets) {
+  const test_table *table = energies(NULL);
+  const char *bins[] = {"bin", "logbin"};
+  for (int b = 0; b < COUNT_OF(bins); b++) {
+    const char *shifted =
+        test_format("k = %s(index(0), 1, 80, 8, clamp); by k[5]; n = count()", bins[b]);
+    const char *direct = test_format("by %s(index(0) + 5, 1, 80, 8, clamp); n = count()", bins[b]);
+    cr_expect_arr_eq(read_integers(test_run(table, shifted), "n"),
+                     read_integers(test_run(table, direct), "n"), 8 * sizeof(int64_t));
+  }
+}
+
 Test(edges, automatic_bounds_may_differ_by_cell) {
   enum { BINS = 5, ROWS = 4 };
   const test_table *table = energies(NULL);
