@@ -195,11 +195,12 @@ int32_t tally_word_of_element(tally_graph *graph, int32_t table, bool per_axis, 
 
 tally_intermediate tally_add_intermediate(tally_graph *graph, tally_intermediate intermediate) {
   tally_staging *s = graph->staging;
-  for (const tally_intermediate *i = s->intermediates; i < s->intermediates + s->nintermediates;
-       i++)
+  for (int32_t n = 0; n < s->nintermediates; n++) {
+    const tally_intermediate *i = &s->intermediates[n];
     if (i->node == intermediate.node && i->table == intermediate.table &&
         i->valid == intermediate.valid && i->edges == intermediate.edges)
       return *i;
+  }
   if (s->nintermediates == TALLY_MAX_OUTPUTS)
     tally_compiler_fail(graph->compiler, TALLY_ERROR_LIMIT, graph->place,
                         "later stages use more values of earlier ones than the limit of %d",

@@ -39,8 +39,10 @@ static draft *draft_for(builder *b, int32_t accumulator) {
   const draft wanted = {graph->staging->sites[node->site].domain,
                         node->source == TALLY_SEARCH ? accumulator : TALLY_NONE};
   int32_t *count = &b->compound->nparts;
-  for (draft *d = b->drafts; d < b->drafts + *count; d++)
+  for (int32_t n = 0; n < *count; n++) {
+    draft *d = &b->drafts[n];
     if (d->search == wanted.search && tally_same_domain(&d->domain, &wanted.domain)) return d;
+  }
   tally_charge_traversal(graph, graph->places[accumulator]);
   TALLY_GROW(graph->compiler, b->drafts, *count);
   b->drafts[*count] = wanted;
