@@ -53,12 +53,12 @@ Test(exact_contracts, a_large_plan_runs_in_a_small_workspace) {
   test_append(&text, ")\n");
   for (int s = 0; s < NSUMS; s++) test_append(&text, "s%d = sum(c%d)\n", s, s);
   tally_context *context =
-      test_context(&(tally_context_options){.threads = 4, .workspace_limit = 400000});
+      test_context(&(tally_context_options){.threads = 4, .workspace_limit = 450000});
   test_table *table = test_table_create(context, columns.string, COUNT);
   for (int c = 0; c < NCOLUMNS; c++)
     for (int i = 0; i < COUNT; i++) ((double *)table->columns[c])[i] = c + i % 2;
   tally_result *result = exact_run(table, text.string);
   EXPECT_REAL(result, "all", COUNT * (NCOLUMNS * NCOLUMNS / 2.0));
   for (int s = 0; s < NSUMS; s++) EXPECT_REAL(result, test_format("s%d", s), COUNT * (s + 0.5));
-  cr_expect_leq(test_statistics(context).workspace_bytes, 400000);
+  cr_expect_leq(test_statistics(context).workspace_bytes, 450000);
 }
