@@ -177,7 +177,10 @@ def reduce(
     blocks: list[Block] | None,
     comm: Communicator | None,
 ) -> Result:
-    """`blocks` are those of `columns`, if they have been taken already."""
+    """`blocks` are those of `columns`, if they have been taken already.
+
+    Its first collective operation is a gather, which a rank that fails earlier must join.
+    """
     feeds: list[Feed] = []
 
     def look() -> tuple[Layout | None, int | None]:

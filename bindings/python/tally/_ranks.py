@@ -25,6 +25,12 @@ def _failure(comm: Communicator, error: BaseException) -> _Failure:
     return _Failure(f"rank {comm.Get_rank()} failed: {type(error).__name__}: {error}")
 
 
+def fail_gather(comm: Communicator | None, error: Exception) -> None:
+    """Takes this rank's part in the next `gather`, which then raises on the others."""
+    if comm is not None:
+        comm.allgather(_failure(comm, error))
+
+
 def gather(comm: Communicator | None, compute: Callable[[], T]) -> list[T]:
     """What each rank computes. None stands for this process alone."""
     if comm is None:
@@ -32,7 +38,7 @@ def gather(comm: Communicator | None, compute: Callable[[], T]) -> list[T]:
     try:
         own = compute()
     except Exception as error:
-        comm.allgather(_failure(comm, error))
+        fail_gather(comm, error)
         raise
     everyone = comm.allgather(own)
     for value in everyone:

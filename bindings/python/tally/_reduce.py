@@ -16,6 +16,7 @@ from . import (
     _labels,
     _native,
     _programs,
+    _ranks,
     _tables,
 )
 from ._accumulator import Accumulator
@@ -134,19 +135,25 @@ def reduce(
                 comm=comm,
             )
         text = str(_programs.check_text(text, "the plan"))
-    keys = None
-    if by is not None or nkeys is not None:
-        line, keys = _by_line(by, nkeys)
-        text += line
-        if keys and (isinstance(columns, list | tuple) or _chunks.is_chunks(columns)):
-            raise ArgumentError("with a list of blocks, a key must be one of their columns")
-        if keys and type(columns) is dict:
-            columns, keys = columns | keys, None
-    names, types, values = ((), (), ()) if params is None else _programs.split(params, target)
-    if names and outline_of(text, (), False).has_keys:
-        text, names, types, values = _programs.fix_counts(text, names, types, values)
-    selected = () if outputs is None else _selection(outputs)
-    options = names, types, selected, exact, drop_keys, False
+    keys = blocks = None
+    try:
+        if by is not None or nkeys is not None:
+            line, keys = _by_line(by, nkeys)
+            text += line
+            if keys and (isinstance(columns, list | tuple) or _chunks.is_chunks(columns)):
+                raise ArgumentError("with a list of blocks, a key must be one of their columns")
+            if keys and type(columns) is dict:
+                columns, keys = columns | keys, None
+        names, types, values = ((), (), ()) if params is None else _programs.split(params, target)
+        if names and outline_of(text, (), False).has_keys:
+            text, names, types, values = _programs.fix_counts(text, names, types, values)
+        selected = () if outputs is None else _selection(outputs)
+        options = names, types, selected, exact, drop_keys, False
+        if keys and comm is not None:
+            blocks = _calls.take(text, columns, options, keys)
+    except Exception as error:
+        _ranks.fail_gather(comm, error)
+        raise
 
     data = _native.bind(columns, target) if comm is None else None
     dims: Dims = ()
@@ -155,16 +162,16 @@ def reduce(
     program = data and program_as_is(text, data.schema, data.smaller, options)
     if data is None or program is None:
         request = Request(text, options, values, axis, ghost, target, threads, {})
-        if _chunks.is_chunks(columns) or (comm is not None and not keys):
-            return _chunks.reduce(request, columns, None, comm)
+        if comm is not None or _chunks.is_chunks(columns):
+            return _chunks.reduce(request, columns, blocks, comm)
         if _programs.has_no_blocks(columns):
             columns = _programs.stand_ins(
                 text, options, _axes.ndims_without_blocks(text, names, axis)
             )
             ghost = None
         blocks = _calls.take(text, columns, options, keys)
-        if comm is not None or _chunks.are_too_large(blocks):
-            return _chunks.reduce(request, columns, blocks, comm)
+        if _chunks.are_too_large(blocks):
+            return _chunks.reduce(request, columns, blocks, None)
         listed = isinstance(columns, list | tuple)
         any_ranks = axis is None and ghost is None
         call = _calls.bind(text, blocks, options, target, listed=listed, any_ranks=any_ranks)
@@ -328,8 +335,12 @@ class Plan:
         comm: Communicator | None = None,
     ) -> Result:
         """As `tally.reduce`. Calling the plan does the same."""
-        if self._dtypes and (comm is not None or _chunks.is_chunks(columns)):
-            request = self._request(params, axis, ghost, target, threads)
+        if comm is not None or (self._dtypes and _chunks.is_chunks(columns)):
+            try:
+                request = self._request(params, axis, ghost, target, threads)
+            except Exception as error:
+                _ranks.fail_gather(comm, error)
+                raise
             return _chunks.reduce(request, columns, None, comm)
         if self._dtypes and _programs.has_no_blocks(columns):
             names = (*self._params, *(params or ()))
@@ -346,7 +357,6 @@ class Plan:
             drop_keys=self._drop_keys,
             target=target,
             threads=threads,
-            comm=comm,
         )
 
     __call__ = reduce

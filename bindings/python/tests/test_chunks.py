@@ -231,6 +231,19 @@ def on_each_rank() -> None:
     with pytest.raises(tally.Error, match="with `start`"):
         tally.Plan(TEXT).accumulator().add(own).result(comm=comm)
 
+    # Arguments that are wrong on one rank alone.
+    params: dict[str, Any] = {"c": None if comm.rank == 1 else 2}
+    for text in "s = c * sum(x)", tally.Plan("s = c * sum(x)"):
+        with pytest.raises(tally.Error, match="parameter 'c'"):
+            tally.reduce(text, own, params=params, comm=comm)
+        assert tally.reduce(text, {"x": [1]}, params={"c": 2}, comm=comm) == {"s": 6}
+    records = np.ones(2, [("x", float)])
+    for wrong, cause in ([], "0 keys"), ([0, 1, 1], "broadcast"):
+        keys = wrong if comm.rank == 1 else [0, 1]
+        with pytest.raises(tally.Error, match=cause):
+            tally.reduce("s = sum(x)", records, by=keys, nkeys=2, comm=comm)
+    assert list(tally.reduce("s = sum(x)", records, by=[1, 1], nkeys=2, comm=comm)["s"]) == [0, 6]
+
 
 def test_three_ranks(monkeypatch: pytest.MonkeyPatch) -> None:
     pytest.importorskip("mpi4py")
