@@ -9,6 +9,12 @@
 tally_status tally_launch_kernel(const tally_device_context *context, tally_kernel kernel,
                                  const void *args, size_t bytes, int64_t teams,
                                  tally_error *error) {
+  return tally_launch_small_teams(context, kernel, args, bytes, teams, INT32_MAX, error);
+}
+
+tally_status tally_launch_small_teams(const tally_device_context *context, tally_kernel kernel,
+                                      const void *args, size_t bytes, int64_t teams,
+                                      int32_t threads, tally_error *error) {
   const tally_device *device = context->device;
   tally_launch_buffer *buffer = context->workspace->launch.data;
   assert(bytes <= sizeof buffer->args);
@@ -16,7 +22,7 @@ tally_status tally_launch_kernel(const tally_device_context *context, tally_kern
   buffer->report.on_device = false;
   device->module->kernels[kernel](device->number, buffer,
                                   (int)tally_max(1, tally_min(teams, device->shape.teams)),
-                                  device->shape.threads);
+                                  (int)tally_min(threads, device->shape.threads));
   return tally_launch_note(context, buffer->report, error);
 }
 

@@ -9,8 +9,13 @@
 tally_status tally_launch_kernel(const tally_device_context *context, tally_kernel kernel,
                                  const void *args, size_t bytes, int64_t teams, tally_error *error);
 
-/* Counts a launch in the statistics, and fails if it did not run on the device. The function above
- * calls it; the portable kernel, which OpenMP launches with its own clauses, must too. */
+/* The same, with at most `threads` threads in each team. */
+tally_status tally_launch_small_teams(const tally_device_context *context, tally_kernel kernel,
+                                      const void *args, size_t bytes, int64_t teams,
+                                      int32_t threads, tally_error *error);
+
+/* Counts a launch in the statistics, and fails if it did not run on the device. The functions above
+ * call it; the portable kernel, which OpenMP launches with its own clauses, must too. */
 tally_status tally_launch_note(const tally_device_context *context, tally_launch_report report,
                                tally_error *error);
 

@@ -9,6 +9,9 @@ enum {
   SHORTEST_STRIP = 8,
   /* A small call shortens its strips to reach more teams, down to two elements a thread. */
   SHORTEST_SPREAD_STRIP = 64,
+  /* A thread evaluates this many elements at a time, and fewer cost as much (kernels/tile/group.h).
+   */
+  GROUP_ELEMENTS = 4,
   /* About the size of a large GPU's L2 cache, beyond which more teams would not be faster. */
   GLOBAL_SLOT_BYTES = 48 << 20
 };
@@ -153,6 +156,10 @@ tally_pass_args tally_traversal_pass(const tally_traversal *traversal, int32_t p
       .global_slots = outgrown ? traversal->global_slots : NULL,
       .general = outgrown || own->library,
   };
+}
+
+int32_t tally_traversal_threads(const tally_traversal *traversal, int32_t fewest) {
+  return (int32_t)tally_max(TALLY_TEAM_WARPS * traversal->writer.strip / GROUP_ELEMENTS, fewest);
 }
 
 void tally_traversal_close(const tally_traversal *traversal) {

@@ -13,6 +13,18 @@ Test(teams, a_call_runs_on_the_device_in_several_full_teams) {
   cr_expect_geq(statistics.tile, 256);
 }
 
+/* Six columns make strips of 64 elements or fewer. */
+Test(teams, short_strips_get_smaller_teams_unless_sinks_share_them) {
+  tally_context *context = device_context((tally_context_options){.threads = 256});
+  const test_table *table = mixed_table(context, 5000);
+  expect_as_on_cpu(table, "s = sum(x * y + z * u + w * n)");
+  const tally_statistics statistics = test_statistics(context);
+  cr_expect_leq(statistics.tile, 512);
+  cr_expect_eq(statistics.threads, statistics.tile / 4);
+  expect_as_on_cpu(table, "v = var(x * y + z * u, w); p = argmin(n)");
+  cr_expect_eq(test_statistics(context).threads, 256);
+}
+
 Test(teams, any_team_size_gives_the_same_answers) {
   if (!test_on_emu()) cr_skip_test("only emu takes its team size from the context");
   const int sizes[] = {1, 2, 3, 4, 7, 8, 13, 33, 100};

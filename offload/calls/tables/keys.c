@@ -265,6 +265,15 @@ static tally_status refuse_key(const tally_table_job *job, int64_t element, tall
   return tally_table_refuse_key(job, &bad, error);
 }
 
+/* With short strips, the threads of a full team would each evaluate only part of a group. But the
+ * same threads add the buckets of a sorted tile, so enough remain for those. */
+static tally_status launch(const keys *k, tally_error *error) {
+  const tally_traversal *traversal = &k->call->traversal;
+  return tally_launch_small_teams(k->call->context, TALLY_KERNEL_KEYS, &k->args, sizeof k->args,
+                                  tally_traversal_teams(traversal),
+                                  tally_traversal_threads(traversal, ENOUGH_BUCKETS), error);
+}
+
 /* If the batch lowers `first_bad`, a second launch reports that key and its value for the error
  * message. The first launch does not keep them, since that would cost registers. */
 tally_status tally_keys_add_batch(tally_keys_call *k, tally_error *error) {
@@ -273,17 +282,16 @@ tally_status tally_keys_add_batch(tally_keys_call *k, tally_error *error) {
   tally_traversal *traversal = &k->call->traversal;
   tally_keys_args *args = &k->args;
   TALLY_TRY(tally_traversal_advance(traversal, error));
-  const int32_t teams = tally_traversal_teams(traversal);
   args->pass = tally_traversal_pass(traversal, 0);
   args->element_to_report = TALLY_NONE;
-  TALLY_TRY(tally_launch_kernel(context, TALLY_KERNEL_KEYS, args, sizeof *args, teams, error));
+  TALLY_TRY(launch(k, error));
   const int32_t launched = tally_last_launch(context).teams;
   args->written = (int32_t)tally_max(args->written, launched);
   const int64_t before = *first;
   for (int32_t t = 0; t < launched; t++) *first = tally_min(*first, args->first_bad_elements[t]);
   if (*first == before) return TALLY_OK;
   args->element_to_report = *first;
-  return tally_launch_kernel(context, TALLY_KERNEL_KEYS, args, sizeof *args, teams, error);
+  return launch(k, error);
 }
 
 tally_status tally_keys_deliver(const tally_keys_call *k, tally_error *error) {

@@ -42,6 +42,14 @@ static tally_kernel kernel_for(bool exact, bool unstaged, bool general) {
   return general ? TALLY_KERNEL_WHOLE_GENERAL : TALLY_KERNEL_WHOLE_LEAN;
 }
 
+/* Only the threads that load a tile feed a pass's only sink. With short strips the others would be
+ * idle, and still issue instructions for every tile. */
+static int32_t threads_for(const tally_tuned_call *call) {
+  enum { WIDEST_WARP = 64 };
+  return call->args.nsinks == 1 ? tally_traversal_threads(&call->traversal, WIDEST_WARP)
+                                : TALLY_TEAM_THREADS;
+}
+
 static tally_status run_pass(tally_tuned_call *call, int32_t pass, tally_error *error) {
   const tally_plan *plan = call->job->plan;
   const tally_schedule *schedule = call->traversal.schedule;
@@ -54,8 +62,9 @@ static tally_status run_pass(tally_tuned_call *call, int32_t pass, tally_error *
   args->nsinks = (int32_t)tally_min(nsinks - first, TALLY_TEAM_WARPS);
   const tally_kernel kernel =
       kernel_for(plan->exact, schedule->passes[pass].unstaged, args->pass.general);
-  TALLY_TRY(tally_launch_kernel(call->context, kernel, args, sizeof *args,
-                                tally_traversal_teams(&call->traversal), error));
+  TALLY_TRY(tally_launch_small_teams(call->context, kernel, args, sizeof *args,
+                                     tally_traversal_teams(&call->traversal), threads_for(call),
+                                     error));
   for (int32_t s = 0; s < args->nsinks; s++)
     tally_collect_sink(plan, &sinks[s], args->outcome, s, call->state);
   return TALLY_OK;
