@@ -46,3 +46,15 @@ def test_a_smooth_density_converges(order: int) -> None:
         density = np.cos(2 * np.pi * (np.arange(bins) + 0.5) / bins)
         error = np.abs(tally.reduce(text, columns)["rho"] - density).max()
         assert error == pytest.approx((order + 1) * (2 * np.pi / bins) ** 2 / 24, rel=0.02)
+
+
+@pytest.mark.parametrize("order", range(1, 4))
+def test_deposits_of_chunks_and_masked_columns(order: int) -> None:
+    text = f"by spread(bin(x, 0, 1, n), {order}) {{ q = sum(w) }}"
+    plan = tally.Plan(text, params={"n": 5})
+    w = np.ma.MaskedArray(W, Y > 1)
+    early, late = {"x": X[:70], "w": w[:70]}, {"x": X[70:], "w": w[70:]}
+    merged = plan.accumulator().add(early).merge(plan.accumulator().add(late))
+    for got in plan({"x": X, "w": w}), plan(iter([early, late])), merged.result():
+        np.testing.assert_allclose(got["q"], w.filled(0) @ shares(X, 5, order), atol=1e-13)
+        np.testing.assert_array_equal(got.table("q").edges["x"], np.linspace(0, 1, 6))
