@@ -1,5 +1,7 @@
 tally_add_test_program(tally-recorder-tests
   SOURCES fixture.c faults.c restarts.c rows.c sources.c ../suite/tools/allocator.c)
+# ThreadSanitizer understands OpenMP's barriers only if the program's run path leads to Archer.
+target_link_libraries(tally-recorder-tests PRIVATE OpenMP::OpenMP_C)
 set(locales LOCPATH=${CMAKE_CURRENT_BINARY_DIR}/../suite/locales)
 tally_add_test(recorder PROGRAM tally-recorder-tests ENVIRONMENT ${locales})
 tally_add_test(recorder.emu PROGRAM tally-recorder-tests TARGET emu ARGUMENTS --filter "rows/a_file_*")
