@@ -47,7 +47,8 @@ contains
     x = [7, 0]
     call ok(tally_recorder_record(recorder, blocks, 4_int64, 2d0, [tally_value(2d0)]))
     call ok(tally_result_read(tally_recorder_result(recorder), "total", total))
-    call expect(total == 14 .and. tally_recorder_due(recorder, 5), "the last result")
+    call expect(total == 14, "the last result")
+    call expect(tally_recorder_due(recorder, 5), "a step that is due")
     call tally_recorder_close(recorder)
     call expect_lines(out//"/single-values.csv", [character(len=40) :: &
                       "step,time,steps.averaged,total", "2,1.0,2,3.0", "4,2.0,2,10.0"])
