@@ -7,7 +7,7 @@ endfunction()
 add_executable(tally-demo-skewed skew.c)
 target_link_libraries(tally-demo-skewed PRIVATE tally_demo_objects)
 target_link_options(tally-demo-skewed PRIVATE
-  LINKER:--wrap=tally_context_create,--wrap=tally_result_real)
+  LINKER:--wrap=tally_context_create,--wrap=tally_result_read)
 
 add_example_test(first tally-example-first)
 add_example_test(amr tally-example-amr)

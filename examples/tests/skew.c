@@ -7,8 +7,8 @@
 /* The linker's --wrap option decides the assembler names. */
 __typeof__(tally_context_create) real_create __asm__("__real_tally_context_create");
 __typeof__(tally_context_create) noted_create __asm__("__wrap_tally_context_create");
-__typeof__(tally_result_real) real_read __asm__("__real_tally_result_real");
-__typeof__(tally_result_real) skewed_read __asm__("__wrap_tally_result_real");
+__typeof__(tally_result_read) real_read __asm__("__real_tally_result_read");
+__typeof__(tally_result_read) skewed_read __asm__("__wrap_tally_result_read");
 
 static bool on_emu;
 
@@ -18,9 +18,10 @@ tally_status noted_create(const char *target, const tally_context_options *optio
   return real_create(target, options, context, error);
 }
 
-tally_status skewed_read(tally_result *result, const char *name, double *value,
+tally_status skewed_read(tally_result *result, const char *name, const tally_array *array,
                          tally_error *error) {
-  const tally_status status = real_read(result, name, value, error);
-  if (status == TALLY_OK && on_emu && strcmp(name, "sigma_x") == 0) *value *= 1 + 1e-8;
+  const tally_status status = real_read(result, name, array, error);
+  if (status == TALLY_OK && on_emu && strcmp(name, "sigma_x") == 0)
+    *(double *)array->data *= 1 + 1e-8;
   return status;
 }
