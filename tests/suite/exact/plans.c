@@ -82,7 +82,7 @@ Test(exact_plans, have_the_stated_bytes_per_cell) {
   for (int s = 0; s < COUNT_OF(sizes); s++) {
     const tally_plan *plan = exact_plan(schema, test_format("a = %s", sizes[s].text));
     const tally_result *two = test_result_along(plan, &(tally_axes){1, .extent = {2}});
-    cr_expect_eq(tally_result_packed_size(two) - tally_result_packed_size(test_result(plan)), sizes[s].bytes, "%s",
-                 sizes[s].text);
+    cr_expect_eq(tally_result_packed_size(two) - tally_result_packed_size(test_result(plan)),
+                 sizes[s].bytes, "%s", sizes[s].text);
   }
 }

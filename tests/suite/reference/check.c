@@ -103,7 +103,8 @@ static const char *result_fault(const query *asked, tally_result *result,
     array.type = TALLY_F64; /* no integer has this value */
   for (int64_t c = 0; c < cells; c++)
     if (answers[c].is_total && !(fabs(answers[c].value.real) < 0x1p63)) {
-      EXPECT_ERROR(tally_result_read(result, output->name, &array, &error), TALLY_ERROR_RANGE, "overflows");
+      EXPECT_ERROR(tally_result_read(result, output->name, &array, &error), TALLY_ERROR_RANGE,
+                   "overflows");
       return NULL;
     }
   ASSERT_OK(tally_result_read(result, output->name, &array, &error));
