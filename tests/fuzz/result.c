@@ -20,7 +20,7 @@ static const tally_plan *plan_number(int number) {
       "by k into 3\n" OUTPUTS "; t = prod(k)",
       "by k into 2\n" OUTPUTS,
       "by k into 3 {" OUTPUTS "}; b = median(v); t = sum(n); by y > 2 { u = cumsum(sum(big)) }",
-      "by k into 3 { a = median(x, w); b = count(where k > median(k)) }; c = max(a)"};
+      "by k into 3 { a = median(x, w); b = count(where y > median(k)) }; c = max(a)"};
   static tally_plan *plans[NPLANS];
   const tally_plan_options options = {.exact = number % 2, .drop_keys = 1};
   if (!plans[number])
