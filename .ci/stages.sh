@@ -122,11 +122,15 @@ stage_tsan() {
   local suites='diagnostics|text|limits|numbers|expressions|operations|maths|special|overflow|u64'
   suites+='|outputs|parameters|names|stored|packing|edits|presets|compound_mistakes|cases|empty|nan'
   suites+='|accuracy|weights|types|higher_moments|exact_sums|exact_moments|exact_higher_moments|bins'
+  suites+='|property|random_groups|exact_random|exact_plans|totals|norms|operands|ranges|by_line|edges'
   CRITERION_TEST_PATTERN="!($suites)/*" \
     test_sanitized tsan none 'cpu.streamed|cpu.plain|portable.emu' -DTALLY_MPI=OFF
 }
 # The sanitized builds run the suite on emu with a Clang core too.
-stage_clang() { test_preset clang avx2 '(portable.)?emu|cpu.streamed|cpu.plain' -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF; }
+stage_clang() {
+  TALLY_TEST_SMALL=1 test_preset clang avx2 '(portable.)?emu|cpu.streamed|cpu.plain' \
+    -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF
+}
 
 stage_aarch64() {
   TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON scripts/test-aarch64

@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
                                .nblock_params = 1};
   const int32_t refinement = rank == 0 ? 1 : 2;
   const tally_mesh mesh = {&(tally_ghosts){.above = {1}}, {refinement}};
-  const tally_block block = {.extent = {2 * refinement},
+  const tally_block block = {.extent = {rank == 0 ? 2 : 4},
                              .origin = {rank == 0 ? 0 : 4},
                              .views = &(tally_view){rank == 0 ? coarse : fine},
                              .params = &(tally_value){1.0 / refinement},
@@ -25,7 +25,7 @@ int main(int argc, char **argv) {
   tally_blocks *blocks = NULL;
   tally_result *result = NULL;
   tally_error error;
-  double slope[8];
+  double slope[8] = {0};
   if (tally_context_create("auto", NULL, &context, &error) ||
       tally_plan_create(&schema, text, NULL, &plan, &error) ||
       tally_result_create_table(plan, &axes, &result, &error) ||

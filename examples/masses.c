@@ -5,9 +5,11 @@
 int main(void) {
   const int species[] = {1, 2, 2};
   const double mass[] = {1, 1836};
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): the constants combine
+  const tally_param param = {"mass", TALLY_F64 | TALLY_ARRAY_1D};
   const tally_schema schema = {.columns = &(tally_column){"species", TALLY_I32},
                                .ncolumns = 1,
-                               .params = &(tally_param){"mass", TALLY_F64 | TALLY_ARRAY_1D},
+                               .params = &param,
                                .nparams = 1};
   const tally_block block = {.extent = {3}, .views = &(tally_view){species}};
   const tally_array_param table = {mass, .extent = {2}, .origin = {1}};

@@ -47,6 +47,7 @@ static uint64_t of_binding(const labeller *l, const tally_binding *binding) {
   for (const tally_intermediate *i = c->intermediates; i < c->intermediates + c->nintermediates;
        i++)
     if (binding->param == i->param || (i->fetched && binding->param == i->param + 1))
+      // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only parts have hidden parameters
       return mix(l->of_whole[i->node], binding->param - i->param);
   return of_text("offset");
 }

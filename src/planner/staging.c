@@ -14,7 +14,9 @@ void tally_require_compound(const tally_graph *graph) {
 }
 
 void tally_charge_traversal(const tally_graph *graph, tally_place place) {
-  if (graph->staging && (graph->staging->work += graph->count) > MOST_WORK)
+  if (!graph->staging) return;
+  graph->staging->work += graph->count;
+  if (graph->staging->work > MOST_WORK)
     tally_compiler_fail(
         graph->compiler, TALLY_ERROR_LIMIT, place,
         "the plan's operations, times its keys, tables, stages and quantiles, exceed "

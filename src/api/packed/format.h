@@ -27,12 +27,12 @@ enum {
   SIGNATURE_B,
   SHAPE,   /* a hash of the kept axes; in format 1, of the keys' counts too */
   STARTED, /* 0 if the result is empty */
-  FORMAT_1_HEADER_WORDS,
-  LABEL_SET = FORMAT_1_HEADER_WORDS,
+  LABEL_SET,
   NPARAMS,
   NSEGMENTS,
   HEADER_WORDS
 };
+enum { FORMAT_1_HEADER_WORDS = LABEL_SET };
 enum { CHECKSUM_WORDS = 2, QUANTILE_WORDS = 2, WORD_BYTES = 8 };
 
 #define TALLY_PACKED_MAGIC "TALLYRES"

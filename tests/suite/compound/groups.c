@@ -75,7 +75,7 @@ Test(groups, nested_groups_broadcast_and_reduce_their_inner_keys) {
   const int64_t(*n)[2] = (void *)read_integers(result, "n");
   for (int s = 0; s < SPECIES; s++) {
     const int64_t all = n[s][0] + n[s][1];
-    cr_expect_eq(read_integers(result, "label")[s], 10 * s);
+    cr_expect_eq(read_integers(result, "label")[s], INT64_C(10) * s);
     cr_expect_eq(read_integers(result, "most")[s], n[s][n[s][1] > n[s][0]]);
     cr_expect_eq(read_integers(result, "check")[s], 0);
     cr_expect_eq(read_reals(result, "share")[2 * s + 1], (double)n[s][1] / (double)all);

@@ -60,11 +60,11 @@ Test(compound_results, a_staged_result_packs_but_takes_no_more) {
   EXPECT_ERROR(tally_reduce(table->context, test_table_blocks(table), NULL, copy, &error),
                TALLY_ERROR_MISMATCH, "one call");
   EXPECT_ERROR(tally_result_merge(copy, result, &error), TALLY_ERROR_MISMATCH, "one call");
-  EXPECT_SAME(plan, copy, result);
+  EXPECT_SAME(plan, result, copy);
   tally_result_reset(copy);
   EXPECT_REAL(copy, "q", NAN);
   ASSERT_OK(tally_result_merge(copy, result, &error));
-  EXPECT_SAME(plan, copy, result);
+  EXPECT_SAME(plan, result, copy);
 }
 
 Test(compound_results, the_bounds_of_every_group_are_remembered) {
