@@ -39,7 +39,7 @@ static draft *draft_for(builder *b, int32_t accumulator) {
   const draft wanted = {graph->staging->sites[node->site].domain,
                         node->source == TALLY_SEARCH ? accumulator : TALLY_NONE};
   int32_t *count = &b->compound->nparts;
-  for (int32_t n = 0; b->drafts && n < *count; n++) {
+  for (int32_t n = 0; n < *count; n++) {
     draft *d = &b->drafts[n];
     if (d->search == wanted.search && tally_same_domain(&d->domain, &wanted.domain)) return d;
   }
@@ -283,9 +283,10 @@ void tally_assemble_compound(tally_graph *graph, tally_outputs outputs, tally_pl
   builder b = {graph, plan, compound, tally_find_needs(graph, &outputs)};
   const int32_t count = graph->count;
   b.links = TALLY_SCRATCH(compiler, tally_link, count);
+  TALLY_GROW(compiler, b.drafts, 0); /* so that even an empty list has an address */
   for (int32_t n = 0; n < count; n++)
     if (b.needs.nodes[n] && graph->nodes[n].op == TALLY_OP_READING) add_reading(&b, n);
-  if (b.drafts) qsort(b.drafts, compound->nparts, sizeof *b.drafts, compare_drafts);
+  qsort(b.drafts, compound->nparts, sizeof *b.drafts, compare_drafts);
   compound->parts = TALLY_KEEP(compiler, plan, tally_part, compound->nparts);
   plan->compound = compound;
   b.sources = TALLY_SCRATCH(compiler, tally_part_source, compound->nparts);
