@@ -1,8 +1,6 @@
 /* Array parameters across ranks, each of which holds its own part of a field. */
 #include "ranks.h"
 
-#include <stddef.h>
-
 enum { EACH = 4 };
 
 static const tally_schema with_field = {

@@ -3,6 +3,7 @@
 #define TEST_RANKS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <tally_mpi.h>
 
 /* The data: ROWS x COLUMNS elements with columns x, w and k, and the parameter q. */
