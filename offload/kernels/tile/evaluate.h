@@ -210,6 +210,7 @@ TALLY_INLINE group_values run_instructions(evaluation *e, int32_t first, int32_t
   TALLY_ROLLED
   for (int32_t s = first; s < end; s++) {
     const tally_device_instruction instruction = read_instruction(&e->pass->instructions[s]);
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only general kernels read it
     const bool looks_up = instruction.op == TALLY_DEVICE_OP_LOOKUP;
     if (KERNEL_GENERAL && (looks_up || tally_op_is_library(instruction.op))) {
       run_library(e, s);

@@ -35,9 +35,10 @@ TALLY_INLINE void add_element_powers(tally_partial *partial, int column, double 
   const double d = x - *shift_of(partial, column);
   double term = weight;
   TALLY_UNROLL
-  for (int k = 1; k <= TALLY_POWERS; k++, term *= d) {
+  for (int k = 1; k <= TALLY_POWERS; k++) {
     double *sum = &partial->word[tally_partial_power(column, k)].real;
     *sum = multiply_add(term, d, *sum);
+    term *= d;
   }
 }
 
