@@ -47,9 +47,8 @@ static tally_status read_edge(const tally_binding *binding, const int64_t *words
   } else if (k >= words[TALLY_ARRAY_EXTENT]) {
     value->real = NAN;
   } else {
-    *value = tally_entry_read(type, tally_array_address(words) + k * words[TALLY_ARRAY_STRIDE]);
-    if (!tally_type_is_real(type))
-      value->real = type == TALLY_U64 ? (double)(uint64_t)value->integer : (double)value->integer;
+    value->real =
+        tally_entry_real(type, tally_array_address(words) + k * words[TALLY_ARRAY_STRIDE]);
   }
   return TALLY_OK;
 }

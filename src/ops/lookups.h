@@ -30,6 +30,12 @@ TALLY_INLINE tally_word tally_entry_read(tally_type type, const char *address) {
   TALLY_UNREACHABLE();
 }
 
+TALLY_INLINE double tally_entry_real(tally_type type, const char *address) {
+  const tally_word entry = tally_entry_read(type, address);
+  if (tally_type_is_real(type)) return entry.real;
+  return type == TALLY_U64 ? (double)(uint64_t)entry.integer : (double)entry.integer;
+}
+
 TALLY_INLINE tally_word tally_no_entry(tally_type type) {
   return tally_type_is_real(type) ? tally_word_real(__builtin_nan("")) : tally_word_integer(0);
 }
@@ -159,22 +165,15 @@ TALLY_INLINE tally_word tally_spline_lookup(int kind, tally_array_words array, d
 
 /* ---- Tables of one dimension ---- */
 
-TALLY_INLINE tally_word tally_table_entry(tally_array_words array, tally_type type, int64_t n) {
-  return tally_entry_read(type, tally_array_data(array) +
-                                    n * tally_array_word(array, TALLY_ARRAY_STRIDE));
+TALLY_INLINE const char *tally_table_address(tally_array_words array, int64_t n) {
+  return tally_array_data(array) + n * tally_array_word(array, TALLY_ARRAY_STRIDE);
 }
 
 TALLY_INLINE tally_word tally_nearest_entry(tally_array_words array, tally_type type, double n) {
   const int64_t last = tally_array_word(array, TALLY_ARRAY_EXTENT) - 1;
   if (last < 0) return tally_no_entry(type);
-  return tally_table_entry(array, type, n >= (double)last ? last : n > 0 ? (int64_t)n : 0);
-}
-
-TALLY_INLINE bool tally_entry_is_at_most(tally_array_words array, tally_type type, int64_t n,
-                                         double x) {
-  const tally_word entry = tally_table_entry(array, type, n);
-  if (tally_type_is_real(type)) return entry.real <= x;
-  return (type == TALLY_U64 ? (double)(uint64_t)entry.integer : (double)entry.integer) <= x;
+  const int64_t nearest = n >= (double)last ? last : n > 0 ? (int64_t)n : 0;
+  return tally_entry_read(type, tally_table_address(array, nearest));
 }
 
 /* A bisection whose number of steps depends on the extent alone. The count is from `count` to
@@ -184,7 +183,7 @@ TALLY_INLINE double tally_count_entries(tally_array_words array, tally_type type
   TALLY_ROLLED
   for (int64_t left = tally_array_word(array, TALLY_ARRAY_EXTENT); left > 0; left /= 2) {
     const int64_t step = left - left / 2;
-    count += tally_entry_is_at_most(array, type, count + step - 1, x) ? step : 0;
+    count += tally_entry_real(type, tally_table_address(array, count + step - 1)) <= x ? step : 0;
   }
   return (double)count;
 }

@@ -105,6 +105,7 @@ typedef struct tally_plan_array {
   int32_t param; /* among the schema's call parameters, or its block parameters */
   int32_t node;  /* the first of its words; see ops/arrays.h */
   bool per_block;
+  bool bisected; /* so its entries must be sorted */
 } tally_plan_array;
 
 /* A call parameter that the plan uses, or one word of an array. */
@@ -165,6 +166,11 @@ typedef struct tally_plan_key {
    * cells, and `node` is the one that the hidden parameter `offset_param` chooses. */
   int32_t order, offset_param;
 } tally_plan_key;
+
+/* Whether a key is a spread key of a `deposit` plan (plan/compound.h), which has no offset. */
+static inline bool tally_is_deposit_key(const tally_plan_key *key) {
+  return key->order && key->bin.value != TALLY_NONE;
+}
 
 /* The value of a bad key as the plan's text defines it, for messages. A negative key that is
  * computed from bins has had its sign bit cleared; see language/keys.c. */

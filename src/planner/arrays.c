@@ -58,15 +58,21 @@ static bool is_array_word(const tally_node *node) {
          tally_word_of_leaf(node) != TALLY_NONE;
 }
 
+static void renumber_lookup(tally_node *lookup, const int32_t *renumbered, tally_plan *plan) {
+  const int32_t array = renumbered[tally_lookup_array(lookup->source)];
+  const int kind = tally_lookup_kind(lookup->source);
+  lookup->source = tally_lookup_source(array, kind);
+  for (int32_t a = 0; kind == TALLY_LOOKUP_COUNT && a < plan->narrays; a++)
+    plan->arrays[a].bisected |= plan->arrays[a].node == array;
+}
+
 void tally_assemble_arrays(const tally_graph *graph, const int32_t *renumbered, tally_plan *plan) {
   plan->arrays = TALLY_KEEP(graph->compiler, plan, tally_plan_array,
                             plan->first[TALLY_PER_ELEMENT] / TALLY_ARRAY_WORDS);
   for (int32_t n = 0; n < graph->count; n++) {
     const tally_node *node = &graph->nodes[n];
     if (renumbered[n] == TALLY_NONE) continue;
-    if (node->op == TALLY_OP_LOOKUP)
-      plan->nodes[renumbered[n]].source = tally_lookup_source(
-          renumbered[tally_lookup_array(node->source)], tally_lookup_kind(node->source));
+    if (node->op == TALLY_OP_LOOKUP) renumber_lookup(&plan->nodes[renumbered[n]], renumbered, plan);
     if (!is_array_word(node)) continue;
     const int32_t word = tally_word_of_leaf(node);
     if (word == TALLY_ARRAY_ADDRESS) list_array(graph, n, renumbered[n], plan);

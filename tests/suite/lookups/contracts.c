@@ -77,6 +77,68 @@ Test(array_params, a_table_needs_a_y_for_each_x) {
   }
 }
 
+/* Entry `bad` of a table that is longer than a piece of a copy, at every other word, backwards. */
+static tally_value table_with(tally_context *context, bool on_host, int64_t bad, double value) {
+  enum { ENTRIES = 5000 };
+  static const int64_t strides[] = {-16};
+  double *xs = test_array(INT64_C(2) * ENTRIES, sizeof *xs);
+  for (int64_t n = 0; n < ENTRIES; n++) xs[2 * (ENTRIES - 1 - n)] = n == bad ? value : (double)n;
+  if (!on_host) xs = test_upload(context, xs, sizeof *xs * 2 * ENTRIES);
+  tally_array_param *array = test_array(1, sizeof *array);
+  *array = (tally_array_param){xs + INT64_C(2) * (ENTRIES - 1),
+                               {ENTRIES},
+                               {1},
+                               strides,
+                               .memory = on_host ? TALLY_HOST : test_info(context).memory};
+  return tally_value_of_array(array);
+}
+
+Test(array_params, the_xs_of_a_table_must_be_sorted) {
+  tally_context *context = test_context(NULL);
+  const test_table *table = particles(context, "x", "xs:f64[1]", 3);
+  const tally_blocks *blocks = test_table_blocks(table);
+  const char *texts[] = {
+      "s = sum(lookup(x, xs, xs))", "by x > 0; s = sum(lookup(x, xs, xs))",
+      "n = count(); by spread(bin(lookup(x, xs, xs), 0, 1, 2), 1) { s = count() }"};
+  const struct {
+    int64_t entry;
+    double value;
+    const char *message;
+  } cases[] = {{0, NAN, "entry 1 of 'xs' is NaN"},
+               {2048, 2046, "entry 2049 of 'xs' is 2046, after 2047; sort xs"},
+               {4999, -INFINITY, "entry 5000 of 'xs' is -inf"}};
+  for (int on_host = 0; on_host < 2; on_host++)
+    for (int c = 0; c < COUNT_OF(cases); c++) {
+      test_note("%s, with entry %d", texts[c], (int)cases[c].entry);
+      const tally_value level = table_with(context, on_host, 7, 6);
+      tally_result *result =
+          test_reduced(context, test_plan(table->schema, texts[c]), blocks, &level);
+      const tally_value bad = table_with(context, on_host, cases[c].entry, cases[c].value);
+      EXPECT_ERROR(tally_reduce(context, blocks, &bad, result, &error), TALLY_ERROR_ARGUMENT,
+                   cases[c].message);
+    }
+}
+
+Test(array_params, a_block_s_table_is_checked_before_a_map_writes) {
+  tally_context *context = test_context(NULL);
+  const tally_memory memory = test_info(context).memory;
+  const tally_schema *schema = test_schema(1, "x", NULL, "xs:f64[1]");
+  const double *v = test_upload(context, (double[]){0.5, 0.5}, 2 * sizeof *v);
+  tally_blocks *blocks = test_blocks(schema, memory);
+  for (int b = 0; b < 2; b++) {
+    const tally_value xs = table_with(context, false, 1, b ? -1 : 1);
+    test_add_block(blocks, &(tally_block){{1}, {b}, 40 + b, &(tally_view){v + b}, &xs});
+  }
+  tally_blocks *to = test_blocks(test_schema(1, "v", NULL, NULL), memory);
+  for (int b = 0; b < 2; b++)
+    test_add_block(to, &(tally_block){{1}, {b}, 40 + b, &(tally_view){v + b}});
+  const tally_plan *plan =
+      test_plan_with(schema, "v = 1 + lookup(x, xs, xs)", &(tally_plan_options){.elementwise = 1});
+  EXPECT_ERROR(tally_map(context, plan, blocks, NULL, to, &error), TALLY_ERROR_ARGUMENT,
+               "entry 2 of 'xs' of the block with id 41 is -1");
+  cr_expect_eq(*(const double *)test_download(context, v, sizeof *v), 0.5);
+}
+
 Test(array_params, outputs_may_not_overlap_them) {
   tally_context *context = test_context(NULL);
   const tally_memory memory = test_info(context).memory;
