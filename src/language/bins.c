@@ -45,9 +45,12 @@ static int32_t step_of(const tally_application *call, int32_t lo, int32_t hi, ta
 
 /* ---- What all kinds of bin share ---- */
 
-/* Moves x by whole periods to between the bounds. Comparisons decide whether it is outside them,
- * since the quotient may round to the wrong side. */
-static int32_t wrapped(tally_graph *graph, int32_t x, int32_t lo, int32_t hi) {
+static int32_t between(tally_graph *graph, int32_t x, int32_t lo, int32_t hi) {
+  return tally_graph_binary(graph, TALLY_OP_MIN, tally_graph_binary(graph, TALLY_OP_MAX, x, lo),
+                            hi);
+}
+
+int32_t tally_graph_wrap(tally_graph *graph, int32_t x, int32_t lo, int32_t hi) {
   const int32_t period = tally_graph_binary(graph, TALLY_OP_SUB, hi, lo);
   const int32_t quotient =
       tally_graph_unary(graph, TALLY_OP_FLOOR,
@@ -58,8 +61,8 @@ static int32_t wrapped(tally_graph *graph, int32_t x, int32_t lo, int32_t hi) {
       tally_graph_binary(graph, TALLY_OP_MIN, quotient, tally_graph_real(graph, -1)),
       tally_graph_select(graph, tally_graph_binary(graph, TALLY_OP_LT, x, hi),
                          tally_graph_real(graph, 0), quotient));
-  return tally_graph_binary(graph, TALLY_OP_SUB, x,
-                            tally_graph_binary(graph, TALLY_OP_MUL, periods, period));
+  const int32_t distance = tally_graph_binary(graph, TALLY_OP_MUL, periods, period);
+  return between(graph, tally_graph_binary(graph, TALLY_OP_SUB, x, distance), lo, hi);
 }
 
 /* Changes a value so that bins which drop what lies outside them give it the bin that it should
@@ -72,10 +75,9 @@ static int32_t with_ends(tally_graph *graph, tally_ends ends, bool f32, int32_t 
                               tally_graph_real(graph, NAN));
   if (ends == TALLY_ENDS_OVERFLOW) return tally_graph_binary(graph, TALLY_OP_MIN, x, hi);
   if (f32) lo = tally_graph_unary(graph, TALLY_OP_TO_F32, lo);
-  if (ends == TALLY_ENDS_WRAP) x = wrapped(graph, x, lo, hi);
-  if (ends == TALLY_ENDS_WRAP && f32) x = tally_graph_unary(graph, TALLY_OP_TO_F32, x);
-  return tally_graph_binary(graph, TALLY_OP_MIN, tally_graph_binary(graph, TALLY_OP_MAX, x, lo),
-                            hi);
+  if (ends == TALLY_ENDS_CLAMP) return between(graph, x, lo, hi);
+  x = tally_graph_wrap(graph, x, lo, hi);
+  return f32 ? tally_graph_unary(graph, TALLY_OP_TO_F32, x) : x;
 }
 
 /* An f32 is compared with edges that are rounded to f32, as in NumPy 2, unless they come from

@@ -21,6 +21,9 @@ tally_term tally_apply_width(const tally_application *call);
 
 /* ---- bins.c ---- */
 
+/* The nodes of tally_wrap_between, of ops/bins.h. */
+int32_t tally_graph_wrap(tally_graph *graph, int32_t x, int32_t lo, int32_t hi);
+
 /* Sets the binning's `operands.value` to its `x`, with the ends treated, and returns that value
  * capped as in ops/bins.h. `lo` and `hi` are the outer edges. */
 int32_t tally_value_to_bin(tally_graph *graph, tally_binning *binning, int32_t lo, int32_t hi,

@@ -1,8 +1,9 @@
 /* Lowers spread keys. spread.h has the method. */
 #include "language/spread.h"
 
+#include "language/edges.h"
 #include "language/overflow/guard.h"
-#include "ops/splines.h"
+#include "ops/deposits.h"
 
 #include <assert.h>
 
@@ -71,14 +72,15 @@ static int32_t less_periods(tally_graph *graph, int32_t node, double period) {
  * is moved to one that gives the same shares to the same cells. */
 static int32_t start_of(tally_graph *graph, const tally_binning *binning, int order) {
   const double bins = (double)binning->operands.bins;
-  const int32_t x = tally_graph_per_element(graph, binning->x);
+  int32_t x = tally_graph_per_element(graph, binning->x);
+  if (binning->ends == TALLY_ENDS_WRAP)
+    x = tally_graph_wrap(graph, x, binning->bounds[0], binning->bounds[1]);
   const int32_t steps = tally_graph_binary(
       graph, TALLY_OP_MUL, tally_graph_binary(graph, TALLY_OP_SUB, x, binning->operands.lo),
       binning->operands.bins_per_unit);
-  const int32_t start = with(graph, TALLY_OP_ADD, steps, tally_spline_start(order, -0.5));
-  if (binning->ends == TALLY_ENDS_WRAP)
-    return clamped(graph, less_periods(graph, start, bins), 0, bins);
-  return tally_ends_drop(binning->ends) ? start : clamped(graph, start, -order, bins);
+  const int32_t start = with(graph, TALLY_OP_ADD, steps, tally_deposit_shift(order));
+  if (tally_ends_drop(binning->ends) || binning->ends == TALLY_ENDS_WRAP) return start;
+  return clamped(graph, start, -order, bins);
 }
 
 /* The node of bin(x, lo, hi, count), which a device finds in registers. */
@@ -92,7 +94,7 @@ static int32_t bin_of(tally_graph *graph, int32_t x, double lo, double hi, int64
   return tally_apply_bin(&call).node;
 }
 
-/* The cell that takes the share of a point, which may lie beyond the ends. */
+/* tally_deposit_cell, for any point. */
 static int32_t key_of_point(tally_graph *graph, const tally_binning *binning, int32_t point) {
   const double bins = (double)binning->operands.bins;
   int32_t cell = point;
@@ -212,6 +214,7 @@ static bool take_operands(tally_graph *graph, const tally_staged_key *staged, ta
   key->node = bin_of(graph, start_of(graph, &binning, key->order), -key->order, limit, 1,
                      TALLY_ENDS_HALF_OPEN);
   key->bin = binning.operands;
+  key->bin.hi = binning.bounds[1]; /* not rounded for an f32 */
   key->bin.value = tally_graph_per_element(graph, binning.x);
   return true;
 }

@@ -5,6 +5,34 @@
 
 #include "ops/word.h"
 
+/* What becomes of a value outside the edges: the last argument of a bin. */
+typedef enum tally_ends {
+  TALLY_ENDS_DROP,
+  TALLY_ENDS_HALF_OPEN,
+  TALLY_ENDS_CLAMP,
+  TALLY_ENDS_OVERFLOW,
+  TALLY_ENDS_WRAP,
+  TALLY_NENDS
+} tally_ends;
+
+TALLY_INLINE bool tally_ends_drop(tally_ends ends) {
+  return ends == TALLY_ENDS_DROP || ends == TALLY_ENDS_HALF_OPEN;
+}
+
+/* The cells before the first bin, and as many after the last. */
+TALLY_INLINE int tally_outer_cells(tally_ends ends) { return ends == TALLY_ENDS_OVERFLOW; }
+
+/* Moves x by whole periods to between the bounds, as the nodes of tally_graph_wrap do. Comparisons
+ * decide whether it is outside them, since the quotient may round to the wrong side. Only NaN and
+ * the infinities give NaN. */
+TALLY_INLINE double tally_wrap_between(double x, double lo, double hi) {
+  const double period = hi - lo, quotient = __builtin_floor((x - lo) / period);
+  const double periods = x < lo ? (quotient < -1 ? quotient : -1) : x < hi ? 0 : quotient;
+  const double moved = x - periods * period;
+  const double above = moved < lo ? lo : moved;
+  return above > hi ? hi : above;
+}
+
 /* Handles the upper end, where the last bin includes its upper edge. A value in that bin is moved
  * down to its lower edge, and one that is not `within` the upper bound becomes NaN. */
 TALLY_INLINE double tally_bin_cap(double x, double last_edge, bool within) {

@@ -2,7 +2,7 @@
 #ifndef TALLY_PLAN_EDGES_H
 #define TALLY_PLAN_EDGES_H
 
-#include "ops/word.h"
+#include "ops/bins.h"
 
 typedef enum tally_spacing {
   TALLY_NO_EDGES, /* the key is no bin, or its bounds come from columns or blocks */
@@ -11,23 +11,6 @@ typedef enum tally_spacing {
   TALLY_GEOMETRIC,
   TALLY_LISTED /* the edges are the consecutive per-call nodes from `lo` to `hi` */
 } tally_spacing;
-
-/* What becomes of a value outside the edges: the last argument of a bin. */
-typedef enum tally_ends {
-  TALLY_ENDS_DROP,
-  TALLY_ENDS_HALF_OPEN,
-  TALLY_ENDS_CLAMP,
-  TALLY_ENDS_OVERFLOW,
-  TALLY_ENDS_WRAP,
-  TALLY_NENDS
-} tally_ends;
-
-static inline bool tally_ends_drop(tally_ends ends) {
-  return ends == TALLY_ENDS_DROP || ends == TALLY_ENDS_HALF_OPEN;
-}
-
-/* The cells before the first bin, and as many after the last. */
-static inline int tally_outer_cells(tally_ends ends) { return ends == TALLY_ENDS_OVERFLOW; }
 
 typedef struct tally_edges {
   tally_spacing spacing;

@@ -11,12 +11,12 @@ void tally_add_bins(const tally_sweep *sweep, const tally_plan_key *key, tally_b
                      .ends = key->ends,
                      .order = key->order,
                      .f32 = bin->f32};
+  if (!key->order || key->ends == TALLY_ENDS_WRAP) bins.hi = values[bin->hi].real;
   if (key->order) {
     kernels->add_spread(run.cells, run.fractions, run.values, run.count, &bins, run.pitch,
                         run.first);
     return;
   }
-  bins.hi = values[bin->hi].real;
   if (bin->table != TALLY_NONE) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): nodes hold addresses as words
     bins.edges = (const double *)(uintptr_t)values[bin->table].integer;

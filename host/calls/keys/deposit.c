@@ -65,13 +65,7 @@ static bool lay_out(deposit_call *call) {
 /* Where a pending sum belongs along one dimension of the job's grid, or -1 if nowhere. */
 static int64_t home_of(const tally_plan_key *key, int64_t index) {
   if (!key) return index;
-  const int64_t point = index - key->order, bins = key->bin.bins;
-  switch (key->ends) {
-  case TALLY_ENDS_CLAMP: return tally_min(tally_max(point, 0), bins - 1);
-  case TALLY_ENDS_OVERFLOW: return tally_min(tally_max(point + 1, 0), bins + 1);
-  case TALLY_ENDS_WRAP: return point >= 0 && point < bins ? point : tally_integer_mod(point, bins);
-  default: return tally_key_in_range(point, bins) ? point : -1;
-  }
+  return tally_deposit_cell(key->ends, (int32_t)key->bin.bins, (int32_t)index - key->order);
 }
 
 /* Some pending sums: those from `first` up to `end` in each dimension, from the fastest. */

@@ -4,7 +4,6 @@
 #define TALLY_HOST_KERNELS_KEYS_DEPOSITS_H
 
 #include "host/kernels/keys/bins.h"
-#include "ops/splines.h"
 
 /* Adding this rounds a number of either sign to a whole one, which it leaves in the low bits. */
 static const double whole_point = 0x1.8p52;
@@ -12,25 +11,41 @@ static const double whole_point = 0x1.8p52;
 /* A whole number from x - 1 to x, plus whole_point. A spline may start at either of two such. */
 TALLY_INLINE reals whole_below(reals x) { return (x - 0.5) + whole_point; }
 
+/* Returns a group's values, wrapped. Most lie between the bounds already, and `room` is used only
+ * if one does not. */
+TALLY_INLINE const tally_word *wrap_group(const tally_word *x, double lo, double hi,
+                                          tally_word *room) {
+  integers outside = {0};
+  TALLY_UNROLL
+  for (int i = 0; i < TALLY_GROUP; i += LANES)
+    outside |= (integers)(load(x + i) < lo) | (integers)(load(x + i) >= hi);
+  if (!any(outside)) return x;
+  GROUP_LOOP
+  for (int i = 0; i < TALLY_GROUP; i++) room[i].real = tally_wrap_between(x[i].real, lo, hi);
+  return room;
+}
+
 /* The start is that of language/spread.c, but is counted from the start of the margin. */
 TALLY_INLINE void place_splines(tally_word *cells, tally_word *fractions, const tally_word *x,
                                 int64_t count, tally_bins bins, int64_t pitch, bool first,
                                 tally_ends ends) {
-  const double period = (double)bins.count, margin = bins.order;
-  const reals shift = splat(margin + tally_spline_start(bins.order, -0.5));
-  const reals limit = splat(period + margin);
+  const double margin = bins.order;
+  const reals shift = splat(margin + tally_deposit_shift(bins.order));
+  const reals limit = splat((double)bins.count + margin);
   for (int64_t group = 0; group < count; group += TALLY_GROUP) {
     for (int i = 0; i < TALLY_GROUP; i += LINE_WORDS) prefetch_column(x + group + i);
+    tally_word room[TALLY_GROUP];
+    const tally_word *values =
+        ends == TALLY_ENDS_WRAP ? wrap_group(x + group, bins.lo, bins.hi, room) : x + group;
     TALLY_UNROLL
     for (int64_t v = 0; v < GROUP_VECTORS; v++) {
       const int64_t i = group + v * LANES;
-      reals start = multiply_add(load(x + i) - bins.lo, splat(bins.bins_per_unit), shift);
-      if (ends == TALLY_ENDS_WRAP)
-        start -= (whole_below((start - margin) * (1 / period)) - whole_point) * period;
+      reals start =
+          multiply_add(load(values + v * LANES) - bins.lo, splat(bins.bins_per_unit), shift);
       const integers dropped = ends == TALLY_ENDS_DROP
                                    ? ~((integers)(start >= 0) & (integers)(start < limit))
                                    : is_nan(start);
-      if (ends != TALLY_ENDS_DROP) start = lesser(greater(start, splat(0)), limit);
+      if (ends == TALLY_ENDS_CLAMP) start = lesser(greater(start, splat(0)), limit);
       const reals whole = whole_below(start);
       store(fractions + i, (integers)(start - (whole - whole_point)));
       const wrapping corner = (wrapping)whole - (wrapping)splat(whole_point);

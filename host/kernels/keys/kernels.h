@@ -4,6 +4,7 @@
 #define TALLY_HOST_KERNELS_KEYS_KERNELS_H
 
 #include "host/kernels/kernels.h"
+#include "ops/deposits.h"
 #include "ops/splines.h"
 
 /* An addition to memory must wait about 12 cycles for the last one to the same place. Where keys
@@ -23,8 +24,6 @@ typedef struct tally_bins {
   int order;
   bool f32;
 } tally_bins;
-
-enum { TALLY_MOST_SPREAD_KEYS = 3 };
 
 /* Values to be shared among the sums about their cells. Key 0 has a pitch of 1. */
 typedef struct tally_deposit {
