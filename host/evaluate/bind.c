@@ -69,20 +69,15 @@ static const tally_instruction *only_reader(const tally_program *program,
 
 static void bind_operation(tally_evaluator *evaluator, tally_task_list *list,
                            const tally_instruction *instruction) {
-  const int32_t *arg = instruction->arg;
-  const int noperands = 1 + (arg[1] != arg[0]) + (arg[2] != arg[0]);
-  tally_task *task = tally_add_task(evaluator, list,
-                                    tally_cost_of(instruction->op, instruction->source, noperands));
+  tally_task *task = tally_add_task(evaluator, list, tally_instruction_cost(instruction));
   task->source = instruction->source;
   task->out = tally_slot(evaluator, instruction->out);
   if (instruction->op == TALLY_OP_INDEX) {
     task->run = tally_fill_index;
     return;
   }
-  task->run = instruction->op == TALLY_OP_LOOKUP
-                  ? *evaluator->kernels->lookup
-                  : tally_operation_kernel(evaluator->kernels, instruction->op);
-  for (int i = 0; i < 3; i++) set_operand(task, i, arg[i]);
+  task->run = tally_operation_kernel(evaluator->kernels, instruction->op);
+  for (int i = 0; i < 3; i++) set_operand(task, i, instruction->arg[i]);
 }
 
 static tally_accumulator_slots input_of(int32_t accumulator, const int32_t *slots, int32_t value) {
@@ -150,6 +145,10 @@ static int bind_instruction(tally_chain_builder *chain, const tally_instruction 
     tally_chain_close(chain);
     bind_bundle(evaluator->plan, instruction, binder);
     return 0;
+  }
+  if (instruction->op == TALLY_OP_LOOKUP) {
+    tally_chain_close(chain);
+    return tally_bind_lookups(evaluator, chain->list, instruction) - 1;
   }
   if (!tally_op_is_arithmetic(instruction->op) || stands_alone(chain, instruction)) {
     tally_chain_close(chain);

@@ -157,6 +157,12 @@ static inline int32_t tally_slot_or_ones(const tally_evaluator *evaluator, int32
   return slot == TALLY_NONE ? evaluator->ones : slot;
 }
 
+/* ---- lookups.c ---- */
+
+/* Appends the task of a lookup, and of any after it that can run with it. Returns their number. */
+int tally_bind_lookups(tally_evaluator *evaluator, tally_task_list *list,
+                       const tally_instruction *first);
+
 /* ---- load.c: the tile at hand ---- */
 
 /* Says which elements the tile holds: all those of `nest`, which is not merged, from the element

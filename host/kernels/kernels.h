@@ -44,6 +44,9 @@ typedef void (*tally_task_kernel)(const tally_task *task, const tally_word *cons
 enum { TALLY_SIDE_A = TALLY_EXTRAS, TALLY_SIDE_B = TALLY_SIDE_A + TALLY_PANEL_SIDE };
 enum { TALLY_TASK_OPERANDS = TALLY_SIDE_B + TALLY_PANEL_SIDE };
 
+/* The most gathers that one task runs together, and the most coordinates that they have in all. */
+enum { TALLY_GATHER_COMPONENTS = 12, TALLY_GATHER_COORDINATES = 6 };
+
 enum { TALLY_ALL_DONE = 1024 };
 
 struct tally_task {
@@ -52,13 +55,15 @@ struct tally_task {
   tally_word *out;              /* a slot, or an accumulator's lanes */
   int32_t operand[TALLY_TASK_OPERANDS];
   int32_t advance[3]; /* words from group to group in an operation's operands: 0 in a uniform */
-  int32_t source;     /* of index() or a lookup; see tally_op */
+  int32_t source;     /* of index(); see tally_op */
+  int32_t nlookups;   /* one, unless they are gathers of one order */
   int32_t progress;   /* how much of a tile's work is done after this task, of TALLY_ALL_DONE */
   tally_lookahead *lookahead; /* NULL unless the kernel issues its prefetches itself */
   const tally_rows *rows;     /* NULL unless the kernel can step from row to row */
   void *sink;                 /* the accumulator, as the call holds it; NULL for an operation */
   struct tally_evaluator *evaluator;
   tally_watch *watch;
+  const struct tally_instruction *lookups;
   struct tally_chain_op *chain, *repeat; /* a chain's first operation and its `repeat`; or NULL */
   struct tally_chain_input *inputs, *inputs_end; /* of a chain */
 };

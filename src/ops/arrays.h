@@ -62,6 +62,11 @@ TALLY_INLINE int32_t tally_lookup_array(int64_t source) {
 TALLY_INLINE int tally_lookup_kind(int64_t source) { return (int)(source % TALLY_LOOKUP_KINDS); }
 TALLY_INLINE int tally_lookup_order(int kind) { return kind & TALLY_MAX_SPLINE_ORDER; }
 
+/* A gather is a spline of an order above 0. */
+TALLY_INLINE bool tally_lookup_is_gather(int kind) {
+  return kind > TALLY_LOOKUP_SPLINE && kind < TALLY_LOOKUP_OUTSIDE;
+}
+
 TALLY_INLINE bool tally_lookup_is_outside(int kind) {
   return kind - tally_lookup_order(kind) == TALLY_LOOKUP_OUTSIDE;
 }

@@ -2,6 +2,8 @@
  * second gives each node a slot, which is free again after its last use. */
 #include "plan/program.h"
 
+#include "plan/gathers.h"
+
 #include <assert.h>
 
 /* The state of both sweeps. */
@@ -109,17 +111,20 @@ static void assign_slots(scheduler *s, const tally_sink_operands *sinks) {
   }
 }
 
-static bool build(scheduler *s, const tally_sink_operands *sinks, int32_t nsinks, bool loads_first,
-                  tally_arena *arena) {
+static bool build(scheduler *s, const tally_sink_operands *sinks, int32_t nsinks,
+                  tally_program_order order, tally_arena *arena) {
   tally_program *program = s->program;
   size_t noperands = 0;
   for (int32_t d = 0; d < nsinks; d++) {
     const int32_t first = program->ninstructions;
     for (int32_t k = 0; k < sinks[d].count; k++) order_node(s, sinks[d].nodes[k]);
-    if (loads_first) hoist_loads(s, first);
+    if (order == TALLY_LOADS_FIRST) hoist_loads(s, first);
     s->order[program->ninstructions++] = ~d;
     noperands += sinks[d].count;
   }
+  if (order == TALLY_GATHERS_TOGETHER && s->plan->narrays &&
+      !tally_bring_gathers_together(s->plan, s->order, program->ninstructions))
+    return false;
   program->instructions = TALLY_NEW(arena, tally_instruction, program->ninstructions);
   program->sink_slots = TALLY_NEW(arena, int32_t, noperands);
   if (!program->instructions || !program->sink_slots) return false;
@@ -132,7 +137,7 @@ static bool build(scheduler *s, const tally_sink_operands *sinks, int32_t nsinks
 }
 
 tally_program *tally_program_build(const tally_plan *plan, const tally_sink_operands *sinks,
-                                   int32_t nsinks, bool loads_first, tally_arena *arena) {
+                                   int32_t nsinks, tally_program_order order, tally_arena *arena) {
   tally_program *program = TALLY_NEW(arena, tally_program, 1);
   if (!program) return NULL;
   const size_t nnodes = plan->first[TALLY_PER_RESULT];
@@ -145,7 +150,7 @@ tally_program *tally_program_build(const tally_plan *plan, const tally_sink_oper
   s.free_slots = TALLY_NEW(&scratch, int32_t, nnodes);
   s.words_after = TALLY_NEW(&scratch, int32_t, plan->first[TALLY_PER_ELEMENT]);
   program->uniforms = TALLY_NEW(&scratch, int32_t, 2 * (size_t)plan->first[TALLY_PER_ELEMENT]);
-  const bool built = !scratch.failed && build(&s, sinks, nsinks, loads_first, arena);
+  const bool built = !scratch.failed && build(&s, sinks, nsinks, order, arena);
   tally_arena_free(&scratch);
   return built ? program : NULL;
 }

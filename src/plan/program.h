@@ -23,6 +23,12 @@ typedef struct tally_instruction {
   int32_t uses;   /* by operands of later instructions and of sinks */
 } tally_instruction;
 
+static inline int32_t tally_instruction_cost(const tally_instruction *instruction) {
+  const int32_t *arg = instruction->arg;
+  const int noperands = 1 + (arg[1] != arg[0]) + (arg[2] != arg[0]);
+  return tally_cost_of(instruction->op, instruction->source, noperands);
+}
+
 typedef struct tally_program {
   tally_instruction *instructions;
   int32_t ninstructions;
@@ -34,10 +40,15 @@ typedef struct tally_program {
   const int32_t *output_slots;
 } tally_program;
 
+/* What is moved ahead of the instructions that need it. Either takes more slots. */
+typedef enum tally_program_order {
+  TALLY_GATHERS_TOGETHER, /* gathers that have a coordinate in common, for the CPU */
+  TALLY_LOADS_FIRST       /* the loads for each sink, for a device */
+} tally_program_order;
+
 /* Builds the program that feeds the sinks in order, with a SINK instruction as soon as the operands
- * of each are ready. With `loads_first`, the loads for a sink come before its other instructions,
- * which takes more slots. Returns NULL if memory runs out. */
+ * of each are ready. Returns NULL if memory runs out. */
 tally_program *tally_program_build(const tally_plan *plan, const tally_sink_operands *sinks,
-                                   int32_t nsinks, bool loads_first, tally_arena *arena);
+                                   int32_t nsinks, tally_program_order order, tally_arena *arena);
 
 #endif

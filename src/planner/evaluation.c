@@ -37,8 +37,8 @@ static tally_sink_operands list_roots(tally_compiler *compiler, const tally_plan
 
 tally_plan *tally_assemble_evaluation(tally_compiler *compiler, tally_plan *plan) {
   const tally_sink_operands sink = list_roots(compiler, plan);
-  tally_program *program =
-      tally_compiler_check(compiler, tally_program_build(plan, &sink, 1, false, &plan->arena));
+  tally_program *program = tally_compiler_check(
+      compiler, tally_program_build(plan, &sink, 1, TALLY_GATHERS_TOGETHER, &plan->arena));
   program->ninstructions--; /* drops the SINK instruction */
   plan->slot_of = TALLY_KEEP(compiler, plan, int32_t, plan->first[TALLY_PER_RESULT]);
   for (int32_t n = 0; n < plan->first[TALLY_PER_RESULT]; n++) plan->slot_of[n] = TALLY_NONE;

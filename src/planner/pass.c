@@ -106,8 +106,9 @@ static void schedule(tally_compiler *compiler, tally_plan *plan) {
   sinks[plan->nbundles + 1] = (tally_sink_operands){kept, nkept};
   for (int32_t b = 0; b < plan->nbundles; b++)
     sinks[b + 1] = operands_of(compiler, plan, &plan->bundles[b]);
-  tally_program *program = tally_compiler_check(
-      compiler, tally_program_build(plan, sinks, plan->nbundles + 2, false, &plan->arena));
+  tally_program *program =
+      tally_compiler_check(compiler, tally_program_build(plan, sinks, plan->nbundles + 2,
+                                                         TALLY_GATHERS_TOGETHER, &plan->arena));
 
   plan->program = program;
   plan->nloads = sinks[0].count;

@@ -1,26 +1,10 @@
 /* The kernel of the lookups. It chooses a loop for each tile, since each block may have an array of
  * its own. Rare types and layouts take the scalar definition in ops/lookups.h. */
-#include "host/kernels/lookups/splines.h"
-
-/* One lookup on one tile. `out` may be one of the operands. */
-typedef struct lookup {
-  int kind, ndims;
-  tally_type type;
-  tally_array_words array;
-  const tally_word *x[DIMS];
-  tally_word *out;
-  int64_t count;
-} lookup;
+#include "host/kernels/lookups/gathers.h"
 
 typedef void lookup_loop(const lookup *l);
 
-static void each_element(const lookup *l) {
-  for (int64_t i = 0; i < l->count; i++)
-    l->out[i] =
-        tally_lookup_apply(l->kind, l->array, l->x[0][i].real, l->x[1][i].real, l->x[2][i].real);
-}
-
-/* ---- Splines. Each loop takes a copy of the lookup, which its stores cannot change. ---- */
+/* ---- Entries. Each loop takes a copy of the lookup, which its stores cannot change. ---- */
 
 TALLY_INLINE void outside(lookup l, int ndims) {
   const int order = tally_lookup_order(l.kind);
@@ -39,16 +23,6 @@ TALLY_INLINE void entries(lookup l, int ndims, tally_type type) {
   }
 }
 
-TALLY_INLINE void splines(lookup l, int order, int ndims, int size, bool first_fastest) {
-  const geometry g = geometry_of(l.array, order, ndims);
-  for (int64_t i = 0; i < l.count; i += BATCH) {
-    const int count = (int)tally_min(l.count - i, BATCH);
-    batch b;
-    place_batch(&b, &g, l.x, i, count, order, ndims);
-    sum_batch(l.out + i, &b, count, (stencil){&g, order, ndims, size}, first_fastest);
-  }
-}
-
 #define DIMENSION_LOOPS(ndims)                                                                     \
   static void outside_##ndims(const lookup *l) { outside(*l, ndims); }                             \
   static void doubles_##ndims(const lookup *l) { entries(*l, ndims, TALLY_F64); }
@@ -60,31 +34,6 @@ static void any_entries(const lookup *l) {
   if (l->ndims == 1) entries(*l, 1, l->type);
   if (l->ndims == 2) entries(*l, 2, l->type);
   if (l->ndims == 3) entries(*l, 3, l->type);
-}
-
-#define SPLINE_LOOP(order, ndims, size, first_fastest)                                             \
-  static void spline_##order##ndims##size##first_fastest(const lookup *l) {                        \
-    splines(*l, order, ndims, size, first_fastest);                                                \
-  }
-#define SPLINE_ENTRY(order, ndims, size, first_fastest)                                            \
-  [order][ndims][(size) == sizeof(float)][first_fastest] =                                         \
-      spline_##order##ndims##size##first_fastest,
-// clang-format off
-#define LAYOUTS(X, order, size)                                                                    \
-  X(order, 1, size, 0) X(order, 2, size, 0) X(order, 2, size, 1) X(order, 3, size, 0)              \
-  X(order, 3, size, 1)
-#define SPLINES(X)                                                                                 \
-  LAYOUTS(X, 1, 8) LAYOUTS(X, 2, 8) LAYOUTS(X, 3, 8) LAYOUTS(X, 1, 4) LAYOUTS(X, 2, 4)             \
-  LAYOUTS(X, 3, 4)
-// clang-format on
-SPLINES(SPLINE_LOOP)
-
-static lookup_loop *spline_loop(const lookup *l) {
-  static lookup_loop *const loops[SIDE][DIMS + 1][2][2] = {SPLINES(SPLINE_ENTRY)};
-  const int size = tally_type_size(l->type);
-  const bool last_fastest = tally_array_word(l->array, TALLY_ARRAY_STRIDE + l->ndims - 1) == size;
-  if (!last_fastest && tally_array_word(l->array, TALLY_ARRAY_STRIDE) != size) return each_element;
-  return loops[l->kind][l->ndims][l->type == TALLY_F32][!last_fastest];
 }
 
 /* ---- Tables of doubles ---- */
@@ -122,37 +71,23 @@ static void nearest_doubles(const lookup *given) {
 
 /* ---- Choosing ---- */
 
-/* Whether there is an entry, or a whole spline, to read for the elements that have none. */
-static bool has_room(const lookup *l) {
-  const int order = l->kind < TALLY_LOOKUP_NEAREST ? tally_lookup_order(l->kind) : 0;
-  for (int d = 0; d < l->ndims; d++)
-    if (tally_array_word(l->array, TALLY_ARRAY_EXTENT + d) <= order) return false;
-  return true;
-}
-
 static lookup_loop *loop_for(const lookup *l) {
   static lookup_loop *const outsides[] = {outside_1, outside_2, outside_3};
   static lookup_loop *const doubles[] = {doubles_1, doubles_2, doubles_3};
-  if (l->ndims < 1 || l->ndims > DIMS) TALLY_UNREACHABLE();
   if (!has_room(l)) return each_element;
   if (tally_lookup_is_outside(l->kind)) return outsides[l->ndims - 1];
   if (l->kind == TALLY_LOOKUP_SPLINE)
     return l->type == TALLY_F64 ? doubles[l->ndims - 1] : any_entries;
-  if (l->kind < TALLY_LOOKUP_OUTSIDE) return spline_loop(l);
   if (l->type != TALLY_F64) return each_element;
   return l->kind == TALLY_LOOKUP_COUNT ? count_doubles : nearest_doubles;
 }
 
 static void look_up(const tally_task *task, const tally_word *const *at, int64_t count) {
-  const tally_array_words array = {at[tally_lookup_array(task->source)], TALLY_GROUP};
-  const int64_t declared = tally_array_word(array, TALLY_ARRAY_TYPE);
-  const lookup l = {tally_lookup_kind(task->source),
-                    tally_array_ndims(declared),
-                    tally_entry_type(declared),
-                    array,
-                    {at[task->operand[0]], at[task->operand[1]], at[task->operand[2]]},
-                    task->out,
-                    count};
+  if (tally_lookup_is_gather(tally_lookup_kind(task->lookups->source))) {
+    gather_tile(task, at, count);
+    return;
+  }
+  const lookup l = lookup_of(task->lookups, at, count);
   lookup_loop *loop = loop_for(&l);
   loop(&l);
 }

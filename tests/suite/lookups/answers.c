@@ -125,6 +125,44 @@ Test(lookups, splines_have_the_same_bits_in_every_layout) {
           check_splines(context, order, ndims, f32);
 }
 
+/* One component of a field, with a coordinate of its own in some dimensions. */
+static const char *component(int order, int n) {
+  return test_format("interp(%c, %d, x%s, y%s, z%s)", "EFGE"[n % 4], order, n & 1 ? " - h" : "",
+                     n & 2 ? " - h" : "",
+                     n < 4    ? ""
+                     : n < 13 ? " - h"
+                              : " - h / 2");
+}
+
+/* The CPU gathers components together. It has another loop for elements near or beyond the ends. */
+Test(lookups, components_that_share_coordinates_have_their_own_bits) {
+  enum { COMPONENTS = 15 };
+  tally_context *context = test_context(NULL);
+  test_table *table = particles(context, "x y z", "E:f64[3] F:f32[3] G:f64[3] h", 150);
+  const tally_value params[] = {field(context, DIMS, FIRST_FASTEST, false),
+                                field(context, DIMS, LAST_FASTEST, true),
+                                field(context, DIMS, GAPS_AND_BACKWARDS, false),
+                                {.real = 0.25}};
+  for (int order = 1; order <= 3; order += test_is_small() ? 2 : 1) {
+    scatter(table, order, &(test_random){test_seed(order)});
+    for (int d = 0; d < DIMS; d++)
+      for (double *x = table->columns[d], *end = x + table->count; x < end; x++)
+        *x = fmax(*x, (double)ORIGIN[d] + (order - 1) / 2.0 + 0.25);
+    ((double *)table->columns[0])[140] = NAN, ((double *)table->columns[0])[141] = 1e300;
+    double *expected = test_array(table->count, sizeof *expected);
+    const char *sum = "0";
+    for (int n = 0; n < COMPONENTS; n++) {
+      const char *term = component(n == 5 ? 1 : order, n);
+      if (n == 7) term = test_format("interp(E, %d, x + 0 * %s, y, z)", order, term);
+      const double *v = mapped(table, test_format("v = if(x < 9, %s, 0)", term), params);
+      for (int64_t i = 0; i < table->count; i++) expected[i] = 2 * expected[i] + v[i];
+      sum = test_format("(2 * %s + %s)", sum, term);
+    }
+    const double *v = mapped(table, test_format("v = if(x < 9, %s, 0)", sum), params);
+    cr_expect_arr_eq(v, expected, table->count * sizeof *v, "order %d", order);
+  }
+}
+
 Test(lookups, exact_results_are_those_of_the_cpu) {
   const char *text = "a = interp(E, 3, x, y, z); b = interp(E, 2, x, y, z)\n"
                      "s = sum(a * b); m = var(a, abs(b)); r = max(interp(E, 1, x, y, z))";
