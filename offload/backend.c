@@ -181,6 +181,12 @@ static tally_status reduce_table(tally_backend *base, const tally_table_job *job
   return run_job(base, (any_job){.table = job}, error);
 }
 
+static tally_status deposit(tally_backend *base, const tally_table_job *job, bool *done,
+                            tally_error *error) {
+  *done = tally_offload_can_deposit(base, job);
+  return *done ? reduce_table(base, job, error) : TALLY_OK;
+}
+
 /* Parts that do not fit the memory together may still do so alone. */
 static tally_status reduce_joint(tally_backend *base, const tally_joint_job *job,
                                  tally_error *error) {
@@ -311,6 +317,7 @@ tally_status tally_offload_open(tally_device_request request, const tally_contex
                                             .reduce_table = reduce_table,
                                             .reduce_joint = reduce_joint,
                                             .step = step,
+                                            .deposit = deposit,
                                             .start = start,
                                             .locate = locate,
                                             .prepare = prepare,

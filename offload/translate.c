@@ -8,6 +8,9 @@
 
 enum { FOREVER = INT32_MAX };
 
+/* With more slots, a direct pass's strips would be shorter than a group for each of four lanes. */
+enum { MOST_DIRECT_SLOTS = TALLY_TEAM_WORDS / (TALLY_TEAM_WARPS * 4 * TALLY_DIRECT_GROUP) };
+
 /* What is loaded, uniform or computed. */
 typedef struct value {
   int32_t op;        /* TALLY_NONE unless an instruction computes it */
@@ -30,7 +33,7 @@ typedef struct translator {
   const tally_program *program;
   tally_translation *made;
   int32_t nviews;
-  bool unstaged;
+  bool unstaged, direct;
   value *values; /* from 1 on */
   int32_t nvalues;
   int32_t *of_slot;    /* the value in each of the program's slots, so far */
@@ -67,6 +70,8 @@ static int32_t add_load(translator *t, int32_t view, int32_t size, tally_place p
 
 static int32_t add_column(translator *t, const tally_instruction *load) {
   const tally_type type = t->plan->inputs[load->source].declared.type;
+  if (t->direct && t->request->strides_of[load->source] != TALLY_NONE)
+    return add_given(t, type == TALLY_F32 ? TALLY_PLACE_F32_VIEW : TALLY_PLACE_VIEW, load->source);
   int32_t column = add_load(t, load->source, tally_type_size(type),
                             type == TALLY_F32 ? TALLY_PLACE_F32_SLOT : TALLY_PLACE_SLOT);
   if (type != TALLY_F32 && tally_type_size(type) < (int)sizeof(tally_word)) {
@@ -84,6 +89,24 @@ static int32_t add_number(translator *t, int32_t operand) {
   t->made->indexed |= index;
   const int32_t view = t->plan->ninputs + (index ? t->nviews + n : n - TALLY_MAX_DIMS);
   return t->of_number[n] = add_load(t, view, 0, TALLY_PLACE_SLOT);
+}
+
+/* The input whose strides a value is read with, or TALLY_NONE if it is not read from a view. */
+static int32_t strides_of(const translator *t, int32_t operand) {
+  if (operand == TALLY_NONE || t->values[operand].place < TALLY_PLACE_VIEW) return TALLY_NONE;
+  return t->request->strides_of[t->values[operand].number];
+}
+
+/* The same for the first operand of an operation that has any. */
+static int32_t strides_read_by(const translator *t, const value *v) {
+  for (int i = 0; i < 3; i++)
+    if (strides_of(t, v->arg[i]) != TALLY_NONE) return strides_of(t, v->arg[i]);
+  return TALLY_NONE;
+}
+
+/* One instruction can read only views that have the same strides. */
+static bool are_compatible(int32_t a, int32_t b) {
+  return a == b || a == TALLY_NONE || b == TALLY_NONE;
 }
 
 static bool commutes(int32_t op) {
@@ -110,7 +133,9 @@ static int32_t fused_op(int32_t outer_op, int32_t inner_op, int on_side) {
 static void fuse(translator *t, value *outer, int32_t last) {
   value *inner = &t->values[last];
   int side = outer->arg[1] == last;
-  if (!inner->used_once || outer->arg[side] != last) return;
+  if (!inner->used_once || outer->arg[side] != last ||
+      !are_compatible(strides_read_by(t, inner), strides_read_by(t, outer)))
+    return;
   const int32_t other = outer->arg[!side];
   if (fused_op(outer->op, inner->op, side) == TALLY_NONE && commutes(outer->op)) side = !side;
   const int32_t op = fused_op(outer->op, inner->op, side);
@@ -134,6 +159,8 @@ static int32_t add_operation(translator *t, const tally_instruction *instruction
     made.arg[i] = operand < program->nslots
                       ? t->of_slot[operand]
                       : add_uniform(t, program->uniforms[operand - program->nslots]);
+    if (!are_compatible(strides_read_by(t, &made), strides_of(t, made.arg[i])))
+      made.arg[i] = add_unary(t, TALLY_OP_COPY, made.arg[i]);
   }
   if (!t->unstaged) fuse(t, &made, last);
   t->made->pass.library |= tally_op_is_library(instruction->op);
@@ -262,12 +289,16 @@ static tally_device_instruction array_instruction(const tally_plan *plan, int32_
 /* A slot is free again after its last use, and the instruction with that use may write it. */
 static void write_instructions(translator *t) {
   tally_pass *pass = &t->made->pass;
-  int32_t nfree = 0;
+  int32_t nfree = 0, located = TALLY_NONE;
   pass->nslots = pass->nloads;
   for (int32_t n = 1; n < t->nvalues; n++) {
     value *v = &t->values[n];
     v->done = pass->ninstructions;
     if (v->op == TALLY_NONE) continue;
+    const int32_t strides = strides_read_by(t, v);
+    if (strides != TALLY_NONE && strides != located)
+      t->made->instructions[pass->ninstructions++] = (tally_device_instruction){
+          TALLY_DEVICE_OP_LOCATE, .arg = {located = strides}, .out = TALLY_NONE};
     tally_device_instruction made = {v->op, .out = TALLY_NONE};
     for (int i = 0; i < 3 && v->arg[i] != TALLY_NONE; i++) {
       value *operand = &t->values[v->arg[i]];
@@ -299,19 +330,21 @@ static const tally_program *build_program(const tally_plan *plan, const tally_pa
     const int32_t operand = *request->operands[i];
     nodes[i] = operand >= 0 && tally_is_per_element(plan, operand) ? operand : TALLY_NONE;
   }
-  return tally_program_build(plan, &(tally_sink_operands){nodes, request->count}, 1, true, arena);
+  return tally_program_build(plan, &(tally_sink_operands){nodes, request->count}, 1,
+                             TALLY_LOADS_FIRST, arena);
 }
 
 /* Runs the first two sweeps, from the start. Fails if memory runs out. */
 static bool sweep(translator *t, tally_arena *arena) {
-  /* An instruction adds at most itself and three uniforms, and an operand itself and a copy. */
+  /* An instruction adds at most itself and three uniforms or copies, and an operand itself and a
+   * copy. Each value takes at most two instructions. */
   const size_t most = 4 * (size_t)t->program->ninstructions + 2 * (size_t)t->request->count;
   const size_t numbers = TALLY_MAX_DIMS + (size_t)t->nviews;
   *t->made = (tally_translation){
-      .pass.unstaged = t->unstaged,
+      .pass = {.unstaged = t->unstaged, .direct = t->direct},
       .indexed = t->request->indexed,
       .loads = TALLY_NEW(arena, tally_load, t->program->ninstructions + numbers),
-      .instructions = TALLY_NEW(arena, tally_device_instruction, most)};
+      .instructions = TALLY_NEW(arena, tally_device_instruction, 2 * most)};
   t->nvalues = 1;
   t->values = TALLY_NEW(arena, value, most + 1);
   t->of_slot = TALLY_NEW(arena, int32_t, t->program->nslots);
@@ -327,14 +360,20 @@ static bool sweep(translator *t, tally_arena *arena) {
 
 bool tally_translate(const tally_plan *plan, int32_t nviews, const tally_pass_request *request,
                      tally_arena *arena, tally_translation *made) {
-  translator t = {plan, request, build_program(plan, request, arena),
-                  made, nviews,  request->may_be_unstaged};
+  translator t = {plan, request, build_program(plan, request, arena), made, nviews};
+  t.direct = request->strides_of != NULL;
+  t.unstaged = request->may_be_unstaged && !t.direct;
   if (!t.program || !sweep(&t, arena)) return false;
   if (t.unstaged && !can_be_unstaged(&t)) {
     t.unstaged = false;
     if (!sweep(&t, arena)) return false;
   }
   write_instructions(&t);
+  if (t.direct && (made->pass.library || made->pass.nslots > MOST_DIRECT_SLOTS)) {
+    t.direct = false;
+    if (!sweep(&t, arena)) return false;
+    write_instructions(&t);
+  }
   for (int32_t i = 0; i < request->count; i++) {
     if (*request->operands[i] == TALLY_NONE) continue;
     const value *delivered = &t.values[t.of_operand[i]];

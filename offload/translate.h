@@ -20,6 +20,9 @@ typedef struct tally_pass_request {
   const bool *held;
   bool indexed;         /* the records need the views of global indices, even if no load does */
   bool may_be_unstaged; /* see tally_pass */
+  /* NULL unless the pass may be direct. For each input: the first that has the same strides in
+   * every block, or TALLY_NONE if it must be loaded into a slot. */
+  const int32_t *strides_of;
 } tally_pass_request;
 
 typedef struct tally_pass {
@@ -30,6 +33,9 @@ typedef struct tally_pass {
   /* It has one column, which the first instruction expects to be held, and widened if it is f32. No
    * instruction uses a slot, and one with two operands is a square or has a uniform. */
   bool unstaged;
+  /* Its instructions read some inputs straight from their views. It is not `library`, and its slots
+   * fit team memory. */
+  bool direct;
 } tally_pass;
 
 typedef struct tally_translation {

@@ -9,9 +9,6 @@ enum {
   SHORTEST_STRIP = 8,
   /* A small call shortens its strips to reach more teams, down to two elements a thread. */
   SHORTEST_SPREAD_STRIP = 64,
-  /* A thread evaluates this many elements at a time, and fewer cost as much (kernels/tile/group.h).
-   */
-  GROUP_ELEMENTS = 4,
   /* About the size of a large GPU's L2 cache, beyond which more teams would not be faster. */
   GLOBAL_SLOT_BYTES = 48 << 20
 };
@@ -158,8 +155,10 @@ tally_pass_args tally_traversal_pass(const tally_traversal *traversal, int32_t p
   };
 }
 
-int32_t tally_traversal_threads(const tally_traversal *traversal, int32_t fewest) {
-  return (int32_t)tally_max(TALLY_TEAM_WARPS * traversal->writer.strip / GROUP_ELEMENTS, fewest);
+int32_t tally_traversal_threads(const tally_traversal *traversal, int32_t pass, int32_t fewest) {
+  const int32_t group =
+      traversal->schedule->passes[pass].direct ? TALLY_DIRECT_GROUP : TALLY_USUAL_GROUP;
+  return (int32_t)tally_max(TALLY_TEAM_WARPS * traversal->writer.strip / group, fewest);
 }
 
 void tally_traversal_close(const tally_traversal *traversal) {

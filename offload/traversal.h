@@ -68,7 +68,7 @@ static inline int32_t tally_traversal_teams(const tally_traversal *traversal) {
 
 /* The threads of a team to which a tile gives a whole group of elements each, or `fewest` if that
  * is more. */
-int32_t tally_traversal_threads(const tally_traversal *traversal, int32_t fewest);
+int32_t tally_traversal_threads(const tally_traversal *traversal, int32_t pass, int32_t fewest);
 
 /* Counts a successful call in the statistics. */
 void tally_traversal_close(const tally_traversal *traversal);

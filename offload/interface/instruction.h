@@ -17,7 +17,10 @@ typedef enum tally_place {
   TALLY_PLACE_F32_SLOT, /* a slot with an f32 at the start of each word, which is widened when read
                          */
   TALLY_PLACE_CALL,     /* one of the pass's per-call values */
-  TALLY_PLACE_BLOCK     /* one of the record's per-block values */
+  TALLY_PLACE_BLOCK,    /* one of the record's per-block values */
+  /* Only in a direct pass: a view of f64, or of f32, with the strides that were last located. */
+  TALLY_PLACE_VIEW,
+  TALLY_PLACE_F32_VIEW
 } tally_place;
 
 /* Pairs of real operations that are one instruction, in which both still round. X(outer, inner,
@@ -41,8 +44,14 @@ enum {
   /* A lookup is two instructions. The first has its coordinates and its result. The second has the
    * first word of its array as an operand, and its kind in arg[1]. */
   TALLY_DEVICE_OP_LOOKUP,
-  TALLY_DEVICE_OP_ARRAY
+  TALLY_DEVICE_OP_ARRAY,
+  /* Finds where the group lies in views with the strides of view arg[0]. It keeps the held value.
+   */
+  TALLY_DEVICE_OP_LOCATE
 };
+
+/* The elements of a group, in a direct pass and in most others. */
+enum { TALLY_DIRECT_GROUP = 8, TALLY_USUAL_GROUP = 4 };
 
 /* The costliest operation, by the table in ops/elementwise.h, that an unstaged pass may have. A
  * division or a square root needs too many registers beside a whole strip. */

@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 /* Raise it with any change to interface/, or to the layout of a state in src/ops/. */
-enum { TALLY_MODULE_VERSION = 13 };
+enum { TALLY_MODULE_VERSION = 14 };
 
 #define TALLY_MODULE_SYMBOL "tally_module_table"
 
@@ -32,6 +32,7 @@ typedef enum tally_space {
 // clang-format off
 #define TALLY_KERNELS(X)                                                                           \
   X(WHOLE_UNSTAGED, whole_unstaged) X(WHOLE_LEAN, whole_lean) X(WHOLE_GENERAL, whole_general)      \
+  X(WHOLE_DIRECT, whole_direct)                                                                    \
   X(EXACT_UNSTAGED, exact_unstaged) X(EXACT_LEAN, exact_lean) X(EXACT_GENERAL, exact_general)      \
   X(AXES, axes) X(KEYS, keys) X(CELLS, cells) X(MAP, map) X(SCAN, scan) X(HAUSDORFF, hausdorff)
 // clang-format on

@@ -6,6 +6,7 @@
 #include "offload/interface/lines.h"
 #include "offload/interface/outputs.h"
 #include "offload/interface/tuning.h"
+#include "ops/deposits.h"
 
 /* One accumulator. */
 typedef struct tally_cell_accumulator {
@@ -78,8 +79,9 @@ typedef struct tally_axes_args {
  * the slots of its intermediate values, and so leaves room for a larger tile. */
 typedef enum tally_key_source {
   TALLY_KEY_IN_SLOT,
-  TALLY_KEY_BINS,    /* the slot has the real to be binned */
-  TALLY_KEY_BINS_F32 /* the same, for TALLY_OP_CAP_F32 */
+  TALLY_KEY_BINS,     /* the slot has the real to be binned */
+  TALLY_KEY_BINS_F32, /* the same, for TALLY_OP_CAP_F32 */
+  TALLY_KEY_SPREAD    /* it counts as 0, and a tally_spread_key leads from there to its cells */
 } tally_key_source;
 
 /* The other operands of the operations in ops/bins.h. */
@@ -94,6 +96,15 @@ typedef struct tally_cell_key {
   int16_t binned;
   tally_even_bins bins;
 } tally_cell_key;
+
+/* A spread key of a `deposit` plan (plan/compound.h). */
+typedef struct tally_spread_key {
+  double lo, hi, per_unit;
+  int32_t slot; /* of the positions */
+  int32_t order, bins;
+  int32_t pitch; /* cells */
+  tally_ends ends;
+} tally_spread_key;
 
 /* A key that is out of range: which of the plan's keys it is, and its value. */
 typedef struct tally_key_report {
@@ -119,6 +130,7 @@ typedef struct tally_keys_args {
   tally_cell_plan plan;
   tally_cell_key keys[TALLY_MAX_DIMS];
   int32_t nkeys;
+  tally_spread_key spread[TALLY_MOST_SPREAD_KEYS]; /* from the fastest; the unused have order 0 */
   /* Slots. `corner` has the cell that each element would have if all its keys were 0, and is
    * negative if that is always 0. The kernel writes each element's cell to `cell`, which
    * reuses either that slot or the first key's. */

@@ -5,6 +5,9 @@
 #include "offload/interface/pass.h"
 #include "offload/interface/sinks.h"
 
+/* The most scalars in the sink of a direct pass, whose groups need the other registers. */
+enum { TALLY_DIRECT_SCALARS = 4 };
+
 /* The states of a pass's exact sums, by sink. They are too large for registers. */
 typedef struct tally_pass_sums {
   tally_word of[TALLY_TEAM_WARPS][TALLY_EXACT_WORDS(TALLY_MOST_FACTORS)];

@@ -76,6 +76,21 @@ TALLY_INLINE void copy_aligned(void *to, const void *from, int size) {
     *(uint8_t *)to = *(const uint8_t *)from;
 }
 
+/* 4 or 8 aligned bytes of device memory. Saying that it is not team memory spares a GPU the test.
+ */
+TALLY_INLINE int64_t read_global(uint64_t address, int size) {
+#if defined(__NVPTX__) || defined(__AMDGPU__)
+#define GLOBAL __attribute__((address_space(1)))
+#else
+#define GLOBAL
+#endif
+  typedef uint32_t __attribute__((may_alias)) any_32;
+  typedef int64_t __attribute__((may_alias)) any_64;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): views are words
+  return size == 4 ? *(const GLOBAL any_32 *)address : *(const GLOBAL any_64 *)address;
+#undef GLOBAL
+}
+
 /* Copies of 4, 8 or 16 aligned bytes into team memory, which the same thread may read once it has
  * called finish_copies(). They pass through no register, so a whole tile can be in flight. */
 #if defined(__NVPTX__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

@@ -76,8 +76,7 @@ typedef struct tally_backend_table {
   tally_status (*reduce_table)(tally_backend *self, const tally_table_job *job, tally_error *error);
   tally_status (*reduce_joint)(tally_backend *self, const tally_joint_job *job, tally_error *error);
   tally_status (*step)(tally_backend *self, const tally_step_job *job, tally_error *error);
-  /* Runs a `deposit` plan (plan/compound.h) into states, and sets `done` unless it declines to. It
-   * may be NULL. */
+  /* Runs a `deposit` plan (plan/compound.h) into states, and sets `done` unless it declines to. */
   tally_status (*deposit)(tally_backend *self, const tally_table_job *job, bool *done,
                           tally_error *error);
 

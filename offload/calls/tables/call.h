@@ -96,6 +96,11 @@ tally_status tally_reduce_axes(tally_table_call *call, tally_error *error);
 /* For any plan with keys. */
 tally_status tally_reduce_keys(tally_table_call *call, tally_error *error);
 
+/* ---- deposit.c ------------------------------------------------------------------------------- */
+
+/* Fills in `spread`, from the job and the `keys`. */
+void tally_describe_spread_keys(const tally_table_job *job, tally_keys_args *args);
+
 /* ---- delivery.c ------------------------------------------------------------------------------ */
 
 /* Checks the caller's arrays, and reserves all that delivery needs. The traversal is open. */

@@ -43,6 +43,8 @@ typedef tally_keys_call keys;
  * yet too many for each lane to have its own copy. */
 static bool needs_sorting(const tally_table_call *call) {
   const tally_plan *plan = call->job->plan;
+  for (int32_t k = 0; k < plan->nkeys; k++)
+    if (tally_is_deposit_key(&plan->keys[k])) return false;
   bool sums = false;
   for (int32_t a = 0; a < plan->naccumulators; a++) {
     const tally_form *form = &plan->accumulators[a].form;
@@ -204,6 +206,7 @@ static void describe_keys(keys *k) {
   args->plan = k->call->cells.plan;
   args->nkeys = plan->nkeys;
   for (int32_t i = 0; i < plan->nkeys; i++) args->keys[i] = tally_cell_key_of(k->call, i);
+  tally_describe_spread_keys(k->call->job, args);
   args->filter = slots->filter;
   args->cell = slots->cell;
   args->corner = slots->corner;
@@ -271,7 +274,7 @@ static tally_status launch(const keys *k, tally_error *error) {
   const tally_traversal *traversal = &k->call->traversal;
   return tally_launch_small_teams(k->call->context, TALLY_KERNEL_KEYS, &k->args, sizeof k->args,
                                   tally_traversal_teams(traversal),
-                                  tally_traversal_threads(traversal, ENOUGH_BUCKETS), error);
+                                  tally_traversal_threads(traversal, 0, ENOUGH_BUCKETS), error);
 }
 
 /* If the batch lowers `first_bad`, a second launch reports that key and its value for the error

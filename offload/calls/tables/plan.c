@@ -78,6 +78,8 @@ static int32_t other_operand(const tally_node *node, tally_op op, int32_t known)
 
 /* Recognises the nodes that language/bins.c makes. Any other key is evaluated into its slot. */
 static key_nodes nodes_of_key(const tally_plan *plan, int32_t key) {
+  if (tally_is_deposit_key(&plan->keys[key]))
+    return (key_nodes){TALLY_KEY_SPREAD, plan->keys[key].bin.value};
   const key_nodes plain = {TALLY_KEY_IN_SLOT, plan->keys[key].node};
   const tally_node *bin = &plan->nodes[plain.in_slot];
   if (bin->op != TALLY_OP_BIN) return plain;
@@ -103,6 +105,8 @@ static key_nodes nodes_of_key(const tally_plan *plan, int32_t key) {
 /* Whether a key has a slot that nothing else reads, in which the kernel can leave the cells. */
 static bool key_is_alone(const tally_plan *plan, int32_t node) {
   if (node < plan->first[TALLY_PER_ELEMENT] || plan->nodes[node].op == TALLY_OP_INDEX) return false;
+  for (const tally_plan_key *key = plan->keys; key < plan->keys + plan->nkeys; key++)
+    if (tally_is_deposit_key(key) && key->bin.value == node) return false;
   for (int32_t a = 0; a < plan->naccumulators; a++)
     for (int32_t o = 0; o < TALLY_EXTRAS + plan->accumulators[a].form.nextras; o++)
       if (plan->accumulators[a].operands[o] == node) return false;
@@ -183,7 +187,7 @@ tally_cell_key tally_cell_key_of(const tally_table_call *call, int32_t key) {
   tally_cell_key made = {job->grid->extent[job->grid->naxes + key], slots->keys[key],
                          (int16_t)nodes.source, job->plan->keys[key].binned};
   const tally_word *values = job->values;
-  if (nodes.source != TALLY_KEY_IN_SLOT)
+  if (nodes.source == TALLY_KEY_BINS || nodes.source == TALLY_KEY_BINS_F32)
     made.bins = (tally_even_bins){values[nodes.last_edge].real, values[nodes.hi].real,
                                   values[nodes.lo].real, values[nodes.per_unit].real,
                                   values[nodes.step].real};

@@ -163,10 +163,14 @@ enum { PASS_OPERANDS = TALLY_TEAM_WARPS * (2 * (1 + TALLY_SCALARS) + TALLY_PAYLO
 
 /* Asks for the operands in the order in which a pass's only sink is fed. */
 static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan,
-                       tally_whole_sink *sinks, int32_t nsinks, bool only_pass) {
+                       tally_whole_sink *sinks, int32_t nsinks, bool only_pass,
+                       const tally_stencil *stencil) {
   int32_t *operands[PASS_OPERANDS];
   bool held[PASS_OPERANDS] = {0};
   tally_pass_request request = {operands, 0, held, .may_be_unstaged = only_pass && nsinks == 1};
+  if (stencil->hash && nsinks == 1 && sinks->kind == TALLY_SINK_NONE &&
+      sinks->nscalars <= TALLY_DIRECT_SCALARS)
+    request.strides_of = stencil->strides_of;
   for (tally_whole_sink *sink = sinks; sink < sinks + nsinks; sink++) {
     qsort(sink->input + 1, sink->nscalars, sizeof *sink->input, compare_inputs);
     for (int s = sink->nscalars; s >= 0; s--) {
@@ -184,7 +188,6 @@ static bool write_pass(tally_schedule_builder *builder, const tally_plan *plan,
 
 static bool write_passes(tally_schedule_builder *builder, const tally_plan *plan,
                          const void *self) {
-  (void)self;
   int32_t count = 0;
   tally_whole_sink *sinks = assign_sinks(plan, &count, tally_builder_arena(builder));
   if (!sinks) return false;
@@ -192,12 +195,14 @@ static bool write_passes(tally_schedule_builder *builder, const tally_plan *plan
   tally_builder_sinks(builder, sinks, count * (int64_t)sizeof *sinks);
   for (int32_t first = 0; first < count; first += TALLY_TEAM_WARPS)
     if (!write_pass(builder, plan, sinks + first,
-                    (int32_t)tally_min(count - first, TALLY_TEAM_WARPS), count == 1))
+                    (int32_t)tally_min(count - first, TALLY_TEAM_WARPS), count == 1, self))
       return false;
   return true;
 }
 
-const tally_schedule_spec tally_whole_spec = {.name = "whole", .write = write_passes};
+tally_schedule_spec tally_whole_spec(const tally_stencil *stencil) {
+  return (tally_schedule_spec){"whole", stencil->hash, .write = write_passes, .self = stencil};
+}
 
 /* A kernel's range of reals may have a NaN at one end only. */
 static void collect_scalar(const tally_accumulator *accumulator, const tally_word *partial,

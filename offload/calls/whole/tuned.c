@@ -32,21 +32,25 @@ tally_status tally_tuned_open(const tally_device_context *context, const tally_j
   if (plan->exact) TALLY_TRY(TALLY_SCRATCH(context, DEVICE, args->team_sums, teams, error));
   TALLY_TRY(TALLY_SCRATCH(context, HOST, call->state, plan->state_words, error));
   tally_states_empty(plan, call->state, 1);
-  const tally_traversal_request request = {call->job, tally_whole_spec, .teams = (int32_t)teams};
+  tally_stencil stencil;
+  tally_find_stencil(job, &stencil);
+  const tally_traversal_request request = {call->job, tally_whole_spec(&stencil),
+                                           .teams = (int32_t)teams};
   return tally_traversal_open(context, &request, &call->traversal, error);
 }
 
-static tally_kernel kernel_for(bool exact, bool unstaged, bool general) {
-  if (unstaged) return exact ? TALLY_KERNEL_EXACT_UNSTAGED : TALLY_KERNEL_WHOLE_UNSTAGED;
+static tally_kernel kernel_for(bool exact, const tally_pass *pass, bool general) {
+  if (pass->direct) return TALLY_KERNEL_WHOLE_DIRECT;
+  if (pass->unstaged) return exact ? TALLY_KERNEL_EXACT_UNSTAGED : TALLY_KERNEL_WHOLE_UNSTAGED;
   if (exact) return general ? TALLY_KERNEL_EXACT_GENERAL : TALLY_KERNEL_EXACT_LEAN;
   return general ? TALLY_KERNEL_WHOLE_GENERAL : TALLY_KERNEL_WHOLE_LEAN;
 }
 
 /* Only the threads that load a tile feed a pass's only sink. With short strips the others would be
  * idle, and still issue instructions for every tile. */
-static int32_t threads_for(const tally_tuned_call *call) {
+static int32_t threads_for(const tally_tuned_call *call, int32_t pass) {
   enum { WIDEST_WARP = 64 };
-  return call->args.nsinks == 1 ? tally_traversal_threads(&call->traversal, WIDEST_WARP)
+  return call->args.nsinks == 1 ? tally_traversal_threads(&call->traversal, pass, WIDEST_WARP)
                                 : TALLY_TEAM_THREADS;
 }
 
@@ -60,11 +64,10 @@ static tally_status run_pass(tally_tuned_call *call, int32_t pass, tally_error *
   args->pass = tally_traversal_pass(&call->traversal, pass);
   args->sinks = tally_schedule_on_device(schedule, sinks);
   args->nsinks = (int32_t)tally_min(nsinks - first, TALLY_TEAM_WARPS);
-  const tally_kernel kernel =
-      kernel_for(plan->exact, schedule->passes[pass].unstaged, args->pass.general);
+  const tally_kernel kernel = kernel_for(plan->exact, &schedule->passes[pass], args->pass.general);
   TALLY_TRY(tally_launch_small_teams(call->context, kernel, args, sizeof *args,
-                                     tally_traversal_teams(&call->traversal), threads_for(call),
-                                     error));
+                                     tally_traversal_teams(&call->traversal),
+                                     threads_for(call, pass), error));
   for (int32_t s = 0; s < args->nsinks; s++)
     tally_collect_sink(plan, &sinks[s], args->outcome, s, call->state);
   return TALLY_OK;

@@ -18,6 +18,7 @@ TALLY_INLINE int64_t bin_of(tally_even_bins bins, bool f32, double x) {
 }
 
 TALLY_INLINE group_values read_key(const tally_cell_key *key, tile slots, const group *where) {
+  if (key->source == TALLY_KEY_SPREAD) return (group_values){0};
   group_values values = read_group(slots, where, key->slot);
   if (key->source == TALLY_KEY_IN_SLOT) return values;
   const tally_even_bins bins = key->bins;

@@ -1,12 +1,13 @@
 /* The kernel of keyed reductions. Each warp loads and evaluates a strip and turns its keys into
- * cells. Then either each thread adds its own elements atomically (atomic.h), or the team sorts the
- * tile (sort.h) and each thread adds the elements of one cell. A small table is cached: each team
- * has copies in team memory, and saves their total at the end. Read it from the end: reduce_keys is
- * what each thread runs. */
+ * cells. Then either each thread adds its own elements atomically (atomic.h, or deposit.h for
+ * spread keys), or the team sorts the tile (sort.h) and each thread adds the elements of one cell.
+ * A small table is cached: each team has copies in team memory, and saves their total at the end.
+ * Read it from the end: reduce_keys is what each thread runs. */
 #ifndef TALLY_OFFLOAD_KERNELS_TABLES_KEYS_H
 #define TALLY_OFFLOAD_KERNELS_TABLES_KEYS_H
 
 #include "offload/kernels/tables/atomic.h"
+#include "offload/kernels/tables/deposit.h"
 #include "offload/kernels/tables/feed.h"
 #include "offload/kernels/tables/handles.h"
 #include "offload/kernels/tables/sort.h"
@@ -81,6 +82,7 @@ TALLY_INLINE void save_cache(const tally_keys_args *args, keys_team *team) {
 /* Notes that element i of the strip has a key out of range, for the host's error message. */
 TALLY_INLINE void note_bad_key(const tally_keys_args *args, keys_team *team, const strip *at,
                                tile slots, int32_t i) {
+  if (!reaches_table(args, slots, i)) return;
   const int64_t *view =
       tally_record_view(at->record, args->pass.layout, opaque(args->element_view));
   const int64_t element = tally_view_value(at->record, view, (int64_t)at->quotient[0] + i);
@@ -137,6 +139,14 @@ TALLY_INLINE void add_atomically(const tally_keys_args *args, keys_team *team, t
       scatter_scalar(accumulator.form, &from, cells,
                      part_of(global_copy(args, global_copy_number(args)), accumulator.offset));
   }
+}
+
+TALLY_INLINE void add_deposits(const tally_keys_args *args, keys_team *team, tile slots,
+                               thread_elements mine) {
+  if (is_cached(args))
+    deposit_elements(args, slots, mine, cached_copy(args, team));
+  else
+    deposit_elements(args, slots, mine, global_copy(args, global_copy_number(args)));
 }
 
 /* ---- Adding a sorted tile -------------------------------------------------------------------- */
@@ -268,6 +278,8 @@ TALLY_INLINE int32_t reduce_tile(const tally_keys_args *args, keys_team *team, i
   mine.end += me.warp * slots.strip;
   if (sort.layout.buckets)
     add_sorted(args, team, &sort, tile_slot(slots, args->cell), mine);
+  else if (args->spread[0].order)
+    add_deposits(OPAQUE(args), team, slots, mine);
   else
     add_atomically(args, team, slots, mine);
   return record;

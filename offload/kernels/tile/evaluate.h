@@ -3,7 +3,7 @@
 #ifndef TALLY_OFFLOAD_KERNELS_TILE_EVALUATE_H
 #define TALLY_OFFLOAD_KERNELS_TILE_EVALUATE_H
 
-#include "offload/kernels/tile/group.h"
+#include "offload/kernels/tile/direct.h"
 #include "ops/lookups.h"
 
 /* A kernel that defines this as true runs only unstaged passes; see translate.h. */
@@ -18,6 +18,9 @@ typedef struct evaluation {
   tile slots;
   thread_elements mine;
   group where;
+  /* In a direct pass. */
+  int64_t first; /* the strip's first element, by its number in the block */
+  group_offsets offsets;
 } evaluation;
 
 TALLY_INLINE evaluation start_evaluation(const tally_pass_args *pass, const tally_record *record,
@@ -63,6 +66,11 @@ TALLY_INLINE group_values repeated(tally_word value) {
 /* `likely` is a constant: the place to test for first. */
 TALLY_INLINE group_values fetch_operand(const evaluation *e, int32_t place, tally_place likely,
                                         int32_t number, group_values held) {
+  if (KERNEL_DIRECT && place >= TALLY_PLACE_VIEW) {
+    const uint64_t address = view_address(e->pass, &(strip){e->record}, number);
+    if (place == TALLY_PLACE_VIEW) return read_direct(address, &e->offsets, sizeof(double));
+    return widen_f32_group(read_direct(address, &e->offsets, sizeof(float)));
+  }
   switch (__builtin_expect(place, likely)) {
   case TALLY_PLACE_HELD:
     if (likely != TALLY_PLACE_HELD) KEEP_CASE(0);
@@ -219,6 +227,10 @@ TALLY_INLINE group_values run_instructions(evaluation *e, int32_t first, int32_t
       e->mine.first = opaque(e->mine.first);
       e->where = first_group(e->slots, e->mine);
       held = (group_values){0};
+      continue;
+    }
+    if (KERNEL_DIRECT && instruction.op == TALLY_DEVICE_OP_LOCATE) {
+      e->offsets = locate_group(e->pass, e->record, e->first, e->mine, instruction.arg[0]);
       continue;
     }
     held = KERNEL_UNSTAGED ? run_unstaged(e, &instruction, held)

@@ -10,7 +10,7 @@
 #include "offload/kernels/tile/slots.h"
 
 #ifndef KERNEL_GROUP
-#define KERNEL_GROUP 4
+#define KERNEL_GROUP TALLY_USUAL_GROUP
 #endif
 #ifndef KERNEL_UNIT
 #define KERNEL_UNIT 1

@@ -17,7 +17,10 @@ typedef struct share_cursor {
 } share_cursor;
 
 // NOLINTNEXTLINE(misc-redundant-expression): each is a constant of the kernel
-enum { STORES_CURSORS = FEWER_REGISTERS || KERNEL_GENERAL || (KERNEL_EXACT && !KERNEL_UNSTAGED) };
+enum {
+  STORES_CURSORS =
+      FEWER_REGISTERS || KERNEL_GENERAL || KERNEL_DIRECT || (KERNEL_EXACT && !KERNEL_UNSTAGED)
+};
 
 typedef struct team_memory {
   /* Slots; or partials, while threads merge them. */

@@ -20,7 +20,7 @@ _Static_assert(TALLY_TEAM_WARPS *TALLY_MAX_STRIP <= TALLY_SLICE_TERMS,
                "one tile must fit the slices of a partial");
 
 TALLY_INLINE bool has_one_sink(const tally_whole_args *args) {
-  return KERNEL_UNSTAGED || args->nsinks == 1;
+  return KERNEL_UNSTAGED || KERNEL_DIRECT || args->nsinks == 1;
 }
 
 /* Evaluates the thread's first group. A pass's only sink takes its values as they come. */
@@ -31,6 +31,7 @@ TALLY_INLINE void run_group(const feed *from, const strip *at, tally_partial *pa
   column_group held = {0};
   if (KERNEL_UNSTAGED) held = load_column(pass, at, from->mine, from->slots);
   evaluation e = start_evaluation(pass, at->record, from->mine, from->slots);
+  e.first = (int64_t)at->quotient[0];
   TALLY_ROLLED
   for (int32_t s = feeds ? sink->nscalars : 0, done = 0;; s--) {
     const int32_t end = s ? sink->input[s].value : pass->ninstructions;
@@ -39,7 +40,7 @@ TALLY_INLINE void run_group(const feed *from, const strip *at, tally_partial *pa
     done = end;
     add_held_values(sink, s, &e, held.values, partial);
   }
-  if (feeds && sink->kind != TALLY_SINK_NONE && tally_sink_takes_groups(sink))
+  if (feeds && large_part_of(sink) != TALLY_SINK_NONE && tally_sink_takes_groups(sink))
     add_to_large_part(from, held.values, selected_in_group(e.slots, e.mine, sink->input->mask),
                       held.quads, partial);
 }
@@ -126,9 +127,9 @@ TALLY_INLINE void feed_tile(const tally_whole_args *args, team_memory *team, sha
 
 TALLY_INLINE void run_tile(const tally_whole_args *args, team_memory *team, share_cursor *work,
                            tally_partial *partial) {
-  // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): an unstaged kernel has no use for it
+  // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): not every kernel has a use for it
   const int32_t count = prepare_tile(args, team, work, partial);
-  if (KERNEL_UNSTAGED) return;
+  if (KERNEL_UNSTAGED || KERNEL_DIRECT) return;
   const bool alone = has_one_sink(args);
   if (alone && (args->sinks->kind == TALLY_SINK_NONE || tally_sink_takes_groups(args->sinks)))
     return;
@@ -229,7 +230,7 @@ TALLY_INLINE void merge_teams(const tally_whole_args *args, team_memory *team, s
   if (!mine.working || mine.rank != 0) return;
   store_partial(&partial, args->outcome->partials[mine.sink].word, 1);
   const tally_whole_sink *sink = &args->sinks[mine.sink];
-  if (sink->kind == TALLY_SINK_POSITION)
+  if (large_part_of(sink) == TALLY_SINK_POSITION)
     report_position(&args->pass, sink, &partial, args->outcome->places[mine.sink]);
 }
 

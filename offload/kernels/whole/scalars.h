@@ -14,6 +14,7 @@ _Static_assert(TALLY_SCALARS == 6, "EACH_SCALAR must list them");
 TALLY_INLINE scalar_state get_scalar(const tally_partial *partial, int32_t number) {
 #define GET_CASE(s)                                                                                \
   case s:                                                                                          \
+    if (KERNEL_DIRECT && (s) > TALLY_DIRECT_SCALARS) TALLY_UNREACHABLE();                          \
     KEEP_CASE(s);                                                                                  \
     return (scalar_state){                                                                         \
         {partial->word[tally_partial_scalar(s)], partial->word[tally_partial_scalar(s) + 1]}};
@@ -27,6 +28,7 @@ TALLY_INLINE scalar_state get_scalar(const tally_partial *partial, int32_t numbe
 TALLY_INLINE void set_scalar(tally_partial *partial, int32_t number, scalar_state state) {
 #define SET_CASE(s)                                                                                \
   case s:                                                                                          \
+    if (KERNEL_DIRECT && (s) > TALLY_DIRECT_SCALARS) TALLY_UNREACHABLE();                          \
     KEEP_CASE(s);                                                                                  \
     partial->word[tally_partial_scalar(s)] = state.word[0];                                        \
     partial->word[tally_partial_scalar(s) + 1] = state.word[1];                                    \

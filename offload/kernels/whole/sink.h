@@ -24,6 +24,11 @@ TALLY_INLINE subteam join_subteam(const tally_whole_args *args, int32_t first) {
   return (subteam){number < count, first + number, size, me.thread & (size - 1)};
 }
 
+/* A direct pass has only scalars, which leaves it the registers for its larger groups. */
+TALLY_INLINE tally_sink_kind large_part_of(const tally_whole_sink *sink) {
+  return KERNEL_DIRECT ? TALLY_SINK_NONE : sink->kind;
+}
+
 TALLY_INLINE tally_partial empty_partial(const tally_whole_args *args, subteam mine) {
   tally_partial partial = {0};
   if (mine.working) clear_scalars(&args->sinks[mine.sink], &partial);
@@ -76,14 +81,15 @@ TALLY_INLINE void merge_partial(const tally_whole_args *args, subteam mine, tall
   const tally_whole_sink *sink = &args->sinks[opaque(mine.sink)];
   /* close_exact has emptied an exact sum's window into the team's sum. */
   const bool has_moments = KERNEL_UNSTAGED ? false : !KERNEL_EXACT;
-  const bool panel = has_moments && sink->kind == TALLY_SINK_PANEL;
+  const tally_sink_kind kind = large_part_of(sink);
+  const bool panel = has_moments && kind == TALLY_SINK_PANEL;
   if (panel && sink->rectangle)
     merge_panels(true, into, from);
   else if (panel)
     merge_panels(false, into, from);
-  else if (has_moments && sink->kind == TALLY_SINK_POWERS)
+  else if (has_moments && kind == TALLY_SINK_POWERS)
     merge_powers(into, from);
-  else if (sink->kind == TALLY_SINK_POSITION)
+  else if (kind == TALLY_SINK_POSITION)
     merge_positions(&args->pass, sink, into, from);
   merge_scalars(sink, into, from);
 }

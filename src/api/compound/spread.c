@@ -9,9 +9,7 @@ static tally_status deposit(const tally_guarded *call, const tally_part *part, t
                             bool *done, tally_error *error) {
   tally_backend *backend = call->backend;
   tally_table_job job = {&part->plan, call->blocks, .grid = &own->grid, .states = own->state};
-  if (!part->deposit.nkeys || !backend->table->deposit || !call->blocks->count ||
-      !tally_is_of_one_level(&job))
-    return TALLY_OK;
+  if (!part->deposit.nkeys || !call->blocks->count || !tally_is_of_one_level(&job)) return TALLY_OK;
   job.plan = &part->deposit;
   TALLY_TRY(tally_call_values(call->context, job.plan, call->params, &job.values, error));
   TALLY_TRY(tally_guard_ahead(call, &job.plan, &job.values, error));

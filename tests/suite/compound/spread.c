@@ -2,6 +2,8 @@
 #include "compound/particles.h"
 #include "tools/sweep.h"
 
+#include <stdlib.h>
+
 TEST_SUITE(spread);
 
 typedef enum ends { DROP, CLAMP, OVERFLOW, WRAP } ends;
@@ -93,19 +95,18 @@ static void check_keys(const particles *p, const key *keys, int nkeys, bool mome
   test_release(mark);
 }
 
-/* Sums alone have a kernel of their own on the CPU, so each case is run with and without more. */
+/* Sums alone have a kernel of their own, so each case is run with and without more. */
 Test(spread, shares_are_those_of_the_b_splines) {
   const particles p = make_particles(70);
   for (int order = 1; order <= 3; order++)
     for (ends way = DROP; way <= WRAP; way++)
-      for (int moments = 0; moments <= test_on_cpu(); moments++)
-        check_keys(&p, &(key){"x", -0.5, 2, way == WRAP ? 2 : 5, order, way}, 1,
-                   moments || !test_on_cpu());
+      for (int moments = 0; moments <= 1; moments++)
+        check_keys(&p, &(key){"x", -0.5, 2, way == WRAP ? 2 : 5, order, way}, 1, moments);
 }
 
 Test(spread, several_keys_multiply) {
   const particles p = make_particles(70);
-  for (int order = 1; order <= (test_on_cpu() ? 3 : 1); order++) {
+  for (int order = 1; order <= 3; order++) {
     const key keys[] = {{"x", -0.5, 2, 4, order, WRAP},
                         {"z", 0, 1, 5, order, DROP},
                         {"px", -1, 1, 2, order, OVERFLOW}};
@@ -126,6 +127,53 @@ Test(spread, the_total_is_conserved_on_any_number_of_threads) {
       "by spread(bin(x, 0, 1, 7, wrap), 1), spread(bin(z, 0, 1, 9, clamp), 1) { _q = sum(w) }\n"
       "q = sum(_q); total = sum(w where isfinite(x) and not isnan(z))");
   EXPECT_NEAR(result, "q", test_real(result, "total"), 1e-9);
+}
+
+/* A plain bin, the kernel for sums, and exact mode's pass for each point all wrap alike. */
+Test(spread, far_positions_wrap_into_the_cell_of_the_plain_bin) {
+  enum { BINS = 7 };
+  const double far[] = {-1e-320, 3,      -41.3,   1e9 + 0.3, 7e15,    -7e15 - 1,
+                        1e17,    -3e200, 1.5e308, -DBL_MAX,  DBL_MAX, 0x1p53 - 1};
+  test_table *table = test_table_create(test_context(NULL), "x", COUNT_OF(far));
+  memcpy(table->columns[0], far, sizeof far);
+  const char *start = "by index(0) into 12; ix = bin(x, 0, 3, 7, wrap)";
+  const double *plain = read_reals(test_run(table, test_format("%s; v = max(ix)", start)), "v");
+  for (int order = 1; order <= 3; order++) {
+    const char *text = test_format("%s; by spread(ix, %d) { v = count() }", start, order);
+    const tally_plan *exact =
+        test_plan_with(table->schema, text, &(tally_plan_options){.exact = 1});
+    const double *v = read_reals(test_run(table, text), "v");
+    const double *exactly =
+        read_reals(test_reduced(table->context, exact, test_table_blocks(table), NULL), "v");
+    for (int64_t i = 0; i < COUNT_OF(far); i++) {
+      test_note("%g at order %d", far[i], order);
+      double total = 0;
+      for (int c = 0; c < BINS; c++) {
+        total += v[i * BINS + c];
+        expect_close(v[i * BINS + c], exactly[i * BINS + c]);
+      }
+      expect_close(total, 1);
+      cr_expect_gt(v[i * BINS + (int)plain[i]], 0.47, "%s", test_current_note());
+    }
+  }
+}
+
+Test(spread, sums_take_one_pass_in_small_and_large_tables) {
+  const particles p = make_particles(600);
+  const double total = test_real(test_run(p.table, "v = sum(w)"), "v");
+  for (int bins = 1; bins <= 100; bins += 99) {
+    const char *text = test_format("ix = bin(x, 0, 1, %d, wrap); iz = bin(z, 0, 1, %d, clamp)\n"
+                                   "by ix, spread(ix, 2), spread(iz, 2); v = sum(w)",
+                                   bins > 1 ? 3 : 1, 10 * bins);
+    const int64_t before = test_statistics(p.table->context).passes;
+    tally_result *result = test_run(p.table, text);
+    if (!getenv("TALLY_STRATEGY"))
+      cr_expect_eq(test_statistics(p.table->context).passes, before + 1);
+    const double *v = read_reals(result, "v");
+    double sum = 0;
+    for (int64_t c = 0; c < cells_of(result, "v"); c++) sum += v[c];
+    expect_close(sum, total);
+  }
 }
 
 Test(spread, equal_elements_lose_no_digits) {

@@ -132,6 +132,60 @@ Test(neighbours, sums_of_differences) {
   }
 }
 
+/* The columns of a staggered mesh: each has rows of its own length. `c` is of floats, and `d` may
+ * be misaligned. Each ends where its memory does. */
+static tally_blocks *staggered(tally_context *context, const tally_schema *schema, int64_t nk,
+                               int64_t misalignment) {
+  enum { COLUMNS = 4 };
+  tally_view views[COLUMNS];
+  tally_ghosts ghosts[COLUMNS];
+  for (int c = 0; c < COLUMNS; c++) {
+    const int64_t size = c == 2 ? sizeof(float) : sizeof(double), row = nk + 1 + (c == 1);
+    const int64_t skipped = c == 3 ? misalignment : 0, bytes = skipped + size * row * (NJ + 1);
+    char *data = test_array(bytes, 1);
+    for (int64_t n = 0; n < row * (NJ + 1); n++) {
+      const double wide = u_at(c, n / row, n % row);
+      const float narrow = (float)wide;
+      memcpy(data + skipped + n * size, c == 2 ? (const void *)&narrow : &wide, size);
+    }
+    int64_t *strides = test_array(2, sizeof *strides);
+    strides[0] = row * size, strides[1] = size;
+    views[c] = (tally_view){(char *)test_upload(context, data, bytes) + skipped, strides};
+    ghosts[c] = (tally_ghosts){{0, 0}, {1, 1}};
+  }
+  tally_blocks *blocks = test_blocks(schema, test_info(context).memory);
+  test_add_block(blocks, &(tally_block){{NJ, nk}, .views = views, .mesh = &(tally_mesh){ghosts}});
+  return blocks;
+}
+
+/* A device reads such columns with no slot between, and must follow their strides. */
+Test(neighbours, columns_with_different_strides) {
+  tally_context *context = test_context(NULL);
+  const tally_schema *schema = test_schema(2, "a b c:f32 d", NULL, NULL);
+  const tally_plan *plan =
+      test_plan(schema, "e = (a[1, 0] - b[0, 1]) * c[1, 1] + (d[1, 1] - a) * (c - c[0, 1])\n"
+                        "s = sum(if(b < d, e, c)); most = max(b[1, 1] where a > 30); top = max(c)");
+  const int64_t lengths[] = {1, 33, 257, 33};
+  for (int n = 0; n < COUNT_OF(lengths); n++) {
+    double s = 0, most = 0, top = 0;
+    for (int64_t j = 0; j < NJ; j++)
+      for (int64_t k = 0; k < lengths[n]; k++) {
+        const double c = u_at(2, j, k);
+        const double e = (u_at(0, j + 1, k) - u_at(1, j, k + 1)) * u_at(2, j + 1, k + 1) +
+                         (u_at(3, j + 1, k + 1) - u_at(0, j, k)) * (c - u_at(2, j, k + 1));
+        s += u_at(1, j, k) < u_at(3, j, k) ? e : c;
+        most = u_at(0, j, k) > 30 ? fmax(most, u_at(1, j + 1, k + 1)) : most;
+        top = fmax(top, c);
+      }
+    test_note("rows of %d", (int)lengths[n]);
+    const tally_blocks *blocks = staggered(context, schema, lengths[n], n == 3 ? 3 : 0);
+    tally_result *result = test_reduced(context, plan, blocks, NULL);
+    EXPECT_REAL(result, "s", s);
+    EXPECT_REAL(result, "most", most);
+    EXPECT_REAL(result, "top", top);
+  }
+}
+
 Test(neighbours, axes_and_keys) {
   static const char *const strategies[] = {"", "runs", "cells"};
   enum { NK = 40, KEYS = 4 };
