@@ -11,6 +11,7 @@ endif()
 option(TALLY_TESTS "Build the tests, if Criterion is found" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_PROGRAMS "Build the tools, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_WERROR "Treat warnings as errors" OFF)
+set(TALLY_KERNEL_LEVEL "" CACHE STRING "Optimisation of the CPU's and emu's kernels, such as -O3, if not the build type's")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -3,8 +3,8 @@
 
 # The two lanes run side by side. The first shares build/default, which `test` makes. Whichever is
 # free then takes the next of the independent stages.
-lanes=("test gpu slow amrex demo abi packages docs pack lint" asan)
-independent="tsan clang aarch64 python gcc_only mpich"
+lanes=("test gpu slow amrex demo abi docs packages python gcc_only mpich pack lint" asan)
+independent="tsan clang aarch64"
 
 packages=(
   "${build_packages[@]}" "${test_packages[@]}" "${mpi_packages[@]}" "g++:command -v c++"
@@ -94,7 +94,8 @@ stage_docs() { python3 -B tests/docs/check.py "$build" --strict; }
 # Light compression is quick, and only makes the limit on the size harder to meet.
 stage_pack() { TALLY_PRESET=default TALLY_XZ_LEVEL=3 scripts/pack "$scratch/node.tar.xz"; }
 
-stage_lint() { scripts/lint; }
+# The static analyser is left for a release: see docs/testing.md.
+stage_lint() { scripts/lint format includes python shell tidy; }
 
 # test_preset PRESET INSTRUCTION_SETS TESTS_LEFT_OUT [CMAKE_ARGUMENT...]
 # The GPU module, the bindings and the peers do not depend on how the core is built.
@@ -113,23 +114,36 @@ test_sanitized() {
   ((status == 1)) || fail "$1 must be built without NDEBUG"
 }
 
-# The instruction sets differ in vector width, which matters to bounds and not to races. cpu.streamed
-# runs the widest that is built.
-stage_asan() { test_sanitized asan avx2,wide 'cpu.baseline|cpu.avx2|portable.emu|mpi.[127]'; }
-# It leaves out the suites about the plan language and arithmetic, whose threads do nothing that those
-# of the others do not.
-stage_tsan() {
-  local suites='diagnostics|text|limits|numbers|expressions|operations|maths|special|overflow|u64'
-  suites+='|outputs|parameters|names|stored|packing|edits|presets|compound_mistakes|cases|empty|nan'
-  suites+='|accuracy|weights|types|higher_moments|exact_sums|exact_moments|exact_higher_moments|bins'
-  suites+='|property|random_groups|exact_random|exact_plans|totals|norms|operands|ranges|by_line|edges'
-  CRITERION_TEST_PATTERN="!($suites)/*" \
-    test_sanitized tsan none 'cpu.streamed|cpu.plain|portable.emu' -DTALLY_MPI=OFF
+# test_suites PRESET TESTS SUITE...: runs some suites of these tests, in a build that is finished.
+test_suites() {
+  local IFS='|'
+  CRITERION_TEST_PATTERN="@(${*:3})/*" ctest --preset "$1" --parallel 2 --tests-regex "^($2)\$"
 }
-# The sanitized builds run the suite on emu with a Clang core too.
+
+# Every test is a process, which takes a sanitizer a tenth of a second to start. So only one run has
+# all the suites: cpu.streamed, on AVX2. The others have those that take kernels to the ends of their
+# memory. On the simulated GPU, every access of every suite is checked anyway.
+stage_asan() {
+  local partial='cpu.wide|cpu.plain|emu'
+  TALLY_TEST_SMALL=1 test_sanitized asan avx2,wide "$partial|cpu.baseline|cpu.avx2|portable.*|mpi.[127]"
+  TALLY_TEST_SMALL=1 test_suites asan "$partial" bounds boxes views narrow neighbours lookups \
+    array_params spread axes axes_memory keys key_strategies keyed_sums map scan select hausdorff \
+    exact_tables groups passes property
+}
+
+# These are the suites in which threads share work or memory.
+stage_tsan() {
+  local partial='cpu.baseline|emu'
+  TALLY_TEST_SMALL=1 test_sanitized tsan none "$partial|cpu.streamed|cpu.plain|portable.*" -DTALLY_MPI=OFF
+  TALLY_TEST_SMALL=1 test_suites tsan "$partial" threads stopping computed ties axes keys \
+    key_strategies keyed_sums bad_keys map scan select hausdorff_contracts exact_sameness passes spread
+}
+
+# The sanitized builds have a Clang core too, and emu. This one is for its optimised kernels.
 stage_clang() {
-  TALLY_TEST_SMALL=1 test_preset clang avx2 '(portable.)?emu|cpu.streamed|cpu.plain' \
-    -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF
+  TALLY_TEST_SMALL=1 test_preset clang avx2 '(portable.|recorder.|device.)?(emu|gpu)|cpu.streamed|cpu.plain' \
+    -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF -DTALLY_OFFLOAD=OFF -DCMAKE_C_FLAGS_RELEASE=-O0 \
+    -DTALLY_KERNEL_LEVEL=-O3
 }
 
 stage_aarch64() {

@@ -40,10 +40,10 @@ function(tally_add_offload_binary name)
   string(TOUPPER ${arg_KIND} kind)
   set(work ${PROJECT_BINARY_DIR}/offload-code/${name})
   set(root ${PROJECT_SOURCE_DIR})
-  # emu is optimised as the core is. The rules for GPU kernels hold only at -O3.
+  # emu is optimised as the CPU's kernels are. The rules for GPU kernels hold only at -O3.
   set(level -O3)
   string(TOUPPER "CMAKE_C_FLAGS_${CMAKE_BUILD_TYPE}" core_flags)
-  if(kind STREQUAL "EMU" AND "${${core_flags}}" MATCHES "-O[012]")
+  if(kind STREQUAL "EMU" AND "${TALLY_KERNEL_LEVEL} ${${core_flags}}" MATCHES "-O[0-3]")
     set(level ${CMAKE_MATCH_0})
   endif()
   set(flags ${level} ${TALLY_${kind}_FLAGS} ${TALLY_MATH_FLAGS})

@@ -14,7 +14,8 @@ function(tally_add_kernels isa lanes)
   target_link_libraries(tally_kernels_${isa} PRIVATE PkgConfig::SLEEF)
   # Kernels read the caller's arrays as words, doubles, integers and vectors alike.
   target_compile_options(tally_kernels_${isa} PRIVATE
-    ${TALLY_MATH_FLAGS} -fvisibility=hidden -fno-strict-aliasing -fopenmp-simd ${ARGN})
+    ${TALLY_MATH_FLAGS} -fvisibility=hidden -fno-strict-aliasing -fopenmp-simd
+    ${TALLY_KERNEL_LEVEL} ${ARGN})
   # GCC's expression replacement reorders an unrolled panel until it spills, which costs a quarter.
   # Clang warns of loops that an instruction set or a sanitizer does not let it vectorise.
   target_compile_options(tally_kernels_${isa} PRIVATE
@@ -55,7 +56,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/offload/generated/host/build.h CONTE
 # The library again, with TALLY_ISA=wide besides: it tests the eight-lane shape of the AVX-512 kernels
 # on machines that cannot run them. Its speed does not matter.
 if(TALLY_TESTS AND wide IN_LIST wanted)
-  tally_add_kernels(wide 8 -Wno-psabi -O1)
+  tally_add_kernels(wide 8 -Wno-psabi -O1 -DTALLY_ONLY_FOR_TESTS)
   add_library(tally_wide SHARED EXCLUDE_FROM_ALL $<TARGET_OBJECTS:tally_kernels_wide>)
   target_include_directories(tally_wide PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(tally_wide PRIVATE tally_objects)

@@ -1,7 +1,8 @@
 """Runs clang-tidy on files, each with the flags that build it.
 
+With --analyser it runs only the path-sensitive static analyser, and otherwise all other checks.
 A kernel file is built up to four times, and most of it is the same each time. Only one of those
-builds gets the path-sensitive analyser, which takes most of the time, and tests get none.
+builds gets the analyser, which is slow, and tests get none.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +30,7 @@ CPP_CHECKS = (
     "-*,clang-diagnostic-*,bugprone-dangling-handle,bugprone-use-after-move,bugprone-narrowing-*,"
     "bugprone-unhandled-self-assignment,performance-for-range-copy,performance-unnecessary-*"
 )
+NOT_THE_ANALYSER = "-bugprone-*,-cert-*,-misc-*,-performance-*,-portability-*,-readability-*"
 GCC_ONLY = ("-fno-tree-", "-finline-limit", "-foffload=")
 
 
@@ -89,12 +92,14 @@ def loose_flags(builds: dict[Path, list[Job]]) -> list[str]:
     return list(flags)
 
 
-def run(job: Job) -> str:
+def run(job: Job, analyser: bool) -> str:
     """Returns the findings."""
     options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-    if job.file.suffix != ".c":
+    if analyser:
+        options.append(f"--checks={NOT_THE_ANALYSER}")
+    elif job.file.suffix != ".c":
         options.append(f"--checks={CPP_CHECKS}")
-    elif not job.analyse:
+    else:
         options.append("--checks=-clang-analyzer-*")
     done = subprocess.run(
         ["clang-tidy-19", *options, job.file, "--", *job.flags, *EXTRA_FLAGS],
@@ -107,12 +112,15 @@ def run(job: Job) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--analyser", action="store_true")
     parser.add_argument("build", type=Path)
     parser.add_argument("files", type=Path, nargs="+")
     arguments = parser.parse_args()
     jobs = plan(arguments.build.resolve(), [file.resolve() for file in arguments.files])
+    jobs = [job for job in jobs if job.analyse or not arguments.analyser]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        findings = dict.fromkeys(filter(None, pool.map(run, jobs)))
+        outputs = pool.map(partial(run, analyser=arguments.analyser), jobs)
+        findings = dict.fromkeys(filter(None, outputs))
     print(*findings, sep="", end="")
     return int(bool(findings))
 

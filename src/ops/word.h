@@ -10,7 +10,8 @@
 
 /* Inlining and unrolling keep a kernel in registers. In builds for testing or debugging they
  * would only cost compile time: 43 s in place of 1 s for one file without optimisation. */
-#if defined(TALLY_SANITIZED) || defined(TALLY_MODULE_EMU) || !defined(__OPTIMIZE__)
+#if defined(TALLY_SANITIZED) || defined(TALLY_MODULE_EMU) || defined(TALLY_ONLY_FOR_TESTS) ||      \
+    !defined(__OPTIMIZE__)
 #define TALLY_INLINE static inline
 #define TALLY_UNROLL
 #elif defined(__clang__)

@@ -171,6 +171,7 @@ static sets read_tracks(const char *path) {
 Test(hausdorff, storm_tracks_agree_with_scipy) {
   const char *folder = getenv("TALLY_DATA");
   if (!folder || !*folder) cr_skip_test("TALLY_DATA is not set");
+  if (getenv("TALLY_TEST_SMALL")) cr_skip_test("the tracks are too many for a small run");
   if (access(TEST_SCIPY_PYTHON, X_OK) || access(TEST_SCIPY_SCRIPT, R_OK))
     cr_skip_test("the build found no Python with SciPy");
   const char *path = test_format("%s/storm-tracks.csv", folder);

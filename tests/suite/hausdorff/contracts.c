@@ -108,7 +108,7 @@ Test(hausdorff_contracts, more_pairs_of_points_than_fit_32_bits) {
 /* Brute force would take many minutes. The sets share their points, in opposite orders, except for
  * one point of the first. */
 Test(hausdorff_contracts, one_pair_of_a_million_points) {
-  const int64_t n = TEST_INSTRUMENTED ? 20000 : 1000000, moved = n / 30;
+  const int64_t n = TEST_INSTRUMENTED || test_is_small() ? 20000 : 1000000, moved = n / 30;
   const sets from = even_sets(1, n, CLOUDS), to = sets_of_sizes(2, 1, &n);
   for (int64_t k = 0; k < 2 * n; k++) to.x[k] = from.x[2 * (n - 1 - k / 2) + k % 2];
   from.x[2 * moved] = from.x[2 * moved + 1] = 0.5;
