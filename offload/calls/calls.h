@@ -10,7 +10,7 @@ tally_status tally_offload_reduce(const tally_device_context *context, const tal
 tally_status tally_offload_reduce_table(const tally_device_context *context,
                                         const tally_table_job *job, tally_error *error);
 
-/* Whether that can run this job's `deposit` plan (plan/compound.h). */
+/* Whether tally_offload_reduce_table can run this job's `deposit` plan (plan/compound.h). */
 bool tally_offload_can_deposit(const tally_backend *backend, const tally_table_job *job);
 
 tally_status tally_offload_joint(const tally_device_context *context, const tally_joint_job *job,

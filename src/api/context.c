@@ -3,7 +3,7 @@
 #include "api/context.h"
 
 #include "api/fallback.h"
-#include "api/keyed_sums/plans.h"
+#include "api/internal_plans.h"
 #include "api/workspace.h"
 #include "base/error.h"
 #include "base/fpstate.h"
@@ -65,7 +65,7 @@ void tally_context_destroy(tally_context *context) {
     context->target->table->destroy(context->target);
   tally_fallback_destroy(context->common.fallback);
   if (context->host) context->host->table->destroy(context->host);
-  tally_keyed_plans_destroy(context->keyed_plans);
+  tally_internal_plans_destroy(context->internal_plans);
   free(context->values.data);
   free(context->writes.data);
   free(context->guard.data);

@@ -13,16 +13,16 @@ typedef struct tally_scratch {
 
 struct tally_context {
   tally_context_common common;
-  tally_backend *host;                  /* always open, since it also describes the CPU */
-  tally_backend *target;                /* the host, or a device */
-  tally_backend *last_used;             /* the back end of the latest call, or NULL */
-  bool host_data_stays;                 /* host data goes to the CPU, whatever the target */
-  tally_scratch values;                 /* see tally_call_values */
-  tally_scratch writes;                 /* a step's writes, or a table's reordered arrays */
-  tally_scratch views;                  /* for a check of overlap, rescaled points, or levels */
-  tally_scratch guard;                  /* see guard.c */
-  tally_scratch result;                 /* of a compound plan: a temporary one, or a copy */
-  struct tally_keyed_plan *keyed_plans; /* keyed_sums/plans.h */
+  tally_backend *host;      /* always open, since it also describes the CPU */
+  tally_backend *target;    /* the host, or a device */
+  tally_backend *last_used; /* the back end of the latest call, or NULL */
+  bool host_data_stays;     /* host data goes to the CPU, whatever the target */
+  tally_scratch values;     /* see tally_call_values */
+  tally_scratch writes;     /* a step's writes, or a table's reordered arrays */
+  tally_scratch views;      /* for a check of overlap, rescaled points, or levels */
+  tally_scratch guard;      /* see guard.c */
+  tally_scratch result;     /* of a compound plan: a temporary one, or a copy */
+  struct tally_internal_plan *internal_plans; /* internal_plans.h */
   tally_overlap_memo cleared;
   char fallback[sizeof((tally_error *)0)->message];
 };

@@ -3,7 +3,6 @@
 #include "api/guard.h"
 
 #include "api/call.h"
-#include "api/sorted.h"
 #include "base/error.h"
 #include "language/overflow/faults.h"
 #include "language/overflow/guard.h"
@@ -211,7 +210,6 @@ static tally_status measure_and_reduce(check *c, const tally_job *job, tally_err
 
 tally_status tally_guarded_reduce(const tally_guarded *call, const tally_job *job,
                                   tally_error *error) {
-  TALLY_TRY(tally_check_sorted(call->backend, job->plan, call->blocks, job->values, error));
   if (!job->plan->guard || !call->blocks->count)
     return tally_call_reduce(call->backend, job, error);
   check c = {call, job->plan};
@@ -224,7 +222,6 @@ tally_status tally_guarded_reduce(const tally_guarded *call, const tally_job *jo
 
 tally_status tally_guard_ahead(const tally_guarded *call, const tally_plan **plan,
                                tally_word **values, tally_error *error) {
-  TALLY_TRY(tally_check_sorted(call->backend, *plan, call->blocks, *values, error));
   const tally_guard *guard = (*plan)->guard;
   if (!guard || !call->blocks->count) return TALLY_OK;
   check c = {call, *plan};

@@ -6,6 +6,7 @@
 #include "api/locations.h"
 #include "api/meshes/levels.h"
 #include "api/result.h"
+#include "api/sorted.h"
 #include "api/totals.h"
 #include "api/workspace.h"
 #include "base/error.h"
@@ -78,7 +79,8 @@ static tally_status prepare(const tally_guarded *call, tally_result *result, tal
   tally_array_locations locations = tally_locations_for(call->backend);
   tally_locations_add_blocks(&locations, call->blocks, result->plan);
   tally_locations_add_arrays(&locations, result->plan, call->blocks, call->params);
-  return tally_locations_prepare(&locations, error);
+  TALLY_TRY(tally_locations_prepare(&locations, error));
+  return tally_check_sorted(call, result->plan, error);
 }
 
 static tally_status run(const tally_guarded *call, tally_result *result, tally_error *error) {

@@ -2,12 +2,11 @@
 #ifndef TALLY_API_SORTED_H
 #define TALLY_API_SORTED_H
 
-#include "jobs/backend.h"
+#include "api/guard.h"
 
-/* `values` has the plan's per-call nodes. The call's locations must have been prepared, since this
- * reads the arrays. */
-tally_status tally_check_sorted(tally_backend *backend, const tally_plan *plan,
-                                const tally_blocks *blocks, const tally_word *values,
+/* It reads the arrays, so the call's parameters must have been checked, and its locations prepared.
+ */
+tally_status tally_check_sorted(const tally_guarded *call, const tally_plan *plan,
                                 tally_error *error);
 
 #endif

@@ -58,12 +58,13 @@ static bool is_array_word(const tally_node *node) {
          tally_word_of_leaf(node) != TALLY_NONE;
 }
 
-static void renumber_lookup(tally_node *lookup, const int32_t *renumbered, tally_plan *plan) {
-  const int32_t array = renumbered[tally_lookup_array(lookup->source)];
-  const int kind = tally_lookup_kind(lookup->source);
-  lookup->source = tally_lookup_source(array, kind);
-  for (int32_t a = 0; kind == TALLY_LOOKUP_COUNT && a < plan->narrays; a++)
-    plan->arrays[a].bisected |= plan->arrays[a].node == array;
+/* A compound plan lists its parts' arrays, and has none of their lookups. So this goes by the
+ * graph.
+ */
+static void note_bisected(const tally_node *lookup, const int32_t *renumbered, tally_plan *plan) {
+  if (tally_lookup_kind(lookup->source) != TALLY_LOOKUP_COUNT) return;
+  for (tally_plan_array *a = plan->arrays; a < plan->arrays + plan->narrays; a++)
+    a->bisected |= a->node == renumbered[tally_lookup_array(lookup->source)];
 }
 
 void tally_assemble_arrays(const tally_graph *graph, const int32_t *renumbered, tally_plan *plan) {
@@ -71,8 +72,11 @@ void tally_assemble_arrays(const tally_graph *graph, const int32_t *renumbered, 
                             plan->first[TALLY_PER_ELEMENT] / TALLY_ARRAY_WORDS);
   for (int32_t n = 0; n < graph->count; n++) {
     const tally_node *node = &graph->nodes[n];
+    if (node->op == TALLY_OP_LOOKUP) note_bisected(node, renumbered, plan);
     if (renumbered[n] == TALLY_NONE) continue;
-    if (node->op == TALLY_OP_LOOKUP) renumber_lookup(&plan->nodes[renumbered[n]], renumbered, plan);
+    if (node->op == TALLY_OP_LOOKUP)
+      plan->nodes[renumbered[n]].source = tally_lookup_source(
+          renumbered[tally_lookup_array(node->source)], tally_lookup_kind(node->source));
     if (!is_array_word(node)) continue;
     const int32_t word = tally_word_of_leaf(node);
     if (word == TALLY_ARRAY_ADDRESS) list_array(graph, n, renumbered[n], plan);

@@ -5,6 +5,7 @@
 #include "api/compound/parts.h"
 #include "api/guard.h"
 #include "api/locations.h"
+#include "api/sorted.h"
 #include "api/steps/overlap.h"
 #include "api/steps/writes.h"
 #include "api/workspace.h"
@@ -86,6 +87,7 @@ static tally_status reduce_first(tally_context *context, tally_backend *backend,
   TALLY_TRY(
       tally_call_values(context, plan, *params, &(tally_word *){NULL}, error)); /* checks them */
   TALLY_TRY(prepare_locations(backend, job, *params, error));
+  TALLY_TRY(tally_check_sorted(&call, plan, error));
   TALLY_TRY(tally_reduce_temporarily(&call, plan, &(tally_grid){.cells = 1}, 0, &(void *){NULL},
                                      &result, error));
   context->common.statistics.device_calls = device_calls;
@@ -110,8 +112,9 @@ static __attribute__((noinline)) tally_status check_and_run(tally_context *conte
     TALLY_TRY(tally_step_check_overlap(context, job, error));
   TALLY_TRY(prepare_locations(backend, job, params, error));
   tally_step_job guarded = *job;
-  TALLY_TRY(tally_guard_ahead(&(tally_guarded){context, backend, job->from, params}, &guarded.plan,
-                              &guarded.values, error));
+  const tally_guarded call = {context, backend, job->from, params};
+  if (!job->plan->reductions) TALLY_TRY(tally_check_sorted(&call, job->plan, error));
+  TALLY_TRY(tally_guard_ahead(&call, &guarded.plan, &guarded.values, error));
 
   if (job->kind == TALLY_COMPACT && job->found)
     memset(job->found, 0, job->from->added * sizeof *job->found);

@@ -8,6 +8,7 @@
 #include "api/guard.h"
 #include "api/locations.h"
 #include "api/meshes/levels.h"
+#include "api/sorted.h"
 #include "api/tables/order.h"
 #include "api/tables/overlap.h"
 #include "api/totals.h"
@@ -172,6 +173,7 @@ static tally_status run(tally_context *context, tally_backend *backend, tally_ta
   TALLY_TRY(tally_table_check_overlap(context, job, error));
   TALLY_TRY(prepare_locations(backend, job, params, error));
   const tally_guarded call = {context, backend, job->blocks, params};
+  TALLY_TRY(tally_check_sorted(&call, job->plan, error));
   if (job->plan->compound) return tally_compound_into(&call, job, error);
   return job->plan->totals ? reduce_totals(&call, job, error) : reduce(&call, job, error);
 }

@@ -77,7 +77,7 @@ Test(array_params, a_table_needs_a_y_for_each_x) {
   }
 }
 
-/* Entry `bad` of a table that is longer than a piece of a copy, at every other word, backwards. */
+/* Entry `bad` of a table that lies at every other word, backwards. */
 static tally_value table_with(tally_context *context, bool on_host, int64_t bad, double value) {
   enum { ENTRIES = 5000 };
   static const int64_t strides[] = {-16};
@@ -117,6 +117,32 @@ Test(array_params, the_xs_of_a_table_must_be_sorted) {
       EXPECT_ERROR(tally_reduce(context, blocks, &bad, result, &error), TALLY_ERROR_ARGUMENT,
                    cases[c].message);
     }
+}
+
+Test(array_params, a_table_is_checked_in_any_stage_and_within_its_allocation) {
+  tally_context *context = test_context(NULL);
+  const test_table *table = particles(context, "x", "xs:f64[1]", 3);
+  const tally_blocks *blocks = test_table_blocks(table);
+  const tally_value bad = table_with(context, false, 9, 0);
+  const char *texts[] = {"v = x - mean(lookup(x, xs, xs))", "v = lookup(x - mean(x), xs, xs)"};
+  for (int t = 0; t < COUNT_OF(texts); t++) {
+    const tally_plan *plan =
+        test_plan_with(table->schema, texts[t], &(tally_plan_options){.elementwise = 1});
+    const double *v = test_upload(context, (double[3]){0}, 3 * sizeof *v);
+    EXPECT_ERROR(tally_map(context, plan, blocks, &bad, column_v(table, v), &error),
+                 TALLY_ERROR_ARGUMENT, "entry 10 of 'xs' is 0");
+  }
+  const tally_plan *plan = test_plan(table->schema, "s = sum(lookup(x, xs, xs))");
+  EXPECT_ERROR(
+      tally_reduce_into(context, plan, blocks, &bad, NULL, &(tally_array){&(double){0}}, &error),
+      TALLY_ERROR_ARGUMENT, "entry 10 of 'xs' is 0");
+  for (tally_memory memory = TALLY_DEVICE; !test_on_cpu() && memory <= TALLY_SHARED; memory++) {
+    const tally_array_param beyond = {
+        test_upload(context, LINE, sizeof LINE), {4000}, .memory = memory};
+    const tally_value value = tally_value_of_array(&beyond);
+    EXPECT_ERROR(tally_reduce(context, blocks, &value, test_result(plan), &error),
+                 TALLY_ERROR_ARGUMENT, "outside its allocation");
+  }
 }
 
 Test(array_params, a_block_s_table_is_checked_before_a_map_writes) {

@@ -1,13 +1,19 @@
 /* The sums of a matrix's rows or columns by key. Each is a table job that keeps one dimension of
  * the matrix, and whose key and weight are broadcast along it. */
 #include "api/context.h"
-#include "api/keyed_sums/plans.h"
+#include "api/internal_plans.h"
 #include "api/tables/into.h"
 #include "base/error.h"
 
 #include <inttypes.h>
 
 enum { ROWS, COLUMNS };
+
+/* The plans, without weights and with them. The count of keys comes from each call's grid. */
+enum { VALUES, KEYS, WEIGHTS, INPUTS };
+static const tally_internal_text texts[] = {
+    {"by keys into 1; sums = sum(values)", 2, INPUTS, {"values", "keys", "weights"}},
+    {"by keys into 1; sums = sum(weights * values)", 2, INPUTS, {"values", "keys", "weights"}}};
 
 #define REFUSE(error, ...) TALLY_FAIL(error, TALLY_ERROR_ARGUMENT, __VA_ARGS__)
 
@@ -45,27 +51,25 @@ static tally_status count_keys(const tally_keyed_sum_options *options, int64_t e
   return TALLY_OK;
 }
 
-static tally_keyed_variant variant_of(const tally_keyed_matrix *matrix,
-                                      const tally_keyed_sum_options *options) {
+static tally_internal_variant variant_of(const tally_keyed_matrix *matrix,
+                                         const tally_keyed_sum_options *options) {
   const bool weighted = matrix->weights.data != NULL;
-  return (tally_keyed_variant){
+  return (tally_internal_variant){
       {matrix->value_type, matrix->key_type, weighted ? matrix->weight_type : TALLY_F64},
       matrix->memory,
-      weighted,
       options->drop_keys != 0,
       options->exact != 0};
 }
 
-static tally_status bind_matrix(const tally_keyed_plan *plan, const tally_keyed_matrix *matrix,
+static tally_status bind_matrix(const tally_internal_plan *plan, const tally_keyed_matrix *matrix,
                                 int keyed, tally_error *error) {
-  tally_view views[TALLY_KEYED_COLUMNS] = {matrix->values, matrix->keys, matrix->weights};
-  int64_t strides[TALLY_KEYED_COLUMNS][2] = {0};
-  for (int c = TALLY_KEYED_KEYS; c < TALLY_KEYED_COLUMNS && views[c].data; c++) {
+  tally_view views[INPUTS] = {matrix->values, matrix->keys, matrix->weights};
+  int64_t strides[INPUTS][2] = {0};
+  for (int c = KEYS; c < INPUTS && views[c].data; c++) {
     strides[c][keyed] =
         views[c].strides ? *views[c].strides : tally_type_size(plan->variant.types[c]);
     views[c].strides = strides[c];
   }
-  tally_blocks_clear(plan->blocks);
   return tally_blocks_add(
       plan->blocks, &(tally_block){{matrix->rows, matrix->columns}, .views = views}, 1, error);
 }
@@ -94,9 +98,10 @@ static tally_status sum_by_key(tally_context *context, const tally_keyed_matrix 
   int64_t nkeys = 0;
   TALLY_TRY(check_matrix(matrix, error));
   TALLY_TRY(count_keys(options, extent, &nkeys, error));
-  const tally_keyed_variant variant = variant_of(matrix, options);
-  const tally_keyed_plan *plan = NULL;
-  TALLY_TRY(tally_keyed_plan_for(&context->keyed_plans, &variant, &plan, error));
+  const tally_internal_variant variant = variant_of(matrix, options);
+  const tally_internal_plan *plan = NULL;
+  TALLY_TRY(tally_internal_plan_for(&context->internal_plans, &texts[matrix->weights.data != NULL],
+                                    &variant, &plan, error));
   TALLY_TRY(bind_matrix(plan, matrix, keyed, error));
 
   const tally_axes axes = {1, {!keyed}, .extent = {keyed == ROWS ? matrix->columns : matrix->rows}};
