@@ -121,6 +121,7 @@ BENCH_REGISTER {
                            .quick = {1 << 14},
                            .type = TALLY_F64,
                            .user = g,
+                           .peers = g->ndims == 3 && g->order == 1 ? "deposit" : NULL,
                            .placement = BENCH_ANYWHERE,
                            .goals = {{"fused", BENCH_SPEED_AT_LEAST, 0.8, BENCH_ON_ONE_THREAD}}},
               "deposit/%dd-%d/order%d", g->ndims, g->side, g->order);

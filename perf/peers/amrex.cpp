@@ -8,6 +8,8 @@
 #include <AMReX_MultiFab.H>
 #include <AMReX_ParReduce.H>
 #include <AMReX_ParmParse.H>
+#include <AMReX_ParticleInterpolators.H>
+#include <AMReX_ParticleMesh.H>
 #include <AMReX_ParticleReduceSIMD.H>
 #include <AMReX_Particles.H>
 #include <AMReX_TracerParticle_mod_K.H>
@@ -293,7 +295,55 @@ bench_problem run_gather(void *state, double *) {
   return nullptr;
 }
 
+// ---- deposit: cloud in cell, in three dimensions. The particles are in no order, so they make one
+// tile, which AMReX gives to one thread.
+
+struct Deposit {
+  enum { W = 3, RHO };
+  using Container = amrex::ParticleContainerPureSoA<W + 1, 0, amrex::PolymorphicArenaAllocator>;
+
+  LendingArena arena;
+  std::vector<std::uint64_t> ids;
+  Container particles;
+  amrex::MultiFab rho;
+
+  explicit Deposit(const bench_data &data) : ids(data.arrays[W].count) {
+    const auto count = static_cast<int64_t>(ids.size());
+    const amrex::Box domain(amrex::IntVect(0),
+                            amrex::IntVect(static_cast<int>(data.arrays[RHO].extent[0]) - 1));
+    const amrex::BoxArray boxes(domain);
+    const amrex::DistributionMapping owners(boxes);
+    particles.Define(amrex::Geometry(domain, amrex::RealBox(0, 0, 0, 1, 1, 1), 0, {0, 0, 0}),
+                     owners, boxes);
+    particles.SetArena(&arena);
+    auto &arrays = particles.DefineAndReturnParticleTile(0, 0, 0).GetStructOfArrays();
+    arena.next = ids.data();
+    arrays.GetIdCPUData().resize(count);
+    for (int c = 0; c <= W; c++) {
+      arena.next = data.arrays[c < W ? 2 - c : W].data; // AMReX's first dimension is the fastest
+      arrays.GetRealData(c).resize(count);
+    }
+    rho.define(boxes, owners, 1, 0, amrex::MFInfo().SetAlloc(false));
+    rho.setFab(0, amrex::FArrayBox(domain, 1, static_cast<double *>(data.arrays[RHO].data)));
+  }
+};
+
+bench_problem run_deposit(void *state, double *) {
+  Deposit &deposit = *static_cast<Deposit *>(state);
+  amrex::ParticleToMesh(
+      deposit.particles, deposit.rho, 0,
+      [](const Deposit::Container::ConstPTDType &tile, int i, const amrex::Array4<double> &rho,
+         const amrex::GpuArray<double, 3> &low, const amrex::GpuArray<double, 3> &scale) {
+        const auto particle = tile[i];
+        amrex::ParticleInterpolator::Linear(particle, low, scale)
+            .ParticleToMesh(particle, rho, Deposit::W, 0, 1,
+                            [&](const auto &, int c) { return tile.rdata(c)[i]; });
+      });
+  return nullptr;
+}
+
 constexpr bench_contender contenders[] = {
+    {"amrex", "ParticleToMesh", "deposit", prepare<Deposit>, run_deposit, release<Deposit>},
     {"amrex", "linear", "gather", prepare<Gather>, run_gather, release<Gather>},
     {"amrex-simd", nullptr, "beam46", prepare<Beam>, run_beam<true>, release<Beam>},
     {"amrex", "ParticleReduce", "beam46", prepare<Beam>, run_beam<false>, release<Beam>},

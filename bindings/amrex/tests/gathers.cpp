@@ -1,4 +1,4 @@
-// Fields at particles, against AMReX's own interpolation.
+// Fields at particles, and particles on a grid, against AMReX's own interpolation.
 #include "harness.hpp"
 
 #include <AMReX_MultiFab.H>
@@ -78,6 +78,42 @@ template <typename Value> double weighted_sum(const Tracers &particles, Value va
   return sum;
 }
 
+// The particles of both levels, on the coarse level's cells, as if the domain were periodic.
+void check_deposit(const Hierarchy &mesh, const Tracers &particles) {
+  using tally_amrex::Attribute;
+  const amrex::Geometry &geometry = mesh.geometry[0];
+  amrex::FArrayBox rho(amrex::grow(geometry.Domain(), 1), 1);
+  rho.setVal<amrex::RunOn::Host>(0);
+  for (int l = 0; l < 2; l++)
+    for (const auto &[key, tile] : particles.GetParticles(l)) {
+      const auto data = tile.getConstParticleTileData();
+      for (int i = 1; i < tile.numParticles(); i++)
+        amrex::ParticleInterpolator::Linear(data[i], geometry.ProbLoArray(),
+                                            geometry.InvCellSizeArray())
+            .ParticleToMesh(data[i], rho.array(), 3, 0, 1,
+                            [&](auto &, int c) { return data.rdata(c)[i]; });
+    }
+  std::vector<double> wanted(512);
+  amrex::LoopOnCpu(rho.box(), [&](int i, int j, int k) {
+    wanted[(k & 7) * 64 + (j & 7) * 8 + (i & 7)] += rho(amrex::IntVect(i, j, k));
+  });
+
+  tally_amrex::Blocks blocks;
+  blocks.add(particles, {{"w", Attribute::soa_real, 3},
+                         {"x", Attribute::position, 0},
+                         {"y", Attribute::position, 1},
+                         {"z", Attribute::position, 2}});
+  const Reduction deposit(blocks, std::string(tally_amrex::valid_particles) +
+                                      "by spread(bin(z, 2, 5, 8, wrap), 1),\n"
+                                      "  spread(bin(y, 0, 1, 8, wrap), 1),\n"
+                                      "  spread(bin(x, -1, 1, 8, wrap), 1) { rho = sum(w) }");
+  const std::vector<double> got = deposit.table("rho");
+  double worst = 0;
+  for (size_t c = 0; c < wanted.size(); c++)
+    worst = std::max(worst, std::abs(got.at(c) - wanted[c]));
+  expect("a periodic deposit", worst < 1e-13);
+}
+
 } // namespace
 
 void test_gathers() {
@@ -85,6 +121,7 @@ void test_gathers() {
   const Hierarchy mesh;
   Tracers particles(mesh.geometry, mesh.owners, mesh.boxes, amrex::Vector<int>{2});
   mesh.scatter(particles);
+  check_deposit(mesh, particles);
   const auto wave = [](amrex::RealVect x) { return 2 + std::sin(5 * x[0] + 7 * x[1] * x[2]); };
   const auto plane = [](amrex::RealVect x) { return 3 * x[0] - 5 * x[1] + 7 * x[2]; };
   const amrex::IntVect edge(0, 1, 1), cell(0);

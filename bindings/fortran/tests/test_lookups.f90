@@ -14,6 +14,7 @@ contains
     type(tally_plan) :: plan
     type(tally_result) :: result
     real(real64) :: s
+    real(real64), target :: q(4)
     integer :: i, j
     field = reshape([((i + 100*j, i=-1, 2), j=4, 5)], shape(field))
     schema = tally_schema([tally_column("x"), tally_column("species", TALLY_I32)], 1, &
@@ -35,6 +36,14 @@ contains
     call refused(tally_reduce(context, blocks, result, &
                               [tally_value(tally_rebase(tally_view(mass), [0]))]), &
                  "an index of 'mass'")
+    call tally_result_destroy(result)
+    call tally_plan_destroy(plan)
+
+    call ok(tally_plan_create(schema, "by spread(bin(x, 0, 4, 4, wrap), 1); q = sum(species)", plan))
+    call ok(tally_result_create(plan, result))
+    call ok(tally_reduce(context, blocks, result, [tally_value(tally_view(mass))]))
+    call ok(tally_result_read(result, "q", q))
+    call expect(all(q == [0.5_real64, 2.5_real64, 1.0_real64, 1.0_real64]), "a periodic deposit")
     call tally_result_destroy(result)
     call tally_plan_destroy(plan)
     call tally_blocks_destroy(blocks)
