@@ -1,4 +1,4 @@
-/* Runs several splines of one order together, a batch of elements at a time, so that the shape
+/* Runs several splines of one order together, some elements at a time, so that the shape
  * factors along each coordinate are found once. */
 #ifndef TALLY_HOST_KERNELS_LOOKUPS_GATHERS_H
 #define TALLY_HOST_KERNELS_LOOKUPS_GATHERS_H
@@ -6,19 +6,19 @@
 #include "host/kernels/lookups/lookup.h"
 #include "host/kernels/lookups/splines.h"
 
-/* ---- The loops over a batch, for each order, number of dimensions and layout ---- */
+/* ---- The loops over those, for each order, number of dimensions and layout ---- */
 
-typedef void shape_loop(shape *s, const tally_word *x, int count);
-typedef void place_loop(placed_splines *p, shape *own, const geometry *g,
+typedef void shape_loop(shape_factors *s, const tally_word *x, int count);
+typedef void place_loop(placed_splines *p, shape_factors *own, const geometry *g,
                         const tally_word *const *x, int count);
 typedef void sum_loop(tally_word *out, const placed_splines *p, const geometry *g, int count);
 
 #define SHAPE_LOOP(order)                                                                          \
-  static void shape_##order(shape *s, const tally_word *x, int count) {                            \
+  static void shape_##order(shape_factors *s, const tally_word *x, int count) {                    \
     find_shape(s, x, count, order);                                                                \
   }
 #define PLACE_LOOP(order, ndims)                                                                   \
-  static void place_##order##ndims(placed_splines *p, shape *own, const geometry *g,               \
+  static void place_##order##ndims(placed_splines *p, shape_factors *own, const geometry *g,       \
                                    const tally_word *const *x, int count) {                        \
     if (shapes_fit(p, g, ndims))                                                                   \
       place_shapes(p, *g, count, ndims);                                                           \
@@ -28,7 +28,7 @@ typedef void sum_loop(tally_word *out, const placed_splines *p, const geometry *
 #define SUM_LOOP(order, ndims, size, first_fastest)                                                \
   static void sum_##order##ndims##size##first_fastest(tally_word *out, const placed_splines *p,    \
                                                       const geometry *g, int count) {              \
-    sum_batch(out, p, count, (stencil){*g, order, ndims, size}, first_fastest);                    \
+    sum_splines(out, p, count, (summation){*g, order, ndims, size}, first_fastest);                \
   }
 #define SHAPE_ENTRY(order) [order] = shape_##order,
 #define PLACE_ENTRY(order, ndims) [order][ndims] = place_##order##ndims,
@@ -64,17 +64,17 @@ typedef struct component {
   lookup l;
   geometry g;
   sum_loop *sum;
-  const shape *shared[DIMS];
+  const shape_factors *shared[DIMS];
 } component;
 
 typedef struct gather {
   component components[TALLY_GATHER_COMPONENTS];
   const tally_word *coordinates[TALLY_GATHER_COORDINATES];
-  shape shapes[TALLY_GATHER_COORDINATES], own[DIMS];
+  shape_factors shapes[TALLY_GATHER_COORDINATES], own[DIMS];
   int ncoordinates;
 } gather;
 
-static const shape *shape_of(gather *all, const tally_word *x) {
+static const shape_factors *shape_of(gather *all, const tally_word *x) {
   int c = 0;
   while (c < all->ncoordinates && all->coordinates[c] != x) c++;
   assert(c < TALLY_GATHER_COORDINATES);
@@ -108,10 +108,10 @@ static void gather_tile(const tally_task *task, const tally_word *const *at, int
     for (int d = 0; d < l.ndims; d++) c->shared[d] = shape_of(&all, l.x[d]);
   }
   tally_lookahead *ahead = task->lookahead;
-  const int64_t turns = tally_max(1, tally_ceil_div(count, BATCH) * task->nlookups);
+  const int64_t turns = tally_max(1, tally_ceil_div(count, GATHERED) * task->nlookups);
   const int64_t pieces = tally_ceil_div(tally_max(ahead->end - ahead->next, 0), turns);
-  for (int64_t first = 0; first < count; first += BATCH) {
-    const int length = (int)tally_min(count - first, BATCH);
+  for (int64_t first = 0; first < count; first += GATHERED) {
+    const int length = (int)tally_min(count - first, GATHERED);
     for (int c = 0; c < all.ncoordinates; c++)
       shape_loops[order](&all.shapes[c], all.coordinates[c] + first, length);
     for (int n = 0; n < task->nlookups; n++) {

@@ -1,23 +1,25 @@
-/* The shape factors of a batch of elements: where their splines start, and the weights. Those along
- * one coordinate do not depend on the array, so the components of a field share them. */
+/* The shape factors of the elements that are gathered together: where their splines start, and the
+ * weights. Those along one coordinate do not depend on the array, so the components of a field
+ * share them. */
 #ifndef TALLY_HOST_KERNELS_LOOKUPS_SHAPES_H
 #define TALLY_HOST_KERNELS_LOOKUPS_SHAPES_H
 
 #include "host/kernels/lookups/places.h"
 
-/* Placing a batch of splines before summing any lets the loads of many start early. */
-enum { BATCH = 64, SIDE = TALLY_MAX_SPLINE_ORDER + 1 };
+/* The elements that are gathered together. Placing all their splines before summing any lets the
+ * loads of many start early. */
+enum { GATHERED = 64, SIDE = TALLY_MAX_SPLINE_ORDER + 1 };
 
-typedef struct shape {
-  reals weights[BATCH / LANES][SIDE];
-  reals first[BATCH / LANES];
+typedef struct shape_factors {
+  reals weights[GATHERED / LANES][SIDE];
+  reals first[GATHERED / LANES];
   double least, greatest; /* of `first`; `least` is NaN if a coordinate is not finite */
-} shape;
+} shape_factors;
 
-/* A batch of splines in one array. */
+/* Their splines in one array. */
 typedef struct placed_splines {
-  const shape *along[DIMS];
-  int64_t offsets[BATCH]; /* of their first entries, in bytes */
+  const shape_factors *along[DIMS];
+  int64_t offsets[GATHERED]; /* of their first entries, in bytes */
 } placed_splines;
 
 TALLY_INLINE reals weight_of(int order, int k, reals t) {
@@ -28,7 +30,7 @@ TALLY_INLINE reals weight_of(int order, int k, reals t) {
   return t;
 }
 
-TALLY_INLINE void find_shape(shape *s, const tally_word *x, int count, int order) {
+TALLY_INLINE void find_shape(shape_factors *s, const tally_word *x, int count, int order) {
   reals least = splat(INFINITY), greatest = splat(-INFINITY);
   integers not_finite = {0};
   for (int n = 0; n < count; n += LANES) {
@@ -71,8 +73,8 @@ TALLY_INLINE void place_shapes(placed_splines *restrict p, geometry g, int count
 
 /* Places any splines, and gives them shapes of their `own`. One outside the array has NaN among its
  * weights, and so then is its sum. */
-TALLY_INLINE void place_anew(placed_splines *p, shape *own, geometry g, const tally_word *const *x,
-                             int count, int order, int ndims) {
+TALLY_INLINE void place_anew(placed_splines *p, shape_factors *own, geometry g,
+                             const tally_word *const *x, int count, int order, int ndims) {
   UP_TO(d, ndims - 1) p->along[d] = &own[d];
   for (int n = 0; n < count; n += LANES) {
     const places found = place(&g, x, n, order, ndims);

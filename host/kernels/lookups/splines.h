@@ -22,15 +22,15 @@ TALLY_INLINE integers lane_pairs(const char *at, const int64_t *offsets, int siz
 #endif
 }
 
-typedef struct stencil {
+typedef struct summation {
   geometry g;
   int order, ndims, size;
   const int64_t *offsets; /* per lane */
   const reals *weights[DIMS];
-} stencil;
+} summation;
 
 /* For each lane, the order + 1 consecutive entries that lie `bytes` beyond its spline's first. */
-TALLY_INLINE void load_row(reals *row, const stencil *s, int64_t bytes) {
+TALLY_INLINE void load_row(reals *row, const summation *s, int64_t bytes) {
   UP_TO(pair, s->order / 2) {
     const int k = 2 * pair < s->order ? 2 * pair : s->order - 1; /* never past the last entry */
     const char *at = s->g.data + bytes + (int64_t)k * s->size;
@@ -42,20 +42,20 @@ TALLY_INLINE void load_row(reals *row, const stencil *s, int64_t bytes) {
 }
 
 /* The last of the entries along dimension `d`, which is negative if the array lacks it. */
-TALLY_INLINE int last_along(const stencil *s, int d) { return d < 0 ? 0 : s->order; }
+TALLY_INLINE int last_along(const summation *s, int d) { return d < 0 ? 0 : s->order; }
 
-TALLY_INLINE int64_t bytes_along(const stencil *s, int d, int k) {
+TALLY_INLINE int64_t bytes_along(const summation *s, int d, int k) {
   return d < 0 ? 0 : k * s->g.stride[d];
 }
 
 /* Adds term `k` of a sum along dimension `d`. The first term starts it. */
-TALLY_INLINE void add_term(reals *sum, const stencil *s, int d, int k, reals value) {
+TALLY_INLINE void add_term(reals *sum, const summation *s, int d, int k, reals value) {
   if (d >= 0) value *= s->weights[d][k];
   *sum = k ? *sum + value : value;
 }
 
 /* These two have the order of tally_spline_sum. Here each row is summed as it is loaded. */
-TALLY_INLINE reals sum_with_last_fastest(const stencil *s) {
+TALLY_INLINE reals sum_with_last_fastest(const summation *s) {
   const int inner = s->ndims - 1, middle = inner - 1, outer = middle - 1;
   reals total = {0};
   UP_TO(i, last_along(s, outer)) {
@@ -72,7 +72,7 @@ TALLY_INLINE reals sum_with_last_fastest(const stencil *s) {
 }
 
 /* Here each entry of a row has sums of its own, until the end. */
-TALLY_INLINE reals sum_with_first_fastest(const stencil *s) {
+TALLY_INLINE reals sum_with_first_fastest(const summation *s) {
   const int inner = s->ndims - 1, middle = s->ndims == 3 ? 1 : -1;
   reals planes[SIDE] = {{0}}, total = {0};
   UP_TO(j, last_along(s, middle)) {
@@ -87,9 +87,9 @@ TALLY_INLINE reals sum_with_first_fastest(const stencil *s) {
   return total;
 }
 
-TALLY_INLINE void sum_batch(tally_word *out, const placed_splines *p, int count, stencil s,
-                            bool first_fastest) {
-  const shape *along[DIMS];
+TALLY_INLINE void sum_splines(tally_word *out, const placed_splines *p, int count, summation s,
+                              bool first_fastest) {
+  const shape_factors *along[DIMS];
   UP_TO(d, s.ndims - 1) along[d] = p->along[d];
   for (int n = 0; n < count; n += LANES) {
     s.offsets = p->offsets + n;
