@@ -127,14 +127,15 @@ stage_asan() {
   local partial='cpu.wide|cpu.plain|emu'
   TALLY_TEST_SMALL=1 test_sanitized asan avx2,wide "$partial|cpu.baseline|cpu.avx2|portable.*|mpi.[127]"
   TALLY_TEST_SMALL=1 test_suites asan "$partial" bounds boxes views narrow neighbours lookups \
-    array_params spread axes axes_memory keys key_strategies keyed_sums map scan select hausdorff \
-    exact_tables groups passes property
+    lookup_faults array_params spread axes axes_memory keys key_strategies keyed_sums map scan \
+    select hausdorff exact_tables groups passes property
 }
 
 # These are the suites in which threads share work or memory.
 stage_tsan() {
   local partial='cpu.baseline|emu'
-  TALLY_TEST_SMALL=1 test_sanitized tsan none "$partial|cpu.streamed|cpu.plain|portable.*" -DTALLY_MPI=OFF
+  TALLY_TEST_SMALL=1 test_sanitized tsan none "$partial|cpu.streamed|cpu.plain|portable.*" \
+    -DTALLY_MPI=OFF -DCMAKE_C_FLAGS_RELEASE=-O0 -DTALLY_KERNEL_LEVEL=-O1
   TALLY_TEST_SMALL=1 test_suites tsan "$partial" threads stopping computed ties axes keys \
     key_strategies keyed_sums bad_keys map scan select hausdorff_contracts exact_sameness passes spread
 }
