@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-_Static_assert((int)TALLY_GATHER_COORDINATES <= (int)TALLY_TASK_OPERANDS, "a task lists them");
+_Static_assert(TALLY_TASK_OPERANDS - TALLY_GATHER_COORDINATES >= 0, "a task lists them");
 
 typedef struct coordinates {
   int32_t slots[TALLY_GATHER_COORDINATES + TALLY_MAX_ARRAY_DIMS];

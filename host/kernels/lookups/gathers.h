@@ -90,7 +90,7 @@ static void gather_component(gather *all, const component *c, int64_t first, int
     return;
   }
   placed_splines placed;
-  memcpy((void *)placed.along, (const void *)c->shared, sizeof placed.along);
+  UP_TO(d, DIMS - 1) placed.along[d] = c->shared[d];
   place_loops[l.kind][l.ndims](&placed, all->own, &c->g, l.x, count);
   c->sum(l.out, &placed, &c->g, count);
 }
@@ -102,10 +102,11 @@ static void gather_tile(const tally_task *task, const tally_word *const *at, int
   gather all;
   all.ncoordinates = 0;
   for (int n = 0; n < task->nlookups; n++) {
-    const lookup l = lookup_of(&task->lookups[n], at, count);
     component *c = &all.components[n];
-    *c = (component){l, geometry_of(l.array, order, DIMS), sum_loop_for(&l)};
-    for (int d = 0; d < l.ndims; d++) c->shared[d] = shape_of(&all, l.x[d]);
+    c->l = lookup_of(&task->lookups[n], at, count);
+    c->g = geometry_of(c->l.array, order, DIMS);
+    c->sum = sum_loop_for(&c->l);
+    UP_TO(d, DIMS - 1) c->shared[d] = shape_of(&all, c->l.x[d]);
   }
   tally_lookahead *ahead = task->lookahead;
   const int64_t turns = tally_max(1, tally_ceil_div(count, GATHERED) * task->nlookups);

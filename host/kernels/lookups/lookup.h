@@ -15,8 +15,8 @@ typedef struct lookup {
   int64_t count;
 } lookup;
 
-static lookup lookup_of(const tally_instruction *instruction, const tally_word *const *at,
-                        int64_t count) {
+TALLY_INLINE lookup lookup_of(const tally_instruction *instruction, const tally_word *const *at,
+                              int64_t count) {
   const tally_array_words array = {at[tally_lookup_array(instruction->source)], TALLY_GROUP};
   const int64_t declared = tally_array_word(array, TALLY_ARRAY_TYPE);
   const int ndims = tally_array_ndims(declared);

@@ -8,10 +8,10 @@
 
 /* The elements that are gathered together. Placing all their splines before summing any lets the
  * loads of many start early. */
-enum { GATHERED = 64, SIDE = TALLY_MAX_SPLINE_ORDER + 1 };
+enum { GATHERED = 128, SIDE = TALLY_MAX_SPLINE_ORDER + 1 };
 
 typedef struct shape_factors {
-  reals weights[GATHERED / LANES][SIDE];
+  reals weights[SIDE][GATHERED / LANES];
   reals first[GATHERED / LANES];
   double least, greatest; /* of `first`; `least` is NaN if a coordinate is not finite */
 } shape_factors;
@@ -30,6 +30,16 @@ TALLY_INLINE reals weight_of(int order, int k, reals t) {
   return t;
 }
 
+/* Order 1 keeps only its second weight, which is `t`. The first costs less to compute than to load,
+ * since the field leaves little room in L1. */
+TALLY_INLINE void keep_weights(shape_factors *s, int vector, int order, reals t) {
+  UP_TO(k, order) if (k || order > 1) s->weights[k][vector] = weight_of(order, k, t);
+}
+
+TALLY_INLINE reals kept_weight(const shape_factors *s, int vector, int order, int k) {
+  return order > 1 ? s->weights[k][vector] : weight_of(1, k, s->weights[1][vector]);
+}
+
 TALLY_INLINE void find_shape(shape_factors *s, const tally_word *x, int count, int order) {
   reals least = splat(INFINITY), greatest = splat(-INFINITY);
   integers not_finite = {0};
@@ -37,7 +47,7 @@ TALLY_INLINE void find_shape(shape_factors *s, const tally_word *x, int count, i
     const reals start = load(x + n) + tally_spline_start(order, -0.0);
     const reals first = round_down(start), t = start - first;
     s->first[n / LANES] = first;
-    UP_TO(k, order) s->weights[n / LANES][k] = weight_of(order, k, t);
+    keep_weights(s, n / LANES, order, t);
     least = lesser(first, least);
     greatest = greater(first, greatest);
     not_finite |= is_nan(t);
@@ -81,7 +91,7 @@ TALLY_INLINE void place_anew(placed_splines *p, shape_factors *own, geometry g,
     memcpy(p->offsets + n, &found.offset, sizeof found.offset);
     UP_TO(d, ndims - 1) {
       const reals t = d ? found.t[d] : nan_where(~found.inside, found.t[d]);
-      UP_TO(k, order) own[d].weights[n / LANES][k] = weight_of(order, k, t);
+      keep_weights(&own[d], n / LANES, order, t);
     }
   }
 }

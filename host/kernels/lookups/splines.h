@@ -26,7 +26,7 @@ typedef struct summation {
   geometry g;
   int order, ndims, size;
   const int64_t *offsets; /* per lane */
-  const reals *weights[DIMS];
+  reals weights[DIMS][SIDE];
 } summation;
 
 /* For each lane, the order + 1 consecutive entries that lie `bytes` beyond its spline's first. */
@@ -93,7 +93,8 @@ TALLY_INLINE void sum_splines(tally_word *out, const placed_splines *p, int coun
   UP_TO(d, s.ndims - 1) along[d] = p->along[d];
   for (int n = 0; n < count; n += LANES) {
     s.offsets = p->offsets + n;
-    UP_TO(d, s.ndims - 1) s.weights[d] = along[d]->weights[n / LANES];
+    UP_TO(d, s.ndims - 1)
+    UP_TO(k, s.order) s.weights[d][k] = kept_weight(along[d], n / LANES, s.order, k);
     store(out + n,
           (integers)(first_fastest ? sum_with_first_fastest(&s) : sum_with_last_fastest(&s)));
   }

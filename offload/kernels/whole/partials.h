@@ -16,11 +16,12 @@ typedef struct share_cursor {
   int32_t record; /* at or before that of this warp's next strip */
 } share_cursor;
 
-// NOLINTNEXTLINE(misc-redundant-expression): each is a constant of the kernel
+// NOLINTBEGIN(misc-redundant-expression): each is a constant of the kernel
 enum {
   STORES_CURSORS =
       FEWER_REGISTERS || KERNEL_GENERAL || KERNEL_DIRECT || (KERNEL_EXACT && !KERNEL_UNSTAGED)
 };
+// NOLINTEND(misc-redundant-expression)
 
 typedef struct team_memory {
   /* Slots; or partials, while threads merge them. */
