@@ -115,16 +115,20 @@ static void spectrum(bench_trial *trial, const bench_case *spec) {
 BENCH_REGISTER {
   static const grid grids[] = {
       {2, 128, 1, loop_2_1}, {2, 128, 2, loop_2_2}, {3, 64, 1, loop_3_1}, {3, 64, 2, loop_3_2}};
-  for (const grid *g = grids; g < grids + BENCH_COUNT(grids); g++)
+  for (const grid *g = grids; g < grids + BENCH_COUNT(grids); g++) {
+    const bool in_amrex = g->ndims == 3 && g->order == 1;
     bench_add((bench_case){.setup = deposit,
                            .shape = {PARTICLES},
                            .quick = {1 << 14},
                            .type = TALLY_F64,
                            .user = g,
-                           .peers = g->ndims == 3 && g->order == 1 ? "deposit" : NULL,
+                           .peers = in_amrex ? "deposit" : NULL,
                            .placement = BENCH_ANYWHERE,
-                           .goals = {{"fused", BENCH_SPEED_AT_LEAST, 0.8, BENCH_ON_ONE_THREAD}}},
+                           .goals = {{"fused", BENCH_SPEED_AT_LEAST, 0.8, BENCH_ON_ONE_THREAD},
+                                     {in_amrex ? "amrex" : NULL, BENCH_SPEED_AT_LEAST, 1,
+                                      BENCH_ON_ONE_THREAD}}},
               "deposit/%dd-%d/order%d", g->ndims, g->side, g->order);
+  }
   bench_add((bench_case){.setup = spectrum,
                          .shape = {PARTICLES},
                          .type = TALLY_F64,
