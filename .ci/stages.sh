@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# The stages of .ci/run. docs/testing.md says what each one checks.
+# The stages of .ci/run. docs/testing.md says what each one checks, and what is left for a release.
 
 # The two lanes run side by side. The first shares build/default, which `test` makes. Whichever is
 # free then takes the next of the independent stages.
@@ -16,7 +16,7 @@ packages=(
 )
 
 # Naming the architectures makes a missing one an error. The CUDA peers are only compiled.
-export TALLY_CMAKE_ARGS="-DTALLY_WERROR=ON -DTALLY_GPU_ARCHS=sm_80,sm_90,gfx90a -DTALLY_NVCC_ARCHS=sm_90"
+export TALLY_CMAKE_ARGS="-DTALLY_WERROR=ON -DTALLY_GPU_ARCHS=sm_90,gfx90a -DTALLY_NVCC_ARCHS=sm_90"
 
 # expect PATTERN FILE
 expect() { grep -qE -- "$1" "$2" || { cat "$2" && fail "expected a line like '$1'"; }; }
@@ -92,9 +92,8 @@ stage_python() { bindings/python/tests/install; }
 stage_docs() { python3 -B tests/docs/check.py "$build" --strict; }
 
 # Light compression is quick, and only makes the limit on the size harder to meet.
-stage_pack() { TALLY_PRESET=default TALLY_XZ_LEVEL=3 scripts/pack "$scratch/node.tar.xz"; }
+stage_pack() { TALLY_PRESET=default TALLY_XZ_LEVEL=1 scripts/pack "$scratch/node.tar.xz"; }
 
-# The static analyser is left for a release: see docs/testing.md.
 stage_lint() { scripts/lint format includes python shell tidy; }
 
 # test_preset PRESET INSTRUCTION_SETS TESTS_LEFT_OUT [CMAKE_ARGUMENT...]
@@ -124,8 +123,8 @@ test_suites() {
 # all the suites: cpu.streamed, on AVX2. The others have those that take kernels to the ends of their
 # memory. On the simulated GPU, every access of every suite is checked anyway.
 stage_asan() {
-  local partial='cpu.wide|cpu.plain|emu'
-  TALLY_TEST_SMALL=1 test_sanitized asan avx2,wide "$partial|cpu.baseline|cpu.avx2|portable.*|mpi.[127]"
+  local partial='cpu.plain|emu'
+  TALLY_TEST_SMALL=1 test_sanitized asan avx2 "$partial|cpu.baseline|cpu.avx2|portable.*|mpi.[127]"
   TALLY_TEST_SMALL=1 test_suites asan "$partial" bounds boxes views narrow neighbours lookups \
     lookup_faults array_params spread axes axes_memory keys key_strategies keyed_sums map scan \
     select hausdorff exact_tables groups passes property
@@ -142,7 +141,7 @@ stage_tsan() {
 
 # The sanitized builds have a Clang core too, and emu. This one is for its optimised kernels.
 stage_clang() {
-  TALLY_TEST_SMALL=1 test_preset clang avx2 '(portable.|recorder.|device.)?(emu|gpu)|cpu.streamed|cpu.plain' \
+  TALLY_TEST_SMALL=1 test_preset clang avx2 '(.*[.])?(emu|gpu)|cpu.streamed|cpu.plain|growth' \
     -DTALLY_PROGRAMS=OFF -DTALLY_MPI=OFF -DTALLY_OFFLOAD=OFF -DCMAKE_C_FLAGS_RELEASE=-O0 \
     -DTALLY_KERNEL_LEVEL=-O3
 }

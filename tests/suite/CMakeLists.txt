@@ -81,5 +81,6 @@ tally_add_test(slow.gpu PROGRAM tally-tests TARGET gpu SLOW
 # The AVX-512 kernels' eight lanes, compiled for any machine.
 if(TARGET tally_wide)
   tally_add_suite_program(tally-tests-wide tally_wide)
-  tally_add_test(cpu.wide PROGRAM tally-tests-wide ISA wide ENVIRONMENT LOCPATH=${locales})
+  tally_add_test(cpu.wide PROGRAM tally-tests-wide ISA wide ENVIRONMENT LOCPATH=${locales}
+    TALLY_TEST_SMALL=1)
 endif()

@@ -61,9 +61,7 @@ Test(blocks, a_million_in_one_call) {
 }
 
 Test(blocks, more_than_2_to_the_32_elements) {
-  const char *isa = getenv("TALLY_ISA");
-  const bool wide = isa && strcmp(isa, "wide") == 0;
-  if ((test_is_small() || TEST_INSTRUMENTED || wide) && !getenv("TALLY_TEST_SLOW"))
+  if ((test_is_small() || TEST_INSTRUMENTED) && !getenv("TALLY_TEST_SLOW"))
     cr_skip_test("this is slow here; TALLY_TEST_SLOW=1 runs it");
   const int64_t count = (INT64_C(1) << 32) + 3;
   /* On emu, the barriers of larger teams would take twenty minutes. */
