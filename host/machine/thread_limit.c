@@ -4,6 +4,7 @@
 #include "host/machine/thread_limit.h"
 
 #include <ctype.h>
+#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,11 @@ static int32_t count_by_starting(pthread_t *threads, int32_t most) {
   pthread_attr_t attributes;
   if (pthread_attr_init(&attributes)) return 0;
   pthread_attr_setstacksize(&attributes, stack_bytes()); /* a refusal leaves the default */
+#ifdef KMP_VERSION_MAJOR
+  /* Each thread of LLVM's runtime calls malloc as it starts, and glibc then reserves 64 MiB of
+   * addresses for its arena. A guard of that size takes as many, and no memory either. */
+  pthread_attr_setguardsize(&attributes, (size_t)64 << 20);
+#endif
   pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
   int32_t count = 0;
   pthread_mutex_lock(&gate);
