@@ -19,7 +19,10 @@ static const tally_internal_text search = {
     "entry = at(_first, 1.0 * xs)\n"
     "previous = at(_first, 1.0 * before)",
     .ndims = 1, .ncolumns = 2, .columns = {"xs", "before"}};
-enum { ENTRY, PREVIOUS, SEARCH_WORDS = 32 };
+enum { ENTRY, PREVIOUS };
+
+/* Room for its nodes and its state. */
+enum { SEARCH_WORDS = 32 };
 
 /* The first entry is compared with itself, which fails only if it is NaN. */
 static tally_status add_array(tally_blocks *blocks, const int64_t *words, int64_t id,
