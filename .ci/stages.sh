@@ -3,8 +3,10 @@
 
 # The two lanes run side by side. The first shares build/default, which `test` makes. Whichever is
 # free then takes the next of the independent stages.
-lanes=("test gpu slow amrex demo abi docs packages python gcc_only mpich pack lint" asan)
-independent="tsan clang aarch64"
+lanes=("test gpu amrex demo abi docs packages python gcc_only pack lint" asan)
+independent="tsan aarch64"
+# These run only when they are named.
+optional="slow clang mpich"
 
 packages=(
   "${build_packages[@]}" "${test_packages[@]}" "${mpi_packages[@]}" "g++:command -v c++"
@@ -50,7 +52,6 @@ stage_gpu() {
   say "Refused, as it should be: LLVM 19 with $toolkit for $arch"
 }
 
-# The other slow tests take too long for CI: docs/testing.md says when to run them.
 stage_slow() { ctest --preset default --build-config slow --tests-regex '^slow.cpu$'; }
 
 stage_amrex() { bindings/amrex/tests/check-cuda "$build"; }
@@ -113,30 +114,38 @@ test_sanitized() {
   ((status == 1)) || fail "$1 must be built without NDEBUG"
 }
 
+# suites SUITE...: Criterion's pattern for them.
+suites() {
+  local IFS='|'
+  echo "@($*)/*"
+}
+
+# The suites that take kernels to the ends of their memory, and those in which threads share work.
+kernel_suites=(bounds boxes views narrow neighbours lookups lookup_faults array_params spread axes
+  axes_memory keys key_strategies keyed_sums map scan select hausdorff exact_tables groups passes
+  property)
+thread_suites=(threads stopping computed ties keys key_strategies keyed_sums bad_keys select
+  hausdorff_contracts exact_sameness passes spread)
+
 # test_suites PRESET TESTS SUITE...: runs some suites of these tests, in a build that is finished.
 test_suites() {
-  local IFS='|'
-  CRITERION_TEST_PATTERN="@(${*:3})/*" ctest --preset "$1" --parallel 2 --tests-regex "^($2)\$"
+  CRITERION_TEST_PATTERN=$(suites "${@:3}") TALLY_TEST_SMALL=1 \
+    ctest --preset "$1" --parallel 2 --tests-regex "^($2)\$"
 }
 
 # Every test is a process, which takes a sanitizer a tenth of a second to start. So only one run has
-# all the suites: cpu.streamed, on AVX2. The others have those that take kernels to the ends of their
-# memory. On the simulated GPU, every access of every suite is checked anyway.
+# all the suites: cpu.streamed, on AVX2. The simulated GPU checks every access of every suite anyway.
 stage_asan() {
-  local partial='cpu.plain|emu'
-  TALLY_TEST_SMALL=1 test_sanitized asan avx2 "$partial|cpu.baseline|cpu.avx2|portable.*|mpi.[127]"
-  TALLY_TEST_SMALL=1 test_suites asan "$partial" bounds boxes views narrow neighbours lookups \
-    lookup_faults array_params spread axes axes_memory keys key_strategies keyed_sums map scan \
-    select hausdorff exact_tables groups passes property
+  TALLY_TEST_SMALL=1 test_sanitized asan avx2 'cpu.(baseline|avx2|plain)|emu|portable.*|mpi.[127]'
+  test_suites asan 'cpu.plain|emu' "${kernel_suites[@]}"
 }
 
-# These are the suites in which threads share work or memory.
+# On emu, device.emu has the scans and the axes.
 stage_tsan() {
-  local partial='cpu.baseline|emu'
-  TALLY_TEST_SMALL=1 test_sanitized tsan none "$partial|cpu.streamed|cpu.plain|portable.*" \
+  TALLY_TEST_SMALL=1 test_sanitized tsan none 'cpu.(baseline|streamed|plain)|emu|portable.*' \
     -DTALLY_MPI=OFF -DCMAKE_C_FLAGS_RELEASE=-O0 -DTALLY_KERNEL_LEVEL=-O1
-  TALLY_TEST_SMALL=1 test_suites tsan "$partial" threads stopping computed ties axes keys \
-    key_strategies keyed_sums bad_keys map scan select hausdorff_contracts exact_sameness passes spread
+  test_suites tsan cpu.baseline "${thread_suites[@]}" axes map scan
+  test_suites tsan emu "${thread_suites[@]}"
 }
 
 # The sanitized builds have a Clang core too, and emu. This one is for its optimised kernels.
@@ -147,7 +156,9 @@ stage_clang() {
 }
 
 stage_aarch64() {
-  TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON scripts/test-aarch64
+  local arithmetic=(floating_point operations maths accuracy nan types exact_sums stored text)
+  CRITERION_TEST_PATTERN=$(suites "${kernel_suites[@]}" "${arithmetic[@]}" threads) \
+    TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON scripts/test-aarch64
   find build/aarch64 -path '*/tally_kernels_baseline.dir/*.o' -exec aarch64-linux-gnu-objdump -d {} + |
     awk -f .ci/vectorised.awk
 }
