@@ -3,10 +3,10 @@
 
 # The two lanes run side by side. The first shares build/default, which `test` makes. Whichever is
 # free then takes the next of the independent stages.
-lanes=("test gpu amrex demo abi docs packages python gcc_only pack lint" asan)
-independent="tsan aarch64"
+lanes=("test gpu demo abi docs packages python gcc_only pack lint" asan)
+independent=tsan
 # These run only when they are named.
-optional="slow clang mpich"
+on_request="slow amrex clang mpich aarch64"
 
 packages=(
   "${build_packages[@]}" "${test_packages[@]}" "${mpi_packages[@]}" "g++:command -v c++"
@@ -26,7 +26,8 @@ expect() { grep -qE -- "$1" "$2" || { cat "$2" && fail "expected a line like '$1
 stage_test() {
   scripts/install-cuda
   perf/install-peers
-  "$root/scripts/test" --parallel 2 | tee "$scratch/log"
+  # The first two run in the asan stage, and the portable kernel on the CPU and the simulated GPU.
+  "$root/scripts/test" --parallel 2 --exclude-regex '^(cpu.streamed|cpu.plain|portable.emu)$' | tee "$scratch/log"
   # Users may lack these, so without them the tests would have been skipped and not failed.
   for part in amrex fortran mpi python 'gpusim ' gpusim.faults {fortran,python}.gpusim node.nvidia; do
     expect "Test +#[0-9]+: $part.* Passed" "$scratch/log"
@@ -114,12 +115,6 @@ test_sanitized() {
   ((status == 1)) || fail "$1 must be built without NDEBUG"
 }
 
-# suites SUITE...: Criterion's pattern for them.
-suites() {
-  local IFS='|'
-  echo "@($*)/*"
-}
-
 # The suites that take kernels to the ends of their memory, and those in which threads share work.
 kernel_suites=(bounds boxes views narrow neighbours lookups lookup_faults array_params spread axes
   axes_memory keys key_strategies keyed_sums map scan select hausdorff exact_tables groups passes
@@ -129,7 +124,8 @@ thread_suites=(threads stopping computed ties keys key_strategies keyed_sums bad
 
 # test_suites PRESET TESTS SUITE...: runs some suites of these tests, in a build that is finished.
 test_suites() {
-  CRITERION_TEST_PATTERN=$(suites "${@:3}") TALLY_TEST_SMALL=1 \
+  local IFS='|'
+  CRITERION_TEST_PATTERN="@(${*:3})/*" TALLY_TEST_SMALL=1 \
     ctest --preset "$1" --parallel 2 --tests-regex "^($2)\$"
 }
 
@@ -156,9 +152,7 @@ stage_clang() {
 }
 
 stage_aarch64() {
-  local arithmetic=(floating_point operations maths accuracy nan types exact_sums stored text)
-  CRITERION_TEST_PATTERN=$(suites "${kernel_suites[@]}" "${arithmetic[@]}" threads) \
-    TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON scripts/test-aarch64
+  TALLY_CMAKE_ARGS=-DTALLY_WERROR=ON scripts/test-aarch64
   find build/aarch64 -path '*/tally_kernels_baseline.dir/*.o' -exec aarch64-linux-gnu-objdump -d {} + |
     awk -f .ci/vectorised.awk
 }
