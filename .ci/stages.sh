@@ -26,7 +26,8 @@ expect() { grep -qE -- "$1" "$2" || { cat "$2" && fail "expected a line like '$1
 stage_test() {
   scripts/install-cuda
   perf/install-peers
-  # The first two run in the asan stage, and the portable kernel on the CPU and the simulated GPU.
+  # The asan stage runs cpu.streamed, and part of cpu.plain. The portable kernel still runs here, on
+  # the CPU and the simulated GPU.
   "$root/scripts/test" --parallel 2 --exclude-regex '^(cpu.streamed|cpu.plain|portable.emu)$' | tee "$scratch/log"
   # Users may lack these, so without them the tests would have been skipped and not failed.
   for part in amrex fortran mpi python 'gpusim ' gpusim.faults {fortran,python}.gpusim node.nvidia; do

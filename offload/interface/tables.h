@@ -81,7 +81,7 @@ typedef enum tally_key_source {
   TALLY_KEY_IN_SLOT,
   TALLY_KEY_BINS,     /* the slot has the real to be binned */
   TALLY_KEY_BINS_F32, /* the same, for TALLY_OP_CAP_F32 */
-  TALLY_KEY_SPREAD    /* it counts as 0, and a tally_spread_key leads from there to its cells */
+  TALLY_KEY_SPREAD    /* it is taken as 0; kernels/tables/deposit.h adds the offsets of its cells */
 } tally_key_source;
 
 /* The other operands of the operations in ops/bins.h. */

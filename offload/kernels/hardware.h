@@ -76,7 +76,8 @@ TALLY_INLINE void copy_aligned(void *to, const void *from, int size) {
     *(uint8_t *)to = *(const uint8_t *)from;
 }
 
-/* 4 or 8 aligned bytes of device memory. Saying that it is not team memory spares a GPU the test.
+/* Reads 4 or 8 aligned bytes of device memory. With the address space named, a GPU need not find
+ * out whether they are in team memory.
  */
 TALLY_INLINE int64_t read_global(uint64_t address, int size) {
 #if defined(__NVPTX__) || defined(__AMDGPU__)

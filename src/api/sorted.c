@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Its state is the position of the first entry at fault. */
+/* Finds the first entry that is NaN, or less than the one before. Its state is that position. */
 static const tally_internal_text search = {
     "_first = argmax(1 where not (1.0 * before <= 1.0 * xs))\n"
     "entry = at(_first, 1.0 * xs)\n"

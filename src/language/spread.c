@@ -94,7 +94,7 @@ static int32_t bin_of(tally_graph *graph, int32_t x, double lo, double hi, int64
   return tally_apply_bin(&call).node;
 }
 
-/* tally_deposit_cell, for any point. */
+/* The cell that takes the share of a point, which may lie beyond the ends: tally_deposit_cell. */
 static int32_t key_of_point(tally_graph *graph, const tally_binning *binning, int32_t point) {
   const double bins = (double)binning->operands.bins;
   int32_t cell = point;

@@ -1,4 +1,5 @@
-/* A gather at a position that another gather has moved is left where it is. */
+/* Moves gathers forward in a program. One whose coordinates depend on another gather's value stays
+ * where it is. */
 #include "plan/gathers.h"
 
 #include <string.h>

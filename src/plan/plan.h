@@ -105,7 +105,7 @@ typedef struct tally_plan_array {
   int32_t param; /* among the schema's call parameters, or its block parameters */
   int32_t node;  /* the first of its words; see ops/arrays.h */
   bool per_block;
-  bool bisected; /* so its entries must be sorted */
+  bool bisected; /* it is the `xs` of a lookup(), so it must be sorted */
 } tally_plan_array;
 
 /* A call parameter that the plan uses, or one word of an array. */

@@ -6,7 +6,7 @@
 #include "host/kernels/lookups/lookup.h"
 #include "host/kernels/lookups/splines.h"
 
-/* ---- The loops over those, for each order, number of dimensions and layout ---- */
+/* ---- A loop for each order, number of dimensions and layout ---- */
 
 typedef void shape_loop(shape_factors *s, const tally_word *x, int count);
 typedef void place_loop(placed_splines *p, shape_factors *own, const geometry *g,
@@ -84,7 +84,7 @@ static const shape_factors *shape_of(gather *all, const tally_word *x) {
 
 static void gather_component(gather *all, const component *c, int64_t first, int count) {
   static place_loop *const place_loops[SIDE][DIMS + 1] = {PLACES(PLACE_ENTRY)};
-  const lookup l = part_of(&c->l, first, count);
+  const lookup l = some_elements_of(&c->l, first, count);
   if (!c->sum) {
     each_element(&l);
     return;

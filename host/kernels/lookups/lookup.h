@@ -30,7 +30,7 @@ TALLY_INLINE lookup lookup_of(const tally_instruction *instruction, const tally_
                   count};
 }
 
-TALLY_INLINE lookup part_of(const lookup *whole, int64_t first, int64_t count) {
+TALLY_INLINE lookup some_elements_of(const lookup *whole, int64_t first, int64_t count) {
   lookup part = *whole;
   UP_TO(d, DIMS - 1) part.x[d] += first;
   part.out += first;

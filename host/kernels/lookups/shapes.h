@@ -16,7 +16,7 @@ typedef struct shape_factors {
   double least, greatest; /* of `first`; `least` is NaN if a coordinate is not finite */
 } shape_factors;
 
-/* Their splines in one array. */
+/* Where the splines of those elements lie in one array, and their shape factors. */
 typedef struct placed_splines {
   const shape_factors *along[DIMS];
   int64_t offsets[GATHERED]; /* of their first entries, in bytes */
@@ -61,7 +61,7 @@ TALLY_INLINE void find_shape(shape_factors *s, const tally_word *x, int count, i
   s->greatest = highest;
 }
 
-/* Whether every spline of the shapes that `p` has lies in the array, with no need to be moved. */
+/* Whether the shared shape factors serve this array: no spline starts beyond its range. */
 TALLY_INLINE bool shapes_fit(const placed_splines *p, const geometry *g, int ndims) {
   bool fit = true;
   UP_TO(d, ndims - 1)
@@ -69,7 +69,7 @@ TALLY_INLINE bool shapes_fit(const placed_splines *p, const geometry *g, int ndi
   return fit;
 }
 
-/* Places splines whose shapes fit. */
+/* Finds the offsets from the shared shape factors, if shapes_fit. */
 TALLY_INLINE void place_shapes(placed_splines *restrict p, geometry g, int count, int ndims) {
   const reals *first[DIMS];
   UP_TO(d, ndims - 1) first[d] = p->along[d]->first;

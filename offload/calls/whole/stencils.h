@@ -9,7 +9,7 @@
 enum { TALLY_MOST_STENCIL_INPUTS = 256 };
 
 typedef struct tally_stencil {
-  int64_t hash;                                  /* of the rest; 0 if the job is no such stencil */
+  int64_t hash;                                  /* of `strides_of`; 0 if no pass may be direct */
   int32_t strides_of[TALLY_MOST_STENCIL_INPUTS]; /* as in tally_pass_request */
 } tally_stencil;
 

@@ -41,7 +41,8 @@ TALLY_INLINE spread_place place_deposit(const tally_spread_key *key, tile slots,
   return (spread_place){(int32_t)first, start - first};
 }
 
-/* One of its points: the cells from the key's first, or a negative number if it has none. */
+/* One of its points. `offset` counts cells from where the key is 0, and is negative if the point is
+ * dropped. */
 typedef struct spread_point {
   int32_t offset;
   double weight;
